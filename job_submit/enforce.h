@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The policy side of the plugin: holds submissions and updates to sfit.yaml. */
+#pragma once
+
+#include "job_submit/slurmctld.h"
+
+struct sfit_text;
+
+/*
+ * Loads sfit.yaml from beside slurm.conf, or else the last good policy from
+ * StateSaveLocation/sfit/policy.yaml, and starts to watch it. Faults are logged.
+ */
+void sfit_enforce_start(void);
+void sfit_enforce_stop(void);
+
+/*
+ * Both return SLURM_SUCCESS or a Slurm error code, and append what the user should read to
+ * *err_msg, unless err_msg is NULL. They may run in several threads at once, and never block.
+ */
+int sfit_enforce_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg);
+int sfit_enforce_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid,
+			char **err_msg);
+
+/*
+ * Appends "policy=DIGEST file=STATE". DIGEST is that of the policy in force, or "none". STATE says
+ * what became of the file on disk: "ok", "rejected" or "missing".
+ */
+void sfit_enforce_status(struct sfit_text *out);

@@ -1,0 +1,59 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(SLURM_CPPFLAGS) \
+	$(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) \
+	$(CMOCKA_CFLAGS) \
+	-DSFIT_RELAY_PATH='"$(pkglibexecdir)/sfit-relay"' \
+	-DSFIT_PLUGIN_DIR='"$(slurmplugindir)"' \
+	-DSFIT_SOURCE_DIR='"$(abs_top_srcdir)"'
+AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+
+# A plugin stays mapped, since its threads may outlive dlclose, and exports only what its .sym
+# file lists, since Slurm's own symbols share the namespace.
+PLUGIN_LINK_FLAGS = -module -avoid-version -shared -Wl,-z,nodelete
+FUZZ_LINK_FLAGS = -fsanitize=fuzzer
+
+bin_PROGRAMS = sfit
+pkglibexec_PROGRAMS =
+slurmplugin_LTLIBRARIES =
+noinst_LTLIBRARIES = libbase.la
+check_PROGRAMS = tests/unit/base_test
+TESTS = $(check_PROGRAMS)
+dist_man_MANS =
+dist_doc_DATA =
+EXTRA_DIST =
+CLEANFILES =
+
+# Built on request: `make tools` for the test cluster's PATH, `make fuzzers` with --enable-fuzzers.
+TOOLS =
+FUZZERS =
+EXTRA_PROGRAMS = $(TOOLS) $(FUZZERS)
+
+libbase_la_SOURCES = common/base/text.c common/base/text.h common/base/file.c common/base/file.h
+
+tests_unit_base_test_LDADD = libbase.la $(CMOCKA_LIBS)
+
+sfit_SOURCES = cli/main.c cli/commands.h
+sfit_LDADD = libbase.la $(SLURM_LIBS)
+sfit_LDFLAGS =
+
+include engine.am
+include submit.am
+include measure.am
+include deliver.am
+include reports.am
+
+tools: $(TOOLS)
+fuzzers: $(FUZZERS)
+
+install-tools: $(TOOLS)
+	for tool in $(TOOLS); do $(INSTALL_PROGRAM) $$tool $(DESTDIR)$(bindir) || exit; done
+
+# Slurm finds plugins by name; libtool's archives would only litter its directory.
+install-data-hook:
+	rm -f $(addprefix $(DESTDIR)$(slurmplugindir)/,$(slurmplugin_LTLIBRARIES))
+
+uninstall-hook:
+	rm -f $(addprefix $(DESTDIR)$(slurmplugindir)/,$(slurmplugin_LTLIBRARIES:.la=.so))
+
+.PHONY: tools fuzzers install-tools

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Picks the subcommand.
+#include "cli/commands.h"
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <slurm/slurm_version.h>
+#include <stdio.h>
+#include <string.h>
+
+#pragma weak sfit_report_main
+#pragma weak sfit_top_main
+#pragma weak sfit_seff_main
+#pragma weak sfit_try_main
+#pragma weak sfit_check_main
+#pragma weak sfit_limits_main
+#pragma weak sfit_init_main
+#pragma weak sfit_doctor_main
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{"report", sfit_report_main, "what jobs used, and what to ask for next time (the default)"},
+	{"top", sfit_top_main, "where the unused core-hours and GiB-hours are"},
+	{"seff", sfit_seff_main, "one job in seff's own lines"},
+	{"try", sfit_try_main, "the verdict that a request would get, and why"},
+	{"limits", sfit_limits_main, "the site's limits as a table"},
+	{"check", sfit_check_main, "every mistake in a config"},
+	{"init", sfit_init_main, "a first sfit.yaml, from the running cluster"},
+	{"doctor", sfit_doctor_main, "checks an installation, and says how to mend it"},
+};
+
+static int show_help(void)
+{
+	puts("Usage: sfit [JOBID...] [OPTION...]\n"
+	     "       sfit COMMAND [OPTION...]\n\n"
+	     "With one job, a page with advice. With several, an array or none, a table.\n\n"
+	     "Commands:");
+	for (size_t i = 0; i < SFIT_COUNT(commands); i++)
+		printf("  %-8s %s\n", commands[i].name, commands[i].summary);
+	puts("\n\"sfit COMMAND --help\" lists a command's options; see also sfit(1).");
+	return SFIT_EXIT_OK;
+}
+
+static int show_version(void)
+{
+	printf("sfit %s (built for Slurm %d.%02d.%d)\n", PACKAGE_VERSION,
+	       SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER), SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
+	       SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER));
+	return SFIT_EXIT_OK;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const char *first = argc > 1 ? argv[1] : "";
+
+	if (strcmp(program_invocation_short_name, "seff") == 0)
+		return sfit_seff_main(argc, argv);
+	if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)
+		return show_help();
+	if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0)
+		return show_version();
+	for (size_t i = 0; i < SFIT_COUNT(commands); i++) {
+		if (strcmp(first, commands[i].name) == 0)
+			return commands[i].run(argc - 1, argv + 1);
+	}
+	return sfit_report_main(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	// Only the character set: numbers keep their decimal point in every locale.
+	setlocale(LC_CTYPE, "");
+
+	int status = dispatch(argc, argv);
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		perror("sfit: cannot write the output");
+		return SFIT_EXIT_TROUBLE;
+	}
+	return status;
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finding the record among a job's comments. A record is the last line of its field.
+#pragma once
+
+#include "common/record/record.h"
+
+enum sfit_record_format {
+	SFIT_FORMAT_NONE,
+	SFIT_FORMAT_SFIT,
+	SFIT_FORMAT_JS1,
+};
+
+// The record's line within `comment`, by its first word alone, so also a damaged or newer one.
+// NULL if there is none or `comment` is NULL. Whatever comes before it is someone else's text.
+const char *sfit_comment_find(const char *comment);
+
+// Reads the record of a job. Either comment may be NULL, and so may `format` and `why`.
+// AdminComment is preferred, unless only SystemComment has a readable record, or AdminComment has
+// JS1 and SystemComment the fuller sfit1. Always initialises `record`; free it afterwards.
+enum sfit_record_status sfit_comment_read(const char *admin_comment, const char *system_comment,
+					  struct sfit_record *record,
+					  enum sfit_record_format *format, struct sfit_text *why);

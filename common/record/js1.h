@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// JS1, the comment format of Princeton's jobstats: "JS1:" and base64 of gzip of JSON.
+// It holds only run time and each node's CPUs, CPU time, limit and need. Links zlib and jansson.
+#pragma once
+
+#include "common/record/record.h"
+
+// What slurmdbd's comment columns hold.
+#define SFIT_JS1_MAX_LENGTH 65535
+
+// Adds the comment for a merged record. `node_names` is the job's node list, which the record's
+// nodes index. Nodes that lack a figure are left out, since other readers fail on them; with none
+// left, or too many for SFIT_JS1_MAX_LENGTH, the comment is "JS1:None". False if memory ran out.
+bool sfit_js1_format(const struct sfit_record *record, const char *const *node_names, unsigned gpus,
+		     struct sfit_text *comment);
+
+// As sfit_record_parse(). Nodes are numbered in the order of their names, as Slurm sorts them.
+// `nodes_reported` is set and `nodes_allocated` is unknown.
+enum sfit_record_status sfit_js1_parse(const char *line, size_t length, struct sfit_record *record,
+				       struct sfit_text *why);

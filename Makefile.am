@@ -15,13 +15,13 @@ FUZZ_LINK_FLAGS = -fsanitize=fuzzer
 
 bin_PROGRAMS = sfit
 pkglibexec_PROGRAMS =
-slurmplugin_LTLIBRARIES =
+slurmplugin_LTLIBRARIES = job_submit_sfit.la
 noinst_LTLIBRARIES = libbase.la
 check_PROGRAMS = tests/unit/base_test
 TESTS = $(check_PROGRAMS)
 dist_man_MANS =
 dist_doc_DATA =
-EXTRA_DIST =
+EXTRA_DIST = job_submit/plugin.sym
 CLEANFILES =
 
 # Built on request: `make tools` for the test cluster's PATH, `make fuzzers` with --enable-fuzzers.
@@ -32,6 +32,12 @@ EXTRA_PROGRAMS = $(TOOLS) $(FUZZERS)
 libbase_la_SOURCES = common/base/text.c common/base/text.h common/base/file.c common/base/file.h
 
 tests_unit_base_test_LDADD = libbase.la $(CMOCKA_LIBS)
+
+job_submit_sfit_la_SOURCES = job_submit/plugin.c
+job_submit_sfit_la_LIBADD = libbase.la
+# Bound at load: a Slurm that lacks a function says so at start-up, not at the first job.
+job_submit_sfit_la_LDFLAGS = $(PLUGIN_LINK_FLAGS) -Wl,-z,now \
+	-export-symbols $(srcdir)/job_submit/plugin.sym
 
 sfit_SOURCES = cli/main.c cli/commands.h
 sfit_LDADD = libbase.la $(SLURM_LIBS)

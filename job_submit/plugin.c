@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// slurmctld's entry points. A call is either a node's report or a request for the policy to judge.
+#include "job_submit/enforce.h"
+#include "job_submit/intake.h"
+#include "job_submit/slurmctld.h"
+
+#pragma weak sfit_enforce_start
+#pragma weak sfit_enforce_stop
+#pragma weak sfit_enforce_submit
+#pragma weak sfit_enforce_update
+#pragma weak sfit_intake_start
+#pragma weak sfit_intake_stop
+#pragma weak sfit_intake_claims
+
+const char plugin_name[] = "sfit job submit plugin";
+const char plugin_type[] = "job_submit/sfit";
+const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+#if SFIT_MODIFY_HAS_MESSAGE
+#define MESSAGE_PARAMETER , char **err_msg
+#define MESSAGE err_msg
+#else
+#define MESSAGE_PARAMETER
+#define MESSAGE NULL
+#endif
+
+int init(void);
+void fini(void);
+int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg);
+int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid MESSAGE_PARAMETER);
+
+// Never fails: slurmctld would exit.
+int init(void)
+{
+	if (&sfit_enforce_start)
+	sfit_enforce_start();
+	if (&sfit_intake_start)
+	sfit_intake_start();
+	return SLURM_SUCCESS;
+}
+
+// Runs when a reconfigure drops the plugin, but not when slurmctld exits.
+void fini(void)
+{
+	if (&sfit_intake_stop)
+	sfit_intake_stop();
+	if (&sfit_enforce_stop)
+	sfit_enforce_stop();
+}
+
+int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
+{
+	int answer = SLURM_SUCCESS;
+
+	if (&sfit_intake_claims)
+	if (sfit_intake_claims(desc, submit_uid, err_msg, &answer))
+		return answer;
+	if (!&sfit_enforce_submit) return 0;
+	return sfit_enforce_submit(desc, submit_uid, err_msg);
+}
+
+int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid MESSAGE_PARAMETER)
+{
+	if (!&sfit_enforce_update) return 0;
+	return sfit_enforce_update(desc, job_record, submit_uid, MESSAGE);
+}

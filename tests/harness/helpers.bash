@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# For tests and benchmarks inside the cluster. In bats: load ../harness/helpers
+
+# shellcheck source=tests/harness/common.bash
+source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+# contains TEXT PART...
+contains() {
+	local text=$1 part
+	shift
+	for part; do [[ $text == *"$part"* ]] || fail "no \"$part\" in: $text" || return; done
+}
+
+# lacks TEXT PART...
+lacks() {
+	local text=$1 part
+	shift
+	for part; do [[ $text != *"$part"* ]] || fail "unwanted \"$part\" in: $text" || return; done
+}
+
+# equal GOT WANTED
+equal() {
+	[[ $1 == "$2" ]] || fail "got \"$1\", wanted \"$2\""
+}
+
+# between NUMBER LOW HIGH; a unit after the number is ignored.
+between() {
+	awk -v n="$1" -v low="$2" -v high="$3" \
+		'BEGIN { exit !(n ~ /^[0-9]/ && n + 0 >= low && n + 0 <= high) }' ||
+		fail "\"$1\" is not between $2 and $3"
+}
+
+refute() {
+	! "$@" || fail "should have failed: $*"
+}
+
+# The cluster's release as a number, such as 2205.
+slurm_release() {
+	sinfo --version | sed -E 's/[^0-9]*([0-9]+)\.([0-9]+).*/\1\2/'
+}
+
+# submit SBATCH-OPTION...: submits as alice, and prints the job's ID.
+submit() {
+	as-user alice sbatch --parsable "$@"
+}
+
+# job_field JOB KEY: a value from "scontrol show job".
+job_field() {
+	scontrol -o show job "$1" | tr ' ' '\n' | sed -n "s|^$2=||p" | head -n 1
+}
+
+job_is() {
+	[[ $(job_field "$1" JobState) == "$2" ]]
+}
+
+queue_is_empty() {
+	local jobs
+	jobs=$(squeue -h) && [[ -z $jobs ]]
+}
+
+admin_comment() {
+	sacct -j "$1" -X -n -P -o AdminComment
+}
+
+has_record() {
+	[[ $(admin_comment "$1") == sfit1\ * ]]
+}
+
+# record_of JOB: waits for the job's record, and prints it.
+record_of() {
+	wait_until 60 has_record "$1" && admin_comment "$1"
+}
+
+# word RECORD KEY: the value of one key=value word.
+word() {
+	tr ' ' '\n' <<<"$1" | sed -n "s/^$2=//p"
+}
+
+# log_has DAEMON TEXT
+log_has() {
+	grep -qF -- "$2" "$SFIT_CLUSTER/log/$1.log"
+}
+
+no_node_drained() {
+	equal "$(sinfo -h -N -t drain -o '%N %E')" ""
+}

@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# The Debian packages that the demo and the tests need, and how they get them.
+
+# shellcheck disable=SC2034 # read by the scripts that source this
+{
+	build_packages=(gcc libc6-dev make autoconf automake libtool pkgconf libhwloc-dev libyaml-dev
+		libjansson-dev libsmartcols-dev zlib1g-dev libcmocka-dev iproute2 procps)
+	test_packages=(bats jq git)
+	lint_packages=(clang libclang-rt-dev clang-format clang-tidy shellcheck groff-base)
+	guest_packages=(mmdebstrap qemu-system-x86 e2fsprogs debian-archive-keyring)
+	packaging_packages=(debhelper dpkg-dev rpm file)
+	# Unpacked into the cache and seen only inside the test namespaces. Installing them would add
+	# users and services, and could replace the machine's own Slurm.
+	server_packages=(slurmctld slurmd slurmdbd slurm-client slurm-wlm-mysql-plugin libslurm-dev
+		munge mariadb-server-core mariadb-client-core)
+}
+servers=${cache:?}/servers
+
+missing_packages() {
+	local package
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+			echo "$package"
+	done
+}
+
+apt_install() {
+	# One unreachable third-party source must not stop us; the install fails if it matters.
+	[[ -n ${apt_updated:-} ]] || apt-get -qq update || true
+	apt_updated=1
+	DEBIAN_FRONTEND=noninteractive quietly apt-get -y --no-install-recommends \
+		-o DPkg::Lock::Timeout=300 install "$@"
+}
+
+install_packages() {
+	local missing
+	command -v apt-get >/dev/null || die "needs Debian or a derivative, for apt-get"
+	mapfile -t missing < <(missing_packages "$@")
+	((${#missing[@]})) || return 0
+	echo "Installing Debian packages: ${missing[*]}" >&2
+	apt_install --no-remove "${missing[@]}"
+}
+
+unpack_servers() {
+	local missing deb directory
+	[[ ! -d $servers ]] || return 0
+	rm -rf "$servers.new"
+	mkdir -p "$servers.new"/{debs/partial,usr/{bin,sbin,lib}}
+	for directory in bin sbin lib; do ln -s "usr/$directory" "$servers.new/$directory"; done
+
+	mapfile -t missing < <(missing_packages "${server_packages[@]}")
+	if ((${#missing[@]})); then
+		echo "Unpacking into $servers, not installing: ${missing[*]}" >&2
+		apt_install --download-only -o "Dir::Cache::archives=$servers.new/debs" "${missing[@]}"
+		for deb in "$servers.new"/debs/*.deb; do
+			dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$servers.new"
+		done
+	fi
+	rm -rf "$servers.new/debs"
+	mv "$servers.new" "$servers"
+}
+
+prepare_machine() {
+	install_packages "${build_packages[@]}" "$@"
+	unpack_servers
+}
+
+# with_servers COMMAND...: runs the command where Slurm's headers and libraries are in /usr.
+with_servers() {
+	# shellcheck disable=SC2016 # expanded by the inner shell
+	unshare --mount sh -c \
+		'mount -t overlay overlay -o "ro,lowerdir=$0/usr:/usr" /usr && exec "$@"' "$servers" "$@"
+}

@@ -42,7 +42,7 @@ install_packages() {
 }
 
 unpack_servers() {
-	local missing deb directory
+	local missing deb directory daemon
 	[[ ! -d $servers ]] || return 0
 	rm -rf "$servers.new"
 	mkdir -p "$servers.new"/{debs/partial,usr/{bin,sbin,lib}}
@@ -56,6 +56,10 @@ unpack_servers() {
 			dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$servers.new"
 		done
 	fi
+	# The links that update-alternatives would have made.
+	for daemon in "$servers.new"/usr/sbin/*-wlm; do
+		[[ ! -e $daemon ]] || ln -s "${daemon##*/}" "${daemon%-wlm}"
+	done
 	rm -rf "$servers.new/debs"
 	mv "$servers.new" "$servers"
 }

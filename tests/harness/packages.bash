@@ -65,7 +65,7 @@ unpack_servers() {
 }
 
 prepare_machine() {
-	install_packages "${build_packages[@]}" "$@"
+	install_packages "$@"
 	unpack_servers
 }
 

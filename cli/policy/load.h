@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finds and loads sfit.yaml for the subcommands.
+#pragma once
+
+#include "common/config/config.h"
+
+enum sfit_load_status {
+	SFIT_LOAD_OK,
+	SFIT_LOAD_MISSING,
+	SFIT_LOAD_UNREADABLE,
+	SFIT_LOAD_MISTAKES,
+};
+
+struct sfit_loaded_policy {
+	struct sfit_policy *policy; // NULL unless SFIT_LOAD_OK
+	struct sfit_text path;
+	struct sfit_text why; // what to print if not: whole lines, each with the path
+	struct sfit_findings findings;
+};
+
+// Adds the path of the slurm.conf that Slurm's commands would read. Needs no controller.
+void sfit_find_slurm_conf(struct sfit_text *path);
+
+// Loads `path`, or if that is NULL, sfit.yaml beside slurm.conf. Prints nothing. Whatever the
+// status, the result is for sfit_unload_policy().
+enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded);
+void sfit_unload_policy(struct sfit_loaded_policy *loaded);

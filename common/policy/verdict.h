@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the policy makes of a request.
+#pragma once
+
+#include "common/policy/job.h"
+#include "common/policy/pool.h"
+
+enum sfit_severity {
+	SFIT_REFUSAL, // why the job is refused, or a hint that goes with that
+	SFIT_NOTICE,  // for the owner of an accepted job
+};
+
+struct sfit_message {
+	struct sfit_message *next;
+	enum sfit_severity severity;
+	const char *code;      // listed in docs/policy.md
+	enum sfit_field field; // may be SFIT_NO_FIELD
+	const char *origin;    // "partition gpu*", "rule interactive", "route 2"; may be NULL
+	const char *text;      // one line, with users' text escaped
+};
+
+// A variable for a batch job that lacks it.
+struct sfit_variable {
+	struct sfit_variable *next;
+	const char *name, *value;
+};
+
+// What one block, route or rule did, in order.
+struct sfit_step {
+	struct sfit_step *next;
+	const char *partition; // being judged; NULL for routes and exemptions
+	const char *origin;
+	int line;	  // in sfit.yaml
+	const char *text; // "default --time=01:00:00, max --nodes=8"
+};
+
+// How many jobs like this one the empty partition would run at once.
+struct sfit_packing {
+	const char *partition; // NULL without `hardware`
+	int64_t jobs, idle_cpus, cpus;
+};
+
+// Its strings may point into the request and the policy, so both must outlive it.
+struct sfit_verdict {
+	bool accepted;
+	bool exempt;
+	bool warn_only;	   // `mode: warn`: accepted and unchanged, and the notices say "would"
+	bool would_refuse; // but for `mode: warn`
+
+	// The request with the changes made. Write back only the fields in `changed`; one that the
+	// job no longer has is to be removed. When a count of GPUs or their type changes, the job
+	// names at most one type, which then goes for every spelling.
+	struct sfit_job job;
+	uint64_t changed;
+	struct sfit_variable *env;
+
+	struct sfit_message *messages;
+	const char *partition; // that decided or first refused, also if implied; may be NULL
+
+	// Only if the request wants a trace.
+	struct sfit_step *trace;
+	struct sfit_packing packing;
+
+	// The rest is the engine's own.
+	uint64_t decided; // as `changed`, but also in warn mode
+	const char *changed_by[SFIT_FIELD_COUNT];
+	struct sfit_step *last_step;
+	size_t message_count;
+	struct sfit_pool pool;
+};
+
+// Whether there is a refusal or a change to log, or would be but for `mode: warn`.
+bool sfit_verdict_is_notable(const struct sfit_verdict *verdict);
+
+// Adds one line for the log: "refused in partition a64fx: max nodes (partition a64fx)" or
+// "changed in partition a64fx: time, mem (partition a64fx); nice (rule guests)".
+void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text *line);
+
+void sfit_verdict_free(struct sfit_verdict *verdict);

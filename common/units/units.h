@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Times in minutes and sizes in MiB, as people write them. Independent of the locale.
+#pragma once
+
+#include <stdint.h>
+
+#define SFIT_UNLIMITED INT64_MAX
+
+// The parsers return NULL, or why the text is no such value, worded to follow the text itself:
+// "is negative". Blanks around it and letter case do not matter. Fractions are rounded up.
+
+// Every form of sbatch --time, and 90m, 1.5h, 2 days, 1d12h. "unlimited", "infinite" and "-1" give
+// SFIT_UNLIMITED. Zero stays zero, though as a time limit Slurm takes it for unlimited.
+const char *sfit_parse_time(const char *text, int64_t *minutes);
+
+// A bare number of MiB, or one with K, M, G, T or P and perhaps B or iB: all powers of 1024.
+const char *sfit_parse_size(const char *text, int64_t *mib);
+
+// A whole number, which may have a sign.
+const char *sfit_parse_integer(const char *text, int64_t *value);
+
+// Returned by value, for use in place: printf("%s", sfit_format_size(mib).text).
+struct sfit_label {
+	char text[32];
+};
+
+// All are exact. These two give what sbatch takes: "04:00:00", "7-00:00:00"; "28000M", "48G".
+struct sfit_label sfit_format_time(int64_t minutes);
+struct sfit_label sfit_format_size(int64_t mib);
+
+// For people and for sfit.yaml, but not for sbatch: "30m", "4h", "1d23h45m".
+struct sfit_label sfit_format_duration(int64_t minutes);

@@ -5,6 +5,8 @@
 
 #include "common/record/record.h"
 
+#define SFIT_JS1_PREFIX "JS1:"
+
 // What slurmdbd's comment columns hold.
 #define SFIT_JS1_MAX_LENGTH 65535
 

@@ -66,7 +66,7 @@ struct sfit_record {
 	double cpu_pressure; // share of the run time in which a task waited for a CPU; worst node
 	double memory_pressure; // likewise, for memory
 
-	// Nodes that used next to no CPU while another worked; 0 for a job of one node.
+	// Nodes that used next to no CPU and memory while another worked; unknown for one node.
 	// The ranges cover fewer than `idle` nodes if there are too many to list.
 	double idle;
 	struct sfit_node_range idle_ranges[SFIT_RECORD_IDLE_RANGES];

@@ -26,7 +26,8 @@ struct sfit_report {
 
 	double steps; // steps measured here; 0 if none ran, unknown if the measurements were lost
 	double since; // with no steps: since when this node would have noticed one
-	double runtime; // of the batch or extern step, which span the job; with suspension
+	double runtime; // of the batch step, if it ran here; with suspension
+	double span; // from the start of the first step here to the end of the last
 
 	double cpus;
 	double cores;

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/record/js1.h"
+
+#include "common/record/words.h"
+
+#include <arpa/inet.h>
+#include <jansson.h>
+#include <resolv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define MIB 1048576.0
+#define GZIP_WINDOW (MAX_WBITS + 16)
+#define MAX_JSON_LENGTH (8 << 20)
+#define MAX_FIGURE 1e18
+
+// Base64 takes four characters for every three bytes.
+#define MAX_GZIP_LENGTH ((SFIT_JS1_MAX_LENGTH - sizeof(SFIT_JS1_PREFIX)) / 4 * 3)
+
+static bool is_figure(double value)
+{
+	return value >= 0 && value < MAX_FIGURE;
+}
+
+static bool add_node(json_t *nodes, const char *name, const struct sfit_record_node *node)
+{
+	double limit = node->limit * MIB, need = node->need * MIB;
+
+	if (!is_figure(node->cpus) || !is_figure(node->cputime) || !is_figure(need) ||
+	    !is_figure(limit) || node->cpus == 0 || limit == 0)
+		return true;
+	return json_object_set_new(nodes, name,
+				   json_pack("{sI sI sf sI}", "total_memory", (json_int_t)limit,
+					     "used_memory", (json_int_t)need, "total_time",
+					     round(node->cputime * 10) / 10, "cpus",
+					     (json_int_t)node->cpus)) == 0;
+}
+
+// Returns how many bytes the result has, or 0 if it does not fit.
+static size_t gzip(const char *text, unsigned char *packed)
+{
+	z_stream stream = {
+		.next_in = (const unsigned char *)text,
+		.avail_in = (uInt)strlen(text),
+		.avail_out = MAX_GZIP_LENGTH,
+	};
+	bool whole;
+
+	stream.next_out = packed;
+	if (deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		return 0;
+	whole = deflate(&stream, Z_FINISH) == Z_STREAM_END;
+	deflateEnd(&stream);
+	return whole ? stream.total_out : 0;
+}
+
+static bool add_packed(const json_t *job, struct sfit_text *comment)
+{
+	char *text = json_dumps(job, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	unsigned char packed[MAX_GZIP_LENGTH];
+	char encoded[SFIT_JS1_MAX_LENGTH];
+	size_t length;
+
+	if (!text)
+		return false;
+	length = gzip(text, packed);
+	free(text);
+	if (length && b64_ntop(packed, length, encoded, sizeof(encoded)) > 0)
+		sfit_text_add(comment, encoded);
+	else
+		sfit_text_add(comment, "None");
+	return true;
+}
+
+bool sfit_js1_format(const struct sfit_record *record, const char *const *node_names, unsigned gpus,
+		     struct sfit_text *comment)
+{
+	// Other readers divide by the run time.
+	json_int_t seconds = is_figure(record->runtime) ? llround(fmax(record->runtime, 1)) : 0;
+	json_t *job = json_pack("{s{} sI sI}", "nodes", "total_time", seconds, "gpus",
+				(json_int_t)gpus);
+	json_t *nodes = json_object_get(job, "nodes");
+	bool ok = job != NULL;
+
+	for (size_t i = 0; ok && i < record->node_count; i++)
+		ok = add_node(nodes, node_names[record->nodes[i].index], &record->nodes[i]);
+	sfit_text_add(comment, SFIT_JS1_PREFIX);
+	if (ok && seconds && json_object_size(nodes))
+		ok = add_packed(job, comment);
+	else
+		sfit_text_add(comment, "None");
+	json_decref(job);
+	return ok && !comment->failed;
+}
+
+static bool gunzip(const unsigned char *packed, size_t length, struct sfit_text *text,
+		   struct sfit_text *why)
+{
+	z_stream stream = {.next_in = packed, .avail_in = (uInt)length};
+	int result = inflateInit2(&stream, GZIP_WINDOW);
+
+	while (result == Z_OK && stream.total_out <= MAX_JSON_LENGTH) {
+		unsigned char chunk[16384];
+
+		stream.next_out = chunk;
+		stream.avail_out = sizeof(chunk);
+		result = inflate(&stream, Z_NO_FLUSH);
+		sfit_text_add_bytes(text, chunk, sizeof(chunk) - stream.avail_out);
+	}
+	inflateEnd(&stream);
+	if (stream.total_out > MAX_JSON_LENGTH)
+		return sfit_fail(why, "it unpacks to more than %d MiB", MAX_JSON_LENGTH >> 20);
+	return result == Z_STREAM_END || sfit_fail(why, "its gzip data is cut short or corrupt");
+}
+
+static json_t *unpack(struct sfit_span blob, struct sfit_text *why)
+{
+	char *encoded = strndup(blob.start, blob.length);
+	unsigned char packed[MAX_GZIP_LENGTH + 3];
+	int length = encoded ? b64_pton(encoded, packed, sizeof(packed)) : -1;
+	struct sfit_text text = {0};
+	json_t *job = NULL;
+
+	if (length < 0) {
+		sfit_fail(why, "it is not base64 of at most %d bytes", SFIT_JS1_MAX_LENGTH);
+	} else if (gunzip(packed, (size_t)length, &text, why)) {
+		job = json_loadb(sfit_text_str(&text), text.length, 0, NULL);
+		if (!job)
+			sfit_fail(why, "it does not hold JSON");
+	}
+	sfit_text_free(&text);
+	free(encoded);
+	return job;
+}
+
+static double figure(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+
+	if (!json_is_number(value) || !is_figure(json_number_value(value)))
+		return NAN;
+	return json_number_value(value);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_text *why)
+{
+	json_t *nodes = json_object_get(job, "nodes");
+	size_t count = json_object_size(nodes), filled = 0;
+	const char **names;
+
+	if (!count)
+		return sfit_fail(why, "it lists no nodes");
+	names = calloc(count, sizeof(*names));
+	record->nodes = calloc(count, sizeof(*record->nodes));
+	if (!names || !record->nodes) {
+		free(names);
+		return sfit_fail(why, "out of memory");
+	}
+	for (void *at = json_object_iter(nodes); at; at = json_object_iter_next(nodes, at))
+		names[filled++] = json_object_iter_key(at);
+	qsort(names, count, sizeof(*names), by_name);
+
+	record->cpus = 0;
+	for (size_t i = 0; i < count; i++) {
+		const json_t *node = json_object_get(nodes, names[i]);
+
+		record->nodes[i] = (struct sfit_record_node){
+			.index = (uint32_t)i,
+			.need = ceil(figure(node, "used_memory") / MIB),
+			.peak = NAN,
+			.limit = ceil(figure(node, "total_memory") / MIB),
+			.cputime = figure(node, "total_time"),
+			.cpus = figure(node, "cpus"),
+		};
+		record->cpus += record->nodes[i].cpus;
+	}
+	free(names);
+	record->node_count = count;
+	record->nodes_reported = (double)count;
+	record->runtime = figure(job, "total_time");
+	return sfit_record_summarise(record) || sfit_fail(why, "out of memory");
+}
+
+enum sfit_record_status sfit_js1_parse(const char *line, size_t length, struct sfit_record *record,
+				       struct sfit_text *why)
+{
+	struct sfit_span blob = sfit_span_trim((struct sfit_span){line, length});
+	json_t *job;
+	bool ok;
+
+	sfit_record_init(record);
+	if (!sfit_span_is(sfit_span_cut(&blob, ':'), "JS1"))
+		return SFIT_RECORD_ABSENT;
+	if (sfit_span_is(blob, "Short") || sfit_span_is(blob, "None"))
+		return SFIT_RECORD_NO_DATA;
+	job = unpack(blob, why);
+	ok = job && take_job(job, record, why);
+	json_decref(job);
+	if (!ok)
+		sfit_record_free(record);
+	return ok ? SFIT_RECORD_OK : SFIT_RECORD_DAMAGED;
+}

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What programs take from libslurm beyond its installed headers, and every difference between the
+// supported releases that they meet.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <slurm/slurmdb.h>
+
+// List and hostlist_t were pointers up to 23.02, and List and ListIterator are gone from 24.11.
+// The structs behind them have kept their tags.
+#define SFIT_LIST struct xlist
+#define SFIT_LIST_ITERATOR struct listIterator
+#define SFIT_HOSTLIST struct hostlist
+
+// slurm.conf as slurm_init() read it.
+extern slurm_conf_t slurm_conf;
+
+// Selects a job with all its steps. `array_task` and `het_offset` may be NO_VAL.
+static inline slurm_selected_step_t sfit_selected_job(uint32_t job_id, uint32_t array_task,
+						      uint32_t het_offset)
+{
+	return (slurm_selected_step_t){
+		.array_task_id = array_task,
+		.het_job_offset = het_offset,
+		.step_id = {.job_id = job_id, .step_het_comp = NO_VAL, .step_id = NO_VAL},
+	};
+}

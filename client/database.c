@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "client/database.h"
+
+#include "client/session.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define DESCRIPTORS_SEARCHED 256
+
+// Slurm's storage plugin calls this to word its errors, but libslurm does not export it, and the
+// dynamic linker then ends the program.
+const char *slurmdbd_msg_type_2_str(int type, int as_enum);
+
+const char *slurmdbd_msg_type_2_str(int type __attribute__((unused)),
+				    int as_enum __attribute__((unused)))
+{
+	return "request to slurmdbd";
+}
+
+static void switch_on(int socket, int option)
+{
+	const int on = 1;
+
+	setsockopt(socket, IPPROTO_TCP, option, &on, sizeof(on));
+}
+
+static int find_socket(uint16_t peer_port)
+{
+	for (int fd = 0; fd < DESCRIPTORS_SEARCHED; fd++) {
+		// The port has the same place in both families.
+		struct sockaddr_in6 peer = {0};
+		socklen_t size = sizeof(peer);
+
+		if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
+		    (peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6) &&
+		    ntohs(peer.sin6_port) == peer_port)
+			return fd;
+	}
+	return -1;
+}
+
+// Both ends write a message's length and its body apart, and Nagle's algorithm holds the body back
+// until the length is acknowledged, which the other end delays for 40 ms. TCP_NODELAY mends our
+// half. For slurmdbd's half we must acknowledge early, and as TCP_QUICKACK lapses whenever we send,
+// a thread keeps asking for it while libslurm waits.
+struct hurry {
+	int socket;
+	int stop;
+	pthread_t thread;
+};
+
+static void *acknowledge_early(void *argument)
+{
+	const struct hurry *hurry = argument;
+	struct pollfd stop = {.fd = hurry->stop, .events = POLLIN};
+	struct timespec pause = {.tv_nsec = 400000};
+
+	while (ppoll(&stop, 1, &pause, NULL) == 0) {
+		switch_on(hurry->socket, TCP_QUICKACK);
+		if (pause.tv_nsec < 20000000)
+			pause.tv_nsec += pause.tv_nsec / 4;
+	}
+	return NULL;
+}
+
+static void hurry_begin(struct hurry *hurry, const struct sfit_database *database)
+{
+	hurry->socket = database->socket;
+	hurry->stop = eventfd(0, EFD_CLOEXEC);
+	switch_on(hurry->socket, TCP_NODELAY);
+	if (hurry->stop >= 0 && pthread_create(&hurry->thread, NULL, acknowledge_early, hurry)) {
+		close(hurry->stop);
+		hurry->stop = -1;
+	}
+	errno = 0;
+}
+
+static void hurry_end(struct hurry *hurry)
+{
+	int saved = errno;
+
+	if (hurry->stop >= 0) {
+		eventfd_write(hurry->stop, 1);
+		pthread_join(hurry->thread, NULL);
+		close(hurry->stop);
+	}
+	errno = saved;
+}
+
+bool sfit_database_configured(void)
+{
+	const char *type = slurm_conf.accounting_storage_type;
+
+	return type && strstr(type, "slurmdbd");
+}
+
+bool sfit_database_open(struct sfit_database *database, struct sfit_text *why)
+{
+	struct sfit_capture capture;
+
+	*database = (struct sfit_database){.socket = -1};
+	if (!sfit_database_configured())
+		return sfit_fail(why, "this cluster keeps no accounting: AccountingStorageType is "
+				      "not accounting_storage/slurmdbd");
+
+	// The handle comes back whether or not it is connected; only errno tells.
+	sfit_capture_begin(&capture);
+	errno = 0;
+	database->connection = slurmdb_connection_get(NULL);
+	int error = errno;
+	database->socket = find_socket(slurm_conf.accounting_storage_port);
+	if (error)
+		sfit_database_close(database);
+	sfit_capture_end(&capture, NULL);
+
+	return database->connection ||
+	       sfit_fail(why, "cannot reach slurmdbd at %s:%u: %s",
+			 slurm_conf.accounting_storage_host, slurm_conf.accounting_storage_port,
+			 slurm_strerror(error));
+}
+
+void sfit_database_close(struct sfit_database *database)
+{
+	struct hurry hurry;
+
+	if (database->connection) {
+		hurry_begin(&hurry, database);
+		slurmdb_connection_close(&database->connection);
+		hurry_end(&hurry);
+	}
+	*database = (struct sfit_database){.socket = -1};
+}
+
+SFIT_LIST *sfit_database_jobs(struct sfit_database *database, slurmdb_job_cond_t *condition)
+{
+	struct hurry hurry;
+
+	hurry_begin(&hurry, database);
+	SFIT_LIST *jobs = slurmdb_jobs_get(database->connection, condition);
+	hurry_end(&hurry);
+	return jobs;
+}
+
+SFIT_LIST *sfit_database_modify(struct sfit_database *database, slurmdb_job_cond_t *condition,
+				slurmdb_job_rec_t *change)
+{
+	struct hurry hurry;
+
+	hurry_begin(&hurry, database);
+	SFIT_LIST *changed = slurmdb_job_modify(database->connection, condition, change);
+	hurry_end(&hurry);
+	// Later releases call it an error when no row matches.
+	if (!changed && errno == SLURM_NO_CHANGE_IN_DATA)
+		return slurm_list_create(NULL);
+	return changed;
+}
+
+bool sfit_database_commit(struct sfit_database *database, bool keep_changes)
+{
+	struct hurry hurry;
+
+	hurry_begin(&hurry, database);
+	int rc = slurmdb_connection_commit(database->connection, keep_changes);
+	hurry_end(&hurry);
+	if (rc != SLURM_SUCCESS && rc != SLURM_ERROR)
+		errno = rc;
+	return rc == SLURM_SUCCESS;
+}

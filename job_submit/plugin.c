@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // slurmctld's entry points. A call is either a node's report or a request for the policy to judge.
 #include "job_submit/enforce.h"
-
+#include "job_submit/intake.h"
 #include "job_submit/slurmctld.h"
 
 #pragma weak sfit_enforce_start
@@ -24,7 +24,6 @@ const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 #define MESSAGE NULL
 #endif
 
-void sfit_intake_start(void);void sfit_intake_stop(void);bool sfit_intake_claims(job_desc_msg_t *, uint32_t, char **, int *);
 int init(void);
 void fini(void);
 int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg);

@@ -31,16 +31,22 @@ static void switch_on(int socket, int option)
 	setsockopt(socket, IPPROTO_TCP, option, &on, sizeof(on));
 }
 
-static int find_socket(uint16_t peer_port)
+static bool leads_to_slurmdbd(int fd)
+{
+	// The port has the same place in both families.
+	struct sockaddr_in6 peer = {0};
+	socklen_t size = sizeof(peer);
+
+	return getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
+	       (peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6) &&
+	       ntohs(peer.sin6_port) == slurm_conf.accounting_storage_port;
+}
+
+// Anew for each call, as libslurm reconnects by itself. -1 if there is none.
+static int find_socket(void)
 {
 	for (int fd = 0; fd < DESCRIPTORS_SEARCHED; fd++) {
-		// The port has the same place in both families.
-		struct sockaddr_in6 peer = {0};
-		socklen_t size = sizeof(peer);
-
-		if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
-		    (peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6) &&
-		    ntohs(peer.sin6_port) == peer_port)
+		if (leads_to_slurmdbd(fd))
 			return fd;
 	}
 	return -1;
@@ -70,9 +76,9 @@ static void *acknowledge_early(void *argument)
 	return NULL;
 }
 
-static void hurry_begin(struct hurry *hurry, const struct sfit_database *database)
+static void hurry_begin(struct hurry *hurry)
 {
-	hurry->socket = database->socket;
+	hurry->socket = find_socket();
 	hurry->stop = eventfd(0, EFD_CLOEXEC);
 	switch_on(hurry->socket, TCP_NODELAY);
 	if (hurry->stop >= 0 && pthread_create(&hurry->thread, NULL, acknowledge_early, hurry)) {
@@ -105,7 +111,7 @@ bool sfit_database_open(struct sfit_database *database, struct sfit_text *why)
 {
 	struct sfit_capture capture;
 
-	*database = (struct sfit_database){.socket = -1};
+	database->connection = NULL;
 	if (!sfit_database_configured())
 		return sfit_fail(why, "this cluster keeps no accounting: AccountingStorageType is "
 				      "not accounting_storage/slurmdbd");
@@ -115,7 +121,6 @@ bool sfit_database_open(struct sfit_database *database, struct sfit_text *why)
 	errno = 0;
 	database->connection = slurmdb_connection_get(NULL);
 	int error = errno;
-	database->socket = find_socket(slurm_conf.accounting_storage_port);
 	if (error)
 		sfit_database_close(database);
 	sfit_capture_end(&capture, NULL);
@@ -131,18 +136,18 @@ void sfit_database_close(struct sfit_database *database)
 	struct hurry hurry;
 
 	if (database->connection) {
-		hurry_begin(&hurry, database);
+		hurry_begin(&hurry);
 		slurmdb_connection_close(&database->connection);
 		hurry_end(&hurry);
 	}
-	*database = (struct sfit_database){.socket = -1};
+	database->connection = NULL;
 }
 
 SFIT_LIST *sfit_database_jobs(struct sfit_database *database, slurmdb_job_cond_t *condition)
 {
 	struct hurry hurry;
 
-	hurry_begin(&hurry, database);
+	hurry_begin(&hurry);
 	SFIT_LIST *jobs = slurmdb_jobs_get(database->connection, condition);
 	hurry_end(&hurry);
 	return jobs;
@@ -153,7 +158,7 @@ SFIT_LIST *sfit_database_modify(struct sfit_database *database, slurmdb_job_cond
 {
 	struct hurry hurry;
 
-	hurry_begin(&hurry, database);
+	hurry_begin(&hurry);
 	SFIT_LIST *changed = slurmdb_job_modify(database->connection, condition, change);
 	hurry_end(&hurry);
 	// Later releases call it an error when no row matches.
@@ -166,7 +171,7 @@ bool sfit_database_commit(struct sfit_database *database, bool keep_changes)
 {
 	struct hurry hurry;
 
-	hurry_begin(&hurry, database);
+	hurry_begin(&hurry);
 	int rc = slurmdb_connection_commit(database->connection, keep_changes);
 	hurry_end(&hurry);
 	if (rc != SLURM_SUCCESS && rc != SLURM_ERROR)

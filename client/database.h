@@ -7,7 +7,6 @@
 
 struct sfit_database {
 	void *connection; // for slurmdb_*() calls
-	int socket; // libslurm's own; -1 if it was not found
 };
 
 // Whether slurm.conf names a slurmdbd. All of this needs slurm_init() or sfit_client_init() first.

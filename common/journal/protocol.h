@@ -19,3 +19,7 @@
 
 // A probe has this word as its comment. The answer's message is the same word, then key=value words.
 #define SFIT_STATUS_WORD "sfit-status1"
+
+// The publisher starts a line with one of these for the plugin to copy it into slurmctld's log.
+#define SFIT_LOG_ERROR "<error> "
+#define SFIT_LOG_INFO "<info> "

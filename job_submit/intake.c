@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/intake.h"
+
+#include "common/journal/protocol.h"
+#include "common/journal/queue.h"
+#include "common/process/clock.h"
+#include "common/usage/report.h"
+#include "job_submit/enforce.h"
+#include "job_submit/publisher.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#pragma weak sfit_enforce_status
+#define TICK_MS 1000
+#define REAP_TICK_MS 10
+#define COMPLAINT_PAUSE_MS 60000
+
+enum journal_state { JOURNAL_FAILING, JOURNAL_OK, JOURNAL_FULL, JOURNAL_OFF };
+
+static const char *const state_names[] = {"failing", "ok", "full", "off"};
+
+static struct sfit_queue queue = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+// Changed only by start and stop, which no callback runs beside.
+static char *state_directory, *slurm_conf_path;
+static pthread_t thread;
+static bool has_thread;
+static int doorbell = -1;
+
+static atomic_bool stopping;
+
+// What the thread tells the callbacks.
+static struct {
+	atomic_int state;
+	atomic_size_t due, kept;
+	atomic_llong oldest_due;
+	atomic_bool publisher_runs;
+} shown;
+
+// The thread's own.
+struct keeper {
+	struct sfit_publisher publisher;
+	struct sfit_journal_size size;
+	int64_t next_measure;
+};
+
+// After a failure, errno has the cause.
+static void set_state(enum journal_state state)
+{
+	if (atomic_exchange(&shown.state, state) == (int)state)
+		return;
+	if (state == JOURNAL_FAILING)
+		slurm_error("sfit: cannot write the journal in %s/sfit: %m; "
+			    "reports wait on their nodes",
+			    state_directory);
+	else if (state == JOURNAL_FULL)
+		slurm_error("sfit: the journal in %s/sfit is full; reports wait on their nodes",
+			    state_directory);
+	else
+		slurm_info("sfit: the journal takes reports again");
+}
+
+static bool is_full(const struct sfit_journal_size *size)
+{
+	return size->due >= SFIT_JOURNAL_MAX_DUE || size->files >= SFIT_JOURNAL_MAX_FILES;
+}
+
+static bool store(struct keeper *keeper, const struct sfit_journal_batch *batch)
+{
+	struct sfit_journal_file file;
+
+	if (is_full(&keeper->size)) {
+		set_state(JOURNAL_FULL);
+		return false;
+	}
+	int journal = sfit_journal_open(state_directory);
+	bool stored = journal >= 0 && sfit_journal_write(journal, batch, false, &file);
+	set_state(stored ? JOURNAL_OK : JOURNAL_FAILING);
+	if (journal >= 0)
+		close(journal);
+	if (stored) {
+		sfit_journal_size_add(&keeper->size, &file);
+		sfit_publisher_wake(&keeper->publisher);
+	}
+	return stored;
+}
+
+static void store_waiting(struct keeper *keeper)
+{
+	struct sfit_journal_batch batch = sfit_queue_take(&queue);
+
+	if (batch.count)
+		sfit_queue_settle(&queue, store(keeper, &batch));
+	sfit_text_free(&batch.content);
+}
+
+// From the disk, since the publisher that empties the journal may run on the other controller.
+static void measure(struct keeper *keeper)
+{
+	int journal = sfit_journal_open(state_directory);
+
+	if (journal >= 0) {
+		sfit_journal_measure(journal, &keeper->size);
+		close(journal);
+	}
+	keeper->next_measure = sfit_clock_ms() + TICK_MS;
+}
+
+// False when it is time to stop. Before slurmctld executes itself anew it closes every descriptor,
+// ours included, while this thread still runs.
+static bool wait_for_work(const struct keeper *keeper)
+{
+	const struct sfit_child *child = &keeper->publisher.child;
+	struct pollfd ready[] = {{.fd = doorbell, .events = POLLIN},
+				 {.fd = child->socket, .events = POLLIN}};
+	eventfd_t rings;
+
+	poll(ready, SFIT_COUNT(ready), child->pid ? REAP_TICK_MS : TICK_MS);
+	if (ready[0].revents & POLLIN)
+		eventfd_read(doorbell, &rings);
+	return !stopping && !((ready[0].revents | ready[1].revents) & POLLNVAL);
+}
+
+static void *keep_journal(void *unused __attribute__((unused)))
+{
+	struct keeper keeper = {.publisher = {.state_directory = state_directory,
+					      .slurm_conf = slurm_conf_path,
+					      .child.socket = -1}};
+
+	do {
+		if (!sfit_clock_until(keeper.next_measure))
+			measure(&keeper);
+		store_waiting(&keeper);
+		sfit_publisher_tend(&keeper.publisher);
+
+		shown.due = keeper.size.due;
+		shown.kept = keeper.size.kept;
+		shown.oldest_due = keeper.size.oldest_due;
+		shown.publisher_runs = keeper.publisher.child.socket >= 0;
+	} while (wait_for_work(&keeper));
+
+	if (stopping)
+		sfit_publisher_stop(&keeper.publisher);
+	return NULL;
+}
+
+// Returns 0 or an errno value. Signals are for slurmctld's own threads.
+static int start_thread(void)
+{
+	sigset_t all, before;
+
+	state_directory = strdup(slurm_conf.state_save_location);
+	slurm_conf_path = slurm_conf.slurm_conf ? strdup(slurm_conf.slurm_conf) : NULL;
+	if (!state_directory || (doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+		return errno;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int rc = pthread_create(&thread, NULL, keep_journal, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return rc;
+}
+
+void sfit_intake_start(void)
+{
+	const char *storage = slurm_conf.accounting_storage_type;
+
+	if (!storage || !strstr(storage, "slurmdbd")) {
+		shown.state = JOURNAL_OFF;
+		slurm_info("sfit: there is no slurmdbd to write to (AccountingStorageType), "
+			   "so jobs get no record");
+		return;
+	}
+	stopping = false;
+	shown.state = JOURNAL_OK;
+	errno = start_thread();
+	has_thread = errno == 0;
+	if (!has_thread) {
+		shown.state = JOURNAL_FAILING;
+		slurm_error("sfit: cannot start the journal's thread: %m; "
+			    "reports wait on their nodes");
+	}
+}
+
+void sfit_intake_stop(void)
+{
+	if (has_thread) {
+		stopping = true;
+		eventfd_write(doorbell, 1);
+		pthread_join(thread, NULL);
+	}
+	if (doorbell >= 0)
+		close(doorbell);
+	free(state_directory);
+	free(slurm_conf_path);
+	has_thread = false;
+	doorbell = -1;
+	state_directory = slurm_conf_path = NULL;
+}
+
+// Nodes repeat what is refused, and a cluster has many.
+static bool may_complain(atomic_llong *quiet_until)
+{
+	long long now = sfit_clock_ms(), until = *quiet_until;
+
+	return now >= until &&
+	       atomic_compare_exchange_strong(quiet_until, &until, now + COMPLAINT_PAUSE_MS);
+}
+
+static bool is_trusted(uint32_t uid)
+{
+	return uid == 0 || uid == slurm_conf.slurmd_user_id;
+}
+
+static int enqueue(const char *report, size_t length)
+{
+	if (shown.state == JOURNAL_OFF)
+		return SFIT_ANSWER_STORED;
+	if (!has_thread)
+		return SFIT_ANSWER_NO_ROOM;
+
+	enum sfit_queue_answer answer = sfit_queue_offer(&queue, time(NULL), report, length);
+	if (answer == SFIT_QUEUE_STORED)
+		return SFIT_ANSWER_STORED;
+	// Also while the journal fails: only an attempt shows that it has recovered.
+	if (answer == SFIT_QUEUE_ADDED)
+		eventfd_write(doorbell, 1);
+	if (answer == SFIT_QUEUE_FULL || shown.state != JOURNAL_OK)
+		return SFIT_ANSWER_NO_ROOM;
+	return SFIT_ANSWER_ASK_AGAIN;
+}
+
+static int take_report(const job_desc_msg_t *desc, uint32_t submit_uid)
+{
+	static atomic_llong untrusted_quiet, unreadable_quiet;
+	const char *line = desc->admin_comment;
+	size_t length = strcspn(line, "\n");
+	struct sfit_report report;
+
+	if (!is_trusted(submit_uid) || !is_trusted(desc->user_id)) {
+		if (may_complain(&untrusted_quiet))
+			slurm_error("sfit: refused a report from uid %u in the name of uid %u: "
+				    "only root and SlurmdUser may send one",
+				    submit_uid, desc->user_id);
+		return SFIT_ANSWER_UNTRUSTED;
+	}
+	enum sfit_record_status status = sfit_report_parse(line, length, &report, NULL);
+	if (status != SFIT_RECORD_OK) {
+		if (may_complain(&unreadable_quiet))
+			slurm_error("sfit: refused a report from %s: %s", desc->alloc_node,
+				    status == SFIT_RECORD_NEWER ?
+					    "it is of a later version; upgrade sfit here" :
+					    "it is damaged");
+		return SFIT_ANSWER_UNREADABLE;
+	}
+	return enqueue(line, length);
+}
+
+static void answer_probe(char **err_msg)
+{
+	struct sfit_text words = {0};
+	long long oldest = shown.oldest_due, now = time(NULL);
+
+	sfit_text_printf(&words,
+			 SFIT_STATUS_WORD " version=" PACKAGE_VERSION
+					  " journal=%s backlog=%zu oldest=%lld kept=%zu publisher=%s ",
+			 state_names[shown.state], (size_t)shown.due,
+			 oldest && oldest < now ? now - oldest : 0, (size_t)shown.kept,
+			 shown.publisher_runs ? "running" : "stopped");
+	if (&sfit_enforce_status)
+	sfit_enforce_status(&words);
+	slurm_xstrfmtcat(err_msg, "%s%s", *err_msg ? "\n" : "", sfit_text_str(&words));
+	sfit_text_free(&words);
+}
+
+bool sfit_intake_claims(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg, int *rc)
+{
+	if (desc->script || !desc->array_inx)
+		return false;
+	if (desc->admin_comment &&
+	    strncmp(desc->admin_comment, SFIT_REPORT_PREFIX, strlen(SFIT_REPORT_PREFIX)) == 0) {
+		*rc = take_report(desc, submit_uid);
+		return true;
+	}
+	if (desc->comment && strcmp(desc->comment, SFIT_STATUS_WORD) == 0) {
+		if (err_msg)
+			answer_probe(err_msg);
+		*rc = SFIT_ANSWER_STORED;
+		return true;
+	}
+	return false;
+}

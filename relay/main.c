@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "client/controller.h"
+#include "client/session.h"
+#include "common/process/spawn.h"
+#include "relay/log.h"
+#include "relay/relay.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char usage[] =
+	"Usage: sfit-relay deliver OUTBOX [REPORT [NODELIST]]\n"
+	"       sfit-relay publish STATESAVELOCATION\n"
+	"       sfit-relay status\n"
+	"\n"
+	"Carries sfit's reports from the nodes into accounting. The plugins start it.\n"
+	"\"status\" asks the plugin in slurmctld how that is going.\n";
+
+void sfit_detach(int status)
+{
+	pid_t pid = fork();
+
+	if (pid < 0) {
+		sfit_log_error("cannot fork: %m");
+		_exit(EXIT_FAILURE);
+	}
+	if (pid > 0)
+		_exit(status);
+	setsid();
+}
+
+static int print_status(void)
+{
+	struct sfit_text words = {0}, why = {0};
+	bool answered = sfit_client_init(&why) &&
+			sfit_controller_status(&words, &why) == SFIT_PROBE_ANSWERED;
+
+	if (answered)
+		puts(sfit_text_str(&words));
+	else
+		fprintf(stderr, "sfit-relay: %s\n", sfit_text_str(&why));
+	sfit_text_free(&words);
+	sfit_text_free(&why);
+	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+	const char *command = argc > 1 ? argv[1] : "";
+
+	sfit_close_inherited();
+	// Whoever started us may have stopped listening.
+	signal(SIGPIPE, SIG_IGN);
+
+	if (strcmp(command, "deliver") == 0 && argc >= 3 && argc <= 5)
+		return sfit_deliver(argv[2], argv[3], argc == 5 ? argv[4] : NULL);
+	if (strcmp(command, "publish") == 0 && argc == 3)
+		return sfit_publish(argv[2]);
+	if (strcmp(command, "status") == 0 && argc == 2)
+		return print_status();
+	if (strcmp(command, "--version") == 0)
+		return puts("sfit-relay " PACKAGE_VERSION) < 0;
+	if (strcmp(command, "--help") == 0)
+		return fputs(usage, stdout) < 0;
+	fputs(usage, stderr);
+	return 2;
+}

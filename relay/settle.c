@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "relay/settle.h"
+
+#include "common/record/js1.h"
+#include "common/usage/merge.h"
+#include "relay/accounting.h"
+#include "relay/log.h"
+#include "relay/placement.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SOONEST_LOOK_MS 200
+#define LATEST_LOOK_MS 60000
+
+// After an outage slurmdbd needs a while to catch up with the controller, so these count only the
+// time for which it has been answering.
+#define DOUBT_MS 120000
+#define PATIENCE_MS 3600000
+#define PATIENCE_SECONDS_IN_JOURNAL 86400
+
+struct pairing {
+	struct sfit_entry *entry;
+	const struct sfit_attempt *attempt; // NULL if there is none
+};
+
+// The reports of one attempt.
+struct group {
+	struct sfit_ledger_job *job;
+	const struct sfit_look *look;
+	int64_t looked_ms;
+	struct pairing *members;
+	size_t count;
+	time_t newest;
+	bool was_kept;
+};
+
+static void look_again_in(const struct group *group, int64_t ms)
+{
+	if (group->look->now_ms + ms < group->job->next_look)
+		group->job->next_look = group->look->now_ms + ms;
+}
+
+static void back_off(const struct group *group)
+{
+	int64_t ms = SOONEST_LOOK_MS + group->looked_ms / 4;
+
+	look_again_in(group, ms < LATEST_LOOK_MS ? ms : LATEST_LOOK_MS);
+}
+
+static void mark(const struct group *group, enum sfit_entry_state state)
+{
+	for (size_t i = 0; i < group->count; i++) {
+		if (group->members[i].entry->state != SFIT_ENTRY_DONE)
+			group->members[i].entry->state = state;
+	}
+}
+
+static void drop(const struct group *group, const char *reason)
+{
+	sfit_log_error("job %u: dropped %zu report%s: %s", group->job->id, group->count,
+		       group->count == 1 ? "" : "s", reason);
+	mark(group, SFIT_ENTRY_DONE);
+}
+
+static void wait_or_drop(const struct group *group, const char *reason)
+{
+	if (group->looked_ms > PATIENCE_MS &&
+	    group->look->now - group->newest > PATIENCE_SECONDS_IN_JOURNAL)
+		drop(group, reason);
+	else
+		back_off(group);
+}
+
+static void keep_for_late_reports(const struct group *group)
+{
+	time_t left = group->newest + SFIT_LATE_SECONDS - group->look->now;
+
+	if (left > 0) {
+		mark(group, SFIT_ENTRY_KEPT);
+		look_again_in(group, (int64_t)left * 1000);
+	} else {
+		sfit_log_info("job %u: no longer waiting for its other nodes", group->job->id);
+		mark(group, SFIT_ENTRY_DONE);
+	}
+}
+
+static void parse(const struct sfit_entry *entry, struct sfit_report *report)
+{
+	sfit_report_parse(entry->report, strlen(entry->report), report, NULL);
+}
+
+static struct sfit_merge *merge_reports(const struct group *group,
+					const struct sfit_allocation *allocation)
+{
+	struct sfit_merge *merge = sfit_merge_new(allocation);
+
+	for (size_t i = 0; merge && i < group->count; i++) {
+		struct sfit_report report;
+
+		parse(group->members[i].entry, &report);
+		if (sfit_merge_add(merge, &report))
+			continue;
+		sfit_log_error("job %u: dropped a report: %s is not one of its nodes", group->job->id,
+			       report.node);
+		group->members[i].entry->state = SFIT_ENTRY_DONE;
+	}
+	return merge;
+}
+
+static bool format_record(const struct group *group, const struct sfit_merge *merge,
+			  const struct sfit_allocation *allocation, struct sfit_text *line)
+{
+	struct sfit_record record;
+	bool ok = sfit_merge_finish(merge, &record);
+
+	if (ok && group->look->settings.as_js1)
+		ok = sfit_js1_format(&record, allocation->node_names,
+				     group->members->attempt->widest->gpus, line);
+	else if (ok)
+		sfit_record_format(&record, line);
+	sfit_record_free(&record);
+	return ok && !line->failed;
+}
+
+static void place_record(const struct group *group, const char *record, size_t reported,
+			 size_t allocated)
+{
+	const struct sfit_row *row = group->members->attempt->last;
+	const struct sfit_look *look = group->look;
+	const struct sfit_comments comments = {
+		.admin = row->admin_comment,
+		.system = row->system_comment,
+		.avoid_admin = look->settings.in_system_comment,
+		.js1_is_ours = group->was_kept || group->job->was_written,
+	};
+	struct sfit_text content = {0};
+	double nodes_there;
+	enum sfit_placement place = sfit_place(&comments, record, &content, &nodes_there);
+
+	if (place == SFIT_PLACE_ALREADY_THERE) {
+		if (reported == allocated || nodes_there >= (double)allocated) {
+			mark(group, SFIT_ENTRY_DONE);
+		} else {
+			if (!group->was_kept)
+				sfit_log_info("job %u: only %zu of its %zu nodes have reported",
+					      row->job_id, reported, allocated);
+			keep_for_late_reports(group);
+		}
+	} else if (content.failed) {
+		back_off(group);
+	} else if (place == SFIT_PLACE_NO_ROOM) {
+		drop(group, "SystemComment has no room for the record");
+	} else if (!look->write(row, place == SFIT_PLACE_IN_SYSTEM_COMMENT, content.data,
+				look->context)) {
+		drop(group, "its row in accounting cannot be told from another");
+	} else {
+		group->job->was_written = true;
+		wait_or_drop(group, "accounting does not take its record");
+	}
+	sfit_text_free(&content);
+}
+
+static void publish(const struct group *group, const struct sfit_allocation *allocation)
+{
+	const time_t end = group->members->attempt->end;
+	const time_t grace_left =
+		(group->newest > end ? group->newest : end) + SFIT_GRACE_SECONDS - group->look->now;
+	struct sfit_merge *merge = merge_reports(group, allocation);
+	size_t reported = merge ? sfit_merge_count(merge) : 0;
+	struct sfit_text record = {0};
+
+	if (reported && reported < allocation->node_count && grace_left > 0)
+		look_again_in(group, (int64_t)grace_left * 1000);
+	else if (reported && format_record(group, merge, allocation, &record))
+		place_record(group, record.data, reported, allocation->node_count);
+	else
+		back_off(group);
+	sfit_text_free(&record);
+	if (merge)
+		sfit_merge_free(merge);
+}
+
+static void settle_ended(const struct group *group, const struct sfit_attempt *attempt)
+{
+	struct sfit_allocation allocation = {
+		.cpus = attempt->widest->cpus,
+		.memory = attempt->widest->memory,
+		.suspended = attempt->suspended,
+		.start = (double)attempt->first->start,
+		.end = (double)attempt->end,
+		.resized = attempt->is_resized,
+	};
+	char **names = sfit_node_names(attempt->widest->nodes, &allocation.node_count);
+
+	allocation.node_names = (const char *const *)names;
+	if (names)
+		publish(group, &allocation);
+	else
+		wait_or_drop(group, "its node list cannot be read");
+	sfit_node_names_free(names);
+}
+
+static void settle_group(struct group *group)
+{
+	const struct sfit_attempt *attempt = group->members->attempt;
+
+	for (size_t i = 0; i < group->count; i++) {
+		const struct sfit_entry *entry = group->members[i].entry;
+
+		if (entry->received > group->newest)
+			group->newest = entry->received;
+		group->was_kept |= entry->state == SFIT_ENTRY_KEPT;
+	}
+	if (!attempt) {
+		wait_or_drop(group, "accounting has no row for this run");
+	} else if (attempt->end) {
+		settle_ended(group, attempt);
+	} else if (attempt->is_resized) {
+		// From a node that left the job early. The job may run for weeks yet.
+		mark(group, SFIT_ENTRY_KEPT);
+		back_off(group);
+	} else {
+		wait_or_drop(group, "accounting has not seen it end");
+	}
+}
+
+static int by_attempt(const void *left, const void *right)
+{
+	uintptr_t a = (uintptr_t)((const struct pairing *)left)->attempt;
+	uintptr_t b = (uintptr_t)((const struct pairing *)right)->attempt;
+
+	return (a > b) - (a < b);
+}
+
+static void settle_by_attempt(const struct group *all, const struct sfit_attempt *attempts,
+			      size_t attempt_count)
+{
+	struct pairing *next = all->members, *end = all->members + all->count;
+
+	for (struct sfit_entry *entry = all->job->entries; entry; entry = entry->next) {
+		struct sfit_report report;
+
+		parse(entry, &report);
+		*next++ = (struct pairing){entry, sfit_attempts_match(attempts, attempt_count, &report,
+								      all->looked_ms > DOUBT_MS)};
+	}
+	qsort(all->members, all->count, sizeof(*all->members), by_attempt);
+
+	for (next = all->members; next < end;) {
+		struct group group = *all;
+
+		for (group.members = next; next < end && next->attempt == group.members->attempt;)
+			next++;
+		group.count = next - group.members;
+		settle_group(&group);
+	}
+}
+
+void sfit_settle(struct sfit_ledger_job *job, const struct sfit_row *rows, size_t row_count,
+		 const struct sfit_look *look)
+{
+	if (job->first_look < look->reachable_since)
+		job->first_look = look->now_ms;
+	job->next_look = INT64_MAX;
+
+	struct group all = {.job = job, .look = look, .looked_ms = look->now_ms - job->first_look};
+	for (const struct sfit_entry *entry = job->entries; entry; entry = entry->next)
+		all.count++;
+	all.members = calloc(all.count + 1, sizeof(*all.members));
+	struct sfit_attempt *attempts = calloc(row_count + 1, sizeof(*attempts));
+
+	if (all.members && attempts)
+		settle_by_attempt(&all, attempts, sfit_attempts_group(rows, row_count, attempts));
+	else
+		back_off(&all);
+	free(attempts);
+	free(all.members);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finds a job's cgroup, v1 or v2, and reads it. Nothing here changes what others read there.
+#pragma once
+
+#include "common/base/text.h"
+
+// One reading. Sizes are bytes and times seconds; what the kernel does not offer is NAN.
+struct sfit_sample {
+	// Slurm may remove a job's cgroup between steps and make it anew, with its counters at zero.
+	// These tell one such life from the next; v1 has one for each controller.
+	double memory_life;
+	double cpu_life;
+
+	double held; // cannot be reclaimed: anonymous, shared, tmpfs, locked, kernel, swapped out
+	double cache; // can be: file pages and the kernel's caches
+	double mapped; // file and shared pages that processes have mapped
+	double swap;
+	double peak; // of this life
+	double recent_peak; // since this reader's last sample; needs Linux 6.12 and v2
+	double limit; // what the kernel enforces
+
+	// Running totals of this life.
+	double faulted; // at least what page faults brought in, unless v1 hides huge pages
+	double refault;
+	double oom; // v2 only: see sfit_cgroup_step_oom()
+	double cputime;
+	double cpu_wait;
+	double memory_wait;
+};
+
+struct sfit_cgroup;
+
+// `membership` is the text of /proc/PID/cgroup for a process of one of the job's steps, read before
+// it ran any of the user's code. `root` is where cgroups are mounted, normally /sys/fs/cgroup.
+// NULL, with the reason in `why`, if neither memory nor CPU time can be read.
+struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
+				     struct sfit_text *why);
+void sfit_cgroup_close(struct sfit_cgroup *cgroup);
+
+// Every figure is unknown once the cgroup has been removed.
+void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample);
+
+// v1 counts a kill only where the victim was, so this adds up the step's own cgroups. NAN on v2.
+double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup);
+
+// The hardware threads that the job is confined to, such as "0-3,8"; empty if it is not confined.
+const char *sfit_cgroup_cpuset(const struct sfit_cgroup *cgroup);

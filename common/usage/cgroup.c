@@ -160,10 +160,11 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	// Peaks come first, so that cache which grows meanwhile is never taken for a spike.
 	sample->peak = load_number(cgroup, PEAK);
 	sample->recent_peak = number_at(load(cgroup, cgroup->recent_peak_fd));
-	// A write restarts the peak for that descriptor alone.
+	(cgroup->unified ? sample_v2 : sample_v1)(cgroup, sample);
+	// A write restarts the peak for that descriptor alone. It comes last, so that cache which
+	// shrinks meanwhile is not taken for one either.
 	if (sfit_known(sample->recent_peak) && write(cgroup->recent_peak_fd, "0", 1) != 1)
 		sample->recent_peak = NAN;
-	(cgroup->unified ? sample_v2 : sample_v1)(cgroup, sample);
 
 	// "No limit" is "max" on v2, and nearly 2^63 on v1.
 	sample->limit = load_number(cgroup, LIMIT);
@@ -175,7 +176,6 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->cpu_life = sfit_known(sample->cputime) ? cgroup->lives[CPUACCT] : NAN;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): at most MAX_OOM_DEPTH deep
 static double oom_below(int parent, const char *name, unsigned depth, unsigned *visits)
 {
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -221,39 +221,40 @@ struct place {
 	bool unified;
 };
 
-// The last "step_" is Slurm's: the name of a node, which may start likewise, comes earlier.
-static bool split_at_step(struct sfit_span path, struct place *place)
+static bool starts_with(struct sfit_span name, const char *prefix)
 {
-	const char *start = path.start;
-	bool found = false;
-
-	while (path.length) {
-		struct sfit_span name = sfit_span_cut(&path, '/');
-
-		if (name.length > 5 && memcmp(name.start, "step_", 5) == 0 && name.start > start + 1) {
-			place->job = (struct sfit_span){start, (size_t)(name.start - 1 - start)};
-			place->step = name;
-			found = true;
-		}
-	}
-	return found;
+	return name.length > strlen(prefix) && memcmp(name.start, prefix, strlen(prefix)) == 0;
 }
 
-// Slurm gives a job the same path under every v1 controller, but puts the extern step's own process
-// under only some, so the first line that names a step serves for all.
+// The last "step_" is Slurm's: the name of a node, which may start likewise, comes earlier.
+// Under v1's freezer, slurmstepd stands in the job's cgroup itself.
+static void find_in_line(struct sfit_span line, struct place *place)
+{
+	bool unified = sfit_span_is(sfit_span_cut(&line, ':'), "0");
+	const char *path;
+
+	sfit_span_cut(&line, ':');
+	for (path = line.start; line.length;) {
+		struct sfit_span name = sfit_span_cut(&line, '/');
+		size_t before = (size_t)(name.start - path);
+
+		if (starts_with(name, "step_") && before > 1)
+			*place = (struct place){{path, before - 1}, name, unified};
+		else if (starts_with(name, "job_") && !line.length && !place->step.length)
+			*place = (struct place){{path, before + name.length}, {"", 0}, unified};
+	}
+}
+
+// Slurm gives a job the same path under every v1 controller, but puts the extern step's process
+// under only some, so one line serves for all.
 static bool find_place(const char *membership, struct place *place)
 {
 	struct sfit_span rest = {membership, strlen(membership)};
 
-	while (rest.length) {
-		struct sfit_span line = sfit_span_cut(&rest, '\n');
-
-		place->unified = sfit_span_is(sfit_span_cut(&line, ':'), "0");
-		sfit_span_cut(&line, ':');
-		if (split_at_step(line, place))
-			return true;
-	}
-	return false;
+	*place = (struct place){0};
+	while (rest.length && !place->step.length)
+		find_in_line(sfit_span_cut(&rest, '\n'), place);
+	return place->job.length;
 }
 
 static int open_directory(const char *root, const struct place *place, enum controller controller,
@@ -318,7 +319,9 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 	cgroup->unified = place.unified;
 	cgroup->page_size = (double)sysconf(_SC_PAGESIZE);
 	cgroup->recent_peak_fd = -1;
-	cgroup->step_fd = place.unified ? -1 : open_directory(root, &place, MEMORY, place.step);
+	cgroup->step_fd = -1;
+	if (!place.unified && place.step.length)
+		cgroup->step_fd = open_directory(root, &place, MEMORY, place.step);
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		cgroup->fds[i] = -1;
 

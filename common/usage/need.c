@@ -35,8 +35,9 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 			    const struct sfit_sample *now)
 {
 	// No usage in the interval was above `top`. It was reached if it is the interval's own peak.
-	double top = fmin(now->recent_peak, now->peak);
-	bool reached = sfit_known(now->recent_peak) || now->peak > before->peak;
+	bool rose = now->peak > before->peak;
+	double top = rose ? now->peak : fmin(now->recent_peak, now->peak);
+	bool reached = rose || sfit_known(now->recent_peak);
 	double fault_ceiling = before->held + now->faulted - before->faulted;
 	double room = top - now->cache;
 	double least_cache = fmin(before->cache, now->cache);

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Physical cores against hardware threads. Loading the topology takes long on a large node, so
+// slurmd does it once and leaves the answer in the spool: one core's threads to a line, as "0,64".
+#pragma once
+
+#include "common/base/text.h"
+
+bool sfit_cores_save(int spool_fd, struct sfit_text *why);
+
+// How many numbers a list such as "0-3,8" has; NAN if it is empty or not a list.
+double sfit_cores_list_size(const char *list);
+
+// How many cores the threads in `list` are on; NAN if that is not known.
+double sfit_cores_under(int spool_fd, const char *list);

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/meter.h"
+
+#include "common/base/file.h"
+#include "spank/cores.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MAX_PROC_FILE_LENGTH 65536
+
+static struct sfit_cgroup *open_cgroup(pid_t pid, const char *root, struct sfit_text *why)
+{
+	struct sfit_text membership = {0};
+	struct sfit_cgroup *cgroup = NULL;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/cgroup", (int)(pid ? pid : getpid()));
+	if (sfit_file_read(AT_FDCWD, path, MAX_PROC_FILE_LENGTH, &membership))
+		cgroup = sfit_cgroup_open(root, sfit_text_str(&membership), why);
+	else
+		sfit_fail(why, "cannot read %s: %s", path, strerror(errno));
+	sfit_text_free(&membership);
+	return cgroup;
+}
+
+bool sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step,
+		     const struct sfit_spool *spool, const char *cgroup_root, struct sfit_text *why)
+{
+	const char *cpuset;
+
+	*meter = (struct sfit_meter){.step = *step, .sampled = NAN};
+	meter->tally_fd = sfit_spool_open_tally(spool, step->job_id, why);
+	if (meter->tally_fd < 0)
+		return false;
+	meter->cgroup = open_cgroup(step->pid, cgroup_root, why);
+	cpuset = meter->cgroup ? sfit_cgroup_cpuset(meter->cgroup) : "";
+	meter->cpuset_threads = sfit_cores_list_size(cpuset);
+	meter->cpuset_cores = sfit_cores_under(spool->fd, cpuset);
+	return true;
+}
+
+void sfit_meter_close(struct sfit_meter *meter)
+{
+	sfit_cgroup_close(meter->cgroup);
+	close(meter->tally_fd);
+}
+
+// The kernel adds what a process did to its parent's counters when it is reaped.
+static struct sfit_step_totals step_totals(void)
+{
+	static const char key[] = "cancelled_write_bytes:";
+	struct sfit_step_totals totals = {NAN, NAN, NAN};
+	struct sfit_text io = {0};
+	struct rusage children;
+	const char *cancelled;
+
+	if (getrusage(RUSAGE_CHILDREN, &children))
+		return totals;
+	totals.largest_rss = 1024.0 * (double)children.ru_maxrss;
+	// Without this file the kernel counts no traffic, and reports zero.
+	sfit_file_read(AT_FDCWD, "/proc/self/io", MAX_PROC_FILE_LENGTH, &io);
+	cancelled = strstr(sfit_text_str(&io), key);
+	if (cancelled) {
+		totals.file_traffic = 512.0 * (double)(children.ru_inblock + children.ru_oublock);
+		totals.discarded = (double)strtoull(cancelled + strlen(key), NULL, 10);
+	}
+	sfit_text_free(&io);
+	return totals;
+}
+
+struct reading {
+	struct sfit_meter next; // takes effect once the tally has been written
+	enum sfit_occasion occasion;
+	double interval;
+};
+
+static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally, double now)
+{
+	tally->steps++;
+	tally->open_steps += meter->step.has_tasks;
+	if (meter->step.batch)
+		tally->batch_began = now;
+	tally->limit = fmax(tally->limit, meter->step.limit);
+	tally->cpus = fmax(tally->cpus, meter->step.cpus);
+	tally->cores = fmax(tally->cores, meter->step.cores);
+	tally->cpuset_threads = fmax(tally->cpuset_threads, meter->cpuset_threads);
+	tally->cpuset_cores = fmax(tally->cpuset_cores, meter->cpuset_cores);
+}
+
+static void add_step_oom(struct sfit_meter *meter, struct sfit_tally *tally)
+{
+	double kills = sfit_cgroup_step_oom(meter->cgroup);
+
+	if (kills >= meter->oom) {
+		sfit_tally_add_oom(tally, kills - meter->oom);
+		meter->oom = kills;
+	}
+}
+
+static bool update(struct sfit_tally *tally, void *context)
+{
+	struct reading *reading = context;
+	struct sfit_meter *meter = &reading->next;
+	bool routine = reading->occasion == SFIT_STEP_RUNS && meter->counted;
+	bool sampled_last = fabs(tally->sampled - meter->sampled) < 1e-5;
+	double now = sfit_moment_now().monotonic;
+
+	if (routine && (!meter->cgroup ||
+			(!sampled_last && now - tally->sampled < 1.5 * reading->interval)))
+		return false;
+	if (!meter->counted)
+		count_step(meter, tally, now);
+	if (meter->cgroup) {
+		struct sfit_sample sample;
+
+		sfit_cgroup_sample(meter->cgroup, &sample);
+		if (!sampled_last)
+			sample.recent_peak = NAN;
+		sfit_tally_add_sample(tally, &sample, now);
+		// No hook sees the extern step's cgroup before it goes, so it is watched when at risk.
+		if (!routine || (!meter->step.has_tasks && sfit_need_near_limit(&sample)))
+			add_step_oom(meter, tally);
+	}
+	if (reading->occasion == SFIT_STEP_ENDS) {
+		struct sfit_step_totals totals = step_totals();
+
+		sfit_need_add_step(&tally->need, &totals);
+		tally->open_steps -= meter->step.has_tasks;
+	}
+	// Whichever step samples keeps this up to date, in case the batch step is never seen to end.
+	tally->runtime = fmax(tally->runtime, now - tally->batch_began);
+	if (meter->step.batch && reading->occasion >= SFIT_TASKS_ENDED)
+		tally->batch_began = NAN;
+	meter->counted = true;
+	meter->sampled = tally->sampled = now;
+	meter->tally = *tally;
+	return true;
+}
+
+bool sfit_meter_read(struct sfit_meter *meter, enum sfit_occasion occasion, double interval,
+		     struct sfit_text *why)
+{
+	struct reading reading = {*meter, occasion, interval};
+
+	if (sfit_spool_update_tally(meter->tally_fd, update, &reading, why)) {
+		*meter = reading.next;
+		return true;
+	}
+	meter->sampled = NAN;
+	if (occasion == SFIT_STEP_ENDS)
+		sfit_spool_spoil_tally(meter->tally_fd);
+	return false;
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// One step's part in measuring its job: it carries samples from the cgroup to the job's tally.
+// For one thread, which may block on the disk.
+#pragma once
+
+#include "common/usage/spool.h"
+
+#include <sys/types.h>
+
+// Sizes are bytes; figures are NAN when unknown.
+struct sfit_step {
+	uint32_t job_id;
+	bool batch;
+	bool has_tasks; // all but the extern step
+	pid_t pid; // of a task, or 0 if slurmstepd itself shows the way to the cgroup
+	double limit; // the job's part of this node, like the next two
+	double cpus;
+	double cores;
+};
+
+enum sfit_occasion {
+	SFIT_STEP_BEGINS, // its tasks exist, and are held back
+	SFIT_STEP_RUNS,
+	SFIT_TASKS_ENDED, // the last moment at which v1 is sure to have the cgroup
+	SFIT_STEP_ENDS,
+};
+
+struct sfit_meter {
+	struct sfit_step step;
+	struct sfit_cgroup *cgroup; // NULL if there is none: the step is then only timed
+	int tally_fd;
+	double cpuset_threads;
+	double cpuset_cores;
+
+	// What of this step is in the tally so far.
+	bool counted;
+	double sampled;
+	double oom;
+
+	struct sfit_tally tally; // as last written
+};
+
+// False if the step cannot be recorded at all. `why` may also have a reason after true.
+bool sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step,
+		     const struct sfit_spool *spool, const char *cgroup_root, struct sfit_text *why);
+void sfit_meter_close(struct sfit_meter *meter);
+
+// While a step runs, it leaves the sampling to any other that keeps up with `interval`.
+bool sfit_meter_read(struct sfit_meter *meter, enum sfit_occasion occasion, double interval,
+		     struct sfit_text *why);

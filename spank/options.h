@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The plugin's options in plugstack.conf.
+#pragma once
+
+#include "common/base/text.h"
+
+struct sfit_options {
+	double interval; // seconds between samples
+	double wait; // seconds for which the epilog waits for delivery
+	bool summary; // ends every batch job's log with a table
+	const char *cgroup_root; // points into the arguments
+};
+
+// Starts from the defaults. An option with a mistake keeps its default; `why` names every such one.
+bool sfit_options_parse(int count, char *const *arguments, struct sfit_options *options,
+			struct sfit_text *why);

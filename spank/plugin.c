@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// spank_sfit.so: Slurm's hooks. All of them succeed, since a failure would end a job or drain a node.
+#include "spank/cores.h"
+#include "spank/node.h"
+#include "spank/sampler.h"
+#include "spank/slurmd.h"
+#include "spank/summary.h"
+
+#include <slurm/slurm.h>
+
+SPANK_PLUGIN(sfit, 1)
+
+// "srun --no-allocate" makes up an ID from here on, for a job that has no epilog and no accounting.
+#define FIRST_UNALLOCATED_ID 0xffff0000
+
+static struct sfit_options options;
+static struct sfit_step step;
+static uint32_t tasks_left;
+static bool summary_asked;
+
+// Mistakes are logged where the admin looks, and kept out of users' terminals and jobs' output.
+static void read_options(int count, char **arguments)
+{
+	struct sfit_text why = {0};
+	bool for_admin = spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT;
+
+	if (!sfit_options_parse(count, arguments, &options, &why) && for_admin)
+		slurm_error("sfit: plugstack.conf: %s", sfit_text_str(&why));
+	sfit_text_free(&why);
+}
+
+static int ask_for_summary(int value, const char *argument, int remote)
+{
+	(void)value, (void)argument, (void)remote;
+	summary_asked = true;
+	return 0;
+}
+
+static void offer_summary(spank_t spank)
+{
+	static char name[] = "sfit-summary";
+	static char usage[] = "End a batch job's log with what it used and was given.";
+	struct spank_option option = {.name = name, .usage = usage, .cb = ask_for_summary};
+
+	spank_option_register(spank, &option);
+}
+
+static void begin_step(spank_t spank)
+{
+	uint32_t step_id = 0;
+	uint64_t memory = 0;
+	uint16_t cpus = 0;
+	char *cores = NULL;
+
+	spank_get_item(spank, S_JOB_ID, &step.job_id);
+	spank_get_item(spank, S_JOB_STEPID, &step_id);
+	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks_left);
+	spank_get_item(spank, S_JOB_ALLOC_MEM, &memory);
+	spank_get_item(spank, S_JOB_ALLOC_CORES, &cores);
+	spank_get_item(spank, S_JOB_NCPUS, &cpus);
+
+	step.batch = step_id == SLURM_BATCH_SCRIPT;
+	step.has_tasks = step_id != SLURM_EXTERN_CONT;
+	step.limit = memory ? (double)memory * 1048576 : NAN;
+	// Any other step is told only of its own CPUs.
+	step.cpus = step.batch && cpus ? (double)cpus : NAN;
+	step.cores = sfit_cores_list_size(cores);
+	if (step.job_id < FIRST_UNALLOCATED_ID)
+		sfit_sampler_start(&step, &options);
+}
+
+int slurm_spank_init(spank_t spank, int count, char **arguments)
+{
+	read_options(count, arguments);
+	if (spank_context() == S_CTX_SLURMD) {
+		sfit_node_start();
+		return ESPANK_SUCCESS;
+	}
+	offer_summary(spank);
+	if (spank_context() == S_CTX_REMOTE)
+		begin_step(spank);
+	return ESPANK_SUCCESS;
+}
+
+int slurm_spank_task_post_fork(spank_t spank, int count, char **arguments)
+{
+	pid_t pid = 0;
+
+	(void)count, (void)arguments;
+	if (step.has_tasks)
+		spank_get_item(spank, S_TASK_PID, &pid);
+	sfit_sampler_task_forked(pid);
+	return ESPANK_SUCCESS;
+}
+
+int slurm_spank_task_exit(spank_t spank, int count, char **arguments)
+{
+	(void)spank, (void)count, (void)arguments;
+	if (tasks_left && --tasks_left == 0)
+		sfit_sampler_tasks_ended();
+	return ESPANK_SUCCESS;
+}
+
+int slurm_spank_exit(spank_t spank, int count, char **arguments)
+{
+	const struct sfit_tally *tally = sfit_sampler_stop();
+	struct sfit_text table = {0};
+
+	(void)spank, (void)count, (void)arguments;
+	if (tally && step.batch && (options.summary || summary_asked)) {
+		sfit_summary_format(tally, step.job_id, sfit_slurmd_node_name(), &table);
+		slurm_spank_log("%s", sfit_text_str(&table));
+	}
+	sfit_text_free(&table);
+	return ESPANK_SUCCESS;
+}
+
+int slurm_spank_job_epilog(spank_t spank, int count, char **arguments)
+{
+	uint32_t job_id = 0;
+
+	read_options(count, arguments);
+	if (spank_get_item(spank, S_JOB_ID, &job_id) == ESPANK_SUCCESS)
+		sfit_node_finish_job(job_id, &options);
+	return ESPANK_SUCCESS;
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/sampler.h"
+
+#include "spank/slurmd.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+#define SHORTEST_INTERVAL 0.1
+#define HOOK_WAIT 5.0
+#define STALLED_HOOK_WAIT 0.5
+#define STACK_SIZE (256 << 10)
+
+static struct {
+	pthread_t thread;
+	struct sfit_step step;
+	struct sfit_options options;
+
+	bool forked; // set, like step.pid, before the first occasion is announced
+
+	// The hooks' own.
+	bool started;
+	bool stalled;
+
+	pthread_mutex_t mutex;
+	pthread_cond_t changed;
+	int asked; // the latest occasion that a hook has announced, or -1
+	int done;
+
+	// The thread's own, until it has been joined.
+	struct sfit_meter meter;
+	bool measuring;
+	bool complained;
+} sampler = {.mutex = PTHREAD_MUTEX_INITIALIZER, .asked = -1, .done = -1};
+
+// Waits until `*occasion` is past `known`. False if the time ran out first.
+static bool await_change(const int *occasion, int known, double seconds)
+{
+	double until = sfit_moment_now().monotonic + seconds;
+	struct timespec deadline = {(time_t)until, (long)((until - floor(until)) * 1e9)};
+
+	while (*occasion <= known)
+		if (pthread_cond_timedwait(&sampler.changed, &sampler.mutex, &deadline))
+			break;
+	return *occasion > known;
+}
+
+// Not as an error, which slurmstepd would also write into the job's own output.
+static void log_fault(const char *reason)
+{
+	slurm_info("sfit: job %u: cannot measure a step: %s", sampler.step.job_id, reason);
+}
+
+static void begin(struct sfit_text *why)
+{
+	struct sfit_spool spool;
+
+	sampler.measuring = sfit_slurmd_open_spool(&spool, why) &&
+			    sfit_meter_open(&sampler.meter, &sampler.step, &spool,
+					    sampler.options.cgroup_root, why);
+	sfit_spool_close(&spool);
+}
+
+static void serve(enum sfit_occasion occasion, double interval)
+{
+	struct sfit_text why = {0};
+
+	if (sampler.done < 0 && sampler.forked)
+		begin(&why);
+	if (sampler.measuring) {
+		bool written = sfit_meter_read(&sampler.meter, occasion, interval,
+					       why.length ? NULL : &why);
+
+		if (occasion == SFIT_STEP_ENDS) {
+			sfit_meter_close(&sampler.meter);
+			sampler.measuring = written;
+		}
+	}
+	if (why.length && !sampler.complained)
+		log_fault(sfit_text_str(&why));
+	sampler.complained |= why.length > 0;
+	sfit_text_free(&why);
+}
+
+static void *run(void *unused)
+{
+	double began = sfit_moment_now().monotonic;
+
+	(void)unused;
+	pthread_mutex_lock(&sampler.mutex);
+	while (sampler.done < SFIT_STEP_ENDS) {
+		// A young step is sampled more often, since it may not get old.
+		double age = sfit_moment_now().monotonic - began;
+		double interval = fmin(fmax(age / 2, SHORTEST_INTERVAL), sampler.options.interval);
+		bool asked = await_change(&sampler.asked, sampler.done, interval);
+		int occasion = asked ? sampler.asked : SFIT_STEP_RUNS;
+
+		if (!asked && sampler.done < 0)
+			continue;
+		pthread_mutex_unlock(&sampler.mutex);
+		serve((enum sfit_occasion)occasion, interval);
+		pthread_mutex_lock(&sampler.mutex);
+		if (asked) {
+			sampler.done = occasion;
+			pthread_cond_broadcast(&sampler.changed);
+		}
+	}
+	pthread_mutex_unlock(&sampler.mutex);
+	return NULL;
+}
+
+void sfit_sampler_start(const struct sfit_step *step, const struct sfit_options *options)
+{
+	pthread_condattr_t monotonic;
+	pthread_attr_t attributes;
+	sigset_t all, former;
+	int error;
+
+	sampler.step = *step;
+	sampler.options = *options;
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&sampler.changed, &monotonic);
+	pthread_condattr_destroy(&monotonic);
+
+	// slurmstepd's signals are for its own threads.
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &former);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	error = pthread_create(&sampler.thread, &attributes, run, NULL);
+	pthread_attr_destroy(&attributes);
+	pthread_sigmask(SIG_SETMASK, &former, NULL);
+
+	sampler.started = !error;
+	if (error)
+		log_fault(strerror(error));
+	else
+		pthread_setname_np(sampler.thread, "sfit");
+}
+
+static bool announce(enum sfit_occasion occasion)
+{
+	bool answered;
+
+	if (!sampler.started)
+		return false;
+	pthread_mutex_lock(&sampler.mutex);
+	sampler.asked = (int)occasion;
+	pthread_cond_broadcast(&sampler.changed);
+	answered = await_change(&sampler.done, (int)occasion - 1,
+				sampler.stalled ? STALLED_HOOK_WAIT : HOOK_WAIT);
+	pthread_mutex_unlock(&sampler.mutex);
+	if (!answered && !sampler.stalled)
+		log_fault("the spool or the cgroup does not answer");
+	sampler.stalled |= !answered;
+	return answered;
+}
+
+void sfit_sampler_task_forked(pid_t pid)
+{
+	if (sampler.forked)
+		return;
+	sampler.forked = true;
+	sampler.step.pid = pid;
+	announce(SFIT_STEP_BEGINS);
+}
+
+void sfit_sampler_tasks_ended(void)
+{
+	announce(SFIT_TASKS_ENDED);
+}
+
+const struct sfit_tally *sfit_sampler_stop(void)
+{
+	bool answered = announce(SFIT_STEP_ENDS);
+
+	if (answered)
+		pthread_join(sampler.thread, NULL);
+	else if (sampler.started)
+		pthread_detach(sampler.thread);
+	sampler.started = false;
+	return answered && sampler.measuring ? &sampler.meter.tally : NULL;
+}

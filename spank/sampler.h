@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The thread in slurmstepd that does all of a step's measuring. Hooks only ask it and wait, for a
+// bounded time: with contain_spank they run in a cloned child, in the job's namespaces, where files
+// opened would be lost, and a spool that hangs must not hold up a job.
+#pragma once
+
+#include "spank/meter.h"
+#include "spank/options.h"
+
+// Starts the thread, which opens nothing yet, so that no task inherits a descriptor of ours.
+// If that fails it is logged, and the other functions do nothing.
+void sfit_sampler_start(const struct sfit_step *step, const struct sfit_options *options);
+
+// A task has been forked, and has not yet run. The extern step has none, and gives 0.
+void sfit_sampler_task_forked(pid_t pid);
+
+void sfit_sampler_tasks_ended(void);
+
+// Ends the thread. Returns the job's tally as this step left it, or NULL if there is none.
+const struct sfit_tally *sfit_sampler_stop(void);

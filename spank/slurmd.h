@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the plugin takes from the Slurm process that has loaded it, beyond SPANK's own interface.
+// Every difference between Slurm releases is behind this header.
+#pragma once
+
+#include "common/usage/spool.h"
+
+// spank.h needs this first.
+#include <stdint.h>
+
+#include <slurm/spank.h>
+
+// The node's NodeName: in slurmd, in slurmstepd or in the epilog.
+const char *sfit_slurmd_node_name(void);
+
+// The path of slurm.conf, or NULL.
+const char *sfit_slurmd_conf_path(void);
+
+// As sfit_spool_open(), for this node.
+bool sfit_slurmd_open_spool(struct sfit_spool *spool, struct sfit_text *why);
+
+// In the epilog, whose environment slurmd makes from the job's signed credential; NAN if untold.
+double sfit_slurmd_job_start(void);
+double sfit_slurmd_job_cpus(void);

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/summary.h"
+
+#include "common/record/words.h"
+
+#define MIB 1048576.0
+
+static void add_cell(struct sfit_text *table, double value, unsigned decimals)
+{
+	struct sfit_text number = {0};
+
+	sfit_number_add(&number, value, (struct sfit_unit){"", decimals});
+	sfit_text_printf(table, " %10s", sfit_text_str(&number));
+	sfit_text_free(&number);
+}
+
+static void add_usage(struct sfit_text *table, const char *label, double usage, unsigned decimals)
+{
+	sfit_text_printf(table, "\n  %-24s", label);
+	add_cell(table, usage, decimals);
+}
+
+// What the kernel does not enforce is allocated as asked.
+static void add_allocation(struct sfit_text *table, double request, double enforced)
+{
+	add_cell(table, request, 0);
+	add_cell(table, sfit_known(enforced) ? enforced : request, 0);
+}
+
+static const char *memory_label(enum sfit_accuracy accuracy)
+{
+	if (accuracy == SFIT_ACCURACY_ESTIMATE)
+		return "Memory (MiB), estimated";
+	return accuracy == SFIT_ACCURACY_LOWER_BOUND ? "Memory (MiB), at least" : "Memory (MiB)";
+}
+
+void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const char *node_name,
+			 struct sfit_text *table)
+{
+	struct sfit_tally so_far = *tally;
+	struct sfit_report report;
+
+	// Steps that are still being killed have been sampled up to now, like the batch step.
+	so_far.open_steps = 0;
+	sfit_report_init(&report);
+	sfit_tally_report(&so_far, &report);
+
+	sfit_text_printf(table, "\nJob %u on node %s\n  %-24s %10s %10s %10s", job_id, node_name, "",
+			 "Usage", "Request", "Allocated");
+	add_usage(table, "CPUs", report.cputime / report.runtime, 2);
+	add_allocation(table, report.cpus, tally->cpuset_threads);
+	add_usage(table, memory_label(report.accuracy), ceil(report.need / MIB), 0);
+	add_allocation(table, ceil(report.limit / MIB), ceil(tally->last.limit / MIB));
+	add_usage(table, "With file cache (MiB)", ceil(report.peak / MIB), 0);
+	add_usage(table, "Wall time (s)", report.runtime, 1);
+	if (report.oom > 0)
+		add_usage(table, "Killed for memory", report.oom, 0);
+	sfit_text_printf(table, "\nFor all of the job's nodes, and for advice: sfit %u", job_id);
+}

@@ -10,12 +10,12 @@
 // With no report to wait for, the relay detaches at once.
 #define START_WAIT 2.0
 
-// `name` is a report in the outbox, or NULL.
+// `name` is a report in the outbox, or NULL. The job's node list lets its nodes take turns.
 static bool deliver(const struct sfit_spool *spool, const char *name, double wait,
 		    struct sfit_text *why)
 {
 	struct sfit_text outbox = {0};
-	const char *argv[] = {SFIT_RELAY_PATH, "deliver", NULL, name, NULL};
+	const char *argv[] = {SFIT_RELAY_PATH, "deliver", NULL, name, sfit_slurmd_job_nodes(), NULL};
 	bool delivered;
 
 	sfit_text_printf(&outbox, "%s/" SFIT_SPOOL_OUTBOX, sfit_text_str(&spool->path));

@@ -106,10 +106,15 @@ double sfit_slurmd_job_start(void)
 	return start > 0 ? start : NAN;
 }
 
+const char *sfit_slurmd_job_nodes(void)
+{
+	return getenv("SLURM_NODELIST");
+}
+
 // This node's place among the job's, or -1. A node that leaves a job early is given a list of one.
 static int place_in_job(void)
 {
-	const char *names = getenv("SLURM_NODELIST");
+	const char *names = sfit_slurmd_job_nodes();
 	// hostlist_t was a pointer before 23.11, and is the struct since.
 	void *list = names ? slurm_hostlist_create(names) : NULL;
 	int place = -1;

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/usage/merge.h"
+#include "tests/unit/figures.h"
+
+#define HEAD "sfit-report1 job=7 began=1000.5 "
+
+// As release 1.0 wrote them.
+static const char first[] =
+	"sfit-report1 job=7 node=n1 job_start=1000 began=1000.250 ended=1100.900 steps=3 "
+	"runtime=100.400 span=100.600 cpus=2 cores=1 limit=734003200 need=150994944 peak=641728512 "
+	"swap=0 refault=1048577 oom=0 cputime=150.600 busiest=1.98 cpu_wait=10.040 memory_wait=0.000 "
+	"accuracy=estimate";
+static const char second[] =
+	"sfit-report1 job=7 node=n2 job_start=1000 began=1000.300 ended=1100.900 steps=2 "
+	"span=100.550 cpus=2 cores=1 limit=734003200 need=464519168 peak=465567744 swap=0 refault=0 "
+	"oom=0 cputime=50.200 busiest=1.00 cpu_wait=0.000 memory_wait=1.004 accuracy=exact";
+static const char idle[] =
+	HEAD "node=n2 ended=1101 steps=0 since=900 need=0 peak=0 oom=0 cputime=0 accuracy=exact";
+
+static const char *const names[] = {"n1", "n2", "n3"};
+static const struct sfit_allocation two_nodes = {names, 2, 4, 1400, 0, 1000, 1100, false};
+
+static struct sfit_report parsed(const char *line)
+{
+	struct sfit_report report;
+
+	assert_int_equal(sfit_report_parse(line, strlen(line), &report, NULL), SFIT_RECORD_OK);
+	return report;
+}
+
+#define MERGED(allocation, ...) merged(allocation, (const char *const[]){__VA_ARGS__, NULL})
+
+// The record's line, until the next call.
+static const char *merged(const struct sfit_allocation *allocation, const char *const *reports)
+{
+	static char kept[SFIT_RECORD_MAX_LENGTH + 1];
+	struct sfit_merge *merge = sfit_merge_new(allocation);
+	struct sfit_text line = {0};
+	struct sfit_record record;
+
+	for (; *reports; reports++) {
+		struct sfit_report report = parsed(*reports);
+
+		assert_true(sfit_merge_add(merge, &report));
+	}
+	assert_true(sfit_merge_finish(merge, &record));
+	sfit_record_format(&record, &line);
+	snprintf(kept, sizeof(kept), "%s", line.data);
+	sfit_text_free(&line);
+	sfit_record_free(&record);
+	sfit_merge_free(merge);
+	return kept;
+}
+
+TEST(stored_report_is_read_and_written_unchanged)
+{
+	struct sfit_report report = parsed(first);
+	struct sfit_text line = {0};
+
+	assert_int_equal(report.job_id, 7);
+	assert_string_equal(report.node, "n1");
+	assert_figure(report.since, NAN);
+	sfit_report_format(&report, &line);
+	assert_string_equal(line.data, first);
+	sfit_text_free(&line);
+}
+
+TEST(bad_reports_are_told_apart)
+{
+	static const struct {
+		const char *line;
+		enum sfit_record_status status;
+		const char *reason;
+	} cases[] = {
+		{"", SFIT_RECORD_ABSENT, "not a node report"},
+		{"sfit1 nodes=1/1", SFIT_RECORD_ABSENT, "not a node report"},
+		{"sfit-report2 anything", SFIT_RECORD_NEWER, "sfit-report2"},
+		{HEAD "ended=1", SFIT_RECORD_DAMAGED, "lacks its job, its node"},
+		{HEAD "node=n1", SFIT_RECORD_DAMAGED, "or its times"},
+		{HEAD "node=n1 ended=99999999999999", SFIT_RECORD_DAMAGED, "or its times"},
+		{HEAD "node=n1 ended=1 job=4294967296", SFIT_RECORD_DAMAGED, "job=4294967296"},
+		{HEAD "node=n1 ended=1 need=nan", SFIT_RECORD_DAMAGED, "need=nan"},
+		{HEAD "node=n1 ended=1\nsecond=line", SFIT_RECORD_DAMAGED, "not printable"},
+	};
+
+	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
+		struct sfit_text why = {0};
+		struct sfit_report report;
+
+		assert_int_equal(
+			sfit_report_parse(cases[i].line, strlen(cases[i].line), &report, &why),
+			cases[i].status);
+		assert_contains(sfit_text_str(&why), cases[i].reason);
+		sfit_text_free(&why);
+	}
+}
+
+TEST(order_and_repeats_change_nothing)
+{
+	const char *wanted =
+		"sfit1 cpu=50.0% mem=63.3% need=443M peak=612M limit=700M cputime=200.8s "
+		"runtime=100.4s cpus=4 nodes=2/2 oom=0 accuracy=estimate cores=2 busiest=2.0 "
+		"need_per_node=443M need_per_cpu=222M swap=0M refault=2M cpu_pressure=10.0% "
+		"mem_pressure=1.0% idle=0 need_spread=144M/144M/443M cpu_spread=25.0%/25.0%/75.0% "
+		"n0=144M/612M/700M/150.6s/2 n1=443M/444M/700M/50.2s/2";
+
+	assert_string_equal(MERGED(&two_nodes, first, second), wanted);
+	assert_string_equal(MERGED(&two_nodes, second, first, first, second), wanted);
+	// An epilog that ran twice.
+	assert_string_equal(MERGED(&two_nodes, first, second, idle), wanted);
+	assert_string_equal(MERGED(&two_nodes, idle, first, second), wanted);
+}
+
+TEST(a_node_outside_the_job_is_refused)
+{
+	struct sfit_merge *merge = sfit_merge_new(&two_nodes);
+	struct sfit_report stranger = parsed(HEAD "node=n3 ended=1"), own = parsed(first);
+
+	assert_false(sfit_merge_add(merge, &stranger));
+	assert_true(sfit_merge_add(merge, &own) && sfit_merge_add(merge, &own));
+	assert_int_equal(sfit_merge_count(merge), 1);
+	sfit_merge_free(merge);
+}
+
+TEST(a_silent_node_is_not_taken_for_idle)
+{
+	const char *partial = "cpu=75.0% mem=20.6% need=144M peak=612M limit=700M cputime=150.6s "
+			      "runtime=100.4s cpus=4 nodes=1/2 oom=0 accuracy=lower-bound busiest";
+
+	assert_contains(MERGED(&two_nodes, first), partial);
+	// Its measurements were lost; its spool is younger than the job.
+	assert_contains(MERGED(&two_nodes, first, HEAD "node=n2 ended=1101"), partial);
+	assert_contains(
+		MERGED(&two_nodes, first, HEAD "node=n2 ended=1101 steps=0 since=1050 cputime=0"),
+		partial);
+	assert_string_equal(MERGED(&two_nodes, HEAD "node=n1 ended=1101"),
+			    "sfit1 runtime=100.0s cpus=4 nodes=0/2");
+}
+
+TEST(a_node_without_a_step_gets_its_share_only_if_that_is_certain)
+{
+	struct sfit_allocation uneven = {names, 3, 9, 2100, 0, 1000, 1100, false};
+	const char *third = HEAD "node=n3 ended=1101 steps=0 need=0 peak=0 oom=0 cputime=0";
+
+	assert_contains(MERGED(&two_nodes, first, idle), " idle=1 idle_nodes=1 ");
+	assert_contains(MERGED(&two_nodes, first, idle), " n1=0M/0M/700M/0.0s/2");
+	assert_contains(MERGED(&uneven, first, second, third), " n2=0M/0M/700M/0.0s/5");
+	assert_contains(MERGED(&uneven, first, idle, third), " n2=0M/0M/700M/0.0s/-");
+	assert_contains(MERGED(&uneven, first, idle, third), "cpu=16.7% ");
+}
+
+TEST(run_time_comes_from_the_best_source)
+{
+	struct sfit_allocation allocation = two_nodes;
+
+	assert_contains(MERGED(&allocation, second), "runtime=100.6s");
+	// Steps that fill only part of an allocation.
+	allocation.end = 1200;
+	assert_contains(MERGED(&allocation, second), "runtime=200.0s");
+	// A requeue has moved the end time.
+	assert_contains(MERGED(&allocation, first, second), "runtime=100.4s");
+	allocation.suspended = 50;
+	assert_contains(MERGED(&allocation, first, second), "runtime=50.4s");
+}
+
+TEST(a_node_given_back_counts_until_it_left)
+{
+	struct sfit_allocation shrunk = two_nodes;
+
+	shrunk.resized = true;
+	assert_contains(MERGED(&shrunk, first, HEAD "node=n2 ended=1010 steps=2 cpus=2 cputime=15"),
+			"cpu=75.0% ");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(stored_report_is_read_and_written_unchanged),
+		cmocka_unit_test(bad_reports_are_told_apart),
+		cmocka_unit_test(order_and_repeats_change_nothing),
+		cmocka_unit_test(a_node_outside_the_job_is_refused),
+		cmocka_unit_test(a_silent_node_is_not_taken_for_idle),
+		cmocka_unit_test(a_node_without_a_step_gets_its_share_only_if_that_is_certain),
+		cmocka_unit_test(run_time_comes_from_the_best_source),
+		cmocka_unit_test(a_node_given_back_counts_until_it_left),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

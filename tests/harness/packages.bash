@@ -4,11 +4,10 @@
 # shellcheck disable=SC2034 # read by the scripts that source this
 {
 	build_packages=(gcc libc6-dev make autoconf automake libtool pkgconf libhwloc-dev libyaml-dev
-		libjansson-dev libsmartcols-dev zlib1g-dev libcmocka-dev iproute2 procps)
+		libjansson-dev libsmartcols-dev zlib1g-dev libcmocka-dev mount iproute2 procps)
 	test_packages=(bats jq git)
 	lint_packages=(clang libclang-rt-dev clang-format clang-tidy shellcheck groff-base)
 	guest_packages=(mmdebstrap qemu-system-x86 e2fsprogs debian-archive-keyring)
-	packaging_packages=(debhelper dpkg-dev rpm file)
 	# Unpacked into the cache and seen only inside the test namespaces. Installing them would add
 	# users and services, and could replace the machine's own Slurm.
 	server_packages=(slurmctld slurmd slurmdbd slurm-client slurm-wlm-mysql-plugin libslurm-dev

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
@@ -28,4 +29,18 @@ static inline slurm_selected_step_t sfit_selected_job(uint32_t job_id, uint32_t 
 		.het_job_offset = het_offset,
 		.step_id = {.job_id = job_id, .step_het_comp = NO_VAL, .step_id = NO_VAL},
 	};
+}
+
+// sacct's reader of -S and -E. Sets errno to ESLURM_INVALID_TIME_VALUE, and prints, if it fails.
+time_t slurm_parse_time(const char *text, int past);
+
+// "NO", "NODE", "USER", "MCS" or "TOPO"; NULL where accounting does not store it.
+static inline const char *sfit_stored_exclusivity(const slurmdb_job_rec_t *job
+						  __attribute__((unused)))
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+	return job->exclusive;
+#else
+	return NULL;
+#endif
 }

@@ -178,3 +178,23 @@ bool sfit_database_commit(struct sfit_database *database, bool keep_changes)
 		errno = rc;
 	return rc == SLURM_SUCCESS;
 }
+
+SFIT_LIST *sfit_database_tres(struct sfit_database *database, slurmdb_tres_cond_t *condition)
+{
+	struct hurry hurry;
+
+	hurry_begin(&hurry);
+	SFIT_LIST *list = slurmdb_tres_get(database->connection, condition);
+	hurry_end(&hurry);
+	return list;
+}
+
+SFIT_LIST *sfit_database_qos(struct sfit_database *database, slurmdb_qos_cond_t *condition)
+{
+	struct hurry hurry;
+
+	hurry_begin(&hurry);
+	SFIT_LIST *list = slurmdb_qos_get(database->connection, condition);
+	hurry_end(&hurry);
+	return list;
+}

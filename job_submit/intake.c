@@ -253,9 +253,9 @@ static int take_report(const job_desc_msg_t *desc, uint32_t submit_uid)
 	if (status != SFIT_RECORD_OK) {
 		if (may_complain(&unreadable_quiet))
 			slurm_error("sfit: refused a report from %s: %s", desc->alloc_node,
-				    status == SFIT_RECORD_NEWER ?
-					    "it is of a later version; upgrade sfit here" :
-					    "it is damaged");
+				    status == SFIT_RECORD_NEWER
+					    ? "it is of a later version; upgrade sfit here"
+					    : "it is damaged");
 		return SFIT_ANSWER_UNREADABLE;
 	}
 	return enqueue(line, length);
@@ -267,13 +267,14 @@ static void answer_probe(char **err_msg)
 	long long oldest = shown.oldest_due, now = time(NULL);
 
 	sfit_text_printf(&words,
-			 SFIT_STATUS_WORD " version=" PACKAGE_VERSION
-					  " journal=%s backlog=%zu oldest=%lld kept=%zu publisher=%s ",
+			 SFIT_STATUS_WORD
+			 " version=" PACKAGE_VERSION
+			 " journal=%s backlog=%zu oldest=%lld kept=%zu publisher=%s ",
 			 state_names[shown.state], (size_t)shown.due,
 			 oldest && oldest < now ? now - oldest : 0, (size_t)shown.kept,
 			 shown.publisher_runs ? "running" : "stopped");
 	if (&sfit_enforce_status)
-	sfit_enforce_status(&words);
+		sfit_enforce_status(&words);
 	slurm_xstrfmtcat(err_msg, "%s%s", *err_msg ? "\n" : "", sfit_text_str(&words));
 	sfit_text_free(&words);
 }

@@ -14,13 +14,14 @@ struct sfit_publisher {
 
 	struct sfit_child child;
 	int64_t started, next_start; // sfit_clock_ms()
-	int64_t pause;               // before the next start, if this one fails too
-	struct sfit_text line;       // read in part
+	int64_t pause;		     // before the next start, if this one fails too
+	struct sfit_text line;	     // read in part
 	struct sfit_text last_words; // its latest line that was not meant for the log
 	struct sfit_text last_fault; // so that one which repeats is logged once
 };
 
-// Starts it, if it is not running and the time has come. Reads what it has said. Never waits for it.
+// Starts it, if it is not running and the time has come. Reads what it has said. Never waits for
+// it.
 void sfit_publisher_tend(struct sfit_publisher *publisher);
 
 // Tells it that the journal has grown.

@@ -58,8 +58,8 @@ static int is_gpu(void *item, void *unused __attribute__((unused)))
 static uint32_t gpu_tres_id(struct sfit_database *database)
 {
 	static uint32_t id = NO_VAL;
-	slurmdb_tres_cond_t all = {.count = NO_VAL64};
-	SFIT_LIST *list = id == NO_VAL ? slurmdb_tres_get(database->connection, &all) : NULL;
+	slurmdb_tres_cond_t all = {0};
+	SFIT_LIST *list = id == NO_VAL ? sfit_database_tres(database, &all) : NULL;
 
 	if (list) {
 		SFIT_LIST_ITERATOR *each = slurm_list_iterator_create(list);
@@ -144,8 +144,8 @@ int sfit_accounting_write(struct sfit_database *database, const struct sfit_row 
 			  bool to_system_comment, const char *content)
 {
 	slurm_selected_step_t selected =
-		row->array_job_id ? sfit_selected_job(row->array_job_id, row->array_task_id, NO_VAL) :
-				    sfit_selected_job(row->job_id, NO_VAL, NO_VAL);
+		row->array_job_id ? sfit_selected_job(row->array_job_id, row->array_task_id, NO_VAL)
+				  : sfit_selected_job(row->job_id, NO_VAL, NO_VAL);
 	slurmdb_job_cond_t condition = new_condition();
 	slurmdb_job_rec_t change = {.derived_ec = NO_VAL};
 	char state[16];

@@ -76,8 +76,8 @@ static const struct sfit_attempt *match_by_clock(const struct sfit_attempt *atte
 {
 	const struct sfit_attempt *before = started_by(attempts, count, report->began);
 	const struct sfit_attempt *after = before ? before + 1 : attempts;
-	double early = after < attempts + count ? (double)after->first->start - report->began :
-						  INFINITY;
+	double early =
+		after < attempts + count ? (double)after->first->start - report->began : INFINITY;
 	double late = !before ? INFINITY : before->end ? report->began - (double)before->end : 0;
 	bool ran_no_step = report->steps == 0;
 

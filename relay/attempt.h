@@ -25,8 +25,8 @@ struct sfit_row {
 
 struct sfit_attempt {
 	const struct sfit_row *first, *last; // the record goes into the last
-	const struct sfit_row *widest;       // the row with most nodes
-	time_t end;                          // 0 while it runs
+	const struct sfit_row *widest;	     // the row with most nodes
+	time_t end;			     // 0 while it runs
 	bool is_resized;
 	double suspended;
 };

@@ -150,8 +150,8 @@ static bool has_older_than(int outbox, time_t seconds)
 	return has;
 }
 
-// Returns once the outbox is empty. A long wait goes on in a fresh process, which finds a controller
-// that has moved and libraries that were upgraded.
+// Returns once the outbox is empty. A long wait goes on in a fresh process, which finds a
+// controller that has moved and libraries that were upgraded.
 static void retry_until_empty(int outbox, const char *path, int64_t pause)
 {
 	const int64_t renewal = sfit_clock_ms() + RENEW_AFTER_MS;

@@ -17,7 +17,7 @@
 
 struct sfit_ledger_file {
 	struct sfit_journal_file about; // first, so that the tree can compare names
-	size_t live;                    // entries that only this file holds
+	size_t live;			// entries that only this file holds
 	bool is_outdated;
 	bool is_unread; // and therefore never removed
 	TAILQ_ENTRY(sfit_ledger_file) link;
@@ -231,9 +231,10 @@ static void drop_excess_kept(struct sfit_ledger *ledger)
 		next = TAILQ_NEXT(job, link);
 		if (!count)
 			continue;
-		sfit_log_error("job %u: no longer waiting for its other nodes: the journal keeps at "
-			       "most %zu reports",
-			       job->id, ledger->max_kept);
+		sfit_log_error(
+			"job %u: no longer waiting for its other nodes: the journal keeps at "
+			"most %zu reports",
+			job->id, ledger->max_kept);
 		for (struct sfit_entry *entry = job->entries; entry; entry = entry->next) {
 			if (entry->state == SFIT_ENTRY_KEPT)
 				entry->state = SFIT_ENTRY_DONE;
@@ -298,7 +299,8 @@ static void empty_outdated_files(struct sfit_ledger *ledger, enum sfit_entry_sta
 
 static void remove_spent_files(struct sfit_ledger *ledger)
 {
-	for (struct sfit_ledger_file *file = TAILQ_FIRST(&ledger->files), *next; file; file = next) {
+	for (struct sfit_ledger_file *file = TAILQ_FIRST(&ledger->files), *next; file;
+	     file = next) {
 		next = TAILQ_NEXT(file, link);
 		if (file->live || file->is_unread ||
 		    (unlinkat(ledger->journal, file->about.name, 0) != 0 && errno != ENOENT))

@@ -26,7 +26,7 @@ struct sfit_entry {
 struct sfit_ledger_job {
 	uint32_t id;
 	struct sfit_entry *entries;
-	int64_t next_look;  // a new report clears this and the next
+	int64_t next_look; // a new report clears this and the next
 	int64_t first_look;
 	bool was_written;
 	TAILQ_ENTRY(sfit_ledger_job) link;
@@ -34,7 +34,8 @@ struct sfit_ledger_job {
 
 struct sfit_ledger;
 
-// `state_directory` must outlive the ledger. Beyond `max_kept`, the oldest kept reports are dropped.
+// `state_directory` must outlive the ledger. Beyond `max_kept`, the oldest kept reports are
+// dropped.
 struct sfit_ledger *sfit_ledger_new(const char *state_directory, size_t max_kept);
 void sfit_ledger_free(struct sfit_ledger *ledger);
 
@@ -46,7 +47,8 @@ void sfit_ledger_refresh(struct sfit_ledger *ledger);
 size_t sfit_ledger_due(struct sfit_ledger *ledger, int64_t now, struct sfit_ledger_job **jobs,
 		       size_t limit, int64_t *next_look);
 
-// Takes note of the states of the job's entries. Frees those that are done, and the job with the last.
+// Takes note of the states of the job's entries. Frees those that are done, and the job with the
+// last.
 void sfit_ledger_update(struct sfit_ledger *ledger, struct sfit_ledger_job *job);
 
 // Removes files of which nothing is needed. `rewrite` also replaces those that are out of date, and

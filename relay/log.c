@@ -14,7 +14,8 @@ void sfit_log_open(enum sfit_log_target target)
 	openlog("sfit-relay", LOG_PID, LOG_DAEMON);
 }
 
-SFIT_PRINTF(3, 0) static void log_at(int priority, const char *mark, const char *format, va_list args)
+SFIT_PRINTF(3, 0)
+static void log_at(int priority, const char *mark, const char *format, va_list args)
 {
 	struct sfit_text line = {0};
 

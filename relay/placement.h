@@ -14,8 +14,8 @@ enum sfit_placement {
 
 struct sfit_comments {
 	const char *admin, *system; // may be NULL
-	bool avoid_admin;           // record: {field: system_comment}
-	bool js1_is_ours;           // we wrote to this job before; jobstats' records look the same
+	bool avoid_admin;	    // record: {field: system_comment}
+	bool js1_is_ours;	    // we wrote to this job before; jobstats' records look the same
 };
 
 // `content` gets all that the chosen field is to hold. *nodes_there is how many nodes the record

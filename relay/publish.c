@@ -89,8 +89,9 @@ static void read_settings(struct publisher *publisher)
 	struct sfit_text content = {0};
 	struct stat status;
 
-	if (!&sfit_config_read) return;
-if (stat(path, &status) != 0) {
+	if (!&sfit_config_read)
+		return;
+	if (stat(path, &status) != 0) {
 		if (errno == ENOENT)
 			publisher->look.settings = (struct sfit_record_settings){0};
 		return;
@@ -105,7 +106,8 @@ if (stat(path, &status) != 0) {
 		if (policy)
 			publisher->look.settings = sfit_policy_record(policy);
 		else
-			sfit_log_error("%s has mistakes, so its record: setting is not applied", path);
+			sfit_log_error("%s has mistakes, so its record: setting is not applied",
+				       path);
 		publisher->policy_seen = status;
 		sfit_policy_free(policy);
 	}
@@ -173,8 +175,8 @@ static bool publish_jobs(struct publisher *publisher, struct sfit_ledger_job **j
 	// Also after mere reading, or the next round would see the same snapshot.
 	if (!sfit_database_commit(database, !publisher->must_roll_back) && !publisher->write_error)
 		publisher->write_error = errno ? errno : SLURM_ERROR;
-	return !publisher->write_error ||
-	       sfit_fail(why, "cannot write to slurmdbd: %s", slurm_strerror(publisher->write_error));
+	return !publisher->write_error || sfit_fail(why, "cannot write to slurmdbd: %s",
+						    slurm_strerror(publisher->write_error));
 }
 
 // A single failure is usually a connection that went stale while we were idle.

@@ -101,8 +101,8 @@ static struct sfit_merge *merge_reports(const struct group *group,
 		parse(group->members[i].entry, &report);
 		if (sfit_merge_add(merge, &report))
 			continue;
-		sfit_log_error("job %u: dropped a report: %s is not one of its nodes", group->job->id,
-			       report.node);
+		sfit_log_error("job %u: dropped a report: %s is not one of its nodes",
+			       group->job->id, report.node);
 		group->members[i].entry->state = SFIT_ENTRY_DONE;
 	}
 	return merge;
@@ -242,8 +242,9 @@ static void settle_by_attempt(const struct group *all, const struct sfit_attempt
 		struct sfit_report report;
 
 		parse(entry, &report);
-		*next++ = (struct pairing){entry, sfit_attempts_match(attempts, attempt_count, &report,
-								      all->looked_ms > DOUBT_MS)};
+		*next++ = (struct pairing){entry,
+					   sfit_attempts_match(attempts, attempt_count, &report,
+							       all->looked_ms > DOUBT_MS)};
 	}
 	qsort(all->members, all->count, sizeof(*all->members), by_attempt);
 

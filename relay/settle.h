@@ -16,8 +16,8 @@
 
 struct sfit_look {
 	time_t now;
-	int64_t now_ms;           // sfit_clock_ms()
-	int64_t reachable_since;  // slurmdbd has answered every call since then
+	int64_t now_ms;		 // sfit_clock_ms()
+	int64_t reachable_since; // slurmdbd has answered every call since then
 	struct sfit_record_settings settings;
 
 	// False if the job's reports are to be dropped, as no write can succeed.

@@ -17,7 +17,8 @@
 #define SFIT_ANSWER_UNREADABLE ESLURM_NOT_SUPPORTED
 #define SFIT_ANSWER_UNTRUSTED ESLURM_ACCESS_DENIED
 
-// A probe has this word as its comment. The answer's message is the same word, then key=value words.
+// A probe has this word as its comment. The answer's message is the same word, then key=value
+// words.
 #define SFIT_STATUS_WORD "sfit-status1"
 
 // The publisher starts a line with one of these for the plugin to copy it into slurmctld's log.

@@ -11,7 +11,7 @@
 #include <sys/types.h>
 
 struct sfit_child {
-	pid_t pid; // 0 once reaped
+	pid_t pid;  // 0 once reaped
 	int socket; // our end of its stdin, stdout and stderr; never blocks, closed on exec
 };
 

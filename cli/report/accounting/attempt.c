@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/accounting/attempt.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const size_t string_offsets[] = {
+	offsetof(struct sfit_attempt, id),		  offsetof(struct sfit_attempt, name),
+	offsetof(struct sfit_attempt, user),	  offsetof(struct sfit_attempt, account),
+	offsetof(struct sfit_attempt, partition),	  offsetof(struct sfit_attempt, cluster),
+	offsetof(struct sfit_attempt, nodelist),	  offsetof(struct sfit_attempt, admin_comment),
+	offsetof(struct sfit_attempt, system_comment),
+};
+
+static const char **string_at(struct sfit_attempt *job, size_t index)
+{
+	return (const char **)((char *)job + string_offsets[index]);
+}
+
+struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job)
+{
+	struct sfit_attempt original = *job;
+	size_t size = sizeof(original);
+
+	for (size_t i = 0; i < SFIT_COUNT(string_offsets); i++)
+		size += strlen(*string_at(&original, i)) + 1;
+
+	struct sfit_attempt *copy = malloc(size);
+	if (!copy)
+		return NULL;
+
+	char *next = (char *)(copy + 1);
+	*copy = original;
+	for (size_t i = 0; i < SFIT_COUNT(string_offsets); i++) {
+		*string_at(copy, i) = next;
+		next = stpcpy(next, *string_at(&original, i)) + 1;
+	}
+	return copy;
+}
+
+static int64_t family_of(const struct sfit_attempt *job)
+{
+	return job->array_id ? job->array_id : job->het_id ? job->het_id : job->raw_id;
+}
+
+int sfit_attempt_compare(const struct sfit_attempt *a, const struct sfit_attempt *b)
+{
+	const int64_t differences[] = {
+		strcmp(a->cluster, b->cluster),
+		family_of(a) - family_of(b),
+		(int64_t)a->array_task - b->array_task,
+		(int64_t)a->raw_id - b->raw_id,
+		a->submit - b->submit,
+	};
+
+	for (size_t i = 0; i < SFIT_COUNT(differences); i++) {
+		if (differences[i])
+			return differences[i] < 0 ? -1 : 1;
+	}
+	return 0;
+}
+
+bool sfit_attempt_same_job(const struct sfit_attempt *a, const struct sfit_attempt *b)
+{
+	return a->raw_id == b->raw_id && strcmp(a->cluster, b->cluster) == 0;
+}
+
+static unsigned count_of(double figure)
+{
+	return figure > 0 && figure < UINT32_MAX ? (unsigned)figure : 0;
+}
+
+static void take_record(struct sfit_run *run, const struct sfit_record *record)
+{
+	if (sfit_known(record->runtime))
+		run->elapsed = record->runtime;
+	run->cores = count_of(record->cores);
+	run->cputime = record->cputime;
+	run->cpu_share = record->cpu / 100;
+	// The record rounds its percentage, which would turn a small load into none.
+	if (record->nodes_reported == run->nodes && run->cpus && record->runtime > 0 &&
+	    record->cpu == 0)
+		run->cpu_share = record->cputime / record->runtime / run->cpus;
+	run->busiest = record->busiest;
+	run->need = record->need;
+	run->limit = record->limit > 0 ? record->limit : NAN;
+	run->most_need = fmax(record->need_per_node, record->need);
+	run->peak = record->peak;
+	run->swap = record->swap;
+	run->refaults = record->refault;
+	run->cpu_pressure = record->cpu_pressure / 100;
+	run->mem_pressure = record->memory_pressure / 100;
+	run->oom_kills = count_of(record->oom);
+	run->idle_nodes = count_of(record->idle);
+	run->silent_nodes = count_of(
+		(sfit_known(record->nodes_allocated) ? record->nodes_allocated : run->nodes) -
+		record->nodes_reported);
+	run->need_is_floor = record->accuracy == SFIT_ACCURACY_LOWER_BOUND;
+}
+
+void sfit_attempt_read_record(struct sfit_attempt *job)
+{
+	struct sfit_record record;
+	enum sfit_record_format format;
+
+	// A requeued job inherits its comment, so one that has not ended may show an earlier run's.
+	if (!sfit_run_ended(&job->run))
+		return;
+
+	job->record_status =
+		sfit_comment_read(job->admin_comment, job->system_comment, &record, &format, NULL);
+	if (job->record_status == SFIT_RECORD_OK) {
+		job->run.source = format == SFIT_FORMAT_JS1 ? SFIT_SOURCE_JS1 : SFIT_SOURCE_SFIT;
+		job->accuracy = record.accuracy;
+		take_record(&job->run, &record);
+	}
+	sfit_record_free(&record);
+}
+
+void sfit_attempt_use_steps(struct sfit_attempt *job)
+{
+	struct sfit_run *run = &job->run;
+
+	if (sfit_run_was_measured(run) || run->outcome == SFIT_NOT_STARTED)
+		return;
+
+	run->source = SFIT_SOURCE_SLURM;
+	run->cputime = job->steps.cputime;
+	run->need = run->most_need = job->steps.mem_per_node;
+	// Steps that still run have told accounting nothing, so a share would be too low.
+	if (run->outcome != SFIT_RUNNING && run->cpus)
+		run->cpu_share = sfit_run_cpus_busy(run) / run->cpus;
+	if (run->nodes)
+		run->limit = run->mem_allocated / run->nodes;
+}

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// One attempt of a job as accounting has it, free of Slurm's types.
+#pragma once
+
+#include "common/advice/run.h"
+#include "common/record/comment.h"
+
+#include <time.h>
+
+#define SFIT_NO_INDEX UINT32_MAX
+
+// What Slurm gathered from the job's finished steps. Memory is in MiB; unknown is NAN.
+struct sfit_step_figures {
+	double cputime;
+	double mem_total; // of the step whose tasks' peaks add up to most
+	double mem_largest_task;
+	double mem_mean_task;
+	double mem_per_node;
+	double gpu_share; // high-water marks
+	double gpu_mem;
+};
+
+struct sfit_attempt {
+	const char *id; // as sacct shows it: 123, 123_7, 123+1, 123_[8-20]
+	const char *name;
+	const char *user;
+	const char *account;
+	const char *partition;
+	const char *cluster;
+	const char *nodelist;
+	const char *admin_comment;
+	const char *system_comment;
+	const char *state; // such as COMPLETED; lives as long as the program
+
+	uint32_t raw_id;
+	uint32_t array_id;   // 0 if none
+	uint32_t array_task; // SFIT_NO_INDEX if none, and for tasks that wait together
+	uint32_t het_id;     // 0 if none
+	uint32_t het_offset;
+	uint32_t uid;
+	uint32_t gid;
+	uint32_t qos_id;
+	uint32_t wait_status;
+	unsigned cpus_asked;
+	double mem_requested; // MiB, for the whole job
+	bool interactive; // started by srun or salloc
+	time_t submit, start, end; // 0 if it has not happened
+	unsigned elapsed;	   // by Slurm's clock, in whole seconds
+
+	enum sfit_record_status record_status;
+	enum sfit_accuracy accuracy;
+	struct sfit_step_figures steps;
+	struct sfit_run run; // from the record if there is one, or else from the steps
+};
+
+// A copy with its own strings, to be released with free(). NULL if memory ran out.
+struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job);
+
+// By cluster and job ID, with an array's tasks and a job's components together, then by attempt.
+// 0 only for the same attempt.
+int sfit_attempt_compare(const struct sfit_attempt *a, const struct sfit_attempt *b);
+
+bool sfit_attempt_same_job(const struct sfit_attempt *a, const struct sfit_attempt *b); // whichever attempt
+
+// Fills `run` from the job's comments. Comes after the request has been filled in.
+void sfit_attempt_read_record(struct sfit_attempt *job);
+
+// Fills `run` from `steps`, unless there is a record.
+void sfit_attempt_use_steps(struct sfit_attempt *job);

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/accounting/fetch.h"
+
+#include "client/session.h"
+
+#include <argz.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct sfit_accounting *sfit_accounting_open(struct sfit_text *why)
+{
+	struct sfit_accounting *accounting = calloc(1, sizeof(*accounting));
+
+	if (!accounting) {
+		sfit_fail(why, "out of memory");
+		return NULL;
+	}
+	if (!sfit_client_init(why) || !sfit_database_open(&accounting->database, why)) {
+		free(accounting);
+		return NULL;
+	}
+	return accounting;
+}
+
+void sfit_accounting_close(struct sfit_accounting *accounting)
+{
+	if (accounting)
+		sfit_database_close(&accounting->database);
+	free(accounting);
+}
+
+static void destroy_list(SFIT_LIST *list)
+{
+	if (list)
+		slurm_list_destroy(list);
+}
+
+void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
+			      struct sfit_text *name)
+{
+	slurmdb_qos_cond_t everything = {0};
+	SFIT_LIST *list = slurmdb_qos_get(accounting->database.connection, &everything);
+
+	if (!list)
+		return;
+
+	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(list);
+	for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_next(iterator));) {
+		if (qos->id == id && qos->name)
+			sfit_text_add(name, qos->name);
+	}
+	slurm_list_iterator_destroy(iterator);
+	slurm_list_destroy(list);
+}
+
+static bool learn_gpu_tres(struct sfit_accounting *accounting, struct sfit_text *why)
+{
+	slurmdb_tres_cond_t condition = {.with_deleted = 1, .count = NO_VAL};
+	SFIT_LIST *list = slurmdb_tres_get(accounting->database.connection, &condition);
+
+	if (!list)
+		return sfit_fail(why, "slurmdbd did not list its TRES: %s", slurm_strerror(errno));
+
+	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(list);
+	for (const slurmdb_tres_rec_t *tres; (tres = slurm_list_next(iterator));) {
+		if (!tres->type || !tres->name || strcmp(tres->type, "gres") != 0)
+			continue;
+		if (strcmp(tres->name, "gpu") == 0)
+			accounting->gpu_tres.count = tres->id;
+		else if (strcmp(tres->name, "gpuutil") == 0)
+			accounting->gpu_tres.utilisation = tres->id;
+		else if (strcmp(tres->name, "gpumem") == 0)
+			accounting->gpu_tres.memory = tres->id;
+	}
+	slurm_list_iterator_destroy(iterator);
+	slurm_list_destroy(list);
+	accounting->knows_gpu_tres = true;
+	return true;
+}
+
+// The list borrows the words.
+static SFIT_LIST *list_of(const struct sfit_words *words)
+{
+	SFIT_LIST *list = slurm_list_create(NULL);
+
+	for (char *word = NULL; (word = argz_next(words->argz, words->length, word));)
+		slurm_list_append(list, word);
+	return list;
+}
+
+static bool index_rows(struct sfit_accounting *accounting, struct sfit_rows *rows,
+		       struct sfit_text *why)
+{
+	bool has_site_tres = false;
+
+	rows->row = calloc(slurm_list_count(rows->list) + 1, sizeof(slurmdb_job_rec_t *));
+	if (!rows->row)
+		return sfit_fail(why, "out of memory");
+
+	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(rows->list);
+	for (slurmdb_job_rec_t *row; (row = slurm_list_next(iterator));) {
+		// Each resize leaves a row behind, and the last row stands for the whole attempt.
+		if (row->state == JOB_RESIZING)
+			continue;
+		rows->row[rows->count++] = row;
+		has_site_tres = has_site_tres || sfit_row_has_site_tres(row);
+	}
+	slurm_list_iterator_destroy(iterator);
+	return !has_site_tres || accounting->knows_gpu_tres || learn_gpu_tres(accounting, why);
+}
+
+static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+		  slurmdb_job_cond_t *condition, struct sfit_rows *rows, struct sfit_text *why)
+{
+	condition->flags |= JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC;
+	condition->db_flags = SLURMDB_JOB_FLAG_NOTSET;
+	condition->userid_list = list_of(&filter->uids);
+	condition->acct_list = list_of(&filter->accounts);
+	condition->partition_list = list_of(&filter->partitions);
+	condition->jobname_list = list_of(&filter->names);
+	if (!filter->all_clusters) {
+		condition->cluster_list = list_of(&filter->clusters);
+		if (!filter->clusters.length)
+			slurm_list_append(condition->cluster_list, slurm_conf.cluster_name);
+	}
+
+	*rows = (struct sfit_rows){.list = sfit_database_jobs(&accounting->database, condition)};
+	int error = errno;
+
+	SFIT_LIST *lists[] = {condition->userid_list,  condition->acct_list,	   condition->partition_list,
+			 condition->jobname_list, condition->cluster_list, condition->state_list,
+			 condition->step_list};
+	for (size_t i = 0; i < SFIT_COUNT(lists); i++)
+		destroy_list(lists[i]);
+
+	if (rows->list)
+		return index_rows(accounting, rows, why);
+	rows->too_wide = error == ESLURM_DB_QUERY_TOO_WIDE;
+	return sfit_fail(why, "slurmdbd did not answer the query: %s", slurm_strerror(error));
+}
+
+bool sfit_fetch_period(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+		       unsigned states, time_t from, time_t to, struct sfit_rows *rows,
+		       struct sfit_text *why)
+{
+	char numbers[32][12];
+	slurmdb_job_cond_t condition = {
+		.flags = JOBCOND_FLAG_NO_STEP,
+		.usage_start = from,
+		.usage_end = to,
+		.state_list = slurm_list_create(NULL),
+	};
+
+	for (unsigned i = 0; sfit_state_at(i); i++) {
+		if (states & 1U << i) {
+			snprintf(numbers[i], sizeof(numbers[i]), "%u", sfit_state_at(i)->number);
+			slurm_list_append(condition.state_list, numbers[i]);
+		}
+	}
+	return fetch(accounting, filter, &condition, rows, why);
+}
+
+static uint32_t slurm_index(uint32_t index)
+{
+	return index == SFIT_NO_INDEX ? NO_VAL : index;
+}
+
+bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+		    const struct sfit_jobid *ids, size_t count, struct sfit_rows *rows,
+		    struct sfit_text *why)
+{
+	slurm_selected_step_t *selected = calloc(count, sizeof(*selected));
+
+	*rows = (struct sfit_rows){0};
+	if (!selected)
+		return sfit_fail(why, "out of memory");
+
+	slurmdb_job_cond_t condition = {.step_list = slurm_list_create(NULL)};
+	for (size_t i = 0; i < count; i++) {
+		selected[i] = sfit_selected_job(ids[i].id, slurm_index(ids[i].array_task), slurm_index(ids[i].het_offset));
+		slurm_list_append(condition.step_list, &selected[i]);
+	}
+
+	bool ok = fetch(accounting, filter, &condition, rows, why);
+	free(selected);
+	return ok;
+}
+
+void sfit_rows_free(struct sfit_rows *rows)
+{
+	destroy_list(rows->list);
+	free(rows->row);
+	*rows = (struct sfit_rows){0};
+}

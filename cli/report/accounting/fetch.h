@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Single questions to slurmdbd.
+#pragma once
+
+#include "cli/report/accounting/query.h"
+#include "cli/report/accounting/row.h"
+#include "client/database.h"
+
+struct sfit_accounting {
+	struct sfit_database database;
+	bool knows_gpu_tres;
+	struct sfit_gpu_tres gpu_tres;
+};
+
+struct sfit_rows {
+	SFIT_LIST *list;
+	slurmdb_job_rec_t **row;
+	size_t count;
+	bool too_wide; // the question failed because of slurmdbd's MaxQueryTimeRange
+};
+
+// The filter's jobs, without steps, that were in one of `states` between the two times; for a
+// final state, that ended so between them. With no states, those that were eligible or running.
+bool sfit_fetch_period(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+		       unsigned states, time_t from, time_t to, struct sfit_rows *rows,
+		       struct sfit_text *why);
+
+// The filter's jobs with these IDs, with steps, whatever their times and states.
+bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+		    const struct sfit_jobid *ids, size_t count, struct sfit_rows *rows,
+		    struct sfit_text *why);
+
+void sfit_rows_free(struct sfit_rows *rows);

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/accounting/filter.h"
+
+#include "client/session.h"
+
+#include <argz.h>
+#include <errno.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_PERIOD (7 * 24 * 3600)
+
+static const struct sfit_state states[] = {
+	{"PENDING", "PD", JOB_PENDING, false},	   {"RUNNING", "R", JOB_RUNNING, false},
+	{"SUSPENDED", "S", JOB_SUSPENDED, false},  {"COMPLETED", "CD", JOB_COMPLETE, true},
+	{"CANCELLED", "CA", JOB_CANCELLED, true},  {"FAILED", "F", JOB_FAILED, true},
+	{"TIMEOUT", "TO", JOB_TIMEOUT, true},	   {"NODE_FAIL", "NF", JOB_NODE_FAIL, true},
+	{"PREEMPTED", "PR", JOB_PREEMPTED, true},  {"BOOT_FAIL", "BF", JOB_BOOT_FAIL, true},
+	{"DEADLINE", "DL", JOB_DEADLINE, true},	   {"OUT_OF_MEMORY", "OOM", JOB_OOM, true},
+	{"REQUEUED", "RQ", JOB_REQUEUE, true},	   {"REVOKED", "RV", JOB_REVOKED, true},
+};
+
+const struct sfit_state *sfit_state_at(unsigned index)
+{
+	return index < SFIT_COUNT(states) ? &states[index] : NULL;
+}
+
+int sfit_state_index(uint32_t number)
+{
+	for (size_t i = 0; i < SFIT_COUNT(states); i++) {
+		if (states[i].number == number)
+			return (int)i;
+	}
+	return -1;
+}
+
+static bool refuse(struct sfit_text *why, const char *word, const char *reason)
+{
+	sfit_text_add(why, "\"");
+	sfit_text_add_escaped(why, word);
+	return sfit_fail(why, "\" %s", reason);
+}
+
+bool sfit_words_add(struct sfit_words *words, const char *list, struct sfit_text *why)
+{
+	// An empty list would select everything.
+	if (!list[strspn(list, ",")])
+		return sfit_fail(why, "the list is empty");
+	if (argz_add_sep(&words->argz, &words->length, list + strspn(list, ","), ',') != 0)
+		return sfit_fail(why, "out of memory");
+	return true;
+}
+
+static bool add_each(struct sfit_filter *filter, const char *list, struct sfit_text *why,
+		     bool (*add)(struct sfit_filter *, const char *, struct sfit_text *))
+{
+	struct sfit_words words = {0};
+	bool ok = sfit_words_add(&words, list, why);
+
+	for (char *word = NULL; ok && (word = argz_next(words.argz, words.length, word));)
+		ok = !*word || add(filter, word, why);
+	free(words.argz);
+	return ok;
+}
+
+static bool add_user(struct sfit_filter *filter, const char *user, struct sfit_text *why)
+{
+	const struct passwd *entry = getpwnam(user);
+	char uid[16];
+
+	if (entry) {
+		snprintf(uid, sizeof(uid), "%u", entry->pw_uid);
+		return sfit_words_add(&filter->uids, uid, why);
+	}
+	// A number also finds the jobs of a user who has left.
+	if (user[strspn(user, "0123456789")])
+		return refuse(why, user, "is not a user");
+	return sfit_words_add(&filter->uids, user, why);
+}
+
+static bool add_state(struct sfit_filter *filter, const char *name, struct sfit_text *why)
+{
+	for (size_t i = 0; i < SFIT_COUNT(states); i++) {
+		if (strcasecmp(name, states[i].name) == 0 ||
+		    strcasecmp(name, states[i].abbreviation) == 0) {
+			filter->states |= 1U << i;
+			return true;
+		}
+	}
+	refuse(why, name, "is not a job state; use one of");
+	for (size_t i = 0; i < SFIT_COUNT(states); i++)
+		sfit_text_printf(why, " %s", states[i].abbreviation);
+	return false;
+}
+
+bool sfit_filter_add_users(struct sfit_filter *filter, const char *list, struct sfit_text *why)
+{
+	return add_each(filter, list, why, add_user);
+}
+
+bool sfit_filter_add_states(struct sfit_filter *filter, const char *list, struct sfit_text *why)
+{
+	return add_each(filter, list, why, add_state);
+}
+
+bool sfit_filter_parse_time(const char *text, time_t *time, struct sfit_text *why)
+{
+	struct sfit_capture capture;
+
+	sfit_capture_begin(&capture);
+	errno = 0;
+	*time = slurm_parse_time(text, 1);
+	sfit_capture_end(&capture, NULL);
+	if (errno == ESLURM_INVALID_TIME_VALUE || !*text)
+		return refuse(why, text, "is not a time; try 2025-01-31, 2025-01-31T08:00 or now-3days");
+	// 0 would mean that no time was given.
+	if (*time < 1)
+		*time = 1;
+	return true;
+}
+
+time_t sfit_filter_end(const struct sfit_filter *filter)
+{
+	time_t after_now = time(NULL) + 1;
+
+	return filter->end && filter->end < after_now ? filter->end : after_now;
+}
+
+time_t sfit_filter_start(const struct sfit_filter *filter)
+{
+	time_t start = filter->start ? filter->start : sfit_filter_end(filter) - DEFAULT_PERIOD;
+
+	return start < 1 ? 1 : start;
+}
+
+void sfit_filter_free(struct sfit_filter *filter)
+{
+	free(filter->uids.argz);
+	free(filter->accounts.argz);
+	free(filter->partitions.argz);
+	free(filter->names.argz);
+	free(filter->clusters.argz);
+	*filter = (struct sfit_filter){0};
+}

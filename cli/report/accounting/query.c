@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A period is read as the jobs that had not ended by its end, and then, from the end backwards,
+// windows of those that had. A job ends once, so the windows neither overlap nor read a long job
+// again and again, and slurmdbd finds each through its index of end times.
+#include "cli/report/accounting/query.h"
+
+#include "cli/report/accounting/fetch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ROWS_PER_WINDOW 4000
+#define IDS_PER_QUERY 1000
+#define HOUR 3600
+#define DAY (24 * HOUR)
+#define WIDEST_WINDOW (90 * DAY)
+#define MOST_GROWTH 4
+
+struct walk {
+	struct sfit_accounting *accounting;
+	const struct sfit_filter *filter;
+	enum sfit_steps_wanted steps;
+	const struct sfit_visitor *visitor;
+	struct sfit_text *why;
+	time_t start, end;
+};
+
+// Jobs that wait for their steps.
+struct batch {
+	size_t count;
+	struct sfit_jobid ids[IDS_PER_QUERY];
+	struct sfit_row_attempt jobs[IDS_PER_QUERY];
+};
+
+static bool visit(const struct sfit_visitor *visitor, const struct sfit_attempt *job,
+		  struct sfit_text *why)
+{
+	return visitor->visit(job, visitor->context) || sfit_fail(why, "out of memory");
+}
+
+static void tell_progress(const struct sfit_visitor *visitor, double share)
+{
+	if (visitor->progress)
+		visitor->progress(share);
+}
+
+static bool wants_steps(enum sfit_steps_wanted wanted, const struct sfit_run *run)
+{
+	if (wanted == SFIT_STEPS_NONE || run->outcome == SFIT_NOT_STARTED)
+		return false;
+	return wanted == SFIT_STEPS_ALL || !sfit_run_was_measured(run) ||
+	       (wanted == SFIT_STEPS_UNRECORDED_OR_GPU && run->gpus);
+}
+
+static bool is_row_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *job)
+{
+	return row->jobid == job->raw_id && row->submit == job->submit &&
+	       strcmp(row->cluster, job->cluster) == 0;
+}
+
+// Steps are asked for by job ID: asked for by period, those outside it would be left out.
+static bool finish_batch(const struct walk *walk, struct batch *batch)
+{
+	struct sfit_rows rows = {0};
+	bool ok = !batch->count || sfit_fetch_ids(walk->accounting, walk->filter, batch->ids,
+						  batch->count, &rows, walk->why);
+	size_t at = 0;
+
+	for (size_t i = 0; ok && i < batch->count; i++) {
+		struct sfit_attempt *job = &batch->jobs[i].job;
+
+		// Both come in order of ID, so the search ends at once.
+		for (size_t tried = 0; tried < rows.count; tried++, at = (at + 1) % rows.count) {
+			if (is_row_of(rows.row[at], job)) {
+				sfit_row_read_steps(rows.row[at], &walk->accounting->gpu_tres, job);
+				break;
+			}
+		}
+		ok = visit(walk->visitor, job, walk->why);
+	}
+	batch->count = 0;
+	sfit_rows_free(&rows);
+	return ok;
+}
+
+static struct sfit_jobid id_of(const struct sfit_attempt *job)
+{
+	// The raw ID of an array's last task would name all of its tasks.
+	bool is_task = job->array_id && job->array_task != SFIT_NO_INDEX;
+
+	return (struct sfit_jobid){.id = is_task ? job->array_id : job->raw_id,
+				   .array_task = job->array_task,
+				   .het_offset = SFIT_NO_INDEX};
+}
+
+static bool visit_rows(const struct walk *walk, const struct sfit_rows *rows)
+{
+	struct batch *batch = malloc(sizeof(*batch));
+	bool ok = true;
+
+	if (!batch)
+		return sfit_fail(walk->why, "out of memory");
+	batch->count = 0;
+	for (size_t i = 0; ok && i < rows->count; i++) {
+		struct sfit_row_attempt *next = &batch->jobs[batch->count];
+
+		sfit_row_read(rows->row[i], &walk->accounting->gpu_tres, next);
+		if (!wants_steps(walk->steps, &next->job.run)) {
+			ok = visit(walk->visitor, &next->job, walk->why);
+			continue;
+		}
+		batch->ids[batch->count++] = id_of(&next->job);
+		if (batch->count == IDS_PER_QUERY)
+			ok = finish_batch(walk, batch);
+	}
+	ok = ok && finish_batch(walk, batch);
+	free(batch);
+	return ok;
+}
+
+static unsigned states_of_kind(const struct sfit_filter *filter, bool final)
+{
+	unsigned states = 0;
+
+	for (unsigned i = 0; sfit_state_at(i); i++) {
+		if (sfit_state_at(i)->final == final)
+			states |= 1U << i;
+	}
+	return filter->states ? states & filter->states : states;
+}
+
+static bool has_state(const slurmdb_job_rec_t *row, unsigned states)
+{
+	int index = sfit_state_index(row->state);
+
+	return index >= 0 && states & 1U << index;
+}
+
+// As sacct, leave out a job that was cancelled while it was held, unless its state is asked for.
+static bool is_in_window(const struct walk *walk, const slurmdb_job_rec_t *row, time_t from,
+			 time_t to)
+{
+	bool was_eligible = (row->eligible && row->eligible < walk->end) || row->elapsed;
+
+	return row->end >= from && row->end < to && (was_eligible || walk->filter->states) &&
+	       has_state(row, states_of_kind(walk->filter, true));
+}
+
+static void keep_rows(const struct walk *walk, struct sfit_rows *rows, time_t from, time_t to,
+		      bool inside)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		if (is_in_window(walk, rows->row[i], from, to) == inside)
+			rows->row[kept++] = rows->row[i];
+	}
+	rows->count = kept;
+}
+
+static bool walk_unended(const struct walk *walk)
+{
+	const struct sfit_filter *filter = walk->filter;
+	unsigned states = filter->states ? states_of_kind(filter, false) : 0;
+	// As in sacct, RUNNING means now, unless a start is given.
+	time_t from = states && filter->start ? walk->start : walk->end - 1;
+	struct sfit_rows rows;
+
+	if (filter->only_ended || (filter->states && !states))
+		return true;
+
+	bool ok = sfit_fetch_period(walk->accounting, filter, states, from, walk->end, &rows,
+				    walk->why);
+	keep_rows(walk, &rows, walk->start, walk->end, false);
+	ok = ok && visit_rows(walk, &rows);
+	sfit_rows_free(&rows);
+	return ok;
+}
+
+static time_t next_width(time_t width, size_t rows, time_t widest)
+{
+	double growth = fmin(ROWS_PER_WINDOW / (rows + 1.0), MOST_GROWTH);
+
+	return (time_t)fmax(1, fmin((double)width * growth, (double)widest));
+}
+
+static bool walk_ended(const struct walk *walk)
+{
+	unsigned states = states_of_kind(walk->filter, true);
+	time_t widest = WIDEST_WINDOW;
+	time_t width = walk->filter->uids.length ? 2 * DAY : HOUR;
+	bool ok = true;
+
+	for (time_t to = walk->end; ok && states && to > walk->start;) {
+		time_t from = to - width > walk->start ? to - width : walk->start;
+		size_t reason_at = walk->why->length;
+		struct sfit_rows rows;
+
+		ok = sfit_fetch_period(walk->accounting, walk->filter, states, from, to, &rows,
+				       walk->why);
+		if (rows.too_wide && to - from > HOUR) {
+			sfit_text_truncate(walk->why, reason_at);
+			widest = width = (to - from) / 2;
+			ok = true;
+			continue;
+		}
+		keep_rows(walk, &rows, from, to, true);
+		ok = ok && visit_rows(walk, &rows);
+		width = next_width(width, rows.count, widest);
+		to = from;
+		sfit_rows_free(&rows);
+		tell_progress(walk->visitor, (double)(walk->end - to) / (walk->end - walk->start));
+	}
+	return ok;
+}
+
+bool sfit_accounting_walk(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+			  enum sfit_steps_wanted steps, const struct sfit_visitor *visitor,
+			  struct sfit_text *why)
+{
+	struct walk walk = {accounting, filter, steps, visitor, why,
+			    sfit_filter_start(filter), sfit_filter_end(filter)};
+
+	// In this order, a job that ends meanwhile is not missed.
+	return walk.start >= walk.end || (walk_unended(&walk) && walk_ended(&walk));
+}
+
+static bool is_wanted(const struct sfit_filter *filter, const slurmdb_job_rec_t *row)
+{
+	return (!filter->states || has_state(row, filter->states)) &&
+	       (!row->end || row->end >= filter->start) && (!filter->end || row->submit < filter->end);
+}
+
+static bool is_named(const struct sfit_attempt *job, const struct sfit_jobid *ids, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (sfit_jobid_matches(&ids[i], job))
+			return true;
+	}
+	return false;
+}
+
+bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+			  const struct sfit_jobid *ids, size_t count,
+			  const struct sfit_visitor *visitor, struct sfit_text *why)
+{
+	bool ok = true;
+
+	for (size_t done = 0; ok && done < count; done += IDS_PER_QUERY) {
+		size_t asked = count - done < IDS_PER_QUERY ? count - done : IDS_PER_QUERY;
+		struct sfit_rows rows;
+
+		tell_progress(visitor, (double)done / count);
+		ok = sfit_fetch_ids(accounting, filter, ids + done, asked, &rows, why);
+		for (size_t i = 0; ok && i < rows.count; i++) {
+			struct sfit_row_attempt found;
+
+			sfit_row_read(rows.row[i], &accounting->gpu_tres, &found);
+			sfit_row_read_steps(rows.row[i], &accounting->gpu_tres, &found.job);
+			// For 1+0 and 5+1, slurmdbd also sends 1+1 and 5+0.
+			if (is_wanted(filter, rows.row[i]) && is_named(&found.job, ids + done, asked))
+				ok = visit(visitor, &found.job, why);
+		}
+		sfit_rows_free(&rows);
+	}
+	return ok;
+}

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/accounting/row.h"
+
+#include "cli/report/accounting/filter.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MIB (1024.0 * 1024.0)
+
+// Slurm's own TRES have these numbers everywhere, and a site's come after them.
+enum { CPU_TRES = 1, MEM_TRES = 2, NODE_TRES = 4, FIRST_SITE_TRES = 1001 };
+
+// Returns the next item of a string such as "1=4,2=2000", or NULL at its end.
+static const char *next_tres(const char *at, unsigned long *id, double *count)
+{
+	char *end;
+
+	if (!at || !*at)
+		return NULL;
+	*id = strtoul(at + (*at == ','), &end, 10);
+	if (*end != '=')
+		return NULL;
+
+	uint64_t value = strtoull(end + 1, &end, 10);
+	*count = value >= NO_VAL64 ? NAN : (double)value;
+	return end;
+}
+
+static double tres(const char *string, uint32_t wanted)
+{
+	unsigned long id;
+	double count;
+
+	while ((string = next_tres(string, &id, &count))) {
+		if (id == wanted)
+			return count;
+	}
+	return NAN;
+}
+
+static unsigned tres_count(const char *string, uint32_t id)
+{
+	return (unsigned)fmin(fmax(tres(string, id), 0), UINT32_MAX);
+}
+
+static double nonzero(double figure)
+{
+	return figure > 0 ? figure : NAN;
+}
+
+// A job that has not started is described by its request.
+static const char *resources_of(const slurmdb_job_rec_t *row)
+{
+	return row->tres_alloc_str && *row->tres_alloc_str ? row->tres_alloc_str : row->tres_req_str;
+}
+
+bool sfit_row_has_site_tres(const slurmdb_job_rec_t *row)
+{
+	unsigned long id;
+	double count;
+
+	for (const char *at = resources_of(row); (at = next_tres(at, &id, &count));) {
+		if (id >= FIRST_SITE_TRES)
+			return true;
+	}
+	return false;
+}
+
+static const char *or_empty(const char *string)
+{
+	return string ? string : "";
+}
+
+static time_t time_or_zero(time_t time)
+{
+	return time == (time_t)NO_VAL || time == (time_t)INFINITE ? 0 : time;
+}
+
+static bool task_waits(const char *mask, size_t digits, size_t task)
+{
+	char digit[2] = {mask[digits - 1 - task / 4], '\0'};
+
+	return strtoul(digit, NULL, 16) >> task % 4 & 1;
+}
+
+// The waiting tasks of an array share a row, which lists them as a hexadecimal mask.
+static void name_waiting_tasks(char *id, size_t size, const slurmdb_job_rec_t *row)
+{
+	const char *mask = row->array_task_str + strspn(row->array_task_str, "0x");
+	size_t digits = strlen(mask);
+	size_t first = 0, last = 0, count = 0;
+
+	for (size_t task = 0; task < digits * 4; task++) {
+		if (!task_waits(mask, digits, task))
+			continue;
+		if (!count++)
+			first = task;
+		last = task;
+	}
+	if (count == 1)
+		snprintf(id, size, "%u_[%zu]", row->array_job_id, first);
+	else
+		snprintf(id, size, "%u_[%zu%s%zu]", row->array_job_id, first,
+			 last - first + 1 == count ? "-" : "..", last);
+}
+
+static void name_job(char *id, size_t size, const slurmdb_job_rec_t *row)
+{
+	if (row->array_job_id && row->array_task_id != NO_VAL)
+		snprintf(id, size, "%u_%u", row->array_job_id, row->array_task_id);
+	else if (row->array_job_id && row->array_task_str)
+		name_waiting_tasks(id, size, row);
+	else if (row->het_job_id)
+		snprintf(id, size, "%u+%u", row->het_job_id, row->het_job_offset);
+	else
+		snprintf(id, size, "%u", row->jobid);
+}
+
+// slurmdbd knows the names of users with an association only.
+static void name_user(char *user, size_t size, uint32_t uid)
+{
+	static struct {
+		uint32_t uid;
+		char name[sizeof(((struct sfit_row_attempt *)NULL)->user)];
+	} cache[256];
+	size_t slot = uid % SFIT_COUNT(cache);
+
+	if (cache[slot].uid != uid || !cache[slot].name[0]) {
+		const struct passwd *entry = getpwuid(uid);
+
+		cache[slot].uid = uid;
+		if (entry)
+			snprintf(cache[slot].name, sizeof(cache[slot].name), "%s", entry->pw_name);
+		else
+			snprintf(cache[slot].name, sizeof(cache[slot].name), "%u", uid);
+	}
+	snprintf(user, size, "%s", cache[slot].name);
+}
+
+static const char *state_name(uint32_t state)
+{
+	int index = sfit_state_index(state);
+
+	if (index < 0)
+		index = sfit_state_index(state & JOB_STATE_BASE);
+	return index < 0 ? "UNKNOWN" : sfit_state_at(index)->name;
+}
+
+static enum sfit_outcome outcome_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *job)
+{
+	if (!job->start || !row->tres_alloc_str || !*row->tres_alloc_str)
+		return SFIT_NOT_STARTED;
+	switch (row->state) {
+	case JOB_COMPLETE:
+		return SFIT_COMPLETED;
+	case JOB_TIMEOUT:
+		return SFIT_TIMED_OUT;
+	case JOB_OOM:
+		return SFIT_OUT_OF_MEMORY;
+	default:
+		return job->end ? SFIT_CUT_SHORT : SFIT_RUNNING;
+	}
+}
+
+static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_run *run)
+{
+	const char *stored = sfit_stored_exclusivity(row);
+
+	if (stored && *stored)
+		return strcasecmp(stored, "node") == 0 || strcasecmp(stored, "topo") == 0;
+
+	// Otherwise it shows in the command line, or as more CPUs than
+	// rounding up to whole cores explains.
+	const char *option = strstr(or_empty(row->submit_line), " --exclusive");
+	if (option && option[strlen(" --exclusive")] != '=')
+		return true;
+	return (run->cores ? run->cores : run->cpus / 2) > row->req_cpus && row->req_cpus > 0;
+}
+
+static void read_memory_request(const slurmdb_job_rec_t *row, struct sfit_run *run)
+{
+	uint64_t amount = row->req_mem & ~MEM_PER_CPU;
+
+	run->mem_allocated = nonzero(tres(resources_of(row), MEM_TRES));
+	if (row->req_mem == NO_VAL64)
+		return;
+	if (amount) {
+		run->mem_option =
+			row->req_mem & MEM_PER_CPU ? SFIT_OPTION_MEM_PER_CPU : SFIT_OPTION_MEM;
+		run->mem_asked = (double)amount;
+	} else if (run->gpus && !strstr(or_empty(row->submit_line), " --mem=0")) {
+		run->mem_option = SFIT_OPTION_MEM_PER_GPU;
+		run->mem_asked = run->mem_allocated / run->gpus;
+	} else {
+		run->all_memory = true;
+	}
+}
+
+static void read_request(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
+			 struct sfit_run *run)
+{
+	run->cpus = tres_count(resources_of(row), CPU_TRES);
+	run->nodes = tres_count(resources_of(row), NODE_TRES);
+	run->gpus = tres_count(resources_of(row), gpu->count);
+	if (row->timelimit == INFINITE)
+		run->time_limit = INFINITY;
+	else if (row->timelimit != NO_VAL)
+		run->time_limit = nonzero(row->timelimit * 60.0);
+	read_memory_request(row, run);
+}
+
+static bool is_interactive(const char *submit_line)
+{
+	return strncmp(submit_line, "srun ", 5) == 0 || strncmp(submit_line, "salloc", 6) == 0;
+}
+
+static const struct sfit_step_figures no_steps = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+
+void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
+		   struct sfit_row_attempt *result)
+{
+	struct sfit_attempt *job = &result->job;
+
+	name_job(result->id, sizeof(result->id), row);
+	if (!row->user)
+		name_user(result->user, sizeof(result->user), row->uid);
+	*job = (struct sfit_attempt){
+		.id = result->id,
+		.name = or_empty(row->jobname),
+		.user = row->user ? row->user : result->user,
+		.account = or_empty(row->account),
+		.partition = or_empty(row->partition),
+		.cluster = or_empty(row->cluster),
+		.nodelist = or_empty(row->nodes),
+		.admin_comment = or_empty(row->admin_comment),
+		.system_comment = or_empty(row->system_comment),
+		.state = state_name(row->state),
+		.raw_id = row->jobid,
+		.array_id = row->array_job_id,
+		.array_task = row->array_task_id == NO_VAL ? SFIT_NO_INDEX : row->array_task_id,
+		.het_id = row->het_job_id,
+		.het_offset = row->het_job_offset,
+		.uid = row->uid,
+		.gid = row->gid,
+		.qos_id = row->qosid,
+		.wait_status = row->exitcode,
+		.cpus_asked = row->req_cpus,
+		.mem_requested = tres(row->tres_req_str, MEM_TRES),
+		.interactive = is_interactive(or_empty(row->submit_line)),
+		.submit = row->submit,
+		.start = time_or_zero(row->start),
+		.end = time_or_zero(row->end),
+		.elapsed = row->elapsed,
+		.steps = no_steps,
+		.run = sfit_run_unknown(),
+	};
+	job->run.outcome = outcome_of(row, job);
+	if (job->run.outcome == SFIT_NOT_STARTED) {
+		job->start = 0;
+		job->nodelist = "";
+	} else {
+		job->run.elapsed = row->elapsed;
+	}
+	read_request(row, gpu, &job->run);
+	sfit_attempt_read_record(job);
+	job->run.whole_nodes = had_whole_nodes(row, &job->run);
+	sfit_attempt_use_steps(job);
+}
+
+static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_step_rec_t *step,
+			     const struct sfit_gpu_tres *gpu)
+{
+	const slurmdb_stats_t *stats = &step->stats;
+	double cputime = (double)step->tot_cpu_sec + step->tot_cpu_usec / 1e6;
+	double total = nonzero(tres(stats->tres_usage_in_tot, MEM_TRES) / MIB);
+	double largest = nonzero(tres(stats->tres_usage_in_max, MEM_TRES) / MIB);
+
+	// With no gathering plugin a step has zeros, and they are not measurements.
+	if (cputime > 0 || sfit_known(total))
+		figures->cputime = fmax(figures->cputime, 0) + cputime;
+	if (total > fmax(figures->mem_total, 0)) {
+		figures->mem_total = total;
+		figures->mem_largest_task = largest;
+		figures->mem_mean_task = nonzero(tres(stats->tres_usage_in_ave, MEM_TRES) / MIB);
+	}
+	figures->mem_per_node =
+		fmax(figures->mem_per_node, fmax(largest, total / fmax(step->nnodes, 1)));
+	figures->gpu_share =
+		fmax(figures->gpu_share, tres(stats->tres_usage_in_max, gpu->utilisation) / 100);
+	figures->gpu_mem = fmax(figures->gpu_mem, tres(stats->tres_usage_in_max, gpu->memory) / MIB);
+}
+
+void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
+			 struct sfit_attempt *job)
+{
+	time_t busy_until = 0;
+
+	job->steps = no_steps;
+	job->run.single_task = true;
+	if (!row->steps)
+		return;
+
+	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(row->steps);
+	for (const slurmdb_step_rec_t *step; (step = slurm_list_next(iterator));) {
+		add_step_figures(&job->steps, step, gpu);
+		if (step->step_id.step_id > SLURM_MAX_NORMAL_STEP_ID)
+			continue;
+
+		if (step->ntasks > 1 || step->start < busy_until || job->run.nodes > 1)
+			job->run.single_task = false;
+		if (step->end > busy_until)
+			busy_until = step->end;
+	}
+	slurm_list_iterator_destroy(iterator);
+
+	// Slurm also stores zeros where nothing reads the GPUs. One that is in use holds memory.
+	if (!job->run.gpus || !(job->steps.gpu_mem > 0 || job->steps.gpu_share > 0))
+		job->steps.gpu_mem = job->steps.gpu_share = NAN;
+	sfit_attempt_use_steps(job);
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/job_columns.h"
+
+#include <sys/wait.h>
+
+#define RECORD_DUE_SECONDS 300
+
+bool sfit_record_is_due(const struct sfit_attempt *job)
+{
+	return job->record_status == SFIT_RECORD_ABSENT && sfit_run_ended(&job->run) &&
+	       time(NULL) - job->end < RECORD_DUE_SECONDS;
+}
+
+enum sfit_tone sfit_state_tone(const struct sfit_attempt *job)
+{
+	if (!sfit_run_ended(&job->run))
+		return SFIT_PLAIN;
+	return job->run.outcome == SFIT_COMPLETED ? SFIT_GOOD : SFIT_BAD;
+}
+
+static const char *record_word(const struct sfit_attempt *job)
+{
+	static const char *const words[] = {
+		[SFIT_RECORD_ABSENT] = "none",	   [SFIT_RECORD_OK] = "ok",
+		[SFIT_RECORD_NO_DATA] = "none",	   [SFIT_RECORD_DAMAGED] = "damaged",
+		[SFIT_RECORD_NEWER] = "newer",
+	};
+
+	return sfit_record_is_due(job) ? "due" : words[job->record_status];
+}
+
+static const char *const source_words[] = {
+	[SFIT_SOURCE_NONE] = "",
+	[SFIT_SOURCE_SLURM] = "slurm",
+	[SFIT_SOURCE_JS1] = "js1",
+	[SFIT_SOURCE_SFIT] = "sfit",
+};
+
+static struct sfit_advice advice_for(const struct sfit_run *run)
+{
+	return sfit_run_ended(run) ? sfit_advise(&run, 1, true) : (struct sfit_advice){0};
+}
+
+static double positive(double figure)
+{
+	return figure > 0 ? figure : NAN;
+}
+
+static double only_if(bool known, double figure)
+{
+	return known ? figure : NAN;
+}
+
+// Defines the getter of a column, from the initialisers of its cell.
+#define CELL(name, ...)                                                                            \
+	static struct sfit_cell get_##name(const void *row)                                        \
+	{                                                                                          \
+		const struct sfit_attempt *job = row;                                              \
+		__attribute__((unused)) const struct sfit_run *run = &job->run;                    \
+		return (struct sfit_cell){__VA_ARGS__};                                            \
+	}
+#define TONE_OF(resource) .tone = sfit_tone_of(advice_for(run).resource.fit)
+#define ROUGH_IF_POLLED .rough = run->source == SFIT_SOURCE_SLURM
+
+// clang-format off
+CELL(id, .text = job->id)
+CELL(raw_id, .number = job->raw_id)
+CELL(name, .text = job->name)
+CELL(user, .text = job->user)
+CELL(account, .text = job->account)
+CELL(partition, .text = job->partition)
+CELL(cluster, .text = job->cluster)
+CELL(state, .text = job->state, .tone = sfit_state_tone(job))
+CELL(exit_code, .number = only_if(sfit_run_ended(run), WEXITSTATUS(job->wait_status)))
+CELL(submit, .number = positive(job->submit))
+CELL(start, .number = positive(job->start))
+CELL(end, .number = positive(job->end))
+CELL(elapsed, .number = run->elapsed)
+CELL(time_limit, .number = run->time_limit)
+CELL(time, .number = sfit_run_time_share(run), TONE_OF(time))
+CELL(nodelist, .text = job->nodelist)
+CELL(nodes, .number = positive(run->nodes))
+CELL(cpus, .number = positive(run->cpus))
+CELL(cores, .number = positive(run->cores))
+CELL(cputime, .number = run->cputime, ROUGH_IF_POLLED)
+CELL(cpu, .number = run->cpu_share, TONE_OF(cpus), ROUGH_IF_POLLED)
+CELL(core, .number = sfit_run_core_share(run), TONE_OF(cpus), ROUGH_IF_POLLED)
+CELL(allocated, .number = run->mem_allocated)
+CELL(limit, .number = run->limit)
+CELL(need, .number = run->need, ROUGH_IF_POLLED)
+CELL(peak, .number = run->peak)
+CELL(mem, .number = sfit_run_mem_share(run), TONE_OF(mem), ROUGH_IF_POLLED)
+CELL(oom, .number = only_if(run->source == SFIT_SOURCE_SFIT, run->oom_kills))
+CELL(swap, .number = run->swap)
+CELL(cpu_pressure, .number = run->cpu_pressure)
+CELL(mem_pressure, .number = run->mem_pressure)
+CELL(gpus, .number = run->gpus)
+CELL(gpu_peak, .number = job->steps.gpu_share)
+CELL(gpu_mem, .number = job->steps.gpu_mem)
+CELL(unused_core_hours, .number = sfit_run_unused_cpu_hours(run), ROUGH_IF_POLLED)
+CELL(unused_gib_hours, .number = sfit_run_unused_gib_hours(run), ROUGH_IF_POLLED)
+CELL(source, .text = source_words[run->source])
+CELL(record, .text = record_word(job))
+CELL(accuracy, .text = job->accuracy ? sfit_accuracy_name(job->accuracy) : "")
+
+static int compare_ids(const void *a, const void *b)
+{
+	return sfit_attempt_compare(a, b);
+}
+
+#define COLUMN(name, heading, kind, help) {#name, heading, SFIT_COLUMN_##kind, get_##name, help, NULL}
+
+const struct sfit_column sfit_job_columns[] = {
+	{"id", "JOBID", SFIT_COLUMN_WORD, get_id, "123, 123_7 or 123+1", compare_ids},
+	COLUMN(raw_id, "RAWID", COUNT, "the job's own number, also for a task or component"),
+	COLUMN(name, "NAME", LONG_TEXT, "job name"),
+	COLUMN(user, "USER", LONG_TEXT, "owner"),
+	COLUMN(account, "ACCOUNT", LONG_TEXT, "account"),
+	COLUMN(partition, "PARTITION", LONG_TEXT, "partition"),
+	COLUMN(cluster, "CLUSTER", WORD, "cluster"),
+	COLUMN(state, "STATE", WORD, "COMPLETED, FAILED, TIMEOUT and so on"),
+	COLUMN(exit_code, "EXIT", COUNT, "exit code"),
+	COLUMN(submit, "SUBMIT", DATE, "when it was submitted or requeued"),
+	COLUMN(start, "START", DATE, "when it started"),
+	COLUMN(end, "END", DATE, "when it ended"),
+	COLUMN(elapsed, "ELAPSED", SECONDS, "run time, without suspension"),
+	COLUMN(time_limit, "TIMELIMIT", SECONDS, "time limit"),
+	COLUMN(time, "TIME%", SHARE, "elapsed over time_limit"),
+	COLUMN(nodelist, "NODELIST", LONG_TEXT, "the nodes"),
+	COLUMN(nodes, "NODES", COUNT, "nodes allocated"),
+	COLUMN(cpus, "CPUS", COUNT, "CPUs allocated, as Slurm counts them"),
+	COLUMN(cores, "CORES", COUNT, "physical cores under those CPUs"),
+	COLUMN(cputime, "CPUTIME", SECONDS, "CPU time used"),
+	COLUMN(cpu, "CPU%", SHARE, "cputime over allocated CPU time"),
+	COLUMN(core, "CORE%", SHARE, "the same, where one busy thread fills a core"),
+	COLUMN(allocated, "ALLOCATED", MIB, "memory allocated, all nodes together"),
+	COLUMN(limit, "LIMIT", MIB, "memory allocated on the node that came nearest to it"),
+	COLUMN(need, "NEED", MIB, "most memory needed on that node, without file cache"),
+	COLUMN(peak, "PEAK", MIB, "most memory held on any node, with file cache"),
+	COLUMN(mem, "MEM%", SHARE, "need over limit"),
+	COLUMN(oom, "OOM", COUNT, "processes killed for lack of memory"),
+	COLUMN(swap, "SWAP", MIB, "most swapped out on a node"),
+	COLUMN(cpu_pressure, "CPUWAIT%", SHARE, "share of the time that a task waited for a CPU"),
+	COLUMN(mem_pressure, "MEMWAIT%", SHARE, "share of the time that a task waited for memory"),
+	COLUMN(gpus, "GPUS", COUNT, "GPUs allocated"),
+	COLUMN(gpu_peak, "GPUPEAK%", SHARE, "highest GPU load of a task, summed over its GPUs"),
+	COLUMN(gpu_mem, "GPUMEM", MIB, "most GPU memory of a task, summed over its GPUs"),
+	COLUMN(unused_core_hours, "UNUSED_CORE_H", NUMBER, "core-hours allocated and not used"),
+	COLUMN(unused_gib_hours, "UNUSED_GIB_H", NUMBER, "GiB-hours allocated and not needed"),
+	COLUMN(source, "SOURCE", WORD, "of the figures of use: sfit, js1 or slurm"),
+	COLUMN(record, "RECORD", WORD, "ok, none, due, damaged or newer"),
+	COLUMN(accuracy, "ACCURACY", WORD, "of need: exact, estimate or lower-bound"),
+	{0},
+};
+// clang-format on
+
+_Static_assert(SFIT_COUNT(sfit_job_columns) <= SFIT_MAX_COLUMNS, "a choice of columns must fit");

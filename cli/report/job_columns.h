@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The columns of the job table, which are also the fields of its JSON and CSV.
+#pragma once
+
+#include "cli/report/accounting/attempt.h"
+#include "cli/report/output/columns.h"
+
+// A row is a struct sfit_attempt.
+extern const struct sfit_column sfit_job_columns[];
+
+enum sfit_tone sfit_state_tone(const struct sfit_attempt *job);
+
+// Whether the job ended so lately that its record may still be on its way.
+bool sfit_record_is_due(const struct sfit_attempt *job);

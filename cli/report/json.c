@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Jansson takes NULL for any value and fails in turn, so one check at the end will do.
+#include "cli/report/json.h"
+
+#include "cli/report/output/export.h"
+
+static const char *const fit_words[] = {
+	[SFIT_FIT_UNKNOWN] = NULL,	 [SFIT_FITS] = "fits",
+	[SFIT_TOO_MUCH] = "too-much",	 [SFIT_TIGHT] = "tight",
+	[SFIT_TOO_LITTLE] = "too-little",
+};
+
+static json_t *append(json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value) == 0)
+		return array;
+	json_decref(array);
+	return NULL;
+}
+
+static json_t *change_json(const struct sfit_change *change, json_int_t unit)
+{
+	return json_pack("{s:s?, s:o}", "fit", fit_words[change->fit], "ask",
+			 change->amount ? json_integer((json_int_t)change->amount * unit) : json_null());
+}
+
+static json_t *advice_json(const struct sfit_assessment *assessment)
+{
+	const struct sfit_advice *advice = &assessment->advice;
+	struct sfit_options options = sfit_say_options(advice);
+
+	if (!assessment->verdict.length)
+		return json_null();
+
+	json_t *sbatch = json_array();
+	for (size_t i = 0; i < options.count; i++)
+		sbatch = append(sbatch, json_string(options.option[i].text));
+	return json_pack("{s:s, s:o, s:o, s:o, s:s, s:o}", "verdict",
+			 sfit_text_str(&assessment->verdict), "sbatch", sbatch, "cpus",
+			 change_json(&advice->cpus, 1), "mem", change_json(&advice->mem, 1),
+			 "mem_option", sfit_mem_option_name(advice->mem_option), "time",
+			 change_json(&advice->time, 60));
+}
+
+static json_t *notes_json(const struct sfit_notes *notes)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < notes->count; i++)
+		array = append(array, json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
+						sfit_json_text(sfit_text_str(&notes->note[i].text))));
+	return array;
+}
+
+static json_t *node_json(const struct sfit_job_nodes *nodes, size_t index)
+{
+	const struct sfit_record_node *node = &nodes->record.nodes[index];
+	const struct {
+		const char *key;
+		enum sfit_column_kind kind;
+		double value;
+	} figures[] = {
+		{"cpus", SFIT_COLUMN_COUNT, node->cpus},
+		{"cputime", SFIT_COLUMN_SECONDS, node->cputime},
+		{"cpu", SFIT_COLUMN_SHARE, sfit_node_cpu_share(&nodes->record, node)},
+		{"limit", SFIT_COLUMN_MIB, node->limit},
+		{"need", SFIT_COLUMN_MIB, node->need},
+		{"peak", SFIT_COLUMN_MIB, node->peak},
+		{"mem", SFIT_COLUMN_SHARE, sfit_node_mem_share(node)},
+	};
+	json_t *object = json_pack("{s:o}", "name", sfit_json_text(nodes->name[index]));
+
+	for (size_t i = 0; i < SFIT_COUNT(figures); i++) {
+		if (json_object_set_new(object, figures[i].key,
+					sfit_json_figure(figures[i].kind, figures[i].value)) != 0) {
+			json_decref(object);
+			return NULL;
+		}
+	}
+	return object;
+}
+
+static json_t *nodes_json(const struct sfit_job_nodes *nodes)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < nodes->record.node_count; i++)
+		array = append(array, node_json(nodes, i));
+	return array;
+}
+
+static json_t *figure_json(const struct sfit_summary *summary, size_t figure)
+{
+	const struct sfit_distribution *of = &summary->of[figure];
+	enum sfit_column_kind kind = sfit_summary_figures[figure].kind;
+	json_t *histogram = json_array();
+	json_t *outliers = json_array();
+
+	for (size_t i = 0; i < of->bin_count; i++) {
+		double from = of->first_edge + (double)i * of->bin_width;
+
+		histogram = append(histogram,
+				   json_pack("{s:o, s:o, s:I}", "from", sfit_json_figure(kind, from), "to",
+					     sfit_json_figure(kind, from + of->bin_width), "count",
+					     (json_int_t)of->bins[i]));
+	}
+	for (size_t i = 0; i < summary->count; i++) {
+		if (sfit_is_outlier(of, sfit_summary_value(summary, summary->ended[i], figure)))
+			outliers = append(outliers, json_string(summary->ended[i]->id));
+	}
+	return json_pack("{s:I, s:o, s:o, s:o, s:o, s:o}", "left_out", (json_int_t)of->unknown, "least",
+			 sfit_json_figure(kind, of->least), "median", sfit_json_figure(kind, of->median),
+			 "most", sfit_json_figure(kind, of->most), "histogram", histogram, "outliers",
+			 outliers);
+}
+
+static json_t *summary_json(const struct sfit_summary *summary)
+{
+	if (!summary->count)
+		return json_null();
+	return json_pack("{s:I, s:o, s:o, s:o}", "ended", (json_int_t)summary->count, "cpu",
+			 figure_json(summary, SFIT_SUMMARY_CPU), "need",
+			 figure_json(summary, SFIT_SUMMARY_NEED), "elapsed",
+			 figure_json(summary, SFIT_SUMMARY_ELAPSED));
+}
+
+json_t *sfit_assessment_json(const struct sfit_assessment *assessment)
+{
+	return json_pack("{s:o, s:o, s:o, s:o}", "nodes", nodes_json(&assessment->nodes), "summary",
+			 summary_json(&assessment->summary), "notes", notes_json(&assessment->notes),
+			 "advice", advice_json(assessment));
+}

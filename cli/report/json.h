@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "cli/report/assessment.h"
+
+#include <jansson.h>
+
+// The members that follow "jobs" in the report's JSON. NULL if memory ran out.
+json_t *sfit_assessment_json(const struct sfit_assessment *assessment);

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/nodes.h"
+
+#include "client/compat.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_idle(const struct sfit_record *record, uint32_t index)
+{
+	for (size_t i = 0; i < record->idle_range_count; i++) {
+		if (index >= record->idle_ranges[i].first && index <= record->idle_ranges[i].last)
+			return true;
+	}
+	return false;
+}
+
+static void list_idle(struct sfit_job_nodes *nodes, SFIT_HOSTLIST *idle)
+{
+	static const char more[] = " and others";
+	size_t room = sizeof(nodes->idle) - strlen(more);
+
+	if (slurm_hostlist_count(idle) == 0) {
+		snprintf(nodes->idle, sizeof(nodes->idle), "names not known");
+	} else if (slurm_hostlist_ranged_string(idle, room, nodes->idle) < 0 ||
+		   slurm_hostlist_count(idle) < nodes->record.idle) {
+		memcpy(nodes->idle + strnlen(nodes->idle, room - 1), more, sizeof(more));
+	}
+	nodes->named.idle = nodes->idle;
+}
+
+static void name_from_list(struct sfit_job_nodes *nodes, const char *nodelist)
+{
+	const struct sfit_record *record = &nodes->record;
+	SFIT_HOSTLIST *hosts = slurm_hostlist_create(nodelist);
+	SFIT_HOSTLIST *idle = slurm_hostlist_create(NULL);
+	double places = fmax(record->nodes_allocated, record->nodes_reported);
+	size_t next = 0;
+	char *host;
+
+	// After a resize, or in JS1 with nodes missing, places would give the wrong names.
+	bool places_agree = hosts && slurm_hostlist_count(hosts) == places;
+	for (uint32_t index = 0; places_agree && (host = slurm_hostlist_shift(hosts)); index++) {
+		if (is_idle(record, index))
+			slurm_hostlist_push_host(idle, host);
+		if (next < record->node_count && record->nodes[next].index == index)
+			nodes->name[next++] = host;
+		else
+			free(host);
+	}
+	list_idle(nodes, idle);
+	slurm_hostlist_destroy(idle);
+	if (hosts)
+		slurm_hostlist_destroy(hosts);
+}
+
+static void find_extremes(struct sfit_job_nodes *nodes)
+{
+	double most = -1;
+
+	nodes->named.least_need = INFINITY;
+	for (size_t i = 0; i < nodes->record.node_count; i++) {
+		double need = nodes->record.nodes[i].need;
+
+		if (need > most) {
+			most = need;
+			nodes->named.fullest = nodes->name[i];
+		}
+		if (need < nodes->named.least_need) {
+			nodes->named.least_need = need;
+			nodes->named.emptiest = nodes->name[i];
+		}
+	}
+	nodes->named.most_need = most;
+}
+
+bool sfit_job_nodes_read(struct sfit_job_nodes *nodes, const struct sfit_attempt *job,
+			 struct sfit_text *problem)
+{
+	const struct sfit_record *record = &nodes->record;
+
+	*nodes = (struct sfit_job_nodes){0};
+	sfit_record_init(&nodes->record);
+	if (sfit_run_ended(&job->run))
+		sfit_comment_read(job->admin_comment, job->system_comment, &nodes->record, NULL,
+				  problem);
+	if (!record->node_count && !record->idle_range_count)
+		return true;
+
+	nodes->name = calloc(record->node_count + 1, sizeof(*nodes->name));
+	if (!nodes->name)
+		return false;
+	name_from_list(nodes, job->nodelist);
+	for (size_t i = 0; i < record->node_count; i++) {
+		if (!nodes->name[i] && asprintf(&nodes->name[i], "#%u", record->nodes[i].index + 1) < 0) {
+			nodes->name[i] = NULL;
+			return false;
+		}
+	}
+	find_extremes(nodes);
+	return true;
+}
+
+void sfit_job_nodes_free(struct sfit_job_nodes *nodes)
+{
+	for (size_t i = 0; nodes->name && i < nodes->record.node_count; i++)
+		free(nodes->name[i]);
+	free(nodes->name);
+	nodes->name = NULL;
+	sfit_record_free(&nodes->record);
+}
+
+double sfit_node_cpu_share(const struct sfit_record *record, const struct sfit_record_node *node)
+{
+	double allocated = node->cpus * record->runtime;
+
+	return allocated > 0 ? node->cputime / allocated : NAN;
+}
+
+double sfit_node_mem_share(const struct sfit_record_node *node)
+{
+	return node->limit > 0 ? node->need / node->limit : NAN;
+}

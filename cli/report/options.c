@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAME = UCHAR_MAX + 1, SORT, JSON, CSV, SUMMARY, BY };
+enum { REPORT = SFIT_COMMAND_REPORT, TOP = SFIT_COMMAND_TOP, BOTH = REPORT | TOP };
+
+static const struct flag {
+	int key;
+	unsigned commands;
+	const char *name;
+	const char *value; // NULL if it takes none
+	const char *help;  // NULL for another of sacct's names for the same
+} flags[] = {
+	{BY, TOP, "by", "WHAT", "user (the default), account, partition or name"},
+	{'n', TOP, "limit", "N", "show N rows, or all with 0; a table shows 20"},
+	{'j', REPORT, "jobs", "LIST", "these jobs, like the arguments"},
+	{'u', BOTH, "user", "LIST", "jobs of these users"},
+	{'u', BOTH, "uid", "LIST", NULL},
+	{'a', BOTH, "allusers", NULL, "jobs of all users"},
+	{'A', BOTH, "accounts", "LIST", "jobs in these accounts"},
+	{'r', BOTH, "partition", "LIST", "jobs in these partitions"},
+	{'s', BOTH, "state", "LIST", "jobs in these states, such as CD,F,TO,OOM"},
+	{NAME, BOTH, "name", "LIST", "jobs with these names"},
+	{'S', BOTH, "starttime", "TIME", "from 2025-01-31, now-3days...; default a week back"},
+	{'E', BOTH, "endtime", "TIME", "until then; default now"},
+	{'M', BOTH, "clusters", "LIST", "jobs of these clusters, or \"all\""},
+	{'o', BOTH, "format", "LIST", "these columns; +LIST adds to the usual ones"},
+	{SORT, BOTH, "sort", "LIST", "by these columns; -COLUMN puts the largest first"},
+	{SUMMARY, REPORT, "summary", NULL, "histograms and one request for all, not the table"},
+	{JSON, BOTH, "json", NULL, "print JSON"},
+	{CSV, BOTH, "csv", NULL, "print CSV"},
+	{'h', BOTH, "help", NULL, "print this text"},
+};
+
+void sfit_report_options_print_help(enum sfit_report_command command)
+{
+	puts("Options:");
+	for (const struct flag *flag = flags; flag < flags + SFIT_COUNT(flags); flag++) {
+		if (!(flag->commands & command) || !flag->help)
+			continue;
+
+		int width = flag->key > UCHAR_MAX ? printf("      ") : printf("  -%c, ", flag->key);
+		width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
+		printf("%*s%s\n", 25 - width, "", flag->help);
+	}
+}
+
+static bool set_output(struct sfit_report_options *options, enum sfit_output output,
+		       struct sfit_text *why)
+{
+	if (options->output != SFIT_OUTPUT_TEXT && options->output != output)
+		return sfit_fail(why, "give only one of --json and --csv");
+	options->output = output;
+	return true;
+}
+
+static bool take_filter(struct sfit_filter *filter, int key, const char *value,
+			struct sfit_text *why)
+{
+	switch (key) {
+	case 'u':
+		return sfit_filter_add_users(filter, value, why);
+	case 'A':
+		return sfit_words_add(&filter->accounts, value, why);
+	case 'r':
+		return sfit_words_add(&filter->partitions, value, why);
+	case 's':
+		return sfit_filter_add_states(filter, value, why);
+	case NAME:
+		return sfit_words_add(&filter->names, value, why);
+	case 'S':
+		return sfit_filter_parse_time(value, &filter->start, why);
+	case 'E':
+		return sfit_filter_parse_time(value, &filter->end, why);
+	default:
+		filter->all_clusters = strcasecmp(value, "all") == 0;
+		return filter->all_clusters || sfit_words_add(&filter->clusters, value, why);
+	}
+}
+
+static bool take(struct sfit_report_options *options, int key, const char *value,
+		 struct sfit_text *why)
+{
+	switch (key) {
+	case 'j':
+		return sfit_words_add(&options->jobs, value, why);
+	case JSON:
+		return set_output(options, SFIT_OUTPUT_JSON, why);
+	case CSV:
+		return set_output(options, SFIT_OUTPUT_CSV, why);
+	case 'a':
+		return options->all_users = true;
+	case SUMMARY:
+		return options->only_summary = true;
+	case 'h':
+		return options->help = true;
+	case 'o':
+		return (options->columns = value);
+	case SORT:
+		return (options->sort = value);
+	case BY:
+		return (options->by = value);
+	case 'n':
+		return (options->limit = value);
+	default:
+		return take_filter(&options->filter, key, value, why);
+	}
+}
+
+static bool take_flag(struct sfit_report_options *options, int key, struct sfit_text *why)
+{
+	const struct flag *flag = flags;
+
+	while (flag->key != key)
+		flag++;
+	sfit_text_printf(why, "--%s: ", flag->name);
+	if (!take(options, key, optarg, why))
+		return false;
+	sfit_text_truncate(why, 0);
+	return true;
+}
+
+static bool read_flags(struct sfit_report_options *options, enum sfit_report_command command,
+		       int argc, char **argv, struct sfit_text *why)
+{
+	struct option long_flags[SFIT_COUNT(flags) + 1] = {0};
+	char short_flags[SFIT_COUNT(flags) * 2 + 1] = "";
+	struct option *next_long = long_flags;
+	char *next_short = short_flags;
+
+	for (const struct flag *flag = flags; flag < flags + SFIT_COUNT(flags); flag++) {
+		if (!(flag->commands & command))
+			continue;
+		*next_long++ = (struct option){flag->name, flag->value != NULL, NULL, flag->key};
+		if (flag->key <= UCHAR_MAX)
+			next_short += sprintf(next_short, "%c%s", flag->key, flag->value ? ":" : "");
+	}
+	for (int key; (key = getopt_long(argc, argv, short_flags, long_flags, NULL)) != -1;) {
+		if (key == '?')
+			return sfit_fail(why, "\"sfit %s --help\" lists the options",
+					 command == SFIT_COMMAND_TOP ? "top" : "report");
+		if (!take_flag(options, key, why))
+			return false;
+	}
+	return true;
+}
+
+bool sfit_report_options_parse(struct sfit_report_options *options,
+			       enum sfit_report_command command, int argc, char **argv,
+			       struct sfit_text *why)
+{
+	const struct sfit_filter *filter = &options->filter;
+
+	if (!read_flags(options, command, argc, argv, why))
+		return false;
+	if (command == SFIT_COMMAND_TOP && optind < argc)
+		return sfit_fail(why, "top takes only options, such as --by account");
+	for (int i = optind; i < argc; i++) {
+		if (!*argv[i])
+			return sfit_fail(why, "a job ID is empty");
+		if (!sfit_words_add(&options->jobs, argv[i], why))
+			return false;
+	}
+	if (filter->end && filter->start > filter->end)
+		return sfit_fail(why, "the start time is after the end time");
+	return true;
+}
+
+void sfit_report_options_free(struct sfit_report_options *options)
+{
+	sfit_filter_free(&options->filter);
+	free(options->jobs.argz);
+}
+
+bool sfit_report_options_columns(const struct sfit_report_options *options,
+				 const struct sfit_column *known, const char *usual,
+				 struct sfit_columns *columns, struct sfit_text *why)
+{
+	const char *chosen = options->columns;
+
+	*columns = (struct sfit_columns){0};
+	if (chosen && *chosen != '+')
+		return sfit_columns_add(columns, known, chosen, false, why);
+	if (options->output != SFIT_OUTPUT_TEXT)
+		sfit_columns_add_all(columns, known);
+	else if (!sfit_columns_add(columns, known, usual, false, why))
+		return false;
+	return !chosen || sfit_columns_add(columns, known, chosen + 1, false, why);
+}
+
+struct sfit_phrase sfit_say_period(const struct sfit_filter *filter)
+{
+	struct sfit_phrase period;
+
+	snprintf(period.text, sizeof(period.text), "from %.16s to %.16s",
+		 sfit_say_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter)).text,
+		 sfit_say_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter)).text);
+	return period;
+}
+
+int sfit_report_exit(int status, struct sfit_text *why)
+{
+	fflush(stdout);
+	if (why->length)
+		fprintf(stderr, "sfit: %s\n", sfit_text_str(why));
+	sfit_text_free(why);
+	return status;
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The command line that `sfit` and `sfit top` share: sacct's filters, columns and formats.
+#pragma once
+
+#include "cli/report/accounting/filter.h"
+#include "cli/report/output/columns.h"
+
+enum sfit_output {
+	SFIT_OUTPUT_TEXT,
+	SFIT_OUTPUT_JSON,
+	SFIT_OUTPUT_CSV,
+};
+
+enum sfit_report_command {
+	SFIT_COMMAND_REPORT = 1,
+	SFIT_COMMAND_TOP = 2,
+};
+
+// Start from {0}.
+struct sfit_report_options {
+	struct sfit_filter filter;
+	bool all_users;
+	enum sfit_output output;
+	const char *columns; // NULL if not given, as are the other strings
+	const char *sort;
+	bool help;
+
+	struct sfit_words jobs; // only for the report
+	bool only_summary;
+
+	const char *by; // only for top
+	const char *limit;
+};
+
+bool sfit_report_options_parse(struct sfit_report_options *options,
+			       enum sfit_report_command command, int argc, char **argv,
+			       struct sfit_text *why);
+void sfit_report_options_print_help(enum sfit_report_command command);
+void sfit_report_options_free(struct sfit_report_options *options);
+
+// The columns to show: those of --format, after the `usual` ones if it starts with +. Without it,
+// the `usual` ones in a table, and all in JSON and CSV.
+bool sfit_report_options_columns(const struct sfit_report_options *options,
+				 const struct sfit_column *known, const char *usual,
+				 struct sfit_columns *columns, struct sfit_text *why);
+
+// "from 2025-01-24 08:00 to 2025-01-31 08:00".
+struct sfit_phrase sfit_say_period(const struct sfit_filter *filter);
+
+// Prints the reason, if there is one, frees it and returns the status.
+int sfit_report_exit(int status, struct sfit_text *why);

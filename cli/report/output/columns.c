@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/output/columns.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const struct sfit_column *find_column(const struct sfit_column *known, const char *name)
+{
+	for (; known->name; known++) {
+		if (strcasecmp(name, known->name) == 0 || strcasecmp(name, known->heading) == 0)
+			return known;
+	}
+	return NULL;
+}
+
+static bool add_column(struct sfit_columns *columns, const struct sfit_column *known, char *name,
+		       bool for_sorting, struct sfit_text *why)
+{
+	bool descending = for_sorting && *name == '-';
+
+	name += descending;
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+
+	const struct sfit_column *column = find_column(known, name);
+	if (!column) {
+		sfit_text_add(why, "there is no column \"");
+		sfit_text_add_escaped(why, name);
+		return sfit_fail(why, "\"; --help lists them");
+	}
+	for (size_t i = 0; i < columns->count; i++) {
+		if (columns->column[i] == column)
+			return true;
+	}
+	columns->descending[columns->count] = descending;
+	columns->column[columns->count++] = column;
+	return true;
+}
+
+bool sfit_columns_add(struct sfit_columns *columns, const struct sfit_column *known,
+		      const char *list, bool for_sorting, struct sfit_text *why)
+{
+	char *copy = strdup(list);
+	char *rest = copy;
+	bool ok = copy || sfit_fail(why, "out of memory");
+
+	for (char *name; ok && (name = strsep(&rest, ", "));)
+		ok = !*name || add_column(columns, known, name, for_sorting, why);
+	free(copy);
+	return ok && (columns->count || sfit_fail(why, "no column is named"));
+}
+
+void sfit_columns_add_all(struct sfit_columns *columns, const struct sfit_column *known)
+{
+	for (; known->name; known++)
+		columns->column[columns->count++] = known;
+}
+
+void sfit_columns_print_help(const struct sfit_column *known)
+{
+	puts("\nColumns:");
+	for (; known->name; known++)
+		printf("  %-18s %s\n", known->name, known->help);
+}
+
+bool sfit_column_is_text(const struct sfit_column *column)
+{
+	return column->kind == SFIT_COLUMN_WORD || column->kind == SFIT_COLUMN_LONG_TEXT;
+}
+
+static int compare_by(const struct sfit_column *column, int direction, const void *left,
+		      const void *right)
+{
+	if (column->compare)
+		return direction * column->compare(left, right);
+
+	struct sfit_cell a = column->get(left);
+	struct sfit_cell b = column->get(right);
+
+	if (sfit_column_is_text(column))
+		return direction * strverscmp(a.text, b.text);
+	if (isnan(a.number) || isnan(b.number))
+		return !!isnan(a.number) - !!isnan(b.number);
+	return direction * ((a.number > b.number) - (a.number < b.number));
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct sfit_columns *keys = context;
+	int order = 0;
+
+	for (size_t i = 0; i < keys->count && !order; i++)
+		order = compare_by(keys->column[i], keys->descending[i] ? -1 : 1,
+				   *(const void *const *)left, *(const void *const *)right);
+	return order;
+}
+
+void sfit_sort_rows(const struct sfit_columns *keys, const void **rows, size_t count)
+{
+	if (count)
+		qsort_r(rows, count, sizeof(*rows), compare_rows, (void *)keys);
+}
+
+struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure)
+{
+	struct sfit_phrase phrase = {"-"};
+	time_t date;
+	struct tm local;
+
+	if (isnan(figure))
+		return phrase;
+	switch (kind) {
+	case SFIT_COLUMN_SHARE:
+		return sfit_say_share(figure);
+	case SFIT_COLUMN_MIB:
+		return sfit_say_mib(figure);
+	case SFIT_COLUMN_SECONDS:
+		return sfit_say_seconds(figure);
+	case SFIT_COLUMN_COUNT:
+		snprintf(phrase.text, sizeof(phrase.text), "%.0f", figure);
+		return phrase;
+	case SFIT_COLUMN_DATE:
+		date = (time_t)figure;
+		if (localtime_r(&date, &local))
+			strftime(phrase.text, sizeof(phrase.text), "%Y-%m-%d %H:%M", &local);
+		return phrase;
+	default:
+		return sfit_say_number(figure);
+	}
+}
+
+static void add_cell(struct sfit_grid *grid, const struct sfit_column *column, const void *row)
+{
+	struct sfit_cell cell = column->get(row);
+	char marked[sizeof(struct sfit_phrase) + 1] = "~";
+
+	if (sfit_column_is_text(column)) {
+		sfit_grid_cell(grid, *cell.text ? cell.text : "-", cell.tone);
+		return;
+	}
+
+	struct sfit_phrase figure = sfit_say_figure(column->kind, cell.number);
+	memcpy(marked + 1, figure.text, sizeof(figure.text));
+	sfit_grid_cell(grid, cell.rough && !isnan(cell.number) ? marked : figure.text, cell.tone);
+}
+
+bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count)
+{
+	struct sfit_grid grid = {0};
+
+	for (size_t i = 0; i < columns->count; i++) {
+		const struct sfit_column *column = columns->column[i];
+
+		sfit_grid_column(&grid, column->heading,
+				 column->kind == SFIT_COLUMN_LONG_TEXT ? SCOLS_FL_TRUNC
+				 : column->kind == SFIT_COLUMN_WORD    ? 0
+								       : SCOLS_FL_RIGHT);
+	}
+	for (size_t row = 0; row < count; row++) {
+		for (size_t i = 0; i < columns->count; i++)
+			add_cell(&grid, columns->column[i], rows[row]);
+	}
+	return sfit_grid_print(&grid);
+}

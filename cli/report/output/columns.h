@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// One definition of a column serves the table, JSON, CSV, sorting and the help.
+#pragma once
+
+#include "cli/report/output/terminal.h"
+#include "common/advice/words.h"
+#include "common/base/text.h"
+
+enum sfit_column_kind {
+	SFIT_COLUMN_WORD,
+	SFIT_COLUMN_LONG_TEXT, // may be shortened to fit a terminal
+	SFIT_COLUMN_COUNT,
+	SFIT_COLUMN_NUMBER,
+	SFIT_COLUMN_SHARE, // shown and exported as a percentage
+	SFIT_COLUMN_MIB,
+	SFIT_COLUMN_SECONDS,
+	SFIT_COLUMN_DATE,
+};
+
+struct sfit_cell {
+	const char *text; // of a word or a text; "" if unknown
+	double number;	  // of anything else; NAN if unknown
+	enum sfit_tone tone;
+	bool rough; // marked with a ~ in a table
+};
+
+struct sfit_column {
+	const char *name;
+	const char *heading;
+	enum sfit_column_kind kind;
+	struct sfit_cell (*get)(const void *row);
+	const char *help;
+	int (*compare)(const void *a, const void *b); // optional: the order of two rows
+};
+
+#define SFIT_MAX_COLUMNS 64
+
+// A choice of columns, to show or to sort by. Start from {0}.
+struct sfit_columns {
+	size_t count;
+	const struct sfit_column *column[SFIT_MAX_COLUMNS];
+	bool descending[SFIT_MAX_COLUMNS];
+};
+
+// In each function, `known` ends with a column that has no name.
+
+// Adds the columns of a comma-separated list of names or headings. For sorting, a name may start
+// with - for descending order.
+bool sfit_columns_add(struct sfit_columns *columns, const struct sfit_column *known,
+		      const char *list, bool for_sorting, struct sfit_text *why);
+void sfit_columns_add_all(struct sfit_columns *columns, const struct sfit_column *known);
+void sfit_columns_print_help(const struct sfit_column *known);
+
+// The keys must leave no two rows equal. Unknown figures come last in either direction.
+void sfit_sort_rows(const struct sfit_columns *keys, const void **rows, size_t count);
+
+bool sfit_column_is_text(const struct sfit_column *column);
+
+// A figure of that kind, for people.
+struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure);
+
+// False if memory ran out.
+bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count);

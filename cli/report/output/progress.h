@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A line on standard error, if that is a terminal, while slurmdbd takes more than a second.
+#pragma once
+
+void sfit_progress_start(void);
+void sfit_progress_set(double share);
+
+// Erases the line.
+void sfit_progress_stop(void);

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/output/terminal.h"
+
+#include <langinfo.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define WIDEST_PROSE 80
+#define MOST_SPACIOUS_COLUMNS 8
+
+static const char *const escapes[] = {
+	[SFIT_BOLD] = "\033[1m",
+	[SFIT_GOOD] = "\033[32m",
+	[SFIT_WASTEFUL] = "\033[33m",
+	[SFIT_BAD] = "\033[31m",
+};
+
+static bool wants_colour(void)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	const char *term = getenv("TERM");
+
+	return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
+	       !(term && strcmp(term, "dumb") == 0);
+}
+
+enum sfit_tone sfit_tone_of(enum sfit_fit fit)
+{
+	static const enum sfit_tone tones[] = {
+		[SFIT_FIT_UNKNOWN] = SFIT_PLAIN, [SFIT_FITS] = SFIT_GOOD,
+		[SFIT_TOO_MUCH] = SFIT_WASTEFUL, [SFIT_TIGHT] = SFIT_BAD,
+		[SFIT_TOO_LITTLE] = SFIT_BAD,
+	};
+
+	return tones[fit];
+}
+
+static size_t prose_width(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col >= 20 &&
+	    size.ws_col < WIDEST_PROSE)
+		return size.ws_col;
+	return WIDEST_PROSE;
+}
+
+static size_t first_line_length(const char *text, size_t room)
+{
+	if (strlen(text) <= room)
+		return strlen(text);
+
+	const char *space = memrchr(text, ' ', room + 1);
+	return space ? (size_t)(space - text) : strcspn(text, " ");
+}
+
+void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone tone)
+{
+	bool coloured = tone != SFIT_PLAIN && wants_colour();
+	int indent = (int)strlen(prefix);
+	size_t room = prose_width() - indent - 1;
+
+	for (; *text; text += strspn(text, " "), prefix = "") {
+		int length = (int)first_line_length(text, room);
+
+		printf("%*s%s%.*s%s\n", indent, prefix, coloured ? escapes[tone] : "", length, text,
+		       coloured ? "\033[0m" : "");
+		text += length;
+	}
+}
+
+struct sfit_bar sfit_bar(double share, bool with_track)
+{
+	bool blocks = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+	struct sfit_bar bar = {""};
+	char *end = bar.text;
+
+	if (isnan(share))
+		return bar;
+
+	// A histogram's smallest bin must not look empty.
+	double filled = with_track ? round(share * SFIT_BAR_WIDTH) : ceil(share * SFIT_BAR_WIDTH);
+	for (int i = 0; i < SFIT_BAR_WIDTH; i++) {
+		if (i < filled)
+			end = stpcpy(end, blocks ? "█" : "#");
+		else if (with_track)
+			end = stpcpy(end, blocks ? "░" : ".");
+	}
+	return bar;
+}
+
+void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags)
+{
+	if (!grid->table && !grid->failed && (grid->table = scols_new_table())) {
+		scols_table_enable_noheadings(grid->table, !heading);
+		scols_table_enable_colors(grid->table, wants_colour());
+	}
+
+	struct libscols_column *column =
+		grid->table ? scols_table_new_column(grid->table, heading ? heading : "", 0, flags)
+			    : NULL;
+	if (column)
+		scols_cell_set_color(scols_column_get_header(column), escapes[SFIT_BOLD]);
+	else
+		grid->failed = true;
+}
+
+void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone)
+{
+	if (grid->failed)
+		return;
+	if (!grid->line || grid->next_cell == scols_table_get_ncols(grid->table)) {
+		grid->line = scols_table_new_line(grid->table, NULL);
+		grid->next_cell = 0;
+	}
+
+	struct libscols_cell *cell =
+		grid->line ? scols_line_get_cell(grid->line, grid->next_cell++) : NULL;
+	grid->failed = !cell || scols_cell_set_data(cell, text) != 0;
+	if (cell && tone != SFIT_PLAIN && scols_table_colors_wanted(grid->table))
+		scols_cell_set_color(cell, escapes[tone]);
+}
+
+static void print_without_trailing_blanks(char *text)
+{
+	for (char *line; (line = strsep(&text, "\n")) && (*line || text);) {
+		size_t length = strlen(line);
+
+		while (length && line[length - 1] == ' ')
+			length--;
+		printf("%.*s\n", (int)length, line);
+	}
+}
+
+bool sfit_grid_print(struct sfit_grid *grid)
+{
+	char *text = NULL;
+	bool ok = !grid->failed;
+
+	if (ok && scols_table_get_ncols(grid->table) <= MOST_SPACIOUS_COLUMNS)
+		scols_table_set_column_separator(grid->table, "  ");
+	ok = ok && scols_print_table_to_string(grid->table, &text) == 0;
+	scols_unref_table(grid->table);
+	if (ok)
+		print_without_trailing_blanks(text);
+	free(text);
+	*grid = (struct sfit_grid){0};
+	return ok;
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Printing for people, on standard output.
+#pragma once
+
+#include "common/advice/advice.h"
+
+#include <libsmartcols.h>
+
+enum sfit_tone {
+	SFIT_PLAIN,
+	SFIT_BOLD,
+	SFIT_GOOD,
+	SFIT_WASTEFUL,
+	SFIT_BAD,
+};
+
+enum sfit_tone sfit_tone_of(enum sfit_fit fit);
+
+// Prints our own ASCII text, broken at spaces to fit. Later lines are indented as far as `prefix`.
+void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone tone);
+
+#define SFIT_BAR_WIDTH 20
+
+struct sfit_bar {
+	char text[SFIT_BAR_WIDTH * 3 + 1];
+};
+
+// Empty if the share is unknown. Without a track, the part that is not filled is left out.
+struct sfit_bar sfit_bar(double share, bool with_track);
+
+// Columns that libsmartcols aligns. It also escapes whatever the terminal should not be sent, so
+// users' text goes through a grid and nowhere else. Start from {0}.
+struct sfit_grid {
+	struct libscols_table *table;
+	struct libscols_line *line;
+	size_t next_cell;
+	bool failed; // memory ran out; later calls do nothing
+};
+
+// `flags` are SCOLS_FL_*. If the first heading is NULL, there is no line of headings.
+void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags);
+
+// Cells fill each line from the left.
+void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone);
+
+// Also frees the grid. False if memory ran out.
+bool sfit_grid_print(struct sfit_grid *grid);

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/site.h"
+
+#include "client/compat.h"
+
+#include <string.h>
+
+#pragma weak sfit_load_policy
+#pragma weak sfit_unload_policy
+#pragma weak sfit_policy_tested_fields
+
+static void describe_job(struct sfit_job *request, const struct sfit_attempt *job)
+{
+	sfit_job_set_word(request, SFIT_PARTITION, job->partition);
+	sfit_job_set_word(request, SFIT_ACCOUNT, job->account);
+	sfit_job_set_word(request, SFIT_JOB_NAME, job->name);
+	sfit_job_set_word(request, SFIT_USER, job->user);
+	if (job->interactive)
+		sfit_job_set(request, SFIT_INTERACTIVE, 1);
+	if (job->run.nodes) {
+		sfit_job_set(request, SFIT_NODES, job->run.nodes);
+		sfit_job_set(request, SFIT_MAX_NODES, job->run.nodes);
+	}
+	// Accounting does not say how the CPUs were divided into tasks.
+	if (job->cpus_asked)
+		sfit_job_set(request, SFIT_CPUS, job->cpus_asked);
+}
+
+void sfit_site_load(struct sfit_loaded_site *site, struct sfit_accounting *accounting,
+		    const struct sfit_attempt *job)
+{
+	*site = (struct sfit_loaded_site){0};
+	if (!sfit_load_policy || strcmp(job->cluster, slurm_conf.cluster_name) != 0 ||
+	    sfit_load_policy(NULL, &site->loaded) != SFIT_LOAD_OK)
+		return;
+
+	uint64_t tested = sfit_policy_tested_fields(site->loaded.policy);
+	describe_job(&site->owner.job, job);
+	if (tested & SFIT_BIT(SFIT_QOS)) {
+		sfit_accounting_qos_name(accounting, job->qos_id, &site->qos);
+		sfit_job_set_word(&site->owner.job, SFIT_QOS, sfit_text_str(&site->qos));
+	}
+	site->site = (struct sfit_site){site->loaded.policy, &site->owner};
+}
+
+void sfit_site_unload(struct sfit_loaded_site *site)
+{
+	if (sfit_unload_policy)
+		sfit_unload_policy(&site->loaded);
+	sfit_text_free(&site->qos);
+}

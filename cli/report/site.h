@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finds the policy that a job would meet if it were submitted again.
+#pragma once
+
+#include "cli/policy/load.h"
+#include "cli/report/accounting/query.h"
+#include "cli/report/assessment.h"
+
+struct sfit_loaded_site {
+	struct sfit_site site; // without a policy if there is none to read, or it is another cluster's
+	struct sfit_loaded_policy loaded;
+	struct sfit_request owner;
+	struct sfit_text qos;
+	char **groups;
+};
+
+void sfit_site_load(struct sfit_loaded_site *site, struct sfit_accounting *accounting,
+		    const struct sfit_attempt *job);
+void sfit_site_unload(struct sfit_loaded_site *site);

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What to ask for next time. Too much wastes a little and too little kills the next job, so only
+// a run that completed, and whose figures can be trusted, leads to a cut.
+#pragma once
+
+#include "common/advice/run.h"
+
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum sfit_fit {
+	SFIT_FIT_UNKNOWN,
+	SFIT_FITS, // or the gain would be trivial
+	SFIT_TOO_MUCH,
+	SFIT_TIGHT,
+	SFIT_TOO_LITTLE,
+};
+
+struct sfit_change {
+	enum sfit_fit fit;
+	uint64_t amount;     // 0 leaves the request as it is
+	bool held_by_policy; // the site's limits changed or removed the amount
+};
+
+struct sfit_advice {
+	struct sfit_change cpus; // for a single task on a single node
+	struct sfit_change mem;	 // MiB, as the value of mem_option
+	struct sfit_change time; // minutes
+	enum sfit_mem_option mem_option;
+	bool drops_nodes;
+};
+
+
+// The changes to the last run's request that would have served all the runs. They must have ended,
+// and there must be at least one. With `keep_cpus`, memory and time are for the CPUs that it had.
+struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus);
+

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Comparisons are written so that an unknown figure, being NAN, makes them false.
+#include "common/advice/run.h"
+
+#include <math.h>
+
+#define HIGH_MEM_PRESSURE 0.05
+#define HIGH_CPU_PRESSURE 0.5
+#define NOTABLE_SHARE_OF_LIMIT 0.1 // of refaults and of swap
+#define ONE_BUSY_CPU 1.1	   // with room for the shell and helper threads
+#define SEVERAL_BUSY_CPUS 1.5
+#define SHORTEST_TELLING_RUN 1.0
+
+struct sfit_run sfit_run_unknown(void)
+{
+	return (struct sfit_run){
+		.mem_asked = NAN,
+		.mem_allocated = NAN,
+		.time_limit = NAN,
+		.elapsed = NAN,
+		.cputime = NAN,
+		.cpu_share = NAN,
+		.busiest = NAN,
+		.need = NAN,
+		.limit = NAN,
+		.most_need = NAN,
+		.peak = NAN,
+		.swap = NAN,
+		.refaults = NAN,
+		.cpu_pressure = NAN,
+		.mem_pressure = NAN,
+	};
+}
+
+static double share(double part, double whole)
+{
+	return whole > 0 && isfinite(whole) ? part / whole : NAN;
+}
+
+double sfit_run_cpus_busy(const struct sfit_run *run)
+{
+	return share(run->cputime, run->elapsed);
+}
+
+double sfit_run_mem_share(const struct sfit_run *run)
+{
+	return share(run->need, run->limit);
+}
+
+double sfit_run_time_share(const struct sfit_run *run)
+{
+	return share(run->elapsed, run->time_limit);
+}
+
+unsigned sfit_run_threads_per_core(const struct sfit_run *run)
+{
+	return run->cores && run->cpus > run->cores ? run->cpus / run->cores : 1;
+}
+
+double sfit_run_core_share(const struct sfit_run *run)
+{
+	double of_cores = run->cpu_share * sfit_run_threads_per_core(run);
+
+	return of_cores > 1 ? fmax(1, run->cpu_share) : of_cores;
+}
+
+static double unused(double allocated, double used_share, double seconds)
+{
+	return used_share > 1 ? 0 : allocated * (1 - used_share) * seconds / 3600;
+}
+
+double sfit_run_unused_cpu_hours(const struct sfit_run *run)
+{
+	return unused(run->cpus, sfit_run_core_share(run), run->elapsed);
+}
+
+double sfit_run_unused_gib_hours(const struct sfit_run *run)
+{
+	return unused(run->mem_allocated / 1024, sfit_run_mem_share(run), run->elapsed);
+}
+
+bool sfit_run_ended(const struct sfit_run *run)
+{
+	return run->outcome != SFIT_NOT_STARTED && run->outcome != SFIT_RUNNING;
+}
+
+bool sfit_run_was_measured(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_SFIT || run->source == SFIT_SOURCE_JS1;
+}
+
+bool sfit_run_lacked_memory(const struct sfit_run *run)
+{
+	return run->outcome == SFIT_OUT_OF_MEMORY || run->oom_kills > 0;
+}
+
+bool sfit_run_used_its_cache(const struct sfit_run *run)
+{
+	return run->mem_pressure >= HIGH_MEM_PRESSURE ||
+	       share(run->refaults, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
+}
+
+bool sfit_run_swapped(const struct sfit_run *run)
+{
+	return share(run->swap, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
+}
+
+// Pressure on CPUs that were not kept busy comes from other jobs or from pinning, not from the
+// number of threads.
+bool sfit_run_lacked_cpus(const struct sfit_run *run)
+{
+	return run->cpu_pressure >= HIGH_CPU_PRESSURE && run->cpu_share >= 0.8;
+}
+
+static bool could_take_fewer_cpus(const struct sfit_run *run)
+{
+	// Where the cores are not known, two CPUs may be one core.
+	unsigned cores = run->cores ? run->cores : run->cpus / 2;
+
+	return (cores > run->nodes || run->idle_nodes) && !run->whole_nodes && !run->silent_nodes &&
+	       run->elapsed >= SHORTEST_TELLING_RUN;
+}
+
+bool sfit_run_looks_serial(const struct sfit_run *run)
+{
+	return could_take_fewer_cpus(run) && run->idle_nodes + 1 == run->nodes && sfit_run_cpus_busy(run) <= ONE_BUSY_CPU &&
+	       !(run->busiest >= SEVERAL_BUSY_CPUS);
+}
+
+bool sfit_run_wasted_cpus(const struct sfit_run *run)
+{
+	return sfit_run_looks_serial(run) || run->idle_nodes ||
+	       (could_take_fewer_cpus(run) && sfit_run_core_share(run) < 0.5);
+}

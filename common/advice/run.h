@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// One run of a job: what it asked for beside what it used, and what those figures show.
+#pragma once
+
+#include <stdbool.h>
+
+enum sfit_outcome {
+	SFIT_NOT_STARTED, // pending, or cancelled while it was
+	SFIT_RUNNING,
+	SFIT_COMPLETED,
+	SFIT_TIMED_OUT,
+	SFIT_OUT_OF_MEMORY,
+	SFIT_CUT_SHORT, // failed, cancelled, requeued, preempted and the like
+};
+
+// Where the figures of use come from.
+enum sfit_source {
+	SFIT_SOURCE_NONE,
+	SFIT_SOURCE_SLURM, // polled per task, so no ground for a cut
+	SFIT_SOURCE_JS1,
+	SFIT_SOURCE_SFIT,
+};
+
+enum sfit_mem_option {
+	SFIT_OPTION_MEM,
+	SFIT_OPTION_MEM_PER_CPU,
+	SFIT_OPTION_MEM_PER_GPU,
+};
+
+// Memory is in MiB and time in seconds. An unknown double is NAN, an unknown count 0.
+struct sfit_run {
+	enum sfit_outcome outcome;
+	enum sfit_source source;
+
+	unsigned nodes;
+	unsigned cpus;
+	unsigned cores;
+	unsigned gpus;
+	bool single_task; // its steps show one task at a time, on its first node
+	bool whole_nodes;    // it was given whole nodes, whatever else it asked for
+	bool all_memory;     // --mem=0
+	enum sfit_mem_option mem_option;
+	double mem_asked;     // as the value of mem_option
+	double mem_allocated; // on all nodes together
+	double time_limit;    // INFINITY if there was none
+
+	double elapsed;
+	double cputime;
+	double cpu_share; // of the allocated CPU time
+	double busiest;   // the most CPUs busy at once, on any one node
+	double need;	  // on the node that came nearest its limit
+	double limit;	  // of that node
+	double most_need; // on any one node
+	double peak;
+	double swap;
+	double refaults;     // file cache that was evicted and then read again
+	double cpu_pressure; // shares of the run time
+	double mem_pressure;
+	unsigned oom_kills;
+	unsigned silent_nodes;
+	unsigned idle_nodes;
+	bool need_is_floor; // the true need may be higher
+};
+
+// A run of which nothing is known yet.
+struct sfit_run sfit_run_unknown(void);
+
+// Each is NAN where a figure is unknown or there is nothing to divide by.
+double sfit_run_cpus_busy(const struct sfit_run *run);
+double sfit_run_mem_share(const struct sfit_run *run);
+double sfit_run_time_share(const struct sfit_run *run);
+
+// As cpu_share, but a busy core counts in full however many of its threads were busy.
+double sfit_run_core_share(const struct sfit_run *run);
+
+// What was allocated and not used. Memory is taken to be needed, on every node and throughout, as
+// much as on the fullest node at its worst moment, so the waste is never overstated.
+double sfit_run_unused_cpu_hours(const struct sfit_run *run);
+double sfit_run_unused_gib_hours(const struct sfit_run *run);
+
+unsigned sfit_run_threads_per_core(const struct sfit_run *run);
+
+bool sfit_run_ended(const struct sfit_run *run);
+bool sfit_run_was_measured(const struct sfit_run *run); // it has a record
+bool sfit_run_lacked_memory(const struct sfit_run *run);
+bool sfit_run_used_its_cache(const struct sfit_run *run);
+bool sfit_run_swapped(const struct sfit_run *run);
+bool sfit_run_lacked_cpus(const struct sfit_run *run);
+
+// It had several cores and would have fitted on one.
+bool sfit_run_looks_serial(const struct sfit_run *run);
+
+// It left more than half of its cores idle, and could have asked for fewer.
+bool sfit_run_wasted_cpus(const struct sfit_run *run);

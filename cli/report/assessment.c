@@ -18,29 +18,35 @@ const struct sfit_summary_figure sfit_summary_figures[SFIT_SUMMARY_FIGURES] = {
 static void advise(struct sfit_assessment *assessment, const char *subject,
 		   const struct sfit_run *const *runs, size_t count, const struct sfit_site *site)
 {
-	assessment->advice = site->policy ? sfit_advise_within(site->policy, site->owner, runs, count)
-					  : sfit_advise(runs, count, false);
+	assessment->advice = site->policy
+				     ? sfit_advise_within(site->policy, site->owner, runs, count)
+				     : sfit_advise(runs, count, false);
 	sfit_say_verdict(&assessment->verdict, subject, &assessment->advice);
 }
 
-static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job, const char *problem)
+static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job,
+			const char *problem)
 {
 	if (job->run.source == SFIT_SOURCE_JS1)
-		sfit_notes_add(notes, "js1", "The figures come from a JS1 record, as jobstats writes.");
+		sfit_notes_add(notes, "js1",
+			       "The figures come from a JS1 record, as jobstats writes.");
 	else if (job->record_status == SFIT_RECORD_OK)
 		return;
 	else if (job->record_status == SFIT_RECORD_DAMAGED)
-		sfit_notes_add(notes, "damaged-record", "The job's record is damaged (%s). " SLURMS_FIGURES,
-			       problem);
+		sfit_notes_add(notes, "damaged-record",
+			       "The job's record is damaged (%s). " SLURMS_FIGURES, problem);
 	else if (job->record_status == SFIT_RECORD_NEWER)
 		sfit_notes_add(notes, "newer-record",
-			       "The job's record is from a newer sfit: upgrade this one to read it. " SLURMS_FIGURES);
+			       "The job's record is from a newer sfit: upgrade this one to read "
+			       "it. " SLURMS_FIGURES);
 	else if (sfit_record_is_due(job))
 		sfit_notes_add(notes, "not-recorded-yet",
-			       "Not recorded yet: the job has only just ended, so try again in a moment. " SLURMS_FIGURES);
+			       "Not recorded yet: the job has only just ended, so try again in a "
+			       "moment. " SLURMS_FIGURES);
 	else
 		sfit_notes_add(notes, "no-record",
-			       "The job has no record; it may be from before sfit was installed. " SLURMS_FIGURES);
+			       "The job has no record; it may be from before sfit was "
+			       "installed. " SLURMS_FIGURES);
 }
 
 static void assess_unended(struct sfit_assessment *assessment, const struct sfit_attempt *job)
@@ -52,7 +58,8 @@ static void assess_unended(struct sfit_assessment *assessment, const struct sfit
 	}
 	sfit_text_add(&assessment->verdict, "This job has not ended yet.");
 	sfit_notes_add(&assessment->notes, "running",
-		       "Until it ends there are only Slurm's own figures, marked ~, for the steps that have finished. \"sstat -a %u\" shows the others.",
+		       "Until it ends there are only Slurm's own figures, marked ~, for the steps "
+		       "that have finished. \"sstat -a %u\" shows the others.",
 		       job->raw_id);
 }
 
@@ -75,7 +82,8 @@ bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attem
 	sfit_note_run(&assessment->notes, run, &assessment->nodes.named);
 	if (sfit_known(job->steps.gpu_share))
 		sfit_notes_add(&assessment->notes, "gpu-peaks",
-			       "The GPU figures are the highest that Slurm saw for one task, not averages.");
+			       "The GPU figures are the highest that Slurm saw for one task, not "
+			       "averages.");
 	sfit_note_advice(&assessment->notes, &assessment->advice);
 	sfit_text_free(&problem);
 	sfit_text_free(&escaped);
@@ -134,13 +142,15 @@ static void note_which(struct sfit_assessment *assessment, const char *code, con
 
 	for (size_t i = 0; i < summary->count; i++) {
 		if (applies(&summary->ended[i]->run) && ++count <= MOST_NAMED)
-			sfit_text_printf(&ids, "%s%s", count > 1 ? ", " : "", summary->ended[i]->id);
+			sfit_text_printf(&ids, "%s%s", count > 1 ? ", " : "",
+					 summary->ended[i]->id);
 	}
 	if (count > MOST_NAMED)
 		sfit_text_printf(&ids, " and %zu more", count - MOST_NAMED);
 	if (count)
 		sfit_notes_add(&assessment->notes, code, "%s %s: %s.",
-			       sfit_say_count(count, summary->noun).text, what, sfit_text_str(&ids));
+			       sfit_say_count(count, summary->noun).text, what,
+			       sfit_text_str(&ids));
 	sfit_text_free(&ids);
 }
 
@@ -149,15 +159,18 @@ static void note_runs(struct sfit_assessment *assessment)
 	note_which(assessment, "out-of-memory", "ran out of memory", sfit_run_lacked_memory);
 	note_which(assessment, "timed-out", "ran out of time", timed_out);
 	note_which(assessment, "unfinished", "did not complete", was_cut_short);
-	note_which(assessment, "cache-in-use", "needed the file cache too", sfit_run_used_its_cache);
+	note_which(assessment, "cache-in-use", "needed the file cache too",
+		   sfit_run_used_its_cache);
 	note_which(assessment, "serial", "would have fitted on one core", sfit_run_looks_serial);
-	note_which(assessment, "too-many-threads", "had more threads than CPUs", sfit_run_lacked_cpus);
+	note_which(assessment, "too-many-threads", "had more threads than CPUs",
+		   sfit_run_lacked_cpus);
 	if (assessment->summary.any_measured)
-		note_which(assessment, "no-record", "left out of CPU and memory for lack of a record",
-			   has_no_record);
+		note_which(assessment, "no-record",
+			   "left out of CPU and memory for lack of a record", has_no_record);
 	else
 		sfit_notes_add(&assessment->notes, "no-record",
-			       "None has a record. The figures are Slurm's own, which can miss a spike in memory or count file cache.");
+			       "None has a record. The figures are Slurm's own, which can miss a "
+			       "spike in memory or count file cache.");
 	sfit_note_advice(&assessment->notes, &assessment->advice);
 }
 
@@ -173,8 +186,8 @@ static bool summarise(struct sfit_assessment *assessment, const struct sfit_site
 			runs[i] = &summary->ended[i]->run;
 			values[i] = sfit_summary_value(summary, summary->ended[i], figure);
 		}
-		summary->of[figure] =
-			sfit_distribution_of(values, summary->count, sfit_summary_figures[figure].scale);
+		summary->of[figure] = sfit_distribution_of(values, summary->count,
+							   sfit_summary_figures[figure].scale);
 	}
 	if (ok) {
 		advise(assessment, *summary->noun == 't' ? "This array" : "These runs", runs,

@@ -21,8 +21,8 @@ enum sfit_tone sfit_state_tone(const struct sfit_attempt *job)
 static const char *record_word(const struct sfit_attempt *job)
 {
 	static const char *const words[] = {
-		[SFIT_RECORD_ABSENT] = "none",	   [SFIT_RECORD_OK] = "ok",
-		[SFIT_RECORD_NO_DATA] = "none",	   [SFIT_RECORD_DAMAGED] = "damaged",
+		[SFIT_RECORD_ABSENT] = "none",	[SFIT_RECORD_OK] = "ok",
+		[SFIT_RECORD_NO_DATA] = "none", [SFIT_RECORD_DAMAGED] = "damaged",
 		[SFIT_RECORD_NEWER] = "newer",
 	};
 

@@ -5,8 +5,8 @@
 #include "cli/report/output/export.h"
 
 static const char *const fit_words[] = {
-	[SFIT_FIT_UNKNOWN] = NULL,	 [SFIT_FITS] = "fits",
-	[SFIT_TOO_MUCH] = "too-much",	 [SFIT_TIGHT] = "tight",
+	[SFIT_FIT_UNKNOWN] = NULL,	  [SFIT_FITS] = "fits",
+	[SFIT_TOO_MUCH] = "too-much",	  [SFIT_TIGHT] = "tight",
 	[SFIT_TOO_LITTLE] = "too-little",
 };
 
@@ -21,7 +21,8 @@ static json_t *append(json_t *array, json_t *value)
 static json_t *change_json(const struct sfit_change *change, json_int_t unit)
 {
 	return json_pack("{s:s?, s:o}", "fit", fit_words[change->fit], "ask",
-			 change->amount ? json_integer((json_int_t)change->amount * unit) : json_null());
+			 change->amount ? json_integer((json_int_t)change->amount * unit)
+					: json_null());
 }
 
 static json_t *advice_json(const struct sfit_assessment *assessment)
@@ -47,8 +48,9 @@ static json_t *notes_json(const struct sfit_notes *notes)
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < notes->count; i++)
-		array = append(array, json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
-						sfit_json_text(sfit_text_str(&notes->note[i].text))));
+		array = append(array,
+			       json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
+					 sfit_json_text(sfit_text_str(&notes->note[i].text))));
 	return array;
 }
 
@@ -99,18 +101,20 @@ static json_t *figure_json(const struct sfit_summary *summary, size_t figure)
 	for (size_t i = 0; i < of->bin_count; i++) {
 		double from = of->first_edge + (double)i * of->bin_width;
 
-		histogram = append(histogram,
-				   json_pack("{s:o, s:o, s:I}", "from", sfit_json_figure(kind, from), "to",
-					     sfit_json_figure(kind, from + of->bin_width), "count",
-					     (json_int_t)of->bins[i]));
+		histogram =
+			append(histogram,
+			       json_pack("{s:o, s:o, s:I}", "from", sfit_json_figure(kind, from),
+					 "to", sfit_json_figure(kind, from + of->bin_width),
+					 "count", (json_int_t)of->bins[i]));
 	}
 	for (size_t i = 0; i < summary->count; i++) {
 		if (sfit_is_outlier(of, sfit_summary_value(summary, summary->ended[i], figure)))
 			outliers = append(outliers, json_string(summary->ended[i]->id));
 	}
-	return json_pack("{s:I, s:o, s:o, s:o, s:o, s:o}", "left_out", (json_int_t)of->unknown, "least",
-			 sfit_json_figure(kind, of->least), "median", sfit_json_figure(kind, of->median),
-			 "most", sfit_json_figure(kind, of->most), "histogram", histogram, "outliers",
+	return json_pack("{s:I, s:o, s:o, s:o, s:o, s:o}", "left_out", (json_int_t)of->unknown,
+			 "least", sfit_json_figure(kind, of->least), "median",
+			 sfit_json_figure(kind, of->median), "most",
+			 sfit_json_figure(kind, of->most), "histogram", histogram, "outliers",
 			 outliers);
 }
 
@@ -127,6 +131,6 @@ static json_t *summary_json(const struct sfit_summary *summary)
 json_t *sfit_assessment_json(const struct sfit_assessment *assessment)
 {
 	return json_pack("{s:o, s:o, s:o, s:o}", "nodes", nodes_json(&assessment->nodes), "summary",
-			 summary_json(&assessment->summary), "notes", notes_json(&assessment->notes),
-			 "advice", advice_json(assessment));
+			 summary_json(&assessment->summary), "notes",
+			 notes_json(&assessment->notes), "advice", advice_json(assessment));
 }

@@ -93,7 +93,8 @@ bool sfit_job_nodes_read(struct sfit_job_nodes *nodes, const struct sfit_attempt
 		return false;
 	name_from_list(nodes, job->nodelist);
 	for (size_t i = 0; i < record->node_count; i++) {
-		if (!nodes->name[i] && asprintf(&nodes->name[i], "#%u", record->nodes[i].index + 1) < 0) {
+		if (!nodes->name[i] &&
+		    asprintf(&nodes->name[i], "#%u", record->nodes[i].index + 1) < 0) {
 			nodes->name[i] = NULL;
 			return false;
 		}

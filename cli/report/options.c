@@ -139,7 +139,8 @@ static bool read_flags(struct sfit_report_options *options, enum sfit_report_com
 			continue;
 		*next_long++ = (struct option){flag->name, flag->value != NULL, NULL, flag->key};
 		if (flag->key <= UCHAR_MAX)
-			next_short += sprintf(next_short, "%c%s", flag->key, flag->value ? ":" : "");
+			next_short +=
+				sprintf(next_short, "%c%s", flag->key, flag->value ? ":" : "");
 	}
 	for (int key; (key = getopt_long(argc, argv, short_flags, long_flags, NULL)) != -1;) {
 		if (key == '?')

@@ -29,7 +29,10 @@ static void describe_when(struct sfit_text *text, const struct sfit_attempt *job
 {
 	time_t when = job->end ? job->end : job->start ? job->start : job->submit;
 
-	sfit_text_printf(text, "%s %s", job->end ? "ended" : job->start ? "started" : "submitted",
+	sfit_text_printf(text, "%s %s",
+			 job->end     ? "ended"
+			 : job->start ? "started"
+				      : "submitted",
 			 sfit_say_figure(SFIT_COLUMN_DATE, (double)when).text);
 }
 
@@ -46,7 +49,8 @@ static bool print_heading(const struct sfit_attempt *job, size_t attempts)
 	flush_cell(&grid, &text, SFIT_BOLD);
 
 	sfit_grid_cell(&grid, "Owner", SFIT_PLAIN);
-	sfit_text_printf(&text, "%s%s%s", job->user, *job->account ? ", account " : "", job->account);
+	sfit_text_printf(&text, "%s%s%s", job->user, *job->account ? ", account " : "",
+			 job->account);
 	flush_cell(&grid, &text, SFIT_PLAIN);
 
 	sfit_grid_cell(&grid, "Where", SFIT_PLAIN);
@@ -65,7 +69,8 @@ static bool print_heading(const struct sfit_attempt *job, size_t attempts)
 void sfit_print_verdict(const struct sfit_assessment *assessment)
 {
 	const struct sfit_advice *advice = &assessment->advice;
-	enum sfit_fit worst = advice->cpus.fit > advice->mem.fit ? advice->cpus.fit : advice->mem.fit;
+	enum sfit_fit worst =
+		advice->cpus.fit > advice->mem.fit ? advice->cpus.fit : advice->mem.fit;
 	enum sfit_tone tone = sfit_tone_of(advice->time.fit > worst ? advice->time.fit : worst);
 
 	sfit_print_wrapped("", sfit_text_str(&assessment->verdict),
@@ -116,7 +121,8 @@ static struct gauge cpu_gauge(const struct sfit_run *run, enum sfit_fit fit)
 
 static void describe_memory_request(struct sfit_text *text, const struct sfit_run *run)
 {
-	double per_node = sfit_known(run->limit) ? run->limit : run->mem_allocated / fmax(run->nodes, 1);
+	double per_node =
+		sfit_known(run->limit) ? run->limit : run->mem_allocated / fmax(run->nodes, 1);
 
 	if (!sfit_known(per_node))
 		sfit_text_add(text, run->all_memory ? "all" : "-");
@@ -161,7 +167,8 @@ static struct gauge gpu_gauge(const struct sfit_attempt *job)
 
 	sfit_text_add(&gauge.requested, sfit_say_count(job->run.gpus, "GPU").text);
 	if (sfit_known(job->steps.gpu_share) || sfit_known(job->steps.gpu_mem))
-		sfit_text_printf(&gauge.used, "peaks %s, %s", sfit_say_share(job->steps.gpu_share).text,
+		sfit_text_printf(&gauge.used, "peaks %s, %s",
+				 sfit_say_share(job->steps.gpu_share).text,
 				 sfit_say_mib(job->steps.gpu_mem).text);
 	else if (sfit_run_ended(&job->run))
 		sfit_text_add(&gauge.used, "not measured");
@@ -244,7 +251,8 @@ void sfit_print_notes_and_advice(const struct sfit_assessment *assessment, const
 	if (assessment->notes.count)
 		putchar('\n');
 	for (size_t i = 0; i < assessment->notes.count; i++)
-		sfit_print_wrapped("* ", sfit_text_str(&assessment->notes.note[i].text), SFIT_PLAIN);
+		sfit_print_wrapped("* ", sfit_text_str(&assessment->notes.note[i].text),
+				   SFIT_PLAIN);
 	if (!options.count)
 		return;
 	putchar('\n');

@@ -56,8 +56,8 @@ static bool read_ids(struct report *report)
 			continue;
 		sfit_text_add(&report->why, "\"");
 		sfit_text_add_escaped(&report->why, word);
-		return sfit_fail(&report->why,
-				 "\" is not a command, a job ID such as 123, 123_7 or 123+1, or a file such as slurm-123.out");
+		return sfit_fail(&report->why, "\" is not a command, a job ID such as 123, 123_7 "
+					       "or 123+1, or a file such as slurm-123.out");
 	}
 	return true;
 }
@@ -192,7 +192,8 @@ static bool has_threads(const struct sfit_run *run)
 
 static bool has_slurms_figures(const struct sfit_run *run)
 {
-	return run->source == SFIT_SOURCE_SLURM && (sfit_known(run->cpu_share) || sfit_known(run->need));
+	return run->source == SFIT_SOURCE_SLURM &&
+	       (sfit_known(run->cpu_share) || sfit_known(run->need));
 }
 
 static void print_footnotes(const struct report *report)
@@ -207,7 +208,8 @@ static void print_footnotes(const struct report *report)
 	if (any_run(report, has_slurms_figures))
 		puts("~ Slurm's own figure, for lack of a record");
 	if (damaged || newer)
-		printf("Unreadable records: %zu damaged, %zu from a newer sfit; -o +record shows which\n",
+		printf("Unreadable records: %zu damaged, %zu from a newer sfit; -o +record shows "
+		       "which\n",
 		       damaged, newer);
 }
 
@@ -221,9 +223,10 @@ static bool print_table(struct report *report)
 		 all_share(selection, same_cluster) ? "" : "cluster,",
 		 all_share(selection, same_user) ? "" : "user,",
 		 any_run(report, has_threads) ? "core" : "cpu");
-	if (!sfit_report_options_columns(&report->options, sfit_job_columns, usual, &report->columns,
-					 NULL) ||
-	    !sfit_print_table(&report->columns, (const void *const *)selection->job, selection->count))
+	if (!sfit_report_options_columns(&report->options, sfit_job_columns, usual,
+					 &report->columns, NULL) ||
+	    !sfit_print_table(&report->columns, (const void *const *)selection->job,
+			      selection->count))
 		return false;
 	if (!chosen || *chosen == '+')
 		print_footnotes(report);
@@ -237,11 +240,13 @@ static bool print_text(struct report *report)
 	if (!report->selection.count)
 		return true;
 	if (report->shape == SHAPE_PAGE)
-		return sfit_print_page(jobs_of(report), report->selection.count, &report->assessment);
+		return sfit_print_page(jobs_of(report), report->selection.count,
+				       &report->assessment);
 	if (with_table && !print_table(report))
 		return false;
 	if (!report->assessment.summary.count)
-		return with_table || puts("None of these jobs has ended, so there is nothing to sum up.");
+		return with_table ||
+		       puts("None of these jobs has ended, so there is nothing to sum up.");
 	if (with_table)
 		putchar('\n');
 	return sfit_print_summary(&report->assessment);
@@ -290,7 +295,8 @@ static bool found_all(struct report *report)
 
 static int run(struct report *report, int argc, char **argv)
 {
-	if (!sfit_report_options_parse(&report->options, SFIT_COMMAND_REPORT, argc, argv, &report->why))
+	if (!sfit_report_options_parse(&report->options, SFIT_COMMAND_REPORT, argc, argv,
+				       &report->why))
 		return SFIT_EXIT_TROUBLE;
 	if (report->options.help) {
 		print_help();

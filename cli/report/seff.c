@@ -63,7 +63,9 @@ static double need_of_all_nodes(const struct sfit_attempt *job)
 		}
 	}
 	if (listed < job->run.nodes)
-		sum += (job->run.nodes - listed) * fmin(record.need_spread.median, record.need_per_node > 0 ? record.need_per_node : record.need);
+		sum += (job->run.nodes - listed) *
+		       fmin(record.need_spread.median,
+			    record.need_per_node > 0 ? record.need_per_node : record.need);
 	sfit_record_free(&record);
 	return sum;
 }
@@ -107,10 +109,10 @@ static void print_debug(const struct sfit_attempt *job, const struct figures *fi
 	puts("Slurm data: JobID ArrayJobID User Group State Clustername Ncpus Nnodes Ntasks Reqmem "
 	     "PerNode Cput Walltime Mem ExitStatus");
 	printf("Slurm data: %u %s %s %s %s %s %u %u %.0f %d %.0f %u %.0f %u\n\n", job->raw_id,
-	       job->array_id ? job->id : "", job->user, group_of(job).text, job->state, job->cluster,
-	       figures->cpus, figures->nodes, fmax(job->mem_requested, 0) * 1024,
-	       job->run.mem_option != SFIT_OPTION_MEM_PER_CPU, round(figures->cputime), job->elapsed,
-	       figures->used_kib, job->wait_status >> 8);
+	       job->array_id ? job->id : "", job->user, group_of(job).text, job->state,
+	       job->cluster, figures->cpus, figures->nodes, fmax(job->mem_requested, 0) * 1024,
+	       job->run.mem_option != SFIT_OPTION_MEM_PER_CPU, round(figures->cputime),
+	       job->elapsed, figures->used_kib, job->wait_status >> 8);
 }
 
 static bool state_is(const struct sfit_attempt *job, const char *state)
@@ -132,7 +134,8 @@ static void print_identity(const struct sfit_attempt *job, const struct figures 
 	if (figures->cpus == 1)
 		puts("Cores: 1");
 	else
-		printf("Nodes: %u\nCores per node: %u\n", figures->nodes, figures->cpus / figures->nodes);
+		printf("Nodes: %u\nCores per node: %u\n", figures->nodes,
+		       figures->cpus / figures->nodes);
 }
 
 static void print_efficiency(const struct sfit_attempt *job, const struct figures *figures)
@@ -151,11 +154,13 @@ static void print_efficiency(const struct sfit_attempt *job, const struct figure
 	       say_kib(allocated / (per_cpu ? figures->cpus : figures->nodes)).text,
 	       per_cpu ? "core" : "node");
 	if (!sfit_run_was_measured(&job->run) && steps->mem_largest_task > steps->mem_mean_task)
-		printf("The task which had the largest memory consumption differs by %.2f%% from the "
+		printf("The task which had the largest memory consumption differs by %.2f%% from "
+		       "the "
 		       "average task max memory consumption\n",
 		       steps->mem_largest_task / steps->mem_mean_task * 100);
 	if (state_is(job, "RUNNING"))
-		puts("WARNING: Efficiency statistics can only be obtained after the job has ended as "
+		puts("WARNING: Efficiency statistics can only be obtained after the job has ended "
+		     "as "
 		     "seff tool is based on the accounting database data.");
 }
 
@@ -220,7 +225,8 @@ static int show(const struct sfit_attempt *job, bool debug)
 		return SEFF_NOT_FOUND;
 	}
 	if (job->array_id && job->array_task == SFIT_NO_INDEX) {
-		fprintf(stderr, "Badly formatted array jobid %u with task_id = -2\n", job->array_id);
+		fprintf(stderr, "Badly formatted array jobid %u with task_id = -2\n",
+			job->array_id);
 		return SEFF_WHOLE_ARRAY;
 	}
 	print_seff(job, debug);

@@ -7,7 +7,8 @@
 #include "cli/report/assessment.h"
 
 struct sfit_loaded_site {
-	struct sfit_site site; // without a policy if there is none to read, or it is another cluster's
+	struct sfit_site
+		site; // without a policy if there is none to read, or it is another cluster's
 	struct sfit_loaded_policy loaded;
 	struct sfit_request owner;
 	struct sfit_text qos;

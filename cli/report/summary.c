@@ -9,10 +9,12 @@
 static struct sfit_phrase say_edge(const struct sfit_distribution *distribution,
 				   enum sfit_column_kind kind, size_t bin)
 {
-	return sfit_say_figure(kind, distribution->first_edge + (double)bin * distribution->bin_width);
+	return sfit_say_figure(kind,
+			       distribution->first_edge + (double)bin * distribution->bin_width);
 }
 
-static void print_histogram(const struct sfit_distribution *distribution, enum sfit_column_kind kind)
+static void print_histogram(const struct sfit_distribution *distribution,
+			    enum sfit_column_kind kind)
 {
 	size_t fullest = 1;
 
@@ -38,8 +40,9 @@ static bool print_outliers(const struct sfit_summary *summary, size_t figure)
 		double value = sfit_summary_value(summary, summary->ended[i], figure);
 
 		if (sfit_is_outlier(&summary->of[figure], value) && ++count <= MOST_OUTLIERS_NAMED)
-			sfit_text_printf(&line, "%s%s (%s)", count > 1 ? ", " : "", summary->ended[i]->id,
-					 sfit_say_figure(sfit_summary_figures[figure].kind, value).text);
+			sfit_text_printf(
+				&line, "%s%s (%s)", count > 1 ? ", " : "", summary->ended[i]->id,
+				sfit_say_figure(sfit_summary_figures[figure].kind, value).text);
 	}
 	if (count > MOST_OUTLIERS_NAMED)
 		sfit_text_printf(&line, " and %zu more", count - MOST_OUTLIERS_NAMED);

@@ -133,7 +133,8 @@ static bool read_call(struct top *top)
 		       "key,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem",
 		       &top->shown, &top->why) &&
 	       sfit_columns_add(&top->sort_keys, columns,
-				options->sort ? options->sort : "-unused_core_hours", true, &top->why) &&
+				options->sort ? options->sort : "-unused_core_hours", true,
+				&top->why) &&
 	       sfit_columns_add(&top->sort_keys, columns, "key", true, &top->why);
 }
 
@@ -248,7 +249,8 @@ static bool print_json(const struct top *top, const void **rows, size_t count)
 	return sfit_print_json(
 		"groups", &top->shown, rows, count,
 		json_pack("{s:s, s:o, s:o}", "by", groupings[top->by].name, "start",
-			  sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter)), "end",
+			  sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter)),
+			  "end",
 			  sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter))));
 }
 

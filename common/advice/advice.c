@@ -172,8 +172,7 @@ static struct sfit_change advise_time(const struct sfit_run *const *runs, size_t
 static bool would_run_on_one_cpu(const struct sfit_run *run)
 {
 	return sfit_run_looks_serial(run) && sfit_run_was_measured(run) && run->single_task &&
-	       !run->gpus &&
-	       (run->mem_option != SFIT_OPTION_MEM_PER_CPU || run->mem_allocated > 0);
+	       !run->gpus && (run->mem_option != SFIT_OPTION_MEM_PER_CPU || run->mem_allocated > 0);
 }
 
 static struct sfit_change advise_cpus(const struct sfit_run *const *runs, size_t count)
@@ -188,7 +187,8 @@ static struct sfit_change advise_cpus(const struct sfit_run *const *runs, size_t
 
 		if (run->outcome == SFIT_TIMED_OUT || sfit_run_lacked_memory(run))
 			serial = false;
-		if (run->outcome != SFIT_COMPLETED || isnan(run->cpu_share) || run->silent_nodes || (run->whole_nodes && !run->idle_nodes))
+		if (run->outcome != SFIT_COMPLETED || isnan(run->cpu_share) || run->silent_nodes ||
+		    (run->whole_nodes && !run->idle_nodes))
 			continue;
 		known = true;
 		wasted = wasted && sfit_run_wasted_cpus(run);
@@ -197,9 +197,10 @@ static struct sfit_change advise_cpus(const struct sfit_run *const *runs, size_t
 	if (!known || !wasted)
 		return (struct sfit_change){.fit = known ? SFIT_FITS : SFIT_FIT_UNKNOWN};
 
-	// Sites differ on whether --mem-per-cpu counts a core's other threads. Naming them all gives
-	// the same memory everywhere.
-	unsigned cpus = last->mem_option == SFIT_OPTION_MEM_PER_CPU ? sfit_run_threads_per_core(last) : 1;
+	// Sites differ on whether --mem-per-cpu counts a core's other threads. Naming them all
+	// gives the same memory everywhere.
+	unsigned cpus =
+		last->mem_option == SFIT_OPTION_MEM_PER_CPU ? sfit_run_threads_per_core(last) : 1;
 	return (struct sfit_change){.fit = SFIT_TOO_MUCH, .amount = serial ? cpus : 0};
 }
 

@@ -5,7 +5,6 @@
 
 #include "common/advice/run.h"
 
-
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,8 +30,6 @@ struct sfit_advice {
 	bool drops_nodes;
 };
 
-
 // The changes to the last run's request that would have served all the runs. They must have ended,
 // and there must be at least one. With `keep_cpus`, memory and time are for the CPUs that it had.
 struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus);
-

@@ -11,7 +11,7 @@
 // Bin widths that read well, ending with 0. Wider ones are doubled from the last.
 static const double share_widths[] = {0.1, 0.2, 0};
 static const double mib_widths[] = {10, 20, 50, 100, 200, 512, 0};
-static const double second_widths[] = {1,   2,	  5,	10,   20,    30,    60,	   120, 300,
+static const double second_widths[] = {1,   2,	  5,	10,   20,   30,	   60,	  120, 300,
 				       600, 1200, 1800, 3600, 7200, 14400, 21600, 0};
 
 static const struct {

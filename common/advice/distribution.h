@@ -16,7 +16,7 @@ enum sfit_scale {
 struct sfit_distribution {
 	size_t known;
 	size_t unknown;
-	double least, median, most; // NAN if none is known
+	double least, median, most;  // NAN if none is known
 	double usual_from, usual_to; // a value outside is an outlier
 
 	// Bin i holds the values from first_edge + i * bin_width up to the next edge.

@@ -15,8 +15,8 @@
 #define DAY (24 * HOUR)
 
 // Figures that people type are multiples of these, roundest first.
-static const unsigned mib_steps[] = {100 * GIB, 50 * GIB, 10 * GIB, 5 * GIB, GIB, 500, 100,
-				     50,	10,	  5,	    1};
+static const unsigned mib_steps[] = {100 * GIB, 50 * GIB, 10 * GIB, 5 * GIB, GIB, 500,
+				     100,	50,	  10,	    5,	     1};
 static const unsigned minute_steps[] = {DAY, 12 * HOUR, 6 * HOUR, HOUR, 30, 15, 10, 5, 1};
 
 // `steps` ends with 1.
@@ -33,7 +33,8 @@ static uint64_t roundest(double low, double high, const unsigned *steps)
 
 uint64_t sfit_mib_with_margin(double mib, double parts)
 {
-	double low = fmax(fmax(mib * LEAST_MARGIN, mib + LEAST_SPARE_MIB / parts), LEAST_MIB / parts);
+	double low =
+		fmax(fmax(mib * LEAST_MARGIN, mib + LEAST_SPARE_MIB / parts), LEAST_MIB / parts);
 
 	return roundest(low, fmax(mib * MOST_MARGIN, low + 5 / parts), mib_steps);
 }

@@ -39,11 +39,14 @@ static void note_kill(struct sfit_notes *notes, const struct sfit_run *run)
 	const char *also = "";
 
 	if (run->all_memory)
-		also = " It had all of the node's memory: use larger nodes, or spread the data over more.";
+		also = " It had all of the node's memory: use larger nodes, or spread the data "
+		       "over more.";
 	else if (sfit_run_was_measured(run) && sfit_run_mem_share(run) < 0.5)
-		also = " The job as a whole was seen far below its limit, so also check the memory options of its srun lines.";
+		also = " The job as a whole was seen far below its limit, so also check the memory "
+		       "options of its srun lines.";
 	sfit_notes_add(notes, "out-of-memory",
-		       "%s for lack of memory. It needs more than the limit; how much more cannot be measured.%s",
+		       "%s for lack of memory. It needs more than the limit; how much more cannot "
+		       "be measured.%s",
 		       run->outcome == SFIT_OUT_OF_MEMORY ? "The job was killed"
 							  : "A process of the job was killed",
 		       also);
@@ -55,10 +58,12 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 		note_kill(notes, run);
 	if (run->outcome == SFIT_TIMED_OUT)
 		sfit_notes_add(notes, "timed-out",
-			       "The job was stopped at its time limit. It needs more than that; how much more cannot be measured.");
+			       "The job was stopped at its time limit. It needs more than that; "
+			       "how much more cannot be measured.");
 	if (run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run))
 		sfit_notes_add(notes, "unfinished",
-			       "The job did not complete. A full run may need more than it used, so no cut is advised.");
+			       "The job did not complete. A full run may need more than it used, "
+			       "so no cut is advised.");
 }
 
 static void note_memory(struct sfit_notes *notes, const struct sfit_run *run)
@@ -66,11 +71,14 @@ static void note_memory(struct sfit_notes *notes, const struct sfit_run *run)
 	if (sfit_run_lacked_memory(run))
 		return;
 	if (sfit_run_used_its_cache(run))
-		sfit_notes_add(notes, "cache-in-use",
-			       "The job waited for memory, or read files again that no longer fitted in its cache. The cache is in use, so less memory would slow it down.");
+		sfit_notes_add(
+			notes, "cache-in-use",
+			"The job waited for memory, or read files again that no longer fitted in "
+			"its cache. The cache is in use, so less memory would slow it down.");
 	else if (notably_more(run->peak, run->most_need))
 		sfit_notes_add(notes, "file-cache",
-			       "The peak of %s includes file cache, which grows to fill any limit and is given back on demand. The program itself needed %s.",
+			       "The peak of %s includes file cache, which grows to fill any limit "
+			       "and is given back on demand. The program itself needed %s.",
 			       sfit_say_mib(run->peak).text, sfit_say_mib(run->most_need).text);
 	if (sfit_run_swapped(run))
 		sfit_notes_add(notes, "swapped",
@@ -78,7 +86,8 @@ static void note_memory(struct sfit_notes *notes, const struct sfit_run *run)
 			       sfit_say_mib(run->swap).text);
 	if (run->need_is_floor && !run->silent_nodes)
 		sfit_notes_add(notes, "lower-bound",
-			       "A short spike in memory could have been missed on this system, so the need is a lower bound and no cut is advised.");
+			       "A short spike in memory could have been missed on this system, so "
+			       "the need is a lower bound and no cut is advised.");
 }
 
 static void note_nodes(struct sfit_notes *notes, const struct sfit_run *run,
@@ -90,11 +99,13 @@ static void note_nodes(struct sfit_notes *notes, const struct sfit_run *run,
 			       run->silent_nodes, run->nodes);
 	if (run->idle_nodes && nodes->idle)
 		sfit_notes_add(notes, "idle-nodes",
-			       "%u of %u nodes did next to no work: %s. A program reaches other nodes only through srun or MPI; otherwise ask for fewer nodes.",
+			       "%u of %u nodes did next to no work: %s. A program reaches other "
+			       "nodes only through srun or MPI; otherwise ask for fewer nodes.",
 			       run->idle_nodes, run->nodes, nodes->idle);
 	if (nodes->fullest && nodes->emptiest && notably_more(nodes->most_need, nodes->least_need))
 		sfit_notes_add(notes, "uneven-memory",
-			       "Memory was uneven: %s needed %s and %s only %s. The request has to cover the fullest node.",
+			       "Memory was uneven: %s needed %s and %s only %s. The request has to "
+			       "cover the fullest node.",
 			       nodes->fullest, sfit_say_mib(nodes->most_need).text, nodes->emptiest,
 			       sfit_say_mib(nodes->least_need).text);
 }
@@ -105,28 +116,36 @@ static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
 
 	if (run->whole_nodes)
 		sfit_notes_add(notes, "whole-nodes",
-			       "The job had whole nodes to itself, so the CPU and memory figures are for information.");
+			       "The job had whole nodes to itself, so the CPU and memory figures "
+			       "are for information.");
 	else if (sfit_run_looks_serial(run) && busy < BARELY_BUSY)
-		sfit_notes_add(notes, "mostly-waiting",
-			       "The job hardly used its %u CPUs: it spent most of its time waiting.",
-			       run->cpus);
+		sfit_notes_add(
+			notes, "mostly-waiting",
+			"The job hardly used its %u CPUs: it spent most of its time waiting.",
+			run->cpus);
 	else if (sfit_run_looks_serial(run))
-		sfit_notes_add(notes, "serial",
-			       "The program looks serial: it kept no more than one of its %u CPUs busy. More CPUs help only if it is told to run several threads or tasks.",
-			       run->cpus);
+		sfit_notes_add(
+			notes, "serial",
+			"The program looks serial: it kept no more than one of its %u CPUs busy. "
+			"More CPUs help only if it is told to run several threads or tasks.",
+			run->cpus);
 	else if (sfit_run_wasted_cpus(run) && !run->idle_nodes)
 		sfit_notes_add(notes, "low-cpu",
-			       "On average %s of %u CPUs were busy. With fewer the job may start sooner and run almost as fast.",
+			       "On average %s of %u CPUs were busy. With fewer the job may start "
+			       "sooner and run almost as fast.",
 			       sfit_say_number(busy).text, run->cpus);
 	else if (sfit_run_threads_per_core(run) > 1 && sfit_run_core_share(run) >= 0.5 &&
 		 run->cpu_share < 0.75)
 		sfit_notes_add(notes, "hardware-threads",
-			       "Slurm counts each core as %u CPUs, so one thread per core is full use. The job had %s.",
-			       sfit_run_threads_per_core(run), sfit_say_count(run->cores, "core").text);
+			       "Slurm counts each core as %u CPUs, so one thread per core is full "
+			       "use. The job had %s.",
+			       sfit_run_threads_per_core(run),
+			       sfit_say_count(run->cores, "core").text);
 
 	if (sfit_run_lacked_cpus(run))
 		sfit_notes_add(notes, "too-many-threads",
-			       "The job ran more threads than it had CPUs: some were waiting for one %s of the time. Start fewer threads, or ask for more CPUs.",
+			       "The job ran more threads than it had CPUs: some were waiting for "
+			       "one %s of the time. Start fewer threads, or ask for more CPUs.",
 			       sfit_say_share(run->cpu_pressure).text);
 }
 
@@ -149,7 +168,8 @@ static void note_policy(struct sfit_notes *notes, const struct sfit_change *chan
 			       change->amount ? "deeper cut" : "cut", resource);
 	else
 		sfit_notes_add(notes, "site-limit",
-			       "The site allows no more %s than %s in this partition. \"sfit limits\" shows the others.",
+			       "The site allows no more %s than %s in this partition. \"sfit "
+			       "limits\" shows the others.",
 			       resource, change->amount ? "advised below" : "the job had");
 }
 
@@ -176,11 +196,16 @@ static size_t list_resources(struct sfit_text *list, const struct sfit_advice *a
 
 	sfit_text_truncate(list, 0);
 	for (size_t i = 0; i < count; i++)
-		sfit_text_printf(list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " and ", names[i]);
+		sfit_text_printf(list, "%s%s",
+				 i == 0		 ? ""
+				 : i + 1 < count ? ", "
+						 : " and ",
+				 names[i]);
 	return count;
 }
 
-static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advice, struct sfit_text *list)
+static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advice,
+			 struct sfit_text *list)
 {
 	if (!list_resources(list, advice, SFIT_FITS)) {
 		sfit_text_add(text, " cannot be judged");

@@ -123,8 +123,8 @@ static bool could_take_fewer_cpus(const struct sfit_run *run)
 
 bool sfit_run_looks_serial(const struct sfit_run *run)
 {
-	return could_take_fewer_cpus(run) && run->idle_nodes + 1 == run->nodes && sfit_run_cpus_busy(run) <= ONE_BUSY_CPU &&
-	       !(run->busiest >= SEVERAL_BUSY_CPUS);
+	return could_take_fewer_cpus(run) && run->idle_nodes + 1 == run->nodes &&
+	       sfit_run_cpus_busy(run) <= ONE_BUSY_CPU && !(run->busiest >= SEVERAL_BUSY_CPUS);
 }
 
 bool sfit_run_wasted_cpus(const struct sfit_run *run)

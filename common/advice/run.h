@@ -37,8 +37,8 @@ struct sfit_run {
 	unsigned cores;
 	unsigned gpus;
 	bool single_task; // its steps show one task at a time, on its first node
-	bool whole_nodes;    // it was given whole nodes, whatever else it asked for
-	bool all_memory;     // --mem=0
+	bool whole_nodes; // it was given whole nodes, whatever else it asked for
+	bool all_memory;  // --mem=0
 	enum sfit_mem_option mem_option;
 	double mem_asked;     // as the value of mem_option
 	double mem_allocated; // on all nodes together
@@ -47,7 +47,7 @@ struct sfit_run {
 	double elapsed;
 	double cputime;
 	double cpu_share; // of the allocated CPU time
-	double busiest;   // the most CPUs busy at once, on any one node
+	double busiest;	  // the most CPUs busy at once, on any one node
 	double need;	  // on the node that came nearest its limit
 	double limit;	  // of that node
 	double most_need; // on any one node

@@ -31,7 +31,8 @@ static bool was_said(const struct sfit_verdict *verdict, const struct sfit_messa
 {
 	for (const struct sfit_message *said = verdict->messages; said; said = said->next) {
 		if (said->field == message->field && strcmp(said->code, message->code) == 0 &&
-		    (!said->origin || !message->origin || strcmp(said->origin, message->origin) == 0))
+		    (!said->origin || !message->origin ||
+		     strcmp(said->origin, message->origin) == 0))
 			return true;
 	}
 	return false;
@@ -64,8 +65,8 @@ static int64_t next_figure(int64_t figure, int direction)
 	while (steps[1] * 128 <= figure)
 		steps[1] *= 2;
 	for (size_t i = 0; i < SFIT_COUNT(steps); i++) {
-		int64_t distance = direction > 0 ? steps[i] - figure % steps[i]
-						 : (figure - 1) % steps[i] + 1;
+		int64_t distance =
+			direction > 0 ? steps[i] - figure % steps[i] : (figure - 1) % steps[i] + 1;
 		if (distance < nearest)
 			nearest = distance;
 	}
@@ -134,7 +135,8 @@ static void add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
 {
 	if (!isnan(run->time_limit))
 		sfit_job_set(job, SFIT_TIME,
-			     isinf(run->time_limit) ? SFIT_UNLIMITED : (int64_t)(run->time_limit / 60));
+			     isinf(run->time_limit) ? SFIT_UNLIMITED
+						    : (int64_t)(run->time_limit / 60));
 	if (run->mem_asked > 0)
 		sfit_job_set(job, mem_fields[run->mem_option], (int64_t)run->mem_asked);
 	if (run->gpus)

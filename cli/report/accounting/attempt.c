@@ -5,10 +5,14 @@
 #include <string.h>
 
 static const size_t string_offsets[] = {
-	offsetof(struct sfit_attempt, id),		  offsetof(struct sfit_attempt, name),
-	offsetof(struct sfit_attempt, user),	  offsetof(struct sfit_attempt, account),
-	offsetof(struct sfit_attempt, partition),	  offsetof(struct sfit_attempt, cluster),
-	offsetof(struct sfit_attempt, nodelist),	  offsetof(struct sfit_attempt, admin_comment),
+	offsetof(struct sfit_attempt, id),
+	offsetof(struct sfit_attempt, name),
+	offsetof(struct sfit_attempt, user),
+	offsetof(struct sfit_attempt, account),
+	offsetof(struct sfit_attempt, partition),
+	offsetof(struct sfit_attempt, cluster),
+	offsetof(struct sfit_attempt, nodelist),
+	offsetof(struct sfit_attempt, admin_comment),
 	offsetof(struct sfit_attempt, system_comment),
 };
 

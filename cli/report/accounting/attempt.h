@@ -42,8 +42,8 @@ struct sfit_attempt {
 	uint32_t qos_id;
 	uint32_t wait_status;
 	unsigned cpus_asked;
-	double mem_requested; // MiB, for the whole job
-	bool interactive; // started by srun or salloc
+	double mem_requested;	   // MiB, for the whole job
+	bool interactive;	   // started by srun or salloc
 	time_t submit, start, end; // 0 if it has not happened
 	unsigned elapsed;	   // by Slurm's clock, in whole seconds
 
@@ -60,7 +60,8 @@ struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job);
 // 0 only for the same attempt.
 int sfit_attempt_compare(const struct sfit_attempt *a, const struct sfit_attempt *b);
 
-bool sfit_attempt_same_job(const struct sfit_attempt *a, const struct sfit_attempt *b); // whichever attempt
+bool sfit_attempt_same_job(const struct sfit_attempt *a,
+			   const struct sfit_attempt *b); // whichever attempt
 
 // Fills `run` from the job's comments. Comes after the request has been filled in.
 void sfit_attempt_read_record(struct sfit_attempt *job);

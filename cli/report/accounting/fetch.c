@@ -41,7 +41,7 @@ void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
 			      struct sfit_text *name)
 {
 	slurmdb_qos_cond_t everything = {0};
-	SFIT_LIST *list = slurmdb_qos_get(accounting->database.connection, &everything);
+	SFIT_LIST *list = sfit_database_qos(&accounting->database, &everything);
 
 	if (!list)
 		return;
@@ -58,7 +58,7 @@ void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
 static bool learn_gpu_tres(struct sfit_accounting *accounting, struct sfit_text *why)
 {
 	slurmdb_tres_cond_t condition = {.with_deleted = 1, .count = NO_VAL};
-	SFIT_LIST *list = slurmdb_tres_get(accounting->database.connection, &condition);
+	SFIT_LIST *list = sfit_database_tres(&accounting->database, &condition);
 
 	if (!list)
 		return sfit_fail(why, "slurmdbd did not list its TRES: %s", slurm_strerror(errno));
@@ -129,9 +129,10 @@ static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *
 	*rows = (struct sfit_rows){.list = sfit_database_jobs(&accounting->database, condition)};
 	int error = errno;
 
-	SFIT_LIST *lists[] = {condition->userid_list,  condition->acct_list,	   condition->partition_list,
-			 condition->jobname_list, condition->cluster_list, condition->state_list,
-			 condition->step_list};
+	SFIT_LIST *lists[] = {condition->userid_list,	 condition->acct_list,
+			      condition->partition_list, condition->jobname_list,
+			      condition->cluster_list,	 condition->state_list,
+			      condition->step_list};
 	for (size_t i = 0; i < SFIT_COUNT(lists); i++)
 		destroy_list(lists[i]);
 
@@ -179,7 +180,8 @@ bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter
 
 	slurmdb_job_cond_t condition = {.step_list = slurm_list_create(NULL)};
 	for (size_t i = 0; i < count; i++) {
-		selected[i] = sfit_selected_job(ids[i].id, slurm_index(ids[i].array_task), slurm_index(ids[i].het_offset));
+		selected[i] = sfit_selected_job(ids[i].id, slurm_index(ids[i].array_task),
+						slurm_index(ids[i].het_offset));
 		slurm_list_append(condition.step_list, &selected[i]);
 	}
 

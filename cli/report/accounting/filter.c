@@ -13,13 +13,13 @@
 #define DEFAULT_PERIOD (7 * 24 * 3600)
 
 static const struct sfit_state states[] = {
-	{"PENDING", "PD", JOB_PENDING, false},	   {"RUNNING", "R", JOB_RUNNING, false},
-	{"SUSPENDED", "S", JOB_SUSPENDED, false},  {"COMPLETED", "CD", JOB_COMPLETE, true},
-	{"CANCELLED", "CA", JOB_CANCELLED, true},  {"FAILED", "F", JOB_FAILED, true},
-	{"TIMEOUT", "TO", JOB_TIMEOUT, true},	   {"NODE_FAIL", "NF", JOB_NODE_FAIL, true},
-	{"PREEMPTED", "PR", JOB_PREEMPTED, true},  {"BOOT_FAIL", "BF", JOB_BOOT_FAIL, true},
-	{"DEADLINE", "DL", JOB_DEADLINE, true},	   {"OUT_OF_MEMORY", "OOM", JOB_OOM, true},
-	{"REQUEUED", "RQ", JOB_REQUEUE, true},	   {"REVOKED", "RV", JOB_REVOKED, true},
+	{"PENDING", "PD", JOB_PENDING, false},	  {"RUNNING", "R", JOB_RUNNING, false},
+	{"SUSPENDED", "S", JOB_SUSPENDED, false}, {"COMPLETED", "CD", JOB_COMPLETE, true},
+	{"CANCELLED", "CA", JOB_CANCELLED, true}, {"FAILED", "F", JOB_FAILED, true},
+	{"TIMEOUT", "TO", JOB_TIMEOUT, true},	  {"NODE_FAIL", "NF", JOB_NODE_FAIL, true},
+	{"PREEMPTED", "PR", JOB_PREEMPTED, true}, {"BOOT_FAIL", "BF", JOB_BOOT_FAIL, true},
+	{"DEADLINE", "DL", JOB_DEADLINE, true},	  {"OUT_OF_MEMORY", "OOM", JOB_OOM, true},
+	{"REQUEUED", "RQ", JOB_REQUEUE, true},	  {"REVOKED", "RV", JOB_REVOKED, true},
 };
 
 const struct sfit_state *sfit_state_at(unsigned index)
@@ -114,7 +114,8 @@ bool sfit_filter_parse_time(const char *text, time_t *time, struct sfit_text *wh
 	*time = slurm_parse_time(text, 1);
 	sfit_capture_end(&capture, NULL);
 	if (errno == ESLURM_INVALID_TIME_VALUE || !*text)
-		return refuse(why, text, "is not a time; try 2025-01-31, 2025-01-31T08:00 or now-3days");
+		return refuse(why, text,
+			      "is not a time; try 2025-01-31, 2025-01-31T08:00 or now-3days");
 	// 0 would mean that no time was given.
 	if (*time < 1)
 		*time = 1;

@@ -218,8 +218,13 @@ bool sfit_accounting_walk(struct sfit_accounting *accounting, const struct sfit_
 			  enum sfit_steps_wanted steps, const struct sfit_visitor *visitor,
 			  struct sfit_text *why)
 {
-	struct walk walk = {accounting, filter, steps, visitor, why,
-			    sfit_filter_start(filter), sfit_filter_end(filter)};
+	struct walk walk = {accounting,
+			    filter,
+			    steps,
+			    visitor,
+			    why,
+			    sfit_filter_start(filter),
+			    sfit_filter_end(filter)};
 
 	// In this order, a job that ends meanwhile is not missed.
 	return walk.start >= walk.end || (walk_unended(&walk) && walk_ended(&walk));
@@ -228,7 +233,8 @@ bool sfit_accounting_walk(struct sfit_accounting *accounting, const struct sfit_
 static bool is_wanted(const struct sfit_filter *filter, const slurmdb_job_rec_t *row)
 {
 	return (!filter->states || has_state(row, filter->states)) &&
-	       (!row->end || row->end >= filter->start) && (!filter->end || row->submit < filter->end);
+	       (!row->end || row->end >= filter->start) &&
+	       (!filter->end || row->submit < filter->end);
 }
 
 static bool is_named(const struct sfit_attempt *job, const struct sfit_jobid *ids, size_t count)
@@ -258,7 +264,8 @@ bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_
 			sfit_row_read(rows.row[i], &accounting->gpu_tres, &found);
 			sfit_row_read_steps(rows.row[i], &accounting->gpu_tres, &found.job);
 			// For 1+0 and 5+1, slurmdbd also sends 1+1 and 5+0.
-			if (is_wanted(filter, rows.row[i]) && is_named(&found.job, ids + done, asked))
+			if (is_wanted(filter, rows.row[i]) &&
+			    is_named(&found.job, ids + done, asked))
 				ok = visit(visitor, &found.job, why);
 		}
 		sfit_rows_free(&rows);

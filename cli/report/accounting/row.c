@@ -54,7 +54,8 @@ static double nonzero(double figure)
 // A job that has not started is described by its request.
 static const char *resources_of(const slurmdb_job_rec_t *row)
 {
-	return row->tres_alloc_str && *row->tres_alloc_str ? row->tres_alloc_str : row->tres_req_str;
+	return row->tres_alloc_str && *row->tres_alloc_str ? row->tres_alloc_str
+							   : row->tres_req_str;
 }
 
 bool sfit_row_has_site_tres(const slurmdb_job_rec_t *row)
@@ -290,7 +291,8 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 		fmax(figures->mem_per_node, fmax(largest, total / fmax(step->nnodes, 1)));
 	figures->gpu_share =
 		fmax(figures->gpu_share, tres(stats->tres_usage_in_max, gpu->utilisation) / 100);
-	figures->gpu_mem = fmax(figures->gpu_mem, tres(stats->tres_usage_in_max, gpu->memory) / MIB);
+	figures->gpu_mem =
+		fmax(figures->gpu_mem, tres(stats->tres_usage_in_max, gpu->memory) / MIB);
 }
 
 void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,

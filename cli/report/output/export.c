@@ -96,8 +96,7 @@ bool sfit_print_json(const char *key, const struct sfit_columns *columns, const 
 		ok = print_json_row(columns, rows[i]);
 	}
 	putchar(']');
-	json_object_foreach (rest, member, value)
-		ok = ok && print_member(",\n ", member, value);
+	json_object_foreach(rest, member, value) ok = ok && print_member(",\n ", member, value);
 	puts("}");
 	json_decref(rest);
 	return ok;

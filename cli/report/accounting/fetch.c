@@ -142,20 +142,20 @@ static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *
 	return sfit_fail(why, "slurmdbd did not answer the query: %s", slurm_strerror(error));
 }
 
-bool sfit_fetch_period(struct sfit_accounting *accounting, const struct sfit_filter *filter,
-		       unsigned states, time_t from, time_t to, struct sfit_rows *rows,
+bool sfit_fetch_window(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+		       const struct sfit_window *window, struct sfit_rows *rows,
 		       struct sfit_text *why)
 {
 	char numbers[32][12];
 	slurmdb_job_cond_t condition = {
-		.flags = JOBCOND_FLAG_NO_STEP,
-		.usage_start = from,
-		.usage_end = to,
+		.flags = window->with_steps ? 0 : JOBCOND_FLAG_NO_STEP,
+		.usage_start = window->from,
+		.usage_end = window->to,
 		.state_list = slurm_list_create(NULL),
 	};
 
 	for (unsigned i = 0; sfit_state_at(i); i++) {
-		if (states & 1U << i) {
+		if (window->states & 1U << i) {
 			snprintf(numbers[i], sizeof(numbers[i]), "%u", sfit_state_at(i)->number);
 			slurm_list_append(condition.state_list, numbers[i]);
 		}

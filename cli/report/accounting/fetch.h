@@ -19,11 +19,16 @@ struct sfit_rows {
 	bool too_wide; // the question failed because of slurmdbd's MaxQueryTimeRange
 };
 
-// The filter's jobs, without steps, that were in one of `states` between the two times; for a
-// final state, that ended so between them. With no states, those that were eligible or running.
-bool sfit_fetch_period(struct sfit_accounting *accounting, const struct sfit_filter *filter,
-		       unsigned states, time_t from, time_t to, struct sfit_rows *rows,
-		       struct sfit_text *why);
+struct sfit_window {
+	unsigned states;
+	time_t from, to;
+	bool with_steps; // but only those that ran between the two times
+};
+
+// The filter's jobs that were in one of the states between the two times; for a final state, that
+// ended so between them. With no states, those that were eligible or running.
+bool sfit_fetch_window(struct sfit_accounting *accounting, const struct sfit_filter *filter,
+		       const struct sfit_window *window, struct sfit_rows *rows, struct sfit_text *why);
 
 // The filter's jobs with these IDs, with steps, whatever their times and states.
 bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter *filter,

@@ -10,7 +10,9 @@
 #include <string.h>
 
 #define ROWS_PER_WINDOW 4000
-#define IDS_PER_QUERY 1000
+// From 200 values in a list, MySQL and MariaDB guess what an index would find, and with most jobs in
+// no array, the guess makes them read the whole table.
+#define IDS_PER_QUERY 190
 #define HOUR 3600
 #define DAY (24 * HOUR)
 #define WIDEST_WINDOW (90 * DAY)
@@ -58,7 +60,6 @@ static bool is_row_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *j
 	       strcmp(row->cluster, job->cluster) == 0;
 }
 
-// Steps are asked for by job ID: asked for by period, those outside it would be left out.
 static bool finish_batch(const struct walk *walk, struct batch *batch)
 {
 	struct sfit_rows rows = {0};
@@ -86,14 +87,16 @@ static bool finish_batch(const struct walk *walk, struct batch *batch)
 static struct sfit_jobid id_of(const struct sfit_attempt *job)
 {
 	// The raw ID of an array's last task would name all of its tasks.
-	bool is_task = job->array_id && job->array_task != SFIT_NO_INDEX;
-
-	return (struct sfit_jobid){.id = is_task ? job->array_id : job->raw_id,
-				   .array_task = job->array_task,
-				   .het_offset = SFIT_NO_INDEX};
+	return (struct sfit_jobid){
+		.id = job->raw_id,
+		.array_task = job->raw_id == job->array_id ? job->array_task : SFIT_NO_INDEX,
+		.het_offset = SFIT_NO_INDEX,
+	};
 }
 
-static bool visit_rows(const struct walk *walk, const struct sfit_rows *rows)
+// A job that started before the window lacks its earlier steps there, so they are asked for by its
+// ID. `served` counts the jobs for which the window's own steps do, or would have done.
+static bool visit_rows(const struct walk *walk, const struct sfit_window *window, const struct sfit_rows *rows, size_t *served)
 {
 	struct batch *batch = malloc(sizeof(*batch));
 	bool ok = true;
@@ -105,7 +108,15 @@ static bool visit_rows(const struct walk *walk, const struct sfit_rows *rows)
 		struct sfit_row_attempt *next = &batch->jobs[batch->count];
 
 		sfit_row_read(rows->row[i], &walk->accounting->gpu_tres, next);
-		if (!wants_steps(walk->steps, &next->job.run)) {
+
+		bool wanted = wants_steps(walk->steps, &next->job.run);
+		bool inside = next->job.start >= window->from;
+		*served += wanted && inside;
+		if (wanted && inside && window->with_steps) {
+			sfit_row_read_steps(rows->row[i], &walk->accounting->gpu_tres, &next->job);
+			wanted = false;
+		}
+		if (!wanted) {
 			ok = visit(walk->visitor, &next->job, walk->why);
 			continue;
 		}
@@ -163,16 +174,17 @@ static bool walk_unended(const struct walk *walk)
 	const struct sfit_filter *filter = walk->filter;
 	unsigned states = filter->states ? states_of_kind(filter, false) : 0;
 	// As in sacct, RUNNING means now, unless a start is given.
-	time_t from = states && filter->start ? walk->start : walk->end - 1;
+	struct sfit_window window = {states, states && filter->start ? walk->start : walk->end - 1, walk->end, false};
+	size_t served = 0;
 	struct sfit_rows rows;
 
 	if (filter->only_ended || (filter->states && !states))
 		return true;
 
-	bool ok = sfit_fetch_period(walk->accounting, filter, states, from, walk->end, &rows,
+	bool ok = sfit_fetch_window(walk->accounting, filter, &window, &rows,
 				    walk->why);
 	keep_rows(walk, &rows, walk->start, walk->end, false);
-	ok = ok && visit_rows(walk, &rows);
+	ok = ok && visit_rows(walk, &window, &rows, &served);
 	sfit_rows_free(&rows);
 	return ok;
 }
@@ -186,30 +198,33 @@ static time_t next_width(time_t width, size_t rows, time_t widest)
 
 static bool walk_ended(const struct walk *walk)
 {
-	unsigned states = states_of_kind(walk->filter, true);
+	struct sfit_window window = {.states = states_of_kind(walk->filter, true), .to = walk->end};
 	time_t widest = WIDEST_WINDOW;
 	time_t width = walk->filter->uids.length ? 2 * DAY : HOUR;
+	size_t reason_at = walk->why->length;
 	bool ok = true;
 
-	for (time_t to = walk->end; ok && states && to > walk->start;) {
-		time_t from = to - width > walk->start ? to - width : walk->start;
-		size_t reason_at = walk->why->length;
+	while (ok && window.states && window.to > walk->start) {
 		struct sfit_rows rows;
+		size_t served = 0;
 
-		ok = sfit_fetch_period(walk->accounting, walk->filter, states, from, to, &rows,
-				       walk->why);
-		if (rows.too_wide && to - from > HOUR) {
+		window.from = window.to - width > walk->start ? window.to - width : walk->start;
+		ok = sfit_fetch_window(walk->accounting, walk->filter, &window, &rows, walk->why);
+		if (rows.too_wide && window.to - window.from > HOUR) {
 			sfit_text_truncate(walk->why, reason_at);
-			widest = width = (to - from) / 2;
+			widest = width = (window.to - window.from) / 2;
 			ok = true;
 			continue;
 		}
-		keep_rows(walk, &rows, from, to, true);
-		ok = ok && visit_rows(walk, &rows);
+		keep_rows(walk, &rows, window.from, window.to, true);
+		ok = ok && visit_rows(walk, &window, &rows, &served);
+
+		// The next window is likely to be much like this one.
+		window.to = window.from;
+		window.with_steps = served > rows.count * 3 / 4;
 		width = next_width(width, rows.count, widest);
-		to = from;
 		sfit_rows_free(&rows);
-		tell_progress(walk->visitor, (double)(walk->end - to) / (walk->end - walk->start));
+		tell_progress(walk->visitor, (double)(walk->end - window.to) / (walk->end - walk->start));
 	}
 	return ok;
 }

@@ -7,7 +7,7 @@
 
 #define NOTABLE_MIB 100
 #define NOTABLE_RATIO 1.5
-#define BARELY_BUSY 0.25
+#define BARELY_BUSY 0.1
 
 void sfit_notes_add(struct sfit_notes *notes, const char *code, const char *format, ...)
 {

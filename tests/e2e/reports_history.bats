@@ -1,0 +1,221 @@
+#!/usr/bin/env bats
+# Reports on jobs that are written straight into the real slurmdbd's database.
+
+bats_require_minimum_version 1.5.0
+load ../harness/helpers
+load history
+
+# recorded ID RECORD-WORDS [COLUMN=SQL...]
+recorded() {
+	past_jobs "$1" "$1" "admin_comment='sfit1 $2'" "${@:3}"
+	past_steps "$1" "$1"
+}
+
+# shellcheck disable=SC2154 # from history.bash
+setup_file() {
+	local usual=${past_record#sfit1 } hour='cputime=3600.0s runtime=3600.0s'
+	local now
+	now=$(date +%s)
+
+	recorded 1 "$usual"
+	past_jobs 2 2
+	past_steps 2 2
+	recorded 3 "cpu=50.0% mem=90.0% need=7373M limit=8192M $hour cpus=2 nodes=1/1 cores=1" \
+		cpus_req=1 "tres_alloc='1=2,2=8192,4=1'" timelimit=70
+	recorded 4 "${usual/cpu=50.0%/cpu=99.0%} cpu_pressure=93.0%"
+	recorded 5 "$usual memory_pressure=30.0%"
+	recorded 6 "cpu=25.0% need=900M peak=950M limit=0M $hour cpus=4 nodes=1/1" mem_req=0 \
+		"tres_alloc='1=4,4=1'"
+	recorded 7 "cpu=1.2% mem=25.0% need=2048M limit=8192M $hour cpus=80 nodes=20/20 idle=19 idle_nodes=1-19" \
+		"nodelist='c[01-20]'" cpus_req=80 "tres_alloc='1=80,2=163840,4=20'"
+	recorded 8 'cpu=many'
+	past_jobs 9 9 "admin_comment='sfit2 cpu=1'"
+	recorded 10 "$usual" state=6 timelimit=60
+	recorded 11 "$usual" "job_name=concat('=cmd|a,', char(27), '[2J', char(10), '\"é')"
+	past_jobs 12 12 "admin_comment='JS1:$(gzip <<<'{"total_time":3600,"gpus":0,"nodes":{"n1":
+		{"cpus":4,"total_time":10800.0,"total_memory":8589934592,"used_memory":3221225472}}}' |
+		base64 -w 0)'"
+
+	sql "insert into tres_table (creation_time, id, type, name)
+		values (1, 1101, 'gres', 'gpuutil'), (1, 1102, 'gres', 'gpumem')
+		on duplicate key update deleted = 0"
+	local gpu="(select id from tres_table where name = 'gpu"
+	past_jobs 13 13 "admin_comment='$past_record'" \
+		"tres_alloc=concat('1=4,2=8192,4=1,', $gpu'), '=2')"
+	past_steps 13 13 "tres_usage_in_max=concat($gpu""util'), '=87,', $gpu""mem'), '=12884901888')"
+
+	# Bob's jobs end every six hours for 50 days, and each runs for ten days. Half lack a record.
+	past_jobs 101 300 id_user="$(id -u bob)" "job_name=concat('bob', seq % 4)" \
+		"account=if(seq % 4, 'physics', 'biology')" "partition='long'" \
+		"time_end=$now - 600 - (seq - 101) * 21600" "state=if(seq % 10, 3, 5)" timelimit=28800 \
+		"time_start=$now - 600 - (seq - 61) * 21600" "time_eligible=$now - 600 - (seq - 61) * 21600" \
+		"time_submit=$now - 600 - (seq - 61) * 21600" \
+		"admin_comment=if(seq % 2, '${past_record/runtime=3600.0s/runtime=864000.0s}', null)"
+	past_steps 101 300 user_sec=1728000 \
+		"time_end=(select time_start + 60 from test_job_table where job_db_inx = seq)"
+}
+
+teardown() {
+	rm -f "${SLURM_CONF%/*}/sfit.yaml"
+}
+
+# on_terminal COMMAND: with 80 columns.
+on_terminal() {
+	TERM=xterm script -qec "stty cols 80; $1" /dev/null | tr -d '\r'
+}
+
+@test "one thread on a core that counts as two CPUs is not half idle" {
+	run -0 sfit 3
+	contains "$output" 'nothing is worth changing' '2 CPUs, 1 core' '100%'
+	lacks "$output" '50%' '#SBATCH'
+}
+
+@test "pressure tells of too many threads, and of a cache in use" {
+	contains "$(sfit 4)" 'more threads than it had CPUs' '93%'
+	run -0 sfit 5
+	contains "$output" 'cache is in use'
+	lacks "$output" '--mem'
+}
+
+@test "a limit of zero gives amounts, and no share" {
+	run -0 sfit 6
+	contains "$output" 'need 900M, peak 950M'
+	lacks "$output" nan inf '--mem' 'more memory'
+}
+
+@test "nineteen idle nodes of twenty are named" {
+	contains "$(sfit 7)" '19 of 20 nodes did next to no work: c[02-20].'
+}
+
+@test "damaged and newer records are called so, and nothing is made up" {
+	contains "$(sfit 8)" 'record is damaged' "Slurm's own"
+	contains "$(sfit 9)" 'from a newer sfit'
+	equal "$(sfit 8 9 --csv -o id,record,cpu,need)" $'id,record,cpu,need\n8,damaged,50,1024\n9,newer,,'
+	contains "$(sfit 8 9)" '~50%' '1 damaged, 1 from a newer sfit'
+}
+
+@test "a JS1 record is read" {
+	equal "$(sfit 12 --csv -o source,cpu,need,mem | tail -n 1)" js1,75,3072,37.5
+}
+
+@test "GPU figures are shown as peaks" {
+	contains "$(sfit 13)" '2 GPUs' 'peaks 87%, 12G' 'not averages'
+	equal "$(sfit -u alice --csv -o id,gpu_peak | grep ^13,)" 13,87
+}
+
+@test "advice stays within the site's policy" {
+	contains "$(sfit 1)" '--mem=2300M' '--time=01:10:00'
+	contains "$(sfit 10)" '--time=02:00:00'
+	cat >"${SLURM_CONF%/*}/sfit.yaml" <<-'END'
+		version: 1
+		partitions:
+		  main: {min: {mem: 3G}}
+		rules:
+		  - {name: lab, when: {group: lab, qos: normal}, max: {time: 90m}}
+	END
+	contains "$(sfit 1)" '--mem=3G' 'no deeper cut in memory'
+	contains "$(sfit 10)" '--time=01:30:00' 'no more time than advised'
+}
+
+@test "JSON and CSV keep their fields" {
+	run -0 sfit 1 --json
+	equal "$(jq -c 'del(.jobs[0] | .submit, .start, .end)' <<<"$output")" \
+		"$(jq -c . "$BATS_TEST_DIRNAME/reports_job.json")"
+	equal "$(sfit 1 --csv | head -n 1)" "$(jq -r '.jobs[0] | keys_unsorted | join(",")' <<<"$output")"
+	equal "$(jq -r '.jobs[0].end | fromdate' <<<"$output")" \
+		"$(sql 'select time_end from test_job_table where id_job = 1')"
+}
+
+@test "a job's name stays text in a terminal, a spreadsheet and JSON" {
+	export LC_ALL=C.UTF-8
+	contains "$(sfit 11)" '(=cmd|a,\x1b[2J\x0a"é)'
+	lacks "$(sfit 1 11)$(sfit top --by name)" $'\e'
+	equal "$(sfit 11 --csv -o name | tail -n 1)" "\"'=cmd|a,\\x1b[2J\\x0a\"\"\\xc3\\xa9\""
+	equal "$(sfit 11 --json | jq -r '.jobs[0].name')" $'=cmd|a,\e[2J\n"é'
+	run -1 sfit --name "x' or '1'='1"
+}
+
+@test "colour only on a terminal and without NO_COLOR; 80 columns of ASCII in the C locale" {
+	export LC_ALL=C
+	contains "$(on_terminal 'sfit 1')" $'\e[33m'
+	run -0 on_terminal 'export NO_COLOR=1; sfit 7; sfit 11; sfit -a; sfit --name bob1; sfit top'
+	contains "$output" '#####...............'
+	refute grep -E '[^ -~]|.{81}' <<<"$output"
+}
+
+@test "filters choose the jobs that sacct chooses" {
+	local filter
+	for filter in '-a -S now-30days -E now-12days' '-u bob -S now-60days -A biology' \
+		'-a -S now-60days -E now -s F,to' '-a -S now-2days -r main --name past -M test'; do
+		# shellcheck disable=SC2086 # several words
+		equal "$(sfit $filter --csv -o id | tail -n +2)" \
+			"$(sacct $filter -X -n -P -o JobID | sort -n)"
+	done
+}
+
+@test "with no arguments a user sees their own jobs of the last week" {
+	equal "$(as-user bob sfit --csv -o id | tail -n +2)" "$(seq 101 128)"
+}
+
+@test "columns can be chosen and sorted, with unknown figures last" {
+	equal "$(sfit 9,1 12 2 -o JobID,need --sort=-need)" \
+		$'JOBID  NEED\n12       3G\n1        2G\n2       ~1G\n9         -'
+}
+
+@test "the runs of one name get a summary and one request" {
+	contains "$(sfit -u bob --name bob1 --summary)" 'Memory need: 2G to 2G' \
+		'One request for the 7 runs' '#SBATCH --mem=2300M'
+}
+
+@test "top counts each job once, also its steps that ended long before it did" {
+	# 200 jobs of 240 hours, 4 CPUs and 8G. All used half their CPUs; half 2G, the others 1G.
+	equal "$(sfit top -S now-60days --limit 1 --csv | tail -n +2)" \
+		bob,200,192000,96000,50,384000,312000,18.75,100
+	equal "$(sfit top -S now-60days -u bob --by account --json |
+		jq -r '[.by, (.groups[] | .key, .jobs)] | join(" ")')" 'account physics 150 biology 50'
+	contains "$(sfit top --by partition)" PARTITION $'\nlong ' $'\nmain ' '(total)' 'Left out'
+}
+
+@test "seff prints seff's lines" {
+	equal "$(sfit seff -d 2)" "$(<"$BATS_TEST_DIRNAME/reports_seff.txt")"
+	contains "$(sfit seff 9)" 'Memory Utilized: 0.00 MB' 'not measured is shown as zero'
+	run -2 --separate-stderr sfit seff 999
+	equal "$output|$stderr" '|Job not found.'
+	run -1 sfit seff -v
+	equal "$output" 'seff Version 2.1'
+	run -1 sfit seff 1 2
+	equal "${lines[0]}" 'Usage: seff [Options] <Jobid>'
+}
+
+# refuses MESSAGE ARGUMENT...
+refuses() {
+	run -2 sfit "${@:2}"
+	contains "$output" "$1"
+}
+
+@test "an unknown job and a wrong call get clear messages" {
+	run -1 sfit 1 999 5_1 -o id
+	equal "$output" $'JOBID\n1\nsfit: job 999, 5_1 not found in accounting'
+	refuses '"tpo" is not a command' tpo
+	refuses '--user: "carol" is not a user' -u carol
+	refuses '"DONE" is not a job state' -s DONE
+	refuses '"soon" is not a time' -S soon
+	refuses 'no column "memory"' -o id,memory
+	refuses '--by takes user' top --by qos
+}
+
+@test "a period wider than slurmdbd allows for one query is read in narrower ones" {
+	echo MaxQueryTimeRange=2-0 >>"${SLURM_CONF%/*}/slurmdbd.conf"
+	clusterctl restart slurmdbd
+	run -0 as-user bob sfit -S now-20days --csv -o id
+	equal "${lines[*]}" "id $(seq -s ' ' 101 180)"
+}
+
+@test "a slow slurmdbd gets a sign of progress, and an unreachable one a clear message" {
+	mariadb slurm_acct_db -e "lock tables test_job_table write;
+		do sleep($((SFIT_EMULATED ? 8 : 2)))" 3>&- &
+	wait_until 10 sh -c "mariadb -e 'show processlist' | grep -q 'do sleep'"
+	contains "$(on_terminal 'sfit 1')" 'Reading from slurmdbd' 'Next time'
+	clusterctl stop slurmdbd
+	refuses 'sfit: cannot reach slurmdbd at localhost' 1
+}

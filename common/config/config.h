@@ -29,6 +29,9 @@ struct sfit_policy *sfit_config_read(const char *bytes, size_t length,
 void sfit_findings_add(struct sfit_findings *findings, int line, bool is_warning,
 		       const char *format, ...) SFIT_PRINTF(4, 5);
 
+// Whether further mistakes would go unlisted.
+bool sfit_has_found_enough(const struct sfit_findings *findings);
+
 // Adds a line for each: "PATH:LINE: text" or "PATH:LINE: warning: text".
 void sfit_findings_format(const struct sfit_findings *findings, const char *path,
 			  struct sfit_text *lines);

@@ -110,6 +110,20 @@ uint64_t sfit_fields_with(unsigned traits)
 	return set;
 }
 
+uint64_t sfit_rival_spellings(enum sfit_field field)
+{
+	static const uint64_t rivals[] = {
+		SFIT_MEMORY_FAMILY,
+		SFIT_GPU_FAMILY,
+		SFIT_BIT(SFIT_CPUS_PER_TASK) | SFIT_BIT(SFIT_CPUS_PER_GPU),
+	};
+
+	for (size_t i = 0; i < SFIT_COUNT(rivals); i++)
+		if (rivals[i] & SFIT_BIT(field))
+			return rivals[i] & ~SFIT_BIT(field);
+	return 0;
+}
+
 static const char *parse_flag(const char *text, int64_t *flag)
 {
 	static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};

@@ -127,6 +127,9 @@ enum sfit_field sfit_field_find(const char *name);
 // The fields that have all these traits.
 uint64_t sfit_fields_with(unsigned traits);
 
+// The fields that cannot stand beside this one, as they ask for the same thing.
+uint64_t sfit_rival_spellings(enum sfit_field field);
+
 // Reads an amount or a flag, as the parsers of units.h do, and checks its range.
 const char *sfit_field_parse(enum sfit_field field, const char *text, int64_t *amount);
 

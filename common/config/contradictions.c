@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finds settings that cannot all hold, and advises on those that do not do what they seem to.
+#include "common/config/reader.h"
+#include "common/policy/survey.h"
+
+#include <string.h>
+
+#define RATIOS                                                                                     \
+	(SFIT_BIT(SFIT_MEM_PER_CPU) | SFIT_BIT(SFIT_MEM_PER_GPU) | SFIT_BIT(SFIT_CPUS_PER_GPU))
+
+// "max time 4h"
+static const char *phrase(struct sfit_reader *reader, const struct sfit_setting *setting)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_printf(&text, "%s %s ", sfit_setting_names[setting->kind], setting->name);
+	sfit_describe_value(&text, setting);
+	return sfit_pool_take(&reader->scratch, &text);
+}
+
+static const struct sfit_setting *own_amount(const struct sfit_section *section,
+					     enum sfit_setting_kind kind, enum sfit_field field)
+{
+	const struct sfit_setting *setting = sfit_section_find(section, kind, field);
+
+	return setting && !setting->is_none && !setting->has_placeholders ? setting : NULL;
+}
+
+static const char *breach(const struct sfit_setting *value, const struct sfit_setting *limit)
+{
+	int64_t amount = value->amount;
+
+	if (value->field == SFIT_MEM && !amount)
+		amount = SFIT_UNLIMITED;
+	if (limit->kind == SFIT_MIN)
+		return amount < limit->amount ? "below" : NULL;
+	if (limit->kind == SFIT_MULTIPLE)
+		return amount % limit->amount ? "at odds with" : NULL;
+	return amount > limit->amount ? "above" : NULL;
+}
+
+static void check_own_value(struct sfit_reader *reader, const struct sfit_setting *value)
+{
+	static const enum sfit_setting_kind kinds[] = {SFIT_MIN, SFIT_MAX, SFIT_CLAMP, SFIT_MULTIPLE};
+
+	for (size_t i = 0; value && i < SFIT_COUNT(kinds); i++) {
+		const struct sfit_setting *limit = own_amount(value->section, kinds[i], value->field);
+
+		if (limit && breach(value, limit))
+			sfit_mistake(reader, value->line, "%s is %s %s on line %d",
+				     phrase(reader, value), breach(value, limit),
+				     phrase(reader, limit), limit->line);
+	}
+}
+
+static void check_own_lists(struct sfit_reader *reader, const struct sfit_section *section,
+			    enum sfit_field field)
+{
+	const struct sfit_setting *require = sfit_section_find(section, SFIT_REQUIRE, field);
+	uint64_t forbidden = 0;
+
+	for (size_t i = 0; require && i < section->setting_count; i++)
+		if (section->settings[i].kind == SFIT_FORBID && !section->settings[i].is_none)
+			forbidden |= section->settings[i].spellings;
+	if (require && !(require->spellings & ~forbidden))
+		sfit_mistake(reader, require->line, "%s is both required and forbidden",
+			     require->name);
+}
+
+// No job can meet a minimum of `part` that is above a maximum of `whole`.
+static void check_range(struct sfit_reader *reader, const struct sfit_pass *pass,
+			const struct sfit_section *section, enum sfit_field part, enum sfit_field whole)
+{
+	const struct sfit_setting *min = sfit_bound(pass, SFIT_MIN, part);
+	const struct sfit_setting *max = sfit_ceiling(pass, whole);
+	bool may_be_lifted = reader->policy->lifted_fields & (SFIT_BIT(part) | SFIT_BIT(whole));
+
+	if (!min || !max || min->amount <= max->amount ||
+	    (min->section != section && max->section != section) ||
+	    (min->section != max->section && may_be_lifted))
+		return;
+	if (min->section == section)
+		sfit_mistake(reader, min->line, "%s is above %s on line %d", phrase(reader, min),
+			     phrase(reader, max), max->line);
+	else
+		sfit_mistake(reader, max->line, "%s is below %s on line %d", phrase(reader, max),
+			     phrase(reader, min), min->line);
+}
+
+static void check_ranges(struct sfit_reader *reader, const struct sfit_pass *pass,
+			 const struct sfit_section *section)
+{
+	static const enum sfit_field parts[][2] = {
+		{SFIT_NODES, SFIT_NTASKS},	     {SFIT_NODES, SFIT_CPUS},
+		{SFIT_NTASKS_PER_NODE, SFIT_NTASKS}, {SFIT_CPUS_PER_NODE, SFIT_CPUS},
+		{SFIT_CPUS_PER_TASK, SFIT_CPUS},     {SFIT_CPUS_PER_TASK, SFIT_CPUS_PER_NODE},
+		{SFIT_GPUS_PER_NODE, SFIT_GPUS},
+	};
+
+	for (enum sfit_field field = 0; field < SFIT_AMOUNT_COUNT; field++)
+		check_range(reader, pass, section, field, field);
+	for (size_t i = 0; i < SFIT_COUNT(parts); i++)
+		check_range(reader, pass, section, parts[i][0], parts[i][1]);
+}
+
+// The section's default or set that is behind the fault, unless check_own_value() has told of it.
+static const struct sfit_setting *culprit(const struct sfit_pass *pass,
+					  const struct sfit_section *section,
+					  const struct sfit_fault *fault)
+{
+	const struct sfit_setting *limit = fault->setting;
+	uint64_t levers = SFIT_BIT(fault->field);
+
+	if (fault->field == SFIT_NO_FIELD || sfit_fault_section(pass, fault) != section)
+		return NULL;
+	if (!limit || limit->kind == SFIT_MAX || limit->kind == SFIT_CLAMP)
+		levers = sfit_levers(fault->field);
+	else if (limit->kind != SFIT_ALLOW)
+		return NULL;
+	// The jobs that a rule applies to may have any number of CPUs and GPUs.
+	if (sfit_is_rule(section) && SFIT_BIT(fault->field) & RATIOS)
+		return NULL;
+	for (levers &= pass->job.has; levers;) {
+		enum sfit_field lever = sfit_next_lever(&levers, fault->field);
+		const struct sfit_setting *by = pass->changed_by[lever];
+
+		if (limit && lever == fault->field && lever < SFIT_AMOUNT_COUNT && by &&
+		    breach(by, limit))
+			return NULL;
+		if (by && by->section == section && !by->has_placeholders)
+			return by;
+	}
+	return NULL;
+}
+
+// Judges the job that the defaults make, before any of them is lowered to fit.
+static void check_plain_job(struct sfit_reader *reader, struct sfit_pass *pass,
+			    const struct sfit_section *section)
+{
+	uint64_t bounded[SFIT_BOUND_KINDS];
+
+	memcpy(bounded, pass->bounded, sizeof(bounded));
+	memset(pass->bounded, 0, sizeof(bounded));
+	pass->is_settled = false;
+	sfit_settle(pass);
+	memcpy(pass->bounded, bounded, sizeof(bounded));
+	sfit_check_amounts(pass);
+	sfit_check_demands(pass);
+	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next) {
+		const struct sfit_setting *by = culprit(pass, section, fault);
+		struct sfit_text text = {0};
+
+		if (!by || fault->kind == SFIT_FAULT_NO_USER)
+			continue;
+		sfit_explain_fault(&text, pass, fault);
+		sfit_mistake(reader, by->line, "%s %s contradicts line %d: %s",
+			     sfit_setting_names[by->kind], by->name,
+			     fault->setting ? fault->setting->line : section->hardware.line,
+			     sfit_pool_take(&reader->scratch, &text));
+	}
+}
+
+static void advise_on_looser_limits(struct sfit_reader *reader, const struct sfit_pass *pass,
+				    const struct sfit_section *block)
+{
+	for (uint64_t fields = pass->bounded[SFIT_MAX] & ~reader->policy->lifted_fields; fields;) {
+		const struct sfit_setting *held = pass->bound[SFIT_MAX][sfit_next_field(&fields)];
+		const struct sfit_setting *own = own_amount(block, SFIT_MAX, held->field);
+
+		if (own && own->amount > held->amount && block->partitions.count == 1)
+			sfit_advise(reader, own->line,
+				    "%s has no effect, as %s on line %d holds too; only none lifts "
+				    "a limit",
+				    phrase(reader, own), phrase(reader, held), held->line);
+	}
+}
+
+static void check_on(struct sfit_reader *reader, const struct sfit_section *section,
+		     const char *partition, size_t earlier_blocks)
+{
+	struct sfit_survey survey;
+
+	sfit_survey_start(&survey, reader->policy, partition, earlier_blocks);
+	sfit_pass_apply(&survey.pass, section, SFIT_TRUE);
+	check_ranges(reader, &survey.pass, section);
+	advise_on_looser_limits(reader, &survey.pass, section);
+	check_plain_job(reader, &survey.pass, section);
+	sfit_survey_free(&survey);
+}
+
+static void check_section(struct sfit_reader *reader, const struct sfit_section *section,
+			  size_t earlier_blocks)
+{
+	for (enum sfit_field field = 0; field < SFIT_FIELD_COUNT; field++) {
+		check_own_lists(reader, section, field);
+		if (field >= SFIT_AMOUNT_COUNT)
+			continue;
+		check_own_value(reader, own_amount(section, SFIT_DEFAULT, field));
+		check_own_value(reader, own_amount(section, SFIT_SET, field));
+	}
+	if (sfit_is_rule(section))
+		check_on(reader, section, "", 0);
+	// A glob stands for the partitions that it matches, as "*" and "gpu*" both match "gpu*".
+	for (size_t i = 0; i < section->partitions.count; i++)
+		check_on(reader, section, section->partitions.items[i].text, earlier_blocks);
+}
+
+static void advise_on_time(struct sfit_reader *reader, const char *partition)
+{
+	struct sfit_survey survey;
+
+	sfit_survey_start(&survey, reader->policy, partition, reader->policy->block_count);
+	const struct sfit_setting *limit = sfit_ceiling(&survey.pass, SFIT_TIME);
+	uint64_t filled = survey.pass.defaults.job.has | survey.pass.sets.job.has;
+
+	if (limit && !(filled & SFIT_BIT(SFIT_TIME)) &&
+	    !sfit_survey_find(&survey, SFIT_REQUIRE, SFIT_TIME))
+		sfit_advise(reader, limit->line,
+			    "a job that gives no time gets the whole %s; a shorter default: {time: "
+			    "...} would let it start sooner",
+			    sfit_format_duration(limit->amount).text);
+	sfit_survey_free(&survey);
+}
+
+static bool is_spelled_out(const struct sfit_policy *policy, const struct sfit_pattern *glob)
+{
+	for (size_t i = 0; i < policy->partition_count; i++) {
+		struct sfit_subject name = sfit_subject_of(policy->partitions[i].name);
+
+		if (sfit_pattern_matches(glob, &name))
+			return true;
+	}
+	return false;
+}
+
+static void advise_on_routes(struct sfit_reader *reader)
+{
+	const struct sfit_route *takes_all = NULL;
+
+	for (size_t i = 0; i < reader->policy->route_count; i++) {
+		const struct sfit_route *route = &reader->policy->routes[i];
+		uint64_t tested = 0;
+
+		for (size_t k = 0; k < route->when.count; k++)
+			tested |= route->when.clauses[k].fields;
+		if (takes_all && !(tested & SFIT_BIT(SFIT_PARTITION)))
+			sfit_advise(reader, route->line,
+				    "this route is never reached, as the one on line %d takes every job",
+				    takes_all->line);
+		if (!takes_all && !route->when.count && !route->unless.count)
+			takes_all = route;
+	}
+}
+
+void sfit_find_contradictions(struct sfit_reader *reader)
+{
+	const struct sfit_policy *policy = reader->policy;
+
+	for (size_t i = 0; i < policy->block_count; i++)
+		check_section(reader, &policy->blocks[i], i);
+	for (size_t i = 0; i < policy->rule_count; i++)
+		check_section(reader, &policy->rules[i], 0);
+	if (reader->findings->mistakes)
+		return;
+	for (size_t i = 0; i < policy->block_count; i++) {
+		const struct sfit_patterns *names = &policy->blocks[i].partitions;
+
+		for (size_t k = 0; k < names->count; k++)
+			if (names->items[k].kind == SFIT_LITERAL ||
+			    !is_spelled_out(policy, &names->items[k]))
+				advise_on_time(reader, names->items[k].text);
+	}
+	advise_on_routes(reader);
+}

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Says what is wrong with text that is not YAML, in terms of what its author meant to write.
+#pragma once
+
+#include "common/config/config.h"
+
+#include <yaml.h>
+
+#define SFIT_QUOTE_BOUNDS "a value that starts with > needs quotes, as in gpus: \">0\""
+#define SFIT_QUOTE_GLOBS "a name that starts with * needs quotes, as in \"*\""
+
+void sfit_explain_syntax(const yaml_parser_t *parser, const char *bytes, size_t length,
+			 struct sfit_findings *findings);

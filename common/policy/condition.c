@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/pass.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define UNSURE_YES (SFIT_POSSIBLE | SFIT_NOMINAL)
+
+static unsigned truth_of(bool holds)
+{
+	return holds ? SFIT_TRUE : SFIT_FALSE;
+}
+
+static unsigned negate(unsigned truth)
+{
+	return (truth & SFIT_CERTAIN ? 0 : SFIT_POSSIBLE) | (~truth & SFIT_NOMINAL) |
+	       (truth & SFIT_POSSIBLE ? 0 : SFIT_CERTAIN);
+}
+
+// Tests see GPUs among the generic resources, whichever option asked for them.
+static const char *gres_with_gpus(struct sfit_pass *pass)
+{
+	const char *others = sfit_job_word(&pass->job, SFIT_GRES), *type;
+	int64_t count = sfit_seen_amount(pass, SFIT_GPUS_PER_NODE).total;
+	const char *types = sfit_job_word(&pass->job, SFIT_GPU_TYPE);
+	struct sfit_text text = {0};
+	size_t length;
+
+	if (!sfit_wants_gpus(&pass->job))
+		return others;
+	if (!types)
+		sfit_text_printf(&text, "gpu:%" PRId64, count);
+	while (types && (type = sfit_next_item(&types, &length)))
+		sfit_text_printf(&text, "%sgpu:%.*s:%" PRId64, text.length ? "," : "", (int)length,
+				 type, count);
+	if (others)
+		sfit_text_printf(&text, ",%s", others);
+	return sfit_pool_take(&pass->decision->verdict->pool, &text);
+}
+
+const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
+{
+	const struct sfit_request *request = pass->decision->request;
+
+	if (field == SFIT_PARTITION)
+		return pass->partition && *pass->partition ? pass->partition : NULL;
+	if (field == SFIT_GRES)
+		return gres_with_gpus(pass);
+	if (field == SFIT_GPU_TYPE)
+		sfit_settle(pass);
+	if (sfit_job_has(&pass->job, field))
+		return pass->job.value[field].word;
+	if (field == SFIT_ACCOUNT)
+		return request->default_account;
+	return field == SFIT_QOS ? request->default_qos : NULL;
+}
+
+static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *patterns)
+{
+	struct sfit_decision *decision = pass->decision;
+	const struct sfit_request *request = decision->request;
+
+	if (!decision->groups && request->group_count) {
+		decision->groups = sfit_pool_array(&decision->verdict->pool, request->group_count,
+						   sizeof(*decision->groups));
+		for (size_t i = 0; decision->groups && i < request->group_count; i++)
+			decision->groups[i] = sfit_subject_of(request->groups[i]);
+	}
+	for (size_t i = 0; decision->groups && i < request->group_count; i++)
+		if (sfit_patterns_match(patterns, &decision->groups[i]))
+			return SFIT_TRUE;
+	pass->doubts_groups |= !request->groups_known;
+	return request->groups_known ? SFIT_FALSE : SFIT_POSSIBLE;
+}
+
+// Its text is NULL if the field is unset.
+static const struct sfit_subject *subject_for(struct sfit_pass *pass, enum sfit_field field)
+{
+	struct sfit_subject *subject = &pass->subject[field - SFIT_PARTITION];
+
+	if (pass->has_subject & SFIT_BIT(field))
+		return subject;
+	const char *word = sfit_seen_word(pass, field);
+
+	*subject = word ? sfit_subject_of(word) : (struct sfit_subject){0};
+	pass->has_list &= ~SFIT_BIT(field);
+	if (word && !sfit_is_plain_item(field, word))
+		pass->has_list |= SFIT_BIT(field);
+	// These two follow the amounts.
+	if (field != SFIT_GRES && field != SFIT_GPU_TYPE)
+		pass->has_subject |= SFIT_BIT(field);
+	return subject;
+}
+
+static bool matches_whole(struct sfit_pass *pass, const struct sfit_patterns *patterns,
+			  const struct sfit_subject *subject)
+{
+	pass->decision->effort -= (int64_t)(subject->length / 16 * patterns->count * 16);
+	return pass->decision->effort >= 0 && sfit_patterns_match(patterns, subject);
+}
+
+// Whether one item that matches says little about the job as a whole.
+static bool items_are_choices(enum sfit_field field, const char *word)
+{
+	return field == SFIT_QOS || field == SFIT_RESERVATION || field == SFIT_GPU_TYPE ||
+	       strchr(word, '|');
+}
+
+static unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
+			  const struct sfit_patterns *patterns)
+{
+	if (field == SFIT_GROUP)
+		return test_groups(pass, patterns);
+	const struct sfit_subject *subject = subject_for(pass, field);
+
+	if (!subject->text) {
+		pass->doubts_groups |= field == SFIT_USER;
+		return field == SFIT_USER ? SFIT_POSSIBLE : SFIT_FALSE;
+	}
+	if (!(pass->has_list & SFIT_BIT(field)))
+		return truth_of(matches_whole(pass, patterns, subject));
+	struct sfit_item_matches items =
+		sfit_match_items(patterns, field, subject->text, &pass->decision->effort);
+
+	if (!items.any)
+		return truth_of(field != SFIT_QOS && matches_whole(pass, patterns, subject));
+	return items.all || !items_are_choices(field, subject->text) ? SFIT_TRUE : UNSURE_YES;
+}
+
+unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *allow)
+{
+	enum sfit_field field = allow->field;
+
+	if (field == SFIT_USER || field == SFIT_GROUP)
+		return test_word(pass, field, &allow->patterns);
+	const struct sfit_subject *subject = subject_for(pass, field);
+
+	if (!subject->text)
+		return SFIT_TRUE;
+	if (!(pass->has_list & SFIT_BIT(field)))
+		return truth_of(matches_whole(pass, &allow->patterns, subject));
+	return truth_of(
+		sfit_match_items(&allow->patterns, field, subject->text, &pass->decision->effort)
+			.all);
+}
+
+static void make_view(struct sfit_pass *pass, const struct sfit_whole_node *whole,
+		      struct sfit_span span)
+{
+	sfit_lay_out(&pass->job, span.low, whole, &pass->view[0]);
+	if (span.high == span.low)
+		pass->view[1] = pass->view[0];
+	else
+		sfit_lay_out(&pass->job, span.high, whole, &pass->view[1]);
+}
+
+// Of the nodes that --exclusive or --mem=0 could take, conditions see the most of each resource.
+static void refresh_view(struct sfit_pass *pass, enum sfit_field field)
+{
+	struct sfit_whole_node largest = {0};
+	struct sfit_sizes sizes = {0};
+
+	sfit_settle(pass);
+	if (pass->has_view || (SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS))
+		return;
+	struct sfit_span span = sfit_likely_span(pass);
+
+	if (sfit_takes_fewest_nodes(&pass->job))
+		span.high = span.low;
+	while (sfit_next_size(pass, &pass->job, &sizes) && sizes.whole) {
+		largest.cpus = sfit_larger(largest.cpus, sizes.whole->cpus);
+		largest.gpus = sfit_larger(largest.gpus, sizes.whole->gpus);
+		largest.mem = sfit_larger(largest.mem, sizes.whole->mem);
+	}
+	make_view(pass, largest.mem ? &largest : NULL, span);
+	pass->has_view = true;
+}
+
+struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field)
+{
+	if (!pass->is_settled || !pass->has_view)
+		refresh_view(pass, field);
+	return sfit_quantity(&pass->job, &pass->view[0], field);
+}
+
+// Negative, zero or positive as the value is below, within or above the bounds.
+static int place(struct sfit_ratio value, const struct sfit_bounds *bounds)
+{
+	if (sfit_compare(value, bounds->low) < bounds->excludes_low)
+		return -1;
+	return sfit_compare(value, bounds->high) > -bounds->excludes_high;
+}
+
+static bool takes_unknown_gpus(const struct sfit_pass *pass, enum sfit_field field)
+{
+	return (SFIT_BIT(field) & SFIT_GPU_FAMILY) && !pass->hardware_block &&
+	       sfit_owner_is_exclusive(pass) && sfit_wants_gpus(&pass->job);
+}
+
+static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test)
+{
+	struct sfit_ratio value = sfit_seen_amount(pass, test->field);
+
+	if (!value.per)
+		return SFIT_FALSE;
+	int first = place(value, &test->bounds);
+
+	if (SFIT_BIT(test->field) & SFIT_PLAIN_AMOUNTS)
+		return truth_of(first == 0);
+	if (takes_unknown_gpus(pass, test->field))
+		value.total = SFIT_UNLIMITED;
+	else if (pass->view[0].nodes != pass->view[1].nodes)
+		value = sfit_quantity(&pass->job, &pass->view[1], test->field);
+	else
+		return truth_of(first == 0);
+	int last = place(value, &test->bounds);
+
+	if (first == 0)
+		return last == 0 ? SFIT_TRUE : UNSURE_YES;
+	return first == last ? SFIT_FALSE : SFIT_POSSIBLE;
+}
+
+static bool flag_is_on(struct sfit_pass *pass, enum sfit_field field)
+{
+	if (field != SFIT_INTERACTIVE)
+		sfit_settle(pass);
+	if (field == SFIT_ALL_MEMORY)
+		return sfit_wants_all_memory(&pass->job);
+	return sfit_job_amount(&pass->job, field, 0);
+}
+
+uint64_t sfit_filled_in(const struct sfit_pass *pass)
+{
+	const struct sfit_job *defaults = &pass->defaults.job, *sets = &pass->sets.job;
+
+	if (pass->mode != SFIT_UPDATE)
+		return 0;
+	return (defaults->has & ~sfit_job_difference(defaults, pass->asked)) |
+	       (sets->has & ~sfit_job_difference(sets, pass->asked));
+}
+
+static unsigned test_given(const struct sfit_pass *pass, uint64_t spellings)
+{
+	uint64_t given = pass->decision->given & spellings;
+
+	if (!given)
+		return SFIT_FALSE;
+	return given & ~sfit_filled_in(pass) ? SFIT_TRUE : UNSURE_YES;
+}
+
+static unsigned run_test(struct sfit_pass *pass, const struct sfit_test *test)
+{
+	switch (test->kind) {
+	case SFIT_TEST_WORD:
+		return test_word(pass, test->field, &test->patterns);
+	case SFIT_TEST_GIVEN:
+		return test_given(pass, test->spellings);
+	case SFIT_TEST_MISSING:
+		return negate(test_given(pass, test->spellings));
+	case SFIT_TEST_FLAG:
+		return truth_of(flag_is_on(pass, test->field) == test->flag);
+	default:
+		return test_bounds(pass, test);
+	}
+}
+
+unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition *condition,
+			     uint64_t needed_fields)
+{
+	unsigned any = truth_of(!condition->count && !needed_fields);
+
+	for (size_t i = 0; i < condition->count && any != SFIT_TRUE; i++) {
+		const struct sfit_clause *clause = &condition->clauses[i];
+		unsigned all = truth_of((clause->fields & needed_fields) == needed_fields);
+
+		for (size_t k = 0; k < clause->count && all; k++)
+			all &= run_test(pass, &clause->tests[k]);
+		any |= all;
+	}
+	return any;
+}
+
+unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless)
+{
+	return unless->count ? negate(sfit_test_condition(pass, unless, 0)) : SFIT_TRUE;
+}

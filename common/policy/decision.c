@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What submissions and updates have in common, before and after their passes.
+#include "common/policy/pass.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// Bytes of users' text that one decision may match against globs: some milliseconds of work.
+#define EFFORT_MAX (INT64_C(8) << 20)
+
+// Slurm refuses a longer list of partitions or request for GPUs, but only after its plugins.
+#define LIST_BYTES_MAX 1024
+
+#define ZERO_IS_UNSET                                                                              \
+	(SFIT_TASK_FAMILY | SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES) | SFIT_BIT(SFIT_CPUS) | \
+	 SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_THREADS_PER_CORE) |                          \
+	 SFIT_BIT(SFIT_SOCKETS_PER_NODE) | SFIT_BIT(SFIT_ARRAY_SIZE))
+#define ZERO_IS_NOT_GIVEN                                                                          \
+	(SFIT_GPU_FAMILY | SFIT_BIT(SFIT_EXCLUSIVE) | SFIT_BIT(SFIT_INTERACTIVE) |                 \
+	 SFIT_BIT(SFIT_NICE))
+
+static void refuse_as_invalid(struct sfit_verdict *verdict, enum sfit_field field, const char *text)
+{
+	sfit_tell(verdict, (struct sfit_message){.code = "invalid", .field = field, .text = text});
+}
+
+static void tidy_amount(struct sfit_decision *decision, enum sfit_field field)
+{
+	const struct sfit_field_info *info = &sfit_fields[field];
+	int64_t *amount = &decision->asked.value[field].amount;
+
+	if (info->type == SFIT_TYPE_FLAG) {
+		*amount = *amount != 0;
+	} else if (info->type == SFIT_TYPE_TIME && (*amount == 0 || *amount == SFIT_UNLIMITED)) {
+		*amount = SFIT_UNLIMITED;
+	} else if (*amount > info->largest || *amount < (field == SFIT_NICE ? -info->largest : 0)) {
+		refuse_as_invalid(decision->verdict, field,
+				  sfit_pool_printf(&decision->verdict->pool,
+						   "%s=%" PRId64 " is out of range", info->option,
+						   *amount));
+	}
+	if (*amount)
+		return;
+	decision->asked.has &= ~(SFIT_BIT(field) & ZERO_IS_UNSET);
+	decision->given &= ~(SFIT_BIT(field) & (ZERO_IS_UNSET | ZERO_IS_NOT_GIVEN));
+}
+
+static void tidy_list(struct sfit_decision *decision, enum sfit_field field)
+{
+	const char *list = sfit_job_word(&decision->asked, field);
+
+	if (!list)
+		return;
+	if (strnlen(list, LIST_BYTES_MAX + 1) > LIST_BYTES_MAX) {
+		refuse_as_invalid(decision->verdict, field,
+				  sfit_pool_printf(&decision->verdict->pool,
+						   "%s is longer than %d bytes",
+						   sfit_fields[field].option, LIST_BYTES_MAX));
+	} else if (!list[strspn(list, ",")]) {
+		sfit_job_unset(&decision->asked, field);
+		decision->given &= ~SFIT_BIT(field);
+	}
+}
+
+bool sfit_decision_start(struct sfit_decision *decision, const struct sfit_policy *policy,
+			 const struct sfit_request *request, struct sfit_verdict *verdict)
+{
+	struct sfit_job *job = &decision->asked;
+
+	*decision = (struct sfit_decision){.policy = policy,
+					   .request = request,
+					   .verdict = verdict,
+					   .asked = request->job,
+					   .effort = EFFORT_MAX,
+					   .is_tracing = request->wants_trace};
+	verdict->warn_only = policy->only_warns;
+	job->has &= SFIT_ALL_FIELDS & ~SFIT_BIT(SFIT_ALL_MEMORY) & ~SFIT_BIT(SFIT_GROUP);
+	decision->given = job->has;
+	for (uint64_t fields = job->has & ~SFIT_WORD_FIELDS; fields;)
+		tidy_amount(decision, sfit_next_field(&fields));
+	tidy_list(decision, SFIT_PARTITION);
+	tidy_list(decision, SFIT_GPU_TYPE);
+	if (sfit_job_amount(job, SFIT_MAX_NODES, SFIT_UNLIMITED) <
+	    sfit_job_amount(job, SFIT_NODES, 0))
+		refuse_as_invalid(verdict, SFIT_NODES, "the range of --nodes ends before it starts");
+	if (sfit_wants_all_memory(job))
+		decision->given |= SFIT_BIT(SFIT_ALL_MEMORY);
+	return !verdict->messages;
+}
+
+static void trace_match(struct sfit_decision *decision, const char *origin, int line,
+			const struct sfit_condition *when, const struct sfit_patterns *to)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_add(&text, when->count ? "matches " : "matches any job");
+	sfit_describe_condition(&text, when);
+	for (size_t i = 0; to && i < to->count; i++)
+		sfit_text_printf(&text, "%s%s", i ? ", " : ", so tries ", to->items[i].text);
+	sfit_trace(decision->verdict,
+		   (struct sfit_step){.origin = origin,
+				      .line = line,
+				      .text = sfit_pool_take(&decision->verdict->pool, &text)});
+}
+
+bool sfit_decision_is_exempt(struct sfit_decision *decision)
+{
+	const struct sfit_policy *policy = decision->policy;
+	struct sfit_pass pass;
+
+	if (!policy->exempt.count)
+		return false;
+	sfit_pass_start(&pass, decision, &decision->asked, NULL, SFIT_SUBMIT);
+	if (sfit_test_condition(&pass, &policy->exempt, 0) != SFIT_TRUE)
+		return false;
+	if (decision->is_tracing)
+		trace_match(decision, "exempt", policy->exempt_line, &policy->exempt, NULL);
+	return true;
+}
+
+const char *sfit_default_partition(const struct sfit_decision *decision)
+{
+	return decision->request->default_partition ? decision->request->default_partition : "";
+}
+
+const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition)
+{
+	const struct sfit_policy *policy = decision->policy;
+	struct sfit_pass pass;
+
+	if (partition ? !policy->reroutes : !policy->route_count)
+		return NULL;
+	sfit_pass_start(&pass, decision, &decision->asked, partition, SFIT_SUBMIT);
+	for (size_t i = 0; i < policy->route_count; i++) {
+		const struct sfit_route *route = &policy->routes[i];
+		unsigned truth = sfit_test_condition(&pass, &route->when,
+						     partition ? SFIT_BIT(SFIT_PARTITION) : 0);
+
+		if (!(truth & SFIT_NOMINAL) || !(sfit_test_unless(&pass, &route->unless) & SFIT_NOMINAL))
+			continue;
+		if (decision->is_tracing)
+			trace_match(decision, route->origin, route->line, &route->when, &route->to);
+		return route;
+	}
+	return NULL;
+}
+
+static void undo_changes(struct sfit_decision *decision)
+{
+	decision->verdict->job = decision->request->job;
+	decision->verdict->changed = 0;
+	decision->verdict->env = NULL;
+}
+
+static void soften_refusal(struct sfit_verdict *verdict)
+{
+	for (struct sfit_message *message = verdict->messages; message; message = message->next) {
+		message->severity = SFIT_NOTICE;
+		if (strcmp(message->code, "hint") != 0 && strcmp(message->code, "elsewhere") != 0)
+			message->text =
+				sfit_pool_printf(&verdict->pool, "would be refused: %s", message->text);
+	}
+	verdict->would_refuse = verdict->accepted = true;
+}
+
+void sfit_decision_finish(struct sfit_decision *decision)
+{
+	struct sfit_verdict *verdict = decision->verdict;
+
+	if (decision->effort < 0 || verdict->pool.failed) {
+		verdict->accepted = false;
+		verdict->messages = NULL;
+		verdict->message_count = 0;
+		refuse_as_invalid(verdict, SFIT_NO_FIELD,
+				  decision->effort < 0
+					  ? "a list in the request is malformed or too long to check"
+					  : "there is not enough memory to check the request");
+	}
+	if (!verdict->accepted)
+		verdict->decided = 0;
+	if (!verdict->accepted || verdict->warn_only)
+		undo_changes(decision);
+	if (!verdict->accepted && verdict->warn_only)
+		soften_refusal(verdict);
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finds the faults that do not depend on the node count.
+#include "common/policy/pass.h"
+
+#include <string.h>
+#include <strings.h>
+
+static void add_fault(struct sfit_pass *pass, const struct sfit_setting *setting,
+		      enum sfit_field field)
+{
+	sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_SETTING,
+						 .field = field,
+						 .setting = setting});
+}
+
+static void check_listed(struct sfit_pass *pass, const struct sfit_setting *setting)
+{
+	uint64_t given = pass->decision->given & setting->spellings;
+	enum sfit_field field = setting->field;
+
+	switch (setting->kind) {
+	case SFIT_ALLOW:
+		if (sfit_test_allowed(pass, setting) != SFIT_TRUE)
+			add_fault(pass, setting, field);
+		break;
+	case SFIT_REQUIRE:
+		if (!given)
+			add_fault(pass, setting, field);
+		break;
+	case SFIT_FORBID:
+		for (given &= ~sfit_filled_in(pass); given;)
+			add_fault(pass, setting, sfit_next_field(&given));
+		break;
+	case SFIT_ADD:
+		if (pass->mode != SFIT_SUBMIT &&
+		    !sfit_word_includes(field, sfit_job_word(&pass->job, field), setting->text))
+			add_fault(pass, setting, field);
+		break;
+	case SFIT_REJECT:
+		add_fault(pass, setting, field);
+		break;
+	default:
+		break;
+	}
+}
+
+static bool word_is_as_set(struct sfit_pass *pass, enum sfit_field field)
+{
+	const char *wanted = pass->sets.job.value[field].word;
+	const char *word = field == SFIT_GRES ? sfit_job_word(&pass->job, field)
+					      : sfit_seen_word(pass, field);
+
+	if (field == SFIT_GPU_TYPE && !sfit_wants_gpus(&pass->job))
+		return true;
+	if (!word)
+		return !*wanted;
+	for (size_t i = 0; i < pass->listed_count; i++)
+		if (pass->listed[i]->kind == SFIT_ADD && pass->listed[i]->field == field)
+			return sfit_word_includes(field, word, wanted) ||
+			       strncmp(word + (*word == '('), wanted, strlen(wanted)) == 0;
+	if (sfit_fields[field].traits & SFIT_IGNORES_CASE)
+		return strcasecmp(word, wanted) == 0;
+	return strcmp(word, wanted) == 0;
+}
+
+static bool amount_is_as_set(struct sfit_pass *pass, enum sfit_field field)
+{
+	const struct sfit_job *job = &pass->job;
+	int64_t wanted = pass->sets.job.value[field].amount;
+	const struct sfit_setting *clamp = sfit_bound(pass, SFIT_CLAMP, field);
+	bool has_gpus = sfit_wants_gpus(job);
+
+	if (sfit_fields[field].type == SFIT_TYPE_FLAG)
+		return sfit_job_amount(job, field, 0) == wanted;
+	if (field == SFIT_MEM_PER_GPU || field == SFIT_CPUS_PER_GPU) {
+		if (!has_gpus)
+			return true;
+	} else if (has_gpus && (sfit_rival_spellings(field) & pass->sets.job.has)) {
+		return true; // the value per GPU takes its place
+	}
+	if (clamp)
+		wanted = sfit_smaller(wanted, clamp->amount);
+	if (field == SFIT_NODES)
+		return pass->span.low == wanted && pass->span.high == wanted;
+	if (sfit_job_has(job, field) && !(job->has & sfit_rival_spellings(field)))
+		return job->value[field].amount == wanted;
+	struct sfit_ratio value = sfit_seen_amount(pass, field);
+
+	return value.per && sfit_compare(value, wanted) == 0;
+}
+
+// A job that cannot be changed must already be what `set` would make it.
+static void check_sets(struct sfit_pass *pass)
+{
+	for (uint64_t fields = pass->sets.job.has; fields;) {
+		enum sfit_field field = sfit_next_field(&fields);
+
+		if (!(SFIT_BIT(field) & SFIT_WORD_FIELDS ? word_is_as_set
+							 : amount_is_as_set)(pass, field))
+			add_fault(pass, pass->sets.by[field], field);
+	}
+}
+
+static void check_interactive(struct sfit_pass *pass)
+{
+	uint64_t altered = sfit_job_difference(pass->asked, &pass->job) & pass->asked->has;
+
+	while (altered) {
+		enum sfit_field field = sfit_next_field(&altered);
+
+		if (sfit_fields[field].traits & SFIT_CLIENT_KEEPS)
+			sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_INTERACTIVE,
+								 .field = field,
+								 .setting = pass->changed_by[field]});
+	}
+}
+
+void sfit_check_demands(struct sfit_pass *pass)
+{
+	for (size_t i = 0; i < pass->listed_count; i++)
+		check_listed(pass, pass->listed[i]);
+	if (pass->mode != SFIT_SUBMIT)
+		check_sets(pass);
+	else if (sfit_job_amount(pass->asked, SFIT_INTERACTIVE, 0))
+		check_interactive(pass);
+}

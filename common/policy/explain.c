@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/pass.h"
+
+#include <string.h>
+
+void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
+		    const struct sfit_section *section)
+{
+	if (sfit_is_rule(section)) {
+		sfit_text_printf(text, " under %s", section->origin);
+	} else if (*pass->partition) {
+		sfit_text_add(text, " in partition ");
+		sfit_text_add_escaped(text, pass->partition);
+	} else {
+		sfit_text_add(text, " in the default partition");
+	}
+}
+
+void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass)
+{
+	sfit_text_add(text, pass->decision->verdict->warn_only ? "would leave out partition " : "leaving out partition ");
+	sfit_text_add_escaped(text, pass->partition);
+	sfit_text_add(text, ": ");
+}
+
+const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
+					      const struct sfit_fault *fault)
+{
+	return fault->setting ? fault->setting->section : pass->hardware_block;
+}
+
+const char *sfit_fault_code(const struct sfit_fault *fault)
+{
+	switch (fault->kind) {
+	case SFIT_FAULT_HARDWARE:
+		return "hardware";
+	case SFIT_FAULT_INTERACTIVE:
+		return "interactive";
+	case SFIT_FAULT_NO_USER:
+		return "unknown-owner";
+	default:
+		return sfit_setting_names[fault->setting->kind];
+	}
+}
+
+static void add_spellings(struct sfit_text *text, const struct sfit_setting *setting)
+{
+	uint64_t fields = setting->spellings & sfit_fields_with(SFIT_IN_POLICY) & ~SFIT_BIT(SFIT_CPUS);
+
+	if (setting->field == SFIT_GPU_TYPE) {
+		sfit_text_add(text, "a GPU type, as in --gpus=TYPE:1,");
+		return;
+	}
+	for (bool is_first = true; fields; is_first = false) {
+		const char *option = sfit_fields[sfit_next_field(&fields)].option;
+
+		sfit_text_printf(text, "%s%s", is_first ? "" : fields ? ", " : " or ", option);
+	}
+}
+
+static void add_as_asked(struct sfit_text *text, const struct sfit_job *job, enum sfit_field field)
+{
+	if (sfit_job_has(job, field))
+		sfit_job_add_option(text, job, field);
+	else
+		sfit_text_add(text, sfit_fields[field].option);
+}
+
+static void explain_allow(struct sfit_text *text, struct sfit_pass *pass,
+			  const struct sfit_setting *allow)
+{
+	const char *word = sfit_seen_word(pass, allow->field);
+	const char *option = sfit_fields[allow->field].option;
+	bool is_owner = allow->field == SFIT_USER || allow->field == SFIT_GROUP;
+
+	if (is_owner) {
+		sfit_text_printf(text, "only %s ", option);
+		sfit_describe_value(text, allow);
+		sfit_text_add(text, " may run jobs");
+		sfit_add_place(text, pass, allow->section);
+		return;
+	}
+	sfit_text_printf(text, "%s%c", option, *option == '-' ? '=' : ' ');
+	sfit_text_add_escaped(text, word ? word : "");
+	if ((allow->field == SFIT_QOS || allow->field == SFIT_ACCOUNT) &&
+	    !sfit_job_has(&pass->job, allow->field))
+		sfit_text_add(text, " (your default)");
+	sfit_text_add(text, " is not allowed");
+	sfit_add_place(text, pass, allow->section);
+	sfit_text_add(text, "; use ");
+	sfit_describe_value(text, allow);
+}
+
+// The job has to stay as it is, so what `set` or `add` would change refuses it.
+static void explain_fixed(struct sfit_text *text, struct sfit_pass *pass,
+			  const struct sfit_setting *setting)
+{
+	struct sfit_job wanted = {0};
+
+	if (setting->kind == SFIT_ADD)
+		sfit_job_set_word(&wanted, setting->field, setting->text);
+	else
+		wanted.value[setting->field] = pass->sets.job.value[setting->field];
+	wanted.has = SFIT_BIT(setting->field);
+	sfit_text_add(text, "jobs must have ");
+	sfit_job_add_option(text, &wanted, setting->field);
+	sfit_add_place(text, pass, setting->section);
+}
+
+// The options that the job has in place of a field that the user typed.
+static void add_replacement(struct sfit_text *text, const struct sfit_job *job,
+			    enum sfit_field field, const char *if_none)
+{
+	uint64_t fields = job->has & SFIT_BIT(field);
+
+	if (!fields)
+		fields = job->has & sfit_rival_spellings(field);
+	if (fields)
+		sfit_job_add_option(text, job, sfit_next_field(&fields));
+	else
+		sfit_text_add(text, if_none);
+}
+
+static void explain_interactive(struct sfit_text *text, struct sfit_pass *pass,
+				const struct sfit_fault *fault)
+{
+	sfit_job_add_option(text, pass->asked, fault->field);
+	sfit_text_add(text, " is not allowed");
+	sfit_add_place(text, pass, fault->setting->section);
+	sfit_text_add(text, ", and srun and salloc would ignore a change; use ");
+	add_replacement(text, &pass->job, fault->field, "none");
+}
+
+static void explain_setting(struct sfit_text *text, struct sfit_pass *pass,
+			    const struct sfit_fault *fault)
+{
+	const struct sfit_setting *setting = fault->setting;
+
+	switch (setting->kind) {
+	case SFIT_ALLOW:
+		explain_allow(text, pass, setting);
+		break;
+	case SFIT_REQUIRE:
+		add_spellings(text, setting);
+		sfit_text_add(text, " is required");
+		sfit_add_place(text, pass, setting->section);
+		sfit_text_add(text, "; add it to the request");
+		break;
+	case SFIT_FORBID:
+		add_as_asked(text, &pass->decision->asked, fault->field);
+		sfit_text_add(text, " is not allowed");
+		sfit_add_place(text, pass, setting->section);
+		sfit_text_add(text, "; leave it out");
+		break;
+	case SFIT_FREEZE:
+		sfit_text_printf(text, "%s cannot be changed after submission",
+				 sfit_fields[fault->field].option);
+		sfit_add_place(text, pass, setting->section);
+		sfit_text_add(text, "; submit a new job instead");
+		break;
+	case SFIT_SET:
+	case SFIT_ADD:
+		explain_fixed(text, pass, setting);
+		break;
+	case SFIT_REJECT:
+		sfit_text_add(text, setting->text);
+		break;
+	default:
+		sfit_explain_amount(text, pass, fault);
+	}
+}
+
+void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
+			const struct sfit_fault *fault)
+{
+	if (fault->kind == SFIT_FAULT_HARDWARE)
+		sfit_explain_hardware(text, pass, fault);
+	else if (fault->kind == SFIT_FAULT_INTERACTIVE)
+		explain_interactive(text, pass, fault);
+	else if (fault->kind == SFIT_FAULT_NO_USER)
+		sfit_text_add(text, "your user name is not known yet; try again in a few seconds");
+	else
+		explain_setting(text, pass, fault);
+}
+
+static void tell_hints(struct sfit_pass *pass)
+{
+	struct sfit_verdict *verdict = pass->decision->verdict;
+	struct sfit_message hint = {.code = "hint", .field = SFIT_NO_FIELD};
+
+	for (size_t i = 0; i < pass->listed_count; i++) {
+		if (pass->listed[i]->kind != SFIT_HINT)
+			continue;
+		hint.origin = pass->listed[i]->section->origin;
+		hint.text = pass->listed[i]->text;
+		sfit_tell(verdict, hint);
+	}
+	if (pass->doubts_groups) {
+		hint.origin = NULL;
+		hint.text = "your groups are not known yet; if they matter here, try again shortly";
+		sfit_tell(verdict, hint);
+	}
+}
+
+void sfit_explain_faults(struct sfit_pass *pass, enum sfit_telling telling)
+{
+	struct sfit_verdict *verdict = pass->decision->verdict;
+	bool is_dropped = telling == SFIT_TELL_DROPPED;
+
+	if (telling == SFIT_TELL_NOTHING)
+		return;
+	for (const struct sfit_fault *fault = pass->faults; fault && !sfit_has_told_enough(verdict);
+	     fault = fault->next) {
+		struct sfit_text text = {0};
+
+		if (is_dropped)
+			sfit_add_dropped(&text, pass);
+		sfit_explain_fault(&text, pass, fault);
+		sfit_tell(verdict, (struct sfit_message){
+					   .severity = is_dropped ? SFIT_NOTICE : SFIT_REFUSAL,
+					   .code = is_dropped ? "dropped" : sfit_fault_code(fault),
+					   .field = fault->field,
+					   .origin = sfit_fault_section(pass, fault)->origin,
+					   .text = sfit_pool_take(&verdict->pool, &text)});
+	}
+	if (!is_dropped)
+		tell_hints(pass);
+}
+
+void sfit_explain_change(struct sfit_verdict *verdict, const struct sfit_job *asked,
+			 enum sfit_field field)
+{
+	struct sfit_text text = {0};
+
+	sfit_job_add_option(&text, asked, field);
+	sfit_text_add(&text, verdict->warn_only ? " would be changed to " : " was changed to ");
+	add_replacement(&text, &verdict->job, field, "nothing");
+	sfit_text_printf(&text, " by %s%s",
+			 strncmp(verdict->changed_by[field], "partition", 9) == 0 ? "the policy for "
+										  : "",
+			 verdict->changed_by[field]);
+	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
+						 .code = "changed",
+						 .field = field,
+						 .origin = verdict->changed_by[field],
+						 .text = sfit_pool_take(&verdict->pool, &text)});
+}
+
+void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields)
+{
+	struct sfit_text text = {0};
+
+	if (fields & SFIT_BIT(SFIT_NODES))
+		fields &= ~SFIT_BIT(SFIT_MAX_NODES);
+	sfit_text_add(&text, "the job would be given");
+	while (fields) {
+		sfit_text_add(&text, " ");
+		sfit_job_add_option(&text, &verdict->job, sfit_next_field(&fields));
+	}
+	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
+						 .code = "changed",
+						 .field = SFIT_NO_FIELD,
+						 .text = sfit_pool_take(&verdict->pool, &text)});
+}

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Words for a quantity that is out of bounds: what was asked, the limit, and what would work.
+#include "common/policy/pass.h"
+
+#include <inttypes.h>
+
+static const struct {
+	const char *one, *several;
+} units[SFIT_AMOUNT_COUNT] = {
+	[SFIT_TIME] = {"", ""},
+	[SFIT_NODES] = {" node", " nodes"},
+	[SFIT_NTASKS] = {" task", " tasks"},
+	[SFIT_NTASKS_PER_NODE] = {" task per node", " tasks per node"},
+	[SFIT_CPUS] = {" CPU", " CPUs"},
+	[SFIT_CPUS_PER_NODE] = {" CPU per node", " CPUs per node"},
+	[SFIT_CPUS_PER_TASK] = {" CPU per task", " CPUs per task"},
+	[SFIT_CPUS_PER_GPU] = {" CPU per GPU", " CPUs per GPU"},
+	[SFIT_THREADS_PER_CORE] = {" thread per core", " threads per core"},
+	[SFIT_MEM] = {" per node", " per node"},
+	[SFIT_MEM_PER_CPU] = {" per CPU", " per CPU"},
+	[SFIT_MEM_PER_GPU] = {" per GPU", " per GPU"},
+	[SFIT_GPUS] = {" GPU", " GPUs"},
+	[SFIT_GPUS_PER_NODE] = {" GPU per node", " GPUs per node"},
+	[SFIT_TMP] = {" of temporary disk", " of temporary disk"},
+	[SFIT_NICE] = {" as its nice value", " as its nice value"},
+	[SFIT_ARRAY_SIZE] = {" array task", " array tasks"},
+};
+
+// Rounds away from the limit, so that the value never looks as if it were within it.
+static void add_ratio(struct sfit_text *text, enum sfit_field field, struct sfit_ratio value,
+		      bool rounds_up)
+{
+	int64_t whole = value.total / value.per, rest = value.total % value.per;
+	int64_t scaled = sfit_times(rest, 100);
+	int hundredths = (int)(rounds_up ? sfit_share(scaled, value.per) : scaled / value.per);
+
+	if (!rest || sfit_fields[field].type != SFIT_TYPE_COUNT || scaled == SFIT_UNLIMITED ||
+	    hundredths == 100)
+		sfit_text_add(text, sfit_field_format(field, whole + (rest && rounds_up)).text);
+	else if (hundredths % 10)
+		sfit_text_printf(text, "%" PRId64 ".%02d", whole, hundredths);
+	else
+		sfit_text_printf(text, "%" PRId64 ".%d", whole, hundredths / 10);
+	sfit_text_add(text, whole == 1 && !rest ? units[field].one : units[field].several);
+}
+
+static void add_count(struct sfit_text *text, const char *before, enum sfit_field field,
+		      int64_t count)
+{
+	sfit_text_add(text, before);
+	add_ratio(text, field, (struct sfit_ratio){count, 1}, true);
+}
+
+static void add_options(struct sfit_text *text, const struct sfit_pass *pass, uint64_t fields)
+{
+	while (fields) {
+		enum sfit_field field = sfit_next_field(&fields);
+
+		sfit_job_add_option(text, &pass->job, field);
+		if (pass->defaulted & SFIT_BIT(field))
+			sfit_text_add(text, " (the default)");
+		else if (pass->changed_by[field] && pass->changed_by[field]->kind == SFIT_SET)
+			sfit_text_add(text, " (set by the site)");
+		sfit_text_add(text, fields ? " with " : "");
+	}
+}
+
+// The options that make up the quantity.
+static uint64_t causes(const struct sfit_pass *pass, enum sfit_field field)
+{
+	uint64_t fields = sfit_levers(field);
+
+	if (field == SFIT_NODES &&
+	    sfit_node_span(&pass->job).low > sfit_job_amount(&pass->job, SFIT_NODES, 0))
+		fields = sfit_levers(SFIT_NTASKS) | SFIT_GPU_FAMILY;
+	if (SFIT_BIT(field) & SFIT_GPU_FAMILY &&
+	    pass->job.has & (SFIT_BIT(SFIT_GPUS_PER_TASK) | SFIT_BIT(SFIT_NTASKS_PER_GPU)))
+		fields |= sfit_levers(SFIT_NTASKS);
+	if (sfit_owner_is_exclusive(pass) &&
+	    (SFIT_BIT(field) & SFIT_GPU_FAMILY ||
+	     (pass->hardware_block &&
+	      (field == SFIT_CPUS || field == SFIT_CPUS_PER_NODE || field == SFIT_CPUS_PER_GPU))))
+		fields = SFIT_BIT(SFIT_EXCLUSIVE);
+	return fields & pass->job.has;
+}
+
+static void add_factors(struct sfit_text *text, const struct sfit_pass *pass,
+			const struct sfit_fault *fault)
+{
+	const struct sfit_layout *layout = &fault->layout;
+	enum sfit_field field = fault->field;
+
+	if (field == SFIT_MEM && sfit_job_amount(&pass->job, SFIT_MEM_PER_CPU, 0))
+		add_count(text, " x ", SFIT_CPUS, layout->node.cpus);
+	else if (field == SFIT_MEM && sfit_job_amount(&pass->job, SFIT_MEM_PER_GPU, 0))
+		add_count(text, " x ", SFIT_GPUS, layout->node.gpus);
+	else if (field == SFIT_MEM_PER_CPU)
+		add_count(text, " for ", SFIT_CPUS, layout->job.cpus);
+	if (field == SFIT_MEM_PER_GPU || field == SFIT_CPUS_PER_GPU)
+		add_count(text, " for ", SFIT_GPUS, layout->job.gpus);
+	if (layout->nodes > 1 && field != SFIT_MEM && field != SFIT_NODES &&
+	    !(SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS))
+		add_count(text, " on ", SFIT_NODES, layout->nodes);
+}
+
+// Whether the fault is about one option as it stands, which then needs no arithmetic.
+static bool is_as_typed(const struct sfit_pass *pass, const struct sfit_fault *fault)
+{
+	return sfit_job_has(&pass->job, fault->field) &&
+	       sfit_compare(fault->value, pass->job.value[fault->field].amount) == 0;
+}
+
+// "--mem-per-cpu=1G x 48 CPUs is 48G per node"
+static void add_derivation(struct sfit_text *text, const struct sfit_pass *pass,
+			   const struct sfit_fault *fault, bool rounds_up)
+{
+	uint64_t options = causes(pass, fault->field);
+
+	if (fault->value.total == SFIT_UNLIMITED) {
+		add_options(text, pass, options);
+		if (!options)
+			sfit_text_printf(text, "the job's %s is unlimited",
+					 sfit_fields[fault->field].name);
+		else if (options == SFIT_BIT(SFIT_EXCLUSIVE))
+			sfit_text_add(text, " takes every GPU of a node");
+		else if (options & SFIT_MEMORY_FAMILY && sfit_wants_all_memory(&pass->job))
+			sfit_text_add(text, " takes all of a node's memory");
+		else
+			sfit_text_add(text, " is too much to count");
+		return;
+	}
+	if (fault->is_of_range && fault->field == SFIT_NODES) {
+		sfit_text_add(text, "the job could get ");
+	} else if (options) {
+		add_options(text, pass, options);
+		add_factors(text, pass, fault);
+		sfit_text_add(text, " is ");
+	} else {
+		sfit_text_add(text, "the job has ");
+	}
+	add_ratio(text, fault->field, fault->value, rounds_up);
+}
+
+static void advise_less(struct sfit_text *text, const struct sfit_pass *pass,
+			const struct sfit_fault *fault)
+{
+	uint64_t options = causes(pass, fault->field);
+
+	if (options == SFIT_BIT(SFIT_EXCLUSIVE)) {
+		sfit_text_add(text, "; leave out --exclusive");
+		return;
+	}
+	if (fault->field == SFIT_TIME) {
+		sfit_text_printf(text, "; ask for --time=%s or less",
+				 sfit_format_time(fault->limit).text);
+		return;
+	}
+	for (uint64_t levers = options; levers;) {
+		enum sfit_field lever = sfit_next_lever(&levers, fault->field);
+		int64_t highest = sfit_highest_lever(pass, lever, fault->field, fault->limit);
+
+		if (!highest || highest == pass->job.value[lever].amount)
+			continue;
+		sfit_text_add(text, "; ask for ");
+		if (options != SFIT_BIT(lever))
+			sfit_text_printf(text, "%s=", sfit_fields[lever].option);
+		sfit_text_printf(text, "%s or less", sfit_field_format(lever, highest).text);
+		return;
+	}
+}
+
+static void advise_more(struct sfit_text *text, const struct sfit_fault *fault)
+{
+	if (fault->field == SFIT_CPUS)
+		sfit_text_add(text, "; ask for more --ntasks or --cpus-per-task");
+	else
+		sfit_text_printf(text, "; ask for %s=%s or more", sfit_fields[fault->field].option,
+				 sfit_field_format(fault->field, fault->limit).text);
+}
+
+static void advise_multiple(struct sfit_text *text, const struct sfit_fault *fault)
+{
+	int64_t below = fault->value.total / fault->value.per / fault->limit * fault->limit;
+
+	if (fault->value.total == SFIT_UNLIMITED || below > SFIT_UNLIMITED / 2)
+		return;
+	sfit_text_add(text, "; make it ");
+	if (below > 0)
+		sfit_text_printf(text, "%s or ", sfit_field_format(fault->field, below).text);
+	sfit_text_add(text, sfit_field_format(fault->field, below + fault->limit).text);
+}
+
+void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,
+			 const struct sfit_fault *fault)
+{
+	enum sfit_setting_kind kind = fault->setting->kind;
+	bool is_plain = is_as_typed(pass, fault);
+
+	if (is_plain)
+		add_options(text, pass, SFIT_BIT(fault->field));
+	else
+		add_derivation(text, pass, fault, kind != SFIT_MIN);
+	sfit_text_printf(text, "%s%s %s", is_plain ? " is " : ", ",
+			 kind == SFIT_MIN	 ? "under the minimum of"
+			 : kind == SFIT_MULTIPLE ? "not a multiple of"
+						 : "over the limit of",
+			 sfit_field_format(fault->field, fault->limit).text);
+	if (fault->is_of_range)
+		sfit_text_add(text, "; set NumNodes as well, to counts that are allowed");
+	else if (kind == SFIT_MULTIPLE)
+		advise_multiple(text, fault);
+	else if (!is_plain && kind == SFIT_MIN)
+		advise_more(text, fault);
+	else if (!is_plain)
+		advise_less(text, pass, fault);
+	sfit_add_place(text, pass, fault->setting->section);
+}
+
+static void explain_mix(struct sfit_text *text, const struct sfit_fault *fault)
+{
+	const struct sfit_resources *node = &fault->layout.node;
+
+	add_count(text, "the job needs ", SFIT_NODES, fault->layout.nodes);
+	add_count(text, " with ", SFIT_CPUS, node->cpus);
+	if (node->mem && node->mem != SFIT_UNLIMITED)
+		sfit_text_printf(text, " and %s of memory", sfit_format_size(node->mem).text);
+	if (node->gpus)
+		add_count(text, " and ", SFIT_GPUS, node->gpus);
+}
+
+void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
+			   const struct sfit_fault *fault)
+{
+	bool is_amount = fault->field < SFIT_AMOUNT_COUNT;
+
+	if (fault->field == SFIT_GPU_TYPE) {
+		add_options(text, pass, SFIT_BIT(SFIT_GPU_TYPE));
+		sfit_text_add(text, " is asked for");
+	} else if (!is_amount) {
+		explain_mix(text, fault);
+	} else if (is_as_typed(pass, fault)) {
+		add_options(text, pass, SFIT_BIT(fault->field));
+		sfit_text_add(text, " is too much");
+	} else {
+		add_derivation(text, pass, fault, true);
+	}
+	sfit_text_add(text, is_amount && is_as_typed(pass, fault) ? ": " : ", but ");
+	if (!is_amount) {
+		sfit_text_add(text, "the nodes");
+		sfit_add_place(text, pass, pass->hardware_block);
+		sfit_text_add(text, " are ");
+		sfit_describe_hardware(text, &pass->hardware_block->hardware);
+		return;
+	}
+	if (fault->field == SFIT_NODES)
+		sfit_text_printf(text, "there are only %" PRId64 " nodes", fault->limit);
+	else if (!fault->limit)
+		sfit_text_add(text, "there are no GPUs");
+	else
+		sfit_text_printf(text, "no node has more than %s",
+				 sfit_field_format(fault->field, fault->limit).text);
+	sfit_add_place(text, pass, pass->hardware_block);
+	if (fault->limit && !is_as_typed(pass, fault) && !sfit_owner_is_exclusive(pass))
+		advise_less(text, pass, fault);
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A policy as the config reader builds it and the engine reads it.
+#pragma once
+
+#include "common/policy/hardware.h"
+#include "common/policy/pattern.h"
+#include "common/policy/policy.h"
+
+enum sfit_test_kind {
+	SFIT_TEST_WORD,
+	SFIT_TEST_GIVEN,
+	SFIT_TEST_MISSING,
+	SFIT_TEST_FLAG,
+	SFIT_TEST_BOUNDS,
+};
+
+struct sfit_bounds {
+	int64_t low, high;
+	bool excludes_low, excludes_high;
+};
+
+// One entry of a `when` or `unless` map.
+struct sfit_test {
+	enum sfit_test_kind kind;
+	enum sfit_field field;
+	union {
+		struct sfit_patterns patterns;
+		uint64_t spellings; // any of which counts as given
+		bool flag;
+		struct sfit_bounds bounds;
+	};
+	const char *text; // "time >24h"
+};
+
+// Holds if all of its tests do.
+struct sfit_clause {
+	struct sfit_test *tests;
+	size_t count;
+	uint64_t fields;
+};
+
+// Holds if any of its clauses does.
+struct sfit_condition {
+	struct sfit_clause *clauses;
+	size_t count;
+};
+
+enum sfit_setting_kind {
+	SFIT_MIN,
+	SFIT_MAX,
+	SFIT_CLAMP,
+	SFIT_DEFAULT,
+	SFIT_SET,
+	SFIT_MULTIPLE,
+	SFIT_ADD,
+	SFIT_ALLOW,
+	SFIT_REQUIRE,
+	SFIT_FORBID,
+	SFIT_FREEZE,
+	SFIT_ENV,
+	SFIT_REJECT,
+	SFIT_WARN,
+	SFIT_HINT,
+	SFIT_SETTING_KINDS,
+	SFIT_BOUND_KINDS = SFIT_DEFAULT, // those of which only the tightest matters come first
+};
+
+extern const char *const sfit_setting_names[SFIT_SETTING_KINDS];
+
+// One setting for one field.
+struct sfit_setting {
+	enum sfit_setting_kind kind;
+	enum sfit_field field;
+	bool is_none;
+	bool has_placeholders;
+	int line;
+	int64_t amount;
+	const char *text;   // a word, a message or a variable's value
+	const char *name;   // of a variable, or of the field or family as the policy calls it
+	uint64_t spellings; // that require, forbid and freeze cover
+	struct sfit_patterns patterns;
+	const struct sfit_section *section;
+};
+
+// A partition block or a rule.
+struct sfit_section {
+	struct sfit_patterns partitions; // none in a rule
+	struct sfit_condition when, unless;
+	struct sfit_setting *settings;
+	size_t setting_count;
+	struct sfit_hardware hardware;
+	const char *origin;
+	int line;
+};
+
+struct sfit_route {
+	struct sfit_condition when, unless;
+	struct sfit_patterns to; // literals
+	bool picks_all;
+	const char *origin;
+	int line;
+};
+
+// A partition that a block names in full, with the first such block.
+struct sfit_partition {
+	const char *name;
+	const struct sfit_section *block;
+};
+
+struct sfit_policy {
+	bool only_warns;
+	struct sfit_record_settings record;
+	struct sfit_condition exempt;
+	int exempt_line;
+	struct sfit_section *blocks, *rules;
+	struct sfit_route *routes;
+	size_t block_count, rule_count, route_count;
+
+	// From sfit_policy_index().
+	struct sfit_partition *partitions;
+	size_t partition_count;
+	uint64_t tested_fields;
+	uint64_t lifted_fields; // by a `none` anywhere
+	bool reroutes;		// some route names a partition
+	const char **users, **groups;
+
+	struct sfit_pool pool; // holds all of it
+};
+
+// Completes a policy whose sections and routes are filled in.
+void sfit_policy_index(struct sfit_policy *policy);
+
+static inline bool sfit_is_rule(const struct sfit_section *section)
+{
+	return section->partitions.count == 0;
+}
+
+// The section's last setting of this kind for this field, or NULL.
+const struct sfit_setting *sfit_section_find(const struct sfit_section *section,
+					     enum sfit_setting_kind kind, enum sfit_field field);
+
+// Finds the next "${field}". Returns where it starts, or NULL, and where the text goes on after
+// it. The field is SFIT_NO_FIELD if the name is unknown or the brace is never closed.
+const char *sfit_find_placeholder(const char *text, enum sfit_field *field, const char **rest);
+
+// For people: "time=4h", "gpus >0 and qos urgent", "default time=1h; max nodes=8".
+void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *setting);
+void sfit_describe_condition(struct sfit_text *text, const struct sfit_condition *condition);
+void sfit_describe_section(struct sfit_text *text, const struct sfit_section *section);

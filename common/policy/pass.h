@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The engine's working state. A decision makes one pass over the policy for each partition:
+//
+//   pass.c       gathers the settings of the blocks and rules that apply
+//   condition.c  says which apply
+//   rewrite.c    makes the job that those settings produce
+//   limits.c     finds its node counts and its faults
+//   explain.c    puts faults into words, only when someone will read them
+#pragma once
+
+#include "common/policy/model.h"
+
+#define SFIT_INLINE_SETTINGS 24
+
+// A condition may be neither plainly true nor false: the owner's groups may be unknown, and a
+// range of nodes or a list of QOS leaves the choice to Slurm.
+enum sfit_truth {
+	SFIT_FALSE = 0,
+	SFIT_POSSIBLE = 1 << 0,
+	SFIT_NOMINAL = 1 << 1, // on the fewest nodes, and with only the known groups
+	SFIT_CERTAIN = 1 << 2,
+	SFIT_TRUE = SFIT_POSSIBLE | SFIT_NOMINAL | SFIT_CERTAIN,
+};
+
+// What the passes of one request share.
+struct sfit_decision {
+	const struct sfit_policy *policy;
+	const struct sfit_request *request;
+	struct sfit_verdict *verdict;
+	struct sfit_job asked; // the request, tidied
+	uint64_t given;	       // for require, forbid, given and missing
+	struct sfit_subject *groups;
+	int64_t effort; // left for matching users' text; negative when spent
+	bool is_tracing;
+};
+
+enum sfit_pass_mode {
+	SFIT_SUBMIT,  // may change the job
+	SFIT_RECHECK, // of another partition's result: may only narrow the node range
+	SFIT_UPDATE,  // may change nothing
+};
+
+enum sfit_fault_kind {
+	SFIT_FAULT_SETTING,	// the job breaks the fault's setting
+	SFIT_FAULT_HARDWARE,	// it fits no nodes
+	SFIT_FAULT_INTERACTIVE, // the setting would change what srun or salloc goes on using
+	SFIT_FAULT_NO_USER,	// the setting needs the owner's name
+};
+
+struct sfit_fault {
+	struct sfit_fault *next;
+	enum sfit_fault_kind kind;
+	enum sfit_field field;
+	const struct sfit_setting *setting; // NULL for hardware
+	int64_t limit;
+	struct sfit_ratio value;
+	struct sfit_layout layout; // where the value was found
+	bool is_of_range;	   // other node counts of the job would do
+};
+
+// What defaults or sets have gathered.
+struct sfit_values {
+	struct sfit_job job;
+	const struct sfit_setting *by[SFIT_FIELD_COUNT];
+};
+
+struct sfit_pass {
+	struct sfit_decision *decision;
+	const struct sfit_job *asked;
+	const char *partition; // NULL for routes; "" if the cluster's default is unknown
+	enum sfit_pass_mode mode;
+
+	// Gathered so far.
+	struct sfit_values defaults, sets;
+	uint64_t bounded[SFIT_BOUND_KINDS];
+	const struct sfit_setting *bound[SFIT_BOUND_KINDS][SFIT_AMOUNT_COUNT];
+	const struct sfit_setting **listed, *inline_listed[SFIT_INLINE_SETTINGS]; // other kinds
+	size_t listed_count, listed_room;
+	const struct sfit_section *hardware_block;
+
+	// The job that they produce. Words are always current, the rest after sfit_settle().
+	struct sfit_job job;
+	const struct sfit_setting *changed_by[SFIT_FIELD_COUNT];
+	uint64_t defaulted;
+	bool is_settled;
+
+	// What conditions see of it, worked out when one asks.
+	bool has_view;
+	struct sfit_layout view[2]; // on the fewest and the most nodes
+	uint64_t has_subject, has_list;
+	struct sfit_subject subject[SFIT_FIELD_COUNT - SFIT_PARTITION];
+
+	// The outcome.
+	struct sfit_span span;
+	struct sfit_fault *faults;
+	bool doubts_groups;
+};
+
+// decision.c. Returns false, with the refusal in the verdict, if the request is malformed.
+bool sfit_decision_start(struct sfit_decision *decision, const struct sfit_policy *policy,
+			 const struct sfit_request *request, struct sfit_verdict *verdict);
+bool sfit_decision_is_exempt(struct sfit_decision *decision);
+void sfit_decision_finish(struct sfit_decision *decision);
+
+// The partition that Slurm takes when none is named, or "".
+const char *sfit_default_partition(const struct sfit_decision *decision);
+
+// The route for a job that names this one partition, or none (NULL). NULL if no route matches.
+const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition);
+
+// verdict.c. Texts must outlive the verdict. A text that is already there is not added again.
+void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request);
+void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message);
+bool sfit_has_told_enough(const struct sfit_verdict *verdict);
+void sfit_trace(struct sfit_verdict *verdict, struct sfit_step step);
+
+// pass.c
+void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
+		     const struct sfit_job *asked, const char *partition, enum sfit_pass_mode mode);
+void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
+void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count); // those of the first `count`
+bool sfit_pass_judge(struct sfit_pass *pass); // all the steps; true if there is no fault
+struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault);
+
+// NULL if there is none.
+static inline const struct sfit_setting *
+sfit_bound(const struct sfit_pass *pass, enum sfit_setting_kind kind, enum sfit_field field)
+{
+	return pass->bounded[kind] & SFIT_BIT(field) ? pass->bound[kind][field] : NULL;
+}
+
+// The tighter of max and clamp, or NULL.
+const struct sfit_setting *sfit_ceiling(const struct sfit_pass *pass, enum sfit_field field);
+
+// condition.c. These return sfit_truth bits.
+unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition *condition,
+			     uint64_t needed_fields);
+unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless);
+unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *allow);
+const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field); // NULL if unset
+struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field);
+
+// The fields of an updated job that may be the policy's doing and not its owner's.
+uint64_t sfit_filled_in(const struct sfit_pass *pass);
+
+// words.c
+void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field);
+bool sfit_word_includes(enum sfit_field field, const char *word, const char *addition);
+const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting);
+
+// rewrite.c
+void sfit_settle(struct sfit_pass *pass);
+
+// The highest value of `lever` that keeps `field` within `limit`, or 0 if there is none.
+int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
+			   enum sfit_field field, int64_t limit);
+
+// limits.c
+bool sfit_owner_is_exclusive(const struct sfit_pass *pass);
+
+// Steps through the sizes that --exclusive or --mem=0 could have. Start from {0}. A job
+// without such sizes gets one step, in which `whole` is NULL.
+struct sfit_sizes {
+	size_t next;
+	struct sfit_whole_node node;
+	const struct sfit_whole_node *whole;
+};
+bool sfit_next_size(const struct sfit_pass *pass, const struct sfit_job *job,
+		    struct sfit_sizes *sizes);
+
+// The node counts that fit the limits so far, leaving aside that there may be none.
+struct sfit_span sfit_likely_span(struct sfit_pass *pass);
+void sfit_check_amounts(struct sfit_pass *pass);
+
+// demands.c: everything that is not an amount.
+void sfit_check_demands(struct sfit_pass *pass);
+
+// explain.c
+enum sfit_telling {
+	SFIT_TELL_NOTHING,
+	SFIT_TELL_REFUSAL,
+	SFIT_TELL_DROPPED, // the job goes ahead in other partitions
+};
+void sfit_explain_faults(struct sfit_pass *pass, enum sfit_telling telling);
+void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
+			const struct sfit_fault *fault);
+void sfit_explain_change(struct sfit_verdict *verdict, const struct sfit_job *asked,
+			 enum sfit_field field);
+void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields);
+const char *sfit_fault_code(const struct sfit_fault *fault);
+const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
+					      const struct sfit_fault *fault);
+
+// Adds " in partition NAME" or " under rule NAME".
+void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
+		    const struct sfit_section *section);
+
+// Adds "leaving out partition NAME: ".
+void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass);
+
+// explain_amount.c
+void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,
+			 const struct sfit_fault *fault);
+void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
+			   const struct sfit_fault *fault);
+
+// accept.c
+struct sfit_placement {
+	struct sfit_span span;
+	const char *span_origin;
+	const char *partitions;	       // as a comma list
+	const char *partitions_origin; // NULL to leave the job's own as they are
+	bool is_routed;
+};
+
+// Writes the outcome of the deciding pass into the verdict.
+void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement);

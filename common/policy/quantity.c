@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/quantity.h"
+
+#define TASK_LEVERS                                                                                \
+	(SFIT_BIT(SFIT_NTASKS) | SFIT_BIT(SFIT_NTASKS_PER_NODE) | SFIT_BIT(SFIT_NTASKS_PER_GPU))
+#define CPU_LEVERS                                                                                 \
+	(SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_TASK) |       \
+	 SFIT_BIT(SFIT_CPUS_PER_GPU))
+
+static int64_t asked(const struct sfit_job *job, enum sfit_field field)
+{
+	return sfit_job_amount(job, field, 0);
+}
+
+static int64_t gpus_on_each_node(const struct sfit_job *job)
+{
+	return sfit_larger(asked(job, SFIT_GPUS_PER_NODE),
+			   sfit_times(asked(job, SFIT_GPUS_PER_SOCKET),
+				      sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1)));
+}
+
+bool sfit_wants_gpus(const struct sfit_job *job)
+{
+	return asked(job, SFIT_GPUS) || gpus_on_each_node(job) || asked(job, SFIT_GPUS_PER_TASK) ||
+	       asked(job, SFIT_NTASKS_PER_GPU);
+}
+
+bool sfit_wants_all_memory(const struct sfit_job *job)
+{
+	for (uint64_t spellings = job->has & SFIT_MEMORY_FAMILY; spellings;)
+		if (job->value[sfit_next_field(&spellings)].amount == 0)
+			return true;
+	return false;
+}
+
+bool sfit_takes_fewest_nodes(const struct sfit_job *job)
+{
+	return !sfit_job_has(job, SFIT_MAX_NODES) || asked(job, SFIT_USE_MIN_NODES);
+}
+
+// Slurm gives each node a task, and a GPU of those asked for the whole job. 0 if no total is given.
+static int64_t widest_spread(const struct sfit_job *job)
+{
+	int64_t tasks = asked(job, SFIT_NTASKS), gpus = asked(job, SFIT_GPUS);
+	int64_t least_gpus = sfit_larger(gpus_on_each_node(job), asked(job, SFIT_GPUS_PER_TASK));
+	int64_t spread = sfit_share(gpus, sfit_larger(least_gpus, 1));
+
+	if (tasks && (!spread || tasks < spread))
+		spread = tasks;
+	return sfit_larger(spread, asked(job, SFIT_CPUS));
+}
+
+static int64_t narrowest_spread(const struct sfit_job *job)
+{
+	int64_t nodes = 1;
+
+	if (asked(job, SFIT_NTASKS_PER_NODE))
+		nodes = sfit_share(asked(job, SFIT_NTASKS), asked(job, SFIT_NTASKS_PER_NODE));
+	if (asked(job, SFIT_GPUS_PER_NODE))
+		nodes = sfit_larger(nodes, sfit_share(asked(job, SFIT_GPUS),
+						      asked(job, SFIT_GPUS_PER_NODE)));
+	return nodes;
+}
+
+struct sfit_span sfit_node_span(const struct sfit_job *job)
+{
+	int64_t typed_low = sfit_job_amount(job, SFIT_NODES, 1);
+	int64_t typed_high = sfit_job_amount(job, SFIT_MAX_NODES, SFIT_UNLIMITED);
+	int64_t widest = widest_spread(job);
+	struct sfit_span span;
+
+	span.low = sfit_larger(typed_low, sfit_smaller(narrowest_spread(job), typed_high));
+	if (!widest)
+		widest = sfit_job_amount(job, SFIT_MAX_NODES, span.low);
+	span.high = sfit_larger(span.low, sfit_smaller(widest, typed_high));
+	return span;
+}
+
+static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layout *layout)
+{
+	int64_t nodes = layout->nodes, per_task = asked(job, SFIT_GPUS_PER_TASK);
+	int64_t per_gpu = asked(job, SFIT_NTASKS_PER_GPU);
+	int64_t gpus = sfit_larger(asked(job, SFIT_GPUS), sfit_times(gpus_on_each_node(job), nodes));
+	int64_t tasks = asked(job, SFIT_NTASKS);
+
+	if (!tasks)
+		tasks = sfit_times(asked(job, SFIT_NTASKS_PER_NODE), nodes);
+	if (!tasks && per_task)
+		tasks = gpus / per_task;
+	tasks = sfit_larger(sfit_larger(tasks, nodes), sfit_times(per_gpu, gpus));
+	gpus = sfit_larger(gpus, sfit_times(per_task, tasks));
+	if (per_gpu)
+		gpus = sfit_larger(gpus, sfit_share(tasks, per_gpu));
+
+	layout->job.tasks = tasks;
+	layout->job.gpus = gpus;
+	layout->node.tasks = sfit_larger(asked(job, SFIT_NTASKS_PER_NODE), sfit_share(tasks, nodes));
+	layout->node.gpus =
+		sfit_larger(sfit_share(gpus, nodes), sfit_times(per_task, layout->node.tasks));
+}
+
+static int64_t cpus_for(const struct sfit_job *job, const struct sfit_resources *share,
+			int64_t nodes)
+{
+	int64_t tasks = asked(job, SFIT_OVERCOMMIT) ? nodes : share->tasks;
+	int64_t cpus = sfit_times(tasks, sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
+
+	cpus = sfit_larger(cpus, sfit_times(share->gpus, asked(job, SFIT_CPUS_PER_GPU)));
+	return sfit_larger(cpus, sfit_times(nodes, asked(job, SFIT_CPUS_PER_NODE)));
+}
+
+static int64_t mem_for(const struct sfit_job *job, const struct sfit_resources *share,
+		       int64_t nodes)
+{
+	int64_t mem = sfit_times(nodes, asked(job, SFIT_MEM));
+
+	mem = sfit_larger(mem, sfit_times(share->cpus, asked(job, SFIT_MEM_PER_CPU)));
+	return sfit_larger(mem, sfit_times(share->gpus, asked(job, SFIT_MEM_PER_GPU)));
+}
+
+static void take_whole_nodes(const struct sfit_whole_node *whole, struct sfit_layout *layout)
+{
+	layout->node.cpus = sfit_larger(layout->node.cpus, whole->cpus);
+	layout->node.gpus = sfit_larger(layout->node.gpus, whole->gpus);
+	layout->job.cpus = sfit_larger(layout->job.cpus, sfit_times(whole->cpus, layout->nodes));
+	layout->job.gpus = sfit_larger(layout->job.gpus, sfit_times(whole->gpus, layout->nodes));
+}
+
+void sfit_lay_out(const struct sfit_job *job, int64_t nodes, const struct sfit_whole_node *whole,
+		  struct sfit_layout *layout)
+{
+	int64_t least_cpus = asked(job, SFIT_CPUS);
+
+	layout->nodes = nodes;
+	lay_out_tasks_and_gpus(job, layout);
+	layout->job.cpus = sfit_larger(cpus_for(job, &layout->job, nodes), least_cpus);
+	layout->node.cpus =
+		sfit_larger(cpus_for(job, &layout->node, 1), sfit_share(least_cpus, nodes));
+	layout->asked_cpus = layout->job.cpus;
+	if (whole)
+		take_whole_nodes(whole, layout);
+	if (sfit_wants_all_memory(job)) {
+		layout->node.mem = whole ? whole->mem : SFIT_UNLIMITED;
+		layout->job.mem = sfit_times(layout->node.mem, nodes);
+	} else {
+		layout->node.mem = mem_for(job, &layout->node, 1);
+		layout->job.mem = mem_for(job, &layout->job, nodes);
+	}
+}
+
+static struct sfit_ratio cpus_per_task(const struct sfit_job *job, const struct sfit_layout *layout)
+{
+	if (asked(job, SFIT_OVERCOMMIT))
+		return (struct sfit_ratio){sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1), 1};
+	return (struct sfit_ratio){layout->asked_cpus, layout->job.tasks};
+}
+
+struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_layout *layout,
+				enum sfit_field field)
+{
+	switch (field) {
+	case SFIT_NODES:
+		return (struct sfit_ratio){layout->nodes, 1};
+	case SFIT_NTASKS:
+		return (struct sfit_ratio){layout->job.tasks, 1};
+	case SFIT_NTASKS_PER_NODE:
+		return (struct sfit_ratio){layout->node.tasks, 1};
+	case SFIT_CPUS:
+		return (struct sfit_ratio){layout->job.cpus, 1};
+	case SFIT_CPUS_PER_NODE:
+		return (struct sfit_ratio){layout->node.cpus, 1};
+	case SFIT_CPUS_PER_TASK:
+		return cpus_per_task(job, layout);
+	case SFIT_CPUS_PER_GPU:
+		return (struct sfit_ratio){layout->job.cpus, layout->job.gpus};
+	case SFIT_MEM:
+		return (struct sfit_ratio){layout->node.mem, layout->node.mem != 0};
+	case SFIT_MEM_PER_CPU:
+		return (struct sfit_ratio){layout->job.mem, layout->job.mem ? layout->job.cpus : 0};
+	case SFIT_MEM_PER_GPU:
+		return (struct sfit_ratio){layout->job.mem, layout->job.mem ? layout->job.gpus : 0};
+	case SFIT_GPUS:
+		return (struct sfit_ratio){layout->job.gpus, 1};
+	case SFIT_GPUS_PER_NODE:
+		return (struct sfit_ratio){layout->node.gpus, 1};
+	case SFIT_TMP:
+	case SFIT_NICE:
+		return (struct sfit_ratio){asked(job, field), 1};
+	default:
+		return (struct sfit_ratio){asked(job, field), sfit_job_has(job, field)};
+	}
+}
+
+uint64_t sfit_levers(enum sfit_field field)
+{
+	switch (field) {
+	case SFIT_NTASKS:
+	case SFIT_NTASKS_PER_NODE:
+		return TASK_LEVERS;
+	case SFIT_CPUS:
+	case SFIT_CPUS_PER_NODE:
+	case SFIT_CPUS_PER_GPU:
+		return CPU_LEVERS | TASK_LEVERS;
+	case SFIT_CPUS_PER_TASK:
+		return CPU_LEVERS;
+	default:
+		return SFIT_BIT(field) | sfit_rival_spellings(field);
+	}
+}
+
+enum sfit_field sfit_next_lever(uint64_t *levers, enum sfit_field field)
+{
+	// Fewer CPUs leave a program's tasks as they are, so those go before tasks do.
+	uint64_t first = *levers & SFIT_BIT(field);
+
+	if (!first)
+		first = *levers & ~TASK_LEVERS;
+	if (!first)
+		first = *levers;
+	enum sfit_field lever = sfit_next_field(&first);
+
+	*levers &= ~SFIT_BIT(lever);
+	return lever;
+}

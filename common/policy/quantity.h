@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What a job amounts to on a given number of nodes, however it was spelled.
+//
+// Every total has the form max(a, b * nodes), so each quantity only rises or only falls with the
+// node count. The engine relies on that to search ranges by bisection.
+#pragma once
+
+#include "common/policy/job.h"
+
+// Arithmetic on amounts that are not negative. Results stick at SFIT_UNLIMITED.
+static inline int64_t sfit_times(int64_t a, int64_t b)
+{
+	int64_t product;
+
+	return __builtin_mul_overflow(a, b, &product) ? SFIT_UNLIMITED : product;
+}
+
+static inline int64_t sfit_larger(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline int64_t sfit_smaller(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+// The largest share when `total` is dealt out evenly.
+static inline int64_t sfit_share(int64_t total, int64_t parts)
+{
+	if (parts == 1 || total == SFIT_UNLIMITED)
+		return total;
+	return total / parts + (total % parts != 0);
+}
+
+// total / per, kept exact. `per` is 0 if the job has no such quantity.
+struct sfit_ratio {
+	int64_t total, per;
+};
+
+// Negative, zero or positive as the ratio is below, at or above the amount.
+static inline int sfit_compare(struct sfit_ratio ratio, int64_t amount)
+{
+	int64_t scaled = amount;
+
+	if (ratio.per != 1 && amount > 0)
+		scaled = sfit_times(amount, ratio.per);
+	if (ratio.total == SFIT_UNLIMITED)
+		return amount != SFIT_UNLIMITED;
+	return (ratio.total > scaled) - (ratio.total < scaled);
+}
+
+// Whether a is more than b, to the precision of a long double.
+static inline bool sfit_is_more(struct sfit_ratio a, struct sfit_ratio b)
+{
+	return (long double)a.total * b.per > (long double)b.total * a.per;
+}
+
+// Node counts, both ends included.
+struct sfit_span {
+	int64_t low, high;
+};
+
+struct sfit_resources {
+	int64_t tasks, cpus, gpus;
+	int64_t mem; // 0 if nothing set it
+};
+
+struct sfit_layout {
+	int64_t nodes;
+	struct sfit_resources job;
+	struct sfit_resources node; // the fullest, with tasks spread evenly
+	int64_t asked_cpus;	    // of the job, without the rest of whole nodes
+};
+
+// The node that --mem=0 or --exclusive takes.
+struct sfit_whole_node {
+	int64_t cpus, gpus; // 0 unless the job is exclusive
+	int64_t mem;
+};
+
+// Time, tmp, nice and the like, which do not depend on the layout.
+#define SFIT_PLAIN_AMOUNTS                                                                         \
+	(SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_THREADS_PER_CORE) | SFIT_BIT(SFIT_TMP) |              \
+	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE))
+
+// The node counts that Slurm could give the job.
+struct sfit_span sfit_node_span(const struct sfit_job *job);
+
+// Whether Slurm aims for the fewest nodes of that span and not for the most.
+bool sfit_takes_fewest_nodes(const struct sfit_job *job);
+
+bool sfit_wants_gpus(const struct sfit_job *job);
+bool sfit_wants_all_memory(const struct sfit_job *job);
+
+// `whole` is NULL if the node's size is unknown; --mem=0 is then unlimited.
+void sfit_lay_out(const struct sfit_job *job, int64_t nodes, const struct sfit_whole_node *whole,
+		  struct sfit_layout *layout);
+
+// `layout` is not read for SFIT_PLAIN_AMOUNTS.
+struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_layout *layout,
+				enum sfit_field field);
+
+// The options that drive a quantity up, the field itself among them.
+uint64_t sfit_levers(enum sfit_field field);
+
+// Removes from a set of levers the one to lower first.
+enum sfit_field sfit_next_lever(uint64_t *levers, enum sfit_field field);

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Makes the amounts and flags of a job from the request and the settings gathered so far.
+#include "common/policy/pass.h"
+
+#include <string.h>
+
+#define NODE_RANGE (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES))
+#define PER_GPU (SFIT_BIT(SFIT_CPUS_PER_GPU) | SFIT_BIT(SFIT_MEM_PER_GPU))
+
+static void change(struct sfit_pass *pass, enum sfit_field field, int64_t amount,
+		   const struct sfit_setting *by)
+{
+	sfit_job_set(&pass->job, field, amount);
+	pass->changed_by[field] = by;
+}
+
+static void lower(struct sfit_pass *pass, enum sfit_field field, int64_t amount,
+		  const struct sfit_setting *by)
+{
+	if (sfit_job_has(&pass->job, field) && pass->job.value[field].amount > amount)
+		change(pass, field, amount, by);
+}
+
+static void take(struct sfit_pass *pass, const struct sfit_values *values, uint64_t fields)
+{
+	while (fields) {
+		enum sfit_field field = sfit_next_field(&fields);
+		int64_t amount = values->job.value[field].amount;
+
+		for (uint64_t rivals = pass->job.has & sfit_rival_spellings(field); rivals;) {
+			enum sfit_field rival = sfit_next_field(&rivals);
+
+			sfit_job_unset(&pass->job, rival);
+			pass->changed_by[rival] = values->by[field];
+		}
+		if (field != SFIT_EXCLUSIVE || amount || sfit_job_has(&pass->job, field))
+			change(pass, field, amount, values->by[field]);
+		if (field == SFIT_NODES)
+			change(pass, SFIT_MAX_NODES, amount, values->by[field]);
+	}
+}
+
+// Giving one of a family turns off that family's defaults.
+static uint64_t wanted_defaults(const struct sfit_pass *pass)
+{
+	static const uint64_t families[] = {SFIT_MEMORY_FAMILY, SFIT_TASK_FAMILY, NODE_RANGE};
+	uint64_t has = pass->asked->has, taken = has | pass->sets.job.has;
+
+	for (size_t i = 0; i < SFIT_COUNT(families); i++)
+		if (has & families[i])
+			taken |= families[i];
+	if (has & (SFIT_GPU_FAMILY | SFIT_BIT(SFIT_NTASKS_PER_GPU)))
+		taken |= SFIT_GPU_FAMILY;
+	for (uint64_t set = pass->sets.job.has & ~PER_GPU; set;)
+		taken |= sfit_rival_spellings(sfit_next_field(&set));
+	return pass->defaults.job.has & ~taken & ~SFIT_WORD_FIELDS;
+}
+
+static void take_defaults_and_sets(struct sfit_pass *pass)
+{
+	uint64_t defaults = wanted_defaults(pass), sets = pass->sets.job.has & ~SFIT_WORD_FIELDS;
+
+	take(pass, &pass->defaults, defaults & ~PER_GPU);
+	take(pass, &pass->sets, sets & ~PER_GPU);
+	if (((defaults | sets) & PER_GPU) && sfit_wants_gpus(&pass->job)) {
+		take(pass, &pass->defaults, defaults & PER_GPU);
+		take(pass, &pass->sets, sets & PER_GPU);
+	}
+	pass->defaulted = defaults & pass->job.has;
+}
+
+// Slurm wants a task on every node, and a GPU if those are asked for the whole job. A default
+// gives way to what the user typed; otherwise the nodes give way to a total that was changed.
+static void reconcile_nodes(struct sfit_pass *pass, enum sfit_field total)
+{
+	int64_t amount = sfit_job_amount(&pass->job, total, 0);
+	int64_t nodes = sfit_job_amount(&pass->job, SFIT_NODES, 1);
+	const struct sfit_setting *by = pass->changed_by[total];
+
+	if (!amount)
+		return;
+	if (pass->defaulted & SFIT_BIT(total) && !(pass->defaulted & SFIT_BIT(SFIT_NODES))) {
+		change(pass, total, sfit_larger(amount, nodes), by);
+		return;
+	}
+	if (!by && pass->defaulted & SFIT_BIT(SFIT_NODES))
+		by = pass->changed_by[SFIT_NODES];
+	if (by) {
+		lower(pass, SFIT_NODES, amount, by);
+		lower(pass, SFIT_MAX_NODES, amount, by);
+	}
+}
+
+static void settle_time(struct sfit_pass *pass)
+{
+	const struct sfit_setting *ceiling = sfit_ceiling(pass, SFIT_TIME);
+	int64_t shortest = sfit_job_amount(&pass->job, SFIT_TIME_MIN, 0);
+
+	if (pass->defaulted & SFIT_BIT(SFIT_TIME) && pass->job.value[SFIT_TIME].amount < shortest)
+		sfit_job_set(&pass->job, SFIT_TIME, shortest);
+	if (ceiling && !sfit_job_has(&pass->job, SFIT_TIME)) {
+		change(pass, SFIT_TIME, ceiling->amount, ceiling);
+		pass->defaulted |= SFIT_BIT(SFIT_TIME);
+	}
+}
+
+// The least that a quantity comes to on any node count that the job may have.
+static bool can_be_within(const struct sfit_pass *pass, const struct sfit_job *job,
+			  enum sfit_field field, int64_t limit)
+{
+	const struct sfit_setting *most_nodes = sfit_ceiling(pass, SFIT_NODES);
+	struct sfit_span span = sfit_node_span(job);
+	struct sfit_sizes sizes = {0};
+	struct sfit_layout layout;
+
+	if (most_nodes && field != SFIT_NODES)
+		span.high = sfit_smaller(span.high, most_nodes->amount);
+	if (pass->hardware_block && span.low < span.high)
+		span.high = sfit_smaller(
+			span.high, sfit_hardware_extent(&pass->hardware_block->hardware, NULL).count);
+	while (sfit_next_size(pass, job, &sizes)) {
+		sfit_lay_out(job, span.low, sizes.whole, &layout);
+		struct sfit_ratio value = sfit_quantity(job, &layout, field);
+
+		if (value.per && sfit_compare(value, limit) > 0 && span.high > span.low) {
+			sfit_lay_out(job, span.high, sizes.whole, &layout);
+			value = sfit_quantity(job, &layout, field);
+		}
+		if (value.per && sfit_compare(value, limit) > 0)
+			return false;
+	}
+	return true;
+}
+
+int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
+			   enum sfit_field field, int64_t limit)
+{
+	struct sfit_job job = pass->job;
+	int64_t within = 0, most = job.value[lever].amount;
+
+	if (!most && (SFIT_BIT(lever) & SFIT_MEMORY_FAMILY))
+		most = sfit_fields[lever].largest;
+	while (within < most) {
+		int64_t guess = most - (most - within) / 2;
+
+		job.value[lever].amount = guess;
+		if (can_be_within(pass, &job, field, limit))
+			within = guess;
+		else
+			most = guess - 1;
+	}
+	return within;
+}
+
+// Lowers the options behind a quantity, one after another, and leaves them alone if that is not
+// enough.
+static void lower_levers(struct sfit_pass *pass, const struct sfit_setting *limit, uint64_t levers)
+{
+	if (!levers || can_be_within(pass, &pass->job, limit->field, limit->amount))
+		return;
+	struct sfit_job before = pass->job;
+
+	for (uint64_t left = levers; left;) {
+		enum sfit_field lever = sfit_next_lever(&left, limit->field);
+		int64_t highest = sfit_highest_lever(pass, lever, limit->field, limit->amount);
+
+		sfit_job_set(&pass->job, lever, sfit_larger(highest, 1));
+		if (!highest)
+			continue;
+		for (uint64_t lowered = sfit_job_difference(&before, &pass->job); lowered;)
+			pass->changed_by[sfit_next_field(&lowered)] = limit;
+		return;
+	}
+	pass->job = before;
+}
+
+// There is no telling which of several types of GPU should give way.
+static uint64_t lowerable(const struct sfit_pass *pass, enum sfit_setting_kind kind)
+{
+	const char *types = sfit_job_word(pass->asked, SFIT_GPU_TYPE);
+	uint64_t fields = kind == SFIT_CLAMP ? pass->job.has : pass->defaulted & pass->job.has;
+
+	return types && strchr(types, ',') ? fields & ~SFIT_GPU_FAMILY : fields;
+}
+
+static void lower_own_fields(struct sfit_pass *pass, enum sfit_setting_kind kind)
+{
+	for (uint64_t fields = pass->bounded[kind] & lowerable(pass, kind); fields;) {
+		const struct sfit_setting *limit = pass->bound[kind][sfit_next_field(&fields)];
+
+		lower(pass, limit->field, limit->amount, limit);
+		if (limit->field == SFIT_NODES)
+			lower(pass, SFIT_MAX_NODES, limit->amount, limit);
+	}
+}
+
+static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind kind)
+{
+	uint64_t levers = lowerable(pass, kind);
+
+	for (uint64_t fields = pass->bounded[kind] & ~SFIT_PLAIN_AMOUNTS; fields;) {
+		enum sfit_field field = sfit_next_field(&fields);
+		uint64_t own = sfit_levers(field) & levers;
+
+		if (own != SFIT_BIT(field) || sfit_wants_all_memory(&pass->job))
+			lower_levers(pass, pass->bound[kind][field], own);
+	}
+}
+
+static void settle_gpu_type(struct sfit_pass *pass)
+{
+	const char *asked = sfit_job_word(pass->asked, SFIT_GPU_TYPE);
+	const struct sfit_setting *recount = NULL;
+
+	if (!sfit_job_has(&pass->sets.job, SFIT_GPU_TYPE) &&
+	    !sfit_job_has(&pass->defaults.job, SFIT_GPU_TYPE))
+		sfit_job_set_word(&pass->job, SFIT_GPU_TYPE, asked);
+	else
+		sfit_refresh_word(pass, SFIT_GPU_TYPE);
+	if (!sfit_job_has(&pass->job, SFIT_GPU_TYPE))
+		return;
+	for (uint64_t spellings = SFIT_GPU_FAMILY; spellings && !recount;)
+		recount = pass->changed_by[sfit_next_field(&spellings)];
+	const char *types = pass->job.value[SFIT_GPU_TYPE].word;
+
+	if (!sfit_wants_gpus(&pass->job))
+		types = recount ? NULL : asked;
+	else if (recount && strchr(types, ','))
+		types = sfit_pool_copy(&pass->decision->verdict->pool, types, strcspn(types, ","));
+	if (recount && types != pass->job.value[SFIT_GPU_TYPE].word)
+		pass->changed_by[SFIT_GPU_TYPE] = recount;
+	sfit_job_set_word(&pass->job, SFIT_GPU_TYPE, types);
+}
+
+// Some clients work out --ntasks from -N and --ntasks-per-node. It must follow if those change.
+static bool has_implied_tasks(const struct sfit_pass *pass)
+{
+	int64_t nodes = sfit_job_amount(pass->asked, SFIT_NODES, 0);
+	int64_t tasks = sfit_times(nodes, sfit_job_amount(pass->asked, SFIT_NTASKS_PER_NODE, 0));
+
+	return tasks && tasks == sfit_job_amount(pass->asked, SFIT_NTASKS, 0) &&
+	       nodes == sfit_job_amount(pass->asked, SFIT_MAX_NODES, 0) &&
+	       !sfit_job_has(&pass->sets.job, SFIT_NTASKS);
+}
+
+static void restore_implied_tasks(struct sfit_pass *pass)
+{
+	const struct sfit_setting *by = pass->changed_by[SFIT_NTASKS_PER_NODE];
+	int64_t tasks = sfit_times(pass->job.value[SFIT_NODES].amount,
+				   pass->job.value[SFIT_NTASKS_PER_NODE].amount);
+
+	change(pass, SFIT_NTASKS, sfit_smaller(tasks, sfit_fields[SFIT_NTASKS].largest),
+	       by ? by : pass->changed_by[SFIT_NODES]);
+}
+
+static void start_over(struct sfit_pass *pass)
+{
+	memcpy(pass->job.value, pass->asked->value, SFIT_PARTITION * sizeof(union sfit_value));
+	memset(pass->changed_by, 0, SFIT_PARTITION * sizeof(const struct sfit_setting *));
+	pass->job.has = (pass->job.has & SFIT_WORD_FIELDS) | (pass->asked->has & ~SFIT_WORD_FIELDS);
+}
+
+void sfit_settle(struct sfit_pass *pass)
+{
+	if (pass->is_settled)
+		return;
+	pass->is_settled = true;
+	if (pass->mode != SFIT_SUBMIT)
+		return;
+	bool tasks_are_implied = has_implied_tasks(pass);
+
+	start_over(pass);
+	if (tasks_are_implied)
+		sfit_job_unset(&pass->job, SFIT_NTASKS);
+	take_defaults_and_sets(pass);
+	settle_time(pass);
+	lower_own_fields(pass, SFIT_MAX);
+	lower_own_fields(pass, SFIT_CLAMP);
+	reconcile_nodes(pass, SFIT_NTASKS);
+	reconcile_nodes(pass, SFIT_GPUS);
+	lower_other_spellings(pass, SFIT_CLAMP);
+	lower_other_spellings(pass, SFIT_MAX);
+	if (pass->changed_by[SFIT_TIME])
+		lower(pass, SFIT_TIME_MIN, pass->job.value[SFIT_TIME].amount,
+		      pass->changed_by[SFIT_TIME]);
+	if (tasks_are_implied)
+		restore_implied_tasks(pass);
+	settle_gpu_type(pass);
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Decides on a new job: picks its partitions, and takes the changes of the first.
+#include "common/policy/pass.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define ELSEWHERE_TRIED_MAX 8
+#define ELSEWHERE_NAMED_MAX 3
+
+// The partitions that admit the job so far.
+struct choice {
+	struct sfit_decision *decision;
+	enum sfit_telling telling;
+	struct sfit_pass first; // or the last to refuse, while there is no first
+	bool has_first;
+	struct sfit_span span;
+	const char *narrowed_by;
+	const char *names; // as a comma list
+	const char *first_tried;
+	const char *routed_by, *dropped_by;
+	bool is_hopeless; // a refusal holds in any partition
+};
+
+static void trace_outcome(struct sfit_pass *pass, bool admits)
+{
+	struct sfit_verdict *verdict = pass->decision->verdict;
+
+	for (const struct sfit_fault *fault = admits ? NULL : pass->faults; fault;
+	     fault = fault->next) {
+		const struct sfit_section *section = sfit_fault_section(pass, fault);
+		struct sfit_text text = {0};
+
+		sfit_text_add(&text, "refuses: ");
+		sfit_explain_fault(&text, pass, fault);
+		sfit_trace(verdict, (struct sfit_step){
+					    .partition = pass->partition,
+					    .origin = section->origin,
+					    .line = fault->setting ? fault->setting->line
+								   : section->hardware.line,
+					    .text = sfit_pool_take(&verdict->pool, &text)});
+	}
+}
+
+static bool holds_anywhere(const struct sfit_pass *pass, const struct sfit_fault *fault)
+{
+	const struct sfit_section *section = sfit_fault_section(pass, fault);
+	uint64_t tested = 0;
+
+	if (pass->decision->policy->lifted_fields & SFIT_BIT(fault->field))
+		return false;
+	if (!sfit_is_rule(section))
+		return strcmp(section->partitions.items[0].text, "*") == 0;
+	for (size_t i = 0; i < section->when.count; i++)
+		tested |= section->when.clauses[i].fields;
+	for (size_t i = 0; i < section->unless.count; i++)
+		tested |= section->unless.clauses[i].fields;
+	return !(tested & SFIT_BIT(SFIT_PARTITION));
+}
+
+static bool judge(struct choice *choice, struct sfit_pass *pass, const struct sfit_job *job,
+		  const char *partition, enum sfit_pass_mode mode)
+{
+	struct sfit_decision *decision = choice->decision;
+	bool is_tracing = decision->is_tracing;
+
+	sfit_pass_start(pass, decision, job, partition, mode);
+	decision->is_tracing &= mode == SFIT_SUBMIT;
+	bool admits = sfit_pass_judge(pass);
+
+	decision->is_tracing = is_tracing;
+	if (is_tracing)
+		trace_outcome(pass, admits);
+	return admits;
+}
+
+static void tell_warnings(struct sfit_pass *pass)
+{
+	for (size_t i = 0; i < pass->listed_count; i++)
+		if (pass->listed[i]->kind == SFIT_WARN)
+			sfit_tell(pass->decision->verdict,
+				  (struct sfit_message){.severity = SFIT_NOTICE,
+							.code = "warn",
+							.field = SFIT_NO_FIELD,
+							.origin = pass->listed[i]->section->origin,
+							.text = pass->listed[i]->text});
+}
+
+// The limit on nodes if there is one, as it is the likeliest cause.
+static const char *narrower(struct sfit_pass *pass)
+{
+	const struct sfit_setting *limit = sfit_ceiling(pass, SFIT_NODES);
+
+	if (limit)
+		return limit->section->origin;
+	if (pass->hardware_block)
+		return pass->hardware_block->origin;
+	for (enum sfit_setting_kind kind = 0; kind < SFIT_BOUND_KINDS; kind++) {
+		uint64_t fields = pass->bounded[kind] & ~SFIT_PLAIN_AMOUNTS;
+
+		if (fields)
+			return pass->bound[kind][sfit_next_field(&fields)]->section->origin;
+	}
+	for (size_t i = 0; i < pass->listed_count; i++)
+		if (pass->listed[i]->kind == SFIT_MULTIPLE)
+			return pass->listed[i]->section->origin;
+	return "the policy";
+}
+
+static bool share_span(struct choice *choice, struct sfit_pass *pass, enum sfit_telling telling)
+{
+	struct sfit_span span = {sfit_larger(choice->span.low, pass->span.low),
+				 sfit_smaller(choice->span.high, pass->span.high)};
+	struct sfit_verdict *verdict = choice->decision->verdict;
+	struct sfit_text text = {0};
+
+	if (span.low <= span.high) {
+		if (span.low != choice->span.low || span.high != choice->span.high)
+			choice->narrowed_by = narrower(pass);
+		choice->span = span;
+		return true;
+	}
+	if (telling == SFIT_TELL_NOTHING)
+		return false;
+	sfit_add_dropped(&text, pass);
+	sfit_text_printf(&text,
+			 "the job would take %" PRId64 " to %" PRId64 " nodes there, and %" PRId64
+			 " to %" PRId64 " in the partitions before it",
+			 pass->span.low, pass->span.high, choice->span.low, choice->span.high);
+	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
+						 .code = "dropped",
+						 .field = SFIT_NODES,
+						 .origin = narrower(pass),
+						 .text = sfit_pool_take(&verdict->pool, &text)});
+	return false;
+}
+
+// A further partition must admit both the request and what the first one made of it.
+static bool admits_too(struct choice *choice, struct sfit_pass *pass, const char *partition,
+		       enum sfit_telling telling)
+{
+	const struct sfit_job *result = &choice->first.job;
+
+	return judge(choice, pass, &choice->decision->asked, partition, SFIT_SUBMIT) &&
+	       (!sfit_job_difference(&pass->job, result) ||
+		judge(choice, pass, result, partition, SFIT_RECHECK)) &&
+	       share_span(choice, pass, telling);
+}
+
+static bool consider(struct choice *choice, const char *partition, bool is_typed)
+{
+	struct sfit_decision *decision = choice->decision;
+	struct sfit_pass further, *pass = choice->has_first ? &further : &choice->first;
+	enum sfit_telling telling = choice->telling;
+
+	if (telling == SFIT_TELL_DROPPED && !is_typed)
+		telling = SFIT_TELL_NOTHING;
+	if (!choice->first_tried)
+		choice->first_tried = partition;
+	if (choice->has_first && sfit_list_has(choice->names, partition, strlen(partition)))
+		return true;
+	if (choice->has_first ? !admits_too(choice, pass, partition, telling)
+			      : !judge(choice, pass, &decision->asked, partition, SFIT_SUBMIT)) {
+		sfit_explain_faults(pass, telling);
+		if (is_typed)
+			choice->dropped_by = pass->faults
+						     ? sfit_fault_section(pass, pass->faults)->origin
+						     : narrower(pass);
+		for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next)
+			choice->is_hopeless |= holds_anywhere(pass, fault);
+		return false;
+	}
+	tell_warnings(pass);
+	if (choice->has_first) {
+		choice->names =
+			sfit_pool_printf(&decision->verdict->pool, "%s,%s", choice->names, partition);
+	} else {
+		choice->has_first = true;
+		choice->names = partition;
+		choice->span = pass->span;
+	}
+	return true;
+}
+
+// `partition` is NULL for a job that names none.
+static void consider_routed(struct choice *choice, const char *partition)
+{
+	const struct sfit_route *route = sfit_find_route(choice->decision, partition);
+
+	if (!route) {
+		consider(choice, partition ? partition : sfit_default_partition(choice->decision),
+			 partition);
+		return;
+	}
+	choice->routed_by = route->origin;
+	for (size_t i = 0; i < route->to.count; i++)
+		if (consider(choice, route->to.items[i].text, false) && !route->picks_all)
+			break;
+}
+
+static void choose(struct choice *choice, struct sfit_decision *decision, enum sfit_telling telling)
+{
+	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION), *item;
+	size_t length;
+
+	choice->decision = decision;
+	choice->telling = telling;
+	choice->has_first = choice->is_hopeless = false;
+	choice->first_tried = choice->narrowed_by = choice->routed_by = choice->dropped_by = NULL;
+	if (!list || !strchr(list, ','))
+		consider_routed(choice, list);
+	else
+		while ((item = sfit_next_item(&list, &length)))
+			consider_routed(choice,
+					sfit_pool_copy(&decision->verdict->pool, item, length));
+	decision->is_tracing = false; // a second round would say the same again
+}
+
+// Saves a whole pass where the block's own limits rule out what the user typed.
+static bool plainly_refuses(const struct sfit_section *block, const struct sfit_job *job)
+{
+	for (size_t i = 0; i < block->setting_count; i++) {
+		const struct sfit_setting *limit = &block->settings[i];
+
+		if (limit->kind == SFIT_MAX && !limit->is_none &&
+		    sfit_job_amount(job, limit->field, INT64_MIN) > limit->amount)
+			return true;
+	}
+	return block->hardware.count && sfit_wants_gpus(job) &&
+	       !sfit_hardware_extent(&block->hardware, sfit_job_word(job, SFIT_GPU_TYPE)).gpus;
+}
+
+static void suggest_elsewhere(struct sfit_decision *decision)
+{
+	const struct sfit_policy *policy = decision->policy;
+	struct sfit_text text = {0};
+	struct sfit_pass pass;
+	int tried = 0, named = 0;
+
+	for (size_t i = 0; i < policy->partition_count && tried < ELSEWHERE_TRIED_MAX &&
+			   named < ELSEWHERE_NAMED_MAX;
+	     i++) {
+		const struct sfit_partition *partition = &policy->partitions[i];
+
+		if (plainly_refuses(partition->block, &decision->asked))
+			continue;
+		tried++;
+		sfit_pass_start(&pass, decision, &decision->asked, partition->name, SFIT_SUBMIT);
+		if (sfit_pass_judge(&pass) && !sfit_find_route(decision, partition->name))
+			sfit_text_printf(&text, "%s--partition=%s",
+					 named++ ? " or " : "the job would be within the limits with ",
+					 partition->name);
+	}
+	if (named)
+		sfit_tell(decision->verdict,
+			  (struct sfit_message){.code = "elsewhere",
+						.field = SFIT_PARTITION,
+						.text = sfit_pool_take(&decision->verdict->pool, &text)});
+}
+
+static void accept_choice(struct choice *choice)
+{
+	struct sfit_placement placement = {
+		.span = choice->span,
+		.span_origin = choice->narrowed_by ? choice->narrowed_by : narrower(&choice->first),
+		.partitions = choice->names,
+		.partitions_origin = choice->routed_by ? choice->routed_by : choice->dropped_by,
+		.is_routed = choice->routed_by,
+	};
+
+	sfit_accept(&choice->first, &placement);
+}
+
+void sfit_decide(const struct sfit_policy *policy, const struct sfit_request *request,
+		 struct sfit_verdict *verdict)
+{
+	struct sfit_decision decision;
+	struct choice choice;
+
+	sfit_verdict_start(verdict, request);
+	if (!sfit_decision_start(&decision, policy, request, verdict)) {
+		verdict->accepted = false;
+	} else if (sfit_decision_is_exempt(&decision)) {
+		verdict->accepted = verdict->exempt = true;
+	} else {
+		// Words cost more than the decision, so they come in a second round if at all.
+		choose(&choice, &decision, SFIT_TELL_NOTHING);
+		if (!choice.has_first || choice.dropped_by)
+			choose(&choice, &decision,
+			       choice.has_first ? SFIT_TELL_DROPPED : SFIT_TELL_REFUSAL);
+		verdict->accepted = choice.has_first;
+		verdict->partition = choice.has_first ? choice.first.partition : choice.first_tried;
+		if (verdict->partition && !*verdict->partition)
+			verdict->partition = NULL;
+		if (choice.has_first)
+			accept_choice(&choice);
+		else if (!choice.is_hopeless)
+			suggest_elsewhere(&decision);
+	}
+	sfit_decision_finish(&decision);
+}

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Judges an update: the job that it would produce may break no limit that the job keeps now, and
+// none further than it does now.
+#include "common/policy/pass.h"
+
+#include <string.h>
+
+#define LABELS (SFIT_BIT(SFIT_JOB_NAME) | SFIT_BIT(SFIT_COMMENT) | SFIT_BIT(SFIT_MAIL_USER))
+#define NODE_RANGE (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES))
+
+struct update {
+	struct sfit_decision before, after;
+	bool was_judged;   // the job as it is now is well-formed and not exempt
+	uint64_t typed;	   // fields that differ
+	uint64_t affected; // and quantities that differ
+	bool only_shrinks;
+};
+
+static const char *partitions_of(const struct sfit_decision *decision)
+{
+	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION);
+
+	return list ? list : sfit_default_partition(decision);
+}
+
+// Steps through the job's partitions. An unknown default partition is one step, named "".
+static const char *next_partition(struct sfit_decision *decision, const char **at)
+{
+	size_t length = 0;
+	bool is_first = !*at;
+
+	if (is_first)
+		*at = partitions_of(decision);
+	const char *item = sfit_next_item(at, &length);
+
+	if (!item)
+		return is_first ? "" : NULL;
+	return sfit_pool_copy(&decision->verdict->pool, item, length);
+}
+
+static bool grows(enum sfit_field field, struct sfit_ratio before, struct sfit_ratio after)
+{
+	if (field == SFIT_CPUS_PER_TASK || field == SFIT_CPUS_PER_GPU || field == SFIT_MEM_PER_CPU ||
+	    field == SFIT_MEM_PER_GPU)
+		return false; // the totals tell
+	if (!before.per || !after.per)
+		return before.per != after.per && !(field == SFIT_TIME && after.per);
+	return field == SFIT_NICE ? after.total < before.total : after.total > before.total;
+}
+
+static void compare_at(struct update *update, int64_t nodes_before, int64_t nodes_after)
+{
+	const struct sfit_job *old = &update->before.asked, *new = &update->after.asked;
+	struct sfit_layout before, after;
+
+	sfit_lay_out(old, nodes_before, NULL, &before);
+	sfit_lay_out(new, nodes_after, NULL, &after);
+	for (enum sfit_field field = 0; field < SFIT_AMOUNT_COUNT; field++) {
+		struct sfit_ratio a = sfit_quantity(old, &before, field);
+		struct sfit_ratio b = sfit_quantity(new, &after, field);
+
+		if (!a.per != !b.per || sfit_is_more(a, b) || sfit_is_more(b, a))
+			update->affected |= SFIT_BIT(field);
+		if (grows(field, a, b))
+			update->only_shrinks = false;
+	}
+}
+
+static void compare_jobs(struct update *update)
+{
+	const struct sfit_job *old = &update->before.asked, *new = &update->after.asked;
+	struct sfit_span before = sfit_node_span(old), after = sfit_node_span(new);
+
+	update->affected = update->typed = sfit_job_difference(old, new);
+	update->only_shrinks = !(update->typed & SFIT_WORD_FIELDS & ~LABELS) &&
+			       sfit_job_amount(new, SFIT_EXCLUSIVE, 0) <=
+				       sfit_job_amount(old, SFIT_EXCLUSIVE, 0);
+	compare_at(update, before.low, after.low);
+	compare_at(update, before.high, after.high);
+}
+
+static bool is_no_worse(const struct update *update, const struct sfit_fault *before,
+			const struct sfit_fault *after)
+{
+	if (update->only_shrinks)
+		return true;
+	if (!after->setting || after->setting->kind == SFIT_REJECT)
+		return false;
+	if (after->setting->kind == SFIT_MIN)
+		return !sfit_is_more(before->value, after->value);
+	if (after->setting->kind >= SFIT_BOUND_KINDS)
+		return !(update->affected & SFIT_BIT(after->field));
+	// Two unlimited values say nothing about the options behind them.
+	if (after->value.total == SFIT_UNLIMITED)
+		return before->value.total == SFIT_UNLIMITED &&
+		       !(update->affected & (NODE_RANGE | SFIT_BIT(after->field)));
+	return !sfit_is_more(after->value, before->value);
+}
+
+static void forgive(const struct update *update, const struct sfit_pass *old, struct sfit_pass *new)
+{
+	for (struct sfit_fault **at = &new->faults; *at;) {
+		const struct sfit_fault *after = *at, *before = old->faults;
+
+		while (before && (before->kind != after->kind || before->setting != after->setting ||
+				  (before->field != after->field && after->setting)))
+			before = before->next;
+		if (before && is_no_worse(update, before, after))
+			*at = after->next;
+		else
+			at = &(*at)->next;
+	}
+}
+
+// A quantity is frozen however it is spelled, but `all` names only what was typed.
+static void check_frozen(const struct update *update, struct sfit_pass *pass)
+{
+	for (size_t i = 0; i < pass->listed_count; i++) {
+		const struct sfit_setting *freeze = pass->listed[i];
+		uint64_t fields = update->typed & freeze->spellings;
+
+		if (freeze->kind != SFIT_FREEZE)
+			continue;
+		if (!fields)
+			fields = update->affected & freeze->spellings;
+		while (fields)
+			sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_SETTING,
+								 .field = sfit_next_field(&fields),
+								 .setting = freeze});
+	}
+}
+
+static void refuse(struct update *update, struct sfit_pass *pass)
+{
+	struct sfit_verdict *verdict = update->after.verdict;
+
+	if (verdict->accepted && *pass->partition)
+		verdict->partition = pass->partition;
+	verdict->accepted = false;
+	sfit_explain_faults(pass, SFIT_TELL_REFUSAL);
+}
+
+static bool leads_to(const struct sfit_route *route, const char *partition)
+{
+	struct sfit_subject name = sfit_subject_of(partition);
+
+	return sfit_patterns_match(&route->to, &name);
+}
+
+// An update cannot be routed, so it may not put a job where a route would have taken it from.
+static void check_route(struct update *update, const char *partition, bool was_there)
+{
+	const struct sfit_route *route = sfit_find_route(&update->after, partition);
+	struct sfit_verdict *verdict = update->after.verdict;
+	struct sfit_text text = {0};
+
+	if (!route || leads_to(route, partition) ||
+	    (was_there && sfit_find_route(&update->before, partition) == route))
+		return;
+	sfit_text_add(&text, "a job like this cannot be in partition ");
+	sfit_text_add_escaped(&text, partition);
+	for (size_t i = 0; i < route->to.count; i++)
+		sfit_text_printf(&text, "%s%s", i ? " or " : "; move it to ",
+				 route->to.items[i].text);
+	sfit_tell(verdict, (struct sfit_message){.code = "route",
+						 .field = SFIT_PARTITION,
+						 .origin = route->origin,
+						 .text = sfit_pool_take(&verdict->pool, &text)});
+	verdict->partition = partition;
+	verdict->accepted = false;
+}
+
+static void judge_in(struct update *update, const char *partition)
+{
+	const char *old_list = partitions_of(&update->before);
+	bool was_there = update->was_judged && (strcmp(old_list, partition) == 0 ||
+						sfit_list_has(old_list, partition, strlen(partition)));
+	struct sfit_pass old, new;
+
+	sfit_pass_start(&new, &update->after, &update->after.asked, partition, SFIT_UPDATE);
+	if (!sfit_pass_judge(&new) && was_there) {
+		sfit_pass_start(&old, &update->before, &update->before.asked, partition, SFIT_UPDATE);
+		sfit_pass_judge(&old);
+		forgive(update, &old, &new);
+	}
+	if (new.faults)
+		refuse(update, &new);
+	check_route(update, partition, was_there);
+}
+
+// What freezes a job is what applies to it now.
+static void check_freezes_in(struct update *update, const char *partition)
+{
+	struct sfit_pass pass;
+
+	sfit_pass_start(&pass, &update->before, &update->before.asked, partition, SFIT_UPDATE);
+	sfit_pass_judge(&pass);
+	pass.faults = NULL;
+	check_frozen(update, &pass);
+	if (pass.faults)
+		refuse(update, &pass);
+}
+
+static void judge_update(struct update *update)
+{
+	const char *partition, *at = NULL;
+
+	while (update->was_judged && (partition = next_partition(&update->before, &at)))
+		check_freezes_in(update, partition);
+	update->after.verdict->exempt = sfit_decision_is_exempt(&update->after);
+	at = NULL;
+	while (!update->after.verdict->exempt && (partition = next_partition(&update->after, &at)))
+		judge_in(update, partition);
+}
+
+void sfit_decide_update(const struct sfit_policy *policy, const struct sfit_request *before,
+			const struct sfit_request *after, struct sfit_verdict *verdict)
+{
+	struct update update = {0};
+
+	sfit_verdict_start(verdict, after);
+	bool was_valid = sfit_decision_start(&update.before, policy, before, verdict);
+
+	verdict->messages = NULL;
+	verdict->message_count = 0;
+	update.before.is_tracing = false;
+	verdict->accepted = sfit_decision_start(&update.after, policy, after, verdict);
+	if (verdict->accepted && was_valid) {
+		update.was_judged = !sfit_decision_is_exempt(&update.before);
+		compare_jobs(&update);
+	}
+	if (verdict->accepted && (update.typed || !was_valid))
+		judge_update(&update);
+	if (update.before.effort < 0)
+		update.after.effort = -1;
+	sfit_decision_finish(&update.after);
+}

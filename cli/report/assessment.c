@@ -53,10 +53,10 @@ static void assess_unended(struct sfit_assessment *assessment, const struct sfit
 {
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		sfit_text_add(&assessment->verdict,
-			      job->end ? "This job never ran." : "This job has not started yet.");
+			      job->end ? "This job never ran." : "Not recorded yet: accounting has this job as waiting to start.");
 		return;
 	}
-	sfit_text_add(&assessment->verdict, "This job has not ended yet.");
+	sfit_text_add(&assessment->verdict, "Not recorded yet: accounting has this job as still running.");
 	sfit_notes_add(&assessment->notes, "running",
 		       "Until it ends there are only Slurm's own figures, marked ~, for the steps "
 		       "that have finished. \"sstat -a %u\" shows the others.",

@@ -105,7 +105,7 @@ static bool fetch(struct report *report)
 	// Advice on CPUs needs to know how many tasks ran.
 	if (report->options.filter.names.length)
 		steps = SFIT_STEPS_ALL;
-	report->accounting = sfit_accounting_open(&report->why);
+	report->accounting = sfit_connect(&report->why);
 	return report->accounting &&
 	       sfit_select(&report->selection, report->accounting, &report->options.filter,
 			   report->ids, report->id_count, steps, &report->why);
@@ -287,7 +287,7 @@ static bool found_all(struct report *report)
 		sfit_jobid_format(&report->ids[i], &report->why);
 	}
 	if (missing)
-		return sfit_fail(&report->why, " not found in accounting");
+		return sfit_fail(&report->why, " not found in accounting, or not recorded yet");
 	if (!report->selection.count)
 		return sfit_fail(&report->why, "no jobs found %s", sfit_say_period(filter).text);
 	return true;

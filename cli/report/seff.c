@@ -244,7 +244,7 @@ static int find_and_show(const char *word, bool debug)
 	if (!sfit_jobid_parse(word, &id))
 		return show(NULL, debug);
 
-	struct sfit_accounting *accounting = sfit_accounting_open(&why);
+	struct sfit_accounting *accounting = sfit_connect(&why);
 	if (accounting && sfit_select(&selection, accounting, &any, &id, 1, SFIT_STEPS_ALL, &why))
 		status = show(first_job(&selection), debug);
 	sfit_selection_free(&selection);

@@ -2,8 +2,21 @@
 #include "cli/report/selection.h"
 
 #include "cli/report/output/progress.h"
+#include "client/session.h"
 
 #include <stdlib.h>
+
+struct sfit_accounting *sfit_connect(struct sfit_text *why)
+{
+	// This has to come before the first thread.
+	if (!sfit_client_init(why))
+		return NULL;
+
+	sfit_progress_start();
+	struct sfit_accounting *accounting = sfit_accounting_open(why);
+	sfit_progress_stop();
+	return accounting;
+}
 
 static bool keep(const struct sfit_attempt *job, void *context)
 {

@@ -4,6 +4,9 @@
 
 #include "cli/report/accounting/query.h"
 
+// sfit_accounting_open(), with a sign of progress if slurmdbd is slow to answer.
+struct sfit_accounting *sfit_connect(struct sfit_text *why);
+
 // Start from {0}.
 struct sfit_selection {
 	struct sfit_attempt **job; // in the order of sfit_attempt_compare(), each once

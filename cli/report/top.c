@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // `sfit top`: where the unused core-hours and GiB-hours are. Only the sums are kept.
 #include "cli/commands.h"
-#include "cli/report/accounting/query.h"
 #include "cli/report/options.h"
 #include "cli/report/output/export.h"
 #include "cli/report/output/progress.h"
+#include "cli/report/selection.h"
 #include "common/units/units.h"
 
 #include <search.h>
@@ -206,7 +206,7 @@ static bool add_job(const struct sfit_attempt *job, void *context)
 static bool add_up(struct top *top)
 {
 	const struct sfit_visitor visitor = {add_job, top, sfit_progress_set};
-	struct sfit_accounting *accounting = sfit_accounting_open(&top->why);
+	struct sfit_accounting *accounting = sfit_connect(&top->why);
 
 	if (!accounting)
 		return false;

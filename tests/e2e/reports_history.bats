@@ -31,7 +31,6 @@ setup_file() {
 	recorded 8 'cpu=many'
 	past_jobs 9 9 "admin_comment='sfit2 cpu=1'"
 	recorded 10 "$usual" state=6 timelimit=60
-	recorded 11 "$usual" "job_name=concat('=cmd|a,', char(27), '[2J', char(10), '\"é')"
 	past_jobs 12 12 "admin_comment='JS1:$(gzip <<<'{"total_time":3600,"gpus":0,"nodes":{"n1":
 		{"cpus":4,"total_time":10800.0,"total_memory":8589934592,"used_memory":3221225472}}}' |
 		base64 -w 0)'"
@@ -126,19 +125,10 @@ on_terminal() {
 		"$(sql 'select time_end from test_job_table where id_job = 1')"
 }
 
-@test "a job's name stays text in a terminal, a spreadsheet and JSON" {
-	export LC_ALL=C.UTF-8
-	contains "$(sfit 11)" '(=cmd|a,\x1b[2J\x0a"é)'
-	lacks "$(sfit 1 11)$(sfit top --by name)" $'\e'
-	equal "$(sfit 11 --csv -o name | tail -n 1)" "\"'=cmd|a,\\x1b[2J\\x0a\"\"\\xc3\\xa9\""
-	equal "$(sfit 11 --json | jq -r '.jobs[0].name')" $'=cmd|a,\e[2J\n"é'
-	run -1 sfit --name "x' or '1'='1"
-}
-
 @test "colour only on a terminal and without NO_COLOR; 80 columns of ASCII in the C locale" {
 	export LC_ALL=C
 	contains "$(on_terminal 'sfit 1')" $'\e[33m'
-	run -0 on_terminal 'export NO_COLOR=1; sfit 7; sfit 11; sfit -a; sfit --name bob1; sfit top'
+	run -0 on_terminal 'export NO_COLOR=1; sfit 7; sfit -a; sfit --name bob1; sfit top'
 	contains "$output" '#####...............'
 	refute grep -E '[^ -~]|.{81}' <<<"$output"
 }
@@ -195,7 +185,7 @@ refuses() {
 
 @test "an unknown job and a wrong call get clear messages" {
 	run -1 sfit 1 999 5_1 -o id
-	equal "$output" $'JOBID\n1\nsfit: job 999, 5_1 not found in accounting'
+	equal "$output" $'JOBID\n1\nsfit: job 999, 5_1 not found in accounting, or not recorded yet'
 	refuses '"tpo" is not a command' tpo
 	refuses '--user: "carol" is not a user' -u carol
 	refuses '"DONE" is not a job state' -s DONE

@@ -24,6 +24,10 @@ await_records() {
 	for job; do record_of "$job" >/dev/null; done
 }
 
+runs_in_accounting() {
+	[[ $(sacct -j "$1" -X -n -P -o State) == RUNNING ]]
+}
+
 has_records() {
 	(($(sacct -j "$1" -D -X -n -P -o AdminComment | grep -c '^sfit1 ') == $2))
 }
@@ -51,9 +55,11 @@ setup_file() {
 	start array '--array=1-5 --mem=1G' 'workload hold $((SLURM_ARRAY_TASK_ID == 3 ? 200 : 40))'
 	start requeued '--requeue' 'test -e once || { touch once; sleep 600; }'
 	start held '--hold --array=3-9' true
+	export odd=$(submit --job-name=$'=cmd|a,\e[2J\n"é' --wrap true)
 	export het=$(submit --mem=300 : --mem=700 --wrap true)
 
 	wait_until 30 test -e "$SFIT_CLUSTER/home/alice/once"
+	wait_until 30 runs_in_accounting "$requeued"
 	sfit "$requeued" >"$BATS_FILE_TMPDIR/running"
 	sfit seff "$requeued" >"$BATS_FILE_TMPDIR/running.seff"
 	scontrol requeue "$requeued"
@@ -63,7 +69,7 @@ setup_file() {
 	await_records "$spiky" "$streaming" "$uneven" "$starved"
 	for name in spiky streaming uneven starved serial; do again $name; done
 	await_records "$spiky_again" "$streaming_again" "$uneven_again" "$starved_again" \
-		"$serial_again" "$sharing" "$rereading" "$lopsided" "$het+1" "$overdue"
+		"$serial_again" "$sharing" "$rereading" "$lopsided" "$het+1" "$odd" "$overdue"
 	wait_until 60 has_records "$array" 5
 	wait_until 60 has_records "$requeued" 2
 
@@ -174,9 +180,9 @@ fits_closely() {
 }
 
 @test "running and pending jobs are reported from Slurm's figures, with no zero made up" {
-	contains "$(<"$BATS_FILE_TMPDIR/running")" RUNNING 'has not ended' "Slurm's own figures"
+	contains "$(<"$BATS_FILE_TMPDIR/running")" RUNNING 'still running' "Slurm's own figures"
 	lacks "$(<"$BATS_FILE_TMPDIR/running")" '#SBATCH' '0%' busy
-	contains "$(sfit "$held")" "${held}_[3-9]" PENDING 'has not started'
+	contains "$(sfit "$held")" "${held}_[3-9]" PENDING 'waiting to start'
 }
 
 @test "a job without a record is not recorded yet, and later is shown by Slurm's figures" {
@@ -201,4 +207,15 @@ fits_closely() {
 	contains "$(<"$BATS_FILE_TMPDIR/running.seff")" $'State: RUNNING\n' 'WARNING: Efficiency'
 	run -3 sfit seff "$held"
 	equal "$output" "Badly formatted array jobid $held with task_id = -2"
+}
+
+@test "a job's name stays text in a terminal, a spreadsheet, JSON and a query" {
+	export LC_ALL=C.UTF-8
+	contains "$(sfit "$odd")" '(=cmd|a,\x1b[2J\x0a"é)'
+	contains "$(LC_ALL=C sfit "$odd")" '"\xc3\xa9)'
+	lacks "$(sfit -a)$(sfit top --by name)" $'\e'
+	equal "$(sfit "$odd" --csv -o name | tail -n 1)" "\"'=cmd|a,\\x1b[2J\\x0a\"\"\\xc3\\xa9\""
+	equal "$(field "$odd" '.jobs[0].name')" $'=cmd|a,\e[2J\n"é'
+	run -1 sfit --name "x' or '1'='1"
+	contains "$output" 'no jobs found'
 }

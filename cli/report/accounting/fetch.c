@@ -90,6 +90,12 @@ static SFIT_LIST *list_of(const struct sfit_words *words)
 	return list;
 }
 
+// slurmdbd makes up such a row when it hears of a step before it has heard of the job.
+static bool is_placeholder(const slurmdb_job_rec_t *row)
+{
+	return !(row->tres_req_str && *row->tres_req_str) && !(row->partition && *row->partition);
+}
+
 static bool index_rows(struct sfit_accounting *accounting, struct sfit_rows *rows,
 		       struct sfit_text *why)
 {
@@ -102,7 +108,7 @@ static bool index_rows(struct sfit_accounting *accounting, struct sfit_rows *row
 	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(rows->list);
 	for (slurmdb_job_rec_t *row; (row = slurm_list_next(iterator));) {
 		// Each resize leaves a row behind, and the last row stands for the whole attempt.
-		if (row->state == JOB_RESIZING)
+		if (row->state == JOB_RESIZING || is_placeholder(row))
 			continue;
 		rows->row[rows->count++] = row;
 		has_site_tres = has_site_tres || sfit_row_has_site_tres(row);
@@ -126,8 +132,11 @@ static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *
 			slurm_list_append(condition->cluster_list, slurm_conf.cluster_name);
 	}
 
+	struct sfit_capture capture;
+	sfit_capture_begin(&capture);
 	*rows = (struct sfit_rows){.list = sfit_database_jobs(&accounting->database, condition)};
 	int error = errno;
+	sfit_capture_end(&capture, NULL);
 
 	SFIT_LIST *lists[] = {condition->userid_list,	 condition->acct_list,
 			      condition->partition_list, condition->jobname_list,

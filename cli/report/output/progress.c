@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 static pthread_t drawer;
+static int terminal; // a copy of standard error, which is redirected while libslurm runs
 static bool drawing;
 static sem_t finished;
 static atomic_int percent;
@@ -25,18 +26,19 @@ static void *draw(void *unused)
 	clock_gettime(CLOCK_REALTIME, &next);
 	for (next.tv_sec++; sem_timedwait(&finished, &next) != 0; next.tv_sec++) {
 		if (errno == ETIMEDOUT)
-			width = fprintf(stderr, "Reading from slurmdbd: %d%% after %d s\r", percent,
+			width = dprintf(terminal, "Reading from slurmdbd: %d%% after %d s\r", percent,
 					++seconds);
 	}
 	if (width > 0)
-		fprintf(stderr, "%*s\r", width, "");
+		dprintf(terminal, "%*s\r", width, "");
 	return unused;
 }
 
 void sfit_progress_start(void)
 {
 	percent = 0;
-	drawing = isatty(STDERR_FILENO) && sem_init(&finished, 0, 0) == 0 &&
+	terminal = isatty(STDERR_FILENO) ? dup(STDERR_FILENO) : -1;
+	drawing = terminal >= 0 && sem_init(&finished, 0, 0) == 0 &&
 		  pthread_create(&drawer, NULL, draw, NULL) == 0;
 }
 
@@ -47,9 +49,10 @@ void sfit_progress_set(double share)
 
 void sfit_progress_stop(void)
 {
-	if (!drawing)
-		return;
-	sem_post(&finished);
-	pthread_join(drawer, NULL);
-	drawing = false;
+	if (drawing) {
+		sem_post(&finished);
+		pthread_join(drawer, NULL);
+	}
+	if (terminal >= 0)
+		close(terminal);
 }

@@ -1,0 +1,405 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/advice/distribution.h"
+#include "common/advice/margin.h"
+#include "common/advice/notes.h"
+#include "common/advice/site.h"
+#include "common/advice/words.h"
+#include "common/config/config.h"
+#include "tests/unit/unit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HOUR 3600.0
+
+// Four busy CPUs, and all but a seventh of its 8G and of its hour.
+static struct sfit_run fitting(void)
+{
+	struct sfit_run run = sfit_run_unknown();
+
+	run.outcome = SFIT_COMPLETED;
+	run.source = SFIT_SOURCE_SFIT;
+	run.nodes = 1;
+	run.cpus = run.cores = 4;
+	run.single_task = true;
+	run.mem_asked = run.mem_allocated = run.limit = 8192;
+	run.need = run.most_need = run.peak = 7000;
+	run.time_limit = HOUR;
+	run.elapsed = 3000;
+	run.cputime = 4 * 3000;
+	run.cpu_share = 1;
+	return run;
+}
+
+static struct sfit_run needing(double mib)
+{
+	struct sfit_run run = fitting();
+
+	run.need = run.most_need = run.peak = mib;
+	return run;
+}
+
+static void keep_busy(struct sfit_run *run, double cpus)
+{
+	run->cputime = cpus * run->elapsed;
+	run->cpu_share = cpus / run->cpus;
+}
+
+static void ask_per_cpu(struct sfit_run *run)
+{
+	run->mem_option = SFIT_OPTION_MEM_PER_CPU;
+	run->mem_asked = run->mem_allocated / run->cpus;
+}
+
+static const char *line_of(struct sfit_advice advice)
+{
+	static char line[256];
+	struct sfit_options options = sfit_say_options(&advice);
+	char *end = line;
+
+	*end = '\0';
+	for (size_t i = 0; i < options.count; i++)
+		end = stpcpy(stpcpy(end, i ? " " : ""), options.option[i].text);
+	return line;
+}
+
+static struct sfit_advice advice_for(const struct sfit_run *run)
+{
+	return sfit_advise(&run, 1, false);
+}
+
+#define assert_advised(run, line) assert_string_equal(line_of(advice_for(&(run))), line)
+
+static const char *note_codes(const struct sfit_run *run)
+{
+	static char codes[256];
+	struct sfit_notes notes = {0};
+	char *end = codes;
+
+	*end = '\0';
+	sfit_note_run(&notes, run, &(struct sfit_named_nodes){.idle = "n2"});
+	for (size_t i = 0; i < notes.count; i++)
+		end = stpcpy(stpcpy(end, i ? " " : ""), notes.note[i].code);
+	sfit_notes_free(&notes);
+	return codes;
+}
+
+static void assert_verdict(const struct sfit_run *run, const char *wanted)
+{
+	struct sfit_advice advice = advice_for(run);
+	struct sfit_text text = {0};
+
+	sfit_say_verdict(&text, "It", &advice);
+	assert_string_equal(sfit_text_str(&text), wanted);
+	sfit_text_free(&text);
+}
+
+TEST(margins_are_ten_to_twenty_percent_on_a_round_figure)
+{
+	for (unsigned mib = 100; mib < 5000000; mib += 1 + mib / 300)
+		assert_in_range(sfit_mib_with_margin(mib, 1) * 10, mib * 11, mib * 12);
+	for (unsigned minutes = 10; minutes < 100000; minutes += 1 + minutes / 300)
+		assert_in_range(sfit_minutes_with_margin(minutes * 60.0) * 10, minutes * 11, minutes * 12);
+	assert_int_equal(sfit_mib_with_margin(443, 1), 500);
+	assert_int_equal(sfit_mib_with_margin(3500, 1), 4096);
+	assert_int_equal(sfit_mib_with_margin(1, 1), 35);
+	assert_int_equal(sfit_minutes_with_margin(21 * HOUR), 24 * 60);
+	assert_int_equal(sfit_minutes_with_margin(1), 5);
+}
+
+TEST(nothing_is_said_when_the_gain_is_trivial)
+{
+	struct sfit_run run = needing(5800);
+
+	assert_advised(run, "");
+	assert_verdict(&run, "It fitted: nothing is worth changing.");
+	assert_string_equal(note_codes(&run), "");
+
+	run = needing(2);
+	run.mem_asked = run.mem_allocated = run.limit = 100;
+	run.time_limit = 600;
+	run.elapsed = 5;
+	keep_busy(&run, 4);
+	assert_advised(run, "");
+}
+
+TEST(memory_is_advised_in_the_spelling_that_the_job_used)
+{
+	struct sfit_run run = needing(1800);
+
+	assert_advised(run, "--mem=2G");
+	ask_per_cpu(&run);
+	assert_advised(run, "--mem-per-cpu=500M");
+	run.mem_option = SFIT_OPTION_MEM_PER_GPU;
+	run.gpus = 2;
+	run.mem_asked = 4096;
+	assert_advised(run, "--mem-per-gpu=1G");
+}
+
+TEST(a_close_call_is_advised_more)
+{
+	struct sfit_run run = needing(8000);
+
+	run.elapsed = 3500;
+	assert_advised(run, "--mem=9G --time=01:05:00");
+	assert_verdict(&run, "It nearly ran out of memory and time.");
+}
+
+TEST(memory_is_not_cut_on_doubtful_figures)
+{
+	struct sfit_run runs[8];
+
+	for (size_t i = 0; i < SFIT_COUNT(runs); i++)
+		runs[i] = needing(500);
+	runs[0].source = SFIT_SOURCE_SLURM;
+	runs[1].need_is_floor = true;
+	runs[2].silent_nodes = 1;
+	runs[3].mem_pressure = 0.2;
+	runs[4].refaults = 4000;
+	runs[5].swap = 2000;
+	runs[6].outcome = SFIT_CUT_SHORT;
+	runs[7].whole_nodes = true;
+	for (size_t i = 0; i < SFIT_COUNT(runs); i++)
+		assert_advised(runs[i], "");
+	assert_verdict(&runs[6], "It cannot be judged.");
+	assert_verdict(&runs[7], "It fitted in time; there is no verdict on CPUs and memory.");
+}
+
+static double random_amount(unsigned short seed[3], double largest)
+{
+	return ceil(pow(largest, erand48(seed)));
+}
+
+static struct sfit_run random_run(unsigned short seed[3])
+{
+	struct sfit_run run = fitting();
+
+	run.source = erand48(seed) < 0.3 ? SFIT_SOURCE_SLURM : SFIT_SOURCE_SFIT;
+	run.cpus = run.cores = (unsigned)random_amount(seed, 128);
+	run.mem_asked = run.mem_allocated = run.limit = run.cpus * random_amount(seed, 50000);
+	run.need = run.most_need = ceil(run.limit * erand48(seed));
+	run.time_limit = 60 * random_amount(seed, 40000);
+	run.elapsed = run.time_limit * erand48(seed);
+	keep_busy(&run, random_amount(seed, run.cpus * 10) / 10);
+	if (erand48(seed) < 0.5)
+		ask_per_cpu(&run);
+	return run;
+}
+
+TEST(advice_after_running_out_is_always_more)
+{
+	unsigned short seed[3] = {1, 2, 3};
+
+	for (int i = 0; i < 20000; i++) {
+		struct sfit_run run = random_run(seed);
+
+		if (i % 3 == 0)
+			run.outcome = SFIT_OUT_OF_MEMORY;
+		else if (i % 3 == 1)
+			run.oom_kills = 1;
+		else
+			run.outcome = SFIT_TIMED_OUT;
+
+		struct sfit_advice advice = advice_for(&run);
+		bool more_memory = (double)advice.mem.amount > run.mem_asked;
+		bool more_time = (double)advice.time.amount * 60 > run.time_limit;
+
+		assert_true(i % 3 == 2 ? more_time : more_memory);
+		assert_true(more_memory || !advice.mem.amount);
+		assert_true(more_time || !advice.time.amount);
+		assert_int_equal(advice.cpus.amount, 0);
+	}
+}
+
+TEST(one_request_serves_every_run)
+{
+	unsigned short seed[3] = {4, 5, 6};
+
+	for (int i = 0; i < 20000; i++) {
+		struct sfit_run runs[3] = {random_run(seed)};
+		const struct sfit_run *all[] = {&runs[0], &runs[1], &runs[2]};
+
+		runs[0].source = SFIT_SOURCE_SFIT;
+		for (size_t n = 1; n < SFIT_COUNT(runs); n++) {
+			runs[n] = runs[0];
+			runs[n].need = runs[n].most_need = ceil(runs[0].limit * erand48(seed));
+			runs[n].elapsed = runs[0].time_limit * erand48(seed);
+			keep_busy(&runs[n], runs[0].cpu_share * runs[0].cpus);
+		}
+
+		struct sfit_advice advice = sfit_advise(all, SFIT_COUNT(all), false);
+		double cpus = advice.cpus.amount ? (double)advice.cpus.amount : runs[0].cpus;
+		double mib = advice.mem.amount ? (double)advice.mem.amount : runs[0].mem_asked;
+		double seconds = advice.time.amount ? (double)advice.time.amount * 60 : runs[0].time_limit;
+
+		if (advice.mem_option == SFIT_OPTION_MEM_PER_CPU)
+			mib *= cpus;
+		for (size_t n = 0; n < SFIT_COUNT(runs); n++) {
+			assert_true(mib >= runs[n].need);
+			assert_true(seconds >= runs[n].elapsed);
+			assert_true(seconds * cpus >= runs[n].cputime - 1e-6);
+		}
+	}
+}
+
+TEST(among_runs_a_kill_counts_and_a_missing_figure_does_not)
+{
+	struct sfit_run small = needing(900), unknown = needing(NAN), killed = needing(8192);
+	const struct sfit_run *runs[] = {&killed, &unknown, &small};
+
+	killed.outcome = SFIT_OUT_OF_MEMORY;
+	assert_string_equal(line_of(sfit_advise(runs + 1, 2, false)), "--mem=1G");
+	assert_string_equal(line_of(sfit_advise(runs, 3, false)), "--mem=16G");
+}
+
+TEST(a_serial_job_is_advised_one_cpu_and_keeps_its_memory)
+{
+	struct sfit_run run = fitting();
+
+	keep_busy(&run, 1);
+	assert_string_equal(note_codes(&run), "serial");
+	assert_advised(run, "--ntasks=1 --cpus-per-task=1");
+	ask_per_cpu(&run);
+	assert_advised(run, "--ntasks=1 --cpus-per-task=1 --mem-per-cpu=8G");
+	run.cores = 2;
+	assert_advised(run, "--ntasks=1 --cpus-per-task=2 --mem-per-cpu=4G");
+}
+
+TEST(cpus_are_not_cut_where_they_may_have_been_used)
+{
+	struct sfit_run run = fitting();
+
+	keep_busy(&run, 1);
+	run.busiest = 4;
+	assert_string_equal(note_codes(&run), "low-cpu");
+	assert_advised(run, "");
+	run.busiest = 1;
+	run.single_task = false;
+	assert_advised(run, "");
+}
+
+TEST(a_busy_core_is_not_half_idle)
+{
+	struct sfit_run run = fitting();
+
+	run.cpus = 2;
+	run.cores = 1;
+	keep_busy(&run, 1);
+	assert_string_equal(note_codes(&run), "hardware-threads");
+	assert_advised(run, "");
+	assert_true(sfit_run_unused_cpu_hours(&run) == 0);
+	run.cores = 0;
+	assert_false(sfit_run_wasted_cpus(&run));
+}
+
+static const char *within(const char *settings, const struct sfit_run *run)
+{
+	struct sfit_findings findings = {0};
+	struct sfit_request owner = {0};
+	struct sfit_text yaml = {0};
+
+	sfit_text_printf(&yaml, "version: 1\npartitions:\n  main: {%s}\n", settings);
+	struct sfit_policy *policy = sfit_config_read(yaml.data, yaml.length, &findings);
+	assert_non_null(policy);
+	sfit_job_set_word(&owner.job, SFIT_PARTITION, "main");
+	sfit_job_set(&owner.job, SFIT_NODES, 1);
+	sfit_job_set(&owner.job, SFIT_MAX_NODES, 1);
+	sfit_job_set(&owner.job, SFIT_CPUS, run->cpus);
+
+	const char *line = line_of(sfit_advise_within(policy, &owner, &run, 1));
+	sfit_policy_free(policy);
+	sfit_findings_free(&findings);
+	sfit_text_free(&yaml);
+	return line;
+}
+
+TEST(a_cut_stays_within_the_policy)
+{
+	struct sfit_run run = needing(443);
+
+	assert_string_equal(within("max: {time: 1d}", &run), "--mem=500M");
+	assert_string_equal(within("min: {mem: 2G}, max: {mem: 4G}", &run), "--mem=2G");
+	assert_string_equal(within("min: {mem-per-cpu: 250M}", &run), "--mem=1000M");
+	assert_string_equal(within("multiple: {mem: 1G}", &run), "--mem=1G");
+	assert_string_equal(within("set: {mem: 8G}", &run), "");
+	// Accounting does not keep the comment, so that refusal says nothing of the advice.
+	assert_string_equal(within("require: [comment]", &run), "--mem=500M");
+}
+
+TEST(a_raise_stays_within_the_policy_and_is_never_less)
+{
+	struct sfit_run run = fitting();
+
+	run.outcome = SFIT_OUT_OF_MEMORY;
+	assert_string_equal(within("max: {mem: 12000M}", &run), "--mem=12000M");
+	assert_string_equal(within("hardware: [{count: 1, cpus: 4, mem: 10G}]", &run), "--mem=10G");
+	assert_string_equal(within("max: {mem: 8G}", &run), "");
+	assert_string_equal(within("max: {mem: 4G}", &run), "");
+	run.outcome = SFIT_TIMED_OUT;
+	assert_string_equal(within("clamp: {time: 90m}", &run), "--time=01:30:00");
+}
+
+TEST(cpus_are_kept_where_the_policy_ties_memory_to_them)
+{
+	struct sfit_run run = needing(3500);
+
+	keep_busy(&run, 1);
+	assert_string_equal(within("max: {mem-per-cpu: 4G}", &run), "--ntasks=1 --cpus-per-task=1 --mem=4G");
+	assert_string_equal(within("max: {mem-per-cpu: 2G}", &run), "--mem=4G");
+	assert_string_equal(within("min: {cpus: 4}", &run), "--mem=4G");
+	ask_per_cpu(&run);
+	assert_string_equal(within("max: {mem-per-cpu: 2G}", &run), "--mem-per-cpu=1G");
+}
+
+TEST(a_distribution_leaves_out_unknown_values_and_finds_outliers)
+{
+	double values[] = {100, NAN, 104, 98, 950, NAN, 130};
+	struct sfit_distribution of = sfit_distribution_of(values, SFIT_COUNT(values), SFIT_SCALE_MIB);
+
+	assert_int_equal(of.known, 5);
+	assert_int_equal(of.unknown, 2);
+	assert_true(of.least == 98 && of.median == 104 && of.most == 950);
+	assert_true(of.first_edge == 0 && of.bin_width == 200);
+	assert_memory_equal(of.bins, ((size_t[]){4, 0, 0, 0, 1}), 5 * sizeof(size_t));
+	assert_true(sfit_is_outlier(&of, 950));
+	assert_false(sfit_is_outlier(&of, 130));
+	assert_false(sfit_is_outlier(&of, NAN));
+}
+
+TEST(figures_are_rounded_for_reading)
+{
+	assert_string_equal(sfit_say_mib(443).text, "443M");
+	assert_string_equal(sfit_say_mib(1536).text, "1.5G");
+	assert_string_equal(sfit_say_mib(10200).text, "10G");
+	assert_string_equal(sfit_say_mib(NAN).text, "-");
+	assert_string_equal(sfit_say_seconds(9.97).text, "10s");
+	assert_string_equal(sfit_say_seconds(59.7).text, "1m");
+	assert_string_equal(sfit_say_seconds(327).text, "5m27s");
+	assert_string_equal(sfit_say_seconds(49 * HOUR).text, "2d01h");
+	assert_string_equal(sfit_say_share(0.004).text, "<1%");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(margins_are_ten_to_twenty_percent_on_a_round_figure),
+		cmocka_unit_test(nothing_is_said_when_the_gain_is_trivial),
+		cmocka_unit_test(memory_is_advised_in_the_spelling_that_the_job_used),
+		cmocka_unit_test(a_close_call_is_advised_more),
+		cmocka_unit_test(memory_is_not_cut_on_doubtful_figures),
+		cmocka_unit_test(advice_after_running_out_is_always_more),
+		cmocka_unit_test(one_request_serves_every_run),
+		cmocka_unit_test(among_runs_a_kill_counts_and_a_missing_figure_does_not),
+		cmocka_unit_test(a_serial_job_is_advised_one_cpu_and_keeps_its_memory),
+		cmocka_unit_test(cpus_are_not_cut_where_they_may_have_been_used),
+		cmocka_unit_test(a_busy_core_is_not_half_idle),
+		cmocka_unit_test(a_cut_stays_within_the_policy),
+		cmocka_unit_test(a_raise_stays_within_the_policy_and_is_never_less),
+		cmocka_unit_test(cpus_are_kept_where_the_policy_ties_memory_to_them),
+		cmocka_unit_test(a_distribution_leaves_out_unknown_values_and_finds_outliers),
+		cmocka_unit_test(figures_are_rounded_for_reading),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -23,7 +23,7 @@ setup_file() {
 	recorded 3 "cpu=50.0% mem=90.0% need=7373M limit=8192M $hour cpus=2 nodes=1/1 cores=1" \
 		cpus_req=1 "tres_alloc='1=2,2=8192,4=1'" timelimit=70
 	recorded 4 "${usual/cpu=50.0%/cpu=99.0%} cpu_pressure=93.0%"
-	recorded 5 "$usual memory_pressure=30.0%"
+	recorded 5 "$usual mem_pressure=30.0%"
 	recorded 6 "cpu=25.0% need=900M peak=950M limit=0M $hour cpus=4 nodes=1/1" mem_req=0 \
 		"tres_alloc='1=4,4=1'"
 	recorded 7 "cpu=1.2% mem=25.0% need=2048M limit=8192M $hour cpus=80 nodes=20/20 idle=19 idle_nodes=1-19" \

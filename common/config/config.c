@@ -179,7 +179,7 @@ struct sfit_policy *sfit_config_read(const char *bytes, size_t length,
 	const struct sfit_node *root;
 
 	if (length > SFIT_CONFIG_MAX_BYTES) {
-		sfit_mistake(&reader, 1, "the file is larger than 4 MiB");
+		sfit_mistake(&reader, 1, SFIT_CONFIG_TOO_LARGE);
 		return NULL;
 	}
 	reader.policy = calloc(1, sizeof(*reader.policy));

@@ -6,6 +6,7 @@
 
 #define SFIT_CONFIG_NAME "sfit.yaml"
 #define SFIT_CONFIG_MAX_BYTES ((size_t)4 << 20)
+#define SFIT_CONFIG_TOO_LARGE "the file is larger than 4 MiB"
 
 struct sfit_finding {
 	struct sfit_finding *next;

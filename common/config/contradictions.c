@@ -213,7 +213,7 @@ static void advise_on_time(struct sfit_reader *reader, const char *partition)
 	const struct sfit_setting *limit = sfit_ceiling(&survey.pass, SFIT_TIME);
 	uint64_t filled = survey.pass.defaults.job.has | survey.pass.sets.job.has;
 
-	if (limit && !(filled & SFIT_BIT(SFIT_TIME)) &&
+	if (limit && !((filled | reader->policy->lifted_fields) & SFIT_BIT(SFIT_TIME)) &&
 	    !sfit_survey_find(&survey, SFIT_REQUIRE, SFIT_TIME))
 		sfit_advise(reader, limit->line,
 			    "a job that gives no time gets the whole %s; a shorter default: {time: "

@@ -32,6 +32,8 @@ const char *sfit_misuse(enum sfit_setting_kind kind, enum sfit_field field)
 			       ? "it is not an option; test it under when, and use reject"
 			       : NULL;
 	default:
+		if (field == SFIT_TIME_MIN)
+			return "it can be tested, but not limited; use time";
 		if (kind == SFIT_CLAMP && field == SFIT_ARRAY_SIZE)
 			return "an array cannot be shortened; use max";
 		return field < SFIT_AMOUNT_COUNT ? NULL

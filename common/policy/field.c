@@ -45,7 +45,7 @@ const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT] = {
 [SFIT_ARRAY_SIZE] = OTHER("array-size", "--array", COUNT, TESTED, MAX_32, "Tasks of a job array"),
 
 [SFIT_MAX_NODES] = OTHER("max-nodes", "--nodes", COUNT, 0, MAX_32, "Top of the node range"),
-[SFIT_TIME_MIN] = OPTION("time-min", TIME, 0, MAX_32, "Shortest time limit that will do"),
+[SFIT_TIME_MIN] = OPTION("time-min", TIME, TESTED, MAX_32, "Shortest time limit that will do"),
 [SFIT_GPUS_PER_TASK] = OPTION("gpus-per-task", COUNT, KEPT, MAX_32, "GPUs for each task"),
 [SFIT_GPUS_PER_SOCKET] = OPTION("gpus-per-socket", COUNT, KEPT, MAX_32, "GPUs on a socket"),
 [SFIT_SOCKETS_PER_NODE] = OPTION("sockets-per-node", COUNT, 0, MAX_16, "Sockets on a node"),

@@ -26,7 +26,7 @@ enum sfit_field {
 	SFIT_NICE,
 	SFIT_ARRAY_SIZE,
 
-	// Further spellings that a job can have but a policy cannot name.
+	// Further spellings that a job can have but a policy cannot limit.
 	SFIT_MAX_NODES,
 	SFIT_TIME_MIN,
 	SFIT_GPUS_PER_TASK,

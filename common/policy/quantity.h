@@ -82,7 +82,7 @@ struct sfit_whole_node {
 // Time, tmp, nice and the like, which do not depend on the layout.
 #define SFIT_PLAIN_AMOUNTS                                                                         \
 	(SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_THREADS_PER_CORE) | SFIT_BIT(SFIT_TMP) |              \
-	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE))
+	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_TIME_MIN))
 
 // The node counts that Slurm could give the job.
 struct sfit_span sfit_node_span(const struct sfit_job *job);

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/policy/load.h"
+
+#include "client/session.h"
+#include "common/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define USUAL_DIRECTORY "/etc/slurm"
+
+void sfit_find_slurm_conf(struct sfit_text *path)
+{
+	const char *found = getenv("SLURM_CONF");
+
+	// libslurm knows where it was built to look, but without a cluster it takes long to say.
+	if (!found && (slurm_conf.slurm_conf || access(USUAL_DIRECTORY, F_OK) != 0) &&
+	    sfit_client_init(NULL))
+		found = slurm_conf.slurm_conf;
+	sfit_text_add(path, found ? found : USUAL_DIRECTORY "/slurm.conf");
+}
+
+static void find_policy(struct sfit_text *path)
+{
+	sfit_find_slurm_conf(path);
+	const char *slash = strrchr(sfit_text_str(path), '/');
+
+	sfit_text_truncate(path, slash ? (size_t)(slash + 1 - sfit_text_str(path)) : 0);
+	sfit_text_add(path, SFIT_CONFIG_NAME);
+}
+
+enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded)
+{
+	struct sfit_text content = {0};
+
+	*loaded = (struct sfit_loaded_policy){0};
+	if (path)
+		sfit_text_add(&loaded->path, path);
+	else
+		find_policy(&loaded->path);
+	path = sfit_text_str(&loaded->path);
+
+	int error = sfit_file_read(AT_FDCWD, path, SFIT_CONFIG_MAX_BYTES, &content) ? 0 : errno;
+
+	if (error == EFBIG)
+		sfit_findings_add(&loaded->findings, 1, false, SFIT_CONFIG_TOO_LARGE);
+	else if (!error)
+		loaded->policy = sfit_config_read(content.data, content.length, &loaded->findings);
+	sfit_text_free(&content);
+	if (loaded->policy)
+		return SFIT_LOAD_OK;
+	if (loaded->findings.mistakes) {
+		sfit_findings_format(&loaded->findings, path, &loaded->why);
+		return SFIT_LOAD_MISTAKES;
+	}
+	sfit_text_printf(&loaded->why, "%s: %s\n", path, strerror(error ? error : ENOMEM));
+	return error == ENOENT ? SFIT_LOAD_MISSING : SFIT_LOAD_UNREADABLE;
+}
+
+void sfit_unload_policy(struct sfit_loaded_policy *loaded)
+{
+	sfit_policy_free(loaded->policy);
+	loaded->policy = NULL;
+	sfit_text_free(&loaded->path);
+	sfit_text_free(&loaded->why);
+	sfit_findings_free(&loaded->findings);
+}

@@ -117,12 +117,14 @@ static bool update(struct sfit_tally *tally, void *context)
 	if (!meter->counted)
 		count_step(meter, tally, now);
 	if (meter->cgroup) {
+		bool tasks_gone = reading->occasion >= SFIT_TASKS_ENDED &&
+				  tally->open_steps <= meter->step.has_tasks;
 		struct sfit_sample sample;
 
 		sfit_cgroup_sample(meter->cgroup, &sample);
 		if (!sampled_last)
 			sample.recent_peak = NAN;
-		sfit_tally_add_sample(tally, &sample, now);
+		sfit_tally_add_sample(tally, &sample, now, tasks_gone);
 		// No hook sees the extern step's cgroup before it goes, so it is watched when at risk.
 		if (!routine || (!meter->step.has_tasks && sfit_need_near_limit(&sample)))
 			add_step_oom(meter, tally);

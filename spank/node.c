@@ -41,7 +41,7 @@ void sfit_node_start(void)
 		size_t abandoned = sfit_spool_finish_abandoned(&spool, sfit_slurmd_node_name(), &why);
 
 		if (abandoned)
-			slurm_info("sfit: reporting %zu jobs that had no epilog here", abandoned);
+			slurm_info("sfit: jobs that had no epilog here, and are reported now: %zu", abandoned);
 		log_any("a job that had no epilog here gets no figures", &why);
 		sfit_cores_save(spool.fd, &why);
 		log_any("cores will be counted as slurm.conf has them", &why);

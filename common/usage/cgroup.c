@@ -23,13 +23,14 @@ enum controller { MEMORY, CPUACCT, CPUSET, CONTROLLER_COUNT };
 
 static const char *const controller_names[] = {"memory", "cpuacct", "cpuset"};
 
-enum file { STAT, PEAK, LIMIT, KERNEL, SWAP, EVENTS, MEMORY_WAIT, CPU, CPU_WAIT, FILE_COUNT };
+enum file { STAT, USAGE, PEAK, LIMIT, KERNEL, SWAP, EVENTS, MEMORY_WAIT, CPU, CPU_WAIT, FILE_COUNT };
 
 static const struct {
 	enum controller controller;
 	const char *v1, *v2;
 } files[FILE_COUNT] = {
 	[STAT] = {MEMORY, "memory.stat", "memory.stat"},
+	[USAGE] = {MEMORY, "memory.usage_in_bytes", "memory.current"},
 	[PEAK] = {MEMORY, "memory.max_usage_in_bytes", "memory.peak"},
 	[LIMIT] = {MEMORY, "memory.limit_in_bytes", "memory.max"},
 	[KERNEL] = {MEMORY, "memory.kmem.usage_in_bytes", NULL},
@@ -107,6 +108,13 @@ static double load_pressure(struct sfit_cgroup *cgroup, enum file file)
 	return total ? number_at(total + strlen("total=")) / 1e6 : NAN;
 }
 
+// Comes straight after memory.stat. Pages in the swap cache are on the anonymous lists too.
+static void reconcile(struct sfit_cgroup *cgroup, struct sfit_sample *sample, double swap_cached)
+{
+	sample->unexplained = load_number(cgroup, USAGE) - sample->held - sample->cache;
+	sample->held += or_zero(sample->swap - or_zero(swap_cached));
+}
+
 static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
 	// v1 does not say which kernel memory is reclaimable. What grows large, such as dentries, is.
@@ -115,13 +123,14 @@ static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 
 	sample->swap = value_of(stat, "total_swap");
 	sample->held = value_of(stat, "total_active_anon") + value_of(stat, "total_inactive_anon") +
-		       value_of(stat, "total_unevictable") +
-		       or_zero(sample->swap - or_zero(value_of(stat, "total_swapcached")));
+		       value_of(stat, "total_unevictable");
 	sample->cache =
 		value_of(stat, "total_active_file") + value_of(stat, "total_inactive_file") + kernel;
+	sample->shmem = value_of(stat, "total_shmem");
 	sample->mapped = value_of(stat, "total_mapped_file");
 	sample->faulted = value_of(stat, "total_pgfault") * cgroup->page_size;
 	sample->refault = value_of(stat, "total_workingset_refault_file") * cgroup->page_size;
+	reconcile(cgroup, sample, value_of(stat, "total_swapcached"));
 	sample->oom = NAN;
 	sample->cputime = load_number(cgroup, CPU) / 1e9;
 }
@@ -139,18 +148,19 @@ static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->swap = load_number(cgroup, SWAP);
 	stat = load(cgroup, cgroup->fds[STAT]);
 	sample->held = value_of(stat, "active_anon") + value_of(stat, "inactive_anon") +
-		       value_of(stat, "unevictable") +
-		       or_zero(sample->swap - or_zero(value_of(stat, "swapcached")));
+		       value_of(stat, "unevictable");
 	for (size_t i = 0; i < SFIT_COUNT(also_held); i++)
 		sample->held += or_zero(value_of(stat, also_held[i]));
 	sample->cache = value_of(stat, "active_file") + value_of(stat, "inactive_file") +
 			or_zero(value_of(stat, "slab_reclaimable"));
+	sample->shmem = value_of(stat, "shmem");
 	sample->mapped = value_of(stat, "file_mapped");
 	sample->faulted = value_of(stat, "pgfault") * cgroup->page_size +
 			  or_zero(value_of(stat, "thp_fault_alloc")) * huge_page_size;
 	// Linux 5.9 split this key in two.
 	sample->refault = cgroup->page_size * fmax(value_of(stat, "workingset_refault_file"),
 						   value_of(stat, "workingset_refault"));
+	reconcile(cgroup, sample, value_of(stat, "swapcached"));
 	sample->oom = value_of(load(cgroup, cgroup->fds[EVENTS]), "oom_kill");
 	sample->cputime = value_of(load(cgroup, cgroup->fds[CPU]), "usage_usec") / 1e6;
 }

@@ -14,7 +14,10 @@ struct sfit_sample {
 	double held; // cannot be reclaimed: anonymous, shared, tmpfs, locked, kernel, swapped out
 	double cache; // can be: file pages and the kernel's caches
 	double mapped; // file and shared pages that processes have mapped
+	double shmem;
 	double swap;
+	// The kernel's total, which is never late, less its breakdown into the above, which can be.
+	double unexplained;
 	double peak; // of this life
 	double recent_peak; // since this reader's last sample; needs Linux 6.12 and v2
 	double limit; // what the kernel enforces

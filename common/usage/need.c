@@ -31,6 +31,12 @@ static void add_to(double *sum, double value)
 		*sum = fmax(*sum, 0) + value;
 }
 
+void sfit_need_add_poll(struct sfit_need *need, const struct sfit_sample *now)
+{
+	raise_to(&need->polled, now->held);
+	raise_to(&need->mapped, now->mapped);
+}
+
 void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *before,
 			    const struct sfit_sample *now)
 {
@@ -42,8 +48,6 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 	double room = top - now->cache;
 	double least_cache = fmin(before->cache, now->cache);
 
-	raise_to(&need->polled, now->held);
-	raise_to(&need->mapped, now->mapped);
 	add_to(&need->cache_growth, fmax(now->cache - before->cache, 0));
 	if (!sfit_known(top)) {
 		raise_to(&need->room, fmin(fault_ceiling, now->limit) - now->cache);

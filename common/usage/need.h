@@ -26,6 +26,8 @@ struct sfit_need {
 	struct sfit_step_totals steps;
 };
 
+void sfit_need_add_poll(struct sfit_need *need, const struct sfit_sample *now);
+
 // Takes the interval between two samples of one life of the cgroup. For the first sample of a life,
 // `before` is all zeros. `now->recent_peak` must be unknown unless it covers just this interval.
 void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *before,

@@ -9,6 +9,10 @@
 #define BUSY_WINDOW 1.0
 #define LITTLE_SWAP (16 * 1048576.0)
 
+// The kernel brings memory.stat up to date at least every two seconds, and usually on reading.
+#define LITTLE_DRIFT (8 * 1048576.0)
+#define LONGEST_LATE 1.9
+
 // clang-format off
 #define WHOLE(key, member) {key, offsetof(struct sfit_tally, member), {"", 0}}
 #define FINE(key, member) {key, offsetof(struct sfit_tally, member), {"", 6}}
@@ -32,6 +36,7 @@ static const struct sfit_figure figures[] = {
 	WHOLE("last.cpu_life", last.cpu_life),
 	WHOLE("last.held", last.held),
 	WHOLE("last.cache", last.cache),
+	WHOLE("last.unexplained", last.unexplained),
 	WHOLE("last.peak", last.peak),
 	WHOLE("last.limit", last.limit),
 	WHOLE("last.faulted", last.faulted),
@@ -40,6 +45,7 @@ static const struct sfit_figure figures[] = {
 	FINE("last.cputime", last.cputime),
 	FINE("last.cpu_wait", last.cpu_wait),
 	FINE("last.memory_wait", last.memory_wait),
+	FINE("late_since", late_since),
 	WHOLE("need.polled", need.polled),
 	WHOLE("need.inferred", need.inferred),
 	WHOLE("need.faulted", need.faulted),
@@ -98,26 +104,64 @@ static void add_growth(double *total, double *last, double now)
 	*last = now;
 }
 
-static void add_memory(struct sfit_tally *tally, const struct sfit_sample *now)
+// Old kernels reuse inode numbers, so a counter that fell also means a new life.
+static void notice_new_life(struct sfit_tally *tally, const struct sfit_sample *now)
 {
 	struct sfit_sample *last = &tally->last;
 
-	// Old kernels reuse inode numbers, so a counter that fell also means a new life.
-	if (now->memory_life != last->memory_life || now->faulted < last->faulted) {
-		last->held = last->cache = last->peak = last->faulted = 0;
-		last->refault = last->oom = 0;
-	}
-	sfit_need_add_interval(&tally->need, last, now);
-	tally->peak = fmax(tally->peak, now->peak);
-	tally->swap = fmax(tally->swap, now->swap);
-	add_growth(&tally->refault, &last->refault, now->refault);
-	add_growth(&tally->oom, &last->oom, now->oom);
+	if (now->memory_life == last->memory_life && !(now->faulted < last->faulted))
+		return;
 	last->memory_life = now->memory_life;
+	last->held = last->cache = last->unexplained = last->peak = 0;
+	last->faulted = last->refault = last->oom = 0;
+	tally->late_since = NAN;
+}
+
+static void close_interval(struct sfit_tally *tally, const struct sfit_sample *now)
+{
+	struct sfit_sample *last = &tally->last;
+
+	sfit_need_add_interval(&tally->need, last, now);
 	last->held = now->held;
 	last->cache = now->cache;
+	last->unexplained = fmax(now->unexplained, 0);
 	last->peak = now->peak;
-	last->limit = now->limit;
 	last->faulted = now->faulted;
+	tally->late_since = NAN;
+}
+
+// A peak less a late figure for the cache would be a spike that never was. So a late breakdown
+// leaves the interval open, unless the job may have no later sample.
+static void add_memory(struct sfit_tally *tally, struct sfit_sample now, double monotonic,
+		       bool tasks_gone)
+{
+	struct sfit_sample *last = &tally->last;
+	double drift;
+
+	notice_new_life(tally, &now);
+	last->limit = now.limit;
+	tally->peak = fmax(tally->peak, now.peak);
+	tally->swap = fmax(tally->swap, now.swap);
+	add_growth(&tally->refault, &last->refault, now.refault);
+	add_growth(&tally->oom, &last->oom, now.oom);
+	sfit_need_add_poll(&tally->need, &now);
+	if (sfit_known(tally->late_since))
+		now.recent_peak = NAN;
+
+	drift = now.unexplained - last->unexplained;
+	if (!(fabs(drift) > LITTLE_DRIFT)) {
+		close_interval(tally, &now);
+	} else if (tasks_gone) {
+		// Only tmpfs files outlive the processes, so the rest is taken for cache.
+		now.cache = fmax(now.held + now.cache + drift - now.shmem, 0);
+		now.held = now.shmem;
+		now.unexplained = last->unexplained;
+		close_interval(tally, &now);
+	} else if (monotonic - tally->late_since > LONGEST_LATE) {
+		close_interval(tally, &now);
+	} else {
+		tally->late_since = fmin(tally->late_since, monotonic);
+	}
 }
 
 // Pressure goes with CPU time: v2 has both even where its memory controller is off.
@@ -141,10 +185,10 @@ static void add_cpu(struct sfit_tally *tally, const struct sfit_sample *now, dou
 }
 
 void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *sample,
-			   double monotonic)
+			   double monotonic, bool tasks_gone)
 {
 	if (sfit_known(sample->memory_life))
-		add_memory(tally, sample);
+		add_memory(tally, *sample, monotonic, tasks_gone);
 	if (sfit_known(sample->cpu_life))
 		add_cpu(tally, sample, monotonic);
 }

@@ -32,6 +32,7 @@ struct sfit_tally {
 	double cpuset_cores;
 
 	struct sfit_sample last;
+	double late_since; // monotonic: while samples are passed over for a late breakdown
 	struct sfit_need need;
 	double peak;
 	double swap;
@@ -51,8 +52,9 @@ struct sfit_moment sfit_moment_now(void);
 // Starts an empty tally.
 void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began);
 
+// `tasks_gone` says that the job has no task left on this node.
 void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *sample,
-			   double monotonic);
+			   double monotonic, bool tasks_gone);
 
 // Adds kills that samples do not count. An unknown number changes nothing.
 void sfit_tally_add_oom(struct sfit_tally *tally, double kills);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Every symbol that the plugin takes from slurmctld and that Slurm's installed headers do not
- * declare, and every difference between the supported releases. The plugin is linked with
+ * declare, and how its interface differs between releases. The plugin is linked with
  * "-z now", so a release that lacks one of these fails at load, not at the first job.
  */
 #pragma once
+
+#include "common/request/release.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,36 +17,23 @@
 #include <slurm/slurmdb.h>
 
 /* job_modify() has an err_msg parameter. */
-#define SFIT_MODIFY_HAS_MESSAGE (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
+#define SFIT_MODIFY_HAS_MESSAGE SFIT_SLURM_SINCE(23, 2)
 
-/* The list of node counts from "-N 2,4,8", as a char **, or NULL where Slurm has none. */
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
-#define SFIT_JOB_SIZES(desc) (&(desc)->job_size_str)
-#else
-#define SFIT_JOB_SIZES(desc) ((void)(desc), (char **)NULL)
-#endif
-
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+#if SFIT_SLURM_SINCE(25, 11)
 #define SFIT_JOB_ID(desc) ((desc)->step_id.job_id)
 #else
 #define SFIT_JOB_ID(desc) ((desc)->job_id)
 #endif
 
-/* What precedes a GRES name in the tres_per_* strings. */
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
-#define SFIT_GRES_PREFIX "gres/"
+/* Marks a max_nodes that Slurm derived from the task count. */
+#ifdef JOB_IMPLICIT_MAX_NODES
+#define SFIT_IMPLICIT_MAX_NODES JOB_IMPLICIT_MAX_NODES
 #else
-#define SFIT_GRES_PREFIX "gres:"
+#define SFIT_IMPLICIT_MAX_NODES 0
 #endif
 
-/* What precedes the count when tres_per_task repeats --cpus-per-task; empty where it does not. */
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
-#define SFIT_TASK_CPU_PREFIX "cpu="
-#elif SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
-#define SFIT_TASK_CPU_PREFIX "cpu:"
-#else
-#define SFIT_TASK_CPU_PREFIX ""
-#endif
+/* An update adds to the GRES that a job has, although the job then shows only the new string. */
+#define SFIT_UPDATE_MERGES_GRES (!SFIT_SLURM_SINCE(24, 11))
 
 /* Logging, as spank.h declares it. */
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -60,6 +49,7 @@ void *slurm_xrecalloc(void **block, size_t count, size_t size, bool clear, bool 
 		      const char *file, int line, const char *function);
 void slurm_xfree(void **block);
 char *slurm_xstrdup(const char *text);
+void slurm_xstrcat(char **text, const char *more);
 void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /*
@@ -69,9 +59,19 @@ void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((forma
 extern slurm_conf_t slurm_conf;
 extern char *default_part_name;
 
-/* The association cache. Strings that these fill in are borrowed: copy them at once. */
+/*
+ * The association cache. Hold the lock and pass `locked`: without it, a cache that is still empty
+ * is fetched from slurmdbd on the spot. The strings filled in are borrowed until the unlock.
+ */
+enum sfit_lock_level { SFIT_NO_LOCK, SFIT_READ_LOCK };
+
+struct sfit_assoc_locks {
+	enum sfit_lock_level assoc, file, qos, res, tres, user, wckey;
+};
+
+void assoc_mgr_lock(struct sfit_assoc_locks *locks);
+void assoc_mgr_unlock(struct sfit_assoc_locks *locks);
 extern void *acct_db_conn;
-extern uint16_t accounting_enforce;
 int assoc_mgr_fill_in_assoc(void *db_conn, slurmdb_assoc_rec_t *assoc, int enforce,
 			    slurmdb_assoc_rec_t **found, bool locked);
 int assoc_mgr_fill_in_qos(void *db_conn, slurmdb_qos_rec_t *qos, int enforce,
@@ -81,6 +81,6 @@ void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_
 /* Root, SlurmUser, or a user whose AdminLevel is Operator or above. */
 bool validate_operator(uid_t uid);
 
-/* The request that would create this job anew. See free_job_copy() for how to release it. */
+/* The request that would create this job anew. See sfit_update_end() for how to release it. */
 job_desc_msg_t *copy_job_record_to_job_desc(void *job_record);
 void slurm_free_job_desc_msg(job_desc_msg_t *desc);

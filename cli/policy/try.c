@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// sfit try: the verdict that the plugin would give a request, and why.
+#include "cli/policy/try.h"
+
+#include "cli/commands.h"
+#include "cli/policy/load.h"
+#include "common/base/file.h"
+#include "common/request/owner.h"
+#include "common/request/sbatch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// The most that Slurm's max_script_size can be.
+#define MAX_SCRIPT_BYTES ((size_t)512 << 20)
+
+static const char usage[] =
+	"Usage: sfit try [OPTION...] [--] [SBATCH-OPTION...] [SCRIPT]\n\n"
+	"Shows the verdict that a request would get, and why. Submits nothing.\n\n"
+	"  --config FILE             the policy; by default sfit.yaml beside slurm.conf\n"
+	"  --as USER                 the job's owner; by default you\n"
+	"  --group GROUP             counts the owner as in this group too; may be repeated\n"
+	"  --interactive             as srun or salloc, not sbatch\n"
+	"  --default-partition NAME  by default the one in slurm.conf\n"
+	"  --json                    for programs\n\n"
+	"Exits with 0 if accepted, 1 if refused, and 2 for a wrong call.\n";
+
+struct attempt {
+	const char *config, *user, *default_partition;
+	struct sfit_text extra_groups; // ":GROUP:GROUP..."
+	bool interactive, json, help;
+
+	struct sfit_sbatch_call call;
+	struct sfit_text script, notes, why;
+	struct sfit_loaded_policy loaded;
+	struct sfit_submission submission;
+	struct sfit_owner *owner;
+	struct sfit_verdict verdicts[SFIT_MAX_COMPONENTS];
+	size_t verdict_count;
+};
+
+// The first word that is not one of these begins sbatch's options, so "--" may be left out.
+static bool read_own_options(struct attempt *attempt, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "config", required_argument, NULL, 'c' },
+		{ "as", required_argument, NULL, 'u' },
+		{ "group", required_argument, NULL, 'g' },
+		{ "default-partition", required_argument, NULL, 'p' },
+		{ "interactive", no_argument, NULL, 'i' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'H' },
+		{ 0 },
+	};
+	int word = 1, code;
+
+	for (optind = 0; (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1 && code != '?';
+	     word = optind) {
+		if (code == ':')
+			return sfit_fail(&attempt->why, "%s needs a value", argv[word]);
+		if (code == 'c')
+			attempt->config = optarg;
+		else if (code == 'u')
+			attempt->user = optarg;
+		else if (code == 'g')
+			sfit_text_printf(&attempt->extra_groups, ":%s", optarg);
+		else if (code == 'p')
+			attempt->default_partition = optarg;
+		attempt->interactive |= code == 'i';
+		attempt->json |= code == 'j';
+		attempt->help |= code == 'h' || code == 'H';
+	}
+	if (code == -1)
+		word = optind;
+	attempt->call = (struct sfit_sbatch_call){ argc - word + 1, argv + word - 1, environ, NULL };
+	return true;
+}
+
+static bool read_script(struct attempt *attempt)
+{
+	static const char bom[] = "\xef\xbb\xbf";
+	struct sfit_sbatch_call *call = &attempt->call;
+	int at = sfit_sbatch_find_script(call->argc, call->argv, &attempt->why);
+
+	if (at < 0 || at == call->argc || attempt->interactive)
+		return at >= 0;
+	if (!sfit_file_read(AT_FDCWD, call->argv[at], MAX_SCRIPT_BYTES, &attempt->script))
+		return sfit_fail(&attempt->why, "cannot read %s: %s", call->argv[at], strerror(errno));
+
+	const char *text = sfit_text_str(&attempt->script);
+
+	if (strncmp(text, "#!", 2) != 0)
+		sfit_text_add(&attempt->notes, "sbatch will refuse the script: its very first "
+					       "characters must be #!\n");
+	if (strstr(text, "\r\n"))
+		sfit_text_add(&attempt->notes, "sbatch will refuse the script: it has DOS line ends\n");
+	call->script = attempt->script.data;
+	if (!strncmp(text, bom, strlen(bom)))
+		call->script += strlen(bom);
+	return true;
+}
+
+// A user whom this machine does not know can still be tried, with the groups that --group gives.
+static bool find_owner(struct attempt *attempt)
+{
+	const struct passwd *entry = attempt->user ? getpwnam(attempt->user) : getpwuid(getuid());
+	char *known = entry ? sfit_names_of(entry->pw_uid) : NULL;
+	const char *names = known ? known : attempt->user;
+
+	if (!known && attempt->user && !attempt->extra_groups.length)
+		sfit_text_add(&attempt->notes, "this machine does not know that user, who counts as "
+					       "in no group\n");
+	attempt->owner = sfit_owner_parse(sfit_pool_printf(&attempt->submission.pool, "%s%s",
+							   names ? names : "",
+							   sfit_text_str(&attempt->extra_groups)));
+	free(known);
+	return attempt->owner || sfit_fail(&attempt->why, "out of memory");
+}
+
+static void add_defaults(struct attempt *attempt, struct sfit_request *request)
+{
+	uint64_t needed = sfit_policy_tested_fields(attempt->loaded.policy) & ~request->job.has &
+			  (SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_QOS));
+	struct sfit_pool *pool = &attempt->submission.pool;
+
+	if (!attempt->default_partition)
+		attempt->default_partition = sfit_try_default_partition(pool);
+	request->default_partition = attempt->default_partition;
+	if (needed && !sfit_try_find_association(request, pool) && !attempt->verdict_count)
+		sfit_text_add(&attempt->notes, "without slurmdbd, the default account counts as none "
+					       "and the default QOS as normal\n");
+}
+
+static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
+{
+	struct sfit_request request = { .wants_trace = true };
+	struct sfit_pool *pool = &attempt->submission.pool;
+
+	if (attempt->interactive)
+		desc->script = NULL;
+	if (!desc->work_dir || *desc->work_dir != '/') {
+		char *here = get_current_dir_name();
+
+		desc->work_dir = (char *)sfit_pool_printf(pool, "%s%s%s", here ? here : "",
+							  desc->work_dir ? "/" : "",
+							  desc->work_dir ? desc->work_dir : "");
+		free(here);
+	}
+	if (!sfit_job_from_desc(desc, &request.job, pool, &attempt->why))
+		return false;
+	sfit_request_set_owner(&request, attempt->owner);
+	add_defaults(attempt, &request);
+
+	struct sfit_verdict *verdict = &attempt->verdicts[attempt->verdict_count++];
+
+	sfit_decide(attempt->loaded.policy, &request, verdict);
+	if (!verdict->partition && verdict->accepted && !verdict->exempt)
+		sfit_text_add(&attempt->notes, "no default partition is known, so no partition's limits "
+					       "were applied; give -p or --default-partition\n");
+	return true;
+}
+
+static int run(struct attempt *attempt)
+{
+	if (sfit_load_policy(attempt->config, &attempt->loaded) != SFIT_LOAD_OK) {
+		fputs(sfit_text_str(&attempt->loaded.why), stderr);
+		return SFIT_EXIT_TROUBLE;
+	}
+	if (!read_script(attempt) || !find_owner(attempt) ||
+	    !sfit_sbatch_read(&attempt->call, &attempt->submission, &attempt->why))
+		return SFIT_EXIT_TROUBLE;
+
+	struct sfit_trial trial = { attempt->verdicts, attempt->submission.count, true, NULL };
+
+	for (size_t i = 0; i < trial.count; i++) {
+		if (!judge(attempt, &attempt->submission.components[i]))
+			return SFIT_EXIT_TROUBLE;
+		trial.accepted &= attempt->verdicts[i].accepted;
+	}
+	trial.notes = sfit_text_str(&attempt->notes);
+	if (!attempt->json) {
+		sfit_try_print_text(&trial);
+	} else if (!sfit_try_print_json(&trial)) {
+		sfit_text_add(&attempt->why, "cannot write the JSON");
+		return SFIT_EXIT_TROUBLE;
+	}
+	return trial.accepted ? SFIT_EXIT_OK : SFIT_EXIT_NO;
+}
+
+static void clean_up(struct attempt *attempt)
+{
+	for (size_t i = 0; i < attempt->verdict_count; i++)
+		sfit_verdict_free(&attempt->verdicts[i]);
+	free(attempt->owner);
+	sfit_pool_free(&attempt->submission.pool);
+	sfit_unload_policy(&attempt->loaded);
+	sfit_text_free(&attempt->extra_groups);
+	sfit_text_free(&attempt->script);
+	sfit_text_free(&attempt->notes);
+	sfit_text_free(&attempt->why);
+}
+
+int sfit_try_main(int argc, char **argv)
+{
+	struct attempt attempt = { 0 };
+	int status = SFIT_EXIT_TROUBLE;
+
+	if (read_own_options(&attempt, argc, argv))
+		status = attempt.help ? (fputs(usage, stdout), SFIT_EXIT_OK) : run(&attempt);
+	if (attempt.why.length)
+		fprintf(stderr, "sfit try: %s\n", sfit_text_str(&attempt.why));
+	clean_up(&attempt);
+	return status;
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The parts of "sfit try".
+#pragma once
+
+#include "common/policy/policy.h"
+
+// What there is to show.
+struct sfit_trial {
+	const struct sfit_verdict *verdicts; // one for each component
+	size_t count;
+	bool accepted;
+	const char *notes; // lines on what sfit had to assume, or what sbatch would object to
+};
+
+void sfit_try_print_text(const struct sfit_trial *trial);
+bool sfit_try_print_json(const struct sfit_trial *trial);
+
+// The partition that slurm.conf marks as the default; NULL if there is none, or no slurm.conf.
+const char *sfit_try_default_partition(struct sfit_pool *pool);
+
+// Asks slurmdbd for the request's default account and QOS, as Slurm would choose them.
+bool sfit_try_find_association(struct sfit_request *request, struct sfit_pool *pool);

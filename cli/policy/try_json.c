@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A verdict for programs. docs/submit.md describes the format.
+#include "cli/policy/try.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/report/output/export.h"
+
+static json_t *text_or_null(const char *text)
+{
+	return sfit_json_text(text ? text : "");
+}
+
+static json_t *value_json(const struct sfit_job *job, enum sfit_field field)
+{
+	if (sfit_fields[field].type == SFIT_TYPE_WORD)
+		return sfit_json_text(sfit_job_word(job, field));
+
+	int64_t amount = sfit_job_amount(job, field, 0);
+
+	if (sfit_fields[field].type == SFIT_TYPE_FLAG)
+		return json_boolean(amount);
+	if (sfit_fields[field].type == SFIT_TYPE_TIME && amount == SFIT_UNLIMITED)
+		amount = 0;
+	return json_integer(amount);
+}
+
+static json_t *job_json(const struct sfit_job *job)
+{
+	json_t *object = json_object();
+
+	for (uint64_t fields = job->has; fields;) {
+		enum sfit_field field = sfit_next_field(&fields);
+
+		json_object_set_new(object, field == SFIT_NODES ? "min-nodes" : sfit_fields[field].name,
+				    value_json(job, field));
+	}
+	return object;
+}
+
+static void append_messages(json_t *array, const struct sfit_message *message)
+{
+	for (; message; message = message->next) {
+		const char *field =
+			message->field == SFIT_NO_FIELD ? NULL : sfit_fields[message->field].name;
+
+		json_array_append_new(array, json_pack("{ss ss? so so}", "code", message->code, "field",
+						       field, "text", text_or_null(message->text),
+						       "origin", text_or_null(message->origin)));
+	}
+}
+
+static json_t *trace_json(const struct sfit_step *step)
+{
+	json_t *array = json_array();
+
+	for (; step; step = step->next)
+		json_array_append_new(array, json_pack("{so so si so}", "partition",
+						       text_or_null(step->partition), "origin",
+						       text_or_null(step->origin), "line", step->line,
+						       "text", text_or_null(step->text)));
+	return array;
+}
+
+static json_t *packing_json(const struct sfit_packing *packing)
+{
+	if (!packing->partition)
+		return json_null();
+	return json_pack("{so sI sI sI}", "partition", text_or_null(packing->partition), "jobs",
+			 (json_int_t)packing->jobs, "idle-cpus", (json_int_t)packing->idle_cpus,
+			 "cpus", (json_int_t)packing->cpus);
+}
+
+static json_t *verdict_json(const struct sfit_verdict *verdict)
+{
+	json_t *messages = json_array(), *env = json_object();
+
+	append_messages(messages, verdict->messages);
+	for (const struct sfit_variable *variable = verdict->env; variable; variable = variable->next)
+		json_object_set_new(env, variable->name,
+				    *variable->value ? sfit_json_text(variable->value) : json_string(""));
+	return json_pack("{sb so so so sb so so so}", "accepted", verdict->accepted, "job",
+			 job_json(&verdict->job), "messages", messages, "env", env, "would-refuse",
+			 verdict->would_refuse, "judged-in", text_or_null(verdict->partition), "trace",
+			 trace_json(verdict->trace), "packing", packing_json(&verdict->packing));
+}
+
+// The top level is the first component's, but for the verdict and the messages, which are all's.
+static void add_components(json_t *root, const struct sfit_trial *trial)
+{
+	json_t *components = json_array();
+
+	for (size_t i = 0; i < trial->count; i++) {
+		json_array_append_new(components, verdict_json(&trial->verdicts[i]));
+		if (i)
+			append_messages(json_object_get(root, "messages"), trial->verdicts[i].messages);
+	}
+	json_object_set_new(root, "accepted", json_boolean(trial->accepted));
+	json_object_set_new(root, "components", components);
+}
+
+bool sfit_try_print_json(const struct sfit_trial *trial)
+{
+	json_t *root = json_pack("{si}", "version", 1), *notes = json_array();
+	json_t *first = verdict_json(trial->verdicts);
+	bool ok = json_object_update(root, first) == 0;
+
+	for (const char *note = trial->notes; *note; note += strcspn(note, "\n") + 1)
+		json_array_append_new(notes, json_stringn(note, strcspn(note, "\n")));
+	json_object_set_new(root, "notes", notes);
+	if (trial->count > 1)
+		add_components(root, trial);
+	ok = ok && json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 && puts("") >= 0;
+	json_decref(first);
+	json_decref(root);
+	return ok;
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/request/count.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST INT32_MAX
+
+static bool skip(const char **at, char expected)
+{
+	if (**at != expected)
+		return false;
+	++*at;
+	return true;
+}
+
+static bool read_number(const char **at, long long *number)
+{
+	const char *start = *at;
+	char *end;
+
+	*number = strtoll(start, &end, 10);
+	*at = end;
+	return end != start && *number >= 0 && *number < INT64_MAX;
+}
+
+// FIRST[-LAST], and how many numbers that is.
+static bool read_range(const char **at, long long *size)
+{
+	long long first, last;
+
+	if (!read_number(at, &first))
+		return false;
+	last = first;
+	if (skip(at, '-') && !read_number(at, &last))
+		return false;
+	*size = last - first + 1;
+	return *size > 0 && *size <= MOST;
+}
+
+bool sfit_count_array_tasks(const char *indexes, uint32_t *count)
+{
+	const char *at = indexes;
+	long long total = 0;
+
+	while (*(at += strspn(at, ","))) {
+		long long size, step = 1;
+
+		skip(&at, '[');
+		if (!read_range(&at, &size))
+			return false;
+		skip(&at, ']');
+		if (skip(&at, ':') && (!read_number(&at, &step) || !step))
+			return false;
+		skip(&at, ']');
+		if (*at == '%')
+			at = strchrnul(at, ',');
+		total += (size - 1) / step + 1;
+		if ((*at && *at != ',') || total > MOST)
+			return false;
+	}
+	*count = (uint32_t)total;
+	return total > 0;
+}
+
+// What follows "[" in a host name, up to and including "]".
+static bool read_bracket(const char **at, long long *size)
+{
+	*size = 0;
+	do {
+		long long part;
+
+		if (!read_range(at, &part) || (*size += part) > MOST)
+			return false;
+	} while (skip(at, ','));
+	return skip(at, ']');
+}
+
+bool sfit_count_hosts(const char *hostlist, uint32_t *count)
+{
+	static const char separators[] = ", \t\n";
+	const char *at = hostlist;
+	long long total = 0;
+
+	while (*(at += strspn(at, separators))) {
+		long long hosts = 1, size;
+
+		while (*at && !strchr(separators, *at))
+			if (*at++ == '[' && (!read_bracket(&at, &size) || (hosts *= size) > MOST))
+				return false;
+		if ((total += hosts) > MOST)
+			return false;
+	}
+	*count = (uint32_t)total;
+	return true;
+}

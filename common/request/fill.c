@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Puts sbatch's options into a description, accepting the values that sbatch accepts.
+#include "common/request/sbatch.h"
+
+#include "common/request/tres.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+
+// After the first bad value the rest is read to no effect.
+struct reader {
+	struct sfit_options *options;
+	job_desc_msg_t *desc;
+	struct sfit_pool *pool;
+	struct sfit_text *why;
+	bool failed;
+};
+
+static char *value_of(const struct reader *reader, enum sfit_option option)
+{
+	return reader->options->value[option];
+}
+
+static void refuse(struct reader *reader, enum sfit_option option, const char *problem)
+{
+	if (reader->failed)
+		return;
+	reader->failed = true;
+	sfit_text_printf(reader->why, "--%s=", sfit_option_name(option));
+	sfit_text_add_escaped(reader->why, value_of(reader, option));
+	sfit_text_printf(reader->why, " %s", problem);
+}
+
+// Of two options that exclude each other, one from the environment gives way.
+static void keep_one(struct reader *reader, enum sfit_option a, enum sfit_option b)
+{
+	struct sfit_options *options = reader->options;
+
+	if (!options->value[a] || !options->value[b])
+		return;
+	if (options->from_environment[a] != options->from_environment[b])
+		options->value[options->from_environment[a] ? a : b] = NULL;
+	else
+		refuse(reader, a,
+		       sfit_pool_printf(reader->pool, "cannot go with --%s", sfit_option_name(b)));
+}
+
+static int64_t number(struct reader *reader, enum sfit_option option, int64_t least, int64_t most,
+		      int64_t unset)
+{
+	const char *text = value_of(reader, option);
+	int64_t value = unset;
+	const char *problem = text ? sfit_parse_integer(text, &value) : NULL;
+
+	if (text && !problem && (value < least || value > most))
+		problem = "is out of range";
+	if (problem)
+		refuse(reader, option, problem);
+	return problem ? unset : value;
+}
+
+static uint16_t small_count(struct reader *reader, enum sfit_option option)
+{
+	return (uint16_t)number(reader, option, 1, NO_VAL16 - 1, NO_VAL16);
+}
+
+static uint32_t minutes(struct reader *reader, enum sfit_option option)
+{
+	const char *text = value_of(reader, option);
+	int64_t value = 0;
+
+	if (!text)
+		return NO_VAL;
+
+	const char *problem = sfit_parse_time(text, &value);
+
+	if (!problem && value != SFIT_UNLIMITED && text[strspn(text, DIGITS ":-")])
+		problem = "is not a time that sbatch takes; write MINUTES, HH:MM:SS or DAYS-HH";
+	else if (!problem && value != SFIT_UNLIMITED && value > INT32_MAX / 60)
+		problem = "is out of range";
+	if (problem)
+		refuse(reader, option, problem);
+	return !value || value == SFIT_UNLIMITED ? INFINITE : (uint32_t)value;
+}
+
+static uint64_t mebibytes(struct reader *reader, enum sfit_option option, uint64_t unset)
+{
+	const char *text = value_of(reader, option);
+	int64_t value = 0;
+
+	if (!text)
+		return unset;
+
+	const char *unit = text + strspn(text, DIGITS);
+	const char *problem = sfit_parse_size(text, &value);
+
+	if (!problem && *unit && (!strchr("kmgtKMGT", *unit) || (unit[1] && strcasecmp(unit + 1, "b"))))
+		problem = "is not a size that sbatch takes; write a whole number and K, M, G or T";
+	else if (!problem && (uint64_t)value >= unset)
+		problem = "is out of range";
+	if (problem)
+		refuse(reader, option, problem);
+	return (uint64_t)value;
+}
+
+// N, MIN-MAX, or a list such as 2,4,8 or 2-8:2, of which the policy sees the ends.
+static void fill_nodes(struct reader *reader)
+{
+	const char *at = value_of(reader, SFIT_OPT_NODES);
+	bool is_list = at && strpbrk(at, ",:");
+	long long least = INT32_MAX, most = 0;
+	char *end;
+
+	for (char separator = ','; at && separator; at = end + 1) {
+		long long count = strtoll(at, &end, 10);
+		bool valid = end != at && count >= 0 && count <= INT32_MAX;
+
+		if (valid && *end && strchr("kK", *end) && end++)
+			count *= 1024;
+		if (!valid || count > INT32_MAX || !strchr(",:-", *end) ||
+		    (separator == '-' && count < least) || (separator == ':' && !count) ||
+		    (is_list && !SFIT_HAS_JOB_SIZES)) {
+			refuse(reader, SFIT_OPT_NODES, "is not a number or range of nodes");
+			return;
+		}
+		if (separator == ':') {
+			most -= (most - least) % count;
+		} else {
+			least = count < least ? count : least;
+			most = count > most ? count : most;
+		}
+		separator = *end;
+		reader->desc->min_nodes = (uint32_t)least;
+		reader->desc->max_nodes = most ? (uint32_t)most : NO_VAL;
+	}
+}
+
+// -B SOCKETS[:CORES[:THREADS]] and --hint, which the single options override.
+static void fill_layout(struct reader *reader)
+{
+	job_desc_msg_t *desc = reader->desc;
+	uint16_t *parts[] = { &desc->sockets_per_node, &desc->cores_per_socket,
+			      &desc->threads_per_core };
+	const char *at = value_of(reader, SFIT_OPT_EXTRA_NODE_INFO);
+	const char *hint = value_of(reader, SFIT_OPT_HINT);
+
+	desc->sockets_per_node = small_count(reader, SFIT_OPT_SOCKETS_PER_NODE);
+	desc->cores_per_socket = small_count(reader, SFIT_OPT_CORES_PER_SOCKET);
+	desc->threads_per_core = small_count(reader, SFIT_OPT_THREADS_PER_CORE);
+	if (at || desc->threads_per_core != NO_VAL16 || value_of(reader, SFIT_OPT_NTASKS_PER_CORE))
+		hint = NULL;
+	for (size_t i = 0; at && i < SFIT_COUNT(parts); i++) {
+		long count = strtol(at, NULL, 10);
+
+		if (count > 0 && count < NO_VAL16 && *parts[i] == NO_VAL16)
+			*parts[i] = (uint16_t)count;
+		if ((at = strchr(at, ':')))
+			at++;
+	}
+	if (hint && strcasecmp(hint, "multithread") != 0)
+		desc->threads_per_core = 1;
+	if (hint && !strcasecmp(hint, "memory_bound"))
+		desc->cores_per_socket = 1;
+}
+
+static void fill_counts(struct reader *reader)
+{
+	job_desc_msg_t *desc = reader->desc;
+	const char *nice = value_of(reader, SFIT_OPT_NICE);
+
+	desc->time_limit = minutes(reader, SFIT_OPT_TIME);
+	desc->time_min = minutes(reader, SFIT_OPT_TIME_MIN);
+	desc->num_tasks = (uint32_t)number(reader, SFIT_OPT_NTASKS, 1, INT32_MAX, NO_VAL);
+	desc->ntasks_per_node = small_count(reader, SFIT_OPT_NTASKS_PER_NODE);
+	desc->ntasks_per_socket = small_count(reader, SFIT_OPT_NTASKS_PER_SOCKET);
+	desc->ntasks_per_tres = small_count(reader, SFIT_OPT_NTASKS_PER_GPU);
+	desc->cpus_per_task = small_count(reader, SFIT_OPT_CPUS_PER_TASK);
+	desc->pn_min_cpus = small_count(reader, SFIT_OPT_MINCPUS);
+	desc->core_spec = (uint16_t)number(reader, SFIT_OPT_CORE_SPEC, 0, NO_VAL16 - 1, NO_VAL16);
+	desc->pn_min_tmp_disk = (uint32_t)mebibytes(reader, SFIT_OPT_TMP, NO_VAL);
+	desc->pn_min_memory = mebibytes(reader, SFIT_OPT_MEM, NO_VAL64);
+	if (value_of(reader, SFIT_OPT_MEM_PER_CPU))
+		desc->pn_min_memory = mebibytes(reader, SFIT_OPT_MEM_PER_CPU, NO_VAL64) | MEM_PER_CPU;
+	if (nice)
+		desc->nice = NICE_OFFSET + (uint32_t)(*nice ? number(reader, SFIT_OPT_NICE, 3 - INT32_MAX,
+								    INT32_MAX - 2, 0) : 100);
+}
+
+static void fill_flags(struct reader *reader)
+{
+	job_desc_msg_t *desc = reader->desc;
+	const char *exclusive = value_of(reader, SFIT_OPT_EXCLUSIVE);
+
+	if (value_of(reader, SFIT_OPT_OVERSUBSCRIBE))
+		desc->shared = JOB_SHARED_OK;
+	if (exclusive && (!*exclusive || !strcasecmp(exclusive, "exclusive")))
+		desc->shared = JOB_SHARED_NONE;
+	else if (exclusive && !strcasecmp(exclusive, "topo"))
+		desc->shared = SFIT_SHARED_TOPO;
+	else if (exclusive && !strcasecmp(exclusive, "user"))
+		desc->shared = JOB_SHARED_USER;
+	else if (exclusive && !strcasecmp(exclusive, "mcs"))
+		desc->shared = JOB_SHARED_MCS;
+	else if (exclusive)
+		refuse(reader, SFIT_OPT_EXCLUSIVE, "is not one of user, mcs and topo");
+	if (value_of(reader, SFIT_OPT_REQUEUE) || value_of(reader, SFIT_OPT_NO_REQUEUE))
+		desc->requeue = value_of(reader, SFIT_OPT_REQUEUE) != NULL;
+	if (value_of(reader, SFIT_OPT_OVERCOMMIT))
+		desc->overcommit = 1;
+	if (value_of(reader, SFIT_OPT_USE_MIN_NODES))
+		desc->bitflags |= USE_MIN_NODES;
+}
+
+static void fill_words(struct reader *reader)
+{
+	job_desc_msg_t *desc = reader->desc;
+
+	desc->account = value_of(reader, SFIT_OPT_ACCOUNT);
+	desc->array_inx = value_of(reader, SFIT_OPT_ARRAY);
+	desc->comment = value_of(reader, SFIT_OPT_COMMENT);
+	desc->exc_nodes = value_of(reader, SFIT_OPT_EXCLUDE);
+	desc->features = value_of(reader, SFIT_OPT_CONSTRAINT);
+	desc->licenses = value_of(reader, SFIT_OPT_LICENSES);
+	desc->mail_user = value_of(reader, SFIT_OPT_MAIL_USER);
+	desc->name = value_of(reader, SFIT_OPT_JOB_NAME);
+	desc->partition = value_of(reader, SFIT_OPT_PARTITION);
+	desc->prefer = value_of(reader, SFIT_OPT_PREFER);
+	desc->qos = value_of(reader, SFIT_OPT_QOS);
+	desc->req_nodes = value_of(reader, SFIT_OPT_NODELIST);
+	desc->reservation = value_of(reader, SFIT_OPT_RESERVATION);
+	desc->wckey = value_of(reader, SFIT_OPT_WCKEY);
+	desc->work_dir = value_of(reader, SFIT_OPT_CHDIR);
+	if (value_of(reader, SFIT_OPT_NODEFILE))
+		refuse(reader, SFIT_OPT_NODEFILE, "cannot be read here; use --nodelist");
+}
+
+// Appends each item of an option to a TRES string, after a prefix.
+static void add_tres(struct reader *reader, char **tres, const char *prefix, enum sfit_option option)
+{
+	const char *at = value_of(reader, option);
+	struct sfit_text text = { 0 };
+
+	if (!at || !*at || !strcasecmp(at, "none"))
+		return;
+	sfit_text_add(&text, *tres ? *tres : "");
+	for (size_t length; *(at += strspn(at, ",")); at += length) {
+		bool has_prefix = !strncmp(at, SFIT_GRES_PREFIX, strlen(SFIT_GRES_PREFIX));
+
+		length = strcspn(at, ",");
+		sfit_text_printf(&text, "%s%s", text.length ? "," : "", has_prefix ? "" : prefix);
+		sfit_text_add_bytes(&text, at, length);
+	}
+	*tres = (char *)sfit_pool_take(reader->pool, &text);
+	if (!sfit_tres_valid(*tres))
+		refuse(reader, option, "is malformed");
+}
+
+static char *per_gpu(struct reader *reader, enum sfit_option option, uint64_t amount)
+{
+	if (!value_of(reader, option))
+		return NULL;
+	return (char *)sfit_pool_printf(reader->pool, "gres/gpu:%llu", (unsigned long long)amount);
+}
+
+static void fill_tres(struct reader *reader)
+{
+	job_desc_msg_t *desc = reader->desc;
+
+	add_tres(reader, &desc->tres_per_job, "gres/gpu:", SFIT_OPT_GPUS);
+	add_tres(reader, &desc->tres_per_node, "gres/gpu:", SFIT_OPT_GPUS_PER_NODE);
+	add_tres(reader, &desc->tres_per_node, "gres/", SFIT_OPT_GRES);
+	add_tres(reader, &desc->tres_per_socket, "gres/gpu:", SFIT_OPT_GPUS_PER_SOCKET);
+	add_tres(reader, &desc->tres_per_task, "", SFIT_OPT_TRES_PER_TASK);
+	add_tres(reader, &desc->tres_per_task, "gres/gpu:", SFIT_OPT_GPUS_PER_TASK);
+	desc->cpus_per_tres =
+		per_gpu(reader, SFIT_OPT_CPUS_PER_GPU, small_count(reader, SFIT_OPT_CPUS_PER_GPU));
+	desc->mem_per_tres = per_gpu(reader, SFIT_OPT_MEM_PER_GPU,
+				     mebibytes(reader, SFIT_OPT_MEM_PER_GPU, NO_VAL64));
+
+	uint64_t cpus = sfit_tres_largest(desc->tres_per_task, SFIT_TRES_CPU);
+
+	if (cpus >= NO_VAL16)
+		refuse(reader, SFIT_OPT_TRES_PER_TASK, "is out of range");
+	else if (cpus)
+		desc->cpus_per_task = (uint16_t)cpus;
+}
+
+bool sfit_sbatch_fill(struct sfit_options *options, job_desc_msg_t *desc, struct sfit_pool *pool,
+		      struct sfit_text *why)
+{
+	struct reader reader = { options, desc, pool, why, false };
+
+	*desc = sfit_empty_desc;
+	keep_one(&reader, SFIT_OPT_MEM, SFIT_OPT_MEM_PER_CPU);
+	keep_one(&reader, SFIT_OPT_MEM, SFIT_OPT_MEM_PER_GPU);
+	keep_one(&reader, SFIT_OPT_MEM_PER_CPU, SFIT_OPT_MEM_PER_GPU);
+	keep_one(&reader, SFIT_OPT_CPUS_PER_TASK, SFIT_OPT_CPUS_PER_GPU);
+	keep_one(&reader, SFIT_OPT_EXCLUSIVE, SFIT_OPT_OVERSUBSCRIBE);
+	keep_one(&reader, SFIT_OPT_NTASKS_PER_GPU, SFIT_OPT_NTASKS_PER_NODE);
+	keep_one(&reader, SFIT_OPT_NTASKS_PER_GPU, SFIT_OPT_GPUS_PER_TASK);
+	keep_one(&reader, SFIT_OPT_NTASKS_PER_GPU, SFIT_OPT_GPUS_PER_SOCKET);
+	fill_nodes(&reader);
+	fill_layout(&reader);
+	fill_counts(&reader);
+	fill_flags(&reader);
+	fill_words(&reader);
+	fill_tres(&reader);
+	return !reader.failed;
+}

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// How a request differs between the supported releases of Slurm.
+#pragma once
+
+#include <slurm/slurm.h>
+
+#define SFIT_SLURM_SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+
+// What precedes a GRES name in the tres_per_* strings.
+#define SFIT_GRES_PREFIX (SFIT_SLURM_SINCE(23, 11) ? "gres/" : "gres:")
+
+// Whether tres_per_task repeats --cpus-per-task, and what precedes a count there.
+#define SFIT_CPUS_IN_TRES_PER_TASK SFIT_SLURM_SINCE(23, 11)
+#define SFIT_PER_TASK_SEPARATOR (SFIT_SLURM_SINCE(24, 5) ? '=' : ':')
+
+// sbatch turns --ntasks-per-node on a fixed number of nodes into --ntasks.
+#define SFIT_SBATCH_DERIVES_TASKS (!SFIT_SLURM_SINCE(23, 2))
+
+// sbatch turns --ntasks with --ntasks-per-node into a least number of nodes.
+#define SFIT_SBATCH_DERIVES_NODES SFIT_SLURM_SINCE(23, 11)
+
+// A --nodelist longer than --nodes is a pool to choose from, and no longer raises the count.
+#define SFIT_NODELIST_MAY_BE_POOL SFIT_SLURM_SINCE(23, 2)
+
+// The node counts of "-N 2,4,8" as a char **, or NULL where Slurm has no such list.
+#define SFIT_HAS_JOB_SIZES SFIT_SLURM_SINCE(23, 2)
+#if SFIT_HAS_JOB_SIZES
+#define SFIT_JOB_SIZES(desc) (&(desc)->job_size_str)
+#else
+#define SFIT_JOB_SIZES(desc) ((void)(desc), (char **)NULL)
+#endif
+
+// A user's --exclusive=topo, which takes whole nodes too.
+#ifdef JOB_SHARED_TOPO
+#define SFIT_SHARED_TOPO JOB_SHARED_TOPO
+#else
+#define SFIT_SHARED_TOPO 4
+#endif

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The names and groups of job owners. The name service can hang, so a thread asks it and callbacks
+ * read a cache. The cache holds the users of /etc/passwd, those whom the policy names, and everyone
+ * who has been asked about.
+ */
+#pragma once
+
+#include "common/request/owner.h"
+
+// The cache is kept in `saved_path` across restarts.
+void sfit_owners_start(const char *saved_path);
+void sfit_owners_stop(void);
+
+// A copy, for free(). NULL for a user who is not in the cache yet, and who is then looked up.
+struct sfit_owner *sfit_owner_find(uid_t uid);
+
+// Looks up these users, and the members of these groups, ahead of their first job. One name a line.
+void sfit_owners_expect(const char *users, const char *groups);

@@ -114,7 +114,7 @@ const struct sfit_column sfit_job_columns[] = {
 	{"id", "JOBID", SFIT_COLUMN_WORD, get_id, "123, 123_7 or 123+1", compare_ids},
 	COLUMN(raw_id, "RAWID", COUNT, "the job's own number, also for a task or component"),
 	COLUMN(name, "NAME", LONG_TEXT, "job name"),
-	COLUMN(user, "USER", LONG_TEXT, "owner"),
+	COLUMN(user, "USER", WORD, "owner"),
 	COLUMN(account, "ACCOUNT", LONG_TEXT, "account"),
 	COLUMN(partition, "PARTITION", LONG_TEXT, "partition"),
 	COLUMN(cluster, "CLUSTER", WORD, "cluster"),

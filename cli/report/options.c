@@ -168,6 +168,8 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 		if (!sfit_words_add(&options->jobs, argv[i], why))
 			return false;
 	}
+	if (filter->start > time(NULL))
+		return sfit_fail(why, "the start time is in the future");
 	if (filter->end && filter->start > filter->end)
 		return sfit_fail(why, "the start time is after the end time");
 	return true;

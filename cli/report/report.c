@@ -217,12 +217,12 @@ static bool print_table(struct report *report)
 {
 	const struct sfit_selection *selection = &report->selection;
 	const char *chosen = report->options.columns;
+	bool one_user = all_share(selection, same_user);
 	char usual[128];
 
-	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,limit,mem",
-		 all_share(selection, same_cluster) ? "" : "cluster,",
-		 all_share(selection, same_user) ? "" : "user,",
-		 any_run(report, has_threads) ? "core" : "cpu");
+	// At 80 columns there is room for the limit or for the user.
+	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,%smem",
+ all_share(selection, same_cluster) ? "" : "cluster,", one_user ? "" : "user,", any_run(report, has_threads) ? "core" : "cpu", one_user ? "limit," : "");
 	if (!sfit_report_options_columns(&report->options, sfit_job_columns, usual,
 					 &report->columns, NULL) ||
 	    !sfit_print_table(&report->columns, (const void *const *)selection->job,
@@ -289,7 +289,7 @@ static bool found_all(struct report *report)
 	if (missing)
 		return sfit_fail(&report->why, " not found in accounting, or not recorded yet");
 	if (!report->selection.count)
-		return sfit_fail(&report->why, "no jobs found %s", sfit_say_period(filter).text);
+		return sfit_fail(&report->why, "no such jobs %s", sfit_say_period(filter).text);
 	return true;
 }
 

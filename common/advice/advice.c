@@ -210,6 +210,8 @@ struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count,
 	struct sfit_advice advice = {.cpus = advise_cpus(runs, count),
 				     .mem_option = last->mem_option};
 
+	for (size_t i = 0; i < count; i++)
+		advice.any_completed |= runs[i]->outcome == SFIT_COMPLETED;
 	if (keep_cpus)
 		advice.cpus.amount = 0;
 	advice.drops_nodes = advice.cpus.amount && last->nodes > 1;

@@ -28,6 +28,7 @@ struct sfit_advice {
 	struct sfit_change time; // minutes
 	enum sfit_mem_option mem_option;
 	bool drops_nodes;
+	bool any_completed;
 };
 
 // The changes to the last run's request that would have served all the runs. They must have ended,

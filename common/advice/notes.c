@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define NOTABLE_MIB 100
+#define NOTABLE_SECONDS 60
 #define NOTABLE_RATIO 1.5
 #define BARELY_BUSY 0.1
 
@@ -62,7 +63,7 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 			       "how much more cannot be measured.");
 	if (run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run))
 		sfit_notes_add(notes, "unfinished",
-			       "The job did not complete. A full run may need more than it used, "
+			       "A full run may need more than this one used, "
 			       "so no cut is advised.");
 }
 
@@ -110,6 +111,12 @@ static void note_nodes(struct sfit_notes *notes, const struct sfit_run *run,
 			       sfit_say_mib(nodes->least_need).text);
 }
 
+// With one CPU there is nothing to cut, so it is worth a word only in a job of some length.
+static bool mostly_waited(const struct sfit_run *run)
+{
+	return sfit_run_cpus_busy(run) < BARELY_BUSY && !run->silent_nodes && (sfit_run_looks_serial(run) || run->elapsed >= NOTABLE_SECONDS);
+}
+
 static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
 {
 	double busy = sfit_run_cpus_busy(run);
@@ -118,11 +125,10 @@ static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
 		sfit_notes_add(notes, "whole-nodes",
 			       "The job had whole nodes to itself, so the CPU and memory figures "
 			       "are for information.");
-	else if (sfit_run_looks_serial(run) && busy < BARELY_BUSY)
+	else if (mostly_waited(run))
 		sfit_notes_add(
 			notes, "mostly-waiting",
-			"The job hardly used its %u CPUs: it spent most of its time waiting.",
-			run->cpus);
+			"The job hardly used its %s: it spent most of its time waiting.", sfit_say_count(run->cpus, "CPU").text);
 	else if (sfit_run_looks_serial(run))
 		sfit_notes_add(
 			notes, "serial",
@@ -208,7 +214,7 @@ static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advic
 			 struct sfit_text *list)
 {
 	if (!list_resources(list, advice, SFIT_FITS)) {
-		sfit_text_add(text, " cannot be judged");
+		sfit_text_add(text, advice->any_completed ? " left too few figures for a verdict" : " did not complete, so there is no verdict");
 		return;
 	}
 	if (advice->cpus.fit && advice->mem.fit && advice->time.fit) {

@@ -217,5 +217,5 @@ fits_closely() {
 	equal "$(sfit "$odd" --csv -o name | tail -n 1)" "\"'=cmd|a,\\x1b[2J\\x0a\"\"\\xc3\\xa9\""
 	equal "$(field "$odd" '.jobs[0].name')" $'=cmd|a,\e[2J\n"é'
 	run -1 sfit --name "x' or '1'='1"
-	contains "$output" 'no jobs found'
+	contains "$output" 'no such jobs'
 }

@@ -162,7 +162,7 @@ TEST(memory_is_not_cut_on_doubtful_figures)
 	runs[7].whole_nodes = true;
 	for (size_t i = 0; i < SFIT_COUNT(runs); i++)
 		assert_advised(runs[i], "");
-	assert_verdict(&runs[6], "It cannot be judged.");
+	assert_verdict(&runs[6], "It did not complete, so there is no verdict.");
 	assert_verdict(&runs[7], "It fitted in time; there is no verdict on CPUs and memory.");
 }
 

@@ -2,12 +2,10 @@
 #include "cli/report/site.h"
 
 #include "client/compat.h"
+#include "common/request/owner.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-#pragma weak sfit_load_policy
-#pragma weak sfit_unload_policy
-#pragma weak sfit_policy_tested_fields
 
 static void describe_job(struct sfit_job *request, const struct sfit_attempt *job)
 {
@@ -26,11 +24,21 @@ static void describe_job(struct sfit_job *request, const struct sfit_attempt *jo
 		sfit_job_set(request, SFIT_CPUS, job->cpus_asked);
 }
 
+static void look_up_groups(struct sfit_loaded_site *site, uid_t uid)
+{
+	char *names = sfit_names_of(uid);
+
+	site->names = names ? sfit_owner_parse(names) : NULL;
+	if (site->names)
+		sfit_request_set_owner(&site->owner, site->names);
+	free(names);
+}
+
 void sfit_site_load(struct sfit_loaded_site *site, struct sfit_accounting *accounting,
 		    const struct sfit_attempt *job)
 {
 	*site = (struct sfit_loaded_site){0};
-	if (!sfit_load_policy || strcmp(job->cluster, slurm_conf.cluster_name) != 0 ||
+	if (strcmp(job->cluster, slurm_conf.cluster_name) != 0 ||
 	    sfit_load_policy(NULL, &site->loaded) != SFIT_LOAD_OK)
 		return;
 
@@ -40,12 +48,14 @@ void sfit_site_load(struct sfit_loaded_site *site, struct sfit_accounting *accou
 		sfit_accounting_qos_name(accounting, job->qos_id, &site->qos);
 		sfit_job_set_word(&site->owner.job, SFIT_QOS, sfit_text_str(&site->qos));
 	}
+	if (tested & SFIT_BIT(SFIT_GROUP))
+		look_up_groups(site, job->uid);
 	site->site = (struct sfit_site){site->loaded.policy, &site->owner};
 }
 
 void sfit_site_unload(struct sfit_loaded_site *site)
 {
-	if (sfit_unload_policy)
-		sfit_unload_policy(&site->loaded);
+	sfit_unload_policy(&site->loaded);
 	sfit_text_free(&site->qos);
+	free(site->names);
 }

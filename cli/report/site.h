@@ -12,7 +12,7 @@ struct sfit_loaded_site {
 	struct sfit_loaded_policy loaded;
 	struct sfit_request owner;
 	struct sfit_text qos;
-	char **groups;
+	struct sfit_owner *names;
 };
 
 void sfit_site_load(struct sfit_loaded_site *site, struct sfit_accounting *accounting,

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#pragma weak sfit_decide
-#pragma weak sfit_verdict_free
-
 #define TIME_FIELDS SFIT_BIT(SFIT_TIME)
 #define CPU_FIELDS                                                                                 \
 	(SFIT_TASK_FAMILY | SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_CPUS) |                           \

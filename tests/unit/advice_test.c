@@ -142,7 +142,7 @@ TEST(a_close_call_is_advised_more)
 	struct sfit_run run = needing(8000);
 
 	run.elapsed = 3500;
-	assert_advised(run, "--mem=9G --time=01:05:00");
+	assert_advised(run, "--mem=9G --time=01:10:00");
 	assert_verdict(&run, "It nearly ran out of memory and time.");
 }
 

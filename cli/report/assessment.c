@@ -52,11 +52,15 @@ static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job
 static void assess_unended(struct sfit_assessment *assessment, const struct sfit_attempt *job)
 {
 	if (job->run.outcome == SFIT_NOT_STARTED) {
-		sfit_text_add(&assessment->verdict,
-			      job->end ? "This job never ran." : "Not recorded yet: accounting has this job as waiting to start.");
+		sfit_text_add(
+			&assessment->verdict,
+			job->end
+				? "This job never ran."
+				: "Not recorded yet: accounting has this job as waiting to start.");
 		return;
 	}
-	sfit_text_add(&assessment->verdict, "Not recorded yet: accounting has this job as still running.");
+	sfit_text_add(&assessment->verdict,
+		      "Not recorded yet: accounting has this job as still running.");
 	sfit_notes_add(&assessment->notes, "running",
 		       "Until it ends there are only Slurm's own figures, marked ~, for the steps "
 		       "that have finished. \"sstat -a %u\" shows the others.",

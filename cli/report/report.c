@@ -222,7 +222,8 @@ static bool print_table(struct report *report)
 
 	// At 80 columns there is room for the limit or for the user.
 	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,%smem",
- all_share(selection, same_cluster) ? "" : "cluster,", one_user ? "" : "user,", any_run(report, has_threads) ? "core" : "cpu", one_user ? "limit," : "");
+		 all_share(selection, same_cluster) ? "" : "cluster,", one_user ? "" : "user,",
+		 any_run(report, has_threads) ? "core" : "cpu", one_user ? "limit," : "");
 	if (!sfit_report_options_columns(&report->options, sfit_job_columns, usual,
 					 &report->columns, NULL) ||
 	    !sfit_print_table(&report->columns, (const void *const *)selection->job,

@@ -114,7 +114,8 @@ static void note_nodes(struct sfit_notes *notes, const struct sfit_run *run,
 // With one CPU there is nothing to cut, so it is worth a word only in a job of some length.
 static bool mostly_waited(const struct sfit_run *run)
 {
-	return sfit_run_cpus_busy(run) < BARELY_BUSY && !run->silent_nodes && (sfit_run_looks_serial(run) || run->elapsed >= NOTABLE_SECONDS);
+	return sfit_run_cpus_busy(run) < BARELY_BUSY && !run->silent_nodes &&
+	       (sfit_run_looks_serial(run) || run->elapsed >= NOTABLE_SECONDS);
 }
 
 static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
@@ -126,9 +127,9 @@ static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
 			       "The job had whole nodes to itself, so the CPU and memory figures "
 			       "are for information.");
 	else if (mostly_waited(run))
-		sfit_notes_add(
-			notes, "mostly-waiting",
-			"The job hardly used its %s: it spent most of its time waiting.", sfit_say_count(run->cpus, "CPU").text);
+		sfit_notes_add(notes, "mostly-waiting",
+			       "The job hardly used its %s: it spent most of its time waiting.",
+			       sfit_say_count(run->cpus, "CPU").text);
 	else if (sfit_run_looks_serial(run))
 		sfit_notes_add(
 			notes, "serial",
@@ -214,7 +215,9 @@ static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advic
 			 struct sfit_text *list)
 {
 	if (!list_resources(list, advice, SFIT_FITS)) {
-		sfit_text_add(text, advice->any_completed ? " left too few figures for a verdict" : " did not complete, so there is no verdict");
+		sfit_text_add(text, advice->any_completed
+					    ? " left too few figures for a verdict"
+					    : " did not complete, so there is no verdict");
 		return;
 	}
 	if (advice->cpus.fit && advice->mem.fit && advice->time.fit) {

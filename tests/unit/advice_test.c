@@ -100,7 +100,8 @@ TEST(margins_are_ten_to_twenty_percent_on_a_round_figure)
 	for (unsigned mib = 100; mib < 5000000; mib += 1 + mib / 300)
 		assert_in_range(sfit_mib_with_margin(mib, 1) * 10, mib * 11, mib * 12);
 	for (unsigned minutes = 10; minutes < 100000; minutes += 1 + minutes / 300)
-		assert_in_range(sfit_minutes_with_margin(minutes * 60.0) * 10, minutes * 11, minutes * 12);
+		assert_in_range(sfit_minutes_with_margin(minutes * 60.0) * 10, minutes * 11,
+				minutes * 12);
 	assert_int_equal(sfit_mib_with_margin(443, 1), 500);
 	assert_int_equal(sfit_mib_with_margin(3500, 1), 4096);
 	assert_int_equal(sfit_mib_with_margin(1, 1), 35);
@@ -231,7 +232,8 @@ TEST(one_request_serves_every_run)
 		struct sfit_advice advice = sfit_advise(all, SFIT_COUNT(all), false);
 		double cpus = advice.cpus.amount ? (double)advice.cpus.amount : runs[0].cpus;
 		double mib = advice.mem.amount ? (double)advice.mem.amount : runs[0].mem_asked;
-		double seconds = advice.time.amount ? (double)advice.time.amount * 60 : runs[0].time_limit;
+		double seconds =
+			advice.time.amount ? (double)advice.time.amount * 60 : runs[0].time_limit;
 
 		if (advice.mem_option == SFIT_OPTION_MEM_PER_CPU)
 			mib *= cpus;
@@ -345,7 +347,8 @@ TEST(cpus_are_kept_where_the_policy_ties_memory_to_them)
 	struct sfit_run run = needing(3500);
 
 	keep_busy(&run, 1);
-	assert_string_equal(within("max: {mem-per-cpu: 4G}", &run), "--ntasks=1 --cpus-per-task=1 --mem=4G");
+	assert_string_equal(within("max: {mem-per-cpu: 4G}", &run),
+			    "--ntasks=1 --cpus-per-task=1 --mem=4G");
 	assert_string_equal(within("max: {mem-per-cpu: 2G}", &run), "--mem=4G");
 	assert_string_equal(within("min: {cpus: 4}", &run), "--mem=4G");
 	ask_per_cpu(&run);
@@ -355,7 +358,8 @@ TEST(cpus_are_kept_where_the_policy_ties_memory_to_them)
 TEST(a_distribution_leaves_out_unknown_values_and_finds_outliers)
 {
 	double values[] = {100, NAN, 104, 98, 950, NAN, 130};
-	struct sfit_distribution of = sfit_distribution_of(values, SFIT_COUNT(values), SFIT_SCALE_MIB);
+	struct sfit_distribution of =
+		sfit_distribution_of(values, SFIT_COUNT(values), SFIT_SCALE_MIB);
 
 	assert_int_equal(of.known, 5);
 	assert_int_equal(of.unknown, 2);

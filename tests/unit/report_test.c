@@ -125,9 +125,9 @@ static struct sfit_cell get_text(const void *row)
 TEST(text_in_csv_is_neither_formula_nor_escape_sequence)
 {
 	static const struct sfit_column name = {.name = "name", .get = get_text};
-	static const void *const rows[] = {"plain", "gr\xc3\xb6\xc3\x9f", "a,\"b\"", "=1+1",	" +1",
-					   "@x",    "-x",		  "a;=1",    "\t=1", "\xc2\x9b",
-					   "\xff"};
+	static const void *const rows[] = {
+		"plain", "gr\xc3\xb6\xc3\x9f", "a,\"b\"", "=1+1", " +1", "@x", "-x", "a;=1",
+		"\t=1",	 "\xc2\x9b",	       "\xff"};
 	FILE *real_stdout = stdout;
 	char *printed;
 	size_t length;
@@ -139,8 +139,9 @@ TEST(text_in_csv_is_neither_formula_nor_escape_sequence)
 	stdout = real_stdout;
 
 	assert_true(ok);
-	assert_string_equal(printed, "name\nplain\ngr\xc3\xb6\xc3\x9f\n\"a,\"\"b\"\"\"\n\"'=1+1\"\n"
-				     "\"' +1\"\n\"'@x\"\n\"'-x\"\n\"a;=1\"\n\\x09=1\n\\xc2\\x9b\n\\xff\n");
+	assert_string_equal(printed,
+			    "name\nplain\ngr\xc3\xb6\xc3\x9f\n\"a,\"\"b\"\"\"\n\"'=1+1\"\n"
+			    "\"' +1\"\n\"'@x\"\n\"'-x\"\n\"a;=1\"\n\\x09=1\n\\xc2\\x9b\n\\xff\n");
 	free(printed);
 }
 

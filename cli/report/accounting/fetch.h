@@ -28,7 +28,8 @@ struct sfit_window {
 // The filter's jobs that were in one of the states between the two times; for a final state, that
 // ended so between them. With no states, those that were eligible or running.
 bool sfit_fetch_window(struct sfit_accounting *accounting, const struct sfit_filter *filter,
-		       const struct sfit_window *window, struct sfit_rows *rows, struct sfit_text *why);
+		       const struct sfit_window *window, struct sfit_rows *rows,
+		       struct sfit_text *why);
 
 // The filter's jobs with these IDs, with steps, whatever their times and states.
 bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter *filter,

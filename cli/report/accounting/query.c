@@ -10,8 +10,8 @@
 #include <string.h>
 
 #define ROWS_PER_WINDOW 4000
-// From 200 values in a list, MySQL and MariaDB guess what an index would find, and with most jobs in
-// no array, the guess makes them read the whole table.
+// From 200 values in a list, MySQL and MariaDB guess what an index would find, and with most jobs
+// in no array, the guess makes them read the whole table.
 #define IDS_PER_QUERY 190
 #define HOUR 3600
 #define DAY (24 * HOUR)
@@ -96,7 +96,8 @@ static struct sfit_jobid id_of(const struct sfit_attempt *job)
 
 // A job that started before the window lacks its earlier steps there, so they are asked for by its
 // ID. `served` counts the jobs for which the window's own steps do, or would have done.
-static bool visit_rows(const struct walk *walk, const struct sfit_window *window, const struct sfit_rows *rows, size_t *served)
+static bool visit_rows(const struct walk *walk, const struct sfit_window *window,
+		       const struct sfit_rows *rows, size_t *served)
 {
 	struct batch *batch = malloc(sizeof(*batch));
 	bool ok = true;
@@ -174,15 +175,15 @@ static bool walk_unended(const struct walk *walk)
 	const struct sfit_filter *filter = walk->filter;
 	unsigned states = filter->states ? states_of_kind(filter, false) : 0;
 	// As in sacct, RUNNING means now, unless a start is given.
-	struct sfit_window window = {states, states && filter->start ? walk->start : walk->end - 1, walk->end, false};
+	struct sfit_window window = {states, states && filter->start ? walk->start : walk->end - 1,
+				     walk->end, false};
 	size_t served = 0;
 	struct sfit_rows rows;
 
 	if (filter->only_ended || (filter->states && !states))
 		return true;
 
-	bool ok = sfit_fetch_window(walk->accounting, filter, &window, &rows,
-				    walk->why);
+	bool ok = sfit_fetch_window(walk->accounting, filter, &window, &rows, walk->why);
 	keep_rows(walk, &rows, walk->start, walk->end, false);
 	ok = ok && visit_rows(walk, &window, &rows, &served);
 	sfit_rows_free(&rows);
@@ -224,7 +225,8 @@ static bool walk_ended(const struct walk *walk)
 		window.with_steps = served > rows.count * 3 / 4;
 		width = next_width(width, rows.count, widest);
 		sfit_rows_free(&rows);
-		tell_progress(walk->visitor, (double)(walk->end - window.to) / (walk->end - walk->start));
+		tell_progress(walk->visitor,
+			      (double)(walk->end - window.to) / (walk->end - walk->start));
 	}
 	return ok;
 }

@@ -26,8 +26,8 @@ static void *draw(void *unused)
 	clock_gettime(CLOCK_REALTIME, &next);
 	for (next.tv_sec++; sem_timedwait(&finished, &next) != 0; next.tv_sec++) {
 		if (errno == ETIMEDOUT)
-			width = dprintf(terminal, "Reading from slurmdbd: %d%% after %d s\r", percent,
-					++seconds);
+			width = dprintf(terminal, "Reading from slurmdbd: %d%% after %d s\r",
+					percent, ++seconds);
 	}
 	if (width > 0)
 		dprintf(terminal, "%*s\r", width, "");

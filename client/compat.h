@@ -44,3 +44,10 @@ static inline const char *sfit_stored_exclusivity(const slurmdb_job_rec_t *job
 	return NULL;
 #endif
 }
+
+// Among the SelectTypeParameters: memory is allocated, and not just compared with a node's.
+#ifdef CR_MEMORY
+#define SFIT_SELECT_MEMORY CR_MEMORY
+#else
+#define SFIT_SELECT_MEMORY SELECT_MEMORY
+#endif

@@ -5,6 +5,8 @@ void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *sett
 {
 	if (setting->is_none) {
 		sfit_text_add(text, "none");
+	} else if (setting->kind == SFIT_ENV) {
+		sfit_text_add_escaped(text, setting->text);
 	} else if (setting->text) {
 		sfit_text_add(text, setting->text);
 	} else if (setting->kind == SFIT_ALLOW) {
@@ -31,10 +33,10 @@ void sfit_describe_condition(struct sfit_text *text, const struct sfit_condition
 	}
 }
 
-void sfit_describe_section(struct sfit_text *text, const struct sfit_section *section)
+void sfit_describe_settings(struct sfit_text *text, const struct sfit_setting *settings, size_t count)
 {
-	for (size_t i = 0; i < section->setting_count; i++) {
-		const struct sfit_setting *setting = &section->settings[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct sfit_setting *setting = &settings[i];
 
 		if (i && setting->kind == setting[-1].kind)
 			sfit_text_add(text, ", ");
@@ -45,6 +47,11 @@ void sfit_describe_section(struct sfit_text *text, const struct sfit_section *se
 			sfit_text_printf(text, "%s=", setting->name);
 		sfit_describe_value(text, setting);
 	}
+}
+
+void sfit_describe_section(struct sfit_text *text, const struct sfit_section *section)
+{
+	sfit_describe_settings(text, section->settings, section->setting_count);
 	if (section->hardware.count) {
 		sfit_text_add(text, section->setting_count ? "; hardware " : "hardware ");
 		sfit_describe_hardware(text, &section->hardware);

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands.h"
+#include "cli/policy/compare.h"
+#include "cli/policy/load.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static const char usage[] =
+	"Usage: sfit check [--offline] [FILE]\n\n"
+	"Lists every mistake in a config, by default the sfit.yaml beside slurm.conf. If a\n"
+	"controller answers, also warns where the config disagrees with the partitions.\n\n"
+	"  --offline  do not ask a controller\n\n"
+	"Exits with 0 if there are no mistakes, even if there are warnings, and with 1 if there are.\n";
+
+static const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void print_findings(const struct sfit_loaded_policy *loaded, bool was_compared)
+{
+	const struct sfit_findings *findings = &loaded->findings;
+	const char *path = sfit_text_str(&loaded->path);
+	struct sfit_text lines = {0};
+	struct stat status;
+
+	sfit_findings_format(findings, path, &lines);
+	fputs(sfit_text_str(&lines), stdout);
+	sfit_text_free(&lines);
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IWOTH)
+		printf("%s: warning: anyone can write to it, so slurmctld will not load it; run chmod "
+		       "o-w\n",
+		       path);
+	if (findings->mistakes)
+		return;
+	printf("%s is good", path);
+	if (findings->warnings)
+		printf(", with %zu warning%s", findings->warnings, plural(findings->warnings));
+	puts(was_compared ? "" : " (not compared with a running cluster)");
+}
+
+int sfit_check_main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{"offline", no_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
+	struct sfit_loaded_policy loaded;
+	bool is_offline = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'o')
+		is_offline = true;
+	if (option != -1 || argc - optind > 1) {
+		fputs(usage, option == 'h' ? stdout : stderr);
+		return option == 'h' ? SFIT_EXIT_OK : SFIT_EXIT_TROUBLE;
+	}
+	enum sfit_load_status status = sfit_load_policy(argv[optind], &loaded);
+
+	if (status == SFIT_LOAD_OK || status == SFIT_LOAD_MISTAKES)
+		print_findings(&loaded, loaded.policy && !is_offline &&
+						sfit_compare_with_cluster(loaded.policy, &loaded.findings));
+	else
+		fprintf(stderr, "sfit: %s", sfit_text_str(&loaded.why));
+	sfit_unload_policy(&loaded);
+	if (status == SFIT_LOAD_OK)
+		return SFIT_EXIT_OK;
+	return status == SFIT_LOAD_MISTAKES ? SFIT_EXIT_NO : SFIT_EXIT_TROUBLE;
+}

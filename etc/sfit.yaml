@@ -1,0 +1,41 @@
+# The job policy of sfit; see sfit.yaml(5). Keep it beside slurm.conf.
+#
+# As it stands, it sets no limits. "sfit init" writes one that knows your partitions and nodes.
+# After a change, run "sfit check"; the controller picks the file up within seconds.
+version: 1
+
+# With "warn", users are told what would happen, but nothing is refused or changed.
+mode: enforce
+
+## Owners whose jobs are left alone.
+#exempt: {user: [root], group: [admins]}
+
+## Names or globs. Every block that matches applies, in this order, and limits add up.
+#partitions:
+#  "*":
+#    default: {time: 1h, mem-per-cpu: 2G}
+#  short:
+#    max: {time: 4h, nodes: 2}
+#  long:
+#    max: {time: 7d, mem-per-cpu: 4G}
+#    require: [time]
+#  gpu:
+#    hardware: [{count: 8, cpus: 32, mem: 352G, gpus: "a100:4"}]
+#    min: {gpus: 1}
+#    max: {time: 2d, cpus-per-gpu: 8}
+#    hint: See https://hpc.example.org/gpu
+
+## Partitions for jobs that name none. The first route that matches decides.
+#routes:
+#  - when: {gpus: ">0"}
+#    to: [gpu]
+#  - to: [short, long]
+
+## These apply after the partition blocks, in this order.
+#rules:
+#  - name: interactive
+#    when: {interactive: true}
+#    clamp: {time: 4h}
+
+## Where and how the use of each job is recorded in accounting.
+#record: {field: admin_comment, format: text}

@@ -39,7 +39,11 @@ job_submit_sfit_la_LIBADD = libbase.la
 job_submit_sfit_la_LDFLAGS = $(PLUGIN_LINK_FLAGS) -Wl,-z,now \
 	-export-symbols $(srcdir)/job_submit/plugin.sym
 
-sfit_SOURCES = cli/main.c cli/commands.h
+sfit_SOURCES = cli/main.c cli/commands.h \
+	cli/doctor/cgroups.c cli/doctor/checks.h cli/doctor/controller.c cli/doctor/database.c \
+	cli/doctor/diagnosis.c cli/doctor/diagnosis.h cli/doctor/doctor.c cli/doctor/plugins.c \
+	cli/doctor/recent_jobs.c cli/doctor/slurm_files.c cli/doctor/slurm_files.h \
+	cli/doctor/spools.c cli/doctor/test_job.c
 sfit_LDADD = libbase.la $(SLURM_LIBS)
 sfit_LDFLAGS =
 
@@ -48,6 +52,7 @@ include submit.am
 include measure.am
 include deliver.am
 include reports.am
+sfit_LDADD += libjournal.la libusage.la librecord.la libbase.la
 
 tools: $(TOOLS)
 fuzzers: $(FUZZERS)

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The checks of `sfit doctor`. Each reads slurm_conf, so sfit_client_init() comes first.
+#pragma once
+
+#include "cli/doctor/diagnosis.h"
+#include "common/policy/policy.h"
+
+// A report or a record that is this late is not merely on its way.
+#define SFIT_BACKLOG_SECONDS 60
+
+// Whether the plugins and the relay are named in Slurm's config, installed, and built for it.
+void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis);
+
+// Whether jobs get the cgroups that the figures come from.
+void sfit_doctor_check_cgroups(struct sfit_diagnosis *diagnosis);
+
+// sfit.yaml, and what the plugin in slurmctld says of itself. Returns the file's record settings.
+struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *diagnosis);
+
+// Reports that wait on this host.
+void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis);
+
+// slurmdbd and its settings. Returns whether it answers, which the last two checks need.
+bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,
+				struct sfit_record_settings settings);
+
+// Submits a tiny job with these further sbatch options, and waits for its record.
+void sfit_doctor_try_job(struct sfit_diagnosis *diagnosis, char *const *sbatch_options,
+			 int wait_seconds);
+
+// How many of the last day's jobs have a record, and who else writes AdminComment.
+void sfit_doctor_check_jobs(struct sfit_diagnosis *diagnosis, struct sfit_record_settings settings);

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// sfit doctor: checks an installation end to end.
+#include "cli/commands.h"
+#include "cli/doctor/checks.h"
+#include "client/session.h"
+#include "common/units/units.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+enum { DEFAULT_WAIT_SECONDS = 120, MAX_WAIT_SECONDS = 86400 };
+
+static const char usage[] =
+	"Usage: sfit doctor [OPTION...] [-- SBATCH-OPTION...]\n\n"
+	"Checks sfit's installation, and says how to mend what it finds. Files and spools\n"
+	"are those of this host, so run it as root on the controller and on a node.\n\n"
+	"  -t, --test-job      also send a tiny job through, with the sbatch options given\n"
+	"  -w, --wait=SECONDS  how long that job and its record may take (120)\n"
+	"  -v, --verbose       also list the checks that pass\n\n"
+	"Exits with 0 if there is no problem, warnings aside, and with 1 if there is one.\n";
+
+struct options {
+	bool test_job;
+	int64_t wait_seconds;
+	char **sbatch_options;
+};
+
+static void examine(struct sfit_diagnosis *diagnosis, const struct options *options)
+{
+	sfit_doctor_check_plugins(diagnosis);
+	sfit_doctor_check_cgroups(diagnosis);
+	struct sfit_record_settings settings = sfit_doctor_check_controller(diagnosis);
+	sfit_doctor_check_spools(diagnosis);
+	if (!sfit_doctor_check_database(diagnosis, settings))
+		return;
+	if (options->test_job)
+		sfit_doctor_try_job(diagnosis, options->sbatch_options, options->wait_seconds);
+	sfit_doctor_check_jobs(diagnosis, settings);
+}
+
+static int conclude(const struct sfit_diagnosis *diagnosis)
+{
+	if (diagnosis->problems || diagnosis->warnings)
+		printf("%u problem%s, %u warning%s.\n", diagnosis->problems,
+		       diagnosis->problems == 1 ? "" : "s", diagnosis->warnings,
+		       diagnosis->warnings == 1 ? "" : "s");
+	else
+		puts("No problems found.");
+	return diagnosis->problems ? SFIT_EXIT_NO : SFIT_EXIT_OK;
+}
+
+static int wrong_call(const char *why)
+{
+	fprintf(stderr, "sfit doctor: %s\n", why);
+	return SFIT_EXIT_TROUBLE;
+}
+
+int sfit_doctor_main(int argc, char **argv)
+{
+	static const struct option known[] = {
+		{"test-job", no_argument, NULL, 't'},
+		{"wait", required_argument, NULL, 'w'},
+		{"verbose", no_argument, NULL, 'v'},
+		{"help", no_argument, NULL, 'h'},
+		{0},
+	};
+	struct options options = {.wait_seconds = DEFAULT_WAIT_SECONDS};
+	struct sfit_diagnosis diagnosis = {0};
+	struct sfit_text why = {0};
+
+	for (int option; (option = getopt_long(argc, argv, "+tw:vh", known, NULL)) != -1;) {
+		switch (option) {
+		case 't':
+			options.test_job = true;
+			break;
+		case 'w':
+			if (sfit_parse_integer(optarg, &options.wait_seconds) ||
+			    options.wait_seconds < 1 || options.wait_seconds > MAX_WAIT_SECONDS)
+				return wrong_call("--wait takes 1 to 86400 seconds");
+			break;
+		case 'v':
+			diagnosis.verbose = true;
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			return SFIT_EXIT_OK;
+		default:
+			return wrong_call("see \"sfit doctor --help\"");
+		}
+	}
+	options.sbatch_options = argv + optind;
+	if (optind < argc && !options.test_job)
+		return wrong_call("sbatch options are only for --test-job");
+
+	if (sfit_client_init(&why))
+		examine(&diagnosis, &options);
+	else
+		sfit_problem(&diagnosis, "Run this where sinfo works, or set SLURM_CONF.", "%s",
+			     sfit_text_str(&why));
+	sfit_text_free(&why);
+	return conclude(&diagnosis);
+}

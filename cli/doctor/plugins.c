@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/doctor/checks.h"
+#include "cli/doctor/slurm_files.h"
+#include "client/compat.h"
+#include "common/units/units.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SUBMIT_PLUGIN "job_submit_sfit.so"
+#define SPANK_PLUGIN "spank_sfit.so"
+
+static struct sfit_label version_label(uint32_t version)
+{
+	struct sfit_label label;
+
+	snprintf(label.text, sizeof(label.text), "%u.%02u.%u", SLURM_VERSION_MAJOR(version),
+		 SLURM_VERSION_MINOR(version), SLURM_VERSION_MICRO(version));
+	return label;
+}
+
+// That of the files, not of a running daemon: it is the next start that would fail.
+static uint32_t installed_slurm_version(void)
+{
+	struct sfit_text path = {0};
+	uint32_t version = 0;
+
+	if (sfit_find_plugin("select_cons_tres.so", &path))
+		version = sfit_plugin_version(sfit_text_str(&path));
+	sfit_text_free(&path);
+	return version;
+}
+
+// `tolerance` has the bits of the version number that Slurm does not compare.
+static void check_file(struct sfit_diagnosis *diagnosis, const char *name, uint32_t tolerance)
+{
+	static const char rebuild[] = "Rebuild sfit against this Slurm and install it, before "
+				      "Slurm's daemons next start.";
+	struct sfit_text path = {0};
+	bool found = sfit_find_plugin(name, &path);
+	const char *place = sfit_text_str(&path);
+	uint32_t ours = found ? sfit_plugin_version(place) : 0;
+	uint32_t slurm = installed_slurm_version();
+
+	if (!found)
+		sfit_problem(diagnosis,
+			     "Install it on this host, or add " SFIT_PLUGIN_DIR " to PluginDir.",
+			     "%s is missing (PluginDir is %s).", name, slurm_conf.plugindir);
+	else if (!ours)
+		sfit_problem(diagnosis, rebuild, "%s is not a Slurm plugin.", place);
+	else if (!slurm)
+		sfit_not_checked(diagnosis, "The version of Slurm's own plugins is unknown.");
+	else if ((ours | tolerance) != (slurm | tolerance))
+		sfit_problem(diagnosis, rebuild, "%s was built for Slurm %s, but this is Slurm %s.",
+			     place, version_label(ours).text, version_label(slurm).text);
+	else
+		sfit_passed(diagnosis, "%s suits Slurm %s.", place, version_label(slurm).text);
+	sfit_text_free(&path);
+}
+
+static bool is_controller_host(void)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+
+	gethostname(host, sizeof(host) - 1);
+	size_t length = strcspn(host, ".");
+	for (unsigned i = 0; i < slurm_conf.control_cnt; i++) {
+		const char *name = slurm_conf.control_machine[i];
+		if (name && strcspn(name, ".") == length && strncmp(name, host, length) == 0)
+			return true;
+	}
+	return false;
+}
+
+// The plugin's place in JobSubmitPlugins, from 0, or -1.
+static int place_in_list(const char *list)
+{
+	for (int place = 0; *list; place++) {
+		size_t length = strcspn(list, ",");
+		const char *name = list;
+		if (strncmp(name, "job_submit/", strlen("job_submit/")) == 0)
+			name += strlen("job_submit/");
+		if (list + length == name + strlen("sfit") && strncmp(name, "sfit", 4) == 0)
+			return place;
+		list += length + (list[length] == ',');
+	}
+	return -1;
+}
+
+static void check_submit_list(struct sfit_diagnosis *diagnosis)
+{
+	static const char cure[] =
+		"Put sfit first in JobSubmitPlugins in slurm.conf, and restart slurmctld.";
+	const char *list = slurm_conf.job_submit_plugins ? slurm_conf.job_submit_plugins : "";
+	int place = place_in_list(list);
+
+	if (place < 0)
+		sfit_problem(diagnosis, cure,
+			     "JobSubmitPlugins lacks sfit: there are no limits and no records.");
+	else if (place > 0)
+		sfit_problem(diagnosis, cure,
+			     "sfit is not first in JobSubmitPlugins=%s. A plugin before it sees "
+			     "the nodes' reports as jobs, and may refuse them.",
+			     list);
+	else
+		sfit_passed(diagnosis, "sfit is first in JobSubmitPlugins.");
+}
+
+struct plugstack {
+	unsigned mentions;
+	bool required;
+	struct sfit_text name;
+};
+
+static void read_plugstack_line(char *line, void *context)
+{
+	struct plugstack *stack = context;
+	char *rest = NULL;
+	const char *need = strtok_r(line, " \t", &rest);
+	const char *name = strtok_r(NULL, " \t", &rest);
+
+	if (!name || strcmp(basename(name), SPANK_PLUGIN) != 0 || stack->mentions++)
+		return;
+	stack->required = strcmp(need, "required") == 0;
+	sfit_text_add(&stack->name, name);
+}
+
+static void check_plugstack(struct sfit_diagnosis *diagnosis)
+{
+	struct plugstack stack = {0};
+	struct sfit_text path = {0};
+
+	sfit_beside_slurm_conf(slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf",
+			       &path);
+	const char *file = sfit_text_str(&path);
+	sfit_each_config_line(file, read_plugstack_line, &stack);
+
+	if (stack.mentions == 0)
+		sfit_problem(diagnosis,
+			     "Add the line \"optional " SPANK_PLUGIN "\" to it, on every host.",
+			     "%s does not load " SPANK_PLUGIN ", so no job is measured.", file);
+	else if (stack.mentions > 1)
+		sfit_problem(diagnosis, "Keep one of the lines.",
+			     "%s loads " SPANK_PLUGIN " %u times.", file, stack.mentions);
+	else if (stack.required)
+		sfit_warning(diagnosis, "Write \"optional\" in place of \"required\".",
+			     "%s requires " SPANK_PLUGIN ": jobs fail on a host where it is "
+			     "missing or was built for another Slurm.",
+			     file);
+	else
+		sfit_passed(diagnosis, "%s loads " SPANK_PLUGIN ".", file);
+
+	if (stack.mentions)
+		check_file(diagnosis, sfit_text_str(&stack.name), SLURM_VERSION_NUM(0, 0, 0xff));
+	sfit_text_free(&stack.name);
+	sfit_text_free(&path);
+}
+
+static void check_relay(struct sfit_diagnosis *diagnosis)
+{
+	if (access(SFIT_RELAY_PATH, X_OK) == 0)
+		sfit_passed(diagnosis, SFIT_RELAY_PATH " is installed.");
+	else
+		sfit_problem(diagnosis, "Install sfit-relay on every controller and compute node.",
+			     SFIT_RELAY_PATH " cannot be run: %m.");
+}
+
+void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis)
+{
+	bool is_controller = is_controller_host();
+	glob_t spools = sfit_find_spools();
+
+	check_submit_list(diagnosis);
+	if (is_controller)
+		check_file(diagnosis, SUBMIT_PLUGIN, 0);
+	else
+		sfit_not_checked(diagnosis, SUBMIT_PLUGIN ": this host is no controller.");
+	check_plugstack(diagnosis);
+	if (is_controller || spools.gl_pathc)
+		check_relay(diagnosis);
+	globfree(&spools);
+}

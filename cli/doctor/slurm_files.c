@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/doctor/slurm_files.h"
+
+#include "client/compat.h"
+#include "common/base/file.h"
+#include "common/usage/spool.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_CONFIG_BYTES = 1 << 20, MAX_INCLUDE_DEPTH = 4, MAX_PLUGIN_BYTES = 64 << 20 };
+
+static void add_beside(const char *file, const char *name, struct sfit_text *path)
+{
+	const char *slash = strrchr(file, '/');
+
+	if (name[0] != '/' && slash)
+		sfit_text_add_bytes(path, file, slash + 1 - file);
+	sfit_text_add(path, name);
+}
+
+void sfit_beside_slurm_conf(const char *name, struct sfit_text *path)
+{
+	add_beside(slurm_conf.slurm_conf, name, path);
+}
+
+struct walk {
+	void (*visit)(char *line, void *context);
+	void *context;
+	int depth;
+};
+
+static bool walk_file(const char *path, struct walk walk);
+
+static void walk_included(const char *from, const char *name, struct walk walk)
+{
+	struct sfit_text pattern = {0};
+	glob_t found;
+
+	add_beside(from, name, &pattern);
+	if (++walk.depth <= MAX_INCLUDE_DEPTH &&
+	    glob(sfit_text_str(&pattern), 0, NULL, &found) == 0) {
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			walk_file(found.gl_pathv[i], walk);
+		globfree(&found);
+	}
+	sfit_text_free(&pattern);
+}
+
+static bool walk_file(const char *path, struct walk walk)
+{
+	static const char include[] = "include";
+	struct sfit_text content = {0};
+	bool readable = sfit_file_read(AT_FDCWD, path, MAX_CONFIG_BYTES, &content);
+
+	for (char *line, *rest = content.data; readable && (line = strsep(&rest, "\n"));) {
+		line[strcspn(line, "#\r")] = '\0';
+		line += strspn(line, " \t");
+		size_t word = strcspn(line, " \t");
+		if (word == strlen(include) && strncasecmp(line, include, word) == 0) {
+			line += word + strspn(line + word, " \t");
+			walk_included(path, strsep(&line, " \t"), walk);
+		} else if (word) {
+			walk.visit(line, walk.context);
+		}
+	}
+	sfit_text_free(&content);
+	return readable;
+}
+
+bool sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),
+			   void *context)
+{
+	return walk_file(path, (struct walk){visit, context, 0});
+}
+
+bool sfit_find_plugin(const char *name, struct sfit_text *path)
+{
+	if (name[0] == '/') {
+		sfit_text_add(path, name);
+		return access(name, R_OK) == 0;
+	}
+	for (const char *directory = slurm_conf.plugindir; directory && *directory;) {
+		int length = strcspn(directory, ":");
+		sfit_text_truncate(path, 0);
+		sfit_text_printf(path, "%.*s/%s", length, directory, name);
+		if (access(sfit_text_str(path), R_OK) == 0)
+			return true;
+		directory += length + (directory[length] == ':');
+	}
+	return false;
+}
+
+// Copies item `index` of the table at `offset`. False if that lies outside the file.
+static bool read_item(const struct sfit_text *file, uint64_t offset, uint64_t index, void *item,
+		      size_t size)
+{
+	if (offset > file->length || index >= (file->length - offset) / size)
+		return false;
+	memcpy(item, file->data + offset + index * size, size);
+	return true;
+}
+
+#define READ(offset, index, item) read_item(file, offset, index, &(item), sizeof(item))
+
+static uint32_t version_in(const struct sfit_text *file)
+{
+	static const char wanted[] = "plugin_version";
+	ElfW(Ehdr) header;
+	ElfW(Shdr) symbols = {0}, names, home;
+	ElfW(Sym) symbol;
+	char name[sizeof(wanted)];
+	uint32_t version;
+
+	if (!READ(0, 0, header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return 0;
+	for (unsigned i = 0; symbols.sh_type != SHT_DYNSYM; i++) {
+		if (i == header.e_shnum || !READ(header.e_shoff, i, symbols))
+			return 0;
+	}
+	if (!READ(header.e_shoff, symbols.sh_link, names))
+		return 0;
+	for (size_t i = 0; i < symbols.sh_size / sizeof(symbol); i++) {
+		if (!READ(symbols.sh_offset, i, symbol))
+			return 0;
+		if (READ(names.sh_offset + symbol.st_name, 0, name) &&
+		    memcmp(name, wanted, sizeof(wanted)) == 0 &&
+		    READ(header.e_shoff, symbol.st_shndx, home) &&
+		    READ(home.sh_offset + symbol.st_value - home.sh_addr, 0, version))
+			return version;
+	}
+	return 0;
+}
+
+uint32_t sfit_plugin_version(const char *path)
+{
+	struct sfit_text file = {0};
+	uint32_t version =
+		sfit_file_read(AT_FDCWD, path, MAX_PLUGIN_BYTES, &file) ? version_in(&file) : 0;
+
+	sfit_text_free(&file);
+	return version;
+}
+
+glob_t sfit_find_spools(void)
+{
+	struct sfit_text pattern = {0};
+	glob_t spools = {0};
+
+	sfit_spool_path(slurm_conf.slurmd_spooldir, "*", "*", &pattern);
+	glob(sfit_text_str(&pattern), 0, NULL, &spools);
+	sfit_text_free(&pattern);
+	return spools;
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/doctor/checks.h"
+#include "cli/report/accounting/query.h"
+#include "client/compat.h"
+#include "common/base/file.h"
+#include "common/process/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_ARGUMENTS = 64, MAX_REPLY_BYTES = 4096, POLL_MS = 500 };
+
+// Runs a program and collects its standard output. False with errno set if it cannot be run.
+static bool output_of(const char *const *argv, struct sfit_text *output)
+{
+	posix_spawn_file_actions_t actions;
+	int ends[2];
+	pid_t pid;
+
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return false;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	int error = posix_spawnp(&pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	if (!error)
+		sfit_file_read_fd(ends[0], MAX_REPLY_BYTES, output);
+	close(ends[0]);
+	if (!error)
+		waitpid(pid, NULL, 0);
+	errno = error;
+	return !error;
+}
+
+// Through sbatch itself, so that the job takes the path of a user's. Returns its ID, or 0.
+static uint32_t submit(struct sfit_diagnosis *diagnosis, char *const *options)
+{
+	const char *argv[MAX_ARGUMENTS + 1] = {
+		"sbatch",      "--parsable",	     "--job-name=sfit-doctor", "--time=1",
+		"--chdir=/",   "--output=/dev/null", "--wrap=sleep 1",
+	};
+	struct sfit_text reply = {0};
+	size_t count = 0;
+	uint32_t id = 0;
+
+	while (argv[count])
+		count++;
+	while (*options && count < MAX_ARGUMENTS)
+		argv[count++] = *options++;
+
+	if (*options)
+		sfit_problem(diagnosis, "Give fewer.", "There are too many sbatch options.");
+	else if (!output_of(argv, &reply))
+		sfit_problem(diagnosis, "Put sbatch on the PATH.", "sbatch cannot be run: %m.");
+	else if (!(id = strtoul(sfit_text_str(&reply), NULL, 10)))
+		sfit_problem(diagnosis,
+			     "Give what it needs, as in \"sfit doctor --test-job -- -p debug\".",
+			     "sbatch refused the test job.");
+	sfit_text_free(&reply);
+	return id;
+}
+
+struct outcome {
+	bool ended;
+	bool recorded;
+	bool measured;
+};
+
+static bool note_outcome(const struct sfit_attempt *job, void *context)
+{
+	struct outcome *outcome = context;
+	struct sfit_record record;
+
+	outcome->ended = job->end != 0;
+	outcome->recorded = sfit_comment_read(job->admin_comment, job->system_comment, &record,
+					      NULL, NULL) == SFIT_RECORD_OK;
+	outcome->measured = record.need >= 0 && record.cputime >= 0;
+	sfit_record_free(&record);
+	return true;
+}
+
+static struct outcome await_record(uint32_t id, int wait_seconds)
+{
+	int64_t deadline = sfit_clock_ms() + wait_seconds * 1000LL;
+	struct outcome outcome = {0};
+	struct sfit_visitor visitor = {.visit = note_outcome, .context = &outcome};
+	struct sfit_filter any = {0};
+	struct sfit_jobid job = {id, SFIT_NO_INDEX, SFIT_NO_INDEX};
+	struct sfit_text why = {0};
+	struct sfit_accounting *accounting = sfit_accounting_open(&why);
+
+	while (accounting && !outcome.recorded && sfit_clock_until(deadline)) {
+		sfit_clock_pause(POLL_MS);
+		sfit_accounting_find(accounting, &any, &job, 1, &visitor, &why);
+	}
+	sfit_accounting_close(accounting);
+	sfit_text_free(&why);
+	return outcome;
+}
+
+void sfit_doctor_try_job(struct sfit_diagnosis *diagnosis, char *const *sbatch_options,
+			 int wait_seconds)
+{
+	static const char look[] = "Run \"sfit doctor\" on its node. Lines with \"sfit\" in "
+				   "slurmd's log there, or in slurmctld's, name the cause.";
+	uint32_t id = submit(diagnosis, sbatch_options);
+
+	if (!id)
+		return;
+	printf("Waiting up to %d s for test job %u and its record.\n", wait_seconds, id);
+	fflush(stdout);
+
+	struct outcome outcome = await_record(id, wait_seconds);
+	if (!outcome.ended) {
+		char name[16];
+		snprintf(name, sizeof(name), "%u", id);
+		slurm_kill_job2(name, SIGKILL, 0, NULL);
+		sfit_problem(diagnosis, "Name a partition with free nodes, or give a longer --wait.",
+			     "Test job %u did not end in time, and was cancelled.", id);
+	} else if (!outcome.recorded) {
+		sfit_problem(diagnosis, look, "Test job %u ended, but has no record.", id);
+	} else if (!outcome.measured) {
+		sfit_problem(diagnosis, look, "Test job %u's record lacks memory or CPU time.", id);
+	} else {
+		printf("Test job %u has its record.\n", id);
+	}
+}

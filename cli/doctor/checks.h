@@ -6,7 +6,7 @@
 #include "common/policy/policy.h"
 
 // A report or a record that is this late is not merely on its way.
-#define SFIT_BACKLOG_SECONDS 60
+#define SFIT_BACKLOG_SECONDS 30
 
 // Whether the plugins and the relay are named in Slurm's config, installed, and built for it.
 void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis);

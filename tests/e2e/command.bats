@@ -1,0 +1,52 @@
+# What the subcommands share: help, the manual, completion, and the demo.
+
+load ../harness/helpers
+
+commands=(report top try limits check init doctor)
+
+# completes WORD...: what bash offers for the last word.
+completes() {
+	# shellcheck source=etc/sfit.bash
+	source /usr/share/bash-completion/completions/sfit
+	COMP_WORDS=(sfit "$@") COMP_CWORD=$#
+	_sfit sfit "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+	echo "${COMPREPLY[*]}"
+}
+
+@test "the demo shows a refusal, a completed request, and a spike that MaxRSS misses" {
+	run "$top/demo"
+	equal "$status" 0
+	contains "$output" "--time=3-00:00:00 is over the limit" "30:00      2G" "sfit1 cpu=" "#SBATCH --mem="
+	between "$(grep -oE 'need=[0-9]+' <<<"$output" | cut -d= -f2)" 570 630
+}
+
+@test "the help names every command, and the version names Slurm's" {
+	contains "$(sfit --help)" "${commands[@]}" seff
+	contains "$(sfit --version)" "built for Slurm $(sinfo --version | cut -d' ' -f2)"
+}
+
+@test "every option in a command's help is in the manual" {
+	local command option manual
+	manual=$(sed 's/\\-/-/g' /usr/share/man/man1/sfit.1)
+	for command in "${commands[@]}"; do
+		run sfit "$command" --help
+		equal "$status" 0
+		for option in $(grep -E '^ +-' <<<"$output" | grep -oE -- '--[a-z][a-z-]*'); do
+			[[ $manual == *"$option"* ]] || fail "sfit(1) lacks $command $option"
+		done
+	done
+}
+
+@test "bash completes commands, options and their values" {
+	equal "$(completes t)" "top try"
+	equal "$(completes doctor --te)" --test-job
+	equal "$(completes 17 --js)" --json
+	equal "$(completes top --user = ali)" alice
+	equal "$(completes -r m)" main
+}
+
+@test "output that cannot be written is a failure" {
+	run bash -c 'sfit --help >/dev/full'
+	equal "$status" 2
+	contains "$output" "No space left"
+}

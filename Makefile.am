@@ -67,4 +67,24 @@ install-data-hook:
 uninstall-hook:
 	rm -f $(addprefix $(DESTDIR)$(slurmplugindir)/,$(slurmplugin_LTLIBRARIES:.la=.so))
 
-.PHONY: tools fuzzers install-tools
+# Packages, from the dist tarball into packages/
+
+deb: dist
+	rm -rf packages/$(distdir) packages/*.deb
+	mkdir -p packages
+	tar -x -f $(distdir).tar.gz -C packages
+	cd packages/$(distdir) && debian/rules name-slurm && \
+		MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
+	rm -rf packages/$(distdir)
+
+rpm: dist
+	rm -f packages/*.rpm
+	MAKEFLAGS= rpmbuild -tb $(RPMBUILD_FLAGS) --define 'slurm_version $(SLURM_VERSION)' \
+		--define '_topdir $(abs_builddir)/packages/rpmbuild' \
+		--define '_rpmdir $(abs_builddir)/packages' \
+		--define '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' $(distdir).tar.gz
+	rm -rf packages/rpmbuild
+
+DISTCHECK_CONFIGURE_FLAGS = --with-slurm=$(SLURM_PREFIX)
+
+.PHONY: tools fuzzers install-tools deb rpm

@@ -42,6 +42,7 @@ AS_IF([test "$with_slurm" != /usr], [
 	SLURM_CPPFLAGS="-isystem $with_slurm/include"
 	SLURM_LIBS="-L$slurm_libdir -Wl,-rpath,$slurm_libdir -lslurm"
 ])
+AC_SUBST([SLURM_PREFIX], [$with_slurm])
 AC_SUBST([SLURM_CPPFLAGS])
 AC_SUBST([SLURM_LIBS])
 
@@ -57,14 +58,14 @@ AS_IF([test "$slurm_number" -lt $((22 << 16 | 5 << 8))],
 	[AC_MSG_ERROR([sfit needs Slurm 22.05 or later])])
 AC_SUBST([SLURM_VERSION])
 
-# With no --prefix the plugins go where Slurm looks; with one, nothing leaves the prefix.
+# The plugins go where Slurm looks, unless that would leave a prefix that was asked for.
 AC_ARG_WITH([slurm-plugindir],
 	[AS_HELP_STRING([--with-slurm-plugindir=DIR],
-		[where the plugins go @<:@Slurm's own plugin directory; LIBDIR/slurm with --prefix@:>@])],
+		[where the plugins go @<:@Slurm's own directory; LIBDIR/slurm with another prefix@:>@])],
 	[slurmplugindir=$withval], [
 	slurmplugindir='${libdir}/slurm'
 	for dir in "$slurm_libdir/slurm" "$slurm_libdir/slurm-wlm"; do
-		AS_IF([test "$prefix" = NONE && test -d "$dir"], [slurmplugindir=$dir])
+		AS_CASE([$prefix], [NONE | "$with_slurm"], [test -d "$dir" && slurmplugindir=$dir])
 	done
 ])
 AC_SUBST([slurmplugindir])

@@ -59,7 +59,7 @@ Carries usage reports from the nodes to the controller, and on to slurmdbd.
 %setup -q
 
 %build
-%configure --with-slurm-plugindir=%{slurm_plugindir} %{?configure_options}
+%configure --with-slurm-plugindir=%{slurm_plugindir}
 %make_build
 
 %install

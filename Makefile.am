@@ -19,8 +19,7 @@ slurmplugin_LTLIBRARIES = job_submit_sfit.la
 noinst_LTLIBRARIES = libbase.la
 check_PROGRAMS = tests/unit/base_test
 TESTS = $(check_PROGRAMS)
-dist_man_MANS =
-dist_doc_DATA =
+dist_man_MANS = docs/man/sfit.1 docs/man/job_submit_sfit.8
 EXTRA_DIST = job_submit/plugin.sym
 CLEANFILES =
 
@@ -59,6 +58,9 @@ fuzzers: $(FUZZERS)
 
 install-tools: $(TOOLS)
 	for tool in $(TOOLS); do $(INSTALL_PROGRAM) $$tool $(DESTDIR)$(bindir) || exit; done
+
+install-data-local:
+	$(INSTALL) -D -m 644 $(srcdir)/etc/sfit.bash $(DESTDIR)$(datadir)/bash-completion/completions/sfit
 
 # Slurm finds plugins by name; libtool's archives would only litter its directory.
 install-data-hook:

@@ -9,15 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak sfit_report_main
-#pragma weak sfit_top_main
-#pragma weak sfit_seff_main
-#pragma weak sfit_try_main
-#pragma weak sfit_check_main
-#pragma weak sfit_limits_main
-#pragma weak sfit_init_main
-#pragma weak sfit_doctor_main
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);

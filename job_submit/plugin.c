@@ -4,14 +4,6 @@
 #include "job_submit/intake.h"
 #include "job_submit/slurmctld.h"
 
-#pragma weak sfit_enforce_start
-#pragma weak sfit_enforce_stop
-#pragma weak sfit_enforce_submit
-#pragma weak sfit_enforce_update
-#pragma weak sfit_intake_start
-#pragma weak sfit_intake_stop
-#pragma weak sfit_intake_claims
-
 const char plugin_name[] = "sfit job submit plugin";
 const char plugin_type[] = "job_submit/sfit";
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
@@ -32,9 +24,7 @@ int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid MESSA
 // Never fails: slurmctld would exit.
 int init(void)
 {
-	if (&sfit_enforce_start)
 	sfit_enforce_start();
-	if (&sfit_intake_start)
 	sfit_intake_start();
 	return SLURM_SUCCESS;
 }
@@ -42,9 +32,7 @@ int init(void)
 // Runs when a reconfigure drops the plugin, but not when slurmctld exits.
 void fini(void)
 {
-	if (&sfit_intake_stop)
 	sfit_intake_stop();
-	if (&sfit_enforce_stop)
 	sfit_enforce_stop();
 }
 
@@ -52,15 +40,12 @@ int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 {
 	int answer = SLURM_SUCCESS;
 
-	if (&sfit_intake_claims)
 	if (sfit_intake_claims(desc, submit_uid, err_msg, &answer))
 		return answer;
-	if (!&sfit_enforce_submit) return 0;
 	return sfit_enforce_submit(desc, submit_uid, err_msg);
 }
 
 int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid MESSAGE_PARAMETER)
 {
-	if (!&sfit_enforce_update) return 0;
 	return sfit_enforce_update(desc, job_record, submit_uid, MESSAGE);
 }

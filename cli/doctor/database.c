@@ -2,18 +2,26 @@
 #include "cli/doctor/checks.h"
 #include "client/database.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-static int has_name(void *pair, void *name)
+// The pairs are opaque, but libslurm prints them as lines of "Name   = value". For free().
+static char *setting(SFIT_LIST *config, const char *name)
 {
-	return strcmp(((config_key_pair_t *)pair)->name, name) == 0;
-}
+	char title[] = "", *lines = NULL, *value = NULL;
+	size_t length = 0;
+	FILE *stream = open_memstream(&lines, &length);
 
-static const char *setting(SFIT_LIST *config, const char *name)
-{
-	const config_key_pair_t *pair = slurm_list_find_first(config, has_name, (void *)name);
-
-	return pair && pair->value ? pair->value : "";
+	if (!stream)
+		return NULL;
+	slurm_print_key_pairs(stream, config, title);
+	fclose(stream);
+	const char *line = lines ? strstr(lines, name) : NULL;
+	if (line)
+		sscanf(line, "%*s = %m[^\n]", &value);
+	free(lines);
+	return value;
 }
 
 static void check_purge(struct sfit_diagnosis *diagnosis, const char *after)
@@ -77,13 +85,18 @@ bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,
 	}
 
 	SFIT_LIST *config = config_of(&database);
-	if (config) {
-		check_purge(diagnosis, setting(config, "PurgeTXNAfter"));
-		check_privacy(diagnosis, setting(config, "PrivateData"), settings.as_js1);
-		slurm_list_destroy(config);
+	char *purge = config ? setting(config, "PurgeTXNAfter") : NULL;
+	char *private_data = config ? setting(config, "PrivateData") : NULL;
+	if (purge && private_data) {
+		check_purge(diagnosis, purge);
+		check_privacy(diagnosis, private_data, settings.as_js1);
 	} else {
 		sfit_not_checked(diagnosis, "slurmdbd does not show its settings.");
 	}
+	free(purge);
+	free(private_data);
+	if (config)
+		slurm_list_destroy(config);
 	sfit_database_close(&database);
 	return true;
 }

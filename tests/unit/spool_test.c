@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/base/file.h"
+#include "common/usage/spool.h"
+#include "tests/unit/figures.h"
+#include "tests/unit/scratch.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// As release 1.0 wrote it, with the remains of a longer line after it.
+static const char stored_tally[] =
+	"sfit-tally1 boot=1 began=1000.250000 uptime=50.000000 sampled=60.500000 runtime=10.400000 "
+	"steps=2 open_steps=0 limit=1048576000 cpus=2 cores=2 cpuset_threads=2 cpuset_cores=1 "
+	"last.memory_life=81 last.cpu_life=82 last.held=0 last.cache=4096 last.unexplained=0 "
+	"last.peak=631644160 last.limit=1048576000 last.faulted=630000000 last.refault=0 last.oom=0 "
+	"last.cputime=2.411000 last.cpu_wait=0.000000 last.memory_wait=0.000000 need.polled=4096 "
+	"need.inferred=630333440 need.faulted=630000000 need.room=630333440 need.upper=631644160 "
+	"need.mapped=0 need.cache_growth=4096 need.largest_rss=630000000 need.file_traffic=4096 "
+	"need.discarded=0 peak=631644160 swap=0 refault=0 oom=0 cputime=2.411000 busiest=0.570000 "
+	"busy_since=60.000000 busy_cputime=2.400000\n00000\n";
+
+static struct sfit_spool spool;
+static struct sfit_text why;
+
+static void put_file(const char *path, const char *content)
+{
+	assert_true(sfit_file_replace(AT_FDCWD, path, 0600, content, strlen(content)));
+}
+
+static void open_spool(void)
+{
+	assert_int_equal(chdir(scratch), 0);
+	sfit_text_free(&why);
+	assert_true(sfit_spool_open(&spool, "spool", &why));
+}
+
+static struct sfit_report read_outbox(const char *name)
+{
+	struct sfit_text line = {0};
+	struct sfit_report report;
+
+	assert_true(sfit_file_read(spool.outbox_fd, name, SFIT_REPORT_MAX_LENGTH, &line));
+	assert_int_equal(sfit_report_parse(line.data, line.length, &report, NULL), SFIT_RECORD_OK);
+	sfit_text_free(&line);
+	return report;
+}
+
+// Ends job 7, and returns what reached the outbox.
+static struct sfit_report finish(void)
+{
+	struct sfit_text name = {0};
+	struct sfit_report report;
+
+	sfit_report_init(&report);
+	report.job_id = 7;
+	report.ended = 1011;
+	strcpy(report.node, "n1");
+	assert_true(sfit_spool_finish(&spool, &report, &name, &why));
+	assert_string_equal(name.data, "7.1011000");
+	assert_int_equal(access("spool/running/7", F_OK), -1);
+	report = read_outbox(name.data);
+	sfit_text_free(&name);
+	sfit_spool_close(&spool);
+	return report;
+}
+
+static bool add_step(struct sfit_tally *tally, void *context)
+{
+	(void)context;
+	tally->steps++;
+	return true;
+}
+
+TEST(the_path_follows_slurmd_spool_dir)
+{
+	struct sfit_text path = {0};
+
+	sfit_spool_path("/spool/%h/%n/100%", "n1", "host", &path);
+	assert_string_equal(path.data, "/spool/host/n1/100%/sfit");
+	sfit_text_free(&path);
+}
+
+TEST(a_stored_tally_becomes_a_report)
+{
+	struct sfit_text line = {0};
+	struct sfit_report report;
+	struct sfit_tally tally;
+
+	assert_true(sfit_tally_parse(stored_tally, strlen(stored_tally), &tally, NULL));
+	sfit_tally_format(&tally, &line);
+	assert_memory_equal(line.data, stored_tally, line.length);
+
+	open_spool();
+	put_file("spool/running/7", stored_tally);
+	report = finish();
+	sfit_text_truncate(&line, 0);
+	sfit_report_format(&report, &line);
+	assert_string_equal(line.data,
+			    "sfit-report1 job=7 node=n1 began=1000.250 ended=1011.000 steps=2 "
+			    "runtime=10.400 span=10.500 cpus=2 cores=1 limit=1048576000 "
+			    "need=630333440 peak=631644160 swap=0 refault=0 oom=0 cputime=2.411 "
+			    "busiest=0.57 accuracy=exact");
+	sfit_text_free(&line);
+}
+
+TEST(no_tally_means_idle)
+{
+	struct sfit_report report;
+
+	open_spool();
+	report = finish();
+	assert_figure(report.steps, 0);
+	assert_figure(report.cputime, 0);
+	assert_true(fabs(report.since - sfit_moment_now().unix_time) < 3600);
+}
+
+TEST(an_unusable_tally_means_unknown)
+{
+	static const char *const cases[][2] = {
+		{"", "not written in full"},
+		{"sfit-tally1 began=1 sampled=2 steps=1 cputime=1", "not written in full"},
+		{"sfit-tally1 cputime=1\n", "lacks its times"},
+		{"sfit-tally2 began=1\n", "sfit-tally2"},
+		{"garbage\n", "not a tally"},
+	};
+
+	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
+		struct sfit_report report;
+
+		open_spool();
+		put_file("spool/running/7", cases[i][0]);
+		report = finish();
+		assert_figure(report.steps, NAN);
+		assert_figure(report.cputime, NAN);
+		assert_contains(sfit_text_str(&why), cases[i][1]);
+	}
+}
+
+TEST(later_steps_do_not_revive_a_spoiled_tally)
+{
+	int fd;
+
+	open_spool();
+	fd = sfit_spool_open_tally(&spool, 7, NULL);
+	sfit_spool_spoil_tally(fd);
+	assert_false(sfit_spool_update_tally(fd, add_step, NULL, NULL));
+	close(fd);
+	assert_figure(finish().steps, NAN);
+}
+
+TEST(steps_at_the_same_time_lose_no_update)
+{
+	open_spool();
+	for (int step = 0; step < 4; step++) {
+		if (fork() == 0) {
+			int fd = sfit_spool_open_tally(&spool, 7, NULL);
+
+			for (int i = 0; i < 200; i++)
+				sfit_spool_update_tally(fd, add_step, NULL, NULL);
+			_exit(0);
+		}
+	}
+	while (wait(NULL) > 0)
+		continue;
+	assert_figure(finish().steps, 800);
+}
+
+TEST(only_abandoned_tallies_are_finished_at_start)
+{
+	const struct timespec long_ago[2] = {{.tv_sec = 2000}, {.tv_sec = 2000}};
+	int fd;
+
+	open_spool();
+	fd = sfit_spool_open_tally(&spool, 8, NULL);
+	assert_true(sfit_spool_update_tally(fd, add_step, NULL, NULL));
+	close(fd);
+	put_file("spool/running/7", stored_tally);
+	put_file("spool/running/9", "");
+	assert_int_equal(utimensat(AT_FDCWD, "spool/running/9", long_ago, 0), 0);
+
+	assert_int_equal(sfit_spool_finish_abandoned(&spool, "n1", NULL), 2);
+	assert_int_equal(access("spool/running/7", F_OK), -1);
+	assert_int_equal(access("spool/running/8", F_OK), 0);
+	assert_figure(read_outbox("9.2000000").steps, NAN);
+	sfit_spool_close(&spool);
+}
+
+TEST(a_spool_that_others_could_change_is_refused)
+{
+	open_spool();
+	sfit_spool_close(&spool);
+	assert_int_equal(symlink("spool", "link"), 0);
+	assert_false(sfit_spool_open(&spool, "link", &why));
+	assert_contains(why.data, "cannot open the spool link: ");
+	sfit_spool_close(&spool);
+
+	assert_int_equal(chmod("spool/outbox", 0770), 0);
+	assert_false(sfit_spool_open(&spool, "spool", &why));
+	assert_contains(why.data, "the spool spool/outbox must belong to uid");
+	sfit_spool_close(&spool);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		SCRATCH_TEST(the_path_follows_slurmd_spool_dir),
+		SCRATCH_TEST(a_stored_tally_becomes_a_report),
+		SCRATCH_TEST(no_tally_means_idle),
+		SCRATCH_TEST(an_unusable_tally_means_unknown),
+		SCRATCH_TEST(later_steps_do_not_revive_a_spoiled_tally),
+		SCRATCH_TEST(steps_at_the_same_time_lose_no_update),
+		SCRATCH_TEST(only_abandoned_tallies_are_finished_at_start),
+		SCRATCH_TEST(a_spool_that_others_could_change_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

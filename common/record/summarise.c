@@ -76,7 +76,7 @@ static void find_idle(struct sfit_record *record)
 
 	record->idle = 0;
 	record->idle_range_count = 0;
-	for (size_t i = 0; i < record->node_count; i++) {
+	for (size_t i = 0; most_cputime > OVERHEAD_SECONDS && i < record->node_count; i++) {
 		const struct sfit_record_node *node = &record->nodes[i];
 
 		if (node->cputime < little_cputime && !(node->need > little_memory))

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define EXTERN_STEP "step_extern"
 #define CONTENT_SIZE 8192
 #define MAX_CPUSET_LENGTH 65536
 
@@ -251,7 +252,7 @@ static void find_in_line(struct sfit_span line, struct place *place)
 		if (starts_with(name, "step_") && before > 1)
 			*place = (struct place){{path, before - 1}, name, unified};
 		else if (starts_with(name, "job_") && !line.length && !place->step.length)
-			*place = (struct place){{path, before + name.length}, {"", 0}, unified};
+			*place = (struct place){{path, before + name.length}, {0}, unified};
 	}
 }
 
@@ -264,6 +265,8 @@ static bool find_place(const char *membership, struct place *place)
 	*place = (struct place){0};
 	while (rest.length && !place->step.length)
 		find_in_line(sfit_span_cut(&rest, '\n'), place);
+	if (!place->step.length)
+		place->step = (struct sfit_span){EXTERN_STEP, strlen(EXTERN_STEP)};
 	return place->job.length;
 }
 
@@ -330,7 +333,7 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 	cgroup->page_size = (double)sysconf(_SC_PAGESIZE);
 	cgroup->recent_peak_fd = -1;
 	cgroup->step_fd = -1;
-	if (!place.unified && place.step.length)
+	if (!place.unified)
 		cgroup->step_fd = open_directory(root, &place, MEMORY, place.step);
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		cgroup->fds[i] = -1;

@@ -64,10 +64,9 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 	return sfit_figures_parse(figures, key, value, report);
 }
 
-// So that callers can convert it to time_t.
 static bool is_moment(double moment)
 {
-	return moment < 1e11;
+	return moment <= SFIT_LATEST_MOMENT;
 }
 
 enum sfit_record_status sfit_report_parse(const char *line, size_t length,

@@ -14,6 +14,9 @@
 #define SFIT_REPORT_MAX_LENGTH 1024
 #define SFIT_NODE_NAME_SIZE 128
 
+// Later moments are refused, so that any can be converted to time_t.
+#define SFIT_LATEST_MOMENT 1e11
+
 struct sfit_report {
 	uint32_t job_id; // the raw ID: that of the array task or of the component
 	char node[SFIT_NODE_NAME_SIZE]; // Slurm's NodeName

@@ -261,6 +261,7 @@ bool sfit_tally_parse(const char *text, size_t length, struct sfit_tally *tally,
 		return sfit_fail(why, "it is not a tally");
 	if (status != SFIT_RECORD_OK)
 		return false;
-	return sfit_known(tally->began.unix_time + tally->sampled + tally->steps) ||
-	       sfit_fail(why, "it lacks its times or its steps");
+	if (tally->began.unix_time <= SFIT_LATEST_MOMENT && sfit_known(tally->sampled + tally->steps))
+		return true;
+	return sfit_fail(why, "it lacks its times or its steps");
 }

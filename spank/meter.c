@@ -87,7 +87,8 @@ static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally,
 	if (meter->step.batch)
 		tally->batch_began = now;
 	tally->limit = fmax(tally->limit, meter->step.limit);
-	tally->cpus = fmax(tally->cpus, meter->step.cpus);
+	if (meter->step.batch || !sfit_known(tally->cpus))
+		tally->cpus = meter->step.cpus;
 	tally->cores = fmax(tally->cores, meter->step.cores);
 	tally->cpuset_threads = fmax(tally->cpuset_threads, meter->cpuset_threads);
 	tally->cpuset_cores = fmax(tally->cpuset_cores, meter->cpuset_cores);

@@ -50,21 +50,24 @@ static void begin_step(spank_t spank)
 	uint32_t step_id = 0;
 	uint64_t memory = 0;
 	uint16_t cpus = 0;
-	char *cores = NULL;
+	char *cores = NULL, *step_cores = NULL;
 
 	spank_get_item(spank, S_JOB_ID, &step.job_id);
 	spank_get_item(spank, S_JOB_STEPID, &step_id);
 	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks_left);
 	spank_get_item(spank, S_JOB_ALLOC_MEM, &memory);
 	spank_get_item(spank, S_JOB_ALLOC_CORES, &cores);
+	spank_get_item(spank, S_STEP_ALLOC_CORES, &step_cores);
 	spank_get_item(spank, S_JOB_NCPUS, &cpus);
 
 	step.batch = step_id == SLURM_BATCH_SCRIPT;
 	step.has_tasks = step_id != SLURM_EXTERN_CONT;
 	step.limit = memory ? (double)memory * 1048576 : NAN;
-	// Any other step is told only of its own CPUs.
-	step.cpus = step.batch && cpus ? (double)cpus : NAN;
 	step.cores = sfit_cores_list_size(cores);
+	step.cpus = cpus && step.has_tasks ? (double)cpus : NAN;
+	// Any other step is told of its own CPUs, which shows how many a core has.
+	if (!step.batch)
+		step.cpus *= step.cores / sfit_cores_list_size(step_cores);
 	if (step.job_id < FIRST_UNALLOCATED_ID)
 		sfit_sampler_start(&step, &options);
 }

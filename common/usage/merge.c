@@ -172,6 +172,16 @@ static double runtime(const struct sfit_merge *merge, const struct sfit_record *
 	return elapsed >= 0 ? elapsed : NAN;
 }
 
+// Accounting may have only what a job that shrank was left with, even in its first row.
+static double known_cpus(const struct sfit_record *record)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < record->node_count; i++)
+		sum += fmax(record->nodes[i].cpus, 0);
+	return sum > 0 ? sum : NAN;
+}
+
 static double cpu_seconds(const struct sfit_merge *merge, const struct sfit_record *record)
 {
 	const struct sfit_allocation *allocation = &merge->allocation;
@@ -245,6 +255,8 @@ bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *recor
 
 	settle_shares(record, offsetof(struct sfit_record_node, cpus), allocation->cpus);
 	settle_shares(record, offsetof(struct sfit_record_node, limit), allocation->memory);
+	if (allocation->resized)
+		record->cpus = fmax(record->cpus, known_cpus(record));
 	if (!sfit_record_summarise(record))
 		return false;
 	allocated = cpu_seconds(merge, record);

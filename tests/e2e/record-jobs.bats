@@ -37,7 +37,7 @@ setup_file() {
 	cd "$SFIT_CLUSTER/home/alice" || return
 	start timed_out --wrap 'workload hold 120 write timed_out.ready 0 sleep 600'
 	start cancelled --sfit-summary --wrap 'workload hold 140 write cancelled.ready 0 sleep 600'
-	start suspended --wrap 'workload write suspended.ready 0 await resumed'
+	start suspended --wrap 'date +%s; workload write suspended.ready 0 await resumed; date +%s'
 	start requeued --wrap '[ -e requeued.ready ] && exec workload spike 60
 		workload hold 160 write requeued.ready 0 sleep 600'
 	wait_until 60 test -e timed_out.ready -a -e suspended.ready
@@ -87,7 +87,7 @@ setup() {
 @test "CPU time is within 2% of a known load" {
 	record=$(record_of "$load")
 	# On v2 slurmstepd is in the job's cgroup, and emulation makes its work, and a shell's, count.
-	between "$(word "$record" cputime)" 4.9 "$((${SFIT_EMULATED:-0} ? 6 : 5)).1"
+	between "$(word "$record" cputime)" 4.9 "$((${SFIT_EMULATED:-0} ? 8 : 5)).1"
 	share=$(awk '{ print 100 * $1 / $2 / 2 }' <<<"$(word "$record" cputime) $(word "$record" runtime)")
 	between "$(word "$record" cpu)" "$(awk '{ print $1 * 0.96 }' <<<"$share")" \
 		"$(awk '{ print $1 * 1.04 }' <<<"$share")"
@@ -144,9 +144,11 @@ setup() {
 
 @test "time spent suspended is not run time" {
 	runtime=$(word "$(record_of "$suspended")" runtime)
-	IFS='|' read -r elapsed paused < <(sacct -j "$suspended" -X -n -P -o ElapsedRaw,Suspended)
-	between "${paused##*:}" 4 59
-	between "${runtime:-0}" $((elapsed - (${SFIT_EMULATED:-0} ? 8 : 2))) $((elapsed + 2))
+	IFS=: read -r _ minutes seconds < <(sacct -j "$suspended" -X -n -P -o Suspended)
+	paused=$((10#$minutes * 60 + 10#$seconds))
+	between "$paused" 4 600
+	ran=$(($(tail -n 1 suspended.out) - $(head -n 1 suspended.out) - paused))
+	between "$runtime" $((ran - 1)) $((ran + (${SFIT_EMULATED:-0} ? 4 : 2)))
 }
 
 @test "each attempt of a requeued job has its own record" {

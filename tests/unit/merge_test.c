@@ -165,11 +165,13 @@ TEST(run_time_comes_from_the_best_source)
 
 TEST(a_node_given_back_counts_until_it_left)
 {
+	const char *left = HEAD "node=n2 ended=1010 steps=2 cpus=2 cputime=15";
 	struct sfit_allocation shrunk = two_nodes;
 
 	shrunk.resized = true;
-	assert_contains(MERGED(&shrunk, first, HEAD "node=n2 ended=1010 steps=2 cpus=2 cputime=15"),
-			"cpu=75.0% ");
+	assert_contains(MERGED(&shrunk, first, left), "cpu=75.0% ");
+	shrunk.cpus = 2;
+	assert_contains(MERGED(&shrunk, first, left), " cpus=4 ");
 }
 
 int main(void)

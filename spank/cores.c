@@ -40,8 +40,8 @@ static bool describe_cores(struct sfit_text *lines)
 bool sfit_cores_save(int spool_fd, struct sfit_text *why)
 {
 	struct sfit_text lines = {0};
-	bool ok = describe_cores(&lines) &&
-		  sfit_file_replace(spool_fd, CORES_FILE, 0600, sfit_text_str(&lines), lines.length);
+	bool ok = describe_cores(&lines) && sfit_file_replace(spool_fd, CORES_FILE, 0600,
+							      sfit_text_str(&lines), lines.length);
 
 	if (!ok)
 		sfit_fail(why, "cannot note this node's cores in the spool: %s", strerror(errno));

@@ -12,8 +12,8 @@ struct sfit_step {
 	uint32_t job_id;
 	bool batch;
 	bool has_tasks; // all but the extern step
-	pid_t pid; // of a task, or 0 if slurmstepd itself shows the way to the cgroup
-	double limit; // the job's part of this node, like the next two
+	pid_t pid;	// of a task, or 0 if slurmstepd itself shows the way to the cgroup
+	double limit;	// the job's part of this node, like the next two
 	double cpus;
 	double cores;
 };
@@ -42,7 +42,8 @@ struct sfit_meter {
 
 // False if the step cannot be recorded at all. `why` may also have a reason after true.
 bool sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step,
-		     const struct sfit_spool *spool, const char *cgroup_root, struct sfit_text *why);
+		     const struct sfit_spool *spool, const char *cgroup_root,
+		     struct sfit_text *why);
 void sfit_meter_close(struct sfit_meter *meter);
 
 // While a step runs, it leaves the sampling to any other that keeps up with `interval`.

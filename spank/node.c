@@ -15,7 +15,8 @@ static bool deliver(const struct sfit_spool *spool, const char *name, double wai
 		    struct sfit_text *why)
 {
 	struct sfit_text outbox = {0};
-	const char *argv[] = {SFIT_RELAY_PATH, "deliver", NULL, name, sfit_slurmd_job_nodes(), NULL};
+	const char *argv[] = {SFIT_RELAY_PATH,	       "deliver", NULL, name,
+			      sfit_slurmd_job_nodes(), NULL};
 	bool delivered;
 
 	sfit_text_printf(&outbox, "%s/" SFIT_SPOOL_OUTBOX, sfit_text_str(&spool->path));
@@ -38,10 +39,12 @@ void sfit_node_start(void)
 	struct sfit_spool spool;
 
 	if (sfit_slurmd_open_spool(&spool, &why)) {
-		size_t abandoned = sfit_spool_finish_abandoned(&spool, sfit_slurmd_node_name(), &why);
+		size_t abandoned =
+			sfit_spool_finish_abandoned(&spool, sfit_slurmd_node_name(), &why);
 
 		if (abandoned)
-			slurm_info("sfit: jobs that had no epilog here, and are reported now: %zu", abandoned);
+			slurm_info("sfit: jobs that had no epilog here, and are reported now: %zu",
+				   abandoned);
 		log_any("a job that had no epilog here gets no figures", &why);
 		sfit_cores_save(spool.fd, &why);
 		log_any("cores will be counted as slurm.conf has them", &why);

@@ -34,7 +34,8 @@ static const char *value_of(const char *argument, const char *key)
 {
 	size_t length = strlen(key);
 
-	if (strncasecmp(argument, key, length) != 0 || (argument[length] && argument[length] != '='))
+	if (strncasecmp(argument, key, length) != 0 ||
+	    (argument[length] && argument[length] != '='))
 		return NULL;
 	return argument + length + (argument[length] == '=');
 }
@@ -45,11 +46,13 @@ static const char *take(const char *argument, struct sfit_options *options)
 	const char *value;
 
 	if ((value = value_of(argument, "interval")))
-		return take_seconds(value, 0.1, 60, &options->interval) ? NULL : "0.1 to 60 seconds";
+		return take_seconds(value, 0.1, 60, &options->interval) ? NULL
+									: "0.1 to 60 seconds";
 	if ((value = value_of(argument, "wait")))
 		return take_seconds(value, 0, 30, &options->wait) ? NULL : "0 to 30 seconds";
 	if ((value = value_of(argument, "summary")))
-		return take_yes_or_no(*value ? value : "yes", &options->summary) ? NULL : "yes or no";
+		return take_yes_or_no(*value ? value : "yes", &options->summary) ? NULL
+										 : "yes or no";
 	if (!(value = value_of(argument, "cgroup_root")))
 		return "one of interval=, wait=, summary= and cgroup_root=";
 	if (value[0] != '/')

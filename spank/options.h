@@ -5,9 +5,9 @@
 #include "common/base/text.h"
 
 struct sfit_options {
-	double interval; // seconds between samples
-	double wait; // seconds for which the epilog waits for delivery
-	bool summary; // ends every batch job's log with a table
+	double interval;	 // seconds between samples
+	double wait;		 // seconds for which the epilog waits for delivery
+	bool summary;		 // ends every batch job's log with a table
 	const char *cgroup_root; // points into the arguments
 };
 

@@ -78,7 +78,8 @@ bool sfit_slurmd_open_spool(struct sfit_spool *spool, struct sfit_text *why)
 	bool opened;
 
 	if (slurm_conf.slurmd_spooldir)
-		sfit_spool_path(slurm_conf.slurmd_spooldir, sfit_slurmd_node_name(), host_name(), &path);
+		sfit_spool_path(slurm_conf.slurmd_spooldir, sfit_slurmd_node_name(), host_name(),
+				&path);
 	opened = sfit_spool_open(spool, path.failed ? "" : sfit_text_str(&path), why);
 	sfit_text_free(&path);
 	return opened;

@@ -45,8 +45,8 @@ void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const 
 	sfit_report_init(&report);
 	sfit_tally_report(&so_far, &report);
 
-	sfit_text_printf(table, "\nJob %u on node %s\n  %-24s %10s %10s %10s", job_id, node_name, "",
-			 "Usage", "Request", "Allocated");
+	sfit_text_printf(table, "\nJob %u on node %s\n  %-24s %10s %10s %10s", job_id, node_name,
+			 "", "Usage", "Request", "Allocated");
 	add_usage(table, "CPUs", report.cputime / report.runtime, 2);
 	add_allocation(table, report.cpus, tally->cpuset_threads);
 	add_usage(table, memory_label(report.accuracy), ceil(report.need / MIB), 0);

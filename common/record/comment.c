@@ -45,8 +45,8 @@ enum sfit_record_status sfit_comment_read(const char *admin_comment, const char 
 {
 	const char *admin = sfit_comment_find(admin_comment);
 	const char *system = sfit_comment_find(system_comment);
-	bool system_first =
-		!admin || (format_of(admin) == SFIT_FORMAT_JS1 && format_of(system) == SFIT_FORMAT_SFIT);
+	bool system_first = !admin || (format_of(admin) == SFIT_FORMAT_JS1 &&
+				       format_of(system) == SFIT_FORMAT_SFIT);
 	const char *line = system_first ? system : admin;
 	const char *other = system_first ? admin : system;
 	enum sfit_record_status status = SFIT_RECORD_OK;

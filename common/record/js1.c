@@ -81,8 +81,8 @@ bool sfit_js1_format(const struct sfit_record *record, const char *const *node_n
 {
 	// Other readers divide by the run time.
 	json_int_t seconds = is_figure(record->runtime) ? llround(fmax(record->runtime, 1)) : 0;
-	json_t *job = json_pack("{s{} sI sI}", "nodes", "total_time", seconds, "gpus",
-				(json_int_t)gpus);
+	json_t *job =
+		json_pack("{s{} sI sI}", "nodes", "total_time", seconds, "gpus", (json_int_t)gpus);
 	json_t *nodes = json_object_get(job, "nodes");
 	bool ok = job != NULL;
 

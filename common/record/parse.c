@@ -124,7 +124,8 @@ enum sfit_record_status sfit_record_parse(const char *line, size_t length,
 
 	sfit_record_init(record);
 	status = sfit_words_parse(&syntax, (struct sfit_span){line, length}, record, why);
-	if (status == SFIT_RECORD_OK && !(check_nodes(record, why) && restore_only_node(record, why)))
+	if (status == SFIT_RECORD_OK &&
+	    !(check_nodes(record, why) && restore_only_node(record, why)))
 		status = SFIT_RECORD_DAMAGED;
 	if (status != SFIT_RECORD_OK)
 		sfit_record_free(record);

@@ -21,8 +21,8 @@ static inline bool sfit_known(double figure)
 // How far `need` can be trusted, from best to worst.
 enum sfit_accuracy {
 	SFIT_ACCURACY_UNKNOWN,
-	SFIT_ACCURACY_EXACT, // within 5% or 16 MiB
-	SFIT_ACCURACY_ESTIMATE, // file cache could have hidden a spike, or looked like one
+	SFIT_ACCURACY_EXACT,	   // within 5% or 16 MiB
+	SFIT_ACCURACY_ESTIMATE,	   // file cache could have hidden a spike, or looked like one
 	SFIT_ACCURACY_LOWER_BOUND, // polled only, killed for memory, or some nodes are missing
 };
 
@@ -44,24 +44,24 @@ struct sfit_node_range {
 };
 
 struct sfit_record {
-	double cpu; // cputime over allocated CPU-seconds, on the nodes that reported; not capped
-	double mem; // need over limit; unknown if there is no limit
-	double need; // memory without file cache, on the node that came nearest its limit
-	double peak; // the kernel's high-water mark, with cache, on the node where it was highest
+	double cpu;   // cputime over allocated CPU-seconds, on the nodes that reported; not capped
+	double mem;   // need over limit; unknown if there is no limit
+	double need;  // memory without file cache, on the node that came nearest its limit
+	double peak;  // the kernel's high-water mark, with cache, on the node where it was highest
 	double limit; // allocated on the node that `need` comes from; unknown if there is none
 	double cputime; // all nodes
 	double runtime; // without suspension
-	double cpus; // allocated, all nodes
+	double cpus;	// allocated, all nodes
 	double nodes_reported;
 	double nodes_allocated;
 	double oom; // processes killed for lack of memory
 	enum sfit_accuracy accuracy;
 
-	double cores; // physical cores under `cpus`
+	double cores;	      // physical cores under `cpus`
 	double need_per_node; // the largest need of any node: what --mem must cover
-	double need_per_cpu; // the largest of any node's need over its CPUs: for --mem-per-cpu
+	double need_per_cpu;  // the largest of any node's need over its CPUs: for --mem-per-cpu
 	double busiest; // most CPUs busy on one node over a sample interval of a second or more
-	double swap; // most swapped out on one node
+	double swap;	// most swapped out on one node
 	double refault; // file cache that was evicted and read again, on the node with most
 	double cpu_pressure; // share of the run time in which a task waited for a CPU; worst node
 	double memory_pressure; // likewise, for memory

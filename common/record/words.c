@@ -167,7 +167,8 @@ static bool take_words(const struct sfit_syntax *syntax, struct sfit_span line, 
 		struct sfit_span value = word;
 		struct sfit_span key = sfit_span_cut(&value, '=');
 
-		if (word.length && (!key.length || !value.length || !syntax->take(key, value, object)))
+		if (word.length &&
+		    (!key.length || !value.length || !syntax->take(key, value, object)))
 			return sfit_fail(why, "cannot read \"%.*s\"",
 					 word.length < 60 ? (int)word.length : 60, word.start);
 	}

@@ -24,7 +24,19 @@ enum controller { MEMORY, CPUACCT, CPUSET, CONTROLLER_COUNT };
 
 static const char *const controller_names[] = {"memory", "cpuacct", "cpuset"};
 
-enum file { STAT, USAGE, PEAK, LIMIT, KERNEL, SWAP, EVENTS, MEMORY_WAIT, CPU, CPU_WAIT, FILE_COUNT };
+enum file {
+	STAT,
+	USAGE,
+	PEAK,
+	LIMIT,
+	KERNEL,
+	SWAP,
+	EVENTS,
+	MEMORY_WAIT,
+	CPU,
+	CPU_WAIT,
+	FILE_COUNT
+};
 
 static const struct {
 	enum controller controller;
@@ -118,15 +130,16 @@ static void reconcile(struct sfit_cgroup *cgroup, struct sfit_sample *sample, do
 
 static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
-	// v1 does not say which kernel memory is reclaimable. What grows large, such as dentries, is.
+	// v1 does not say which kernel memory is reclaimable. What grows large, such as dentries,
+	// is.
 	double kernel = or_zero(load_number(cgroup, KERNEL));
 	const char *stat = load(cgroup, cgroup->fds[STAT]);
 
 	sample->swap = value_of(stat, "total_swap");
 	sample->held = value_of(stat, "total_active_anon") + value_of(stat, "total_inactive_anon") +
 		       value_of(stat, "total_unevictable");
-	sample->cache =
-		value_of(stat, "total_active_file") + value_of(stat, "total_inactive_file") + kernel;
+	sample->cache = value_of(stat, "total_active_file") +
+			value_of(stat, "total_inactive_file") + kernel;
 	sample->shmem = value_of(stat, "total_shmem");
 	sample->mapped = value_of(stat, "total_mapped_file");
 	sample->faulted = value_of(stat, "total_pgfault") * cgroup->page_size;

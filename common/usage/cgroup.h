@@ -6,21 +6,21 @@
 
 // One reading. Sizes are bytes and times seconds; what the kernel does not offer is NAN.
 struct sfit_sample {
-	// Slurm may remove a job's cgroup between steps and make it anew, with its counters at zero.
-	// These tell one such life from the next; v1 has one for each controller.
+	// Slurm may remove a job's cgroup between steps and make it anew, with its counters at
+	// zero. These tell one such life from the next; v1 has one for each controller.
 	double memory_life;
 	double cpu_life;
 
-	double held; // cannot be reclaimed: anonymous, shared, tmpfs, locked, kernel, swapped out
-	double cache; // can be: file pages and the kernel's caches
+	double held;   // cannot be reclaimed: anonymous, shared, tmpfs, locked, kernel, swapped out
+	double cache;  // can be: file pages and the kernel's caches
 	double mapped; // file and shared pages that processes have mapped
 	double shmem;
 	double swap;
 	// The kernel's total, which is never late, less its breakdown into the above, which can be.
 	double unexplained;
-	double peak; // of this life
+	double peak;	    // of this life
 	double recent_peak; // since this reader's last sample; needs Linux 6.12 and v2
-	double limit; // what the kernel enforces
+	double limit;	    // what the kernel enforces
 
 	// Running totals of this life.
 	double faulted; // at least what page faults brought in, unless v1 hides huge pages

@@ -9,10 +9,10 @@
 struct sfit_allocation {
 	const char *const *node_names; // the node list, expanded; must outlive the merge
 	size_t node_count;
-	double cpus; // all nodes; this and the next two may be NAN
-	double memory; // MiB, all nodes
+	double cpus;	  // all nodes; this and the next two may be NAN
+	double memory;	  // MiB, all nodes
 	double suspended; // seconds
-	double start; // Unix time
+	double start;	  // Unix time
 	double end;
 	bool resized;
 };

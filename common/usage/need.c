@@ -40,7 +40,8 @@ void sfit_need_add_poll(struct sfit_need *need, const struct sfit_sample *now)
 void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *before,
 			    const struct sfit_sample *now)
 {
-	// No usage in the interval was above `top`. It was reached if it is the interval's own peak.
+	// No usage in the interval was above `top`. It was reached if it is the interval's own
+	// peak.
 	bool rose = now->peak > before->peak;
 	double top = rose ? now->peak : fmin(now->recent_peak, now->peak);
 	bool reached = rose || sfit_known(now->recent_peak);
@@ -61,7 +62,8 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 		raise_to(&need->faulted, fmin(spike, fault_ceiling));
 	}
 	if (reaches(top, now->limit)) {
-		// Cache that shrank was pushed out by a spike, if enough was faulted in; else deleted.
+		// Cache that shrank was pushed out by a spike, if enough was faulted in; else
+		// deleted.
 		if (now->cache < before->cache && room <= fault_ceiling + tolerance(room))
 			raise_to(&need->faulted, room);
 		// It may also have been pushed out and read in again.
@@ -98,6 +100,7 @@ double sfit_need_estimate(const struct sfit_need *need, enum sfit_accuracy *accu
 	if (estimate - certain > tolerance(certain) || need->upper - estimate > tolerance(estimate))
 		*accuracy = SFIT_ACCURACY_ESTIMATE;
 	else
-		*accuracy = sfit_known(need->upper) ? SFIT_ACCURACY_EXACT : SFIT_ACCURACY_LOWER_BOUND;
+		*accuracy =
+			sfit_known(need->upper) ? SFIT_ACCURACY_EXACT : SFIT_ACCURACY_LOWER_BOUND;
 	return estimate;
 }

@@ -8,18 +8,18 @@
 
 // What slurmstepd learns of a step's processes once they have ended.
 struct sfit_step_totals {
-	double largest_rss; // of any one process, with the files that it mapped
+	double largest_rss;  // of any one process, with the files that it mapped
 	double file_traffic; // read from or written to files on disk
-	double discarded; // written, but deleted before it reached the disk
+	double discarded;    // written, but deleted before it reached the disk
 };
 
 struct sfit_need {
 	// The largest so far of:
-	double polled; // what a sample saw held
+	double polled;	 // what a sample saw held
 	double inferred; // the peak between two samples, less the cache at either
-	double faulted; // the part of such a peak that page faults account for
-	double room; // the peak between two samples, less the cache at the second
-	double upper; // what could have been held unseen
+	double faulted;	 // the part of such a peak that page faults account for
+	double room;	 // the peak between two samples, less the cache at the second
+	double upper;	 // what could have been held unseen
 	double mapped;
 
 	double cache_growth; // summed over the samples

@@ -18,7 +18,7 @@
 #define SFIT_LATEST_MOMENT 1e11
 
 struct sfit_report {
-	uint32_t job_id; // the raw ID: that of the array task or of the component
+	uint32_t job_id;		// the raw ID: that of the array task or of the component
 	char node[SFIT_NODE_NAME_SIZE]; // Slurm's NodeName
 
 	// Which attempt this is: the one with this start time, where Slurm tells the epilog (from
@@ -27,10 +27,10 @@ struct sfit_report {
 	double began; // the first step's start here, or else `ended`; always known
 	double ended; // when the job left this node; always known
 
-	double steps; // steps measured here; 0 if none ran, unknown if the measurements were lost
-	double since; // with no steps: since when this node would have noticed one
+	double steps;	// steps measured here; 0 if none ran, unknown if the measurements were lost
+	double since;	// with no steps: since when this node would have noticed one
 	double runtime; // of the batch step, if it ran here; with suspension
-	double span; // from the start of the first step here to the end of the last
+	double span;	// from the start of the first step here to the end of the last
 
 	double cpus;
 	double cores;
@@ -43,7 +43,7 @@ struct sfit_report {
 	double refault;
 	double oom;
 	double cputime;
-	double busiest; // CPUs
+	double busiest;	 // CPUs
 	double cpu_wait; // for how long some task waited for a CPU
 	double memory_wait;
 };

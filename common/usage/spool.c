@@ -58,7 +58,8 @@ static int open_private(int parent, const char *shown_parent, const char *name,
 	}
 	if (fstat(fd, &status) || status.st_uid != getuid() ||
 	    (status.st_mode & (S_IWGRP | S_IWOTH))) {
-		sfit_fail(why, "the spool %s%s%s must belong to uid %u, and be writable by no other",
+		sfit_fail(why,
+			  "the spool %s%s%s must belong to uid %u, and be writable by no other",
 			  shown_parent, slash, name, getuid());
 		close(fd);
 		return -1;
@@ -197,7 +198,8 @@ static bool post(const struct sfit_spool *spool, const struct sfit_report *repor
 	errno = ENOMEM;
 	// On a full disk, the block that the tally gives up makes room for a second try.
 	for (int try = 0; try < 2 && !posted && !line.failed && !name->failed; try++) {
-		posted = sfit_file_replace(spool->outbox_fd, name->data, 0600, line.data, line.length);
+		posted = sfit_file_replace(spool->outbox_fd, name->data, 0600, line.data,
+					   line.length);
 		if (!posted && try == 1)
 			sfit_fail(why, "%scannot write to the spool %s: %s",
 				  why && why->length ? "; " : "", sfit_text_str(&spool->path),
@@ -230,7 +232,8 @@ bool sfit_spool_finish(const struct sfit_spool *spool, struct sfit_report *repor
 	struct stat status;
 
 	report->began = report->ended;
-	if (fstatat(spool->running_fd, tally_name(report->job_id).text, &status, 0) && errno == ENOENT)
+	if (fstatat(spool->running_fd, tally_name(report->job_id).text, &status, 0) &&
+	    errno == ENOENT)
 		report_idle(spool, report);
 	else if (load_tally(spool, report->job_id, &tally, why))
 		sfit_tally_report(&tally, report);

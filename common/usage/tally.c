@@ -203,7 +203,8 @@ void sfit_tally_add_oom(struct sfit_tally *tally, double kills)
 // matches the allocation.
 static double physical_cores(const struct sfit_tally *tally, double cpus)
 {
-	return tally->cpuset_threads == cpus ? fmin(tally->cores, tally->cpuset_cores) : tally->cores;
+	return tally->cpuset_threads == cpus ? fmin(tally->cores, tally->cpuset_cores)
+					     : tally->cores;
 }
 
 void sfit_tally_report(const struct sfit_tally *tally, struct sfit_report *report)
@@ -261,7 +262,8 @@ bool sfit_tally_parse(const char *text, size_t length, struct sfit_tally *tally,
 		return sfit_fail(why, "it is not a tally");
 	if (status != SFIT_RECORD_OK)
 		return false;
-	if (tally->began.unix_time <= SFIT_LATEST_MOMENT && sfit_known(tally->sampled + tally->steps))
+	if (tally->began.unix_time <= SFIT_LATEST_MOMENT &&
+	    sfit_known(tally->sampled + tally->steps))
 		return true;
 	return sfit_fail(why, "it lacks its times or its steps");
 }

@@ -18,9 +18,9 @@ struct sfit_moment {
 struct sfit_tally {
 	double boot; // tells the boot of the node in which the monotonic times were taken
 	struct sfit_moment began;
-	double sampled; // monotonic, like the next
+	double sampled;	    // monotonic, like the next
 	double batch_began; // while it runs
-	double runtime; // of the batch step
+	double runtime;	    // of the batch step
 	double steps;
 	double open_steps; // those with tasks that have not ended
 

@@ -15,12 +15,13 @@ static char *report_line(size_t node, const char *name)
 {
 	struct sfit_text line = {0};
 
-	sfit_text_printf(&line,
-			 "sfit-report1 job=7 node=%s job_start=1000 began=1000.250 ended=4600.900 "
-			 "steps=2 span=3600.100 cpus=128 cores=64 limit=268435456000 need=%zu000000 "
-			 "peak=250000000000 swap=0 refault=0 oom=0 cputime=%zu.500 busiest=127.00 "
-			 "cpu_wait=1.000 memory_wait=0.000 accuracy=exact",
-			 name, 100000 + node * 7919 % 90001, node % 50 ? 400000 + node % 9973 : 0);
+	sfit_text_printf(
+		&line,
+		"sfit-report1 job=7 node=%s job_start=1000 began=1000.250 ended=4600.900 "
+		"steps=2 span=3600.100 cpus=128 cores=64 limit=268435456000 need=%zu000000 "
+		"peak=250000000000 swap=0 refault=0 oom=0 cputime=%zu.500 busiest=127.00 "
+		"cpu_wait=1.000 memory_wait=0.000 accuracy=exact",
+		name, 100000 + node * 7919 % 90001, node % 50 ? 400000 + node % 9973 : 0);
 	return sfit_text_take(&line);
 }
 
@@ -72,8 +73,8 @@ static void measure(size_t count)
 		fastest = fmin(fastest, sfit_moment_now().monotonic - start);
 	}
 	getrusage(RUSAGE_SELF, &usage);
-	printf("%7zu %9.1f %12.1f %8.1f %7zu\n", count, fastest * 1e3, fastest * 1e6 / (double)count,
-	       (double)usage.ru_maxrss / 1024, length);
+	printf("%7zu %9.1f %12.1f %8.1f %7zu\n", count, fastest * 1e3,
+	       fastest * 1e6 / (double)count, (double)usage.ru_maxrss / 1024, length);
 	for (size_t i = 0; i < count; i++) {
 		free(names[i]);
 		free(lines[i]);

@@ -109,9 +109,9 @@ TEST(v2_is_read)
 	assert_true(fabs(sample.unexplained) < MIB);
 	assert_figure(sample.peak, 1000 * MIB);
 	assert_figure(sample.oom, 1);
-	assert_figure(sample.cputime, @CPU@);
-	assert_figure(sample.cpu_wait, @CPUW@);
-	assert_figure(sample.memory_wait, @MEMW@);
+	assert_figure(sample.cputime, 5.383556);
+	assert_figure(sample.cpu_wait, 0.153356);
+	assert_figure(sample.memory_wait, 0.098035);
 	assert_true(sample.faulted > 1000 * MIB);
 }
 

@@ -8,11 +8,13 @@
 static const char first[] =
 	"sfit-report1 job=7 node=n1 job_start=1000 began=1000.250 ended=1100.900 steps=3 "
 	"runtime=100.400 span=100.600 cpus=2 cores=1 limit=734003200 need=150994944 peak=641728512 "
-	"swap=0 refault=1048577 oom=0 cputime=150.600 busiest=1.98 cpu_wait=10.040 memory_wait=0.000 "
+	"swap=0 refault=1048577 oom=0 cputime=150.600 busiest=1.98 cpu_wait=10.040 "
+	"memory_wait=0.000 "
 	"accuracy=estimate";
 static const char second[] =
 	"sfit-report1 job=7 node=n2 job_start=1000 began=1000.300 ended=1100.900 steps=2 "
-	"span=100.550 cpus=2 cores=1 limit=734003200 need=464519168 peak=465567744 swap=0 refault=0 "
+	"span=100.550 cpus=2 cores=1 limit=734003200 need=464519168 peak=465567744 swap=0 "
+	"refault=0 "
 	"oom=0 cputime=50.200 busiest=1.00 cpu_wait=0.000 memory_wait=1.004 accuracy=exact";
 static const char idle[] =
 	HEAD "node=n2 ended=1101 steps=0 since=900 need=0 peak=0 oom=0 cputime=0 accuracy=exact";

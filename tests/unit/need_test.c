@@ -56,7 +56,8 @@ static void settle(struct model *model)
 	model->truth = fmax(model->truth, held);
 	model->peak = fmax(model->peak, held + model->cache);
 	model->recent_peak = fmax(model->recent_peak, held + model->cache);
-	model->largest_rss = fmax(model->largest_rss, model->anon / model->processes + model->mapped);
+	model->largest_rss =
+		fmax(model->largest_rss, model->anon / model->processes + model->mapped);
 	if (++model->tick % model->period == 0)
 		take_sample(model);
 }
@@ -93,8 +94,8 @@ static struct sfit_report run(struct model *model, const struct stage *stages)
 	model->anon = model->tmpfs = model->mapped = 0;
 	take_sample(model);
 	sfit_need_add_step(&model->tally.need,
-			   &(struct sfit_step_totals){model->largest_rss * MIB, model->written * MIB,
-						      model->deleted * MIB});
+			   &(struct sfit_step_totals){model->largest_rss * MIB,
+						      model->written * MIB, model->deleted * MIB});
 	sfit_report_init(&report);
 	sfit_tally_report(&model->tally, &report);
 	report.need /= MIB;
@@ -138,8 +139,8 @@ TEST(known_workloads_are_won_wherever_the_samples_fall)
 
 			if (!is_close(report.need, model.truth) ||
 			    (workloads[i].exact && report.accuracy != SFIT_ACCURACY_EXACT))
-				fail_msg("%s, round %d: %.0f (%s) for %.0f", workloads[i].name, round,
-					 report.need, sfit_accuracy_name(report.accuracy),
+				fail_msg("%s, round %d: %.0f (%s) for %.0f", workloads[i].name,
+					 round, report.need, sfit_accuracy_name(report.accuracy),
 					 model.truth);
 		}
 	}
@@ -216,9 +217,11 @@ static struct sfit_sample reading(double held, double cache, double unexplained,
 
 TEST(a_late_breakdown_is_not_a_spike)
 {
-	const struct sfit_sample caught_up[] = {reading(50, 340, 0, 390), reading(50, 340, 500, 890),
+	const struct sfit_sample caught_up[] = {reading(50, 340, 0, 390),
+						reading(50, 340, 500, 890),
 						reading(50, 840, 0, 890), reading(0, 840, 0, 890)};
-	const struct sfit_sample ended_late[] = {reading(50, 340, 0, 390), reading(50, 340, 450, 890)};
+	const struct sfit_sample ended_late[] = {reading(50, 340, 0, 390),
+						 reading(50, 340, 450, 890)};
 
 	assert_figure(need_after(caught_up, SFIT_COUNT(caught_up)), 50);
 	assert_figure(need_after(ended_late, SFIT_COUNT(ended_late)), 50);

@@ -17,7 +17,11 @@ static const char two_nodes[] =
 // {"nodes":{"n10":{"total_memory":2097152000,"used_memory":104857600,"total_time":50.5,"cpus":2},
 // "n9":{"total_memory":1048576000,"used_memory":524288001,"total_time":99.5,"cpus":1,
 // "gpu_utilization":{"0":80}}},"total_time":100,"gpus":1}
-static const char jobstats[] = "JS1:H4sIAAAAAAAAA2WOQQrDIBBF7zJrKTNDbNTLhNBIEKKGRhdt8O5VAilpVx/m8978" "HUKc7AZmh0DYIsU0LoO3Pj5fYBh1T5IRUUDe7HQWhJ2S/b3dDyI5b8FIvEkBjzVX" "JRcBQf87T/TXKbljpRDp6tT666zVvOYhJ7e495hcDM1fhysspVw5ag/mAysfhzPH" "lOkAAAA=";
+static const char jobstats[] =
+	"JS1:H4sIAAAAAAAAA2WOQQrDIBBF7zJrKTNDbNTLhNBIEKKGRhdt8O5VAilpVx/m8978"
+	"HUKc7AZmh0DYIsU0LoO3Pj5fYBh1T5IRUUDe7HQWhJ2S/b3dDyI5b8FIvEkBjzVX"
+	"JRcBQf87T/TXKbljpRDp6tT666zVvOYhJ7e495hcDM1fhysspVw5ag/mAysfhzPH"
+	"lOkAAAA=";
 
 static enum sfit_record_status parse(const char *line, struct sfit_record *record)
 {

@@ -126,8 +126,7 @@ static bool update(struct sfit_tally *tally, void *context)
 		if (!sampled_last)
 			sample.recent_peak = NAN;
 		sfit_tally_add_sample(tally, &sample, now, tasks_gone);
-		// No hook sees the extern step's cgroup before it goes, so it is watched when at
-		// risk.
+		// No hook sees the extern step's cgroup last, so it is watched when at risk.
 		if (!routine || (!meter->step.has_tasks && sfit_need_near_limit(&sample)))
 			add_step_oom(meter, tally);
 	}
@@ -137,8 +136,7 @@ static bool update(struct sfit_tally *tally, void *context)
 		sfit_need_add_step(&tally->need, &totals);
 		tally->open_steps -= meter->step.has_tasks;
 	}
-	// Whichever step samples keeps this up to date, in case the batch step is never seen to
-	// end.
+	// Any step keeps this up to date, in case the batch step is never seen to end.
 	tally->runtime = fmax(tally->runtime, now - tally->batch_began);
 	if (meter->step.batch && reading->occasion >= SFIT_TASKS_ENDED)
 		tally->batch_began = NAN;

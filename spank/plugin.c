@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// spank_sfit.so: Slurm's hooks. All of them succeed, since a failure would end a job or drain a
-// node.
+// Slurm's hooks. All of them succeed, since a failure would end a job or drain a node.
 #include "spank/cores.h"
 #include "spank/node.h"
 #include "spank/sampler.h"

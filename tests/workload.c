@@ -126,8 +126,7 @@ static void do_shm(char **args)
 	int fd = open_or_exit("/dev/shm", O_TMPFILE | O_RDWR);
 
 	fill(fd, bytes(args[0]));
-	// The untouched mapping keeps the file until "free", and adds nothing to this process's
-	// RSS.
+	// The untouched mapping keeps the file until "free", and adds nothing to the RSS.
 	add_region(bytes(args[0]), PROT_READ, MAP_SHARED, fd);
 	close(fd);
 }

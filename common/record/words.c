@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/words.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -20,7 +21,7 @@ bool sfit_span_is(struct sfit_span span, const char *string)
 
 struct sfit_span sfit_span_trim(struct sfit_span span)
 {
-	while (span.length && memchr(" \t\r\n", span.start[span.length - 1], 4))
+	while (span.length && isspace((unsigned char)span.start[span.length - 1]))
 		span.length--;
 	return span;
 }

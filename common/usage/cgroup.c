@@ -130,9 +130,8 @@ static void reconcile(struct sfit_cgroup *cgroup, struct sfit_sample *sample, do
 
 static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
-	// v1 does not say which kernel memory is reclaimable. What grows large, such as dentries,
-	// is.
-	double kernel = or_zero(load_number(cgroup, KERNEL));
+	// v1 does not split kernel memory. What grows large, such as dentries, is reclaimable.
+double kernel = or_zero(load_number(cgroup, KERNEL));
 	const char *stat = load(cgroup, cgroup->fds[STAT]);
 
 	sample->swap = value_of(stat, "total_swap");

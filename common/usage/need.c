@@ -40,8 +40,7 @@ void sfit_need_add_poll(struct sfit_need *need, const struct sfit_sample *now)
 void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *before,
 			    const struct sfit_sample *now)
 {
-	// No usage in the interval was above `top`. It was reached if it is the interval's own
-	// peak.
+	// Usage never passed `top`, and reached it if that is the peak of this very interval.
 	bool rose = now->peak > before->peak;
 	double top = rose ? now->peak : fmin(now->recent_peak, now->peak);
 	bool reached = rose || sfit_known(now->recent_peak);
@@ -62,8 +61,7 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 		raise_to(&need->faulted, fmin(spike, fault_ceiling));
 	}
 	if (reaches(top, now->limit)) {
-		// Cache that shrank was pushed out by a spike, if enough was faulted in; else
-		// deleted.
+		// Cache that shrank was deleted, unless enough was faulted in to push it out.
 		if (now->cache < before->cache && room <= fault_ceiling + tolerance(room))
 			raise_to(&need->faulted, room);
 		// It may also have been pushed out and read in again.

@@ -242,7 +242,7 @@ bool sfit_spool_finish(const struct sfit_spool *spool, struct sfit_report *repor
 
 static bool is_abandoned(const struct sfit_spool *spool, uint32_t job_id, double touched)
 {
-	struct sfit_tally tally;
+	struct sfit_tally tally = {.boot = NAN};
 
 	return sfit_moment_now().unix_time - touched > ABANDONED_AFTER ||
 	       (load_tally(spool, job_id, &tally, NULL) && fabs(tally.boot - this_boot()) > 0);

@@ -8,13 +8,11 @@
 //
 // The epilog turns the first into the second, on disk, and then runs
 //
-//	sfit-relay deliver OUTBOX JOBID.TIME
+//	sfit-relay deliver OUTBOX JOBID.TIME NODELIST
 //
-// and waits a short time for it to exit: with 0 once that report is delivered, or with another
-// status and one line on stderr. When slurmd starts it runs `sfit-relay deliver OUTBOX` and does
-// not wait. What is in the outbox is the relay's to send, bound and remove, but for names that end
-// in
-// ".new", which are still being written.
+// and waits a short time for it to exit. When slurmd starts it runs `sfit-relay deliver OUTBOX`.
+// What is in the outbox is the relay's to send, bound and remove, but for names that end in ".new",
+// which are still being written.
 #pragma once
 
 #include "common/usage/tally.h"
@@ -42,8 +40,7 @@ void sfit_spool_close(struct sfit_spool *spool);
 // Opens the job's tally, making an empty one if there is none. Returns a descriptor, or -1.
 int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_text *why);
 
-// Reads the tally and calls `change`, which returns whether to write it back, while other steps
-// wait.
+// Reads the tally and calls `change`, which returns whether to write it back. Other steps wait.
 bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, void *context),
 			     void *context, struct sfit_text *why);
 

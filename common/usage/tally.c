@@ -149,19 +149,17 @@ static void add_memory(struct sfit_tally *tally, struct sfit_sample now, double 
 		now.recent_peak = NAN;
 
 	drift = now.unexplained - last->unexplained;
-	if (!(fabs(drift) > LITTLE_DRIFT)) {
-		close_interval(tally, &now);
-	} else if (tasks_gone) {
+	if (fabs(drift) > LITTLE_DRIFT && tasks_gone) {
 		// Only tmpfs files outlive the processes, so the rest is taken for cache.
 		now.cache = fmax(now.held + now.cache + drift - now.shmem, 0);
 		now.held = now.shmem;
 		now.unexplained = last->unexplained;
-		close_interval(tally, &now);
-	} else if (monotonic - tally->late_since > LONGEST_LATE) {
-		close_interval(tally, &now);
-	} else {
+	} else if (fabs(drift) > LITTLE_DRIFT) {
 		tally->late_since = fmin(tally->late_since, monotonic);
+		if (monotonic - tally->late_since < LONGEST_LATE)
+			return;
 	}
+	close_interval(tally, &now);
 }
 
 // Pressure goes with CPU time: v2 has both even where its memory controller is off.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The record of every kind of job, however it ends. The jobs all run side by side.
+# shellcheck disable=SC2154,SC2016 # start() sets the variables; the jobs expand their own
 
 load ../harness/helpers
 

@@ -11,7 +11,7 @@ reconfigure() {
 
 # A job of two steps on n1 gets its whole record.
 is_recorded() {
-	record=$(record_of "$(submit -w n1 --mem=500 --sfit-summary -o summary.out "$@" \
+	record=$(record_of "$(submit -w n1 --mem=500 --sfit-summary -o summary.out \
 		--wrap 'srun workload spike 200 burn 0.5')")
 	between "$(word "$record" need)" 200 226
 	between "$(word "$record" cputime)" 0.5 20

@@ -167,6 +167,9 @@ static int judge_submission(struct call *call, job_desc_msg_t *desc)
 	struct sfit_verdict verdict;
 	struct sfit_text why = { 0 };
 
+	// Slurm is about to drop it, so it must not pass for the --exclusive that it implies.
+	if (!(slurm_conf.conf_flags & SFIT_CORE_SPEC_ALLOWED))
+		desc->core_spec = NO_VAL16;
 	call->owner = sfit_owner_find(call->uid);
 	if (!read_request(call, desc, &request, &why))
 		return refuse_unjudged(call, &why);

@@ -32,6 +32,13 @@
 #define SFIT_IMPLICIT_MAX_NODES 0
 #endif
 
+/* AllowSpecResourcesUsage, in slurm_conf.conf_flags. */
+#ifdef CONF_FLAG_ASRU
+#define SFIT_CORE_SPEC_ALLOWED CONF_FLAG_ASRU
+#else
+#define SFIT_CORE_SPEC_ALLOWED CTL_CONF_ASRU
+#endif
+
 /* An update adds to the GRES that a job has, although the job then shows only the new string. */
 #define SFIT_UPDATE_MERGES_GRES (!SFIT_SLURM_SINCE(24, 11))
 

@@ -128,11 +128,11 @@ static uint32_t choose_association(SFIT_LIST *assocs, struct sfit_request *reque
 	return 0;
 }
 
-static void name_qos(void *connection, uint32_t id, struct sfit_request *request,
+static void name_qos(struct sfit_database *database, uint32_t id, struct sfit_request *request,
 		     struct sfit_pool *pool)
 {
 	slurmdb_qos_cond_t condition = { .id_list = list_of(sfit_pool_printf(pool, "%u", id)) };
-	SFIT_LIST *found = slurmdb_qos_get(connection, &condition);
+	SFIT_LIST *found = sfit_database_qos(database, &condition);
 	const slurmdb_qos_rec_t *qos = found ? first_of(found) : NULL;
 
 	if (qos)
@@ -157,7 +157,7 @@ bool sfit_try_find_association(struct sfit_request *request, struct sfit_pool *p
 	bool answered = assocs != NULL;
 
 	if (qos)
-		name_qos(database.connection, qos, request, pool);
+		name_qos(&database, qos, request, pool);
 	destroy(assocs);
 	destroy(condition.user_list);
 	destroy(condition.cluster_list);

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# For the tests and benchmarks of the policy plugin. Load after harness/helpers.
+
+config=/etc/slurm/sfit.yaml
+
+# How often the controller has logged this text.
+log_count() {
+	grep -cF -- "$1" "$SFIT_CLUSTER/log/slurmctld.log" || true
+}
+
+log_count_exceeds() {
+	(($(log_count "$1") > $2))
+}
+
+# logs TEXT COMMAND...: runs the command, and waits for the controller to log the text once more.
+logs() {
+	local text=$1 before
+	before=$(log_count "$text")
+	"${@:2}" && wait_until 10 log_count_exceeds "$text" "$before"
+}
+
+# Makes standard input the config file. A comment makes it differ from any earlier one.
+write_policy() {
+	{ cat && echo "# $EPOCHREALTIME"; } >"$config.new" && mv "$config.new" "$config"
+}
+
+use_policy() {
+	logs "from $config is in force" write_policy
+}
+
+# accepted COMMAND..., refused TEXT COMMAND...: as alice, unless $owner says otherwise.
+accepted() {
+	local said
+	said=$(as-user "${owner:-alice}" "$@" 2>&1) || fail "$* was refused: $said"
+}
+
+refused() {
+	local said
+	! said=$(as-user "${owner:-alice}" "${@:2}" 2>&1) || fail "${*:2} was accepted" || return
+	contains "$said" "$1"
+}
+
+# held SBATCH-OPTION...: submits a job that never starts, and prints its ID.
+held() {
+	as-user "${owner:-alice}" sbatch --parsable --hold --wrap true "$@"
+}
+
+# Partitions for the example sites, on nodes that never come up but could hold any of their jobs.
+add_site_partitions() {
+	local name
+	echo "NodeName=big[1-64] NodeAddr=127.0.1.[1-64] CPUs=512 RealMemory=2000000 Features=intel" \
+		"Gres=gpu:rtx2080:16,gpu:rtx4090:16,gpu:h200:16,gpu:v100:16" >>"$SLURM_CONF"
+	for name in a64fx nvidia100_2 dual_a_max amd-milan-mi{100,250} medium xlarge gpu medusa \
+		express normal long zen4 gpu{express,4090,h200}; do
+		echo "PartitionName=$name Nodes=big[1-64]"
+	done >>"$SLURM_CONF"
+}

@@ -4,6 +4,7 @@
 #include "common/config/config.h"
 #include "common/request/desc.h"
 #include "job_submit/facts.h"
+#include "job_submit/log.h"
 #include "job_submit/reload.h"
 #include "job_submit/rewrite.h"
 #include "job_submit/update.h"
@@ -17,7 +18,7 @@
 struct call {
 	const struct sfit_policy *policy;
 	uid_t uid; // of the job's owner
-	struct sfit_owner *owner;
+	struct sfit_owner *owner; // see owner_of()
 	uint32_t job_id; // 0 for a submission
 	char **err_msg;
 	struct sfit_pool pool;
@@ -27,11 +28,12 @@ void sfit_enforce_start(void)
 {
 	const char *slurm_conf_path = slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
 	const char *slash = strrchr(slurm_conf_path, '/');
-	struct sfit_pool pool = { 0 };
+	struct sfit_pool pool = {0};
 	const char *state = sfit_pool_printf(&pool, "%s/sfit", slurm_conf.state_save_location);
 
 	if (mkdir(state, 0700) != 0 && errno != EEXIST)
 		slurm_error("sfit: cannot create %s: %m", state);
+	sfit_log_start();
 	sfit_owners_start(sfit_pool_printf(&pool, "%s/owners", state));
 	sfit_reload_start(sfit_pool_printf(&pool, "%.*s" SFIT_CONFIG_NAME,
 					   slash ? (int)(slash + 1 - slurm_conf_path) : 0,
@@ -44,6 +46,7 @@ void sfit_enforce_stop(void)
 {
 	sfit_reload_stop();
 	sfit_owners_stop();
+	sfit_log_stop();
 }
 
 void sfit_enforce_status(struct sfit_text *out)
@@ -73,21 +76,30 @@ static void tell(const struct call *call, const char *line)
 	slurm_xstrcat(message, line);
 }
 
-static void log_line(const struct call *call, const char *what)
+static const struct sfit_owner *owner_of(struct call *call)
 {
-	struct sfit_text line = { 0 };
+	if (!call->owner)
+		call->owner = sfit_owner_find(call->uid);
+	return call->owner;
+}
+
+static void log_line(struct call *call, const char *what)
+{
+	struct sfit_text line = {0};
 
 	if (call->job_id)
 		sfit_text_printf(&line, "update of job %u of ", call->job_id);
 	else
 		sfit_text_add(&line, "job of ");
-	if (call->owner) {
+	if (owner_of(call)) {
 		sfit_text_add(&line, "user ");
 		sfit_text_add_escaped(&line, call->owner->name);
 	} else {
 		sfit_text_printf(&line, "uid %u", call->uid);
 	}
-	slurm_info("sfit: %s %s", sfit_text_str(&line), what);
+	sfit_text_add(&line, " ");
+	sfit_text_add(&line, what);
+	sfit_log_later(sfit_text_str(&line));
 	sfit_text_free(&line);
 }
 
@@ -98,17 +110,18 @@ static int error_code(enum sfit_field field)
 		uint64_t fields;
 		int code;
 	} codes[] = {
-		{ SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_TIME_MIN), ESLURM_INVALID_TIME_LIMIT },
-		{ SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES), ESLURM_INVALID_NODE_COUNT },
-		{ SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_TASK) |
-			  SFIT_BIT(SFIT_CPUS_PER_GPU),
-		  ESLURM_INVALID_CPU_COUNT },
-		{ SFIT_TASK_FAMILY, ESLURM_BAD_TASK_COUNT },
-		{ SFIT_MEMORY_FAMILY | SFIT_BIT(SFIT_ALL_MEMORY), ESLURM_INVALID_TASK_MEMORY },
-		{ SFIT_GPU_FAMILY | SFIT_BIT(SFIT_GPU_TYPE) | SFIT_BIT(SFIT_GRES), ESLURM_INVALID_GRES },
-		{ SFIT_BIT(SFIT_ARRAY_SIZE), ESLURM_INVALID_ARRAY },
-		{ SFIT_BIT(SFIT_QOS), ESLURM_INVALID_QOS },
-		{ SFIT_BIT(SFIT_ACCOUNT), ESLURM_INVALID_ACCOUNT },
+		{SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_TIME_MIN), ESLURM_INVALID_TIME_LIMIT},
+		{SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES), ESLURM_INVALID_NODE_COUNT},
+		{SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_TASK) |
+			 SFIT_BIT(SFIT_CPUS_PER_GPU),
+		 ESLURM_INVALID_CPU_COUNT},
+		{SFIT_TASK_FAMILY, ESLURM_BAD_TASK_COUNT},
+		{SFIT_MEMORY_FAMILY | SFIT_BIT(SFIT_ALL_MEMORY), ESLURM_INVALID_TASK_MEMORY},
+		{SFIT_GPU_FAMILY | SFIT_BIT(SFIT_GPU_TYPE) | SFIT_BIT(SFIT_GRES),
+		 ESLURM_INVALID_GRES},
+		{SFIT_BIT(SFIT_ARRAY_SIZE), ESLURM_INVALID_ARRAY},
+		{SFIT_BIT(SFIT_QOS), ESLURM_INVALID_QOS},
+		{SFIT_BIT(SFIT_ACCOUNT), ESLURM_INVALID_ACCOUNT},
 	};
 
 	for (size_t i = 0; i < SFIT_COUNT(codes); i++)
@@ -118,7 +131,7 @@ static int error_code(enum sfit_field field)
 }
 
 // Tells the user and the log, and returns Slurm's code for the verdict.
-static int announce(const struct call *call, const struct sfit_verdict *verdict)
+static int announce(struct call *call, const struct sfit_verdict *verdict)
 {
 	enum sfit_field refused = SFIT_NO_FIELD;
 
@@ -129,7 +142,7 @@ static int announce(const struct call *call, const struct sfit_verdict *verdict)
 			refused = message->field;
 	}
 	if (sfit_verdict_is_notable(verdict)) {
-		struct sfit_text summary = { 0 };
+		struct sfit_text summary = {0};
 
 		sfit_verdict_summarize(verdict, &summary);
 		log_line(call, sfit_text_str(&summary));
@@ -154,10 +167,14 @@ static int refuse_unjudged(struct call *call, struct sfit_text *why)
 static bool read_request(struct call *call, const job_desc_msg_t *desc,
 			 struct sfit_request *request, struct sfit_text *why)
 {
-	*request = (struct sfit_request){ 0 };
+	bool tests_owner = sfit_policy_tested_fields(call->policy) &
+			   (SFIT_BIT(SFIT_USER) | SFIT_BIT(SFIT_GROUP));
+
+	*request = (struct sfit_request){0};
 	if (!sfit_job_from_desc(desc, &request->job, &call->pool, why))
 		return false;
-	sfit_add_facts(request, call->policy, call->uid, call->owner, &call->pool);
+	sfit_add_facts(request, call->policy, call->uid, tests_owner ? owner_of(call) : NULL,
+		       &call->pool);
 	return !call->pool.failed || sfit_fail(why, "out of memory");
 }
 
@@ -165,19 +182,18 @@ static int judge_submission(struct call *call, job_desc_msg_t *desc)
 {
 	struct sfit_request request;
 	struct sfit_verdict verdict;
-	struct sfit_text why = { 0 };
+	struct sfit_text why = {0};
 
 	// Slurm is about to drop it, so it must not pass for the --exclusive that it implies.
 	if (!(slurm_conf.conf_flags & SFIT_CORE_SPEC_ALLOWED))
 		desc->core_spec = NO_VAL16;
-	call->owner = sfit_owner_find(call->uid);
 	if (!read_request(call, desc, &request, &why))
 		return refuse_unjudged(call, &why);
 	sfit_decide(call->policy, &request, &verdict);
 
 	int code = announce(call, &verdict);
 
-	if (code == SLURM_SUCCESS && !verdict.warn_only)
+	if (code == SLURM_SUCCESS && !verdict.warn_only && (verdict.changed || verdict.env))
 		sfit_rewrite(desc, &verdict);
 	sfit_verdict_free(&verdict);
 	return code;
@@ -187,12 +203,11 @@ static int judge_update(struct call *call, struct sfit_update *update)
 {
 	struct sfit_request before, after;
 	struct sfit_verdict verdict;
-	struct sfit_text why = { 0 };
+	struct sfit_text why = {0};
 	int code = SLURM_SUCCESS;
 
 	call->uid = update->copy->user_id;
 	call->job_id = SFIT_JOB_ID(update->copy);
-	call->owner = sfit_owner_find(call->uid);
 	if (!read_request(call, &update->before, &before, &why) ||
 	    !sfit_update_is_traceable(update, &why))
 		return refuse_unjudged(call, &why);
@@ -205,8 +220,9 @@ static int judge_update(struct call *call, struct sfit_update *update)
 		sfit_verdict_free(&verdict);
 	}
 	if (!sfit_update_is_complete(update))
-		tell(call, "Slurm may apply only part of this update, so each part must be allowed; "
-			   "try changing one thing at a time");
+		tell(call,
+		     "Slurm may apply only part of this update, so each part must be allowed; "
+		     "try changing one thing at a time");
 	return code;
 }
 
@@ -220,8 +236,8 @@ static void end_call(struct call *call, struct sfit_loaded *loaded)
 int sfit_enforce_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 {
 	// A request without an owner gets the sender's uid from Slurm, or is refused.
-	struct call call = { .uid = desc->user_id == NO_VAL ? submit_uid : desc->user_id,
-			     .err_msg = err_msg };
+	struct call call = {.uid = desc->user_id == NO_VAL ? submit_uid : desc->user_id,
+			    .err_msg = err_msg};
 	enum sfit_file_state state;
 	struct sfit_loaded *loaded = sfit_policy_hold(&state);
 	int code = SLURM_SUCCESS;
@@ -244,7 +260,7 @@ int sfit_enforce_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_
 	if (!sfit_update_is_policed(desc) || validate_operator(submit_uid))
 		return SLURM_SUCCESS;
 
-	struct call call = { .err_msg = err_msg };
+	struct call call = {.err_msg = err_msg};
 	enum sfit_file_state state;
 	struct sfit_loaded *loaded = sfit_policy_hold(&state);
 	struct sfit_update update;

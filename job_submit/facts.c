@@ -15,8 +15,8 @@ static char *association_partition(const struct sfit_request *request, struct sf
 {
 	const char *list = sfit_job_word(&request->job, SFIT_PARTITION);
 
-	return (char *)(list ? sfit_pool_copy(pool, list, strcspn(list, ",")) :
-			       request->default_partition);
+	return (char *)(list ? sfit_pool_copy(pool, list, strcspn(list, ","))
+			     : request->default_partition);
 }
 
 static void add_association(struct sfit_request *request, uid_t uid, struct sfit_pool *pool)
@@ -26,12 +26,13 @@ static void add_association(struct sfit_request *request, uid_t uid, struct sfit
 		.qos = SFIT_READ_LOCK,
 		.user = SFIT_READ_LOCK,
 	};
-	slurmdb_assoc_rec_t *found = NULL, wanted = {
-		.uid = uid,
-		.acct = (char *)sfit_job_word(&request->job, SFIT_ACCOUNT),
-		.partition = association_partition(request, pool),
-	};
-	slurmdb_qos_rec_t qos = { 0 };
+	slurmdb_assoc_rec_t *found = NULL,
+			    wanted = {
+				    .uid = uid,
+				    .acct = (char *)sfit_job_word(&request->job, SFIT_ACCOUNT),
+				    .partition = association_partition(request, pool),
+			    };
+	slurmdb_qos_rec_t qos = {0};
 
 	assoc_mgr_lock(&locks);
 	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);

@@ -75,7 +75,7 @@ static struct entry *insert(uid_t uid)
 		return NULL;
 	entries = grown;
 	memmove(&entries[place + 1], &entries[place], (entry_count++ - place) * sizeof(*entries));
-	entries[place] = (struct entry){ .uid = uid };
+	entries[place] = (struct entry){.uid = uid};
 	return &entries[place];
 }
 
@@ -189,7 +189,7 @@ static void refresh_due(time_t now)
 
 static void save(void)
 {
-	struct sfit_text text = { 0 };
+	struct sfit_text text = {0};
 
 	sfit_text_add(&text, FILE_HEADER "\n");
 	for (size_t i = 0; i < entry_count; i++)
@@ -202,7 +202,7 @@ static void save(void)
 
 static void load(void)
 {
-	struct sfit_text text = { 0 };
+	struct sfit_text text = {0};
 	char *rest = sfit_file_read(AT_FDCWD, path, FILE_LIMIT, &text) ? text.data : NULL;
 
 	if (rest && strcmp(strsep(&rest, "\n"), FILE_HEADER) != 0)

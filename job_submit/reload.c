@@ -80,7 +80,7 @@ static void publish(struct sfit_loaded *loaded, enum sfit_file_state state)
 // The content is compared, not the times: those miss quick edits, and lag on network file systems.
 static struct reading read_file(const struct sfit_text *path)
 {
-	struct reading reading = { 0 };
+	struct reading reading = {0};
 	struct stat status;
 	int fd = open(sfit_text_str(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -131,7 +131,7 @@ static void list_names(const struct sfit_policy *policy, enum sfit_field field,
 
 static void expect_owners(const struct sfit_policy *policy)
 {
-	struct sfit_text users = { 0 }, groups = { 0 };
+	struct sfit_text users = {0}, groups = {0};
 
 	list_names(policy, SFIT_USER, &users);
 	list_names(policy, SFIT_GROUP, &groups);
@@ -144,7 +144,7 @@ static void expect_owners(const struct sfit_policy *policy)
 static struct sfit_loaded *parse(const struct reading *reading, const struct sfit_text *path)
 {
 	const char *name = sfit_text_str(path), *bytes = sfit_text_str(&reading->content);
-	struct sfit_findings findings = { 0 };
+	struct sfit_findings findings = {0};
 
 	errno = reading->error;
 	if (reading->problem)
@@ -163,7 +163,8 @@ static struct sfit_loaded *parse(const struct reading *reading, const struct sfi
 		sfit_policy_free(policy);
 		return NULL;
 	}
-	*loaded = (struct sfit_loaded){ policy, sfit_config_digest(bytes, reading->content.length), 1 };
+	*loaded =
+		(struct sfit_loaded){policy, sfit_config_digest(bytes, reading->content.length), 1};
 	expect_owners(policy);
 	return loaded;
 }
@@ -216,8 +217,9 @@ static void keep_last_good(enum sfit_file_state state)
 	else if (state == SFIT_FILE_MISSING)
 		slurm_info("sfit: there is no %s, so jobs have no limits", path);
 	else
-		slurm_error("sfit: no usable policy, so all submissions are refused; run sfit check %s",
-			    path);
+		slurm_error(
+			"sfit: no usable policy, so all submissions are refused; run sfit check %s",
+			path);
 }
 
 // Takes over the reading.
@@ -242,7 +244,7 @@ static unsigned look_at_file(void)
 	if (unsaved.length && !unsaved.failed)
 		save_policy();
 	sfit_text_free(&previous.content);
-	previous = (struct reading){ .error = -1 };
+	previous = (struct reading){.error = -1};
 	if (same_reading(&reading, &acted_on)) {
 		sfit_text_free(&reading.content);
 	} else if (settled) {

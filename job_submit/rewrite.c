@@ -105,17 +105,19 @@ static void write_plain_fields(const struct edit *edit)
 // A new word may be the old text of another member, so all are copied before any is freed.
 static void write_words(const struct edit *edit)
 {
-	char *copies[SFIT_WORD_MEMBER_COUNT] = { 0 };
+	char *copies[SFIT_WORD_MEMBER_COUNT] = {0};
 
 	if (changed(edit, SFIT_JOB_NAME))
 		sfit_environment_set(edit->desc, "SLURM_JOB_NAME",
 				     sfit_job_word(edit->job, SFIT_JOB_NAME));
 	for (size_t i = 0; i < SFIT_WORD_MEMBER_COUNT; i++)
 		if (changed(edit, sfit_word_members[i].field))
-			copies[i] = slurm_xstrdup(sfit_job_word(edit->job, sfit_word_members[i].field));
+			copies[i] =
+				slurm_xstrdup(sfit_job_word(edit->job, sfit_word_members[i].field));
 	for (size_t i = 0; i < SFIT_WORD_MEMBER_COUNT; i++)
 		if (changed(edit, sfit_word_members[i].field))
-			replace(sfit_desc_string(edit->desc, sfit_word_members[i].offset), copies[i]);
+			replace(sfit_desc_string(edit->desc, sfit_word_members[i].offset),
+				copies[i]);
 }
 
 // Slurm drops the whole list of "-N 2,4,16" if one count is outside the range.
@@ -167,14 +169,14 @@ static void write_tasks(const struct edit *edit)
 		enum sfit_field field;
 		const char *name;
 	} variables[] = {
-		{ SFIT_NTASKS, "SLURM_NTASKS" },
-		{ SFIT_NTASKS, "SLURM_NPROCS" },
-		{ SFIT_NTASKS_PER_NODE, "SLURM_NTASKS_PER_NODE" },
-		{ SFIT_NTASKS_PER_SOCKET, "SLURM_NTASKS_PER_SOCKET" },
-		{ SFIT_NTASKS_PER_GPU, "SLURM_NTASKS_PER_GPU" },
-		{ SFIT_CPUS_PER_TASK, "SLURM_CPUS_PER_TASK" },
-		{ SFIT_CPUS_PER_GPU, "SLURM_CPUS_PER_GPU" },
-		{ SFIT_THREADS_PER_CORE, "SLURM_THREADS_PER_CORE" },
+		{SFIT_NTASKS, "SLURM_NTASKS"},
+		{SFIT_NTASKS, "SLURM_NPROCS"},
+		{SFIT_NTASKS_PER_NODE, "SLURM_NTASKS_PER_NODE"},
+		{SFIT_NTASKS_PER_SOCKET, "SLURM_NTASKS_PER_SOCKET"},
+		{SFIT_NTASKS_PER_GPU, "SLURM_NTASKS_PER_GPU"},
+		{SFIT_CPUS_PER_TASK, "SLURM_CPUS_PER_TASK"},
+		{SFIT_CPUS_PER_GPU, "SLURM_CPUS_PER_GPU"},
+		{SFIT_THREADS_PER_CORE, "SLURM_THREADS_PER_CORE"},
 	};
 	job_desc_msg_t *desc = edit->desc;
 
@@ -210,8 +212,9 @@ static void write_cpus(const struct edit *edit)
 					  sfit_job_amount(job, SFIT_CPUS, 0), NO_VAL - 1);
 	if (desc->max_cpus < desc->min_cpus)
 		desc->max_cpus = NO_VAL;
-	desc->pn_min_cpus = (uint16_t)within(sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1),
-					     sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1), NO_VAL16 - 1);
+	desc->pn_min_cpus =
+		(uint16_t)within(sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1),
+				 sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1), NO_VAL16 - 1);
 }
 
 static void write_per_gpu(const struct edit *edit, enum sfit_field field, char **member)
@@ -272,7 +275,8 @@ static void write_gpus(const struct edit *edit, const struct sfit_gpu_spelling *
 	if (count) {
 		slurm_xstrfmtcat(tres, "%s%sgpu%s%s%c%" PRId64, comma, SFIT_GRES_PREFIX,
 				 type ? ":" : "", type ? type : "",
-				 spelling->field == SFIT_GPUS_PER_TASK ? SFIT_PER_TASK_SEPARATOR : ':',
+				 spelling->field == SFIT_GPUS_PER_TASK ? SFIT_PER_TASK_SEPARATOR
+								       : ':',
 				 count);
 		slurm_xstrfmtcat(&value, "%s%s%" PRId64, type ? type : "", type ? ":" : "", count);
 	}
@@ -287,11 +291,12 @@ static void write_other_gres(const struct edit *edit)
 	const char *at = sfit_job_word(edit->job, SFIT_GRES);
 
 	for (size_t i = 0; i < SFIT_GPU_SPELLING_COUNT; i++)
-		drop_items(sfit_desc_string(edit->desc, sfit_gpu_spellings[i].offset), SFIT_TRES_GRES);
+		drop_items(sfit_desc_string(edit->desc, sfit_gpu_spellings[i].offset),
+			   SFIT_TRES_GRES);
 	for (int length; at && *(at += strspn(at, ",")); at += length) {
 		length = (int)strcspn(at, ",");
-		slurm_xstrfmtcat(per_node, "%s%s%.*s", *per_node ? "," : "", SFIT_GRES_PREFIX, length,
-				 at);
+		slurm_xstrfmtcat(per_node, "%s%s%.*s", *per_node ? "," : "", SFIT_GRES_PREFIX,
+				 length, at);
 	}
 }
 
@@ -328,11 +333,12 @@ static void write_tres(const struct edit *edit)
 void sfit_rewrite(job_desc_msg_t *desc, const struct sfit_verdict *verdict)
 {
 	struct sfit_job job = verdict->job;
-	struct edit edit = { desc, &job, verdict->changed };
+	struct edit edit = {desc, &job, verdict->changed};
 
 	if (derive_tasks(&job, edit.changed))
 		edit.changed |= SFIT_BIT(SFIT_NTASKS);
-	for (const struct sfit_variable *variable = verdict->env; variable; variable = variable->next)
+	for (const struct sfit_variable *variable = verdict->env; variable;
+	     variable = variable->next)
 		if (!sfit_environment_get(desc, variable->name))
 			sfit_environment_set(desc, variable->name, variable->value);
 	write_plain_fields(&edit);

@@ -12,22 +12,49 @@ struct member {
 	size_t offset, size;
 };
 
-#define MEMBER(name) { offsetof(job_desc_msg_t, name), sizeof(sfit_empty_desc.name) }
+#define MEMBER(name)                                                                               \
+	{                                                                                          \
+		offsetof(job_desc_msg_t, name), sizeof(sfit_empty_desc.name)                       \
+	}
 
 // What an owner can update and a policy can judge, in the order in which Slurm applies it.
 static const struct member members[] = {
-	MEMBER(exc_nodes),	  MEMBER(comment),	   MEMBER(qos),
-	MEMBER(account),	  MEMBER(partition),	   MEMBER(req_nodes),
-	MEMBER(reservation),	  MEMBER(min_cpus),	   MEMBER(pn_min_cpus),
-	MEMBER(cpus_per_task),	  MEMBER(min_nodes),	   MEMBER(max_nodes),
-	MEMBER(num_tasks),	  MEMBER(time_limit),	   MEMBER(time_min),
-	MEMBER(requeue),	  MEMBER(nice),		   MEMBER(pn_min_memory),
-	MEMBER(pn_min_tmp_disk),  MEMBER(sockets_per_node), MEMBER(threads_per_core),
-	MEMBER(features),	  MEMBER(prefer),	   MEMBER(cpus_per_tres),
-	MEMBER(tres_per_job),	  MEMBER(tres_per_node),   MEMBER(tres_per_socket),
-	MEMBER(tres_per_task),	  MEMBER(mem_per_tres),	   MEMBER(ntasks_per_tres),
-	MEMBER(name),		  MEMBER(work_dir),	   MEMBER(wckey),
-	MEMBER(ntasks_per_socket), MEMBER(licenses),	   MEMBER(mail_user),
+	MEMBER(exc_nodes),
+	MEMBER(comment),
+	MEMBER(qos),
+	MEMBER(account),
+	MEMBER(partition),
+	MEMBER(req_nodes),
+	MEMBER(reservation),
+	MEMBER(min_cpus),
+	MEMBER(pn_min_cpus),
+	MEMBER(cpus_per_task),
+	MEMBER(min_nodes),
+	MEMBER(max_nodes),
+	MEMBER(num_tasks),
+	MEMBER(time_limit),
+	MEMBER(time_min),
+	MEMBER(requeue),
+	MEMBER(nice),
+	MEMBER(pn_min_memory),
+	MEMBER(pn_min_tmp_disk),
+	MEMBER(sockets_per_node),
+	MEMBER(threads_per_core),
+	MEMBER(features),
+	MEMBER(prefer),
+	MEMBER(cpus_per_tres),
+	MEMBER(tres_per_job),
+	MEMBER(tres_per_node),
+	MEMBER(tres_per_socket),
+	MEMBER(tres_per_task),
+	MEMBER(mem_per_tres),
+	MEMBER(ntasks_per_tres),
+	MEMBER(name),
+	MEMBER(work_dir),
+	MEMBER(wckey),
+	MEMBER(ntasks_per_socket),
+	MEMBER(licenses),
+	MEMBER(mail_user),
 };
 
 // The first member from `index` on that the update sets.
@@ -139,11 +166,12 @@ bool sfit_update_is_traceable(const struct sfit_update *update, struct sfit_text
 		const char *new = *sfit_desc_string(&update->changes, sfit_gpu_spellings[i].offset);
 		struct sfit_tres_item item;
 
-		while (new && *new && sfit_tres_next_effective(&old, &item))
+		while (new &&*new &&sfit_tres_next_effective(&old, &item))
 			if (item.kind == SFIT_TRES_GPU && !sfit_tres_has(new, &item))
-				return sfit_fail(why, "Slurm would keep the job's present GPUs as well; "
-						      "first clear them with an empty value, as in "
-						      "TresPerNode=");
+				return sfit_fail(why,
+						 "Slurm would keep the job's present GPUs as well; "
+						 "first clear them with an empty value, as in "
+						 "TresPerNode=");
 	}
 	return true;
 }

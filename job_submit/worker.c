@@ -38,7 +38,7 @@ static void *run(void *argument)
 	return NULL;
 }
 
-void sfit_worker_start(struct sfit_worker *worker, const char *name)
+bool sfit_worker_start(struct sfit_worker *worker, const char *name)
 {
 	pthread_condattr_t monotonic;
 	sigset_t all, before;
@@ -61,9 +61,10 @@ void sfit_worker_start(struct sfit_worker *worker, const char *name)
 	if (failure) {
 		errno = failure;
 		slurm_error("sfit: cannot start the thread %s: %m", name);
-		return;
+		return false;
 	}
 	pthread_setname_np(worker->thread, name);
+	return true;
 }
 
 static void raise_flag(struct sfit_worker *worker, bool *flag)

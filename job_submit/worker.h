@@ -15,10 +15,13 @@ struct sfit_worker {
 	bool stopping;
 };
 
-#define SFIT_WORKER(step_function) { .lock = PTHREAD_MUTEX_INITIALIZER, .step = (step_function) }
+#define SFIT_WORKER(step_function)                                                                 \
+	{                                                                                          \
+		.lock = PTHREAD_MUTEX_INITIALIZER, .step = (step_function)                         \
+	}
 
 // Logs a failure. `name` shows in ps, and has at most 15 characters.
-void sfit_worker_start(struct sfit_worker *worker, const char *name);
+bool sfit_worker_start(struct sfit_worker *worker, const char *name);
 
 // Cuts the pause short. Never waits for a round to end.
 void sfit_worker_wake(struct sfit_worker *worker);

@@ -17,18 +17,26 @@ static const char usage[] =
 	"       jobdesc flood COUNT [MEMBER=VALUE...]  submits many, and prints the seconds taken\n"
 	"       jobdesc list                           every job as JSON, in the policy's terms\n";
 
-#define NUMBER(name) { #name, offsetof(job_desc_msg_t, name), sizeof((job_desc_msg_t){ 0 }.name) }
-#define STRING(name) { #name, offsetof(job_desc_msg_t, name), 0 }
+#define NUMBER(name)                                                                               \
+	{                                                                                          \
+#name, offsetof(job_desc_msg_t, name), sizeof((job_desc_msg_t){0}.name)            \
+	}
+#define STRING(name)                                                                               \
+	{                                                                                          \
+#name, offsetof(job_desc_msg_t, name), 0                                           \
+	}
 
 static const struct member {
 	const char *name;
 	size_t offset, size; // 0 for a string
 } members[] = {
-	NUMBER(time_limit),	 NUMBER(min_nodes),	NUMBER(max_nodes),     NUMBER(min_cpus),
-	NUMBER(pn_min_cpus),	 NUMBER(num_tasks),	NUMBER(cpus_per_task), NUMBER(pn_min_memory),
-	NUMBER(ntasks_per_node), NUMBER(ntasks_per_tres), STRING(partition),   STRING(name),
-	STRING(array_inx),	 STRING(req_nodes),	STRING(tres_per_job),  STRING(tres_per_node),
-	STRING(tres_per_task),	 STRING(cpus_per_tres), STRING(mem_per_tres),
+	NUMBER(time_limit),	 NUMBER(min_nodes),	NUMBER(max_nodes),
+	NUMBER(min_cpus),	 NUMBER(pn_min_cpus),	NUMBER(num_tasks),
+	NUMBER(cpus_per_task),	 NUMBER(pn_min_memory), NUMBER(ntasks_per_node),
+	NUMBER(ntasks_per_tres), STRING(partition),	STRING(name),
+	STRING(array_inx),	 STRING(req_nodes),	STRING(tres_per_job),
+	STRING(tres_per_node),	 STRING(tres_per_task), STRING(cpus_per_tres),
+	STRING(mem_per_tres),
 };
 
 static bool assign(job_desc_msg_t *desc, char *value)
@@ -117,8 +125,9 @@ static void put_gpus(json_t *object, const char *key, const char *tres)
 
 static void print_job(const job_info_t *job)
 {
-	json_t *object = json_pack("{si ss ss* ss* ss*}", "id", SFIT_JOB_ID(job), "partition", job->partition,
-				   "job-name", job->name, "prefer", job->prefer, "qos", job->qos);
+	json_t *object = json_pack("{si ss ss* ss* ss*}", "id", SFIT_JOB_ID(job), "partition",
+				   job->partition, "job-name", job->name, "prefer", job->prefer,
+				   "qos", job->qos);
 	bool has_memory = job->bitflags & JOB_MEM_SET, per_cpu = job->pn_min_memory & MEM_PER_CPU;
 
 	put(object, "time", job->time_limit == INFINITE ? 0 : job->time_limit,
@@ -130,8 +139,8 @@ static void print_job(const job_info_t *job)
 	put(object, "ntasks-per-node", job->ntasks_per_node, job->ntasks_per_node);
 	put(object, "cpus-per-task", job->cpus_per_task,
 	    (job->bitflags & JOB_CPUS_SET) || job->cpus_per_task > 1);
-	put(object, per_cpu ? "mem-per-cpu" : "mem", (json_int_t)(job->pn_min_memory & ~MEM_PER_CPU),
-	    has_memory);
+	put(object, per_cpu ? "mem-per-cpu" : "mem",
+	    (json_int_t)(job->pn_min_memory & ~MEM_PER_CPU), has_memory);
 	put(object, "nice", (json_int_t)job->nice - NICE_OFFSET, job->nice != NICE_OFFSET);
 	put_gpus(object, "gpus", job->tres_per_job);
 	put_gpus(object, "gpus-per-node", job->tres_per_node);

@@ -49,18 +49,19 @@ struct attempt {
 static bool read_own_options(struct attempt *attempt, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "config", required_argument, NULL, 'c' },
-		{ "as", required_argument, NULL, 'u' },
-		{ "group", required_argument, NULL, 'g' },
-		{ "default-partition", required_argument, NULL, 'p' },
-		{ "interactive", no_argument, NULL, 'i' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'H' },
-		{ 0 },
+		{"config", required_argument, NULL, 'c'},
+		{"as", required_argument, NULL, 'u'},
+		{"group", required_argument, NULL, 'g'},
+		{"default-partition", required_argument, NULL, 'p'},
+		{"interactive", no_argument, NULL, 'i'},
+		{"json", no_argument, NULL, 'j'},
+		{"help", no_argument, NULL, 'H'},
+		{0},
 	};
 	int word = 1, code;
 
-	for (optind = 0; (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1 && code != '?';
+	for (optind = 0;
+	     (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1 && code != '?';
 	     word = optind) {
 		if (code == ':')
 			return sfit_fail(&attempt->why, "%s needs a value", argv[word]);
@@ -78,7 +79,7 @@ static bool read_own_options(struct attempt *attempt, int argc, char **argv)
 	}
 	if (code == -1)
 		word = optind;
-	attempt->call = (struct sfit_sbatch_call){ argc - word + 1, argv + word - 1, environ, NULL };
+	attempt->call = (struct sfit_sbatch_call){argc - word + 1, argv + word - 1, environ, NULL};
 	return true;
 }
 
@@ -91,7 +92,8 @@ static bool read_script(struct attempt *attempt)
 	if (at < 0 || at == call->argc || attempt->interactive)
 		return at >= 0;
 	if (!sfit_file_read(AT_FDCWD, call->argv[at], MAX_SCRIPT_BYTES, &attempt->script))
-		return sfit_fail(&attempt->why, "cannot read %s: %s", call->argv[at], strerror(errno));
+		return sfit_fail(&attempt->why, "cannot read %s: %s", call->argv[at],
+				 strerror(errno));
 
 	const char *text = sfit_text_str(&attempt->script);
 
@@ -99,7 +101,8 @@ static bool read_script(struct attempt *attempt)
 		sfit_text_add(&attempt->notes, "sbatch will refuse the script: its very first "
 					       "characters must be #!\n");
 	if (strstr(text, "\r\n"))
-		sfit_text_add(&attempt->notes, "sbatch will refuse the script: it has DOS line ends\n");
+		sfit_text_add(&attempt->notes,
+			      "sbatch will refuse the script: it has DOS line ends\n");
 	call->script = attempt->script.data;
 	if (!strncmp(text, bom, strlen(bom)))
 		call->script += strlen(bom);
@@ -114,8 +117,9 @@ static bool find_owner(struct attempt *attempt)
 	const char *names = known ? known : attempt->user;
 
 	if (!known && attempt->user && !attempt->extra_groups.length)
-		sfit_text_add(&attempt->notes, "this machine does not know that user, who counts as "
-					       "in no group\n");
+		sfit_text_add(&attempt->notes,
+			      "this machine does not know that user, who counts as "
+			      "in no group\n");
 	attempt->owner = sfit_owner_parse(sfit_pool_printf(&attempt->submission.pool, "%s%s",
 							   names ? names : "",
 							   sfit_text_str(&attempt->extra_groups)));
@@ -133,13 +137,14 @@ static void add_defaults(struct attempt *attempt, struct sfit_request *request)
 		attempt->default_partition = sfit_try_default_partition(pool);
 	request->default_partition = attempt->default_partition;
 	if (needed && !sfit_try_find_association(request, pool) && !attempt->verdict_count)
-		sfit_text_add(&attempt->notes, "without slurmdbd, the default account counts as none "
-					       "and the default QOS as normal\n");
+		sfit_text_add(&attempt->notes,
+			      "without slurmdbd, the default account counts as none "
+			      "and the default QOS as normal\n");
 }
 
 static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 {
-	struct sfit_request request = { .wants_trace = true };
+	struct sfit_request request = {.wants_trace = true};
 	struct sfit_pool *pool = &attempt->submission.pool;
 
 	if (attempt->interactive)
@@ -161,8 +166,9 @@ static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 
 	sfit_decide(attempt->loaded.policy, &request, verdict);
 	if (!verdict->partition && verdict->accepted && !verdict->exempt)
-		sfit_text_add(&attempt->notes, "no default partition is known, so no partition's limits "
-					       "were applied; give -p or --default-partition\n");
+		sfit_text_add(&attempt->notes,
+			      "no default partition is known, so no partition's limits "
+			      "were applied; give -p or --default-partition\n");
 	return true;
 }
 
@@ -176,7 +182,7 @@ static int run(struct attempt *attempt)
 	    !sfit_sbatch_read(&attempt->call, &attempt->submission, &attempt->why))
 		return SFIT_EXIT_TROUBLE;
 
-	struct sfit_trial trial = { attempt->verdicts, attempt->submission.count, true, NULL };
+	struct sfit_trial trial = {attempt->verdicts, attempt->submission.count, true, NULL};
 
 	for (size_t i = 0; i < trial.count; i++) {
 		if (!judge(attempt, &attempt->submission.components[i]))
@@ -208,7 +214,7 @@ static void clean_up(struct attempt *attempt)
 
 int sfit_try_main(int argc, char **argv)
 {
-	struct attempt attempt = { 0 };
+	struct attempt attempt = {0};
 	int status = SFIT_EXIT_TROUBLE;
 
 	if (read_own_options(&attempt, argc, argv))

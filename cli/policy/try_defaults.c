@@ -32,7 +32,8 @@ static void search_line(struct search *search, char *line, const char *path)
 		int directory = slash && *word != '/' ? (int)(slash + 1 - path) : 0;
 
 		if (!strcasecmp(first, "Include"))
-			search_file(search, sfit_pool_printf(search->pool, "%.*s%s", directory, path, word));
+			search_file(search, sfit_pool_printf(search->pool, "%.*s%s", directory,
+							     path, word));
 		else if (!strncasecmp(first, key, strlen(key)) &&
 			 (!strcasecmp(word, "Default=YES") || !strcasecmp(word, "Default=TRUE")))
 			search->found = sfit_pool_printf(search->pool, "%s", first + strlen(key));
@@ -41,7 +42,7 @@ static void search_line(struct search *search, char *line, const char *path)
 
 static void search_file(struct search *search, const char *path)
 {
-	struct sfit_text text = { 0 };
+	struct sfit_text text = {0};
 
 	if (search->files_left-- > 0 && sfit_file_read(AT_FDCWD, path, 64 << 20, &text)) {
 		for (char *at = text.data; at && (at = strstr(at, "\\\n"));)
@@ -54,8 +55,8 @@ static void search_file(struct search *search, const char *path)
 
 const char *sfit_try_default_partition(struct sfit_pool *pool)
 {
-	struct search search = { .pool = pool, .files_left = 1000 };
-	struct sfit_text path = { 0 };
+	struct search search = {.pool = pool, .files_left = 1000};
+	struct sfit_text path = {0};
 
 	sfit_find_slurm_conf(&path);
 	search_file(&search, sfit_text_str(&path));
@@ -101,7 +102,9 @@ static int rank(const slurmdb_assoc_rec_t *assoc, const struct sfit_request *req
 
 	size_t length = strcspn(partitions, ",");
 
-	return strlen(assoc->partition) == length && !strncmp(assoc->partition, partitions, length) ? 2 : 0;
+	return strlen(assoc->partition) == length && !strncmp(assoc->partition, partitions, length)
+		       ? 2
+		       : 0;
 }
 
 // Returns the ID of the default QOS, or 0. slurmdbd has already applied inheritance.
@@ -131,7 +134,7 @@ static uint32_t choose_association(SFIT_LIST *assocs, struct sfit_request *reque
 static void name_qos(struct sfit_database *database, uint32_t id, struct sfit_request *request,
 		     struct sfit_pool *pool)
 {
-	slurmdb_qos_cond_t condition = { .id_list = list_of(sfit_pool_printf(pool, "%u", id)) };
+	slurmdb_qos_cond_t condition = {.id_list = list_of(sfit_pool_printf(pool, "%u", id))};
 	SFIT_LIST *found = sfit_database_qos(database, &condition);
 	const slurmdb_qos_rec_t *qos = found ? first_of(found) : NULL;
 
@@ -150,8 +153,8 @@ bool sfit_try_find_association(struct sfit_request *request, struct sfit_pool *p
 	if (!user || !sfit_client_init(NULL) || !sfit_database_open(&database, NULL))
 		return false;
 
-	slurmdb_assoc_cond_t condition = { .user_list = list_of(user),
-					   .cluster_list = list_of(slurm_conf.cluster_name) };
+	slurmdb_assoc_cond_t condition = {.user_list = list_of(user),
+					  .cluster_list = list_of(slurm_conf.cluster_name)};
 	SFIT_LIST *assocs = slurmdb_associations_get(database.connection, &condition);
 	uint32_t qos = assocs ? choose_association(assocs, request, pool) : 0;
 	bool answered = assocs != NULL;

@@ -34,7 +34,8 @@ static json_t *job_json(const struct sfit_job *job)
 	for (uint64_t fields = job->has; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
 
-		json_object_set_new(object, field == SFIT_NODES ? "min-nodes" : sfit_fields[field].name,
+		json_object_set_new(object,
+				    field == SFIT_NODES ? "min-nodes" : sfit_fields[field].name,
 				    value_json(job, field));
 	}
 	return object;
@@ -46,9 +47,10 @@ static void append_messages(json_t *array, const struct sfit_message *message)
 		const char *field =
 			message->field == SFIT_NO_FIELD ? NULL : sfit_fields[message->field].name;
 
-		json_array_append_new(array, json_pack("{ss ss? so so}", "code", message->code, "field",
-						       field, "text", text_or_null(message->text),
-						       "origin", text_or_null(message->origin)));
+		json_array_append_new(array,
+				      json_pack("{ss ss? so so}", "code", message->code, "field",
+						field, "text", text_or_null(message->text),
+						"origin", text_or_null(message->origin)));
 	}
 }
 
@@ -57,10 +59,11 @@ static json_t *trace_json(const struct sfit_step *step)
 	json_t *array = json_array();
 
 	for (; step; step = step->next)
-		json_array_append_new(array, json_pack("{so so si so}", "partition",
-						       text_or_null(step->partition), "origin",
-						       text_or_null(step->origin), "line", step->line,
-						       "text", text_or_null(step->text)));
+		json_array_append_new(array,
+				      json_pack("{so so si so}", "partition",
+						text_or_null(step->partition), "origin",
+						text_or_null(step->origin), "line", step->line,
+						"text", text_or_null(step->text)));
 	return array;
 }
 
@@ -78,13 +81,16 @@ static json_t *verdict_json(const struct sfit_verdict *verdict)
 	json_t *messages = json_array(), *env = json_object();
 
 	append_messages(messages, verdict->messages);
-	for (const struct sfit_variable *variable = verdict->env; variable; variable = variable->next)
+	for (const struct sfit_variable *variable = verdict->env; variable;
+	     variable = variable->next)
 		json_object_set_new(env, variable->name,
-				    *variable->value ? sfit_json_text(variable->value) : json_string(""));
+				    *variable->value ? sfit_json_text(variable->value)
+						     : json_string(""));
 	return json_pack("{sb so so so sb so so so}", "accepted", verdict->accepted, "job",
 			 job_json(&verdict->job), "messages", messages, "env", env, "would-refuse",
-			 verdict->would_refuse, "judged-in", text_or_null(verdict->partition), "trace",
-			 trace_json(verdict->trace), "packing", packing_json(&verdict->packing));
+			 verdict->would_refuse, "judged-in", text_or_null(verdict->partition),
+			 "trace", trace_json(verdict->trace), "packing",
+			 packing_json(&verdict->packing));
 }
 
 // The top level is the first component's, but for the verdict and the messages, which are all's.
@@ -95,7 +101,8 @@ static void add_components(json_t *root, const struct sfit_trial *trial)
 	for (size_t i = 0; i < trial->count; i++) {
 		json_array_append_new(components, verdict_json(&trial->verdicts[i]));
 		if (i)
-			append_messages(json_object_get(root, "messages"), trial->verdicts[i].messages);
+			append_messages(json_object_get(root, "messages"),
+					trial->verdicts[i].messages);
 	}
 	json_object_set_new(root, "accepted", json_boolean(trial->accepted));
 	json_object_set_new(root, "components", components);
@@ -112,7 +119,8 @@ bool sfit_try_print_json(const struct sfit_trial *trial)
 	json_object_set_new(root, "notes", notes);
 	if (trial->count > 1)
 		add_components(root, trial);
-	ok = ok && json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 && puts("") >= 0;
+	ok = ok && json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 &&
+	     puts("") >= 0;
 	json_decref(first);
 	json_decref(root);
 	return ok;

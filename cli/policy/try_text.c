@@ -21,7 +21,8 @@ static void add_headline(struct sfit_text *out, const struct sfit_verdict *verdi
 	else if (verdict->would_refuse)
 		sfit_text_add(out, ", but only because the policy is in warn mode");
 	sfit_text_add(out, "\n");
-	for (const struct sfit_message *message = verdict->messages; message; message = message->next)
+	for (const struct sfit_message *message = verdict->messages; message;
+	     message = message->next)
 		sfit_text_printf(out, "  %s\n", message->text);
 }
 
@@ -46,14 +47,15 @@ static void add_job(struct sfit_text *out, const struct sfit_verdict *verdict)
 	while (fields) {
 		enum sfit_field field = sfit_next_field(&fields);
 		const char *origin = changed_by(verdict, field);
-		struct sfit_text option = { 0 };
+		struct sfit_text option = {0};
 
 		sfit_job_add_option(&option, &verdict->job, field);
 		sfit_text_printf(out, "  %-*s%s%s\n", origin ? 28 : 0, sfit_text_str(&option),
 				 origin ? " from " : "", origin ? origin : "");
 		sfit_text_free(&option);
 	}
-	for (const struct sfit_variable *variable = verdict->env; variable; variable = variable->next) {
+	for (const struct sfit_variable *variable = verdict->env; variable;
+	     variable = variable->next) {
 		sfit_text_printf(out, "  %s=", variable->name);
 		sfit_text_add_escaped(out, variable->value);
 		sfit_text_add(out, ", unless already set\n");
@@ -86,14 +88,16 @@ static void add_packing(struct sfit_text *out, const struct sfit_packing *packin
 		return;
 	sfit_text_add(out, "\nPartition ");
 	sfit_text_add_escaped(out, packing->partition);
-	sfit_text_printf(out, " runs %" PRId64 " such job%s at once, with %" PRId64 " of its %" PRId64
-			 " CPUs idle.\n", packing->jobs, packing->jobs == 1 ? "" : "s",
-			 packing->idle_cpus, packing->cpus);
+	sfit_text_printf(out,
+			 " runs %" PRId64 " such job%s at once, with %" PRId64 " of its %" PRId64
+			 " CPUs idle.\n",
+			 packing->jobs, packing->jobs == 1 ? "" : "s", packing->idle_cpus,
+			 packing->cpus);
 }
 
 void sfit_try_print_text(const struct sfit_trial *trial)
 {
-	struct sfit_text out = { 0 };
+	struct sfit_text out = {0};
 
 	for (size_t i = 0; i < trial->count; i++) {
 		const struct sfit_verdict *verdict = &trial->verdicts[i];

@@ -34,20 +34,20 @@ const job_desc_msg_t sfit_empty_desc = {
 };
 
 const struct sfit_gpu_spelling sfit_gpu_spellings[] = {
-	{ SFIT_GPUS, MEMBER(tres_per_job), "SLURM_GPUS" },
-	{ SFIT_GPUS_PER_NODE, MEMBER(tres_per_node), "SLURM_GPUS_PER_NODE" },
-	{ SFIT_GPUS_PER_SOCKET, MEMBER(tres_per_socket), "SLURM_GPUS_PER_SOCKET" },
-	{ SFIT_GPUS_PER_TASK, MEMBER(tres_per_task), "SLURM_GPUS_PER_TASK" },
+	{SFIT_GPUS, MEMBER(tres_per_job), "SLURM_GPUS"},
+	{SFIT_GPUS_PER_NODE, MEMBER(tres_per_node), "SLURM_GPUS_PER_NODE"},
+	{SFIT_GPUS_PER_SOCKET, MEMBER(tres_per_socket), "SLURM_GPUS_PER_SOCKET"},
+	{SFIT_GPUS_PER_TASK, MEMBER(tres_per_task), "SLURM_GPUS_PER_TASK"},
 };
 
 const struct sfit_word_member sfit_word_members[] = {
-	{ SFIT_PARTITION, MEMBER(partition) }, { SFIT_QOS, MEMBER(qos) },
-	{ SFIT_ACCOUNT, MEMBER(account) },     { SFIT_RESERVATION, MEMBER(reservation) },
-	{ SFIT_WCKEY, MEMBER(wckey) },	       { SFIT_JOB_NAME, MEMBER(name) },
-	{ SFIT_COMMENT, MEMBER(comment) },     { SFIT_CONSTRAINT, MEMBER(features) },
-	{ SFIT_PREFER, MEMBER(prefer) },       { SFIT_LICENSES, MEMBER(licenses) },
-	{ SFIT_NODELIST, MEMBER(req_nodes) },  { SFIT_EXCLUDE, MEMBER(exc_nodes) },
-	{ SFIT_CHDIR, MEMBER(work_dir) },      { SFIT_MAIL_USER, MEMBER(mail_user) },
+	{SFIT_PARTITION, MEMBER(partition)}, {SFIT_QOS, MEMBER(qos)},
+	{SFIT_ACCOUNT, MEMBER(account)},     {SFIT_RESERVATION, MEMBER(reservation)},
+	{SFIT_WCKEY, MEMBER(wckey)},	     {SFIT_JOB_NAME, MEMBER(name)},
+	{SFIT_COMMENT, MEMBER(comment)},     {SFIT_CONSTRAINT, MEMBER(features)},
+	{SFIT_PREFER, MEMBER(prefer)},	     {SFIT_LICENSES, MEMBER(licenses)},
+	{SFIT_NODELIST, MEMBER(req_nodes)},  {SFIT_EXCLUDE, MEMBER(exc_nodes)},
+	{SFIT_CHDIR, MEMBER(work_dir)},	     {SFIT_MAIL_USER, MEMBER(mail_user)},
 };
 
 static bool malformed(struct sfit_text *why, const char *value, const char *problem)
@@ -179,7 +179,7 @@ static void gather_items(const char *tres, struct lists *lists)
 
 static void read_lists(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_pool *pool)
 {
-	struct lists lists = { 0 };
+	struct lists lists = {0};
 
 	for (size_t i = 0; i < SFIT_GPU_SPELLING_COUNT; i++)
 		gather_items(*sfit_desc_string(desc, sfit_gpu_spellings[i].offset), &lists);
@@ -219,7 +219,8 @@ static bool read_tres(const job_desc_msg_t *desc, struct sfit_job *job, struct s
 
 		if (!check_tres(tres, why))
 			return false;
-		read_count(job, sfit_gpu_spellings[i].field, sfit_tres_total(tres, SFIT_TRES_GPU), 0);
+		read_count(job, sfit_gpu_spellings[i].field, sfit_tres_total(tres, SFIT_TRES_GPU),
+			   0);
 	}
 
 	uint64_t cpus = sfit_tres_largest(desc->tres_per_task, SFIT_TRES_CPU);
@@ -276,7 +277,8 @@ static void read_cpus(const job_desc_msg_t *desc, struct sfit_job *job)
 	int64_t explained = larger(sfit_job_implied_cpus(job),
 				   times(nodes, sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1)));
 
-	if (desc->min_cpus > larger(explained, times(gpus, sfit_job_amount(job, SFIT_CPUS_PER_GPU, 0))))
+	if (desc->min_cpus >
+	    larger(explained, times(gpus, sfit_job_amount(job, SFIT_CPUS_PER_GPU, 0))))
 		read_count(job, SFIT_CPUS, desc->min_cpus, NO_VAL);
 }
 

@@ -97,7 +97,8 @@ static uint64_t mebibytes(struct reader *reader, enum sfit_option option, uint64
 	const char *unit = text + strspn(text, DIGITS);
 	const char *problem = sfit_parse_size(text, &value);
 
-	if (!problem && *unit && (!strchr("kmgtKMGT", *unit) || (unit[1] && strcasecmp(unit + 1, "b"))))
+	if (!problem && *unit &&
+	    (!strchr("kmgtKMGT", *unit) || (unit[1] && strcasecmp(unit + 1, "b") != 0)))
 		problem = "is not a size that sbatch takes; write a whole number and K, M, G or T";
 	else if (!problem && (uint64_t)value >= unset)
 		problem = "is out of range";
@@ -142,8 +143,8 @@ static void fill_nodes(struct reader *reader)
 static void fill_layout(struct reader *reader)
 {
 	job_desc_msg_t *desc = reader->desc;
-	uint16_t *parts[] = { &desc->sockets_per_node, &desc->cores_per_socket,
-			      &desc->threads_per_core };
+	uint16_t *parts[] = {&desc->sockets_per_node, &desc->cores_per_socket,
+			     &desc->threads_per_core};
 	const char *at = value_of(reader, SFIT_OPT_EXTRA_NODE_INFO);
 	const char *hint = value_of(reader, SFIT_OPT_HINT);
 
@@ -183,10 +184,13 @@ static void fill_counts(struct reader *reader)
 	desc->pn_min_tmp_disk = (uint32_t)mebibytes(reader, SFIT_OPT_TMP, NO_VAL);
 	desc->pn_min_memory = mebibytes(reader, SFIT_OPT_MEM, NO_VAL64);
 	if (value_of(reader, SFIT_OPT_MEM_PER_CPU))
-		desc->pn_min_memory = mebibytes(reader, SFIT_OPT_MEM_PER_CPU, NO_VAL64) | MEM_PER_CPU;
+		desc->pn_min_memory =
+			mebibytes(reader, SFIT_OPT_MEM_PER_CPU, NO_VAL64) | MEM_PER_CPU;
 	if (nice)
-		desc->nice = NICE_OFFSET + (uint32_t)(*nice ? number(reader, SFIT_OPT_NICE, 3 - INT32_MAX,
-								    INT32_MAX - 2, 0) : 100);
+		desc->nice =
+			NICE_OFFSET + (uint32_t)(*nice ? number(reader, SFIT_OPT_NICE,
+								3 - INT32_MAX, INT32_MAX - 2, 0)
+						       : 100);
 }
 
 static void fill_flags(struct reader *reader)
@@ -238,16 +242,17 @@ static void fill_words(struct reader *reader)
 }
 
 // Appends each item of an option to a TRES string, after a prefix.
-static void add_tres(struct reader *reader, char **tres, const char *prefix, enum sfit_option option)
+static void add_tres(struct reader *reader, char **tres, const char *prefix,
+		     enum sfit_option option)
 {
 	const char *at = value_of(reader, option);
-	struct sfit_text text = { 0 };
+	struct sfit_text text = {0};
 
 	if (!at || !*at || !strcasecmp(at, "none"))
 		return;
 	sfit_text_add(&text, *tres ? *tres : "");
 	for (size_t length; *(at += strspn(at, ",")); at += length) {
-		bool has_prefix = !strncmp(at, SFIT_GRES_PREFIX, strlen(SFIT_GRES_PREFIX));
+		bool has_prefix = strstr(at, SFIT_GRES_PREFIX) == at;
 
 		length = strcspn(at, ",");
 		sfit_text_printf(&text, "%s%s", text.length ? "," : "", has_prefix ? "" : prefix);
@@ -291,7 +296,7 @@ static void fill_tres(struct reader *reader)
 bool sfit_sbatch_fill(struct sfit_options *options, job_desc_msg_t *desc, struct sfit_pool *pool,
 		      struct sfit_text *why)
 {
-	struct reader reader = { options, desc, pool, why, false };
+	struct reader reader = {options, desc, pool, why, false};
 
 	*desc = sfit_empty_desc;
 	keep_one(&reader, SFIT_OPT_MEM, SFIT_OPT_MEM_PER_CPU);

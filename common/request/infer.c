@@ -94,7 +94,8 @@ static void infer_from_layout(const job_desc_msg_t *desc, struct counts *counts)
 		if (SFIT_SBATCH_DERIVES_TASKS)
 			counts->tasks = or_else(counts->min_nodes, 1) * per_node;
 	} else if (fixed && counts->min_nodes && (counts->sockets || cores || threads)) {
-		uint64_t each = or_else(counts->sockets, 1) * or_else(cores, 1) * or_else(threads, 1);
+		uint64_t each =
+			or_else(counts->sockets, 1) * or_else(cores, 1) * or_else(threads, 1);
 
 		if (__builtin_mul_overflow(counts->min_nodes, each, &counts->tasks))
 			counts->tasks = UINT64_MAX;
@@ -146,8 +147,9 @@ static bool infer_from_gpu_ratios(struct counts *counts)
 	if (counts->cpus_per_gpu && counts->gpus_per_task)
 		counts->cpus_per_task = counts->cpus_per_gpu * counts->gpus_per_task;
 
-	gpus = or_else(counts->gpus, counts->gpus_per_task ? counts->tasks * counts->gpus_per_task :
-				     counts->gpus_per_node ? 0 : gpus);
+	gpus = or_else(counts->gpus, counts->gpus_per_task   ? counts->tasks * counts->gpus_per_task
+				     : counts->gpus_per_node ? 0
+							     : gpus);
 	if (gpus && counts->max_nodes > gpus)
 		counts->max_nodes = gpus;
 	return !gpus || gpus >= counts->min_nodes;

@@ -17,13 +17,26 @@ struct definition {
 	const char *variable;
 };
 
-#define VALUE(name, letter, option, variable) \
-	{ name, letter, required_argument, SFIT_OPT_##option, variable }
-#define FLAG(name, letter, option, variable) \
-	{ name, letter, no_argument, SFIT_OPT_##option, variable }
-#define OTHER_VALUE(name, letter) { name, letter, required_argument, IGNORED, NULL }
-#define OTHER_FLAG(name, letter) { name, letter, no_argument, IGNORED, NULL }
-#define OTHER_OPTIONAL(name, letter) { name, letter, optional_argument, IGNORED, NULL }
+#define VALUE(name, letter, option, variable)                                                      \
+	{                                                                                          \
+		name, letter, required_argument, SFIT_OPT_##option, variable                       \
+	}
+#define FLAG(name, letter, option, variable)                                                       \
+	{                                                                                          \
+		name, letter, no_argument, SFIT_OPT_##option, variable                             \
+	}
+#define OTHER_VALUE(name, letter)                                                                  \
+	{                                                                                          \
+		name, letter, required_argument, IGNORED, NULL                                     \
+	}
+#define OTHER_FLAG(name, letter)                                                                   \
+	{                                                                                          \
+		name, letter, no_argument, IGNORED, NULL                                           \
+	}
+#define OTHER_OPTIONAL(name, letter)                                                               \
+	{                                                                                          \
+		name, letter, optional_argument, IGNORED, NULL                                     \
+	}
 
 // The options of all supported releases.
 static const struct definition definitions[] = {
@@ -38,7 +51,7 @@ static const struct definition definitions[] = {
 	VALUE("cpus-per-gpu", 0, CPUS_PER_GPU, "SBATCH_CPUS_PER_GPU"),
 	VALUE("cpus-per-task", 'c', CPUS_PER_TASK, NULL),
 	VALUE("exclude", 'x', EXCLUDE, NULL),
-	{ "exclusive", 0, optional_argument, SFIT_OPT_EXCLUSIVE, "SBATCH_EXCLUSIVE" },
+	{"exclusive", 0, optional_argument, SFIT_OPT_EXCLUSIVE, "SBATCH_EXCLUSIVE"},
 	VALUE("extra-node-info", 'B', EXTRA_NODE_INFO, NULL),
 	VALUE("gpus", 'G', GPUS, "SBATCH_GPUS"),
 	VALUE("gpus-per-node", 0, GPUS_PER_NODE, "SBATCH_GPUS_PER_NODE"),
@@ -53,7 +66,7 @@ static const struct definition definitions[] = {
 	VALUE("mem-per-cpu", 0, MEM_PER_CPU, "SBATCH_MEM_PER_CPU"),
 	VALUE("mem-per-gpu", 0, MEM_PER_GPU, "SBATCH_MEM_PER_GPU"),
 	VALUE("mincpus", 0, MINCPUS, NULL),
-	{ "nice", 0, optional_argument, SFIT_OPT_NICE, NULL },
+	{"nice", 0, optional_argument, SFIT_OPT_NICE, NULL},
 	FLAG("no-requeue", 0, NO_REQUEUE, "SBATCH_NO_REQUEUE"),
 	VALUE("nodefile", 'F', NODEFILE, NULL),
 	VALUE("nodelist", 'w', NODELIST, NULL),
@@ -70,7 +83,7 @@ static const struct definition definitions[] = {
 	VALUE("partition", 'p', PARTITION, "SBATCH_PARTITION"),
 	VALUE("prefer", 0, PREFER, NULL),
 	VALUE("qos", 'q', QOS, "SBATCH_QOS"),
-	{ "requeue", 0, optional_argument, SFIT_OPT_REQUEUE, "SBATCH_REQUEUE" },
+	{"requeue", 0, optional_argument, SFIT_OPT_REQUEUE, "SBATCH_REQUEUE"},
 	VALUE("reservation", 0, RESERVATION, "SBATCH_RESERVATION"),
 	VALUE("sockets-per-node", 0, SOCKETS_PER_NODE, NULL),
 	VALUE("threads-per-core", 0, THREADS_PER_CORE, "SBATCH_THREADS_PER_CORE"),
@@ -144,7 +157,7 @@ static void describe_for_getopt(struct option *long_options, char *letters)
 		const struct definition *definition = &definitions[i];
 
 		long_options[i] =
-			(struct option){ definition->name, definition->argument, NULL, code_of(i) };
+			(struct option){definition->name, definition->argument, NULL, code_of(i)};
 		if (!definition->letter)
 			continue;
 		*letters++ = definition->letter;
@@ -158,7 +171,7 @@ int sfit_options_read_words(struct sfit_options *options, int count, char **word
 			    struct sfit_text *why)
 {
 	static char no_value[] = "";
-	struct option long_options[SFIT_COUNT(definitions) + 1] = { { 0 } };
+	struct option long_options[SFIT_COUNT(definitions) + 1] = {{0}};
 	char letters[3 * SFIT_COUNT(definitions)] = "";
 
 	describe_for_getopt(long_options, letters);
@@ -171,8 +184,8 @@ int sfit_options_read_words(struct sfit_options *options, int count, char **word
 			return optind;
 		if (code == '?' || code == ':') {
 			sfit_text_add_escaped(why, words[word]);
-			sfit_text_add(why, code == ':' ? " needs a value" :
-							 " is not an option of sbatch");
+			sfit_text_add(why, code == ':' ? " needs a value"
+						       : " is not an option of sbatch");
 			return -1;
 		}
 		for (size_t i = 0; i < SFIT_COUNT(definitions); i++)
@@ -203,7 +216,7 @@ void sfit_options_next_component(struct sfit_options *options)
 		SFIT_OPT_TIME,	  SFIT_OPT_RESERVATION, SFIT_OPT_WCKEY, SFIT_OPT_TIME_MIN,
 		SFIT_OPT_WRAP,
 	};
-	struct sfit_options next = { 0 };
+	struct sfit_options next = {0};
 
 	for (size_t i = 0; i < SFIT_COUNT(passed_on); i++)
 		next.value[passed_on[i]] = options->value[passed_on[i]];

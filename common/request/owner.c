@@ -67,7 +67,7 @@ char *sfit_names_of(uid_t uid)
 {
 	char buffer[USER_BUFFER_SIZE];
 	struct passwd entry, *user;
-	struct sfit_text names = { 0 };
+	struct sfit_text names = {0};
 
 	if (getpwuid_r(uid, &entry, buffer, sizeof(buffer), &user) != 0 || !user)
 		return NULL;

@@ -20,7 +20,7 @@ static bool at_separator(int argc, char **argv, int at)
 
 int sfit_sbatch_find_script(int argc, char **argv, struct sfit_text *why)
 {
-	struct sfit_options unused = { 0 };
+	struct sfit_options unused = {0};
 	int at = 0;
 
 	do {
@@ -48,8 +48,8 @@ bool sfit_sbatch_read(const struct sfit_sbatch_call *call, struct sfit_submissio
 		      struct sfit_text *why)
 {
 	static char some_script[] = "#!/bin/sh";
-	struct sfit_script script = { .at = call->script };
-	struct sfit_options options = { 0 };
+	struct sfit_script script = {.at = call->script};
+	struct sfit_options options = {0};
 	int script_at = sfit_sbatch_find_script(call->argc, call->argv, why);
 	bool more_arguments = true;
 	int at = 0;
@@ -64,7 +64,8 @@ bool sfit_sbatch_read(const struct sfit_sbatch_call *call, struct sfit_submissio
 	// The command line overrides the environment, and that the script.
 	for (; more_arguments || script.at; sfit_options_next_component(&options)) {
 		if (submission->count == SFIT_MAX_COMPONENTS)
-			return sfit_fail(why, "a job has at most %d components", SFIT_MAX_COMPONENTS);
+			return sfit_fail(why, "a job has at most %d components",
+					 SFIT_MAX_COMPONENTS);
 		if (!sfit_options_read_script(&options, &script, why))
 			return false;
 		sfit_options_read_environment(&options, call->environment);

@@ -56,7 +56,8 @@ static bool split_line(char *line, unsigned number, struct words *words, struct 
 		char *word = line;
 
 		if (!(line = cut_word(word)))
-			return sfit_fail(why, "line %u of the script has an unmatched quote", number);
+			return sfit_fail(why, "line %u of the script has an unmatched quote",
+					 number);
 		if (*word && !add_word(words, word, why))
 			return false;
 	}
@@ -102,7 +103,7 @@ bool sfit_options_read_script(struct sfit_options *options, struct sfit_script *
 			      struct sfit_text *why)
 {
 	static char program[] = "sbatch";
-	struct words words = { 0 };
+	struct words words = {0};
 	int end = -1;
 
 	if (add_word(&words, program, why) && gather_words(script, &words, why))

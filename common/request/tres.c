@@ -13,7 +13,7 @@ enum number {
 
 static struct sfit_span span(const char *start, const char *end)
 {
-	return (struct sfit_span){ start, (size_t)(end - start) };
+	return (struct sfit_span){start, (size_t)(end - start)};
 }
 
 static bool same(struct sfit_span a, struct sfit_span b)
@@ -46,7 +46,7 @@ static uint64_t multiplier(struct sfit_span suffix)
 		return 1;
 
 	const char *letter = strchr(letters, tolower((unsigned char)*suffix.start));
-	struct sfit_span rest = { suffix.start + 1, suffix.length - 1 };
+	struct sfit_span rest = {suffix.start + 1, suffix.length - 1};
 
 	if (!letter || (rest.length && !is_word(rest, "ib") && !is_word(rest, "b")))
 		return 0;

@@ -143,7 +143,7 @@ raw() {
 	raw "--ntasks" num_tasks=0x80000000 cpus_per_task=2
 	raw "--nodes" min_nodes=0xffffffff ntasks_per_node=0xfffd
 	raw "--mem" pn_min_memory=0xc000000000000000 cpus_per_task=4
-	log_has slurmctld '"1\x1b[2J\x0aforged"'
+	wait_until 5 log_has slurmctld '"1\x1b[2J\x0aforged"'
 	equal "$(clusterctl pid slurmctld)" "$controller"
 	accepted sbatch --hold --wrap true
 }
@@ -154,7 +154,7 @@ barred() {
 	before=$(jobdesc list | grep "^{\"id\":$1,")
 	refusals=$(log_count "sfit: update of job $1 of user alice refused")
 	refused "$2" scontrol update job "$1" "${@:3}" || return
-	log_count_exceeds "sfit: update of job $1 of user alice refused" "$refusals" ||
+	wait_until 5 log_count_exceeds "sfit: update of job $1 of user alice refused" "$refusals" ||
 		fail "${*:3} was refused, but not by sfit" || return
 	equal "$(jobdesc list | grep "^{\"id\":$1,")" "$before"
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The life of the policy and of the owners' facts in a controller. The tests run in order.
+# shellcheck disable=SC2154 # $config is from policy.bash, and $stderr from run
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load policy
@@ -44,7 +45,7 @@ survives() {
 
 @test "each refusal and rewrite leaves one line, with user, partition and rule" {
 	equal "$(log_count "sfit: job of user alice refused in partition main: max time (partition main)")" 1
-	accepted sbatch -H --wrap true
+	logs "changed in" accepted sbatch -H --wrap true
 	equal "$(log_count "sfit: job of user alice changed in partition main: time")" 1
 }
 
@@ -64,7 +65,6 @@ survives() {
 @test "warn mode changes and refuses nothing, and says what would happen" {
 	use_policy <<<'{version: 1, mode: warn, partitions: {main: {set: {nice: 5}, max: {time: 20}}}}'
 	run -0 --separate-stderr held -t 21
-	# shellcheck disable=SC2154 # set by run
 	contains "$stderr" would "over the limit of 00:20:00"
 	equal "$(job_field "$output" Nice)" 0
 }
@@ -112,5 +112,5 @@ bob_is_member() {
 	lacks "$output" "rule members"
 	run -1 setpriv --reuid 70001 --regid 70001 --clear-groups jobdesc submit min_nodes=2
 	contains "$output" "rule members"
-	log_has slurmctld "sfit: job of uid 70001 refused"
+	wait_until 5 log_has slurmctld "sfit: job of uid 70001 refused"
 }

@@ -10,11 +10,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = strndup((const char *)data, size), *rest = text;
-	char *line = strsep(&rest, "\n"), *argv[64] = { text };
-	char *environment[] = { strsep(&rest, "\n"), NULL };
-	struct sfit_sbatch_call call = { 1, argv, environment, rest };
-	struct sfit_submission submission = { 0 };
-	struct sfit_text why = { 0 };
+	char *line = strsep(&rest, "\n"), *argv[64] = {text};
+	char *environment[] = {strsep(&rest, "\n"), NULL};
+	struct sfit_sbatch_call call = {1, argv, environment, rest};
+	struct sfit_submission submission = {0};
+	struct sfit_text why = {0};
 	struct sfit_job job;
 
 	while (line && call.argc < (int)SFIT_COUNT(argv) - 1)

@@ -24,12 +24,12 @@ static void check_nothing_is_hidden(const char *list)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	job_desc_msg_t desc = sfit_empty_desc;
-	char **members[] = { &desc.tres_per_node,   &desc.tres_per_task, &desc.tres_per_job,
-			     &desc.tres_per_socket, &desc.cpus_per_tres, &desc.mem_per_tres,
-			     &desc.array_inx,	    &desc.req_nodes };
+	char **members[] = {&desc.tres_per_node,   &desc.tres_per_task, &desc.tres_per_job,
+			    &desc.tres_per_socket, &desc.cpus_per_tres, &desc.mem_per_tres,
+			    &desc.array_inx,	   &desc.req_nodes};
 	char *text = strndup((const char *)data, size), *rest = text;
-	struct sfit_pool pool = { 0 };
-	struct sfit_text why = { 0 };
+	struct sfit_pool pool = {0};
+	struct sfit_text why = {0};
 	struct sfit_job job;
 
 	for (size_t i = 0; i < SFIT_COUNT(members); i++)

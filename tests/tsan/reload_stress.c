@@ -35,7 +35,7 @@ static void require(bool holds, const char *what)
 // Each policy gives one number to three fields, so a job that saw two policies would show it.
 static void write_policy(int number)
 {
-	struct sfit_text text = { 0 };
+	struct sfit_text text = {0};
 
 	sfit_text_printf(&text,
 			 "version: 1\n"
@@ -85,7 +85,7 @@ static void *keep_submitting(void *unused)
 static void await_state(const char *state, uint32_t number, time_t deadline)
 {
 	for (bool reached = false; !reached; usleep(100)) {
-		struct sfit_text status = { 0 };
+		struct sfit_text status = {0};
 
 		require(time(NULL) < deadline, "the file to be read in time");
 		sfit_reload_wake();
@@ -130,6 +130,7 @@ int main(void)
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 	sfit_enforce_stop();
-	printf("%ld submissions from %d threads during %d reloads\n", submissions, THREADS, RELOADS);
+	printf("%ld submissions from %d threads during %d reloads\n", submissions, THREADS,
+	       RELOADS);
 	return 0;
 }

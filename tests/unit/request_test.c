@@ -16,27 +16,27 @@ TEST(every_spelling_of_gpus_is_counted)
 		const char *list;
 		uint64_t gpus;
 	} cases[] = {
-		{ "gres:gpu:2", 2 },
-		{ "gres/gpu:2", 2 },
-		{ "gres/gpu=2", 2 },
-		{ "gres/gpu:a100=2", 2 },
-		{ "gres:gpu", 1 },
-		{ "gres:gpu:a100", 1 },
-		{ "gres:gpu:2080ti", 1 },
-		{ "gres:gpu:1g.5gb:3", 3 },
-		{ "gres:gpu:1k", 1024 },
-		{ "gres:gpu:1KiB", 1024 },
-		{ "gres:gpu:2kb", 2000 },
-		{ "gres:gpu:1g", 1 << 30 },
-		{ "gres:gpu:0", 0 },
-		{ "gres:gpu:8,gres:gpu:1", 1 },
-		{ "gres:gpu:8,gres:gpu:0", 8 },
-		{ "gres:gpu:a100:2,gres:gpu:v100:3", 5 },
-		{ "cpu=4,gres/gpu=2,license/matlab:9,gres/shard:7", 2 },
-		{ ",gres:gpu:1,gres:,", 1 },
-		{ "gres:gpu:a:16000p,gres:gpu:b:16000p", UINT64_MAX },
-		{ "", 0 },
-		{ NULL, 0 },
+		{"gres:gpu:2", 2},
+		{"gres/gpu:2", 2},
+		{"gres/gpu=2", 2},
+		{"gres/gpu:a100=2", 2},
+		{"gres:gpu", 1},
+		{"gres:gpu:a100", 1},
+		{"gres:gpu:2080ti", 1},
+		{"gres:gpu:1g.5gb:3", 3},
+		{"gres:gpu:1k", 1024},
+		{"gres:gpu:1KiB", 1024},
+		{"gres:gpu:2kb", 2000},
+		{"gres:gpu:1g", 1 << 30},
+		{"gres:gpu:0", 0},
+		{"gres:gpu:8,gres:gpu:1", 1},
+		{"gres:gpu:8,gres:gpu:0", 8},
+		{"gres:gpu:a100:2,gres:gpu:v100:3", 5},
+		{"cpu=4,gres/gpu=2,license/matlab:9,gres/shard:7", 2},
+		{",gres:gpu:1,gres:,", 1},
+		{"gres:gpu:a:16000p,gres:gpu:b:16000p", UINT64_MAX},
+		{"", 0},
+		{NULL, 0},
 	};
 
 	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
@@ -48,10 +48,22 @@ TEST(every_spelling_of_gpus_is_counted)
 TEST(what_slurm_might_read_otherwise_is_invalid)
 {
 	static const char *const lists[] = {
-		"gpu:2",	  "gresgpu:2",	     "xgres/gpu:2",	   "license/gresgpu:8",
-		"gres:gpu:+8",	  "gres:gpu: 8",     "gres:gpu:-1",	   "gres:gpu:",
-		"gres:gpu::2",	  "gres:gpu:a:b",    "gres:gpu:a:b:2",	   "gres/gpu=a100",
-		"gres:gpu:k",	  "cpu:fast:2",	     "gres:gpu:1,junk",	   "gres:gpu:99999999p",
+		"gpu:2",
+		"gresgpu:2",
+		"xgres/gpu:2",
+		"license/gresgpu:8",
+		"gres:gpu:+8",
+		"gres:gpu: 8",
+		"gres:gpu:-1",
+		"gres:gpu:",
+		"gres:gpu::2",
+		"gres:gpu:a:b",
+		"gres:gpu:a:b:2",
+		"gres/gpu=a100",
+		"gres:gpu:k",
+		"cpu:fast:2",
+		"gres:gpu:1,junk",
+		"gres:gpu:99999999p",
 		"gres:gpu:18446744073709551617",
 	};
 	char too_long[SFIT_TRES_MAX_LENGTH + 2] = "";
@@ -142,7 +154,7 @@ TEST(tres_items_reach_their_fields_from_any_member)
 TEST(a_malformed_member_is_quoted_harmlessly)
 {
 	job_desc_msg_t desc = sfit_empty_desc;
-	struct sfit_text why = { 0 };
+	struct sfit_text why = {0};
 	struct sfit_job job;
 
 	desc.tres_per_node = (char *)"\033[2Jgpu\n";

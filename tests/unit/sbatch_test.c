@@ -23,11 +23,11 @@ static void add_job(struct sfit_text *out, const job_desc_msg_t *desc, struct sf
 static void check(const char *arguments, const char *variable, const char *script,
 		  const char *expected)
 {
-	char *words = strdup(arguments), *argv[32] = { words };
-	char *environment[] = { (char *)variable, NULL };
-	struct sfit_sbatch_call call = { 1, argv, environment, script ? strdup(script) : NULL };
-	struct sfit_submission submission = { 0 };
-	struct sfit_text out = { 0 };
+	char *words = strdup(arguments), *argv[32] = {words};
+	char *environment[] = {(char *)variable, NULL};
+	struct sfit_sbatch_call call = {1, argv, environment, script ? strdup(script) : NULL};
+	struct sfit_submission submission = {0};
+	struct sfit_text out = {0};
 
 	for (char *rest = *words ? words : NULL; rest;)
 		argv[call.argc++] = strsep(&rest, " ");
@@ -83,8 +83,8 @@ TEST(counts_are_inferred_as_sbatch_does)
 	check_arguments("--gpus=4 --gpus-per-task=2", "--ntasks=2 --gpus=4 --gpus-per-task=2");
 	check_arguments("-N 2 --hint=nomultithread", "--nodes=2 --ntasks=2 --threads-per-core=1");
 	check_arguments("-N 2 --ntasks-per-node=3",
-			SFIT_SBATCH_DERIVES_TASKS ? "--nodes=2 --ntasks=6 --ntasks-per-node=3" :
-						    "--nodes=2 --ntasks-per-node=3");
+			SFIT_SBATCH_DERIVES_TASKS ? "--nodes=2 --ntasks=6 --ntasks-per-node=3"
+						  : "--nodes=2 --ntasks-per-node=3");
 }
 
 TEST(the_command_line_beats_the_environment_which_beats_the_script)
@@ -99,7 +99,8 @@ TEST(the_command_line_beats_the_environment_which_beats_the_script)
 
 TEST(directives_end_at_the_first_command)
 {
-	check("", NULL, "#!/bin/sh\n\n # note\n#SBATCH -c 2 # -c 3\n##SBATCH -c 4\ntrue\n#SBATCH -c 5",
+	check("", NULL,
+	      "#!/bin/sh\n\n # note\n#SBATCH -c 2 # -c 3\n##SBATCH -c 4\ntrue\n#SBATCH -c 5",
 	      "--cpus-per-task=2");
 	check("", NULL, "#!/bin/sh\r\n#SBATCH -c\r\n#SBATCH 2\r\n", "--cpus-per-task=2");
 	check("", NULL, "#SBATCH -p \"a#\"'b'\\c", "--partition=a#bc");

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Log lines for the callbacks. Writing one costs more than the verdict and can wait on the disk, so
+ * a thread hands them to slurmctld's log, in order and within milliseconds.
+ */
+#pragma once
+
+void sfit_log_start(void);
+
+// Writes what is still queued.
+void sfit_log_stop(void);
+
+// `line` holds no line break, and gets the prefix "sfit: ".
+void sfit_log_later(const char *line);

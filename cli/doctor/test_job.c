@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_ARGUMENTS = 64, MAX_REPLY_BYTES = 4096, POLL_MS = 500 };
+enum { MAX_ARGUMENTS = 64, MAX_REPLY_BYTES = 4096, POLL_MS = 1000 };
 
 // Runs a program and collects its standard output. False with errno set if it cannot be run.
 static bool output_of(const char *const *argv, struct sfit_text *output)
@@ -95,13 +95,15 @@ static struct outcome await_record(uint32_t id, int wait_seconds)
 	struct sfit_filter any = {0};
 	struct sfit_jobid job = {id, SFIT_NO_INDEX, SFIT_NO_INDEX};
 	struct sfit_text why = {0};
-	struct sfit_accounting *accounting = sfit_accounting_open(&why);
 
-	while (accounting && !outcome.recorded && sfit_clock_until(deadline)) {
+	while (!outcome.recorded && sfit_clock_until(deadline)) {
 		sfit_clock_pause(POLL_MS);
-		sfit_accounting_find(accounting, &any, &job, 1, &visitor, &why);
+		// A connection goes on seeing the database as it was at its first query.
+		struct sfit_accounting *accounting = sfit_accounting_open(&why);
+		if (accounting)
+			sfit_accounting_find(accounting, &any, &job, 1, &visitor, &why);
+		sfit_accounting_close(accounting);
 	}
-	sfit_accounting_close(accounting);
 	sfit_text_free(&why);
 	return outcome;
 }

@@ -52,7 +52,7 @@ sql() {
 }
 
 @test "a test job goes through the whole path" {
-	run sfit doctor --test-job --wait 300 -- -p main
+	run sfit doctor --test-job --wait 60 -- -p main
 	contains "$output" "Test job 1 has its record." "No problems found."
 }
 
@@ -145,8 +145,9 @@ sql() {
 
 @test "another tool writes AdminComment" {
 	sql "update test_job_table set admin_comment = concat('ticket 7', char(27)) where id_job = 1"
-	finds 0 "Something else wrote the AdminComment of 1 recent job(s)" 'job 1: "ticket 7\x1b"' \
-		"field: system_comment"
+	run sfit doctor
+	contains "$output" "warning: Something else wrote the AdminComment of 1 recent job(s)" \
+		'job 1: "ticket 7\x1b"' "field: system_comment"
 }
 
 @test "recent jobs without a record; those from before the first record do not count" {

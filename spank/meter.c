@@ -104,6 +104,20 @@ static void add_step_oom(struct sfit_meter *meter, struct sfit_tally *tally)
 	}
 }
 
+static double rank_of(const struct sfit_step *step)
+{
+	return !step->has_tasks ? 2 : step->batch;
+}
+
+static bool leaves_to_another(struct sfit_meter *meter, const struct sfit_tally *tally,
+			      double since_sample, double interval)
+{
+	if (since_sample >= 1.5 * interval || rank_of(&meter->step) > tally->sampler_rank)
+		return false;
+	meter->relieved = rank_of(&meter->step) < tally->sampler_rank;
+	return true;
+}
+
 static bool update(struct sfit_tally *tally, void *context)
 {
 	struct reading *reading = context;
@@ -112,8 +126,11 @@ static bool update(struct sfit_tally *tally, void *context)
 	bool sampled_last = fabs(tally->sampled - meter->sampled) < 1e-5;
 	double now = sfit_moment_now().monotonic;
 
-	if (routine &&
-	    (!meter->cgroup || (!sampled_last && now - tally->sampled < 1.5 * reading->interval)))
+	meter->relieved = !meter->cgroup;
+	if (routine && !meter->cgroup)
+		return false;
+	if (routine && !sampled_last &&
+	    leaves_to_another(meter, tally, now - tally->sampled, reading->interval))
 		return false;
 	if (!meter->counted)
 		count_step(meter, tally, now);
@@ -140,6 +157,7 @@ static bool update(struct sfit_tally *tally, void *context)
 	tally->runtime = fmax(tally->runtime, now - tally->batch_began);
 	if (meter->step.batch && reading->occasion >= SFIT_TASKS_ENDED)
 		tally->batch_began = NAN;
+	tally->sampler_rank = rank_of(&meter->step);
 	meter->counted = true;
 	meter->sampled = tally->sampled = now;
 	meter->tally = *tally;

@@ -37,6 +37,7 @@ struct sfit_meter {
 	double sampled;
 	double oom;
 
+	bool relieved; // has no cgroup, or a step that lasts as long as the job is sampling it
 	struct sfit_tally tally; // as last written
 };
 
@@ -46,6 +47,7 @@ bool sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step,
 		     struct sfit_text *why);
 void sfit_meter_close(struct sfit_meter *meter);
 
-// While a step runs, it leaves the sampling to any other that keeps up with `interval`.
+// While a step runs, it leaves the sampling to any other that keeps up with `interval`, unless it
+// will outlive that other.
 bool sfit_meter_read(struct sfit_meter *meter, enum sfit_occasion occasion, double interval,
 		     struct sfit_text *why);

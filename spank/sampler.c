@@ -9,6 +9,7 @@
 #include <time.h>
 
 #define SHORTEST_INTERVAL 0.1
+#define DOZE_INTERVALS 15
 #define HOOK_WAIT 5.0
 #define STALLED_HOOK_WAIT 0.5
 #define STACK_SIZE (256 << 10)
@@ -94,7 +95,9 @@ static void *run(void *unused)
 		// A young step is sampled more often, since it may not get old.
 		double age = sfit_moment_now().monotonic - began;
 		double interval = fmin(fmax(age / 2, SHORTEST_INTERVAL), sampler.options.interval);
-		bool asked = await_change(&sampler.asked, sampler.done, interval);
+		bool dozing = sampler.meter.relieved && interval == sampler.options.interval;
+		bool asked = await_change(&sampler.asked, sampler.done,
+					  dozing ? DOZE_INTERVALS * interval : interval);
 		int occasion = asked ? sampler.asked : SFIT_STEP_RUNS;
 
 		if (!asked && sampler.done < 0)

@@ -27,6 +27,7 @@ static const struct sfit_figure figures[] = {
 	FINE("runtime", runtime),
 	WHOLE("steps", steps),
 	WHOLE("open_steps", open_steps),
+	WHOLE("sampler_rank", sampler_rank),
 	WHOLE("limit", limit),
 	WHOLE("cpus", cpus),
 	WHOLE("cores", cores),

@@ -22,7 +22,8 @@ struct sfit_tally {
 	double batch_began; // while it runs
 	double runtime;	    // of the batch step
 	double steps;
-	double open_steps; // those with tasks that have not ended
+	double open_steps;   // those with tasks that have not ended
+	double sampler_rank; // of the step that sampled last: the longer its kind lives, the higher
 
 	// The job's part of the node by Slurm, and the hardware that it is confined to.
 	double limit;

@@ -12,7 +12,8 @@
 // As release 1.0 wrote it, with the remains of a longer line after it.
 static const char stored_tally[] =
 	"sfit-tally1 boot=1 began=1000.250000 uptime=50.000000 sampled=60.500000 runtime=10.400000 "
-	"steps=2 open_steps=0 limit=1048576000 cpus=2 cores=2 cpuset_threads=2 cpuset_cores=1 "
+	"steps=2 open_steps=0 sampler_rank=2 limit=1048576000 cpus=2 cores=2 cpuset_threads=2 "
+	"cpuset_cores=1 "
 	"last.memory_life=81 last.cpu_life=82 last.held=0 last.cache=4096 last.unexplained=0 "
 	"last.peak=631644160 last.limit=1048576000 last.faulted=630000000 last.refault=0 "
 	"last.oom=0 "

@@ -166,7 +166,8 @@ barred() {
 	barred "$job" "Node count" NumNodes=3-3
 	barred "$job" "Node count" ReqNodeList='n[1-3]'
 	barred "$job" "Node count" NumTasks=3
-	barred "$(held -p small -N 1)" "Task count" NumTasks=9
+	job=$(held -p small -N 1)
+	barred "$job" "Task count" NumTasks=9
 	barred "$job" "CPU count" NumCPUs=17
 	barred "$job" "CPU count" CPUsPerTask=17
 	barred "$job" "CPU count" MinCPUsNode=17

@@ -96,9 +96,7 @@ static const struct sfit_attempt *match_by_clock(const struct sfit_attempt *atte
 const struct sfit_attempt *sfit_attempts_match(const struct sfit_attempt *attempts, size_t count,
 					       const struct sfit_report *report, bool has_waited)
 {
-	if (!sfit_known(report->job_start))
-		return match_by_clock(attempts, count, report, has_waited);
-
-	const struct sfit_attempt *attempt = match_by_start(attempts, count, report->job_start);
-	return attempt || !has_waited ? attempt : match_by_clock(attempts, count, report, true);
+	if (sfit_known(report->job_start))
+		return match_by_start(attempts, count, report->job_start);
+	return match_by_clock(attempts, count, report, has_waited);
 }

@@ -195,7 +195,7 @@ static const char *check_line(const char *line, const char *end, int64_t *receiv
 {
 	char checksum[CHECKSUM_LENGTH + 1];
 
-	if (end - line <= CHECKSUM_LENGTH)
+	if (end - line <= CHECKSUM_LENGTH || line[CHECKSUM_LENGTH] != ' ')
 		return NULL;
 	const char *checked = line + CHECKSUM_LENGTH + 1;
 	format_checksum(checksum, checked, end - checked);

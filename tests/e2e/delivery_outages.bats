@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# Whatever part of the route is missing, a report waits, the log says why, and no node drains.
+
+load ../harness/helpers
+load ../harness/delivery
+
+teardown() {
+	no_node_drained
+}
+
+# Runs a job on n1 to its end, and prints its ID.
+run_job() {
+	local job
+	job=$(submit -w n1 --wrap true) && wait_until 30 queue_is_empty && echo "$job"
+}
+
+@test "with the controller's disk full the report stays on its node, until there is room" {
+	local job
+	mount -t tmpfs -o size=20m,mode=700,uid=slurm tmpfs "$journal"
+	kill "$(pgrep -u slurm -x sfit-relay)" # Its lock is under the mount.
+	head -c 10M /dev/zero >"$journal/ballast"
+	job=$(run_job)
+	log_has n1 "stays in the spool and will be sent again: slurmctld's journal is full"
+	refute outboxes_are_empty
+	delivery_is journal=failing
+
+	rm "$journal/ballast"
+	record_of "$job"
+	wait_until 30 outboxes_are_empty
+	equal "$(log_count slurmctld "No space left on device; reports wait on their nodes")" 1
+	log_has slurmctld "sfit: the journal takes reports again"
+}
+
+@test "with slurmdbd down reports wait in the journal, and a torn tail costs only its own" {
+	local first second files
+	clusterctl stop slurmdbd
+	first=$(run_job)
+	second=$(run_job)
+	outboxes_are_empty
+	wait_until 30 delivery_is backlog=2
+	wait_until 30 log_has slurmctld "sfit: cannot reach slurmdbd at localhost:6819"
+
+	clusterctl stop slurmctld
+	files=("$journal"/*.due)
+	{ cat "${files[0]}" && tail -n 1 "${files[1]}" | head -c 70; } >"$TMPDIR/torn"
+	rm "${files[@]}"
+	install -o slurm "$TMPDIR/torn" "$journal/$EPOCHSECONDS-2-0.due"
+	clusterctl start slurmdbd slurmctld
+
+	record_of "$first"
+	wait_until 30 journal_is_empty
+	equal "$(admin_comment "$second")" ""
+	log_has slurmctld "is damaged: lost 1 of its 2 reports"
+}
+
+@test "the spool drops, and names, what is too old or damaged, and keeps what is newer" {
+	local box=$TMPDIR/outbox
+	mkdir "$box"
+	touch -d '8 days ago' "$box/7.1"
+	echo 'sfit-report1 job=8 node=n1 beg' >"$box/8.1"
+	run "$relay" deliver "$box" 8.1
+	contains "$output" "dropped the report 7.1: the spool holds at most" "dropped the report 8.1: "
+	equal "$(ls "$box")" ""
+
+	echo 'sfit-report2 job=9' >"$box/9.1"
+	run "$relay" deliver "$box" 9.1
+	contains "$output" "stays in the spool" "may be older than on this node"
+	log_has slurmctld "it is of a later version; upgrade sfit here"
+	rm "$box/9.1"
+}
+
+@test "a report that no plugin took, and whose relay died, is sent when slurmd starts" {
+	local job
+	clusterctl set JobSubmitPlugins=
+	clusterctl restart slurmctld
+	job=$(run_job)
+	log_has n1 "slurmctld has not loaded job_submit/sfit"
+	equal "$(pgrep -u slurm -x sfit-relay)" ""
+	kill "$(pgrep -f "sfit-relay deliver $(outbox_of n1)")"
+
+	clusterctl set JobSubmitPlugins=sfit
+	clusterctl restart slurmctld
+	refute outboxes_are_empty
+	clusterctl restart n1
+	record_of "$job"
+}
+
+@test "a standby controller publishes what the primary left, and what comes after" {
+	local before after
+	# Both listen on one port, so each needs an address of its own.
+	sed -i 's/ standby//; $a 127.0.0.2 standby' /etc/hosts
+	sed -i '/^SlurmctldHost=/a SlurmctldHost=standby' "$SLURM_CONF"
+	clusterctl set CommunicationParameters=NoCtldInAddrAny \
+		SlurmctldTimeout=3 MessageTimeout=5
+	clusterctl restart slurmctld n1 n2
+	wait_until 30 publisher_pid
+	rm "$SFIT_CLUSTER/state/slurmctld.pid" # Or the standby ends the process that it names.
+	clusterctl start standby
+
+	kill -STOP "$(publisher_pid)"
+	before=$(run_job)
+	refute journal_is_empty
+	kill -KILL "$(clusterctl pid slurmctld)" "$(publisher_pid)"
+	wait_until 60 log_has standby "Running as primary controller"
+	after=$(run_job)
+	record_of "$before"
+	record_of "$after"
+	equal "$(writes_to "$before") $(writes_to "$after")" "1 1"
+
+	clusterctl stop standby slurmctld
+	sed -i '/^SlurmctldHost=standby/d' "$SLURM_CONF"
+}
+
+@test "with no slurmdbd the log says so once, and nothing piles up" {
+	clusterctl set AccountingStorageType= AccountingStorageHost= AccountingStorageTRES=
+	clusterctl restart slurmctld n1 n2
+	run_job
+	run_job
+	equal "$(log_count slurmctld "sfit: there is no slurmdbd to write to")" 1
+	delivery_is journal=off
+	outboxes_are_empty
+	journal_is_empty
+}

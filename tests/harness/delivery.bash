@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# For the tests and benchmarks of delivery, after helpers.bash.
+
+# shellcheck disable=SC2034 # read by the scripts that source this
+{
+	relay=/usr/libexec/sfit/sfit-relay
+	journal=$SFIT_CLUSTER/state/sfit/journal
+	copies=$SFIT_CLUSTER/tmp/reports
+}
+
+outbox_of() {
+	echo "$SFIT_CLUSTER/spool/$1/sfit/outbox"
+}
+
+# From now on each node leaves a copy of each report in $copies/NODE. While the file
+# $copies/withhold.NODE.JOB exists, that copy is all that becomes of the report.
+copy_reports() {
+	mkdir -p "$copies"/n{1,2}
+	mv "$relay" "$relay.real"
+	cat >"$relay" <<END
+#!/bin/sh
+if [ "\$1" = deliver ] && [ -n "\${3:-}" ]; then
+	read -r node </proc/sys/kernel/hostname
+	/bin/cp "\$2/\$3" "$copies/\$node/"
+	[ ! -e "$copies/withhold.\$node.\${3%%.*}" ] || exec /bin/rm "\$2/\$3"
+fi
+exec $relay.real "\$@"
+END
+	chmod 755 "$relay"
+}
+
+# send_report NODE TEXT: delivers a report as that node's epilog would.
+send_report() {
+	local name=0.$RANDOM$RANDOM program=$relay
+	[[ ! -e $relay.real ]] || program=$relay.real
+	echo "$2" >"$(outbox_of "$1")/$name"
+	"$program" deliver "$(outbox_of "$1")" "$name"
+}
+
+# report_of NODE JOB: needs copy_reports.
+report_of() {
+	cat "$copies/$1/$2".*
+}
+
+# delivery_is KEY=VALUE...: among the plugin's status words.
+delivery_is() {
+	local words
+	words=$("$relay" status) && contains " $words " "${@/%/ }" 2>/dev/null
+}
+
+outboxes_are_empty() {
+	[[ -z $(find "$SFIT_CLUSTER"/spool/*/sfit/outbox -type f) ]]
+}
+
+journal_is_empty() {
+	[[ -z $(find "$journal" -name '*.due' -o -name '*.kept') ]]
+}
+
+nothing_is_due() {
+	queue_is_empty && outboxes_are_empty && [[ -z $(find "$journal" -name '*.due') ]]
+}
+
+# The publisher that holds the lock. Those of other clusters are outside our namespace.
+publisher_pid() {
+	awk -v inode="$(stat -c %i "$journal/lock")" \
+		'$2 == "FLOCK" && $6 ~ ":" inode "$" { print $5; found = 1 } END { exit !found }' \
+		/proc/locks
+}
+
+sql() {
+	mariadb --batch --raw --skip-column-names slurm_acct_db -e "$1"
+}
+
+# How often a comment of the job's rows has been written.
+writes_to() {
+	sql "select count(*) from txn_table, test_job_table
+		where id_job = $1 and name = concat('job_db_inx=', job_db_inx)"
+}
+
+log_count() {
+	grep -cF -- "$2" "$SFIT_CLUSTER/log/$1.log" || true
+}
+
+# use_plugins yes|no: restarts the cluster with both plugins, or with neither.
+use_plugins() {
+	if [[ $1 == yes ]]; then
+		clusterctl set JobSubmitPlugins=sfit
+		echo 'optional spank_sfit.so' >/etc/slurm/plugstack.conf
+	else
+		clusterctl set JobSubmitPlugins=
+		: >/etc/slurm/plugstack.conf
+	fi
+	clusterctl restart slurmctld n1 n2
+}
+
+now_ms() {
+	echo $((${EPOCHREALTIME/[.,]/} / 1000))
+}
+
+records_written() {
+	(($(sql "select count(*) from test_job_table where admin_comment like 'sfit1 %'") >= $1))
+}

@@ -18,7 +18,7 @@ bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_id
 			  struct sfit_rows *rows);
 void sfit_rows_free(struct sfit_rows *rows);
 
-// Sets a comment of a row that has ended, pending a commit. Returns how many rows that changed,
+// Sets a comment of a row, pending a commit. Returns how many rows that changed,
 // which is 0 if the row has changed since it was read, or -1.
 int sfit_accounting_write(struct sfit_database *database, const struct sfit_row *row,
 			  bool to_system_comment, const char *content);

@@ -30,6 +30,15 @@ void sfit_rows_sort(struct sfit_row *rows, size_t count)
 	qsort(rows, count, sizeof(*rows), in_order);
 }
 
+static bool shares_state(const struct sfit_row *row, const struct sfit_row *rows, size_t count)
+{
+	for (const struct sfit_row *other = rows; other < rows + count; other++) {
+		if (other != row && other->state == row->state)
+			return true;
+	}
+	return false;
+}
+
 size_t sfit_attempts_group(const struct sfit_row *rows, size_t count, struct sfit_attempt *attempts)
 {
 	size_t found = 0;
@@ -41,6 +50,7 @@ size_t sfit_attempts_group(const struct sfit_row *rows, size_t count, struct sfi
 		struct sfit_attempt *attempt = &attempts[found - 1];
 		attempt->last = row;
 		attempt->end = row->is_resized ? 0 : row->end;
+		attempt->is_ambiguous = !row->end && shares_state(row, rows, count);
 		attempt->is_resized |= row->is_resized;
 		attempt->suspended += row->suspended;
 		if (row->node_count > attempt->widest->node_count)

@@ -28,6 +28,7 @@ struct sfit_attempt {
 	const struct sfit_row *widest;	     // the row with most nodes
 	time_t end;			     // 0 while it runs
 	bool is_resized;
+	bool is_ambiguous; // it has no end, and its state alone does not single out its row
 	double suspended;
 };
 

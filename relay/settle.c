@@ -15,6 +15,7 @@
 
 // After an outage slurmdbd needs a while to catch up with the controller, so these count only the
 // time for which it has been answering.
+#define UNENDED_MS 30000
 #define DOUBT_MS 120000
 #define PATIENCE_MS 3600000
 #define PATIENCE_SECONDS_IN_JOURNAL 86400
@@ -22,6 +23,7 @@
 struct pairing {
 	struct sfit_entry *entry;
 	const struct sfit_attempt *attempt; // NULL if there is none
+	double ended;
 };
 
 // The reports of one attempt.
@@ -31,7 +33,8 @@ struct group {
 	int64_t looked_ms;
 	struct pairing *members;
 	size_t count;
-	time_t newest;
+	time_t newest; // when the last was received
+	double left;   // when the job left the last of their nodes
 	bool was_kept;
 };
 
@@ -72,15 +75,15 @@ static void wait_or_drop(const struct group *group, const char *reason)
 		back_off(group);
 }
 
-static void keep_for_late_reports(const struct group *group)
+static void keep(const struct group *group, const char *awaited)
 {
-	time_t left = group->newest + SFIT_LATE_SECONDS - group->look->now;
+	time_t seconds = group->newest + SFIT_LATE_SECONDS - group->look->now;
 
-	if (left > 0) {
+	if (seconds > 0) {
 		mark(group, SFIT_ENTRY_KEPT);
-		look_again_in(group, (int64_t)left * 1000);
+		look_again_in(group, (int64_t)seconds * 1000);
 	} else {
-		sfit_log_info("job %u: no longer waiting for its other nodes", group->job->id);
+		sfit_log_info("job %u: no longer waiting for %s", group->job->id, awaited);
 		mark(group, SFIT_ENTRY_DONE);
 	}
 }
@@ -123,6 +126,28 @@ static bool format_record(const struct group *group, const struct sfit_merge *me
 	return ok && !line->failed;
 }
 
+static void conclude(const struct group *group, size_t reported, size_t allocated)
+{
+	const uint32_t id = group->job->id;
+
+	if (!group->members->attempt->end) {
+		// If the end does arrive, it may bring an AdminComment that overwrites the record.
+		if (!group->was_kept)
+			sfit_log_info("job %u: recorded, though accounting has not seen it end; "
+				      "see \"sacctmgr show runawayjobs\"",
+				      id);
+		keep(group, "accounting to see it end");
+		back_off(group);
+	} else if (reported < allocated) {
+		if (!group->was_kept)
+			sfit_log_info("job %u: only %zu of its %zu nodes have reported", id,
+				      reported, allocated);
+		keep(group, "its other nodes");
+	} else {
+		mark(group, SFIT_ENTRY_DONE);
+	}
+}
+
 static void place_record(const struct group *group, const char *record, size_t reported,
 			 size_t allocated)
 {
@@ -139,14 +164,7 @@ static void place_record(const struct group *group, const char *record, size_t r
 	enum sfit_placement place = sfit_place(&comments, record, &content, &nodes_there);
 
 	if (place == SFIT_PLACE_ALREADY_THERE) {
-		if (reported == allocated || nodes_there >= (double)allocated) {
-			mark(group, SFIT_ENTRY_DONE);
-		} else {
-			if (!group->was_kept)
-				sfit_log_info("job %u: only %zu of its %zu nodes have reported",
-					      row->job_id, reported, allocated);
-			keep_for_late_reports(group);
-		}
+		conclude(group, nodes_there >= (double)allocated ? allocated : reported, allocated);
 	} else if (content.failed) {
 		back_off(group);
 	} else if (place == SFIT_PLACE_NO_ROOM) {
@@ -169,8 +187,12 @@ static void publish(const struct group *group, const struct sfit_allocation *all
 	struct sfit_merge *merge = merge_reports(group, allocation);
 	size_t reported = merge ? sfit_merge_count(merge) : 0;
 	struct sfit_text record = {0};
+	bool is_partial = reported < allocation->node_count;
 
-	if (reported && reported < allocation->node_count && grace_left > 0)
+	// With neither an end nor all its nodes, the job may really be running.
+	if (is_partial && !end && group->looked_ms <= PATIENCE_MS)
+		reported = 0;
+	if (reported && is_partial && grace_left > 0)
 		look_again_in(group, (int64_t)grace_left * 1000);
 	else if (reported && format_record(group, merge, allocation, &record))
 		place_record(group, record.data, reported, allocation->node_count);
@@ -181,14 +203,14 @@ static void publish(const struct group *group, const struct sfit_allocation *all
 		sfit_merge_free(merge);
 }
 
-static void settle_ended(const struct group *group, const struct sfit_attempt *attempt)
+static void settle_finished(const struct group *group, const struct sfit_attempt *attempt)
 {
 	struct sfit_allocation allocation = {
 		.cpus = attempt->widest->cpus,
 		.memory = attempt->widest->memory,
 		.suspended = attempt->suspended,
 		.start = (double)attempt->first->start,
-		.end = (double)attempt->end,
+		.end = attempt->end ? (double)attempt->end : group->left,
 		.resized = attempt->is_resized,
 	};
 	char **names = sfit_node_names(attempt->widest->nodes, &allocation.node_count);
@@ -210,16 +232,20 @@ static void settle_group(struct group *group)
 
 		if (entry->received > group->newest)
 			group->newest = entry->received;
+		group->left = fmax(group->left, group->members[i].ended);
 		group->was_kept |= entry->state == SFIT_ENTRY_KEPT;
 	}
 	if (!attempt) {
 		wait_or_drop(group, "accounting has no row for this run");
 	} else if (attempt->end) {
-		settle_ended(group, attempt);
+		settle_finished(group, attempt);
 	} else if (attempt->is_resized) {
 		// From a node that left the job early. The job may run for weeks yet.
 		mark(group, SFIT_ENTRY_KEPT);
 		back_off(group);
+	} else if (group->looked_ms > UNENDED_MS && !attempt->is_ambiguous) {
+		// A controller that is killed loses what it had yet to tell slurmdbd.
+		settle_finished(group, attempt);
 	} else {
 		wait_or_drop(group, "accounting has not seen it end");
 	}
@@ -242,9 +268,12 @@ static void settle_by_attempt(const struct group *all, const struct sfit_attempt
 		struct sfit_report report;
 
 		parse(entry, &report);
-		*next++ = (struct pairing){entry,
-					   sfit_attempts_match(attempts, attempt_count, &report,
-							       all->looked_ms > DOUBT_MS)};
+		*next++ = (struct pairing){
+			.entry = entry,
+			.attempt = sfit_attempts_match(attempts, attempt_count, &report,
+						       all->looked_ms > DOUBT_MS),
+			.ended = report.ended,
+		};
 	}
 	qsort(all->members, all->count, sizeof(*all->members), by_attempt);
 

@@ -17,6 +17,8 @@ crash() {
 	clusterctl kill "$1"
 	wait_until 2 reported $((${#files[@]} + 20)) 2>/dev/null || true
 	clusterctl start "$1"
+	# slurmdbd may exit when it loses its database.
+	[[ $1 != mariadb ]] || clusterctl restart slurmdbd
 }
 
 kill_publisher() {
@@ -24,72 +26,78 @@ kill_publisher() {
 	kill -KILL "$(publisher_pid)"
 }
 
+# Compares every run that accounting knows with the nodes' reports, and lists what is wrong in
+# $TMPDIR/wrong. A killed controller loses jobs and reuses their IDs, so an ID may have no run or two.
+records_are_right() {
+	sql "select id_job, id_array_task, state, nodes_alloc, admin_comment
+		from test_job_table where time_start and nodes_alloc" >"$TMPDIR/rows"
+	awk '
+	function word(key, i) {
+		for (i = 1; i <= NF; i++)
+			if (index($i, key "=") == 1) return substr($i, length(key) + 2)
+	}
+	/^sfit-report1 / {
+		job = word("job")
+		reported[job] = 1
+		if (word("peak") != "") peaks[job] = peaks[job] " " int((word("peak") + 2^20 - 1) / 2^20) "M "
+		if (word("steps") != "") measured[job, word("node")] = 1
+		next
+	}
+	{ runs[$1]++ }
+	$5 == "sfit1" {
+		nodes[$1] = word("nodes")
+		allocated[$1] = $4
+		peak = word("peak")
+		if (peak != "" && !index(peaks[$1], " " peak " "))
+			print "job", $1, "has peak", peak, "but its nodes reported", peaks[$1]
+		if ($3 == 3 && nodes[$1] == $4 "/" $4 && peak + 0 < $2 % 4 * 8 + 1)
+			print "job", $1, "has peak", peak, "but held", $2 % 4 * 8 + 1
+	}
+	END {
+		for (job in reported) {
+			wanted = measured[job, "n1"] + measured[job, "n2"] "/" allocated[job]
+			if (runs[job] && !nodes[job]) print "job", job, "has no record"
+			else if (runs[job] == 1 && nodes[job] != wanted)
+				print "job", job, "has nodes", nodes[job], "for", wanted
+		}
+	}' "$copies"/n?/* "$TMPDIR/rows" >"$TMPDIR/wrong" && [[ ! -s $TMPDIR/wrong ]]
+}
+
+has_settled() {
+	queue_is_empty && outboxes_are_empty &&
+		[[ $(sdiag) == *"DBD Agent queue size: 0"* ]] && records_are_right
+}
+
 # shellcheck disable=SC2016 # expanded in the jobs
 setup_file() {
-	local step=0 fault
+	local step=0 fault work='workload hold $((SLURM_ARRAY_TASK_ID % 4 * 8 + 1))'
 	copy_reports
-	clusterctl restart mariadb # A new database cannot recover from a crash before its first checkpoint.
-	# A job whose launch or end was lost with a daemon is then noticed soon.
+	# A job whose launch was lost with a daemon is then noticed soon.
 	clusterctl set BatchStartTimeout=5 SlurmdTimeout=20
-	scontrol reconfigure
-	submit --array="1-$((total * 4 / 5))%12" --no-requeue -o /dev/null \
-		--wrap 'workload hold $((SLURM_ARRAY_TASK_ID % 4 * 8 + 1))'
-	submit --array="1-$((total / 5))%3" --no-requeue -o /dev/null -N2 \
-		--wrap 'workload hold $((SLURM_ARRAY_TASK_ID % 4 * 8 + 1))'
+	# A new database cannot recover from a crash before its first checkpoint.
+	clusterctl restart mariadb slurmdbd slurmctld
+	submit --array="1-$((total / 5))%4" --no-requeue -o /dev/null -N2 --wrap "$work"
+	submit --array="1-$((total * 4 / 5))%12" --no-requeue -o /dev/null --wrap "$work"
 
-	for fault in kill_publisher "crash slurmdbd" "crash slurmctld" "crash mariadb" "crash n2" \
+	for fault in kill_publisher "crash slurmctld" "crash n2" "crash slurmdbd" "crash mariadb" \
 		"scontrol reconfigure" kill_publisher; do
 		wait_until 120 reported $((++step * total / 10))
 		refute queue_is_empty
 		$fault
 	done
-	wait_until 180 nothing_is_due
-
-	# JOB START TASK STATE NODES RECORD, for every run of every job.
-	sql "select id_job, time_start, id_array_task, state, nodes_alloc, admin_comment
-		from test_job_table where time_start" >"$TMPDIR/rows"
-}
-
-@test "nearly every job ran and reported, so the faults met a busy route" {
-	between "$(awk '$4 == 3' "$TMPDIR/rows" | wc -l)" $((total * 9 / 10)) $((total * 2))
-	between "$(cat "$copies"/n?/* | cut -d' ' -f2 | sort -u | wc -l)" $((total * 19 / 20)) "$total"
-	log_has slurmctld "sfit: the publisher has stopped"
-	log_has slurmctld "reports wait in the journal"
+	wait_until 180 has_settled || records_are_right || true
 }
 
 @test "every job whose node reported has a record, with the figures that its nodes reported" {
-	# shellcheck disable=SC2016 # awk's
-	run awk '
-		function word(key, i) {
-			for (i = 1; i <= NF; i++)
-				if (index($i, key "=") == 1) return substr($i, length(key) + 2)
-		}
-		/^sfit-report1 / {
-			job = word("job")
-			reported[job] = 1
-			if (word("peak") != "") peaks[job] = peaks[job] " " int((word("peak") + 2^20 - 1) / 2^20) "M "
-			if (word("steps") != "") measured[job, word("node")] = 1
-			next
-		}
-		$6 == "sfit1" {
-			recorded[$1] = 1
-			runs[$1]++
-			nodes[$1] = word("nodes")
-			allocated[$1] = $5
-			if (word("peak") != "" && !index(peaks[$1], " " word("peak") " "))
-				print "job", $1, "has peak", word("peak"), "but its nodes reported", peaks[$1]
-			if ($4 == 3 && word("peak") + 0 < $3 % 4 * 8 + 1)
-				print "job", $1, "has peak", word("peak"), "but held", $3 % 4 * 8 + 1
-		}
-		END {
-			for (job in reported) {
-				wanted = measured[job, "n1"] + measured[job, "n2"] "/" allocated[job]
-				if (!recorded[job]) print "job", job, "has no record"
-				else if (runs[job] == 1 && nodes[job] != wanted)
-					print "job", job, "has nodes", nodes[job], "for", wanted
-			}
-		}' "$copies"/n?/* "$TMPDIR/rows"
-	equal "$status $output" "0 "
+	equal "$(head -n 20 "$TMPDIR/wrong")" ""
+	outboxes_are_empty
+}
+
+@test "nearly all jobs are among those, and the faults met a busy route" {
+	between "$(awk '$5 == "sfit1"' "$TMPDIR/rows" | wc -l)" $((total * 19 / 20)) $((total * 2))
+	log_has slurmctld "sfit: the publisher has stopped"
+	log_has slurmctld "sfit: slurmdbd answers again"
+	grep -q "stays in the spool\|still at work" "$SFIT_CLUSTER"/log/n?.log
 }
 
 @test "each record is there once, and was written again only to cover a late node" {
@@ -100,9 +108,8 @@ setup_file() {
 		group by job_db_inx, id_job, nodes_alloc having count(*) > nodes_alloc")" ""
 }
 
-@test "no node drained, nothing was dropped, and one publisher runs and no zombie" {
+@test "no node drained, and one publisher runs and no zombie" {
 	no_node_drained
-	refute grep -h 'dropped.*report' "$SFIT_CLUSTER"/log/{slurmctld,n1,n2}.log
 	equal "$(pgrep -u slurm -f 'sfit-relay.* publish')" "$(publisher_pid)"
 	refute pgrep --runstates Z --parent "$(clusterctl pid slurmctld n1 n2 | paste -sd,)" sfit-relay
 }

@@ -68,7 +68,8 @@ TEST(reports_find_their_attempts)
 			.job_start = one->job_start, .began = one->began, .steps = one->steps};
 		struct sfit_attempt attempts[3];
 		size_t count = sfit_attempts_group(rows, one->rows_there, attempts);
-		const struct sfit_attempt *got = sfit_attempts_match(attempts, count, &report, i % 2);
+		const struct sfit_attempt *got =
+			sfit_attempts_match(attempts, count, &report, i % 2);
 
 		if ((got ? got - attempts : NONE) != (i % 2 ? one->after_waiting : one->at_once))
 			fail_msg("%s, %s", one->what, i % 2 ? "after waiting" : "at once");

@@ -14,8 +14,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FIRST "sfit-report1 job=1 node=n1 began=1798205585.5 ended=1798205585.9 steps=1 cpus=1 need=100000000 peak=200000000 limit=500000000 cputime=0.2 oom=0"
-#define SECOND "sfit-report1 job=1 node=n2 began=1798205585.5 ended=1798205585.9 steps=1 cpus=1 need=100000000 peak=200000000 limit=500000000 cputime=0.2 oom=0"
+#define FIRST                                                                                      \
+	"sfit-report1 job=1 node=n1 began=1798205585.5 ended=1798205585.9 steps=1 cpus=1 "         \
+	"need=100000000 peak=200000000 limit=500000000 cputime=0.2 oom=0"
+#define SECOND                                                                                     \
+	"sfit-report1 job=1 node=n2 began=1798205585.5 ended=1798205585.9 steps=1 cpus=1 "         \
+	"need=100000000 peak=200000000 limit=500000000 cputime=0.2 oom=0"
 
 // Journals of this form are on disk at sites: later releases must go on reading it.
 static const char stored[] = "sfit-journal1\n"

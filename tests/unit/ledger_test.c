@@ -38,8 +38,13 @@ static void restart(size_t max_kept)
 static void begin(void)
 {
 	restart(100);
-	row = (struct sfit_row){.job_id = 1, .start = END - 100, .end = END, .node_count = 3,
-				.nodes = "n[1-3]", .cpus = 3, .memory = 300,
+	row = (struct sfit_row){.job_id = 1,
+				.start = END - 100,
+				.end = END,
+				.node_count = 3,
+				.nodes = "n[1-3]",
+				.cpus = 3,
+				.memory = 300,
 				.admin_comment = comment};
 	comment[0] = '\0';
 	row_count = 1;
@@ -54,8 +59,9 @@ static void receive(uint32_t job, int node, time_t after_end)
 	struct sfit_text line = {0};
 	int journal = sfit_journal_open(scratch);
 
-	sfit_text_printf(&line, "sfit-report1 job=%u node=n%d began=%d ended=%d steps=1 cpus=1 "
-				"need=1048576 peak=1048576 cputime=1 oom=0",
+	sfit_text_printf(&line,
+			 "sfit-report1 job=%u node=n%d began=%d ended=%d steps=1 cpus=1 "
+			 "need=1048576 peak=1048576 cputime=1 oom=0",
 			 job, node, END - 100, END);
 	sfit_journal_add(&batch, END + after_end, line.data, line.length);
 	assert_true(sfit_journal_write(journal, &batch, false, &file));
@@ -67,8 +73,10 @@ static void receive(uint32_t job, int node, time_t after_end)
 // One round of the publisher. Every job is taken to have the one row.
 static void look_at(time_t after_end)
 {
-	const struct sfit_look look = {.now = END + after_end, .now_ms = (after_end + 1) * 1000,
-				       .reachable_since = 1, .write = write_comment};
+	const struct sfit_look look = {.now = END + after_end,
+				       .now_ms = (after_end + 1) * 1000,
+				       .reachable_since = 1,
+				       .write = write_comment};
 	struct sfit_ledger_job *jobs[200];
 	int64_t next = INT64_MAX;
 
@@ -179,6 +187,28 @@ TEST(a_node_that_leaves_a_running_job_is_waited_out)
 	assert_int_equal(writes, 0);
 }
 
+TEST(a_job_whose_end_accounting_missed_is_recorded_and_watched)
+{
+	begin();
+	row.end = 0;
+	for (int node = 1; node <= 3; node++)
+		receive(1, node, 0);
+	look_at(0);
+	look_at(20);
+	assert_int_equal(writes, 0);
+	look_at(40);
+	look_at(60);
+	assert_non_null(strstr(comment, " nodes=3/3 "));
+	assert_int_equal(on_disk().kept, 3);
+
+	row.end = END;
+	comment[0] = '\0';
+	look_at(200);
+	look_at(300);
+	assert_int_equal(writes, 2);
+	assert_int_equal(on_disk().files, 0);
+}
+
 TEST(small_files_are_joined_and_kept_reports_are_bounded)
 {
 	begin();
@@ -218,6 +248,7 @@ int main(void)
 		SCRATCH_TEST(a_report_that_is_too_late_does_not_replace_the_record),
 		SCRATCH_TEST(a_report_with_no_row_is_dropped_only_once_slurmdbd_has_had_time),
 		SCRATCH_TEST(a_node_that_leaves_a_running_job_is_waited_out),
+		SCRATCH_TEST(a_job_whose_end_accounting_missed_is_recorded_and_watched),
 		SCRATCH_TEST(small_files_are_joined_and_kept_reports_are_bounded),
 		SCRATCH_TEST(a_file_of_a_later_version_is_left_alone),
 	};

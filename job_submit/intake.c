@@ -16,7 +16,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#pragma weak sfit_enforce_status
 #define TICK_MS 1000
 #define REAP_TICK_MS 10
 #define COMPLAINT_PAUSE_MS 60000
@@ -273,8 +272,7 @@ static void answer_probe(char **err_msg)
 			 state_names[shown.state], (size_t)shown.due,
 			 oldest && oldest < now ? now - oldest : 0, (size_t)shown.kept,
 			 shown.publisher_runs ? "running" : "stopped");
-	if (&sfit_enforce_status)
-		sfit_enforce_status(&words);
+	sfit_enforce_status(&words);
 	slurm_xstrfmtcat(err_msg, "%s%s", *err_msg ? "\n" : "", sfit_text_str(&words));
 	sfit_text_free(&words);
 }

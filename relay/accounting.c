@@ -130,7 +130,7 @@ bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_id
 	return true;
 }
 
-void sfit_rows_free(struct sfit_rows *rows)
+void sfit_accounting_free(struct sfit_rows *rows)
 {
 	if (rows->source)
 		slurm_list_destroy(rows->source);

@@ -16,7 +16,7 @@ struct sfit_rows {
 // All rows that have started, of up to SFIT_ACCOUNTING_BATCH jobs; maybe of other jobs too.
 bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_ids, size_t count,
 			  struct sfit_rows *rows);
-void sfit_rows_free(struct sfit_rows *rows);
+void sfit_accounting_free(struct sfit_rows *rows);
 
 // Sets a comment of a row, pending a commit. Returns how many rows that changed,
 // which is 0 if the row has changed since it was read, or -1.

@@ -82,7 +82,8 @@ static const struct sfit_attempt *match_by_start(const struct sfit_attempt *atte
 }
 
 static const struct sfit_attempt *match_by_clock(const struct sfit_attempt *attempts, size_t count,
-						 const struct sfit_report *report, bool has_waited)
+						 const struct sfit_report *report, time_t received,
+						 bool has_waited)
 {
 	const struct sfit_attempt *before = started_by(attempts, count, report->began);
 	const struct sfit_attempt *after = before ? before + 1 : attempts;
@@ -91,10 +92,13 @@ static const struct sfit_attempt *match_by_clock(const struct sfit_attempt *atte
 	double late = !before ? INFINITY : before->end ? report->began - (double)before->end : 0;
 	bool ran_no_step = report->steps == 0;
 
+	// The node's clock is behind by no more than the report seems to have travelled.
+	double most_behind = fmin((double)received + 1 - report->ended, LARGEST_SKEW_SECONDS);
+
 	if (late < 1)
 		return before;
-	if (early <= LARGEST_SKEW_SECONDS && early < late && !(ran_no_step && before))
-		return after;
+	if (early <= most_behind && early < late && !(ran_no_step && before))
+		return early <= ROUNDING_SECONDS || has_waited ? after : NULL;
 	if (late > (ran_no_step ? LATEST_EPILOG_SECONDS : LARGEST_SKEW_SECONDS))
 		return NULL;
 
@@ -104,9 +108,10 @@ static const struct sfit_attempt *match_by_clock(const struct sfit_attempt *atte
 }
 
 const struct sfit_attempt *sfit_attempts_match(const struct sfit_attempt *attempts, size_t count,
-					       const struct sfit_report *report, bool has_waited)
+					       const struct sfit_report *report, time_t received,
+					       bool has_waited)
 {
 	if (sfit_known(report->job_start))
 		return match_by_start(attempts, count, report->job_start);
-	return match_by_clock(attempts, count, report, has_waited);
+	return match_by_clock(attempts, count, report, received, has_waited);
 }

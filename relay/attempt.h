@@ -40,7 +40,8 @@ size_t sfit_attempts_group(const struct sfit_row *rows, size_t count,
 			   struct sfit_attempt *attempts);
 
 // NULL if the report's attempt is not among these, or not yet. Where only a wrong clock on the node
-// could explain the match, a row that slurmdbd has yet to get is the likelier explanation, so such
-// a match is made only if `has_waited`.
+// could explain the match, a row that slurmdbd lacks is the likelier explanation, so such a match
+// is made only if `has_waited`. `received` is by the controller's clock.
 const struct sfit_attempt *sfit_attempts_match(const struct sfit_attempt *attempts, size_t count,
-					       const struct sfit_report *report, bool has_waited);
+					       const struct sfit_report *report, time_t received,
+					       bool has_waited);

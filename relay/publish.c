@@ -17,10 +17,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#pragma weak sfit_config_read
-#pragma weak sfit_policy_record
-#pragma weak sfit_policy_free
-#pragma weak sfit_findings_free
 // Jobs that end close together share a query and a commit.
 #define SHORTEST_ROUND_MS 250
 
@@ -89,8 +85,6 @@ static void read_settings(struct publisher *publisher)
 	struct sfit_text content = {0};
 	struct stat status;
 
-	if (!&sfit_config_read)
-		return;
 	if (stat(path, &status) != 0) {
 		if (errno == ENOENT)
 			publisher->look.settings = (struct sfit_record_settings){0};
@@ -139,7 +133,7 @@ static void settle_job(struct publisher *publisher, struct sfit_ledger_job *job,
 		first++;
 	while (first + count < rows->count && rows->rows[first + count].job_id == job->id)
 		count++;
-	sfit_settle(job, rows->rows + first, count, &publisher->look);
+	sfit_settle_reports(job, rows->rows + first, count, &publisher->look);
 	sfit_ledger_update(publisher->ledger, job);
 }
 
@@ -159,7 +153,7 @@ static bool publish_jobs(struct publisher *publisher, struct sfit_ledger_job **j
 		ids[i] = jobs[i]->id;
 	if (!sfit_accounting_read(database, ids, count, &rows)) {
 		sfit_fail(why, "cannot read from slurmdbd: %s", slurm_strerror(errno));
-		sfit_rows_free(&rows);
+		sfit_accounting_free(&rows);
 		return false;
 	}
 
@@ -170,7 +164,7 @@ static bool publish_jobs(struct publisher *publisher, struct sfit_ledger_job **j
 	publisher->must_roll_back = false;
 	for (size_t i = 0; i < count && !publisher->write_error; i++)
 		settle_job(publisher, jobs[i], &rows);
-	sfit_rows_free(&rows);
+	sfit_accounting_free(&rows);
 
 	// Also after mere reading, or the next round would see the same snapshot.
 	if (!sfit_database_commit(database, !publisher->must_roll_back) && !publisher->write_error)

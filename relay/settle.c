@@ -271,7 +271,7 @@ static void settle_by_attempt(const struct group *all, const struct sfit_attempt
 		*next++ = (struct pairing){
 			.entry = entry,
 			.attempt = sfit_attempts_match(attempts, attempt_count, &report,
-						       all->looked_ms > DOUBT_MS),
+						       entry->received, all->looked_ms > DOUBT_MS),
 			.ended = report.ended,
 		};
 	}
@@ -287,8 +287,8 @@ static void settle_by_attempt(const struct group *all, const struct sfit_attempt
 	}
 }
 
-void sfit_settle(struct sfit_ledger_job *job, const struct sfit_row *rows, size_t row_count,
-		 const struct sfit_look *look)
+void sfit_settle_reports(struct sfit_ledger_job *job, const struct sfit_row *rows, size_t row_count,
+			 const struct sfit_look *look)
 {
 	if (job->first_look < look->reachable_since)
 		job->first_look = look->now_ms;

@@ -27,5 +27,5 @@ struct sfit_look {
 };
 
 // Sets the state of each entry and the job's next look. `rows` are the job's own, sorted.
-void sfit_settle(struct sfit_ledger_job *job, const struct sfit_row *rows, size_t row_count,
-		 const struct sfit_look *look);
+void sfit_settle_reports(struct sfit_ledger_job *job, const struct sfit_row *rows, size_t row_count,
+			 const struct sfit_look *look);

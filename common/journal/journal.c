@@ -2,6 +2,7 @@
 #include "common/journal/journal.h"
 
 #include "common/base/file.h"
+#include "common/base/hash.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,15 +20,6 @@
 #define CHECKSUM_LENGTH 16
 #define SPACE_LEFT_TO_SLURM ((uint64_t)16 << 20)
 #define DRAFT_LIFE_SECONDS 3600
-
-uint64_t sfit_journal_hash(const char *bytes, size_t length)
-{
-	uint64_t hash = 0xcbf29ce484222325;
-
-	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3;
-	return hash;
-}
 
 int sfit_journal_open(const char *state_directory)
 {
@@ -50,7 +42,7 @@ int sfit_journal_open(const char *state_directory)
 
 static void format_checksum(char checksum[CHECKSUM_LENGTH + 1], const char *bytes, size_t length)
 {
-	snprintf(checksum, CHECKSUM_LENGTH + 1, "%016" PRIx64, sfit_journal_hash(bytes, length));
+	snprintf(checksum, CHECKSUM_LENGTH + 1, "%016" PRIx64, sfit_hash(bytes, length));
 }
 
 void sfit_journal_add(struct sfit_journal_batch *batch, time_t received, const char *report,

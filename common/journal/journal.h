@@ -19,9 +19,6 @@
 #define SFIT_JOURNAL_MAX_FILES 20000
 #define SFIT_JOURNAL_NAME_SIZE 80
 
-// FNV-1a.
-uint64_t sfit_journal_hash(const char *bytes, size_t length);
-
 // Opens the journal under `state_directory`, making what is missing. -1 with errno on failure.
 int sfit_journal_open(const char *state_directory);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/journal/queue.h"
 
+#include "common/base/hash.h"
+
 #define FORGOTTEN 0
 
 static enum sfit_queue_answer offer_locked(struct sfit_queue *queue, uint64_t hash, time_t now,
@@ -22,7 +24,7 @@ static enum sfit_queue_answer offer_locked(struct sfit_queue *queue, uint64_t ha
 enum sfit_queue_answer sfit_queue_offer(struct sfit_queue *queue, time_t now, const char *report,
 					size_t length)
 {
-	uint64_t hash = sfit_journal_hash(report, length);
+	uint64_t hash = sfit_hash(report, length);
 
 	pthread_mutex_lock(&queue->lock);
 	enum sfit_queue_answer answer =

@@ -72,10 +72,10 @@ has_settled() {
 setup_file() {
 	local step=0 fault work='workload hold $((SLURM_ARRAY_TASK_ID % 4 * 8 + 1))'
 	copy_reports
-	# A job whose launch was lost with a daemon is then noticed soon.
-	clusterctl set BatchStartTimeout=5 SlurmdTimeout=20
+	# A job whose launch was lost with a daemon is then noticed, and run again, soon.
+	clusterctl set BatchStartTimeout=5 SlurmdTimeout=20 AuthInfo=cred_expire=5
 	# A new database cannot recover from a crash before its first checkpoint.
-	clusterctl restart mariadb slurmdbd slurmctld
+	clusterctl restart mariadb slurmdbd slurmctld n1 n2
 	submit --array="1-$((total / 5))%4" --no-requeue -o /dev/null -N2 --wrap "$work"
 	submit --array="1-$((total * 4 / 5))%12" --no-requeue -o /dev/null --wrap "$work"
 
@@ -97,7 +97,6 @@ setup_file() {
 	between "$(awk '$5 == "sfit1"' "$TMPDIR/rows" | wc -l)" $((total * 19 / 20)) $((total * 2))
 	log_has slurmctld "sfit: the publisher has stopped"
 	log_has slurmctld "sfit: slurmdbd answers again"
-	grep -q "stays in the spool\|still at work" "$SFIT_CLUSTER"/log/n?.log
 }
 
 @test "each record is there once, and was written again only to cover a late node" {

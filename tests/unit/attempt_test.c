@@ -50,8 +50,8 @@ TEST(reports_find_their_attempts)
 		{"inside the first", 3, NAN, 1000.2, 1, 0, 0},
 		{"in the first's last second", 1, NAN, 1100.9, 1, 0, 0},
 		{"inside the second", 3, NAN, 1260, 1, 1, 1},
-		{"slow clock", 3, NAN, 995, 1, 0, 0},
-		{"slow clock, second run", 3, NAN, 1195, 1, 1, 1},
+		{"slow clock", 3, NAN, 995, 1, NONE, 0},
+		{"slow clock, second run", 3, NAN, 1199, 1, 1, 1},
 		{"fast clock", 3, NAN, 1310, 1, NONE, 1},
 		{"idle node's late epilog", 3, NAN, 1400, 0, 1, 1},
 		{"idle node's epilog just before the rerun", 3, NAN, 1195, 0, 0, 0},
@@ -64,16 +64,30 @@ TEST(reports_find_their_attempts)
 	sfit_rows_sort(rows, 3);
 	for (size_t i = 0; i < SFIT_COUNT(cases) * 2; i++) {
 		const __typeof__(cases[0]) *one = &cases[i / 2];
-		struct sfit_report report = {
-			.job_start = one->job_start, .began = one->began, .steps = one->steps};
+		struct sfit_report report = {.job_start = one->job_start,
+					     .began = one->began,
+					     .ended = one->began,
+					     .steps = one->steps};
 		struct sfit_attempt attempts[3];
 		size_t count = sfit_attempts_group(rows, one->rows_there, attempts);
 		const struct sfit_attempt *got =
-			sfit_attempts_match(attempts, count, &report, i % 2);
+			sfit_attempts_match(attempts, count, &report, 2000, i % 2);
 
 		if ((got ? got - attempts : NONE) != (i % 2 ? one->after_waiting : one->at_once))
 			fail_msg("%s, %s", one->what, i % 2 ? "after waiting" : "at once");
 	}
+}
+
+// A controller that is killed forgets its latest jobs, and gives their IDs out again.
+TEST(a_report_received_before_a_run_began_is_not_of_that_run)
+{
+	const struct sfit_report report = {
+		.job_start = NAN, .began = 880, .ended = 884, .steps = 1};
+	struct sfit_attempt attempts[3];
+
+	sfit_rows_sort(rows, 3);
+	assert_null(sfit_attempts_match(attempts, sfit_attempts_group(rows, 3, attempts), &report,
+					885, true));
 }
 
 #define ONE "sfit1 need=5M nodes=1/3"
@@ -160,6 +174,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(resized_rows_are_one_attempt),
 		cmocka_unit_test(reports_find_their_attempts),
+		cmocka_unit_test(a_report_received_before_a_run_began_is_not_of_that_run),
 		cmocka_unit_test(other_text_is_left_as_it_is),
 		cmocka_unit_test(a_record_gives_way_only_to_more_nodes_and_where_it_stands),
 		cmocka_unit_test(a_js1_record_is_replaced_only_if_we_wrote_it),

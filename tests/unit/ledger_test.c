@@ -83,7 +83,7 @@ static void look_at(time_t after_end)
 	sfit_ledger_refresh(ledger);
 	size_t count = sfit_ledger_due(ledger, look.now_ms, jobs, SFIT_COUNT(jobs), &next);
 	for (size_t i = 0; i < count; i++) {
-		sfit_settle(jobs[i], &row, row_count, &look);
+		sfit_settle_reports(jobs[i], &row, row_count, &look);
 		sfit_ledger_update(ledger, jobs[i]);
 	}
 	sfit_ledger_tidy(ledger, true);

@@ -41,7 +41,9 @@ static void fill_bins(struct sfit_distribution *result, const double *values, co
 {
 	double width = *widths;
 
-	while (floor(result->most / width) - floor(result->least / width) >= SFIT_MAX_BINS)
+	// Figures are shown to about two digits, so narrower bins would have equal edges.
+	while (width * 10 < result->most ||
+	       floor(result->most / width) - floor(result->least / width) >= SFIT_MAX_BINS)
 		width = widths[1] ? *++widths : width * 2;
 
 	double first = floor(result->least / width);

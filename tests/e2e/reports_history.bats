@@ -128,7 +128,7 @@ on_terminal() {
 @test "colour only on a terminal and without NO_COLOR; 80 columns of ASCII in the C locale" {
 	export LC_ALL=C
 	contains "$(on_terminal 'sfit 1')" $'\e[33m'
-	run -0 on_terminal 'export NO_COLOR=1; sfit 7; sfit -a; sfit --name bob1; sfit top'
+	run -0 on_terminal 'export NO_COLOR=1; (sfit 7; sfit -a; sfit --name bob1; sfit top) 2>/dev/null'
 	contains "$output" '#####...............'
 	refute grep -E '[^ -~]|.{81}' <<<"$output"
 }

@@ -3,17 +3,29 @@
 
 #include <string.h>
 
-void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
-		    const struct sfit_section *section)
+static void add_section(struct sfit_text *text, const struct sfit_pass *pass, const struct sfit_section *section)
 {
 	if (sfit_is_rule(section)) {
-		sfit_text_printf(text, " under %s", section->origin);
+		sfit_text_add(text, section->origin);
 	} else if (*pass->partition) {
-		sfit_text_add(text, " in partition ");
+		sfit_text_add(text, "partition ");
 		sfit_text_add_escaped(text, pass->partition);
 	} else {
-		sfit_text_add(text, " in the default partition");
+		sfit_text_add(text, "the default partition");
 	}
+}
+
+void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass, const struct sfit_section *section)
+{
+	sfit_text_add(text, sfit_is_rule(section) ? " under " : " in ");
+	add_section(text, pass, section);
+}
+
+void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass, const struct sfit_section *section)
+{
+	sfit_text_add(text, " (");
+	add_section(text, pass, section);
+	sfit_text_add(text, ")");
 }
 
 void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass)

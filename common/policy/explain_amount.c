@@ -205,6 +205,8 @@ void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,
 			 : kind == SFIT_MULTIPLE ? "not a multiple of"
 						 : "over the limit of",
 			 sfit_field_format(fault->field, fault->limit).text);
+	size_t before_advice = text->length;
+
 	if (fault->is_of_range)
 		sfit_text_add(text, "; set NumNodes as well, to counts that are allowed");
 	else if (kind == SFIT_MULTIPLE)
@@ -213,7 +215,10 @@ void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,
 		advise_more(text, fault);
 	else if (!is_plain)
 		advise_less(text, pass, fault);
-	sfit_add_place(text, pass, fault->setting->section);
+	if (text->length == before_advice)
+		sfit_add_place(text, pass, fault->setting->section);
+	else
+		sfit_add_source(text, pass, fault->setting->section);
 }
 
 static void explain_mix(struct sfit_text *text, const struct sfit_fault *fault)

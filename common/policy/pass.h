@@ -195,6 +195,9 @@ const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
 void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
 		    const struct sfit_section *section);
 
+// Adds " (partition NAME)" or " (rule NAME)".
+void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass, const struct sfit_section *section);
+
 // Adds "leaving out partition NAME: ".
 void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass);
 

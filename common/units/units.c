@@ -12,16 +12,16 @@
 #define MINUTE INT64_C(60)
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
-#define DECIMALS_MAX 6
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static const char too_large[] = "is too large";
 static const char not_a_time[] = "is not a time; write it like 90m, 4h, 7d, 12:00:00 or 2-00:00:00";
 static const char not_a_size[] = "is not a size; write it like 500M, 4G or 1.5T";
 
-// whole + fraction / scale
 struct decimal {
-	int64_t whole, fraction, scale;
+	int64_t whole;
+	const char *decimals;
+	size_t places;
 };
 
 static bool is_digit(char c)
@@ -67,23 +67,14 @@ static bool read_digits(const char **at, int64_t *value)
 
 static bool read_decimal(const char **at, struct decimal *number)
 {
-	bool has_more = false;
-
-	*number = (struct decimal){.scale = 1};
+	*number = (struct decimal){0};
 	if (!read_digits(at, &number->whole) && !(**at == '.' && is_digit((*at)[1])))
 		return false;
 	if (**at != '.')
 		return true;
-	(*at)++;
-	for (int place = 0; is_digit(**at); place++, (*at)++) {
-		if (place < DECIMALS_MAX) {
-			number->fraction = number->fraction * 10 + (**at - '0');
-			number->scale *= 10;
-		} else if (**at != '0') {
-			has_more = true;
-		}
-	}
-	number->fraction += has_more;
+	number->decimals = *at + 1;
+	number->places = strspn(number->decimals, "0123456789");
+	*at += 1 + number->places;
 	return true;
 }
 
@@ -92,9 +83,14 @@ static int64_t divide_up(int64_t value, int64_t divisor)
 	return value / divisor + (value % divisor != 0);
 }
 
+// Digit by digit from the last, which is exact and cannot overflow.
 static int64_t times_unit(struct decimal number, int64_t unit)
 {
-	return multiply_add(number.whole, unit, divide_up(number.fraction * unit, number.scale));
+	int64_t part = 0;
+
+	for (size_t i = number.places; i--;)
+		part = divide_up(part + (number.decimals[i] - '0') * unit, 10);
+	return multiply_add(number.whole, unit, part);
 }
 
 // "1,500" is one and a half to some people and fifteen hundred to others.
@@ -248,7 +244,7 @@ const char *sfit_parse_integer(const char *text, int64_t *value)
 	if (comma_fault(text))
 		return comma_fault(text);
 	text += *text == '-' || *text == '+';
-	if (!read_decimal(&text, &number) || number.fraction || *skip_blanks(text))
+	if (!read_decimal(&text, &number) || times_unit(number, 1) != number.whole || *skip_blanks(text))
 		return "is not a whole number";
 	if (number.whole == SFIT_UNLIMITED)
 		return too_large;

@@ -188,6 +188,18 @@ static void check_on(struct sfit_reader *reader, const struct sfit_section *sect
 	sfit_survey_free(&survey);
 }
 
+static void advise_on_defaults(struct sfit_reader *reader, const struct sfit_section *section)
+{
+	static const enum sfit_field always_sent[] = {SFIT_JOB_NAME, SFIT_CHDIR};
+
+	for (size_t i = 0; i < SFIT_COUNT(always_sent); i++) {
+		const struct sfit_setting *setting = sfit_section_find(section, SFIT_DEFAULT, always_sent[i]);
+
+		if (setting && !setting->is_none)
+			sfit_advise(reader, setting->line, "default %s has no effect, as sbatch, srun and salloc always send one", setting->name);
+	}
+}
+
 static void check_section(struct sfit_reader *reader, const struct sfit_section *section,
 			  size_t earlier_blocks)
 {
@@ -198,6 +210,7 @@ static void check_section(struct sfit_reader *reader, const struct sfit_section 
 		check_own_value(reader, own_amount(section, SFIT_DEFAULT, field));
 		check_own_value(reader, own_amount(section, SFIT_SET, field));
 	}
+	advise_on_defaults(reader, section);
 	if (sfit_is_rule(section))
 		check_on(reader, section, "", 0);
 	// A glob stands for the partitions that it matches, as "*" and "gpu*" both match "gpu*".

@@ -73,13 +73,9 @@ static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *
 	return request->groups_known ? SFIT_FALSE : SFIT_POSSIBLE;
 }
 
-// Its text is NULL if the field is unset.
-static const struct sfit_subject *subject_for(struct sfit_pass *pass, enum sfit_field field)
+static void make_subject(struct sfit_pass *pass, enum sfit_field field)
 {
 	struct sfit_subject *subject = &pass->subject[field - SFIT_PARTITION];
-
-	if (pass->has_subject & SFIT_BIT(field))
-		return subject;
 	const char *word = sfit_seen_word(pass, field);
 
 	*subject = word ? sfit_subject_of(word) : (struct sfit_subject){0};
@@ -89,10 +85,17 @@ static const struct sfit_subject *subject_for(struct sfit_pass *pass, enum sfit_
 	// These two follow the amounts.
 	if (field != SFIT_GRES && field != SFIT_GPU_TYPE)
 		pass->has_subject |= SFIT_BIT(field);
-	return subject;
 }
 
-static bool matches_whole(struct sfit_pass *pass, const struct sfit_patterns *patterns,
+// Its text is NULL if the field is unset.
+static inline const struct sfit_subject *subject_for(struct sfit_pass *pass, enum sfit_field field)
+{
+	if (!(pass->has_subject & SFIT_BIT(field)))
+		make_subject(pass, field);
+	return &pass->subject[field - SFIT_PARTITION];
+}
+
+static inline bool matches_whole(struct sfit_pass *pass, const struct sfit_patterns *patterns,
 			  const struct sfit_subject *subject)
 {
 	pass->decision->effort -= (int64_t)(subject->length / 16 * patterns->count * 16);
@@ -106,7 +109,7 @@ static bool items_are_choices(enum sfit_field field, const char *word)
 	       strchr(word, '|');
 }
 
-static unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
+static inline unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
 			  const struct sfit_patterns *patterns)
 {
 	if (field == SFIT_GROUP)
@@ -283,4 +286,37 @@ unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition
 unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless)
 {
 	return unless->count ? negate(sfit_test_condition(pass, unless, 0)) : SFIT_TRUE;
+}
+
+// Most rules are for some other partition, account or name, which their first test shows.
+static inline bool is_plainly_false(struct sfit_pass *pass, const struct sfit_condition *when)
+{
+	if (when->count != 1 || !when->clauses->count)
+		return false;
+	const struct sfit_test *test = when->clauses->tests;
+
+	if (test->kind != SFIT_TEST_WORD || test->patterns.count != 1 ||
+	    !(pass->has_subject & ~pass->has_list & SFIT_BIT(test->field)))
+		return false;
+	const struct sfit_subject *subject = &pass->subject[test->field - SFIT_PARTITION];
+
+	return subject->text && !sfit_pattern_may_match(test->patterns.items, subject);
+}
+
+void sfit_apply_rules(struct sfit_pass *pass)
+{
+	const struct sfit_policy *policy = pass->decision->policy;
+
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct sfit_section *rule = &policy->rules[i];
+
+		if (is_plainly_false(pass, &rule->when))
+			continue;
+		unsigned truth = sfit_test_condition(pass, &rule->when, 0);
+
+		if (truth)
+			truth &= sfit_test_unless(pass, &rule->unless);
+		if (truth)
+			sfit_pass_apply(pass, rule, truth);
+	}
 }

@@ -115,12 +115,23 @@ static void check_interactive(struct sfit_pass *pass)
 	}
 }
 
+// A list of nodes keeps `set` from lowering their count.
+static void check_named_nodes(struct sfit_pass *pass)
+{
+	if (sfit_job_amount(&pass->job, SFIT_NODES, 0) >
+	    sfit_job_amount(&pass->sets.job, SFIT_NODES, SFIT_UNLIMITED))
+		add_fault(pass, pass->sets.by[SFIT_NODES], SFIT_NODES);
+}
+
 void sfit_check_demands(struct sfit_pass *pass)
 {
 	for (size_t i = 0; i < pass->listed_count; i++)
 		check_listed(pass, pass->listed[i]);
-	if (pass->mode != SFIT_SUBMIT)
+	if (pass->mode != SFIT_SUBMIT) {
 		check_sets(pass);
-	else if (sfit_job_amount(pass->asked, SFIT_INTERACTIVE, 0))
+		return;
+	}
+	check_named_nodes(pass);
+	if (sfit_job_amount(pass->asked, SFIT_INTERACTIVE, 0))
 		check_interactive(pass);
 }

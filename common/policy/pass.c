@@ -220,25 +220,10 @@ void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count)
 			sfit_pass_apply(pass, &blocks[i], SFIT_TRUE);
 }
 
-static void apply_rules(struct sfit_pass *pass)
-{
-	const struct sfit_policy *policy = pass->decision->policy;
-
-	for (size_t i = 0; i < policy->rule_count; i++) {
-		const struct sfit_section *rule = &policy->rules[i];
-		unsigned truth = sfit_test_condition(pass, &rule->when, 0);
-
-		if (truth && rule->unless.count)
-			truth &= sfit_test_unless(pass, &rule->unless);
-		if (truth)
-			sfit_pass_apply(pass, rule, truth);
-	}
-}
-
 bool sfit_pass_judge(struct sfit_pass *pass)
 {
 	sfit_pass_apply_blocks(pass, pass->decision->policy->block_count);
-	apply_rules(pass);
+	sfit_apply_rules(pass);
 	sfit_settle(pass);
 	sfit_check_amounts(pass);
 	sfit_check_demands(pass);

@@ -132,7 +132,8 @@ sfit_bound(const struct sfit_pass *pass, enum sfit_setting_kind kind, enum sfit_
 // The tighter of max and clamp, or NULL.
 const struct sfit_setting *sfit_ceiling(const struct sfit_pass *pass, enum sfit_field field);
 
-// condition.c. These return sfit_truth bits.
+// condition.c. The tests return sfit_truth bits. `needed_fields` skips clauses that lack them.
+void sfit_apply_rules(struct sfit_pass *pass);
 unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition *condition,
 			     uint64_t needed_fields);
 unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless);

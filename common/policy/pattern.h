@@ -35,14 +35,25 @@ struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case);
 
 bool sfit_pattern_matches(const struct sfit_pattern *pattern, const struct sfit_subject *subject);
 
+// Rules out most pairs without a call.
+static inline bool sfit_pattern_may_match(const struct sfit_pattern *pattern, const struct sfit_subject *subject)
+{
+	if (pattern->kind == SFIT_LITERAL)
+		return pattern->hash == subject->hash;
+	if (pattern->kind == SFIT_GLOB || !pattern->prefix_length)
+		return true;
+	size_t last = pattern->prefix_length - 1;
+
+	return last < subject->length && (pattern->text[last] | 0x20) == (subject->text[last] | 0x20);
+}
+
 static inline bool sfit_patterns_match(const struct sfit_patterns *patterns,
 				       const struct sfit_subject *subject)
 {
 	for (size_t i = 0; i < patterns->count; i++) {
 		const struct sfit_pattern *pattern = &patterns->items[i];
 
-		if ((pattern->kind != SFIT_LITERAL || pattern->hash == subject->hash) &&
-		    sfit_pattern_matches(pattern, subject))
+		if (sfit_pattern_may_match(pattern, subject) && sfit_pattern_matches(pattern, subject))
 			return true;
 	}
 	return false;

@@ -91,6 +91,20 @@ static void reconcile_nodes(struct sfit_pass *pass, enum sfit_field total)
 	}
 }
 
+// Slurm raises a job to the nodes that it names, so lowering their count would only hide them.
+static void keep_named_nodes(struct sfit_pass *pass)
+{
+	int64_t named = sfit_job_amount(pass->asked, SFIT_NODES, 0);
+
+	if (!sfit_job_has(pass->asked, SFIT_NODELIST) || !sfit_job_has(&pass->job, SFIT_NODELIST))
+		return;
+	for (uint64_t ends = pass->job.has & NODE_RANGE; ends;) {
+		union sfit_value *end = &pass->job.value[sfit_next_field(&ends)];
+
+		end->amount = sfit_larger(end->amount, named);
+	}
+}
+
 static void settle_time(struct sfit_pass *pass)
 {
 	const struct sfit_setting *ceiling = sfit_ceiling(pass, SFIT_TIME);
@@ -194,14 +208,18 @@ static void lower_own_fields(struct sfit_pass *pass, enum sfit_setting_kind kind
 	}
 }
 
+// CPUs may follow from tasks and GPUs, and memory from all of them, so that is the order.
 static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind kind)
 {
-	uint64_t levers = lowerable(pass, kind);
+	const uint64_t tasks = SFIT_BIT(SFIT_NTASKS) | SFIT_BIT(SFIT_NTASKS_PER_NODE);
+	uint64_t levers = lowerable(pass, kind), left = pass->bounded[kind] & ~SFIT_PLAIN_AMOUNTS;
 
-	for (uint64_t fields = pass->bounded[kind] & ~SFIT_PLAIN_AMOUNTS; fields;) {
-		enum sfit_field field = sfit_next_field(&fields);
+	while (left) {
+		uint64_t first = left & (tasks | SFIT_GPU_FAMILY) ? left & (tasks | SFIT_GPU_FAMILY) : left;
+		enum sfit_field field = sfit_next_field(&first);
 		uint64_t own = sfit_levers(field) & levers;
 
+		left &= ~SFIT_BIT(field);
 		if (own != SFIT_BIT(field) || sfit_wants_all_memory(&pass->job))
 			lower_levers(pass, pass->bound[kind][field], own);
 	}
@@ -278,6 +296,7 @@ void sfit_settle(struct sfit_pass *pass)
 	lower_own_fields(pass, SFIT_CLAMP);
 	reconcile_nodes(pass, SFIT_NTASKS);
 	reconcile_nodes(pass, SFIT_GPUS);
+	keep_named_nodes(pass);
 	lower_other_spellings(pass, SFIT_CLAMP);
 	lower_other_spellings(pass, SFIT_MAX);
 	if (pass->changed_by[SFIT_TIME])

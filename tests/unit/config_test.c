@@ -178,6 +178,7 @@ TEST(advice_does_not_keep_a_policy_from_loading)
 	expect("partitions:\n  '*': {max: {nodes: 2}}\n  p: {max: {nodes: 4}}",
 	       "3: warning: max nodes 4 has no effect, as max nodes 2 on line 2 holds too");
 	expect("routes:\n  - to: a\n  - to: b\n", "3: warning: this route is never reached");
+	expect(P("default: {chdir: /tmp}"), "3: warning: default chdir has no effect");
 }
 
 static void expect_repeated(const char *start, const char *format, int count, const char *wanted)

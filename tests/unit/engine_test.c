@@ -175,6 +175,21 @@ TEST(clamp_lowers_whatever_was_typed)
 	expect_verdict(P("clamp: {gpus: 1}"), IN_P "gpus-per-node=2 gpu-type=a,b", "refused...");
 }
 
+TEST(clamps_take_gpus_then_cpus_then_memory)
+{
+	expect_verdict(P("clamp: {gpus: 1, cpus: 4, mem: 1G}"), IN_P "gpus-per-node=2 cpus-per-gpu=8 mem-per-gpu=2G",
+		       "ok cpus-per-gpu=4 mem-per-gpu=1G gpus-per-node=1 |...");
+}
+
+TEST(nodes_that_are_named_cannot_be_cut)
+{
+	const char *named = IN_P "nodes=2 ntasks=2 nodelist=n[1-2]";
+
+	expect_verdict(P("clamp: {nodes: 1}"), named, "refused | --nodes=2 is over the limit of 1...");
+	expect_verdict(P("clamp: {ntasks: 1}"), named, "refused...");
+	expect_verdict(P("set: {nodes: 1}"), named, "refused | jobs must have --nodes=1 in partition p");
+}
+
 TEST(srun_is_refused_what_it_would_ignore)
 {
 	const char *policy = P("clamp: {cpus-per-task: 4, time: 1h}");
@@ -296,6 +311,8 @@ int main(void)
 		cmocka_unit_test(defaults_give_way),
 		cmocka_unit_test(set_replaces_other_spellings_and_tells),
 		cmocka_unit_test(clamp_lowers_whatever_was_typed),
+		cmocka_unit_test(clamps_take_gpus_then_cpus_then_memory),
+		cmocka_unit_test(nodes_that_are_named_cannot_be_cut),
 		cmocka_unit_test(srun_is_refused_what_it_would_ignore),
 		cmocka_unit_test(open_node_counts_are_narrowed),
 		cmocka_unit_test(multiples),

@@ -12,7 +12,8 @@ static const char usage[] =
 	"Lists every mistake in a config, by default the sfit.yaml beside slurm.conf. If a\n"
 	"controller answers, also warns where the config disagrees with the partitions.\n\n"
 	"  --offline  do not ask a controller\n\n"
-	"Exits with 0 if there are no mistakes, even if there are warnings, and with 1 if there are.\n";
+	"Exits with 0 if there are no mistakes, even if there are warnings, and with 1 if there "
+	"are.\n";
 
 static const char *plural(size_t count)
 {
@@ -30,7 +31,8 @@ static void print_findings(const struct sfit_loaded_policy *loaded, bool was_com
 	fputs(sfit_text_str(&lines), stdout);
 	sfit_text_free(&lines);
 	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IWOTH)
-		printf("%s: warning: anyone can write to it, so slurmctld will not load it; run chmod "
+		printf("%s: warning: anyone can write to it, so slurmctld will not load it; run "
+		       "chmod "
 		       "o-w\n",
 		       path);
 	if (findings->mistakes)
@@ -58,8 +60,9 @@ int sfit_check_main(int argc, char **argv)
 	enum sfit_load_status status = sfit_load_policy(argv[optind], &loaded);
 
 	if (status == SFIT_LOAD_OK || status == SFIT_LOAD_MISTAKES)
-		print_findings(&loaded, loaded.policy && !is_offline &&
-						sfit_compare_with_cluster(loaded.policy, &loaded.findings));
+		print_findings(&loaded,
+			       loaded.policy && !is_offline &&
+				       sfit_compare_with_cluster(loaded.policy, &loaded.findings));
 	else
 		fprintf(stderr, "sfit: %s", sfit_text_str(&loaded.why));
 	sfit_unload_policy(&loaded);

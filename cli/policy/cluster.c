@@ -78,7 +78,8 @@ static void read_shape(struct sfit_pool *pool, const node_info_t *node, struct s
 
 static bool are_alike(const struct sfit_shape *a, const struct sfit_shape *b)
 {
-	bool alike = a->cpus == b->cpus && a->mem == b->mem && a->gpu_type_count == b->gpu_type_count;
+	bool alike =
+		a->cpus == b->cpus && a->mem == b->mem && a->gpu_type_count == b->gpu_type_count;
 
 	for (size_t i = 0; alike && i < a->gpu_type_count; i++) {
 		const struct sfit_gpus *x = &a->gpu_types[i], *y = &b->gpu_types[i];

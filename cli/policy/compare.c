@@ -16,7 +16,8 @@ static void check_names(const struct sfit_cluster *cluster, const struct sfit_pa
 		bool exists = false;
 
 		for (size_t k = 0; k < cluster->count && !exists; k++) {
-			struct sfit_subject live = sfit_subject_of(cluster->partitions[k].info->name);
+			struct sfit_subject live =
+				sfit_subject_of(cluster->partitions[k].info->name);
 
 			exists = sfit_pattern_matches(name, &live);
 		}
@@ -43,7 +44,8 @@ static void check_condition(const struct sfit_cluster *cluster,
 static void check_limit(const struct sfit_setting *setting, const char *partition, const char *key,
 			uint32_t slurms, struct sfit_findings *findings)
 {
-	if (!setting || setting->has_placeholders || slurms == INFINITE || setting->amount <= slurms)
+	if (!setting || setting->has_placeholders || slurms == INFINITE ||
+	    setting->amount <= slurms)
 		return;
 	warn(findings, setting->line,
 	     "%s %s %s is above %s=%s of partition %s, so Slurm will not start some jobs that sfit "
@@ -67,7 +69,8 @@ static int64_t gpus_in(const struct sfit_hardware *hardware, const char *type)
 	return gpus;
 }
 
-// Stating less memory than the nodes have is how a site keeps some back, so that is no disagreement.
+// Stating less memory than the nodes have is how a site keeps some back, so that is no
+// disagreement.
 static bool agrees(const struct sfit_hardware *stated, const struct sfit_hardware *live)
 {
 	struct sfit_shape ours = sfit_hardware_extent(stated, NULL);
@@ -93,8 +96,8 @@ static void check_hardware(const struct sfit_pass *pass, const struct sfit_hardw
 	if (pass->hardware_block && !agrees(&pass->hardware_block->hardware, live)) {
 		sfit_describe_hardware(&text, live);
 		warn(findings, pass->hardware_block->hardware.line,
-		     "the hardware is not that of partition %s, whose nodes are %s", pass->partition,
-		     sfit_text_str(&text));
+		     "the hardware is not that of partition %s, whose nodes are %s",
+		     pass->partition, sfit_text_str(&text));
 		sfit_text_free(&text);
 	}
 	int64_t largest = sfit_hardware_extent(live, NULL).mem;
@@ -123,8 +126,10 @@ static void check_partition(const struct sfit_policy *policy,
 
 	check_limit(longest ? longest : value_of(&pass->defaults, SFIT_TIME), info->name, "MaxTime",
 		    info->max_time, findings);
-	check_limit(value_of(&pass->sets, SFIT_TIME), info->name, "MaxTime", info->max_time, findings);
-	check_limit(sfit_ceiling(pass, SFIT_NODES), info->name, "MaxNodes", info->max_nodes, findings);
+	check_limit(value_of(&pass->sets, SFIT_TIME), info->name, "MaxTime", info->max_time,
+		    findings);
+	check_limit(sfit_ceiling(pass, SFIT_NODES), info->name, "MaxNodes", info->max_nodes,
+		    findings);
 	if (partition->hardware.count)
 		check_hardware(pass, &partition->hardware, findings);
 	sfit_survey_free(&survey);
@@ -136,7 +141,8 @@ bool sfit_compare_with_cluster(const struct sfit_policy *policy, struct sfit_fin
 	bool answers = sfit_cluster_load(&cluster, NULL);
 
 	for (size_t i = 0; answers && i < policy->block_count; i++)
-		check_names(&cluster, &policy->blocks[i].partitions, policy->blocks[i].line, findings);
+		check_names(&cluster, &policy->blocks[i].partitions, policy->blocks[i].line,
+			    findings);
 	for (size_t i = 0; answers && i < policy->route_count; i++)
 		check_names(&cluster, &policy->routes[i].to, policy->routes[i].line, findings);
 	for (size_t i = 0; answers && i < policy->rule_count; i++) {

@@ -15,11 +15,11 @@
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
-static const char usage[] =
-	"Usage: sfit init [--output FILE]\n\n"
-	"Prints a first sfit.yaml with the running cluster's partitions, nodes, defaults and limits.\n"
-	"It refuses only jobs that Slurm would never have run.\n\n"
-	"  -o, --output FILE  write it to FILE, which must not exist yet\n";
+static const char usage[] = "Usage: sfit init [--output FILE]\n\n"
+			    "Prints a first sfit.yaml with the running cluster's partitions, "
+			    "nodes, defaults and limits.\n"
+			    "It refuses only jobs that Slurm would never have run.\n\n"
+			    "  -o, --output FILE  write it to FILE, which must not exist yet\n";
 
 // The QOS that Slurm lets past a partition's MaxTime or MaxNodes, as YAML list items.
 struct overrides {
@@ -83,22 +83,25 @@ static void add_hardware(struct sfit_text *yaml, const struct sfit_live_partitio
 	const char *off = allocates_memory(partition->info) ? "" : "# ";
 
 	if (!partition->hardware.count) {
-		sfit_text_add(yaml, "    # No hardware, as the partition's nodes are not all known.\n");
+		sfit_text_add(yaml,
+			      "    # No hardware, as the partition's nodes are not all known.\n");
 		return;
 	}
 	if (*off)
-		sfit_text_add(yaml, "    # Slurm does not allocate memory here, so jobs may ask for more than this.\n");
+		sfit_text_add(yaml, "    # Slurm does not allocate memory here, so jobs may ask "
+				    "for more than this.\n");
 	sfit_text_printf(yaml, "    %shardware:\n", off);
 	for (size_t i = 0; i < partition->hardware.count; i++) {
 		const struct sfit_shape *shape = &partition->hardware.shapes[i];
 
-		sfit_text_printf(yaml, "    %s  - {count: %" PRId64 ", cpus: %" PRId64 ", mem: %s", off,
-				 shape->count, shape->cpus, sfit_format_size(shape->mem).text);
+		sfit_text_printf(yaml, "    %s  - {count: %" PRId64 ", cpus: %" PRId64 ", mem: %s",
+				 off, shape->count, shape->cpus, sfit_format_size(shape->mem).text);
 		for (size_t k = 0; k < shape->gpu_type_count; k++) {
 			const struct sfit_gpus *gpus = &shape->gpu_types[k];
 
 			sfit_text_printf(yaml, "%s%s%s%" PRId64, k ? "," : ", gpus: \"",
-					 gpus->type ? gpus->type : "", gpus->type ? ":" : "", gpus->count);
+					 gpus->type ? gpus->type : "", gpus->type ? ":" : "",
+					 gpus->count);
 		}
 		sfit_text_add(yaml, shape->gpu_type_count ? "\"}\n" : "}\n");
 	}
@@ -130,12 +133,14 @@ static void add_defaults(struct sfit_text *yaml, const struct sfit_live_partitio
 	const partition_info_t *info = partition->info;
 	struct sfit_text map = {0};
 
-	if (info->default_time && info->default_time < NO_VAL && info->default_time <= info->max_time)
+	if (info->default_time && info->default_time < NO_VAL &&
+	    info->default_time <= info->max_time)
 		add_entry(&map, "time", sfit_format_duration(info->default_time));
 	// A default from sfit would count as typed, and take the place of DefMemPerGPU.
 	if ((info->job_defaults_str && *info->job_defaults_str) ||
 	    (slurm_conf.job_defaults_list && slurm_list_count(slurm_conf.job_defaults_list)))
-		sfit_text_add(yaml, "    # Default memory is left to Slurm, which has defaults per GPU here.\n");
+		sfit_text_add(yaml, "    # Default memory is left to Slurm, which has defaults per "
+				    "GPU here.\n");
 	else if (allocates_memory(info))
 		add_memory(&map, info->def_mem_per_cpu, slurm_conf.def_mem_per_cpu,
 			   sfit_hardware_extent(&partition->hardware, NULL).mem);
@@ -155,14 +160,19 @@ static void add_limits(struct sfit_text *yaml, const partition_info_t *info)
 	add_memory(&map, info->max_mem_per_cpu, slurm_conf.max_mem_per_cpu,
 		   sfit_fields[SFIT_MEM].largest);
 	if (info->max_cpus_per_node && info->max_cpus_per_node < NO_VAL)
-		add_entry(&map, "cpus-per-node", sfit_field_format(SFIT_CPUS, info->max_cpus_per_node));
+		add_entry(&map, "cpus-per-node",
+			  sfit_field_format(SFIT_CPUS, info->max_cpus_per_node));
 	if (map.length)
-		sfit_text_printf(yaml, "    # Slurm reshapes some jobs to fit this; add it to max to refuse them:\n"
-				       "    #   %s\n",
+		sfit_text_printf(yaml,
+				 "    # Slurm reshapes some jobs to fit this; add it to max to "
+				 "refuse them:\n"
+				 "    #   %s\n",
 				 sfit_text_str(&map));
 	if (info->min_nodes > 1)
-		sfit_text_printf(yaml, "    # Slurm raises jobs to %" PRIu32 " nodes; to refuse them instead:\n"
-				       "    # min: {nodes: %" PRIu32 "}\n",
+		sfit_text_printf(yaml,
+				 "    # Slurm raises jobs to %" PRIu32
+				 " nodes; to refuse them instead:\n"
+				 "    # min: {nodes: %" PRIu32 "}\n",
 				 info->min_nodes, info->min_nodes);
 	sfit_text_free(&map);
 }
@@ -173,9 +183,11 @@ static void add_partition(struct sfit_text *yaml, const struct sfit_live_partiti
 
 	sfit_text_add(yaml, "  ");
 	add_name(yaml, info->name);
-	sfit_text_add(yaml, info->flags & PART_FLAG_DEFAULT ? ":  # the default partition\n" : ":\n");
+	sfit_text_add(yaml,
+		      info->flags & PART_FLAG_DEFAULT ? ":  # the default partition\n" : ":\n");
 	if (info->alternate) {
-		sfit_text_add(yaml, "    # No limits, as Slurm may move its jobs to its Alternate.\n");
+		sfit_text_add(yaml,
+			      "    # No limits, as Slurm may move its jobs to its Alternate.\n");
 		return;
 	}
 	add_hardware(yaml, partition);
@@ -185,20 +197,23 @@ static void add_partition(struct sfit_text *yaml, const struct sfit_live_partiti
 
 static void add_rules(struct sfit_text *yaml, const struct overrides *overrides)
 {
-	sfit_text_add(yaml, "\nrules:\n"
-			    "  # Slurm works out these jobs' time itself, from MaxTime and the QOS.\n"
-			    "  - name: time-left-to-slurm\n"
-			    "    when: [{time: missing}, {time-min: given}]\n"
-			    "    max: {time: none}\n");
+	sfit_text_add(yaml,
+		      "\nrules:\n"
+		      "  # Slurm works out these jobs' time itself, from MaxTime and the QOS.\n"
+		      "  - name: time-left-to-slurm\n"
+		      "    when: [{time: missing}, {time-min: given}]\n"
+		      "    max: {time: none}\n");
 	if (overrides->time.length)
-		sfit_text_printf(yaml, "  - name: qos-overrides-time\n"
-				       "    when: {qos: [%s]}\n"
-				       "    max: {time: none}\n",
+		sfit_text_printf(yaml,
+				 "  - name: qos-overrides-time\n"
+				 "    when: {qos: [%s]}\n"
+				 "    max: {time: none}\n",
 				 sfit_text_str(&overrides->time));
 	if (overrides->nodes.length)
-		sfit_text_printf(yaml, "  - name: qos-overrides-nodes\n"
-				       "    when: {qos: [%s]}\n"
-				       "    max: {nodes: none}\n",
+		sfit_text_printf(yaml,
+				 "  - name: qos-overrides-nodes\n"
+				 "    when: {qos: [%s]}\n"
+				 "    max: {nodes: none}\n",
 				 sfit_text_str(&overrides->nodes));
 	sfit_text_add(yaml, "  # - name: interactive\n"
 			    "  #   when: {interactive: true}\n"
@@ -210,14 +225,15 @@ static void write_policy(struct sfit_text *yaml, const struct sfit_cluster *clus
 {
 	const char *slurm_user = slurm_conf.slurm_user_name;
 
-	sfit_text_printf(yaml,
-			 "# The job policy of cluster %s; see sfit.yaml(5). Keep it beside slurm.conf.\n"
-			 "# As \"sfit init\" wrote it, it refuses only jobs that Slurm would never run.\n"
-			 "# After a change to it or to the nodes, run \"sfit check\".\n"
-			 "version: 1\n"
-			 "mode: enforce  # or warn, to try out new limits\n\n"
-			 "exempt: {user: [root",
-			 slurm_conf.cluster_name);
+	sfit_text_printf(
+		yaml,
+		"# The job policy of cluster %s; see sfit.yaml(5). Keep it beside slurm.conf.\n"
+		"# As \"sfit init\" wrote it, it refuses only jobs that Slurm would never run.\n"
+		"# After a change to it or to the nodes, run \"sfit check\".\n"
+		"version: 1\n"
+		"mode: enforce  # or warn, to try out new limits\n\n"
+		"exempt: {user: [root",
+		slurm_conf.cluster_name);
 	if (slurm_user && strcmp(slurm_user, "root") != 0) {
 		sfit_text_add(yaml, ", ");
 		add_name(yaml, slurm_user);
@@ -247,7 +263,8 @@ static bool check_policy(const struct sfit_text *yaml, struct sfit_text *why)
 static bool save(const struct sfit_text *yaml, const char *path, struct sfit_text *why)
 {
 	if (!path)
-		return fputs(sfit_text_str(yaml), stdout) >= 0 || sfit_fail(why, "cannot write: %m");
+		return fputs(sfit_text_str(yaml), stdout) >= 0 ||
+		       sfit_fail(why, "cannot write: %m");
 	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 
 	if (fd < 0)

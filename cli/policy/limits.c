@@ -166,7 +166,8 @@ static void add_partition(struct page *page, const char *name)
 
 		cells[LIMIT] = sfit_fields[field].name;
 		cells[DEFAULT] = default_cell(&survey, field);
-		cells[MIN] = cell(&survey, is_amount ? sfit_bound(&survey.pass, SFIT_MIN, field) : NULL);
+		cells[MIN] =
+			cell(&survey, is_amount ? sfit_bound(&survey.pass, SFIT_MIN, field) : NULL);
 		cells[MAX] = cell(&survey, is_amount ? sfit_ceiling(&survey.pass, field) : NULL);
 		if (!*cells[DEFAULT] && !*cells[MIN] && !*cells[MAX])
 			continue;
@@ -210,7 +211,8 @@ static void print_routes_and_rules(struct page *page)
 
 		add_conditions(notes, &route->when, &route->unless);
 		if (route->to.count > 1)
-			sfit_text_add(notes, route->picks_all ? "all that fit of " : "the first that fits of ");
+			sfit_text_add(notes, route->picks_all ? "all that fit of "
+							      : "the first that fits of ");
 		for (size_t k = 0; k < route->to.count; k++)
 			sfit_text_printf(notes, "%s%s", k ? ", " : "", route->to.items[k].text);
 		sfit_text_add(notes, "\n");
@@ -231,8 +233,8 @@ static bool print_page(struct page *page, char **partitions)
 {
 	page->table = scols_new_table();
 	for (int i = 0; i < COLUMNS; i++)
-		if (!page->table ||
-		    !scols_table_new_column(page->table, headings[i], 0, i >= DEFAULT ? SCOLS_FL_RIGHT : 0))
+		if (!page->table || !scols_table_new_column(page->table, headings[i], 0,
+							    i >= DEFAULT ? SCOLS_FL_RIGHT : 0))
 			return false;
 	scols_table_set_column_separator(page->table, "  ");
 	scols_table_set_termforce(page->table, SCOLS_TERMFORCE_NEVER);

@@ -36,8 +36,9 @@ static void read_record(struct sfit_reader *reader, const struct sfit_entry *ent
 		return;
 	while (sfit_next_key(reader, &keys)) {
 		if (keys.index == 0)
-			record->in_system_comment = sfit_expect_either(reader, keys.entry, "admin_comment",
-								       "system_comment") == 1;
+			record->in_system_comment =
+				sfit_expect_either(reader, keys.entry, "admin_comment",
+						   "system_comment") == 1;
 		else
 			record->as_js1 = sfit_expect_either(reader, keys.entry, "text", "js1") == 1;
 	}
@@ -46,7 +47,8 @@ static void read_record(struct sfit_reader *reader, const struct sfit_entry *ent
 static bool has_room_for(struct sfit_reader *reader, int line, size_t partition_names)
 {
 	if (partition_names > SFIT_PARTITIONS_MAX)
-		sfit_mistake(reader, line, "there are more than %d partitions", SFIT_PARTITIONS_MAX);
+		sfit_mistake(reader, line, "there are more than %d partitions",
+			     SFIT_PARTITIONS_MAX);
 	return partition_names <= SFIT_PARTITIONS_MAX;
 }
 
@@ -71,8 +73,9 @@ static void read_partitions(struct sfit_reader *reader, const struct sfit_entry 
 		if (!has_room_for(reader, entry->key->line, names))
 			return;
 		block->line = entry->key->line;
-		block->origin = sfit_keep_line(
-			reader, sfit_pool_printf(&reader->scratch, "partition %s", entry->key->text));
+		block->origin =
+			sfit_keep_line(reader, sfit_pool_printf(&reader->scratch, "partition %s",
+								entry->key->text));
 		sfit_read_section(reader, entry->value, block);
 		policy->block_count++;
 	}
@@ -115,7 +118,8 @@ static void read_route(struct sfit_reader *reader, const struct sfit_node *map,
 {
 	enum { TO, WHEN, UNLESS, PICK, NAME };
 	static const char *const names[] = {"to", "when", "unless", "pick", "name"};
-	struct sfit_keys keys = {.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	struct sfit_keys keys = {
+		.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
 
 	while (sfit_next_key(reader, &keys)) {
 		if (keys.index == TO)
@@ -124,13 +128,16 @@ static void read_route(struct sfit_reader *reader, const struct sfit_node *map,
 			sfit_read_condition(reader, keys.entry,
 					    keys.index == WHEN ? &route->when : &route->unless);
 		else if (keys.index == PICK)
-			route->picks_all = sfit_expect_either(reader, keys.entry, "first", "all") == 1;
+			route->picks_all =
+				sfit_expect_either(reader, keys.entry, "first", "all") == 1;
 		else if (sfit_expect_text(reader, keys.entry))
-			route->origin = sfit_keep_line(reader, sfit_pool_printf(&reader->scratch, "route %s",
-										keys.entry->value->text));
+			route->origin = sfit_keep_line(
+				reader, sfit_pool_printf(&reader->scratch, "route %s",
+							 keys.entry->value->text));
 	}
 	if (!(keys.seen & SFIT_BIT(TO)))
-		sfit_mistake(reader, map->line, "a route needs its partitions, as in to: [short, long]");
+		sfit_mistake(reader, map->line,
+			     "a route needs its partitions, as in to: [short, long]");
 }
 
 static void read_routes(struct sfit_reader *reader, const struct sfit_entry *routes)
@@ -159,7 +166,8 @@ static void read_policy(struct sfit_reader *reader, const struct sfit_node *root
 		read_version, read_mode,  read_exempt, read_partitions,
 		read_routes,  read_rules, read_record,
 	};
-	struct sfit_keys keys = {.map = root, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	struct sfit_keys keys = {
+		.map = root, .names = names, .count = SFIT_COUNT(names), .what = "key"};
 
 	if (!sfit_expect_map(reader, root, "the file", "version: 1"))
 		return;

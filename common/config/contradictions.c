@@ -41,10 +41,12 @@ static const char *breach(const struct sfit_setting *value, const struct sfit_se
 
 static void check_own_value(struct sfit_reader *reader, const struct sfit_setting *value)
 {
-	static const enum sfit_setting_kind kinds[] = {SFIT_MIN, SFIT_MAX, SFIT_CLAMP, SFIT_MULTIPLE};
+	static const enum sfit_setting_kind kinds[] = {SFIT_MIN, SFIT_MAX, SFIT_CLAMP,
+						       SFIT_MULTIPLE};
 
 	for (size_t i = 0; value && i < SFIT_COUNT(kinds); i++) {
-		const struct sfit_setting *limit = own_amount(value->section, kinds[i], value->field);
+		const struct sfit_setting *limit =
+			own_amount(value->section, kinds[i], value->field);
 
 		if (limit && breach(value, limit))
 			sfit_mistake(reader, value->line, "%s is %s %s on line %d",
@@ -69,7 +71,8 @@ static void check_own_lists(struct sfit_reader *reader, const struct sfit_sectio
 
 // No job can meet a minimum of `part` that is above a maximum of `whole`.
 static void check_range(struct sfit_reader *reader, const struct sfit_pass *pass,
-			const struct sfit_section *section, enum sfit_field part, enum sfit_field whole)
+			const struct sfit_section *section, enum sfit_field part,
+			enum sfit_field whole)
 {
 	const struct sfit_setting *min = sfit_bound(pass, SFIT_MIN, part);
 	const struct sfit_setting *max = sfit_ceiling(pass, whole);
@@ -193,10 +196,14 @@ static void advise_on_defaults(struct sfit_reader *reader, const struct sfit_sec
 	static const enum sfit_field always_sent[] = {SFIT_JOB_NAME, SFIT_CHDIR};
 
 	for (size_t i = 0; i < SFIT_COUNT(always_sent); i++) {
-		const struct sfit_setting *setting = sfit_section_find(section, SFIT_DEFAULT, always_sent[i]);
+		const struct sfit_setting *setting =
+			sfit_section_find(section, SFIT_DEFAULT, always_sent[i]);
 
 		if (setting && !setting->is_none)
-			sfit_advise(reader, setting->line, "default %s has no effect, as sbatch, srun and salloc always send one", setting->name);
+			sfit_advise(reader, setting->line,
+				    "default %s has no effect, as sbatch, srun and salloc always "
+				    "send one",
+				    setting->name);
 	}
 }
 
@@ -258,7 +265,8 @@ static void advise_on_routes(struct sfit_reader *reader)
 			tested |= route->when.clauses[k].fields;
 		if (takes_all && !(tested & SFIT_BIT(SFIT_PARTITION)))
 			sfit_advise(reader, route->line,
-				    "this route is never reached, as the one on line %d takes every job",
+				    "this route is never reached, as the one on line %d takes "
+				    "every job",
 				    takes_all->line);
 		if (!takes_all && !route->when.count && !route->unless.count)
 			takes_all = route;

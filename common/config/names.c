@@ -57,7 +57,8 @@ static size_t edit_distance(const char *a, const char *b)
 
 			if (i && k) {
 				best = sfit_smaller(cost[i - 1][k], cost[i][k - 1]) + 1;
-				best = sfit_smaller(best, cost[i - 1][k - 1] + (a[i - 1] != b[k - 1]));
+				best = sfit_smaller(best,
+						    cost[i - 1][k - 1] + (a[i - 1] != b[k - 1]));
 			}
 			if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1])
 				best = sfit_smaller(best, cost[i - 2][k - 2] + 1);
@@ -83,7 +84,8 @@ static const char *nearest_name(const char *text, const char *const *names, size
 		size_t distance = edit_distance(typed, names[i]);
 
 		if (distance > (strlen(typed) + 2) / 3) {
-			if (strlen(typed) < 3 || !(strstr(typed, names[i]) || strstr(names[i], typed)))
+			if (strlen(typed) < 3 ||
+			    !(strstr(typed, names[i]) || strstr(names[i], typed)))
 				continue;
 			distance += NAME_MAX_LENGTH;
 		}

@@ -44,7 +44,8 @@ bool sfit_expect_map(struct sfit_reader *reader, const struct sfit_node *node, c
 		     const char *example)
 {
 	if (node->kind != SFIT_NODE_MAP && node->kind != SFIT_NODE_NULL)
-		sfit_mistake(reader, node->line, "%s takes keys and values, as in %s", what, example);
+		sfit_mistake(reader, node->line, "%s takes keys and values, as in %s", what,
+			     example);
 	return node->kind == SFIT_NODE_MAP;
 }
 
@@ -150,7 +151,8 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 			const struct sfit_node *value, enum sfit_field field,
 			struct sfit_patterns *patterns)
 {
-	bool may_hold_commas = field == SFIT_JOB_NAME || field == SFIT_COMMENT || field == SFIT_CHDIR;
+	bool may_hold_commas =
+		field == SFIT_JOB_NAME || field == SFIT_COMMENT || field == SFIT_CHDIR;
 	size_t count;
 	const char **words = sfit_expect_words(reader, key, value, !may_hold_commas, &count);
 
@@ -168,8 +170,8 @@ static void report_repeat(struct sfit_reader *reader, const struct sfit_entry *e
 {
 	if (!entry->is_merged)
 		sfit_mistake(reader, entry->key->line,
-			     "duplicate %s %s, first given on line %d; keep one or merge the two", what,
-			     sfit_quoted(reader, entry->key->text), first->key->line);
+			     "duplicate %s %s, first given on line %d; keep one or merge the two",
+			     what, sfit_quoted(reader, entry->key->text), first->key->line);
 }
 
 bool sfit_is_new_key(struct sfit_reader *reader, const struct sfit_node *map,
@@ -219,13 +221,15 @@ bool sfit_next_key(struct sfit_reader *reader, struct sfit_keys *keys)
 		if (sfit_has_found_enough(reader->findings))
 			break;
 		if (is_cut_at_comma(entry)) {
-			const char *whole = sfit_pool_printf(&reader->scratch, "%s,%s",
-							     entry->value->text, entry->next->key->text);
+			const char *whole =
+				sfit_pool_printf(&reader->scratch, "%s,%s", entry->value->text,
+						 entry->next->key->text);
 
-			sfit_mistake(reader, entry->value->line,
-				     "%s has a comma; write decimals with a point, and no separator "
-				     "for thousands",
-				     sfit_quoted(reader, whole));
+			sfit_mistake(
+				reader, entry->value->line,
+				"%s has a comma; write decimals with a point, and no separator "
+				"for thousands",
+				sfit_quoted(reader, whole));
 			keys->entry = entry->next;
 		} else if (take_key(reader, keys)) {
 			return true;

@@ -7,7 +7,7 @@
 #include "common/policy/model.h"
 
 #define SFIT_PARTITIONS_MAX 5000 // names and globs in all blocks
-#define SFIT_VARIABLES_MAX 200 // in one `env`
+#define SFIT_VARIABLES_MAX 200	 // in one `env`
 
 struct sfit_reader {
 	struct sfit_policy *policy;
@@ -17,7 +17,8 @@ struct sfit_reader {
 
 #define sfit_mistake(reader, line, ...)                                                            \
 	sfit_findings_add((reader)->findings, line, false, __VA_ARGS__)
-#define sfit_advise(reader, line, ...) sfit_findings_add((reader)->findings, line, true, __VA_ARGS__)
+#define sfit_advise(reader, line, ...)                                                             \
+	sfit_findings_add((reader)->findings, line, true, __VA_ARGS__)
 
 // An array that lives as long as the policy.
 #define SFIT_KEEP(reader, array, count)                                                            \
@@ -106,7 +107,8 @@ void sfit_read_section(struct sfit_reader *reader, const struct sfit_node *map,
 		       struct sfit_section *section);
 
 // values.c. These complete a setting that has its kind, field, name and line.
-bool sfit_read_value(struct sfit_reader *reader, const struct sfit_entry *entry, struct sfit_setting *setting);
+bool sfit_read_value(struct sfit_reader *reader, const struct sfit_entry *entry,
+		     struct sfit_setting *setting);
 bool sfit_read_addition(struct sfit_reader *reader, const char *text, struct sfit_setting *setting);
 bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *setting);
 

@@ -64,7 +64,8 @@ static void check_rivals(struct sfit_reader *reader, const struct sfit_setting *
 	if (setting->is_none || (setting->kind != SFIT_DEFAULT && setting->kind != SFIT_SET))
 		return;
 	if (rivals)
-		sfit_mistake(reader, setting->line, "%s has both %s and %s, but a job takes only one",
+		sfit_mistake(reader, setting->line,
+			     "%s has both %s and %s, but a job takes only one",
 			     sfit_setting_names[setting->kind],
 			     sfit_fields[sfit_next_field(&rivals)].name, setting->name);
 	*given |= SFIT_BIT(setting->field);
@@ -74,7 +75,8 @@ static void read_field_map(struct section_reader *in, enum sfit_setting_kind kin
 			   const struct sfit_node *map)
 {
 	const char *names[SFIT_NAME_COUNT];
-	struct sfit_keys keys = {.map = map, .names = names, .count = SFIT_FIELD_COUNT, .what = "field"};
+	struct sfit_keys keys = {
+		.map = map, .names = names, .count = SFIT_FIELD_COUNT, .what = "field"};
 	bool is_for_words = kind == SFIT_ADD || kind == SFIT_ALLOW;
 	uint64_t given = 0;
 
@@ -83,11 +85,12 @@ static void read_field_map(struct section_reader *in, enum sfit_setting_kind kin
 			     is_for_words ? "{constraint: intel}" : "{time: 4h, nodes: 2}"))
 		return;
 	while (sfit_next_key(in->reader, &keys)) {
-		struct sfit_setting setting = {.kind = kind,
-					       .field = (enum sfit_field)keys.index,
-					       .is_none = sfit_name_is(keys.entry->value->text, "none"),
-					       .line = keys.entry->key->line,
-					       .name = names[keys.index]};
+		struct sfit_setting setting = {
+			.kind = kind,
+			.field = (enum sfit_field)keys.index,
+			.is_none = sfit_name_is(keys.entry->value->text, "none"),
+			.line = keys.entry->key->line,
+			.name = names[keys.index]};
 
 		if (!may_name(in->reader, &setting))
 			continue;
@@ -130,10 +133,11 @@ static void read_field_list(struct section_reader *in, enum sfit_setting_kind ki
 
 	for (const struct sfit_entry *item = sfit_items(in->reader, entry->value); item;
 	     item = item->next) {
-		const char **words = sfit_expect_words(in->reader, entry->key, item->value, true, &count);
+		const char **words =
+			sfit_expect_words(in->reader, entry->key, item->value, true, &count);
 
-		for (size_t i = 0; words && i < count && !sfit_has_found_enough(in->reader->findings);
-		     i++) {
+		for (size_t i = 0;
+		     words && i < count && !sfit_has_found_enough(in->reader->findings); i++) {
 			struct sfit_setting setting = {
 				.kind = kind, .field = SFIT_NO_FIELD, .line = item->value->line};
 
@@ -158,7 +162,8 @@ static void read_variables(struct section_reader *in, const struct sfit_node *ma
 	if (!sfit_expect_map(reader, map, "env", "{OMP_NUM_THREADS: \"${cpus-per-task}\"}"))
 		return;
 	if (map->count > SFIT_VARIABLES_MAX) {
-		sfit_mistake(reader, map->line, "env has more than %d variables", SFIT_VARIABLES_MAX);
+		sfit_mistake(reader, map->line, "env has more than %d variables",
+			     SFIT_VARIABLES_MAX);
 		return;
 	}
 	for (const struct sfit_entry *entry = map->entries; entry; entry = entry->next) {
@@ -170,7 +175,8 @@ static void read_variables(struct section_reader *in, const struct sfit_node *ma
 				     "%s is no name for a variable; use letters, digits and _",
 				     sfit_quoted(reader, entry->key->text));
 		} else if (sfit_is_new_key(reader, map, entry, "variable") &&
-			   (entry->value->kind == SFIT_NODE_SCALAR || sfit_expect_text(reader, entry))) {
+			   (entry->value->kind == SFIT_NODE_SCALAR ||
+			    sfit_expect_text(reader, entry))) {
 			setting.name = sfit_keep_text(reader, entry->key->text);
 			setting.text = sfit_keep_text(reader, entry->value->text);
 			if (sfit_read_placeholders(reader, &setting))

@@ -25,7 +25,8 @@ static bool read_size(struct sfit_reader *reader, int line, const char *name, co
 }
 
 // "4", "a100:4" or, as in slurm.conf, "gpu:a100:4".
-static bool read_gpus(struct sfit_reader *reader, int line, const char *text, struct sfit_gpus *gpus)
+static bool read_gpus(struct sfit_reader *reader, int line, const char *text,
+		      struct sfit_gpus *gpus)
 {
 	if (strncmp(text, "gpu:", 4) == 0)
 		text += 4;
@@ -37,8 +38,8 @@ static bool read_gpus(struct sfit_reader *reader, int line, const char *text, st
 		return false;
 	}
 	if (colon && colon > text)
-		gpus->type =
-			sfit_keep_line(reader, sfit_pool_copy(&reader->scratch, text, colon - text));
+		gpus->type = sfit_keep_line(reader,
+					    sfit_pool_copy(&reader->scratch, text, colon - text));
 	return read_size(reader, line, "gpus", colon ? colon + 1 : text, 0, PER_NODE_MAX,
 			 &gpus->count);
 }
@@ -67,7 +68,8 @@ static bool read_shape(struct sfit_reader *reader, const struct sfit_node *map,
 		       struct sfit_shape *shape)
 {
 	static const char *const names[] = {"count", "cpus", "mem", "gpus"};
-	struct sfit_keys keys = {.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	struct sfit_keys keys = {
+		.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
 	int64_t *values[] = {&shape->count, &shape->cpus, &shape->mem};
 	const int64_t most[] = {NODES_MAX, PER_NODE_MAX, sfit_fields[SFIT_MEM].largest};
 	size_t mistakes = reader->findings->mistakes;
@@ -80,8 +82,9 @@ static bool read_shape(struct sfit_reader *reader, const struct sfit_node *map,
 		if (keys.index == GPUS)
 			is_good &= read_gpu_list(reader, keys.entry, shape);
 		else
-			is_good &= text && read_size(reader, keys.entry->value->line, names[keys.index],
-						     text, 1, most[keys.index], values[keys.index]);
+			is_good &= text &&
+				   read_size(reader, keys.entry->value->line, names[keys.index],
+					     text, 1, most[keys.index], values[keys.index]);
 	}
 	if (shape->count && shape->cpus && shape->mem)
 		return is_good;
@@ -105,10 +108,12 @@ void sfit_read_hardware(struct sfit_reader *reader, const struct sfit_entry *ent
 	}
 	if (!SFIT_KEEP(reader, hardware->shapes, most))
 		return;
-	for (const struct sfit_entry *item = sfit_items(reader, entry->value); item; item = item->next) {
+	for (const struct sfit_entry *item = sfit_items(reader, entry->value); item;
+	     item = item->next) {
 		if (sfit_expect_map(reader, item->value, "hardware",
 				    "[{count: 8, cpus: 32, mem: 352G}]"))
-			is_good &= read_shape(reader, item->value, &hardware->shapes[hardware->count++]);
+			is_good &= read_shape(reader, item->value,
+					      &hardware->shapes[hardware->count++]);
 	}
 	// Half of the shapes would only lead to false contradictions.
 	if (!is_good)

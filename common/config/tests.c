@@ -7,7 +7,8 @@
 #define OPERATORS "<>="
 
 // Reads one ">24h" and moves on to the next.
-static bool read_bound(struct sfit_reader *reader, int line, const char **at, struct sfit_test *test)
+static bool read_bound(struct sfit_reader *reader, int line, const char **at,
+		       struct sfit_test *test)
 {
 	const char *name = sfit_fields[test->field].name, *sign = *at;
 	size_t sign_length = strspn(sign, OPERATORS);
@@ -85,7 +86,8 @@ static bool read_comparison(struct sfit_reader *reader, const struct sfit_entry 
 	return true;
 }
 
-static const char *describe(struct sfit_reader *reader, const char *name, const struct sfit_test *test, const struct sfit_node *value)
+static const char *describe(struct sfit_reader *reader, const char *name,
+			    const struct sfit_test *test, const struct sfit_node *value)
 {
 	struct sfit_text text = {0};
 
@@ -109,9 +111,10 @@ static bool read_test(struct sfit_reader *reader, const struct sfit_keys *keys,
 		test->kind = is_given ? SFIT_TEST_GIVEN : SFIT_TEST_MISSING;
 		test->spellings = sfit_spellings_of(keys->index);
 	} else if (keys->index >= SFIT_FIELD_COUNT) {
-		sfit_mistake(reader, keys->entry->key->line,
-			     "%s is a family, which is either given or missing; did you mean \"%s\"?",
-			     name, sfit_fields[test->field].name);
+		sfit_mistake(
+			reader, keys->entry->key->line,
+			"%s is a family, which is either given or missing; did you mean \"%s\"?",
+			name, sfit_fields[test->field].name);
 		return false;
 	} else if (!read_comparison(reader, keys->entry, test)) {
 		return false;
@@ -135,7 +138,8 @@ static void read_clause(struct sfit_reader *reader, const struct sfit_node *map,
 			struct sfit_clause *clause)
 {
 	const char *names[SFIT_NAME_COUNT];
-	struct sfit_keys keys = {.map = map, .names = names, .count = SFIT_NAME_COUNT, .what = "field"};
+	struct sfit_keys keys = {
+		.map = map, .names = names, .count = SFIT_NAME_COUNT, .what = "field"};
 	struct sfit_test test;
 
 	sfit_field_names(names);
@@ -170,7 +174,8 @@ void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_node *map)
 {
 	static const enum sfit_field fields[] = {SFIT_USER, SFIT_GROUP, SFIT_ACCOUNT, SFIT_QOS};
 	static const char *const names[] = {"user", "group", "account", "qos"};
-	struct sfit_keys keys = {.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	struct sfit_keys keys = {
+		.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
 	struct sfit_condition *exempt = &reader->policy->exempt;
 
 	reader->policy->exempt_line = map->line;
@@ -183,7 +188,8 @@ void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_node *map)
 		struct sfit_test test = {.kind = SFIT_TEST_WORD, .field = fields[keys.index]};
 
 		if ((value->kind == SFIT_NODE_LIST && !value->count) ||
-		    !sfit_read_patterns(reader, keys.entry->key, value, test.field, &test.patterns) ||
+		    !sfit_read_patterns(reader, keys.entry->key, value, test.field,
+					&test.patterns) ||
 		    !SFIT_KEEP(reader, clause->tests, 1))
 			continue;
 		test.text = describe(reader, names[keys.index], &test, value);

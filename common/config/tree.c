@@ -196,8 +196,9 @@ static bool read_stream(struct builder *builder, const struct sfit_node **root)
 	while (advance(builder)) {
 		if (builder->event.type == YAML_STREAM_END_EVENT) {
 			if (!*root)
-				sfit_findings_add(builder->findings, 1, false,
-						  "the file is empty; for no limits, write version: 1");
+				sfit_findings_add(
+					builder->findings, 1, false,
+					"the file is empty; for no limits, write version: 1");
 			return *root;
 		}
 		if (builder->event.type != YAML_DOCUMENT_START_EVENT)
@@ -205,8 +206,9 @@ static bool read_stream(struct builder *builder, const struct sfit_node **root)
 		if (!advance(builder) || !read_node(builder, 0, &node))
 			return false;
 		if (node->kind != SFIT_NODE_NULL && *root) {
-			sfit_findings_add(builder->findings, node->line, false,
-					  "a second YAML document starts here; remove the --- line");
+			sfit_findings_add(
+				builder->findings, node->line, false,
+				"a second YAML document starts here; remove the --- line");
 			return false;
 		}
 		if (node->kind != SFIT_NODE_NULL)
@@ -218,7 +220,8 @@ static bool read_stream(struct builder *builder, const struct sfit_node **root)
 const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct sfit_pool *pool,
 					struct sfit_findings *findings)
 {
-	struct builder builder = {.bytes = bytes, .length = length, .pool = pool, .findings = findings};
+	struct builder builder = {
+		.bytes = bytes, .length = length, .pool = pool, .findings = findings};
 	const struct sfit_node *root;
 
 	if (!yaml_parser_initialize(&builder.parser))

@@ -20,7 +20,8 @@ const char *sfit_misuse(enum sfit_setting_kind kind, enum sfit_field field)
 			return "sbatch has no such option; use cpus-per-task or ntasks";
 		return traits & SFIT_SETTABLE ? NULL : "it can be tested, but not changed";
 	case SFIT_ADD:
-		return traits & SFIT_APPENDABLE ? NULL : "add is for constraint, prefer and licenses";
+		return traits & SFIT_APPENDABLE ? NULL
+						: "add is for constraint, prefer and licenses";
 	case SFIT_ALLOW:
 		return SFIT_BIT(field) & SFIT_WORD_FIELDS
 			       ? NULL
@@ -60,9 +61,10 @@ bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *set
 				     sfit_quoted(reader, start));
 		} else {
 			sfit_field_names(names);
-			sfit_unknown_name(reader, setting->line, "field",
-					  sfit_pool_copy(&reader->scratch, start + 2, at - start - 3),
-					  names, SFIT_FIELD_COUNT);
+			sfit_unknown_name(
+				reader, setting->line, "field",
+				sfit_pool_copy(&reader->scratch, start + 2, at - start - 3), names,
+				SFIT_FIELD_COUNT);
 		}
 		return false;
 	}
@@ -102,7 +104,8 @@ static bool read_number(struct sfit_reader *reader, const char *text, struct sfi
 static bool has_outer_or(const char *features)
 {
 	for (int depth = 0; *features; features++) {
-		depth += (*features == '(' || *features == '[') - (*features == ')' || *features == ']');
+		depth += (*features == '(' || *features == '[') -
+			 (*features == ')' || *features == ']');
 		if (*features == '|' && depth <= 0)
 			return true;
 	}

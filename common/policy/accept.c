@@ -64,10 +64,11 @@ static void trace_changes(struct sfit_pass *pass)
 
 		sfit_text_add(&text, "gives the job ");
 		sfit_job_add_option(&text, &verdict->job, field);
-		sfit_trace(verdict, (struct sfit_step){.partition = pass->partition,
-						       .origin = verdict->changed_by[field],
-						       .line = by ? by->line : 0,
-						       .text = sfit_pool_take(&verdict->pool, &text)});
+		sfit_trace(verdict,
+			   (struct sfit_step){.partition = pass->partition,
+					      .origin = verdict->changed_by[field],
+					      .line = by ? by->line : 0,
+					      .text = sfit_pool_take(&verdict->pool, &text)});
 	}
 }
 

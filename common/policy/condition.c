@@ -96,7 +96,7 @@ static inline const struct sfit_subject *subject_for(struct sfit_pass *pass, enu
 }
 
 static inline bool matches_whole(struct sfit_pass *pass, const struct sfit_patterns *patterns,
-			  const struct sfit_subject *subject)
+				 const struct sfit_subject *subject)
 {
 	pass->decision->effort -= (int64_t)(subject->length / 16 * patterns->count * 16);
 	return pass->decision->effort >= 0 && sfit_patterns_match(patterns, subject);
@@ -110,7 +110,7 @@ static bool items_are_choices(enum sfit_field field, const char *word)
 }
 
 static inline unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
-			  const struct sfit_patterns *patterns)
+				 const struct sfit_patterns *patterns)
 {
 	if (field == SFIT_GROUP)
 		return test_groups(pass, patterns);
@@ -196,8 +196,8 @@ static int place(struct sfit_ratio value, const struct sfit_bounds *bounds)
 
 static bool takes_unknown_gpus(const struct sfit_pass *pass, enum sfit_field field)
 {
-	return (SFIT_BIT(field) & SFIT_GPU_FAMILY) && !pass->hardware_block &&
-	       sfit_owner_is_exclusive(pass) && sfit_wants_gpus(&pass->job);
+	return (SFIT_BIT(field) & SFIT_GPU_FAMILY) && sfit_has_open_gpus(pass) &&
+	       sfit_wants_gpus(&pass->job);
 }
 
 static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test)

@@ -12,8 +12,8 @@
 #define LIST_BYTES_MAX 1024
 
 #define ZERO_IS_UNSET                                                                              \
-	(SFIT_TASK_FAMILY | SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES) | SFIT_BIT(SFIT_CPUS) | \
-	 SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_THREADS_PER_CORE) |                          \
+	(SFIT_TASK_FAMILY | SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES) |                      \
+	 SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_THREADS_PER_CORE) |    \
 	 SFIT_BIT(SFIT_SOCKETS_PER_NODE) | SFIT_BIT(SFIT_ARRAY_SIZE))
 #define ZERO_IS_NOT_GIVEN                                                                          \
 	(SFIT_GPU_FAMILY | SFIT_BIT(SFIT_EXCLUSIVE) | SFIT_BIT(SFIT_INTERACTIVE) |                 \
@@ -82,7 +82,8 @@ bool sfit_decision_start(struct sfit_decision *decision, const struct sfit_polic
 	tidy_list(decision, SFIT_GPU_TYPE);
 	if (sfit_job_amount(job, SFIT_MAX_NODES, SFIT_UNLIMITED) <
 	    sfit_job_amount(job, SFIT_NODES, 0))
-		refuse_as_invalid(verdict, SFIT_NODES, "the range of --nodes ends before it starts");
+		refuse_as_invalid(verdict, SFIT_NODES,
+				  "the range of --nodes ends before it starts");
 	if (sfit_wants_all_memory(job))
 		decision->given |= SFIT_BIT(SFIT_ALL_MEMORY);
 	return !verdict->messages;
@@ -136,7 +137,8 @@ const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const c
 		unsigned truth = sfit_test_condition(&pass, &route->when,
 						     partition ? SFIT_BIT(SFIT_PARTITION) : 0);
 
-		if (!(truth & SFIT_NOMINAL) || !(sfit_test_unless(&pass, &route->unless) & SFIT_NOMINAL))
+		if (!(truth & SFIT_NOMINAL) ||
+		    !(sfit_test_unless(&pass, &route->unless) & SFIT_NOMINAL))
 			continue;
 		if (decision->is_tracing)
 			trace_match(decision, route->origin, route->line, &route->when, &route->to);
@@ -157,8 +159,8 @@ static void soften_refusal(struct sfit_verdict *verdict)
 	for (struct sfit_message *message = verdict->messages; message; message = message->next) {
 		message->severity = SFIT_NOTICE;
 		if (strcmp(message->code, "hint") != 0 && strcmp(message->code, "elsewhere") != 0)
-			message->text =
-				sfit_pool_printf(&verdict->pool, "would be refused: %s", message->text);
+			message->text = sfit_pool_printf(&verdict->pool, "would be refused: %s",
+							 message->text);
 	}
 	verdict->would_refuse = verdict->accepted = true;
 }
@@ -171,10 +173,11 @@ void sfit_decision_finish(struct sfit_decision *decision)
 		verdict->accepted = false;
 		verdict->messages = NULL;
 		verdict->message_count = 0;
-		refuse_as_invalid(verdict, SFIT_NO_FIELD,
-				  decision->effort < 0
-					  ? "a list in the request is malformed or too long to check"
-					  : "there is not enough memory to check the request");
+		refuse_as_invalid(
+			verdict, SFIT_NO_FIELD,
+			decision->effort < 0
+				? "a list in the request is malformed or too long to check"
+				: "there is not enough memory to check the request");
 	}
 	if (!verdict->accepted)
 		verdict->decided = 0;

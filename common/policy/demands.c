@@ -47,8 +47,8 @@ static void check_listed(struct sfit_pass *pass, const struct sfit_setting *sett
 static bool word_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 {
 	const char *wanted = pass->sets.job.value[field].word;
-	const char *word = field == SFIT_GRES ? sfit_job_word(&pass->job, field)
-					      : sfit_seen_word(pass, field);
+	const char *word =
+		field == SFIT_GRES ? sfit_job_word(&pass->job, field) : sfit_seen_word(pass, field);
 
 	if (field == SFIT_GPU_TYPE && !sfit_wants_gpus(&pass->job))
 		return true;
@@ -109,9 +109,10 @@ static void check_interactive(struct sfit_pass *pass)
 		enum sfit_field field = sfit_next_field(&altered);
 
 		if (sfit_fields[field].traits & SFIT_CLIENT_KEEPS)
-			sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_INTERACTIVE,
-								 .field = field,
-								 .setting = pass->changed_by[field]});
+			sfit_add_fault(pass,
+				       (struct sfit_fault){.kind = SFIT_FAULT_INTERACTIVE,
+							   .field = field,
+							   .setting = pass->changed_by[field]});
 	}
 }
 

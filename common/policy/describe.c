@@ -33,7 +33,8 @@ void sfit_describe_condition(struct sfit_text *text, const struct sfit_condition
 	}
 }
 
-void sfit_describe_settings(struct sfit_text *text, const struct sfit_setting *settings, size_t count)
+void sfit_describe_settings(struct sfit_text *text, const struct sfit_setting *settings,
+			    size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct sfit_setting *setting = &settings[i];

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-static void add_section(struct sfit_text *text, const struct sfit_pass *pass, const struct sfit_section *section)
+static void add_section(struct sfit_text *text, const struct sfit_pass *pass,
+			const struct sfit_section *section)
 {
 	if (sfit_is_rule(section)) {
 		sfit_text_add(text, section->origin);
@@ -15,13 +16,15 @@ static void add_section(struct sfit_text *text, const struct sfit_pass *pass, co
 	}
 }
 
-void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass, const struct sfit_section *section)
+void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
+		    const struct sfit_section *section)
 {
 	sfit_text_add(text, sfit_is_rule(section) ? " under " : " in ");
 	add_section(text, pass, section);
 }
 
-void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass, const struct sfit_section *section)
+void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass,
+		     const struct sfit_section *section)
 {
 	sfit_text_add(text, " (");
 	add_section(text, pass, section);
@@ -30,7 +33,8 @@ void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass, const
 
 void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass)
 {
-	sfit_text_add(text, pass->decision->verdict->warn_only ? "would leave out partition " : "leaving out partition ");
+	sfit_text_add(text, pass->decision->verdict->warn_only ? "would leave out partition "
+							       : "leaving out partition ");
 	sfit_text_add_escaped(text, pass->partition);
 	sfit_text_add(text, ": ");
 }
@@ -57,7 +61,8 @@ const char *sfit_fault_code(const struct sfit_fault *fault)
 
 static void add_spellings(struct sfit_text *text, const struct sfit_setting *setting)
 {
-	uint64_t fields = setting->spellings & sfit_fields_with(SFIT_IN_POLICY) & ~SFIT_BIT(SFIT_CPUS);
+	uint64_t fields =
+		setting->spellings & sfit_fields_with(SFIT_IN_POLICY) & ~SFIT_BIT(SFIT_CPUS);
 
 	if (setting->field == SFIT_GPU_TYPE) {
 		sfit_text_add(text, "a GPU type, as in --gpus=TYPE:1,");
@@ -247,10 +252,10 @@ void sfit_explain_change(struct sfit_verdict *verdict, const struct sfit_job *as
 	sfit_job_add_option(&text, asked, field);
 	sfit_text_add(&text, verdict->warn_only ? " would be changed to " : " was changed to ");
 	add_replacement(&text, &verdict->job, field, "nothing");
-	sfit_text_printf(&text, " by %s%s",
-			 strncmp(verdict->changed_by[field], "partition", 9) == 0 ? "the policy for "
-										  : "",
-			 verdict->changed_by[field]);
+	sfit_text_printf(
+		&text, " by %s%s",
+		strncmp(verdict->changed_by[field], "partition", 9) == 0 ? "the policy for " : "",
+		verdict->changed_by[field]);
 	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
 						 .code = "changed",
 						 .field = field,

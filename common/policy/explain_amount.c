@@ -123,6 +123,8 @@ static void add_derivation(struct sfit_text *text, const struct sfit_pass *pass,
 					 sfit_fields[fault->field].name);
 		else if (options == SFIT_BIT(SFIT_EXCLUSIVE))
 			sfit_text_add(text, " takes every GPU of a node");
+		else if (options & SFIT_BIT(SFIT_GPUS_PER_SOCKET) && sfit_has_open_gpus(pass))
+			sfit_text_add(text, " takes GPUs on every socket that the job lands on");
 		else if (options & SFIT_MEMORY_FAMILY && sfit_wants_all_memory(&pass->job))
 			sfit_text_add(text, " takes all of a node's memory");
 		else
@@ -148,6 +150,10 @@ static void advise_less(struct sfit_text *text, const struct sfit_pass *pass,
 
 	if (options == SFIT_BIT(SFIT_EXCLUSIVE)) {
 		sfit_text_add(text, "; leave out --exclusive");
+		return;
+	}
+	if (options & SFIT_BIT(SFIT_GPUS_PER_SOCKET) && sfit_has_open_gpus(pass)) {
+		sfit_text_add(text, "; use --gpus-per-node instead");
 		return;
 	}
 	if (fault->field == SFIT_TIME) {

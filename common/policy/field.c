@@ -19,8 +19,14 @@
 #define KEPT SFIT_CLIENT_KEEPS
 #define LIST SFIT_IS_LIST
 
-#define OPTION(name, type, ...) {name, "--" name, SFIT_TYPE_##type, __VA_ARGS__}
-#define OTHER(name, option, type, ...) {name, option, SFIT_TYPE_##type, __VA_ARGS__}
+#define OPTION(name, type, ...)                                                                    \
+	{                                                                                          \
+		name, "--" name, SFIT_TYPE_##type, __VA_ARGS__                                     \
+	}
+#define OTHER(name, option, type, ...)                                                             \
+	{                                                                                          \
+		name, option, SFIT_TYPE_##type, __VA_ARGS__                                        \
+	}
 
 // clang-format off
 const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT] = {

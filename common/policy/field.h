@@ -98,11 +98,11 @@ enum sfit_field_type {
 };
 
 enum sfit_field_trait {
-	SFIT_IN_POLICY = 1 << 0,   // a policy can name it
-	SFIT_SETTABLE = 1 << 1,	   // by `default` and `set`
-	SFIT_APPENDABLE = 1 << 2,  // by `add`
-	SFIT_NOT_OPTION = 1 << 3,  // a fact about the job, which can only be tested
-	SFIT_IS_LIST = 1 << 4,	   // of several items
+	SFIT_IN_POLICY = 1 << 0,  // a policy can name it
+	SFIT_SETTABLE = 1 << 1,	  // by `default` and `set`
+	SFIT_APPENDABLE = 1 << 2, // by `add`
+	SFIT_NOT_OPTION = 1 << 3, // a fact about the job, which can only be tested
+	SFIT_IS_LIST = 1 << 4,	  // of several items
 	SFIT_IGNORES_CASE = 1 << 5,
 	SFIT_CLIENT_KEEPS = 1 << 6, // srun and salloc go on using the value that was typed
 };

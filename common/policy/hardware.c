@@ -168,8 +168,8 @@ struct sfit_span sfit_hardware_span(const struct sfit_hardware *hardware,
 			span.high += hardware->shapes[i].count;
 	for (size_t i = 0; i < SFIT_COUNT(totals) && span.high; i++)
 		if (sfit_job_amount(job, totals[i], 0) > 1)
-			span.low =
-				sfit_larger(span.low, fewest_nodes(hardware, job, &part, totals[i]));
+			span.low = sfit_larger(span.low,
+					       fewest_nodes(hardware, job, &part, totals[i]));
 	return span;
 }
 
@@ -185,8 +185,9 @@ static int64_t slots(const struct sfit_shape *shape, const struct sfit_job *job,
 	if (layout.node.mem)
 		count = sfit_smaller(count, shape->mem / layout.node.mem);
 	if (layout.node.gpus)
-		count = sfit_smaller(count, sfit_shape_gpus(shape, sfit_job_word(job, SFIT_GPU_TYPE)) /
-						    layout.node.gpus);
+		count = sfit_smaller(count,
+				     sfit_shape_gpus(shape, sfit_job_word(job, SFIT_GPU_TYPE)) /
+					     layout.node.gpus);
 	return sfit_job_amount(job, SFIT_EXCLUSIVE, 0) ? sfit_smaller(count, 1) : count;
 }
 

@@ -12,8 +12,9 @@ uint64_t sfit_job_difference(const struct sfit_job *a, const struct sfit_job *b)
 		enum sfit_field field = sfit_next_field(&both);
 		union sfit_value x = a->value[field], y = b->value[field];
 
-		if (SFIT_BIT(field) & SFIT_WORD_FIELDS ? x.word != y.word && strcmp(x.word, y.word) != 0
-						       : x.amount != y.amount)
+		if (SFIT_BIT(field) & SFIT_WORD_FIELDS
+			    ? x.word != y.word && strcmp(x.word, y.word) != 0
+			    : x.amount != y.amount)
 			differs |= SFIT_BIT(field);
 	}
 	return differs;

@@ -21,6 +21,12 @@ bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
 	       !sfit_job_amount(&pass->defaults.job, SFIT_EXCLUSIVE, 0);
 }
 
+bool sfit_has_open_gpus(const struct sfit_pass *pass)
+{
+	return sfit_owner_is_exclusive(pass) ? !pass->hardware_block
+					     : sfit_has_open_sockets(&pass->job);
+}
+
 bool sfit_next_size(const struct sfit_pass *pass, const struct sfit_job *job,
 		    struct sfit_sizes *sizes)
 {
@@ -70,11 +76,9 @@ static struct sfit_ratio value_at(const struct search *search, const struct sfit
 
 	if (limit->kind != SFIT_MAX && limit->kind != SFIT_CLAMP)
 		return value;
-	// A time that is still unset is up to Slurm, and so are the GPUs of a node of unknown shape.
 	if ((limit->field == SFIT_TIME && !value.per) ||
-	    (SFIT_BIT(limit->field) & SFIT_GPU_FAMILY && !pass->hardware_block &&
-	     sfit_owner_is_exclusive(pass)))
-		return (struct sfit_ratio){SFIT_UNLIMITED, 1};
+	    (SFIT_BIT(limit->field) & SFIT_GPU_FAMILY && sfit_has_open_gpus(pass)))
+		return (struct sfit_ratio){SFIT_UNLIMITED, 1}; // up to Slurm
 	return value;
 }
 

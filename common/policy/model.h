@@ -146,5 +146,6 @@ const char *sfit_find_placeholder(const char *text, enum sfit_field *field, cons
 // For people: "time=4h", "gpus >0 and qos urgent", "default time=1h; max nodes=8".
 void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *setting);
 void sfit_describe_condition(struct sfit_text *text, const struct sfit_condition *condition);
-void sfit_describe_settings(struct sfit_text *text, const struct sfit_setting *settings, size_t count);
+void sfit_describe_settings(struct sfit_text *text, const struct sfit_setting *settings,
+			    size_t count);
 void sfit_describe_section(struct sfit_text *text, const struct sfit_section *section);

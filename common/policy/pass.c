@@ -59,7 +59,9 @@ static void unsettle(struct sfit_pass *pass, enum sfit_field field)
 static void gather_bound(struct sfit_pass *pass, const struct sfit_setting *setting)
 {
 	const struct sfit_setting *held = sfit_bound(pass, setting->kind, setting->field);
-	int64_t limit = held ? held->amount : setting->kind == SFIT_MIN ? INT64_MIN : SFIT_UNLIMITED;
+	int64_t limit = held			    ? held->amount
+			: setting->kind == SFIT_MIN ? INT64_MIN
+						    : SFIT_UNLIMITED;
 
 	if (setting->is_none) {
 		pass->bounded[setting->kind] &= ~SFIT_BIT(setting->field);
@@ -90,8 +92,8 @@ static void list(struct sfit_pass *pass, const struct sfit_setting *setting)
 {
 	if (pass->listed_count == pass->listed_room) {
 		const size_t size = sizeof(const struct sfit_setting *);
-		const struct sfit_setting **larger =
-			sfit_pool_array(&pass->decision->verdict->pool, pass->listed_room * 4, size);
+		const struct sfit_setting **larger = sfit_pool_array(&pass->decision->verdict->pool,
+								     pass->listed_room * 4, size);
 
 		if (!larger)
 			return;

@@ -158,6 +158,7 @@ int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
 
 // limits.c
 bool sfit_owner_is_exclusive(const struct sfit_pass *pass);
+bool sfit_has_open_gpus(const struct sfit_pass *pass); // there is no telling how many it gets
 
 // Steps through the sizes that --exclusive or --mem=0 could have. Start from {0}. A job
 // without such sizes gets one step, in which `whole` is NULL.
@@ -197,7 +198,8 @@ void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
 		    const struct sfit_section *section);
 
 // Adds " (partition NAME)" or " (rule NAME)".
-void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass, const struct sfit_section *section);
+void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass,
+		     const struct sfit_section *section);
 
 // Adds "leaving out partition NAME: ".
 void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass);

@@ -23,7 +23,8 @@ struct sfit_subject sfit_subject_of(const char *text)
 
 struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case)
 {
-	struct sfit_pattern pattern = {text, sfit_subject_of(text).hash, 0, SFIT_GLOB, ignores_case};
+	struct sfit_pattern pattern = {text, sfit_subject_of(text).hash, 0, SFIT_GLOB,
+				       ignores_case};
 	size_t plain = strcspn(text, "*?[\\");
 
 	if (!text[plain]) {

@@ -36,7 +36,8 @@ struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case);
 bool sfit_pattern_matches(const struct sfit_pattern *pattern, const struct sfit_subject *subject);
 
 // Rules out most pairs without a call.
-static inline bool sfit_pattern_may_match(const struct sfit_pattern *pattern, const struct sfit_subject *subject)
+static inline bool sfit_pattern_may_match(const struct sfit_pattern *pattern,
+					  const struct sfit_subject *subject)
 {
 	if (pattern->kind == SFIT_LITERAL)
 		return pattern->hash == subject->hash;
@@ -44,7 +45,8 @@ static inline bool sfit_pattern_may_match(const struct sfit_pattern *pattern, co
 		return true;
 	size_t last = pattern->prefix_length - 1;
 
-	return last < subject->length && (pattern->text[last] | 0x20) == (subject->text[last] | 0x20);
+	return last < subject->length &&
+	       (pattern->text[last] | 0x20) == (subject->text[last] | 0x20);
 }
 
 static inline bool sfit_patterns_match(const struct sfit_patterns *patterns,
@@ -53,7 +55,8 @@ static inline bool sfit_patterns_match(const struct sfit_patterns *patterns,
 	for (size_t i = 0; i < patterns->count; i++) {
 		const struct sfit_pattern *pattern = &patterns->items[i];
 
-		if (sfit_pattern_may_match(pattern, subject) && sfit_pattern_matches(pattern, subject))
+		if (sfit_pattern_may_match(pattern, subject) &&
+		    sfit_pattern_matches(pattern, subject))
 			return true;
 	}
 	return false;

@@ -57,8 +57,8 @@ static int64_t narrowest_spread(const struct sfit_job *job)
 	if (asked(job, SFIT_NTASKS_PER_NODE))
 		nodes = sfit_share(asked(job, SFIT_NTASKS), asked(job, SFIT_NTASKS_PER_NODE));
 	if (asked(job, SFIT_GPUS_PER_NODE))
-		nodes = sfit_larger(nodes, sfit_share(asked(job, SFIT_GPUS),
-						      asked(job, SFIT_GPUS_PER_NODE)));
+		nodes = sfit_larger(
+			nodes, sfit_share(asked(job, SFIT_GPUS), asked(job, SFIT_GPUS_PER_NODE)));
 	return nodes;
 }
 
@@ -80,7 +80,8 @@ static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layou
 {
 	int64_t nodes = layout->nodes, per_task = asked(job, SFIT_GPUS_PER_TASK);
 	int64_t per_gpu = asked(job, SFIT_NTASKS_PER_GPU);
-	int64_t gpus = sfit_larger(asked(job, SFIT_GPUS), sfit_times(gpus_on_each_node(job), nodes));
+	int64_t gpus =
+		sfit_larger(asked(job, SFIT_GPUS), sfit_times(gpus_on_each_node(job), nodes));
 	int64_t tasks = asked(job, SFIT_NTASKS);
 
 	if (!tasks)
@@ -94,7 +95,8 @@ static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layou
 
 	layout->job.tasks = tasks;
 	layout->job.gpus = gpus;
-	layout->node.tasks = sfit_larger(asked(job, SFIT_NTASKS_PER_NODE), sfit_share(tasks, nodes));
+	layout->node.tasks =
+		sfit_larger(asked(job, SFIT_NTASKS_PER_NODE), sfit_share(tasks, nodes));
 	layout->node.gpus =
 		sfit_larger(sfit_share(gpus, nodes), sfit_times(per_task, layout->node.tasks));
 }
@@ -137,6 +139,15 @@ void sfit_lay_out(const struct sfit_job *job, int64_t nodes, const struct sfit_w
 	layout->node.cpus =
 		sfit_larger(cpus_for(job, &layout->node, 1), sfit_share(least_cpus, nodes));
 	layout->asked_cpus = layout->job.cpus;
+	// Each node gets the CPUs for --ntasks-per-node, even if --ntasks leaves it fewer tasks.
+	if (asked(job, SFIT_NTASKS_PER_NODE))
+		layout->job.cpus = sfit_larger(
+			layout->job.cpus,
+			sfit_times(nodes,
+				   cpus_for(job,
+					    &(struct sfit_resources){
+						    .tasks = asked(job, SFIT_NTASKS_PER_NODE)},
+					    1)));
 	if (whole)
 		take_whole_nodes(whole, layout);
 	if (sfit_wants_all_memory(job)) {
@@ -221,4 +232,14 @@ enum sfit_field sfit_next_lever(uint64_t *levers, enum sfit_field field)
 
 	*levers &= ~SFIT_BIT(lever);
 	return lever;
+}
+
+bool sfit_has_open_sockets(const struct sfit_job *job)
+{
+	struct sfit_layout layout;
+
+	if (!asked(job, SFIT_GPUS_PER_SOCKET) || asked(job, SFIT_GPUS_PER_NODE))
+		return false;
+	sfit_lay_out(job, sfit_node_span(job).low, NULL, &layout);
+	return layout.node.cpus > sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1);
 }

@@ -70,7 +70,7 @@ struct sfit_layout {
 	int64_t nodes;
 	struct sfit_resources job;
 	struct sfit_resources node; // the fullest, with tasks spread evenly
-	int64_t asked_cpus;	    // of the job, without the rest of whole nodes
+	int64_t asked_cpus;	    // of the job, without those that no task asked for
 };
 
 // The node that --mem=0 or --exclusive takes.
@@ -92,6 +92,10 @@ bool sfit_takes_fewest_nodes(const struct sfit_job *job);
 
 bool sfit_wants_gpus(const struct sfit_job *job);
 bool sfit_wants_all_memory(const struct sfit_job *job);
+
+// --sockets-per-node is only a minimum. Whether the job has the CPUs to land on more sockets, and
+// would then get --gpus-per-socket for each.
+bool sfit_has_open_sockets(const struct sfit_job *job);
 
 // `whole` is NULL if the node's size is unknown; --mem=0 is then unlimited.
 void sfit_lay_out(const struct sfit_job *job, int64_t nodes, const struct sfit_whole_node *whole,

@@ -131,7 +131,8 @@ static bool can_be_within(const struct sfit_pass *pass, const struct sfit_job *j
 		span.high = sfit_smaller(span.high, most_nodes->amount);
 	if (pass->hardware_block && span.low < span.high)
 		span.high = sfit_smaller(
-			span.high, sfit_hardware_extent(&pass->hardware_block->hardware, NULL).count);
+			span.high,
+			sfit_hardware_extent(&pass->hardware_block->hardware, NULL).count);
 	while (sfit_next_size(pass, job, &sizes)) {
 		sfit_lay_out(job, span.low, sizes.whole, &layout);
 		struct sfit_ratio value = sfit_quantity(job, &layout, field);
@@ -215,7 +216,8 @@ static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind
 	uint64_t levers = lowerable(pass, kind), left = pass->bounded[kind] & ~SFIT_PLAIN_AMOUNTS;
 
 	while (left) {
-		uint64_t first = left & (tasks | SFIT_GPU_FAMILY) ? left & (tasks | SFIT_GPU_FAMILY) : left;
+		uint64_t first =
+			left & (tasks | SFIT_GPU_FAMILY) ? left & (tasks | SFIT_GPU_FAMILY) : left;
 		enum sfit_field field = sfit_next_field(&first);
 		uint64_t own = sfit_levers(field) & levers;
 
@@ -223,6 +225,25 @@ static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind
 		if (own != SFIT_BIT(field) || sfit_wants_all_memory(&pass->job))
 			lower_levers(pass, pass->bound[kind][field], own);
 	}
+}
+
+// Under a limit on GPUs, the job gets those that were counted, however many sockets it lands on.
+static void pin_socket_gpus(struct sfit_pass *pass)
+{
+	const struct sfit_setting *limit = sfit_ceiling(pass, SFIT_GPUS);
+	struct sfit_job *job = &pass->job;
+
+	if (!limit)
+		limit = sfit_ceiling(pass, SFIT_GPUS_PER_NODE);
+	if (!limit || !sfit_has_open_sockets(job) ||
+	    !(lowerable(pass, SFIT_CLAMP) & SFIT_GPU_FAMILY))
+		return;
+	int64_t gpus = job->value[SFIT_GPUS_PER_SOCKET].amount *
+		       sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1);
+
+	if (gpus <= sfit_fields[SFIT_GPUS_PER_NODE].largest &&
+	    sfit_job_amount(job, SFIT_GPUS, 0) % gpus == 0)
+		change(pass, SFIT_GPUS_PER_NODE, gpus, limit);
 }
 
 static void settle_gpu_type(struct sfit_pass *pass)
@@ -304,5 +325,6 @@ void sfit_settle(struct sfit_pass *pass)
 		      pass->changed_by[SFIT_TIME]);
 	if (tasks_are_implied)
 		restore_implied_tasks(pass);
+	pin_socket_gpus(pass);
 	settle_gpu_type(pass);
 }

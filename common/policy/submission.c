@@ -33,12 +33,12 @@ static void trace_outcome(struct sfit_pass *pass, bool admits)
 
 		sfit_text_add(&text, "refuses: ");
 		sfit_explain_fault(&text, pass, fault);
-		sfit_trace(verdict, (struct sfit_step){
-					    .partition = pass->partition,
-					    .origin = section->origin,
-					    .line = fault->setting ? fault->setting->line
-								   : section->hardware.line,
-					    .text = sfit_pool_take(&verdict->pool, &text)});
+		sfit_trace(verdict,
+			   (struct sfit_step){.partition = pass->partition,
+					      .origin = section->origin,
+					      .line = fault->setting ? fault->setting->line
+								     : section->hardware.line,
+					      .text = sfit_pool_take(&verdict->pool, &text)});
 	}
 }
 
@@ -163,17 +163,17 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 			      : !judge(choice, pass, &decision->asked, partition, SFIT_SUBMIT)) {
 		sfit_explain_faults(pass, telling);
 		if (is_typed)
-			choice->dropped_by = pass->faults
-						     ? sfit_fault_section(pass, pass->faults)->origin
-						     : narrower(pass);
+			choice->dropped_by =
+				pass->faults ? sfit_fault_section(pass, pass->faults)->origin
+					     : narrower(pass);
 		for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next)
 			choice->is_hopeless |= holds_anywhere(pass, fault);
 		return false;
 	}
 	tell_warnings(pass);
 	if (choice->has_first) {
-		choice->names =
-			sfit_pool_printf(&decision->verdict->pool, "%s,%s", choice->names, partition);
+		choice->names = sfit_pool_printf(&decision->verdict->pool, "%s,%s", choice->names,
+						 partition);
 	} else {
 		choice->has_first = true;
 		choice->names = partition;
@@ -248,14 +248,16 @@ static void suggest_elsewhere(struct sfit_decision *decision)
 		sfit_pass_start(&pass, decision, &decision->asked, partition->name, SFIT_SUBMIT);
 		if (sfit_pass_judge(&pass) && !sfit_find_route(decision, partition->name))
 			sfit_text_printf(&text, "%s--partition=%s",
-					 named++ ? " or " : "the job would be within the limits with ",
+					 named++ ? " or "
+						 : "the job would be within the limits with ",
 					 partition->name);
 	}
 	if (named)
 		sfit_tell(decision->verdict,
-			  (struct sfit_message){.code = "elsewhere",
-						.field = SFIT_PARTITION,
-						.text = sfit_pool_take(&decision->verdict->pool, &text)});
+			  (struct sfit_message){
+				  .code = "elsewhere",
+				  .field = SFIT_PARTITION,
+				  .text = sfit_pool_take(&decision->verdict->pool, &text)});
 }
 
 static void accept_choice(struct choice *choice)

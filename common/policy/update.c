@@ -40,8 +40,8 @@ static const char *next_partition(struct sfit_decision *decision, const char **a
 
 static bool grows(enum sfit_field field, struct sfit_ratio before, struct sfit_ratio after)
 {
-	if (field == SFIT_CPUS_PER_TASK || field == SFIT_CPUS_PER_GPU || field == SFIT_MEM_PER_CPU ||
-	    field == SFIT_MEM_PER_GPU)
+	if (field == SFIT_CPUS_PER_TASK || field == SFIT_CPUS_PER_GPU ||
+	    field == SFIT_MEM_PER_CPU || field == SFIT_MEM_PER_GPU)
 		return false; // the totals tell
 	if (!before.per || !after.per)
 		return before.per != after.per && !(field == SFIT_TIME && after.per);
@@ -72,9 +72,9 @@ static void compare_jobs(struct update *update)
 	struct sfit_span before = sfit_node_span(old), after = sfit_node_span(new);
 
 	update->affected = update->typed = sfit_job_difference(old, new);
-	update->only_shrinks = !(update->typed & SFIT_WORD_FIELDS & ~LABELS) &&
-			       sfit_job_amount(new, SFIT_EXCLUSIVE, 0) <=
-				       sfit_job_amount(old, SFIT_EXCLUSIVE, 0);
+	update->only_shrinks =
+		!(update->typed & SFIT_WORD_FIELDS & ~LABELS) &&
+		sfit_job_amount(new, SFIT_EXCLUSIVE, 0) <= sfit_job_amount(old, SFIT_EXCLUSIVE, 0);
 	compare_at(update, before.low, after.low);
 	compare_at(update, before.high, after.high);
 }
@@ -102,8 +102,9 @@ static void forgive(const struct update *update, const struct sfit_pass *old, st
 	for (struct sfit_fault **at = &new->faults; *at;) {
 		const struct sfit_fault *after = *at, *before = old->faults;
 
-		while (before && (before->kind != after->kind || before->setting != after->setting ||
-				  (before->field != after->field && after->setting)))
+		while (before &&
+		       (before->kind != after->kind || before->setting != after->setting ||
+			(before->field != after->field && after->setting)))
 			before = before->next;
 		if (before && is_no_worse(update, before, after))
 			*at = after->next;
@@ -173,13 +174,15 @@ static void check_route(struct update *update, const char *partition, bool was_t
 static void judge_in(struct update *update, const char *partition)
 {
 	const char *old_list = partitions_of(&update->before);
-	bool was_there = update->was_judged && (strcmp(old_list, partition) == 0 ||
-						sfit_list_has(old_list, partition, strlen(partition)));
+	bool was_there =
+		update->was_judged && (strcmp(old_list, partition) == 0 ||
+				       sfit_list_has(old_list, partition, strlen(partition)));
 	struct sfit_pass old, new;
 
 	sfit_pass_start(&new, &update->after, &update->after.asked, partition, SFIT_UPDATE);
 	if (!sfit_pass_judge(&new) && was_there) {
-		sfit_pass_start(&old, &update->before, &update->before.asked, partition, SFIT_UPDATE);
+		sfit_pass_start(&old, &update->before, &update->before.asked, partition,
+				SFIT_UPDATE);
 		sfit_pass_judge(&old);
 		forgive(update, &old, &new);
 	}

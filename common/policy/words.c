@@ -41,8 +41,8 @@ static bool licenses_include(const char *licenses, const char *license)
 	const char *item;
 
 	while ((item = sfit_next_item(&licenses, &length)))
-		if (strcspn(item, ":,") == name_length && strncmp(item, license, name_length) == 0 &&
-		    !memchr(item, '|', length) &&
+		if (strcspn(item, ":,") == name_length &&
+		    strncmp(item, license, name_length) == 0 && !memchr(item, '|', length) &&
 		    license_count(item + name_length) >= license_count(license + name_length))
 			return true;
 	return false;

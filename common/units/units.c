@@ -244,7 +244,8 @@ const char *sfit_parse_integer(const char *text, int64_t *value)
 	if (comma_fault(text))
 		return comma_fault(text);
 	text += *text == '-' || *text == '+';
-	if (!read_decimal(&text, &number) || times_unit(number, 1) != number.whole || *skip_blanks(text))
+	if (!read_decimal(&text, &number) || times_unit(number, 1) != number.whole ||
+	    *skip_blanks(text))
 		return "is not a whole number";
 	if (number.whole == SFIT_UNLIMITED)
 		return too_large;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The time of one decision, in a policy of 100 partitions and 200 rules and in one of ten times that.
+// The time of one decision, in a policy of 100 partitions and 200 rules and in one of ten times
+// that.
 #include "common/config/config.h"
 
 #include <stdio.h>
@@ -26,20 +27,29 @@ static void add_rule(struct sfit_text *yaml, int i, int partitions)
 {
 	switch (i % 5) {
 	case 0:
-		sfit_text_printf(yaml, "  - {when: {account: lab%d}, max: {nodes: 16}, set: {nice: 9}}\n", i);
+		sfit_text_printf(yaml,
+				 "  - {when: {account: lab%d}, max: {nodes: 16}, set: {nice: 9}}\n",
+				 i);
 		break;
 	case 1:
-		sfit_text_printf(yaml, "  - {when: {partition: p%d, time: '>2h'}, default: {qos: long}}\n",
-				 i % partitions);
+		sfit_text_printf(
+			yaml, "  - {when: {partition: p%d, time: '>2h'}, default: {qos: long}}\n",
+			i % partitions);
 		break;
 	case 2:
-		sfit_text_printf(yaml, "  - {when: {group: team%d}, unless: {qos: 'vip*'}, clamp: {time: 8h}}\n", i);
+		sfit_text_printf(
+			yaml,
+			"  - {when: {group: team%d}, unless: {qos: 'vip*'}, clamp: {time: 8h}}\n",
+			i);
 		break;
 	case 3:
-		sfit_text_printf(yaml, "  - {when: {cpus: '>%d', mem-per-cpu: '>1G'}, warn: large}\n", 200 + i);
+		sfit_text_printf(yaml,
+				 "  - {when: {cpus: '>%d', mem-per-cpu: '>1G'}, warn: large}\n",
+				 200 + i);
 		break;
 	default:
-		sfit_text_printf(yaml, "  - {when: {job-name: 'tool%d*'}, add: {licenses: tool}}\n", i);
+		sfit_text_printf(yaml, "  - {when: {job-name: 'tool%d*'}, add: {licenses: tool}}\n",
+				 i);
 	}
 }
 
@@ -51,11 +61,13 @@ static struct sfit_policy *make_policy(int partitions, int rules)
 	sfit_text_add(&yaml, "exempt: {user: root}\npartitions:\n"
 			     "  '*': {default: {time: 1h, mem-per-cpu: 2G}, max: {time: 7d}}\n");
 	for (int i = 0; i < partitions; i++)
-		sfit_text_printf(&yaml,
-				 "  p%d: {hardware: {count: 64, cpus: 48, mem: 192G, gpus: 'a100:4'},"
-				 " max: {time: %dd, nodes: 32, mem-per-cpu: 4G, cpus-per-gpu: 12}}\n",
-				 i, 1 + i % 3);
-	sfit_text_add(&yaml, "routes: [{when: {gpus: '>0'}, to: [p1, p2]}, {to: [p3, p4]}]\nrules:\n");
+		sfit_text_printf(
+			&yaml,
+			"  p%d: {hardware: {count: 64, cpus: 48, mem: 192G, gpus: 'a100:4'},"
+			" max: {time: %dd, nodes: 32, mem-per-cpu: 4G, cpus-per-gpu: 12}}\n",
+			i, 1 + i % 3);
+	sfit_text_add(&yaml,
+		      "routes: [{when: {gpus: '>0'}, to: [p1, p2]}, {to: [p3, p4]}]\nrules:\n");
 	for (int i = 0; i < rules; i++)
 		add_rule(&yaml, i, partitions);
 
@@ -80,7 +92,8 @@ static void make_sample(struct sample *sample, int i, int partitions, int rules)
 						.groups_known = true,
 						.default_account = sample->account,
 						.default_qos = "normal"};
-	snprintf(sample->partition, sizeof(sample->partition), i % 13 ? "p%d" : "p%d,p0", i * 7 % partitions);
+	snprintf(sample->partition, sizeof(sample->partition), i % 13 ? "p%d" : "p%d,p0",
+		 i * 7 % partitions);
 	snprintf(sample->account, sizeof(sample->account), "lab%d", i * 3 % rules);
 	snprintf(sample->group, sizeof(sample->group), "team%d", i * 11 % rules);
 	sample->groups[0] = "alice";
@@ -111,7 +124,8 @@ static double now(void)
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static double percentile(double *times, size_t count, size_t percent)
@@ -141,8 +155,9 @@ static struct figures measure(int partitions, int rules)
 	}
 	sfit_policy_free(policy);
 
-	struct figures figures = {percentile(all, SFIT_COUNT(all), 50), percentile(all, SFIT_COUNT(all), 99),
-				  percentile(refusals, refused, 50), (int)(100 - 100 * refused / SFIT_COUNT(all))};
+	struct figures figures = {
+		percentile(all, SFIT_COUNT(all), 50), percentile(all, SFIT_COUNT(all), 99),
+		percentile(refusals, refused, 50), (int)(100 - 100 * refused / SFIT_COUNT(all))};
 
 	printf("%10d %6d %9.2f %9.2f %9.2f %8d%%\n", partitions, rules, figures.median, figures.p99,
 	       figures.refusal, figures.accepted);

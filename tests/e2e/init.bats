@@ -15,7 +15,6 @@ setup_file() {
 		SuspendProgram=/bin/true
 		ResumeProgram=/bin/true
 		SuspendTime=3600
-		EnforcePartLimits=ANY
 		AccountingStorageEnforce=limits,qos
 	END
 	(($(slurm_release) < 2302)) || clusterctl set PrivateData=
@@ -57,7 +56,7 @@ requests=(
 	'-p mixed -N 2 -n 58' '-p mixed -n 68' '-p mixed --mem=85000' '-p mixed --gpus=t4:2 -c 48'
 	'-p mixed --qos=capped' '-p mixed -t 9-0 --time-min=60' '-p mixed -t 9-0 --qos=beyond'
 	'-p short -n 48' '-p short -N 1-2 -t 60' '-p short --mem-per-cpu=4000' '-p short --mem=0'
-	'-p short -N 2 --qos=beyond' '-p short,main -t 120' '-p short,mixed -n 60'
+	'-p short,main -t 120' '-p short,mixed -n 60'
 )
 
 all_are_accepted() {
@@ -66,6 +65,7 @@ all_are_accepted() {
 		# shellcheck disable=SC2086 # one word for each option
 		accepted sbatch --test-only $request --wrap true || return
 	done
+	accepted srun --immediate=30 -p short -N 2 --qos=beyond true
 }
 
 @test "with init's policy, what Slurm would run is still accepted" {

@@ -18,8 +18,9 @@ static void set_some_field(uint64_t *seed, struct sfit_job *job)
 {
 	static const int64_t amounts[] = {0,  1,    1,	   2,	       2,	  3,	     8,
 					  48, 4096, 65533, 4294967293, INT64_MAX, INT64_MIN, -1};
-	static const char *const words[] = {"a",    "b",	"a,b",	   ",",	  "a|b", "(a&b)*2|[c", "gpu",
-					    "a:2,", "n[1-3,5]", "n[9-1]", "${a", "\n%s", "gpu,a,b,a"};
+	static const char *const words[] = {"a",	  "b",	  "a,b",      ",",	  "a|b",
+					    "(a&b)*2|[c", "gpu",  "a:2,",     "n[1-3,5]", "n[9-1]",
+					    "${a",	  "\n%s", "gpu,a,b,a"};
 	enum sfit_field field = pick(seed, pick(seed, 2) ? SFIT_FIELD_COUNT : SFIT_TMP);
 
 	if (SFIT_BIT(field) & SFIT_WORD_FIELDS)
@@ -44,7 +45,8 @@ static void check_verdict(const struct sfit_request *request, struct sfit_verdic
 		enum sfit_field field = sfit_next_field(&fields);
 		int64_t amount = verdict->job.value[field].amount;
 
-		if (amount > sfit_fields[field].largest && sfit_fields[field].type != SFIT_TYPE_TIME)
+		if (amount > sfit_fields[field].largest &&
+		    sfit_fields[field].type != SFIT_TYPE_TIME)
 			abort();
 	}
 	sfit_verdict_summarize(verdict, &line);
@@ -55,7 +57,8 @@ static void check_verdict(const struct sfit_request *request, struct sfit_verdic
 static void try_request(const struct sfit_policy *policy, uint64_t *seed)
 {
 	static const char *const groups[] = {"a"};
-	struct sfit_request request = {.groups = groups, .group_count = 1, .default_partition = "a"};
+	struct sfit_request request = {
+		.groups = groups, .group_count = 1, .default_partition = "a"};
 	struct sfit_verdict verdict;
 
 	request.groups_known = pick(seed, 4);

@@ -42,9 +42,10 @@ TEST(a_published_table_has_two_mistakes)
 {
 	char *yaml = source_file("etc/sites/ftp-as-published.yaml");
 
-	expect(yaml, "7: default mem-per-cpu contradicts line 8: --mem-per-cpu=192000M (the default)"
-		     " x 80 CPUs is 15000G per node, over the limit of 192000M\n"
-		     "12: duplicate partition \"amd-milan-mi100\", first given on line 9");
+	expect(yaml,
+	       "7: default mem-per-cpu contradicts line 8: --mem-per-cpu=192000M (the default)"
+	       " x 80 CPUs is 15000G per node, over the limit of 192000M\n"
+	       "12: duplicate partition \"amd-milan-mi100\", first given on line 9");
 	free(yaml);
 }
 
@@ -54,16 +55,20 @@ TEST(a_file_means_the_same_however_it_was_saved)
 		"partitions: {p: {default: {time: 90, mem-per-cpu: 1536, exclusive: true}}}",
 		"\xef\xbb\xbf# x\r\nversion: 1\r\npartitions:\r\n  p:\r\n    default:\r\n"
 		"      time: 1:30:00\r\n      mem-per-cpu: 1.5G\r\n      exclusive: yes\r\n",
-		"---\nVERSION: '1'\nPartitions:\n  p:\n    DEFAULT: {Time: '90', MEM_PER_CPU: 1.5 gib,"
+		"---\nVERSION: '1'\nPartitions:\n  p:\n    DEFAULT: {Time: '90', MEM_PER_CPU: 1.5 "
+		"gib,"
 		" Exclusive: 'TRUE'}\n...\n",
-		"{\"partitions\": {\"p\": {\"default\": {\"time\": \"1.5h\", \"mem-per-cpu\": \"1536MB\","
+		"{\"partitions\": {\"p\": {\"default\": {\"time\": \"1.5h\", \"mem-per-cpu\": "
+		"\"1536MB\","
 		" \"exclusive\": true}}}}",
 		"partitions:\n  q: &q {default: &d {time: 5, exclusive: true}}\n"
-		"  p: {<<: *q, default: {<<: [*d, {mem-per-cpu: 1536}], time: 90}}\nrules:\nroutes: []",
+		"  p: {<<: *q, default: {<<: [*d, {mem-per-cpu: 1536}], time: "
+		"90}}\nrules:\nroutes: []",
 	};
 
 	for (size_t i = 0; i < SFIT_COUNT(same); i++)
-		expect_verdict(same[i], "partition=p", "ok time=1h30m mem-per-cpu=1536M exclusive=true");
+		expect_verdict(same[i], "partition=p",
+			       "ok time=1h30m mem-per-cpu=1536M exclusive=true");
 }
 
 TEST(slips_of_syntax_name_cause_and_cure)
@@ -74,14 +79,19 @@ TEST(slips_of_syntax_name_cause_and_cure)
 	for (size_t i = 0; i < SFIT_COUNT(bounds); i++)
 		expect(bounds[i], "2: a value that starts with > needs quotes");
 	expect("rules:\n  - when:\n      gpus: >0\n", "3: a value that starts with > needs quotes");
-	expect("rules:\n  - when:\n      nodes: >4\n    warn: x\n", "3: a value that starts with >");
-	expect("partitions:\n\tp: {}\n", "2: YAML does not allow a tab for indentation; use spaces");
+	expect("rules:\n  - when:\n      nodes: >4\n    warn: x\n",
+	       "3: a value that starts with >");
+	expect("partitions:\n\tp: {}\n",
+	       "2: YAML does not allow a tab for indentation; use spaces");
 	expect("partitions:\n  p:\n    max:\n    \ttime: 1\n", "4: YAML does not allow a tab");
 	expect("partitions:\n  *: {}\n", "2: a name that starts with * needs quotes");
-	expect("partitions:\n  *gpu : {}\n", "2: no anchor &gpu is complete before this line; a name");
+	expect("partitions:\n  *gpu : {}\n",
+	       "2: no anchor &gpu is complete before this line; a name");
 	expect(P("env: {A: ${user}}"), "3: a value with ${...} needs quotes");
-	expect(P("max: {mem: 1,5G, nodes: 2}"), "3: \"1,5G\" has a comma; write decimals with a point");
-	expect(P("max:\n      mem: 1,5G"), "4: max mem: \"1,5G\" has a comma; write decimals with a");
+	expect(P("max: {mem: 1,5G, nodes: 2}"),
+	       "3: \"1,5G\" has a comma; write decimals with a point");
+	expect(P("max:\n      mem: 1,5G"),
+	       "4: max mem: \"1,5G\" has a comma; write decimals with a");
 	expect(P("max: {time: 1h\n  q: {}"), "4: this is not valid YAML");
 	expect("version: 1\n# caf\xe9\n", "2: this is not text in UTF-8");
 	expect("version: 1\n---\nmode: warn\n", "3: a second YAML document");
@@ -151,15 +161,22 @@ TEST(all_mistakes_are_reported_with_their_lines)
 
 TEST(contradictions)
 {
-	expect(P("{min: {nodes: 4}, max: {nodes: 2}}"), "3: min nodes 4 is above max nodes 2 on line 3");
-	expect(P("{min: {gpus-per-node: 4}, max: {gpus: 2}}"), "3: min gpus-per-node 4 is above max gpus");
-	expect("partitions:\n  '*': {max: {nodes: 2}}\n  p: {min: {nodes: 4}}", "3: min nodes 4 is above");
-	expect(P("{default: {time: 2h}, max: {time: 1h}}"), "3: default time 2h is above max time 1h");
+	expect(P("{min: {nodes: 4}, max: {nodes: 2}}"),
+	       "3: min nodes 4 is above max nodes 2 on line 3");
+	expect(P("{min: {gpus-per-node: 4}, max: {gpus: 2}}"),
+	       "3: min gpus-per-node 4 is above max gpus");
+	expect("partitions:\n  '*': {max: {nodes: 2}}\n  p: {min: {nodes: 4}}",
+	       "3: min nodes 4 is above");
+	expect(P("{default: {time: 2h}, max: {time: 1h}}"),
+	       "3: default time 2h is above max time 1h");
 	expect(P("{set: {nodes: 1}, min: {nodes: 2}}"), "3: set nodes 1 is below min nodes 2");
-	expect(P("{default: {ntasks: 3}, multiple: {ntasks: 2}}"), "3: default ntasks 3 is at odds with");
-	expect(P("{default: {mem: 8G}, max: {mem-per-cpu: 4G}}"), "3: default mem contradicts line 3");
+	expect(P("{default: {ntasks: 3}, multiple: {ntasks: 2}}"),
+	       "3: default ntasks 3 is at odds with");
+	expect(P("{default: {mem: 8G}, max: {mem-per-cpu: 4G}}"),
+	       "3: default mem contradicts line 3");
 	expect(P("{default: {qos: a}, allow: {qos: b}}"), "3: default qos contradicts line 3");
-	expect(P("{default: {mem: 9G}, hardware: {count: 1, cpus: 1, mem: 8G}}"), "3: default mem contra");
+	expect(P("{default: {mem: 9G}, hardware: {count: 1, cpus: 1, mem: 8G}}"),
+	       "3: default mem contra");
 	expect(P("{require: mem, forbid: memory}"), "3: mem is both required and forbidden");
 }
 
@@ -168,7 +185,8 @@ TEST(what_only_looks_like_a_contradiction_is_none)
 	expect("partitions: {'*': {default: {cpus-per-task: 2}},"
 	       " p: {default: {mem: 8G}, max: {mem-per-cpu: 4G}}}",
 	       "");
-	expect("partitions: {'*': {default: {time: 2h}}, p: {max: {time: 1h}, min: {gpus: 1}}}", "");
+	expect("partitions: {'*': {default: {time: 2h}}, p: {max: {time: 1h}, min: {gpus: 1}}}",
+	       "");
 	expect(P("{require: memory, forbid: mem}"), "");
 }
 
@@ -212,8 +230,10 @@ TEST(record_settings)
 	struct sfit_policy *plain = policy_from("version: 1");
 	struct sfit_policy *other = policy_from("record: {field: System-Comment, format: JS1}");
 
-	assert_false(sfit_policy_record(plain).in_system_comment || sfit_policy_record(plain).as_js1);
-	assert_true(sfit_policy_record(other).in_system_comment && sfit_policy_record(other).as_js1);
+	assert_false(sfit_policy_record(plain).in_system_comment ||
+		     sfit_policy_record(plain).as_js1);
+	assert_true(sfit_policy_record(other).in_system_comment &&
+		    sfit_policy_record(other).as_js1);
 	sfit_policy_free(plain);
 	sfit_policy_free(other);
 }

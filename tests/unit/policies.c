@@ -107,9 +107,11 @@ void describe_verdict(const struct sfit_verdict *verdict, struct sfit_text *text
 		else if (SFIT_BIT(field) & SFIT_WORD_FIELDS)
 			sfit_text_printf(text, " %s=%s", name, value.word);
 		else if (field == SFIT_TIME || field == SFIT_TIME_MIN)
-			sfit_text_printf(text, " %s=%s", name, sfit_format_duration(value.amount).text);
+			sfit_text_printf(text, " %s=%s", name,
+					 sfit_format_duration(value.amount).text);
 		else
-			sfit_text_printf(text, " %s=%s", name, sfit_field_format(field, value.amount).text);
+			sfit_text_printf(text, " %s=%s", name,
+					 sfit_field_format(field, value.amount).text);
 	}
 	for (const struct sfit_variable *at = verdict->env; at; at = at->next)
 		sfit_text_printf(text, " $%s=%s", at->name, at->value);

@@ -14,7 +14,8 @@
 #define LIMITS 3
 #define NONE (-1)
 
-#define PICK(seed, ...) ((const int[]){__VA_ARGS__})[random_below(seed, SFIT_COUNT(((int[]){__VA_ARGS__})))]
+#define PICK(seed, ...)                                                                            \
+	((const int[]){__VA_ARGS__})[random_below(seed, SFIT_COUNT(((int[]){__VA_ARGS__})))]
 
 struct limit {
 	enum sfit_field field;
@@ -31,8 +32,12 @@ struct policy {
 };
 
 static const char *const heads[SECTIONS] = {
-	"partitions:\n  '*': {", "  a: {",	   "  b: {", "rules:\n  - {when: {qos: q}, ",
-	"  - {when: {interactive: false}, ", "  - {unless: {group: g}, ",
+	"partitions:\n  '*': {",
+	"  a: {",
+	"  b: {",
+	"rules:\n  - {when: {qos: q}, ",
+	"  - {when: {interactive: false}, ",
+	"  - {unless: {group: g}, ",
 };
 
 static int some_amount(uint64_t *seed, enum sfit_field field)
@@ -56,19 +61,24 @@ static void make_section(uint64_t *seed, struct policy *policy, int section, boo
 			continue;
 		limit->kind = kinds[i];
 		limit->amount = random_below(seed, 8) ? some_amount(seed, limit->field) : NONE;
-		sfit_text_printf(&policy->yaml, "%s: {%s: ", kinds[i], sfit_fields[limit->field].name);
-		sfit_text_printf(&policy->yaml, limit->amount == NONE ? "none}, " : "%d}, ", limit->amount);
+		sfit_text_printf(&policy->yaml, "%s: {%s: ", kinds[i],
+				 sfit_fields[limit->field].name);
+		sfit_text_printf(&policy->yaml, limit->amount == NONE ? "none}, " : "%d}, ",
+				 limit->amount);
 	}
 	if (rewrites && random_below(seed, 2)) {
-		enum sfit_field field = PICK(seed, SFIT_TIME, SFIT_NODES, SFIT_NTASKS, SFIT_NTASKS_PER_NODE,
-					     SFIT_CPUS_PER_TASK, SFIT_CPUS_PER_GPU, SFIT_MEM, SFIT_MEM_PER_CPU,
-					     SFIT_MEM_PER_GPU, SFIT_GPUS, SFIT_GPUS_PER_NODE);
+		enum sfit_field field =
+			PICK(seed, SFIT_TIME, SFIT_NODES, SFIT_NTASKS, SFIT_NTASKS_PER_NODE,
+			     SFIT_CPUS_PER_TASK, SFIT_CPUS_PER_GPU, SFIT_MEM, SFIT_MEM_PER_CPU,
+			     SFIT_MEM_PER_GPU, SFIT_GPUS, SFIT_GPUS_PER_NODE);
 
-		sfit_text_printf(&policy->yaml, "%s: {%s: %d}, ", random_below(seed, 3) ? "default" : "set",
-				 sfit_fields[field].name, some_amount(seed, field));
+		sfit_text_printf(&policy->yaml, "%s: {%s: %d}, ",
+				 random_below(seed, 3) ? "default" : "set", sfit_fields[field].name,
+				 some_amount(seed, field));
 	}
 	if (section == 2)
-		sfit_text_printf(&policy->yaml, "hardware: {count: %d, cpus: %d, mem: %d, gpus: %d}",
+		sfit_text_printf(&policy->yaml,
+				 "hardware: {count: %d, cpus: %d, mem: %d, gpus: %d}",
 				 policy->count, policy->cpus, policy->mem, policy->gpus);
 	sfit_text_add(&policy->yaml, "}\n");
 }
@@ -102,8 +112,9 @@ static void add_owner(uint64_t *seed, struct sfit_text *text, bool may_list)
 	static const char *const partitions[] = {"a", "b", "c", "a,b", "b,c,a"};
 
 	sfit_text_printf(text, "partition=%s qos=%s groups=%s time=%d",
-			 partitions[random_below(seed, may_list ? 5 : 3)], random_below(seed, 2) ? "q" : "r",
-			 random_below(seed, 2) ? "g" : "h", PICK(seed, 10, 30, 60, 700));
+			 partitions[random_below(seed, may_list ? 5 : 3)],
+			 random_below(seed, 2) ? "q" : "r", random_below(seed, 2) ? "g" : "h",
+			 PICK(seed, 10, 30, 60, 700));
 	sfit_text_add(text, random_below(seed, 4) ? "" : " interactive");
 }
 
@@ -121,10 +132,15 @@ static void make_request(uint64_t *seed, struct sfit_text *text, bool may_list)
 		sfit_text_printf(text, tasks == 1 ? " ntasks=%d" : " ntasks-per-node=%d",
 				 (tasks == 1 ? high : 0) + PICK(seed, 1, 2, 5, 24));
 	if (gpus)
-		sfit_text_printf(text, gpus == 1 ? " gpus=%d" : gpus == 2 ? " gpus-per-node=%d" : " gpus-per-task=%d",
+		sfit_text_printf(text,
+				 gpus == 1   ? " gpus=%d"
+				 : gpus == 2 ? " gpus-per-node=%d"
+					     : " gpus-per-task=%d",
 				 (gpus == 1 ? high : 0) + PICK(seed, 1, 2, 4));
 	if (random_below(seed, 2))
-		sfit_text_printf(text, gpus && random_below(seed, 2) ? " cpus-per-gpu=%d" : " cpus-per-task=%d",
+		sfit_text_printf(text,
+				 gpus && random_below(seed, 2) ? " cpus-per-gpu=%d"
+							       : " cpus-per-task=%d",
 				 PICK(seed, 1, 2, 3, 8));
 	if (random_below(seed, 3))
 		sfit_text_printf(text, " %s=%d", memory[random_below(seed, gpus ? 3 : 2)],
@@ -132,7 +148,7 @@ static void make_request(uint64_t *seed, struct sfit_text *text, bool may_list)
 }
 
 struct sums {
-	long tasks, cpus, gpus, mem;
+	long tasks, cpus, busy_cpus, gpus, mem;
 };
 
 static long get(const struct sfit_job *job, enum sfit_field field)
@@ -147,9 +163,12 @@ static long most(long a, long b)
 
 static void add_cpus_and_memory(const struct sfit_job *job, struct sums *sums, int nodes)
 {
+	long per_task = most(1, get(job, SFIT_CPUS_PER_TASK));
+
 	sums->gpus = most(sums->gpus, sums->tasks * get(job, SFIT_GPUS_PER_TASK));
-	sums->cpus = most(sums->tasks * most(1, get(job, SFIT_CPUS_PER_TASK)),
-			  sums->gpus * get(job, SFIT_CPUS_PER_GPU));
+	sums->cpus = sums->busy_cpus =
+		most(sums->tasks * per_task, sums->gpus * get(job, SFIT_CPUS_PER_GPU));
+	sums->cpus = most(sums->cpus, nodes * get(job, SFIT_NTASKS_PER_NODE) * per_task);
 	sums->mem = nodes * get(job, SFIT_MEM) + sums->cpus * get(job, SFIT_MEM_PER_CPU) +
 		    sums->gpus * get(job, SFIT_MEM_PER_GPU);
 }
@@ -182,7 +201,7 @@ static bool keeps(const struct limit *limit, const struct sfit_job *job, int nod
 		[SFIT_NTASKS_PER_NODE] = {node.tasks, 1},
 		[SFIT_CPUS] = {all.cpus, 1},
 		[SFIT_CPUS_PER_NODE] = {node.cpus, 1},
-		[SFIT_CPUS_PER_TASK] = {all.cpus, all.tasks},
+		[SFIT_CPUS_PER_TASK] = {all.busy_cpus, all.tasks},
 		[SFIT_CPUS_PER_GPU] = {all.cpus, all.gpus},
 		[SFIT_MEM] = {node.mem, !!all.mem},
 		[SFIT_MEM_PER_CPU] = {all.mem, all.mem ? all.cpus : 0},
@@ -194,7 +213,8 @@ static bool keeps(const struct limit *limit, const struct sfit_job *job, int nod
 
 	if (!per)
 		return true;
-	return strcmp(limit->kind, "min") == 0 ? total >= limit->amount * per : total <= limit->amount * per;
+	return strcmp(limit->kind, "min") == 0 ? total >= limit->amount * per
+					       : total <= limit->amount * per;
 }
 
 static bool applies(int section, char partition, const struct sfit_request *request,
@@ -238,12 +258,15 @@ static bool fits(const struct policy *policy, const struct sfit_job *job, char p
 
 static bool slurm_may_give(const struct sfit_job *job, int nodes)
 {
-	long tasks = get(job, SFIT_NTASKS), gpus = get(job, SFIT_GPUS), low = most(1, get(job, SFIT_NODES));
+	long tasks = get(job, SFIT_NTASKS), gpus = get(job, SFIT_GPUS),
+	     low = most(1, get(job, SFIT_NODES));
 	long per_node = get(job, SFIT_NTASKS_PER_NODE);
-	long high = get(job, SFIT_MAX_NODES) ? get(job, SFIT_MAX_NODES) : tasks || gpus ? NODES_MAX : low;
+	long high = get(job, SFIT_MAX_NODES) ? get(job, SFIT_MAX_NODES)
+		    : tasks || gpus	     ? NODES_MAX
+					     : low;
 
-	return nodes >= low && nodes <= high && (!tasks || nodes <= tasks) && (!gpus || nodes <= gpus) &&
-	       (!per_node || nodes * per_node >= tasks);
+	return nodes >= low && nodes <= high && (!tasks || nodes <= tasks) &&
+	       (!gpus || nodes <= gpus) && (!per_node || nodes * per_node >= tasks);
 }
 
 static void assert_within_limits(const struct policy *policy, const struct sfit_request *request,
@@ -253,8 +276,8 @@ static void assert_within_limits(const struct policy *policy, const struct sfit_
 		for (int nodes = 1; *name != ',' && nodes <= NODES_MAX; nodes++)
 			if (slurm_may_give(job, nodes) && fits(policy, job, *name, nodes) &&
 			    !is_allowed(policy, request, job, *name, nodes))
-				fail_msg("%s passes a limit on %d nodes of %c in:\n%s", text, nodes, *name,
-					 policy->yaml.data);
+				fail_msg("%s passes a limit on %d nodes of %c in:\n%s", text, nodes,
+					 *name, policy->yaml.data);
 }
 
 // Calls `check` for each pair of policy and request; it returns whether the job was accepted.
@@ -314,7 +337,8 @@ static bool check_counts(uint64_t *seed, const struct policy *policy)
 			       is_allowed(policy, &asked.request, job, partition, nodes);
 
 		if (is_good && !(verdict.accepted && slurm_may_give(&verdict.job, nodes)))
-			fail_msg("%s may not have %d nodes in:\n%s", text.data, nodes, policy->yaml.data);
+			fail_msg("%s may not have %d nodes in:\n%s", text.data, nodes,
+				 policy->yaml.data);
 	}
 	sfit_verdict_free(&verdict);
 	sfit_text_free(&text);
@@ -409,7 +433,8 @@ static bool check_spellings(uint64_t *seed, const struct policy *policy)
 		request_from(text.data, &asked);
 		sfit_decide(policy->read, &asked.request, &verdict);
 		if (i && verdict.accepted != accepted)
-			fail_msg("%s differs from its other spellings in:\n%s", text.data, policy->yaml.data);
+			fail_msg("%s differs from its other spellings in:\n%s", text.data,
+				 policy->yaml.data);
 		accepted = verdict.accepted;
 		sfit_verdict_free(&verdict);
 	}

@@ -76,12 +76,14 @@ TEST(an_open_count_is_the_fewest_nodes_that_fit)
 
 TEST(a_choice_left_to_slurm_is_no_way_round_a_rule)
 {
-	const char *lift = "partitions: {'*': {max: {time: 1h}}}\n"
-			   "rules: {when: [{nodes: 1, qos: missing}, {qos: long}], max: {time: none}}";
+	const char *lift =
+		"partitions: {'*': {max: {time: 1h}}}\n"
+		"rules: {when: [{nodes: 1, qos: missing}, {qos: long}], max: {time: none}}";
 
 	expect_verdict("rules: {when: {nodes: 4}, reject: no}", "nodes=1-20", "refused | no");
 	expect_verdict("rules: {when: {nodes: 4}, set: {nice: 1}}", "nodes=1-20", "ok");
-	expect_verdict("rules: {when: {gpus: '>2'}, reject: no}", "gpus=1 exclusive", "refused | no");
+	expect_verdict("rules: {when: {gpus: '>2'}, reject: no}", "gpus=1 exclusive",
+		       "refused | no");
 	expect_verdict("rules: {unless: {qos: vip}, reject: no}", "qos=vip,normal", "refused | no");
 	expect_verdict(lift, "time=2h nodes=1", "ok");
 	expect_verdict(lift, "time=2h nodes=1-20", "refused...");
@@ -123,19 +125,23 @@ TEST(allow_require_and_forbid)
 	expect_verdict(allow, "qos=LOW2,normal constraint=(a|b)&a*2", "ok");
 	expect_verdict(allow, "constraint=a|c",
 		       "refused | --constraint=a|c is not allowed under rule r; use a or b");
-	expect_verdict(allow, "default-qos=high",
-		       "refused | --qos=high (your default) is not allowed under rule r; use normal or"
-		       " low*");
+	expect_verdict(
+		allow, "default-qos=high",
+		"refused | --qos=high (your default) is not allowed under rule r; use normal or"
+		" low*");
 	expect_verdict("rules: {allow: {group: lab}}", "",
 		       "refused | only group lab may run jobs under rule 1");
-	expect_verdict("rules: {require: memory, default: {mem: 1G}}", "",
-		       "refused | --mem, --mem-per-cpu or --mem-per-gpu is required under rule 1; add it"
-		       " to the request");
-	expect_verdict("rules: {forbid: [gpus, all-memory], hint: Ask us.}", "gpus-per-task=1 mem=0",
-		       "refused | --gpus-per-task=1 is not allowed under rule 1; leave it out | --mem=0"
-		       " is not allowed under rule 1; leave it out | Ask us.");
-	expect_verdict("rules: [{require: time, allow: {qos: a}}, {require: none, allow: {qos: none}}]",
-		       "qos=b", "ok");
+	expect_verdict(
+		"rules: {require: memory, default: {mem: 1G}}", "",
+		"refused | --mem, --mem-per-cpu or --mem-per-gpu is required under rule 1; add it"
+		" to the request");
+	expect_verdict(
+		"rules: {forbid: [gpus, all-memory], hint: Ask us.}", "gpus-per-task=1 mem=0",
+		"refused | --gpus-per-task=1 is not allowed under rule 1; leave it out | --mem=0"
+		" is not allowed under rule 1; leave it out | Ask us.");
+	expect_verdict(
+		"rules: [{require: time, allow: {qos: a}}, {require: none, allow: {qos: none}}]",
+		"qos=b", "ok");
 }
 
 TEST(add_keeps_the_users_logic)
@@ -145,7 +151,8 @@ TEST(add_keeps_the_users_logic)
 	expect_verdict(policy, "", "ok constraint=ib licenses=scratch:2");
 	expect_verdict(policy, "constraint=a|b licenses=x",
 		       "ok constraint=(a|b)&ib licenses=x,scratch:2 |...");
-	expect_verdict(policy, "constraint=ib|b licenses=scratch:3", "ok constraint=(ib|b)&ib |...");
+	expect_verdict(policy, "constraint=ib|b licenses=scratch:3",
+		       "ok constraint=(ib|b)&ib |...");
 	expect_verdict(policy, "constraint=(a&b)|c licenses=scratch:0",
 		       "ok constraint=(a&b)|c&ib licenses=scratch:0,scratch:2 |...");
 	expect_verdict(policy, "constraint=ib&a licenses=scratch:2", "ok");
@@ -154,7 +161,8 @@ TEST(add_keeps_the_users_logic)
 
 TEST(placeholders_are_filled_in_as_text)
 {
-	const char *env = "rules: [{env: {A: x, T: '${cpus-per-task}', Q: '${qos}'}}, {env: {A: y}}]";
+	const char *env =
+		"rules: [{env: {A: x, T: '${cpus-per-task}', Q: '${qos}'}}, {env: {A: y}}]";
 
 	expect_verdict(env, "ntasks=2", "ok $A=y $T=1");
 	expect_verdict(env, "interactive", "ok");
@@ -176,15 +184,17 @@ TEST(users_text_stays_text_and_costs_bounded_work)
 
 TEST(routes)
 {
-	const char *policy = "partitions: {short: {max: {time: 1h}}, long: {max: {time: 2h}}}\n"
-			     "routes: [{when: {partition: auto}, to: [short, long], pick: all},"
-			     " {when: {gpus: '>0'}, to: short}, {unless: {qos: x}, to: [short, long]}]";
+	const char *policy =
+		"partitions: {short: {max: {time: 1h}}, long: {max: {time: 2h}}}\n"
+		"routes: [{when: {partition: auto}, to: [short, long], pick: all},"
+		" {when: {gpus: '>0'}, to: short}, {unless: {qos: x}, to: [short, long]}]";
 
 	expect_verdict(policy, "time=5", "ok partition=short");
 	expect_verdict(policy, "time=2h", "ok partition=long");
-	expect_verdict(policy, "time=2h gpus=1",
-		       "refused | --time=02:00:00 is over the limit of 01:00:00 in partition short | the"
-		       " job would be within the limits with --partition=long");
+	expect_verdict(
+		policy, "time=2h gpus=1",
+		"refused | --time=02:00:00 is over the limit of 01:00:00 in partition short | the"
+		" job would be within the limits with --partition=long");
 	expect_verdict(policy, "time=5 gpus=1 partition=long", "ok");
 	expect_verdict(policy, "time=5 partition=other,auto",
 		       "ok partition=other,short,long | --partition=other,auto was changed to"
@@ -202,20 +212,23 @@ TEST(each_partition_of_a_list_must_admit_the_result)
 
 	expect_verdict(policy, "partition=,a,,a,b time=5", "ok");
 	expect_verdict(policy, "partition=b,a", "ok time=1h");
-	expect_verdict(policy, "partition=a,b",
-		       "ok time=2h partition=a | leaving out partition b: --time=02:00:00 is over the"
-		       " limit of 01:00:00 in partition b");
+	expect_verdict(
+		policy, "partition=a,b",
+		"ok time=2h partition=a | leaving out partition b: --time=02:00:00 is over the"
+		" limit of 01:00:00 in partition b");
 	expect_verdict(policy, "partition=a,c time=5",
 		       "ok partition=a | leaving out partition c: jobs must have --exclusive in"
 		       " partition c");
 	expect_verdict(policy, "partition=a,b time=5 ntasks=20",
 		       "ok nodes=1 max-nodes=2 use-min-nodes=true");
-	expect_verdict(policy, "partition=b,d time=5 ntasks=4",
-		       "ok nodes=1 max-nodes=2 use-min-nodes=true partition=b | leaving out partition d:"
-		       " the job would take 3 to 4 nodes there, and 1 to 2 in the partitions before it");
-	expect_verdict(policy, "partition=a,b nodes=9",
-		       "refused | --nodes=9 is over the limit of 8 in partition a | --nodes=9 is over the"
-		       " limit of 2 in partition b...");
+	expect_verdict(
+		policy, "partition=b,d time=5 ntasks=4",
+		"ok nodes=1 max-nodes=2 use-min-nodes=true partition=b | leaving out partition d:"
+		" the job would take 3 to 4 nodes there, and 1 to 2 in the partitions before it");
+	expect_verdict(
+		policy, "partition=a,b nodes=9",
+		"refused | --nodes=9 is over the limit of 8 in partition a | --nodes=9 is over the"
+		" limit of 2 in partition b...");
 }
 
 #define WARN_ONLY "mode: warn\nrules: {name: r, max: {nodes: 1}, clamp: {time: 1h}, env: {A: b}}"
@@ -251,9 +264,10 @@ TEST(the_log_names_partition_and_rule)
 {
 	char *medusa = source_file("etc/sites/medusa.yaml");
 
-	expect_summary(medusa, "partition=medusa cpus-per-task=2",
-		       "changed in partition medusa: time, mem-per-cpu (partition medusa); nice (rule"
-		       " guests-wait)");
+	expect_summary(
+		medusa, "partition=medusa cpus-per-task=2",
+		"changed in partition medusa: time, mem-per-cpu (partition medusa); nice (rule"
+		" guests-wait)");
 	expect_summary(WARN_ONLY, "partition=p nodes=2",
 		       "would have refused in partition p: max nodes (rule r)");
 	free(medusa);
@@ -261,15 +275,16 @@ TEST(the_log_names_partition_and_rule)
 
 TEST(a_policy_tells_which_names_it_tests)
 {
-	struct sfit_policy *policy =
-		policy_from("exempt: {group: b}\nrules: {when: {group: [b, a]}, env: {Q: '${qos}'}}");
+	struct sfit_policy *policy = policy_from(
+		"exempt: {group: b}\nrules: {when: {group: [b, a]}, env: {Q: '${qos}'}}");
 	const char *const *groups = sfit_policy_names(policy, SFIT_GROUP);
 
 	assert_string_equal(groups[0], "a");
 	assert_string_equal(groups[1], "b");
 	assert_null(groups[2]);
 	assert_null(sfit_policy_names(policy, SFIT_USER)[0]);
-	assert_int_equal(sfit_policy_tested_fields(policy), SFIT_BIT(SFIT_GROUP) | SFIT_BIT(SFIT_QOS));
+	assert_int_equal(sfit_policy_tested_fields(policy),
+			 SFIT_BIT(SFIT_GROUP) | SFIT_BIT(SFIT_QOS));
 	sfit_policy_free(policy);
 }
 

@@ -13,7 +13,8 @@ static void expect(parser *parse, const char *text, int64_t wanted)
 	const char *fault = parse(text, &value);
 
 	if (fault || value != wanted)
-		fail_msg("\"%s\" gave %lld (%s)", text, (long long)value, fault ? fault : "no fault");
+		fail_msg("\"%s\" gave %lld (%s)", text, (long long)value,
+			 fault ? fault : "no fault");
 }
 
 static void expect_fault(parser *parse, const char *text, const char *wanted)
@@ -52,7 +53,8 @@ TEST(times_take_units)
 
 TEST(bad_times_say_why)
 {
-	static const char *const junk[] = {"h", "4x", "1:2:3:4", "1-", "1:", "1h30", "30m1h", "1.5:00"};
+	static const char *const junk[] = {"h",	 "4x",	 "1:2:3:4", "1-",
+					   "1:", "1h30", "30m1h",   "1.5:00"};
 
 	for (size_t i = 0; i < SFIT_COUNT(junk); i++)
 		expect_fault(sfit_parse_time, junk[i], "is not a time");
@@ -65,7 +67,7 @@ TEST(bad_times_say_why)
 
 TEST(sizes_are_powers_of_1024_however_spelled)
 {
-	static const char *const same[] = {"4096",  "4096M", "4096mb",   "4G",	    "4g",
+	static const char *const same[] = {"4096",  "4096M", "4096mb",	 "4G",	    "4g",
 					   "4 GiB", "4Gb",   "4194304K", "4.000 G", ".00390625T"};
 
 	for (size_t i = 0; i < SFIT_COUNT(same); i++)

@@ -2,12 +2,13 @@
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 
-static const char limits[] = "partitions:\n"
-			     "  p: {max: {time: 1h, nodes: 4, cpus: 16, mem-per-cpu: 2G, gpus: 2}}\n"
-			     "  small: {max: {nodes: 1}}\n"
-			     "rules:\n"
-			     "  - {when: {qos: urgent}, max: {time: 10}}\n"
-			     "  - {when: {account: guests}, max: {cpus: 1}}\n";
+static const char limits[] =
+	"partitions:\n"
+	"  p: {max: {time: 1h, nodes: 4, cpus: 16, mem-per-cpu: 2G, gpus: 2}}\n"
+	"  small: {max: {nodes: 1}}\n"
+	"rules:\n"
+	"  - {when: {qos: urgent}, max: {time: 10}}\n"
+	"  - {when: {account: guests}, max: {cpus: 1}}\n";
 #define JOB "partition=p time=1h nodes=2 ntasks=4 mem=4G"
 
 TEST(no_field_leads_past_a_limit)
@@ -29,13 +30,14 @@ TEST(no_field_leads_past_a_limit)
 
 TEST(the_whole_range_must_be_within_the_limits)
 {
-	expect_update(limits, "partition=p time=5", "ntasks=8",
-		      "refused | the job could get 8 nodes, over the limit of 4; set NumNodes as well,"
-		      " to counts that are allowed (partition p)");
+	expect_update(
+		limits, "partition=p time=5", "ntasks=8",
+		"refused | the job could get 8 nodes, over the limit of 4; set NumNodes as well,"
+		" to counts that are allowed (partition p)");
 	expect_update(limits, "partition=p time=5", "ntasks=8 nodes=1-4", "ok");
 	expect_update("rules: {multiple: {nodes: 2}}", "nodes=2", "nodes=2-4", "refused...");
-	expect_update("rules: {max: {cpus-per-node: 8}, hardware: {count: 4, cpus: 8, mem: 1G}}", "",
-		      "ntasks=16", "ok");
+	expect_update("rules: {max: {cpus-per-node: 8}, hardware: {count: 4, cpus: 8, mem: 1G}}",
+		      "", "ntasks=16", "ok");
 }
 
 TEST(an_old_job_may_stay_as_it_is_or_shrink)
@@ -89,9 +91,10 @@ TEST(freeze)
 {
 	const char *some = "partitions: {p: {freeze: [qos, mem, cpus]}}";
 
-	expect_update(some, "partition=p qos=a", "qos=b",
-		      "refused | --qos cannot be changed after submission in partition p; submit a new"
-		      " job instead");
+	expect_update(
+		some, "partition=p qos=a", "qos=b",
+		"refused | --qos cannot be changed after submission in partition p; submit a new"
+		" job instead");
 	expect_update(some, "partition=p", "mem-per-cpu=1G", "refused | --mem cannot...");
 	expect_update(some, "partition=p", "ntasks=2", "refused...");
 	expect_update(some, "partition=p qos=a", "partition=q qos=b", "refused...");

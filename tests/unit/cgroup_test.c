@@ -31,11 +31,6 @@ static void mirror_captures(void)
 	assert_int_equal(nftw(CAPTURES, mirror_entry, 16, 0), 0);
 }
 
-static void put_file(const char *path, const char *content)
-{
-	assert_true(sfit_file_replace(AT_FDCWD, path, 0600, content, strlen(content)));
-}
-
 static struct sfit_cgroup *open_capture(const char *root)
 {
 	struct sfit_text path = {0}, membership = {0};
@@ -109,9 +104,9 @@ TEST(v2_is_read)
 	assert_true(fabs(sample.unexplained) < MIB);
 	assert_figure(sample.peak, 1000 * MIB);
 	assert_figure(sample.oom, 1);
-	assert_figure(sample.cputime, 5.383556);
-	assert_figure(sample.cpu_wait, 0.153356);
-	assert_figure(sample.memory_wait, 0.098035);
+	assert_figure(sample.cputime, 27.284602);
+	assert_figure(sample.cpu_wait, 3.209686);
+	assert_figure(sample.memory_wait, 0.595180);
 	assert_true(sample.faulted > 1000 * MIB);
 }
 

@@ -26,11 +26,6 @@ static const char stored_tally[] =
 static struct sfit_spool spool;
 static struct sfit_text why;
 
-static void put_file(const char *path, const char *content)
-{
-	assert_true(sfit_file_replace(AT_FDCWD, path, 0600, content, strlen(content)));
-}
-
 static void open_spool(void)
 {
 	assert_int_equal(chdir(scratch), 0);

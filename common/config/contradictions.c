@@ -292,4 +292,9 @@ void sfit_find_contradictions(struct sfit_reader *reader)
 				advise_on_time(reader, names->items[k].text);
 	}
 	advise_on_routes(reader);
+	for (size_t i = 0; i < policy->rule_count; i++)
+		if (!policy->rules[i].setting_count && !policy->rules[i].hardware.count)
+			sfit_advise(reader, policy->rules[i].line,
+				    "%s has no settings, so it does nothing",
+				    policy->rules[i].origin);
 }

@@ -147,6 +147,22 @@ const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_nod
 	return words;
 }
 
+// Such a name would be valid, match nothing, and so quietly switch a limit off.
+static void check_name(struct sfit_reader *reader, int line, enum sfit_field field,
+		       const char *name)
+{
+	static const char *const pasted[] = {"\u2018", "\u2019", "\u201c", "\u201d", "\u00a0"};
+
+	for (size_t i = 0; i < SFIT_COUNT(pasted); i++)
+		if (strstr(name, pasted[i]))
+			sfit_mistake(reader, line,
+				     "%s has a curly quote or a no-break space; retype it",
+				     sfit_quoted(reader, name));
+	if (field == SFIT_PARTITION && strpbrk(name, BLANKS))
+		sfit_mistake(reader, line, "%s has a blank; put commas between partitions",
+			     sfit_quoted(reader, name));
+}
+
 bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 			const struct sfit_node *value, enum sfit_field field,
 			struct sfit_patterns *patterns)
@@ -158,9 +174,11 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 
 	if (!words || !SFIT_KEEP(reader, patterns->items, count))
 		return false;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		check_name(reader, value->line, field, words[i]);
 		patterns->items[i] = sfit_pattern_of(sfit_keep_line(reader, words[i]),
 						     sfit_fields[field].traits & SFIT_IGNORES_CASE);
+	}
 	patterns->count = count;
 	return true;
 }

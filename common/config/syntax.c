@@ -59,6 +59,8 @@ static const char *usual_cause(struct line line)
 {
 	if (is_indented_with_tab(line))
 		return "YAML does not allow a tab for indentation; use spaces";
+	if (has_bare(line, "```", true))
+		return "``` is Markdown and not YAML; remove this line and its partner";
 	if (has_bare(line, ">", true))
 		return SFIT_QUOTE_BOUNDS;
 	if (has_bare(line, "*", true) && !has_bare(line, "<<", false))
@@ -79,6 +81,21 @@ static void explain_encoding(const yaml_parser_t *parser, const char *bytes, siz
 			  parser->problem);
 }
 
+// libyaml takes such a space for text, and stumbles only on a later line. 0 if there is none.
+static int line_with_hard_space(const char *bytes, size_t length, size_t last_index)
+{
+	const char *end = bytes + length;
+
+	for (size_t index = 0; index <= last_index && bytes < end; index++) {
+		struct line line = line_at(bytes, end - bytes, 0);
+
+		if (has_bare(line, "\xc2\xa0", true))
+			return (int)index + 1;
+		bytes += line.length + (bytes + line.length < end);
+	}
+	return 0;
+}
+
 void sfit_explain_syntax(const yaml_parser_t *parser, const char *bytes, size_t length,
 			 struct sfit_findings *findings)
 {
@@ -90,9 +107,14 @@ void sfit_explain_syntax(const yaml_parser_t *parser, const char *bytes, size_t 
 	}
 	struct line line = line_at(bytes, length, parser->problem_mark.line);
 	int start = (int)parser->context_mark.line + 1;
+	int hard_space = line_with_hard_space(bytes, length, parser->problem_mark.line);
 
 	if (usual_cause(line))
 		sfit_findings_add(findings, line.number, false, "%s", usual_cause(line));
+	else if (hard_space)
+		sfit_findings_add(
+			findings, hard_space, false,
+			"this line has a no-break space, as pasted from a web page; retype it");
 	else if (parser->context && start != line.number)
 		sfit_findings_add(findings, line.number, false,
 				  "this is not valid YAML: %s %s that starts on line %d; check "

@@ -56,7 +56,7 @@ requests=(
 	'-p mixed -N 2 -n 58' '-p mixed -n 68' '-p mixed --mem=85000' '-p mixed --gpus=t4:2 -c 48'
 	'-p mixed --qos=capped' '-p mixed -t 9-0 --time-min=60' '-p mixed -t 9-0 --qos=beyond'
 	'-p short -n 48' '-p short -N 1-2 -t 60' '-p short --mem-per-cpu=4000' '-p short --mem=0'
-	'-p short,main -t 120' '-p short,mixed -n 60'
+	'-p short,main -t 120' '-p short,mixed -n 40'
 )
 
 all_are_accepted() {

@@ -95,6 +95,11 @@ TEST(slips_of_syntax_name_cause_and_cure)
 	expect(P("max: {time: 1h\n  q: {}"), "4: this is not valid YAML");
 	expect("version: 1\n# caf\xe9\n", "2: this is not text in UTF-8");
 	expect("version: 1\n---\nmode: warn\n", "3: a second YAML document");
+	expect("```yaml\nversion: 1\n```\n", "1: ``` is Markdown and not YAML");
+	expect("version:\u00a01\nmode: warn\n", "1: this line has a no-break space");
+	expect("partitions: {\u201c*\u201d: {}}",
+	       "1: \"\\xe2\\x80\\x9c*\\xe2\\x80\\x9d\" has a curly quote");
+	expect("partitions: {a b: {}}", "1: \"a b\" has a blank; put commas between partitions");
 	expect("# nothing\n", "1: the file is empty");
 	expect("", "1: the file is empty");
 }
@@ -196,6 +201,8 @@ TEST(advice_does_not_keep_a_policy_from_loading)
 	expect("partitions:\n  '*': {max: {nodes: 2}}\n  p: {max: {nodes: 4}}",
 	       "3: warning: max nodes 4 has no effect, as max nodes 2 on line 2 holds too");
 	expect("routes:\n  - to: a\n  - to: b\n", "3: warning: this route is never reached");
+	expect("rules:\n  - when: {qos: a}\n  - max: {nodes: 1}\n",
+	       "2: warning: rule 1 has no settings");
 	expect(P("default: {chdir: /tmp}"), "3: warning: default chdir has no effect");
 }
 

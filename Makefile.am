@@ -19,8 +19,18 @@ slurmplugin_LTLIBRARIES = job_submit_sfit.la
 noinst_LTLIBRARIES = libbase.la
 check_PROGRAMS = tests/unit/base_test
 TESTS = $(check_PROGRAMS)
-dist_man_MANS = docs/man/sfit.1 docs/man/job_submit_sfit.8
-EXTRA_DIST = job_submit/plugin.sym
+dist_man_MANS = docs/man/sfit.1 docs/man/sfit.yaml.5 docs/man/job_submit_sfit.8 \
+	docs/man/spank_sfit.8
+nobase_dist_doc_DATA = README.md docs/contributing.md docs/install.md docs/policy.md \
+	docs/record.md docs/reports.md docs/submit.md
+dist_pkgdata_DATA = etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
+sitesdir = $(pkgdatadir)/sites
+dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \
+	etc/sites/tahoma.yaml etc/sites/teaching.yaml
+completionsdir = $(datadir)/bash-completion/completions
+dist_completions_DATA = etc/completion/sfit
+noinst_HEADERS = tests/unit/figures.h tests/unit/scratch.h tests/unit/unit.h
+EXTRA_DIST = job_submit/plugin.sym debian rpm tests/data
 CLEANFILES =
 
 # Built on request: `make tools` for the test cluster's PATH, `make fuzzers` with --enable-fuzzers.
@@ -58,9 +68,6 @@ fuzzers: $(FUZZERS)
 
 install-tools: $(TOOLS)
 	for tool in $(TOOLS); do $(INSTALL_PROGRAM) $$tool $(DESTDIR)$(bindir) || exit; done
-
-install-data-local:
-	$(INSTALL) -D -m 644 $(srcdir)/etc/sfit.bash $(DESTDIR)$(datadir)/bash-completion/completions/sfit
 
 # Slurm finds plugins by name; libtool's archives would only litter its directory.
 install-data-hook:

@@ -6,7 +6,7 @@ commands=(report top try limits check init doctor)
 
 # completes WORD...: what bash offers for the last word.
 completes() {
-	# shellcheck source=etc/sfit.bash
+	# shellcheck source=etc/completion/sfit
 	source /usr/share/bash-completion/completions/sfit
 	COMP_WORDS=(sfit "$@") COMP_CWORD=$#
 	_sfit sfit "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"

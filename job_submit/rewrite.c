@@ -123,7 +123,7 @@ static void write_words(const struct edit *edit)
 // Slurm drops the whole list of "-N 2,4,16" if one count is outside the range.
 static void clip_job_sizes(char **sizes, unsigned long least, unsigned long most)
 {
-	char *clipped = NULL;
+	struct sfit_text clipped = {0};
 
 	for (char *at = *sizes; at; at = *at == ',' ? at + 1 : NULL) {
 		unsigned long first = strtoul(at, &at, 10);
@@ -132,9 +132,11 @@ static void clip_job_sizes(char **sizes, unsigned long least, unsigned long most
 		first = first < least ? least : first;
 		last = last > most ? most : last;
 		if (first <= last)
-			slurm_xstrfmtcat(&clipped, "%s%lu-%lu", clipped ? "," : "", first, last);
+			sfit_text_printf(&clipped, "%s%lu-%lu", clipped.length ? "," : "", first,
+					 last);
 	}
-	replace(sizes, clipped);
+	replace(sizes, slurm_xstrdup(clipped.data));
+	sfit_text_free(&clipped);
 }
 
 static void write_nodes(const struct edit *edit)

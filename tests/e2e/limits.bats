@@ -140,6 +140,7 @@ raw() {
 	raw "other than GPU" cpus_per_tres=gres:shard:40
 	raw "is not a list of nodes" req_nodes='a[1-99999]b[1-99999]'
 	raw "is not a list of array indexes" array_inx=$'1\e[2J\nforged'
+	raw "partition" partition="$(printf 'p%d,' {1..15000})" min_nodes=3
 	raw "--ntasks" num_tasks=0x80000000 cpus_per_task=2
 	raw "--nodes" min_nodes=0xffffffff ntasks_per_node=0xfffd
 	raw "--mem" pn_min_memory=0xc000000000000000 cpus_per_task=4

@@ -18,7 +18,7 @@ BEGIN {
 		line = "--qos=" one_of("normal|normal|normal|urgent")
 		line = line maybe(85, "-p ", partitions)
 		line = line maybe(55, "-t ", "5|30|31|2:00:00|12:00:01|1-0|47:45:00|3-0|0")
-		line = line maybe(35, "-N ", "1|1|2|2|3|8|9|1-4|2-20")
+		line = line maybe(35, "-N ", "1|1|2|2|3|8|9|1-4|2-20|2,4,9")
 		line = line maybe(35, "-n ", "1|2|4|8|48|96|385")
 		line = line maybe(20, "--ntasks-per-node=", "1|2|4|48|49")
 		line = line maybe(35, "", "-c 1|-c 2|-c 4|-c 5|-c 11|-c 48|--mincpus=8")

@@ -95,11 +95,11 @@ static const struct sfit_attempt *match_by_clock(const struct sfit_attempt *atte
 	// The node's clock is behind by no more than the report seems to have travelled.
 	double most_behind = fmin((double)received + 1 - report->ended, LARGEST_SKEW_SECONDS);
 
-	if (late < 1)
+	if (before && late < 1)
 		return before;
 	if (early <= most_behind && early < late && !(ran_no_step && before))
 		return early <= ROUNDING_SECONDS || has_waited ? after : NULL;
-	if (late > (ran_no_step ? LATEST_EPILOG_SECONDS : LARGEST_SKEW_SECONDS))
+	if (!before || late > (ran_no_step ? LATEST_EPILOG_SECONDS : LARGEST_SKEW_SECONDS))
 		return NULL;
 
 	bool next_row_may_be_missing = isinf(early) && (before->last->is_requeued ||

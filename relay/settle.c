@@ -223,6 +223,14 @@ static void settle_finished(const struct group *group, const struct sfit_attempt
 	sfit_node_names_free(names);
 }
 
+// A controller that is killed loses what it had yet to tell slurmdbd.
+static bool end_was_missed(const struct group *group)
+{
+	const struct sfit_attempt *attempt = group->members->attempt;
+
+	return group->looked_ms > UNENDED_MS && !attempt->is_resized && !attempt->is_ambiguous;
+}
+
 static void settle_group(struct group *group)
 {
 	const struct sfit_attempt *attempt = group->members->attempt;
@@ -237,15 +245,12 @@ static void settle_group(struct group *group)
 	}
 	if (!attempt) {
 		wait_or_drop(group, "accounting has no row for this run");
-	} else if (attempt->end) {
+	} else if (attempt->end || end_was_missed(group)) {
 		settle_finished(group, attempt);
 	} else if (attempt->is_resized) {
 		// From a node that left the job early. The job may run for weeks yet.
 		mark(group, SFIT_ENTRY_KEPT);
 		back_off(group);
-	} else if (group->looked_ms > UNENDED_MS && !attempt->is_ambiguous) {
-		// A controller that is killed loses what it had yet to tell slurmdbd.
-		settle_finished(group, attempt);
 	} else {
 		wait_or_drop(group, "accounting has not seen it end");
 	}

@@ -109,7 +109,7 @@ bool sfit_spawn_and_wait(const char *const argv[], const char *slurm_conf, int t
 {
 	int64_t deadline = sfit_clock_ms() + timeout_ms;
 	struct sfit_text output = {0};
-	struct sfit_child child;
+	struct sfit_child child = {0};
 	int status = 0;
 	bool ok = false;
 

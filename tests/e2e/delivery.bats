@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each record reaches its own row, once, and harms no other comment.
+# shellcheck disable=SC2154 # set in delivery.bash, or by start_held
 
 load ../harness/helpers
 load ../harness/delivery
@@ -29,7 +30,7 @@ start_held() {
 	held+=("$id")
 }
 
-# shellcheck disable=SC2016,SC2154 # expanded in the jobs; set by start_held
+# shellcheck disable=SC2016 # expanded in the jobs
 setup_file() {
 	local go=$TMPDIR/go held=()
 	copy_reports

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # 500 jobs, while every part of the route is killed in turn.
+# shellcheck disable=SC2154 # set in delivery.bash
 
 load ../harness/helpers
 load ../harness/delivery
@@ -27,7 +28,8 @@ kill_publisher() {
 }
 
 # Compares every run that accounting knows with the nodes' reports, and lists what is wrong in
-# $TMPDIR/wrong. A killed controller loses jobs and reuses their IDs, so an ID may have no run or two.
+# $TMPDIR/wrong. A killed controller forgets its latest jobs and gives their IDs out again. The nodes
+# then mix the two runs, so for those IDs the count of nodes is not checked.
 records_are_right() {
 	sql "select id_job, id_array_task, state, nodes_alloc, admin_comment
 		from test_job_table where time_start and nodes_alloc" >"$TMPDIR/rows"
@@ -35,6 +37,11 @@ records_are_right() {
 	function word(key, i) {
 		for (i = 1; i <= NF; i++)
 			if (index($i, key "=") == 1) return substr($i, length(key) + 2)
+	}
+	FILENAME ~ /slurmctld/ {
+		if (/ (Allocate|Started) JobId=/ && match($0, /\([0-9]+\)/))
+			starts[substr($0, RSTART + 1, RLENGTH - 2)]++
+		next
 	}
 	/^sfit-report1 / {
 		job = word("job")
@@ -57,10 +64,11 @@ records_are_right() {
 		for (job in reported) {
 			wanted = measured[job, "n1"] + measured[job, "n2"] "/" allocated[job]
 			if (runs[job] && !nodes[job]) print "job", job, "has no record"
-			else if (runs[job] == 1 && nodes[job] != wanted)
+			else if (runs[job] && starts[job] < 2 && nodes[job] != wanted)
 				print "job", job, "has nodes", nodes[job], "for", wanted
 		}
-	}' "$copies"/n?/* "$TMPDIR/rows" >"$TMPDIR/wrong" && [[ ! -s $TMPDIR/wrong ]]
+	}' "$SFIT_CLUSTER/log/slurmctld.log" "$copies"/n?/* "$TMPDIR/rows" >"$TMPDIR/wrong" &&
+		[[ ! -s $TMPDIR/wrong ]]
 }
 
 has_settled() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Whatever part of the route is missing, a report waits, the log says why, and no node drains.
+# shellcheck disable=SC2154 # set in delivery.bash
 
 load ../harness/helpers
 load ../harness/delivery
@@ -67,6 +68,28 @@ run_job() {
 	contains "$output" "stays in the spool" "may be older than on this node"
 	log_has slurmctld "it is of a later version; upgrade sfit here"
 	rm "$box/9.1"
+}
+
+@test "the nodes of a huge job wait their turns, but not in the epilog" {
+	local box=$TMPDIR/huge node
+	mkdir "$box"
+	for node in 1 2 3; do
+		echo "sfit-report2 job=9" >"$box/9.$node"
+		run "$relay" deliver "$box" "9.$node" "$(echo {a..z}'[1-60000]' | tr ' ' ,)"
+		[[ $status == 0 && -z $output ]] && break
+	done
+	equal "$status $output" "0 "
+	rm "$box"/*
+}
+
+@test "a publisher that cannot start is logged once, and tried again" {
+	mv "$relay" "$relay.away"
+	kill "$(publisher_pid)"
+	wait_until 30 log_has slurmctld "sfit: cannot start $relay: No such file or directory"
+	"$relay.away" status | grep publisher=stopped
+	mv "$relay.away" "$relay"
+	wait_until 30 delivery_is publisher=running
+	equal "$(log_count slurmctld "sfit: cannot start")" 1
 }
 
 @test "a report that no plugin took, and whose relay died, is sent when slurmd starts" {

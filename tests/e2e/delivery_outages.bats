@@ -123,14 +123,16 @@ run_job() {
 	kill -STOP "$(publisher_pid)"
 	before=$(run_job)
 	refute journal_is_empty
-	kill -KILL "$(clusterctl pid slurmctld)" "$(publisher_pid)"
+	clusterctl stop slurmctld
+	kill -KILL "$(publisher_pid)"
 	wait_until 60 log_has standby "Running as primary controller"
 	after=$(run_job)
 	record_of "$before"
 	record_of "$after"
 	equal "$(writes_to "$before") $(writes_to "$after")" "1 1"
+	wait_until 30 journal_is_empty
 
-	clusterctl stop standby slurmctld
+	clusterctl stop standby
 	sed -i '/^SlurmctldHost=standby/d' "$SLURM_CONF"
 }
 

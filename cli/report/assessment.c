@@ -29,7 +29,8 @@ static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job
 {
 	if (job->run.source == SFIT_SOURCE_JS1)
 		sfit_notes_add(notes, "js1",
-			       "The figures come from a JS1 record, as jobstats writes.");
+			       "The figures come from a JS1 record, which does not say whether a "
+			       "short spike in memory could have been missed.");
 	else if (job->record_status == SFIT_RECORD_OK)
 		return;
 	else if (job->record_status == SFIT_RECORD_DAMAGED)

@@ -54,6 +54,7 @@ static double need_of_all_nodes(const struct sfit_attempt *job)
 	struct sfit_record record;
 	double sum = 0;
 	unsigned listed = 0;
+	double reported = fmax((double)job->run.nodes - job->run.silent_nodes, 1);
 
 	sfit_comment_read(job->admin_comment, job->system_comment, &record, NULL, NULL);
 	for (size_t i = 0; i < record.node_count; i++) {
@@ -62,10 +63,8 @@ static double need_of_all_nodes(const struct sfit_attempt *job)
 			listed++;
 		}
 	}
-	if (listed < job->run.nodes)
-		sum += (job->run.nodes - listed) *
-		       fmin(record.need_spread.median,
-			    record.need_per_node > 0 ? record.need_per_node : record.need);
+	if (listed < reported)
+		sum += (reported - listed) * fmin(record.need_spread.median, job->run.most_need);
 	sfit_record_free(&record);
 	return sum;
 }

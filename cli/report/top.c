@@ -61,18 +61,16 @@ CELL(unused_gib_hours, SUM(gib, unused))
 CELL(mem, USED(gib))
 CELL(unrecorded, .number = (double)group->unrecorded)
 
-#define COLUMN(name, heading, kind, help) {#name, heading, SFIT_COLUMN_##kind, get_##name, help, NULL}
-
 static struct sfit_column columns[] = {
-	COLUMN(key, "KEY", LONG_TEXT, "the user, account, partition or job name"),
-	COLUMN(jobs, "JOBS", COUNT, "attempts that ended in the period"),
-	COLUMN(core_hours, "CORE_H", NUMBER, "core-hours allocated"),
-	COLUMN(unused_core_hours, "UNUSED_CORE_H", NUMBER, "of those, not used"),
-	COLUMN(cpu, "CPU%", SHARE, "the share that was used"),
-	COLUMN(gib_hours, "GIB_H", NUMBER, "GiB-hours allocated"),
-	COLUMN(unused_gib_hours, "UNUSED_GIB_H", NUMBER, "of those, not needed"),
-	COLUMN(mem, "MEM%", SHARE, "the share that was needed"),
-	COLUMN(unrecorded, "UNRECORDED", COUNT, "jobs counted by Slurm's own figures, or by none"),
+	SFIT_COLUMN(key, "KEY", LONG_TEXT, "the user, account, partition or job name"),
+	SFIT_COLUMN(jobs, "JOBS", COUNT, "attempts that ended in the period"),
+	SFIT_COLUMN(core_hours, "CORE_H", NUMBER, "core-hours allocated"),
+	SFIT_COLUMN(unused_core_hours, "UNUSED_CORE_H", NUMBER, "of those, not used"),
+	SFIT_COLUMN(cpu, "CPU%", SHARE, "the share that was used"),
+	SFIT_COLUMN(gib_hours, "GIB_H", NUMBER, "GiB-hours allocated"),
+	SFIT_COLUMN(unused_gib_hours, "UNUSED_GIB_H", NUMBER, "of those, not needed"),
+	SFIT_COLUMN(mem, "MEM%", SHARE, "the share that was needed"),
+	SFIT_COLUMN(unrecorded, "UNRECORDED", COUNT, "jobs counted by Slurm's own figures, or by none"),
 	{0},
 };
 // clang-format on

@@ -15,7 +15,6 @@
 #define IDS_PER_QUERY 190
 #define HOUR 3600
 #define DAY (24 * HOUR)
-#define WIDEST_WINDOW (90 * DAY)
 #define MOST_GROWTH 4
 
 struct walk {
@@ -197,10 +196,17 @@ static time_t next_width(time_t width, size_t rows, time_t widest)
 	return (time_t)fmax(1, fmin((double)width * growth, (double)widest));
 }
 
+// Windows widen over a quiet stretch, and the first busy one is then as wide as they have become.
+// So they stay at a few days, unless that would take hundreds of queries.
+static time_t widest_window(const struct walk *walk)
+{
+	return (time_t)fmax(4 * DAY, (double)(walk->end - walk->start) / 256);
+}
+
 static bool walk_ended(const struct walk *walk)
 {
 	struct sfit_window window = {.states = states_of_kind(walk->filter, true), .to = walk->end};
-	time_t widest = WIDEST_WINDOW;
+	time_t widest = widest_window(walk);
 	time_t width = walk->filter->uids.length ? 2 * DAY : HOUR;
 	size_t reason_at = walk->why->length;
 	bool ok = true;
@@ -235,13 +241,15 @@ bool sfit_accounting_walk(struct sfit_accounting *accounting, const struct sfit_
 			  enum sfit_steps_wanted steps, const struct sfit_visitor *visitor,
 			  struct sfit_text *why)
 {
-	struct walk walk = {accounting,
-			    filter,
-			    steps,
-			    visitor,
-			    why,
-			    sfit_filter_start(filter),
-			    sfit_filter_end(filter)};
+	struct walk walk = {
+		.accounting = accounting,
+		.filter = filter,
+		.steps = steps,
+		.visitor = visitor,
+		.why = why,
+		.start = sfit_filter_start(filter),
+		.end = sfit_filter_end(filter),
+	};
 
 	// In this order, a job that ends meanwhile is not missed.
 	return walk.start >= walk.end || (walk_unended(&walk) && walk_ended(&walk));

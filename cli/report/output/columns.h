@@ -33,6 +33,12 @@ struct sfit_column {
 	int (*compare)(const void *a, const void *b); // optional: the order of two rows
 };
 
+// clang-format off
+// A column whose cells come from get_NAME().
+#define SFIT_COLUMN(name, heading, kind, help) \
+	{#name, heading, SFIT_COLUMN_##kind, get_##name, help, NULL}
+// clang-format on
+
 #define SFIT_MAX_COLUMNS 64
 
 // A choice of columns, to show or to sort by. Start from {0}.

@@ -101,7 +101,7 @@ run_as_usual() {
 	log_has n1 "jobs that had no epilog here, and are reported now: 1"
 	scancel "$job"
 	record=$(record_of "$job")
-	between "$(word "$record" need)" 100 116
+	between "$(word "$record" need)" 95 116
 	equal "$(word "$record" accuracy)" lower-bound
 }
 

@@ -260,6 +260,6 @@ void sfit_read_section(struct sfit_reader *reader, const struct sfit_node *map,
 		read_entry(&in, keys.index, keys.entry);
 	if (!SFIT_KEEP(reader, section->settings, section->setting_count))
 		section->setting_count = 0;
-	for (size_t i = section->setting_count; i--; in.newest = in.newest->older)
+	for (size_t i = section->setting_count; in.newest && i--; in.newest = in.newest->older)
 		section->settings[i] = in.newest->setting;
 }

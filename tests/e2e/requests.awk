@@ -27,7 +27,8 @@ BEGIN {
 		if (below(100) < gpu_percent) {
 			line = line " " one_of("--gres=gpu|--gres=gpu:2|--gres=gpu:rtx4090:2|--gres=gpu:7|" \
 				"--gpus=1|--gpus=12|--gpus=h200:4|--gpus-per-node=2|--gpus-per-task=1|" \
-				"--gpus=4 --gpus-per-node=2|--gpus=2 --ntasks-per-gpu=2")
+				"--gpus=4 --gpus-per-node=2|--gpus=2 --ntasks-per-gpu=2|" \
+				"--gpus-per-socket=1 --sockets-per-node=1")
 			line = line maybe(25, "", "--cpus-per-gpu=4|--cpus-per-gpu=6|--mem-per-gpu=32G|--mem-per-gpu=64G")
 		}
 		print line

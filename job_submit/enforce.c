@@ -17,9 +17,9 @@
 // One call from slurmctld.
 struct call {
 	const struct sfit_policy *policy;
-	uid_t uid; // of the job's owner
+	uid_t uid;		  // of the job's owner
 	struct sfit_owner *owner; // see owner_of()
-	uint32_t job_id; // 0 for a submission
+	uint32_t job_id;	  // 0 for a submission
 	char **err_msg;
 	struct sfit_pool pool;
 };

@@ -264,21 +264,30 @@ int64_t sfit_job_implied_cpus(const struct sfit_job *job)
 		     sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
 }
 
+static int64_t implied_gpus(const struct sfit_job *job, int64_t nodes)
+{
+	int64_t tasks = sfit_job_amount(job, SFIT_NTASKS, 1);
+	int64_t per_node = larger(sfit_job_amount(job, SFIT_GPUS_PER_NODE, 0),
+				  times(sfit_job_amount(job, SFIT_GPUS_PER_SOCKET, 0),
+					sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1)));
+	int64_t by_tasks = larger(times(tasks, sfit_job_amount(job, SFIT_GPUS_PER_TASK, 0)),
+				  tasks / sfit_job_amount(job, SFIT_NTASKS_PER_GPU, INT64_MAX));
+
+	return larger(sfit_job_amount(job, SFIT_GPUS, 0), larger(times(nodes, per_node), by_tasks));
+}
+
 // Clients and Slurm always fill in both counts, so only one above its other causes was asked for.
 static void read_cpus(const job_desc_msg_t *desc, struct sfit_job *job)
 {
-	int64_t nodes = larger(sfit_job_amount(job, SFIT_NODES, 1), 1);
-	int64_t gpus = larger(sfit_job_amount(job, SFIT_GPUS, 0),
-			      times(nodes, sfit_job_amount(job, SFIT_GPUS_PER_NODE, 0)));
-
 	if (desc->pn_min_cpus > sfit_job_implied_cpus_per_node(job))
 		read_count(job, SFIT_CPUS_PER_NODE, desc->pn_min_cpus, NO_VAL16);
 
-	int64_t explained = larger(sfit_job_implied_cpus(job),
-				   times(nodes, sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1)));
+	int64_t nodes = larger(sfit_job_amount(job, SFIT_NODES, 1), 1);
+	int64_t by_nodes = times(nodes, sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1));
+	int64_t by_gpus =
+		times(implied_gpus(job, nodes), sfit_job_amount(job, SFIT_CPUS_PER_GPU, 0));
 
-	if (desc->min_cpus >
-	    larger(explained, times(gpus, sfit_job_amount(job, SFIT_CPUS_PER_GPU, 0))))
+	if (desc->min_cpus > larger(sfit_job_implied_cpus(job), larger(by_nodes, by_gpus)))
 		read_count(job, SFIT_CPUS, desc->min_cpus, NO_VAL);
 }
 

@@ -181,5 +181,8 @@ bool sfit_sbatch_infer(job_desc_msg_t *desc, struct sfit_text *why)
 	if (!infer_from_nodelist(desc->req_nodes, &counts, why))
 		return false;
 	infer_from_layout(desc, &counts);
+	// This count stands even if --ntasks-per-gpu then lowers the tasks.
+	if (counts.tasks && counts.tasks <= INT32_MAX && desc->overcommit == NO_VAL8)
+		desc->min_cpus = (uint32_t)(counts.tasks * or_else(counts.cpus_per_task, 1));
 	return infer_from_gpus(desc, &counts, why) && write_counts(&counts, desc, why);
 }

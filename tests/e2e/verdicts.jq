@@ -25,7 +25,8 @@ def meets_row($accepted; $job; $text):
 
 def rows: trials | select(.verdict != "any");
 def try_meets_rows: rows | meets_row(.tried.accepted; .tried.job; [.tried.messages[]?.text] | join(" "));
-def sbatch_meets_rows: rows | meets_row(.real != null; .real; .said);
+# Newer releases show a job without a node range as having a maximum of 1.
+def sbatch_meets_rows: rows | meets_row(.real != null; .real | del(.["max-nodes"] | select(. == 1)); .said);
 
 # Slurm adds to the counts of nodes, tasks and CPUs, so only what sfit says of those is compared.
 # A job without a time gets the partition's, which is unlimited.

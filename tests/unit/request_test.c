@@ -128,6 +128,12 @@ TEST(cpu_counts_are_kept_only_where_nothing_else_explains_them)
 	desc.pn_min_cpus = 5;
 	assert_int_equal(job_of(&desc).value[SFIT_CPUS].amount, 25);
 	assert_int_equal(job_of(&desc).value[SFIT_CPUS_PER_NODE].amount, 5);
+
+	desc = sfit_empty_desc;
+	desc.tres_per_socket = desc.cpus_per_tres = (char *)"gres/gpu:3";
+	desc.sockets_per_node = 2;
+	desc.min_cpus = 18;
+	assert_false(job_of(&desc).has & SFIT_BIT(SFIT_CPUS));
 }
 
 TEST(tres_items_reach_their_fields_from_any_member)

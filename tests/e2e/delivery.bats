@@ -173,8 +173,8 @@ rm -rf $SFIT_CLUSTER/spool/*/sfit $journal
 export SLURM_CONF=/dev/null
 workload hold 60
 END
-	job=$(submit --comment=sfit-status1 --array=0 --job-name="$fake" \
-		--export=ALL,SLURM_JOB_START_TIME=1,SLURMD_NODENAME=n9,SLURM_NODELIST='n[1-60000]' owner.sh)
+	job=$(SLURM_JOB_START_TIME=1 SLURMD_NODENAME=n9 SLURM_NODELIST='n[1-60000]' \
+		submit --comment=sfit-status1 --array=0 --job-name="$fake" owner.sh)
 	record=$(record_of "$job")
 	holds "$record" 60
 	contains "$record" " nodes=1/1 "

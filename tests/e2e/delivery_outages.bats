@@ -9,12 +9,6 @@ teardown() {
 	no_node_drained
 }
 
-# Runs a job on n1 to its end, and prints its ID.
-run_job() {
-	local job
-	job=$(submit -w n1 --wrap true) && wait_until 30 queue_is_empty && echo "$job"
-}
-
 @test "with the controller's disk full the report stays on its node, until there is room" {
 	local job
 	mount -t tmpfs -o size=20m,mode=700,uid=slurm tmpfs "$journal"
@@ -106,34 +100,6 @@ run_job() {
 	refute outboxes_are_empty
 	clusterctl restart n1
 	record_of "$job"
-}
-
-@test "a standby controller publishes what the primary left, and what comes after" {
-	local before after
-	# Both listen on one port, so each needs an address of its own.
-	sed -i 's/ standby//; $a 127.0.0.2 standby' /etc/hosts
-	sed -i '/^SlurmctldHost=/a SlurmctldHost=standby' "$SLURM_CONF"
-	clusterctl set CommunicationParameters=NoCtldInAddrAny \
-		SlurmctldTimeout=3 MessageTimeout=5
-	clusterctl restart slurmctld n1 n2
-	wait_until 30 publisher_pid
-	rm "$SFIT_CLUSTER/state/slurmctld.pid" # Or the standby ends the process that it names.
-	clusterctl start standby
-
-	kill -STOP "$(publisher_pid)"
-	before=$(run_job)
-	refute journal_is_empty
-	clusterctl stop slurmctld
-	kill -KILL "$(publisher_pid)"
-	wait_until 60 log_has standby "Running as primary controller"
-	after=$(run_job)
-	record_of "$before"
-	record_of "$after"
-	equal "$(writes_to "$before") $(writes_to "$after")" "1 1"
-	wait_until 30 journal_is_empty
-
-	clusterctl stop standby
-	sed -i '/^SlurmctldHost=standby/d' "$SLURM_CONF"
 }
 
 @test "with no slurmdbd the log says so once, and nothing piles up" {

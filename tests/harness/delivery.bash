@@ -100,3 +100,9 @@ now_ms() {
 records_written() {
 	(($(sql "select count(*) from test_job_table where admin_comment like 'sfit1 %'") >= $1))
 }
+
+# Runs a job on n1 to its end, and prints its ID.
+run_job() {
+	local job
+	job=$(submit -w n1 --wrap true) && wait_until 30 queue_is_empty && echo "$job"
+}

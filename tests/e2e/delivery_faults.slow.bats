@@ -18,6 +18,8 @@ crash() {
 	clusterctl kill "$1"
 	wait_until 2 reported $((${#files[@]} + 20)) 2>/dev/null || true
 	clusterctl start "$1"
+	# It believes that jobs which ended just before are running, and would notice only in minutes.
+	[[ $1 != slurmctld ]] || scancel --state=RUNNING
 	# slurmdbd may exit when it loses its database.
 	[[ $1 != mariadb ]] || clusterctl restart slurmdbd
 }

@@ -30,7 +30,7 @@ dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/m
 completionsdir = $(datadir)/bash-completion/completions
 dist_completions_DATA = etc/completion/sfit
 noinst_HEADERS = tests/unit/figures.h tests/unit/scratch.h tests/unit/unit.h
-EXTRA_DIST = job_submit/plugin.sym debian rpm/sfit.spec tests/data
+EXTRA_DIST = job_submit/plugin.sym debian rpm/sfit.spec tests/data tests/fuzz/seeds
 CLEANFILES =
 
 # Built on request: `make tools` for the test cluster's PATH, `make fuzzers` with --enable-fuzzers.

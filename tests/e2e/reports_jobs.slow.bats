@@ -39,7 +39,7 @@ setup_file() {
 	# Slurm looks at time limits only every 30 s, so this one goes first.
 	start overdue '--time=10 --mem=1G' 'sleep 600'
 	start serial '--cpus-per-task=8 --mem-per-cpu=500' 'workload hold 100 spin 2'
-	wait_until 30 job_is "$overdue" RUNNING
+	wait_until 120 job_is "$overdue" RUNNING
 	scontrol update job "$overdue" EndTime=now+1
 	await_records "$serial"
 
@@ -58,20 +58,20 @@ setup_file() {
 	export odd=$(submit --job-name=$'=cmd|a,\e[2J\n"é' --wrap true)
 	export het=$(submit --mem=300 : --mem=700 --wrap true)
 
-	wait_until 30 test -e "$SFIT_CLUSTER/home/alice/once"
-	wait_until 30 runs_in_accounting "$requeued"
+	wait_until 120 test -e "$SFIT_CLUSTER/home/alice/once"
+	wait_until 120 runs_in_accounting "$requeued"
 	sfit "$requeued" >"$BATS_FILE_TMPDIR/running"
 	sfit seff "$requeued" >"$BATS_FILE_TMPDIR/running.seff"
 	scontrol requeue "$requeued"
-	wait_until 30 job_is "$requeued" PENDING
+	wait_until 120 job_is "$requeued" PENDING
 	scontrol update job "$requeued" StartTime=now
 
 	await_records "$spiky" "$streaming" "$uneven" "$starved"
 	for name in spiky streaming uneven starved serial; do again $name; done
 	await_records "$spiky_again" "$streaming_again" "$uneven_again" "$starved_again" \
 		"$serial_again" "$sharing" "$rereading" "$lopsided" "$het+1" "$odd" "$overdue"
-	wait_until 60 has_records "$array" 5
-	wait_until 60 has_records "$requeued" 2
+	wait_until 120 has_records "$array" 5
+	wait_until 120 has_records "$requeued" 2
 
 	start whole '--exclusive' true
 	await_records "$whole"

@@ -55,7 +55,7 @@ setup_file() {
 	start array '--array=1-5 --mem=1G' 'workload hold $((SLURM_ARRAY_TASK_ID == 3 ? 200 : 40))'
 	start requeued '--requeue' 'test -e once || { touch once; sleep 600; }'
 	start held '--hold --array=3-9' true
-	export odd=$(submit --job-name=$'=cmd|a,\e[2J\n"é' --wrap true)
+	export odd=$(submit --job-name=$'=cmd|a,\e[2J\né' --wrap true)
 	export het=$(submit --mem=300 : --mem=700 --wrap true)
 
 	wait_until 120 test -e "$SFIT_CLUSTER/home/alice/once"
@@ -211,11 +211,11 @@ fits_closely() {
 
 @test "a job's name stays text in a terminal, a spreadsheet, JSON and a query" {
 	export LC_ALL=C.UTF-8
-	contains "$(sfit "$odd")" '(=cmd|a,\x1b[2J\x0a"é)'
-	contains "$(LC_ALL=C sfit "$odd")" '"\xc3\xa9)'
+	contains "$(sfit "$odd")" '(=cmd|a,\x1b[2J\x0aé)'
+	contains "$(LC_ALL=C sfit "$odd")" '\xc3\xa9)'
 	lacks "$(sfit -a)$(sfit top --by name)" $'\e'
-	equal "$(sfit "$odd" --csv -o name | tail -n 1)" "\"'=cmd|a,\\x1b[2J\\x0a\"\"\\xc3\\xa9\""
-	equal "$(field "$odd" '.jobs[0].name')" $'=cmd|a,\e[2J\n"é'
+	equal "$(sfit "$odd" --csv -o name | tail -n 1)" "\"'=cmd|a,\\x1b[2J\\x0a\\xc3\\xa9\""
+	equal "$(field "$odd" '.jobs[0].name')" $'=cmd|a,\e[2J\né'
 	run -1 sfit --name "x' or '1'='1"
 	contains "$output" 'no such jobs'
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reports on jobs that are written straight into the real slurmdbd's database.
+# shellcheck disable=SC2154,SC2030,SC2031 # variables that run and history.bash set
 
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
@@ -11,7 +12,6 @@ recorded() {
 	past_steps "$1" "$1"
 }
 
-# shellcheck disable=SC2154 # from history.bash
 setup_file() {
 	local usual=${past_record#sfit1 } hour='cputime=3600.0s runtime=3600.0s'
 	local now

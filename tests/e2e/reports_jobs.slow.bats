@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reports on jobs that really ran, and the same jobs run again as advised.
+# shellcheck disable=SC2154,SC2030,SC2031 # variables that run, start and again set
 
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
@@ -32,7 +33,6 @@ has_records() {
 	(($(sacct -j "$1" -D -X -n -P -o AdminComment | grep -c '^sfit1 ') == $2))
 }
 
-# shellcheck disable=SC2154 # start() and again() set the variables
 setup_file() {
 	local stream=$((SFIT_EMULATED ? 300 : 1100))
 
@@ -55,8 +55,9 @@ setup_file() {
 	start array '--array=1-5 --mem=1G' 'workload hold $((SLURM_ARRAY_TASK_ID == 3 ? 200 : 40))'
 	start requeued '--requeue' 'test -e once || { touch once; sleep 600; }'
 	start held '--hold --array=3-9' true
-	export odd=$(submit --job-name=$'=cmd|a,\e[2J\né' --wrap true)
-	export het=$(submit --mem=300 : --mem=700 --wrap true)
+	odd=$(submit --job-name=$'=cmd|a,\e[2J\né' --wrap true)
+	het=$(submit --mem=300 : --mem=700 --wrap true)
+	export odd het
 
 	wait_until 120 test -e "$SFIT_CLUSTER/home/alice/once"
 	wait_until 120 runs_in_accounting "$requeued"

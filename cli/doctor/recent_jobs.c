@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
-#include "cli/report/accounting/query.h"
+#include "cli/accounting/query.h"
 
 enum { PERIOD_SECONDS = 24 * 3600, MINUTES = PERIOD_SECONDS / 60, GOOD_PERCENT = 95 };
 

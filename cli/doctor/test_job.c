@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
-#include "cli/report/accounting/query.h"
+#include "cli/accounting/query.h"
 #include "client/compat.h"
 #include "common/base/file.h"
 #include "common/process/clock.h"

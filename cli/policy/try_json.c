@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/report/output/export.h"
+#include "cli/output/export.h"
 
 static json_t *text_or_null(const char *text)
 {

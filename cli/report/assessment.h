@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/report/nodes.h"
-#include "cli/report/output/columns.h"
+#include "cli/output/columns.h"
 #include "common/advice/distribution.h"
 #include "common/advice/site.h"
 

@@ -2,8 +2,8 @@
 // The columns of the job table, which are also the fields of its JSON and CSV.
 #pragma once
 
-#include "cli/report/accounting/attempt.h"
-#include "cli/report/output/columns.h"
+#include "cli/accounting/attempt.h"
+#include "cli/output/columns.h"
 
 // A row is a struct sfit_attempt.
 extern const struct sfit_column sfit_job_columns[];

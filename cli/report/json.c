@@ -2,7 +2,7 @@
 // Jansson takes NULL for any value and fails in turn, so one check at the end will do.
 #include "cli/report/json.h"
 
-#include "cli/report/output/export.h"
+#include "cli/output/export.h"
 
 static const char *const fit_words[] = {
 	[SFIT_FIT_UNKNOWN] = NULL,	  [SFIT_FITS] = "fits",

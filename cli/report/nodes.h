@@ -2,7 +2,7 @@
 // A record knows nodes by their place in the job's node list. This gives them their names.
 #pragma once
 
-#include "cli/report/accounting/attempt.h"
+#include "cli/accounting/attempt.h"
 #include "common/advice/notes.h"
 
 struct sfit_job_nodes {

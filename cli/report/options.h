@@ -2,8 +2,8 @@
 // The command line that `sfit` and `sfit top` share: sacct's filters, columns and formats.
 #pragma once
 
-#include "cli/report/accounting/filter.h"
-#include "cli/report/output/columns.h"
+#include "cli/accounting/filter.h"
+#include "cli/output/columns.h"
 
 enum sfit_output {
 	SFIT_OUTPUT_TEXT,

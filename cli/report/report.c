@@ -4,7 +4,7 @@
 #include "cli/report/job_columns.h"
 #include "cli/report/json.h"
 #include "cli/report/options.h"
-#include "cli/report/output/export.h"
+#include "cli/output/export.h"
 #include "cli/report/page.h"
 #include "cli/report/selection.h"
 #include "cli/report/site.h"

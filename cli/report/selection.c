@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/selection.h"
 
-#include "cli/report/output/progress.h"
+#include "cli/output/progress.h"
 #include "client/session.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // The jobs that a report is about.
 #pragma once
 
-#include "cli/report/accounting/query.h"
+#include "cli/accounting/query.h"
 
 // sfit_accounting_open(), with a sign of progress if slurmdbd is slow to answer.
 struct sfit_accounting *sfit_connect(struct sfit_text *why);

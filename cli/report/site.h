@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/policy/load.h"
-#include "cli/report/accounting/query.h"
+#include "cli/accounting/query.h"
 #include "cli/report/assessment.h"
 
 struct sfit_loaded_site {

@@ -2,8 +2,8 @@
 // `sfit top`: where the unused core-hours and GiB-hours are. Only the sums are kept.
 #include "cli/commands.h"
 #include "cli/report/options.h"
-#include "cli/report/output/export.h"
-#include "cli/report/output/progress.h"
+#include "cli/output/export.h"
+#include "cli/output/progress.h"
 #include "cli/report/selection.h"
 #include "common/units/units.h"
 

@@ -2,20 +2,18 @@
 // Tells copies of sfit.yaml apart, so that one can be compared with the policy in force.
 #pragma once
 
+#include "common/base/hash.h"
 #include "common/units/units.h"
 
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdio.h>
 
-// 64-bit FNV-1a as 16 hexadecimal digits. It guards against mistakes, not forgery.
+// 16 hexadecimal digits.
 static inline struct sfit_label sfit_config_digest(const char *bytes, size_t length)
 {
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
 	struct sfit_label digest;
 
-	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
-	snprintf(digest.text, sizeof(digest.text), "%016" PRIx64, hash);
+	snprintf(digest.text, sizeof(digest.text), "%016" PRIx64, sfit_hash(bytes, length));
 	return digest;
 }

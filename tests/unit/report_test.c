@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/accounting/jobid.h"
-#include "cli/report/accounting/row.h"
-#include "cli/report/output/export.h"
+#include "cli/accounting/jobid.h"
+#include "cli/accounting/row.h"
+#include "cli/output/export.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

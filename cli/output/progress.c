@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A thread draws the line, because libslurm blocks for as long as a query takes.
-#include "cli/report/output/progress.h"
+#include "cli/output/progress.h"
 
 #include <errno.h>
 #include <pthread.h>

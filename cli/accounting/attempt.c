@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/accounting/attempt.h"
+#include "cli/accounting/attempt.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/output/columns.h"
+#include "cli/output/columns.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 // One definition of a column serves the table, JSON, CSV, sorting and the help.
 #pragma once
 
-#include "cli/report/output/terminal.h"
+#include "cli/output/terminal.h"
 #include "common/advice/words.h"
 #include "common/base/text.h"
 

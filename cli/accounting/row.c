@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/accounting/row.h"
+#include "cli/accounting/row.h"
 
-#include "cli/report/accounting/filter.h"
+#include "cli/accounting/filter.h"
 
 #include <pwd.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 // Printing for programs, on standard output. Each returns false if memory ran out.
 #pragma once
 
-#include "cli/report/output/columns.h"
+#include "cli/output/columns.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/accounting/filter.h"
+#include "cli/accounting/filter.h"
 
 #include "client/session.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/accounting/jobid.h"
+#include "cli/accounting/jobid.h"
 
 #include <ctype.h>
 #include <stdlib.h>

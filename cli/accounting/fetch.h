@@ -2,8 +2,8 @@
 // Single questions to slurmdbd.
 #pragma once
 
-#include "cli/report/accounting/query.h"
-#include "cli/report/accounting/row.h"
+#include "cli/accounting/query.h"
+#include "cli/accounting/row.h"
 #include "client/database.h"
 
 struct sfit_accounting {

@@ -2,9 +2,9 @@
 // A period is read as the jobs that had not ended by its end, and then, from the end backwards,
 // windows of those that had. A job ends once, so the windows neither overlap nor read a long job
 // again and again, and slurmdbd finds each through its index of end times.
-#include "cli/report/accounting/query.h"
+#include "cli/accounting/query.h"
 
-#include "cli/report/accounting/fetch.h"
+#include "cli/accounting/fetch.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/output/export.h"
+#include "cli/output/export.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 // Reading jobs from slurmdbd.
 #pragma once
 
-#include "cli/report/accounting/filter.h"
-#include "cli/report/accounting/jobid.h"
+#include "cli/accounting/filter.h"
+#include "cli/accounting/jobid.h"
 
 struct sfit_accounting;
 

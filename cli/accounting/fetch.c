@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/accounting/fetch.h"
+#include "cli/accounting/fetch.h"
 
 #include "client/session.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/output/terminal.h"
+#include "cli/output/terminal.h"
 
 #include <langinfo.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 // From libslurm's job records to sfit's.
 #pragma once
 
-#include "cli/report/accounting/attempt.h"
+#include "cli/accounting/attempt.h"
 #include "client/compat.h"
 
 // Each site numbers these TRES itself. 0 if it does not track one.

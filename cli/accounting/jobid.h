@@ -2,7 +2,7 @@
 // The ways in which people name a job.
 #pragma once
 
-#include "cli/report/accounting/attempt.h"
+#include "cli/accounting/attempt.h"
 
 struct sfit_jobid {
 	uint32_t id;

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/node.h"
 
+#include "common/process/clock.h"
 #include "common/process/spawn.h"
 #include "spank/cores.h"
 #include "spank/slurmd.h"
 
 #include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 // With no report to wait for, the relay detaches at once.
 #define START_WAIT 2.0
+
+#define DISK_WAIT 5.0
 
 // `name` is a report in the outbox, or NULL. The job's node list lets its nodes take turns.
 static bool deliver(const struct sfit_spool *spool, const char *name, double wait,
@@ -84,4 +89,21 @@ void sfit_node_finish_job(uint32_t job_id, const struct sfit_options *options)
 		log_for_job(job_id, "has no record yet; its report stays in the spool", &why);
 	sfit_spool_close(&spool);
 	sfit_text_free(&name);
+}
+
+// Meanwhile another thread of slurmstepd drops the whole process's privileges for a moment.
+void sfit_node_finish_job_from_step(uint32_t job_id, const struct sfit_options *options)
+{
+	int64_t deadline = sfit_clock_ms() + (int64_t)((options->wait + DISK_WAIT) * 1000);
+	pid_t child = fork();
+
+	if (child == 0) {
+		if (seteuid(getuid()) == 0 && setegid(getgid()) == 0)
+			sfit_node_finish_job(job_id, options);
+		_exit(0);
+	}
+	if (child < 0)
+		slurm_error("sfit: job %u gets no record from this node: cannot fork: %m", job_id);
+	while (child > 0 && waitpid(child, NULL, WNOHANG) == 0 && sfit_clock_until(deadline))
+		sfit_clock_pause(2);
 }

@@ -9,5 +9,8 @@
 // slurmd has started: prepares the spool, and sends what is left in it.
 void sfit_node_start(void);
 
-// In the epilog: makes the job's report, and waits a short time for its delivery.
+// As the job leaves: makes the job's report, and waits a short time for its delivery.
 void sfit_node_finish_job(uint32_t job_id, const struct sfit_options *options);
+
+// The same, from the exit hook of the extern step.
+void sfit_node_finish_job_from_step(uint32_t job_id, const struct sfit_options *options);

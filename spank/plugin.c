@@ -115,6 +115,8 @@ int slurm_spank_exit(spank_t spank, int count, char **arguments)
 		slurm_spank_log("%s", sfit_text_str(&table));
 	}
 	sfit_text_free(&table);
+	if (spank_context() == S_CTX_REMOTE && !step.has_tasks && sfit_slurmd_skips_epilog())
+		sfit_node_finish_job_from_step(step.job_id, &options);
 	return ESPANK_SUCCESS;
 }
 

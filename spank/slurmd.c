@@ -85,6 +85,15 @@ bool sfit_slurmd_open_spool(struct sfit_spool *spool, struct sfit_text *why)
 	return opened;
 }
 
+bool sfit_slurmd_skips_epilog(void)
+{
+#ifdef PROLOG_FLAG_RUN_IN_JOB
+	return slurm_conf.prolog_flags & PROLOG_FLAG_RUN_IN_JOB;
+#else
+	return false;
+#endif
+}
+
 static struct sfit_span variable(const char *name)
 {
 	const char *value = getenv(name);

@@ -19,6 +19,9 @@ const char *sfit_slurmd_conf_path(void);
 // As sfit_spool_open(), for this node.
 bool sfit_slurmd_open_spool(struct sfit_spool *spool, struct sfit_text *why);
 
+// With PrologFlags=RunInJob the extern step runs the epilog, but only after it has unloaded SPANK.
+bool sfit_slurmd_skips_epilog(void);
+
 // In the epilog, whose environment is slurmd's work and not the user's; NULL or NAN if untold.
 const char *sfit_slurmd_job_nodes(void);
 double sfit_slurmd_job_start(void);

@@ -3,6 +3,14 @@
 
 load ../harness/helpers
 
+setup_file() {
+	cp "$SLURM_CONF" "$BATS_FILE_TMPDIR/slurm.conf"
+}
+
+setup() {
+	cp "$BATS_FILE_TMPDIR/slurm.conf" "$SLURM_CONF"
+}
+
 reconfigure() {
 	wait_until 60 queue_is_empty
 	clusterctl set "$@"
@@ -31,7 +39,6 @@ is_recorded() {
 	touch /dev/shm/outside
 	refute as-user alice srun test -e /dev/shm/outside
 	is_recorded
-	clusterctl set "${setting%%=*}=" SlurmdParameters=config_overrides
 }
 
 @test "prologs and epilogs inside the job, where Slurm can" {
@@ -39,13 +46,11 @@ is_recorded() {
 	(($(slurm_release) < 2411)) || flags+=,RunInJob
 	reconfigure "PrologFlags=$flags" Prolog=/bin/true Epilog=/bin/true
 	is_recorded
-	clusterctl set PrologFlags=Contain Prolog= Epilog=
 }
 
 @test "cgroups for accounting alone, with nothing enforced" {
 	reconfigure TaskPlugin=task/none
 	is_recorded
-	clusterctl set TaskPlugin=task/cgroup
 }
 
 @test "a spool that does not answer holds up no job for long, and gives no false figures" {

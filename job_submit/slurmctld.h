@@ -42,6 +42,9 @@
 /* An update adds to the GRES that a job has, although the job then shows only the new string. */
 #define SFIT_UPDATE_MERGES_GRES (!SFIT_SLURM_SINCE(24, 11))
 
+/* An update that leaves no GRES at all clears only the strings, and the job keeps what it had. */
+#define SFIT_UPDATE_KEEPS_LAST_GRES SFIT_SLURM_SINCE(23, 2)
+
 /* Logging, as spank.h declares it. */
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void slurm_info(const char *format, ...) __attribute__((format(printf, 1, 2)));

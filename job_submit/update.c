@@ -159,8 +159,26 @@ void sfit_update_begin(struct sfit_update *update, const job_desc_msg_t *changes
 	update->may_stop_halfway = may_stop_halfway(&update->changes, &update->before);
 }
 
+static bool removes_last_gpus(const struct sfit_update *update)
+{
+	bool had_gpus = false;
+
+	for (size_t i = 0; i < SFIT_GPU_SPELLING_COUNT; i++) {
+		const char *old = *sfit_desc_string(&update->before, sfit_gpu_spellings[i].offset);
+		const char *new = *sfit_desc_string(&update->changes, sfit_gpu_spellings[i].offset);
+		const char *left = new ? new : old;
+
+		if (sfit_tres_total(left, SFIT_TRES_GPU) || sfit_tres_total(left, SFIT_TRES_GRES))
+			return false;
+		had_gpus |= sfit_tres_total(old, SFIT_TRES_GPU) > 0;
+	}
+	return had_gpus;
+}
+
 bool sfit_update_is_traceable(const struct sfit_update *update, struct sfit_text *why)
 {
+	if (SFIT_UPDATE_KEEPS_LAST_GRES && removes_last_gpus(update))
+		return sfit_fail(why, "Slurm cannot take the last GPUs from a job; submit it anew");
 	for (size_t i = 0; SFIT_UPDATE_MERGES_GRES && i < SFIT_GPU_SPELLING_COUNT; i++) {
 		const char *old = *sfit_desc_string(&update->before, sfit_gpu_spellings[i].offset);
 		const char *new = *sfit_desc_string(&update->changes, sfit_gpu_spellings[i].offset);

@@ -193,11 +193,15 @@ barred() {
 
 @test "GPUs cannot be hidden by an update" {
 	job=$(held -p main --gres=gpu:2)
-	as-user alice scontrol update job "$job" Gres=gpu:0 || true
-	as-user alice scontrol update job "$job" Partition=nogpu || true
-	[[ $(job_field "$job" Partition) == main ]] || lacks "$(scontrol show job "$job")" gres/gpu=
-	accepted scontrol update job "$job" TresPerNode=
-	accepted scontrol update job "$job" Partition=nogpu
+	barred "$job" denied Gres=gpu:0
+	barred "$job" gres Partition=nogpu
+	if (($(slurm_release) >= 2302)); then
+		barred "$job" "submit it anew" TresPerNode=
+	else
+		accepted scontrol update job "$job" TresPerNode=
+		accepted scontrol update job "$job" Partition=nogpu
+		lacks "$(job_field "$job" TRES)" gpu
+	fi
 }
 
 @test "an owner can still hold, rename and shrink, also a job beyond a limit" {

@@ -200,6 +200,8 @@ barred() {
 	else
 		accepted scontrol update job "$job" TresPerNode=
 		accepted scontrol update job "$job" Partition=nogpu
+		accepted scontrol release "$job"
+		wait_until 60 job_is "$job" COMPLETED
 		lacks "$(job_field "$job" TRES)" gpu
 	fi
 }

@@ -4,12 +4,12 @@
 #include "common/journal/protocol.h"
 #include "common/journal/queue.h"
 #include "common/process/clock.h"
+#include "common/process/thread.h"
 #include "common/usage/report.h"
 #include "job_submit/enforce.h"
 #include "job_submit/publisher.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,20 +149,14 @@ static void *keep_journal(void *unused __attribute__((unused)))
 	return NULL;
 }
 
-// Returns 0 or an errno value. Signals are for slurmctld's own threads.
+// Returns 0 or an errno value.
 static int start_thread(void)
 {
-	sigset_t all, before;
-
 	state_directory = strdup(slurm_conf.state_save_location);
 	slurm_conf_path = slurm_conf.slurm_conf ? strdup(slurm_conf.slurm_conf) : NULL;
 	if (!state_directory || (doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
 		return errno;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int rc = pthread_create(&thread, NULL, keep_journal, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return rc;
+	return sfit_thread_start(&thread, "sfit-journal", NULL, keep_journal, NULL);
 }
 
 void sfit_intake_start(void)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/worker.h"
 
+#include "common/process/thread.h"
 #include "job_submit/slurmctld.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <time.h>
 
 // False once the worker is to stop.
@@ -40,30 +40,19 @@ static void *run(void *argument)
 
 bool sfit_worker_start(struct sfit_worker *worker, const char *name)
 {
-	pthread_condattr_t monotonic;
-	sigset_t all, before;
-
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&worker->changed, &monotonic);
-	pthread_condattr_destroy(&monotonic);
+	sfit_condition_init(&worker->changed);
 	worker->stopping = false;
 
-	// slurmctld takes its signals in one thread of its own.
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
 	pthread_mutex_lock(&worker->lock);
-	int failure = pthread_create(&worker->thread, NULL, run, worker);
+	int failure = sfit_thread_start(&worker->thread, name, NULL, run, worker);
 	worker->started = !failure;
 	pthread_mutex_unlock(&worker->lock);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 
 	if (failure) {
 		errno = failure;
 		slurm_error("sfit: cannot start the thread %s: %m", name);
 		return false;
 	}
-	pthread_setname_np(worker->thread, name);
 	return true;
 }
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/sampler.h"
 
+#include "common/process/thread.h"
 #include "spank/slurmd.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <time.h>
 
@@ -116,32 +115,21 @@ static void *run(void *unused)
 
 void sfit_sampler_start(const struct sfit_step *step, const struct sfit_options *options)
 {
-	pthread_condattr_t monotonic;
 	pthread_attr_t attributes;
-	sigset_t all, former;
 	int error;
 
 	sampler.step = *step;
 	sampler.options = *options;
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&sampler.changed, &monotonic);
-	pthread_condattr_destroy(&monotonic);
+	sfit_condition_init(&sampler.changed);
 
-	// slurmstepd's signals are for its own threads.
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &former);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	error = pthread_create(&sampler.thread, &attributes, run, NULL);
+	error = sfit_thread_start(&sampler.thread, "sfit", &attributes, run, NULL);
 	pthread_attr_destroy(&attributes);
-	pthread_sigmask(SIG_SETMASK, &former, NULL);
 
 	sampler.started = !error;
 	if (error)
 		log_fault(strerror(error));
-	else
-		pthread_setname_np(sampler.thread, "sfit");
 }
 
 static bool announce(enum sfit_occasion occasion)

@@ -42,14 +42,14 @@ static bool ask(struct sfit_diagnosis *diagnosis, struct status *status)
 	*status = (struct status){0};
 	argz_create_sep(sfit_text_str(&words), ' ', &status->words, &status->length);
 	if (probe == SFIT_PROBE_NO_PLUGIN)
-		sfit_problem(diagnosis,
-			     "Restart slurmctld, with sfit first in JobSubmitPlugins.",
+		sfit_problem(diagnosis, "Restart slurmctld, with sfit first in JobSubmitPlugins.",
 			     "The running slurmctld has not loaded sfit.");
 	else if (probe == SFIT_PROBE_FAILED)
-		sfit_problem(diagnosis,
-			     "See that slurmctld runs, with sfit first in JobSubmitPlugins; its log "
-			     "says why not.",
-			     "sfit's plugin does not answer: %s", sfit_text_str(&why));
+		sfit_problem(
+			diagnosis,
+			"See that slurmctld runs, with sfit first in JobSubmitPlugins; its log "
+			"says why not.",
+			"sfit's plugin does not answer: %s", sfit_text_str(&why));
 	sfit_text_free(&words);
 	sfit_text_free(&why);
 	return probe == SFIT_PROBE_ANSWERED;
@@ -92,10 +92,11 @@ static void check_policy(struct sfit_diagnosis *diagnosis, const struct status *
 		sfit_problem(diagnosis, look, "slurmctld has rejected its sfit.yaml, and %s.",
 			     has_policy ? "keeps to the last good one" : "refuses every job");
 	else if (says(status, "file", "missing") && has_policy)
-		sfit_problem(diagnosis,
-			     "Put it back, from sfit/policy.yaml in StateSaveLocation. For no "
-			     "limits, let it hold only \"version: 1\".",
-			     "The controller's sfit.yaml is gone, and the last one is still in force.");
+		sfit_problem(
+			diagnosis,
+			"Put it back, from sfit/policy.yaml in StateSaveLocation. For no "
+			"limits, let it hold only \"version: 1\".",
+			"The controller's sfit.yaml is gone, and the last one is still in force.");
 	else if (*digest && !says(status, "policy", digest))
 		sfit_problem(diagnosis, "Keep the same sfit.yaml on the controller and here.",
 			     "%s is not the policy in force.", path);
@@ -116,18 +117,20 @@ static void check_journal(struct sfit_diagnosis *diagnosis, const struct status 
 	if (says(status, "journal", "off"))
 		return;
 	if (says(status, "journal", "failing"))
-		sfit_problem(diagnosis,
-			     "See that StateSaveLocation has room and that SlurmUser owns sfit/ in it.",
-			     "The controller cannot write its journal; reports wait on the nodes.");
+		sfit_problem(
+			diagnosis,
+			"See that StateSaveLocation has room and that SlurmUser owns sfit/ in it.",
+			"The controller cannot write its journal; reports wait on the nodes.");
 	else if (says(status, "journal", "full"))
 		sfit_problem(diagnosis, look,
 			     "The controller's journal is full; reports wait on the nodes.");
 	else if (!says(status, "publisher", "running"))
 		sfit_problem(diagnosis, look, "The publisher, sfit-relay, does not run.");
 	else if (backlog && oldest >= SFIT_BACKLOG_SECONDS)
-		sfit_problem(diagnosis, look,
-			     "%ld report(s) wait in the controller's journal, the oldest for %ld s.",
-			     backlog, oldest);
+		sfit_problem(
+			diagnosis, look,
+			"%ld report(s) wait in the controller's journal, the oldest for %ld s.",
+			backlog, oldest);
 	else
 		sfit_passed(diagnosis, "The controller's journal has no backlog.");
 }

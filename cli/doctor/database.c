@@ -72,9 +72,10 @@ bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,
 	struct sfit_text why = {0};
 
 	if (!sfit_database_configured()) {
-		sfit_problem(diagnosis,
-			     "Set up slurmdbd, and AccountingStorageType=accounting_storage/slurmdbd.",
-			     "There is no slurmdbd, so limits work but no records are kept.");
+		sfit_problem(
+			diagnosis,
+			"Set up slurmdbd, and AccountingStorageType=accounting_storage/slurmdbd.",
+			"There is no slurmdbd, so limits work but no records are kept.");
 		return false;
 	}
 	if (!sfit_database_open(&database, &why)) {

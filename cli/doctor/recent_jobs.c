@@ -59,11 +59,12 @@ static void check_share(struct sfit_diagnosis *diagnosis, const struct census *c
 static void check_foreign(struct sfit_diagnosis *diagnosis, const struct census *census)
 {
 	if (census->foreign)
-		sfit_warning(diagnosis,
-			     "If a tool does that, set \"record: {field: system_comment}\" in "
-			     "sfit.yaml, or it may overwrite records.",
-			     "Something else wrote the AdminComment of %u recent job(s), such as %s.",
-			     census->foreign, sfit_text_str(&census->foreign_example));
+		sfit_warning(
+			diagnosis,
+			"If a tool does that, set \"record: {field: system_comment}\" in "
+			"sfit.yaml, or it may overwrite records.",
+			"Something else wrote the AdminComment of %u recent job(s), such as %s.",
+			census->foreign, sfit_text_str(&census->foreign_example));
 	else
 		sfit_passed(diagnosis, "Nothing else writes AdminComment.");
 }

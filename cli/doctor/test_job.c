@@ -44,8 +44,8 @@ static bool output_of(const char *const *argv, struct sfit_text *output)
 static uint32_t submit(struct sfit_diagnosis *diagnosis, char *const *options)
 {
 	const char *argv[MAX_ARGUMENTS + 1] = {
-		"sbatch",      "--parsable",	     "--job-name=sfit-doctor", "--time=1",
-		"--chdir=/",   "--output=/dev/null", "--wrap=sleep 1",
+		"sbatch",    "--parsable",	   "--job-name=sfit-doctor", "--time=1",
+		"--chdir=/", "--output=/dev/null", "--wrap=sleep 1",
 	};
 	struct sfit_text reply = {0};
 	size_t count = 0;
@@ -125,7 +125,8 @@ void sfit_doctor_try_job(struct sfit_diagnosis *diagnosis, char *const *sbatch_o
 		char name[16];
 		snprintf(name, sizeof(name), "%u", id);
 		slurm_kill_job2(name, SIGKILL, 0, NULL);
-		sfit_problem(diagnosis, "Name a partition with free nodes, or give a longer --wait.",
+		sfit_problem(diagnosis,
+			     "Name a partition with free nodes, or give a longer --wait.",
 			     "Test job %u did not end in time, and was cancelled.", id);
 	} else if (!outcome.recorded) {
 		sfit_problem(diagnosis, look, "Test job %u ended, but has no record.", id);

@@ -131,7 +131,7 @@ static void reconcile(struct sfit_cgroup *cgroup, struct sfit_sample *sample, do
 static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
 	// v1 does not split kernel memory. What grows large, such as dentries, is reclaimable.
-double kernel = or_zero(load_number(cgroup, KERNEL));
+	double kernel = or_zero(load_number(cgroup, KERNEL));
 	const char *stat = load(cgroup, cgroup->fds[STAT]);
 
 	sample->swap = value_of(stat, "total_swap");

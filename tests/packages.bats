@@ -1,5 +1,6 @@
 # What a site would install: built from a fresh clone in one Debian tree, and run from another that
 # has only Slurm. It takes the last commit, not the working tree.
+# shellcheck disable=SC2154 # set by the helpers that it loads
 
 load harness/helpers
 load harness/packages

@@ -186,11 +186,11 @@ static bool summarise(struct sfit_assessment *assessment, const struct sfit_site
 	double *values = calloc(summary->count, sizeof(*values));
 	bool ok = runs && values;
 
+	for (size_t i = 0; ok && i < summary->count; i++)
+		runs[i] = &summary->ended[i]->run;
 	for (size_t figure = 0; ok && figure < SFIT_SUMMARY_FIGURES; figure++) {
-		for (size_t i = 0; i < summary->count; i++) {
-			runs[i] = &summary->ended[i]->run;
+		for (size_t i = 0; i < summary->count; i++)
 			values[i] = sfit_summary_value(summary, summary->ended[i], figure);
-		}
 		summary->of[figure] = sfit_distribution_of(values, summary->count,
 							   sfit_summary_figures[figure].scale);
 	}

@@ -48,17 +48,17 @@ static const struct {
 		return (struct sfit_cell){__VA_ARGS__};                                            \
 	}
 #define SUM(of, figure) .number = group->of.jobs ? group->of.figure : NAN
-#define USED(of) .number = 1 - group->of.unused / group->of.allocated
+#define USED(of) (1 - group->of.unused / group->of.allocated)
 
 // clang-format off
 CELL(key, .text = group->key)
 CELL(jobs, .number = (double)group->jobs)
 CELL(core_hours, SUM(cores, allocated))
 CELL(unused_core_hours, SUM(cores, unused))
-CELL(cpu, USED(cores))
+CELL(cpu, .number = USED(cores))
 CELL(gib_hours, SUM(gib, allocated))
 CELL(unused_gib_hours, SUM(gib, unused))
-CELL(mem, USED(gib))
+CELL(mem, .number = USED(gib))
 CELL(unrecorded, .number = (double)group->unrecorded)
 
 static struct sfit_column columns[] = {

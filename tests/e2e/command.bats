@@ -1,4 +1,5 @@
 # What the subcommands share: help, the manual, completion, and the demo.
+# shellcheck disable=SC2154 # set by the helpers that it loads
 
 load ../harness/helpers
 
@@ -31,9 +32,9 @@ completes() {
 	for command in "${commands[@]}"; do
 		run sfit "$command" --help
 		equal "$status" 0
-		for option in $(grep -E '^ +-' <<<"$output" | grep -oE -- '--[a-z][a-z-]*'); do
+		while read -r option; do
 			[[ $manual == *"$option"* ]] || fail "sfit(1) lacks $command $option"
-		done
+		done < <(grep -E '^ +-' <<<"$output" | grep -oE -- '--[a-z][a-z-]*')
 	done
 }
 

@@ -1,4 +1,5 @@
 # tests/cluster itself, from the outside: what it passes on, and that it leaves nothing behind.
+# shellcheck disable=SC2154 # set by the helpers that it loads
 
 load helpers
 

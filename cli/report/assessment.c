@@ -112,6 +112,7 @@ static void collect_ended(struct sfit_summary *summary, const struct sfit_attemp
 	bool one_array = jobs[0]->array_id && jobs[0]->array_id == jobs[count - 1]->array_id;
 
 	summary->noun = one_array ? "task" : "run";
+	summary->count = 0;
 	for (size_t i = 0; i < count; i++) {
 		bool was_started_over = jobs[i]->run.outcome == SFIT_CUT_SHORT && i + 1 < count &&
 					sfit_attempt_same_job(jobs[i], jobs[i + 1]);

@@ -40,10 +40,6 @@ build_for() {
 	install "$BATS_TEST_TMPDIR/other.so" "$1"
 }
 
-sql() {
-	mariadb slurm_acct_db -e "$1"
-}
-
 @test "a healthy cluster gets one line, for root and for a user" {
 	wait_until 10 says "No problems found."
 	equal "$(sfit doctor 2>&1)" "No problems found."

@@ -2,10 +2,6 @@
 # Writes finished jobs straight into slurmdbd's tables, for histories that would take too long to
 # run or need hardware that the test cluster lacks.
 
-sql() {
-	mariadb --batch --skip-column-names slurm_acct_db -e "$1"
-}
-
 # insert_rows TABLE FIRST LAST COLUMN=SQL...: one row for each `seq` from FIRST to LAST. A column's
 # last value counts, and those not named are zero or empty, as they differ between releases.
 insert_rows() {

@@ -67,10 +67,6 @@ publisher_pid() {
 		/proc/locks
 }
 
-sql() {
-	mariadb --batch --raw --skip-column-names slurm_acct_db -e "$1"
-}
-
 # How often a comment of the job's rows has been written.
 writes_to() {
 	sql "select count(*) from txn_table, test_job_table

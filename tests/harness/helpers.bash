@@ -81,6 +81,10 @@ word() {
 	tr ' ' '\n' <<<"$1" | sed -n "s/^$2=//p"
 }
 
+sql() {
+	mariadb --batch --raw --skip-column-names slurm_acct_db -e "$1"
+}
+
 # log_has DAEMON TEXT
 log_has() {
 	grep -qF -- "$2" "$SFIT_CLUSTER/log/$1.log"

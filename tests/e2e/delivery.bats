@@ -33,7 +33,7 @@ start_held() {
 # shellcheck disable=SC2016 # expanded in the jobs
 setup_file() {
 	local go=$TMPDIR/go held=()
-	copy_reports
+	copy_reports apart
 	start_held silent -N2 --wrap 'workload hold 60'
 	start_held requeued --requeue --wrap \
 		"if [ -e again ]; then workload hold 160; else workload hold 60 write again 1 sleep 600; fi"

@@ -18,10 +18,34 @@ crash() {
 	clusterctl kill "$1"
 	wait_until 2 reported $((${#files[@]} + 20)) 2>/dev/null || true
 	clusterctl start "$1"
-	# It believes that jobs which ended just before are running, and would notice only in minutes.
-	[[ $1 != slurmctld ]] || scancel --state=RUNNING
 	# slurmdbd may exit when it loses its database.
 	[[ $1 != mariadb ]] || clusterctl restart slurmdbd
+}
+
+running_are() {
+	[[ $(squeue -h -t R,CG -o %j | sort | uniq -c | xargs) == "$1" ]]
+}
+
+# A controller that is killed forgets the jobs that it started in its last seconds, gives their IDs
+# out again, and drains their nodes, with or without sfit. So no job starts until its state is on
+# disk, and then forty end at once as it dies.
+crash_controller() {
+	local files
+	submit --array=1-40 --no-requeue -o /dev/null -J last -p spare \
+		--wrap "workload hold \$((SLURM_ARRAY_TASK_ID % 4 * 8 + 1)) await $TMPDIR/end"
+	scontrol update PartitionName=main State=DOWN
+	wait_until 60 running_are "40 last"
+	touch "$TMPDIR/started"
+	submit --hold --wrap true -J save-state
+	wait_until 30 test "$SFIT_CLUSTER/state/job_state" -nt "$TMPDIR/started"
+	files=("$copies"/n?/*)
+	touch "$TMPDIR/end"
+	wait_until 30 reported $((${#files[@]} + 5))
+	crash slurmctld
+	# It believes that jobs which ended just before are running, and would notice only in minutes.
+	scancel --name=last
+	scancel --name=save-state
+	scontrol update PartitionName=main State=UP
 }
 
 kill_publisher() {
@@ -30,8 +54,7 @@ kill_publisher() {
 }
 
 # Compares every run that accounting knows with the nodes' reports, and lists what is wrong in
-# $TMPDIR/wrong. A killed controller forgets its latest jobs and gives their IDs out again. The nodes
-# then mix the two runs, so for those IDs the count of nodes is not checked.
+# $TMPDIR/wrong.
 records_are_right() {
 	sql "select id_job, id_array_task, state, nodes_alloc, admin_comment
 		from test_job_table where time_start and nodes_alloc" >"$TMPDIR/rows"
@@ -40,11 +63,7 @@ records_are_right() {
 		for (i = 1; i <= NF; i++)
 			if (index($i, key "=") == 1) return substr($i, length(key) + 2)
 	}
-	FILENAME ~ /slurmctld/ {
-		if (/ (Allocate|Started) JobId=/ && match($0, /\([0-9]+\)/))
-			starts[substr($0, RSTART + 1, RLENGTH - 2)]++
-		next
-	}
+	/^missed / { reported[$2] = missed[$2] = 1; next }
 	/^sfit-report1 / {
 		job = word("job")
 		reported[job] = 1
@@ -52,12 +71,11 @@ records_are_right() {
 		if (word("steps") != "") measured[job, word("node")] = 1
 		next
 	}
-	{ runs[$1]++ }
 	$5 == "sfit1" {
 		nodes[$1] = word("nodes")
 		allocated[$1] = $4
 		peak = word("peak")
-		if (peak != "" && !index(peaks[$1], " " peak " "))
+		if (peak != "" && !missed[$1] && !index(peaks[$1], " " peak " "))
 			print "job", $1, "has peak", peak, "but its nodes reported", peaks[$1]
 		if ($3 == 3 && nodes[$1] == $4 "/" $4 && peak + 0 < $2 % 4 * 8 + 1)
 			print "job", $1, "has peak", peak, "but held", $2 % 4 * 8 + 1
@@ -65,11 +83,11 @@ records_are_right() {
 	END {
 		for (job in reported) {
 			wanted = measured[job, "n1"] + measured[job, "n2"] "/" allocated[job]
-			if (runs[job] && !nodes[job]) print "job", job, "has no record"
-			else if (runs[job] && starts[job] < 2 && nodes[job] != wanted)
+			if (!nodes[job]) print "job", job, "has no record"
+			else if (!missed[job] && nodes[job] != wanted)
 				print "job", job, "has nodes", nodes[job], "for", wanted
 		}
-	}' "$SFIT_CLUSTER/log/slurmctld.log" "$copies"/n?/* "$TMPDIR/rows" >"$TMPDIR/wrong" &&
+	}' "$copies"/n?/* "$TMPDIR/rows" >"$TMPDIR/wrong" &&
 		[[ ! -s $TMPDIR/wrong ]]
 }
 
@@ -78,20 +96,25 @@ has_settled() {
 		[[ $(sdiag) == *"DBD Agent queue size: 0"* ]] && records_are_right
 }
 
+show_stall() {
+	fail "$(sinfo -N -o '%N %t %E' && squeue && tail -n 20 "$SFIT_CLUSTER"/log/{slurmctld,n1}.log)"
+}
+
 # shellcheck disable=SC2016 # expanded in the jobs
 setup_file() {
 	local step=0 fault work='workload hold $((SLURM_ARRAY_TASK_ID % 4 * 8 + 1))'
 	copy_reports
 	# A job whose launch was lost with a daemon is then noticed, and run again, soon.
 	clusterctl set BatchStartTimeout=5 SlurmdTimeout=20 AuthInfo=cred_expire=5
+	echo 'PartitionName=spare Nodes=n[1-2]' >>"$SLURM_CONF"
 	# A new database cannot recover from a crash before its first checkpoint.
 	clusterctl restart mariadb slurmdbd slurmctld n1 n2
 	submit --array="1-$((total / 5))%4" --no-requeue -o /dev/null -N2 --wrap "$work"
 	submit --array="1-$((total * 4 / 5))%12" --no-requeue -o /dev/null --wrap "$work"
 
-	for fault in kill_publisher "crash slurmctld" "crash n2" "crash slurmdbd" "crash mariadb" \
+	for fault in kill_publisher crash_controller "crash n2" "crash slurmdbd" "crash mariadb" \
 		"scontrol reconfigure" kill_publisher; do
-		wait_until 120 reported $((++step * total / 10))
+		wait_until 120 reported $((++step * total / 10)) || show_stall
 		refute queue_is_empty
 		$fault
 	done

@@ -14,6 +14,8 @@ outbox_of() {
 
 # From now on each node leaves a copy of each report in $copies/NODE. While the file
 # $copies/withhold.NODE.JOB exists, that copy is all that becomes of the report.
+# Another relay that is emptying the outbox may take a report first; the copy then reads "missed JOB".
+# "copy_reports apart" rules that out, by giving each report an outbox of its own.
 copy_reports() {
 	mkdir -p "$copies"/n{1,2}
 	mv "$relay" "$relay.real"
@@ -21,8 +23,11 @@ copy_reports() {
 #!/bin/sh
 if [ "\$1" = deliver ] && [ -n "\${3:-}" ]; then
 	read -r node </proc/sys/kernel/hostname
-	/bin/cp "\$2/\$3" "$copies/\$node/"
+	/bin/cp "\$2/\$3" "$copies/\$node/" 2>/dev/null || echo "missed \${3%%.*}" >"$copies/\$node/\$3"
 	[ ! -e "$copies/withhold.\$node.\${3%%.*}" ] || exec /bin/rm "\$2/\$3"
+	if [ "${1:-}" = apart ]; then
+		/bin/mkdir "\$2.\$3" && /bin/mv "\$2/\$3" "\$2.\$3" && set -- deliver "\$2.\$3" "\$3"
+	fi
 fi
 exec $relay.real "\$@"
 END

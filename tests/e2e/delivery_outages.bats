@@ -28,6 +28,7 @@ teardown() {
 
 @test "with slurmdbd down reports wait in the journal, and a torn tail costs only its own" {
 	local first second files
+	wait_until 30 journal_is_empty
 	clusterctl stop slurmdbd
 	first=$(run_job)
 	second=$(run_job)

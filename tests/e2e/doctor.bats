@@ -1,10 +1,11 @@
 # sfit doctor, against each fault that it knows. It reads Slurm's config files as the next start of
 # the daemons would, so most faults need no restart.
+# shellcheck disable=SC2154 # set in delivery.bash
 
 load ../harness/helpers
+load ../harness/delivery
 
 plugins=/usr/lib/$(gcc -print-multiarch)/slurm-wlm
-relay=/usr/libexec/sfit/sfit-relay
 
 setup_file() {
 	echo 'version: 1' >/etc/slurm/sfit.yaml
@@ -50,6 +51,7 @@ build_for() {
 @test "a test job goes through the whole path" {
 	run sfit doctor --test-job --wait 60 -- -p main
 	contains "$output" "Test job 1 has its record." "No problems found."
+	wait_until 30 journal_is_empty
 }
 
 @test "a test job that is refused, or that does not start" {
@@ -155,6 +157,7 @@ build_for() {
 	local job
 	job=$(submit --wrap true)
 	record_of "$job"
+	wait_until 30 journal_is_empty
 	finds 0 "No problems found."
 	sql "update test_job_table set time_start = time_start - 7200 where id_job = $job"
 	finds 1 "Only 1 of 2 recent jobs have a record (50%)"

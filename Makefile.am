@@ -224,6 +224,7 @@ sfit_SOURCES = \
 	cli/doctor/diagnosis.c cli/doctor/diagnosis.h \
 	cli/doctor/doctor.c \
 	cli/doctor/plugins.c \
+	cli/doctor/program.c cli/doctor/program.h \
 	cli/doctor/recent_jobs.c \
 	cli/doctor/slurm_files.c cli/doctor/slurm_files.h \
 	cli/doctor/spools.c \

@@ -1,26 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
+#include "cli/doctor/program.h"
 #include "client/database.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-// The pairs are opaque, but libslurm prints them as lines of "Name   = value". For free().
-static char *setting(SFIT_LIST *config, const char *name)
+// From lines of "Name   = value". For free().
+static char *setting(const char *lines, const char *name)
 {
-	char title[] = "", *lines = NULL, *value = NULL;
-	size_t length = 0;
-	FILE *stream = open_memstream(&lines, &length);
-
-	if (!stream)
-		return NULL;
-	slurm_print_key_pairs(stream, config, title);
-	fclose(stream);
 	const char *line = lines ? strstr(lines, name) : NULL;
+	char *value = NULL;
+
 	if (line)
 		sscanf(line, "%*s = %m[^\n]", &value);
-	free(lines);
 	return value;
 }
 
@@ -51,18 +45,26 @@ static void check_privacy(struct sfit_diagnosis *diagnosis, const char *private_
 			     "anyone the records, without job ID, user or host.");
 }
 
-static SFIT_LIST *config_of(struct sfit_database *database)
+// By way of sacctmgr, since 26.05's libslurm ends a program that asks for these settings.
+static void check_settings(struct sfit_diagnosis *diagnosis, bool as_js1)
 {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-	// libslurm offers no way to free this.
-	static slurmdbd_conf_t *config;
+	struct sfit_text shown = {0};
 
-	if (slurmdb_config_get(database->connection, &config) != SLURM_SUCCESS || !config)
-		return NULL;
-	return slurmdb_config_get_keypairs(config);
-#else
-	return slurmdb_config_get(database->connection);
-#endif
+	sfit_output_of((const char *[]){"sacctmgr", "show", "config", NULL}, &shown);
+	// slurm.conf's own PrivateData comes before this heading.
+	const char *lines = strcasestr(sfit_text_str(&shown), "SlurmDBD configuration");
+	char *purge = setting(lines, "PurgeTXNAfter"),
+	     *private_data = setting(lines, "PrivateData");
+
+	if (purge && private_data) {
+		check_purge(diagnosis, purge);
+		check_privacy(diagnosis, private_data, as_js1);
+	} else {
+		sfit_not_checked(diagnosis, "sacctmgr does not show slurmdbd's settings.");
+	}
+	free(purge);
+	free(private_data);
+	sfit_text_free(&shown);
 }
 
 bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,
@@ -84,20 +86,7 @@ bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,
 		sfit_text_free(&why);
 		return false;
 	}
-
-	SFIT_LIST *config = config_of(&database);
-	char *purge = config ? setting(config, "PurgeTXNAfter") : NULL;
-	char *private_data = config ? setting(config, "PrivateData") : NULL;
-	if (purge && private_data) {
-		check_purge(diagnosis, purge);
-		check_privacy(diagnosis, private_data, settings.as_js1);
-	} else {
-		sfit_not_checked(diagnosis, "slurmdbd does not show its settings.");
-	}
-	free(purge);
-	free(private_data);
-	if (config)
-		slurm_list_destroy(config);
 	sfit_database_close(&database);
+	check_settings(diagnosis, settings.as_js1);
 	return true;
 }

@@ -1,44 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
+#include "cli/doctor/program.h"
 #include "cli/accounting/query.h"
 #include "client/compat.h"
-#include "common/base/file.h"
 #include "common/process/clock.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-enum { MAX_ARGUMENTS = 64, MAX_REPLY_BYTES = 4096, POLL_MS = 1000 };
-
-// Runs a program and collects its standard output. False with errno set if it cannot be run.
-static bool output_of(const char *const *argv, struct sfit_text *output)
-{
-	posix_spawn_file_actions_t actions;
-	int ends[2];
-	pid_t pid;
-
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return false;
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-	int error = posix_spawnp(&pid, argv[0], &actions, NULL, (char *const *)argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	close(ends[1]);
-	if (!error)
-		sfit_file_read_fd(ends[0], MAX_REPLY_BYTES, output);
-	close(ends[0]);
-	if (!error)
-		waitpid(pid, NULL, 0);
-	errno = error;
-	return !error;
-}
+enum { MAX_ARGUMENTS = 64, POLL_MS = 1000 };
 
 // Through sbatch itself, so that the job takes the path of a user's. Returns its ID, or 0.
 static uint32_t submit(struct sfit_diagnosis *diagnosis, char *const *options)
@@ -58,7 +30,7 @@ static uint32_t submit(struct sfit_diagnosis *diagnosis, char *const *options)
 
 	if (*options)
 		sfit_problem(diagnosis, "Give fewer.", "There are too many sbatch options.");
-	else if (!output_of(argv, &reply))
+	else if (!sfit_output_of(argv, &reply))
 		sfit_problem(diagnosis, "Put sbatch on the PATH.", "sbatch cannot be run: %m.");
 	else if (!(id = strtoul(sfit_text_str(&reply), NULL, 10)))
 		sfit_problem(diagnosis,

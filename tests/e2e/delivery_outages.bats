@@ -104,6 +104,7 @@ teardown() {
 }
 
 @test "with no slurmdbd the log says so once, and nothing piles up" {
+	wait_until 30 journal_is_empty
 	clusterctl set AccountingStorageType= AccountingStorageHost= AccountingStorageTRES=
 	clusterctl restart slurmctld n1 n2
 	run_job

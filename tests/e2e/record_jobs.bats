@@ -57,7 +57,7 @@ setup_file() {
 		$run write a 0 await b & $run write b 0 await a; wait'
 	start resized -N 2 --wrap 'srun workload on n2 spike 110 &&
 		scontrol update job $SLURM_JOB_ID NumNodes=1 && workload burn 0.5'
-	start forger --export=ALL,SLURMD_NODENAME=n2,SLURM_JOB_START_TIME=1,SLURM_JOB_CPUS_PER_NODE=9 \
+	SLURMD_NODENAME=n2 SLURM_JOB_START_TIME=1 SLURM_JOB_CPUS_PER_NODE=9 start forger \
 		--wrap 'SLURM_JOB_RESTART_COUNT=7 srun --mem=500 workload spike 70'
 	as-user alice srun -J direct --mem=500 workload spike 90
 	as-user alice salloc -J allocated --mem=500 srun workload spike 130

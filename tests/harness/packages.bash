@@ -5,7 +5,7 @@
 {
 	build_packages=(gcc libc6-dev make autoconf automake libtool pkgconf libhwloc-dev libyaml-dev
 		libjansson-dev libsmartcols-dev zlib1g-dev libcmocka-dev mount iproute2 procps)
-	test_packages=(bats jq git time)
+	test_packages=(bats jq git time bsdutils)
 	lint_packages=(clang libclang-rt-dev clang-format clang-tidy shellcheck groff-base)
 	guest_packages=(mmdebstrap qemu-system-x86 e2fsprogs debian-archive-keyring)
 	# Unpacked into the cache and seen only inside the test namespaces. Installing them would add

@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 // Jobs that end close together share a query and a commit.
-#define SHORTEST_ROUND_MS 750
+#define SHORTEST_ROUND_MS 250
 
 // The other controller adds to the journal without waking us.
 #define LONGEST_ROUND_MS 1000

@@ -178,6 +178,8 @@ build_for() {
 
 @test "PurgeTXNAfter and PrivateData" {
 	sed -i 's/^PurgeTXNAfter=.*/PrivateData=jobs/' /etc/slurm/slurmdbd.conf
+	# Its sacctmgr shows slurm.conf's setting as slurmdbd's.
+	(($(slurm_release) < 2605)) || clusterctl set PrivateData=jobs
 	clusterctl restart slurmdbd
 	run sfit doctor
 	contains "$output" "PurgeTXNAfter is not set" "warning: PrivateData hides jobs"

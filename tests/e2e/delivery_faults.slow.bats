@@ -103,7 +103,7 @@ show_stall() {
 # shellcheck disable=SC2016 # expanded in the jobs
 setup_file() {
 	local step=0 fault work='workload hold $((SLURM_ARRAY_TASK_ID % 4 * 8 + 1))'
-	copy_reports
+	copy_reports together
 	# A job whose launch was lost with a daemon is then noticed, and run again, soon.
 	clusterctl set BatchStartTimeout=5 SlurmdTimeout=20 AuthInfo=cred_expire=5
 	echo 'PartitionName=spare Nodes=n[1-2]' >>"$SLURM_CONF"

@@ -12,6 +12,7 @@ outbox_of() {
 	echo "$SFIT_CLUSTER/spool/$1/sfit/outbox"
 }
 
+# copy_reports together|apart
 # From now on each node leaves a copy of each report in $copies/NODE. While the file
 # $copies/withhold.NODE.JOB exists, that copy is all that becomes of the report.
 # Another relay that is emptying the outbox may take a report first; the copy then reads "missed JOB".

@@ -168,8 +168,11 @@ static double runtime(const struct sfit_merge *merge, const struct sfit_record *
 		elapsed = batch;
 	else if (span > elapsed - ELAPSED_SLACK)
 		elapsed = span;
-	elapsed -= fmax(allocation->suspended, 0);
-	return elapsed >= 0 ? elapsed : NAN;
+	if (!(allocation->suspended > 0))
+		return elapsed >= 0 ? elapsed : NAN;
+	// Accounting's suspended time may be a second off, so a shorter rest says nothing.
+	elapsed -= allocation->suspended;
+	return elapsed >= 1 ? elapsed : NAN;
 }
 
 // Accounting may have only what a job that shrank was left with, even in its first row.

@@ -38,7 +38,7 @@ setup_file() {
 	cd "$SFIT_CLUSTER/home/alice" || return
 	start timed_out --wrap 'workload hold 120 write timed_out.ready 0 sleep 600'
 	start cancelled --sfit-summary --wrap 'workload hold 140 write cancelled.ready 0 sleep 600'
-	start suspended --wrap 'date +%s; workload write suspended.ready 0 await resumed; date +%s'
+	start suspended --wrap 'date +%s; workload write suspended.ready 0 await resumed sleep 3; date +%s'
 	start requeued --wrap '[ -e requeued.ready ] && exec workload spike 60
 		workload hold 160 write requeued.ready 0 sleep 600'
 	wait_until 60 test -e timed_out.ready -a -e suspended.ready

@@ -163,6 +163,11 @@ TEST(run_time_comes_from_the_best_source)
 	assert_contains(MERGED(&allocation, first, second), "runtime=100.4s");
 	allocation.suspended = 50;
 	assert_contains(MERGED(&allocation, first, second), "runtime=50.4s");
+	for (int suspended = 100; suspended <= 101; suspended++) {
+		allocation.suspended = suspended;
+		assert_null(strstr(MERGED(&allocation, first, second), "runtime="));
+		assert_null(strstr(MERGED(&allocation, first, second), "cpu="));
+	}
 }
 
 TEST(a_node_given_back_counts_until_it_left)

@@ -48,13 +48,16 @@ void sfit_text_add(struct sfit_text *text, const char *string)
 
 void sfit_text_vprintf(struct sfit_text *text, const char *format, va_list args)
 {
-	va_list measured;
+	char short_text[128];
+	va_list first_try;
 
-	va_copy(measured, args);
-	int length = vsnprintf(NULL, 0, format, measured);
-	va_end(measured);
+	va_copy(first_try, args);
+	int length = vsnprintf(short_text, sizeof(short_text), format, first_try);
+	va_end(first_try);
 	if (length < 0)
 		text->failed = true;
+	else if ((size_t)length < sizeof(short_text))
+		sfit_text_add_bytes(text, short_text, length);
 	else if (reserve(text, length))
 		text->length += vsnprintf(text->data + text->length, length + 1UL, format, args);
 }

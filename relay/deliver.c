@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #define BATCH 64
-#define FIRST_ASK_AGAIN_MS 4
+#define FIRST_ASK_AGAIN_MS 16
 #define LAST_ASK_AGAIN_MS 1024
 #define FIRST_RETRY_MS 1000
 #define LONGEST_RETRY_MS 60000

@@ -13,6 +13,9 @@
 #define SOONEST_LOOK_MS 200
 #define LATEST_LOOK_MS 60000
 
+// Slurm 22.05 tells slurmdbd of new jobs every 5 s, so a short job's row may be that late.
+#define ROW_DUE_MS 6000
+
 // After an outage slurmdbd needs a while to catch up with the controller, so these count only the
 // time for which it has been answering.
 #define UNENDED_MS 30000
@@ -46,7 +49,8 @@ static void look_again_in(const struct group *group, int64_t ms)
 
 static void back_off(const struct group *group)
 {
-	int64_t ms = SOONEST_LOOK_MS + group->looked_ms / 4;
+	int64_t overdue = group->looked_ms > ROW_DUE_MS ? group->looked_ms - ROW_DUE_MS : 0;
+	int64_t ms = SOONEST_LOOK_MS + overdue / 4;
 
 	look_again_in(group, ms < LATEST_LOOK_MS ? ms : LATEST_LOOK_MS);
 }

@@ -18,6 +18,7 @@ noinst_LTLIBRARIES = libreport.la librelay.la libmeter.la libclient.la libadvice
 libbase_la_SOURCES = \
 	common/base/file.c common/base/file.h \
 	common/base/hash.h \
+	common/base/span.c common/base/span.h \
 	common/base/text.c common/base/text.h
 
 libprocess_la_SOURCES = \
@@ -54,6 +55,7 @@ libpolicy_la_SOURCES = \
 	common/policy/words.c
 
 libconfig_la_SOURCES = \
+	common/config/conditions.c \
 	common/config/config.c common/config/config.h \
 	common/config/contradictions.c \
 	common/config/digest.h \
@@ -63,7 +65,6 @@ libconfig_la_SOURCES = \
 	common/config/settings.c \
 	common/config/shapes.c \
 	common/config/syntax.c common/config/syntax.h \
-	common/config/tests.c \
 	common/config/tree.c common/config/tree.h \
 	common/config/values.c
 libconfig_la_LIBADD = $(YAML_LIBS)

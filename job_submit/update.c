@@ -165,8 +165,9 @@ static bool removes_last_gpus(const struct sfit_update *update)
 
 	for (size_t i = 0; i < SFIT_GPU_SPELLING_COUNT; i++) {
 		const char *old = *sfit_desc_string(&update->before, sfit_gpu_spellings[i].offset);
-		const char *new = *sfit_desc_string(&update->changes, sfit_gpu_spellings[i].offset);
-		const char *left = new ? new : old;
+		const char *asked =
+			*sfit_desc_string(&update->changes, sfit_gpu_spellings[i].offset);
+		const char *left = asked ? asked : old;
 
 		if (sfit_tres_total(left, SFIT_TRES_GPU) || sfit_tres_total(left, SFIT_TRES_GRES))
 			return false;
@@ -181,11 +182,12 @@ bool sfit_update_is_traceable(const struct sfit_update *update, struct sfit_text
 		return sfit_fail(why, "Slurm cannot take the last GPUs from a job; submit it anew");
 	for (size_t i = 0; SFIT_UPDATE_MERGES_GRES && i < SFIT_GPU_SPELLING_COUNT; i++) {
 		const char *old = *sfit_desc_string(&update->before, sfit_gpu_spellings[i].offset);
-		const char *new = *sfit_desc_string(&update->changes, sfit_gpu_spellings[i].offset);
+		const char *asked =
+			*sfit_desc_string(&update->changes, sfit_gpu_spellings[i].offset);
 		struct sfit_tres_item item;
 
-		while (new &&*new &&sfit_tres_next_effective(&old, &item))
-			if (item.kind == SFIT_TRES_GPU && !sfit_tres_has(new, &item))
+		while (asked && *asked && sfit_tres_next_effective(&old, &item))
+			if (item.kind == SFIT_TRES_GPU && !sfit_tres_has(asked, &item))
 				return sfit_fail(why,
 						 "Slurm would keep the job's present GPUs as well; "
 						 "first clear them with an empty value, as in "

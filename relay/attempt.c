@@ -39,15 +39,16 @@ static bool shares_state(const struct sfit_row *row, const struct sfit_row *rows
 	return false;
 }
 
-size_t sfit_attempts_group(const struct sfit_row *rows, size_t count, struct sfit_attempt *attempts)
+size_t sfit_attempts_group(const struct sfit_row *rows, size_t count,
+			   struct sfit_attempt_rows *attempts)
 {
 	size_t found = 0;
 
 	for (const struct sfit_row *row = rows; row < rows + count; row++) {
 		if (row == rows || !row[-1].is_resized)
-			attempts[found++] = (struct sfit_attempt){.first = row, .widest = row};
+			attempts[found++] = (struct sfit_attempt_rows){.first = row, .widest = row};
 
-		struct sfit_attempt *attempt = &attempts[found - 1];
+		struct sfit_attempt_rows *attempt = &attempts[found - 1];
 		attempt->last = row;
 		attempt->end = row->is_resized ? 0 : row->end;
 		attempt->is_ambiguous = !row->end && shares_state(row, rows, count);
@@ -60,8 +61,8 @@ size_t sfit_attempts_group(const struct sfit_row *rows, size_t count, struct sfi
 }
 
 // The latest attempt that had started by `moment`, or NULL.
-static const struct sfit_attempt *started_by(const struct sfit_attempt *attempts, size_t count,
-					     double moment)
+static const struct sfit_attempt_rows *started_by(const struct sfit_attempt_rows *attempts,
+						  size_t count, double moment)
 {
 	while (count && (double)attempts[count - 1].first->start > moment)
 		count--;
@@ -70,10 +71,10 @@ static const struct sfit_attempt *started_by(const struct sfit_attempt *attempts
 
 // The start time is the controller's own, so no clock is in doubt. A job that waited for its nodes
 // to boot may have a row that starts earlier.
-static const struct sfit_attempt *match_by_start(const struct sfit_attempt *attempts, size_t count,
-						 double start)
+static const struct sfit_attempt_rows *match_by_start(const struct sfit_attempt_rows *attempts,
+						      size_t count, double start)
 {
-	const struct sfit_attempt *attempt = started_by(attempts, count, start);
+	const struct sfit_attempt_rows *attempt = started_by(attempts, count, start);
 
 	if (attempt && attempt->end && (double)attempt->first->start != start &&
 	    (double)attempt->end <= start)
@@ -81,12 +82,13 @@ static const struct sfit_attempt *match_by_start(const struct sfit_attempt *atte
 	return attempt;
 }
 
-static const struct sfit_attempt *match_by_clock(const struct sfit_attempt *attempts, size_t count,
-						 const struct sfit_report *report, time_t received,
-						 bool has_waited)
+static const struct sfit_attempt_rows *match_by_clock(const struct sfit_attempt_rows *attempts,
+						      size_t count,
+						      const struct sfit_report *report,
+						      time_t received, bool has_waited)
 {
-	const struct sfit_attempt *before = started_by(attempts, count, report->began);
-	const struct sfit_attempt *after = before ? before + 1 : attempts;
+	const struct sfit_attempt_rows *before = started_by(attempts, count, report->began);
+	const struct sfit_attempt_rows *after = before ? before + 1 : attempts;
 	double early =
 		after < attempts + count ? (double)after->first->start - report->began : INFINITY;
 	double late = !before ? INFINITY : before->end ? report->began - (double)before->end : 0;
@@ -107,9 +109,9 @@ static const struct sfit_attempt *match_by_clock(const struct sfit_attempt *atte
 	return has_waited || !next_row_may_be_missing ? before : NULL;
 }
 
-const struct sfit_attempt *sfit_attempts_match(const struct sfit_attempt *attempts, size_t count,
-					       const struct sfit_report *report, time_t received,
-					       bool has_waited)
+const struct sfit_attempt_rows *sfit_attempts_match(const struct sfit_attempt_rows *attempts,
+						    size_t count, const struct sfit_report *report,
+						    time_t received, bool has_waited)
 {
 	if (sfit_known(report->job_start))
 		return match_by_start(attempts, count, report->job_start);

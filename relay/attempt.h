@@ -23,7 +23,7 @@ struct sfit_row {
 	const char *admin_comment, *system_comment;
 };
 
-struct sfit_attempt {
+struct sfit_attempt_rows {
 	const struct sfit_row *first, *last; // the record goes into the last
 	const struct sfit_row *widest;	     // the row with most nodes
 	time_t end;			     // 0 while it runs
@@ -37,11 +37,11 @@ void sfit_rows_sort(struct sfit_row *rows, size_t count);
 
 // Groups one job's sorted rows. `attempts` has room for `count`. Returns how many there are.
 size_t sfit_attempts_group(const struct sfit_row *rows, size_t count,
-			   struct sfit_attempt *attempts);
+			   struct sfit_attempt_rows *attempts);
 
 // NULL if the report's attempt is not among these, or not yet. Where only a wrong clock on the node
 // could explain the match, a row that slurmdbd lacks is the likelier explanation, so such a match
 // is made only if `has_waited`. `received` is by the controller's clock.
-const struct sfit_attempt *sfit_attempts_match(const struct sfit_attempt *attempts, size_t count,
-					       const struct sfit_report *report, time_t received,
-					       bool has_waited);
+const struct sfit_attempt_rows *sfit_attempts_match(const struct sfit_attempt_rows *attempts,
+						    size_t count, const struct sfit_report *report,
+						    time_t received, bool has_waited);

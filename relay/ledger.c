@@ -71,7 +71,7 @@ static void free_job(void *node)
 {
 	struct sfit_ledger_job *job = node;
 
-	for (struct sfit_entry *entry = job->entries, *next; entry; entry = next) {
+	for (struct sfit_ledger_entry *entry = job->entries, *next; entry; entry = next) {
 		next = entry->next;
 		free(entry);
 	}
@@ -123,7 +123,7 @@ static void add_entry(time_t received, const char *line, size_t length, void *co
 	if (sfit_report_parse(line, length, &report, NULL) != SFIT_RECORD_OK)
 		return;
 	struct sfit_ledger_job *job = find_or_add_job(reading->ledger, report.job_id);
-	struct sfit_entry *entry = or_exit(calloc(1, sizeof(*entry) + length + 1));
+	struct sfit_ledger_entry *entry = or_exit(calloc(1, sizeof(*entry) + length + 1));
 
 	entry->next = job->entries;
 	entry->file = reading->file;
@@ -189,7 +189,7 @@ size_t sfit_ledger_due(struct sfit_ledger *ledger, int64_t now, struct sfit_ledg
 
 void sfit_ledger_update(struct sfit_ledger *ledger, struct sfit_ledger_job *job)
 {
-	for (struct sfit_entry **link = &job->entries, *entry; (entry = *link);) {
+	for (struct sfit_ledger_entry **link = &job->entries, *entry; (entry = *link);) {
 		if (entry->state != (entry->file->about.kept ? SFIT_ENTRY_KEPT : SFIT_ENTRY_DUE))
 			entry->file->is_outdated = true;
 		if (entry->state == SFIT_ENTRY_DONE) {
@@ -213,7 +213,7 @@ static size_t count_kept(const struct sfit_ledger_job *job)
 {
 	size_t count = 0;
 
-	for (const struct sfit_entry *entry = job->entries; entry; entry = entry->next)
+	for (const struct sfit_ledger_entry *entry = job->entries; entry; entry = entry->next)
 		count += entry->state == SFIT_ENTRY_KEPT;
 	return count;
 }
@@ -235,7 +235,7 @@ static void drop_excess_kept(struct sfit_ledger *ledger)
 			"job %u: no longer waiting for its other nodes: the journal keeps at "
 			"most %zu reports",
 			job->id, ledger->max_kept);
-		for (struct sfit_entry *entry = job->entries; entry; entry = entry->next) {
+		for (struct sfit_ledger_entry *entry = job->entries; entry; entry = entry->next) {
 			if (entry->state == SFIT_ENTRY_KEPT)
 				entry->state = SFIT_ENTRY_DONE;
 		}
@@ -258,7 +258,8 @@ static void outdate_small_files(struct sfit_ledger *ledger)
 }
 
 // If the disk is full the entries stay where they are.
-static void move_to_new_file(struct sfit_ledger *ledger, struct sfit_entry **entries, size_t count)
+static void move_to_new_file(struct sfit_ledger *ledger, struct sfit_ledger_entry **entries,
+			     size_t count)
 {
 	struct sfit_journal_batch batch = {0};
 	struct sfit_journal_file about;
@@ -280,12 +281,12 @@ static void move_to_new_file(struct sfit_ledger *ledger, struct sfit_entry **ent
 
 static void empty_outdated_files(struct sfit_ledger *ledger, enum sfit_entry_state state)
 {
-	struct sfit_entry *moving[REPORTS_PER_FILE];
+	struct sfit_ledger_entry *moving[REPORTS_PER_FILE];
 	size_t count = 0;
 
 	for (struct sfit_ledger_job *job = TAILQ_FIRST(&ledger->jobs); job;
 	     job = TAILQ_NEXT(job, link)) {
-		for (struct sfit_entry *entry = job->entries; entry; entry = entry->next) {
+		for (struct sfit_ledger_entry *entry = job->entries; entry; entry = entry->next) {
 			if (entry->state == state && entry->file->is_outdated)
 				moving[count++] = entry;
 			if (count == REPORTS_PER_FILE) {

@@ -14,8 +14,8 @@ enum sfit_entry_state {
 	SFIT_ENTRY_DONE,
 };
 
-struct sfit_entry {
-	struct sfit_entry *next;
+struct sfit_ledger_entry {
+	struct sfit_ledger_entry *next;
 	struct sfit_ledger_file *file;
 	enum sfit_entry_state state;
 	time_t received;
@@ -25,7 +25,7 @@ struct sfit_entry {
 // The reports of all attempts of a job. Times are those of sfit_clock_ms().
 struct sfit_ledger_job {
 	uint32_t id;
-	struct sfit_entry *entries;
+	struct sfit_ledger_entry *entries;
 	int64_t next_look; // a new report clears this and the next
 	int64_t first_look;
 	bool was_written;

@@ -51,8 +51,8 @@ static bool is_ours(struct found there, struct found ours, const struct sfit_com
 	return nodes_covered(there, ours) != NO_RECORD && (!there.is_js1 || comments->js1_is_ours);
 }
 
-enum sfit_placement sfit_place(const struct sfit_comments *comments, const char *record,
-			       struct sfit_text *content, double *nodes_there)
+enum sfit_record_place sfit_place(const struct sfit_comments *comments, const char *record,
+				  struct sfit_text *content, double *nodes_there)
 {
 	const char *admin = comments->admin ? comments->admin : "";
 	const char *system = comments->system ? comments->system : "";

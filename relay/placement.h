@@ -5,7 +5,7 @@
 
 #include "common/base/text.h"
 
-enum sfit_placement {
+enum sfit_record_place {
 	SFIT_PLACE_ALREADY_THERE, // or one that covers as many nodes, or one of a later version
 	SFIT_PLACE_IN_ADMIN_COMMENT,
 	SFIT_PLACE_IN_SYSTEM_COMMENT,
@@ -20,5 +20,5 @@ struct sfit_comments {
 
 // `content` gets all that the chosen field is to hold. *nodes_there is how many nodes the record
 // that the comments already have covers, or -1 if they have none.
-enum sfit_placement sfit_place(const struct sfit_comments *comments, const char *record,
-			       struct sfit_text *content, double *nodes_there);
+enum sfit_record_place sfit_place(const struct sfit_comments *comments, const char *record,
+				  struct sfit_text *content, double *nodes_there);

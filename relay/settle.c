@@ -24,8 +24,8 @@
 #define PATIENCE_SECONDS_IN_JOURNAL 86400
 
 struct pairing {
-	struct sfit_entry *entry;
-	const struct sfit_attempt *attempt; // NULL if there is none
+	struct sfit_ledger_entry *entry;
+	const struct sfit_attempt_rows *attempt; // NULL if there is none
 	double ended;
 };
 
@@ -92,7 +92,7 @@ static void keep(const struct group *group, const char *awaited)
 	}
 }
 
-static void parse(const struct sfit_entry *entry, struct sfit_report *report)
+static void parse(const struct sfit_ledger_entry *entry, struct sfit_report *report)
 {
 	sfit_report_parse(entry->report, strlen(entry->report), report, NULL);
 }
@@ -165,7 +165,7 @@ static void place_record(const struct group *group, const char *record, size_t r
 	};
 	struct sfit_text content = {0};
 	double nodes_there;
-	enum sfit_placement place = sfit_place(&comments, record, &content, &nodes_there);
+	enum sfit_record_place place = sfit_place(&comments, record, &content, &nodes_there);
 
 	if (place == SFIT_PLACE_ALREADY_THERE) {
 		conclude(group, nodes_there >= (double)allocated ? allocated : reported, allocated);
@@ -207,7 +207,7 @@ static void publish(const struct group *group, const struct sfit_allocation *all
 		sfit_merge_free(merge);
 }
 
-static void settle_finished(const struct group *group, const struct sfit_attempt *attempt)
+static void settle_finished(const struct group *group, const struct sfit_attempt_rows *attempt)
 {
 	struct sfit_allocation allocation = {
 		.cpus = attempt->widest->cpus,
@@ -230,17 +230,17 @@ static void settle_finished(const struct group *group, const struct sfit_attempt
 // A controller that is killed loses what it had yet to tell slurmdbd.
 static bool end_was_missed(const struct group *group)
 {
-	const struct sfit_attempt *attempt = group->members->attempt;
+	const struct sfit_attempt_rows *attempt = group->members->attempt;
 
 	return group->looked_ms > UNENDED_MS && !attempt->is_resized && !attempt->is_ambiguous;
 }
 
 static void settle_group(struct group *group)
 {
-	const struct sfit_attempt *attempt = group->members->attempt;
+	const struct sfit_attempt_rows *attempt = group->members->attempt;
 
 	for (size_t i = 0; i < group->count; i++) {
-		const struct sfit_entry *entry = group->members[i].entry;
+		const struct sfit_ledger_entry *entry = group->members[i].entry;
 
 		if (entry->received > group->newest)
 			group->newest = entry->received;
@@ -268,12 +268,12 @@ static int by_attempt(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static void settle_by_attempt(const struct group *all, const struct sfit_attempt *attempts,
+static void settle_by_attempt(const struct group *all, const struct sfit_attempt_rows *attempts,
 			      size_t attempt_count)
 {
 	struct pairing *next = all->members, *end = all->members + all->count;
 
-	for (struct sfit_entry *entry = all->job->entries; entry; entry = entry->next) {
+	for (struct sfit_ledger_entry *entry = all->job->entries; entry; entry = entry->next) {
 		struct sfit_report report;
 
 		parse(entry, &report);
@@ -304,10 +304,10 @@ void sfit_settle_reports(struct sfit_ledger_job *job, const struct sfit_row *row
 	job->next_look = INT64_MAX;
 
 	struct group all = {.job = job, .look = look, .looked_ms = look->now_ms - job->first_look};
-	for (const struct sfit_entry *entry = job->entries; entry; entry = entry->next)
+	for (const struct sfit_ledger_entry *entry = job->entries; entry; entry = entry->next)
 		all.count++;
 	all.members = calloc(all.count + 1, sizeof(*all.members));
-	struct sfit_attempt *attempts = calloc(row_count + 1, sizeof(*attempts));
+	struct sfit_attempt_rows *attempts = calloc(row_count + 1, sizeof(*attempts));
 
 	if (all.members && attempts)
 		settle_by_attempt(&all, attempts, sfit_attempts_group(rows, row_count, attempts));

@@ -67,7 +67,7 @@ static void log_for_job(uint32_t job_id, const char *consequence, struct sfit_te
 	log_any(prefix, why);
 }
 
-void sfit_node_finish_job(uint32_t job_id, const struct sfit_options *options)
+void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *options)
 {
 	struct sfit_text why = {0}, name = {0};
 	struct sfit_report report;
@@ -92,7 +92,7 @@ void sfit_node_finish_job(uint32_t job_id, const struct sfit_options *options)
 }
 
 // Meanwhile another thread of slurmstepd drops the whole process's privileges for a moment.
-void sfit_node_finish_job_from_step(uint32_t job_id, const struct sfit_options *options)
+void sfit_node_finish_job_from_step(uint32_t job_id, const struct sfit_spank_options *options)
 {
 	int64_t deadline = sfit_clock_ms() + (int64_t)((options->wait + DISK_WAIT) * 1000);
 	pid_t child = fork();

@@ -10,7 +10,7 @@
 void sfit_node_start(void);
 
 // As the job leaves: makes the job's report, and waits a short time for its delivery.
-void sfit_node_finish_job(uint32_t job_id, const struct sfit_options *options);
+void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *options);
 
 // The same, from the exit hook of the extern step.
-void sfit_node_finish_job_from_step(uint32_t job_id, const struct sfit_options *options);
+void sfit_node_finish_job_from_step(uint32_t job_id, const struct sfit_spank_options *options);

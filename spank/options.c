@@ -41,7 +41,7 @@ static const char *value_of(const char *argument, const char *key)
 }
 
 // NULL, or what was expected.
-static const char *take(const char *argument, struct sfit_options *options)
+static const char *take(const char *argument, struct sfit_spank_options *options)
 {
 	const char *value;
 
@@ -61,12 +61,13 @@ static const char *take(const char *argument, struct sfit_options *options)
 	return NULL;
 }
 
-bool sfit_options_parse(int count, char *const *arguments, struct sfit_options *options,
-			struct sfit_text *why)
+bool sfit_spank_options_parse(int count, char *const *arguments, struct sfit_spank_options *options,
+			      struct sfit_text *why)
 {
 	bool ok = true;
 
-	*options = (struct sfit_options){.interval = 2, .wait = 3, .cgroup_root = "/sys/fs/cgroup"};
+	*options = (struct sfit_spank_options){
+		.interval = 2, .wait = 3, .cgroup_root = "/sys/fs/cgroup"};
 	for (int i = 0; i < count; i++) {
 		const char *expected = take(arguments[i], options);
 

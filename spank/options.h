@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 
-struct sfit_options {
+struct sfit_spank_options {
 	double interval;	 // seconds between samples
 	double wait;		 // seconds for which the epilog waits for delivery
 	bool summary;		 // ends every batch job's log with a table
@@ -12,5 +12,5 @@ struct sfit_options {
 };
 
 // Starts from the defaults. An option with a mistake keeps its default; `why` names every such one.
-bool sfit_options_parse(int count, char *const *arguments, struct sfit_options *options,
-			struct sfit_text *why);
+bool sfit_spank_options_parse(int count, char *const *arguments, struct sfit_spank_options *options,
+			      struct sfit_text *why);

@@ -13,7 +13,7 @@ SPANK_PLUGIN(sfit, 1)
 // "srun --no-allocate" makes up an ID from here on, for a job that has no epilog and no accounting.
 #define FIRST_UNALLOCATED_ID 0xffff0000
 
-static struct sfit_options options;
+static struct sfit_spank_options options;
 static struct sfit_step step;
 static uint32_t tasks_left;
 static bool summary_asked;
@@ -24,7 +24,7 @@ static void read_options(int count, char **arguments)
 	struct sfit_text why = {0};
 	bool for_admin = spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT;
 
-	if (!sfit_options_parse(count, arguments, &options, &why) && for_admin)
+	if (!sfit_spank_options_parse(count, arguments, &options, &why) && for_admin)
 		slurm_error("sfit: plugstack.conf: %s", sfit_text_str(&why));
 	sfit_text_free(&why);
 }

@@ -16,7 +16,7 @@
 static struct {
 	pthread_t thread;
 	struct sfit_step step;
-	struct sfit_options options;
+	struct sfit_spank_options options;
 
 	bool forked; // set, like step.pid, before the first occasion is announced
 
@@ -113,7 +113,7 @@ static void *run(void *unused)
 	return NULL;
 }
 
-void sfit_sampler_start(const struct sfit_step *step, const struct sfit_options *options)
+void sfit_sampler_start(const struct sfit_step *step, const struct sfit_spank_options *options)
 {
 	pthread_attr_t attributes;
 	int error;

@@ -9,7 +9,7 @@
 
 // Starts the thread, which opens nothing yet, so that no task inherits a descriptor of ours.
 // If that fails it is logged, and the other functions do nothing.
-void sfit_sampler_start(const struct sfit_step *step, const struct sfit_options *options);
+void sfit_sampler_start(const struct sfit_step *step, const struct sfit_spank_options *options);
 
 // A task has been forked, and has not yet run. The extern step has none, and gives 0.
 void sfit_sampler_task_forked(pid_t pid);

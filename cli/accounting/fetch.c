@@ -96,7 +96,7 @@ static bool is_placeholder(const slurmdb_job_rec_t *row)
 	return !(row->tres_req_str && *row->tres_req_str) && !(row->partition && *row->partition);
 }
 
-static bool index_rows(struct sfit_accounting *accounting, struct sfit_rows *rows,
+static bool index_rows(struct sfit_accounting *accounting, struct sfit_fetched *rows,
 		       struct sfit_text *why)
 {
 	bool has_site_tres = false;
@@ -118,7 +118,7 @@ static bool index_rows(struct sfit_accounting *accounting, struct sfit_rows *row
 }
 
 static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *filter,
-		  slurmdb_job_cond_t *condition, struct sfit_rows *rows, struct sfit_text *why)
+		  slurmdb_job_cond_t *condition, struct sfit_fetched *rows, struct sfit_text *why)
 {
 	condition->flags |= JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC;
 	condition->db_flags = SLURMDB_JOB_FLAG_NOTSET;
@@ -134,7 +134,7 @@ static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *
 
 	struct sfit_capture capture;
 	sfit_capture_begin(&capture);
-	*rows = (struct sfit_rows){.list = sfit_database_jobs(&accounting->database, condition)};
+	*rows = (struct sfit_fetched){.list = sfit_database_jobs(&accounting->database, condition)};
 	int error = errno;
 	sfit_capture_end(&capture, NULL);
 
@@ -152,7 +152,7 @@ static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *
 }
 
 bool sfit_fetch_window(struct sfit_accounting *accounting, const struct sfit_filter *filter,
-		       const struct sfit_window *window, struct sfit_rows *rows,
+		       const struct sfit_window *window, struct sfit_fetched *rows,
 		       struct sfit_text *why)
 {
 	char numbers[32][12];
@@ -178,12 +178,12 @@ static uint32_t slurm_index(uint32_t index)
 }
 
 bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter *filter,
-		    const struct sfit_jobid *ids, size_t count, struct sfit_rows *rows,
+		    const struct sfit_jobid *ids, size_t count, struct sfit_fetched *rows,
 		    struct sfit_text *why)
 {
 	slurm_selected_step_t *selected = calloc(count, sizeof(*selected));
 
-	*rows = (struct sfit_rows){0};
+	*rows = (struct sfit_fetched){0};
 	if (!selected)
 		return sfit_fail(why, "out of memory");
 
@@ -199,9 +199,9 @@ bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter
 	return ok;
 }
 
-void sfit_rows_free(struct sfit_rows *rows)
+void sfit_fetched_free(struct sfit_fetched *rows)
 {
 	destroy_list(rows->list);
 	free(rows->row);
-	*rows = (struct sfit_rows){0};
+	*rows = (struct sfit_fetched){0};
 }

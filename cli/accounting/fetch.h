@@ -12,7 +12,7 @@ struct sfit_accounting {
 	struct sfit_gpu_tres gpu_tres;
 };
 
-struct sfit_rows {
+struct sfit_fetched {
 	SFIT_LIST *list;
 	slurmdb_job_rec_t **row;
 	size_t count;
@@ -28,12 +28,12 @@ struct sfit_window {
 // The filter's jobs that were in one of the states between the two times; for a final state, that
 // ended so between them. With no states, those that were eligible or running.
 bool sfit_fetch_window(struct sfit_accounting *accounting, const struct sfit_filter *filter,
-		       const struct sfit_window *window, struct sfit_rows *rows,
+		       const struct sfit_window *window, struct sfit_fetched *rows,
 		       struct sfit_text *why);
 
 // The filter's jobs with these IDs, with steps, whatever their times and states.
 bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter *filter,
-		    const struct sfit_jobid *ids, size_t count, struct sfit_rows *rows,
+		    const struct sfit_jobid *ids, size_t count, struct sfit_fetched *rows,
 		    struct sfit_text *why);
 
-void sfit_rows_free(struct sfit_rows *rows);
+void sfit_fetched_free(struct sfit_fetched *rows);

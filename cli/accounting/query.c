@@ -61,7 +61,7 @@ static bool is_row_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *j
 
 static bool finish_batch(const struct walk *walk, struct batch *batch)
 {
-	struct sfit_rows rows = {0};
+	struct sfit_fetched rows = {0};
 	bool ok = !batch->count || sfit_fetch_ids(walk->accounting, walk->filter, batch->ids,
 						  batch->count, &rows, walk->why);
 	size_t at = 0;
@@ -79,7 +79,7 @@ static bool finish_batch(const struct walk *walk, struct batch *batch)
 		ok = visit(walk->visitor, job, walk->why);
 	}
 	batch->count = 0;
-	sfit_rows_free(&rows);
+	sfit_fetched_free(&rows);
 	return ok;
 }
 
@@ -96,7 +96,7 @@ static struct sfit_jobid id_of(const struct sfit_attempt *job)
 // A job that started before the window lacks its earlier steps there, so they are asked for by its
 // ID. `served` counts the jobs for which the window's own steps do, or would have done.
 static bool visit_rows(const struct walk *walk, const struct sfit_window *window,
-		       const struct sfit_rows *rows, size_t *served)
+		       const struct sfit_fetched *rows, size_t *served)
 {
 	struct batch *batch = malloc(sizeof(*batch));
 	bool ok = true;
@@ -157,7 +157,7 @@ static bool is_in_window(const struct walk *walk, const slurmdb_job_rec_t *row, 
 	       has_state(row, states_of_kind(walk->filter, true));
 }
 
-static void keep_rows(const struct walk *walk, struct sfit_rows *rows, time_t from, time_t to,
+static void keep_rows(const struct walk *walk, struct sfit_fetched *rows, time_t from, time_t to,
 		      bool inside)
 {
 	size_t kept = 0;
@@ -177,7 +177,7 @@ static bool walk_unended(const struct walk *walk)
 	struct sfit_window window = {states, states && filter->start ? walk->start : walk->end - 1,
 				     walk->end, false};
 	size_t served = 0;
-	struct sfit_rows rows;
+	struct sfit_fetched rows;
 
 	if (filter->only_ended || (filter->states && !states))
 		return true;
@@ -185,7 +185,7 @@ static bool walk_unended(const struct walk *walk)
 	bool ok = sfit_fetch_window(walk->accounting, filter, &window, &rows, walk->why);
 	keep_rows(walk, &rows, walk->start, walk->end, false);
 	ok = ok && visit_rows(walk, &window, &rows, &served);
-	sfit_rows_free(&rows);
+	sfit_fetched_free(&rows);
 	return ok;
 }
 
@@ -212,7 +212,7 @@ static bool walk_ended(const struct walk *walk)
 	bool ok = true;
 
 	while (ok && window.states && window.to > walk->start) {
-		struct sfit_rows rows;
+		struct sfit_fetched rows;
 		size_t served = 0;
 
 		window.from = window.to - width > walk->start ? window.to - width : walk->start;
@@ -230,7 +230,7 @@ static bool walk_ended(const struct walk *walk)
 		window.to = window.from;
 		window.with_steps = served > rows.count * 3 / 4;
 		width = next_width(width, rows.count, widest);
-		sfit_rows_free(&rows);
+		sfit_fetched_free(&rows);
 		tell_progress(walk->visitor,
 			      (double)(walk->end - window.to) / (walk->end - walk->start));
 	}
@@ -279,7 +279,7 @@ bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_
 
 	for (size_t done = 0; ok && done < count; done += IDS_PER_QUERY) {
 		size_t asked = count - done < IDS_PER_QUERY ? count - done : IDS_PER_QUERY;
-		struct sfit_rows rows;
+		struct sfit_fetched rows;
 
 		tell_progress(visitor, (double)done / count);
 		ok = sfit_fetch_ids(accounting, filter, ids + done, asked, &rows, why);
@@ -293,7 +293,7 @@ bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_
 			    is_named(&found.job, ids + done, asked))
 				ok = visit(visitor, &found.job, why);
 		}
-		sfit_rows_free(&rows);
+		sfit_fetched_free(&rows);
 	}
 	return ok;
 }

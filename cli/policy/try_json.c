@@ -54,7 +54,7 @@ static void append_messages(json_t *array, const struct sfit_message *message)
 	}
 }
 
-static json_t *trace_json(const struct sfit_step *step)
+static json_t *trace_json(const struct sfit_trace_step *step)
 {
 	json_t *array = json_array();
 

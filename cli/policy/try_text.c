@@ -62,7 +62,7 @@ static void add_job(struct sfit_text *out, const struct sfit_verdict *verdict)
 	}
 }
 
-static void add_trace(struct sfit_text *out, const struct sfit_step *step)
+static void add_trace(struct sfit_text *out, const struct sfit_trace_step *step)
 {
 	const char *partition = NULL;
 

@@ -28,7 +28,7 @@ static json_t *change_json(const struct sfit_change *change, json_int_t unit)
 static json_t *advice_json(const struct sfit_assessment *assessment)
 {
 	const struct sfit_advice *advice = &assessment->advice;
-	struct sfit_options options = sfit_say_options(advice);
+	struct sfit_advised_options options = sfit_say_options(advice);
 
 	if (!assessment->verdict.length)
 		return json_null();

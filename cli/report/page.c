@@ -246,7 +246,7 @@ static bool print_attempts(const struct sfit_attempt *const *attempts, size_t co
 
 void sfit_print_notes_and_advice(const struct sfit_assessment *assessment, const char *lead_in)
 {
-	struct sfit_options options = sfit_say_options(&assessment->advice);
+	struct sfit_advised_options options = sfit_say_options(&assessment->advice);
 
 	if (assessment->notes.count)
 		putchar('\n');

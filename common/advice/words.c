@@ -86,9 +86,9 @@ const char *sfit_mem_option_name(enum sfit_mem_option option)
 	return names[option];
 }
 
-struct sfit_options sfit_say_options(const struct sfit_advice *advice)
+struct sfit_advised_options sfit_say_options(const struct sfit_advice *advice)
 {
-	struct sfit_options options = {0};
+	struct sfit_advised_options options = {0};
 	struct sfit_phrase *next = options.option;
 	uint64_t mib = advice->mem.amount;
 

@@ -21,10 +21,10 @@ struct sfit_phrase sfit_say_count(size_t count, const char *noun);
 // "mem", "mem-per-cpu" or "mem-per-gpu".
 const char *sfit_mem_option_name(enum sfit_mem_option option);
 
-struct sfit_options {
+struct sfit_advised_options {
 	size_t count;
 	struct sfit_phrase option[5];
 };
 
 // The advice as exact sbatch options, such as "--mem=500M".
-struct sfit_options sfit_say_options(const struct sfit_advice *advice);
+struct sfit_advised_options sfit_say_options(const struct sfit_advice *advice);

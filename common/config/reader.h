@@ -97,7 +97,7 @@ void sfit_field_names(const char *names[SFIT_NAME_COUNT]);
 uint64_t sfit_spellings_of(size_t name);
 enum sfit_field sfit_field_of(size_t name);
 
-// tests.c
+// conditions.c
 void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *entry,
 			 struct sfit_condition *condition);
 void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_node *map);

@@ -6,11 +6,11 @@
 #define NODE_FIELDS (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES) | SFIT_BIT(SFIT_USE_MIN_NODES))
 
 // Returns whether the job needed a range of its own to stay within the span.
-static bool write_span(struct sfit_pass *pass, struct sfit_span span)
+static bool write_span(struct sfit_pass *pass, struct sfit_node_span span)
 {
 	const struct sfit_setting *limit = sfit_ceiling(pass, SFIT_NODES);
 	struct sfit_job *job = &pass->job;
-	struct sfit_span open = sfit_node_span(job);
+	struct sfit_node_span open = sfit_node_span(job);
 
 	if (span.low == open.low && span.high == open.high &&
 	    !(limit && sfit_job_amount(job, SFIT_MAX_NODES, 0) > limit->amount))
@@ -65,10 +65,10 @@ static void trace_changes(struct sfit_pass *pass)
 		sfit_text_add(&text, "gives the job ");
 		sfit_job_add_option(&text, &verdict->job, field);
 		sfit_trace(verdict,
-			   (struct sfit_step){.partition = pass->partition,
-					      .origin = verdict->changed_by[field],
-					      .line = by ? by->line : 0,
-					      .text = sfit_pool_take(&verdict->pool, &text)});
+			   (struct sfit_trace_step){.partition = pass->partition,
+						    .origin = verdict->changed_by[field],
+						    .line = by ? by->line : 0,
+						    .text = sfit_pool_take(&verdict->pool, &text)});
 	}
 }
 

@@ -148,7 +148,7 @@ unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *al
 }
 
 static void make_view(struct sfit_pass *pass, const struct sfit_whole_node *whole,
-		      struct sfit_span span)
+		      struct sfit_node_span span)
 {
 	sfit_lay_out(&pass->job, span.low, whole, &pass->view[0]);
 	if (span.high == span.low)
@@ -166,7 +166,7 @@ static void refresh_view(struct sfit_pass *pass, enum sfit_field field)
 	sfit_settle(pass);
 	if (pass->has_view || (SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS))
 		return;
-	struct sfit_span span = sfit_likely_span(pass);
+	struct sfit_node_span span = sfit_likely_span(pass);
 
 	if (sfit_takes_fewest_nodes(&pass->job))
 		span.high = span.low;

@@ -98,10 +98,11 @@ static void trace_match(struct sfit_decision *decision, const char *origin, int 
 	sfit_describe_condition(&text, when);
 	for (size_t i = 0; to && i < to->count; i++)
 		sfit_text_printf(&text, "%s%s", i ? ", " : ", so tries ", to->items[i].text);
-	sfit_trace(decision->verdict,
-		   (struct sfit_step){.origin = origin,
-				      .line = line,
-				      .text = sfit_pool_take(&decision->verdict->pool, &text)});
+	sfit_trace(
+		decision->verdict,
+		(struct sfit_trace_step){.origin = origin,
+					 .line = line,
+					 .text = sfit_pool_take(&decision->verdict->pool, &text)});
 }
 
 bool sfit_decision_is_exempt(struct sfit_decision *decision)

@@ -154,10 +154,10 @@ static int64_t fewest_nodes(const struct sfit_hardware *hardware, const struct s
 	return nodes;
 }
 
-struct sfit_span sfit_hardware_span(const struct sfit_hardware *hardware,
-				    const struct sfit_job *job)
+struct sfit_node_span sfit_hardware_span(const struct sfit_hardware *hardware,
+					 const struct sfit_job *job)
 {
-	struct sfit_span span = {1, 0};
+	struct sfit_node_span span = {1, 0};
 	struct sfit_job part;
 
 	if (!sfit_hardware_has_types(hardware, sfit_job_word(job, SFIT_GPU_TYPE)))

@@ -54,7 +54,7 @@ bool sfit_next_size(const struct sfit_pass *pass, const struct sfit_job *job,
 	return is_first;
 }
 
-static void search_span(struct search *search, struct sfit_span span)
+static void search_span(struct search *search, struct sfit_node_span span)
 {
 	sfit_lay_out(&search->pass->job, span.low, search->whole, &search->low);
 	if (span.high == span.low)
@@ -63,9 +63,9 @@ static void search_span(struct search *search, struct sfit_span span)
 		sfit_lay_out(&search->pass->job, span.high, search->whole, &search->high);
 }
 
-static struct sfit_span span_left(const struct search *search)
+static struct sfit_node_span span_left(const struct search *search)
 {
-	return (struct sfit_span){search->low.nodes, search->high.nodes};
+	return (struct sfit_node_span){search->low.nodes, search->high.nodes};
 }
 
 static struct sfit_ratio value_at(const struct search *search, const struct sfit_setting *limit,
@@ -226,7 +226,7 @@ static int64_t next_count(const struct search *search, int64_t nodes, int64_t en
 // A range cannot skip counts, so what is left is the first unbroken run of them.
 static void hold_to_multiples(struct search *search)
 {
-	struct sfit_span span = span_left(search);
+	struct sfit_node_span span = span_left(search);
 	struct sfit_layout at = search->low;
 	const struct sfit_setting *limit;
 	bool is_of_range = false;
@@ -237,7 +237,7 @@ static void hold_to_multiples(struct search *search)
 		int64_t after = next_count(search, first, end, false);
 
 		if (first < end && may_narrow(search)) {
-			search_span(search, (struct sfit_span){first, after - 1});
+			search_span(search, (struct sfit_node_span){first, after - 1});
 			return;
 		}
 		is_of_range = first < end;
@@ -269,7 +269,7 @@ static void blame_hardware(struct search search, const struct sfit_hardware *har
 {
 	const char *types = sfit_job_word(&search.pass->job, SFIT_GPU_TYPE);
 	struct sfit_shape extent = sfit_hardware_extent(hardware, types);
-	struct sfit_span span = span_left(&search);
+	struct sfit_node_span span = span_left(&search);
 
 	span.high = sfit_larger(span.low, sfit_smaller(span.high, extent.count));
 	search_span(&search, span);
@@ -290,7 +290,7 @@ static void blame_hardware(struct search search, const struct sfit_hardware *har
 static void hold_to_hardware(struct search *search)
 {
 	const struct sfit_hardware *hardware = &search->pass->hardware_block->hardware;
-	struct sfit_span fits = sfit_hardware_span(hardware, &search->pass->job);
+	struct sfit_node_span fits = sfit_hardware_span(hardware, &search->pass->job);
 
 	fits.low = sfit_larger(fits.low, search->low.nodes);
 	fits.high = sfit_smaller(fits.high, search->high.nodes);
@@ -328,9 +328,9 @@ static void narrow(struct search *search, uint64_t node_field)
 	search->whole = NULL;
 }
 
-struct sfit_span sfit_likely_span(struct sfit_pass *pass)
+struct sfit_node_span sfit_likely_span(struct sfit_pass *pass)
 {
-	struct sfit_span span = sfit_node_span(&pass->job);
+	struct sfit_node_span span = sfit_node_span(&pass->job);
 	struct search search = {.pass = pass, .is_trial = true};
 
 	if (span.low == span.high)

@@ -184,10 +184,11 @@ static void trace_section(struct sfit_pass *pass, const struct sfit_section *sec
 	else if (!(truth & SFIT_CERTAIN))
 		sfit_text_add(&text, "may not apply, so it lifts nothing: ");
 	sfit_describe_section(&text, section);
-	sfit_trace(verdict, (struct sfit_step){.partition = pass->partition,
-					       .origin = section->origin,
-					       .line = section->line,
-					       .text = sfit_pool_take(&verdict->pool, &text)});
+	sfit_trace(verdict,
+		   (struct sfit_trace_step){.partition = pass->partition,
+					    .origin = section->origin,
+					    .line = section->line,
+					    .text = sfit_pool_take(&verdict->pool, &text)});
 }
 
 void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth)

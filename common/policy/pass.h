@@ -91,7 +91,7 @@ struct sfit_pass {
 	struct sfit_subject subject[SFIT_FIELD_COUNT - SFIT_PARTITION];
 
 	// The outcome.
-	struct sfit_span span;
+	struct sfit_node_span span;
 	struct sfit_fault *faults;
 	bool doubts_groups;
 };
@@ -112,7 +112,7 @@ const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const c
 void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request);
 void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message);
 bool sfit_has_told_enough(const struct sfit_verdict *verdict);
-void sfit_trace(struct sfit_verdict *verdict, struct sfit_step step);
+void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step);
 
 // pass.c
 void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
@@ -171,7 +171,7 @@ bool sfit_next_size(const struct sfit_pass *pass, const struct sfit_job *job,
 		    struct sfit_sizes *sizes);
 
 // The node counts that fit the limits so far, leaving aside that there may be none.
-struct sfit_span sfit_likely_span(struct sfit_pass *pass);
+struct sfit_node_span sfit_likely_span(struct sfit_pass *pass);
 void sfit_check_amounts(struct sfit_pass *pass);
 
 // demands.c: everything that is not an amount.
@@ -212,7 +212,7 @@ void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 
 // accept.c
 struct sfit_placement {
-	struct sfit_span span;
+	struct sfit_node_span span;
 	const char *span_origin;
 	const char *partitions;	       // as a comma list
 	const char *partitions_origin; // NULL to leave the job's own as they are

@@ -62,12 +62,12 @@ static int64_t narrowest_spread(const struct sfit_job *job)
 	return nodes;
 }
 
-struct sfit_span sfit_node_span(const struct sfit_job *job)
+struct sfit_node_span sfit_node_span(const struct sfit_job *job)
 {
 	int64_t typed_low = sfit_job_amount(job, SFIT_NODES, 1);
 	int64_t typed_high = sfit_job_amount(job, SFIT_MAX_NODES, SFIT_UNLIMITED);
 	int64_t widest = widest_spread(job);
-	struct sfit_span span;
+	struct sfit_node_span span;
 
 	span.low = sfit_larger(typed_low, sfit_smaller(narrowest_spread(job), typed_high));
 	if (!widest)

@@ -57,7 +57,7 @@ static inline bool sfit_is_more(struct sfit_ratio a, struct sfit_ratio b)
 }
 
 // Node counts, both ends included.
-struct sfit_span {
+struct sfit_node_span {
 	int64_t low, high;
 };
 
@@ -85,7 +85,7 @@ struct sfit_whole_node {
 	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_TIME_MIN))
 
 // The node counts that Slurm could give the job.
-struct sfit_span sfit_node_span(const struct sfit_job *job);
+struct sfit_node_span sfit_node_span(const struct sfit_job *job);
 
 // Whether Slurm aims for the fewest nodes of that span and not for the most.
 bool sfit_takes_fewest_nodes(const struct sfit_job *job);

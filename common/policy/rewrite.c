@@ -123,7 +123,7 @@ static bool can_be_within(const struct sfit_pass *pass, const struct sfit_job *j
 			  enum sfit_field field, int64_t limit)
 {
 	const struct sfit_setting *most_nodes = sfit_ceiling(pass, SFIT_NODES);
-	struct sfit_span span = sfit_node_span(job);
+	struct sfit_node_span span = sfit_node_span(job);
 	struct sfit_sizes sizes = {0};
 	struct sfit_layout layout;
 

@@ -14,7 +14,7 @@ struct choice {
 	enum sfit_telling telling;
 	struct sfit_pass first; // or the last to refuse, while there is no first
 	bool has_first;
-	struct sfit_span span;
+	struct sfit_node_span span;
 	const char *narrowed_by;
 	const char *names; // as a comma list
 	const char *first_tried;
@@ -34,11 +34,11 @@ static void trace_outcome(struct sfit_pass *pass, bool admits)
 		sfit_text_add(&text, "refuses: ");
 		sfit_explain_fault(&text, pass, fault);
 		sfit_trace(verdict,
-			   (struct sfit_step){.partition = pass->partition,
-					      .origin = section->origin,
-					      .line = fault->setting ? fault->setting->line
-								     : section->hardware.line,
-					      .text = sfit_pool_take(&verdict->pool, &text)});
+			   (struct sfit_trace_step){.partition = pass->partition,
+						    .origin = section->origin,
+						    .line = fault->setting ? fault->setting->line
+									   : section->hardware.line,
+						    .text = sfit_pool_take(&verdict->pool, &text)});
 	}
 }
 
@@ -109,8 +109,8 @@ static const char *narrower(struct sfit_pass *pass)
 
 static bool share_span(struct choice *choice, struct sfit_pass *pass, enum sfit_telling telling)
 {
-	struct sfit_span span = {sfit_larger(choice->span.low, pass->span.low),
-				 sfit_smaller(choice->span.high, pass->span.high)};
+	struct sfit_node_span span = {sfit_larger(choice->span.low, pass->span.low),
+				      sfit_smaller(choice->span.high, pass->span.high)};
 	struct sfit_verdict *verdict = choice->decision->verdict;
 	struct sfit_text text = {0};
 

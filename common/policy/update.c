@@ -69,7 +69,7 @@ static void compare_at(struct update *update, int64_t nodes_before, int64_t node
 static void compare_jobs(struct update *update)
 {
 	const struct sfit_job *old = &update->before.asked, *new = &update->after.asked;
-	struct sfit_span before = sfit_node_span(old), after = sfit_node_span(new);
+	struct sfit_node_span before = sfit_node_span(old), after = sfit_node_span(new);
 
 	update->affected = update->typed = sfit_job_difference(old, new);
 	update->only_shrinks =

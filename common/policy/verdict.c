@@ -32,9 +32,9 @@ void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message)
 	}
 }
 
-void sfit_trace(struct sfit_verdict *verdict, struct sfit_step step)
+void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step)
 {
-	struct sfit_step *added = sfit_pool_array(&verdict->pool, 1, sizeof(step));
+	struct sfit_trace_step *added = sfit_pool_array(&verdict->pool, 1, sizeof(step));
 
 	if (!added)
 		return;

@@ -26,8 +26,8 @@ struct sfit_variable {
 };
 
 // What one block, route or rule did, in order.
-struct sfit_step {
-	struct sfit_step *next;
+struct sfit_trace_step {
+	struct sfit_trace_step *next;
 	const char *partition; // being judged; NULL for routes and exemptions
 	const char *origin;
 	int line;	  // in sfit.yaml
@@ -58,13 +58,13 @@ struct sfit_verdict {
 	const char *partition; // that decided or first refused, also if implied; may be NULL
 
 	// Only if the request wants a trace.
-	struct sfit_step *trace;
+	struct sfit_trace_step *trace;
 	struct sfit_packing packing;
 
 	// The rest is the engine's own.
 	uint64_t decided; // as `changed`, but also in warn mode
 	const char *changed_by[SFIT_FIELD_COUNT];
-	struct sfit_step *last_step;
+	struct sfit_trace_step *last_step;
 	size_t message_count;
 	struct sfit_pool pool;
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/words.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -12,30 +11,6 @@ static const char *const accuracy_names[] = {
 	[SFIT_ACCURACY_ESTIMATE] = "estimate",
 	[SFIT_ACCURACY_LOWER_BOUND] = "lower-bound",
 };
-
-bool sfit_span_is(struct sfit_span span, const char *string)
-{
-	return span.length && span.start[0] == string[0] && strlen(string) == span.length &&
-	       memcmp(span.start, string, span.length) == 0;
-}
-
-struct sfit_span sfit_span_trim(struct sfit_span span)
-{
-	while (span.length && isspace((unsigned char)span.start[span.length - 1]))
-		span.length--;
-	return span;
-}
-
-struct sfit_span sfit_span_cut(struct sfit_span *rest, char separator)
-{
-	const char *found = memchr(rest->start, separator, rest->length);
-	struct sfit_span head = {rest->start, found ? (size_t)(found - rest->start) : rest->length};
-	size_t taken = head.length + (found != NULL);
-
-	rest->start += taken;
-	rest->length -= taken;
-	return head;
-}
 
 static uint64_t power_of_ten(size_t exponent)
 {

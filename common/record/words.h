@@ -3,13 +3,8 @@
 // then key=value words. Numbers are plain decimals, whatever the locale.
 #pragma once
 
+#include "common/base/span.h"
 #include "common/record/record.h"
-
-// Part of a line; not terminated.
-struct sfit_span {
-	const char *start;
-	size_t length;
-};
 
 struct sfit_unit {
 	const char *suffix;
@@ -22,14 +17,6 @@ struct sfit_figure {
 	size_t offset;
 	struct sfit_unit unit;
 };
-
-bool sfit_span_is(struct sfit_span span, const char *string);
-
-// Without the white space at its end.
-struct sfit_span sfit_span_trim(struct sfit_span span);
-
-// Takes from `rest` what comes before the first `separator`, or all of it, and drops the separator.
-struct sfit_span sfit_span_cut(struct sfit_span *rest, char separator);
 
 // Adds "-" for a value that is unknown, negative or of more than 18 digits.
 void sfit_number_add(struct sfit_text *line, double value, struct sfit_unit unit);

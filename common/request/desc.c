@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/request/desc.h"
 
+#include "common/policy/quantity.h"
 #include "common/request/count.h"
 #include "common/request/tres.h"
 
@@ -231,24 +232,12 @@ static bool read_tres(const job_desc_msg_t *desc, struct sfit_job *job, struct s
 	       read_per_gpu(job, SFIT_MEM_PER_GPU, desc->mem_per_tres, why);
 }
 
-static int64_t times(int64_t a, int64_t b)
-{
-	int64_t product;
-
-	return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
-}
-
-static int64_t larger(int64_t a, int64_t b)
-{
-	return a > b ? a : b;
-}
-
 int64_t sfit_job_implied_cpus_per_node(const struct sfit_job *job)
 {
 	bool overcommit = sfit_job_has(job, SFIT_OVERCOMMIT);
 	int64_t tasks = overcommit ? 1 : sfit_job_amount(job, SFIT_NTASKS_PER_NODE, 1);
 
-	return times(tasks, sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
+	return sfit_times(tasks, sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
 }
 
 int64_t sfit_job_implied_cpus(const struct sfit_job *job)
@@ -258,22 +247,24 @@ int64_t sfit_job_implied_cpus(const struct sfit_job *job)
 	if (sfit_job_has(job, SFIT_OVERCOMMIT))
 		return nodes;
 
-	int64_t tasks = times(nodes, sfit_job_amount(job, SFIT_NTASKS_PER_NODE, 1));
+	int64_t tasks = sfit_times(nodes, sfit_job_amount(job, SFIT_NTASKS_PER_NODE, 1));
 
-	return times(sfit_job_amount(job, SFIT_NTASKS, tasks),
-		     sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
+	return sfit_times(sfit_job_amount(job, SFIT_NTASKS, tasks),
+			  sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
 }
 
 static int64_t implied_gpus(const struct sfit_job *job, int64_t nodes)
 {
 	int64_t tasks = sfit_job_amount(job, SFIT_NTASKS, 1);
-	int64_t per_node = larger(sfit_job_amount(job, SFIT_GPUS_PER_NODE, 0),
-				  times(sfit_job_amount(job, SFIT_GPUS_PER_SOCKET, 0),
-					sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1)));
-	int64_t by_tasks = larger(times(tasks, sfit_job_amount(job, SFIT_GPUS_PER_TASK, 0)),
-				  tasks / sfit_job_amount(job, SFIT_NTASKS_PER_GPU, INT64_MAX));
+	int64_t per_node = sfit_larger(sfit_job_amount(job, SFIT_GPUS_PER_NODE, 0),
+				       sfit_times(sfit_job_amount(job, SFIT_GPUS_PER_SOCKET, 0),
+						  sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1)));
+	int64_t by_tasks =
+		sfit_larger(sfit_times(tasks, sfit_job_amount(job, SFIT_GPUS_PER_TASK, 0)),
+			    tasks / sfit_job_amount(job, SFIT_NTASKS_PER_GPU, INT64_MAX));
 
-	return larger(sfit_job_amount(job, SFIT_GPUS, 0), larger(times(nodes, per_node), by_tasks));
+	return sfit_larger(sfit_job_amount(job, SFIT_GPUS, 0),
+			   sfit_larger(sfit_times(nodes, per_node), by_tasks));
 }
 
 // Clients and Slurm always fill in both counts, so only one above its other causes was asked for.
@@ -282,12 +273,13 @@ static void read_cpus(const job_desc_msg_t *desc, struct sfit_job *job)
 	if (desc->pn_min_cpus > sfit_job_implied_cpus_per_node(job))
 		read_count(job, SFIT_CPUS_PER_NODE, desc->pn_min_cpus, NO_VAL16);
 
-	int64_t nodes = larger(sfit_job_amount(job, SFIT_NODES, 1), 1);
-	int64_t by_nodes = times(nodes, sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1));
+	int64_t nodes = sfit_larger(sfit_job_amount(job, SFIT_NODES, 1), 1);
+	int64_t by_nodes = sfit_times(nodes, sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1));
 	int64_t by_gpus =
-		times(implied_gpus(job, nodes), sfit_job_amount(job, SFIT_CPUS_PER_GPU, 0));
+		sfit_times(implied_gpus(job, nodes), sfit_job_amount(job, SFIT_CPUS_PER_GPU, 0));
 
-	if (desc->min_cpus > larger(sfit_job_implied_cpus(job), larger(by_nodes, by_gpus)))
+	if (desc->min_cpus >
+	    sfit_larger(sfit_job_implied_cpus(job), sfit_larger(by_nodes, by_gpus)))
 		read_count(job, SFIT_CPUS, desc->min_cpus, NO_VAL);
 }
 

@@ -2,17 +2,12 @@
 // Reads the tres_per_* strings of a request, in the spellings of every supported release.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "common/base/span.h"
+
 #include <stdint.h>
 
 // Slurm refuses longer strings, but only after the plugin has seen them.
 #define SFIT_TRES_MAX_LENGTH 1024
-
-struct sfit_span {
-	const char *start;
-	size_t length;
-};
 
 enum sfit_tres_kind {
 	SFIT_TRES_GPU,	   // gres:gpu:2, gres/gpu:a100=2

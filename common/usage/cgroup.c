@@ -2,7 +2,8 @@
 #include "common/usage/cgroup.h"
 
 #include "common/base/file.h"
-#include "common/record/words.h"
+#include "common/base/span.h"
+#include "common/record/record.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -55,7 +55,7 @@ static void ask_per_cpu(struct sfit_run *run)
 static const char *line_of(struct sfit_advice advice)
 {
 	static char line[256];
-	struct sfit_options options = sfit_say_options(&advice);
+	struct sfit_advised_options options = sfit_say_options(&advice);
 	char *end = line;
 
 	*end = '\0';

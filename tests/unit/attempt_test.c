@@ -19,7 +19,7 @@ static struct sfit_row rows[] = {
 
 TEST(resized_rows_are_one_attempt)
 {
-	struct sfit_attempt attempts[3];
+	struct sfit_attempt_rows attempts[3];
 
 	sfit_rows_sort(rows, 3);
 	assert_int_equal(sfit_attempts_group(rows, 3, attempts), 2);
@@ -68,9 +68,9 @@ TEST(reports_find_their_attempts)
 					     .began = one->began,
 					     .ended = one->began,
 					     .steps = one->steps};
-		struct sfit_attempt attempts[3];
+		struct sfit_attempt_rows attempts[3];
 		size_t count = sfit_attempts_group(rows, one->rows_there, attempts);
-		const struct sfit_attempt *got =
+		const struct sfit_attempt_rows *got =
 			sfit_attempts_match(attempts, count, &report, 2000, i % 2);
 
 		if ((got ? got - attempts : NONE) != (i % 2 ? one->after_waiting : one->at_once))
@@ -83,7 +83,7 @@ TEST(a_report_received_before_a_run_began_is_not_of_that_run)
 {
 	const struct sfit_report report = {
 		.job_start = NAN, .began = 880, .ended = 884, .steps = 1};
-	struct sfit_attempt attempts[3];
+	struct sfit_attempt_rows attempts[3];
 
 	sfit_rows_sort(rows, 3);
 	assert_null(sfit_attempts_match(attempts, sfit_attempts_group(rows, 3, attempts), &report,
@@ -98,7 +98,7 @@ TEST(a_report_received_before_a_run_began_is_not_of_that_run)
 #define SYSTEM SFIT_PLACE_IN_SYSTEM_COMMENT
 
 static void assert_placed(struct sfit_comments comments, const char *record,
-			  enum sfit_placement wanted, const char *before_record)
+			  enum sfit_record_place wanted, const char *before_record)
 {
 	struct sfit_text content = {0}, expected = {0};
 	double nodes;

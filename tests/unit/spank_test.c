@@ -9,14 +9,14 @@
 #include <unistd.h>
 
 #define PARSE(options, why, ...)                                                                   \
-	sfit_options_parse(SFIT_COUNT(((const char *[]){__VA_ARGS__})),                            \
-			   (char *const *)(const char *[]){__VA_ARGS__}, options, why)
+	sfit_spank_options_parse(SFIT_COUNT(((const char *[]){__VA_ARGS__})),                      \
+				 (char *const *)(const char *[]){__VA_ARGS__}, options, why)
 
 TEST(options_are_read_as_people_type_them)
 {
-	struct sfit_options options;
+	struct sfit_spank_options options;
 
-	assert_true(sfit_options_parse(0, NULL, &options, NULL));
+	assert_true(sfit_spank_options_parse(0, NULL, &options, NULL));
 	assert_figure(options.interval, 2);
 	assert_false(options.summary);
 	assert_true(PARSE(&options, NULL, "Interval=0.5s", "wait=0", "summary", "cgroup_root=/cg"));
@@ -28,7 +28,7 @@ TEST(options_are_read_as_people_type_them)
 
 TEST(every_bad_option_is_named_and_keeps_its_default)
 {
-	struct sfit_options options;
+	struct sfit_spank_options options;
 	struct sfit_text why = {0};
 
 	assert_false(PARSE(&options, &why, "interval=0", "wait=1,5", "summary=YES", "waiting=1",

@@ -124,7 +124,8 @@ libclient_la_SOURCES = \
 	client/compat.h \
 	client/controller.c client/controller.h \
 	client/database.c client/database.h \
-	client/session.c client/session.h
+	client/session.c client/session.h \
+	client/tres.c client/tres.h
 
 # The parts of the SPANK plugin, the relay and the command that unit tests call.
 libmeter_la_SOURCES = \
@@ -230,12 +231,13 @@ sfit_SOURCES = \
 	cli/doctor/slurm_files.c cli/doctor/slurm_files.h \
 	cli/doctor/spools.c \
 	cli/doctor/test_job.c \
+	cli/files/policy_file.c cli/files/policy_file.h \
+	cli/files/slurm_conf.c cli/files/slurm_conf.h \
 	cli/policy/check.c \
 	cli/policy/cluster.c cli/policy/cluster.h \
 	cli/policy/compare.c cli/policy/compare.h \
 	cli/policy/init.c \
 	cli/policy/limits.c \
-	cli/policy/load.c cli/policy/load.h \
 	cli/policy/try.c cli/policy/try.h \
 	cli/policy/try_defaults.c \
 	cli/policy/try_json.c \

@@ -17,6 +17,12 @@
 #define SFIT_LIST_ITERATOR struct listIterator
 #define SFIT_HOSTLIST struct hostlist
 
+static inline void sfit_list_free(SFIT_LIST *list)
+{
+	if (list)
+		slurm_list_destroy(list);
+}
+
 // slurm.conf as slurm_init() read it.
 extern slurm_conf_t slurm_conf;
 

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/accounting.h"
 
+#include "client/tres.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-// Fixed since Slurm first had TRES.
-#define TRES_ID_CPU 1
-#define TRES_ID_MEMORY 2
 
 // Every attempt of the selected jobs and no other component, as they are stored and without steps.
 static slurmdb_job_cond_t new_condition(void)
@@ -31,45 +29,8 @@ static void free_condition(slurmdb_job_cond_t *condition)
 
 	slurm_list_destroy(condition->cluster_list);
 	slurm_list_destroy(condition->step_list);
-	if (condition->state_list)
-		slurm_list_destroy(condition->state_list);
+	sfit_list_free(condition->state_list);
 	errno = saved;
-}
-
-// From a list such as "1=4,2=2000,4=1".
-static double tres_amount(const char *list, uint32_t id)
-{
-	for (char *end; list && *list; list = strchr(end, ',')) {
-		if (strtoul(list + (*list == ','), &end, 10) == id && *end == '=')
-			return strtod(end + 1, NULL);
-	}
-	return NAN;
-}
-
-static int is_gpu(void *item, void *unused __attribute__((unused)))
-{
-	const slurmdb_tres_rec_t *tres = item;
-
-	return tres->type && tres->name && strcmp(tres->type, "gres") == 0 &&
-	       strcmp(tres->name, "gpu") == 0;
-}
-
-// 0 if accounting does not track GPUs.
-static uint32_t gpu_tres_id(struct sfit_database *database)
-{
-	static uint32_t id = NO_VAL;
-	slurmdb_tres_cond_t all = {0};
-	SFIT_LIST *list = id == NO_VAL ? sfit_database_tres(database, &all) : NULL;
-
-	if (list) {
-		SFIT_LIST_ITERATOR *each = slurm_list_iterator_create(list);
-		const slurmdb_tres_rec_t *gpu = slurm_list_find(each, is_gpu, NULL);
-
-		id = gpu ? gpu->id : 0;
-		slurm_list_iterator_destroy(each);
-		slurm_list_destroy(list);
-	}
-	return id;
 }
 
 static struct sfit_row to_row(const slurmdb_job_rec_t *job, uint32_t gpu_id)
@@ -87,9 +48,9 @@ static struct sfit_row to_row(const slurmdb_job_rec_t *job, uint32_t gpu_id)
 		.suspended = job->suspended,
 		.node_count = job->alloc_nodes,
 		.nodes = job->nodes,
-		.cpus = tres_amount(job->tres_alloc_str, TRES_ID_CPU),
-		.memory = tres_amount(job->tres_alloc_str, TRES_ID_MEMORY),
-		.gpus = (unsigned)fmax(tres_amount(job->tres_alloc_str, gpu_id), 0),
+		.cpus = sfit_tres_amount(job->tres_alloc_str, SFIT_TRES_ID_CPU),
+		.memory = sfit_tres_amount(job->tres_alloc_str, SFIT_TRES_ID_MEMORY),
+		.gpus = (unsigned)fmax(sfit_tres_amount(job->tres_alloc_str, gpu_id), 0),
 		.admin_comment = job->admin_comment,
 		.system_comment = job->system_comment,
 	};
@@ -105,6 +66,7 @@ static bool has_started(const slurmdb_job_rec_t *job)
 bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_ids, size_t count,
 			  struct sfit_rows *rows)
 {
+	static struct sfit_gpu_tres gpu;
 	slurm_selected_step_t selected[SFIT_ACCOUNTING_BATCH];
 	slurmdb_job_cond_t condition = new_condition();
 
@@ -116,14 +78,13 @@ bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_id
 	free_condition(&condition);
 	if (rows->source)
 		rows->rows = calloc(slurm_list_count(rows->source) + 1, sizeof(*rows->rows));
-	if (!rows->rows)
+	if (!rows->rows || !sfit_gpu_tres_learn(&gpu, database))
 		return false;
 
-	uint32_t gpu_id = gpu_tres_id(database);
 	SFIT_LIST_ITERATOR *each = slurm_list_iterator_create(rows->source);
 	for (const slurmdb_job_rec_t *job; (job = slurm_list_next(each));) {
 		if (has_started(job))
-			rows->rows[rows->count++] = to_row(job, gpu_id);
+			rows->rows[rows->count++] = to_row(job, gpu.count);
 	}
 	slurm_list_iterator_destroy(each);
 	sfit_rows_sort(rows->rows, rows->count);
@@ -132,8 +93,7 @@ bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_id
 
 void sfit_accounting_free(struct sfit_rows *rows)
 {
-	if (rows->source)
-		slurm_list_destroy(rows->source);
+	sfit_list_free(rows->source);
 	free(rows->rows);
 	*rows = (struct sfit_rows){0};
 }

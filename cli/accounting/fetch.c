@@ -31,12 +31,6 @@ void sfit_accounting_close(struct sfit_accounting *accounting)
 	free(accounting);
 }
 
-static void destroy_list(SFIT_LIST *list)
-{
-	if (list)
-		slurm_list_destroy(list);
-}
-
 void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
 			      struct sfit_text *name)
 {
@@ -53,31 +47,6 @@ void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
 	}
 	slurm_list_iterator_destroy(iterator);
 	slurm_list_destroy(list);
-}
-
-static bool learn_gpu_tres(struct sfit_accounting *accounting, struct sfit_text *why)
-{
-	slurmdb_tres_cond_t condition = {.with_deleted = 1, .count = NO_VAL};
-	SFIT_LIST *list = sfit_database_tres(&accounting->database, &condition);
-
-	if (!list)
-		return sfit_fail(why, "slurmdbd did not list its TRES: %s", slurm_strerror(errno));
-
-	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(list);
-	for (const slurmdb_tres_rec_t *tres; (tres = slurm_list_next(iterator));) {
-		if (!tres->type || !tres->name || strcmp(tres->type, "gres") != 0)
-			continue;
-		if (strcmp(tres->name, "gpu") == 0)
-			accounting->gpu_tres.count = tres->id;
-		else if (strcmp(tres->name, "gpuutil") == 0)
-			accounting->gpu_tres.utilisation = tres->id;
-		else if (strcmp(tres->name, "gpumem") == 0)
-			accounting->gpu_tres.memory = tres->id;
-	}
-	slurm_list_iterator_destroy(iterator);
-	slurm_list_destroy(list);
-	accounting->knows_gpu_tres = true;
-	return true;
 }
 
 // The list borrows the words.
@@ -114,7 +83,9 @@ static bool index_rows(struct sfit_accounting *accounting, struct sfit_fetched *
 		has_site_tres = has_site_tres || sfit_row_has_site_tres(row);
 	}
 	slurm_list_iterator_destroy(iterator);
-	return !has_site_tres || accounting->knows_gpu_tres || learn_gpu_tres(accounting, why);
+	return !has_site_tres ||
+	       sfit_gpu_tres_learn(&accounting->gpu_tres, &accounting->database) ||
+	       sfit_fail(why, "slurmdbd did not list its TRES: %s", slurm_strerror(errno));
 }
 
 static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *filter,
@@ -143,7 +114,7 @@ static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *
 			      condition->cluster_list,	 condition->state_list,
 			      condition->step_list};
 	for (size_t i = 0; i < SFIT_COUNT(lists); i++)
-		destroy_list(lists[i]);
+		sfit_list_free(lists[i]);
 
 	if (rows->list)
 		return index_rows(accounting, rows, why);
@@ -201,7 +172,7 @@ bool sfit_fetch_ids(struct sfit_accounting *accounting, const struct sfit_filter
 
 void sfit_fetched_free(struct sfit_fetched *rows)
 {
-	destroy_list(rows->list);
+	sfit_list_free(rows->list);
 	free(rows->row);
 	*rows = (struct sfit_fetched){0};
 }

@@ -8,7 +8,6 @@
 
 struct sfit_accounting {
 	struct sfit_database database;
-	bool knows_gpu_tres;
 	struct sfit_gpu_tres gpu_tres;
 };
 

@@ -10,40 +10,9 @@
 
 #define MIB (1024.0 * 1024.0)
 
-// Slurm's own TRES have these numbers everywhere, and a site's come after them.
-enum { CPU_TRES = 1, MEM_TRES = 2, NODE_TRES = 4, FIRST_SITE_TRES = 1001 };
-
-// Returns the next item of a string such as "1=4,2=2000", or NULL at its end.
-static const char *next_tres(const char *at, unsigned long *id, double *count)
-{
-	char *end;
-
-	if (!at || !*at)
-		return NULL;
-	*id = strtoul(at + (*at == ','), &end, 10);
-	if (*end != '=')
-		return NULL;
-
-	uint64_t value = strtoull(end + 1, &end, 10);
-	*count = value >= NO_VAL64 ? NAN : (double)value;
-	return end;
-}
-
-static double tres(const char *string, uint32_t wanted)
-{
-	unsigned long id;
-	double count;
-
-	while ((string = next_tres(string, &id, &count))) {
-		if (id == wanted)
-			return count;
-	}
-	return NAN;
-}
-
 static unsigned tres_count(const char *string, uint32_t id)
 {
-	return (unsigned)fmin(fmax(tres(string, id), 0), UINT32_MAX);
+	return (unsigned)fmin(fmax(sfit_tres_amount(string, id), 0), UINT32_MAX);
 }
 
 static double nonzero(double figure)
@@ -60,14 +29,7 @@ static const char *resources_of(const slurmdb_job_rec_t *row)
 
 bool sfit_row_has_site_tres(const slurmdb_job_rec_t *row)
 {
-	unsigned long id;
-	double count;
-
-	for (const char *at = resources_of(row); (at = next_tres(at, &id, &count));) {
-		if (id >= FIRST_SITE_TRES)
-			return true;
-	}
-	return false;
+	return sfit_tres_has_sites_own(resources_of(row));
 }
 
 static const char *or_empty(const char *string)
@@ -185,7 +147,7 @@ static void read_memory_request(const slurmdb_job_rec_t *row, struct sfit_run *r
 {
 	uint64_t amount = row->req_mem & ~MEM_PER_CPU;
 
-	run->mem_allocated = nonzero(tres(resources_of(row), MEM_TRES));
+	run->mem_allocated = nonzero(sfit_tres_amount(resources_of(row), SFIT_TRES_ID_MEMORY));
 	if (row->req_mem == NO_VAL64)
 		return;
 	if (amount) {
@@ -203,8 +165,8 @@ static void read_memory_request(const slurmdb_job_rec_t *row, struct sfit_run *r
 static void read_request(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
 			 struct sfit_run *run)
 {
-	run->cpus = tres_count(resources_of(row), CPU_TRES);
-	run->nodes = tres_count(resources_of(row), NODE_TRES);
+	run->cpus = tres_count(resources_of(row), SFIT_TRES_ID_CPU);
+	run->nodes = tres_count(resources_of(row), SFIT_TRES_ID_NODE);
 	run->gpus = tres_count(resources_of(row), gpu->count);
 	if (row->timelimit == INFINITE)
 		run->time_limit = INFINITY;
@@ -249,7 +211,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.qos_id = row->qosid,
 		.wait_status = row->exitcode,
 		.cpus_asked = row->req_cpus,
-		.mem_requested = tres(row->tres_req_str, MEM_TRES),
+		.mem_requested = sfit_tres_amount(row->tres_req_str, SFIT_TRES_ID_MEMORY),
 		.interactive = is_interactive(or_empty(row->submit_line)),
 		.submit = row->submit,
 		.start = time_or_zero(row->start),
@@ -276,8 +238,10 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 {
 	const slurmdb_stats_t *stats = &step->stats;
 	double cputime = (double)step->tot_cpu_sec + step->tot_cpu_usec / 1e6;
-	double total = nonzero(tres(stats->tres_usage_in_tot, MEM_TRES) / MIB);
-	double largest = nonzero(tres(stats->tres_usage_in_max, MEM_TRES) / MIB);
+	double total =
+		nonzero(sfit_tres_amount(stats->tres_usage_in_tot, SFIT_TRES_ID_MEMORY) / MIB);
+	double largest =
+		nonzero(sfit_tres_amount(stats->tres_usage_in_max, SFIT_TRES_ID_MEMORY) / MIB);
 
 	// With no gathering plugin a step has zeros, and they are not measurements.
 	if (cputime > 0 || sfit_known(total))
@@ -285,14 +249,16 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 	if (total > fmax(figures->mem_total, 0)) {
 		figures->mem_total = total;
 		figures->mem_largest_task = largest;
-		figures->mem_mean_task = nonzero(tres(stats->tres_usage_in_ave, MEM_TRES) / MIB);
+		figures->mem_mean_task = nonzero(
+			sfit_tres_amount(stats->tres_usage_in_ave, SFIT_TRES_ID_MEMORY) / MIB);
 	}
 	figures->mem_per_node =
 		fmax(figures->mem_per_node, fmax(largest, total / fmax(step->nnodes, 1)));
 	figures->gpu_share =
-		fmax(figures->gpu_share, tres(stats->tres_usage_in_max, gpu->utilisation) / 100);
-	figures->gpu_mem =
-		fmax(figures->gpu_mem, tres(stats->tres_usage_in_max, gpu->memory) / MIB);
+		fmax(figures->gpu_share,
+		     sfit_tres_amount(stats->tres_usage_in_max, gpu->utilisation) / 100);
+	figures->gpu_mem = fmax(figures->gpu_mem,
+				sfit_tres_amount(stats->tres_usage_in_max, gpu->memory) / MIB);
 }
 
 void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,

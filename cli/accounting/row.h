@@ -3,14 +3,7 @@
 #pragma once
 
 #include "cli/accounting/attempt.h"
-#include "client/compat.h"
-
-// Each site numbers these TRES itself. 0 if it does not track one.
-struct sfit_gpu_tres {
-	uint32_t count;
-	uint32_t utilisation;
-	uint32_t memory;
-};
+#include "client/tres.h"
 
 // A job with room for the strings that the row lacks. The others are borrowed from the row.
 struct sfit_row_attempt {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
-#include "cli/doctor/slurm_files.h"
+#include "cli/files/slurm_conf.h"
 #include "client/compat.h"
 
 #include <string.h>
@@ -28,8 +28,7 @@ static void read_setting(char *line, void *context)
 				conf->is_v2 = strstr(value, "v2") != NULL;
 		} else if (strcasecmp(key, "ConstrainRAMSpace") == 0 ||
 			   strcasecmp(key, "ConstrainSwapSpace") == 0) {
-			// Slurm takes yes, up, true and 1.
-			conf->constrains_memory |= strchr("yYuUtT1", value[0]) != NULL;
+			conf->constrains_memory |= sfit_conf_says_yes(value);
 		}
 	}
 }

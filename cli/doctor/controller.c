@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
-#include "cli/policy/load.h"
+#include "cli/files/policy_file.h"
 #include "client/controller.h"
 #include "common/base/file.h"
 #include "common/config/digest.h"

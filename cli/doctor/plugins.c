@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
 #include "cli/doctor/slurm_files.h"
+#include "cli/files/slurm_conf.h"
 #include "client/compat.h"
 #include "common/units/units.h"
 

@@ -10,71 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_CONFIG_BYTES = 1 << 20, MAX_INCLUDE_DEPTH = 4, MAX_PLUGIN_BYTES = 64 << 20 };
-
-static void add_beside(const char *file, const char *name, struct sfit_text *path)
-{
-	const char *slash = strrchr(file, '/');
-
-	if (name[0] != '/' && slash)
-		sfit_text_add_bytes(path, file, slash + 1 - file);
-	sfit_text_add(path, name);
-}
-
-void sfit_beside_slurm_conf(const char *name, struct sfit_text *path)
-{
-	add_beside(slurm_conf.slurm_conf, name, path);
-}
-
-struct walk {
-	void (*visit)(char *line, void *context);
-	void *context;
-	int depth;
-};
-
-static bool walk_file(const char *path, struct walk walk);
-
-static void walk_included(const char *from, const char *name, struct walk walk)
-{
-	struct sfit_text pattern = {0};
-	glob_t found;
-
-	add_beside(from, name, &pattern);
-	if (++walk.depth <= MAX_INCLUDE_DEPTH &&
-	    glob(sfit_text_str(&pattern), 0, NULL, &found) == 0) {
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			walk_file(found.gl_pathv[i], walk);
-		globfree(&found);
-	}
-	sfit_text_free(&pattern);
-}
-
-static bool walk_file(const char *path, struct walk walk)
-{
-	static const char include[] = "include";
-	struct sfit_text content = {0};
-	bool readable = sfit_file_read(AT_FDCWD, path, MAX_CONFIG_BYTES, &content);
-
-	for (char *line, *rest = content.data; readable && (line = strsep(&rest, "\n"));) {
-		line[strcspn(line, "#\r")] = '\0';
-		line += strspn(line, " \t");
-		size_t word = strcspn(line, " \t");
-		if (word == strlen(include) && strncasecmp(line, include, word) == 0) {
-			line += word + strspn(line + word, " \t");
-			walk_included(path, strsep(&line, " \t"), walk);
-		} else if (word) {
-			walk.visit(line, walk.context);
-		}
-	}
-	sfit_text_free(&content);
-	return readable;
-}
-
-bool sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),
-			   void *context)
-{
-	return walk_file(path, (struct walk){visit, context, 0});
-}
+enum { MAX_PLUGIN_BYTES = 64 << 20 };
 
 bool sfit_find_plugin(const char *name, struct sfit_text *path)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands.h"
 #include "cli/policy/compare.h"
-#include "cli/policy/load.h"
+#include "cli/files/policy_file.h"
 
 #include <getopt.h>
 #include <stdio.h>

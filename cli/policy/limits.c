@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // sfit limits: the policy for the people who submit under it.
 #include "cli/commands.h"
-#include "cli/policy/load.h"
+#include "cli/files/policy_file.h"
 #include "common/policy/survey.h"
 
 #include <getopt.h>

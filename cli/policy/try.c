@@ -3,7 +3,7 @@
 #include "cli/policy/try.h"
 
 #include "cli/commands.h"
-#include "cli/policy/load.h"
+#include "cli/files/policy_file.h"
 #include "common/base/file.h"
 #include "common/request/owner.h"
 #include "common/request/sbatch.h"

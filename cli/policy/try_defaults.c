@@ -2,64 +2,41 @@
 // The defaults that the plugin gets from slurmctld, found from outside it.
 #include "cli/policy/try.h"
 
-#include "cli/policy/load.h"
+#include "cli/files/slurm_conf.h"
 #include "client/database.h"
 #include "client/session.h"
-#include "common/base/file.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS " \t\r"
-
 struct search {
 	struct sfit_pool *pool;
 	const char *found;
-	int files_left; // a file may include itself
 };
 
-static void search_file(struct search *search, const char *path);
-
-static void search_line(struct search *search, char *line, const char *path)
+static void search_line(char *line, void *context)
 {
-	static const char key[] = "PartitionName=";
-	char *rest, *first = strtok_r(strsep(&line, "#"), BLANKS, &rest);
-	const char *slash = strrchr(path, '/');
+	static const char separators[] = " \t=\"";
+	struct search *search = context;
+	char *rest = NULL;
+	const char *key = strtok_r(line, separators, &rest);
+	const char *name = strtok_r(NULL, separators, &rest), *before = "";
 
-	for (char *word; first && (word = strtok_r(NULL, BLANKS, &rest));) {
-		int directory = slash && *word != '/' ? (int)(slash + 1 - path) : 0;
-
-		if (!strcasecmp(first, "Include"))
-			search_file(search, sfit_pool_printf(search->pool, "%.*s%s", directory,
-							     path, word));
-		else if (!strncasecmp(first, key, strlen(key)) &&
-			 (!strcasecmp(word, "Default=YES") || !strcasecmp(word, "Default=TRUE")))
-			search->found = sfit_pool_printf(search->pool, "%s", first + strlen(key));
-	}
-}
-
-static void search_file(struct search *search, const char *path)
-{
-	struct sfit_text text = {0};
-
-	if (search->files_left-- > 0 && sfit_file_read(AT_FDCWD, path, 64 << 20, &text)) {
-		for (char *at = text.data; at && (at = strstr(at, "\\\n"));)
-			at[0] = at[1] = ' ';
-		for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
-			search_line(search, line, path);
-	}
-	sfit_text_free(&text);
+	if (!name || strcasecmp(key, "PartitionName") != 0)
+		return;
+	for (const char *word; (word = strtok_r(NULL, separators, &rest)); before = word)
+		if (strcasecmp(before, "Default") == 0 && sfit_conf_says_yes(word))
+			search->found = sfit_pool_printf(search->pool, "%s", name);
 }
 
 const char *sfit_try_default_partition(struct sfit_pool *pool)
 {
-	struct search search = {.pool = pool, .files_left = 1000};
+	struct search search = {.pool = pool};
 	struct sfit_text path = {0};
 
 	sfit_find_slurm_conf(&path);
-	search_file(&search, sfit_text_str(&path));
+	sfit_each_config_line(sfit_text_str(&path), search_line, &search);
 	sfit_text_free(&path);
 	return search.found;
 }
@@ -79,12 +56,6 @@ static void *first_of(SFIT_LIST *list)
 
 	slurm_list_iterator_destroy(iterator);
 	return first;
-}
-
-static void destroy(SFIT_LIST *list)
-{
-	if (list)
-		slurm_list_destroy(list);
 }
 
 // An association for the job's partition comes before one for all partitions.
@@ -140,8 +111,8 @@ static void name_qos(struct sfit_database *database, uint32_t id, struct sfit_re
 
 	if (qos)
 		request->default_qos = sfit_pool_printf(pool, "%s", qos->name);
-	destroy(found);
-	destroy(condition.id_list);
+	sfit_list_free(found);
+	sfit_list_free(condition.id_list);
 }
 
 bool sfit_try_find_association(struct sfit_request *request, struct sfit_pool *pool)
@@ -161,9 +132,9 @@ bool sfit_try_find_association(struct sfit_request *request, struct sfit_pool *p
 
 	if (qos)
 		name_qos(&database, qos, request, pool);
-	destroy(assocs);
-	destroy(condition.user_list);
-	destroy(condition.cluster_list);
+	sfit_list_free(assocs);
+	sfit_list_free(condition.user_list);
+	sfit_list_free(condition.cluster_list);
 	sfit_database_close(&database);
 	return answered;
 }

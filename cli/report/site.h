@@ -2,7 +2,7 @@
 // Finds the policy that a job would meet if it were submitted again.
 #pragma once
 
-#include "cli/policy/load.h"
+#include "cli/files/policy_file.h"
 #include "cli/accounting/query.h"
 #include "cli/report/assessment.h"
 

@@ -106,6 +106,16 @@ packing() {
 	contains "$output" "in partition main"
 }
 
+@test "sfit try finds the default partition however slurm.conf spells it" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '%s\n' 'PartitionName=haswell Default=NO # Default=YES' 'include parts.conf' >slurm.conf
+	for line in 'PartitionName=a64fx Default=YES' $'partitionname="a64fx" \\\n  default = 1\r'; do
+		echo "$line" >parts.conf
+		SLURM_CONF=$PWD/slurm.conf run -1 sfit try --config "$sites/ftp.yaml" -- -N 9
+		contains "$output" "in partition a64fx"
+	done
+}
+
 @test "sfit try needs no cluster, and its JSON keeps its shape" {
 	cd /
 	SLURM_CONF=/nowhere run -1 sfit try --config "$sites/ftp.yaml" --as bob --json -- -p a64fx -N 9

@@ -18,9 +18,6 @@ struct sfit_loaded_policy {
 	struct sfit_findings findings;
 };
 
-// Adds the path of the slurm.conf that Slurm's commands would read. Needs no controller.
-void sfit_find_slurm_conf(struct sfit_text *path);
-
 // Loads `path`, or if that is NULL, sfit.yaml beside slurm.conf. Prints nothing. Whatever the
 // status, the result is for sfit_unload_policy().
 enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded);

@@ -1,36 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/policy/load.h"
+#include "cli/files/policy_file.h"
 
-#include "client/session.h"
+#include "cli/files/slurm_conf.h"
 #include "common/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define USUAL_DIRECTORY "/etc/slurm"
-
-void sfit_find_slurm_conf(struct sfit_text *path)
-{
-	const char *found = getenv("SLURM_CONF");
-
-	// libslurm knows where it was built to look, but without a cluster it takes long to say.
-	if (!found && (slurm_conf.slurm_conf || access(USUAL_DIRECTORY, F_OK) != 0) &&
-	    sfit_client_init(NULL))
-		found = slurm_conf.slurm_conf;
-	sfit_text_add(path, found ? found : USUAL_DIRECTORY "/slurm.conf");
-}
-
-static void find_policy(struct sfit_text *path)
-{
-	sfit_find_slurm_conf(path);
-	const char *slash = strrchr(sfit_text_str(path), '/');
-
-	sfit_text_truncate(path, slash ? (size_t)(slash + 1 - sfit_text_str(path)) : 0);
-	sfit_text_add(path, SFIT_CONFIG_NAME);
-}
 
 enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded)
 {
@@ -40,7 +16,7 @@ enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_poli
 	if (path)
 		sfit_text_add(&loaded->path, path);
 	else
-		find_policy(&loaded->path);
+		sfit_beside_slurm_conf(SFIT_CONFIG_NAME, &loaded->path);
 	path = sfit_text_str(&loaded->path);
 
 	int error = sfit_file_read(AT_FDCWD, path, SFIT_CONFIG_MAX_BYTES, &content) ? 0 : errno;

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/files/slurm_conf.h"
+
+#include "client/session.h"
+#include "common/base/file.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define USUAL_DIRECTORY "/etc/slurm"
+#define MAX_CONFIG_BYTES (64 << 20)
+#define MAX_INCLUDE_DEPTH 4
+
+void sfit_find_slurm_conf(struct sfit_text *path)
+{
+	const char *found = getenv("SLURM_CONF");
+
+	// libslurm knows where it was built to look, but without a cluster it takes long to say.
+	if (!found && (slurm_conf.slurm_conf || access(USUAL_DIRECTORY, F_OK) != 0) &&
+	    sfit_client_init(NULL))
+		found = slurm_conf.slurm_conf;
+	sfit_text_add(path, found ? found : USUAL_DIRECTORY "/slurm.conf");
+}
+
+static void add_beside(const char *file, const char *name, struct sfit_text *path)
+{
+	const char *slash = strrchr(file, '/');
+
+	if (name[0] != '/' && slash)
+		sfit_text_add_bytes(path, file, slash + 1 - file);
+	sfit_text_add(path, name);
+}
+
+void sfit_beside_slurm_conf(const char *name, struct sfit_text *path)
+{
+	struct sfit_text conf = {0};
+
+	sfit_find_slurm_conf(&conf);
+	add_beside(sfit_text_str(&conf), name, path);
+	sfit_text_free(&conf);
+}
+
+struct walk {
+	void (*visit)(char *line, void *context);
+	void *context;
+	int depth;
+};
+
+static bool walk_file(const char *path, struct walk walk);
+
+static void walk_included(const char *from, const char *name, struct walk walk)
+{
+	struct sfit_text pattern = {0};
+	glob_t found;
+
+	add_beside(from, name, &pattern);
+	if (++walk.depth <= MAX_INCLUDE_DEPTH &&
+	    glob(sfit_text_str(&pattern), 0, NULL, &found) == 0) {
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			walk_file(found.gl_pathv[i], walk);
+		globfree(&found);
+	}
+	sfit_text_free(&pattern);
+}
+
+static bool walk_file(const char *path, struct walk walk)
+{
+	static const char include[] = "include";
+	struct sfit_text content = {0};
+	bool readable = sfit_file_read(AT_FDCWD, path, MAX_CONFIG_BYTES, &content);
+
+	// A backslash joins a line to the next.
+	for (char *at = content.data; at && (at = strstr(at, "\\\n"));)
+		at[0] = at[1] = ' ';
+	for (char *line, *rest = content.data; readable && (line = strsep(&rest, "\n"));) {
+		line[strcspn(line, "#\r")] = '\0';
+		line += strspn(line, " \t");
+		size_t word = strcspn(line, " \t");
+		if (word == strlen(include) && strncasecmp(line, include, word) == 0) {
+			line += word + strspn(line + word, " \t");
+			walk_included(path, strsep(&line, " \t"), walk);
+		} else if (word) {
+			walk.visit(line, walk.context);
+		}
+	}
+	sfit_text_free(&content);
+	return readable;
+}
+
+bool sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),
+			   void *context)
+{
+	return walk_file(path, (struct walk){visit, context, 0});
+}
+
+bool sfit_conf_says_yes(const char *value)
+{
+	return strcasecmp(value, "yes") == 0 || strcasecmp(value, "true") == 0 ||
+	       strcasecmp(value, "up") == 0 || strcmp(value, "1") == 0;
+}

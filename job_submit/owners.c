@@ -230,23 +230,21 @@ static unsigned do_round(void)
 
 void sfit_owners_start(const char *saved_path)
 {
+	if (worker.started) {
+		sfit_worker_resume(&worker);
+		return;
+	}
+	free(path);
 	if (!(path = strdup(saved_path)))
 		return;
-	last_survey = 0;
 	load();
 	sfit_worker_start(&worker, "sfit-owners");
 }
 
+// The thread may hang in the name service, so it is not joined, and keeps its cache.
 void sfit_owners_stop(void)
 {
-	sfit_worker_stop(&worker);
-	sfit_owners_expect("", "");
-	pthread_mutex_lock(&lock);
-	while (entry_count)
-		free(entries[--entry_count].names);
-	pthread_mutex_unlock(&lock);
-	free(path);
-	path = NULL;
+	sfit_worker_rest(&worker);
 }
 
 void sfit_owners_expect(const char *users, const char *groups)

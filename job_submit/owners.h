@@ -10,6 +10,8 @@
 
 // The cache is kept in `saved_path` across restarts.
 void sfit_owners_start(const char *saved_path);
+
+// Never waits.
 void sfit_owners_stop(void);
 
 // A copy, for free(). NULL for a user who is not in the cache yet, and who is then looked up.

@@ -21,6 +21,8 @@ static bool pause_for(struct sfit_worker *worker, unsigned milliseconds)
 	while (!worker->woken && !worker->stopping &&
 	       pthread_cond_timedwait(&worker->changed, &worker->lock, &until) == 0)
 		continue;
+	while (worker->resting && !worker->stopping)
+		pthread_cond_wait(&worker->changed, &worker->lock);
 	worker->woken = false;
 
 	bool go_on = !worker->stopping;
@@ -56,10 +58,10 @@ bool sfit_worker_start(struct sfit_worker *worker, const char *name)
 	return true;
 }
 
-static void raise_flag(struct sfit_worker *worker, bool *flag)
+static void set_flag(struct sfit_worker *worker, bool *flag, bool value)
 {
 	pthread_mutex_lock(&worker->lock);
-	*flag = true;
+	*flag = value;
 	if (worker->started)
 		pthread_cond_signal(&worker->changed);
 	pthread_mutex_unlock(&worker->lock);
@@ -67,14 +69,24 @@ static void raise_flag(struct sfit_worker *worker, bool *flag)
 
 void sfit_worker_wake(struct sfit_worker *worker)
 {
-	raise_flag(worker, &worker->woken);
+	set_flag(worker, &worker->woken, true);
+}
+
+void sfit_worker_rest(struct sfit_worker *worker)
+{
+	set_flag(worker, &worker->resting, true);
+}
+
+void sfit_worker_resume(struct sfit_worker *worker)
+{
+	set_flag(worker, &worker->resting, false);
 }
 
 void sfit_worker_stop(struct sfit_worker *worker)
 {
 	if (!worker->started)
 		return;
-	raise_flag(worker, &worker->stopping);
+	set_flag(worker, &worker->stopping, true);
 	pthread_join(worker->thread, NULL);
 	worker->started = false;
 }

@@ -12,6 +12,7 @@ struct sfit_worker {
 	unsigned (*step)(void); // does one round, and returns the milliseconds until the next
 	bool started;
 	bool woken;
+	bool resting;
 	bool stopping;
 };
 
@@ -25,6 +26,10 @@ bool sfit_worker_start(struct sfit_worker *worker, const char *name);
 
 // Cuts the pause short. Never waits for a round to end.
 void sfit_worker_wake(struct sfit_worker *worker);
+
+// Begins no further round until sfit_worker_resume(), and does not wait for the current one.
+void sfit_worker_rest(struct sfit_worker *worker);
+void sfit_worker_resume(struct sfit_worker *worker);
 
 // Waits for the current round to end.
 void sfit_worker_stop(struct sfit_worker *worker);

@@ -65,6 +65,30 @@ teardown() {
 	rm "$box/9.1"
 }
 
+@test "the spool holds 10,000 reports, and drops the oldest" {
+	local box=$TMPDIR/crowded
+	mkdir "$box"
+	touch -d '1 hour ago' "$box/1.1"
+	(cd "$box" && seq -f '%g.1.new' 2 10001 | xargs touch)
+	run "$relay" deliver "$box"
+	contains "$output" "dropped the report 1.1: the spool holds at most 10000 reports"
+	equal "$(find "$box" -type f | wc -l)" 10000
+}
+
+@test "with 200,000 reports due the journal takes no more, until they are gone" {
+	local job crowd=$journal/$EPOCHSECONDS-200000-0.due
+	# The count is in the name, and the publisher leaves a later version's file alone.
+	echo sfit-journal2 >"$crowd"
+	wait_until 30 delivery_is backlog=200000
+	job=$(run_job)
+	log_has slurmctld "is full; reports wait on their nodes"
+	delivery_is journal=full
+	refute outboxes_are_empty
+
+	rm "$crowd"
+	record_of "$job"
+}
+
 @test "the nodes of a huge job wait their turns, but not in the epilog" {
 	local box=$TMPDIR/huge node
 	mkdir "$box"

@@ -103,6 +103,26 @@ bob_is_member() {
 	wait_until 10 bob_is_member
 }
 
+# The thread hangs in saving its cache, since a hung name service would stop Slurm's own lookups.
+@test "a reconfigure that drops the plugin does not wait for the thread that looks up groups" {
+	local trap=$SFIT_CLUSTER/state/sfit/owners.new
+	wait_until 10 grep -q '^64103:bob:bob:lab$' "${trap%.new}"
+	mkfifo -m 666 "$trap"
+	sed -i 's/,bob$//' /etc/group
+	wait_until 10 refute bob_is_member
+	for plugins in "" sfit; do
+		clusterctl set JobSubmitPlugins=$plugins
+		timeout 60 scontrol reconfigure
+	done
+	wait_until 10 accepted sbatch -H -N 2 --wrap true
+	refute bob_is_member
+
+	timeout 2 cat "$trap" || true
+	rm -f "$trap"
+	sed -i 's/^lab:.*/&,bob/' /etc/group
+	wait_until 10 bob_is_member
+}
+
 @test "memberships outlive a restart while the name service knows nobody" {
 	wait_until 10 grep -q '^64103:bob:bob:lab$' "$SFIT_CLUSTER/state/sfit/owners"
 	clusterctl stop slurmctld

@@ -17,8 +17,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Jobs that end close together share a query and a commit.
-#define SHORTEST_ROUND_MS 250
+// A query costs slurmdbd as much for one job as for dozens, so jobs that end close together share
+// one, and a commit.
+#define BETWEEN_QUERIES_MS 1000
 
 // The other controller adds to the journal without waking us.
 #define LONGEST_ROUND_MS 1000
@@ -35,7 +36,7 @@ struct publisher {
 	struct stat policy_seen;
 
 	unsigned failures; // in a row
-	int64_t next_try;
+	int64_t next_try, next_query;
 	int write_error; // in this round
 	bool must_roll_back;
 };
@@ -195,19 +196,23 @@ static void note_outcome(struct publisher *publisher, bool ok, const char *why)
 static bool publish_round(struct publisher *publisher, int64_t *next_look)
 {
 	struct sfit_ledger_job *jobs[SFIT_ACCOUNTING_BATCH];
+	const int64_t began = sfit_clock_ms();
 	struct sfit_text why = {0};
 
 	if (sfit_clock_until(publisher->next_try))
 		return false;
-	size_t count = sfit_ledger_due(publisher->ledger, sfit_clock_ms(), jobs, SFIT_COUNT(jobs),
-				       next_look);
+	size_t count = sfit_ledger_due(publisher->ledger, began, jobs, SFIT_COUNT(jobs), next_look);
 	if (!count)
 		return false;
 	bool ok = publish_jobs(publisher, jobs, count, &why);
+	bool has_more = ok && count == SFIT_COUNT(jobs);
+
+	if (!has_more)
+		publisher->next_query = began + BETWEEN_QUERIES_MS;
 	note_outcome(publisher, ok, sfit_text_str(&why));
 	sfit_text_free(&why);
 	*next_look = 0;
-	return ok && count == SFIT_COUNT(jobs);
+	return has_more;
 }
 
 int sfit_publish(const char *state_directory)
@@ -236,7 +241,7 @@ int sfit_publish(const char *state_directory)
 		if (rewrite)
 			next_rewrite = sfit_clock_ms() + REWRITE_EVERY_MS;
 		if (!has_more) {
-			sfit_clock_pause(sfit_clock_until(began + SHORTEST_ROUND_MS));
+			sfit_clock_pause(sfit_clock_until(publisher.next_query));
 			wait_for_reports(next_look);
 		}
 	}

@@ -325,6 +325,10 @@ check-tsan: reload_stress
 	directory=$$(mktemp -d) && trap 'rm -r "$$directory"' EXIT && cd "$$directory" && \
 		TSAN_OPTIONS=halt_on_error=1 setarch "$$(uname -m)" -R $(abs_builddir)/reload_stress
 
+# Warnings alone, for another compiler or Slurm: give CC or SLURM_CPPFLAGS.
+check-warnings:
+	$(COMPILE) -Werror -fsyntax-only $(addprefix $(srcdir)/,$(sort $(filter %.c,$(SOURCES))))
+
 # Packages, from the dist tarball into packages/
 
 EXTRA_DIST = job_submit/plugin.sym spank/plugin.sym client/exports.list debian rpm/sfit.spec \
@@ -348,4 +352,4 @@ rpm: dist
 
 DISTCHECK_CONFIGURE_FLAGS = --with-slurm=$(SLURM_PREFIX)
 
-.PHONY: check-tsan tools fuzzers install-tools deb rpm
+.PHONY: check-tsan check-warnings tools fuzzers install-tools deb rpm

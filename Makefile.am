@@ -191,6 +191,7 @@ job_submit_sfit_la_LIBADD = libjournal.la libusage.la librecord.la librequest.la
 job_submit_sfit_la_LDFLAGS = $(PLUGIN_LINK_FLAGS) -export-symbols $(srcdir)/job_submit/plugin.sym
 
 spank_sfit_la_SOURCES = \
+	spank/courier.c spank/courier.h \
 	spank/node.c spank/node.h \
 	spank/plugin.c \
 	spank/sampler.c spank/sampler.h \
@@ -249,7 +250,14 @@ sfit_SOURCES = \
 sfit_LDADD = libreport.la $(PROGRAM_LIBS)
 sfit_LDFLAGS = $(CLIENT_LINK_FLAGS)
 
-sfit_relay_SOURCES = relay/deliver.c relay/main.c relay/publish.c relay/relay.h
+sfit_relay_SOURCES = \
+	relay/background.c relay/background.h \
+	relay/courier.c \
+	relay/deliver.c \
+	relay/main.c \
+	relay/publish.c \
+	relay/relay.h \
+	relay/send.c relay/send.h
 sfit_relay_LDADD = librelay.la $(PROGRAM_LIBS)
 sfit_relay_LDFLAGS = $(CLIENT_LINK_FLAGS)
 

@@ -2,35 +2,21 @@
 #include "client/controller.h"
 #include "client/session.h"
 #include "common/process/spawn.h"
-#include "relay/log.h"
 #include "relay/relay.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char usage[] =
 	"Usage: sfit-relay deliver OUTBOX [REPORT [NODELIST]]\n"
+	"       sfit-relay courier SPOOL\n"
 	"       sfit-relay publish STATESAVELOCATION\n"
 	"       sfit-relay status\n"
 	"\n"
 	"Carries sfit's reports from the nodes into accounting. The plugins start it.\n"
 	"\"status\" asks the plugin in slurmctld how that is going.\n";
-
-void sfit_detach(int status)
-{
-	pid_t pid = fork();
-
-	if (pid < 0) {
-		sfit_log_error("cannot fork: %m");
-		_exit(EXIT_FAILURE);
-	}
-	if (pid > 0)
-		_exit(status);
-	setsid();
-}
 
 static int print_status(void)
 {
@@ -57,6 +43,8 @@ int main(int argc, char **argv)
 
 	if (strcmp(command, "deliver") == 0 && argc >= 3 && argc <= 5)
 		return sfit_deliver(argv[2], argv[3], argc == 5 ? argv[4] : NULL);
+	if (strcmp(command, "courier") == 0 && argc == 3)
+		return sfit_courier(argv[2]);
 	if (strcmp(command, "publish") == 0 && argc == 3)
 		return sfit_publish(argv[2]);
 	if (strcmp(command, "status") == 0 && argc == 2)

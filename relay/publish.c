@@ -4,13 +4,13 @@
 #include "common/config/config.h"
 #include "common/process/clock.h"
 #include "relay/accounting.h"
+#include "relay/background.h"
 #include "relay/log.h"
 #include "relay/relay.h"
 #include "relay/settle.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -40,17 +40,6 @@ struct publisher {
 	int write_error; // in this round
 	bool must_roll_back;
 };
-
-// On a thread of its own, so that a call that hangs cannot keep the lock from our successor.
-// To exit at any point is safe.
-static void *exit_with_controller(void *unused __attribute__((unused)))
-{
-	struct pollfd controller = {.fd = STDIN_FILENO, .events = POLLRDHUP};
-
-	while (poll(&controller, 1, -1) < 1)
-		;
-	_exit(EXIT_SUCCESS);
-}
 
 static void wait_for_reports(int64_t deadline)
 {
@@ -219,12 +208,10 @@ int sfit_publish(const char *state_directory)
 {
 	struct publisher publisher = {.look = {.write = write_comment, .context = &publisher}};
 	int64_t next_rewrite = 0;
-	pthread_t watcher;
 
 	sfit_log_open(SFIT_LOG_TO_CONTROLLER);
 	sfit_detach(EXIT_SUCCESS);
-	if (pthread_create(&watcher, NULL, exit_with_controller, NULL) != 0 ||
-	    !take_lock(state_directory))
+	if (!sfit_exit_with_daemon() || !take_lock(state_directory))
 		return EXIT_FAILURE;
 	slurm_init(NULL);
 	sfit_text_printf(&publisher.policy_path, "%s/sfit/policy.yaml", state_directory);

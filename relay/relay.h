@@ -2,11 +2,7 @@
 // sfit-relay does all of recording that waits on the network, outside Slurm's own processes.
 #pragma once
 
-#include "common/base/text.h"
-
-// Both return the exit status. `name` and `node_list` may be NULL.
+// Each returns the exit status. `name` and `node_list` may be NULL.
 int sfit_deliver(const char *outbox_path, const char *name, const char *node_list);
+int sfit_courier(const char *spool_path);
 int sfit_publish(const char *state_directory);
-
-// Lets the parent exit with `status`, and carries on in a child that no daemon has to reap.
-void sfit_detach(int status);

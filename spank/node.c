@@ -4,6 +4,7 @@
 #include "common/process/clock.h"
 #include "common/process/spawn.h"
 #include "spank/cores.h"
+#include "spank/courier.h"
 #include "spank/slurmd.h"
 
 #include <stdio.h>
@@ -14,6 +15,9 @@
 #define START_WAIT 2.0
 
 #define DISK_WAIT 5.0
+
+// The nodes of a larger job take turns, which only a relay of its own can.
+#define MOST_NODES_BY_COURIER 16
 
 // `name` is a report in the outbox, or NULL. The job's node list lets its nodes take turns.
 static bool deliver(const struct sfit_spool *spool, const char *name, double wait,
@@ -53,10 +57,25 @@ void sfit_node_start(void)
 		log_any("a job that had no epilog here gets no figures", &why);
 		sfit_cores_save(spool.fd, &why);
 		log_any("cores will be counted as slurm.conf has them", &why);
+		sfit_courier_start(&spool);
 		deliver(&spool, NULL, START_WAIT, &why);
 	}
 	log_any("jobs on this node may get no record", &why);
 	sfit_spool_close(&spool);
+}
+
+// The courier gets a third of the wait, so that a relay has time to say what is wrong.
+static bool deliver_report(const struct sfit_spool *spool, const char *name, double wait,
+			   struct sfit_text *why)
+{
+	const int64_t deadline = sfit_clock_ms() + (int64_t)(wait * 1000);
+
+	if (wait <= 0)
+		return deliver(spool, NULL, START_WAIT, why);
+	if (sfit_slurmd_job_node_count() <= MOST_NODES_BY_COURIER &&
+	    sfit_courier_call(spool, name, (int)(wait * 1000 / 3)))
+		return true;
+	return deliver(spool, name, sfit_clock_until(deadline) / 1000.0, why);
 }
 
 static void log_for_job(uint32_t job_id, const char *consequence, struct sfit_text *why)
@@ -84,8 +103,7 @@ void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *opti
 	posted = sfit_slurmd_open_spool(&spool, &why) &&
 		 sfit_spool_finish(&spool, &report, &name, &why);
 	log_for_job(job_id, "gets no record from this node", &why);
-	if (posted && !deliver(&spool, options->wait > 0 ? name.data : NULL,
-			       options->wait > 0 ? options->wait : START_WAIT, &why))
+	if (posted && !deliver_report(&spool, name.data, options->wait, &why))
 		log_for_job(job_id, "has no record yet; its report stays in the spool", &why);
 	sfit_spool_close(&spool);
 	sfit_text_free(&name);

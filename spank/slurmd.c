@@ -121,11 +121,22 @@ const char *sfit_slurmd_job_nodes(void)
 	return getenv("SLURM_NODELIST");
 }
 
+double sfit_slurmd_job_node_count(void)
+{
+	const char *names = sfit_slurmd_job_nodes();
+	// hostlist_t was a pointer before 23.11, and is the struct since.
+	void *list = names ? slurm_hostlist_create(names) : NULL;
+	double count = list ? (double)slurm_hostlist_count(list) : NAN;
+
+	if (list)
+		slurm_hostlist_destroy(list);
+	return count;
+}
+
 // This node's place among the job's, or -1. A node that leaves a job early is given a list of one.
 static int place_in_job(void)
 {
 	const char *names = sfit_slurmd_job_nodes();
-	// hostlist_t was a pointer before 23.11, and is the struct since.
 	void *list = names ? slurm_hostlist_create(names) : NULL;
 	int place = -1;
 

@@ -24,5 +24,6 @@ bool sfit_slurmd_skips_epilog(void);
 
 // In the epilog, whose environment is slurmd's work and not the user's; NULL or NAN if untold.
 const char *sfit_slurmd_job_nodes(void);
+double sfit_slurmd_job_node_count(void);
 double sfit_slurmd_job_start(void);
 double sfit_slurmd_job_cpus(void);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -91,6 +92,15 @@ void sfit_spool_close(struct sfit_spool *spool)
 			close(fds[i]);
 	spool->fd = spool->running_fd = spool->outbox_fd = -1;
 	sfit_text_free(&spool->path);
+}
+
+struct sockaddr_un sfit_spool_courier_address(const struct sfit_spool *spool)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" SFIT_SPOOL_COURIER,
+		 spool->fd);
+	return address;
 }
 
 int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_text *why)

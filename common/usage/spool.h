@@ -3,10 +3,12 @@
 //
 //	running/JOBID      the tally of an attempt, which all its steps on this node update
 //	outbox/JOBID.TIME  its report: one line of report.h and a newline
+//	courier            a socket, on which `sfit-relay courier SPOOL` listens while slurmd runs
 //	since              made with the spool: jobs that started earlier may have run unseen
 //	cores              the hardware threads of each core, written when slurmd starts
 //
-// The epilog turns the first into the second, on disk, and then runs
+// The epilog turns the first into the second, on disk, and connects to the courier, which sends
+// what is in the outbox and hangs up. If the report is still there, the epilog runs
 //
 //	sfit-relay deliver OUTBOX JOBID.TIME NODELIST
 //
@@ -17,9 +19,12 @@
 
 #include "common/usage/tally.h"
 
+#include <sys/un.h>
+
 #define SFIT_SPOOL_NAME "sfit"
 #define SFIT_SPOOL_RUNNING "running"
 #define SFIT_SPOOL_OUTBOX "outbox"
+#define SFIT_SPOOL_COURIER "courier"
 
 // Adds the spool's path, given slurm.conf's SlurmdSpoolDir, in which %n and %h are replaced.
 void sfit_spool_path(const char *slurmd_spool_dir, const char *node_name, const char *host_name,
@@ -36,6 +41,9 @@ struct sfit_spool {
 // Close the spool whether or not this succeeds.
 bool sfit_spool_open(struct sfit_spool *spool, const char *path, struct sfit_text *why);
 void sfit_spool_close(struct sfit_spool *spool);
+
+// By way of the descriptor, since the spool's path may be too long for a socket.
+struct sockaddr_un sfit_spool_courier_address(const struct sfit_spool *spool);
 
 // Opens the job's tally, making an empty one if there is none. Returns a descriptor, or -1.
 int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_text *why);

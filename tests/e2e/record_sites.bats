@@ -2,9 +2,8 @@
 # Measuring on sites that are set up otherwise, and on nodes where something is broken.
 
 load ../harness/helpers
+load ../harness/delivery
 load ../harness/cgroups
-
-relay=/usr/libexec/sfit/sfit-relay
 
 setup_file() {
 	# Heterogeneous jobs are started only by the backfill scheduler.
@@ -68,6 +67,7 @@ run_as_usual() {
 }
 
 @test "with the relay missing, jobs run, the log says why, and the record comes later" {
+	stop_courier n1
 	mv "$relay" "$relay.away"
 	job=$(run_as_usual)
 	mv "$relay.away" "$relay"

@@ -12,16 +12,29 @@ outbox_of() {
 	echo "$SFIT_CLUSTER/spool/$1/sfit/outbox"
 }
 
+# The couriers of other clusters are outside our namespace.
+courier_pid() {
+	pgrep -f "sfit-relay courier $SFIT_CLUSTER/spool/$1/sfit\$"
+}
+
+# Each job then starts a relay of its own, until slurmd is restarted.
+stop_courier() {
+	kill -KILL "$(wait_until 30 courier_pid "$1")"
+	wait_until 30 refute courier_pid "$1" &>/dev/null
+}
+
 # copy_reports together|apart
-# From now on each node leaves a copy of each report in $copies/NODE. While the file
+# From now on there are no couriers, and each node leaves a copy of each report in $copies/NODE. While the file
 # $copies/withhold.NODE.JOB exists, that copy is all that becomes of the report.
 # Another relay that is emptying the outbox may take a report first; the copy then reads "missed JOB".
 # "copy_reports apart" rules that out, by giving each report an outbox of its own.
 copy_reports() {
 	mkdir -p "$copies"/n{1,2}
+	stop_courier n1 && stop_courier n2
 	mv "$relay" "$relay.real"
 	cat >"$relay" <<END
 #!/bin/sh
+[ "\$1" != courier ] || exit
 if [ "\$1" = deliver ] && [ -n "\${3:-}" ]; then
 	read -r node </proc/sys/kernel/hostname
 	/bin/cp "\$2/\$3" "$copies/\$node/" 2>/dev/null || echo "missed \${3%%.*}" >"$copies/\$node/\$3"

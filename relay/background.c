@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "relay/background.h"
+
+#include "relay/log.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void sfit_detach(int status)
+{
+	pid_t pid = fork();
+
+	if (pid < 0) {
+		sfit_log_error("cannot fork: %m");
+		_exit(EXIT_FAILURE);
+	}
+	if (pid > 0)
+		_exit(status);
+	setsid();
+}
+
+void sfit_silence(int first)
+{
+	int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int fd = first; fd <= STDERR_FILENO; fd++)
+		dup2(nowhere, fd);
+	if (nowhere > STDERR_FILENO)
+		close(nowhere);
+}
+
+static void *await_hang_up(void *unused __attribute__((unused)))
+{
+	struct pollfd daemon_end = {.fd = STDIN_FILENO, .events = POLLRDHUP};
+
+	while (poll(&daemon_end, 1, -1) < 1)
+		;
+	_exit(EXIT_SUCCESS);
+}
+
+// On a thread of its own, so that a call that hangs cannot keep a lock from our successor.
+bool sfit_exit_with_daemon(void)
+{
+	pthread_t watcher;
+
+	return pthread_create(&watcher, NULL, await_hang_up, NULL) == 0;
+}

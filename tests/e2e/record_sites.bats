@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Measuring on sites that are set up otherwise, and on nodes where something is broken.
+# shellcheck disable=SC2154 # set in delivery.bash
 
 load ../harness/helpers
 load ../harness/delivery

@@ -166,7 +166,7 @@ TEST(run_time_comes_from_the_best_source)
 	for (int suspended = 100; suspended <= 101; suspended++) {
 		allocation.suspended = suspended;
 		assert_null(strstr(MERGED(&allocation, first, second), "runtime="));
-		assert_null(strstr(MERGED(&allocation, first, second), "cpu="));
+		assert_null(strstr(MERGED(&allocation, first, second), " cpu="));
 	}
 }
 

@@ -415,10 +415,11 @@ static void spell(uint64_t *seed, struct shape job, struct sfit_text *text)
 
 static bool check_spellings(uint64_t *seed, const struct policy *policy)
 {
-	struct shape job = {.nodes = PICK(seed, 1, 1, 2, 3)};
+	struct shape job = {0};
 	struct sfit_text text = {0};
 	bool accepted = false;
 
+	job.nodes = PICK(seed, 1, 1, 2, 3);
 	job.tasks = PICK(seed, 1, 1, 2, 3);
 	job.gpus = PICK(seed, 1, 1, 2);
 	job.cpus = job.gpus * PICK(seed, 1, 2, 4);

@@ -4,6 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
+load ../harness/cgroups
 load history
 
 # start NAME SBATCH-OPTIONS COMMAND: the job's ID goes into the variable of that name.
@@ -148,7 +149,13 @@ fits_closely() {
 	lacks "$(sfit "$rereading")" '--mem'
 }
 
-@test "an idle node is named" {
+@test "an idle node is named, where its CPU time is known" {
+	# 26.05's extern step has no process, and so no cpuacct cgroup.
+	if (($(cgroup_version) == 1 && $(slurm_release) >= 2605)); then
+		equal "$(field "$lopsided" '.nodes[1].cputime')" null
+		lacks "$(sfit "$lopsided")" 'next to no work' --nodes
+		return
+	fi
 	contains "$(sfit "$lopsided")" '1 of 2 nodes did next to no work: n2.' '#SBATCH --nodes=1'
 }
 

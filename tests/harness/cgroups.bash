@@ -50,6 +50,12 @@ remove_cgroup() {
 	[[ ! -d $1 ]] || find "$1" -depth -type d -exec rmdir {} + 2>/dev/null
 }
 
+# A step of Slurm 22.05 ends by moving to the root cgroup, which only the machine's true root allows.
+let_steps_leave() {
+	[[ $(cgroup_version) == 2 && $(slurmd -V) == *" 22.05."* ]] || return 0
+	mount --bind /sys/fs/cgroup/{init.scope/,}cgroup.procs
+}
+
 # Inside the cluster's namespaces: replaces the machine's cgroup mounts with ones rooted at ours.
 mount_own_cgroups() {
 	local version controllers controller

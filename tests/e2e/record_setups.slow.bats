@@ -67,12 +67,8 @@ is_recorded() {
 
 @test "a configless node" {
 	reconfigure SlurmctldParameters=enable_configless
-	clusterctl stop n1
-	# shellcheck disable=SC2016 # expanded by the inner shell
-	env -u SLURM_CONF unshare --uts --mount sh -c 'hostname n1 && mount -t tmpfs tmpfs /etc/slurm &&
-		exec slurmd -D --conf-server head' &>"$SFIT_CLUSTER/log/configless.log" 3>&- &
-	slurmd=$!
+	SFIT_CONFIGLESS=1 clusterctl restart n1
+	[[ ! -e /proc/$(clusterctl pid n1)/root$SLURM_CONF ]]
 	is_recorded
-	kill "$slurmd"
 	lacks "$(<"$SFIT_CLUSTER/log/n1.log")" "may get no record"
 }

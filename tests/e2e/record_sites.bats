@@ -107,6 +107,8 @@ run_as_usual() {
 }
 
 @test "without jobacct_gather/cgroup, v1 leaves CPU time out and v2 still has it" {
+	# slurmd would wait a minute for a step that is ending while the controller is down.
+	wait_until 60 queue_is_empty
 	clusterctl set JobAcctGatherType=jobacct_gather/linux
 	clusterctl restart slurmctld n1 n2
 	record=$(record_of "$(submit --wrap 'workload spike 100 burn 0.2')")

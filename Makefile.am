@@ -11,20 +11,16 @@ AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 # Libraries: one for each folder. The plugins take theirs whole, so each names only what it needs.
 
 # In link order: a library uses only those after it.
-noinst_LTLIBRARIES = libreport.la librelay.la libmeter.la libclient.la libadvice.la libjournal.la \
-	libusage.la libcomment.la librecord.la librequest.la libconfig.la libpolicy.la \
-	libunits.la libprocess.la libbase.la
+POLICY_LIBS = librequest.la libconfig.la libpolicy.la libunits.la libprocess.la libbase.la
+noinst_LTLIBRARIES = $(RECORD_PROGRAM_LIBS) libsbatch.la $(RECORD_LIBS) $(POLICY_LIBS)
+
+include mk/records.am
 
 libbase_la_SOURCES = \
 	common/base/file.c common/base/file.h \
 	common/base/hash.h \
 	common/base/span.c common/base/span.h \
 	common/base/text.c common/base/text.h
-
-libprocess_la_SOURCES = \
-	common/process/clock.h \
-	common/process/spawn.c common/process/spawn.h \
-	common/process/thread.c common/process/thread.h
 
 libunits_la_SOURCES = \
 	common/units/units.c common/units/units.h
@@ -72,97 +68,16 @@ libconfig_la_LIBADD = $(YAML_LIBS)
 librequest_la_SOURCES = \
 	common/request/count.c common/request/count.h \
 	common/request/desc.c common/request/desc.h \
-	common/request/fill.c \
-	common/request/infer.c \
-	common/request/options.c common/request/options.h \
 	common/request/owner.c common/request/owner.h \
 	common/request/release.h \
-	common/request/sbatch.c common/request/sbatch.h \
-	common/request/script.c \
 	common/request/tres.c common/request/tres.h
 
-librecord_la_SOURCES = \
-	common/record/format.c \
-	common/record/keys.h \
-	common/record/parse.c \
-	common/record/record.c common/record/record.h \
-	common/record/summarise.c \
-	common/record/words.c common/record/words.h
-librecord_la_LIBADD = -lm
-
-# Apart from librecord, to keep jansson out of the plugins. libresolv has the base64 coder.
-libcomment_la_SOURCES = \
-	common/record/comment.c common/record/comment.h \
-	common/record/js1.c common/record/js1.h
-libcomment_la_LIBADD = $(ZLIB_LIBS) $(JANSSON_LIBS) -lresolv
-
-libusage_la_SOURCES = \
-	common/usage/cgroup.c common/usage/cgroup.h \
-	common/usage/merge.c common/usage/merge.h \
-	common/usage/need.c common/usage/need.h \
-	common/usage/report.c common/usage/report.h \
-	common/usage/spool.c common/usage/spool.h \
-	common/usage/tally.c common/usage/tally.h
-
-libjournal_la_SOURCES = \
-	common/journal/journal.c common/journal/journal.h \
-	common/journal/outbox.c common/journal/outbox.h \
-	common/journal/protocol.h \
-	common/journal/queue.c common/journal/queue.h
-
-libadvice_la_SOURCES = \
-	common/advice/advice.c common/advice/advice.h \
-	common/advice/distribution.c common/advice/distribution.h \
-	common/advice/margin.c common/advice/margin.h \
-	common/advice/notes.c common/advice/notes.h \
-	common/advice/run.c common/advice/run.h \
-	common/advice/site.c common/advice/site.h \
-	common/advice/words.c common/advice/words.h
-libadvice_la_LIBADD = -lm
-
-libclient_la_SOURCES = \
-	client/compat.h \
-	client/controller.c client/controller.h \
-	client/database.c client/database.h \
-	client/session.c client/session.h \
-	client/tres.c client/tres.h
-
-# The parts of the SPANK plugin, the relay and the command that unit tests call.
-libmeter_la_SOURCES = \
-	spank/cores.c spank/cores.h \
-	spank/meter.c spank/meter.h \
-	spank/options.c spank/options.h \
-	spank/summary.c spank/summary.h
-libmeter_la_LIBADD = $(HWLOC_LIBS)
-
-librelay_la_SOURCES = \
-	relay/accounting.c relay/accounting.h \
-	relay/attempt.c relay/attempt.h \
-	relay/ledger.c relay/ledger.h \
-	relay/log.c relay/log.h \
-	relay/placement.c relay/placement.h \
-	relay/settle.c relay/settle.h
-
-libreport_la_SOURCES = \
-	cli/accounting/attempt.c cli/accounting/attempt.h \
-	cli/accounting/fetch.c cli/accounting/fetch.h \
-	cli/accounting/filter.c cli/accounting/filter.h \
-	cli/accounting/jobid.c cli/accounting/jobid.h \
-	cli/accounting/query.c cli/accounting/query.h \
-	cli/accounting/row.c cli/accounting/row.h \
-	cli/output/columns.c cli/output/columns.h \
-	cli/output/export.c cli/output/export.h \
-	cli/output/progress.c cli/output/progress.h \
-	cli/output/terminal.c cli/output/terminal.h \
-	cli/report/assessment.c cli/report/assessment.h \
-	cli/report/job_columns.c cli/report/job_columns.h \
-	cli/report/json.c cli/report/json.h \
-	cli/report/nodes.c cli/report/nodes.h \
-	cli/report/options.c cli/report/options.h \
-	cli/report/page.c cli/report/page.h \
-	cli/report/selection.c cli/report/selection.h \
-	cli/report/summary.c
-libreport_la_LIBADD = $(SMARTCOLS_LIBS) $(JANSSON_LIBS)
+libsbatch_la_SOURCES = \
+	cli/sbatch/fill.c \
+	cli/sbatch/infer.c \
+	cli/sbatch/options.c cli/sbatch/options.h \
+	cli/sbatch/sbatch.c cli/sbatch/sbatch.h \
+	cli/sbatch/script.c
 
 # Plugins
 
@@ -173,31 +88,20 @@ slurmplugin_LTLIBRARIES = job_submit_sfit.la spank_sfit.la
 PLUGIN_LINK_FLAGS = -module -avoid-version -shared -Wl,-z,nodelete -Wl,-z,now
 
 ENFORCE_FILES = \
-	job_submit/enforce.c job_submit/enforce.h \
-	job_submit/environment.c job_submit/environment.h \
-	job_submit/facts.c job_submit/facts.h \
-	job_submit/log.c job_submit/log.h \
-	job_submit/owners.c job_submit/owners.h \
-	job_submit/reload.c job_submit/reload.h \
-	job_submit/rewrite.c job_submit/rewrite.h \
+	job_submit/policy/enforce.c job_submit/policy/enforce.h \
+	job_submit/policy/environment.c job_submit/policy/environment.h \
+	job_submit/policy/facts.c job_submit/policy/facts.h \
+	job_submit/policy/log.c job_submit/policy/log.h \
+	job_submit/policy/owners.c job_submit/policy/owners.h \
+	job_submit/policy/reload.c job_submit/policy/reload.h \
+	job_submit/policy/rewrite.c job_submit/policy/rewrite.h \
+	job_submit/policy/update.c job_submit/policy/update.h \
 	job_submit/slurmctld.h \
-	job_submit/update.c job_submit/update.h \
+	job_submit/supervisor.c job_submit/supervisor.h \
 	job_submit/worker.c job_submit/worker.h
-job_submit_sfit_la_SOURCES = job_submit/plugin.c $(ENFORCE_FILES) \
-	job_submit/intake.c job_submit/intake.h \
-	job_submit/publisher.c job_submit/publisher.h
-job_submit_sfit_la_LIBADD = libjournal.la libusage.la librecord.la librequest.la libconfig.la \
-	libpolicy.la libunits.la libprocess.la libbase.la
+job_submit_sfit_la_SOURCES = job_submit/plugin.c $(ENFORCE_FILES) $(INTAKE_FILES)
+job_submit_sfit_la_LIBADD = $(INTAKE_LIBS) $(POLICY_LIBS)
 job_submit_sfit_la_LDFLAGS = $(PLUGIN_LINK_FLAGS) -export-symbols $(srcdir)/job_submit/plugin.sym
-
-spank_sfit_la_SOURCES = \
-	spank/courier.c spank/courier.h \
-	spank/node.c spank/node.h \
-	spank/plugin.c \
-	spank/sampler.c spank/sampler.h \
-	spank/slurmd.c spank/slurmd.h
-spank_sfit_la_LIBADD = libmeter.la libusage.la librecord.la libprocess.la libbase.la
-spank_sfit_la_LDFLAGS = $(PLUGIN_LINK_FLAGS) -export-symbols $(srcdir)/spank/plugin.sym
 
 # Slurm finds plugins by name; libtool's archives would only litter its directory.
 install-data-hook:
@@ -211,8 +115,7 @@ uninstall-hook:
 bin_PROGRAMS = sfit
 pkglibexec_PROGRAMS = sfit-relay
 
-PROGRAM_LIBS = libclient.la libadvice.la libjournal.la libusage.la libcomment.la librecord.la \
-	librequest.la libconfig.la libpolicy.la libunits.la libprocess.la libbase.la $(SLURM_LIBS)
+PROGRAM_LIBS = $(RECORD_LIBS) $(POLICY_LIBS) $(SLURM_LIBS)
 
 # Slurm's storage plugin must find a symbol in the program: see client/database.c.
 CLIENT_LINK_FLAGS = -Wl,--dynamic-list=$(srcdir)/client/exports.list
@@ -220,18 +123,13 @@ CLIENT_LINK_FLAGS = -Wl,--dynamic-list=$(srcdir)/client/exports.list
 sfit_SOURCES = \
 	cli/commands.h \
 	cli/main.c \
-	cli/doctor/cgroups.c \
 	cli/doctor/checks.h \
 	cli/doctor/controller.c \
-	cli/doctor/database.c \
 	cli/doctor/diagnosis.c cli/doctor/diagnosis.h \
 	cli/doctor/doctor.c \
 	cli/doctor/plugins.c \
 	cli/doctor/program.c cli/doctor/program.h \
-	cli/doctor/recent_jobs.c \
 	cli/doctor/slurm_files.c cli/doctor/slurm_files.h \
-	cli/doctor/spools.c \
-	cli/doctor/test_job.c \
 	cli/files/policy_file.c cli/files/policy_file.h \
 	cli/files/slurm_conf.c cli/files/slurm_conf.h \
 	cli/policy/check.c \
@@ -243,23 +141,10 @@ sfit_SOURCES = \
 	cli/policy/try_defaults.c \
 	cli/policy/try_json.c \
 	cli/policy/try_text.c \
-	cli/report/report.c \
-	cli/report/seff.c \
 	cli/report/site.c cli/report/site.h \
-	cli/report/top.c
-sfit_LDADD = libreport.la $(PROGRAM_LIBS)
+	$(RECORD_COMMAND_FILES)
+sfit_LDADD = libreport.la libsbatch.la $(PROGRAM_LIBS)
 sfit_LDFLAGS = $(CLIENT_LINK_FLAGS)
-
-sfit_relay_SOURCES = \
-	relay/background.c relay/background.h \
-	relay/courier.c \
-	relay/deliver.c \
-	relay/main.c \
-	relay/publish.c \
-	relay/relay.h \
-	relay/send.c relay/send.h
-sfit_relay_LDADD = librelay.la $(PROGRAM_LIBS)
-sfit_relay_LDFLAGS = $(CLIENT_LINK_FLAGS)
 
 # The manual and the examples
 
@@ -277,15 +162,13 @@ dist_completions_DATA = etc/completion/sfit
 
 # Tests. Each program is one file of the same name, and may use any library.
 
-LDADD = libtest.la libreport.la librelay.la libmeter.la $(PROGRAM_LIBS)
+LDADD = libtest.la $(RECORD_PROGRAM_LIBS) libsbatch.la $(PROGRAM_LIBS)
 
-check_PROGRAMS = tests/unit/advice_test tests/unit/attempt_test tests/unit/base_test \
-	tests/unit/cgroup_test tests/unit/config_test tests/unit/engine_test \
-	tests/unit/journal_test tests/unit/ledger_test tests/unit/manual_test \
-	tests/unit/merge_test tests/unit/need_test tests/unit/property_test \
-	tests/unit/record_test tests/unit/report_test tests/unit/request_test \
+check_PROGRAMS = $(RECORD_TESTS) \
+	tests/unit/base_test tests/unit/config_test tests/unit/engine_test \
+	tests/unit/manual_test tests/unit/property_test tests/unit/request_test \
 	tests/unit/rules_test tests/unit/sbatch_test tests/unit/scarcity_test \
-	tests/unit/spank_test tests/unit/spool_test tests/unit/units_test tests/unit/update_test
+	tests/unit/units_test tests/unit/update_test
 TESTS = $(check_PROGRAMS)
 tests_unit_scarcity_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=realloc
 
@@ -295,20 +178,14 @@ libtest_la_SOURCES = tests/unit/policies.c tests/unit/figures.h tests/unit/polic
 libtest_la_LIBADD = $(CMOCKA_LIBS)
 
 # Built on request: `make tools` for the test cluster's PATH, `make fuzzers` with --enable-fuzzers.
-TOOLS = tests/bench/decide_bench tests/bench/merge_bench tests/jobdesc tests/workload
-FUZZERS = tests/fuzz/config_fuzz tests/fuzz/journal_fuzz tests/fuzz/node_report_fuzz \
-	tests/fuzz/record_fuzz tests/fuzz/sbatch_fuzz tests/fuzz/tally_fuzz tests/fuzz/tres_fuzz \
+TOOLS = $(RECORD_TOOLS) tests/bench/decide_bench tests/jobdesc
+FUZZERS = $(RECORD_FUZZERS) \
+	tests/fuzz/config_fuzz tests/fuzz/sbatch_fuzz tests/fuzz/tres_fuzz \
 	tests/fuzz/units_fuzz
 EXTRA_PROGRAMS = $(TOOLS) $(FUZZERS)
 
-# The load must be small itself.
-tests_workload_LDADD =
 tests_fuzz_config_fuzz_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_journal_fuzz_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_node_report_fuzz_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_record_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_sbatch_fuzz_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_tally_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_tres_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_units_fuzz_LDFLAGS = -fsanitize=fuzzer
 

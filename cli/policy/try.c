@@ -6,7 +6,7 @@
 #include "cli/files/policy_file.h"
 #include "common/base/file.h"
 #include "common/request/owner.h"
-#include "common/request/sbatch.h"
+#include "cli/sbatch/sbatch.h"
 
 #include <errno.h>
 #include <fcntl.h>

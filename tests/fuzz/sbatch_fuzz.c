@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A command line on the first line, a variable on the second, and then a batch script.
-#include "common/request/sbatch.h"
+#include "cli/sbatch/sbatch.h"
 
 #include <stdlib.h>
 #include <string.h>

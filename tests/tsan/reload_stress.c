@@ -5,8 +5,8 @@
  */
 #include "common/base/file.h"
 #include "common/request/desc.h"
-#include "job_submit/enforce.h"
-#include "job_submit/reload.h"
+#include "job_submit/policy/enforce.h"
+#include "job_submit/policy/reload.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -89,7 +89,7 @@ static void await_state(const char *state, uint32_t number, time_t deadline)
 
 		require(time(NULL) < deadline, "the file to be read in time");
 		sfit_reload_wake();
-		sfit_enforce_status(&status);
+		sfit_enforce_status(NULL, &status);
 		reached = strstr(sfit_text_str(&status), state) && submit(0, 1) == number;
 		sfit_text_free(&status);
 	}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The reader of sbatch's options. tests/e2e/verdicts.bats holds it against the real sbatch.
-#include "common/request/sbatch.h"
+#include "cli/sbatch/sbatch.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/request/options.h"
+#include "cli/sbatch/options.h"
 
 #include <getopt.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/enforce.h"
+#include "job_submit/policy/enforce.h"
 
 #include "common/config/config.h"
 #include "common/request/desc.h"
-#include "job_submit/facts.h"
-#include "job_submit/log.h"
-#include "job_submit/reload.h"
-#include "job_submit/rewrite.h"
-#include "job_submit/update.h"
+#include "job_submit/policy/facts.h"
+#include "job_submit/policy/log.h"
+#include "job_submit/policy/reload.h"
+#include "job_submit/policy/rewrite.h"
+#include "job_submit/policy/update.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -49,7 +49,7 @@ void sfit_enforce_stop(void)
 	sfit_log_stop();
 }
 
-void sfit_enforce_status(struct sfit_text *out)
+void sfit_enforce_status(const char *question __attribute__((unused)), struct sfit_text *out)
 {
 	static const char *const states[] = {
 		[SFIT_FILE_MISSING] = "missing",

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Puts sbatch's options into a description, accepting the values that sbatch accepts.
-#include "common/request/sbatch.h"
+#include "cli/sbatch/sbatch.h"
 
 #include "common/request/tres.h"
 

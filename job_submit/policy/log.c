@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/log.h"
+#include "job_submit/policy/log.h"
 
 #include "job_submit/slurmctld.h"
 #include "job_submit/worker.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/environment.h"
+#include "job_submit/policy/environment.h"
 
 #include <string.h>
 

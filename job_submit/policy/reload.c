@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/reload.h"
+#include "job_submit/policy/reload.h"
 
 #include "common/base/file.h"
 #include "common/config/config.h"
 #include "common/config/digest.h"
-#include "job_submit/owners.h"
+#include "job_submit/policy/owners.h"
 #include "job_submit/slurmctld.h"
 #include "job_submit/worker.h"
 

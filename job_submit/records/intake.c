@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/intake.h"
+#include "job_submit/records/intake.h"
 
 #include "common/journal/protocol.h"
 #include "common/journal/queue.h"
 #include "common/process/clock.h"
 #include "common/process/thread.h"
 #include "common/usage/report.h"
-#include "job_submit/enforce.h"
-#include "job_submit/publisher.h"
+#include "job_submit/policy/enforce.h"
+#include "job_submit/supervisor.h"
 
 #include <poll.h>
 #include <stdatomic.h>
@@ -44,7 +44,7 @@ static struct {
 
 // The thread's own.
 struct keeper {
-	struct sfit_publisher publisher;
+	struct sfit_supervisor publisher;
 	struct sfit_journal_size size;
 	int64_t next_measure;
 };
@@ -85,7 +85,7 @@ static bool store(struct keeper *keeper, const struct sfit_journal_batch *batch)
 		close(journal);
 	if (stored) {
 		sfit_journal_size_add(&keeper->size, &file);
-		sfit_publisher_wake(&keeper->publisher);
+		sfit_supervisor_wake(&keeper->publisher);
 	}
 	return stored;
 }
@@ -128,7 +128,10 @@ static bool wait_for_work(const struct keeper *keeper)
 
 static void *keep_journal(void *unused __attribute__((unused)))
 {
-	struct keeper keeper = {.publisher = {.state_directory = state_directory,
+	struct keeper keeper = {.publisher = {.command = "publish",
+					      .title = "the publisher",
+					      .consequence = "reports wait in the journal",
+					      .state_directory = state_directory,
 					      .slurm_conf = slurm_conf_path,
 					      .child.socket = -1}};
 
@@ -136,7 +139,7 @@ static void *keep_journal(void *unused __attribute__((unused)))
 		if (!sfit_clock_until(keeper.next_measure))
 			measure(&keeper);
 		store_waiting(&keeper);
-		sfit_publisher_tend(&keeper.publisher);
+		sfit_supervisor_tend(&keeper.publisher);
 
 		shown.due = keeper.size.due;
 		shown.kept = keeper.size.kept;
@@ -145,7 +148,7 @@ static void *keep_journal(void *unused __attribute__((unused)))
 	} while (wait_for_work(&keeper));
 
 	if (stopping)
-		sfit_publisher_stop(&keeper.publisher);
+		sfit_supervisor_stop(&keeper.publisher);
 	return NULL;
 }
 
@@ -254,7 +257,7 @@ static int take_report(const job_desc_msg_t *desc, uint32_t submit_uid)
 	return enqueue(line, length);
 }
 
-static void answer_probe(char **err_msg)
+static void answer_probe(const char *question, char **err_msg)
 {
 	struct sfit_text words = {0};
 	long long oldest = shown.oldest_due, now = time(NULL);
@@ -266,7 +269,7 @@ static void answer_probe(char **err_msg)
 			 state_names[shown.state], (size_t)shown.due,
 			 oldest && oldest < now ? now - oldest : 0, (size_t)shown.kept,
 			 shown.publisher_runs ? "running" : "stopped");
-	sfit_enforce_status(&words);
+	sfit_enforce_status(question, &words);
 	slurm_xstrfmtcat(err_msg, "%s%s", *err_msg ? "\n" : "", sfit_text_str(&words));
 	sfit_text_free(&words);
 }
@@ -282,7 +285,7 @@ bool sfit_intake_claims(job_desc_msg_t *desc, uint32_t submit_uid, char **err_ms
 	}
 	if (desc->comment && strcmp(desc->comment, SFIT_STATUS_WORD) == 0) {
 		if (err_msg)
-			answer_probe(err_msg);
+			answer_probe(desc->name, err_msg);
 		*rc = SFIT_ANSWER_STORED;
 		return true;
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/facts.h"
+#include "job_submit/policy/facts.h"
 
 #include "job_submit/slurmctld.h"
 

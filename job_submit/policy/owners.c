@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/owners.h"
+#include "job_submit/policy/owners.h"
 
 #include "common/base/file.h"
 #include "job_submit/slurmctld.h"

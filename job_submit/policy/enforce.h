@@ -25,4 +25,4 @@ int sfit_enforce_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_
  * Appends "policy=DIGEST file=STATE". DIGEST is that of the policy in force, or "none". STATE says
  * what became of the file on disk: "ok", "rejected" or "missing".
  */
-void sfit_enforce_status(struct sfit_text *out);
+void sfit_enforce_status(const char *question, struct sfit_text *out);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/request/desc.h"
-#include "common/request/options.h"
+#include "cli/sbatch/options.h"
 
 #define SFIT_MAX_COMPONENTS 128
 

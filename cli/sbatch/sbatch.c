@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/request/sbatch.h"
+#include "cli/sbatch/sbatch.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/policy/policy.h"
-#include "job_submit/owners.h"
+#include "job_submit/policy/owners.h"
 
 // Completes a request whose job has been read. `owner` is borrowed, and NULL while unknown.
 void sfit_add_facts(struct sfit_request *request, const struct sfit_policy *policy, uid_t uid,

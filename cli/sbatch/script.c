@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The #SBATCH lines of a batch script.
-#include "common/request/options.h"
+#include "cli/sbatch/options.h"
 
 #include <ctype.h>
 #include <stdlib.h>

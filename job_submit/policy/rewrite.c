@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/rewrite.h"
+#include "job_submit/policy/rewrite.h"
 
 #include "common/request/desc.h"
 #include "common/request/tres.h"
-#include "job_submit/environment.h"
+#include "job_submit/policy/environment.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The counts that sbatch works out by itself. To the controller they look as if they were typed.
-#include "common/request/sbatch.h"
+#include "cli/sbatch/sbatch.h"
 
 #include "common/request/count.h"
 #include "common/request/tres.h"

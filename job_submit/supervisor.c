@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/supervisor.h"
+
+#include "common/journal/protocol.h"
+#include "common/process/clock.h"
+#include "job_submit/slurmctld.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define FIRST_PAUSE_MS 500
+#define LONGEST_PAUSE_MS 30000
+#define HEALTHY_AFTER_MS 10000
+#define LINE_LIMIT 1024
+
+static void note_fault(struct sfit_supervisor *supervisor, struct sfit_text *fault)
+{
+	int64_t now = sfit_clock_ms();
+
+	if (!supervisor->pause || now - supervisor->started > HEALTHY_AFTER_MS) {
+		supervisor->pause = FIRST_PAUSE_MS;
+		sfit_text_free(&supervisor->last_fault);
+	}
+	supervisor->next_start = now + supervisor->pause;
+	if (supervisor->pause * 2 <= LONGEST_PAUSE_MS)
+		supervisor->pause *= 2;
+
+	if (strcmp(sfit_text_str(fault), sfit_text_str(&supervisor->last_fault)) != 0)
+		slurm_error("sfit: %s; %s until it has started again", sfit_text_str(fault),
+			    supervisor->consequence);
+	sfit_text_free(&supervisor->last_fault);
+	supervisor->last_fault = *fault;
+}
+
+static void start(struct sfit_supervisor *supervisor)
+{
+	const char *const argv[] = {SFIT_RELAY_PATH, supervisor->command,
+				    supervisor->state_directory, NULL};
+	struct sfit_text why = {0};
+
+	supervisor->started = sfit_clock_ms();
+	if (!sfit_spawn(argv, supervisor->slurm_conf, &supervisor->child, &why))
+		note_fault(supervisor, &why);
+}
+
+static void note_exit(struct sfit_supervisor *supervisor)
+{
+	struct sfit_text fault = {0};
+
+	sfit_text_printf(&fault, "%s has stopped", supervisor->title);
+	if (supervisor->last_words.length)
+		sfit_text_printf(&fault, " after \"%s\"", sfit_text_str(&supervisor->last_words));
+	note_fault(supervisor, &fault);
+	close(supervisor->child.socket);
+	supervisor->child.socket = -1;
+	sfit_text_free(&supervisor->line);
+	sfit_text_free(&supervisor->last_words);
+}
+
+static const char *after(const char *line, const char *mark)
+{
+	return strncmp(line, mark, strlen(mark)) == 0 ? line + strlen(mark) : NULL;
+}
+
+// Lines without a mark are libslurm's, which repeats itself at every retry.
+static void log_line(struct sfit_supervisor *supervisor, const char *line)
+{
+	const char *text;
+
+	sfit_text_truncate(&supervisor->last_words, 0);
+	if ((text = after(line, SFIT_LOG_ERROR))) {
+		slurm_error("sfit: %s", text);
+	} else if ((text = after(line, SFIT_LOG_INFO))) {
+		slurm_info("sfit: %s", text);
+	} else {
+		slurm_debug("sfit: %s: %s", supervisor->command, line);
+		sfit_text_add(&supervisor->last_words, line);
+	}
+}
+
+static void listen_to(struct sfit_supervisor *supervisor)
+{
+	struct sfit_text *line = &supervisor->line;
+	char chunk[4096];
+	ssize_t got = read(supervisor->child.socket, chunk, sizeof(chunk));
+
+	if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
+		note_exit(supervisor);
+	for (ssize_t i = 0; i < got; i++) {
+		if (chunk[i] == '\n') {
+			log_line(supervisor, sfit_text_str(line));
+			sfit_text_free(line);
+		} else if (line->length < LINE_LIMIT) {
+			sfit_text_add_bytes(line, &chunk[i], 1);
+		}
+	}
+}
+
+void sfit_supervisor_tend(struct sfit_supervisor *supervisor)
+{
+	sfit_spawn_reap(&supervisor->child);
+	if (supervisor->child.socket >= 0)
+		listen_to(supervisor);
+	else if (!supervisor->child.pid && !sfit_clock_until(supervisor->next_start))
+		start(supervisor);
+}
+
+void sfit_supervisor_wake(struct sfit_supervisor *supervisor)
+{
+	if (supervisor->child.socket >= 0)
+		send(supervisor->child.socket, "", 1, MSG_NOSIGNAL);
+}
+
+void sfit_supervisor_stop(struct sfit_supervisor *supervisor)
+{
+	if (supervisor->child.socket >= 0)
+		close(supervisor->child.socket);
+	supervisor->child.socket = -1;
+	sfit_spawn_reap(&supervisor->child);
+	sfit_text_free(&supervisor->line);
+	sfit_text_free(&supervisor->last_words);
+	sfit_text_free(&supervisor->last_fault);
+}

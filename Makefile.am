@@ -14,6 +14,10 @@ AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 POLICY_LIBS = librequest.la libconfig.la libpolicy.la libunits.la libprocess.la libbase.la
 noinst_LTLIBRARIES = $(RECORD_PROGRAM_LIBS) libsbatch.la $(RECORD_LIBS) $(POLICY_LIBS)
 
+# Describing the cluster, for the relay and the command.
+DESCRIBE_FILES = client/describe.c client/describe.h client/shapes.c client/shapes.h
+WATCH_FILES = relay/watch.c $(DESCRIBE_FILES)
+
 include mk/records.am
 
 libbase_la_SOURCES = \
@@ -27,7 +31,11 @@ libunits_la_SOURCES = \
 
 libpolicy_la_SOURCES = \
 	common/policy/accept.c \
+	common/policy/access.c common/policy/access.h \
+	common/policy/allocation.c common/policy/allocation.h \
+	common/policy/cluster.c common/policy/cluster.h \
 	common/policy/condition.c \
+	common/policy/decide.c \
 	common/policy/decision.c \
 	common/policy/demands.c \
 	common/policy/describe.c \
@@ -35,15 +43,18 @@ libpolicy_la_SOURCES = \
 	common/policy/explain_amount.c \
 	common/policy/field.c common/policy/field.h \
 	common/policy/hardware.c common/policy/hardware.h \
+	common/policy/hosts.c common/policy/hosts.h \
 	common/policy/job.c common/policy/job.h \
 	common/policy/limits.c \
 	common/policy/model.h \
+	common/policy/nodes.c \
 	common/policy/pass.c common/policy/pass.h \
 	common/policy/pattern.c common/policy/pattern.h \
 	common/policy/policy.c common/policy/policy.h \
 	common/policy/pool.c common/policy/pool.h \
 	common/policy/quantity.c common/policy/quantity.h \
 	common/policy/rewrite.c \
+	common/policy/steer.c \
 	common/policy/submission.c \
 	common/policy/survey.c common/policy/survey.h \
 	common/policy/update.c \
@@ -60,6 +71,7 @@ libconfig_la_SOURCES = \
 	common/config/reader.c common/config/reader.h \
 	common/config/settings.c \
 	common/config/shapes.c \
+	common/config/snapshot.c common/config/snapshot.h \
 	common/config/syntax.c common/config/syntax.h \
 	common/config/tree.c common/config/tree.h \
 	common/config/values.c
@@ -69,6 +81,7 @@ librequest_la_SOURCES = \
 	common/request/count.c common/request/count.h \
 	common/request/desc.c common/request/desc.h \
 	common/request/owner.c common/request/owner.h \
+	common/request/questions.h \
 	common/request/release.h \
 	common/request/tres.c common/request/tres.h
 
@@ -95,6 +108,9 @@ ENFORCE_FILES = \
 	job_submit/policy/owners.c job_submit/policy/owners.h \
 	job_submit/policy/reload.c job_submit/policy/reload.h \
 	job_submit/policy/rewrite.c job_submit/policy/rewrite.h \
+	job_submit/policy/shared.c job_submit/policy/shared.h \
+	job_submit/policy/snapshot.c job_submit/policy/snapshot.h \
+	job_submit/policy/status.c \
 	job_submit/policy/update.c job_submit/policy/update.h \
 	job_submit/slurmctld.h \
 	job_submit/supervisor.c job_submit/supervisor.h \
@@ -128,21 +144,28 @@ sfit_SOURCES = \
 	cli/doctor/diagnosis.c cli/doctor/diagnosis.h \
 	cli/doctor/doctor.c \
 	cli/doctor/plugins.c \
+	cli/doctor/policy.c \
 	cli/doctor/program.c cli/doctor/program.h \
 	cli/doctor/slurm_files.c cli/doctor/slurm_files.h \
+	cli/doctor/status.c cli/doctor/status.h \
 	cli/files/policy_file.c cli/files/policy_file.h \
 	cli/files/slurm_conf.c cli/files/slurm_conf.h \
+	cli/policy/accounts.c cli/policy/accounts.h \
 	cli/policy/check.c \
 	cli/policy/cluster.c cli/policy/cluster.h \
 	cli/policy/compare.c cli/policy/compare.h \
 	cli/policy/init.c \
-	cli/policy/limits.c \
+	cli/policy/limits.c cli/policy/limits.h \
+	cli/policy/limits_json.c \
+	cli/policy/limits_text.c \
+	cli/policy/loopholes.c \
+	cli/policy/names.c \
 	cli/policy/try.c cli/policy/try.h \
 	cli/policy/try_defaults.c \
 	cli/policy/try_json.c \
 	cli/policy/try_text.c \
 	cli/report/site.c cli/report/site.h \
-	$(RECORD_COMMAND_FILES)
+	$(DESCRIBE_FILES) $(RECORD_COMMAND_FILES)
 sfit_LDADD = libreport.la libsbatch.la $(PROGRAM_LIBS)
 sfit_LDFLAGS = $(CLIENT_LINK_FLAGS)
 

@@ -51,9 +51,16 @@ static inline const char *sfit_stored_exclusivity(const slurmdb_job_rec_t *job
 #endif
 }
 
-// Among the SelectTypeParameters: memory is allocated, and not just compared with a node's.
+// The flags of SelectTypeParameters, which have changed their prefix.
 #ifdef CR_MEMORY
-#define SFIT_SELECT_MEMORY CR_MEMORY
+#define SFIT_SELECT(flag) CR_##flag
 #else
-#define SFIT_SELECT_MEMORY SELECT_MEMORY
+#define SFIT_SELECT(flag) SELECT_##flag
+#endif
+
+// A partition's ExclusiveTopo, which gives jobs whole nodes.
+#ifdef PART_FLAG_EXCLUSIVE_TOPO
+#define SFIT_EXCLUSIVE_TOPO PART_FLAG_EXCLUSIVE_TOPO
+#else
+#define SFIT_EXCLUSIVE_TOPO 0
 #endif

@@ -2,19 +2,23 @@
 #include "client/controller.h"
 
 #include "client/session.h"
+#include "common/request/questions.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 // Returns the error code, and adds to `said` what libslurm printed.
-static int call(const char *admin_comment, const char *comment, struct sfit_text *said)
+static int call(const char *name, const char *admin_comment, const char *comment,
+		struct sfit_text *said)
 {
 	will_run_response_msg_t *response = NULL;
 	struct sfit_capture capture;
 	job_desc_msg_t request;
 
 	slurm_init_job_desc_msg(&request);
-	request.name = (char *)"sfit";
+	request.name = (char *)name;
 	request.array_inx = (char *)SFIT_CALL_ARRAY;
 	request.admin_comment = (char *)admin_comment;
 	request.comment = (char *)comment;
@@ -30,7 +34,7 @@ static int call(const char *admin_comment, const char *comment, struct sfit_text
 
 int sfit_controller_offer(const char *report)
 {
-	return call(report, NULL, NULL);
+	return call("sfit", report, NULL, NULL);
 }
 
 const char *sfit_controller_explain(int answer)
@@ -52,7 +56,7 @@ const char *sfit_controller_explain(int answer)
 enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text *why)
 {
 	struct sfit_text said = {0};
-	int answer = call(NULL, SFIT_STATUS_WORD, &said);
+	int answer = call("sfit", NULL, SFIT_STATUS_WORD, &said);
 	const char *status = strstr(sfit_text_str(&said), SFIT_STATUS_WORD " ");
 
 	if (status) {
@@ -65,4 +69,35 @@ enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text
 	if (status)
 		return SFIT_PROBE_ANSWERED;
 	return answer == SFIT_ANSWER_NO_PLUGIN ? SFIT_PROBE_NO_PLUGIN : SFIT_PROBE_FAILED;
+}
+
+static void add_from_hex(const char *digits, struct sfit_text *bytes)
+{
+	for (size_t left = strspn(digits, "0123456789abcdef") / 2; left--; digits += 2) {
+		char byte = (char)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
+
+		sfit_text_add_bytes(bytes, &byte, 1);
+	}
+}
+
+bool sfit_controller_ask(const char *question, struct sfit_text *answer)
+{
+	unsigned long from = 0, next;
+
+	do {
+		struct sfit_text said = {0};
+		char name[64], *digits = NULL;
+
+		snprintf(name, sizeof(name), "%s %lu", question, from);
+		call(name, NULL, SFIT_STATUS_WORD, &said);
+		const char *part = strstr(sfit_text_str(&said), SFIT_PART_WORD " ");
+
+		next = part ? strtoul(part + strlen(SFIT_PART_WORD), &digits, 10) : 0;
+		if (part)
+			add_from_hex(digits + (*digits == ' '), answer);
+		sfit_text_free(&said);
+		if (!part || (next && next <= from))
+			return false;
+	} while ((from = next));
+	return !answer->failed;
 }

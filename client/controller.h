@@ -25,5 +25,8 @@ enum sfit_probe {
 //	oldest=0          the age of the oldest of them, in seconds
 //	kept=0            reports that are kept for the rest of their job's nodes
 //	publisher=running or "stopped"
-//	policy=... file=...   as job_submit/policy/enforce.h says
+//	policy=... and the rest, as job_submit/policy/enforce.h says
 enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text *why);
+
+// Adds the answer to a question of common/request/questions.h. False if there is none.
+bool sfit_controller_ask(const char *question, struct sfit_text *answer);

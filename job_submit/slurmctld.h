@@ -40,7 +40,7 @@
 #endif
 
 /* An update adds to the GRES that a job has, although the job then shows only the new string. */
-#define SFIT_UPDATE_MERGES_GRES (!SFIT_SLURM_SINCE(24, 11))
+#define SFIT_UPDATE_MERGES_GRES (!SFIT_SLURM_SINCE_PATCH(23, 2, 6))
 
 /* An update that leaves no GRES at all clears only the strings, and the job keeps what it had. */
 #define SFIT_UPDATE_KEEPS_LAST_GRES SFIT_SLURM_SINCE(23, 2)
@@ -90,6 +90,9 @@ void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_
 
 /* Root, SlurmUser, or a user whose AdminLevel is Operator or above. */
 bool validate_operator(uid_t uid);
+
+/* False while the job is pending, and while its nodes are booting. */
+bool test_job_nodes_ready(void *job_record);
 
 /* The request that would create this job anew. See sfit_update_end() for how to release it. */
 job_desc_msg_t *copy_job_record_to_job_desc(void *job_record);

@@ -85,8 +85,13 @@ static void listen_to(struct sfit_supervisor *supervisor)
 	char chunk[4096];
 	ssize_t got = read(supervisor->child.socket, chunk, sizeof(chunk));
 
-	if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
+	// slurmctld closes every descriptor before it executes itself anew.
+	if (got < 0 && errno == EBADF) {
+		supervisor->child.socket = -1;
+		supervisor->next_start = sfit_clock_ms() + LONGEST_PAUSE_MS;
+	} else if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) {
 		note_exit(supervisor);
+	}
 	for (ssize_t i = 0; i < got; i++) {
 		if (chunk[i] == '\n') {
 			log_line(supervisor, sfit_text_str(line));

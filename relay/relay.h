@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// sfit-relay does all of recording that waits on the network, outside Slurm's own processes.
+// sfit-relay does all that waits on the network, outside Slurm's own processes.
 #pragma once
 
 // Each returns the exit status. `name` and `node_list` may be NULL.
 int sfit_deliver(const char *outbox_path, const char *name, const char *node_list);
 int sfit_courier(const char *spool_path);
 int sfit_publish(const char *state_directory);
+int sfit_watch(const char *state_directory);

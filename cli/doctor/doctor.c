@@ -16,7 +16,7 @@ static const char usage[] =
 	"are those of this host, so run it as root on the controller and on a node.\n\n"
 	"  -t, --test-job      also send a tiny job through, with the sbatch options given\n"
 	"  -w, --wait=SECONDS  how long that job and its record may take (120)\n"
-	"  -v, --verbose       also list the checks that pass\n\n"
+	"  -v, --verbose       also list the checks that pass, and count what each rule did\n\n"
 	"Exits with 0 if there is no problem, warnings aside, and with 1 if there is one.\n";
 
 struct options {

@@ -16,9 +16,20 @@ struct sfit_loaded_policy {
 	struct sfit_text path;
 	struct sfit_text why; // what to print if not: whole lines, each with the path
 	struct sfit_findings findings;
+	struct sfit_label digest; // empty unless it was read
 };
 
 // Loads `path`, or if that is NULL, sfit.yaml beside slurm.conf. Prints nothing. Whatever the
 // status, the result is for sfit_unload_policy().
 enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded);
+
+// The same, but where this host has no sfit.yaml, takes the one in force from the controller.
+enum sfit_load_status sfit_load_site_policy(const char *path, struct sfit_loaded_policy *loaded);
+
 void sfit_unload_policy(struct sfit_loaded_policy *loaded);
+
+// Adds the path of a file beside a missing one that was likely meant for it, such as sfit.yml.
+bool sfit_find_misnamed_policy(const char *missing, struct sfit_text *path);
+
+// Whether the file's mode keeps SlurmUser from reading it. Needs sfit_client_init().
+bool sfit_is_closed_to_slurm(const char *path);

@@ -8,7 +8,6 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define USUAL_DIRECTORY "/etc/slurm"
 #define MAX_CONFIG_BYTES (64 << 20)
@@ -18,9 +17,8 @@ void sfit_find_slurm_conf(struct sfit_text *path)
 {
 	const char *found = getenv("SLURM_CONF");
 
-	// libslurm knows where it was built to look, but without a cluster it takes long to say.
-	if (!found && (slurm_conf.slurm_conf || access(USUAL_DIRECTORY, F_OK) != 0) &&
-	    sfit_client_init(NULL))
+	// Only libslurm knows where it was built to look, and it finds a configless cluster's too.
+	if (!found && sfit_client_init(NULL))
 		found = slurm_conf.slurm_conf;
 	sfit_text_add(path, found ? found : USUAL_DIRECTORY "/slurm.conf");
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands.h"
-#include "cli/policy/compare.h"
 #include "cli/files/policy_file.h"
+#include "cli/policy/cluster.h"
+#include "cli/policy/compare.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -10,7 +11,8 @@
 static const char usage[] =
 	"Usage: sfit check [--offline] [FILE]\n\n"
 	"Lists every mistake in a config, by default the sfit.yaml beside slurm.conf. If a\n"
-	"controller answers, also warns where the config disagrees with the partitions.\n\n"
+	"controller answers, also warns where the config disagrees with the cluster, and\n"
+	"where a job can get round a limit.\n\n"
 	"  --offline  do not ask a controller\n\n"
 	"Exits with 0 if there are no mistakes, even if there are warnings, and with 1 if there "
 	"are.\n";
@@ -30,17 +32,55 @@ static void print_findings(const struct sfit_loaded_policy *loaded, bool was_com
 	sfit_findings_format(findings, path, &lines);
 	fputs(sfit_text_str(&lines), stdout);
 	sfit_text_free(&lines);
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IWOTH)
+	bool is_unsafe =
+		stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IWOTH;
+	bool is_closed = was_compared && sfit_is_closed_to_slurm(path);
+	size_t warnings = findings->warnings + is_unsafe + is_closed;
+
+	if (is_unsafe)
 		printf("%s: warning: anyone can write to it, so slurmctld will not load it; run "
-		       "chmod "
-		       "o-w\n",
+		       "chmod o-w\n",
+		       path);
+	if (is_closed)
+		printf("%s: warning: SlurmUser cannot read it, so slurmctld will not load it; run "
+		       "chmod a+r\n",
 		       path);
 	if (findings->mistakes)
 		return;
 	printf("%s is good", path);
-	if (findings->warnings)
-		printf(", with %zu warning%s", findings->warnings, plural(findings->warnings));
+	if (warnings)
+		printf(", with %zu warning%s", warnings, plural(warnings));
 	puts(was_compared ? "" : " (not compared with a running cluster)");
+}
+
+static void note_modes(const struct sfit_policy *policy, struct sfit_findings *findings)
+{
+	if (policy->mode != SFIT_ENFORCE)
+		sfit_warn(findings, policy->mode_line, "in %s mode, nothing is refused or changed",
+			  sfit_mode_names[policy->mode]);
+	for (size_t i = 0; policy->mode == SFIT_ENFORCE && i < sfit_section_count(policy); i++) {
+		const struct sfit_section *section = sfit_policy_section(policy, i);
+
+		if (section->mode != SFIT_ENFORCE && section->setting_count)
+			sfit_warn(findings, section->mode_line,
+				  "in %s mode, %s refuses and changes nothing",
+				  sfit_mode_names[section->mode], section->origin);
+	}
+}
+
+// Returns whether there was a cluster to compare with.
+static bool add_warnings(struct sfit_loaded_policy *loaded, bool is_offline)
+{
+	struct sfit_cluster *cluster = is_offline ? NULL : sfit_ask_cluster(NULL);
+
+	note_modes(loaded->policy, &loaded->findings);
+	if (!cluster)
+		return false;
+	sfit_check_names(loaded->policy, cluster, &loaded->findings);
+	sfit_compare_with_cluster(loaded->policy, cluster, &loaded->findings);
+	sfit_find_loopholes(loaded->policy, cluster, &loaded->findings);
+	sfit_cluster_free(cluster);
+	return true;
 }
 
 int sfit_check_main(int argc, char **argv)
@@ -60,9 +100,7 @@ int sfit_check_main(int argc, char **argv)
 	enum sfit_load_status status = sfit_load_policy(argv[optind], &loaded);
 
 	if (status == SFIT_LOAD_OK || status == SFIT_LOAD_MISTAKES)
-		print_findings(&loaded,
-			       loaded.policy && !is_offline &&
-				       sfit_compare_with_cluster(loaded.policy, &loaded.findings));
+		print_findings(&loaded, loaded.policy && add_warnings(&loaded, is_offline));
 	else
 		fprintf(stderr, "sfit: %s", sfit_text_str(&loaded.why));
 	sfit_unload_policy(&loaded);

@@ -1,23 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The partitions of the running cluster.
+// The running cluster, described as it is to the plugin.
 #pragma once
 
-#include "client/compat.h"
-#include "common/policy/hardware.h"
+#include "common/policy/cluster.h"
 
-struct sfit_live_partition {
-	const partition_info_t *info;
-	struct sfit_hardware hardware; // empty unless all of its nodes can be seen
-};
+// Whether a controller answers within two seconds. If so, libslurm is ready for calls to it.
+bool sfit_controller_answers(void);
 
-struct sfit_cluster {
-	struct sfit_live_partition *partitions;
-	size_t count;
-	partition_info_msg_t *answer;
-	struct sfit_pool pool;
-};
-
-// Gives up after two seconds if no controller answers. Either way the result is for
-// sfit_cluster_free().
-bool sfit_cluster_load(struct sfit_cluster *cluster, struct sfit_text *why);
-void sfit_cluster_free(struct sfit_cluster *cluster);
+// For sfit_cluster_free(). NULL, with the reason in `why`, if no controller answers.
+struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why);

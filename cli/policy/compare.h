@@ -1,9 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Holds a policy against the partitions of the running cluster.
+// Holds a policy against the running cluster. Each function adds a warning for what it finds.
 #pragma once
 
 #include "common/config/config.h"
+#include "common/policy/survey.h"
 
-// Adds a warning for each disagreement. Returns false within two seconds if there is no
-// slurm.conf or no controller answers. Calls slurm_init() if nothing has yet.
-bool sfit_compare_with_cluster(const struct sfit_policy *policy, struct sfit_findings *findings);
+#define sfit_warn(findings, line, ...) sfit_findings_add(findings, line, true, __VA_ARGS__)
+
+// Where the two disagree, or the policy hides a setting of Slurm's.
+void sfit_compare_with_cluster(const struct sfit_policy *policy, const struct sfit_cluster *cluster,
+			       struct sfit_findings *findings);
+
+// Names that the cluster does not have.
+void sfit_check_names(const struct sfit_policy *policy, const struct sfit_cluster *cluster,
+		      struct sfit_findings *findings);
+
+// Ways in which a job can still get more than a limit. docs/policy.md lists them.
+void sfit_find_loopholes(const struct sfit_policy *policy, const struct sfit_cluster *cluster,
+			 struct sfit_findings *findings);
+
+// Gathers the blocks for a partition, and the rules that hold for every job in it. With
+// `possible_rules`, also the limits of those that hold for some.
+void sfit_survey_partition(struct sfit_survey *survey, const struct sfit_policy *policy,
+			   const struct sfit_cluster *cluster, const char *partition,
+			   bool possible_rules);

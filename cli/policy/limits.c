@@ -1,122 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // sfit limits: the policy for the people who submit under it.
+#include "cli/policy/limits.h"
+
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
-#include "common/policy/survey.h"
+#include "cli/policy/accounts.h"
+#include "cli/policy/cluster.h"
+#include "common/request/owner.h"
 
 #include <getopt.h>
-#include <libsmartcols.h>
+#include <pwd.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
-#define WIDTH 80
+// About a second; see common/policy/pattern.h. Each partition is held against every block.
+#define EFFORT_MAX 500000000
 
-enum column { PARTITION, LIMIT, DEFAULT, MIN, MAX, COLUMNS };
+static const char usage[] =
+	"Usage: sfit limits [OPTION...] [PARTITION...]\n\n"
+	"Shows the site's defaults, limits, routes and rules, for the partitions that you can "
+	"use.\n\n"
+	"  --as USER      for that user, with the rules for their groups worked in\n"
+	"  --config FILE  instead of the sfit.yaml beside slurm.conf\n"
+	"  --offline      do not ask the controller, and so show every partition\n"
+	"  --markdown     for a site's own documentation\n"
+	"  --json         for programs\n";
 
-static const char *const headings[COLUMNS] = {"Partition", "Limit", "Default", "Min", "Max"};
+struct view {
+	const char *config;
+	bool is_offline, as_markdown, as_json;
 
-static const char usage[] = "Usage: sfit limits [--config FILE] [--markdown] [PARTITION...]\n\n"
-			    "Shows the site's defaults, limits, routes and rules.\n\n"
-			    "  --config FILE  instead of the sfit.yaml beside slurm.conf\n"
-			    "  --markdown     for a site's own documentation\n";
-
-struct page {
-	const struct sfit_policy *policy;
-	bool is_markdown;
-	struct libscols_table *table;
-	size_t rows;
-	struct sfit_text notes; // the list under the table
+	struct sfit_limits limits;
+	struct sfit_shown_partition **end; // of its list
+	struct sfit_cluster *cluster;
+	struct sfit_owner *owner;
+	struct sfit_known_accounts accounts;
+	struct sfit_request request; // of a job of the owner's that asks for nothing
+	bool *is_open;		     // for each rule: it depends on the job in some partition
+	int64_t effort;
+	struct sfit_pool pool;
 };
 
-static void print_markdown(const char *text)
-{
-	for (; *text; text++) {
-		if (strchr("\\`*_[]<>|&$", *text))
-			putchar('\\');
-		putchar(*text);
-	}
-}
-
-static void print_markdown_row(const char *const cells[COLUMNS])
-{
-	for (int i = 0; i < COLUMNS; i++) {
-		fputs("| ", stdout);
-		print_markdown(cells[i]);
-		putchar(' ');
-	}
-	puts("|");
-}
-
-static void add_row(struct page *page, const char *const cells[COLUMNS])
-{
-	if (page->is_markdown && !page->rows) {
-		print_markdown_row(headings);
-		puts("|---|---|--:|--:|--:|");
-	}
-	page->rows++;
-	if (page->is_markdown) {
-		print_markdown_row(cells);
-		return;
-	}
-	struct libscols_line *line = scols_table_new_line(page->table, NULL);
-
-	for (int i = 0; line && i < COLUMNS; i++)
-		scols_line_set_data(line, i, cells[i]);
-}
-
-static void print_wrapped(const char *text, size_t length)
-{
-	for (size_t indent = 2; length; indent = 4) {
-		size_t taken = length;
-
-		if (indent + taken > WIDTH) {
-			const char *blank = memrchr(text, ' ', WIDTH - indent + 1);
-
-			taken = blank ? (size_t)(blank - text) : strcspn(text, " \n");
-		}
-		printf("%*s%.*s\n", (int)indent, "", (int)taken, text);
-		taken += taken < length;
-		text += taken;
-		length -= taken;
-	}
-}
-
-// Prints the notes gathered so far under a heading, and starts afresh.
-static void print_notes(struct page *page, const char *heading)
-{
-	char *notes = page->notes.data, *end;
-
-	if (!page->notes.length)
-		return;
-	printf(page->is_markdown ? "%s**%s**\n\n" : "%s%s:\n", page->rows++ ? "\n" : "", heading);
-	for (; (end = strchr(notes, '\n')); notes = end + 1) {
-		*end = '\0';
-		if (page->is_markdown) {
-			fputs("- ", stdout);
-			print_markdown(notes);
-			putchar('\n');
-		} else {
-			print_wrapped(notes, end - notes);
-		}
-	}
-	sfit_text_truncate(&page->notes, 0);
-}
-
-static const char *cell(struct sfit_survey *survey, const struct sfit_setting *setting)
-{
-	struct sfit_text text = {0};
-
-	if (!setting)
-		return "";
-	sfit_text_add(&text, setting->kind == SFIT_SET	   ? "always "
-			     : setting->kind == SFIT_CLAMP ? "cut to "
-							   : "");
-	sfit_describe_value(&text, setting);
-	return sfit_pool_take(&survey->verdict.pool, &text);
-}
-
-// The default as a job gets it, which is no more than the maximum.
-static const char *default_cell(struct sfit_survey *survey, enum sfit_field field)
+bool sfit_shown_default(const struct sfit_survey *survey, enum sfit_field field,
+			struct sfit_setting *shown)
 {
 	const struct sfit_pass *pass = &survey->pass;
 	const struct sfit_setting *ceiling =
@@ -124,169 +53,317 @@ static const char *default_cell(struct sfit_survey *survey, enum sfit_field fiel
 	const struct sfit_setting *given =
 		sfit_job_has(&pass->defaults.job, field) ? pass->defaults.by[field] : NULL;
 
-	if (sfit_job_has(&pass->sets.job, field))
-		return cell(survey, pass->sets.by[field]);
+	if (sfit_job_has(&pass->sets.job, field)) {
+		*shown = *pass->sets.by[field];
+		return true;
+	}
 	if (field == SFIT_TIME && sfit_survey_find(survey, SFIT_REQUIRE, field))
-		return "";
-	if (!ceiling || (given ? given->amount <= ceiling->amount : field != SFIT_TIME))
-		return cell(survey, given);
-	struct sfit_setting lowered = *ceiling;
-
-	lowered.kind = SFIT_DEFAULT;
-	return cell(survey, &lowered);
+		return false;
+	if (ceiling && (given ? given->amount > ceiling->amount : field == SFIT_TIME))
+		given = ceiling;
+	if (given) {
+		*shown = *given;
+		shown->kind = SFIT_DEFAULT;
+	}
+	return given;
 }
 
-static void add_partition_notes(struct page *page, const struct sfit_pass *pass)
-{
-	size_t start = page->notes.length;
+struct access {
+	struct view *view;
+	const char *partition;
+	enum sfit_obstacle least;
+	bool has_tried;
+};
 
-	if (pass->hardware_block) {
-		sfit_text_printf(&page->notes, "%s: nodes ", pass->partition);
-		sfit_describe_hardware(&page->notes, &pass->hardware_block->hardware);
-	}
-	for (size_t i = 0; i < pass->listed_count; i++) {
-		if (page->notes.length == start)
-			sfit_text_printf(&page->notes, "%s: ", pass->partition);
-		else
-			sfit_text_add(&page->notes, "; ");
-		sfit_describe_settings(&page->notes, pass->listed[i], 1);
-	}
-	if (page->notes.length > start)
-		sfit_text_add(&page->notes, "\n");
+static void try_association(const char *account, const char *qos_list, void *context)
+{
+	struct access *access = context;
+	struct sfit_job job = access->view->request.job;
+
+	sfit_job_set_word(&job, SFIT_ACCOUNT, account);
+	sfit_job_set_word(&job, SFIT_QOS, qos_list);
+	sfit_job_set_word(&job, SFIT_RESERVATION, "any");
+	enum sfit_obstacle obstacle = sfit_find_obstacle(&access->view->request, &job,
+							 access->partition, &access->view->pool);
+
+	if (!access->has_tried || obstacle < access->least)
+		access->least = obstacle;
+	access->has_tried = true;
 }
 
-static void add_partition(struct page *page, const char *name)
+// The least obstacle with any of the user's accounts. Root may want to see those of any account.
+static enum sfit_obstacle obstacle_in(struct view *view, const char *partition)
 {
-	const char *cells[COLUMNS] = {name};
-	struct sfit_survey survey;
+	struct access access = {.view = view, .partition = partition};
 
-	sfit_survey_start(&survey, page->policy, name, page->policy->block_count);
-	for (enum sfit_field field = 0; field < SFIT_FIELD_COUNT; field++) {
-		bool is_amount = field < SFIT_AMOUNT_COUNT;
-
-		cells[LIMIT] = sfit_fields[field].name;
-		cells[DEFAULT] = default_cell(&survey, field);
-		cells[MIN] =
-			cell(&survey, is_amount ? sfit_bound(&survey.pass, SFIT_MIN, field) : NULL);
-		cells[MAX] = cell(&survey, is_amount ? sfit_ceiling(&survey.pass, field) : NULL);
-		if (!*cells[DEFAULT] && !*cells[MIN] && !*cells[MAX])
-			continue;
-		add_row(page, cells);
-		cells[PARTITION] = "";
-	}
-	add_partition_notes(page, &survey.pass);
-	sfit_survey_free(&survey);
+	if (!view->cluster)
+		return SFIT_NO_OBSTACLE;
+	if (strcmp(view->owner->name, "root") != 0)
+		sfit_each_association(&view->accounts, try_association, &access);
+	if (!access.has_tried)
+		try_association(NULL, NULL, &access);
+	// A draft may be for partitions that are yet to come.
+	return access.least == SFIT_PARTITION_UNKNOWN && view->config ? SFIT_NO_OBSTACLE
+								      : access.least;
 }
 
-// Globs come last, and stand for the partitions that are not named.
-static void add_all_partitions(struct page *page)
+static bool is_usable(struct view *view, const char *partition)
 {
-	const struct sfit_policy *policy = page->policy;
+	enum sfit_obstacle obstacle = obstacle_in(view, partition);
+
+	return obstacle < SFIT_FIRST_FIRM_OBSTACLE && obstacle != SFIT_PARTITION_UNKNOWN;
+}
+
+static bool is_in_sight(struct view *view, const char *partition)
+{
+	const struct sfit_live_partition *live = sfit_cluster_partition(view->cluster, partition);
+
+	return !(live && live->is_hidden) && is_usable(view, partition);
+}
+
+// With --as, a rule that holds for each of the user's jobs in the partition joins its limits.
+static void add_rules(struct view *view, struct sfit_survey *survey)
+{
+	const struct sfit_policy *policy = view->limits.policy;
+
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct sfit_section *rule = &policy->rules[i];
+		unsigned truth = sfit_survey_test(survey, &rule->when, &rule->unless);
+
+		if (truth == SFIT_TRUE && rule->mode == SFIT_ENFORCE)
+			sfit_pass_apply(&survey->pass, rule, truth);
+		else if (truth)
+			view->is_open[i] = true;
+	}
+}
+
+static bool shows_policy(const struct view *view)
+{
+	return !view->limits.is_exempt && view->limits.policy->mode != SFIT_LOG_ONLY;
+}
+
+static void add_partition(struct view *view, const char *name, enum sfit_obstacle obstacle)
+{
+	const struct sfit_policy *policy = view->limits.policy;
+	struct sfit_shown_partition *shown =
+		view->effort > 0 ? sfit_pool_array(&view->pool, 1, sizeof(*shown)) : NULL;
+
+	if (!shown)
+		return;
+	shown->obstacle = obstacle;
+	sfit_survey_start(&shown->survey, policy, &view->request, name,
+			  shows_policy(view) ? policy->block_count : 0);
+	if (view->limits.user && shows_policy(view))
+		add_rules(view, &shown->survey);
+	view->effort -= sfit_survey_effort(&shown->survey) +
+			1000 * (int64_t)shown->survey.pass.listed_count;
+	*view->end = shown;
+	view->end = &shown->next;
+}
+
+static bool is_named(const struct sfit_policy *policy, const char *partition)
+{
+	for (size_t i = 0; i < policy->partition_count; i++)
+		if (strcmp(policy->partitions[i].name, partition) == 0)
+			return true;
+	return false;
+}
+
+// Globs stand for the partitions that the policy does not name, unless the cluster names them.
+static void add_all_partitions(struct view *view)
+{
+	const struct sfit_policy *policy = view->limits.policy;
+	const struct sfit_cluster *cluster =
+		view->config || view->as_markdown ? NULL : view->cluster;
 
 	for (size_t i = 0; i < policy->partition_count; i++)
-		add_partition(page, policy->partitions[i].name);
-	for (size_t i = policy->block_count; i--;)
+		if (is_in_sight(view, policy->partitions[i].name))
+			add_partition(view, policy->partitions[i].name, SFIT_NO_OBSTACLE);
+	for (size_t i = 0; cluster && i < cluster->partition_count; i++)
+		if (!is_named(policy, cluster->partitions[i].name) &&
+		    is_in_sight(view, cluster->partitions[i].name))
+			add_partition(view, cluster->partitions[i].name, SFIT_NO_OBSTACLE);
+	for (size_t i = policy->block_count; !cluster && i--;)
 		for (size_t k = 0; k < policy->blocks[i].partitions.count; k++)
 			if (policy->blocks[i].partitions.items[k].kind != SFIT_LITERAL)
-				add_partition(page, policy->blocks[i].partitions.items[k].text);
+				add_partition(view, policy->blocks[i].partitions.items[k].text,
+					      SFIT_NO_OBSTACLE);
+	if (view->limits.user && !view->limits.partitions && !cluster)
+		add_partition(view, "*", SFIT_NO_OBSTACLE);
 }
 
-static void add_conditions(struct sfit_text *text, const struct sfit_condition *when,
-			   const struct sfit_condition *unless)
+static void add_routes(struct view *view, struct sfit_survey *anywhere)
 {
-	sfit_text_add(text, when->count ? "when " : "any job");
-	sfit_describe_condition(text, when);
-	sfit_text_add(text, unless->count ? ", unless " : "");
-	sfit_describe_condition(text, unless);
-	sfit_text_add(text, ": ");
-}
+	const struct sfit_policy *policy = view->limits.policy;
+	struct sfit_limits *limits = &view->limits;
 
-static void print_routes_and_rules(struct page *page)
-{
-	const struct sfit_policy *policy = page->policy;
-	struct sfit_text *notes = &page->notes;
-
-	for (size_t i = 0; i < policy->route_count; i++) {
+	limits->routes = sfit_pool_array(&view->pool, policy->route_count, sizeof(*limits->routes));
+	for (size_t i = 0; limits->routes && i < policy->route_count; i++) {
 		const struct sfit_route *route = &policy->routes[i];
+		struct sfit_patterns to = {
+			sfit_pool_array(&view->pool, route->to.count, sizeof(*to.items)), 0};
 
-		add_conditions(notes, &route->when, &route->unless);
-		if (route->to.count > 1)
-			sfit_text_add(notes, route->picks_all ? "all that fit of "
-							      : "the first that fits of ");
+		if (!to.items ||
+		    (limits->user && !sfit_survey_test(anywhere, &route->when, &route->unless)))
+			continue;
 		for (size_t k = 0; k < route->to.count; k++)
-			sfit_text_printf(notes, "%s%s", k ? ", " : "", route->to.items[k].text);
-		sfit_text_add(notes, "\n");
+			if (is_usable(view, route->to.items[k].text))
+				to.items[to.count++] = route->to.items[k];
+		limits->routes[limits->route_count] = *route;
+		limits->routes[limits->route_count++].to = to;
 	}
-	print_notes(page, "Partitions chosen for you (the first line that matches)");
-	for (size_t i = 0; i < policy->rule_count; i++) {
-		add_conditions(notes, &policy->rules[i].when, &policy->rules[i].unless);
-		sfit_describe_section(notes, &policy->rules[i]);
-		sfit_text_add(notes, "\n");
-	}
-	print_notes(page, "Rules");
-	sfit_describe_condition(notes, &policy->exempt);
-	sfit_text_add(notes, policy->exempt.count ? "\n" : "");
-	print_notes(page, "Exempt");
 }
 
-static bool print_page(struct page *page, char **partitions)
+static void list_rules(struct view *view)
 {
-	page->table = scols_new_table();
-	for (int i = 0; i < COLUMNS; i++)
-		if (!page->table || !scols_table_new_column(page->table, headings[i], 0,
-							    i >= DEFAULT ? SCOLS_FL_RIGHT : 0))
-			return false;
-	scols_table_set_column_separator(page->table, "  ");
-	scols_table_set_termforce(page->table, SCOLS_TERMFORCE_NEVER);
-	if (!*partitions)
-		add_all_partitions(page);
-	for (; *partitions; partitions++)
-		add_partition(page, *partitions);
-	if (!page->is_markdown && page->rows)
-		scols_print_table(page->table);
-	print_notes(page, "Also");
-	print_routes_and_rules(page);
-	if (!page->rows)
-		puts("There are no limits.");
-	else if (page->policy->only_warns)
-		puts("\nNone of this is enforced yet: jobs only get a warning.");
-	return !page->notes.failed;
+	const struct sfit_policy *policy = view->limits.policy;
+	struct sfit_limits *limits = &view->limits;
+
+	limits->rules = sfit_pool_array(&view->pool, sfit_section_count(policy),
+					sizeof(const struct sfit_section *));
+	for (size_t i = 0; limits->rules && i < sfit_section_count(policy); i++) {
+		const struct sfit_section *section = sfit_policy_section(policy, i);
+		bool is_listed = sfit_is_rule(section)
+					 ? !limits->user || view->is_open[i - policy->block_count]
+					 : section->mode == SFIT_WARN_ONLY;
+
+		if (is_listed && section->mode != SFIT_LOG_ONLY)
+			limits->rules[limits->rule_count++] = section;
+	}
+}
+
+// Tests of the account are decided only for a user who has no choice of one.
+static void note_account(const char *account, const char *qos_list __attribute__((unused)),
+			 void *context)
+{
+	const char **only = context;
+
+	*only = !*only || strcasecmp(*only, account) == 0 ? account : "";
+}
+
+static bool find_owner(struct view *view)
+{
+	const char *name = view->limits.user, *account = NULL;
+	const struct passwd *user = name ? getpwnam(name) : getpwuid(getuid());
+	char *names = user ? sfit_names_of(user->pw_uid) : NULL;
+
+	if (!names && name) {
+		fprintf(stderr, "sfit limits: this host knows no user %s\n", name);
+		return false;
+	}
+	view->owner = sfit_owner_parse(names ? names : "");
+	free(names);
+	if (!view->owner)
+		return false;
+	sfit_known_accounts_start(&view->accounts, view->owner->name);
+	sfit_request_set_owner(&view->request, view->owner);
+	if (view->cluster) {
+		view->request.cluster = view->cluster;
+		view->request.accounts = &view->accounts.for_engine;
+	}
+	if (view->cluster && name)
+		sfit_each_association(&view->accounts, note_account, &account);
+	sfit_job_set_word(&view->request.job, SFIT_ACCOUNT, account);
+	return true;
+}
+
+static void gather(struct view *view, char **partitions)
+{
+	const struct sfit_policy *policy = view->limits.policy;
+	struct sfit_survey anywhere;
+
+	sfit_survey_start(&anywhere, policy, &view->request, "", 0);
+	view->limits.is_exempt = view->limits.user && policy->exempt.count &&
+				 sfit_survey_test(&anywhere, &policy->exempt, NULL) == SFIT_TRUE;
+	view->end = &view->limits.partitions;
+	view->is_open = sfit_pool_array(&view->pool, policy->rule_count, sizeof(*view->is_open));
+	if (!*partitions && view->is_open)
+		add_all_partitions(view);
+	for (; *partitions && view->is_open; partitions++)
+		add_partition(view, *partitions, obstacle_in(view, *partitions));
+	if (shows_policy(view) && view->is_open) {
+		add_routes(view, &anywhere);
+		list_rules(view);
+	}
+	sfit_survey_free(&anywhere);
+}
+
+static int show(struct view *view, char **partitions)
+{
+	if (!view->is_offline)
+		view->cluster = sfit_ask_cluster(NULL);
+	if (!find_owner(view))
+		return SFIT_EXIT_TROUBLE;
+	gather(view, partitions);
+	if (view->effort <= 0)
+		fputs("sfit limits: the policy has too many globs to show at once; name the "
+		      "partitions\n",
+		      stderr);
+	else if (view->pool.failed ||
+		 !(view->as_json ? sfit_limits_print_json(&view->limits)
+				 : sfit_limits_print_text(&view->limits, view->as_markdown)))
+		fputs("sfit: out of memory\n", stderr);
+	else
+		return SFIT_EXIT_OK;
+	return SFIT_EXIT_TROUBLE;
+}
+
+static int load_and_show(struct view *view, char **partitions)
+{
+	static const char no_limits[] = "version: 1";
+	struct sfit_loaded_policy loaded;
+	enum sfit_load_status loading =
+		(view->is_offline ? sfit_load_policy : sfit_load_site_policy)(view->config,
+									      &loaded);
+	bool has_none = loading == SFIT_LOAD_MISSING && !view->config;
+	int status = SFIT_EXIT_OK;
+
+	if (has_none && view->as_json)
+		loaded.policy = sfit_config_read(no_limits, strlen(no_limits), &loaded.findings);
+	view->limits.policy = loaded.policy;
+	if (loaded.policy) {
+		status = show(view, partitions);
+	} else if (has_none) {
+		printf("There is no %s, so sfit sets no limits that this machine knows of.\n",
+		       sfit_text_str(&loaded.path));
+	} else {
+		fputs(sfit_text_str(&loaded.why), stderr);
+		status = loading == SFIT_LOAD_MISTAKES ? SFIT_EXIT_NO : SFIT_EXIT_TROUBLE;
+	}
+	for (struct sfit_shown_partition *shown = view->limits.partitions; shown;
+	     shown = shown->next)
+		sfit_survey_free(&shown->survey);
+	sfit_unload_policy(&loaded);
+	return status;
 }
 
 int sfit_limits_main(int argc, char **argv)
 {
-	static const struct option options[] = {{"config", required_argument, NULL, 'c'},
+	static const struct option options[] = {{"as", required_argument, NULL, 'u'},
+						{"config", required_argument, NULL, 'c'},
+						{"offline", no_argument, NULL, 'o'},
 						{"markdown", no_argument, NULL, 'm'},
+						{"json", no_argument, NULL, 'j'},
 						{"help", no_argument, NULL, 'h'},
 						{0}};
-	struct sfit_loaded_policy loaded;
-	struct page page = {0};
-	const char *path = NULL;
-	int option, status = SFIT_EXIT_OK;
+	struct view view = {.effort = EFFORT_MAX};
 
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		if (option != 'c' && option != 'm') {
+	for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+		if (option == 'h' || option == '?') {
 			fputs(usage, option == 'h' ? stdout : stderr);
 			return option == 'h' ? SFIT_EXIT_OK : SFIT_EXIT_TROUBLE;
 		}
-		page.is_markdown |= option == 'm';
-		path = option == 'c' ? optarg : path;
+		view.limits.user = option == 'u' ? optarg : view.limits.user;
+		view.config = option == 'c' ? optarg : view.config;
+		view.is_offline |= option == 'o';
+		view.as_markdown |= option == 'm';
+		view.as_json |= option == 'j';
 	}
-	enum sfit_load_status loading = sfit_load_policy(path, &loaded);
+	int status = load_and_show(&view, argv + optind);
 
-	page.policy = loaded.policy;
-	if (loading == SFIT_LOAD_MISSING && !path) {
-		printf("There is no %s, so sfit sets no limits that this machine knows of.\n",
-		       sfit_text_str(&loaded.path));
-	} else if (loading != SFIT_LOAD_OK) {
-		fputs(sfit_text_str(&loaded.why), stderr);
-		status = loading == SFIT_LOAD_MISTAKES ? SFIT_EXIT_NO : SFIT_EXIT_TROUBLE;
-	} else if (!print_page(&page, argv + optind)) {
-		fputs("sfit: out of memory\n", stderr);
-		status = SFIT_EXIT_TROUBLE;
-	}
-	scols_unref_table(page.table);
-	sfit_text_free(&page.notes);
-	sfit_unload_policy(&loaded);
+	sfit_known_accounts_free(&view.accounts);
+	sfit_cluster_free(view.cluster);
+	sfit_pool_free(&view.pool);
+	free(view.owner);
 	return status;
 }

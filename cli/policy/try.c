@@ -4,9 +4,13 @@
 
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
-#include "common/base/file.h"
-#include "common/request/owner.h"
+#include "cli/policy/accounts.h"
+#include "cli/policy/cluster.h"
 #include "cli/sbatch/sbatch.h"
+#include "client/controller.h"
+#include "common/base/file.h"
+#include "common/policy/pattern.h"
+#include "common/request/owner.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,22 +32,43 @@ static const char usage[] =
 	"  --group GROUP             counts the owner as in this group too; may be repeated\n"
 	"  --interactive             as srun or salloc, not sbatch\n"
 	"  --default-partition NAME  by default the one in slurm.conf\n"
+	"  --submit-host NAME        by default this host\n"
+	"  --spank PLUGIN_OPTION[=VALUE]  an option of a SPANK plugin; may be repeated\n"
+	"  --offline                 do not ask the controller about partitions and nodes\n"
 	"  --json                    for programs\n\n"
 	"Exits with 0 if accepted, 1 if refused, and 2 for a wrong call.\n";
 
 struct attempt {
-	const char *config, *user, *default_partition;
+	const char *config, *user, *default_partition, *submit_host;
+	struct sfit_text spank;
 	struct sfit_text extra_groups; // ":GROUP:GROUP..."
-	bool interactive, json, help;
+	bool interactive, json, help, is_offline;
 
 	struct sfit_sbatch_call call;
 	struct sfit_text script, notes, why;
 	struct sfit_loaded_policy loaded;
 	struct sfit_submission submission;
 	struct sfit_owner *owner;
+	struct sfit_cluster *cluster;
+	struct sfit_known_accounts accounts;
 	struct sfit_verdict verdicts[SFIT_MAX_COMPONENTS];
 	size_t verdict_count;
 };
+
+// As the plugin sees it: with _ for each - in its name, and ; for each comma.
+static void add_spank_option(struct sfit_text *list, const char *option)
+{
+	size_t name_length = strcspn(option, "=");
+
+	sfit_text_add(list, list->length ? "," : "");
+	for (size_t i = 0; option[i]; i++)
+		sfit_text_add_bytes(list,
+				    option[i] == ','			  ? ";"
+				    : option[i] == '-' && i < name_length ? "_"
+									  : &option[i],
+				    1);
+	sfit_text_add(list, option[name_length] ? "" : "=");
+}
 
 // The first word that is not one of these begins sbatch's options, so "--" may be left out.
 static bool read_own_options(struct attempt *attempt, int argc, char **argv)
@@ -54,6 +79,9 @@ static bool read_own_options(struct attempt *attempt, int argc, char **argv)
 		{"group", required_argument, NULL, 'g'},
 		{"default-partition", required_argument, NULL, 'p'},
 		{"interactive", no_argument, NULL, 'i'},
+		{"submit-host", required_argument, NULL, 's'},
+		{"spank", required_argument, NULL, 'S'},
+		{"offline", no_argument, NULL, 'o'},
 		{"json", no_argument, NULL, 'j'},
 		{"help", no_argument, NULL, 'H'},
 		{0},
@@ -73,6 +101,11 @@ static bool read_own_options(struct attempt *attempt, int argc, char **argv)
 			sfit_text_printf(&attempt->extra_groups, ":%s", optarg);
 		else if (code == 'p')
 			attempt->default_partition = optarg;
+		else if (code == 's')
+			attempt->submit_host = optarg;
+		else if (code == 'S')
+			add_spank_option(&attempt->spank, optarg);
+		attempt->is_offline |= code == 'o';
 		attempt->interactive |= code == 'i';
 		attempt->json |= code == 'j';
 		attempt->help |= code == 'h' || code == 'H';
@@ -134,9 +167,13 @@ static void add_defaults(struct attempt *attempt, struct sfit_request *request)
 	struct sfit_pool *pool = &attempt->submission.pool;
 
 	if (!attempt->default_partition)
-		attempt->default_partition = sfit_try_default_partition(pool);
+		attempt->default_partition = attempt->cluster ? attempt->cluster->default_partition
+							      : sfit_try_default_partition(pool);
 	request->default_partition = attempt->default_partition;
-	if (needed && !sfit_try_find_association(request, pool) && !attempt->verdict_count)
+	if (!needed && attempt->cluster &&
+	    (attempt->cluster->restricts_accounts || slurm_conf.accounting_storage_enforce))
+		sfit_try_find_association(request, pool);
+	else if (needed && !sfit_try_find_association(request, pool) && !attempt->verdict_count)
 		sfit_text_add(&attempt->notes,
 			      "without slurmdbd, the default account counts as none "
 			      "and the default QOS as normal\n");
@@ -144,7 +181,8 @@ static void add_defaults(struct attempt *attempt, struct sfit_request *request)
 
 static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 {
-	struct sfit_request request = {.wants_trace = true};
+	struct sfit_request request = {.cluster = attempt->cluster, .wants_trace = true};
+	char host[256] = "";
 	struct sfit_pool *pool = &attempt->submission.pool;
 
 	if (attempt->interactive)
@@ -159,7 +197,14 @@ static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 	}
 	if (!sfit_job_from_desc(desc, &request.job, pool, &attempt->why))
 		return false;
+	gethostname(host, sizeof(host) - 1);
+	sfit_job_set_word(&request.job, SFIT_SUBMIT_HOST,
+			  attempt->submit_host ? attempt->submit_host
+					       : sfit_pool_copy(pool, host, strcspn(host, ".")));
+	sfit_job_set_word(&request.job, SFIT_SPANK, attempt->spank.data);
 	sfit_request_set_owner(&request, attempt->owner);
+	if (!attempt->is_offline)
+		request.accounts = &attempt->accounts.for_engine;
 	add_defaults(attempt, &request);
 
 	struct sfit_verdict *verdict = &attempt->verdicts[attempt->verdict_count++];
@@ -172,15 +217,48 @@ static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 	return true;
 }
 
+static bool is_in_force(const struct sfit_loaded_policy *loaded)
+{
+	struct sfit_text words = {0};
+	bool is_other = sfit_controller_status(&words, NULL) == SFIT_PROBE_ANSWERED &&
+			!strstr(sfit_text_str(&words), loaded->digest.text);
+
+	sfit_text_free(&words);
+	return !is_other;
+}
+
+static void add_notes(struct attempt *attempt)
+{
+	const char *clusters = attempt->submission.clusters;
+	const char *own = slurm_conf.cluster_name;
+
+	if (clusters && (!own || strcmp(clusters, own) != 0))
+		sfit_text_add(&attempt->notes, "--clusters may send the job to another cluster; "
+					       "this is the verdict of this one\n");
+	if (attempt->cluster && !attempt->config && !is_in_force(&attempt->loaded))
+		sfit_text_add(
+			&attempt->notes,
+			"this host's sfit.yaml is not the policy in force on the controller\n");
+	if (sfit_policy_tested_fields(attempt->loaded.policy) & SFIT_BIT(SFIT_ACCOUNT_TREE) &&
+	    (attempt->is_offline || attempt->accounts.missed_an_account))
+		sfit_text_add(&attempt->notes, "the accounts above the job's are not known here, "
+					       "so account-tree matches only its own\n");
+}
+
 static int run(struct attempt *attempt)
 {
-	if (sfit_load_policy(attempt->config, &attempt->loaded) != SFIT_LOAD_OK) {
+	if ((attempt->is_offline ? sfit_load_policy : sfit_load_site_policy)(
+		    attempt->config, &attempt->loaded) != SFIT_LOAD_OK) {
 		fputs(sfit_text_str(&attempt->loaded.why), stderr);
 		return SFIT_EXIT_TROUBLE;
 	}
 	if (!read_script(attempt) || !find_owner(attempt) ||
 	    !sfit_sbatch_read(&attempt->call, &attempt->submission, &attempt->why))
 		return SFIT_EXIT_TROUBLE;
+
+	if (!attempt->is_offline)
+		attempt->cluster = sfit_ask_cluster(NULL);
+	sfit_known_accounts_start(&attempt->accounts, attempt->owner->name);
 
 	struct sfit_trial trial = {attempt->verdicts, attempt->submission.count, true, NULL};
 
@@ -189,6 +267,7 @@ static int run(struct attempt *attempt)
 			return SFIT_EXIT_TROUBLE;
 		trial.accepted &= attempt->verdicts[i].accepted;
 	}
+	add_notes(attempt);
 	trial.notes = sfit_text_str(&attempt->notes);
 	if (!attempt->json) {
 		sfit_try_print_text(&trial);
@@ -203,6 +282,9 @@ static void clean_up(struct attempt *attempt)
 {
 	for (size_t i = 0; i < attempt->verdict_count; i++)
 		sfit_verdict_free(&attempt->verdicts[i]);
+	sfit_known_accounts_free(&attempt->accounts);
+	sfit_cluster_free(attempt->cluster);
+	sfit_text_free(&attempt->spank);
 	free(attempt->owner);
 	sfit_pool_free(&attempt->submission.pool);
 	sfit_unload_policy(&attempt->loaded);

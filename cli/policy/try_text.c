@@ -19,7 +19,12 @@ static void add_headline(struct sfit_text *out, const struct sfit_verdict *verdi
 	if (verdict->exempt)
 		sfit_text_add(out, ": the owner is exempt");
 	else if (verdict->would_refuse)
-		sfit_text_add(out, ", but only because the policy is in warn mode");
+		sfit_text_add(out,
+			      verdict->softened
+				      ? verdict->unsaid
+						? ", but only because the policy is in log mode"
+						: ", but only because the policy is in warn mode"
+				      : ", but only because a rule is in warn mode");
 	sfit_text_add(out, "\n");
 	for (const struct sfit_message *message = verdict->messages; message;
 	     message = message->next)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/site.h"
 
+#include "cli/policy/cluster.h"
 #include "client/compat.h"
 #include "common/request/owner.h"
 
@@ -39,7 +40,7 @@ void sfit_site_load(struct sfit_loaded_site *site, struct sfit_accounting *accou
 {
 	*site = (struct sfit_loaded_site){0};
 	if (strcmp(job->cluster, slurm_conf.cluster_name) != 0 ||
-	    sfit_load_policy(NULL, &site->loaded) != SFIT_LOAD_OK)
+	    sfit_load_site_policy(NULL, &site->loaded) != SFIT_LOAD_OK)
 		return;
 
 	uint64_t tested = sfit_policy_tested_fields(site->loaded.policy);
@@ -50,6 +51,9 @@ void sfit_site_load(struct sfit_loaded_site *site, struct sfit_accounting *accou
 	}
 	if (tested & SFIT_BIT(SFIT_GROUP))
 		look_up_groups(site, job->uid);
+	sfit_known_accounts_start(&site->accounts, job->user);
+	site->owner.accounts = &site->accounts.for_engine;
+	site->owner.cluster = site->cluster = sfit_ask_cluster(NULL);
 	site->site = (struct sfit_site){site->loaded.policy, &site->owner};
 }
 
@@ -57,5 +61,7 @@ void sfit_site_unload(struct sfit_loaded_site *site)
 {
 	sfit_unload_policy(&site->loaded);
 	sfit_text_free(&site->qos);
+	sfit_known_accounts_free(&site->accounts);
+	sfit_cluster_free(site->cluster);
 	free(site->names);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/files/policy_file.h"
 #include "cli/accounting/query.h"
+#include "cli/policy/accounts.h"
 #include "cli/report/assessment.h"
 
 struct sfit_loaded_site {
@@ -13,6 +14,8 @@ struct sfit_loaded_site {
 	struct sfit_request owner;
 	struct sfit_text qos;
 	struct sfit_owner *names;
+	struct sfit_cluster *cluster;
+	struct sfit_known_accounts accounts;
 };
 
 void sfit_site_load(struct sfit_loaded_site *site, struct sfit_accounting *accounting,

@@ -151,6 +151,7 @@ static void fill_layout(struct reader *reader)
 	desc->sockets_per_node = small_count(reader, SFIT_OPT_SOCKETS_PER_NODE);
 	desc->cores_per_socket = small_count(reader, SFIT_OPT_CORES_PER_SOCKET);
 	desc->threads_per_core = small_count(reader, SFIT_OPT_THREADS_PER_CORE);
+	desc->ntasks_per_core = small_count(reader, SFIT_OPT_NTASKS_PER_CORE);
 	if (at || desc->threads_per_core != NO_VAL16 || value_of(reader, SFIT_OPT_NTASKS_PER_CORE))
 		hint = NULL;
 	for (size_t i = 0; at && i < SFIT_COUNT(parts); i++) {
@@ -163,6 +164,8 @@ static void fill_layout(struct reader *reader)
 	}
 	if (hint && strcasecmp(hint, "multithread") != 0)
 		desc->threads_per_core = 1;
+	else if (hint)
+		desc->ntasks_per_core = INFINITE16;
 	if (hint && !strcasecmp(hint, "memory_bound"))
 		desc->cores_per_socket = 1;
 }
@@ -197,7 +200,14 @@ static void fill_flags(struct reader *reader)
 {
 	job_desc_msg_t *desc = reader->desc;
 	const char *exclusive = value_of(reader, SFIT_OPT_EXCLUSIVE);
+	const char *distribution = value_of(reader, SFIT_OPT_DISTRIBUTION);
 
+	if (distribution && !strncasecmp(distribution, "arbitrary", strcspn(distribution, ":,")))
+		desc->task_dist = SLURM_DIST_ARBITRARY;
+	else if (distribution && !strncasecmp(distribution, "plane", strlen("plane")))
+		desc->task_dist = SLURM_DIST_PLANE;
+	if (value_of(reader, SFIT_OPT_HOLD))
+		desc->priority = 0;
 	if (value_of(reader, SFIT_OPT_OVERSUBSCRIBE))
 		desc->shared = JOB_SHARED_OK;
 	if (exclusive && (!*exclusive || !strcasecmp(exclusive, "exclusive")))

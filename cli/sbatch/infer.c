@@ -5,6 +5,8 @@
 #include "common/request/count.h"
 #include "common/request/tres.h"
 
+#include <string.h>
+
 // 0 is a count that the request lacks.
 struct counts {
 	uint64_t min_nodes, max_nodes, tasks, tasks_per_node, tasks_per_socket, tasks_per_gpu;
@@ -63,12 +65,21 @@ static bool write_counts(const struct counts *counts, job_desc_msg_t *desc, stru
 	return true;
 }
 
-static bool infer_from_nodelist(const char *nodelist, struct counts *counts, struct sfit_text *why)
+static bool infer_from_nodelist(const job_desc_msg_t *desc, struct counts *counts,
+				struct sfit_text *why)
 {
-	uint32_t hosts = 0;
+	const char *nodelist = desc->req_nodes;
+	uint32_t hosts = 0, mentions = 0;
 
-	if (nodelist && !sfit_count_hosts(nodelist, &hosts))
+	if (!nodelist || strchr(nodelist, '{'))
+		return true;
+	if (!sfit_count_hosts(nodelist, &mentions) || !sfit_count_distinct_hosts(nodelist, &hosts))
 		return sfit_fail(why, "--nodelist is not a list of nodes");
+	if (desc->task_dist == SLURM_DIST_ARBITRARY) {
+		counts->tasks = or_else(counts->tasks, mentions);
+		if (!counts->min_nodes)
+			counts->min_nodes = counts->max_nodes = hosts;
+	}
 	if (hosts > counts->min_nodes && !(SFIT_NODELIST_MAY_BE_POOL && counts->min_nodes))
 		counts->min_nodes = hosts;
 	if (counts->max_nodes && counts->min_nodes > counts->max_nodes)
@@ -178,7 +189,7 @@ bool sfit_sbatch_infer(job_desc_msg_t *desc, struct sfit_text *why)
 {
 	struct counts counts = read_counts(desc);
 
-	if (!infer_from_nodelist(desc->req_nodes, &counts, why))
+	if (!infer_from_nodelist(desc, &counts, why))
 		return false;
 	infer_from_layout(desc, &counts);
 	// This count stands even if --ntasks-per-gpu then lowers the tasks.

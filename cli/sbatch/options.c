@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/sbatch/options.h"
 
+#include "common/request/release.h"
+
 #include <getopt.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define IGNORED SFIT_OPT_COUNT
 
@@ -38,11 +42,13 @@ struct definition {
 		name, letter, optional_argument, IGNORED, NULL                                     \
 	}
 
-// The options of all supported releases.
+// The options of all supported releases. One without a name is only a variable.
 static const struct definition definitions[] = {
 	VALUE("account", 'A', ACCOUNT, "SBATCH_ACCOUNT"),
 	VALUE("array", 'a', ARRAY, "SBATCH_ARRAY_INX"),
 	VALUE("chdir", 'D', CHDIR, NULL),
+	VALUE("clusters", 'M', CLUSTERS, "SBATCH_CLUSTERS"),
+	VALUE("cluster", 0, CLUSTERS, "SLURM_CLUSTERS"),
 	VALUE("comment", 0, COMMENT, NULL),
 	VALUE("constraint", 'C', CONSTRAINT, "SBATCH_CONSTRAINT"),
 	VALUE("core-spec", 'S', CORE_SPEC, "SBATCH_CORE_SPEC"),
@@ -50,6 +56,7 @@ static const struct definition definitions[] = {
 	VALUE("cores-per-socket", 0, CORES_PER_SOCKET, NULL),
 	VALUE("cpus-per-gpu", 0, CPUS_PER_GPU, "SBATCH_CPUS_PER_GPU"),
 	VALUE("cpus-per-task", 'c', CPUS_PER_TASK, NULL),
+	VALUE("distribution", 'm', DISTRIBUTION, "SBATCH_DISTRIBUTION"),
 	VALUE("exclude", 'x', EXCLUDE, NULL),
 	{"exclusive", 0, optional_argument, SFIT_OPT_EXCLUSIVE, "SBATCH_EXCLUSIVE"},
 	VALUE("extra-node-info", 'B', EXTRA_NODE_INFO, NULL),
@@ -59,6 +66,8 @@ static const struct definition definitions[] = {
 	VALUE("gpus-per-task", 0, GPUS_PER_TASK, "SBATCH_GPUS_PER_TASK"),
 	VALUE("gres", 0, GRES, "SBATCH_GRES"),
 	VALUE("hint", 0, HINT, "SBATCH_HINT"),
+	VALUE(NULL, 0, HINT, "SLURM_HINT"),
+	FLAG("hold", 'H', HOLD, NULL),
 	VALUE("job-name", 'J', JOB_NAME, "SBATCH_JOB_NAME"),
 	VALUE("licenses", 'L', LICENSES, NULL),
 	VALUE("mail-user", 0, MAIL_USER, NULL),
@@ -83,7 +92,8 @@ static const struct definition definitions[] = {
 	VALUE("partition", 'p', PARTITION, "SBATCH_PARTITION"),
 	VALUE("prefer", 0, PREFER, NULL),
 	VALUE("qos", 'q', QOS, "SBATCH_QOS"),
-	{"requeue", 0, optional_argument, SFIT_OPT_REQUEUE, "SBATCH_REQUEUE"},
+	{"requeue", 0, SFIT_SLURM_SINCE(25, 11) ? optional_argument : no_argument, SFIT_OPT_REQUEUE,
+	 "SBATCH_REQUEUE"},
 	VALUE("reservation", 0, RESERVATION, "SBATCH_RESERVATION"),
 	VALUE("sockets-per-node", 0, SOCKETS_PER_NODE, NULL),
 	VALUE("threads-per-core", 0, THREADS_PER_CORE, "SBATCH_THREADS_PER_CORE"),
@@ -97,16 +107,15 @@ static const struct definition definitions[] = {
 
 	// clang-format off
 	OTHER_VALUE("acctg-freq", 0), OTHER_VALUE("batch", 0), OTHER_VALUE("bb", 0),
-	OTHER_VALUE("bbf", 0), OTHER_VALUE("begin", 'b'), OTHER_VALUE("cluster", 0),
-	OTHER_VALUE("cluster-constraint", 0), OTHER_VALUE("clusters", 'M'),
+	OTHER_VALUE("bbf", 0), OTHER_VALUE("begin", 'b'), OTHER_VALUE("cluster-constraint", 0),
 	OTHER_FLAG("consolidate-segments", 0), OTHER_VALUE("container", 0),
 	OTHER_VALUE("container-id", 0), OTHER_VALUE("container-type", 0), OTHER_VALUE("context", 0),
 	OTHER_FLAG("contiguous", 0), OTHER_VALUE("cpu-freq", 0), OTHER_VALUE("deadline", 0),
 	OTHER_VALUE("delay-boot", 0), OTHER_VALUE("dependency", 'd'),
-	OTHER_VALUE("distribution", 'm'), OTHER_VALUE("error", 'e'), OTHER_VALUE("export", 0),
+	OTHER_VALUE("error", 'e'), OTHER_VALUE("export", 0),
 	OTHER_VALUE("export-file", 0), OTHER_FLAG("external", 0), OTHER_VALUE("extra", 0),
 	OTHER_OPTIONAL("get-user-env", 0), OTHER_VALUE("gid", 0), OTHER_VALUE("gpu-bind", 0),
-	OTHER_VALUE("gpu-freq", 0), OTHER_VALUE("gres-flags", 0), OTHER_FLAG("hold", 'H'),
+	OTHER_VALUE("gpu-freq", 0), OTHER_VALUE("gres-flags", 0),
 	OTHER_FLAG("ignore-pbs", 0), OTHER_VALUE("input", 'i'),
 	OTHER_VALUE("kill-on-invalid-dep", 0), OTHER_VALUE("mail-type", 0),
 	OTHER_VALUE("mcs-label", 0), OTHER_VALUE("mem-bind", 0), OTHER_VALUE("mem-update", 0),
@@ -122,6 +131,36 @@ static const struct definition definitions[] = {
 	OTHER_FLAG("verbose", 'v'), OTHER_FLAG("wait", 'W'), OTHER_VALUE("wait-all-nodes", 0),
 	// clang-format on
 };
+
+// An option that this release lacks must not make an abbreviation ambiguous.
+static bool is_in_this_release(const char *name)
+{
+	static const struct {
+		const char *name;
+		bool is_here;
+	} options[] = {
+		{"container-id", SFIT_SLURM_SINCE(23, 2)},
+		{"extra", SFIT_SLURM_SINCE(23, 2)},
+		{"tres-per-task", SFIT_SLURM_SINCE(23, 2)},
+		{"tres-bind", SFIT_SLURM_SINCE(23, 11)},
+		{"power", !SFIT_SLURM_SINCE(24, 5)},
+		{"resv-ports", SFIT_SLURM_SINCE(24, 5)},
+		{"segment", SFIT_SLURM_SINCE(24, 5)},
+		{"stepmgr", SFIT_SLURM_SINCE(24, 5)},
+		{"oom-kill-step", SFIT_SLURM_SINCE(24, 11)},
+		{"external", SFIT_SLURM_SINCE(25, 5)},
+		{"consolidate-segments", SFIT_SLURM_SINCE(25, 11)},
+		{"resources", SFIT_SLURM_SINCE(25, 11)},
+		{"spread-segments", SFIT_SLURM_SINCE(25, 11)},
+		{"container-type", SFIT_SLURM_SINCE(26, 5)},
+		{"mem-update", SFIT_SLURM_SINCE(26, 5)},
+	};
+
+	for (size_t i = 0; name && i < SFIT_COUNT(options); i++)
+		if (strcmp(options[i].name, name) == 0)
+			return options[i].is_here;
+	return name;
+}
 
 const char *sfit_option_name(enum sfit_option option)
 {
@@ -156,7 +195,9 @@ static void describe_for_getopt(struct option *long_options, char *letters)
 	for (size_t i = 0; i < SFIT_COUNT(definitions); i++) {
 		const struct definition *definition = &definitions[i];
 
-		long_options[i] =
+		if (!is_in_this_release(definition->name))
+			continue;
+		*long_options++ =
 			(struct option){definition->name, definition->argument, NULL, code_of(i)};
 		if (!definition->letter)
 			continue;
@@ -195,15 +236,32 @@ int sfit_options_read_words(struct sfit_options *options, int count, char **word
 	}
 }
 
+// Any other value of a flag's variable turns the flag off.
+static bool turns_on(const char *value)
+{
+	char *end;
+
+	return !*value || strcasecmp(value, "yes") == 0 || (strtol(value, &end, 10) && !*end);
+}
+
 void sfit_options_read_environment(struct sfit_options *options, char **environment)
 {
 	for (size_t i = 0; i < SFIT_COUNT(definitions); i++) {
-		const char *name = definitions[i].variable;
+		const struct definition *definition = &definitions[i];
+		const char *name = definition->variable;
 		size_t length = name ? strlen(name) : 0;
 
-		for (char **entry = environment; name && *entry; entry++)
-			if (!strncmp(*entry, name, length) && (*entry)[length] == '=')
-				set(options, definitions[i].option, *entry + length + 1, true);
+		if (definition->name && !is_in_this_release(definition->name))
+			continue;
+		for (char **entry = environment; name && *entry; entry++) {
+			if (strncmp(*entry, name, length) != 0 || (*entry)[length] != '=')
+				continue;
+			char *value = *entry + length + 1;
+
+			set(options, definition->option,
+			    definition->argument != no_argument || turns_on(value) ? value : NULL,
+			    true);
+		}
 	}
 }
 
@@ -214,7 +272,7 @@ void sfit_options_next_component(struct sfit_options *options)
 		SFIT_OPT_EXCLUDE, SFIT_OPT_JOB_NAME,	SFIT_OPT_MEM,	SFIT_OPT_NICE,
 		SFIT_OPT_PREFER,  SFIT_OPT_NO_REQUEUE,	SFIT_OPT_QOS,	SFIT_OPT_REQUEUE,
 		SFIT_OPT_TIME,	  SFIT_OPT_RESERVATION, SFIT_OPT_WCKEY, SFIT_OPT_TIME_MIN,
-		SFIT_OPT_WRAP,
+		SFIT_OPT_WRAP,	  SFIT_OPT_CLUSTERS,	SFIT_OPT_HOLD,
 	};
 	struct sfit_options next = {0};
 

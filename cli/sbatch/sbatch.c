@@ -79,6 +79,7 @@ bool sfit_sbatch_read(const struct sfit_sbatch_call *call, struct sfit_submissio
 		    !sfit_sbatch_infer(desc, why))
 			return false;
 		desc->script = some_script;
+		submission->clusters = options.value[SFIT_OPT_CLUSTERS];
 		if (!desc->name)
 			desc->name = default_name(
 				&options, script_at < call->argc ? call->argv[script_at] : NULL);

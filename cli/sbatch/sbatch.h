@@ -18,6 +18,7 @@ struct sfit_sbatch_call {
 struct sfit_submission {
 	job_desc_msg_t *components; // one, unless the job is heterogeneous
 	size_t count;
+	const char *clusters; // of --clusters; may be NULL
 	struct sfit_pool pool;
 };
 

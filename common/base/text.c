@@ -73,11 +73,19 @@ void sfit_text_printf(struct sfit_text *text, const char *format, ...)
 
 void sfit_text_add_escaped(struct sfit_text *text, const char *untrusted)
 {
-	for (const unsigned char *byte = (const unsigned char *)untrusted; *byte; byte++) {
-		if (*byte >= ' ' && *byte <= '~')
-			sfit_text_add_bytes(text, byte, 1);
-		else
-			sfit_text_printf(text, "\\x%02x", *byte);
+	static const char digits[] = "0123456789abcdef";
+
+	for (const unsigned char *at = (const unsigned char *)untrusted; *at;) {
+		const unsigned char *plain = at;
+
+		while (*at >= ' ' && *at <= '~')
+			at++;
+		sfit_text_add_bytes(text, plain, at - plain);
+		if (*at) {
+			sfit_text_add_bytes(
+				text, (char[]){'\\', 'x', digits[*at >> 4], digits[*at & 15]}, 4);
+			at++;
+		}
 	}
 }
 

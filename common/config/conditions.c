@@ -172,8 +172,9 @@ void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *en
 
 void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_node *map)
 {
-	static const enum sfit_field fields[] = {SFIT_USER, SFIT_GROUP, SFIT_ACCOUNT, SFIT_QOS};
-	static const char *const names[] = {"user", "group", "account", "qos"};
+	static const enum sfit_field fields[] = {SFIT_USER, SFIT_GROUP, SFIT_ACCOUNT, SFIT_QOS,
+						 SFIT_ACCOUNT_TREE};
+	static const char *const names[] = {"user", "group", "account", "qos", "account-tree"};
 	struct sfit_keys keys = {
 		.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
 	struct sfit_condition *exempt = &reader->policy->exempt;

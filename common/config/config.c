@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// About a quarter of a second; see common/policy/pattern.h.
+#define CHECKING_EFFORT 250000000
+
 static void read_version(struct sfit_reader *reader, const struct sfit_entry *entry)
 {
 	const char *text = sfit_expect_text(reader, entry);
@@ -17,7 +20,8 @@ static void read_version(struct sfit_reader *reader, const struct sfit_entry *en
 
 static void read_mode(struct sfit_reader *reader, const struct sfit_entry *entry)
 {
-	reader->policy->only_warns = sfit_expect_either(reader, entry, "enforce", "warn") == 1;
+	reader->policy->mode = sfit_expect_mode(reader, entry);
+	reader->policy->mode_line = entry->key->line;
 }
 
 static void read_exempt(struct sfit_reader *reader, const struct sfit_entry *entry)
@@ -183,7 +187,7 @@ static bool is_out_of_memory(const struct sfit_reader *reader)
 struct sfit_policy *sfit_config_read(const char *bytes, size_t length,
 				     struct sfit_findings *findings)
 {
-	struct sfit_reader reader = {.findings = findings};
+	struct sfit_reader reader = {.findings = findings, .effort = CHECKING_EFFORT};
 	const struct sfit_node *root;
 
 	if (length > SFIT_CONFIG_MAX_BYTES) {

@@ -171,10 +171,11 @@ static void advise_on_looser_limits(struct sfit_reader *reader, const struct sfi
 		const struct sfit_setting *own = own_amount(block, SFIT_MAX, held->field);
 
 		if (own && own->amount > held->amount && block->partitions.count == 1)
-			sfit_advise(reader, own->line,
-				    "%s has no effect, as %s on line %d holds too; only none lifts "
-				    "a limit",
-				    phrase(reader, own), phrase(reader, held), held->line);
+			sfit_caution(
+				reader, own->line,
+				"%s has no effect, as %s on line %d holds too; only none lifts "
+				"a limit",
+				phrase(reader, own), phrase(reader, held), held->line);
 	}
 }
 
@@ -183,7 +184,9 @@ static void check_on(struct sfit_reader *reader, const struct sfit_section *sect
 {
 	struct sfit_survey survey;
 
-	sfit_survey_start(&survey, reader->policy, partition, earlier_blocks);
+	sfit_survey_start(&survey, reader->policy, NULL, partition,
+			  reader->effort > 0 ? earlier_blocks : 0);
+	reader->effort -= sfit_survey_effort(&survey);
 	sfit_pass_apply(&survey.pass, section, SFIT_TRUE);
 	check_ranges(reader, &survey.pass, section);
 	advise_on_looser_limits(reader, &survey.pass, section);
@@ -200,10 +203,10 @@ static void advise_on_defaults(struct sfit_reader *reader, const struct sfit_sec
 			sfit_section_find(section, SFIT_DEFAULT, always_sent[i]);
 
 		if (setting && !setting->is_none)
-			sfit_advise(reader, setting->line,
-				    "default %s has no effect, as sbatch, srun and salloc always "
-				    "send one",
-				    setting->name);
+			sfit_caution(reader, setting->line,
+				     "default %s has no effect, as sbatch, srun and salloc always "
+				     "send one",
+				     setting->name);
 	}
 }
 
@@ -218,6 +221,10 @@ static void check_section(struct sfit_reader *reader, const struct sfit_section 
 		check_own_value(reader, own_amount(section, SFIT_SET, field));
 	}
 	advise_on_defaults(reader, section);
+	if (section->mode_line && section->mode < reader->policy->mode)
+		sfit_caution(reader, section->mode_line,
+			     "mode %s has no effect while the whole policy is in %s mode",
+			     sfit_mode_names[section->mode], sfit_mode_names[reader->policy->mode]);
 	if (sfit_is_rule(section))
 		check_on(reader, section, "", 0);
 	// A glob stands for the partitions that it matches, as "*" and "gpu*" both match "gpu*".
@@ -229,25 +236,31 @@ static void advise_on_time(struct sfit_reader *reader, const char *partition)
 {
 	struct sfit_survey survey;
 
-	sfit_survey_start(&survey, reader->policy, partition, reader->policy->block_count);
+	sfit_survey_start(&survey, reader->policy, NULL, partition, reader->policy->block_count);
+	reader->effort -= sfit_survey_effort(&survey);
 	const struct sfit_setting *limit = sfit_ceiling(&survey.pass, SFIT_TIME);
 	uint64_t filled = survey.pass.defaults.job.has | survey.pass.sets.job.has;
 
 	if (limit && !((filled | reader->policy->lifted_fields) & SFIT_BIT(SFIT_TIME)) &&
 	    !sfit_survey_find(&survey, SFIT_REQUIRE, SFIT_TIME))
-		sfit_advise(reader, limit->line,
-			    "a job that gives no time gets the whole %s; a shorter default: {time: "
-			    "...} would let it start sooner",
-			    sfit_format_duration(limit->amount).text);
+		sfit_caution(
+			reader, limit->line,
+			"a job that gives no time gets the whole %s; a shorter default: {time: "
+			"...} would let it start sooner",
+			sfit_format_duration(limit->amount).text);
 	sfit_survey_free(&survey);
 }
 
-static bool is_spelled_out(const struct sfit_policy *policy, const struct sfit_pattern *glob)
+static bool is_spelled_out(struct sfit_reader *reader, struct sfit_pattern *glob)
 {
+	const struct sfit_policy *policy = reader->policy;
+
 	for (size_t i = 0; i < policy->partition_count; i++) {
 		struct sfit_subject name = sfit_subject_of(policy->partitions[i].name);
 
-		if (sfit_pattern_matches(glob, &name))
+		reader->effort -= (int64_t)name.length;
+		if (sfit_patterns_match_within(&(struct sfit_patterns){glob, 1}, &name,
+					       &reader->effort))
 			return true;
 	}
 	return false;
@@ -264,10 +277,10 @@ static void advise_on_routes(struct sfit_reader *reader)
 		for (size_t k = 0; k < route->when.count; k++)
 			tested |= route->when.clauses[k].fields;
 		if (takes_all && !(tested & SFIT_BIT(SFIT_PARTITION)))
-			sfit_advise(reader, route->line,
-				    "this route is never reached, as the one on line %d takes "
-				    "every job",
-				    takes_all->line);
+			sfit_caution(reader, route->line,
+				     "this route is never reached, as the one on line %d takes "
+				     "every job",
+				     takes_all->line);
 		if (!takes_all && !route->when.count && !route->unless.count)
 			takes_all = route;
 	}
@@ -286,15 +299,16 @@ void sfit_find_contradictions(struct sfit_reader *reader)
 	for (size_t i = 0; i < policy->block_count; i++) {
 		const struct sfit_patterns *names = &policy->blocks[i].partitions;
 
-		for (size_t k = 0; k < names->count; k++)
+		for (size_t k = 0; k < names->count && reader->effort > 0; k++)
 			if (names->items[k].kind == SFIT_LITERAL ||
-			    !is_spelled_out(policy, &names->items[k]))
+			    !is_spelled_out(reader, &names->items[k]))
 				advise_on_time(reader, names->items[k].text);
 	}
 	advise_on_routes(reader);
 	for (size_t i = 0; i < policy->rule_count; i++)
-		if (!policy->rules[i].setting_count && !policy->rules[i].hardware.count)
-			sfit_advise(reader, policy->rules[i].line,
-				    "%s has no settings, so it does nothing",
-				    policy->rules[i].origin);
+		if (!policy->rules[i].setting_count && !policy->rules[i].hardware.count &&
+		    policy->rules[i].mode != SFIT_LOG_ONLY)
+			sfit_caution(reader, policy->rules[i].line,
+				     "%s has no settings, so it does nothing",
+				     policy->rules[i].origin);
 }

@@ -91,6 +91,19 @@ int sfit_expect_either(struct sfit_reader *reader, const struct sfit_entry *entr
 	return -1;
 }
 
+enum sfit_mode sfit_expect_mode(struct sfit_reader *reader, const struct sfit_entry *entry)
+{
+	const char *text = sfit_expect_text(reader, entry);
+
+	for (enum sfit_mode mode = 0; text && mode < SFIT_MODE_COUNT; mode++)
+		if (sfit_name_is(text, sfit_mode_names[mode]))
+			return mode;
+	if (text)
+		sfit_mistake(reader, entry->value->line, "mode is enforce, warn or log, not %s",
+			     sfit_quoted(reader, text));
+	return SFIT_ENFORCE;
+}
+
 const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfit_node *node)
 {
 	if (node->kind == SFIT_NODE_LIST || node->kind == SFIT_NODE_NULL)
@@ -163,6 +176,18 @@ static void check_name(struct sfit_reader *reader, int line, enum sfit_field fie
 			     sfit_quoted(reader, name));
 }
 
+// Slurm passes on the name of a SPANK option with _ for each -.
+static const char *as_spank_option(struct sfit_reader *reader, const char *pattern)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_add(&text, pattern);
+	for (size_t i = 0; i < text.length && !strchr("=[", text.data[i]); i++)
+		if (text.data[i] == '-')
+			text.data[i] = '_';
+	return sfit_pool_take(&reader->scratch, &text);
+}
+
 bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 			const struct sfit_node *value, enum sfit_field field,
 			struct sfit_patterns *patterns)
@@ -176,6 +201,8 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		check_name(reader, value->line, field, words[i]);
+		if (field == SFIT_SPANK)
+			words[i] = as_spank_option(reader, words[i]);
 		patterns->items[i] = sfit_pattern_of(sfit_keep_line(reader, words[i]),
 						     sfit_fields[field].traits & SFIT_IGNORES_CASE);
 	}

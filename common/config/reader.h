@@ -12,12 +12,13 @@
 struct sfit_reader {
 	struct sfit_policy *policy;
 	struct sfit_findings *findings;
+	int64_t effort;		  // left for holding blocks against each other
 	struct sfit_pool scratch; // for the tree, and texts that do not outlive the reading
 };
 
 #define sfit_mistake(reader, line, ...)                                                            \
 	sfit_findings_add((reader)->findings, line, false, __VA_ARGS__)
-#define sfit_advise(reader, line, ...)                                                             \
+#define sfit_caution(reader, line, ...)                                                            \
 	sfit_findings_add((reader)->findings, line, true, __VA_ARGS__)
 
 // An array that lives as long as the policy.
@@ -43,6 +44,9 @@ const char *sfit_expect_text(struct sfit_reader *reader, const struct sfit_entry
 // Which of two words the value is, or -1 after a mistake.
 int sfit_expect_either(struct sfit_reader *reader, const struct sfit_entry *entry,
 		       const char *first, const char *second);
+
+// SFIT_ENFORCE after a mistake.
+enum sfit_mode sfit_expect_mode(struct sfit_reader *reader, const struct sfit_entry *entry);
 
 // A single value serves for a list of one.
 const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfit_node *node);

@@ -6,6 +6,7 @@
 
 enum {
 	KEY_HARDWARE = SFIT_SETTING_KINDS,
+	KEY_MODE,
 	KEY_NAME,
 	KEY_WHEN,
 	KEY_UNLESS,
@@ -185,17 +186,36 @@ static void read_variables(struct section_reader *in, const struct sfit_node *ma
 	}
 }
 
+// A shell's variable, such as ${HOME}, is meant as text. A name in small letters is likely a slip.
+static void check_unfilled(struct sfit_reader *reader, const struct sfit_setting *message)
+{
+	const char *start, *at = message->text;
+	enum sfit_field field;
+
+	while ((start = sfit_find_placeholder(at, &field, &at)))
+		if (field >= SFIT_GROUP && start[2] >= 'a' && start[2] <= 'z')
+			sfit_caution(reader, message->line,
+				     "%s is no field with a single value, so users see it as it is",
+				     sfit_quoted(reader, sfit_pool_copy(&reader->scratch, start,
+									at - start)));
+}
+
 static void read_message(struct section_reader *in, enum sfit_setting_kind kind,
 			 const struct sfit_entry *entry)
 {
 	const char *text = sfit_expect_text(in->reader, entry);
+	struct sfit_setting setting = {
+		.kind = kind, .field = SFIT_NO_FIELD, .line = entry->key->line};
+	enum sfit_field field;
+	const char *rest;
 
-	if (text)
-		add_setting(in, &(struct sfit_setting){.kind = kind,
-						       .field = SFIT_NO_FIELD,
-						       .is_none = sfit_name_is(text, "none"),
-						       .line = entry->key->line,
-						       .text = sfit_keep_line(in->reader, text)});
+	if (!text)
+		return;
+	setting.is_none = sfit_name_is(text, "none");
+	setting.text = sfit_keep_line(in->reader, text);
+	setting.has_placeholders = sfit_find_message_placeholder(setting.text, &field, &rest);
+	check_unfilled(in->reader, &setting);
+	add_setting(in, &setting);
 }
 
 static void read_name(struct section_reader *in, const struct sfit_entry *entry)
@@ -218,6 +238,10 @@ static void read_entry(struct section_reader *in, size_t key, const struct sfit_
 	switch (key) {
 	case KEY_HARDWARE:
 		sfit_read_hardware(in->reader, entry, &in->section->hardware);
+		break;
+	case KEY_MODE:
+		in->section->mode = sfit_expect_mode(in->reader, entry);
+		in->section->mode_line = entry->key->line;
 		break;
 	case KEY_NAME:
 		read_name(in, entry);
@@ -249,7 +273,8 @@ static void read_entry(struct section_reader *in, size_t key, const struct sfit_
 void sfit_read_section(struct sfit_reader *reader, const struct sfit_node *map,
 		       struct sfit_section *section)
 {
-	const char *names[KEY_COUNT] = {[KEY_HARDWARE] = "hardware", "name", "when", "unless"};
+	const char *names[KEY_COUNT] = {
+		[KEY_HARDWARE] = "hardware", "mode", "name", "when", "unless"};
 	struct sfit_keys keys = {.map = map, .names = names, .count = KEY_COUNT, .what = "setting"};
 	struct section_reader in = {.reader = reader, .section = section};
 

@@ -8,7 +8,7 @@
 #define NODES_MAX 10000000
 #define PER_NODE_MAX 65533
 
-#define GPUS 3 // among the keys of a shape
+#define GPUS 4 // among the keys of a shape
 
 static bool read_size(struct sfit_reader *reader, int line, const char *name, const char *text,
 		      int64_t least, int64_t most, int64_t *amount)
@@ -67,11 +67,12 @@ static bool read_gpu_list(struct sfit_reader *reader, const struct sfit_entry *e
 static bool read_shape(struct sfit_reader *reader, const struct sfit_node *map,
 		       struct sfit_shape *shape)
 {
-	static const char *const names[] = {"count", "cpus", "mem", "gpus"};
+	static const char *const names[] = {"count", "cpus", "mem", "threads", "gpus"};
 	struct sfit_keys keys = {
 		.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
-	int64_t *values[] = {&shape->count, &shape->cpus, &shape->mem};
-	const int64_t most[] = {NODES_MAX, PER_NODE_MAX, sfit_fields[SFIT_MEM].largest};
+	int64_t *values[] = {&shape->count, &shape->cpus, &shape->mem, &shape->threads};
+	const int64_t most[] = {NODES_MAX, PER_NODE_MAX, sfit_fields[SFIT_MEM].largest,
+				PER_NODE_MAX};
 	size_t mistakes = reader->findings->mistakes;
 	bool is_good = true;
 
@@ -85,6 +86,12 @@ static bool read_shape(struct sfit_reader *reader, const struct sfit_node *map,
 			is_good &= text &&
 				   read_size(reader, keys.entry->value->line, names[keys.index],
 					     text, 1, most[keys.index], values[keys.index]);
+	}
+	if (is_good && shape->threads && shape->cpus % shape->threads) {
+		sfit_mistake(
+			reader, map->line,
+			"cpus counts every hardware thread, so it must be a multiple of threads");
+		return false;
 	}
 	if (shape->count && shape->cpus && shape->mem)
 		return is_good;

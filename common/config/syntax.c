@@ -111,6 +111,8 @@ void sfit_explain_syntax(const yaml_parser_t *parser, const char *bytes, size_t 
 
 	if (usual_cause(line))
 		sfit_findings_add(findings, line.number, false, "%s", usual_cause(line));
+	else if (strcmp(parser->problem, "found unexpected ':'") == 0)
+		sfit_findings_add(findings, line.number, false, SFIT_QUOTE_COLONS);
 	else if (hard_space)
 		sfit_findings_add(
 			findings, hard_space, false,

@@ -20,6 +20,7 @@ struct builder {
 	struct sfit_findings *findings;
 	struct anchor *anchors;
 	size_t anchor_count, weight;
+	int brackets; // that are open
 };
 
 #define refuse(builder, ...)                                                                       \
@@ -87,6 +88,8 @@ static bool read_scalar(struct builder *builder, struct sfit_node *node)
 	if (style == YAML_PLAIN_SCALAR_STYLE &&
 	    (!*text || strcmp(text, "~") == 0 || sfit_name_is(text, "null")))
 		return true;
+	if (style == YAML_PLAIN_SCALAR_STYLE && builder->brackets && strpbrk(text, ":?"))
+		sfit_findings_add(builder->findings, line_of(builder), true, SFIT_QUOTE_COLONS);
 	node->kind = SFIT_NODE_SCALAR;
 	node->text = sfit_pool_copy(builder->pool, text, length);
 	return weigh(builder, length / 16);
@@ -162,6 +165,7 @@ static bool read_node(struct builder *builder, int depth, const struct sfit_node
 	const yaml_event_t *event = &builder->event;
 	const yaml_char_t *anchor;
 	size_t weight_before = builder->weight;
+	bool has_brackets = false;
 
 	if (event->type == YAML_ALIAS_EVENT)
 		return find_alias(builder, result);
@@ -174,15 +178,19 @@ static bool read_node(struct builder *builder, int depth, const struct sfit_node
 		anchor = event->data.scalar.anchor;
 	} else if (event->type == YAML_SEQUENCE_START_EVENT) {
 		anchor = event->data.sequence_start.anchor;
+		has_brackets = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
 		node->kind = SFIT_NODE_LIST;
 	} else {
 		anchor = event->data.mapping_start.anchor;
+		has_brackets = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
 		node->kind = SFIT_NODE_MAP;
 	}
 	const char *name = anchor ? sfit_pool_printf(builder->pool, "%s", anchor) : NULL;
 
+	builder->brackets += has_brackets;
 	if (!(node->kind ? read_entries(builder, depth, node) : read_scalar(builder, node)))
 		return false;
+	builder->brackets -= has_brackets;
 	node->weight = builder->weight - weight_before;
 	*result = node;
 	return !name || add_anchor(builder, name, node);
@@ -217,6 +225,17 @@ static bool read_stream(struct builder *builder, const struct sfit_node **root)
 	return false;
 }
 
+// libyaml compares each %TAG with all before it. A line break, in any of the encodings that it
+// reads, ends in a byte outside printable ASCII.
+static size_t count_directives(const char *bytes, size_t length)
+{
+	size_t count = 0;
+
+	for (size_t i = 1; i < length; i++)
+		count += bytes[i] == '%' && (bytes[i - 1] < ' ' || bytes[i - 1] > '~');
+	return count;
+}
+
 const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct sfit_pool *pool,
 					struct sfit_findings *findings)
 {
@@ -224,6 +243,12 @@ const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct
 		.bytes = bytes, .length = length, .pool = pool, .findings = findings};
 	const struct sfit_node *root;
 
+	if (count_directives(bytes, length) > SFIT_TREE_DIRECTIVES_MAX) {
+		sfit_findings_add(findings, 1, false,
+				  "the file has more than %d lines that start with %%",
+				  SFIT_TREE_DIRECTIVES_MAX);
+		return NULL;
+	}
 	if (!yaml_parser_initialize(&builder.parser))
 		return NULL;
 	yaml_parser_set_input_string(&builder.parser, (const unsigned char *)bytes, length);

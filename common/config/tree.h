@@ -6,9 +6,10 @@
 
 #define SFIT_TREE_DEPTH_MAX 16
 #define SFIT_TREE_ANCHORS_MAX 1000
+#define SFIT_TREE_DIRECTIVES_MAX 1000
 #define SFIT_TREE_VALUES_MAX 500000 // with each alias written out; 16 bytes of text count as one
 
-enum sfit_node_kind {
+enum sfit_yaml_kind {
 	SFIT_NODE_NULL,
 	SFIT_NODE_SCALAR,
 	SFIT_NODE_LIST,
@@ -23,7 +24,7 @@ struct sfit_entry {
 };
 
 struct sfit_node {
-	enum sfit_node_kind kind;
+	enum sfit_yaml_kind kind;
 	int line;
 	const char *text; // "" unless a scalar
 	struct sfit_entry *entries;

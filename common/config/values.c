@@ -5,7 +5,8 @@
 #include <string.h>
 
 #define MAY_BE_ZERO                                                                                \
-	(SFIT_GPU_FAMILY | SFIT_BIT(SFIT_TMP) | SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE))
+	(SFIT_GPU_FAMILY | SFIT_BIT(SFIT_TMP) | SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) |  \
+	 SFIT_BIT(SFIT_GPU_HOURS))
 
 const char *sfit_misuse(enum sfit_setting_kind kind, enum sfit_field field)
 {
@@ -54,6 +55,9 @@ bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *set
 		if (field == SFIT_GROUP) {
 			sfit_mistake(reader, setting->line,
 				     "${group} has no single value, as a user has several groups");
+		} else if (field == SFIT_ACCOUNT_TREE) {
+			sfit_mistake(reader, setting->line,
+				     "${account-tree} has no single value; use ${account}");
 		} else if (field != SFIT_NO_FIELD) {
 			continue;
 		} else if (at[-1] != '}') {

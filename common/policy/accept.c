@@ -21,6 +21,7 @@ static bool write_span(struct sfit_pass *pass, struct sfit_node_span span)
 	sfit_job_set(job, SFIT_NODES, span.low);
 	sfit_job_set(job, SFIT_MAX_NODES, span.high);
 	pass->has_view = false;
+	pass->has_most = 0;
 	return true;
 }
 
@@ -39,7 +40,8 @@ static void add_variables(struct sfit_pass *pass)
 
 		if (!value || (!*value && setting->has_placeholders))
 			continue;
-		while (*at && strcmp((*at)->name, setting->name) != 0)
+		while (*at && sfit_spend(pass->decision, 5) &&
+		       strcmp((*at)->name, setting->name) != 0)
 			at = &(*at)->next;
 		if (!*at)
 			*at = sfit_pool_array(&verdict->pool, 1, sizeof(**at));
@@ -72,25 +74,22 @@ static void trace_changes(struct sfit_pass *pass)
 	}
 }
 
-static void tell_changes(struct sfit_decision *decision, bool is_routed)
+static void tell_changes(const struct sfit_pass *pass, bool is_routed)
 {
-	struct sfit_verdict *verdict = decision->verdict;
-	uint64_t typed = verdict->changed & decision->asked.has;
+	const struct sfit_job *asked = &pass->decision->asked;
+	struct sfit_verdict *verdict = pass->decision->verdict;
 
-	if (decision->asked.has & SFIT_BIT(SFIT_NODES) && typed & SFIT_BIT(SFIT_MAX_NODES)) {
-		if (!(typed & SFIT_BIT(SFIT_NODES)))
-			verdict->changed_by[SFIT_NODES] = verdict->changed_by[SFIT_MAX_NODES];
-		typed = (typed | SFIT_BIT(SFIT_NODES)) & ~SFIT_BIT(SFIT_MAX_NODES);
-	}
-	if (!is_routed)
-		typed &= ~SFIT_BIT(SFIT_PARTITION); // each one left out has been told
+	// Each partition that was left out has been told.
+	sfit_explain_changes(verdict, asked,
+			     verdict->changed & ~(is_routed ? 0 : SFIT_BIT(SFIT_PARTITION)));
+	if (pass->kept_off && !sfit_job_has(asked, SFIT_EXCLUDE) && !verdict->warn_only)
+		sfit_explain_steering(verdict, pass->kept_off);
 	// Nothing else would show a site what its defaults are going to do.
-	uint64_t added = verdict->warn_only ? verdict->changed & ~decision->asked.has : 0;
-
-	while (typed)
-		sfit_explain_change(verdict, &decision->asked, sfit_next_field(&typed));
-	if (added)
-		sfit_explain_additions(verdict, added);
+	if (verdict->warn_only)
+		sfit_explain_additions(verdict, verdict->changed & ~asked->has);
+	else if (pass->live)
+		for (uint64_t fields = pass->lowered_from_slurm; fields;)
+			sfit_explain_lowered_default(verdict, sfit_next_field(&fields));
 }
 
 void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
@@ -117,15 +116,23 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 		else
 			verdict->changed_by[field] = pass->changed_by[field]->section->origin;
 	}
-	tell_changes(decision, placement->is_routed);
-	if (!decision->request->wants_trace)
+	tell_changes(pass, placement->is_routed);
+	if (!decision->request->wants_trace || decision->question->on_trial)
 		return;
 	trace_changes(pass);
-	if (pass->hardware_block) {
-		verdict->packing.partition = pass->partition;
-		sfit_hardware_pack(&pass->hardware_block->hardware, &pass->job,
-				   sfit_takes_fewest_nodes(&pass->job) ? placement->span.low
-								       : placement->span.high,
-				   &verdict->packing);
-	}
+	const struct sfit_hardware *hardware = sfit_hardware_of(pass);
+
+	if (!hardware)
+		return;
+	struct sfit_node_span fits = sfit_hardware_span(hardware, &pass->job);
+	int64_t nodes = sfit_takes_fewest_nodes(&pass->job)
+				? sfit_larger(placement->span.low, fits.low)
+				: sfit_smaller(placement->span.high, fits.high);
+
+	if (nodes < sfit_larger(placement->span.low, fits.low) ||
+	    nodes > sfit_smaller(placement->span.high, fits.high))
+		return;
+	verdict->packing.partition = pass->partition;
+	sfit_hardware_pack(hardware, sfit_slurm_settings_of(pass), &pass->job, nodes,
+			   &verdict->packing);
 }

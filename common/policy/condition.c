@@ -2,6 +2,7 @@
 #include "common/policy/pass.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define UNSURE_YES (SFIT_POSSIBLE | SFIT_NOMINAL)
@@ -38,7 +39,7 @@ static const char *gres_with_gpus(struct sfit_pass *pass)
 	return sfit_pool_take(&pass->decision->verdict->pool, &text);
 }
 
-const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
+static const char *word_of(struct sfit_pass *pass, enum sfit_field field)
 {
 	const struct sfit_request *request = pass->decision->request;
 
@@ -53,6 +54,14 @@ const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
 	if (field == SFIT_ACCOUNT)
 		return request->default_account;
 	return field == SFIT_QOS ? request->default_qos : NULL;
+}
+
+// Whoever asks is going to read it, so that is paid for here. A text that costs too much is "".
+const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
+{
+	const char *word = word_of(pass, field);
+
+	return !word || sfit_spend_on_text(&pass->decision->question->effort, word, 8) ? word : "";
 }
 
 static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *patterns)
@@ -71,6 +80,71 @@ static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *
 			return SFIT_TRUE;
 	pass->doubts_groups |= !request->groups_known;
 	return request->groups_known ? SFIT_FALSE : SFIT_POSSIBLE;
+}
+
+static void find_accounts(struct sfit_decision *decision, const char *account)
+{
+	enum { DEPTH_MAX = 32 };
+	struct sfit_pool *pool = &decision->verdict->pool;
+
+	decision->accounts = sfit_pool_array(pool, DEPTH_MAX, sizeof(*decision->accounts));
+	decision->account_count = 0;
+	for (int depth = 0; decision->accounts && account && decision->account_count < DEPTH_MAX;
+	     account = sfit_next_account(decision->request, account, &depth, pool)) {
+		decision->accounts[decision->account_count++] = sfit_subject_of(account);
+		sfit_spend(decision, 1000);
+	}
+}
+
+static unsigned test_account_tree(struct sfit_pass *pass, const struct sfit_patterns *patterns)
+{
+	struct sfit_decision *decision = pass->decision;
+	const char *account = sfit_seen_word(pass, SFIT_ACCOUNT);
+
+	if (!account)
+		return SFIT_FALSE;
+	if (!decision->account_count || decision->accounts->text != account)
+		find_accounts(decision, account);
+	for (size_t i = 0; i < decision->account_count; i++)
+		if (sfit_patterns_match_within(patterns, &decision->accounts[i],
+					       &decision->question->effort))
+			return SFIT_TRUE;
+	return SFIT_FALSE;
+}
+
+static bool leaves_gpu_type_open(struct sfit_pass *pass)
+{
+	sfit_settle(pass);
+	return sfit_wants_gpus(&pass->job) && !sfit_job_has(&pass->job, SFIT_GPU_TYPE);
+}
+
+// Matches the types of GPU on the nodes that the job could land on, as `gpu-type` or as `gres`.
+static struct sfit_item_matches match_gpus_of_nodes(struct sfit_pass *pass, enum sfit_field field,
+						    const struct sfit_patterns *patterns)
+{
+	const struct sfit_shape *shapes[SFIT_SHAPES_MAX];
+	size_t count = sfit_find_shapes(pass, false, shapes);
+	int64_t gpus = sfit_seen_amount(pass, SFIT_GPUS_PER_NODE).total;
+	struct sfit_item_matches found = {.all = true};
+
+	for (size_t i = 0; i < count && sfit_spend(pass->decision, 300); i++) {
+		for (size_t k = 0; k < shapes[i]->gpu_type_count; k++) {
+			const char *type = shapes[i]->gpu_types[k].type;
+			char gres[128];
+
+			if (!type)
+				continue;
+			snprintf(gres, sizeof(gres), "gpu:%s:%" PRId64, type, gpus);
+			bool matches =
+				sfit_match_items(patterns, field, field == SFIT_GRES ? gres : type,
+						 &pass->decision->question->effort)
+					.any;
+
+			found.any |= matches;
+			found.all &= matches;
+		}
+	}
+	return found;
 }
 
 static void make_subject(struct sfit_pass *pass, enum sfit_field field)
@@ -98,8 +172,7 @@ static inline const struct sfit_subject *subject_for(struct sfit_pass *pass, enu
 static inline bool matches_whole(struct sfit_pass *pass, const struct sfit_patterns *patterns,
 				 const struct sfit_subject *subject)
 {
-	pass->decision->effort -= (int64_t)(subject->length / 16 * patterns->count * 16);
-	return pass->decision->effort >= 0 && sfit_patterns_match(patterns, subject);
+	return sfit_patterns_match_within(patterns, subject, &pass->decision->question->effort);
 }
 
 // Whether one item that matches says little about the job as a whole.
@@ -109,11 +182,13 @@ static bool items_are_choices(enum sfit_field field, const char *word)
 	       strchr(word, '|');
 }
 
-static inline unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
-				 const struct sfit_patterns *patterns)
+static inline unsigned test_asked_word(struct sfit_pass *pass, enum sfit_field field,
+				       const struct sfit_patterns *patterns)
 {
 	if (field == SFIT_GROUP)
 		return test_groups(pass, patterns);
+	if (field == SFIT_ACCOUNT_TREE)
+		return test_account_tree(pass, patterns);
 	const struct sfit_subject *subject = subject_for(pass, field);
 
 	if (!subject->text) {
@@ -123,59 +198,83 @@ static inline unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
 	if (!(pass->has_list & SFIT_BIT(field)))
 		return truth_of(matches_whole(pass, patterns, subject));
 	struct sfit_item_matches items =
-		sfit_match_items(patterns, field, subject->text, &pass->decision->effort);
+		sfit_match_items(patterns, field, subject->text, &pass->decision->question->effort);
 
 	if (!items.any)
 		return truth_of(field != SFIT_QOS && matches_whole(pass, patterns, subject));
 	return items.all || !items_are_choices(field, subject->text) ? SFIT_TRUE : UNSURE_YES;
 }
 
+// A job that names no type of GPU, or takes whole nodes, gets the types that its nodes have.
+static inline unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
+				 const struct sfit_patterns *patterns)
+{
+	unsigned truth = test_asked_word(pass, field, patterns);
+
+	if ((field != SFIT_GPU_TYPE && field != SFIT_GRES) || truth == SFIT_TRUE)
+		return truth;
+	bool is_open = leaves_gpu_type_open(pass);
+
+	if (!is_open && !sfit_takes_whole_nodes(pass))
+		return truth;
+	struct sfit_item_matches types = match_gpus_of_nodes(pass, field, patterns);
+
+	if (!types.any)
+		return truth;
+	return is_open && types.all ? SFIT_TRUE : truth | SFIT_POSSIBLE;
+}
+
 unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *allow)
 {
 	enum sfit_field field = allow->field;
 
-	if (field == SFIT_USER || field == SFIT_GROUP)
+	if (field >= SFIT_USER)
 		return test_word(pass, field, &allow->patterns);
+	if (field == SFIT_GPU_TYPE && leaves_gpu_type_open(pass))
+		return truth_of(match_gpus_of_nodes(pass, field, &allow->patterns).all);
 	const struct sfit_subject *subject = subject_for(pass, field);
 
 	if (!subject->text)
 		return SFIT_TRUE;
 	if (!(pass->has_list & SFIT_BIT(field)))
 		return truth_of(matches_whole(pass, &allow->patterns, subject));
-	return truth_of(
-		sfit_match_items(&allow->patterns, field, subject->text, &pass->decision->effort)
-			.all);
-}
-
-static void make_view(struct sfit_pass *pass, const struct sfit_whole_node *whole,
-		      struct sfit_node_span span)
-{
-	sfit_lay_out(&pass->job, span.low, whole, &pass->view[0]);
-	if (span.high == span.low)
-		pass->view[1] = pass->view[0];
-	else
-		sfit_lay_out(&pass->job, span.high, whole, &pass->view[1]);
+	return truth_of(sfit_match_items(&allow->patterns, field, subject->text,
+					 &pass->decision->question->effort)
+				.all);
 }
 
 // Of the nodes that --exclusive or --mem=0 could take, conditions see the most of each resource.
+static struct sfit_node_kind largest_node(const struct sfit_pass *pass)
+{
+	static const struct sfit_slurm_settings as_asked;
+	struct sfit_node_kind largest = {.slurm = &as_asked,
+					 .is_whole = sfit_owner_is_exclusive(pass)};
+	struct sfit_node_kinds found;
+
+	if (!largest.is_whole && !sfit_wants_all_memory(&pass->job))
+		return largest;
+	sfit_find_node_kinds(pass, false, &found);
+	for (size_t i = 0; i < found.count; i++) {
+		largest.cpus = sfit_larger(largest.cpus, found.kinds[i].cpus);
+		largest.gpus = sfit_larger(largest.gpus, found.kinds[i].gpus);
+		largest.mem = sfit_larger(largest.mem, found.kinds[i].mem);
+	}
+	return largest;
+}
+
 static void refresh_view(struct sfit_pass *pass, enum sfit_field field)
 {
-	struct sfit_whole_node largest = {0};
-	struct sfit_sizes sizes = {0};
-
 	sfit_settle(pass);
 	if (pass->has_view || (SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS))
 		return;
 	struct sfit_node_span span = sfit_likely_span(pass);
+	struct sfit_node_kind largest = largest_node(pass);
 
-	if (sfit_takes_fewest_nodes(&pass->job))
-		span.high = span.low;
-	while (sfit_next_size(pass, &pass->job, &sizes) && sizes.whole) {
-		largest.cpus = sfit_larger(largest.cpus, sizes.whole->cpus);
-		largest.gpus = sfit_larger(largest.gpus, sizes.whole->gpus);
-		largest.mem = sfit_larger(largest.mem, sizes.whole->mem);
-	}
-	make_view(pass, largest.mem ? &largest : NULL, span);
+	sfit_lay_out_least(&pass->job, span.low, &largest, &pass->view[0]);
+	if (span.high == span.low || sfit_takes_fewest_nodes(&pass->job))
+		pass->view[1] = pass->view[0];
+	else
+		sfit_lay_out_least(&pass->job, span.high, &largest, &pass->view[1]);
 	pass->has_view = true;
 }
 
@@ -200,7 +299,7 @@ static bool takes_unknown_gpus(const struct sfit_pass *pass, enum sfit_field fie
 	       sfit_wants_gpus(&pass->job);
 }
 
-static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test)
+static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test *test)
 {
 	struct sfit_ratio value = sfit_seen_amount(pass, test->field);
 
@@ -221,6 +320,64 @@ static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test
 	if (first == 0)
 		return last == 0 ? SFIT_TRUE : UNSURE_YES;
 	return first == last ? SFIT_FALSE : SFIT_POSSIBLE;
+}
+
+// A later rule may yet fill in what the job lacks, and then Slurm's default does not apply.
+static bool awaits_a_rule(const struct sfit_pass *pass, enum sfit_field field)
+{
+	uint64_t options = SFIT_BIT(field) & SFIT_MEMORY_FAMILY ? SFIT_MEMORY_FAMILY
+			   : SFIT_BIT(field) & (SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS)
+				   ? SFIT_BIT(SFIT_TIME)
+				   : 0;
+
+	return !(pass->job.has & options) && pass->decision->policy->filled_by_rules & options;
+}
+
+static struct sfit_ratio most_allocated(const struct sfit_pass *pass, enum sfit_field field)
+{
+	struct sfit_ratio most = {0};
+	struct sfit_node_kinds found;
+	struct sfit_layout layout;
+
+	if (awaits_a_rule(pass, field))
+		return most;
+	if (field == SFIT_TIME && !sfit_job_has(&pass->job, field) && pass->live)
+		return (struct sfit_ratio){pass->live->slurm.default_time, 1};
+	if (SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS)
+		return most;
+	sfit_find_node_kinds(pass, false, &found);
+	for (size_t i = 0; i < found.count; i++) {
+		for (int end = 0; end <= (pass->view[1].nodes != pass->view[0].nodes); end++) {
+			sfit_spend(pass->decision, 100);
+			sfit_lay_out_most(&pass->job, pass->view[end].nodes, &found.kinds[i],
+					  &layout);
+			struct sfit_ratio value = sfit_quantity(&pass->job, &layout, field);
+
+			if (value.per && (!most.per || sfit_is_more(value, most)))
+				most = value;
+		}
+	}
+	return most;
+}
+
+// A request below the bounds may yet be allocated enough to reach them.
+static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test)
+{
+	enum sfit_field field = test->field;
+	unsigned truth = test_asked_bounds(pass, test);
+
+	if (truth || field >= SFIT_AMOUNT_COUNT || (!pass->live && !pass->hardware_block))
+		return truth;
+	if (!(pass->has_most & SFIT_BIT(field)))
+		pass->most[field] = most_allocated(pass, field);
+	pass->has_most |= SFIT_BIT(field);
+	if (!pass->most[field].per || place(pass->most[field], &test->bounds) < 0)
+		return SFIT_FALSE;
+	struct sfit_ratio asked = sfit_seen_amount(pass, field);
+	bool grows_into = asked.per ? place(asked, &test->bounds) < 0
+				    : place(pass->most[field], &test->bounds) == 0;
+
+	return grows_into ? SFIT_POSSIBLE : SFIT_FALSE;
 }
 
 static bool flag_is_on(struct sfit_pass *pass, enum sfit_field field)
@@ -253,6 +410,9 @@ static unsigned test_given(const struct sfit_pass *pass, uint64_t spellings)
 
 static unsigned run_test(struct sfit_pass *pass, const struct sfit_test *test)
 {
+	sfit_spend(pass->decision, 15);
+	if (pass->open_fields & SFIT_BIT(test->field))
+		return SFIT_POSSIBLE;
 	switch (test->kind) {
 	case SFIT_TEST_WORD:
 		return test_word(pass, test->field, &test->patterns);
@@ -307,7 +467,7 @@ void sfit_apply_rules(struct sfit_pass *pass)
 {
 	const struct sfit_policy *policy = pass->decision->policy;
 
-	for (size_t i = 0; i < policy->rule_count; i++) {
+	for (size_t i = 0; i < policy->rule_count && pass->decision->question->effort >= 0; i++) {
 		const struct sfit_section *rule = &policy->rules[i];
 
 		if (is_plainly_false(pass, &rule->when))
@@ -317,6 +477,6 @@ void sfit_apply_rules(struct sfit_pass *pass)
 		if (truth)
 			truth &= sfit_test_unless(pass, &rule->unless);
 		if (truth)
-			sfit_pass_apply(pass, rule, truth);
+			sfit_pass_match(pass, rule, truth);
 	}
 }

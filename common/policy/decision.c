@@ -5,19 +5,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-// Bytes of users' text that one decision may match against globs: some milliseconds of work.
-#define EFFORT_MAX (INT64_C(8) << 20)
-
 // Slurm refuses a longer list of partitions or request for GPUs, but only after its plugins.
 #define LIST_BYTES_MAX 1024
 
 #define ZERO_IS_UNSET                                                                              \
 	(SFIT_TASK_FAMILY | SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES) |                      \
 	 SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_THREADS_PER_CORE) |    \
-	 SFIT_BIT(SFIT_SOCKETS_PER_NODE) | SFIT_BIT(SFIT_ARRAY_SIZE))
+	 SFIT_BIT(SFIT_SOCKETS_PER_NODE) | SFIT_BIT(SFIT_ARRAY_SIZE) |                             \
+	 SFIT_BIT(SFIT_ARRAY_THROTTLE) | SFIT_BIT(SFIT_NTASKS_PER_CORE))
 #define ZERO_IS_NOT_GIVEN                                                                          \
 	(SFIT_GPU_FAMILY | SFIT_BIT(SFIT_EXCLUSIVE) | SFIT_BIT(SFIT_INTERACTIVE) |                 \
-	 SFIT_BIT(SFIT_NICE))
+	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_HOLD))
+#define DERIVED                                                                                    \
+	(SFIT_BIT(SFIT_ALL_MEMORY) | SFIT_BIT(SFIT_GROUP) | SFIT_BIT(SFIT_ACCOUNT_TREE) |          \
+	 SFIT_HOURS_FIELDS)
 
 static void refuse_as_invalid(struct sfit_verdict *verdict, enum sfit_field field, const char *text)
 {
@@ -62,19 +63,20 @@ static void tidy_list(struct sfit_decision *decision, enum sfit_field field)
 	}
 }
 
-bool sfit_decision_start(struct sfit_decision *decision, const struct sfit_policy *policy,
+bool sfit_decision_start(struct sfit_decision *decision, struct sfit_question *question,
 			 const struct sfit_request *request, struct sfit_verdict *verdict)
 {
 	struct sfit_job *job = &decision->asked;
 
-	*decision = (struct sfit_decision){.policy = policy,
-					   .request = request,
-					   .verdict = verdict,
-					   .asked = request->job,
-					   .effort = EFFORT_MAX,
-					   .is_tracing = request->wants_trace};
-	verdict->warn_only = policy->only_warns;
-	job->has &= SFIT_ALL_FIELDS & ~SFIT_BIT(SFIT_ALL_MEMORY) & ~SFIT_BIT(SFIT_GROUP);
+	*decision =
+		(struct sfit_decision){.question = question,
+				       .policy = question->policy,
+				       .request = request,
+				       .verdict = verdict,
+				       .asked = request->job,
+				       .is_tracing = request->wants_trace && !question->on_trial};
+	verdict->warn_only = question->policy->mode != SFIT_ENFORCE || question->on_trial;
+	job->has &= SFIT_ALL_FIELDS & ~DERIVED;
 	decision->given = job->has;
 	for (uint64_t fields = job->has & ~SFIT_WORD_FIELDS; fields;)
 		tidy_amount(decision, sfit_next_field(&fields));
@@ -122,7 +124,13 @@ bool sfit_decision_is_exempt(struct sfit_decision *decision)
 
 const char *sfit_default_partition(const struct sfit_decision *decision)
 {
-	return decision->request->default_partition ? decision->request->default_partition : "";
+	const struct sfit_request *request = decision->request;
+	const char *name = sfit_reservation_partition(
+		request->cluster, sfit_job_word(&decision->asked, SFIT_RESERVATION));
+
+	if (!name)
+		name = request->default_partition;
+	return name ? name : "";
 }
 
 const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition)
@@ -133,7 +141,7 @@ const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const c
 	if (partition ? !policy->reroutes : !policy->route_count)
 		return NULL;
 	sfit_pass_start(&pass, decision, &decision->asked, partition, SFIT_SUBMIT);
-	for (size_t i = 0; i < policy->route_count; i++) {
+	for (size_t i = 0; i < policy->route_count && sfit_spend(decision, 20); i++) {
 		const struct sfit_route *route = &policy->routes[i];
 		unsigned truth = sfit_test_condition(&pass, &route->when,
 						     partition ? SFIT_BIT(SFIT_PARTITION) : 0);
@@ -148,42 +156,21 @@ const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const c
 	return NULL;
 }
 
-static void undo_changes(struct sfit_decision *decision)
-{
-	decision->verdict->job = decision->request->job;
-	decision->verdict->changed = 0;
-	decision->verdict->env = NULL;
-}
-
-static void soften_refusal(struct sfit_verdict *verdict)
-{
-	for (struct sfit_message *message = verdict->messages; message; message = message->next) {
-		message->severity = SFIT_NOTICE;
-		if (strcmp(message->code, "hint") != 0 && strcmp(message->code, "elsewhere") != 0)
-			message->text = sfit_pool_printf(&verdict->pool, "would be refused: %s",
-							 message->text);
-	}
-	verdict->would_refuse = verdict->accepted = true;
-}
-
 void sfit_decision_finish(struct sfit_decision *decision)
 {
 	struct sfit_verdict *verdict = decision->verdict;
 
-	if (decision->effort < 0 || verdict->pool.failed) {
+	bool is_spent = decision->question->effort < 0;
+
+	if (is_spent || verdict->pool.failed) {
 		verdict->accepted = false;
 		verdict->messages = NULL;
 		verdict->message_count = 0;
 		refuse_as_invalid(
 			verdict, SFIT_NO_FIELD,
-			decision->effort < 0
-				? "a list in the request is malformed or too long to check"
-				: "there is not enough memory to check the request");
+			is_spent ? "a list in the request is malformed or too long to check"
+				 : "there is not enough memory to check the request");
 	}
 	if (!verdict->accepted)
 		verdict->decided = 0;
-	if (!verdict->accepted || verdict->warn_only)
-		undo_changes(decision);
-	if (!verdict->accepted && verdict->warn_only)
-		soften_refusal(verdict);
 }

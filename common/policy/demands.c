@@ -13,6 +13,15 @@ static void add_fault(struct sfit_pass *pass, const struct sfit_setting *setting
 						 .setting = setting});
 }
 
+// Only an array has a throttle, and a job that was held may be released.
+static bool is_beside_the_point(const struct sfit_pass *pass, enum sfit_field field)
+{
+	if (field == SFIT_ARRAY_THROTTLE)
+		return !sfit_job_has(&pass->job, SFIT_ARRAY_SIZE) &&
+		       !sfit_job_has(&pass->job, field);
+	return field == SFIT_HOLD && pass->mode == SFIT_UPDATE;
+}
+
 static void check_listed(struct sfit_pass *pass, const struct sfit_setting *setting)
 {
 	uint64_t given = pass->decision->given & setting->spellings;
@@ -24,7 +33,7 @@ static void check_listed(struct sfit_pass *pass, const struct sfit_setting *sett
 			add_fault(pass, setting, field);
 		break;
 	case SFIT_REQUIRE:
-		if (!given)
+		if (!given && !is_beside_the_point(pass, field))
 			add_fault(pass, setting, field);
 		break;
 	case SFIT_FORBID:
@@ -33,7 +42,7 @@ static void check_listed(struct sfit_pass *pass, const struct sfit_setting *sett
 		break;
 	case SFIT_ADD:
 		if (pass->mode != SFIT_SUBMIT &&
-		    !sfit_word_includes(field, sfit_job_word(&pass->job, field), setting->text))
+		    !sfit_word_includes(field, sfit_seen_word(pass, field), setting->text))
 			add_fault(pass, setting, field);
 		break;
 	case SFIT_REJECT:
@@ -95,7 +104,8 @@ static void check_sets(struct sfit_pass *pass)
 	for (uint64_t fields = pass->sets.job.has; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
 
-		if (!(SFIT_BIT(field) & SFIT_WORD_FIELDS ? word_is_as_set
+		if (!is_beside_the_point(pass, field) &&
+		    !(SFIT_BIT(field) & SFIT_WORD_FIELDS ? word_is_as_set
 							 : amount_is_as_set)(pass, field))
 			add_fault(pass, pass->sets.by[field], field);
 	}
@@ -126,7 +136,7 @@ static void check_named_nodes(struct sfit_pass *pass)
 
 void sfit_check_demands(struct sfit_pass *pass)
 {
-	for (size_t i = 0; i < pass->listed_count; i++)
+	for (size_t i = 0; i < pass->listed_count && sfit_spend(pass->decision, 5); i++)
 		check_listed(pass, pass->listed[i]);
 	if (pass->mode != SFIT_SUBMIT) {
 		check_sets(pass);

@@ -10,7 +10,7 @@ static void add_section(struct sfit_text *text, const struct sfit_pass *pass,
 		sfit_text_add(text, section->origin);
 	} else if (*pass->partition) {
 		sfit_text_add(text, "partition ");
-		sfit_text_add_escaped(text, pass->partition);
+		sfit_add_users_text(text, pass->partition);
 	} else {
 		sfit_text_add(text, "the default partition");
 	}
@@ -35,14 +35,17 @@ void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass)
 {
 	sfit_text_add(text, pass->decision->verdict->warn_only ? "would leave out partition "
 							       : "leaving out partition ");
-	sfit_text_add_escaped(text, pass->partition);
+	sfit_add_users_text(text, pass->partition);
 	sfit_text_add(text, ": ");
 }
 
 const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
 					      const struct sfit_fault *fault)
 {
-	return fault->setting ? fault->setting->section : pass->hardware_block;
+	if (fault->setting)
+		return fault->setting->section;
+	return fault->kind == SFIT_FAULT_HARDWARE && pass->hardware_block ? pass->hardware_block
+									  : &sfit_cluster_section;
 }
 
 const char *sfit_fault_code(const struct sfit_fault *fault)
@@ -50,6 +53,8 @@ const char *sfit_fault_code(const struct sfit_fault *fault)
 	switch (fault->kind) {
 	case SFIT_FAULT_HARDWARE:
 		return "hardware";
+	case SFIT_FAULT_ACCESS:
+		return "access";
 	case SFIT_FAULT_INTERACTIVE:
 		return "interactive";
 	case SFIT_FAULT_NO_USER:
@@ -88,17 +93,22 @@ static void explain_allow(struct sfit_text *text, struct sfit_pass *pass,
 {
 	const char *word = sfit_seen_word(pass, allow->field);
 	const char *option = sfit_fields[allow->field].option;
-	bool is_owner = allow->field == SFIT_USER || allow->field == SFIT_GROUP;
 
-	if (is_owner) {
+	if (allow->field >= SFIT_USER) {
 		sfit_text_printf(text, "only %s ", option);
 		sfit_describe_value(text, allow);
-		sfit_text_add(text, " may run jobs");
+		sfit_text_add(text, allow->field == SFIT_ACCOUNT_TREE
+					    ? " and its sub-accounts may run jobs"
+					    : " may run jobs");
 		sfit_add_place(text, pass, allow->section);
 		return;
 	}
-	sfit_text_printf(text, "%s%c", option, *option == '-' ? '=' : ' ');
-	sfit_text_add_escaped(text, word ? word : "");
+	if (word) {
+		sfit_text_printf(text, "%s%c", option, *option == '-' ? '=' : ' ');
+		sfit_add_users_text(text, word);
+	} else {
+		sfit_text_add(text, "the job names no GPU type, and could get one that");
+	}
 	if ((allow->field == SFIT_QOS || allow->field == SFIT_ACCOUNT) &&
 	    !sfit_job_has(&pass->job, allow->field))
 		sfit_text_add(text, " (your default)");
@@ -180,7 +190,7 @@ static void explain_setting(struct sfit_text *text, struct sfit_pass *pass,
 		explain_fixed(text, pass, setting);
 		break;
 	case SFIT_REJECT:
-		sfit_text_add(text, setting->text);
+		sfit_text_add(text, sfit_message_text(pass, setting));
 		break;
 	default:
 		sfit_explain_amount(text, pass, fault);
@@ -192,6 +202,9 @@ void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
 {
 	if (fault->kind == SFIT_FAULT_HARDWARE)
 		sfit_explain_hardware(text, pass, fault);
+	else if (fault->kind == SFIT_FAULT_ACCESS)
+		sfit_text_printf(text, "partition %s %s", pass->partition,
+				 sfit_obstacle_text((enum sfit_obstacle)fault->limit));
 	else if (fault->kind == SFIT_FAULT_INTERACTIVE)
 		explain_interactive(text, pass, fault);
 	else if (fault->kind == SFIT_FAULT_NO_USER)
@@ -205,11 +218,11 @@ static void tell_hints(struct sfit_pass *pass)
 	struct sfit_verdict *verdict = pass->decision->verdict;
 	struct sfit_message hint = {.code = "hint", .field = SFIT_NO_FIELD};
 
-	for (size_t i = 0; i < pass->listed_count; i++) {
+	for (size_t i = 0; i < pass->listed_count && !sfit_has_told_enough(verdict); i++) {
 		if (pass->listed[i]->kind != SFIT_HINT)
 			continue;
 		hint.origin = pass->listed[i]->section->origin;
-		hint.text = pass->listed[i]->text;
+		hint.text = sfit_message_text(pass, pass->listed[i]);
 		sfit_tell(verdict, hint);
 	}
 	if (pass->doubts_groups) {
@@ -226,7 +239,8 @@ void sfit_explain_faults(struct sfit_pass *pass, enum sfit_telling telling)
 
 	if (telling == SFIT_TELL_NOTHING)
 		return;
-	for (const struct sfit_fault *fault = pass->faults; fault && !sfit_has_told_enough(verdict);
+	for (const struct sfit_fault *fault = pass->faults;
+	     fault && !sfit_has_told_enough(verdict) && sfit_spend(pass->decision, 3000);
 	     fault = fault->next) {
 		struct sfit_text text = {0};
 
@@ -244,8 +258,19 @@ void sfit_explain_faults(struct sfit_pass *pass, enum sfit_telling telling)
 		tell_hints(pass);
 }
 
-void sfit_explain_change(struct sfit_verdict *verdict, const struct sfit_job *asked,
-			 enum sfit_field field)
+static void tell_change(struct sfit_verdict *verdict, enum sfit_field field, struct sfit_text *text)
+{
+	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
+						 .code = "changed",
+						 .field = field,
+						 .origin = field == SFIT_NO_FIELD
+								   ? NULL
+								   : verdict->changed_by[field],
+						 .text = sfit_pool_take(&verdict->pool, text)});
+}
+
+static void explain_change(struct sfit_verdict *verdict, const struct sfit_job *asked,
+			   enum sfit_field field)
 {
 	struct sfit_text text = {0};
 
@@ -256,17 +281,51 @@ void sfit_explain_change(struct sfit_verdict *verdict, const struct sfit_job *as
 		&text, " by %s%s",
 		strncmp(verdict->changed_by[field], "partition", 9) == 0 ? "the policy for " : "",
 		verdict->changed_by[field]);
-	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
-						 .code = "changed",
-						 .field = field,
-						 .origin = verdict->changed_by[field],
-						 .text = sfit_pool_take(&verdict->pool, &text)});
+	tell_change(verdict, field, &text);
+}
+
+void sfit_explain_changes(struct sfit_verdict *verdict, const struct sfit_job *asked,
+			  uint64_t fields)
+{
+	uint64_t typed = fields & asked->has;
+
+	if (asked->has & SFIT_BIT(SFIT_NODES) && typed & SFIT_BIT(SFIT_MAX_NODES)) {
+		if (!(typed & SFIT_BIT(SFIT_NODES)))
+			verdict->changed_by[SFIT_NODES] = verdict->changed_by[SFIT_MAX_NODES];
+		typed = (typed | SFIT_BIT(SFIT_NODES)) & ~SFIT_BIT(SFIT_MAX_NODES);
+	}
+	while (typed)
+		explain_change(verdict, asked, sfit_next_field(&typed));
+}
+
+void sfit_explain_steering(struct sfit_verdict *verdict, const char *hosts)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_add(&text, "the job is kept off ");
+	sfit_add_users_text(&text, hosts);
+	sfit_text_printf(&text, ", where it would break a limit (%s)",
+			 verdict->changed_by[SFIT_EXCLUDE]);
+	tell_change(verdict, SFIT_EXCLUDE, &text);
+}
+
+void sfit_explain_lowered_default(struct sfit_verdict *verdict, enum sfit_field field)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_add(&text, "the job gets ");
+	sfit_job_add_option(&text, &verdict->job, field);
+	sfit_text_printf(&text, ", as Slurm's default would be over a limit (%s)",
+			 verdict->changed_by[field]);
+	tell_change(verdict, field, &text);
 }
 
 void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields)
 {
 	struct sfit_text text = {0};
 
+	if (!fields)
+		return;
 	if (fields & SFIT_BIT(SFIT_NODES))
 		fields &= ~SFIT_BIT(SFIT_MAX_NODES);
 	sfit_text_add(&text, "the job would be given");
@@ -274,8 +333,5 @@ void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields)
 		sfit_text_add(&text, " ");
 		sfit_job_add_option(&text, &verdict->job, sfit_next_field(&fields));
 	}
-	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
-						 .code = "changed",
-						 .field = SFIT_NO_FIELD,
-						 .text = sfit_pool_take(&verdict->pool, &text)});
+	tell_change(verdict, SFIT_NO_FIELD, &text);
 }

@@ -24,6 +24,9 @@ static const struct {
 	[SFIT_TMP] = {" of temporary disk", " of temporary disk"},
 	[SFIT_NICE] = {" as its nice value", " as its nice value"},
 	[SFIT_ARRAY_SIZE] = {" array task", " array tasks"},
+	[SFIT_ARRAY_THROTTLE] = {" array task at once", " array tasks at once"},
+	[SFIT_CPU_HOURS] = {" CPU-hour", " CPU-hours"},
+	[SFIT_GPU_HOURS] = {" GPU-hour", " GPU-hours"},
 };
 
 // Rounds away from the limit, so that the value never looks as if it were within it.
@@ -78,7 +81,7 @@ static uint64_t causes(const struct sfit_pass *pass, enum sfit_field field)
 		fields |= sfit_levers(SFIT_NTASKS);
 	if (sfit_owner_is_exclusive(pass) &&
 	    (SFIT_BIT(field) & SFIT_GPU_FAMILY ||
-	     (pass->hardware_block &&
+	     (sfit_hardware_of(pass) &&
 	      (field == SFIT_CPUS || field == SFIT_CPUS_PER_NODE || field == SFIT_CPUS_PER_GPU))))
 		fields = SFIT_BIT(SFIT_EXCLUSIVE);
 	return fields & pass->job.has;
@@ -91,9 +94,13 @@ static void add_factors(struct sfit_text *text, const struct sfit_pass *pass,
 	enum sfit_field field = fault->field;
 
 	if (field == SFIT_MEM && sfit_job_amount(&pass->job, SFIT_MEM_PER_CPU, 0))
-		add_count(text, " x ", SFIT_CPUS, layout->node.cpus);
+		add_count(text, " x ", SFIT_CPUS, layout->cpus_with_memory);
 	else if (field == SFIT_MEM && sfit_job_amount(&pass->job, SFIT_MEM_PER_GPU, 0))
 		add_count(text, " x ", SFIT_GPUS, layout->node.gpus);
+	else if (field == SFIT_CPU_HOURS)
+		add_count(text, " x ", SFIT_CPUS, layout->job.cpus);
+	else if (field == SFIT_GPU_HOURS)
+		add_count(text, " x ", SFIT_GPUS, layout->job.gpus);
 	else if (field == SFIT_MEM_PER_CPU)
 		add_count(text, " for ", SFIT_CPUS, layout->job.cpus);
 	if (field == SFIT_MEM_PER_GPU || field == SFIT_CPUS_PER_GPU)
@@ -108,6 +115,27 @@ static bool is_as_typed(const struct sfit_pass *pass, const struct sfit_fault *f
 {
 	return sfit_job_has(&pass->job, fault->field) &&
 	       sfit_compare(fault->value, pass->job.value[fault->field].amount) == 0;
+}
+
+// Says why the job would get more than it asks for, if that bears on the fault.
+static void add_growth(struct sfit_text *text, const struct sfit_pass *pass,
+		       const struct sfit_fault *fault)
+{
+	static const char *const reasons[] = {"whole cores", "whole sockets", "whole nodes",
+					      "DefCpuPerGPU", "the CPUs that MaxMemPerCPU adds"};
+	const char *before = " with ";
+	struct sfit_layout asked;
+
+	sfit_lay_out(&pass->job, fault->layout.nodes, &asked);
+	if (causes(pass, fault->field) == SFIT_BIT(SFIT_EXCLUSIVE) ||
+	    !sfit_is_more(fault->value, sfit_quantity(&pass->job, &asked, fault->field)))
+		return;
+	for (size_t i = 0; i < SFIT_COUNT(reasons); i++) {
+		if (fault->layout.growth & 1U << i) {
+			sfit_text_printf(text, "%s%s", before, reasons[i]);
+			before = " and ";
+		}
+	}
 }
 
 // "--mem-per-cpu=1G x 48 CPUs is 48G per node"
@@ -141,6 +169,7 @@ static void add_derivation(struct sfit_text *text, const struct sfit_pass *pass,
 		sfit_text_add(text, "the job has ");
 	}
 	add_ratio(text, fault->field, fault->value, rounds_up);
+	add_growth(text, pass, fault);
 }
 
 static void advise_less(struct sfit_text *text, const struct sfit_pass *pass,
@@ -168,15 +197,19 @@ static void advise_less(struct sfit_text *text, const struct sfit_pass *pass,
 		if (!highest || highest == pass->job.value[lever].amount)
 			continue;
 		sfit_text_add(text, "; ask for ");
-		if (options != SFIT_BIT(lever))
+		if (options != SFIT_BIT(lever) || lever == SFIT_TIME)
 			sfit_text_printf(text, "%s=", sfit_fields[lever].option);
 		sfit_text_printf(text, "%s or less", sfit_field_format(lever, highest).text);
 		return;
 	}
+	if (fault->layout.growth & SFIT_GROWS_BY_MEMORY)
+		sfit_text_add(text, "; ask for less memory");
 }
 
 static void advise_more(struct sfit_text *text, const struct sfit_fault *fault)
 {
+	if (SFIT_BIT(fault->field) & SFIT_HOURS_FIELDS)
+		return;
 	if (fault->field == SFIT_CPUS)
 		sfit_text_add(text, "; ask for more --ntasks or --cpus-per-task");
 	else
@@ -242,6 +275,7 @@ static void explain_mix(struct sfit_text *text, const struct sfit_fault *fault)
 void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 			   const struct sfit_fault *fault)
 {
+	const struct sfit_section *section = sfit_fault_section(pass, fault);
 	bool is_amount = fault->field < SFIT_AMOUNT_COUNT;
 
 	if (fault->field == SFIT_GPU_TYPE) {
@@ -258,9 +292,9 @@ void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 	sfit_text_add(text, is_amount && is_as_typed(pass, fault) ? ": " : ", but ");
 	if (!is_amount) {
 		sfit_text_add(text, "the nodes");
-		sfit_add_place(text, pass, pass->hardware_block);
+		sfit_add_place(text, pass, section);
 		sfit_text_add(text, " are ");
-		sfit_describe_hardware(text, &pass->hardware_block->hardware);
+		sfit_describe_hardware(text, sfit_hardware_of(pass));
 		return;
 	}
 	if (fault->field == SFIT_NODES)
@@ -270,7 +304,7 @@ void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 	else
 		sfit_text_printf(text, "no node has more than %s",
 				 sfit_field_format(fault->field, fault->limit).text);
-	sfit_add_place(text, pass, pass->hardware_block);
+	sfit_add_place(text, pass, section);
 	if (fault->limit && !is_as_typed(pass, fault) && !sfit_owner_is_exclusive(pass))
 		advise_less(text, pass, fault);
 }

@@ -11,6 +11,7 @@
 #define MAX_16 (UINT16_MAX - 2)
 #define MAX_32 (INT64_C(0xffffffff) - 2)
 #define MAX_NICE (INT32_MAX - 2)
+#define MAX_HOURS (INT64_C(1) << 40)
 #define MAX_MIB (INT64_C(1) << 43)
 
 #define TESTED SFIT_IN_POLICY
@@ -49,6 +50,12 @@ const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT] = {
 [SFIT_TMP] = OPTION("tmp", SIZE, SET, MAX_32, "Temporary disk space on a node"),
 [SFIT_NICE] = OPTION("nice", COUNT, SET, MAX_NICE, "Lowering of priority"),
 [SFIT_ARRAY_SIZE] = OTHER("array-size", "--array", COUNT, TESTED, MAX_32, "Tasks of a job array"),
+[SFIT_ARRAY_THROTTLE] = OTHER("array-throttle", "ArrayTaskThrottle", COUNT, SET, MAX_32,
+	"Tasks of a job array that may run at once"),
+[SFIT_CPU_HOURS] = OTHER("cpu-hours", "CPU-hours", COUNT, FACT, MAX_HOURS,
+	"CPUs of the job times its time limit"),
+[SFIT_GPU_HOURS] = OTHER("gpu-hours", "GPU-hours", COUNT, FACT, MAX_HOURS,
+	"GPUs of the job times its time limit"),
 
 [SFIT_MAX_NODES] = OTHER("max-nodes", "--nodes", COUNT, 0, MAX_32, "Top of the node range"),
 [SFIT_TIME_MIN] = OPTION("time-min", TIME, TESTED, MAX_32, "Shortest time limit that will do"),
@@ -57,11 +64,19 @@ const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT] = {
 [SFIT_SOCKETS_PER_NODE] = OPTION("sockets-per-node", COUNT, 0, MAX_16, "Sockets on a node"),
 [SFIT_NTASKS_PER_GPU] = OPTION("ntasks-per-gpu", COUNT, KEPT, MAX_16, "Tasks for each GPU"),
 [SFIT_NTASKS_PER_SOCKET] = OPTION("ntasks-per-socket", COUNT, KEPT, MAX_16, "Tasks on a socket"),
+[SFIT_NTASKS_PER_CORE] = OPTION("ntasks-per-core", COUNT, KEPT, MAX_16, "Tasks on a core"),
 [SFIT_OVERCOMMIT] = OPTION("overcommit", FLAG, 0, 1, "The tasks on a node share CPUs"),
 [SFIT_USE_MIN_NODES] = OPTION("use-min-nodes", FLAG, 0, 1, "Aim for the fewest nodes in the range"),
+[SFIT_MULTITHREAD] = OTHER("multithread", "--hint=multithread", FLAG, 0, 1,
+	"Tasks may share a core"),
+[SFIT_OWN_DISTRIBUTION] = OTHER("own-distribution", "--distribution", FLAG, SFIT_NOT_OPTION, 1,
+	"Plane or arbitrary, so Slurm does not pack tasks into cores"),
+[SFIT_UNCOUNTED_NODES] = OTHER("uncounted-nodes", "--nodelist", FLAG, SFIT_NOT_OPTION, 1,
+	"There is no telling how many nodes the node list names"),
 
 [SFIT_EXCLUSIVE] = OPTION("exclusive", FLAG, SET, 1, "Whole nodes"),
 [SFIT_REQUEUE] = OPTION("requeue", FLAG, SET, 1, "May be requeued"),
+[SFIT_HOLD] = OPTION("hold", FLAG, SET, 1, "Submitted in a held state"),
 [SFIT_INTERACTIVE] = OTHER("interactive", "srun or salloc", FLAG, FACT, 1, "From srun or salloc"),
 [SFIT_ALL_MEMORY] = OTHER("all-memory", "--mem=0", FLAG, FACT, 1, "Asks for --mem=0"),
 
@@ -84,8 +99,14 @@ const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT] = {
 [SFIT_EXCLUDE] = OPTION("exclude", WORD, SET | LIST, 0, "Nodes to avoid"),
 [SFIT_CHDIR] = OPTION("chdir", WORD, SET, 0, "Working directory"),
 [SFIT_MAIL_USER] = OPTION("mail-user", WORD, SET | LIST, 0, "Mail address"),
+[SFIT_SPANK] = OTHER("spank", "SPANK option", WORD, TESTED | LIST, 0,
+	"Options of SPANK plugins, as PLUGIN_OPTION=VALUE"),
+[SFIT_SUBMIT_HOST] = OTHER("submit-host", "submit host", WORD, FACT, 0,
+	"The host that the request came from"),
 [SFIT_USER] = OTHER("user", "user", WORD, FACT, 0, "The job's owner"),
 [SFIT_GROUP] = OTHER("group", "group", WORD, FACT, 0, "Any group of the job's owner"),
+[SFIT_ACCOUNT_TREE] = OTHER("account-tree", "account", WORD, FACT | SFIT_IGNORES_CASE, 0,
+	"The job's account, or any above it"),
 };
 // clang-format on
 

@@ -25,6 +25,9 @@ enum sfit_field {
 	SFIT_TMP,
 	SFIT_NICE,
 	SFIT_ARRAY_SIZE,
+	SFIT_ARRAY_THROTTLE,
+	SFIT_CPU_HOURS,
+	SFIT_GPU_HOURS,
 
 	// Further spellings that a job can have but a policy cannot limit.
 	SFIT_MAX_NODES,
@@ -34,11 +37,16 @@ enum sfit_field {
 	SFIT_SOCKETS_PER_NODE,
 	SFIT_NTASKS_PER_GPU,
 	SFIT_NTASKS_PER_SOCKET,
+	SFIT_NTASKS_PER_CORE,
 	SFIT_OVERCOMMIT,
 	SFIT_USE_MIN_NODES,
+	SFIT_MULTITHREAD,
+	SFIT_OWN_DISTRIBUTION,
+	SFIT_UNCOUNTED_NODES,
 
 	SFIT_EXCLUSIVE,
 	SFIT_REQUEUE,
+	SFIT_HOLD,
 	SFIT_INTERACTIVE,
 	SFIT_ALL_MEMORY,
 
@@ -58,8 +66,11 @@ enum sfit_field {
 	SFIT_EXCLUDE,
 	SFIT_CHDIR,
 	SFIT_MAIL_USER,
+	SFIT_SPANK,
+	SFIT_SUBMIT_HOST,
 	SFIT_USER,
 	SFIT_GROUP,
+	SFIT_ACCOUNT_TREE,
 
 	SFIT_FIELD_COUNT,
 	SFIT_NO_FIELD = SFIT_FIELD_COUNT,
@@ -79,6 +90,7 @@ enum sfit_field {
 	(SFIT_BIT(SFIT_NTASKS) | SFIT_BIT(SFIT_NTASKS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_TASK) |   \
 	 SFIT_BIT(SFIT_CPUS_PER_GPU) | SFIT_BIT(SFIT_NTASKS_PER_GPU) |                             \
 	 SFIT_BIT(SFIT_NTASKS_PER_SOCKET))
+#define SFIT_HOURS_FIELDS (SFIT_BIT(SFIT_CPU_HOURS) | SFIT_BIT(SFIT_GPU_HOURS))
 
 // Removes the first field from a set that is not empty: while (set) use(sfit_next_field(&set)).
 static inline enum sfit_field sfit_next_field(uint64_t *set)

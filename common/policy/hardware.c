@@ -60,6 +60,15 @@ bool sfit_hardware_has_types(const struct sfit_hardware *hardware, const char *t
 	return true;
 }
 
+int64_t sfit_fit_effort(const struct sfit_hardware *hardware, const struct sfit_job *job)
+{
+	const char *types = sfit_job_word(job, SFIT_GPU_TYPE);
+	const char *constraint = sfit_job_word(job, SFIT_CONSTRAINT);
+
+	return (int64_t)(hardware->count * (100 + 10 * (types ? strlen(types) : 0) +
+					    50 * (constraint ? strnlen(constraint, 256) : 0)));
+}
+
 // The job's totals that Slurm deals out over its nodes as they have room.
 static const enum sfit_field totals[] = {SFIT_NTASKS, SFIT_GPUS, SFIT_CPUS};
 
@@ -74,15 +83,50 @@ static void least_part(const struct sfit_job *job, struct sfit_job *part)
 		sfit_job_unset(part, SFIT_NTASKS_PER_NODE); // then only an upper bound
 }
 
+// As the job asks, but for --mem=0, which is all of this shape's.
+static void lay_out_on(const struct sfit_shape *shape, const struct sfit_job *job, int64_t nodes,
+		       struct sfit_layout *layout)
+{
+	sfit_lay_out(job, nodes, layout);
+	if (sfit_wants_all_memory(job))
+		layout->node.mem = shape->mem;
+}
+
+static int64_t usable_cpus(const struct sfit_shape *shape, const struct sfit_job *job)
+{
+	int64_t threads = sfit_job_amount(job, SFIT_THREADS_PER_CORE, shape->threads);
+
+	return threads < shape->threads ? shape->cpus / shape->threads * threads : shape->cpus;
+}
+
 static bool holds(const struct sfit_shape *shape, const struct sfit_job *part)
 {
-	struct sfit_whole_node whole = {.mem = shape->mem};
 	struct sfit_layout layout;
 
-	sfit_lay_out(part, 1, &whole, &layout);
-	return layout.node.cpus <= shape->cpus && layout.node.mem <= shape->mem &&
+	lay_out_on(shape, part, 1, &layout);
+	return layout.node.cpus <= usable_cpus(shape, part) && layout.node.mem <= shape->mem &&
 	       (!layout.node.gpus ||
 		layout.node.gpus <= sfit_shape_gpus(shape, sfit_job_word(part, SFIT_GPU_TYPE)));
+}
+
+// Slurm reads a constraint from left to right. One with counts or brackets may mix shapes.
+bool sfit_shape_may_meet(const struct sfit_shape *shape, const char *constraint)
+{
+	enum { LONGEST = 256 };
+	bool is_met = true;
+
+	if (!constraint || !shape->features || strnlen(constraint, LONGEST) == LONGEST ||
+	    strpbrk(constraint, "*[(! "))
+		return true;
+	for (char joint = '&'; *constraint; constraint += *constraint != '\0') {
+		size_t length = strcspn(constraint, "&,|");
+		bool has = !length || sfit_list_has(shape->features, constraint, length);
+
+		is_met = joint == '|' ? is_met || has : is_met && has;
+		constraint += length;
+		joint = *constraint;
+	}
+	return is_met;
 }
 
 bool sfit_shape_serves(const struct sfit_shape *shape, const struct sfit_job *job)
@@ -174,12 +218,17 @@ struct sfit_node_span sfit_hardware_span(const struct sfit_hardware *hardware,
 }
 
 // How many of the job's per-node shares a node runs at once.
-static int64_t slots(const struct sfit_shape *shape, const struct sfit_job *job, int64_t nodes)
+static int64_t slots(const struct sfit_shape *shape, const struct sfit_slurm_settings *slurm,
+		     const struct sfit_job *job, int64_t nodes)
 {
-	struct sfit_whole_node whole = {.mem = shape->mem};
+	struct sfit_node_kind kind = {.slurm = slurm,
+				      .cpus = shape->cpus,
+				      .mem = shape->mem,
+				      .threads = shape->threads,
+				      .sockets = shape->sockets};
 	struct sfit_layout layout;
 
-	sfit_lay_out(job, nodes, &whole, &layout);
+	sfit_lay_out_most(job, nodes, &kind, &layout);
 	int64_t count = shape->cpus / layout.node.cpus;
 
 	if (layout.node.mem)
@@ -188,22 +237,26 @@ static int64_t slots(const struct sfit_shape *shape, const struct sfit_job *job,
 		count = sfit_smaller(count,
 				     sfit_shape_gpus(shape, sfit_job_word(job, SFIT_GPU_TYPE)) /
 					     layout.node.gpus);
-	return sfit_job_amount(job, SFIT_EXCLUSIVE, 0) ? sfit_smaller(count, 1) : count;
+	return sfit_job_amount(job, SFIT_EXCLUSIVE, 0) || slurm->unit == SFIT_UNIT_NODE
+		       ? sfit_smaller(count, 1)
+		       : count;
 }
 
 // A job takes at most one slot of a node.
-static bool runs_at_once(const struct sfit_hardware *hardware, const struct sfit_job *job,
+static bool runs_at_once(const struct sfit_hardware *hardware,
+			 const struct sfit_slurm_settings *slurm, const struct sfit_job *job,
 			 int64_t nodes, int64_t jobs)
 {
 	int64_t usable = 0;
 
 	for (size_t i = 0; i < hardware->count; i++)
 		usable += hardware->shapes[i].count *
-			  sfit_smaller(jobs, slots(&hardware->shapes[i], job, nodes));
+			  sfit_smaller(jobs, slots(&hardware->shapes[i], slurm, job, nodes));
 	return usable >= sfit_times(jobs, nodes);
 }
 
-void sfit_hardware_pack(const struct sfit_hardware *hardware, const struct sfit_job *job,
+void sfit_hardware_pack(const struct sfit_hardware *hardware,
+			const struct sfit_slurm_settings *slurm, const struct sfit_job *job,
 			int64_t nodes, struct sfit_packing *packing)
 {
 	struct sfit_layout layout;
@@ -214,14 +267,14 @@ void sfit_hardware_pack(const struct sfit_hardware *hardware, const struct sfit_
 	for (int64_t most = packing->cpus; packing->jobs < most;) {
 		int64_t guess = most - (most - packing->jobs) / 2;
 
-		if (runs_at_once(hardware, job, nodes, guess))
+		if (runs_at_once(hardware, slurm, job, nodes, guess))
 			packing->jobs = guess;
 		else
 			most = guess - 1;
 	}
 	// The job was admitted, so it runs alone even where even shares of it do not fit.
 	packing->jobs = sfit_larger(packing->jobs, 1);
-	sfit_lay_out(job, nodes, NULL, &layout);
+	sfit_lay_out(job, nodes, &layout);
 	packing->idle_cpus =
 		sfit_larger(0, packing->cpus - sfit_times(packing->jobs, layout.job.cpus));
 }
@@ -234,6 +287,8 @@ void sfit_describe_hardware(struct sfit_text *text, const struct sfit_hardware *
 		sfit_text_printf(text, "%s%" PRId64 " x (%" PRId64 " CPU%s, %s", i ? ", " : "",
 				 shape->count, shape->cpus, shape->cpus == 1 ? "" : "s",
 				 sfit_format_size(shape->mem).text);
+		if (shape->threads > 1)
+			sfit_text_printf(text, ", %" PRId64 " threads per core", shape->threads);
 		for (size_t k = 0; k < shape->gpu_type_count; k++) {
 			const struct sfit_gpus *gpus = &shape->gpu_types[k];
 

@@ -20,6 +20,17 @@ uint64_t sfit_job_difference(const struct sfit_job *a, const struct sfit_job *b)
 	return differs;
 }
 
+void sfit_add_users_text(struct sfit_text *text, const char *word)
+{
+	enum { SHOWN = 200 };
+	char start[SHOWN + 1] = "";
+
+	strncat(start, word, SHOWN);
+	sfit_text_add_escaped(text, start);
+	if (word[strlen(start)])
+		sfit_text_add(text, "...");
+}
+
 static void add_node_range(struct sfit_text *text, const struct sfit_job *job)
 {
 	int64_t least = sfit_job_amount(job, SFIT_NODES, 1);
@@ -41,10 +52,11 @@ void sfit_job_add_option(struct sfit_text *text, const struct sfit_job *job, enu
 		sfit_text_printf(text, "--array with %" PRId64 " tasks", value.amount);
 	} else if (info->type == SFIT_TYPE_WORD) {
 		sfit_text_printf(text, "%s%c", info->option, *info->option == '-' ? '=' : ' ');
-		sfit_text_add_escaped(text, value.word);
+		sfit_add_users_text(text, value.word);
 	} else if (info->type != SFIT_TYPE_FLAG) {
-		sfit_text_printf(text, "%s=%s", info->option,
-				 sfit_field_format(field, value.amount).text);
+		sfit_text_add(text, info->option);
+		sfit_text_add(text, "=");
+		sfit_text_add(text, sfit_field_format(field, value.amount).text);
 	} else if (value.amount) {
 		sfit_text_add(text, info->option);
 	} else if (field == SFIT_REQUEUE) {

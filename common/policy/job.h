@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/policy/field.h"
+#include "common/policy/pool.h"
 
 union sfit_value {
 	int64_t amount;	  // also a flag
@@ -26,11 +27,25 @@ union sfit_value {
 //   nice              without Slurm's offset
 //   interactive       1 for srun and salloc
 //   user              the owner's name, left out while it is unknown
-//   all-memory, group never set: the engine derives them
+//   spank             "plugin_option=value" items, without commas in the values
+//   all-memory, group, account-tree, cpu-hours, gpu-hours
+//                     never set: the engine derives them
 struct sfit_job {
 	uint64_t has;
 	union sfit_value value[SFIT_FIELD_COUNT];
 };
+
+// What the engine may ask of accounting. Each function gets this struct back, and must not block.
+struct sfit_accounts {
+	// The account above this one, or NULL. The text may be put in `pool`.
+	const char *(*parent_of)(const struct sfit_accounts *, const char *account,
+				 struct sfit_pool *pool);
+	// Whether Slurm lets the job's owner charge this account in that partition.
+	bool (*may_charge)(const struct sfit_accounts *, const char *account,
+			   const char *partition);
+};
+
+struct sfit_cluster;
 
 struct sfit_request {
 	struct sfit_job job;
@@ -39,6 +54,9 @@ struct sfit_request {
 	bool groups_known; // false if the owner may be in further groups
 	// NULL where there is none. The partition is the one that Slurm takes without -p.
 	const char *default_account, *default_qos, *default_partition;
+	const struct sfit_accounts *accounts; // may be NULL
+	const struct sfit_cluster *cluster;   // may be NULL
+	bool cluster_is_stale; // it still sizes the job, but rules out no partition or node
 	bool wants_trace;
 };
 
@@ -81,6 +99,9 @@ static inline void sfit_job_set_word(struct sfit_job *job, enum sfit_field field
 
 // The fields that only one job has, or that have different values.
 uint64_t sfit_job_difference(const struct sfit_job *a, const struct sfit_job *b);
+
+// Adds a user's text, escaped, and cut short if it is long.
+void sfit_add_users_text(struct sfit_text *text, const char *word);
 
 // Adds a field that the job has as one would type it, escaped: "--mem=4G", "--nodes=2-8".
 void sfit_job_add_option(struct sfit_text *text, const struct sfit_job *job, enum sfit_field field);

@@ -7,60 +7,37 @@
 
 #define NOT_NODES (SFIT_ALL_FIELDS & ~SFIT_BIT(SFIT_NODES))
 
+// What one layout costs; see pattern.h.
+#define LAYOUT_EFFORT 100
+
 struct search {
 	struct sfit_pass *pass;
-	const struct sfit_whole_node *whole;
-	struct sfit_layout low, high; // at the ends of what is left
-	bool is_trial;		      // finds no faults, and narrows even an update
+	const struct sfit_node_kind *kind; // NULL for the job as it asks to be
+	bool is_for_most;		   // or for the least that it gets
+	struct sfit_layout low, high;	   // at the ends of what is left
+	bool is_estimate;		   // finds no faults, and narrows even an update
 };
 
-bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
+static void lay_out(const struct search *search, int64_t nodes, struct sfit_layout *layout)
 {
-	return sfit_job_amount(&pass->job, SFIT_EXCLUSIVE, 0) &&
-	       !sfit_job_amount(&pass->sets.job, SFIT_EXCLUSIVE, 0) &&
-	       !sfit_job_amount(&pass->defaults.job, SFIT_EXCLUSIVE, 0);
-}
+	const struct sfit_job *job = &search->pass->job;
 
-bool sfit_has_open_gpus(const struct sfit_pass *pass)
-{
-	return sfit_owner_is_exclusive(pass) ? !pass->hardware_block
-					     : sfit_has_open_sockets(&pass->job);
-}
-
-bool sfit_next_size(const struct sfit_pass *pass, const struct sfit_job *job,
-		    struct sfit_sizes *sizes)
-{
-	bool is_first = sizes->next == 0, is_exclusive = sfit_owner_is_exclusive(pass);
-
-	sizes->whole = NULL;
-	if (pass->hardware_block && (is_exclusive || sfit_wants_all_memory(job))) {
-		const struct sfit_hardware *hardware = &pass->hardware_block->hardware;
-
-		while (sizes->next < hardware->count && !sizes->whole) {
-			const struct sfit_shape *shape = &hardware->shapes[sizes->next++];
-
-			// A job that no node serves is refused anyway, and any size will do.
-			if (!sfit_shape_serves(shape, job) &&
-			    !(is_first && sizes->next == hardware->count))
-				continue;
-			sizes->node = (struct sfit_whole_node){is_exclusive ? shape->cpus : 0,
-							       is_exclusive ? shape->gpus : 0,
-							       shape->mem};
-			sizes->whole = &sizes->node;
-		}
-		return sizes->whole;
-	}
-	sizes->next++;
-	return is_first;
+	sfit_spend(search->pass->decision, LAYOUT_EFFORT);
+	if (!search->kind)
+		sfit_lay_out(job, nodes, layout);
+	else if (search->is_for_most)
+		sfit_lay_out_most(job, nodes, search->kind, layout);
+	else
+		sfit_lay_out_least(job, nodes, search->kind, layout);
 }
 
 static void search_span(struct search *search, struct sfit_node_span span)
 {
-	sfit_lay_out(&search->pass->job, span.low, search->whole, &search->low);
+	lay_out(search, span.low, &search->low);
 	if (span.high == span.low)
 		search->high = search->low;
 	else
-		sfit_lay_out(&search->pass->job, span.high, search->whole, &search->high);
+		lay_out(search, span.high, &search->high);
 }
 
 static struct sfit_node_span span_left(const struct search *search)
@@ -76,8 +53,9 @@ static struct sfit_ratio value_at(const struct search *search, const struct sfit
 
 	if (limit->kind != SFIT_MAX && limit->kind != SFIT_CLAMP)
 		return value;
-	if ((limit->field == SFIT_TIME && !value.per) ||
-	    (SFIT_BIT(limit->field) & SFIT_GPU_FAMILY && sfit_has_open_gpus(pass)))
+	if ((SFIT_BIT(limit->field) & (SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS) && !value.per) ||
+	    (SFIT_BIT(limit->field) & (SFIT_GPU_FAMILY | SFIT_BIT(SFIT_GPU_HOURS)) &&
+	     sfit_has_open_gpus(pass)))
 		return (struct sfit_ratio){SFIT_UNLIMITED, 1}; // up to Slurm
 	return value;
 }
@@ -112,7 +90,7 @@ static void add_fault(struct search *search, const struct sfit_setting *limit,
 				   .value = value_at(search, limit, layout),
 				   .layout = *layout,
 				   .is_of_range = is_of_range};
-	struct sfit_fault *known = search->is_trial ? NULL : sfit_add_fault(search->pass, fault);
+	struct sfit_fault *known = search->is_estimate ? NULL : sfit_add_fault(search->pass, fault);
 
 	if (known && is_worse(limit, fault.value, known->value)) {
 		fault.next = known->next;
@@ -122,7 +100,7 @@ static void add_fault(struct search *search, const struct sfit_setting *limit,
 
 static bool may_narrow(const struct search *search)
 {
-	return search->is_trial || search->pass->mode != SFIT_UPDATE;
+	return search->is_estimate || search->pass->mode != SFIT_UPDATE;
 }
 
 // Moves `bad` to the count nearest to it that is within the limit, as `good` is.
@@ -133,8 +111,7 @@ static void bisect(const struct search *search, const struct sfit_setting *limit
 	struct sfit_layout middle;
 
 	while (bad_nodes - good.nodes > 1 || good.nodes - bad_nodes > 1) {
-		sfit_lay_out(&search->pass->job, good.nodes + (bad_nodes - good.nodes) / 2,
-			     search->whole, &middle);
+		lay_out(search, good.nodes + (bad_nodes - good.nodes) / 2, &middle);
 		if (is_within(search, limit, &middle))
 			good = middle;
 		else
@@ -169,21 +146,34 @@ static void hold_to_bound(struct search *search, const struct sfit_setting *limi
 	add_fault(search, limit, at_high ? &search->high : &search->low, false);
 }
 
-static void hold_to_bounds(struct search *search, uint64_t fields)
+static uint64_t with_ceilings(const struct sfit_pass *pass)
 {
-	const struct sfit_pass *pass = search->pass;
+	return pass->bounded[SFIT_MAX] | pass->bounded[SFIT_CLAMP];
+}
 
-	for (uint64_t left = fields & (pass->bounded[SFIT_MAX] | pass->bounded[SFIT_CLAMP]); left;)
-		hold_to_bound(search, sfit_ceiling(pass, sfit_next_field(&left)));
-	for (uint64_t left = fields & pass->bounded[SFIT_MIN]; left;)
-		hold_to_bound(search, pass->bound[SFIT_MIN][sfit_next_field(&left)]);
+static void hold_to_ceilings(struct search *search, uint64_t fields)
+{
+	for (uint64_t left = fields & with_ceilings(search->pass); left;)
+		hold_to_bound(search, sfit_ceiling(search->pass, sfit_next_field(&left)));
+}
+
+static void hold_to_minimums(struct search *search, uint64_t fields)
+{
+	for (uint64_t left = fields & search->pass->bounded[SFIT_MIN]; left;)
+		hold_to_bound(search, search->pass->bound[SFIT_MIN][sfit_next_field(&left)]);
+}
+
+static void hold_to_node_limits(struct search *search)
+{
+	hold_to_ceilings(search, SFIT_BIT(SFIT_NODES));
+	hold_to_minimums(search, SFIT_BIT(SFIT_NODES));
 }
 
 // The next `multiple` from *index on that the layout breaks, or NULL.
 static const struct sfit_setting *broken_multiple(const struct search *search,
 						  const struct sfit_layout *layout, size_t *index)
 {
-	while (*index < search->pass->listed_count) {
+	while (*index < search->pass->listed_count && sfit_spend(search->pass->decision, 10)) {
 		const struct sfit_setting *limit = search->pass->listed[(*index)++];
 
 		if (limit->kind == SFIT_MULTIPLE && !is_within(search, limit, layout))
@@ -213,10 +203,10 @@ static int64_t next_count(const struct search *search, int64_t nodes, int64_t en
 {
 	struct sfit_layout layout;
 
-	for (; nodes < end; nodes++) {
+	for (; nodes < end && sfit_spend(search->pass->decision, 0); nodes++) {
 		size_t index = 0;
 
-		sfit_lay_out(&search->pass->job, nodes, search->whole, &layout);
+		lay_out(search, nodes, &layout);
 		if (!broken_multiple(search, &layout, &index) == keeping)
 			break;
 	}
@@ -242,7 +232,7 @@ static void hold_to_multiples(struct search *search)
 		}
 		is_of_range = first < end;
 		if (first == span.low && after < end)
-			sfit_lay_out(&search->pass->job, after, search->whole, &at);
+			lay_out(search, after, &at);
 	}
 	for (size_t index = 0; (limit = broken_multiple(search, &at, &index));)
 		add_fault(search, limit, &at, is_of_range);
@@ -271,6 +261,7 @@ static void blame_hardware(struct search search, const struct sfit_hardware *har
 	struct sfit_shape extent = sfit_hardware_extent(hardware, types);
 	struct sfit_node_span span = span_left(&search);
 
+	search.kind = NULL;
 	span.high = sfit_larger(span.low, sfit_smaller(span.high, extent.count));
 	search_span(&search, span);
 	add_hardware_fault(&search, SFIT_NODES, extent.count);
@@ -286,68 +277,165 @@ static void blame_hardware(struct search search, const struct sfit_hardware *har
 	add_hardware_fault(&search, SFIT_NO_FIELD, 0);
 }
 
+static struct sfit_node_span fitting_span(const struct search *search,
+					  const struct sfit_hardware *hardware)
+{
+	const struct sfit_pass *pass = search->pass;
+
+	sfit_spend(pass->decision, (search->low.nodes == search->high.nodes ? 3 : 6) *
+					   sfit_fit_effort(hardware, &pass->job));
+	return sfit_hardware_span(hardware, &pass->job);
+}
+
+static bool is_empty(struct sfit_node_span fits, const struct search *search)
+{
+	return sfit_larger(fits.low, search->low.nodes) >
+	       sfit_smaller(fits.high, search->high.nodes);
+}
+
 // Slurm cannot pick a count that the hardware rules out, so this narrows an update too.
-static void hold_to_hardware(struct search *search)
+static void hold_to_stated_hardware(struct search *search)
 {
 	const struct sfit_hardware *hardware = &search->pass->hardware_block->hardware;
-	struct sfit_node_span fits = sfit_hardware_span(hardware, &search->pass->job);
+	struct sfit_node_span fits = fitting_span(search, hardware);
 
-	fits.low = sfit_larger(fits.low, search->low.nodes);
-	fits.high = sfit_smaller(fits.high, search->high.nodes);
-	if (fits.low > fits.high) {
-		if (!search->is_trial)
+	if (is_empty(fits, search)) {
+		if (!search->is_estimate)
 			blame_hardware(*search, hardware);
-	} else if (fits.low != search->low.nodes || fits.high != search->high.nodes) {
-		search_span(search, fits);
+	} else if (fits.low > search->low.nodes || fits.high < search->high.nodes) {
+		search_span(search,
+			    (struct sfit_node_span){sfit_larger(fits.low, search->low.nodes),
+						    sfit_smaller(fits.high, search->high.nodes)});
 	}
 }
 
-static void narrow(struct search *search, uint64_t node_field)
+static bool limits_size(const struct sfit_pass *pass)
+{
+	return (with_ceilings(pass) | pass->bounded[SFIT_MIN]) & ~SFIT_PLAIN_AMOUNTS ||
+	       pass->listed_kinds & 1U << SFIT_MULTIPLE;
+}
+
+// Where the policy has no say in a job's size or place, whether it fits is left to Slurm.
+static bool needs_live_hardware(const struct search *search)
+{
+	const struct sfit_pass *pass = search->pass;
+
+	return !pass->hardware_block && sfit_hardware_of(pass) && !sfit_may_fit_more(pass->live) &&
+	       (search->is_estimate || pass->chooser != SFIT_USER_CHOSE || limits_size(pass));
+}
+
+// Returns whether the job fits. Nodes may be added while it waits, so only its least count moves.
+static bool hold_to_live_hardware(struct search *search, struct sfit_node_span fits)
+{
+	if (!is_empty(fits, search)) {
+		if (fits.low > search->low.nodes)
+			search_span(search, (struct sfit_node_span){fits.low, search->high.nodes});
+		return true;
+	}
+	if (!search->is_estimate && !search->pass->decision->request->cluster_is_stale)
+		blame_hardware(*search, sfit_hardware_of(search->pass));
+	return false;
+}
+
+static void hold_on_each_kind(struct search *search)
 {
 	struct sfit_pass *pass = search->pass;
-	struct sfit_sizes sizes = {0};
+	bool has_multiples = pass->listed_kinds & 1U << SFIT_MULTIPLE;
+	struct sfit_node_kinds found;
 
-	if (may_narrow(search))
-		hold_to_bounds(search, node_field);
-	if (pass->hardware_block)
-		hold_to_hardware(search);
-	if (!may_narrow(search))
-		hold_to_bounds(search, node_field);
-	while (sfit_next_size(pass, &pass->job, &sizes)) {
-		search->whole = sizes.whole;
-		if (sizes.whole)
-			search_span(search, span_left(search));
-		hold_to_bounds(search, NOT_NODES);
+	if (!((with_ceilings(pass) | pass->bounded[SFIT_MIN]) & NOT_NODES) && !has_multiples)
+		return;
+	sfit_find_node_kinds(pass, false, &found);
+	search->is_for_most = true;
+	for (size_t i = 0; i < found.count && with_ceilings(pass) & NOT_NODES; i++) {
+		search->kind = &found.kinds[i];
+		search_span(search, span_left(search));
+		hold_to_ceilings(search, NOT_NODES);
 	}
-	for (sizes.next = 0; pass->listed_count && sfit_next_size(pass, &pass->job, &sizes);) {
-		search->whole = sizes.whole;
-		if (sizes.whole)
-			search_span(search, span_left(search));
+	search->is_for_most = false;
+	for (size_t i = 0; i < found.count && pass->bounded[SFIT_MIN] & NOT_NODES; i++) {
+		search->kind = &found.kinds[i];
+		search_span(search, span_left(search));
+		hold_to_minimums(search, NOT_NODES);
+	}
+	for (size_t i = 0; i < found.count && has_multiples; i++) {
+		search->kind = &found.kinds[i];
+		search_span(search, span_left(search));
 		hold_to_multiples(search);
 	}
-	search->whole = NULL;
+	search->kind = NULL;
+}
+
+// Returns the fewest nodes that Slurm would take anyway, which need not be written into the job.
+static int64_t narrow(struct search *search, bool with_node_limits)
+{
+	struct sfit_pass *pass = search->pass;
+	struct sfit_node_span fits = {0};
+	bool fits_live = false;
+
+	if (with_node_limits && may_narrow(search))
+		hold_to_node_limits(search);
+	if (pass->hardware_block) {
+		hold_to_stated_hardware(search);
+	} else if (needs_live_hardware(search)) {
+		fits = fitting_span(search, sfit_hardware_of(pass));
+		fits_live = hold_to_live_hardware(search, fits);
+	}
+	if (with_node_limits && !may_narrow(search))
+		hold_to_node_limits(search);
+	hold_on_each_kind(search);
+	if (fits_live && !pass->faults)
+		hold_to_live_hardware(search, fits);
+	return fits_live ? fits.low : 0;
+}
+
+// Slurm raises a job without a range to the partition's MinNodes.
+static struct sfit_node_span open_span(const struct sfit_pass *pass)
+{
+	struct sfit_node_span span = sfit_node_span(&pass->job);
+
+	if (pass->live && !sfit_job_has(&pass->job, SFIT_MAX_NODES)) {
+		span.low = sfit_larger(span.low, pass->live->min_nodes);
+		span.high = sfit_larger(span.high, span.low);
+	}
+	return span;
 }
 
 struct sfit_node_span sfit_likely_span(struct sfit_pass *pass)
 {
-	struct sfit_node_span span = sfit_node_span(&pass->job);
-	struct search search = {.pass = pass, .is_trial = true};
+	struct sfit_node_span span = open_span(pass);
+	struct search search = {.pass = pass, .is_estimate = true};
 
 	if (span.low == span.high)
 		return span;
-	// The nodes that the job needs come before the nodes that it may have, as a later rule may
-	// lift that limit or ask about the need.
+	// The limit on nodes comes last: a later rule may lift it, or test how many the job needs.
 	search_span(&search, span);
-	narrow(&search, 0);
-	hold_to_bounds(&search, SFIT_BIT(SFIT_NODES));
+	narrow(&search, false);
+	hold_to_node_limits(&search);
 	return span_left(&search);
 }
 
 void sfit_check_amounts(struct sfit_pass *pass)
 {
+	struct sfit_node_span asked = sfit_node_span(&pass->job), open = open_span(pass);
 	struct search search = {.pass = pass};
 
-	search_span(&search, sfit_node_span(&pass->job));
-	narrow(&search, SFIT_BIT(SFIT_NODES));
+	search_span(&search, open);
+	int64_t anyway = sfit_larger(narrow(&search, true), open.low);
+
 	pass->span = span_left(&search);
+	if (pass->span.low <= anyway)
+		pass->span.low = asked.low;
+	if (pass->span.high == open.high && pass->span.low == asked.low)
+		pass->span.high = asked.high;
+}
+
+bool sfit_limits_leave_room(struct sfit_pass *pass)
+{
+	struct search search = {.pass = pass};
+
+	search_span(&search, open_span(pass));
+	hold_to_node_limits(&search);
+	hold_on_each_kind(&search);
+	return !pass->faults;
 }

@@ -2,7 +2,7 @@
 // A policy as the config reader builds it and the engine reads it.
 #pragma once
 
-#include "common/policy/hardware.h"
+#include "common/policy/cluster.h"
 #include "common/policy/pattern.h"
 #include "common/policy/policy.h"
 
@@ -89,6 +89,9 @@ struct sfit_section {
 	struct sfit_setting *settings;
 	size_t setting_count;
 	struct sfit_hardware hardware;
+	enum sfit_mode mode;
+	int mode_line; // 0 if it has no `mode`
+	size_t index;  // among the blocks, and then the rules
 	const char *origin;
 	int line;
 };
@@ -108,7 +111,8 @@ struct sfit_partition {
 };
 
 struct sfit_policy {
-	bool only_warns;
+	enum sfit_mode mode;
+	int mode_line;
 	struct sfit_record_settings record;
 	struct sfit_condition exempt;
 	int exempt_line;
@@ -120,6 +124,8 @@ struct sfit_policy {
 	struct sfit_partition *partitions;
 	size_t partition_count;
 	uint64_t tested_fields;
+	uint64_t named_fields; // in any test or setting
+	uint64_t filled_by_rules;
 	uint64_t lifted_fields; // by a `none` anywhere
 	bool reroutes;		// some route names a partition
 	const char **users, **groups;
@@ -129,6 +135,18 @@ struct sfit_policy {
 
 // Completes a policy whose sections and routes are filled in.
 void sfit_policy_index(struct sfit_policy *policy);
+
+static inline size_t sfit_section_count(const struct sfit_policy *policy)
+{
+	return policy->block_count + policy->rule_count;
+}
+
+static inline const struct sfit_section *sfit_policy_section(const struct sfit_policy *policy,
+							     size_t index)
+{
+	return index < policy->block_count ? &policy->blocks[index]
+					   : &policy->rules[index - policy->block_count];
+}
 
 static inline bool sfit_is_rule(const struct sfit_section *section)
 {
@@ -142,6 +160,15 @@ const struct sfit_setting *sfit_section_find(const struct sfit_section *section,
 // Finds the next "${field}". Returns where it starts, or NULL, and where the text goes on after
 // it. The field is SFIT_NO_FIELD if the name is unknown or the brace is never closed.
 const char *sfit_find_placeholder(const char *text, enum sfit_field *field, const char **rest);
+
+// The same in a message, where anything but a field's exact name, such as ${HOME}, is plain text.
+const char *sfit_find_message_placeholder(const char *text, enum sfit_field *field,
+					  const char **rest);
+
+static inline bool sfit_is_message(const struct sfit_setting *setting)
+{
+	return setting->kind >= SFIT_REJECT;
+}
 
 // For people: "time=4h", "gpus >0 and qos urgent", "default time=1h; max nodes=8".
 void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *setting);

@@ -10,20 +10,28 @@ void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 	pass->decision = decision;
 	pass->asked = asked;
 	pass->partition = partition;
+	pass->live = sfit_cluster_partition(decision->request->cluster, partition);
 	pass->mode = mode;
+	pass->chooser = SFIT_USER_CHOSE;
+	pass->open_fields = 0;
 	pass->defaults.job.has = pass->sets.job.has = 0;
 	memset(pass->bounded, 0, sizeof(pass->bounded));
 	pass->listed = pass->inline_listed;
 	pass->listed_count = 0;
 	pass->listed_room = SFIT_INLINE_SETTINGS;
+	pass->listed_kinds = 0;
 	pass->hardware_block = NULL;
+	pass->nodes_left = NULL;
+	pass->kept_off = NULL;
+	pass->matched = NULL;
 	pass->job = *asked;
 	memset(pass->changed_by, 0, sizeof(pass->changed_by));
-	pass->defaulted = 0;
+	pass->defaulted = pass->lowered_from_slurm = 0;
 	pass->is_settled = true;
 	pass->has_view = false;
-	pass->has_subject = pass->has_list = 0;
+	pass->has_most = pass->has_subject = pass->has_list = 0;
 	pass->faults = NULL;
+	pass->fault_count = 0;
 	pass->doubts_groups = false;
 }
 
@@ -31,6 +39,8 @@ struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault faul
 {
 	struct sfit_fault **end = &pass->faults;
 
+	if (pass->fault_count == SFIT_FAULTS_MAX)
+		return NULL;
 	for (; *end; end = &(*end)->next)
 		if ((*end)->kind == fault.kind && (*end)->field == fault.field &&
 		    (*end)->setting == fault.setting)
@@ -38,6 +48,7 @@ struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault faul
 	*end = sfit_pool_array(&pass->decision->verdict->pool, 1, sizeof(fault));
 	if (*end)
 		**end = fault;
+	pass->fault_count++;
 	return *end;
 }
 
@@ -52,7 +63,8 @@ const struct sfit_setting *sfit_ceiling(const struct sfit_pass *pass, enum sfit_
 static void unsettle(struct sfit_pass *pass, enum sfit_field field)
 {
 	pass->is_settled = false;
-	if (!(SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS))
+	pass->has_most = 0;
+	if (!(SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS) || field == SFIT_THREADS_PER_CORE)
 		pass->has_view = false;
 }
 
@@ -79,6 +91,9 @@ static void unlist(struct sfit_pass *pass, enum sfit_setting_kind kind, enum sfi
 {
 	size_t kept = 0;
 
+	if (!(pass->listed_kinds & 1U << kind) ||
+	    !sfit_spend(pass->decision, 2 * (int64_t)pass->listed_count))
+		return;
 	for (size_t i = 0; i < pass->listed_count; i++) {
 		const struct sfit_setting *setting = pass->listed[i];
 
@@ -101,6 +116,7 @@ static void list(struct sfit_pass *pass, const struct sfit_setting *setting)
 		pass->listed_room *= 4;
 	}
 	pass->listed[pass->listed_count++] = setting;
+	pass->listed_kinds |= 1U << setting->kind;
 }
 
 // False if the placeholders leave nothing that the field can hold.
@@ -142,7 +158,8 @@ static void gather_value(struct sfit_pass *pass, const struct sfit_setting *sett
 		unlist(pass, SFIT_ADD, field);
 	if (SFIT_BIT(field) & SFIT_WORD_FIELDS && field != SFIT_GPU_TYPE)
 		sfit_refresh_word(pass, field);
-	else
+	if (!(SFIT_BIT(field) & SFIT_WORD_FIELDS) || field == SFIT_GPU_TYPE ||
+	    field == SFIT_CONSTRAINT || field == SFIT_NODELIST)
 		unsettle(pass, field);
 }
 
@@ -154,9 +171,12 @@ static void gather_listed(struct sfit_pass *pass, const struct sfit_setting *set
 		list(pass, setting);
 	if (setting->kind == SFIT_ADD)
 		sfit_refresh_word(pass, setting->field);
+	if (setting->kind == SFIT_ADD && setting->field == SFIT_CONSTRAINT)
+		unsettle(pass, setting->field);
 }
 
-// What may be a favour needs more than a possibility, and lifting a limit needs certainty.
+// When a condition is undecided, as `nodes: ">4"` is for -N 1-20, its limits apply, its changes
+// apply only if it holds on the fewest nodes, and its `none` does not apply.
 static unsigned truth_needed(const struct sfit_setting *setting)
 {
 	if (setting->is_none)
@@ -179,7 +199,9 @@ static void trace_section(struct sfit_pass *pass, const struct sfit_section *sec
 	struct sfit_verdict *verdict = pass->decision->verdict;
 	struct sfit_text text = {0};
 
-	if (!(truth & SFIT_NOMINAL))
+	if (section->mode != SFIT_ENFORCE)
+		sfit_text_printf(&text, "only tried, in %s mode: ", sfit_mode_names[section->mode]);
+	else if (!(truth & SFIT_NOMINAL))
 		sfit_text_add(&text, "may apply, so its limits hold: ");
 	else if (!(truth & SFIT_CERTAIN))
 		sfit_text_add(&text, "may not apply, so it lifts nothing: ");
@@ -193,8 +215,7 @@ static void trace_section(struct sfit_pass *pass, const struct sfit_section *sec
 
 void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth)
 {
-	if (pass->decision->is_tracing)
-		trace_section(pass, section, truth);
+	sfit_spend(pass->decision, 20 * (int64_t)section->setting_count);
 	if (section->hardware.count && (truth & SFIT_NOMINAL)) {
 		pass->hardware_block = section;
 		unsettle(pass, SFIT_NODES);
@@ -213,22 +234,78 @@ void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section,
 	}
 }
 
+static uint64_t *new_matches(const struct sfit_decision *decision)
+{
+	return sfit_pool_array(&decision->verdict->pool,
+			       sfit_section_count(decision->policy) / 64 + 1, sizeof(uint64_t));
+}
+
+void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth)
+{
+	if (pass->decision->is_tracing)
+		trace_section(pass, section, truth);
+	if (pass->matched || (pass->matched = new_matches(pass->decision)))
+		pass->matched[section->index / 64] |= UINT64_C(1) << section->index % 64;
+	if (section->mode == SFIT_ENFORCE || section == pass->decision->question->on_trial)
+		sfit_pass_apply(pass, section, truth);
+}
+
+void sfit_keep_matches(const struct sfit_pass *pass)
+{
+	struct sfit_question *question = pass->decision->question;
+
+	if (!question->matched)
+		question->matched = pass->matched;
+	for (size_t i = 0; pass->matched && i <= sfit_section_count(question->policy) / 64; i++)
+		question->matched[i] |= pass->matched[i];
+}
+
 void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count)
 {
 	const struct sfit_section *blocks = pass->decision->policy->blocks;
 	struct sfit_subject name = sfit_subject_of(pass->partition);
+	int64_t *effort = &pass->decision->question->effort;
 
-	for (size_t i = 0; i < count; i++)
-		if (sfit_patterns_match(&blocks[i].partitions, &name))
-			sfit_pass_apply(pass, &blocks[i], SFIT_TRUE);
+	for (size_t i = 0; i < count; i++) {
+		const struct sfit_patterns *names = &blocks[i].partitions;
+
+		if ((names->count > 1 || sfit_pattern_may_match(names->items, &name)) &&
+		    sfit_patterns_match_within(names, &name, effort))
+			sfit_pass_match(pass, &blocks[i], SFIT_TRUE);
+	}
+}
+
+static void check_access(struct sfit_pass *pass)
+{
+	const struct sfit_decision *decision = pass->decision;
+	enum sfit_obstacle obstacle = sfit_find_obstacle(decision->request, &pass->job,
+							 pass->partition, &decision->verdict->pool);
+
+	sfit_spend(decision, 5000);
+	if (obstacle >= SFIT_FIRST_FIRM_OBSTACLE ||
+	    (obstacle && pass->chooser == SFIT_POLICY_CHOSE))
+		sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_ACCESS,
+							 .field = SFIT_PARTITION,
+							 .limit = obstacle});
 }
 
 bool sfit_pass_judge(struct sfit_pass *pass)
 {
-	sfit_pass_apply_blocks(pass, pass->decision->policy->block_count);
+	const struct sfit_policy *policy = pass->decision->policy;
+
+	sfit_spend(pass->decision, 1000 + 10 * (int64_t)sfit_section_count(policy));
+	sfit_pass_apply_blocks(pass, policy->block_count);
 	sfit_apply_rules(pass);
+	sfit_heed_exclusion(pass);
 	sfit_settle(pass);
+	if (pass->chooser != SFIT_USER_CHOSE)
+		check_access(pass);
+	// Why the job would not fit a partition that it cannot use is of no help.
+	if (pass->faults && pass->faults->kind == SFIT_FAULT_ACCESS)
+		return false;
 	sfit_check_amounts(pass);
+	if (pass->faults)
+		sfit_steer(pass);
 	sfit_check_demands(pass);
 	return !pass->faults;
 }

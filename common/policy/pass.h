@@ -4,13 +4,18 @@
 //   pass.c       gathers the settings of the blocks and rules that apply
 //   condition.c  says which apply
 //   rewrite.c    makes the job that those settings produce
+//   nodes.c      says which kinds of node it could land on
 //   limits.c     finds its node counts and its faults
+//   steer.c      keeps it off the nodes where it would have faults
 //   explain.c    puts faults into words, only when someone will read them
 #pragma once
 
+#include "common/policy/access.h"
 #include "common/policy/model.h"
 
 #define SFIT_INLINE_SETTINGS 24
+#define SFIT_NODE_KINDS_MAX 8
+#define SFIT_FAULTS_MAX 64 // in one pass
 
 // A condition may be neither plainly true nor false: the owner's groups may be unknown, and a
 // range of nodes or a list of QOS leaves the choice to Slurm.
@@ -22,16 +27,41 @@ enum sfit_truth {
 	SFIT_TRUE = SFIT_POSSIBLE | SFIT_NOMINAL | SFIT_CERTAIN,
 };
 
+// What a decision is asked, and what it leaves for the next one about the same request.
+struct sfit_question {
+	const struct sfit_policy *policy;
+	const struct sfit_request *request;
+	const struct sfit_request *before;   // NULL unless the request is an update
+	const struct sfit_section *on_trial; // applies, whatever its mode; may be NULL
+	int64_t effort;			     // see pattern.h
+	uint64_t *matched; // a bit for each section, in the verdict's pool; NULL if there is none
+};
+
 // What the passes of one request share.
 struct sfit_decision {
+	struct sfit_question *question;
 	const struct sfit_policy *policy;
 	const struct sfit_request *request;
 	struct sfit_verdict *verdict;
 	struct sfit_job asked; // the request, tidied
 	uint64_t given;	       // for require, forbid, given and missing
 	struct sfit_subject *groups;
-	int64_t effort; // left for matching users' text; negative when spent
+	struct sfit_subject *accounts; // the one last asked about, then those above it
+	size_t account_count;
 	bool is_tracing;
+};
+
+// Takes from the effort, and returns whether any is left.
+static inline bool sfit_spend(const struct sfit_decision *decision, int64_t effort)
+{
+	return (decision->question->effort -= effort) >= 0;
+}
+
+// Who picked the partition of a pass. Slurm judges the user's own choice.
+enum sfit_chooser {
+	SFIT_USER_CHOSE,
+	SFIT_POLICY_CHOSE,	 // any obstacle rules it out
+	SFIT_POLICY_CHOSE_AGAIN, // for want of a better one: only a firm obstacle does
 };
 
 enum sfit_pass_mode {
@@ -43,6 +73,7 @@ enum sfit_pass_mode {
 enum sfit_fault_kind {
 	SFIT_FAULT_SETTING,	// the job breaks the fault's setting
 	SFIT_FAULT_HARDWARE,	// it fits no nodes
+	SFIT_FAULT_ACCESS,	// Slurm would not run it there; the limit is an sfit_obstacle
 	SFIT_FAULT_INTERACTIVE, // the setting would change what srun or salloc goes on using
 	SFIT_FAULT_NO_USER,	// the setting needs the owner's name
 };
@@ -51,7 +82,7 @@ struct sfit_fault {
 	struct sfit_fault *next;
 	enum sfit_fault_kind kind;
 	enum sfit_field field;
-	const struct sfit_setting *setting; // NULL for hardware
+	const struct sfit_setting *setting; // NULL for hardware and access
 	int64_t limit;
 	struct sfit_ratio value;
 	struct sfit_layout layout; // where the value was found
@@ -68,7 +99,10 @@ struct sfit_pass {
 	struct sfit_decision *decision;
 	const struct sfit_job *asked;
 	const char *partition; // NULL for routes; "" if the cluster's default is unknown
+	const struct sfit_live_partition *live; // NULL if unknown
 	enum sfit_pass_mode mode;
+	enum sfit_chooser chooser;
+	uint64_t open_fields; // may have any value, so tests of them are undecided
 
 	// Gathered so far.
 	struct sfit_values defaults, sets;
@@ -76,48 +110,63 @@ struct sfit_pass {
 	const struct sfit_setting *bound[SFIT_BOUND_KINDS][SFIT_AMOUNT_COUNT];
 	const struct sfit_setting **listed, *inline_listed[SFIT_INLINE_SETTINGS]; // other kinds
 	size_t listed_count, listed_room;
+	unsigned listed_kinds; // a bit for each kind that has been listed
 	const struct sfit_section *hardware_block;
+	const struct sfit_hardware *nodes_left; // of the cluster's, by --exclude; NULL for all
+	uint64_t *matched;			// as in the question
 
 	// The job that they produce. Words are always current, the rest after sfit_settle().
 	struct sfit_job job;
 	const struct sfit_setting *changed_by[SFIT_FIELD_COUNT];
 	uint64_t defaulted;
+	uint64_t lowered_from_slurm; // its own defaults, which a limit has lowered
 	bool is_settled;
 
 	// What conditions see of it, worked out when one asks.
 	bool has_view;
 	struct sfit_layout view[2]; // on the fewest and the most nodes
+	uint64_t has_most;
+	struct sfit_ratio most[SFIT_AMOUNT_COUNT]; // that Slurm could allocate
 	uint64_t has_subject, has_list;
 	struct sfit_subject subject[SFIT_FIELD_COUNT - SFIT_PARTITION];
 
 	// The outcome.
 	struct sfit_node_span span;
 	struct sfit_fault *faults;
+	size_t fault_count;
+	const char *kept_off; // the hosts that sfit_steer() has excluded, or NULL
 	bool doubts_groups;
 };
 
 // decision.c. Returns false, with the refusal in the verdict, if the request is malformed.
-bool sfit_decision_start(struct sfit_decision *decision, const struct sfit_policy *policy,
+bool sfit_decision_start(struct sfit_decision *decision, struct sfit_question *question,
 			 const struct sfit_request *request, struct sfit_verdict *verdict);
 bool sfit_decision_is_exempt(struct sfit_decision *decision);
 void sfit_decision_finish(struct sfit_decision *decision);
 
-// The partition that Slurm takes when none is named, or "".
+// The partition that Slurm takes when none is named: the reservation's, the default one, or "".
 const char *sfit_default_partition(const struct sfit_decision *decision);
 
 // The route for a job that names this one partition, or none (NULL). NULL if no route matches.
 const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition);
 
+// submission.c and update.c: the verdict of what is enforced, whatever the mode of the policy.
+void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *verdict);
+void sfit_judge_update(struct sfit_question *question, struct sfit_verdict *verdict);
+
 // verdict.c. Texts must outlive the verdict. A text that is already there is not added again.
 void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request);
 void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message);
 bool sfit_has_told_enough(const struct sfit_verdict *verdict);
+bool sfit_is_aside(const struct sfit_message *message); // goes with a refusal, but is no reason
 void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step);
 
 // pass.c
 void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 		     const struct sfit_job *asked, const char *partition, enum sfit_pass_mode mode);
 void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
+void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
+void sfit_keep_matches(const struct sfit_pass *pass);		   // as part of the verdict
 void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count); // those of the first `count`
 bool sfit_pass_judge(struct sfit_pass *pass); // all the steps; true if there is no fault
 struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault);
@@ -148,6 +197,7 @@ uint64_t sfit_filled_in(const struct sfit_pass *pass);
 void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field);
 bool sfit_word_includes(enum sfit_field field, const char *word, const char *addition);
 const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting);
+const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting);
 
 // rewrite.c
 void sfit_settle(struct sfit_pass *pass);
@@ -156,23 +206,44 @@ void sfit_settle(struct sfit_pass *pass);
 int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
 			   enum sfit_field field, int64_t limit);
 
-// limits.c
+// nodes.c
+// The policy's `hardware`, or else the cluster's nodes, or NULL.
+const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass);
+const struct sfit_slurm_settings *sfit_slurm_settings_of(const struct sfit_pass *pass);
+
+// Stands for the cluster where a fault needs a block.
+extern const struct sfit_section sfit_cluster_section;
+
 bool sfit_owner_is_exclusive(const struct sfit_pass *pass);
-bool sfit_has_open_gpus(const struct sfit_pass *pass); // there is no telling how many it gets
+bool sfit_takes_whole_nodes(const struct sfit_pass *pass); // by its own or its partition's doing
+bool sfit_has_open_gpus(const struct sfit_pass *pass);	   // there is no telling how many it gets
 
-// Steps through the sizes that --exclusive or --mem=0 could have. Start from {0}. A job
-// without such sizes gets one step, in which `whole` is NULL.
-struct sfit_sizes {
-	size_t next;
-	struct sfit_whole_node node;
-	const struct sfit_whole_node *whole;
+// The shapes that the job could land on. With `any_size`, also those that are too small for it.
+size_t sfit_find_shapes(const struct sfit_pass *pass, bool any_size,
+			const struct sfit_shape *shapes[SFIT_SHAPES_MAX]);
+
+// The same, as far as they differ in what Slurm would allocate. There is always one.
+struct sfit_node_kinds {
+	struct sfit_node_kind kinds[SFIT_NODE_KINDS_MAX];
+	size_t count;
 };
-bool sfit_next_size(const struct sfit_pass *pass, const struct sfit_job *job,
-		    struct sfit_sizes *sizes);
+void sfit_find_node_kinds(const struct sfit_pass *pass, bool any_size,
+			  struct sfit_node_kinds *found);
 
+// steer.c
+// Leaves out the shapes whose hosts sfit_steer() has put into the job's --exclude before.
+void sfit_heed_exclusion(struct sfit_pass *pass);
+
+// If the pass's faults are only on some shapes, excludes those from the job and clears the faults.
+void sfit_steer(struct sfit_pass *pass);
+
+// limits.c
 // The node counts that fit the limits so far, leaving aside that there may be none.
 struct sfit_node_span sfit_likely_span(struct sfit_pass *pass);
 void sfit_check_amounts(struct sfit_pass *pass);
+
+// Whether the limits leave any count of nodes, were there enough of them.
+bool sfit_limits_leave_room(struct sfit_pass *pass);
 
 // demands.c: everything that is not an amount.
 void sfit_check_demands(struct sfit_pass *pass);
@@ -186,8 +257,10 @@ enum sfit_telling {
 void sfit_explain_faults(struct sfit_pass *pass, enum sfit_telling telling);
 void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
 			const struct sfit_fault *fault);
-void sfit_explain_change(struct sfit_verdict *verdict, const struct sfit_job *asked,
-			 enum sfit_field field);
+void sfit_explain_steering(struct sfit_verdict *verdict, const char *hosts);
+void sfit_explain_lowered_default(struct sfit_verdict *verdict, enum sfit_field field);
+void sfit_explain_changes(struct sfit_verdict *verdict, const struct sfit_job *asked,
+			  uint64_t fields);
 void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields);
 const char *sfit_fault_code(const struct sfit_fault *fault);
 const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,

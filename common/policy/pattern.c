@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/pattern.h"
 
+#include "common/policy/hosts.h"
+
 #include <fnmatch.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define ITEM_MAX 1024
-#define DIGITS_MAX 9
-#define BRACKETS_MAX 8
 
 struct sfit_subject sfit_subject_of(const char *text)
 {
@@ -29,8 +27,8 @@ struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case)
 
 	if (!text[plain]) {
 		pattern.kind = SFIT_LITERAL;
-	} else if (strcmp(text + plain, "*") == 0 && plain <= UINT16_MAX) {
-		pattern.kind = SFIT_PREFIX;
+	} else if (plain <= UINT16_MAX) {
+		pattern.kind = strcmp(text + plain, "*") == 0 ? SFIT_PREFIX : SFIT_GLOB;
 		pattern.prefix_length = (uint16_t)plain;
 	}
 	return pattern;
@@ -46,6 +44,22 @@ bool sfit_pattern_matches(const struct sfit_pattern *pattern, const struct sfit_
 	if (pattern->ignores_case)
 		return strncasecmp(pattern->text, subject->text, length) == 0;
 	return strncmp(pattern->text, subject->text, length) == 0;
+}
+
+bool sfit_patterns_match_within(const struct sfit_patterns *patterns,
+				const struct sfit_subject *subject, int64_t *effort)
+{
+	*effort -= 2 * (int64_t)patterns->count;
+	for (size_t i = 0; i < patterns->count && *effort >= 0; i++) {
+		const struct sfit_pattern *pattern = &patterns->items[i];
+
+		if (!sfit_pattern_may_match(pattern, subject))
+			continue;
+		*effort -= pattern->kind == SFIT_GLOB ? 50 + 20 * (int64_t)subject->length : 10;
+		if (*effort >= 0 && sfit_pattern_matches(pattern, subject))
+			return true;
+	}
+	return false;
 }
 
 const char *sfit_next_item(const char **list, size_t *length)
@@ -94,6 +108,8 @@ static const char *qualifiers(enum sfit_field field)
 		return "*";
 	if (field == SFIT_LICENSES)
 		return ":=*@";
+	if (field == SFIT_SPANK)
+		return "=";
 	return field == SFIT_GRES ? ":" : "";
 }
 
@@ -116,87 +132,45 @@ struct matcher {
 static bool matches_item(struct matcher *matcher, size_t length)
 {
 	matcher->item[length] = '\0';
-	*matcher->effort -= (int64_t)((length + 16) * matcher->patterns->count);
+	*matcher->effort -= 60 + 4 * (int64_t)length;
 	struct sfit_subject subject = sfit_subject_of(matcher->item);
 
-	return *matcher->effort >= 0 && sfit_patterns_match(matcher->patterns, &subject);
+	return sfit_patterns_match_within(matcher->patterns, &subject, matcher->effort);
 }
 
-static void try_item(struct matcher *matcher, size_t length)
+// False once the effort is spent.
+static bool try_item(const char *item, size_t length, void *context)
 {
+	struct matcher *matcher = context;
+	const char *marks = qualifiers(matcher->field);
+
+	if (length > ITEM_MAX)
+		return false;
+	memcpy(matcher->item, item, length);
 	bool matches = matches_item(matcher, length);
 
-	while (!matches && length--)
-		if (strchr(qualifiers(matcher->field), matcher->item[length]))
+	while (!matches && *marks && *matcher->effort >= 0 && length--)
+		if (strchr(marks, matcher->item[length]))
 			matches = matches_item(matcher, length);
 	matcher->found.any |= matches;
 	matcher->found.all &= matches;
+	return *matcher->effort >= 0;
 }
 
-static void give_up(struct matcher *matcher)
+static bool try_items(struct matcher *matcher, const char *value)
 {
-	*matcher->effort = -1;
-}
+	enum sfit_field field = matcher->field;
 
-static bool read_host_number(const char **at, long *number, int *width)
-{
-	*width = (int)strspn(*at, "0123456789");
-	if (*width == 0 || *width > DIGITS_MAX)
-		return false;
-	*number = strtol(*at, NULL, 10);
-	*at += *width;
+	if (is_hosts(field))
+		return sfit_each_host(value, try_item, matcher);
+	for (size_t length; *(value += strspn(value, separators(field))); value += length) {
+		bool is_count = *value == '*' && is_features(field); // as in "(a&b)*2"
+
+		length = strcspn(value, separators(field));
+		if (!is_count && !try_item(value, length, matcher))
+			return false;
+	}
 	return true;
-}
-
-// Tries every host of "n[01-03,7]x[1-2]", from `at` to `end`, after the first `length` bytes.
-static void try_hosts(struct matcher *matcher, size_t length, const char *at, const char *end,
-		      int depth)
-{
-	for (; at < end && *at != '[' && length < ITEM_MAX; at++)
-		matcher->item[length++] = *at;
-	if (at == end) {
-		try_item(matcher, length);
-		return;
-	}
-	const char *close = memchr(at, ']', end - at);
-
-	if (!close || length + DIGITS_MAX > ITEM_MAX || depth == BRACKETS_MAX)
-		give_up(matcher);
-	while (*matcher->effort >= 0 && at++ < close) {
-		long first = 0, last;
-		int width, last_width;
-		bool is_good = read_host_number(&at, &first, &width);
-
-		last = first;
-		if (is_good && *at == '-') {
-			at++;
-			is_good = read_host_number(&at, &last, &last_width);
-		}
-		if (!is_good || last < first || (*at != ',' && at != close))
-			give_up(matcher);
-		for (; first <= last && *matcher->effort >= 0; first++) {
-			int added = snprintf(matcher->item + length, DIGITS_MAX + 1, "%0*ld", width,
-					     first);
-
-			try_hosts(matcher, length + added, close + 1, end, depth + 1);
-		}
-	}
-}
-
-// Commas between a host list's brackets separate nothing.
-static size_t item_length(enum sfit_field field, const char *at)
-{
-	size_t length = 0;
-
-	if (!is_hosts(field))
-		return strcspn(at, separators(field));
-	for (bool inside = false; at[length]; length++) {
-		if (at[length] == '[' || at[length] == ']')
-			inside = at[length] == '[';
-		else if (!inside && strchr(separators(field), at[length]))
-			break;
-	}
-	return length;
 }
 
 struct sfit_item_matches sfit_match_items(const struct sfit_patterns *patterns,
@@ -204,19 +178,7 @@ struct sfit_item_matches sfit_match_items(const struct sfit_patterns *patterns,
 {
 	struct matcher matcher = {patterns, field, effort, {.all = true}, ""};
 
-	*effort -= (int64_t)strlen(value);
-	while (*effort >= 0 && *(value += strspn(value, separators(field)))) {
-		size_t length = item_length(field, value);
-
-		if (is_hosts(field)) {
-			try_hosts(&matcher, 0, value, value + length, 0);
-		} else if (length > ITEM_MAX) {
-			give_up(&matcher);
-		} else if (*value != '*' || !is_features(field)) { // the count of "(a&b)*2"
-			memcpy(matcher.item, value, length);
-			try_item(&matcher, length);
-		}
-		value += length;
-	}
+	if (!sfit_spend_on_text(effort, value, 10) || !try_items(&matcher, value))
+		*effort = -1;
 	return matcher.found;
 }

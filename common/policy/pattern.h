@@ -4,6 +4,19 @@
 
 #include "common/policy/field.h"
 
+#include <string.h>
+
+// Work on a request is taken from an `effort`, in units of about a nanosecond, so that no request
+// can hold up slurmctld. Once that is negative, answers mean nothing.
+
+// Pays for going through a text, before it is read. Returns whether any effort is left.
+static inline bool sfit_spend_on_text(int64_t *effort, const char *text, int64_t per_byte)
+{
+	if (*effort >= 0)
+		*effort -= per_byte * (int64_t)strnlen(text, (size_t)(*effort / per_byte) + 1);
+	return *effort >= 0;
+}
+
 // A word with what makes matching it quick.
 struct sfit_subject {
 	const char *text;
@@ -41,7 +54,7 @@ static inline bool sfit_pattern_may_match(const struct sfit_pattern *pattern,
 {
 	if (pattern->kind == SFIT_LITERAL)
 		return pattern->hash == subject->hash;
-	if (pattern->kind == SFIT_GLOB || !pattern->prefix_length)
+	if (!pattern->prefix_length)
 		return true;
 	size_t last = pattern->prefix_length - 1;
 
@@ -62,6 +75,10 @@ static inline bool sfit_patterns_match(const struct sfit_patterns *patterns,
 	return false;
 }
 
+// The same, for users' text.
+bool sfit_patterns_match_within(const struct sfit_patterns *patterns,
+				const struct sfit_subject *subject, int64_t *effort);
+
 // Steps through a comma list and skips empty items. Returns NULL after the last.
 const char *sfit_next_item(const char **list, size_t *length);
 bool sfit_list_has(const char *list, const char *item, size_t length);
@@ -74,8 +91,7 @@ struct sfit_item_matches {
 };
 
 // Matches each item of a field's value: the features of a constraint, the hosts of a host list,
-// licenses and generic resources with or without their counts. The work is taken from `effort`;
-// if that runs out it becomes negative and the answer means nothing.
+// licenses and generic resources with or without their counts. A malformed list spends all effort.
 struct sfit_item_matches sfit_match_items(const struct sfit_patterns *patterns,
 					  enum sfit_field field, const char *value,
 					  int64_t *effort);

@@ -38,6 +38,25 @@ const char *sfit_find_placeholder(const char *text, enum sfit_field *field, cons
 	return start;
 }
 
+const char *sfit_find_message_placeholder(const char *text, enum sfit_field *field,
+					  const char **rest)
+{
+	for (const char *start; (start = strstr(text, "${")); text = start + 2) {
+		for (*field = 0; *field < SFIT_GROUP; ++*field) {
+			const struct sfit_field_info *info = &sfit_fields[*field];
+			size_t length = strlen(info->name);
+
+			if (info->traits & SFIT_IN_POLICY &&
+			    strncmp(start + 2, info->name, length) == 0 &&
+			    start[2 + length] == '}') {
+				*rest = start + length + 3;
+				return start;
+			}
+		}
+	}
+	return NULL;
+}
+
 // Gathered twice: first to count, while `items` is NULL, then to fill.
 struct names {
 	const char **items;
@@ -78,20 +97,29 @@ static void note_setting(struct index *index, const struct sfit_setting *setting
 {
 	enum sfit_field field;
 
+	index->policy->named_fields |=
+		(SFIT_BIT(setting->field) | setting->spellings) & SFIT_ALL_FIELDS;
+	if (sfit_is_rule(setting->section) && setting->kind >= SFIT_MAX &&
+	    setting->kind <= SFIT_SET)
+		index->policy->filled_by_rules |= SFIT_BIT(setting->field);
 	if (setting->is_none)
 		index->policy->lifted_fields |= SFIT_BIT(setting->field);
 	if (setting->kind == SFIT_ALLOW) {
 		index->policy->tested_fields |= SFIT_BIT(setting->field);
 		note_patterns(index, setting->field, &setting->patterns);
 	}
-	if (setting->has_placeholders)
-		for (const char *at = setting->text; sfit_find_placeholder(at, &field, &at);)
-			index->policy->tested_fields |= SFIT_BIT(field);
+	for (const char *at = setting->text;
+	     setting->has_placeholders &&
+	     (sfit_is_message(setting) ? sfit_find_message_placeholder
+				       : sfit_find_placeholder)(at, &field, &at);)
+		index->policy->tested_fields |= SFIT_BIT(field);
 }
 
 static void note_sections(struct index *index, const struct sfit_section *sections, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
+		if (sections[i].hardware.count)
+			index->policy->named_fields |= SFIT_BIT(SFIT_NODES);
 		note_condition(index, &sections[i].when);
 		note_condition(index, &sections[i].unless);
 		for (size_t k = 0; k < sections[i].setting_count; k++)
@@ -166,8 +194,15 @@ void sfit_policy_index(struct sfit_policy *policy)
 {
 	struct index counted = {.policy = policy}, index = {.policy = policy};
 
+	for (size_t i = 0; i < policy->block_count; i++)
+		policy->blocks[i].index = i;
+	for (size_t i = 0; i < policy->rule_count; i++)
+		policy->rules[i].index = policy->block_count + i;
 	list_partitions(policy);
 	note_policy(&counted);
+	if (policy->tested_fields & SFIT_BIT(SFIT_ACCOUNT_TREE))
+		policy->tested_fields |= SFIT_BIT(SFIT_ACCOUNT);
+	policy->named_fields |= policy->tested_fields;
 	index.users.items = sfit_pool_array(&policy->pool, counted.users.count + 1, sizeof(char *));
 	index.groups.items =
 		sfit_pool_array(&policy->pool, counted.groups.count + 1, sizeof(char *));
@@ -183,6 +218,28 @@ uint64_t sfit_policy_tested_fields(const struct sfit_policy *policy)
 	return policy->tested_fields;
 }
 
+bool sfit_policy_can_judge(const struct sfit_policy *policy, uint64_t fields)
+{
+	// Each of these bears on the others, or on the nodes that the job can get.
+	const uint64_t sizes =
+		(~SFIT_WORD_FIELDS & ~SFIT_PLAIN_AMOUNTS & SFIT_ALL_FIELDS &
+		 ~SFIT_BIT(SFIT_REQUEUE) & ~SFIT_BIT(SFIT_HOLD) & ~SFIT_BIT(SFIT_INTERACTIVE)) |
+		SFIT_BIT(SFIT_THREADS_PER_CORE) | SFIT_BIT(SFIT_GRES) | SFIT_BIT(SFIT_GPU_TYPE);
+	uint64_t judged = policy->named_fields;
+
+	if (judged & sizes)
+		judged |= sizes | SFIT_BIT(SFIT_CONSTRAINT) | SFIT_BIT(SFIT_NODELIST) |
+			  SFIT_BIT(SFIT_EXCLUDE);
+	if (judged & SFIT_HOURS_FIELDS & policy->named_fields)
+		judged |= SFIT_BIT(SFIT_TIME);
+	// The default QOS follows from the account.
+	if (judged & SFIT_BIT(SFIT_QOS))
+		judged |= SFIT_BIT(SFIT_ACCOUNT);
+	if (sfit_section_count(policy))
+		judged |= SFIT_BIT(SFIT_PARTITION);
+	return judged & fields;
+}
+
 const char *const *sfit_policy_names(const struct sfit_policy *policy, enum sfit_field field)
 {
 	return field == SFIT_USER ? policy->users : policy->groups;
@@ -193,9 +250,9 @@ struct sfit_record_settings sfit_policy_record(const struct sfit_policy *policy)
 	return policy->record;
 }
 
-bool sfit_policy_only_warns(const struct sfit_policy *policy)
+enum sfit_mode sfit_policy_mode(const struct sfit_policy *policy)
 {
-	return policy->only_warns;
+	return policy->mode;
 }
 
 void sfit_policy_free(struct sfit_policy *policy)

@@ -22,6 +22,9 @@ void sfit_decide_update(const struct sfit_policy *policy, const struct sfit_requ
 // the default QOS, need not be looked up.
 uint64_t sfit_policy_tested_fields(const struct sfit_policy *policy);
 
+// Whether a change to these fields of a job could alter its verdict.
+bool sfit_policy_can_judge(const struct sfit_policy *policy, uint64_t fields);
+
 // The names or globs that the policy tests SFIT_USER or SFIT_GROUP against; NULL after the last.
 const char *const *sfit_policy_names(const struct sfit_policy *policy, enum sfit_field field);
 
@@ -32,7 +35,7 @@ struct sfit_record_settings {
 
 struct sfit_record_settings sfit_policy_record(const struct sfit_policy *policy);
 
-bool sfit_policy_only_warns(const struct sfit_policy *policy);
+enum sfit_mode sfit_policy_mode(const struct sfit_policy *policy);
 
 // Takes NULL.
 void sfit_policy_free(struct sfit_policy *policy);

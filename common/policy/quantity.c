@@ -70,6 +70,8 @@ struct sfit_node_span sfit_node_span(const struct sfit_job *job)
 	struct sfit_node_span span;
 
 	span.low = sfit_larger(typed_low, sfit_smaller(narrowest_spread(job), typed_high));
+	if (!widest && asked(job, SFIT_UNCOUNTED_NODES))
+		widest = INT32_MAX;
 	if (!widest)
 		widest = sfit_job_amount(job, SFIT_MAX_NODES, span.low);
 	span.high = sfit_larger(span.low, sfit_smaller(widest, typed_high));
@@ -120,16 +122,7 @@ static int64_t mem_for(const struct sfit_job *job, const struct sfit_resources *
 	return sfit_larger(mem, sfit_times(share->gpus, asked(job, SFIT_MEM_PER_GPU)));
 }
 
-static void take_whole_nodes(const struct sfit_whole_node *whole, struct sfit_layout *layout)
-{
-	layout->node.cpus = sfit_larger(layout->node.cpus, whole->cpus);
-	layout->node.gpus = sfit_larger(layout->node.gpus, whole->gpus);
-	layout->job.cpus = sfit_larger(layout->job.cpus, sfit_times(whole->cpus, layout->nodes));
-	layout->job.gpus = sfit_larger(layout->job.gpus, sfit_times(whole->gpus, layout->nodes));
-}
-
-void sfit_lay_out(const struct sfit_job *job, int64_t nodes, const struct sfit_whole_node *whole,
-		  struct sfit_layout *layout)
+void sfit_lay_out(const struct sfit_job *job, int64_t nodes, struct sfit_layout *layout)
 {
 	int64_t least_cpus = asked(job, SFIT_CPUS);
 
@@ -148,15 +141,34 @@ void sfit_lay_out(const struct sfit_job *job, int64_t nodes, const struct sfit_w
 					    &(struct sfit_resources){
 						    .tasks = asked(job, SFIT_NTASKS_PER_NODE)},
 					    1)));
-	if (whole)
-		take_whole_nodes(whole, layout);
 	if (sfit_wants_all_memory(job)) {
-		layout->node.mem = whole ? whole->mem : SFIT_UNLIMITED;
-		layout->job.mem = sfit_times(layout->node.mem, nodes);
+		layout->node.mem = layout->job.mem = SFIT_UNLIMITED;
 	} else {
 		layout->node.mem = mem_for(job, &layout->node, 1);
 		layout->job.mem = mem_for(job, &layout->job, nodes);
 	}
+	layout->cpus_with_memory = layout->node.cpus;
+	layout->mem_per_cpu =
+		(struct sfit_ratio){layout->job.mem, layout->job.mem ? layout->job.cpus : 0};
+	layout->default_time = 0;
+	layout->growth = 0;
+}
+
+static struct sfit_ratio hours(const struct sfit_job *job, const struct sfit_layout *layout,
+			       int64_t count)
+{
+	int64_t minutes = sfit_job_amount(job, SFIT_TIME, layout->default_time);
+
+	return (struct sfit_ratio){sfit_times(count, minutes), minutes || !count ? 60 : 0};
+}
+
+// Without a throttle, all of an array may run at once.
+static struct sfit_ratio array_throttle(const struct sfit_job *job)
+{
+	int64_t most = sfit_smaller(sfit_job_amount(job, SFIT_ARRAY_THROTTLE, SFIT_UNLIMITED),
+				    sfit_job_amount(job, SFIT_ARRAY_SIZE, SFIT_UNLIMITED));
+
+	return (struct sfit_ratio){most, most != SFIT_UNLIMITED};
 }
 
 static struct sfit_ratio cpus_per_task(const struct sfit_job *job, const struct sfit_layout *layout)
@@ -187,13 +199,19 @@ struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_la
 	case SFIT_MEM:
 		return (struct sfit_ratio){layout->node.mem, layout->node.mem != 0};
 	case SFIT_MEM_PER_CPU:
-		return (struct sfit_ratio){layout->job.mem, layout->job.mem ? layout->job.cpus : 0};
+		return layout->mem_per_cpu;
 	case SFIT_MEM_PER_GPU:
 		return (struct sfit_ratio){layout->job.mem, layout->job.mem ? layout->job.gpus : 0};
 	case SFIT_GPUS:
 		return (struct sfit_ratio){layout->job.gpus, 1};
 	case SFIT_GPUS_PER_NODE:
 		return (struct sfit_ratio){layout->node.gpus, 1};
+	case SFIT_CPU_HOURS:
+		return hours(job, layout, layout->job.cpus);
+	case SFIT_GPU_HOURS:
+		return hours(job, layout, layout->job.gpus);
+	case SFIT_ARRAY_THROTTLE:
+		return array_throttle(job);
 	case SFIT_TMP:
 	case SFIT_NICE:
 		return (struct sfit_ratio){asked(job, field), 1};
@@ -214,6 +232,9 @@ uint64_t sfit_levers(enum sfit_field field)
 		return CPU_LEVERS | TASK_LEVERS;
 	case SFIT_CPUS_PER_TASK:
 		return CPU_LEVERS;
+	case SFIT_CPU_HOURS:
+	case SFIT_GPU_HOURS:
+		return SFIT_BIT(SFIT_TIME);
 	default:
 		return SFIT_BIT(field) | sfit_rival_spellings(field);
 	}
@@ -240,6 +261,6 @@ bool sfit_has_open_sockets(const struct sfit_job *job)
 
 	if (!asked(job, SFIT_GPUS_PER_SOCKET) || asked(job, SFIT_GPUS_PER_NODE))
 		return false;
-	sfit_lay_out(job, sfit_node_span(job).low, NULL, &layout);
+	sfit_lay_out(job, sfit_node_span(job).low, &layout);
 	return layout.node.cpus > sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1);
 }

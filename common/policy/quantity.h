@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What a job amounts to on a given number of nodes, however it was spelled.
 //
-// Every total has the form max(a, b * nodes), so each quantity only rises or only falls with the
-// node count. The engine relies on that to search ranges by bisection.
+// Each quantity only rises or only falls with the node count, but for rounding. The engine relies
+// on that to search ranges by bisection.
 #pragma once
 
 #include "common/policy/job.h"
@@ -66,23 +66,31 @@ struct sfit_resources {
 	int64_t mem; // 0 if nothing set it
 };
 
+// Why Slurm allocates more than a job asks for.
+enum sfit_growth {
+	SFIT_GROWS_TO_CORES = 1 << 0,
+	SFIT_GROWS_TO_SOCKETS = 1 << 1,
+	SFIT_GROWS_TO_NODES = 1 << 2,
+	SFIT_GROWS_BY_GPUS = 1 << 3,   // DefCpuPerGPU
+	SFIT_GROWS_BY_MEMORY = 1 << 4, // MaxMemPerCPU
+};
+
 struct sfit_layout {
 	int64_t nodes;
 	struct sfit_resources job;
 	struct sfit_resources node; // the fullest, with tasks spread evenly
 	int64_t asked_cpus;	    // of the job, without those that no task asked for
-};
-
-// The node that --mem=0 or --exclusive takes.
-struct sfit_whole_node {
-	int64_t cpus, gpus; // 0 unless the job is exclusive
-	int64_t mem;
+	int64_t cpus_with_memory;   // on that node: those that --mem-per-cpu counts
+	struct sfit_ratio mem_per_cpu;
+	int64_t default_time; // Slurm's; 0 if unknown
+	unsigned growth;
 };
 
 // Time, tmp, nice and the like, which do not depend on the layout.
 #define SFIT_PLAIN_AMOUNTS                                                                         \
 	(SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_THREADS_PER_CORE) | SFIT_BIT(SFIT_TMP) |              \
-	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_TIME_MIN))
+	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_ARRAY_THROTTLE) |         \
+	 SFIT_BIT(SFIT_TIME_MIN))
 
 // The node counts that Slurm could give the job.
 struct sfit_node_span sfit_node_span(const struct sfit_job *job);
@@ -97,9 +105,8 @@ bool sfit_wants_all_memory(const struct sfit_job *job);
 // would then get --gpus-per-socket for each.
 bool sfit_has_open_sockets(const struct sfit_job *job);
 
-// `whole` is NULL if the node's size is unknown; --mem=0 is then unlimited.
-void sfit_lay_out(const struct sfit_job *job, int64_t nodes, const struct sfit_whole_node *whole,
-		  struct sfit_layout *layout);
+// The job as it asks to be; --mem=0 is unlimited. allocation.h has what Slurm makes of it.
+void sfit_lay_out(const struct sfit_job *job, int64_t nodes, struct sfit_layout *layout);
 
 // `layout` is not read for SFIT_PLAIN_AMOUNTS.
 struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_layout *layout,

@@ -33,7 +33,8 @@ static void take(struct sfit_pass *pass, const struct sfit_values *values, uint6
 			sfit_job_unset(&pass->job, rival);
 			pass->changed_by[rival] = values->by[field];
 		}
-		if (field != SFIT_EXCLUSIVE || amount || sfit_job_has(&pass->job, field))
+		if ((field != SFIT_EXCLUSIVE && field != SFIT_HOLD) || amount ||
+		    sfit_job_has(&pass->job, field))
 			change(pass, field, amount, values->by[field]);
 		if (field == SFIT_NODES)
 			change(pass, SFIT_MAX_NODES, amount, values->by[field]);
@@ -53,6 +54,8 @@ static uint64_t wanted_defaults(const struct sfit_pass *pass)
 		taken |= SFIT_GPU_FAMILY;
 	for (uint64_t set = pass->sets.job.has & ~PER_GPU; set;)
 		taken |= sfit_rival_spellings(sfit_next_field(&set));
+	if (!(has & SFIT_BIT(SFIT_ARRAY_SIZE)))
+		taken |= SFIT_BIT(SFIT_ARRAY_THROTTLE);
 	return pass->defaults.job.has & ~taken & ~SFIT_WORD_FIELDS;
 }
 
@@ -60,6 +63,8 @@ static void take_defaults_and_sets(struct sfit_pass *pass)
 {
 	uint64_t defaults = wanted_defaults(pass), sets = pass->sets.job.has & ~SFIT_WORD_FIELDS;
 
+	if (!sfit_job_has(pass->asked, SFIT_ARRAY_SIZE))
+		sets &= ~SFIT_BIT(SFIT_ARRAY_THROTTLE);
 	take(pass, &pass->defaults, defaults & ~PER_GPU);
 	take(pass, &pass->sets, sets & ~PER_GPU);
 	if (((defaults | sets) & PER_GPU) && sfit_wants_gpus(&pass->job)) {
@@ -118,32 +123,93 @@ static void settle_time(struct sfit_pass *pass)
 	}
 }
 
-// The least that a quantity comes to on any node count that the job may have.
-static bool can_be_within(const struct sfit_pass *pass, const struct sfit_job *job,
-			  enum sfit_field field, int64_t limit)
+static void settle_throttle(struct sfit_pass *pass)
 {
-	const struct sfit_setting *most_nodes = sfit_ceiling(pass, SFIT_NODES);
-	struct sfit_node_span span = sfit_node_span(job);
-	struct sfit_sizes sizes = {0};
+	const struct sfit_setting *ceiling = sfit_ceiling(pass, SFIT_ARRAY_THROTTLE);
+
+	if (ceiling && !sfit_job_has(&pass->job, SFIT_ARRAY_THROTTLE) &&
+	    sfit_job_amount(&pass->job, SFIT_ARRAY_SIZE, 0) > ceiling->amount)
+		change(pass, SFIT_ARRAY_THROTTLE, ceiling->amount, ceiling);
+}
+
+// Puts Slurm's own defaults into the job, where a limit may have to lower them like the policy's.
+// Returns their fields.
+static uint64_t assume_slurm_defaults(struct sfit_pass *pass)
+{
+	const struct sfit_slurm_settings *slurm = sfit_slurm_settings_of(pass);
+	const uint64_t cpus =
+		SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_GPU);
+	uint64_t limited = pass->bounded[SFIT_MAX] | pass->bounded[SFIT_CLAMP];
+	struct sfit_job *job = &pass->job;
+	uint64_t had = job->has;
+	enum sfit_field memory;
+	int64_t amount;
+
+	if (limited & cpus && (amount = sfit_default_cpus_per_gpu(slurm, job)))
+		sfit_job_set(job, SFIT_CPUS_PER_GPU, amount);
+	if (limited & SFIT_MEMORY_FAMILY &&
+	    (memory = sfit_default_memory(slurm, job, &amount)) != SFIT_NO_FIELD)
+		sfit_job_set(job, memory, amount);
+	if (limited & SFIT_HOURS_FIELDS && !sfit_job_has(job, SFIT_TIME))
+		sfit_job_set(job, SFIT_TIME,
+			     slurm->default_time ? slurm->default_time : SFIT_UNLIMITED);
+	pass->defaulted |= job->has & ~had;
+	return job->has & ~had;
+}
+
+// Those that stand are left to Slurm.
+static void drop_slurm_defaults(struct sfit_pass *pass, uint64_t assumed)
+{
+	pass->lowered_from_slurm = 0;
+	while (assumed) {
+		enum sfit_field field = sfit_next_field(&assumed);
+
+		if (pass->changed_by[field]) {
+			pass->lowered_from_slurm |= SFIT_BIT(field);
+		} else {
+			sfit_job_unset(&pass->job, field);
+			pass->defaulted &= ~SFIT_BIT(field);
+		}
+	}
+}
+
+static bool is_within_on(const struct sfit_job *job, int64_t nodes,
+			 const struct sfit_node_kind *kind, enum sfit_field field, int64_t limit)
+{
 	struct sfit_layout layout;
 
-	if (most_nodes && field != SFIT_NODES)
-		span.high = sfit_smaller(span.high, most_nodes->amount);
-	if (pass->hardware_block && span.low < span.high)
-		span.high = sfit_smaller(
-			span.high,
-			sfit_hardware_extent(&pass->hardware_block->hardware, NULL).count);
-	while (sfit_next_size(pass, job, &sizes)) {
-		sfit_lay_out(job, span.low, sizes.whole, &layout);
-		struct sfit_ratio value = sfit_quantity(job, &layout, field);
+	sfit_lay_out_most(job, nodes, kind, &layout);
+	struct sfit_ratio value = sfit_quantity(job, &layout, field);
 
-		if (value.per && sfit_compare(value, limit) > 0 && span.high > span.low) {
-			sfit_lay_out(job, span.high, sizes.whole, &layout);
-			value = sfit_quantity(job, &layout, field);
-		}
-		if (value.per && sfit_compare(value, limit) > 0)
+	return !value.per || sfit_compare(value, limit) <= 0;
+}
+
+static int64_t most_nodes_allowed(const struct sfit_pass *pass, enum sfit_field field)
+{
+	const struct sfit_setting *most_nodes = sfit_ceiling(pass, SFIT_NODES);
+	const struct sfit_hardware *hardware = sfit_hardware_of(pass);
+	int64_t most = SFIT_UNLIMITED;
+
+	if (most_nodes && field != SFIT_NODES)
+		most = most_nodes->amount;
+	if (hardware && (pass->hardware_block || !sfit_may_fit_more(pass->live)))
+		most = sfit_smaller(most, sfit_hardware_extent(hardware, NULL).count);
+	return most;
+}
+
+// Whether the quantity is within the limit on some count of nodes, whatever their kind.
+static bool can_be_within(const struct sfit_pass *pass, const struct sfit_job *job,
+			  const struct sfit_node_kinds *found, enum sfit_field field, int64_t limit)
+{
+	struct sfit_node_span span = sfit_node_span(job);
+
+	if (span.low < span.high)
+		span.high = sfit_smaller(span.high, most_nodes_allowed(pass, field));
+	for (size_t i = 0; i < found->count && sfit_spend(pass->decision, 200); i++)
+		if (!is_within_on(job, span.low, &found->kinds[i], field, limit) &&
+		    !(span.high > span.low &&
+		      is_within_on(job, span.high, &found->kinds[i], field, limit)))
 			return false;
-	}
 	return true;
 }
 
@@ -152,14 +218,17 @@ int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
 {
 	struct sfit_job job = pass->job;
 	int64_t within = 0, most = job.value[lever].amount;
+	struct sfit_node_kinds found;
 
-	if (!most && (SFIT_BIT(lever) & SFIT_MEMORY_FAMILY))
+	if (most == SFIT_UNLIMITED || (!most && (SFIT_BIT(lever) & SFIT_MEMORY_FAMILY)))
 		most = sfit_fields[lever].largest;
+	// A smaller job may land on smaller nodes.
+	sfit_find_node_kinds(pass, true, &found);
 	while (within < most) {
 		int64_t guess = most - (most - within) / 2;
 
 		job.value[lever].amount = guess;
-		if (can_be_within(pass, &job, field, limit))
+		if (can_be_within(pass, &job, &found, field, limit))
 			within = guess;
 		else
 			most = guess - 1;
@@ -171,7 +240,12 @@ int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
 // enough.
 static void lower_levers(struct sfit_pass *pass, const struct sfit_setting *limit, uint64_t levers)
 {
-	if (!levers || can_be_within(pass, &pass->job, limit->field, limit->amount))
+	struct sfit_node_kinds found;
+
+	if (!levers)
+		return;
+	sfit_find_node_kinds(pass, false, &found);
+	if (can_be_within(pass, &pass->job, &found, limit->field, limit->amount))
 		return;
 	struct sfit_job before = pass->job;
 
@@ -222,7 +296,9 @@ static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind
 		uint64_t own = sfit_levers(field) & levers;
 
 		left &= ~SFIT_BIT(field);
-		if (own != SFIT_BIT(field) || sfit_wants_all_memory(&pass->job))
+		// Slurm may round up even the option that the limit names.
+		if (own != SFIT_BIT(field) || sfit_wants_all_memory(&pass->job) ||
+		    (sfit_hardware_of(pass) && field != SFIT_NODES))
 			lower_levers(pass, pass->bound[kind][field], own);
 	}
 }
@@ -308,11 +384,15 @@ void sfit_settle(struct sfit_pass *pass)
 		return;
 	bool tasks_are_implied = has_implied_tasks(pass);
 
+	sfit_spend(pass->decision, 150);
 	start_over(pass);
 	if (tasks_are_implied)
 		sfit_job_unset(&pass->job, SFIT_NTASKS);
 	take_defaults_and_sets(pass);
 	settle_time(pass);
+	settle_throttle(pass);
+	uint64_t assumed = assume_slurm_defaults(pass);
+
 	lower_own_fields(pass, SFIT_MAX);
 	lower_own_fields(pass, SFIT_CLAMP);
 	reconcile_nodes(pass, SFIT_NTASKS);
@@ -320,6 +400,7 @@ void sfit_settle(struct sfit_pass *pass)
 	keep_named_nodes(pass);
 	lower_other_spellings(pass, SFIT_CLAMP);
 	lower_other_spellings(pass, SFIT_MAX);
+	drop_slurm_defaults(pass, assumed);
 	if (pass->changed_by[SFIT_TIME])
 		lower(pass, SFIT_TIME_MIN, pass->job.value[SFIT_TIME].amount,
 		      pass->changed_by[SFIT_TIME]);

@@ -19,7 +19,8 @@ struct choice {
 	const char *names; // as a comma list
 	const char *first_tried;
 	const char *routed_by, *dropped_by;
-	bool is_hopeless; // a refusal holds in any partition
+	enum sfit_chooser chooser; // of the partition at hand
+	bool is_hopeless;	   // a refusal holds in any partition
 };
 
 static void trace_outcome(struct sfit_pass *pass, bool admits)
@@ -65,6 +66,7 @@ static bool judge(struct choice *choice, struct sfit_pass *pass, const struct sf
 	bool is_tracing = decision->is_tracing;
 
 	sfit_pass_start(pass, decision, job, partition, mode);
+	pass->chooser = choice->chooser;
 	decision->is_tracing &= mode == SFIT_SUBMIT;
 	bool admits = sfit_pass_judge(pass);
 
@@ -76,14 +78,16 @@ static bool judge(struct choice *choice, struct sfit_pass *pass, const struct sf
 
 static void tell_warnings(struct sfit_pass *pass)
 {
-	for (size_t i = 0; i < pass->listed_count; i++)
+	for (size_t i = 0; i < pass->listed_count && !sfit_has_told_enough(pass->decision->verdict);
+	     i++)
 		if (pass->listed[i]->kind == SFIT_WARN)
 			sfit_tell(pass->decision->verdict,
-				  (struct sfit_message){.severity = SFIT_NOTICE,
-							.code = "warn",
-							.field = SFIT_NO_FIELD,
-							.origin = pass->listed[i]->section->origin,
-							.text = pass->listed[i]->text});
+				  (struct sfit_message){
+					  .severity = SFIT_NOTICE,
+					  .code = "warn",
+					  .field = SFIT_NO_FIELD,
+					  .origin = pass->listed[i]->section->origin,
+					  .text = sfit_message_text(pass, pass->listed[i])});
 }
 
 // The limit on nodes if there is one, as it is the likeliest cause.
@@ -153,6 +157,8 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 	struct sfit_pass further, *pass = choice->has_first ? &further : &choice->first;
 	enum sfit_telling telling = choice->telling;
 
+	if (!sfit_spend(decision, choice->has_first ? 4 * (int64_t)strlen(choice->names) : 0))
+		return false;
 	if (telling == SFIT_TELL_DROPPED && !is_typed)
 		telling = SFIT_TELL_NOTHING;
 	if (!choice->first_tried)
@@ -162,6 +168,8 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 	if (choice->has_first ? !admits_too(choice, pass, partition, telling)
 			      : !judge(choice, pass, &decision->asked, partition, SFIT_SUBMIT)) {
 		sfit_explain_faults(pass, telling);
+		if (telling != SFIT_TELL_NOTHING)
+			sfit_keep_matches(pass);
 		if (is_typed)
 			choice->dropped_by =
 				pass->faults ? sfit_fault_section(pass, pass->faults)->origin
@@ -171,6 +179,7 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 		return false;
 	}
 	tell_warnings(pass);
+	sfit_keep_matches(pass);
 	if (choice->has_first) {
 		choice->names = sfit_pool_printf(&decision->verdict->pool, "%s,%s", choice->names,
 						 partition);
@@ -182,20 +191,44 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 	return true;
 }
 
+static bool follow_route(struct choice *choice, const struct sfit_route *route,
+			 enum sfit_chooser chooser)
+{
+	const struct sfit_cluster *cluster = choice->decision->request->cluster;
+	bool has_found = false;
+
+	choice->chooser = chooser;
+	for (size_t i = 0; i < route->to.count && (route->picks_all || !has_found); i++) {
+		const char *name = route->to.items[i].text;
+
+		if (chooser == SFIT_POLICY_CHOSE_AGAIN)
+			name = sfit_cluster_destination(cluster, name);
+		has_found |= consider(choice, name, false);
+	}
+	return has_found;
+}
+
 // `partition` is NULL for a job that names none.
 static void consider_routed(struct choice *choice, const char *partition)
 {
-	const struct sfit_route *route = sfit_find_route(choice->decision, partition);
+	struct sfit_decision *decision = choice->decision;
+	const struct sfit_cluster *cluster = decision->request->cluster;
+	const struct sfit_route *route = sfit_find_route(decision, partition);
 
 	if (!route) {
-		consider(choice, partition ? partition : sfit_default_partition(choice->decision),
+		choice->chooser = SFIT_USER_CHOSE;
+		consider(choice,
+			 sfit_cluster_destination(
+				 cluster, partition ? partition : sfit_default_partition(decision)),
 			 partition);
 		return;
 	}
 	choice->routed_by = route->origin;
-	for (size_t i = 0; i < route->to.count; i++)
-		if (consider(choice, route->to.items[i].text, false) && !route->picks_all)
-			break;
+	if (cluster && choice->telling != SFIT_TELL_REFUSAL &&
+	    follow_route(choice, route, SFIT_POLICY_CHOSE))
+		return;
+	// Waiting in a partition that is down is better than a refusal.
+	follow_route(choice, route, SFIT_POLICY_CHOSE_AGAIN);
 }
 
 static void choose(struct choice *choice, struct sfit_decision *decision, enum sfit_telling telling)
@@ -210,7 +243,7 @@ static void choose(struct choice *choice, struct sfit_decision *decision, enum s
 	if (!list || !strchr(list, ','))
 		consider_routed(choice, list);
 	else
-		while ((item = sfit_next_item(&list, &length)))
+		while ((item = sfit_next_item(&list, &length)) && sfit_spend(decision, 100))
 			consider_routed(choice,
 					sfit_pool_copy(&decision->verdict->pool, item, length));
 	decision->is_tracing = false; // a second round would say the same again
@@ -219,6 +252,8 @@ static void choose(struct choice *choice, struct sfit_decision *decision, enum s
 // Saves a whole pass where the block's own limits rule out what the user typed.
 static bool plainly_refuses(const struct sfit_section *block, const struct sfit_job *job)
 {
+	if (block->mode != SFIT_ENFORCE)
+		return false;
 	for (size_t i = 0; i < block->setting_count; i++) {
 		const struct sfit_setting *limit = &block->settings[i];
 
@@ -230,28 +265,45 @@ static bool plainly_refuses(const struct sfit_section *block, const struct sfit_
 	       !sfit_hardware_extent(&block->hardware, sfit_job_word(job, SFIT_GPU_TYPE)).gpus;
 }
 
+static bool is_out_of_sight(struct sfit_decision *decision, const char *partition)
+{
+	const struct sfit_live_partition *live =
+		sfit_cluster_partition(decision->request->cluster, partition);
+
+	return !sfit_spend(decision, 500) || (live && live->is_hidden) ||
+	       sfit_find_obstacle(decision->request, &decision->asked, partition,
+				  &decision->verdict->pool);
+}
+
 static void suggest_elsewhere(struct sfit_decision *decision)
 {
 	const struct sfit_policy *policy = decision->policy;
 	struct sfit_text text = {0};
 	struct sfit_pass pass;
 	int tried = 0, named = 0;
+	int64_t effort = decision->question->effort;
 
 	for (size_t i = 0; i < policy->partition_count && tried < ELSEWHERE_TRIED_MAX &&
 			   named < ELSEWHERE_NAMED_MAX;
 	     i++) {
 		const struct sfit_partition *partition = &policy->partitions[i];
 
-		if (plainly_refuses(partition->block, &decision->asked))
+		if (plainly_refuses(partition->block, &decision->asked) ||
+		    is_out_of_sight(decision, partition->name))
 			continue;
 		tried++;
 		sfit_pass_start(&pass, decision, &decision->asked, partition->name, SFIT_SUBMIT);
-		if (sfit_pass_judge(&pass) && !sfit_find_route(decision, partition->name))
+		pass.chooser = SFIT_POLICY_CHOSE;
+		if (sfit_pass_judge(&pass) && !sfit_find_route(decision, partition->name) &&
+		    sfit_spend(decision, 0))
 			sfit_text_printf(&text, "%s--partition=%s",
 					 named++ ? " or "
 						 : "the job would be within the limits with ",
 					 partition->name);
 	}
+	// The refusal keeps its reasons, however much the search has cost.
+	if (decision->question->effort < 0 && effort >= 0)
+		decision->question->effort = 0;
 	if (named)
 		sfit_tell(decision->verdict,
 			  (struct sfit_message){
@@ -273,14 +325,14 @@ static void accept_choice(struct choice *choice)
 	sfit_accept(&choice->first, &placement);
 }
 
-void sfit_decide(const struct sfit_policy *policy, const struct sfit_request *request,
-		 struct sfit_verdict *verdict)
+void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *verdict)
 {
+	const struct sfit_request *request = question->request;
 	struct sfit_decision decision;
 	struct choice choice;
 
 	sfit_verdict_start(verdict, request);
-	if (!sfit_decision_start(&decision, policy, request, verdict)) {
+	if (!sfit_decision_start(&decision, question, request, verdict)) {
 		verdict->accepted = false;
 	} else if (sfit_decision_is_exempt(&decision)) {
 		verdict->accepted = verdict->exempt = true;

@@ -43,6 +43,8 @@ static bool grows(enum sfit_field field, struct sfit_ratio before, struct sfit_r
 	if (field == SFIT_CPUS_PER_TASK || field == SFIT_CPUS_PER_GPU ||
 	    field == SFIT_MEM_PER_CPU || field == SFIT_MEM_PER_GPU)
 		return false; // the totals tell
+	if (SFIT_BIT(field) & SFIT_HOURS_FIELDS)
+		return false; // so do the time and the totals
 	if (!before.per || !after.per)
 		return before.per != after.per && !(field == SFIT_TIME && after.per);
 	return field == SFIT_NICE ? after.total < before.total : after.total > before.total;
@@ -53,8 +55,8 @@ static void compare_at(struct update *update, int64_t nodes_before, int64_t node
 	const struct sfit_job *old = &update->before.asked, *new = &update->after.asked;
 	struct sfit_layout before, after;
 
-	sfit_lay_out(old, nodes_before, NULL, &before);
-	sfit_lay_out(new, nodes_after, NULL, &after);
+	sfit_lay_out(old, nodes_before, &before);
+	sfit_lay_out(new, nodes_after, &after);
 	for (enum sfit_field field = 0; field < SFIT_AMOUNT_COUNT; field++) {
 		struct sfit_ratio a = sfit_quantity(old, &before, field);
 		struct sfit_ratio b = sfit_quantity(new, &after, field);
@@ -74,6 +76,7 @@ static void compare_jobs(struct update *update)
 	update->affected = update->typed = sfit_job_difference(old, new);
 	update->only_shrinks =
 		!(update->typed & SFIT_WORD_FIELDS & ~LABELS) &&
+		!(update->typed & SFIT_BIT(SFIT_THREADS_PER_CORE)) &&
 		sfit_job_amount(new, SFIT_EXCLUSIVE, 0) <= sfit_job_amount(old, SFIT_EXCLUSIVE, 0);
 	compare_at(update, before.low, after.low);
 	compare_at(update, before.high, after.high);
@@ -180,12 +183,14 @@ static void judge_in(struct update *update, const char *partition)
 	struct sfit_pass old, new;
 
 	sfit_pass_start(&new, &update->after, &update->after.asked, partition, SFIT_UPDATE);
-	if (!sfit_pass_judge(&new) && was_there) {
+	// With more faults than are kept, there is no telling whether all are old ones.
+	if (!sfit_pass_judge(&new) && was_there && new.fault_count < SFIT_FAULTS_MAX) {
 		sfit_pass_start(&old, &update->before, &update->before.asked, partition,
 				SFIT_UPDATE);
 		sfit_pass_judge(&old);
 		forgive(update, &old, &new);
 	}
+	sfit_keep_matches(&new);
 	if (new.faults)
 		refuse(update, &new);
 	check_route(update, partition, was_there);
@@ -199,42 +204,48 @@ static void check_freezes_in(struct update *update, const char *partition)
 	sfit_pass_start(&pass, &update->before, &update->before.asked, partition, SFIT_UPDATE);
 	sfit_pass_judge(&pass);
 	pass.faults = NULL;
+	pass.fault_count = 0;
 	check_frozen(update, &pass);
 	if (pass.faults)
 		refuse(update, &pass);
+	sfit_keep_matches(&pass);
 }
 
 static void judge_update(struct update *update)
 {
 	const char *partition, *at = NULL;
 
-	while (update->was_judged && (partition = next_partition(&update->before, &at)))
+	while (update->was_judged && sfit_spend(&update->before, 0) &&
+	       (partition = next_partition(&update->before, &at)))
 		check_freezes_in(update, partition);
 	update->after.verdict->exempt = sfit_decision_is_exempt(&update->after);
 	at = NULL;
-	while (!update->after.verdict->exempt && (partition = next_partition(&update->after, &at)))
-		judge_in(update, partition);
+	while (!update->after.verdict->exempt && sfit_spend(&update->after, 0) &&
+	       (partition = next_partition(&update->after, &at)))
+		// Slurm turns to an Alternate only when the update names the partition.
+		judge_in(update, update->typed & SFIT_BIT(SFIT_PARTITION)
+					 ? sfit_cluster_destination(update->after.request->cluster,
+								    partition)
+					 : partition);
 }
 
-void sfit_decide_update(const struct sfit_policy *policy, const struct sfit_request *before,
-			const struct sfit_request *after, struct sfit_verdict *verdict)
+void sfit_judge_update(struct sfit_question *question, struct sfit_verdict *verdict)
 {
+	const struct sfit_request *before = question->before, *after = question->request;
 	struct update update = {0};
 
 	sfit_verdict_start(verdict, after);
-	bool was_valid = sfit_decision_start(&update.before, policy, before, verdict);
+	bool was_valid = sfit_decision_start(&update.before, question, before, verdict);
 
 	verdict->messages = NULL;
 	verdict->message_count = 0;
 	update.before.is_tracing = false;
-	verdict->accepted = sfit_decision_start(&update.after, policy, after, verdict);
+	verdict->accepted = sfit_decision_start(&update.after, question, after, verdict);
 	if (verdict->accepted && was_valid) {
 		update.was_judged = !sfit_decision_is_exempt(&update.before);
 		compare_jobs(&update);
 	}
 	if (verdict->accepted && (update.typed || !was_valid))
 		judge_update(&update);
-	if (update.before.effort < 0)
-		update.after.effort = -1;
 	sfit_decision_finish(&update.after);
 }

@@ -5,6 +5,8 @@
 
 #define MESSAGES_MAX 40
 
+const char *const sfit_mode_names[SFIT_MODE_COUNT] = {"enforce", "warn", "log"};
+
 void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request)
 {
 	*verdict = (struct sfit_verdict){.job = request->job};
@@ -43,18 +45,30 @@ void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step)
 	verdict->last_step = added;
 }
 
+bool sfit_is_aside(const struct sfit_message *message)
+{
+	return strcmp(message->code, "hint") == 0 || strcmp(message->code, "elsewhere") == 0;
+}
+
 bool sfit_verdict_is_notable(const struct sfit_verdict *verdict)
 {
-	return !verdict->accepted || verdict->would_refuse || verdict->decided;
+	for (size_t i = 0; i < verdict->match_count; i++) {
+		const struct sfit_match *match = &verdict->matches[i];
+
+		if (!match->outcome && (match->is_rule || match->effects[SFIT_WARNED]))
+			return true;
+	}
+	return !verdict->accepted || verdict->softened || verdict->decided;
 }
 
 static void summarize_refusal(const struct sfit_verdict *verdict, struct sfit_text *line)
 {
 	const char *separator = ": ";
 
-	for (const struct sfit_message *message = verdict->messages; message;
-	     message = message->next) {
-		if (strcmp(message->code, "hint") == 0 || strcmp(message->code, "elsewhere") == 0)
+	for (const struct sfit_message *message = verdict->unsaid ? verdict->unsaid
+								  : verdict->messages;
+	     message; message = message->next) {
+		if (sfit_is_aside(message))
 			continue;
 		sfit_text_printf(line, "%s%s", separator, message->code);
 		if (message->field != SFIT_NO_FIELD)
@@ -90,15 +104,47 @@ static void summarize_changes(const struct sfit_verdict *verdict, struct sfit_te
 
 void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text *line)
 {
-	bool is_refusal = !verdict->accepted || verdict->would_refuse;
+	bool is_refusal = !verdict->accepted || verdict->softened;
+	const char *separator = "; matched ";
 
 	sfit_text_add(line, verdict->warn_only ? "would have " : "");
 	sfit_text_add(line, is_refusal ? "refused" : verdict->decided ? "changed" : "accepted");
 	if (verdict->partition) {
 		sfit_text_add(line, " in partition ");
-		sfit_text_add_escaped(line, verdict->partition);
+		sfit_add_users_text(line, verdict->partition);
 	}
 	(is_refusal ? summarize_refusal : summarize_changes)(verdict, line);
+	for (size_t i = 0, named = 0; i < verdict->match_count && named < MESSAGES_MAX; i++) {
+		const struct sfit_match *match = &verdict->matches[i];
+
+		if (match->outcome || !(match->is_rule || match->effects[SFIT_WARNED]))
+			continue;
+		sfit_text_add(line, separator);
+		sfit_text_add(line, match->origin);
+		separator = ", ";
+		named++;
+	}
+}
+
+static void add_options(struct sfit_text *line, const char *title, const struct sfit_job *job,
+			uint64_t fields)
+{
+	fields &= job->has & ~SFIT_WORD_FIELDS & ~SFIT_BIT(SFIT_INTERACTIVE) &
+		  ~SFIT_BIT(SFIT_UNCOUNTED_NODES);
+	if (fields & SFIT_BIT(SFIT_NODES))
+		fields &= ~SFIT_BIT(SFIT_MAX_NODES);
+	for (const char *before = title; fields; before = " ") {
+		sfit_text_add(line, before);
+		sfit_job_add_option(line, job, sfit_next_field(&fields));
+	}
+}
+
+void sfit_verdict_add_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
+			      struct sfit_text *line)
+{
+	add_options(line, "; asked for ", asked, SFIT_ALL_FIELDS);
+	add_options(line, verdict->warn_only ? "; would be given " : "; given ",
+		    verdict->decided_job ? verdict->decided_job : &verdict->job, verdict->decided);
 }
 
 void sfit_verdict_free(struct sfit_verdict *verdict)

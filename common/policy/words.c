@@ -85,12 +85,15 @@ void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field)
 		word = source->job.value[field].word;
 		pass->changed_by[field] = source->by[field];
 	}
-	for (size_t i = 0; i < pass->listed_count && pass->decision->effort >= 0; i++) {
+	for (size_t i = 0; pass->listed_kinds & 1U << SFIT_ADD && i < pass->listed_count &&
+			   sfit_spend(pass->decision, 2);
+	     i++) {
 		const struct sfit_setting *add = pass->listed[i];
 
 		if (add->kind != SFIT_ADD || add->field != field)
 			continue;
-		pass->decision->effort -= word ? (int64_t)strlen(word) : 0;
+		if (word && !sfit_spend_on_text(&pass->decision->question->effort, word, 15))
+			break;
 		if (!sfit_word_includes(field, word, add->text)) {
 			word = append(pass, field, word, add->text);
 			pass->changed_by[field] = add;
@@ -100,13 +103,18 @@ void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field)
 	pass->has_subject &= ~SFIT_BIT(field);
 }
 
+static const char *word_for_text(struct sfit_pass *pass, enum sfit_field field)
+{
+	const char *word =
+		field == SFIT_GRES ? sfit_job_word(&pass->job, field) : sfit_seen_word(pass, field);
+
+	return word ? word : "";
+}
+
 static void add_value(struct sfit_text *text, struct sfit_pass *pass, enum sfit_field field)
 {
 	if (SFIT_BIT(field) & SFIT_WORD_FIELDS) {
-		const char *word = field == SFIT_GRES ? sfit_job_word(&pass->job, field)
-						      : sfit_seen_word(pass, field);
-
-		sfit_text_add(text, word ? word : "");
+		sfit_text_add(text, word_for_text(pass, field));
 	} else if (sfit_fields[field].type == SFIT_TYPE_FLAG) {
 		sfit_settle(pass);
 		bool is_on = field == SFIT_ALL_MEMORY ? sfit_wants_all_memory(&pass->job)
@@ -128,7 +136,8 @@ const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setti
 	struct sfit_text text = {0};
 	enum sfit_field field;
 
-	for (; pass->decision->effort >= 0 && (start = sfit_find_placeholder(at, &field, &rest));
+	for (;
+	     sfit_spend(pass->decision, 500) && (start = sfit_find_placeholder(at, &field, &rest));
 	     at = rest) {
 		if (field == SFIT_USER && !sfit_job_has(&pass->job, field)) {
 			sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_NO_USER,
@@ -139,7 +148,49 @@ const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setti
 		}
 		sfit_text_add_bytes(&text, at, start - at);
 		add_value(&text, pass, field);
-		pass->decision->effort -= (int64_t)text.length;
+		sfit_spend(pass->decision, (int64_t)text.length);
+	}
+	sfit_text_add(&text, at);
+	return sfit_pool_take(&pass->decision->verdict->pool, &text);
+}
+
+// As people read it: "4G" and "04:00:00", not "4096" and "240".
+static void add_readable_value(struct sfit_text *text, struct sfit_pass *pass,
+			       enum sfit_field field)
+{
+	enum sfit_field_type type = sfit_fields[field].type;
+
+	if (type == SFIT_TYPE_WORD) {
+		sfit_add_users_text(text, word_for_text(pass, field));
+	} else if (type == SFIT_TYPE_FLAG) {
+		add_value(text, pass, field);
+	} else {
+		struct sfit_ratio value = sfit_seen_amount(pass, field);
+
+		if (value.total == SFIT_UNLIMITED && value.per)
+			sfit_text_add(text, "unlimited");
+		else if (value.per)
+			sfit_text_add(text, sfit_field_format(
+						    field, value.total < 0 ? value.total
+									   : sfit_share(value.total,
+											value.per))
+						    .text);
+	}
+}
+
+const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting)
+{
+	const char *at = setting->text, *start, *rest;
+	struct sfit_text text = {0};
+	enum sfit_field field;
+
+	if (!setting->has_placeholders)
+		return setting->text;
+	for (; sfit_spend(pass->decision, 1500) &&
+	       (start = sfit_find_message_placeholder(at, &field, &rest));
+	     at = rest) {
+		sfit_text_add_bytes(&text, at, start - at);
+		add_readable_value(&text, pass, field);
 	}
 	sfit_text_add(&text, at);
 	return sfit_pool_take(&pass->decision->verdict->pool, &text);

@@ -21,6 +21,7 @@ const job_desc_msg_t sfit_empty_desc = {
 	.cpus_per_task = NO_VAL16,
 	.ntasks_per_node = NO_VAL16,
 	.ntasks_per_socket = NO_VAL16,
+	.ntasks_per_core = NO_VAL16,
 	.ntasks_per_tres = NO_VAL16,
 	.sockets_per_node = NO_VAL16,
 	.cores_per_socket = NO_VAL16,
@@ -30,6 +31,8 @@ const job_desc_msg_t sfit_empty_desc = {
 	.requeue = NO_VAL16,
 	.overcommit = NO_VAL8,
 	.nice = NO_VAL,
+	.priority = NO_VAL,
+	.task_dist = SLURM_DIST_UNKNOWN,
 	.pn_min_tmp_disk = NO_VAL,
 	.pn_min_memory = NO_VAL64,
 };
@@ -95,6 +98,7 @@ static void read_amounts(const job_desc_msg_t *desc, struct sfit_job *job)
 	read_count(job, SFIT_CPUS_PER_TASK, desc->cpus_per_task, NO_VAL16);
 	read_count(job, SFIT_TMP, desc->pn_min_tmp_disk, NO_VAL);
 	read_bound(job, SFIT_NTASKS_PER_SOCKET, desc->ntasks_per_socket);
+	read_bound(job, SFIT_NTASKS_PER_CORE, desc->ntasks_per_core);
 	read_bound(job, SFIT_NTASKS_PER_GPU, desc->ntasks_per_tres);
 	read_bound(job, SFIT_SOCKETS_PER_NODE, desc->sockets_per_node);
 	read_bound(job, SFIT_THREADS_PER_CORE, desc->threads_per_core);
@@ -104,6 +108,11 @@ static void read_amounts(const job_desc_msg_t *desc, struct sfit_job *job)
 	if (desc->pn_min_memory != NO_VAL64)
 		sfit_job_set(job, desc->pn_min_memory & MEM_PER_CPU ? SFIT_MEM_PER_CPU : SFIT_MEM,
 			     (int64_t)(desc->pn_min_memory & ~MEM_PER_CPU));
+}
+
+static uint32_t distribution(const job_desc_msg_t *desc)
+{
+	return desc->task_dist & SLURM_DIST_STATE_BASE;
 }
 
 static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
@@ -120,27 +129,83 @@ static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
 		sfit_job_set(job, SFIT_OVERCOMMIT, 1);
 	if (desc->bitflags & USE_MIN_NODES)
 		sfit_job_set(job, SFIT_USE_MIN_NODES, 1);
+	if (desc->ntasks_per_core == INFINITE16)
+		sfit_job_set(job, SFIT_MULTITHREAD, 1);
+	if (distribution(desc) == SLURM_DIST_PLANE || distribution(desc) == SLURM_DIST_ARBITRARY)
+		sfit_job_set(job, SFIT_OWN_DISTRIBUTION, 1);
+	if (desc->priority == 0)
+		sfit_job_set(job, SFIT_HOLD, 1);
 	if (!desc->script && !desc->script_buf)
 		sfit_job_set(job, SFIT_INTERACTIVE, 1);
 }
 
-static bool read_ranges(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_text *why)
+static bool is_too_long_to_count(const char *list)
 {
+	return strnlen(list, SFIT_COUNTED_BYTES_MAX) == SFIT_COUNTED_BYTES_MAX;
+}
+
+static bool read_array(const char *indexes, struct sfit_job *job, struct sfit_text *why)
+{
+	uint32_t count = INT32_MAX;
+
+	if (!indexes || !*indexes)
+		return true;
+	if (!is_too_long_to_count(indexes) && !sfit_count_array_tasks(indexes, &count))
+		return malformed(why, indexes, "is not a list of array indexes");
+	sfit_job_set(job, SFIT_ARRAY_SIZE, count);
+	read_count(job, SFIT_ARRAY_THROTTLE, (uint64_t)sfit_array_throttle(indexes), 0);
+	return true;
+}
+
+static bool read_node_list(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_text *why)
+{
+	bool is_arbitrary = distribution(desc) == SLURM_DIST_ARBITRARY;
 	uint32_t count = 0;
 
-	if (desc->array_inx && *desc->array_inx) {
-		if (!sfit_count_array_tasks(desc->array_inx, &count))
-			return malformed(why, desc->array_inx, "is not a list of array indexes");
-		sfit_job_set(job, SFIT_ARRAY_SIZE, count);
-	}
 	if (!desc->req_nodes)
 		return true;
-	if (!sfit_count_hosts(desc->req_nodes, &count))
+	// Only Slurm knows the nodes of a function such as feature{big}.
+	if (is_too_long_to_count(desc->req_nodes) || strchr(desc->req_nodes, '{')) {
+		sfit_job_set(job, SFIT_UNCOUNTED_NODES, 1);
+		return true;
+	}
+	if (!sfit_count_distinct_hosts(desc->req_nodes, &count))
 		return malformed(why, desc->req_nodes, "is not a list of nodes");
-	if (SFIT_NODELIST_MAY_BE_POOL && count > sfit_job_amount(job, SFIT_MAX_NODES, count))
+	if (SFIT_NODELIST_MAY_BE_POOL && !is_arbitrary &&
+	    count > sfit_job_amount(job, SFIT_MAX_NODES, count))
 		return true;
 	if (count > sfit_job_amount(job, SFIT_NODES, 0))
 		sfit_job_set(job, SFIT_NODES, count);
+	return true;
+}
+
+// Clients pass each as [SPANK_]_SLURM_SPANK_OPTION_plugin_option=value.
+static bool read_spank_options(const job_desc_msg_t *desc, struct sfit_job *job,
+			       struct sfit_pool *pool, struct sfit_text *why)
+{
+	static const char prefix[] = "_SLURM_SPANK_OPTION_";
+	enum { VARIABLES_MAX = 1000, KEPT_BYTES = 500 };
+	struct sfit_text list = {0};
+
+	if (desc->spank_job_env_size > VARIABLES_MAX)
+		return sfit_fail(why, "the job has more than %d SPANK variables", VARIABLES_MAX);
+	for (uint32_t i = 0; desc->spank_job_env && i < desc->spank_job_env_size; i++) {
+		const char *item = desc->spank_job_env[i] ? desc->spank_job_env[i] : "";
+		size_t start = list.length + (list.length > 0);
+
+		if (strncmp(item, "SPANK_", strlen("SPANK_")) == 0)
+			item += strlen("SPANK_");
+		if (strncmp(item, prefix, strlen(prefix)) != 0)
+			continue;
+		item += strlen(prefix);
+		sfit_text_add(&list, list.length ? "," : "");
+		sfit_text_add_bytes(&list, item, strnlen(item, KEPT_BYTES));
+		for (size_t at = start; at < list.length; at++)
+			if (list.data[at] == ',')
+				list.data[at] = ';';
+	}
+	if (list.data || list.failed)
+		sfit_job_set_word(job, SFIT_SPANK, sfit_pool_take(pool, &list));
 	return true;
 }
 
@@ -189,8 +254,10 @@ static void read_lists(const job_desc_msg_t *desc, struct sfit_job *job, struct 
 	if (lists.gres.length || lists.gres.failed)
 		sfit_job_set_word(job, SFIT_GRES, sfit_pool_take(pool, &lists.gres));
 	if (lists.licenses.length || lists.licenses.failed) {
+		// Slurm refuses a list that this would cut short.
 		if (sfit_job_has(job, SFIT_LICENSES))
-			sfit_text_printf(&lists.licenses, ",%s", desc->licenses);
+			sfit_text_printf(&lists.licenses, ",%.*s", 2 * SFIT_TRES_MAX_LENGTH,
+					 desc->licenses);
 		sfit_job_set_word(job, SFIT_LICENSES, sfit_pool_take(pool, &lists.licenses));
 	}
 }
@@ -290,9 +357,11 @@ bool sfit_job_from_desc(const job_desc_msg_t *desc, struct sfit_job *job, struct
 	for (size_t i = 0; i < SFIT_WORD_MEMBER_COUNT; i++)
 		sfit_job_set_word(job, sfit_word_members[i].field,
 				  *sfit_desc_string(desc, sfit_word_members[i].offset));
+	sfit_job_set_word(job, SFIT_SUBMIT_HOST, desc->alloc_node);
 	read_amounts(desc, job);
 	read_flags(desc, job);
-	if (!read_ranges(desc, job, why) || !read_tres(desc, job, why))
+	if (!read_array(desc->array_inx, job, why) || !read_node_list(desc, job, why) ||
+	    !read_tres(desc, job, why) || !read_spank_options(desc, job, pool, why))
 		return false;
 	read_lists(desc, job, pool);
 	read_cpus(desc, job);

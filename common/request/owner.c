@@ -28,6 +28,7 @@ struct sfit_owner *sfit_owner_parse(const char *names)
 	char *rest = memcpy(&owner->groups[count], names, size);
 
 	owner->name = strsep(&rest, ":");
+	owner->groups_known = true;
 	owner->group_count = count;
 	for (size_t i = 0; i < count; i++)
 		owner->groups[i] = strsep(&rest, ":");
@@ -39,7 +40,7 @@ void sfit_request_set_owner(struct sfit_request *request, const struct sfit_owne
 	sfit_job_set_word(&request->job, SFIT_USER, owner->name);
 	request->groups = owner->groups;
 	request->group_count = owner->group_count;
-	request->groups_known = true;
+	request->groups_known = owner->groups_known;
 }
 
 static bool add_groups(struct sfit_text *names, const struct passwd *user)
@@ -63,7 +64,7 @@ static bool add_groups(struct sfit_text *names, const struct passwd *user)
 	return ok;
 }
 
-char *sfit_names_of(uid_t uid)
+static char *look_up(uid_t uid, bool with_groups)
 {
 	char buffer[USER_BUFFER_SIZE];
 	struct passwd entry, *user;
@@ -72,10 +73,20 @@ char *sfit_names_of(uid_t uid)
 	if (getpwuid_r(uid, &entry, buffer, sizeof(buffer), &user) != 0 || !user)
 		return NULL;
 	sfit_text_add(&names, user->pw_name);
-	if (add_groups(&names, user))
+	if (!with_groups || add_groups(&names, user))
 		return sfit_text_take(&names);
 	sfit_text_free(&names);
 	return NULL;
+}
+
+char *sfit_names_of(uid_t uid)
+{
+	return look_up(uid, true);
+}
+
+char *sfit_name_of(uid_t uid)
+{
+	return look_up(uid, false);
 }
 
 // Not getpwent(): its position is shared with slurmctld's own walk for AllowGroups.

@@ -8,6 +8,7 @@
 
 struct sfit_owner {
 	const char *name;
+	bool groups_known;
 	size_t group_count;
 	const char *groups[];
 };
@@ -22,6 +23,9 @@ void sfit_request_set_owner(struct sfit_request *request, const struct sfit_owne
 
 // "USER:GROUP:GROUP...", for free(). NULL if the user is unknown or the service fails.
 char *sfit_names_of(uid_t uid);
+
+// The same without the groups, which cost the service far more.
+char *sfit_name_of(uid_t uid);
 
 void sfit_names_each_local_user(void (*visit)(uid_t uid));
 void sfit_names_visit_user(const char *user, void (*visit)(uid_t uid));

@@ -5,6 +5,8 @@
 #include <slurm/slurm.h>
 
 #define SFIT_SLURM_SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+#define SFIT_SLURM_SINCE_PATCH(year, month, patch)                                                 \
+	(SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, patch))
 
 // What precedes a GRES name in the tres_per_* strings.
 #define SFIT_GRES_PREFIX (SFIT_SLURM_SINCE(23, 11) ? "gres/" : "gres:")
@@ -21,6 +23,15 @@
 
 // A --nodelist longer than --nodes is a pool to choose from, and no longer raises the count.
 #define SFIT_NODELIST_MAY_BE_POOL SFIT_SLURM_SINCE(23, 2)
+
+// MaxMemPerCPU raises --cpus-per-task also for --mem with --ntasks.
+#define SFIT_MEMORY_RAISES_EACH_TASK SFIT_SLURM_SINCE(24, 11)
+
+// AllowAccounts and DenyAccounts include sub-accounts, and hold only where associations do.
+#define SFIT_ACCOUNT_LISTS_ARE_TREES SFIT_SLURM_SINCE(23, 2)
+
+// AccountingStorageEnforce=associations, in slurm_conf.accounting_storage_enforce.
+#define SFIT_ENFORCE_ASSOCIATIONS 1
 
 // The node counts of "-N 2,4,8" as a char **, or NULL where Slurm has no such list.
 #define SFIT_HAS_JOB_SIZES SFIT_SLURM_SINCE(23, 2)

@@ -160,8 +160,9 @@ bool sfit_tres_valid(const char *list)
 		return true;
 	if (strnlen(list, SFIT_TRES_MAX_LENGTH + 1) > SFIT_TRES_MAX_LENGTH)
 		return false;
-	while (sfit_tres_next(&list, &item))
-		continue;
+	for (int items = 0; sfit_tres_next(&list, &item);)
+		if (++items > SFIT_TRES_MAX_ITEMS)
+			return false;
 	return !*list;
 }
 

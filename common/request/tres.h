@@ -9,6 +9,9 @@
 // Slurm refuses longer strings, but only after the plugin has seen them.
 #define SFIT_TRES_MAX_LENGTH 1024
 
+// Each item is compared with all that follow it.
+#define SFIT_TRES_MAX_ITEMS 24
+
 enum sfit_tres_kind {
 	SFIT_TRES_GPU,	   // gres:gpu:2, gres/gpu:a100=2
 	SFIT_TRES_GRES,	   // any other GRES

@@ -7,21 +7,22 @@
 #include "job_submit/policy/log.h"
 #include "job_submit/policy/reload.h"
 #include "job_submit/policy/rewrite.h"
+#include "job_submit/policy/snapshot.h"
 #include "job_submit/policy/update.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 // One call from slurmctld.
 struct call {
-	const struct sfit_policy *policy;
-	uid_t uid;		  // of the job's owner
-	struct sfit_owner *owner; // see owner_of()
-	uint32_t job_id;	  // 0 for a submission
+	struct sfit_loaded *loaded; // NULL without a policy
+	enum sfit_file_state file_state;
+	struct sfit_snapshot *snapshot;
+	enum sfit_snapshot_state snapshot_state;
+	struct sfit_facts facts;
+	uint32_t job_id; // 0 for a submission
 	char **err_msg;
-	struct sfit_pool pool;
 };
 
 void sfit_enforce_start(void)
@@ -35,6 +36,7 @@ void sfit_enforce_start(void)
 		slurm_error("sfit: cannot create %s: %m", state);
 	sfit_log_start();
 	sfit_owners_start(sfit_pool_printf(&pool, "%s/owners", state));
+	sfit_snapshot_start(slurm_conf.state_save_location, slurm_conf.slurm_conf);
 	sfit_reload_start(sfit_pool_printf(&pool, "%.*s" SFIT_CONFIG_NAME,
 					   slash ? (int)(slash + 1 - slurm_conf_path) : 0,
 					   slurm_conf_path),
@@ -45,23 +47,9 @@ void sfit_enforce_start(void)
 void sfit_enforce_stop(void)
 {
 	sfit_reload_stop();
+	sfit_snapshot_stop();
 	sfit_owners_stop();
 	sfit_log_stop();
-}
-
-void sfit_enforce_status(const char *question __attribute__((unused)), struct sfit_text *out)
-{
-	static const char *const states[] = {
-		[SFIT_FILE_MISSING] = "missing",
-		[SFIT_FILE_OK] = "ok",
-		[SFIT_FILE_REJECTED] = "rejected",
-	};
-	enum sfit_file_state state;
-	struct sfit_loaded *loaded = sfit_policy_hold(&state);
-
-	sfit_text_printf(out, "policy=%s file=%s", loaded ? loaded->digest.text : "none",
-			 states[state]);
-	sfit_policy_release(loaded);
 }
 
 // The tasks of an array share one message, and each would say the same.
@@ -76,31 +64,86 @@ static void tell(const struct call *call, const char *line)
 	slurm_xstrcat(message, line);
 }
 
-static const struct sfit_owner *owner_of(struct call *call)
+// Starts a line with whose job it is.
+static void start_line(struct call *call, struct sfit_text *line)
 {
-	if (!call->owner)
-		call->owner = sfit_owner_find(call->uid);
-	return call->owner;
+	const char *name = sfit_owner_name(&call->facts);
+
+	if (call->job_id)
+		sfit_text_printf(line, "update of job %u of ", call->job_id);
+	else
+		sfit_text_add(line, "job of ");
+	if (name) {
+		sfit_text_add(line, "user ");
+		sfit_text_add_escaped(line, name);
+	} else {
+		sfit_text_printf(line, "uid %u", call->facts.uid);
+	}
+	sfit_text_add(line, " ");
+}
+
+static void end_line(struct sfit_text *line)
+{
+	sfit_log_later(sfit_text_str(line));
+	sfit_text_free(line);
 }
 
 static void log_line(struct call *call, const char *what)
 {
 	struct sfit_text line = {0};
 
-	if (call->job_id)
-		sfit_text_printf(&line, "update of job %u of ", call->job_id);
-	else
-		sfit_text_add(&line, "job of ");
-	if (owner_of(call)) {
-		sfit_text_add(&line, "user ");
-		sfit_text_add_escaped(&line, call->owner->name);
-	} else {
-		sfit_text_printf(&line, "uid %u", call->uid);
-	}
-	sfit_text_add(&line, " ");
+	start_line(call, &line);
 	sfit_text_add(&line, what);
-	sfit_log_later(sfit_text_str(&line));
-	sfit_text_free(&line);
+	end_line(&line);
+}
+
+static void add_account(struct call *call, const struct sfit_request *request,
+			const struct sfit_verdict *verdict, struct sfit_text *line)
+{
+	const char *account = sfit_charged_account(&call->facts, request, &verdict->job);
+
+	sfit_text_add(line, account ? "; account " : "; no account");
+	sfit_add_users_text(line, account ? account : "");
+}
+
+// One line for what is enforced, and one for each block or rule that is only tried.
+static void log_verdict(struct call *call, const struct sfit_request *request,
+			const struct sfit_verdict *verdict)
+{
+	enum { TRIALS_LOGGED = 40 };
+	struct sfit_text line = {0};
+
+	if (sfit_verdict_is_notable(verdict)) {
+		start_line(call, &line);
+		sfit_verdict_summarize(verdict, &line);
+		sfit_verdict_add_amounts(verdict, &request->job, &line);
+		add_account(call, request, verdict, &line);
+		end_line(&line);
+	}
+	for (size_t i = 0, logged = 0; i < verdict->match_count && logged < TRIALS_LOGGED; i++) {
+		const struct sfit_match *match = &verdict->matches[i];
+
+		if (!match->outcome)
+			continue;
+		start_line(call, &line);
+		sfit_text_printf(&line, "under %s (mode %s) %s", match->origin,
+				 sfit_mode_names[match->mode], match->outcome);
+		add_account(call, request, verdict, &line);
+		end_line(&line);
+		logged++;
+	}
+}
+
+static void count_matches(struct sfit_loaded *loaded, const struct sfit_verdict *verdict)
+{
+	for (size_t i = 0; i < verdict->match_count; i++) {
+		struct sfit_counts *counts = &loaded->counts[verdict->matches[i].section];
+
+		counts->matched++;
+		for (size_t effect = 0; effect < SFIT_EFFECT_COUNT; effect++)
+			if (verdict->matches[i].effects[effect])
+				counts->effects[effect]++;
+	}
 }
 
 // Slurm 22.05 shows only this code for an update, and so does the REST API for a submission.
@@ -110,7 +153,8 @@ static int error_code(enum sfit_field field)
 		uint64_t fields;
 		int code;
 	} codes[] = {
-		{SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_TIME_MIN), ESLURM_INVALID_TIME_LIMIT},
+		{SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_TIME_MIN) | SFIT_HOURS_FIELDS,
+		 ESLURM_INVALID_TIME_LIMIT},
 		{SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES), ESLURM_INVALID_NODE_COUNT},
 		{SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_TASK) |
 			 SFIT_BIT(SFIT_CPUS_PER_GPU),
@@ -119,9 +163,9 @@ static int error_code(enum sfit_field field)
 		{SFIT_MEMORY_FAMILY | SFIT_BIT(SFIT_ALL_MEMORY), ESLURM_INVALID_TASK_MEMORY},
 		{SFIT_GPU_FAMILY | SFIT_BIT(SFIT_GPU_TYPE) | SFIT_BIT(SFIT_GRES),
 		 ESLURM_INVALID_GRES},
-		{SFIT_BIT(SFIT_ARRAY_SIZE), ESLURM_INVALID_ARRAY},
+		{SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_ARRAY_THROTTLE), ESLURM_INVALID_ARRAY},
 		{SFIT_BIT(SFIT_QOS), ESLURM_INVALID_QOS},
-		{SFIT_BIT(SFIT_ACCOUNT), ESLURM_INVALID_ACCOUNT},
+		{SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_ACCOUNT_TREE), ESLURM_INVALID_ACCOUNT},
 	};
 
 	for (size_t i = 0; i < SFIT_COUNT(codes); i++)
@@ -131,7 +175,8 @@ static int error_code(enum sfit_field field)
 }
 
 // Tells the user and the log, and returns Slurm's code for the verdict.
-static int announce(struct call *call, const struct sfit_verdict *verdict)
+static int announce(struct call *call, const struct sfit_request *request,
+		    const struct sfit_verdict *verdict)
 {
 	enum sfit_field refused = SFIT_NO_FIELD;
 
@@ -141,41 +186,36 @@ static int announce(struct call *call, const struct sfit_verdict *verdict)
 		if (message->severity == SFIT_REFUSAL && refused == SFIT_NO_FIELD)
 			refused = message->field;
 	}
-	if (sfit_verdict_is_notable(verdict)) {
-		struct sfit_text summary = {0};
-
-		sfit_verdict_summarize(verdict, &summary);
-		log_line(call, sfit_text_str(&summary));
-		sfit_text_free(&summary);
-	}
+	log_verdict(call, request, verdict);
+	count_matches(call->loaded, verdict);
 	return verdict->accepted ? SLURM_SUCCESS : error_code(refused);
 }
 
 // For a request that the engine cannot be given. Frees `why`.
 static int refuse_unjudged(struct call *call, struct sfit_text *why)
 {
-	bool only_warns = sfit_policy_only_warns(call->policy);
-	const char *reason = sfit_pool_take(&call->pool, why);
-	const char *line = sfit_pool_printf(&call->pool, "%s: %s",
-					    only_warns ? "would be refused" : "refused", reason);
+	enum sfit_mode mode = sfit_policy_mode(call->loaded->policy);
+	const char *reason = sfit_pool_take(&call->facts.pool, why);
+	const char *line =
+		sfit_pool_printf(&call->facts.pool, "%s: %s",
+				 mode == SFIT_ENFORCE ? "refused" : "would be refused", reason);
 
-	tell(call, only_warns ? line : reason);
+	if (mode != SFIT_LOG_ONLY)
+		tell(call, mode == SFIT_ENFORCE ? reason : line);
 	log_line(call, line);
-	return only_warns ? SLURM_SUCCESS : ESLURM_ACCESS_DENIED;
+	return mode == SFIT_ENFORCE ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
 }
 
 static bool read_request(struct call *call, const job_desc_msg_t *desc,
 			 struct sfit_request *request, struct sfit_text *why)
 {
-	bool tests_owner = sfit_policy_tested_fields(call->policy) &
-			   (SFIT_BIT(SFIT_USER) | SFIT_BIT(SFIT_GROUP));
-
-	*request = (struct sfit_request){0};
-	if (!sfit_job_from_desc(desc, &request->job, &call->pool, why))
+	*request = (struct sfit_request){.cluster = call->snapshot ? call->snapshot->cluster : NULL,
+					 .cluster_is_stale =
+						 call->snapshot_state != SFIT_SNAPSHOT_FRESH};
+	if (!sfit_job_from_desc(desc, &request->job, &call->facts.pool, why))
 		return false;
-	sfit_add_facts(request, call->policy, call->uid, tests_owner ? owner_of(call) : NULL,
-		       &call->pool);
-	return !call->pool.failed || sfit_fail(why, "out of memory");
+	sfit_add_facts(&call->facts, request, call->loaded->policy);
+	return !call->facts.pool.failed || sfit_fail(why, "out of memory");
 }
 
 static int judge_submission(struct call *call, job_desc_msg_t *desc)
@@ -189,11 +229,13 @@ static int judge_submission(struct call *call, job_desc_msg_t *desc)
 		desc->core_spec = NO_VAL16;
 	if (!read_request(call, desc, &request, &why))
 		return refuse_unjudged(call, &why);
-	sfit_decide(call->policy, &request, &verdict);
+	sfit_decide(call->loaded->policy, &request, &verdict);
 
-	int code = announce(call, &verdict);
+	bool must_write = verdict.changed || verdict.env;
+	bool can_write = !must_write || sfit_can_rewrite(desc, &verdict, &why);
+	int code = can_write ? announce(call, &request, &verdict) : refuse_unjudged(call, &why);
 
-	if (code == SLURM_SUCCESS && !verdict.warn_only && (verdict.changed || verdict.env))
+	if (code == SLURM_SUCCESS && must_write)
 		sfit_rewrite(desc, &verdict);
 	sfit_verdict_free(&verdict);
 	return code;
@@ -206,7 +248,7 @@ static int judge_update(struct call *call, struct sfit_update *update)
 	struct sfit_text why = {0};
 	int code = SLURM_SUCCESS;
 
-	call->uid = update->copy->user_id;
+	call->facts.uid = update->copy->user_id;
 	call->job_id = SFIT_JOB_ID(update->copy);
 	if (!read_request(call, &update->before, &before, &why) ||
 	    !sfit_update_is_traceable(update, &why))
@@ -214,9 +256,10 @@ static int judge_update(struct call *call, struct sfit_update *update)
 	while (code == SLURM_SUCCESS && sfit_update_advance(update)) {
 		if (!read_request(call, &update->after, &after, &why))
 			return refuse_unjudged(call, &why);
-		sfit_decide_update(call->policy, &before, &after, &verdict);
+		sfit_job_unset(&after.job, SFIT_ARRAY_SIZE);
+		sfit_decide_update(call->loaded->policy, &before, &after, &verdict);
 		if (!verdict.accepted || sfit_update_is_complete(update))
-			code = announce(call, &verdict);
+			code = announce(call, &after, &verdict);
 		sfit_verdict_free(&verdict);
 	}
 	if (!sfit_update_is_complete(update))
@@ -226,53 +269,57 @@ static int judge_update(struct call *call, struct sfit_update *update)
 	return code;
 }
 
-static void end_call(struct call *call, struct sfit_loaded *loaded)
+static void begin_call(struct call *call)
 {
-	free(call->owner);
-	sfit_pool_free(&call->pool);
-	sfit_policy_release(loaded);
+	call->loaded = sfit_policy_hold(&call->file_state);
+	if (call->loaded)
+		call->snapshot = sfit_snapshot_hold(&call->snapshot_state);
+}
+
+static void end_call(struct call *call)
+{
+	sfit_facts_free(&call->facts);
+	sfit_snapshot_release(call->snapshot);
+	sfit_policy_release(call->loaded);
 }
 
 int sfit_enforce_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 {
 	// A request without an owner gets the sender's uid from Slurm, or is refused.
-	struct call call = {.uid = desc->user_id == NO_VAL ? submit_uid : desc->user_id,
+	struct call call = {.facts.uid = desc->user_id == NO_VAL ? submit_uid : desc->user_id,
 			    .err_msg = err_msg};
-	enum sfit_file_state state;
-	struct sfit_loaded *loaded = sfit_policy_hold(&state);
 	int code = SLURM_SUCCESS;
 
-	if (loaded) {
-		call.policy = loaded->policy;
+	begin_call(&call);
+	if (call.loaded) {
 		code = judge_submission(&call, desc);
-	} else if (state == SFIT_FILE_REJECTED) {
+	} else if (call.file_state != SFIT_FILE_MISSING) {
 		tell(&call, "the cluster's job policy cannot be loaded, so no job is accepted; "
 			    "ask an administrator to run \"sfit check\"");
 		log_line(&call, "refused: there is no usable policy");
 		code = ESLURM_ACCESS_DENIED;
 	}
-	end_call(&call, loaded);
+	end_call(&call);
 	return code;
 }
 
 int sfit_enforce_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg)
 {
-	if (!sfit_update_is_policed(desc) || validate_operator(submit_uid))
-		return SLURM_SUCCESS;
-
+	uint64_t fields = sfit_update_fields(desc);
 	struct call call = {.err_msg = err_msg};
-	enum sfit_file_state state;
-	struct sfit_loaded *loaded = sfit_policy_hold(&state);
-	struct sfit_update update;
+	int code = SLURM_SUCCESS;
 
-	if (!loaded)
+	if (!fields || validate_operator(submit_uid))
 		return SLURM_SUCCESS;
-	call.policy = loaded->policy;
-	sfit_update_begin(&update, desc, job_record);
+	begin_call(&call);
+	// Slurm reads the job's script from disk to copy it, under the write lock.
+	if (call.loaded && sfit_policy_can_judge(call.loaded->policy, fields)) {
+		struct sfit_update update;
 
-	int code = judge_update(&call, &update);
-
-	sfit_update_end(&update);
-	end_call(&call, loaded);
+		sfit_update_begin(&update, desc, job_record);
+		code = judge_update(&call, &update);
+		sfit_update_end(&update);
+	}
+	end_call(&call);
 	return code;
 }

@@ -22,7 +22,13 @@ int sfit_enforce_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_
 			char **err_msg);
 
 /*
- * Appends "policy=DIGEST file=STATE". DIGEST is that of the policy in force, or "none". STATE says
- * what became of the file on disk: "ok", "rejected" or "missing".
+ * Appends these words, and the answer to a question of common/request/questions.h, if it is one:
+ *
+ *	policy=DIGEST   of the policy in force, or "none"
+ *	file=ok         what became of the file on disk: also "missing", or "rejected" with
+ *	                cause=unreadable, unsafe or mistakes
+ *	cluster=ok      its description: also "missing", "stale" or "damaged"
+ *	mode=enforce    with a policy: also "warn" or "log"
+ *	since=SECONDS   with a policy: when it was loaded
  */
 void sfit_enforce_status(const char *question, struct sfit_text *out);

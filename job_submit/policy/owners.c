@@ -7,12 +7,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 
-// The saved file is this line, then "UID:USER:GROUP:GROUP..." for each user.
+// The saved file is this line, then "UID:USER:GROUP:GROUP..." for each user. One without
+// groups is a user whose groups were not asked for.
 #define FILE_HEADER "sfit-owners 1"
 #define FILE_LIMIT (256 << 20)
 
@@ -22,7 +24,8 @@
 
 struct entry {
 	uid_t uid;
-	char *names;	// as sfit_names_of() gives them
+	char *names; // as sfit_names_of() gives them
+	bool has_groups;
 	time_t checked; // 0 when due
 };
 
@@ -37,6 +40,7 @@ static uid_t missed[64];
 static size_t missed_count;
 static char *expected_users, *expected_groups;
 static bool expectations_changed;
+static atomic_int depth;
 
 // The worker's own.
 static char *path;
@@ -80,7 +84,7 @@ static struct entry *insert(uid_t uid)
 }
 
 // Takes over `names`.
-static void store(uid_t uid, char *names)
+static void store(uid_t uid, char *names, bool has_groups)
 {
 	pthread_mutex_lock(&lock);
 
@@ -93,6 +97,7 @@ static void store(uid_t uid, char *names)
 
 		unsaved |= !old || strcmp(old, names) != 0;
 		entry->names = names;
+		entry->has_groups = has_groups;
 		names = old;
 	}
 	pthread_mutex_unlock(&lock);
@@ -102,10 +107,11 @@ static void store(uid_t uid, char *names)
 // While the name service is down, the last answer stands.
 static void refresh(uid_t uid)
 {
-	char *names = sfit_names_of(uid);
+	bool with_groups = depth == SFIT_NAMES_AND_GROUPS;
+	char *names = with_groups ? sfit_names_of(uid) : sfit_name_of(uid);
 
 	if (names)
-		store(uid, names);
+		store(uid, names, with_groups);
 
 	struct entry *entry = find(uid);
 
@@ -152,7 +158,20 @@ static bool changed_since(const char *file, time_t when)
 	return stat(file, &status) == 0 && status.st_ctime >= when && status.st_ctime <= time(NULL);
 }
 
-// A new policy or an edit of the local files makes every entry due at once.
+// Groups that are no longer refreshed must not count once a later policy tests them again.
+static void forget_groups(void)
+{
+	for (size_t i = 0; i < entry_count; i++) {
+		char *name = entries[i].has_groups
+				     ? strndup(entries[i].names, strcspn(entries[i].names, ":"))
+				     : NULL;
+
+		if (name)
+			store(entries[i].uid, name, false);
+	}
+}
+
+// New expectations or an edit of the local files makes every entry due at once.
 static void survey_if_due(time_t now)
 {
 	pthread_mutex_lock(&lock);
@@ -160,6 +179,10 @@ static void survey_if_due(time_t now)
 	expectations_changed = false;
 	pthread_mutex_unlock(&lock);
 
+	if (changed && depth != SFIT_NAMES_AND_GROUPS)
+		forget_groups();
+	if (depth == SFIT_NAMES_FOR_LOG)
+		return;
 	changed |= changed_since("/etc/passwd", last_survey);
 	changed |= changed_since("/etc/group", last_survey);
 	if (!changed && labs(now - last_survey) < REFRESH_SECONDS)
@@ -212,7 +235,7 @@ static void load(void)
 		uid_t uid = (uid_t)strtoul(line, &end, 10);
 
 		if (end != line && *end == ':' && (names = strdup(end + 1)))
-			store(uid, names);
+			store(uid, names, strchr(names, ':'));
 	}
 	sfit_text_free(&text);
 	unsaved = false;
@@ -222,7 +245,8 @@ static unsigned do_round(void)
 {
 	learn_missed();
 	survey_if_due(time(NULL));
-	refresh_due(time(NULL));
+	if (depth != SFIT_NAMES_FOR_LOG)
+		refresh_due(time(NULL));
 	if (unsaved)
 		save();
 	return ROUND_MS;
@@ -247,14 +271,26 @@ void sfit_owners_stop(void)
 	sfit_worker_rest(&worker);
 }
 
-void sfit_owners_expect(const char *users, const char *groups)
+static bool is_same(const char *known, const char *lines)
+{
+	return known && strcmp(known, lines) == 0;
+}
+
+enum sfit_owner_depth sfit_owners_depth(void)
+{
+	return (enum sfit_owner_depth)depth;
+}
+
+void sfit_owners_expect(enum sfit_owner_depth wanted, const char *users, const char *groups)
 {
 	pthread_mutex_lock(&lock);
+	expectations_changed |= depth != (int)wanted || !is_same(expected_users, users) ||
+				!is_same(expected_groups, groups);
+	depth = (int)wanted;
 	free(expected_users);
 	free(expected_groups);
 	expected_users = strdup(users);
 	expected_groups = strdup(groups);
-	expectations_changed = true;
 	pthread_mutex_unlock(&lock);
 	sfit_worker_wake(&worker);
 }
@@ -267,6 +303,8 @@ struct sfit_owner *sfit_owner_find(uid_t uid)
 	struct sfit_owner *owner = entry ? sfit_owner_parse(entry->names) : NULL;
 	bool repeated = missed_count && missed[missed_count - 1] == uid;
 
+	if (owner)
+		owner->groups_known = entry->has_groups;
 	if (!entry && !repeated && missed_count < SFIT_COUNT(missed))
 		missed[missed_count++] = uid;
 	pthread_mutex_unlock(&lock);

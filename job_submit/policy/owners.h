@@ -8,6 +8,13 @@
 
 #include "common/request/owner.h"
 
+// How much the policy needs to know.
+enum sfit_owner_depth {
+	SFIT_NAMES_FOR_LOG, // each is looked up once, when it is first asked for
+	SFIT_NAMES,
+	SFIT_NAMES_AND_GROUPS,
+};
+
 // The cache is kept in `saved_path` across restarts.
 void sfit_owners_start(const char *saved_path);
 
@@ -18,4 +25,5 @@ void sfit_owners_stop(void);
 struct sfit_owner *sfit_owner_find(uid_t uid);
 
 // Looks up these users, and the members of these groups, ahead of their first job. One name a line.
-void sfit_owners_expect(const char *users, const char *groups);
+void sfit_owners_expect(enum sfit_owner_depth depth, const char *users, const char *groups);
+enum sfit_owner_depth sfit_owners_depth(void);

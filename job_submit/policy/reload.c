@@ -4,7 +4,8 @@
 #include "common/base/file.h"
 #include "common/config/config.h"
 #include "common/config/digest.h"
-#include "job_submit/policy/owners.h"
+#include "common/policy/model.h"
+#include "job_submit/policy/facts.h"
 #include "job_submit/slurmctld.h"
 #include "job_submit/worker.h"
 
@@ -24,14 +25,13 @@ struct reading {
 	struct sfit_text content;
 	int error;	     // an errno, or 0
 	const char *problem; // other than an errno, or NULL
+	bool is_public;
 };
 
 static unsigned look_at_file(void);
 static struct sfit_worker worker = SFIT_WORKER(look_at_file);
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct sfit_loaded *current;
-static enum sfit_file_state file_state;
+static struct sfit_slot slot = SFIT_SLOT;
 
 // The worker's own.
 static struct sfit_text config, saved; // paths
@@ -40,48 +40,41 @@ static struct sfit_text unsaved; // a good policy that could not be saved yet
 
 struct sfit_loaded *sfit_policy_hold(enum sfit_file_state *state)
 {
-	pthread_mutex_lock(&lock);
+	int number;
+	struct sfit_loaded *loaded = sfit_slot_hold(&slot, &number);
 
-	struct sfit_loaded *loaded = current;
-
-	if (loaded)
-		loaded->holders++;
-	*state = file_state;
-	pthread_mutex_unlock(&lock);
+	*state = (enum sfit_file_state)number;
 	return loaded;
 }
 
 void sfit_policy_release(struct sfit_loaded *loaded)
 {
-	if (!loaded)
-		return;
-	pthread_mutex_lock(&lock);
-	bool last = --loaded->holders == 0;
-	pthread_mutex_unlock(&lock);
+	sfit_slot_release(&slot, loaded);
+}
 
-	if (last) {
-		sfit_policy_free(loaded->policy);
-		free(loaded);
-	}
+static void destroy(struct sfit_shared *shared)
+{
+	struct sfit_loaded *loaded = (struct sfit_loaded *)shared;
+
+	sfit_policy_free(loaded->policy);
+	sfit_text_free(&loaded->content);
+	free(loaded);
 }
 
 static void publish(struct sfit_loaded *loaded, enum sfit_file_state state)
 {
-	pthread_mutex_lock(&lock);
-	struct sfit_loaded *old = current;
-	current = loaded;
-	file_state = state;
-	pthread_mutex_unlock(&lock);
+	bool is_new = loaded && &loaded->shared != slot.current;
 
-	if (old != loaded)
-		sfit_policy_release(old);
+	sfit_slot_put(&slot, loaded, (int)state);
+	if (is_new)
+		sfit_prepare_facts();
 }
 
 // The content is compared, not the times: those miss quick edits, and lag on network file systems.
 static struct reading read_file(const struct sfit_text *path)
 {
 	struct reading reading = {0};
-	struct stat status;
+	struct stat status = {0};
 	int fd = open(sfit_text_str(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 || fstat(fd, &status) != 0)
@@ -95,6 +88,7 @@ static struct reading read_file(const struct sfit_text *path)
 	else
 		reading.error =
 			sfit_file_read_fd(fd, SFIT_CONFIG_MAX_BYTES, &reading.content) ? 0 : errno;
+	reading.is_public = !reading.error && status.st_mode & S_IROTH;
 	if (fd >= 0)
 		close(fd);
 	return reading;
@@ -107,7 +101,7 @@ static bool same_text(const struct sfit_text *a, const struct sfit_text *b)
 
 static bool same_reading(const struct reading *a, const struct reading *b)
 {
-	return a->error == b->error && a->problem == b->problem &&
+	return a->error == b->error && a->problem == b->problem && a->is_public == b->is_public &&
 	       same_text(&a->content, &b->content);
 }
 
@@ -120,24 +114,6 @@ static void log_findings(const struct sfit_findings *findings, const char *path)
 			slurm_error("sfit: %s:%d: %s", path, finding->line, finding->text);
 	if (logged > FINDINGS_LOGGED)
 		slurm_error("sfit: %s has %zu more mistakes", path, logged - FINDINGS_LOGGED);
-}
-
-static void list_names(const struct sfit_policy *policy, enum sfit_field field,
-		       struct sfit_text *lines)
-{
-	for (const char *const *name = sfit_policy_names(policy, field); name && *name; name++)
-		sfit_text_printf(lines, "%s\n", *name);
-}
-
-static void expect_owners(const struct sfit_policy *policy)
-{
-	struct sfit_text users = {0}, groups = {0};
-
-	list_names(policy, SFIT_USER, &users);
-	list_names(policy, SFIT_GROUP, &groups);
-	sfit_owners_expect(sfit_text_str(&users), sfit_text_str(&groups));
-	sfit_text_free(&users);
-	sfit_text_free(&groups);
 }
 
 // Logs why, if there is no policy to be had. A missing file is for the caller to explain.
@@ -155,7 +131,10 @@ static struct sfit_loaded *parse(const struct reading *reading, const struct sfi
 		return NULL;
 
 	struct sfit_policy *policy = sfit_config_read(bytes, reading->content.length, &findings);
-	struct sfit_loaded *loaded = policy ? malloc(sizeof(*loaded)) : NULL;
+	struct sfit_loaded *loaded =
+		policy ? calloc(1, sizeof(*loaded) +
+					   sfit_section_count(policy) * sizeof(*loaded->counts))
+		       : NULL;
 
 	log_findings(&findings, name);
 	sfit_findings_free(&findings);
@@ -163,9 +142,12 @@ static struct sfit_loaded *parse(const struct reading *reading, const struct sfi
 		sfit_policy_free(policy);
 		return NULL;
 	}
-	*loaded =
-		(struct sfit_loaded){policy, sfit_config_digest(bytes, reading->content.length), 1};
-	expect_owners(policy);
+	loaded->shared.destroy = destroy;
+	loaded->policy = policy;
+	loaded->digest = sfit_config_digest(bytes, reading->content.length);
+	loaded->since = time(NULL);
+	if (reading->is_public)
+		sfit_text_add_bytes(&loaded->content, bytes, reading->content.length);
 	return loaded;
 }
 
@@ -185,20 +167,21 @@ static bool save_policy(void)
 
 static void adopt(struct sfit_loaded *loaded, const struct sfit_text *content)
 {
+	static const char *const modes[SFIT_MODE_COUNT] = {"", ", in warn mode", ", in log mode"};
+
 	sfit_text_free(&unsaved);
 	sfit_text_add_bytes(&unsaved, content->data, content->length);
 	if (!unsaved.failed && !save_policy())
 		slurm_error("sfit: cannot save the policy in %s: %m", sfit_text_str(&saved));
 	publish(loaded, SFIT_FILE_OK);
 	slurm_info("sfit: policy %s from %s is in force%s", loaded->digest.text,
-		   sfit_text_str(&config),
-		   sfit_policy_only_warns(loaded->policy) ? ", in warn mode" : "");
+		   sfit_text_str(&config), modes[loaded->policy->mode]);
 }
 
 static void keep_last_good(enum sfit_file_state state)
 {
 	const char *path = sfit_text_str(&config);
-	struct sfit_loaded *loaded = current;
+	struct sfit_loaded *loaded = (struct sfit_loaded *)slot.current;
 
 	if (!loaded) {
 		struct reading copy = read_file(&saved);
@@ -207,7 +190,7 @@ static void keep_last_good(enum sfit_file_state state)
 		sfit_text_free(&copy.content);
 		// There were limits, so losing both copies must not lift them.
 		if (!loaded && copy.error != ENOENT && copy.error != ENOTDIR)
-			state = SFIT_FILE_REJECTED;
+			state = state == SFIT_FILE_MISSING ? SFIT_FILE_MISTAKEN : state;
 	}
 	publish(loaded, state);
 	if (loaded)
@@ -222,6 +205,13 @@ static void keep_last_good(enum sfit_file_state state)
 			path);
 }
 
+static enum sfit_file_state failure_of(const struct reading *reading)
+{
+	if (reading->error)
+		return reading->error == ENOENT ? SFIT_FILE_MISSING : SFIT_FILE_UNREADABLE;
+	return reading->problem ? SFIT_FILE_UNSAFE : SFIT_FILE_MISTAKEN;
+}
+
 // Takes over the reading.
 static void act_on(struct reading reading)
 {
@@ -230,7 +220,7 @@ static void act_on(struct reading reading)
 	if (loaded)
 		adopt(loaded, &reading.content);
 	else
-		keep_last_good(reading.error == ENOENT ? SFIT_FILE_MISSING : SFIT_FILE_REJECTED);
+		keep_last_good(failure_of(&reading));
 	sfit_text_free(&acted_on.content);
 	acted_on = reading;
 }

@@ -3,17 +3,31 @@
 #pragma once
 
 #include "common/policy/policy.h"
+#include "job_submit/policy/shared.h"
+
+#include <stdatomic.h>
+#include <time.h>
 
 enum sfit_file_state {
 	SFIT_FILE_MISSING,
 	SFIT_FILE_OK,
-	SFIT_FILE_REJECTED,
+	SFIT_FILE_UNREADABLE, // this and the rest are rejected
+	SFIT_FILE_UNSAFE,
+	SFIT_FILE_MISTAKEN,
+};
+
+// What a block or rule has done, or would have.
+struct sfit_counts {
+	atomic_ulong matched, effects[SFIT_EFFECT_COUNT];
 };
 
 struct sfit_loaded {
+	struct sfit_shared shared;
 	struct sfit_policy *policy;
 	struct sfit_label digest;
-	unsigned holders;
+	struct sfit_text content; // empty unless everyone may read its file
+	time_t since;
+	struct sfit_counts counts[]; // for each section
 };
 
 // Reads the file before it returns, or else the copy of the last good one in `saved_path`.

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/policy/rewrite.h"
 
+#include "common/policy/quantity.h"
+#include "common/request/count.h"
 #include "common/request/desc.h"
 #include "common/request/tres.h"
 #include "job_submit/policy/environment.h"
@@ -12,6 +14,11 @@
 
 #define NODE_FIELDS (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES))
 #define CPU_FIELDS (SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE))
+
+// Each variable that is set is compared with all that the job has, and sfit sets up to about 20.
+#define OWN_VARIABLES 20
+#define COMPARISONS_MAX 200000
+#define JOB_SIZES_BYTES_MAX 8192
 
 struct edit {
 	job_desc_msg_t *desc;
@@ -91,6 +98,8 @@ static void write_plain_fields(const struct edit *edit)
 	write32(edit, SFIT_TIME_MIN, &desc->time_min);
 	write32(edit, SFIT_TMP, &desc->pn_min_tmp_disk);
 	write16(edit, SFIT_REQUEUE, &desc->requeue);
+	if (changed(edit, SFIT_HOLD))
+		desc->priority = sfit_job_amount(edit->job, SFIT_HOLD, 0) ? 0 : NO_VAL;
 	if (changed(edit, SFIT_NICE))
 		desc->nice = (uint32_t)(NICE_OFFSET + sfit_job_amount(edit->job, SFIT_NICE, 0));
 	if (changed(edit, SFIT_EXCLUSIVE)) {
@@ -100,6 +109,21 @@ static void write_plain_fields(const struct edit *edit)
 		if (!exclusive)
 			desc->core_spec = NO_VAL16;
 	}
+}
+
+static void write_throttle(const struct edit *edit)
+{
+	char **indexes = &edit->desc->array_inx;
+
+	if (!changed(edit, SFIT_ARRAY_THROTTLE) || !*indexes)
+		return;
+	char *throttled = NULL;
+	const char *mark = strchrnul(*indexes, '%');
+
+	// Slurm reads the first throttle, which may stand before further indexes, as in 1-9%2,20.
+	slurm_xstrfmtcat(&throttled, "%.*s%%%" PRId64 "%s", (int)(mark - *indexes), *indexes,
+			 sfit_job_amount(edit->job, SFIT_ARRAY_THROTTLE, 0), strchrnul(mark, ','));
+	replace(indexes, throttled);
 }
 
 // A new word may be the old text of another member, so all are copied before any is freed.
@@ -314,6 +338,15 @@ static void repeat_cpus_per_task(const struct edit *edit)
 	export(edit, "SLURM_TRES_PER_TASK", *tres);
 }
 
+// In 23.02 only --tres-per-task sets the variable, and it may name CPUs too.
+static void refresh_tres_per_task(const struct edit *edit)
+{
+	if (sfit_tres_largest(edit->desc->tres_per_task, SFIT_TRES_CPU))
+		repeat_cpus_per_task(edit);
+	else
+		export(edit, "SLURM_TRES_PER_TASK", edit->desc->tres_per_task);
+}
+
 static void write_tres(const struct edit *edit)
 {
 	bool retyped = changed(edit, SFIT_GPU_TYPE);
@@ -327,9 +360,38 @@ static void write_tres(const struct edit *edit)
 	if (changed(edit, SFIT_GRES))
 		write_other_gres(edit);
 	write_per_gpu(edit, SFIT_CPUS_PER_GPU, &edit->desc->cpus_per_tres);
-	if (SFIT_CPUS_IN_TRES_PER_TASK &&
-	    (retyped || changed(edit, SFIT_CPUS_PER_TASK) || changed(edit, SFIT_GPUS_PER_TASK)))
+	if (!retyped && !changed(edit, SFIT_CPUS_PER_TASK) && !changed(edit, SFIT_GPUS_PER_TASK))
+		return;
+	if (SFIT_CPUS_IN_TRES_PER_TASK)
 		repeat_cpus_per_task(edit);
+	else if (sfit_environment_get(edit->desc, "SLURM_TRES_PER_TASK"))
+		refresh_tres_per_task(edit);
+}
+
+bool sfit_can_rewrite(const job_desc_msg_t *desc, const struct sfit_verdict *verdict,
+		      struct sfit_text *why)
+{
+	char **sizes = SFIT_JOB_SIZES((job_desc_msg_t *)desc);
+	uint64_t variables = OWN_VARIABLES;
+
+	for (const struct sfit_variable *variable = verdict->env; variable;
+	     variable = variable->next)
+		variables++;
+	// The policy's own variables never count against a job with a usual environment.
+	uint64_t most = (uint64_t)sfit_larger(COMPARISONS_MAX / variables, 2000);
+
+	if (desc->env_size > most)
+		return sfit_fail(why,
+				 "the job has more than %" PRIu64
+				 " environment variables; use --export to pass fewer",
+				 most);
+	if (verdict->changed & NODE_FIELDS && sizes && *sizes &&
+	    strnlen(*sizes, JOB_SIZES_BYTES_MAX) == JOB_SIZES_BYTES_MAX)
+		return sfit_fail(why, "--nodes lists too many counts; give a range");
+	if (verdict->changed & SFIT_BIT(SFIT_ARRAY_THROTTLE) && desc->array_inx &&
+	    strnlen(desc->array_inx, SFIT_COUNTED_BYTES_MAX) == SFIT_COUNTED_BYTES_MAX)
+		return sfit_fail(why, "--array is too long to be given a throttle; use ranges");
+	return true;
 }
 
 void sfit_rewrite(job_desc_msg_t *desc, const struct sfit_verdict *verdict)
@@ -344,6 +406,7 @@ void sfit_rewrite(job_desc_msg_t *desc, const struct sfit_verdict *verdict)
 		if (!sfit_environment_get(desc, variable->name))
 			sfit_environment_set(desc, variable->name, variable->value);
 	write_plain_fields(&edit);
+	write_throttle(&edit);
 	write_nodes(&edit);
 	write_tasks(&edit);
 	write_cpus(&edit);

@@ -5,56 +5,59 @@
 #include "common/request/tres.h"
 #include "job_submit/policy/environment.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct member {
 	size_t offset, size;
+	enum sfit_field field;
 };
 
-#define MEMBER(name)                                                                               \
+#define MEMBER(name, field)                                                                        \
 	{                                                                                          \
-		offsetof(job_desc_msg_t, name), sizeof(sfit_empty_desc.name)                       \
+		offsetof(job_desc_msg_t, name), sizeof(sfit_empty_desc.name), SFIT_##field         \
 	}
 
 // What an owner can update and a policy can judge, in the order in which Slurm applies it.
 static const struct member members[] = {
-	MEMBER(exc_nodes),
-	MEMBER(comment),
-	MEMBER(qos),
-	MEMBER(account),
-	MEMBER(partition),
-	MEMBER(req_nodes),
-	MEMBER(reservation),
-	MEMBER(min_cpus),
-	MEMBER(pn_min_cpus),
-	MEMBER(cpus_per_task),
-	MEMBER(min_nodes),
-	MEMBER(max_nodes),
-	MEMBER(num_tasks),
-	MEMBER(time_limit),
-	MEMBER(time_min),
-	MEMBER(requeue),
-	MEMBER(nice),
-	MEMBER(pn_min_memory),
-	MEMBER(pn_min_tmp_disk),
-	MEMBER(sockets_per_node),
-	MEMBER(threads_per_core),
-	MEMBER(features),
-	MEMBER(prefer),
-	MEMBER(cpus_per_tres),
-	MEMBER(tres_per_job),
-	MEMBER(tres_per_node),
-	MEMBER(tres_per_socket),
-	MEMBER(tres_per_task),
-	MEMBER(mem_per_tres),
-	MEMBER(ntasks_per_tres),
-	MEMBER(name),
-	MEMBER(work_dir),
-	MEMBER(wckey),
-	MEMBER(ntasks_per_socket),
-	MEMBER(licenses),
-	MEMBER(mail_user),
+	MEMBER(array_inx, ARRAY_THROTTLE),
+	MEMBER(exc_nodes, EXCLUDE),
+	MEMBER(comment, COMMENT),
+	MEMBER(qos, QOS),
+	MEMBER(account, ACCOUNT),
+	MEMBER(partition, PARTITION),
+	MEMBER(req_nodes, NODELIST),
+	MEMBER(reservation, RESERVATION),
+	MEMBER(min_cpus, CPUS),
+	MEMBER(pn_min_cpus, CPUS_PER_NODE),
+	MEMBER(cpus_per_task, CPUS_PER_TASK),
+	MEMBER(min_nodes, NODES),
+	MEMBER(max_nodes, NODES),
+	MEMBER(num_tasks, NTASKS),
+	MEMBER(time_limit, TIME),
+	MEMBER(time_min, TIME_MIN),
+	MEMBER(requeue, REQUEUE),
+	MEMBER(nice, NICE),
+	MEMBER(pn_min_memory, MEM),
+	MEMBER(pn_min_tmp_disk, TMP),
+	MEMBER(sockets_per_node, SOCKETS_PER_NODE),
+	MEMBER(threads_per_core, THREADS_PER_CORE),
+	MEMBER(features, CONSTRAINT),
+	MEMBER(prefer, PREFER),
+	MEMBER(cpus_per_tres, CPUS_PER_GPU),
+	MEMBER(tres_per_job, GPUS),
+	MEMBER(tres_per_node, GPUS_PER_NODE),
+	MEMBER(tres_per_socket, GPUS_PER_SOCKET),
+	MEMBER(tres_per_task, GPUS_PER_TASK),
+	MEMBER(mem_per_tres, MEM_PER_GPU),
+	MEMBER(ntasks_per_tres, NTASKS_PER_GPU),
+	MEMBER(name, JOB_NAME),
+	MEMBER(work_dir, CHDIR),
+	MEMBER(wckey, WCKEY),
+	MEMBER(ntasks_per_socket, NTASKS_PER_SOCKET),
+	MEMBER(licenses, LICENSES),
+	MEMBER(mail_user, MAIL_USER),
 };
 
 // The first member from `index` on that the update sets.
@@ -68,9 +71,19 @@ static size_t next_set(const job_desc_msg_t *changes, size_t index)
 	return index;
 }
 
-bool sfit_update_is_policed(const job_desc_msg_t *update)
+uint64_t sfit_update_fields(const job_desc_msg_t *update)
 {
-	return next_set(update, 0) < SFIT_COUNT(members);
+	uint64_t fields = update->tres_per_task ? SFIT_BIT(SFIT_LICENSES) : 0;
+
+	for (size_t i = next_set(update, 0); i < SFIT_COUNT(members); i = next_set(update, i + 1))
+		fields |= SFIT_BIT(members[i].field);
+	return fields;
+}
+
+// The scheduler writes DefCpuPerGPU and DefMemPerGPU into a job without the prefix of a request.
+static char *unless_default(char *per_gpu)
+{
+	return per_gpu && strncmp(per_gpu, "gpu:", strlen("gpu:")) == 0 ? NULL : per_gpu;
 }
 
 // The copy starts from zeros, not from NO_VAL, and includes what Slurm filled in by itself.
@@ -79,6 +92,10 @@ static job_desc_msg_t as_requested(const job_desc_msg_t *copy)
 	const char *tasks_per_gpu = sfit_environment_get(copy, "SLURM_NTASKS_PER_GPU");
 	job_desc_msg_t job = *copy;
 
+	job.priority = NO_VAL;
+	job.array_inx = NULL;
+	job.cpus_per_tres = unless_default(job.cpus_per_tres);
+	job.mem_per_tres = unless_default(job.mem_per_tres);
 	job.core_spec = NO_VAL16; // shows in `shared`
 	job.ntasks_per_tres = tasks_per_gpu ? (uint16_t)strtoul(tasks_per_gpu, NULL, 10) : NO_VAL16;
 	if (!(job.bitflags & JOB_MEM_SET))
@@ -106,11 +123,11 @@ static void forget_derived_tasks(job_desc_msg_t *job, const job_desc_msg_t *chan
 }
 
 // NumNodes=ALL only asks for the size, and a job that has started can only give nodes back.
-static void drop_harmless_changes(job_desc_msg_t *changes, const job_desc_msg_t *job)
+static void drop_harmless_changes(job_desc_msg_t *changes, bool has_started)
 {
 	if (changes->min_nodes == INFINITE)
 		changes->min_nodes = NO_VAL;
-	if (job->bitflags & JOB_WAS_RUNNING) {
+	if (has_started) {
 		changes->min_nodes = changes->max_nodes = NO_VAL;
 		changes->req_nodes = NULL;
 	}
@@ -152,7 +169,16 @@ void sfit_update_begin(struct sfit_update *update, const job_desc_msg_t *changes
 	update->copy = copy_job_record_to_job_desc(job_record);
 	update->changes = *changes;
 	update->before = as_requested(update->copy);
-	drop_harmless_changes(&update->changes, &update->before);
+	// Slurm clears that flag when a job first shrinks.
+	drop_harmless_changes(&update->changes, update->before.bitflags & JOB_WAS_RUNNING ||
+							test_job_nodes_ready(job_record));
+	if (changes->array_inx) {
+		long throttle = strtol(changes->array_inx, NULL, 10);
+
+		snprintf(update->array, sizeof(update->array), "0%%%ld",
+			 throttle > 0 && throttle < INT32_MAX ? throttle : INT32_MAX);
+		update->changes.array_inx = update->array;
+	}
 	forget_derived_tasks(&update->before, changes);
 	update->after = update->before;
 	update->next = next_set(&update->changes, 0);

@@ -2,17 +2,18 @@
 // Works out the jobs that an update could leave behind.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/policy/job.h"
 #include "job_submit/slurmctld.h"
 
-// Whether the update holds anything that a policy can judge. Hold and release do not.
-bool sfit_update_is_policed(const job_desc_msg_t *update);
+// The fields that the update may change. Hold and release change none.
+uint64_t sfit_update_fields(const job_desc_msg_t *update);
 
 // The descriptions borrow their strings from the update and from the copy.
 struct sfit_update {
 	job_desc_msg_t *copy;
 	job_desc_msg_t changes; // those that can take effect
 	job_desc_msg_t before, after;
+	char array[32]; // a new throttle, as that of an array of unknown size
 	size_t next;
 	bool may_stop_halfway;
 };

@@ -105,7 +105,7 @@ all_are_accepted() {
 @test "check tells mistakes from a file that it cannot read" {
 	echo 'mode: lax' >bad.yaml
 	run sfit check bad.yaml
-	equal "$status $output" '1 bad.yaml:1: mode is either enforce or warn, not "lax"'
+	equal "$status $output" '1 bad.yaml:1: mode is enforce, warn or log, not "lax"'
 	run sfit check absent.yaml
 	equal "$status $output" '2 sfit: absent.yaml: No such file or directory'
 	run sfit check /dev/zero

@@ -25,7 +25,17 @@ write_policy() {
 }
 
 use_policy() {
-	logs "from $config is in force" write_policy
+	logs "from $config is in force" write_policy && wait_until 20 description_is ok
+}
+
+# description_is STATE: of the plugin's description of the cluster.
+description_is() {
+	[[ $(/usr/libexec/sfit/sfit-relay status) == *" cluster=$1"* ]]
+}
+
+# Runs a command that changes the cluster, and waits for the plugin to know.
+changes_cluster() {
+	logs "sfit: the cluster is known" "$@"
 }
 
 # accepted COMMAND..., refused TEXT COMMAND...: as alice, unless $owner says otherwise.

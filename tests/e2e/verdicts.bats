@@ -32,7 +32,8 @@ try_site() {
 	{
 		sed -n "s/^$1\t//p" "$BATS_TEST_DIRNAME/../data/cases.tsv"
 		awk -v seed="$((${SFIT_SEED:-1} * 7919 + ${#3}))" -v count="$count" -v gpu_percent="$2" \
-			-v partitions="$3" -f "$BATS_TEST_DIRNAME/requests.awk" | sed 's/$/\tany\t/'
+			-v partitions="$3" -f "$BATS_TEST_DIRNAME/random.awk" -f "$BATS_TEST_DIRNAME/requests.awk" |
+			sed 's/$/\tany\t/'
 	} | as-user alice bash -c "$(declare -f run_trials); run_trials $1" >>"$BATS_FILE_TMPDIR/trials"
 }
 

@@ -56,6 +56,7 @@ void slurm_xstrfmtcat(char **text, const char *format, ...)
 
 // clang-format off
 void slurm_error(const char *format, ...) {}
+void slurm_debug(const char *format, ...) {}
 void slurm_info(const char *format, ...) {}
 void assoc_mgr_lock(struct sfit_assoc_locks *locks) {}
 void assoc_mgr_unlock(struct sfit_assoc_locks *locks) {}
@@ -65,6 +66,7 @@ int assoc_mgr_fill_in_qos(void *db_conn, slurmdb_qos_rec_t *qos, int enforce,
 			  slurmdb_qos_rec_t **found, bool locked) { return SLURM_SUCCESS; }
 void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos)
 	{ qos->name = (char *)"normal"; }
+bool test_job_nodes_ready(void *job_record) { abort(); }
 bool validate_operator(uid_t uid) { abort(); }
 job_desc_msg_t *copy_job_record_to_job_desc(void *job_record) { abort(); }
 void slurm_free_job_desc_msg(job_desc_msg_t *desc) { abort(); }

@@ -139,7 +139,7 @@ TEST(all_mistakes_are_reported_with_their_lines)
 	       "    min: 4\n"
 	       "    hint:\n",
 	       "1: version \"2\" is unknown\n"
-	       "2: mode is either enforce or warn, not \"lax\"\n"
+	       "2: mode is enforce, warn or log, not \"lax\"\n"
 	       "5: max time: \"soon\" is not a time\n"
 	       "5: max nodes: \"-1\" is negative\n"
 	       "5: max cannot take qos: it is not an amount\n"

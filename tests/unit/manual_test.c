@@ -210,6 +210,12 @@ TEST(recipes_do_what_they_say)
 		{"### Give one group", "time=3d", "refused..."},
 		{"### Give one group", "time=14d groups=climate", "ok"},
 		{"### Give one group", "time=15d groups=climate", "refused..."},
+		{"### Cap the size", "account=physics ntasks=100 time=100h array-size=99",
+		 "ok array-throttle=50"},
+		{"### Cap the size", "account=physics ntasks=101 time=100h",
+		 "refused | --time=4-04:00:00 x 101 CPUs is 10100 CPU-hours, over the limit of "
+		 "10000; ask for --time=4-03:00:00 or less (rule 1) | Account physics may use "
+		 "10,000 CPU-hours a job, and this one has 10100."},
 		{"### Keep a partition", "partition=physics", "refused | Others may use..."},
 		{"### Keep a partition", "partition=physics groups=physics", "ok"},
 		{"### Keep a partition", "partition=physics qos=scavenger", "ok requeue=true"},

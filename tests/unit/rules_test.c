@@ -267,9 +267,9 @@ TEST(the_log_names_partition_and_rule)
 	expect_summary(
 		medusa, "partition=medusa cpus-per-task=2",
 		"changed in partition medusa: time, mem-per-cpu (partition medusa); nice (rule"
-		" guests-wait)");
+		" guests-wait); matched rule guests-wait");
 	expect_summary(WARN_ONLY, "partition=p nodes=2",
-		       "would have refused in partition p: max nodes (rule r)");
+		       "would have refused in partition p: max nodes (rule r); matched rule r");
 	free(medusa);
 }
 

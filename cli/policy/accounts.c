@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/policy/accounts.h"
+
+#include "cli/policy/cluster.h"
+#include "client/database.h"
+#include "common/request/release.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+// With a user's name, the controller sends that user's associations and those of the accounts.
+static const assoc_mgr_info_msg_t *ask(struct sfit_known_accounts *known)
+{
+	if (known->has_asked)
+		return known->answer;
+	known->has_asked = true;
+	if (!sfit_controller_answers() || !sfit_database_configured())
+		return NULL;
+	assoc_mgr_info_request_msg_t request = {.flags = ASSOC_MGR_INFO_FLAG_ASSOC |
+							 ASSOC_MGR_INFO_FLAG_QOS,
+						.user_list = slurm_list_create(NULL)};
+
+	slurm_list_append(request.user_list, (char *)(known->user ? known->user : "root"));
+	if (slurm_load_assoc_mgr_info(&request, &known->answer) != SLURM_SUCCESS)
+		known->answer = NULL;
+	sfit_list_free(request.user_list);
+	return known->answer;
+}
+
+// Steps through a list, which may be NULL. Start `each` from NULL, and go on to the end.
+static void *next_of(SFIT_LIST *list, SFIT_LIST_ITERATOR **each)
+{
+	if (!list)
+		return NULL;
+	if (!*each)
+		*each = slurm_list_iterator_create(list);
+	void *item = slurm_list_next(*each);
+
+	if (!item)
+		slurm_list_iterator_destroy(*each);
+	return item;
+}
+
+static const slurmdb_assoc_rec_t *next_association(struct sfit_known_accounts *known,
+						   SFIT_LIST_ITERATOR **each, bool of_user)
+{
+	const slurmdb_assoc_rec_t *assoc;
+
+	while ((assoc = next_of(ask(known) ? known->answer->assoc_list : NULL, each)))
+		if (assoc->acct && (assoc->user && *assoc->user) == of_user)
+			break;
+	return assoc;
+}
+
+static const char *parent_of(const struct sfit_accounts *accounts, const char *account,
+			     struct sfit_pool *pool __attribute__((unused)))
+{
+	struct sfit_known_accounts *known = (struct sfit_known_accounts *)accounts;
+	const slurmdb_assoc_rec_t *assoc, *own = NULL;
+	SFIT_LIST_ITERATOR *each = NULL;
+	const char *parent = NULL;
+
+	while ((assoc = next_association(known, &each, false)))
+		if (strcasecmp(assoc->acct, account) == 0)
+			own = assoc;
+	known->missed_an_account |= !own;
+	for (each = NULL; own && (assoc = next_association(known, &each, false));)
+		if (assoc->id == own->parent_id)
+			parent = assoc->acct;
+	return parent;
+}
+
+static bool may_charge(const struct sfit_accounts *accounts, const char *account,
+		       const char *partition)
+{
+	struct sfit_known_accounts *known = (struct sfit_known_accounts *)accounts;
+	bool sees_any = false, may = false;
+	SFIT_LIST_ITERATOR *each = NULL;
+
+	if (!known->user || !(slurm_conf.accounting_storage_enforce & SFIT_ENFORCE_ASSOCIATIONS))
+		return true;
+	for (const slurmdb_assoc_rec_t *assoc; (assoc = next_association(known, &each, true));) {
+		sees_any = true;
+		may |= strcasecmp(assoc->acct, account) == 0 &&
+		       (!assoc->partition || !*assoc->partition ||
+			strcasecmp(assoc->partition, partition) == 0);
+	}
+	return may || !sees_any;
+}
+
+void sfit_known_accounts_start(struct sfit_known_accounts *known, const char *user)
+{
+	*known = (struct sfit_known_accounts){.for_engine = {parent_of, may_charge}, .user = user};
+}
+
+void sfit_known_accounts_free(struct sfit_known_accounts *known)
+{
+	if (known->answer)
+		slurm_free_assoc_mgr_info_msg(known->answer);
+	known->answer = NULL;
+}
+
+static void add_name(struct sfit_text *names, const char *name)
+{
+	sfit_text_printf(names, "%s%s", names->length ? "," : "", name);
+}
+
+// Whoever may see the root account may see all.
+bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *names)
+{
+	SFIT_LIST_ITERATOR *each = NULL;
+	bool sees_all = false;
+
+	for (const slurmdb_assoc_rec_t *assoc; (assoc = next_association(known, &each, false));) {
+		add_name(names, assoc->acct);
+		sees_all |= strcmp(assoc->acct, "root") == 0;
+	}
+	return sees_all;
+}
+
+// `ids` are numbers as text, or NULL for all.
+static void list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct sfit_text *names)
+{
+	SFIT_LIST_ITERATOR *each = NULL;
+
+	for (const slurmdb_qos_rec_t *qos;
+	     (qos = next_of(ask(known) ? known->answer->qos_list : NULL, &each));) {
+		SFIT_LIST_ITERATOR *each_id = NULL;
+		bool is_listed = !ids;
+
+		for (const char *id; (id = next_of(ids, &each_id));)
+			is_listed |= strtoul(id, NULL, 10) == qos->id;
+		if (is_listed && qos->name)
+			add_name(names, qos->name);
+	}
+}
+
+bool sfit_list_qos(struct sfit_known_accounts *known, struct sfit_text *names)
+{
+	list_qos(known, NULL, names);
+	return names->length;
+}
+
+void sfit_each_association(struct sfit_known_accounts *known,
+			   void (*visit)(const char *account, const char *qos_list, void *context),
+			   void *context)
+{
+	SFIT_LIST_ITERATOR *each = NULL;
+
+	for (const slurmdb_assoc_rec_t *assoc;
+	     known->user && (assoc = next_association(known, &each, true));) {
+		struct sfit_text qos = {0};
+
+		list_qos(known, assoc->qos_list, &qos);
+		visit(assoc->acct, qos.data, context);
+		sfit_text_free(&qos);
+	}
+}

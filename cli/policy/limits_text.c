@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The limits for people: a table, then lists.
+#include "cli/policy/limits.h"
+
+#include <libsmartcols.h>
+#include <stdio.h>
+#include <string.h>
+
+#define WIDTH 80
+
+enum column { PARTITION, LIMIT, DEFAULT, MIN, MAX, COLUMNS };
+
+static const char *const headings[COLUMNS] = {"Partition", "Limit", "Default", "Min", "Max"};
+
+struct page {
+	const struct sfit_limits *limits;
+	bool is_markdown;
+	struct libscols_table *table;
+	size_t rows;
+	struct sfit_pool cells;
+	struct sfit_text notes; // the list under the table
+};
+
+static void print_markdown(const char *text)
+{
+	for (; *text; text++) {
+		if (strchr("\\`*_[]<>|&$", *text))
+			putchar('\\');
+		putchar(*text);
+	}
+}
+
+static void print_markdown_row(const char *const cells[COLUMNS])
+{
+	for (int i = 0; i < COLUMNS; i++) {
+		fputs("| ", stdout);
+		print_markdown(cells[i]);
+		putchar(' ');
+	}
+	puts("|");
+}
+
+static void add_row(struct page *page, const char *const cells[COLUMNS])
+{
+	if (page->is_markdown && !page->rows) {
+		print_markdown_row(headings);
+		puts("|---|---|--:|--:|--:|");
+	}
+	page->rows++;
+	if (page->is_markdown) {
+		print_markdown_row(cells);
+		return;
+	}
+	struct libscols_line *line = scols_table_new_line(page->table, NULL);
+
+	for (int i = 0; line && i < COLUMNS; i++)
+		scols_line_set_data(line, i, cells[i]);
+}
+
+static void print_wrapped(const char *text, size_t length)
+{
+	for (size_t indent = 2; length; indent = 4) {
+		size_t taken = length;
+
+		if (indent + taken > WIDTH) {
+			const char *blank = memrchr(text, ' ', WIDTH - indent + 1);
+
+			taken = blank ? (size_t)(blank - text) : strcspn(text, " \n");
+		}
+		printf("%*s%.*s\n", (int)indent, "", (int)taken, text);
+		taken += taken < length;
+		text += taken;
+		length -= taken;
+	}
+}
+
+// Prints the notes gathered so far under a heading, and starts afresh.
+static void print_notes(struct page *page, const char *heading)
+{
+	char *notes = page->notes.data, *end;
+
+	if (!page->notes.length)
+		return;
+	printf(page->is_markdown ? "%s**%s**\n\n" : "%s%s:\n", page->rows++ ? "\n" : "", heading);
+	for (; (end = strchr(notes, '\n')); notes = end + 1) {
+		*end = '\0';
+		if (page->is_markdown) {
+			fputs("- ", stdout);
+			print_markdown(notes);
+			putchar('\n');
+		} else {
+			print_wrapped(notes, end - notes);
+		}
+	}
+	sfit_text_truncate(&page->notes, 0);
+}
+
+static const char *cell(struct page *page, const struct sfit_setting *setting)
+{
+	struct sfit_text text = {0};
+
+	if (!setting)
+		return "";
+	sfit_text_add(&text, setting->kind == SFIT_SET	   ? "always "
+			     : setting->kind == SFIT_CLAMP ? "cut to "
+							   : "");
+	sfit_describe_value(&text, setting);
+	return sfit_pool_take(&page->cells, &text);
+}
+
+// Starts the partition's line of notes, or goes on with it.
+static struct sfit_text *next_note(struct page *page, size_t start, const char *partition)
+{
+	if (page->notes.length == start)
+		sfit_text_printf(&page->notes, "%s: ", partition);
+	else
+		sfit_text_add(&page->notes, "; ");
+	return &page->notes;
+}
+
+static void add_partition_notes(struct page *page, const struct sfit_shown_partition *shown)
+{
+	const struct sfit_pass *pass = &shown->survey.pass;
+	size_t start = page->notes.length;
+	struct sfit_text slurms = {0};
+
+	if (shown->obstacle)
+		sfit_text_printf(next_note(page, start, pass->partition), "it %s",
+				 sfit_obstacle_text(shown->obstacle));
+	if (sfit_hardware_of(pass)) {
+		sfit_text_add(next_note(page, start, pass->partition), "nodes ");
+		sfit_describe_hardware(&page->notes, sfit_hardware_of(pass));
+	}
+	if (pass->live)
+		sfit_describe_slurm_settings(&slurms, pass->live);
+	if (slurms.length)
+		sfit_text_printf(next_note(page, start, pass->partition), "Slurm's own %s",
+				 sfit_text_str(&slurms));
+	for (size_t i = 0; i < pass->listed_count; i++)
+		sfit_describe_settings(next_note(page, start, pass->partition), pass->listed[i], 1);
+	if (page->notes.length > start)
+		sfit_text_add(&page->notes, "\n");
+	sfit_text_free(&slurms);
+}
+
+static void add_partition(struct page *page, const struct sfit_shown_partition *shown)
+{
+	const struct sfit_pass *pass = &shown->survey.pass;
+	const char *cells[COLUMNS] = {pass->partition};
+
+	for (enum sfit_field field = 0; field < SFIT_FIELD_COUNT; field++) {
+		bool is_amount = field < SFIT_AMOUNT_COUNT;
+		struct sfit_setting given;
+
+		cells[LIMIT] = sfit_fields[field].name;
+		cells[DEFAULT] = cell(
+			page, sfit_shown_default(&shown->survey, field, &given) ? &given : NULL);
+		cells[MIN] = cell(page, is_amount ? sfit_bound(pass, SFIT_MIN, field) : NULL);
+		cells[MAX] = cell(page, is_amount ? sfit_ceiling(pass, field) : NULL);
+		if (!*cells[DEFAULT] && !*cells[MIN] && !*cells[MAX])
+			continue;
+		add_row(page, cells);
+		cells[PARTITION] = "";
+	}
+	add_partition_notes(page, shown);
+}
+
+static void add_conditions(struct sfit_text *text, const struct sfit_condition *when,
+			   const struct sfit_condition *unless)
+{
+	sfit_text_add(text, when->count ? "when " : "any job");
+	sfit_describe_condition(text, when);
+	sfit_text_add(text, unless->count ? ", unless " : "");
+	sfit_describe_condition(text, unless);
+	sfit_text_add(text, ": ");
+}
+
+static void add_rule(struct sfit_text *notes, const struct sfit_section *rule)
+{
+	if (sfit_is_rule(rule))
+		add_conditions(notes, &rule->when, &rule->unless);
+	else
+		sfit_text_printf(notes, "in %s: ", rule->origin);
+	sfit_describe_section(notes, rule);
+	sfit_text_add(notes, rule->mode == SFIT_ENFORCE ? "\n" : " (only a warning so far)\n");
+}
+
+static void print_routes_and_rules(struct page *page)
+{
+	const struct sfit_limits *limits = page->limits;
+	const struct sfit_policy *policy = limits->policy;
+	struct sfit_text *notes = &page->notes;
+
+	for (size_t i = 0; i < limits->route_count; i++) {
+		const struct sfit_route *route = &limits->routes[i];
+
+		add_conditions(notes, &route->when, &route->unless);
+		if (!route->to.count)
+			sfit_text_add(notes, "none that you can use");
+		if (route->to.count > 1)
+			sfit_text_add(notes, route->picks_all ? "all that fit of "
+							      : "the first that fits of ");
+		for (size_t k = 0; k < route->to.count; k++)
+			sfit_text_printf(notes, "%s%s", k ? ", " : "", route->to.items[k].text);
+		sfit_text_add(notes, "\n");
+	}
+	print_notes(page, "Partitions chosen for you (the first line that matches)");
+	for (size_t i = 0; i < limits->rule_count; i++)
+		add_rule(notes, limits->rules[i]);
+	print_notes(page, "Rules");
+	if (limits->user)
+		return;
+	sfit_describe_condition(notes, &policy->exempt);
+	sfit_text_add(notes, policy->exempt.count ? "\n" : "");
+	print_notes(page, "Exempt");
+}
+
+static bool print_page(struct page *page)
+{
+	page->table = scols_new_table();
+	for (int i = 0; i < COLUMNS; i++)
+		if (!page->table || !scols_table_new_column(page->table, headings[i], 0,
+							    i >= DEFAULT ? SCOLS_FL_RIGHT : 0))
+			return false;
+	scols_table_set_column_separator(page->table, "  ");
+	scols_table_set_termforce(page->table, SCOLS_TERMFORCE_NEVER);
+	for (const struct sfit_shown_partition *shown = page->limits->partitions; shown;
+	     shown = shown->next)
+		add_partition(page, shown);
+	if (!page->is_markdown && page->rows)
+		scols_print_table(page->table);
+	print_notes(page, "Also");
+	print_routes_and_rules(page);
+	if (page->limits->is_exempt)
+		puts(page->rows ? "\nThis user is exempt from the site's policy."
+				: "This user is exempt from the site's policy.");
+	else if (!page->rows)
+		puts("There are no limits.");
+	else if (page->limits->policy->mode == SFIT_WARN_ONLY)
+		puts("\nNone of this is enforced yet: jobs only get a warning.");
+	return !page->notes.failed;
+}
+
+bool sfit_limits_print_text(const struct sfit_limits *limits, bool as_markdown)
+{
+	struct page page = {.limits = limits, .is_markdown = as_markdown};
+	bool is_printed = print_page(&page) && !page.cells.failed;
+
+	scols_unref_table(page.table);
+	sfit_text_free(&page.notes);
+	sfit_pool_free(&page.cells);
+	return is_printed;
+}

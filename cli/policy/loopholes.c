@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// One function for each row of "What can get round a limit" in docs/policy.md.
+#include "cli/policy/compare.h"
+#include "client/compat.h"
+
+#include <string.h>
+
+#define CPU_TOTALS (SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPU_HOURS))
+#define GPU_TOTALS (SFIT_BIT(SFIT_GPUS) | SFIT_BIT(SFIT_GPUS_PER_NODE) | SFIT_BIT(SFIT_GPU_HOURS))
+#define SIZES (CPU_TOTALS | GPU_TOTALS | SFIT_MEMORY_FAMILY | SFIT_BIT(SFIT_CPUS_PER_GPU))
+
+// Warns of the first limit on one of these fields, if there is any.
+static void warn_of(const struct sfit_pass *pass, uint64_t fields, const char *how,
+		    struct sfit_findings *findings)
+{
+	fields &= pass->bounded[SFIT_MAX] | pass->bounded[SFIT_CLAMP];
+	if (!fields)
+		return;
+	const struct sfit_setting *limit = sfit_ceiling(pass, sfit_next_field(&fields));
+
+	sfit_warn(findings, limit->line, "a job can get round %s %s in partition %s: %s",
+		  sfit_setting_names[limit->kind], limit->name, pass->partition, how);
+}
+
+// The limits on a node that are below what the largest node has.
+static uint64_t below_a_node(const struct sfit_pass *pass)
+{
+	struct sfit_shape largest = sfit_hardware_extent(&pass->live->hardware, NULL);
+	const int64_t sizes[SFIT_AMOUNT_COUNT] = {[SFIT_NTASKS_PER_NODE] = largest.cpus,
+						  [SFIT_CPUS_PER_NODE] = largest.cpus,
+						  [SFIT_GPUS_PER_NODE] = largest.gpus,
+						  [SFIT_MEM] = largest.mem};
+	uint64_t fields = 0;
+
+	for (enum sfit_field field = 0; field < SFIT_AMOUNT_COUNT; field++)
+		if (sfit_ceiling(pass, field) && sfit_ceiling(pass, field)->amount < sizes[field])
+			fields |= SFIT_BIT(field);
+	return fields;
+}
+
+// `certain` has only what holds for every job.
+static void check_uneven_spread(const struct sfit_pass *pass, const struct sfit_survey *certain,
+				struct sfit_findings *findings)
+{
+	const struct sfit_setting *nodes = sfit_ceiling(&certain->pass, SFIT_NODES);
+	uint64_t fields = below_a_node(pass);
+
+	if ((nodes && nodes->amount == 1) || pass->live->max_nodes == 1 ||
+	    sfit_hardware_extent(&pass->live->hardware, NULL).count == 1)
+		return;
+	if (sfit_survey_find(certain, SFIT_REQUIRE, SFIT_NTASKS_PER_NODE) ||
+	    sfit_job_has(&certain->pass.sets.job, SFIT_NTASKS_PER_NODE))
+		fields &= SFIT_BIT(SFIT_GPUS_PER_NODE);
+	warn_of(pass, fields,
+		"it is counted as spread evenly over its nodes, but Slurm may put more on one of "
+		"them",
+		findings);
+}
+
+static void check_exclusive_by_policy(const struct sfit_pass *pass, struct sfit_findings *findings)
+{
+	if (pass->live->slurm.unit != SFIT_UNIT_NODE &&
+	    (sfit_job_amount(&pass->sets.job, SFIT_EXCLUSIVE, 0) ||
+	     sfit_job_amount(&pass->defaults.job, SFIT_EXCLUSIVE, 0)))
+		warn_of(pass,
+			(SIZES & ~SFIT_BIT(SFIT_MEM) & ~SFIT_BIT(SFIT_CPUS_PER_NODE) &
+			 ~SFIT_BIT(SFIT_GPUS_PER_NODE) & ~SFIT_BIT(SFIT_MEM_PER_CPU)) |
+				(below_a_node(pass) & ~SFIT_BIT(SFIT_NTASKS_PER_NODE)),
+			"the policy gives it whole nodes, and it counts as what it asks for",
+			findings);
+}
+
+static void check_partition(const struct sfit_pass *pass, struct sfit_findings *findings)
+{
+	const struct sfit_live_partition *live = pass->live;
+
+	if (live->has_unknown_nodes && !pass->hardware_block)
+		warn_of(pass, SIZES,
+			"Slurm hides some of its nodes, so their cores and sizes are unknown; give "
+			"its hardware",
+			findings);
+	if (live->shares_memory)
+		warn_of(pass, SFIT_MEMORY_FAMILY,
+			"Slurm does not allocate memory there, so a job that asks for none can use "
+			"all",
+			findings);
+	if (live->shares_gpus && !(pass->decision->policy->named_fields & SFIT_BIT(SFIT_GRES)))
+		warn_of(pass, GPU_TOTALS,
+			"shard and mps do not count as GPUs; limit them with allow or a rule on "
+			"gres",
+			findings);
+	if (live->over_time_limit)
+		warn_of(pass, SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS,
+			"OverTimeLimit lets it run past its time", findings);
+}
+
+static bool allocates_more_than_asked(const struct sfit_live_partition *live)
+{
+	for (size_t i = 0; i < live->hardware.count; i++)
+		if (live->hardware.shapes[i].threads > 1)
+			return true;
+	return live->slurm.unit >= SFIT_UNIT_SOCKET || live->slurm.max_mem_per_cpu ||
+	       live->slurm.default_cpus_per_gpu;
+}
+
+static const struct sfit_test *find_test_for_small_jobs(const struct sfit_condition *condition)
+{
+	for (size_t i = 0; i < condition->count; i++) {
+		for (size_t k = 0; k < condition->clauses[i].count; k++) {
+			const struct sfit_test *test = &condition->clauses[i].tests[k];
+
+			if (test->kind == SFIT_TEST_BOUNDS && SFIT_BIT(test->field) & SIZES &&
+			    test->bounds.high != SFIT_UNLIMITED)
+				return test;
+		}
+	}
+	return NULL;
+}
+
+static bool has_setting(const struct sfit_section *rule, bool lifting)
+{
+	for (size_t i = 0; i < rule->setting_count; i++) {
+		const struct sfit_setting *setting = &rule->settings[i];
+
+		if (lifting ? setting->is_none
+			    : !setting->is_none && (setting->kind < SFIT_BOUND_KINDS ||
+						    setting->kind == SFIT_REJECT))
+			return true;
+	}
+	return false;
+}
+
+static void check_favours(struct sfit_survey *survey, struct sfit_findings *findings)
+{
+	const struct sfit_policy *policy = survey->question.policy;
+
+	for (size_t i = 0; allocates_more_than_asked(survey->pass.live) && i < policy->rule_count;
+	     i++) {
+		const struct sfit_section *rule = &policy->rules[i];
+		const struct sfit_test *test =
+			has_setting(rule, true) ? find_test_for_small_jobs(&rule->when) : NULL;
+
+		if (!test && has_setting(rule, false))
+			test = find_test_for_small_jobs(&rule->unless);
+		if (test && sfit_survey_test(survey, &rule->when, &rule->unless))
+			sfit_warn(findings, rule->line,
+				  "a job can get round \"%s\" in %s: that goes by the request, and "
+				  "Slurm may allocate more",
+				  test->text, rule->origin);
+	}
+}
+
+static void check_reservations(const struct sfit_policy *policy, const struct sfit_cluster *cluster,
+			       struct sfit_findings *findings)
+{
+	for (size_t i = 0; cluster->reservation_count && i < sfit_section_count(policy); i++) {
+		const struct sfit_section *section = sfit_policy_section(policy, i);
+		const struct sfit_setting *setting =
+			sfit_section_find(section, SFIT_SET, SFIT_RESERVATION);
+
+		if (!setting)
+			setting = sfit_section_find(section, SFIT_DEFAULT, SFIT_RESERVATION);
+		if (setting && !setting->is_none)
+			sfit_warn(findings, setting->line,
+				  "a job without -p can get round the limits of a partition: it "
+				  "runs in that of the reservation that the policy gives it");
+	}
+}
+
+static void check_later_plugins(struct sfit_findings *findings)
+{
+	const char *list = slurm_conf.job_submit_plugins, *name;
+	bool is_after_sfit = false;
+	size_t length;
+
+	while (list && (name = sfit_next_item(&list, &length))) {
+		if (is_after_sfit)
+			sfit_warn(findings, 1,
+				  "a job can get round any limit if %.*s changes it, as that comes "
+				  "after sfit in JobSubmitPlugins",
+				  (int)length, name);
+		is_after_sfit |= length >= 4 && strncmp(name + length - 4, "sfit", 4) == 0;
+	}
+}
+
+void sfit_find_loopholes(const struct sfit_policy *policy, const struct sfit_cluster *cluster,
+			 struct sfit_findings *findings)
+{
+	for (size_t i = 0; i < cluster->partition_count; i++) {
+		struct sfit_survey certain, possible;
+
+		sfit_survey_partition(&certain, policy, cluster, cluster->partitions[i].name,
+				      false);
+		sfit_survey_partition(&possible, policy, cluster, cluster->partitions[i].name,
+				      true);
+		check_uneven_spread(&possible.pass, &certain, findings);
+		check_exclusive_by_policy(&possible.pass, findings);
+		check_partition(&possible.pass, findings);
+		check_favours(&possible, findings);
+		sfit_survey_free(&certain);
+		sfit_survey_free(&possible);
+	}
+	check_reservations(policy, cluster, findings);
+	if (policy->named_fields && policy->mode == SFIT_ENFORCE)
+		check_later_plugins(findings);
+}

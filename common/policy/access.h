@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Whether Slurm would run a job in a partition, by that partition's own settings.
+#pragma once
+
+#include "common/policy/cluster.h"
+
+enum sfit_obstacle {
+	SFIT_NO_OBSTACLE,
+
+	// The job may run there all the same, now or later.
+	SFIT_PARTITION_UNKNOWN,
+	SFIT_PARTITION_DOWN,
+	SFIT_GROUPS_UNKNOWN,
+	SFIT_OTHER_HOST,
+	SFIT_OVER_PARTITION_LIMIT, // which a QOS can lift
+
+	// It cannot.
+	SFIT_PARTITION_CLOSED,
+	SFIT_ROOT_ONLY,
+	SFIT_RESERVATION_NEEDED,
+	SFIT_OTHER_GROUP,
+	SFIT_OTHER_ACCOUNT,
+	SFIT_OTHER_QOS,
+	SFIT_FIRST_FIRM_OBSTACLE = SFIT_PARTITION_CLOSED,
+};
+
+// The worst obstacle for `job`, whose owner and defaults are the request's. There is none without a
+// fresh description of the cluster.
+enum sfit_obstacle sfit_find_obstacle(const struct sfit_request *request,
+				      const struct sfit_job *job, const char *partition,
+				      struct sfit_pool *pool);
+
+// Follows "partition NAME": "is closed to your account".
+const char *sfit_obstacle_text(enum sfit_obstacle obstacle);
+
+// Steps from an account to the one above it, and to NULL at the top. Start `depth` from 0.
+const char *sfit_next_account(const struct sfit_request *request, const char *account, int *depth,
+			      struct sfit_pool *pool);

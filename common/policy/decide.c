@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The engine's entry points: a verdict by what is enforced, then a trial of each block or rule that
+// is only to warn or log, and last the mode of the whole policy.
+#include "common/policy/pass.h"
+
+#include <string.h>
+
+// About two milliseconds, and what a few passes over the largest policy take.
+#define EFFORT 1500000
+#define EFFORT_PER_SECTION 200
+
+static void judge(struct sfit_question *question, struct sfit_verdict *verdict)
+{
+	question->matched = NULL;
+	(question->before ? sfit_judge_update : sfit_judge_submission)(question, verdict);
+}
+
+static void note_effects(const struct sfit_verdict *verdict, struct sfit_match *match)
+{
+	for (uint64_t fields = verdict->decided; fields;)
+		match->effects[SFIT_CHANGED] |=
+			verdict->changed_by[sfit_next_field(&fields)] == match->origin;
+	for (const struct sfit_message *message = verdict->messages; message;
+	     message = message->next) {
+		if (message->origin != match->origin || sfit_is_aside(message))
+			continue;
+		if (message->severity == SFIT_REFUSAL)
+			match->effects[SFIT_REFUSED] = true;
+		else
+			match->effects[strcmp(message->code, "warn") == 0 ? SFIT_WARNED
+									  : SFIT_CHANGED] = true;
+	}
+}
+
+static void soften_refusal(struct sfit_verdict *verdict)
+{
+	for (struct sfit_message *message = verdict->messages; message; message = message->next) {
+		message->severity = SFIT_NOTICE;
+		if (!sfit_is_aside(message))
+			message->text = sfit_pool_printf(&verdict->pool, "would be refused: %s",
+							 message->text);
+	}
+	verdict->softened = verdict->would_refuse = verdict->accepted = true;
+}
+
+// Leaves in `tried` only what the section on trial adds to the real verdict.
+static void keep_difference(struct sfit_verdict *tried, const struct sfit_verdict *real,
+			    const char *origin)
+{
+	tried->message_count = 0;
+	for (struct sfit_message **at = &tried->messages; *at;) {
+		if ((*at)->origin != origin || strcmp((*at)->code, "changed") == 0)
+			*at = (*at)->next;
+		else
+			at = &(*at)->next;
+	}
+	tried->changed = tried->decided = sfit_job_difference(&real->job, &tried->job);
+	for (uint64_t fields = tried->changed; fields;)
+		tried->changed_by[sfit_next_field(&fields)] = origin;
+	sfit_explain_changes(tried, &real->job, tried->changed);
+	sfit_explain_additions(tried, tried->changed & ~real->job.has);
+}
+
+static void pass_on_messages(const struct sfit_verdict *tried, struct sfit_verdict *real)
+{
+	for (const struct sfit_message *message = tried->messages; message;
+	     message = message->next) {
+		struct sfit_message copy = *message;
+
+		copy.next = NULL;
+		copy.text = sfit_pool_copy(&real->pool, message->text, strlen(message->text));
+		sfit_tell(real, copy);
+	}
+	real->would_refuse |= tried->would_refuse;
+}
+
+static void try_alone(struct sfit_question *question, struct sfit_match *match,
+		      struct sfit_verdict *real)
+{
+	const struct sfit_job *asked = &question->request->job;
+	struct sfit_text outcome = {0};
+	struct sfit_verdict tried;
+
+	match->outcome = "was not tried, for lack of time or memory";
+	question->effort -= 5000;
+	if (question->effort < 0)
+		return;
+	question->on_trial = sfit_policy_section(question->policy, match->section);
+	judge(question, &tried);
+	if (question->effort >= 0 && !tried.pool.failed) {
+		if (tried.accepted && real->accepted)
+			keep_difference(&tried, real, match->origin);
+		note_effects(&tried, match);
+		if (!tried.accepted && real->accepted) {
+			match->effects[SFIT_REFUSED] = true;
+			soften_refusal(&tried);
+		}
+		if (real->accepted && match->mode == SFIT_WARN_ONLY)
+			pass_on_messages(&tried, real);
+		sfit_verdict_summarize(&tried, &outcome);
+		sfit_verdict_add_amounts(&tried, asked, &outcome);
+		match->outcome = sfit_pool_take(&real->pool, &outcome);
+	}
+	sfit_verdict_free(&tried);
+}
+
+static void list_matches(const struct sfit_question *question, struct sfit_verdict *verdict)
+{
+	size_t words = sfit_section_count(question->policy) / 64 + 1, count = 0;
+
+	for (size_t i = 0; i < words; i++)
+		count += (size_t)__builtin_popcountll(question->matched[i]);
+	verdict->matches = sfit_pool_array(&verdict->pool, count, sizeof(*verdict->matches));
+	for (size_t i = 0; verdict->matches && i < words; i++) {
+		for (uint64_t bits = question->matched[i]; bits; bits &= bits - 1) {
+			const struct sfit_section *section = sfit_policy_section(
+				question->policy, i * 64 + (size_t)__builtin_ctzll(bits));
+			struct sfit_match *match = &verdict->matches[verdict->match_count++];
+
+			*match = (struct sfit_match){.section = section->index,
+						     .origin = section->origin,
+						     .is_rule = sfit_is_rule(section),
+						     .mode = section->mode};
+			if (section->mode == SFIT_ENFORCE)
+				note_effects(verdict, match);
+		}
+	}
+}
+
+static void run_trials(struct sfit_question question, struct sfit_verdict *verdict)
+{
+	for (size_t i = 0; i < verdict->match_count; i++) {
+		struct sfit_match *match = &verdict->matches[i];
+
+		if (match->mode == SFIT_ENFORCE)
+			continue;
+		try_alone(&question, match, verdict);
+		if (question.request->wants_trace)
+			sfit_trace(verdict, (struct sfit_trace_step){
+						    .origin = match->origin,
+						    .line = sfit_policy_section(question.policy,
+										match->section)
+								    ->line,
+						    .text = match->outcome});
+	}
+}
+
+static void apply_mode(const struct sfit_question *question, struct sfit_verdict *verdict)
+{
+	struct sfit_job *decided =
+		verdict->warn_only ? sfit_pool_array(&verdict->pool, 1, sizeof(*decided)) : NULL;
+
+	if (decided) {
+		*decided = verdict->job;
+		verdict->decided_job = decided;
+	}
+	if (!verdict->accepted || verdict->warn_only) {
+		verdict->job = question->request->job;
+		verdict->changed = 0;
+		verdict->env = NULL;
+	}
+	if (!verdict->accepted && verdict->warn_only)
+		soften_refusal(verdict);
+	if (question->policy->mode == SFIT_LOG_ONLY) {
+		verdict->unsaid = verdict->messages;
+		verdict->messages = NULL;
+	}
+}
+
+static void decide(const struct sfit_policy *policy, const struct sfit_request *before,
+		   const struct sfit_request *request, struct sfit_verdict *verdict)
+{
+	struct sfit_question question = {
+		.policy = policy,
+		.request = request,
+		.before = before,
+		.effort = EFFORT + EFFORT_PER_SECTION * (int64_t)sfit_section_count(policy)};
+
+	judge(&question, verdict);
+	if (question.matched)
+		list_matches(&question, verdict);
+	run_trials(question, verdict);
+	apply_mode(&question, verdict);
+}
+
+void sfit_decide(const struct sfit_policy *policy, const struct sfit_request *request,
+		 struct sfit_verdict *verdict)
+{
+	decide(policy, NULL, request, verdict);
+}
+
+void sfit_decide_update(const struct sfit_policy *policy, const struct sfit_request *before,
+			const struct sfit_request *after, struct sfit_verdict *verdict)
+{
+	decide(policy, before, after, verdict);
+}

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Slurm's host lists, such as "rack[1-2]n[01-04],login".
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Calls `visit` with each host, until that returns false.
+// False if the list is malformed, or the visitor stopped.
+bool sfit_each_host(const char *list, bool (*visit)(const char *host, size_t length, void *context),
+		    void *context);

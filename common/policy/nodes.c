@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The nodes that a job could land on, from the policy's `hardware` or from the cluster.
+#include "common/policy/hosts.h"
+#include "common/policy/pass.h"
+
+#define NAMED_NODES_MAX 64
+
+const struct sfit_section sfit_cluster_section = {
+	.partitions = {&(struct sfit_pattern){.text = ""}, 1},
+	.origin = "the cluster",
+};
+
+const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass)
+{
+	if (pass->hardware_block)
+		return &pass->hardware_block->hardware;
+	if (pass->nodes_left)
+		return pass->nodes_left;
+	return pass->live && pass->live->hardware.count ? &pass->live->hardware : NULL;
+}
+
+const struct sfit_slurm_settings *sfit_slurm_settings_of(const struct sfit_pass *pass)
+{
+	static const struct sfit_slurm_settings unknown;
+
+	return pass->live ? &pass->live->slurm : &unknown;
+}
+
+bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
+{
+	return sfit_job_amount(&pass->job, SFIT_EXCLUSIVE, 0) &&
+	       !sfit_job_amount(&pass->sets.job, SFIT_EXCLUSIVE, 0) &&
+	       !sfit_job_amount(&pass->defaults.job, SFIT_EXCLUSIVE, 0);
+}
+
+bool sfit_takes_whole_nodes(const struct sfit_pass *pass)
+{
+	return sfit_owner_is_exclusive(pass) ||
+	       sfit_slurm_settings_of(pass)->unit == SFIT_UNIT_NODE;
+}
+
+bool sfit_has_open_gpus(const struct sfit_pass *pass)
+{
+	if (sfit_takes_whole_nodes(pass) && sfit_hardware_of(pass))
+		return false;
+	return sfit_owner_is_exclusive(pass) || sfit_has_open_sockets(&pass->job);
+}
+
+struct named {
+	const struct sfit_cluster *cluster;
+	const struct sfit_live_node *nodes[NAMED_NODES_MAX];
+	size_t count, visits;
+};
+
+static bool add_named(const char *host, size_t length __attribute__((unused)), void *context)
+{
+	struct named *named = context;
+	const struct sfit_live_node *node = sfit_cluster_node(named->cluster, host);
+
+	if (!node || ++named->visits > NAMED_NODES_MAX)
+		return false;
+	for (size_t i = 0; i < named->count; i++)
+		if (named->nodes[i] == node)
+			return true;
+	named->nodes[named->count++] = node;
+	return true;
+}
+
+// 0 unless the job gets no other nodes than those of its --nodelist, and all of them are known.
+static size_t find_named_shapes(const struct sfit_pass *pass, const struct sfit_shape **shapes)
+{
+	const char *list = sfit_job_word(&pass->job, SFIT_NODELIST);
+	struct named named;
+
+	if (!list || pass->hardware_block || strnlen(list, 1024) == 1024)
+		return 0;
+	named.cluster = pass->decision->request->cluster;
+	named.count = named.visits = 0;
+	bool is_known = sfit_each_host(list, add_named, &named);
+
+	sfit_spend(pass->decision, 300 * (int64_t)named.visits);
+	if (!is_known || (int64_t)named.count < sfit_node_span(&pass->job).high)
+		return 0;
+	for (size_t i = 0; i < named.count; i++)
+		shapes[i] = named.nodes[i]->shape;
+	return named.count;
+}
+
+static bool suits(const struct sfit_shape *shape, const struct sfit_job *job, bool any_size)
+{
+	if (!sfit_shape_may_meet(shape, sfit_job_word(job, SFIT_CONSTRAINT)))
+		return false;
+	if (any_size)
+		return !sfit_wants_gpus(job) ||
+		       sfit_shape_gpus(shape, sfit_job_word(job, SFIT_GPU_TYPE));
+	return sfit_shape_serves(shape, job);
+}
+
+size_t sfit_find_shapes(const struct sfit_pass *pass, bool any_size,
+			const struct sfit_shape *shapes[SFIT_SHAPES_MAX])
+{
+	const struct sfit_hardware *hardware = sfit_hardware_of(pass);
+	size_t count = 0;
+
+	if (hardware && hardware->count > 1) {
+		count = find_named_shapes(pass, shapes);
+		if (count)
+			return count;
+		sfit_spend(pass->decision, sfit_fit_effort(hardware, &pass->job));
+		for (size_t i = 0; i < hardware->count; i++)
+			if (suits(&hardware->shapes[i], &pass->job, any_size))
+				shapes[count++] = &hardware->shapes[i];
+	}
+	if (count || !hardware)
+		return count;
+	// Should Slurm find room for a job that seems to fit no node, it could be on any.
+	for (; count < hardware->count; count++)
+		shapes[count] = &hardware->shapes[count];
+	return count;
+}
+
+// `hardware` need not say how its CPUs are grouped, where the cluster does.
+static void add_grouping(const struct sfit_live_partition *live, struct sfit_node_kind *kind)
+{
+	int64_t threads = 0, threads_of_any = 0;
+
+	for (size_t i = 0; i < live->hardware.count; i++) {
+		const struct sfit_shape *shape = &live->hardware.shapes[i];
+
+		threads_of_any = sfit_larger(threads_of_any, shape->threads);
+		if (shape->cpus == kind->cpus) {
+			threads = sfit_larger(threads, shape->threads);
+			kind->sockets = shape->sockets;
+		}
+	}
+	if (!kind->threads)
+		kind->threads = threads ? threads : threads_of_any;
+}
+
+// Leaves out the sizes that do not bear on the job, so that most shapes are of one kind.
+static struct sfit_node_kind kind_of(const struct sfit_pass *pass, const struct sfit_shape *shape)
+{
+	const struct sfit_job *job = &pass->job;
+	struct sfit_node_kind kind = {.slurm = sfit_slurm_settings_of(pass),
+				      .cpus = shape->cpus,
+				      .threads = shape->threads,
+				      .sockets = shape->sockets,
+				      .is_whole = sfit_takes_whole_nodes(pass)};
+
+	if (pass->hardware_block && pass->live)
+		add_grouping(pass->live, &kind);
+	if (kind.slurm->unit == SFIT_UNIT_CPU)
+		kind.threads = 1;
+	if (kind.is_whole)
+		kind.gpus = shape->gpus;
+	else if (kind.slurm->unit != SFIT_UNIT_SOCKET)
+		kind.cpus = kind.sockets = 0;
+	if (job->has & SFIT_MEMORY_FAMILY ? sfit_wants_all_memory(job)
+					  : kind.slurm->default_mem == SFIT_UNLIMITED)
+		kind.mem = shape->mem;
+	return kind;
+}
+
+static bool are_alike(const struct sfit_node_kind *a, const struct sfit_node_kind *b)
+{
+	return a->cpus == b->cpus && a->gpus == b->gpus && a->mem == b->mem &&
+	       a->threads == b->threads && a->sockets == b->sockets;
+}
+
+// The last place holds the most of each resource among the kinds that have no place.
+static void add_kind(struct sfit_node_kinds *found, const struct sfit_node_kind *kind)
+{
+	struct sfit_node_kind *last = &found->kinds[SFIT_NODE_KINDS_MAX - 1];
+
+	for (size_t i = 0; i < found->count; i++)
+		if (are_alike(&found->kinds[i], kind))
+			return;
+	if (found->count < SFIT_NODE_KINDS_MAX) {
+		found->kinds[found->count++] = *kind;
+		return;
+	}
+	last->cpus = sfit_larger(last->cpus, kind->cpus);
+	last->gpus = sfit_larger(last->gpus, kind->gpus);
+	last->mem = sfit_larger(last->mem, kind->mem);
+	last->threads = sfit_larger(last->threads, kind->threads);
+}
+
+void sfit_find_node_kinds(const struct sfit_pass *pass, bool any_size,
+			  struct sfit_node_kinds *found)
+{
+	const struct sfit_shape *shapes[SFIT_SHAPES_MAX];
+	size_t count = sfit_find_shapes(pass, any_size, shapes);
+	int64_t most_cpus = 0;
+
+	found->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct sfit_node_kind kind = kind_of(pass, shapes[i]);
+
+		add_kind(found, &kind);
+		most_cpus = sfit_larger(most_cpus, shapes[i]->cpus);
+	}
+	if (!count)
+		add_kind(found, &(struct sfit_node_kind){.slurm = sfit_slurm_settings_of(pass)});
+	for (size_t i = 0; i < found->count; i++)
+		found->kinds[i].most_cpus = most_cpus;
+}

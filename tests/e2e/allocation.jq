@@ -1,0 +1,40 @@
+# Input: a line for each request of allocation.bats, then what came of it without sfit, under the
+# output of "sfit init", and under limits. $limits: the policy, which is JSON.
+
+def mebibytes: capture("(?<n>[0-9.]+)(?<unit>.*)") | (.n | tonumber) * {M: 1, G: 1024}[.unit];
+
+# "PARTITION|MINUTES|NODES|TRES" for a job that ran; else what the user was told.
+def job:
+	select(test("\\|.*cpu=")) | split("|") as [$partition, $time, $nodes, $list]
+	| ($list | split(",") | map(split("=") | {(.[0]): .[1]}) | add) as $tres
+	| {$partition, time: ($time | tonumber? // infinite), cpus: ($tres.cpu | tonumber),
+	   nodes: ($tres.node | tonumber), gpus: ($tres["gres/gpu"] // 0 | tonumber),
+	   a100: ($tres["gres/gpu:a100"] // 0 | tonumber), total: ($tres.mem | mebibytes)}
+	| .mem = .total / .nodes | .["cpus-per-node"] = .cpus / .nodes | .["mem-per-cpu"] = .total / .cpus
+	| .["cpu-hours"] = .cpus * .time / 60
+	| if .gpus > 0 then .["cpus-per-gpu"] = .cpus / .gpus | .["mem-per-gpu"] = .total / .gpus else . end;
+
+def excesses:
+	. as $job
+	| ($limits[0].partitions[.partition].max | to_entries[] | select($job[.key] > .value)
+	   | "\(.key) is \($job[.key]), over \(.value)"),
+	  (select(.partition == "gpu" and .a100 > $limits[0].rules.max.gpus) | "\(.a100) A100s");
+
+def trials: inputs | split("\t") | {request: .[0], plain: .[1], first: .[2], limited: .[3]};
+
+def over_a_limit: trials | . as $trial | .limited | job | excesses | "\($trial.request): \(.): \($trial.limited)";
+
+def changed_by_init: trials | select(.plain != .first) | "\(.request): \(.plain), but \(.first)";
+
+# Without sfit these kept every limit, and yet it refuses them.
+def refused_though_within:
+	trials | select(.limited | test("limit of|no node has|the nodes in|only [0-9]+ nodes"))
+	| select([.plain | job | [excesses] == []] == [true]);
+
+# Slurm has no choice of shape, spread or sockets for these, so there is nothing to be cautious about.
+def has_one_allocation: (.plain | job | .nodes == 1) and (.request | test("mixed|gpu|whole|sockets") | not);
+
+def tally:
+	[trials] | {requests: length, ran: map(.plain | job) | length,
+		    were_over: map(select([.plain | job | excesses] != [])) | length,
+		    ran_under_limits: map(.limited | job) | length};

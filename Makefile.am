@@ -188,6 +188,7 @@ dist_completions_DATA = etc/completion/sfit
 LDADD = libtest.la $(RECORD_PROGRAM_LIBS) libsbatch.la $(PROGRAM_LIBS)
 
 check_PROGRAMS = $(RECORD_TESTS) \
+	tests/unit/cluster_test tests/unit/effort_test tests/unit/modes_test \
 	tests/unit/base_test tests/unit/config_test tests/unit/engine_test \
 	tests/unit/manual_test tests/unit/property_test tests/unit/request_test \
 	tests/unit/rules_test tests/unit/sbatch_test tests/unit/scarcity_test \
@@ -201,14 +202,15 @@ libtest_la_SOURCES = tests/unit/policies.c tests/unit/figures.h tests/unit/polic
 libtest_la_LIBADD = $(CMOCKA_LIBS)
 
 # Built on request: `make tools` for the test cluster's PATH, `make fuzzers` with --enable-fuzzers.
-TOOLS = $(RECORD_TOOLS) tests/bench/decide_bench tests/jobdesc
-FUZZERS = $(RECORD_FUZZERS) \
+TOOLS = $(RECORD_TOOLS) tests/bench/decide_bench tests/bench/snapshot_bench tests/jobdesc
+FUZZERS = $(RECORD_FUZZERS) tests/fuzz/snapshot_fuzz \
 	tests/fuzz/config_fuzz tests/fuzz/sbatch_fuzz tests/fuzz/tres_fuzz \
 	tests/fuzz/units_fuzz
 EXTRA_PROGRAMS = $(TOOLS) $(FUZZERS)
 
 tests_fuzz_config_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_sbatch_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_snapshot_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_tres_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_units_fuzz_LDFLAGS = -fsanitize=fuzzer
 

@@ -1,10 +1,11 @@
 # The job policy of sfit; see sfit.yaml(5). Keep it beside slurm.conf.
 #
-# As it stands, it sets no limits. "sfit init" writes one that knows your partitions and nodes.
+# As it stands, it sets no limits. "sfit init" writes one that lists your partitions.
 # After a change, run "sfit check"; the controller picks the file up within seconds.
 version: 1
 
-# With "warn", users are told what would happen, but nothing is refused or changed.
+# With "warn", users are told what would happen, but nothing is refused or changed. With "log",
+# only the log is. A block or rule can have a mode of its own.
 mode: enforce
 
 ## Owners whose jobs are left alone.
@@ -20,7 +21,6 @@ mode: enforce
 #    max: {time: 7d, mem-per-cpu: 4G}
 #    require: [time]
 #  gpu:
-#    hardware: [{count: 8, cpus: 32, mem: 352G, gpus: "a100:4"}]
 #    min: {gpus: 1}
 #    max: {time: 2d, cpus-per-gpu: 8}
 #    hint: See https://hpc.example.org/gpu

@@ -221,6 +221,10 @@ static void check_section(struct sfit_reader *reader, const struct sfit_section 
 		check_own_value(reader, own_amount(section, SFIT_SET, field));
 	}
 	advise_on_defaults(reader, section);
+	if (sfit_section_find(section, SFIT_FREEZE, SFIT_HOLD))
+		sfit_caution(
+			reader, section->line,
+			"freeze hold has no effect, as an owner may always hold and release a job");
 	if (section->mode_line && section->mode < reader->policy->mode)
 		sfit_caution(reader, section->mode_line,
 			     "mode %s has no effect while the whole policy is in %s mode",

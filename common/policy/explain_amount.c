@@ -142,7 +142,7 @@ static void add_growth(struct sfit_text *text, const struct sfit_pass *pass,
 static void add_derivation(struct sfit_text *text, const struct sfit_pass *pass,
 			   const struct sfit_fault *fault, bool rounds_up)
 {
-	uint64_t options = causes(pass, fault->field);
+	uint64_t options = fault->value.total ? causes(pass, fault->field) : 0;
 
 	if (fault->value.total == SFIT_UNLIMITED) {
 		add_options(text, pass, options);

@@ -198,8 +198,14 @@ static bool read_spank_options(const job_desc_msg_t *desc, struct sfit_job *job,
 		if (strncmp(item, prefix, strlen(prefix)) != 0)
 			continue;
 		item += strlen(prefix);
+		size_t length = strnlen(item, KEPT_BYTES);
+		const char *value = memchr(item, '=', length);
+
+		// An option without a value arrives as printf() shows NULL.
+		if (value && strncmp(value, "=(null)", sizeof("=(null)")) == 0)
+			length = (size_t)(value + 1 - item);
 		sfit_text_add(&list, list.length ? "," : "");
-		sfit_text_add_bytes(&list, item, strnlen(item, KEPT_BYTES));
+		sfit_text_add_bytes(&list, item, length);
 		for (size_t at = start; at < list.length; at++)
 			if (list.data[at] == ',')
 				list.data[at] = ';';

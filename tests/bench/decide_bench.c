@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The time of one decision, in a policy of 100 partitions and 200 rules and in one of ten times
-// that.
+// that, on a cluster whose partitions have two shapes of node with hardware threads.
 #include "common/config/config.h"
+#include "common/config/snapshot.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,8 +64,7 @@ static struct sfit_policy *make_policy(int partitions, int rules)
 	for (int i = 0; i < partitions; i++)
 		sfit_text_printf(
 			&yaml,
-			"  p%d: {hardware: {count: 64, cpus: 48, mem: 192G, gpus: 'a100:4'},"
-			" max: {time: %dd, nodes: 32, mem-per-cpu: 4G, cpus-per-gpu: 12}}\n",
+			"  p%d: {max: {time: %dd, nodes: 32, mem-per-cpu: 4G, cpus-per-gpu: 12}}\n",
 			i, 1 + i % 3);
 	sfit_text_add(&yaml,
 		      "routes: [{when: {gpus: '>0'}, to: [p1, p2]}, {to: [p3, p4]}]\nrules:\n");
@@ -80,6 +80,29 @@ static struct sfit_policy *make_policy(int partitions, int rules)
 	sfit_findings_free(&findings);
 	sfit_text_free(&yaml);
 	return policy;
+}
+
+static struct sfit_cluster *make_cluster(int partitions)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_add(&text, SFIT_SNAPSHOT_HEADER
+		      "\n"
+		      "shape\tcpus=48\tthreads=2\tsockets=2\tmem=196608\tgpus=a100:4\n"
+		      "shape\tcpus=64\tthreads=2\tsockets=2\tmem=262144\tgpus=h100:4\n");
+	for (int i = 0; i < partitions; i++)
+		sfit_text_printf(&text,
+				 "partition\tname=p%d\tshapes=0:48,1:16\tslurm.default_mem_per_cpu="
+				 "1000\tslurm.default_time=60\n",
+				 i);
+	sfit_snapshot_seal(&text);
+
+	struct sfit_cluster *cluster = sfit_snapshot_read(text.data, text.length);
+
+	if (!cluster)
+		exit(2);
+	sfit_text_free(&text);
+	return cluster;
 }
 
 // A mix of plain, MPI and GPU jobs, some routed, some with two partitions, some too long.
@@ -139,10 +162,13 @@ static struct figures measure(int partitions, int rules)
 	static double all[REQUESTS * ROUNDS], refusals[REQUESTS * ROUNDS];
 	static struct sample samples[REQUESTS];
 	struct sfit_policy *policy = make_policy(partitions, rules);
+	struct sfit_cluster *cluster = make_cluster(partitions);
 	size_t refused = 0;
 
-	for (int i = 0; i < REQUESTS; i++)
+	for (int i = 0; i < REQUESTS; i++) {
 		make_sample(&samples[i], i, partitions, rules);
+		samples[i].request.cluster = cluster;
+	}
 	for (size_t i = 0; i < SFIT_COUNT(all); i++) {
 		struct sfit_verdict verdict;
 		double start = now();
@@ -154,6 +180,7 @@ static struct figures measure(int partitions, int rules)
 			refusals[refused++] = all[i];
 	}
 	sfit_policy_free(policy);
+	sfit_cluster_free(cluster);
 
 	struct figures figures = {
 		percentile(all, SFIT_COUNT(all), 50), percentile(all, SFIT_COUNT(all), 99),

@@ -31,14 +31,13 @@ setup() {
 	cd "$SFIT_CLUSTER/home/alice" || return
 }
 
-@test "init writes down nodes, defaults and limits, and check agrees with it" {
+@test "init describes the partitions, copies none of Slurm's settings, and check agrees with it" {
 	contains "$(<"$first")" \
 		'main:  # the default partition' \
-		'{count: 2, cpus: 48, mem: 64000M, gpus: "a100:4"}' \
-		'{count: 2, cpus: 10, mem: 85000M}' \
-		'{count: 1, cpus: 48, mem: 10000M, gpus: "t4:2"}' \
-		'default: {mem: 1000M}' 'default: {time: 10m, mem-per-cpu: 500M}' \
-		'max: {time: 1h, nodes: 1}' '#   mem-per-cpu: 1000M' 'when: {qos: [beyond]}'
+		'# Nodes: 2 x (48 CPUs, 64000M, 4 a100 GPUs)' \
+		'# Nodes: 2 x (10 CPUs, 85000M), 1 x (48 CPUs, 10000M, 2 t4 GPUs)' \
+		'# Slurm applies DefaultTime=00:10:00 MaxTime=01:00:00 MaxNodes=1 DefMemPerCPU=500M MaxMemPerCPU=1000M'
+	equal "$(sfit limits --config "$first" --offline --json | jq -c '[.partitions[].limits, .rules]')" '[{},{},{},[]]'
 	equal "$(sfit check "$first")" "$first is good"
 }
 
@@ -74,11 +73,10 @@ all_are_accepted() {
 	all_are_accepted
 }
 
-@test "with init's policy, what Slurm would not run is refused in plain words" {
-	use_policy <"$first"
-	refused "--time=02:00:00 is over the limit of 01:00:00 in partition short" \
-		sbatch -p short -t 120 --wrap true
+@test "where the policy limits sizes, what fits no node is refused in plain words, and what does is not" {
+	use_policy <<<'partitions: {"*": {max: {nodes: 99, cpus: 9999, mem: 9T}}}'
 	refused "no node has more than 48 in partition main" sbatch -c 49 --wrap true
+	all_are_accepted
 }
 
 @test "check warns where a config and the cluster disagree" {
@@ -98,7 +96,9 @@ all_are_accepted() {
 		"stale.yaml:3: warning: the hardware is not that of partition main, whose nodes are 2 x (48 CPUs, 64000M, 4 a100 GPUs)" \
 		"stale.yaml:4: warning: default mem 100G is more than any node of partition mixed has" \
 		"stale.yaml:5: warning: the cluster has no partition that matches gone*" \
-		"stale.yaml:6: warning: the cluster has no partition lost" "good, with 6 warnings"
+		"stale.yaml:6: warning: the cluster has no partition lost" \
+		"stale.yaml:2: warning: default time takes the place of Slurm's DefaultTime=00:10:00 in partition short" \
+		"stale.yaml:4: warning: default mem takes the place of Slurm's DefMemPerNode=1000M" "good, with 8 warnings"
 	equal "$(sfit check --offline stale.yaml)" "stale.yaml is good (not compared with a running cluster)"
 }
 
@@ -127,14 +127,16 @@ all_are_accepted() {
 			           exclusive  always true
 
 			Also:
-			  short: hint Mail <help>|us
+			  short: nodes 2 x (48 CPUs, 64000M, 4 a100 GPUs); Slurm's own
+			    DefaultTime=00:10:00 MaxTime=01:00:00 MaxNodes=1 DefMemPerCPU=500M
+			    MaxMemPerCPU=1000M; hint Mail <help>|us
 
 			Rules:
 			  when qos capped, unless group lab: max time=20m
 		END
 	)"
 	contains "$(sfit limits --markdown)" '| short | time | 1h |  | 1h |' '| \* | time | 8h |  |  |' \
-		'- short: hint Mail \<help\>\|us'
+		'; hint Mail \<help\>\|us'
 }
 
 @test "without a controller, check does without and init says why" {

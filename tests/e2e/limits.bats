@@ -18,9 +18,9 @@ setup_file() {
 		srun sh -c "$show" | sort
 		echo "srun exited with ${PIPESTATUS[0]}"
 	END
-	sed -i -e "s/n\[1-2\] Port=\[17001-17002\]/n[1-$last] Port=[17001-1700$last]/" \
+	sed -i -e "s/n\[1-2\] Port=\[17001-17002\]/n[1-$last] Port=[17001-1700$last] Features=any/" \
 		-e '/^PartitionName/d' "$SLURM_CONF"
-	for name in main a64fx tasks cpus gpus small nogpu frozen; do
+	for name in main a64fx tasks cpus gpus small nogpu frozen wide; do
 		echo "PartitionName=$name Nodes=n[1-$last]"
 	done | sed '1s/$/ Default=YES/' >>"$SLURM_CONF"
 	write_policy <<-'END'
@@ -43,6 +43,8 @@ setup_file() {
 		    max: {time: 1h, nodes: 2, ntasks: 8, cpus: 16, mem: 4G, gpus: 2, array-size: 5}
 		  nogpu:
 		    max: {gpus: 0}
+		  wide:
+		    min: {nodes: 3}
 		  frozen:
 		    freeze: [job-name]
 		rules:
@@ -206,6 +208,33 @@ barred() {
 	fi
 }
 
+@test "the type of a job's GPUs can be changed where Slurm drops the old one" {
+	job=$(held -p small --gres=gpu:a100:1)
+	if (($(slurm_release) >= 2302)); then
+		accepted scontrol update job "$job" Gres=gpu:1
+	else
+		barred "$job" denied Gres=gpu:1
+	fi
+}
+
+@test "a clamp reaches SLURM_TRES_PER_TASK wherever sbatch exports it" {
+	options=(-c 9)
+	(($(slurm_release) < 2302)) || options=(--tres-per-task=cpu:9)
+	output=$(output_of "$(probe -p cpus "${options[@]}")")
+	contains "$output" SLURM_CPUS_PER_TASK=3 "srun exited with 0"
+	lacks "$output" cpu:9 cpu=9
+}
+
+@test "a node list is held to the limit, however it names its nodes" {
+	accepted sbatch -p small -m arbitrary -w n1,n1,n1,n2 --hold --wrap true
+	refused "over the limit of 2" sbatch -p small -m arbitrary -w n1,n1,n2,n3 --wrap true
+	if (($(slurm_release) >= 2411)); then
+		job=$(submit -p small -w 'feature{any}' --wrap true)
+		wait_until 60 job_is "$job" COMPLETED
+		between "$(job_field "$job" NumNodes)" 1 2
+	fi
+}
+
 @test "an owner can still hold, rename and shrink, also a job beyond a limit" {
 	job=$(held -p main -t 3:00:00 -N 3 --mem=8G)
 	scontrol update job "$job" Partition=small
@@ -223,6 +252,15 @@ barred() {
 	accepted scontrol update job "$job" NumNodes=1
 	equal "$(job_field "$job" NumNodes)" 1
 	scancel "$job"
+}
+
+@test "a running job can be shrunk twice, also below a minimum" {
+	job=$(as-user alice salloc -p wide -N 3 --no-shell 2>&1 | sed -n 's/.*allocation //p' | tail -n 1)
+	accepted scontrol update job "$job" NumNodes=2
+	accepted scontrol update job "$job" NumNodes=1
+	equal "$(job_field "$job" NumNodes)" 1
+	scancel "$job"
+	barred "$(held -p wide -N 3)" "Node count" NumNodes=2
 }
 
 @test "updates of arrays and of heterogeneous jobs are judged too" {

@@ -117,6 +117,13 @@ packing() {
 	done
 }
 
+@test "sfit try says that it judges for this cluster only" {
+	run -0 sfit try --config "$sites/ftp.yaml" -- -M other -p a64fx
+	contains "$output" "Note: --clusters may send the job to another cluster"
+	run -0 sfit try --config "$sites/ftp.yaml" -- -M test -p a64fx
+	lacks "$output" "Note:"
+}
+
 @test "sfit try needs no cluster, and its JSON keeps its shape" {
 	cd /
 	SLURM_CONF=/nowhere run -1 sfit try --config "$sites/ftp.yaml" --as bob --json -- -p a64fx -N 9

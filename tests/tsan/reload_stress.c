@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Submits from many threads while the policy is replaced again and again, for ThreadSanitizer,
- * which cannot run inside an installed slurmctld. All of the plugin's policy side is the real code.
+ * Submits from many threads while the policy and the description of the cluster are replaced again
+ * and again, for ThreadSanitizer, which cannot run inside an installed slurmctld. All of the
+ * plugin's policy side is the real code.
  */
 #include "common/base/file.h"
+#include "common/config/snapshot.h"
 #include "common/request/desc.h"
 #include "job_submit/policy/enforce.h"
 #include "job_submit/policy/reload.h"
+#include "job_submit/policy/snapshot.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -46,6 +49,22 @@ static void write_policy(int number)
 			 "  - {name: some, when: {group: root, qos: normal}, warn: Hello}\n",
 			 number, number, number);
 	require(sfit_file_replace(AT_FDCWD, "sfit.yaml", 0644, text.data, text.length), "to write");
+	sfit_text_free(&text);
+}
+
+// Every fifth is damaged.
+static void write_description(int number)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_printf(&text,
+			 SFIT_SNAPSHOT_HEADER
+			 "\nshape\tcpus=%d\tmem=1000\npartition\tname=main\tshapes=0:9\n",
+			 number);
+	sfit_snapshot_seal(&text);
+	require(sfit_file_replace(AT_FDCWD, "sfit/" SFIT_SNAPSHOT_NAME, 0600, text.data,
+				  text.length - (number % 5 == 1)),
+		"to write");
 	sfit_text_free(&text);
 }
 
@@ -89,7 +108,8 @@ static void await_state(const char *state, uint32_t number, time_t deadline)
 
 		require(time(NULL) < deadline, "the file to be read in time");
 		sfit_reload_wake();
-		sfit_enforce_status(NULL, &status);
+		sfit_snapshot_wake();
+		sfit_enforce_status("counts 0", &status);
 		reached = strstr(sfit_text_str(&status), state) && submit(0, 1) == number;
 		sfit_text_free(&status);
 	}
@@ -101,7 +121,9 @@ static void keep_reloading(void)
 
 	for (int number = 2; number <= RELOADS; number++) {
 		write_policy(number);
-		await_state("file=ok", (uint32_t)number, deadline);
+		write_description(number);
+		await_state(number % 5 == 1 ? "file=ok cluster=damaged" : "file=ok cluster=ok",
+			    (uint32_t)number, deadline);
 		if (number % 10 == 3) {
 			require(sfit_file_replace(AT_FDCWD, "sfit.yaml", 0644, "[", 1), "to write");
 			await_state("file=rejected", (uint32_t)number, deadline);

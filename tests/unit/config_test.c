@@ -245,6 +245,24 @@ TEST(record_settings)
 	sfit_policy_free(other);
 }
 
+TEST(what_el8_would_reject_is_a_warning_everywhere)
+{
+	expect("rules: {default: {time: 01:00:00}}",
+	       "1: warning: in braces or brackets, a value with : or ? needs quotes");
+	expect("rules:\n  default:\n    time: 01:00:00\n  set: {comment: 'a:b'}", "");
+}
+
+TEST(modes_threads_and_messages_are_checked)
+{
+	expect("mode: warn\nrules: {mode: enforce, max: {nodes: 1}}",
+	       "2: warning: mode enforce has no effect");
+	expect("rules: {mode: log, when: {nodes: 1}}", "");
+	expect("rules: {hardware: {count: 1, cpus: 9, threads: 2, mem: 1G}}",
+	       "1: cpus counts every hardware thread");
+	expect("rules: {warn: 'Use ${SCRATCH}, ${user}, not ${memory}'}",
+	       "1: warning: \"${memory}\" is no field");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -258,6 +276,8 @@ int main(void)
 		cmocka_unit_test(advice_does_not_keep_a_policy_from_loading),
 		cmocka_unit_test(files_past_a_limit_are_refused),
 		cmocka_unit_test(record_settings),
+		cmocka_unit_test(what_el8_would_reject_is_a_warning_everywhere),
+		cmocka_unit_test(modes_threads_and_messages_are_checked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

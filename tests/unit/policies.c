@@ -2,6 +2,7 @@
 #include "tests/unit/policies.h"
 
 #include "common/base/file.h"
+#include "common/config/snapshot.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
@@ -28,6 +29,39 @@ char *source_file(const char *path)
 	if (!sfit_file_read(AT_FDCWD, whole, SFIT_CONFIG_MAX_BYTES, &content))
 		fail_msg("cannot read %s", whole);
 	return sfit_text_take(&content);
+}
+
+static struct sfit_cluster *cluster;
+
+void use_cluster(const char *lines)
+{
+	struct sfit_text text = {0};
+
+	sfit_cluster_free(cluster);
+	cluster = NULL;
+	if (!lines)
+		return;
+	sfit_text_printf(&text, SFIT_SNAPSHOT_HEADER "\n%s", lines);
+	for (char *blank = text.data; (blank = strchr(blank, ' '));)
+		*blank = '\t';
+	sfit_snapshot_seal(&text);
+	cluster = sfit_snapshot_read(text.data, text.length);
+	assert_non_null(cluster);
+	sfit_text_free(&text);
+}
+
+static const char *parent_of(const struct sfit_accounts *accounts __attribute__((unused)),
+			     const char *account, struct sfit_pool *pool __attribute__((unused)))
+{
+	if (strcmp(account, "physics") == 0)
+		return "science";
+	return strcmp(account, "science") == 0 ? "root" : NULL;
+}
+
+static bool may_charge(const struct sfit_accounts *accounts __attribute__((unused)),
+		       const char *account, const char *partition __attribute__((unused)))
+{
+	return strcmp(account, "foreign") != 0;
 }
 
 static void set_amount(struct sfit_job *job, enum sfit_field field, const char *text)
@@ -71,10 +105,14 @@ static void set_groups(struct test_request *result, char *list)
 
 void request_from(const char *text, struct test_request *result)
 {
+	static const struct sfit_accounts accounts = {parent_of, may_charge};
 	struct sfit_request *request = &result->request;
 	char *rest = result->words;
 
-	*request = (struct sfit_request){.groups = result->groups, .groups_known = true};
+	*request = (struct sfit_request){.groups = result->groups,
+					 .groups_known = true,
+					 .cluster = cluster,
+					 .accounts = &accounts};
 	assert_true(snprintf(rest, sizeof(result->words), "user=alice %s", text) <
 		    (int)sizeof(result->words));
 	while (rest) {
@@ -89,6 +127,8 @@ void request_from(const char *text, struct test_request *result)
 			request->default_account = value;
 		else if (strcmp(name, "default-partition") == 0)
 			request->default_partition = value;
+		else if (strcmp(name, "stale") == 0)
+			request->cluster_is_stale = true;
 		else if (*name)
 			set_field(&request->job, name, value);
 	}

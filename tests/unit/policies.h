@@ -14,8 +14,13 @@ struct test_request {
 struct sfit_policy *policy_from(const char *yaml);
 char *source_file(const char *path); // relative to the source tree; for free()
 
+// The cluster for all later requests, from the lines of a description with blanks for tabs; NULL
+// for none. Its accounts are root, science below that, and physics below science.
+void use_cluster(const char *lines);
+
 // Reads "partition=gpu nodes=2-8 mem=4G exclusive": any field by its name, a flag alone, and also
-// groups=a,b, groups=? (unknown), default-qos=, default-account= and default-partition=.
+// groups=a,b, groups=? (unknown), default-qos=, default-account= and default-partition=, and
+// "stale" for a stale description of the cluster.
 // The owner is alice, in no group, unless user= says otherwise; "user=" is unknown.
 void request_from(const char *text, struct test_request *result);
 

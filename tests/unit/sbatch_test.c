@@ -117,6 +117,23 @@ TEST(components_inherit_only_what_sbatch_passes_on)
 	check("", NULL, "#SBATCH -t 5 -c 2 -p a\n#SBATCH hetjob\n#SBATCH -n 3\n", expected);
 }
 
+TEST(variables_and_abbreviations_are_those_of_this_release)
+{
+	check("", "SLURM_HINT=nomultithread", NULL, "--threads-per-core=1");
+	check("", "SBATCH_NO_REQUEUE=0", NULL, "");
+	check("", "SBATCH_NO_REQUEUE=yes", NULL, "--no-requeue");
+	check("", "SBATCH_OVERCOMMIT=no", NULL, "");
+	check_arguments("--res=x", SFIT_SLURM_SINCE(24, 5) ? "--res=x is not an option of sbatch"
+							   : "--reservation=x");
+}
+
+TEST(a_host_that_is_named_twice_is_one_node)
+{
+	check_arguments("-m arbitrary -w n1,n1,n1,n2",
+			"--nodes=2 --ntasks=4 --distribution --nodelist=n1,n1,n1,n2");
+	check_arguments("-w n[1-3],n2", "--nodes=3 --nodelist=n[1-3],n2");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -126,6 +143,8 @@ int main(void)
 		cmocka_unit_test(the_command_line_beats_the_environment_which_beats_the_script),
 		cmocka_unit_test(directives_end_at_the_first_command),
 		cmocka_unit_test(components_inherit_only_what_sbatch_passes_on),
+		cmocka_unit_test(variables_and_abbreviations_are_those_of_this_release),
+		cmocka_unit_test(a_host_that_is_named_twice_is_one_node),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

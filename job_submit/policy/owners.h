@@ -25,5 +25,5 @@ void sfit_owners_stop(void);
 struct sfit_owner *sfit_owner_find(uid_t uid);
 
 // Looks up these users, and the members of these groups, ahead of their first job. One name a line.
-void sfit_owners_expect(enum sfit_owner_depth depth, const char *users, const char *groups);
+void sfit_owners_expect(enum sfit_owner_depth wanted, const char *users, const char *groups);
 enum sfit_owner_depth sfit_owners_depth(void);

@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load policy
 
-saved=$SFIT_CLUSTER/state/sfit/cluster
+config=/etc/slurm/sfit.yaml saved=$SFIT_CLUSTER/state/sfit/cluster
 
 setup_file() {
 	sed -i 's/CPUs=48/Sockets=2 CoresPerSocket=12 ThreadsPerCore=2/' "$SLURM_CONF"

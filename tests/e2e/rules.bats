@@ -57,6 +57,7 @@ logged() {
 }
 
 @test "account-tree follows the accounts as they are moved" {
+	# shellcheck disable=SC2016 # filled in by the policy
 	use_policy <<<'rules: {when: {account-tree: science}, reject: "Not for ${account}"}'
 	refused "Not for physics" sbatch --wrap true
 	run -1 as-user alice sfit try

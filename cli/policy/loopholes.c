@@ -150,6 +150,73 @@ static void check_favours(struct sfit_survey *survey, struct sfit_findings *find
 	}
 }
 
+// The most that Slurm's defaults give a job of this field, unless the policy always sets it.
+static int64_t left_to_slurm(const struct sfit_survey *certain, enum sfit_field field)
+{
+	const struct sfit_pass *pass = &certain->pass;
+	const struct sfit_slurm_settings *slurm = &pass->live->slurm;
+	struct sfit_shape largest = sfit_hardware_extent(&pass->live->hardware, NULL);
+	uint64_t options = field == SFIT_TIME ? SFIT_BIT(field) : SFIT_MEMORY_FAMILY;
+
+	if (!(SFIT_BIT(field) & options) || (pass->defaults.job.has | pass->sets.job.has) & options)
+		return 0;
+	for (size_t i = 0; i < pass->listed_count; i++)
+		if (pass->listed[i]->kind == SFIT_REQUIRE && pass->listed[i]->spellings & options)
+			return 0;
+	if (field == SFIT_TIME)
+		return sfit_ceiling(pass, field) ? 0 : slurm->default_time;
+	if (field == SFIT_MEM_PER_CPU && slurm->default_mem_per_cpu)
+		return slurm->default_mem_per_cpu;
+	if (field == SFIT_MEM_PER_GPU && slurm->default_mem_per_gpu)
+		return slurm->default_mem_per_gpu;
+	return sfit_smaller(largest.mem,
+			    sfit_larger(slurm->default_mem,
+					sfit_times(slurm->default_mem_per_cpu, largest.cpus)));
+}
+
+static void check_test_for_large_jobs(const struct sfit_survey *certain,
+				      const struct sfit_section *rule, const struct sfit_test *test,
+				      struct sfit_findings *findings)
+{
+	uint64_t limited = 0;
+
+	for (size_t i = 0; i < rule->setting_count; i++)
+		limited |= SFIT_BIT(rule->settings[i].field);
+	if (test->field == SFIT_ARRAY_SIZE &&
+	    limited & SFIT_ALL_FIELDS & ~SFIT_BIT(SFIT_ARRAY_THROTTLE) & ~SFIT_BIT(SFIT_ARRAY_SIZE))
+		sfit_warn(findings, rule->line,
+			  "a job can get round \"%s\" in %s: an update does not see the size of an "
+			  "array",
+			  test->text, rule->origin);
+	else if (left_to_slurm(certain, test->field) > test->bounds.low)
+		sfit_warn(findings, rule->line,
+			  "a job can get round \"%s\" in %s: Slurm's default meets no condition; "
+			  "add a default",
+			  test->text, rule->origin);
+}
+
+static void check_unseen(struct sfit_survey *certain, struct sfit_findings *findings)
+{
+	const struct sfit_policy *policy = certain->question.policy;
+
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct sfit_section *rule = &policy->rules[i];
+
+		if (!has_setting(rule, false) ||
+		    !sfit_survey_test(certain, &rule->when, &rule->unless))
+			continue;
+		for (size_t k = 0; k < rule->when.count; k++) {
+			const struct sfit_clause *clause = &rule->when.clauses[k];
+
+			for (size_t n = 0; n < clause->count; n++)
+				if (clause->tests[n].kind == SFIT_TEST_BOUNDS &&
+				    clause->tests[n].bounds.high == SFIT_UNLIMITED)
+					check_test_for_large_jobs(certain, rule, &clause->tests[n],
+								  findings);
+		}
+	}
+}
+
 static void check_reservations(const struct sfit_policy *policy, const struct sfit_cluster *cluster,
 			       struct sfit_findings *findings)
 {
@@ -197,6 +264,7 @@ void sfit_find_loopholes(const struct sfit_policy *policy, const struct sfit_clu
 		check_exclusive_by_policy(&possible.pass, findings);
 		check_partition(&possible.pass, findings);
 		check_favours(&possible, findings);
+		check_unseen(&certain, findings);
 		sfit_survey_free(&certain);
 		sfit_survey_free(&possible);
 	}

@@ -19,13 +19,27 @@ static int64_t sum(int64_t a, int64_t b)
 	return a > SFIT_UNLIMITED - b ? SFIT_UNLIMITED : a + b;
 }
 
+void sfit_add_carried(struct sfit_slurm_settings *slurm, const struct sfit_slurm_settings *carried)
+{
+	if (slurm->default_time)
+		slurm->default_time = sfit_larger(slurm->default_time, carried->default_time);
+	slurm->default_cpus_per_gpu =
+		sfit_larger(slurm->default_cpus_per_gpu, carried->default_cpus_per_gpu);
+	// DefMemPerGPU leaves 0 as the job's memory, which elsewhere means all of a node's.
+	if (carried->default_mem_per_gpu && !slurm->default_mem_per_gpu)
+		slurm->default_mem_per_gpu = SFIT_UNLIMITED;
+}
+
 enum sfit_field sfit_default_memory(const struct sfit_slurm_settings *slurm,
 				    const struct sfit_job *job, int64_t *amount)
 {
 	if (job->has & SFIT_MEMORY_FAMILY)
 		return SFIT_NO_FIELD;
-	if ((*amount = slurm->default_mem_per_gpu) && sfit_wants_gpus(job))
-		return SFIT_MEM_PER_GPU;
+	if (slurm->default_mem_per_gpu && sfit_wants_gpus(job)) {
+		*amount = slurm->default_mem_per_gpu == SFIT_UNLIMITED ? 0
+								       : slurm->default_mem_per_gpu;
+		return *amount ? SFIT_MEM_PER_GPU : SFIT_MEM;
+	}
 	if ((*amount = slurm->default_mem_per_cpu))
 		return SFIT_MEM_PER_CPU;
 	*amount = slurm->default_mem == SFIT_UNLIMITED ? 0 : slurm->default_mem;
@@ -171,8 +185,10 @@ static int64_t uneven_cores(const struct sfit_job *job, const struct sfit_node_k
 	int64_t cpus = cpus_for(job, demand, &layout->job, layout->nodes), usable = cores->usable;
 	bool fills_cores = demand->per_task % usable == 0 && demand->per_gpu % usable == 0 &&
 			   demand->per_node % usable == 0;
-	// Slurm deals out single-CPU tasks in pairs.
-	bool is_packed = usable == 2 && demand->per_task == 1 && !demand->per_node &&
+	// Slurm deals out single-CPU tasks in pairs, unless it spreads them over a range of nodes.
+	bool is_spread = !sfit_takes_fewest_nodes(job) &&
+			 asked(job, SFIT_MAX_NODES) > sfit_job_amount(job, SFIT_NODES, 1);
+	bool is_packed = !is_spread && usable == 2 && demand->per_task == 1 && !demand->per_node &&
 			 !layout->job.gpus && !asked(job, SFIT_OWN_DISTRIBUTION);
 
 	if (kind->threads && demand->per_gpu && layout->job.gpus && !has_even_gpus(job, layout) &&

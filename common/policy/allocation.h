@@ -11,9 +11,10 @@ enum sfit_allocation_unit { SFIT_UNIT_CORE, SFIT_UNIT_CPU, SFIT_UNIT_SOCKET, SFI
 struct sfit_slurm_settings {
 	int64_t unit; // of allocation: an sfit_allocation_unit
 	int64_t one_task_per_core;
-	int64_t default_time; // or MaxTime, if there is no DefaultTime
-	int64_t default_mem;  // SFIT_UNLIMITED for all of a node's
-	int64_t default_mem_per_cpu, default_mem_per_gpu, default_cpus_per_gpu;
+	int64_t default_time;	     // or MaxTime, if there is no DefaultTime
+	int64_t default_mem;	     // SFIT_UNLIMITED for all of a node's
+	int64_t default_mem_per_gpu; // likewise
+	int64_t default_mem_per_cpu, default_cpus_per_gpu;
 	int64_t max_mem_per_cpu;
 	int64_t raises_each_task; // MaxMemPerCPU also raises -c for --mem with --ntasks
 };
@@ -25,6 +26,9 @@ struct sfit_node_kind {
 	int64_t most_cpus; // of any node that the job may land on
 	bool is_whole;	   // the job takes all of it
 };
+
+// Adds to a partition's settings what a job may bring along from other partitions.
+void sfit_add_carried(struct sfit_slurm_settings *slurm, const struct sfit_slurm_settings *carried);
 
 // The memory option that Slurm fills in for a job without one, or SFIT_NO_FIELD.
 enum sfit_field sfit_default_memory(const struct sfit_slurm_settings *slurm,

@@ -76,7 +76,8 @@ static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *
 			decision->groups[i] = sfit_subject_of(request->groups[i]);
 	}
 	for (size_t i = 0; decision->groups && i < request->group_count; i++)
-		if (sfit_patterns_match(patterns, &decision->groups[i]))
+		if (sfit_patterns_match_within(patterns, &decision->groups[i],
+					       &decision->question->effort))
 			return SFIT_TRUE;
 	pass->doubts_groups |= !request->groups_known;
 	return request->groups_known ? SFIT_FALSE : SFIT_POSSIBLE;
@@ -127,6 +128,7 @@ static struct sfit_item_matches match_gpus_of_nodes(struct sfit_pass *pass, enum
 	int64_t gpus = sfit_seen_amount(pass, SFIT_GPUS_PER_NODE).total;
 	struct sfit_item_matches found = {.all = true};
 
+	pass->has_tested_gpus = true;
 	for (size_t i = 0; i < count && sfit_spend(pass->decision, 300); i++) {
 		for (size_t k = 0; k < shapes[i]->gpu_type_count; k++) {
 			const char *type = shapes[i]->gpu_types[k].type;
@@ -322,29 +324,12 @@ static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test
 	return first == last ? SFIT_FALSE : SFIT_POSSIBLE;
 }
 
-// A later rule may yet fill in what the job lacks, and then Slurm's default does not apply.
-static bool awaits_a_rule(const struct sfit_pass *pass, enum sfit_field field)
-{
-	uint64_t options = SFIT_BIT(field) & SFIT_MEMORY_FAMILY ? SFIT_MEMORY_FAMILY
-			   : SFIT_BIT(field) & (SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS)
-				   ? SFIT_BIT(SFIT_TIME)
-				   : 0;
-
-	return !(pass->job.has & options) && pass->decision->policy->filled_by_rules & options;
-}
-
 static struct sfit_ratio most_allocated(const struct sfit_pass *pass, enum sfit_field field)
 {
 	struct sfit_ratio most = {0};
 	struct sfit_node_kinds found;
 	struct sfit_layout layout;
 
-	if (awaits_a_rule(pass, field))
-		return most;
-	if (field == SFIT_TIME && !sfit_job_has(&pass->job, field) && pass->live)
-		return (struct sfit_ratio){pass->live->slurm.default_time, 1};
-	if (SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS)
-		return most;
 	sfit_find_node_kinds(pass, false, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		for (int end = 0; end <= (pass->view[1].nodes != pass->view[0].nodes); end++) {
@@ -366,18 +351,18 @@ static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test
 	enum sfit_field field = test->field;
 	unsigned truth = test_asked_bounds(pass, test);
 
-	if (truth || field >= SFIT_AMOUNT_COUNT || (!pass->live && !pass->hardware_block))
+	if (truth || field >= SFIT_AMOUNT_COUNT || SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS ||
+	    (!pass->live && !pass->hardware_block))
 		return truth;
+	struct sfit_ratio asked = sfit_seen_amount(pass, field);
+
+	if (!asked.per || place(asked, &test->bounds) >= 0)
+		return SFIT_FALSE;
 	if (!(pass->has_most & SFIT_BIT(field)))
 		pass->most[field] = most_allocated(pass, field);
 	pass->has_most |= SFIT_BIT(field);
-	if (!pass->most[field].per || place(pass->most[field], &test->bounds) < 0)
-		return SFIT_FALSE;
-	struct sfit_ratio asked = sfit_seen_amount(pass, field);
-	bool grows_into = asked.per ? place(asked, &test->bounds) < 0
-				    : place(pass->most[field], &test->bounds) == 0;
-
-	return grows_into ? SFIT_POSSIBLE : SFIT_FALSE;
+	return pass->most[field].per && place(pass->most[field], &test->bounds) >= 0 ? SFIT_POSSIBLE
+										     : SFIT_FALSE;
 }
 
 static bool flag_is_on(struct sfit_pass *pass, enum sfit_field field)

@@ -133,6 +133,42 @@ const char *sfit_default_partition(const struct sfit_decision *decision)
 	return name ? name : "";
 }
 
+const char *sfit_next_reserved_partition(struct sfit_decision *decision, const char **at)
+{
+	const char *name, *partition = NULL;
+	size_t length;
+
+	if (!*at) {
+		*at = sfit_job_word(&decision->asked, SFIT_RESERVATION);
+		if (!*at || !sfit_spend_on_text(&decision->question->effort, *at, 4) ||
+		    !strchr(*at, ','))
+			return NULL;
+	}
+	while (!partition && sfit_spend(decision, 200) && (name = sfit_next_item(at, &length)))
+		partition = sfit_reservation_partition(
+			decision->request->cluster,
+			sfit_pool_copy(&decision->verdict->pool, name, length));
+	return partition;
+}
+
+void sfit_carry_defaults(struct sfit_decision *decision, const char *partition)
+{
+	const struct sfit_live_partition *live =
+		sfit_cluster_partition(decision->request->cluster, partition);
+	struct sfit_slurm_settings *carried = &decision->carried;
+
+	if (!live)
+		return;
+	if (live->has_default_time)
+		carried->default_time =
+			sfit_larger(carried->default_time, live->slurm.default_time);
+	carried->default_cpus_per_gpu =
+		sfit_larger(carried->default_cpus_per_gpu, live->slurm.default_cpus_per_gpu);
+	carried->default_mem_per_gpu =
+		sfit_larger(carried->default_mem_per_gpu, live->slurm.default_mem_per_gpu);
+	decision->has_carried = true;
+}
+
 const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition)
 {
 	const struct sfit_policy *policy = decision->policy;

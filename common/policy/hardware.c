@@ -63,10 +63,8 @@ bool sfit_hardware_has_types(const struct sfit_hardware *hardware, const char *t
 int64_t sfit_fit_effort(const struct sfit_hardware *hardware, const struct sfit_job *job)
 {
 	const char *types = sfit_job_word(job, SFIT_GPU_TYPE);
-	const char *constraint = sfit_job_word(job, SFIT_CONSTRAINT);
 
-	return (int64_t)(hardware->count * (100 + 10 * (types ? strlen(types) : 0) +
-					    50 * (constraint ? strnlen(constraint, 256) : 0)));
+	return (int64_t)(hardware->count * (100 + 10 * (types ? strlen(types) : 0)));
 }
 
 // The job's totals that Slurm deals out over its nodes as they have room.
@@ -112,10 +110,10 @@ static bool holds(const struct sfit_shape *shape, const struct sfit_job *part)
 // Slurm reads a constraint from left to right. One with counts or brackets may mix shapes.
 bool sfit_shape_may_meet(const struct sfit_shape *shape, const char *constraint)
 {
-	enum { LONGEST = 256 };
 	bool is_met = true;
 
-	if (!constraint || !shape->features || strnlen(constraint, LONGEST) == LONGEST ||
+	if (!constraint || !shape->features ||
+	    strnlen(constraint, SFIT_FEATURES_BYTES_MAX) == SFIT_FEATURES_BYTES_MAX ||
 	    strpbrk(constraint, "*[(! "))
 		return true;
 	for (char joint = '&'; *constraint; constraint += *constraint != '\0') {

@@ -5,6 +5,7 @@
 #include "common/policy/allocation.h"
 #include "common/policy/verdict.h"
 
+#define SFIT_FEATURES_BYTES_MAX 256 // a longer constraint counts as met by any shape
 #define SFIT_SHAPES_MAX 256
 
 struct sfit_gpus {

@@ -429,13 +429,3 @@ void sfit_check_amounts(struct sfit_pass *pass)
 	if (pass->span.high == open.high && pass->span.low == asked.low)
 		pass->span.high = asked.high;
 }
-
-bool sfit_limits_leave_room(struct sfit_pass *pass)
-{
-	struct search search = {.pass = pass};
-
-	search_span(&search, open_span(pass));
-	hold_to_node_limits(&search);
-	hold_on_each_kind(&search);
-	return !pass->faults;
-}

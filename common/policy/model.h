@@ -124,10 +124,10 @@ struct sfit_policy {
 	struct sfit_partition *partitions;
 	size_t partition_count;
 	uint64_t tested_fields;
-	uint64_t named_fields; // in any test or setting
-	uint64_t filled_by_rules;
+	uint64_t named_fields;	// in any test or setting
 	uint64_t lifted_fields; // by a `none` anywhere
 	bool reroutes;		// some route names a partition
+	bool picks_all;		// some route does
 	const char **users, **groups;
 
 	struct sfit_pool pool; // holds all of it

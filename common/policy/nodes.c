@@ -19,11 +19,56 @@ const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass)
 	return pass->live && pass->live->hardware.count ? &pass->live->hardware : NULL;
 }
 
+struct sfit_hardware *sfit_new_hardware(const struct sfit_pass *pass)
+{
+	struct sfit_pool *pool = &pass->decision->verdict->pool;
+	struct sfit_hardware *hardware = sfit_pool_array(pool, 1, sizeof(*hardware));
+
+	if (hardware)
+		hardware->shapes = sfit_pool_array(pool, pass->live->hardware.count,
+						   sizeof(*hardware->shapes));
+	return hardware && hardware->shapes ? hardware : NULL;
+}
+
+bool sfit_has_choice_of_shapes(const struct sfit_pass *pass)
+{
+	return !pass->hardware_block && pass->live && pass->live->hardware.count > 1;
+}
+
+static bool excludes(const struct sfit_pass *pass, const char *list, const struct sfit_shape *shape)
+{
+	if (!shape->hosts || !sfit_spend_on_text(&pass->decision->question->effort, list, 1))
+		return false;
+	const char *at = strstr(list, shape->hosts);
+
+	return at && (at == list || at[-1] == ',') && strchr(",", at[strlen(shape->hosts)]);
+}
+
+void sfit_heed_exclusion(struct sfit_pass *pass)
+{
+	const char *list = sfit_job_word(&pass->job, SFIT_EXCLUDE);
+	enum { LONGEST = 16384 };
+
+	if (!list || pass->nodes_left || !sfit_has_choice_of_shapes(pass) ||
+	    strnlen(list, LONGEST) == LONGEST)
+		return;
+	const struct sfit_hardware *all = &pass->live->hardware;
+	struct sfit_hardware *left = sfit_new_hardware(pass);
+
+	for (size_t i = 0; left && i < all->count; i++)
+		if (!excludes(pass, list, &all->shapes[i]))
+			left->shapes[left->count++] = all->shapes[i];
+	if (left && left->count && left->count < all->count)
+		pass->nodes_left = left;
+}
+
 const struct sfit_slurm_settings *sfit_slurm_settings_of(const struct sfit_pass *pass)
 {
 	static const struct sfit_slurm_settings unknown;
 
-	return pass->live ? &pass->live->slurm : &unknown;
+	if (!pass->live)
+		return &unknown;
+	return pass->decision->has_carried ? &pass->with_carried : &pass->live->slurm;
 }
 
 bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
@@ -88,12 +133,26 @@ static size_t find_named_shapes(const struct sfit_pass *pass, const struct sfit_
 
 static bool suits(const struct sfit_shape *shape, const struct sfit_job *job, bool any_size)
 {
-	if (!sfit_shape_may_meet(shape, sfit_job_word(job, SFIT_CONSTRAINT)))
+	const char *preferred = sfit_job_word(job, SFIT_PREFER);
+
+	// Slurm tries --prefer in place of --constraint, and not on top of it.
+	if (!sfit_shape_may_meet(shape, sfit_job_word(job, SFIT_CONSTRAINT)) &&
+	    !(preferred && sfit_shape_may_meet(shape, preferred)))
 		return false;
 	if (any_size)
 		return !sfit_wants_gpus(job) ||
 		       sfit_shape_gpus(shape, sfit_job_word(job, SFIT_GPU_TYPE));
 	return sfit_shape_serves(shape, job);
+}
+
+static int64_t features_effort(const struct sfit_job *job, enum sfit_field field)
+{
+	const char *features = sfit_job_word(job, field);
+	int64_t effort = features ? 100 : 0;
+
+	for (size_t i = 0; features && features[i] && i < SFIT_FEATURES_BYTES_MAX; i++)
+		effort += features[i] == '&' || features[i] == ',' || features[i] == '|' ? 100 : 4;
+	return effort;
 }
 
 size_t sfit_find_shapes(const struct sfit_pass *pass, bool any_size,
@@ -106,7 +165,11 @@ size_t sfit_find_shapes(const struct sfit_pass *pass, bool any_size,
 		count = find_named_shapes(pass, shapes);
 		if (count)
 			return count;
-		sfit_spend(pass->decision, sfit_fit_effort(hardware, &pass->job));
+		sfit_spend(pass->decision,
+			   sfit_fit_effort(hardware, &pass->job) +
+				   (int64_t)hardware->count *
+					   (features_effort(&pass->job, SFIT_CONSTRAINT) +
+					    features_effort(&pass->job, SFIT_PREFER)));
 		for (size_t i = 0; i < hardware->count; i++)
 			if (suits(&hardware->shapes[i], &pass->job, any_size))
 				shapes[count++] = &hardware->shapes[i];
@@ -146,6 +209,7 @@ static struct sfit_node_kind kind_of(const struct sfit_pass *pass, const struct 
 				      .threads = shape->threads,
 				      .sockets = shape->sockets,
 				      .is_whole = sfit_takes_whole_nodes(pass)};
+	int64_t by_default;
 
 	if (pass->hardware_block && pass->live)
 		add_grouping(pass->live, &kind);
@@ -155,8 +219,8 @@ static struct sfit_node_kind kind_of(const struct sfit_pass *pass, const struct 
 		kind.gpus = shape->gpus;
 	else if (kind.slurm->unit != SFIT_UNIT_SOCKET)
 		kind.cpus = kind.sockets = 0;
-	if (job->has & SFIT_MEMORY_FAMILY ? sfit_wants_all_memory(job)
-					  : kind.slurm->default_mem == SFIT_UNLIMITED)
+	if (sfit_wants_all_memory(job) ||
+	    (sfit_default_memory(kind.slurm, job, &by_default) != SFIT_NO_FIELD && !by_default))
 		kind.mem = shape->mem;
 	return kind;
 }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define PICKS_NODES (SFIT_BIT(SFIT_CONSTRAINT) | SFIT_BIT(SFIT_PREFER) | SFIT_BIT(SFIT_NODELIST))
+
 void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 		     const struct sfit_job *asked, const char *partition, enum sfit_pass_mode mode)
 {
@@ -11,6 +13,10 @@ void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 	pass->asked = asked;
 	pass->partition = partition;
 	pass->live = sfit_cluster_partition(decision->request->cluster, partition);
+	if (pass->live && decision->has_carried) {
+		pass->with_carried = pass->live->slurm;
+		sfit_add_carried(&pass->with_carried, &decision->carried);
+	}
 	pass->mode = mode;
 	pass->chooser = SFIT_USER_CHOSE;
 	pass->open_fields = 0;
@@ -32,7 +38,7 @@ void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 	pass->has_most = pass->has_subject = pass->has_list = 0;
 	pass->faults = NULL;
 	pass->fault_count = 0;
-	pass->doubts_groups = false;
+	pass->doubts_groups = pass->has_tested_gpus = false;
 }
 
 struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault)
@@ -159,7 +165,7 @@ static void gather_value(struct sfit_pass *pass, const struct sfit_setting *sett
 	if (SFIT_BIT(field) & SFIT_WORD_FIELDS && field != SFIT_GPU_TYPE)
 		sfit_refresh_word(pass, field);
 	if (!(SFIT_BIT(field) & SFIT_WORD_FIELDS) || field == SFIT_GPU_TYPE ||
-	    field == SFIT_CONSTRAINT || field == SFIT_NODELIST)
+	    SFIT_BIT(field) & PICKS_NODES)
 		unsettle(pass, field);
 }
 
@@ -171,7 +177,7 @@ static void gather_listed(struct sfit_pass *pass, const struct sfit_setting *set
 		list(pass, setting);
 	if (setting->kind == SFIT_ADD)
 		sfit_refresh_word(pass, setting->field);
-	if (setting->kind == SFIT_ADD && setting->field == SFIT_CONSTRAINT)
+	if (setting->kind == SFIT_ADD && SFIT_BIT(setting->field) & PICKS_NODES)
 		unsettle(pass, setting->field);
 }
 
@@ -295,8 +301,8 @@ bool sfit_pass_judge(struct sfit_pass *pass)
 
 	sfit_spend(pass->decision, 1000 + 10 * (int64_t)sfit_section_count(policy));
 	sfit_pass_apply_blocks(pass, policy->block_count);
-	sfit_apply_rules(pass);
 	sfit_heed_exclusion(pass);
+	sfit_apply_rules(pass);
 	sfit_settle(pass);
 	if (pass->chooser != SFIT_USER_CHOSE)
 		check_access(pass);
@@ -304,8 +310,6 @@ bool sfit_pass_judge(struct sfit_pass *pass)
 	if (pass->faults && pass->faults->kind == SFIT_FAULT_ACCESS)
 		return false;
 	sfit_check_amounts(pass);
-	if (pass->faults)
-		sfit_steer(pass);
 	sfit_check_demands(pass);
 	return !pass->faults;
 }

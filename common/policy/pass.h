@@ -48,6 +48,8 @@ struct sfit_decision {
 	struct sfit_subject *groups;
 	struct sfit_subject *accounts; // the one last asked about, then those above it
 	size_t account_count;
+	struct sfit_slurm_settings carried; // see sfit_carry_defaults()
+	bool has_carried;
 	bool is_tracing;
 };
 
@@ -99,7 +101,8 @@ struct sfit_pass {
 	struct sfit_decision *decision;
 	const struct sfit_job *asked;
 	const char *partition; // NULL for routes; "" if the cluster's default is unknown
-	const struct sfit_live_partition *live; // NULL if unknown
+	const struct sfit_live_partition *live;	 // NULL if unknown
+	struct sfit_slurm_settings with_carried; // its settings, if the decision has carried any
 	enum sfit_pass_mode mode;
 	enum sfit_chooser chooser;
 	uint64_t open_fields; // may have any value, so tests of them are undecided
@@ -134,8 +137,9 @@ struct sfit_pass {
 	struct sfit_node_span span;
 	struct sfit_fault *faults;
 	size_t fault_count;
-	const char *kept_off; // the hosts that sfit_steer() has excluded, or NULL
+	const char *kept_off; // the hosts that the policy has excluded, or NULL
 	bool doubts_groups;
+	bool has_tested_gpus; // of the nodes that the job could land on
 };
 
 // decision.c. Returns false, with the refusal in the verdict, if the request is malformed.
@@ -146,6 +150,14 @@ void sfit_decision_finish(struct sfit_decision *decision);
 
 // The partition that Slurm takes when none is named: the reservation's, the default one, or "".
 const char *sfit_default_partition(const struct sfit_decision *decision);
+
+// Steps through the partitions of a list of reservations, to any of which Slurm may move a job.
+// `at` starts as NULL. Returns NULL after the last.
+const char *sfit_next_reserved_partition(struct sfit_decision *decision, const char **at);
+
+// Slurm keeps the defaults of one partition in a job that then runs in another. Those of this one
+// will hold in all passes from now on.
+void sfit_carry_defaults(struct sfit_decision *decision, const char *partition);
 
 // The route for a job that names this one partition, or none (NULL). NULL if no route matches.
 const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition);
@@ -230,20 +242,22 @@ struct sfit_node_kinds {
 void sfit_find_node_kinds(const struct sfit_pass *pass, bool any_size,
 			  struct sfit_node_kinds *found);
 
-// steer.c
-// Leaves out the shapes whose hosts sfit_steer() has put into the job's --exclude before.
+bool sfit_has_choice_of_shapes(const struct sfit_pass *pass);
+
+// With room for the shapes of the pass's partition, and none in it. NULL if memory runs out.
+struct sfit_hardware *sfit_new_hardware(const struct sfit_pass *pass);
+
+// Leaves out the shapes whose hosts sfit_judge_or_steer() has put into the job's --exclude before.
 void sfit_heed_exclusion(struct sfit_pass *pass);
 
-// If the pass's faults are only on some shapes, excludes those from the job and clears the faults.
-void sfit_steer(struct sfit_pass *pass);
+// steer.c. Like sfit_pass_judge(), but admits a job that has faults on only some shapes, and
+// excludes those.
+bool sfit_judge_or_steer(struct sfit_pass *pass);
 
 // limits.c
 // The node counts that fit the limits so far, leaving aside that there may be none.
 struct sfit_node_span sfit_likely_span(struct sfit_pass *pass);
 void sfit_check_amounts(struct sfit_pass *pass);
-
-// Whether the limits leave any count of nodes, were there enough of them.
-bool sfit_limits_leave_room(struct sfit_pass *pass);
 
 // demands.c: everything that is not an amount.
 void sfit_check_demands(struct sfit_pass *pass);

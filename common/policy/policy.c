@@ -99,9 +99,6 @@ static void note_setting(struct index *index, const struct sfit_setting *setting
 
 	index->policy->named_fields |=
 		(SFIT_BIT(setting->field) | setting->spellings) & SFIT_ALL_FIELDS;
-	if (sfit_is_rule(setting->section) && setting->kind >= SFIT_MAX &&
-	    setting->kind <= SFIT_SET)
-		index->policy->filled_by_rules |= SFIT_BIT(setting->field);
 	if (setting->is_none)
 		index->policy->lifted_fields |= SFIT_BIT(setting->field);
 	if (setting->kind == SFIT_ALLOW) {
@@ -137,6 +134,7 @@ static void note_policy(struct index *index)
 	for (size_t i = 0; i < policy->route_count; i++) {
 		const struct sfit_route *route = &policy->routes[i];
 
+		policy->picks_all |= route->picks_all;
 		note_condition(index, &route->when);
 		note_condition(index, &route->unless);
 		for (size_t k = 0; k < route->when.count; k++)
@@ -229,14 +227,14 @@ bool sfit_policy_can_judge(const struct sfit_policy *policy, uint64_t fields)
 
 	if (judged & sizes)
 		judged |= sizes | SFIT_BIT(SFIT_CONSTRAINT) | SFIT_BIT(SFIT_NODELIST) |
-			  SFIT_BIT(SFIT_EXCLUDE);
+			  SFIT_BIT(SFIT_EXCLUDE) | SFIT_BIT(SFIT_PREFER);
 	if (judged & SFIT_HOURS_FIELDS & policy->named_fields)
 		judged |= SFIT_BIT(SFIT_TIME);
 	// The default QOS follows from the account.
 	if (judged & SFIT_BIT(SFIT_QOS))
 		judged |= SFIT_BIT(SFIT_ACCOUNT);
 	if (sfit_section_count(policy))
-		judged |= SFIT_BIT(SFIT_PARTITION);
+		judged |= SFIT_BIT(SFIT_PARTITION) | SFIT_BIT(SFIT_RESERVATION);
 	return judged & fields;
 }
 

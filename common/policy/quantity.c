@@ -70,7 +70,7 @@ struct sfit_node_span sfit_node_span(const struct sfit_job *job)
 	struct sfit_node_span span;
 
 	span.low = sfit_larger(typed_low, sfit_smaller(narrowest_spread(job), typed_high));
-	if (!widest && asked(job, SFIT_UNCOUNTED_NODES))
+	if (asked(job, SFIT_UNCOUNTED_NODES) && (!widest || typed_high == SFIT_UNLIMITED))
 		widest = INT32_MAX;
 	if (!widest)
 		widest = sfit_job_amount(job, SFIT_MAX_NODES, span.low);

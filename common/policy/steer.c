@@ -3,67 +3,41 @@
 // --exclusive is where their sizes differ. It is then kept off the others, and not refused.
 #include "common/policy/pass.h"
 
-#include <string.h>
-
-static struct sfit_hardware *new_hardware(const struct sfit_pass *pass, size_t room)
-{
-	struct sfit_pool *pool = &pass->decision->verdict->pool;
-	struct sfit_hardware *hardware = sfit_pool_array(pool, 1, sizeof(*hardware));
-
-	if (hardware)
-		hardware->shapes = sfit_pool_array(pool, room, sizeof(*hardware->shapes));
-	return hardware && hardware->shapes ? hardware : NULL;
-}
-
-static bool has_choice_of_shapes(const struct sfit_pass *pass)
-{
-	return !pass->hardware_block && pass->live && pass->live->hardware.count > 1;
-}
-
-static bool excludes(const struct sfit_pass *pass, const char *list, const struct sfit_shape *shape)
-{
-	if (!shape->hosts || !sfit_spend_on_text(&pass->decision->question->effort, list, 1))
-		return false;
-	const char *at = strstr(list, shape->hosts);
-
-	return at && (at == list || at[-1] == ',') && strchr(",", at[strlen(shape->hosts)]);
-}
-
-void sfit_heed_exclusion(struct sfit_pass *pass)
-{
-	const char *list = sfit_job_word(&pass->job, SFIT_EXCLUDE);
-	enum { LONGEST = 16384 };
-
-	if (!list || !has_choice_of_shapes(pass) || strnlen(list, LONGEST) == LONGEST)
-		return;
-	const struct sfit_hardware *all = &pass->live->hardware;
-	struct sfit_hardware *left = new_hardware(pass, all->count);
-
-	for (size_t i = 0; left && i < all->count; i++)
-		if (!excludes(pass, list, &all->shapes[i]))
-			left->shapes[left->count++] = all->shapes[i];
-	if (left && left->count && left->count < all->count) {
-		pass->nodes_left = left;
-		pass->is_settled = false;
-	}
-}
-
-static void clear_faults(struct sfit_pass *pass)
-{
-	pass->faults = NULL;
-	pass->fault_count = 0;
-}
-
+// Whether some fault may be that of only some shapes.
 static bool may_be_steered(const struct sfit_pass *pass)
 {
+	bool has_any_cause = pass->has_tested_gpus || sfit_takes_whole_nodes(pass) ||
+			     sfit_wants_all_memory(&pass->job);
+
+	// A node list or a reservation may tie the job to the very nodes that would be excluded.
+	if (pass->mode != SFIT_SUBMIT || !sfit_has_choice_of_shapes(pass) ||
+	    pass->live->has_unknown_nodes || sfit_job_has(&pass->job, SFIT_NODELIST) ||
+	    sfit_job_has(&pass->job, SFIT_RESERVATION))
+		return false;
 	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next)
 		if (fault->kind != SFIT_FAULT_SETTING ||
-		    SFIT_BIT(fault->field) & SFIT_PLAIN_AMOUNTS)
+		    (!has_any_cause && (fault->field >= SFIT_AMOUNT_COUNT ||
+					SFIT_BIT(fault->field) & SFIT_PLAIN_AMOUNTS)))
 			return false;
-	// Both of these may tie the job to the very nodes that would be excluded.
-	return pass->mode == SFIT_SUBMIT && has_choice_of_shapes(pass) &&
-	       !pass->live->has_unknown_nodes && !sfit_job_has(&pass->job, SFIT_NODELIST) &&
-	       !sfit_job_has(&pass->job, SFIT_RESERVATION);
+	return true;
+}
+
+// Judges the job of `like` afresh, as if its partition had only these nodes.
+static bool admits_on(const struct sfit_pass *like, const struct sfit_hardware *nodes,
+		      struct sfit_pass *pass)
+{
+	struct sfit_decision *decision = like->decision;
+	enum sfit_chooser chooser = like->chooser;
+	bool is_tracing = decision->is_tracing;
+
+	sfit_pass_start(pass, decision, like->asked, like->partition, SFIT_SUBMIT);
+	pass->chooser = chooser;
+	pass->nodes_left = nodes;
+	decision->is_tracing = false;
+	bool admits = sfit_pass_judge(pass);
+
+	decision->is_tracing = is_tracing;
+	return admits;
 }
 
 static bool is_among(const struct sfit_shape *shape, const struct sfit_shape *const *shapes,
@@ -75,63 +49,69 @@ static bool is_among(const struct sfit_shape *shape, const struct sfit_shape *co
 	return false;
 }
 
-// Fills `good` with the shapes on which the job is within the limits, and `hosts` with the others
-// that it could land on. False if one of those has no list of hosts.
-static bool sort_shapes(struct sfit_pass *pass, struct sfit_hardware *good, struct sfit_text *hosts)
+// Fills `good` with the shapes on which the job is admitted, and `hosts` with the others that it
+// could land on. False if one of those has no list of hosts.
+static bool sort_shapes(const struct sfit_pass *pass, struct sfit_hardware *good,
+			struct sfit_text *hosts)
 {
 	const struct sfit_hardware *all = sfit_hardware_of(pass);
 	const struct sfit_shape *possible[SFIT_SHAPES_MAX];
 	size_t count = sfit_find_shapes(pass, false, possible);
+	int64_t all_nodes = sfit_hardware_extent(all, NULL).count;
+	struct sfit_pass trial;
 
 	for (size_t i = 0; i < all->count && sfit_spend(pass->decision, 500); i++) {
-		struct sfit_shape *shape = &all->shapes[i];
+		struct sfit_shape shape = all->shapes[i];
 
-		if (!is_among(shape, possible, count))
+		if (!is_among(&all->shapes[i], possible, count))
 			continue;
-		pass->nodes_left = &(struct sfit_hardware){shape, 1, 0};
-		clear_faults(pass);
-		bool is_good = sfit_limits_leave_room(pass);
-
-		pass->nodes_left = all;
-		if (is_good)
-			good->shapes[good->count++] = *shape;
-		else if (shape->hosts &&
-			 sfit_spend_on_text(&pass->decision->question->effort, shape->hosts, 10))
-			sfit_text_printf(hosts, "%s%s", hosts->length ? "," : "", shape->hosts);
+		shape.count = all_nodes; // whether the good ones are enough is seen later
+		if (admits_on(pass, &(struct sfit_hardware){&shape, 1, 0}, &trial))
+			good->shapes[good->count++] = all->shapes[i];
+		else if (shape.hosts &&
+			 sfit_spend_on_text(&pass->decision->question->effort, shape.hosts, 10))
+			sfit_text_printf(hosts, "%s%s", hosts->length ? "," : "", shape.hosts);
 		else
 			return false;
 	}
 	return good->count && hosts->length;
 }
 
-void sfit_steer(struct sfit_pass *pass)
+// A `reject` limits no size, so the pass may not have asked whether the nodes left will do.
+static bool are_enough(const struct sfit_pass *pass, const struct sfit_hardware *nodes)
 {
-	if (!may_be_steered(pass))
-		return;
+	struct sfit_node_span fits = sfit_hardware_span(nodes, &pass->job);
+
+	return sfit_larger(fits.low, pass->span.low) <= sfit_smaller(fits.high, pass->span.high);
+}
+
+static void keep_off(struct sfit_pass *pass, const char *hosts, const struct sfit_setting *cause)
+{
 	const char *typed = sfit_seen_word(pass, SFIT_EXCLUDE);
 	struct sfit_pool *pool = &pass->decision->verdict->pool;
-	struct sfit_hardware *good = new_hardware(pass, pass->live->hardware.count);
-	const struct sfit_hardware *nodes_left = pass->nodes_left;
-	struct sfit_fault *faults = pass->faults;
-	size_t fault_count = pass->fault_count;
-	struct sfit_text hosts = {0};
 
-	if (good && sort_shapes(pass, good, &hosts)) {
-		pass->nodes_left = good;
-		clear_faults(pass);
-		sfit_check_amounts(pass);
-		if (!pass->faults) {
-			pass->kept_off = sfit_pool_take(pool, &hosts);
-			sfit_job_set_word(
-				&pass->job, SFIT_EXCLUDE,
-				typed ? sfit_pool_printf(pool, "%s,%s", typed, pass->kept_off)
-				      : pass->kept_off);
-			pass->changed_by[SFIT_EXCLUDE] = faults->setting;
-			return;
-		}
-	}
-	pass->nodes_left = nodes_left;
-	pass->faults = faults;
-	pass->fault_count = fault_count;
+	pass->kept_off = hosts;
+	sfit_job_set_word(&pass->job, SFIT_EXCLUDE,
+			  typed ? sfit_pool_printf(pool, "%s,%s", typed, hosts) : hosts);
+	pass->changed_by[SFIT_EXCLUDE] = cause;
+}
+
+bool sfit_judge_or_steer(struct sfit_pass *pass)
+{
+	if (sfit_pass_judge(pass))
+		return true;
+	if (!pass->faults || !may_be_steered(pass))
+		return false;
+	const struct sfit_setting *cause = pass->faults->setting;
+	struct sfit_hardware *good = sfit_new_hardware(pass);
+	struct sfit_text hosts = {0};
+	struct sfit_pass trial;
+	bool is_steered = good && sort_shapes(pass, good, &hosts) &&
+			  admits_on(pass, good, &trial) && are_enough(&trial, good) &&
+			  admits_on(pass, good, pass);
+
+	if (is_steered)
+		keep_off(pass, sfit_pool_take(&pass->decision->verdict->pool, &hosts), cause);
 	sfit_text_free(&hosts);
+	return is_steered;
 }

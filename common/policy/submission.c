@@ -68,7 +68,7 @@ static bool judge(struct choice *choice, struct sfit_pass *pass, const struct sf
 	sfit_pass_start(pass, decision, job, partition, mode);
 	pass->chooser = choice->chooser;
 	decision->is_tracing &= mode == SFIT_SUBMIT;
-	bool admits = sfit_pass_judge(pass);
+	bool admits = sfit_judge_or_steer(pass);
 
 	decision->is_tracing = is_tracing;
 	if (is_tracing)
@@ -231,6 +231,51 @@ static void consider_routed(struct choice *choice, const char *partition)
 	follow_route(choice, route, SFIT_POLICY_CHOSE_AGAIN);
 }
 
+// The job names no partition, so each must admit it as it is.
+static void consider_reservations(struct choice *choice)
+{
+	const char *partition, *at = NULL;
+	struct sfit_pass pass;
+
+	while (choice->has_first && !choice->routed_by &&
+	       (partition = sfit_next_reserved_partition(choice->decision, &at))) {
+		if (judge(choice, &pass, &choice->first.job, partition, SFIT_RECHECK) &&
+		    share_span(choice, &pass, choice->telling))
+			continue;
+		sfit_explain_faults(&pass, choice->telling);
+		choice->has_first = false;
+	}
+}
+
+static void carry_from(struct sfit_decision *decision, const char *partition, bool is_listed)
+{
+	const struct sfit_route *route = sfit_find_route(decision, partition);
+
+	if (!route && is_listed)
+		sfit_carry_defaults(
+			decision, sfit_cluster_destination(decision->request->cluster, partition));
+	for (size_t i = 0; route && (is_listed || route->picks_all) && i < route->to.count &&
+			   sfit_spend(decision, 100);
+	     i++)
+		sfit_carry_defaults(decision, route->to.items[i].text);
+}
+
+static void carry_from_all(struct sfit_decision *decision)
+{
+	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION), *item;
+	bool is_tracing = decision->is_tracing;
+	size_t length;
+
+	decision->is_tracing = false;
+	if (list && strchr(list, ','))
+		while ((item = sfit_next_item(&list, &length)) && sfit_spend(decision, 100))
+			carry_from(decision, sfit_pool_copy(&decision->verdict->pool, item, length),
+				   true);
+	else if (decision->policy->picks_all)
+		carry_from(decision, list, false);
+	decision->is_tracing = is_tracing;
+}
+
 static void choose(struct choice *choice, struct sfit_decision *decision, enum sfit_telling telling)
 {
 	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION), *item;
@@ -246,6 +291,8 @@ static void choose(struct choice *choice, struct sfit_decision *decision, enum s
 		while ((item = sfit_next_item(&list, &length)) && sfit_spend(decision, 100))
 			consider_routed(choice,
 					sfit_pool_copy(&decision->verdict->pool, item, length));
+	if (!sfit_job_has(&decision->asked, SFIT_PARTITION))
+		consider_reservations(choice);
 	decision->is_tracing = false; // a second round would say the same again
 }
 
@@ -283,6 +330,7 @@ static void suggest_elsewhere(struct sfit_decision *decision)
 	int tried = 0, named = 0;
 	int64_t effort = decision->question->effort;
 
+	decision->has_carried = false;
 	for (size_t i = 0; i < policy->partition_count && tried < ELSEWHERE_TRIED_MAX &&
 			   named < ELSEWHERE_NAMED_MAX;
 	     i++) {
@@ -294,7 +342,7 @@ static void suggest_elsewhere(struct sfit_decision *decision)
 		tried++;
 		sfit_pass_start(&pass, decision, &decision->asked, partition->name, SFIT_SUBMIT);
 		pass.chooser = SFIT_POLICY_CHOSE;
-		if (sfit_pass_judge(&pass) && !sfit_find_route(decision, partition->name) &&
+		if (sfit_judge_or_steer(&pass) && !sfit_find_route(decision, partition->name) &&
 		    sfit_spend(decision, 0))
 			sfit_text_printf(&text, "%s--partition=%s",
 					 named++ ? " or "
@@ -337,6 +385,8 @@ void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *
 	} else if (sfit_decision_is_exempt(&decision)) {
 		verdict->accepted = verdict->exempt = true;
 	} else {
+		if (request->cluster)
+			carry_from_all(&decision);
 		// Words cost more than the decision, so they come in a second round if at all.
 		choose(&choice, &decision, SFIT_TELL_NOTHING);
 		if (!choice.has_first || choice.dropped_by)

@@ -180,13 +180,18 @@ static void judge_in(struct update *update, const char *partition)
 	bool was_there =
 		update->was_judged && (strcmp(old_list, partition) == 0 ||
 				       sfit_list_has(old_list, partition, strlen(partition)));
+	// Slurm does not say how large an array is whose throttle changes.
+	uint64_t unknown =
+		update->typed & SFIT_BIT(SFIT_ARRAY_THROTTLE) ? SFIT_BIT(SFIT_ARRAY_SIZE) : 0;
 	struct sfit_pass old, new;
 
 	sfit_pass_start(&new, &update->after, &update->after.asked, partition, SFIT_UPDATE);
+	new.open_fields = unknown;
 	// With more faults than are kept, there is no telling whether all are old ones.
 	if (!sfit_pass_judge(&new) && was_there && new.fault_count < SFIT_FAULTS_MAX) {
 		sfit_pass_start(&old, &update->before, &update->before.asked, partition,
 				SFIT_UPDATE);
+		old.open_fields = unknown;
 		sfit_pass_judge(&old);
 		forgive(update, &old, &new);
 	}
@@ -211,10 +216,21 @@ static void check_freezes_in(struct update *update, const char *partition)
 	sfit_keep_matches(&pass);
 }
 
+static void carry_from(struct sfit_decision *source, struct sfit_decision *decision)
+{
+	const char *partition, *at = NULL;
+
+	while (sfit_spend(source, 100) && (partition = next_partition(source, &at)))
+		sfit_carry_defaults(decision, partition);
+}
+
 static void judge_update(struct update *update)
 {
 	const char *partition, *at = NULL;
 
+	carry_from(&update->before, &update->before);
+	carry_from(&update->before, &update->after);
+	carry_from(&update->after, &update->after);
 	while (update->was_judged && sfit_spend(&update->before, 0) &&
 	       (partition = next_partition(&update->before, &at)))
 		check_freezes_in(update, partition);
@@ -227,6 +243,10 @@ static void judge_update(struct update *update)
 					 ? sfit_cluster_destination(update->after.request->cluster,
 								    partition)
 					 : partition);
+	at = NULL;
+	while (!update->after.verdict->exempt && update->typed & SFIT_BIT(SFIT_RESERVATION) &&
+	       (partition = sfit_next_reserved_partition(&update->after, &at)))
+		judge_in(update, partition);
 }
 
 void sfit_judge_update(struct sfit_question *question, struct sfit_verdict *verdict)

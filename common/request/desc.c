@@ -157,11 +157,19 @@ static bool read_array(const char *indexes, struct sfit_job *job, struct sfit_te
 	return true;
 }
 
+static bool has_counts(const char *features)
+{
+	return features && (is_too_long_to_count(features) || strchr(features, '*'));
+}
+
 static bool read_node_list(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_text *why)
 {
 	bool is_arbitrary = distribution(desc) == SLURM_DIST_ARBITRARY;
 	uint32_t count = 0;
 
+	// Slurm raises a job to the nodes that a feature with a count, such as big*4, calls for.
+	if (has_counts(desc->features) || has_counts(desc->prefer))
+		sfit_job_set(job, SFIT_UNCOUNTED_NODES, 1);
 	if (!desc->req_nodes)
 		return true;
 	// Only Slurm knows the nodes of a function such as feature{big}.

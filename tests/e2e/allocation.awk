@@ -2,9 +2,9 @@
 BEGIN {
 	for (i = 0; i < count; i++) {
 		place = one_of("-p main|-p main||-p mixed|-p mixed|-p gpu|-p gpu|-p gpu|-p whole|-p capped|" \
-			"-p capped|-p pernode|-p closed|--reservation=class|-p sockets|-p short,capped")
+			"-p capped|-p pernode|-p closed|--reservation=class|-p sockets|-p short,capped|-p mixed,gpu")
 		line = place maybe(50, "-t ", "10|45|90|5:00:00")
-		line = line maybe(35, "-N ", "1|1|2|2|3|1-2|1-3")
+		line = line maybe(35, "-N ", "1|1|2|2|3|1-2|1-3|1-4|2-4")
 		line = line maybe(45, "-n ", "1|2|3|4|5|7|8|12|20|30")
 		line = line maybe(15, "--ntasks-per-node=", "1|2|3|4|8")
 		cpus = maybe(35, "", "-c 1|-c 2|-c 3|-c 4|-c 5|-c 8|--mincpus=3|--mincpus=6")
@@ -12,8 +12,8 @@ BEGIN {
 			"-per-cpu=3000|-per-cpu=5000|-per-cpu=16G")
 		line = line maybe(30, "", "--exclusive|--exclusive|--hint=nomultithread|--hint=nomultithread|" \
 			"--threads-per-core=1|--ntasks-per-core=1|-O|-m cyclic|-m plane=2|-C plain|-w n1|" \
-			"--exclusive -C plain")
-		if (below(100) < (place == "-p gpu" ? 90 : place ~ /mixed|whole/ ? 35 : 0)) {
+			"--exclusive -C plain|--exclusive -C plain --prefer=fast|-C plain*2")
+		if (below(100) < (place ~ /gpu/ ? 90 : place ~ /mixed|whole/ ? 35 : 0)) {
 			line = line " " one_of("--gres=gpu|--gres=gpu:2|--gres=gpu:4|--gres=gpu:a100:1|" \
 				"--gres=gpu:v100:2|--gpus=1|--gpus=3|--gpus=a100:2|--gpus-per-node=2|" \
 				"--gpus-per-task=1|--gpus=2 --ntasks-per-gpu=2|" \

@@ -13,7 +13,7 @@ make_cluster() {
 	cat >>"$SLURM_CONF" <<-'END'
 		NodeName=DEFAULT Sockets=2 ThreadsPerCore=2
 		NodeName=n[1-3] Port=[17001-17003] CoresPerSocket=6 RealMemory=48000 Features=plain
-		NodeName=n[4-5] Port=[17004-17005] CoresPerSocket=8 RealMemory=96000 Gres=gpu:a100:4
+		NodeName=n[4-5] Port=[17004-17005] CoresPerSocket=8 RealMemory=96000 Gres=gpu:a100:4 Features=fast
 		NodeName=n6 Port=17006 CoresPerSocket=8 ThreadsPerCore=1 RealMemory=30000 Gres=gpu:v100:2
 		NodeName=n7 Port=17007 CoresPerSocket=6 RealMemory=48000
 		PartitionName=main Nodes=n[1-3] Default=YES DefMemPerCPU=1000
@@ -66,8 +66,18 @@ submit_each() {
 	done
 }
 
+# Some jobs can never start, and would hold up those behind them.
 only_stuck_jobs_are_left() {
-	! squeue -h -o '%t %r' | grep -qvE '^PD (Partition|MaxMem|BadConstraints|Reservation)'
+	local stuck
+	stuck=$(squeue -h -o '%i %t %r')
+	if grep -qv ' PD ' <<<"$stuck" || [[ $stuck != "${last_seen-}" ]]; then
+		last_seen=$stuck
+		quiet_since=$SECONDS
+	elif ((SECONDS - quiet_since > 5)); then
+		# shellcheck disable=SC2046 # several jobs
+		scancel $(awk '$3 == "Resources" { print $1 }' <<<"$stuck") 2>/dev/null
+	fi
+	! grep -qvE '^$| PD (Partition|MaxMem|BadConstraints|Reservation|ReqNodeNotAvail)' <<<"$stuck"
 }
 
 all_nodes_are_idle() {
@@ -84,7 +94,7 @@ accounted() {
 phase() {
 	wait_until 60 all_nodes_are_idle
 	as-user alice bash -c "$(declare -f "$2"); $2 $1" <requests >"$1.said"
-	wait_until 300 only_stuck_jobs_are_left
+	wait_until 300 only_stuck_jobs_are_left || { squeue >&3 && false; }
 	scancel -u alice
 	wait_until 60 queue_is_empty
 	wait_until 60 accounted "$1"

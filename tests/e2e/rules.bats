@@ -111,7 +111,7 @@ logged() {
 	END
 	host=$(job_field "$(held)" AllocNode:Sid)
 	refused "No sfit_sfit_summary= from ${host%:*}" sbatch --sfit-summary --wrap true
-	refused "No sfit_sfit_summary=no from" srun --sfit-summary=no true
+	refused "No sfit_sfit_summary= from" srun --sfit-summary true
 	run -1 sfit try --spank sfit_sfit-summary --submit-host login9
 	contains "$output" "No sfit_sfit_summary= from login9"
 }

@@ -14,7 +14,8 @@ static const char site[] =
 	"shape cpus=96 threads=2 sockets=2 mem=384000 gpus=a100:4 features=big nodes=a1,a2 "
 	"hosts=a[1-2]\n"
 	"shape cpus=16 threads=1 sockets=2 mem=64000 gpus=t4:2 features= nodes=t1 hosts=t1\n"
-	"partition name=main is_default=1 shapes=0:3 slurm.default_time=600" DEFAULT_MEMORY "\n"
+	"partition name=main is_default=1 shapes=0:3 has_default_time=1 "
+	"slurm.default_time=600" DEFAULT_MEMORY "\n"
 	"partition name=mixed shapes=0:3,1:2 slurm.default_mem=9223372036854775807\n"
 	"partition name=a100 shapes=1:2 slurm.default_cpus_per_gpu=12 "
 	"slurm.default_mem_per_gpu=12000" DEFAULT_MEMORY "\n"
@@ -30,7 +31,7 @@ static const char site[] =
 	"partition name=drained2 state=2 alternate=short\n"
 	"partition name=loop state=2 alternate=loop\n"
 	"partition name=down state=1 shapes=0:3\n"
-	"partition name=short max_time=60 shapes=0:3\n"
+	"partition name=short max_time=60 shapes=0:3 slurm.default_time=60\n"
 	"partition name=hidden is_hidden=1 shapes=0:3\n"
 	"partition name=lab allow_groups=lab,staff shapes=0:3\n"
 	"partition name=science allow_accounts=Science includes_subaccounts=1 shapes=0:3\n"
@@ -67,6 +68,10 @@ TEST(limits_hold_for_whole_cores)
 	expect_under(limits, "partition=cores nodes=1 ntasks=8 multithread", "ok");
 	expect_under(limits, "partition=main nodes=2 ntasks=8", "ok");
 	expect_under(limits, "partition=main nodes=2 ntasks=8 own-distribution", "refused...");
+	expect_under("max: {cpus: 4}", "partition=main ntasks=4 nodes=1 max-nodes=2",
+		     "ok max-nodes=1...");
+	expect_under("max: {nodes: 2}", "partition=main ntasks=1 uncounted-nodes",
+		     "ok nodes=1 max-nodes=2...");
 	expect_under(limits, "partition=main ntasks=8",
 		     "ok nodes=1 max-nodes=4 use-min-nodes=true");
 	expect_under("max: {mem-per-cpu: 4G}", "partition=main mem=8G", "ok");
@@ -116,6 +121,29 @@ TEST(slurms_defaults_are_left_to_it_unless_they_are_over_a_limit)
 		      "refused...");
 }
 
+TEST(slurm_carries_defaults_from_one_of_a_jobs_partitions_to_another)
+{
+	const char *cpus = "partitions: {gpu: {max: {cpus: 8}}}";
+
+	expect_verdict(cpus, "partition=gpu gpus-per-node=2", "ok");
+	expect_verdict(cpus, "partition=gpu,a100 gpus-per-node=2", "ok cpus-per-gpu=4 |...");
+	expect_update(cpus, "partition=a100 gpus-per-node=2", "partition=gpu", "refused...");
+	expect_verdict(
+		"{routes: {to: [gpu, a100], pick: all}, partitions: {gpu: {max: {mem: 8G}}}}",
+		"gpus-per-node=2", "ok mem=8G partition=gpu,a100...");
+	expect_verdict("partitions: {short: {max: {cpu-hours: 4}}}", "partition=short", "ok");
+	expect_verdict("partitions: {short: {max: {cpu-hours: 4}}}", "partition=short,main",
+		       "ok time=2h |...");
+}
+
+TEST(a_new_throttle_may_be_that_of_a_large_array)
+{
+	const char *policy = "rules: {when: {array-size: '>100'}, max: {array-throttle: 10}}";
+
+	expect_update(policy, "partition=main", "array-throttle=500", "refused...");
+	expect_update(policy, "partition=main", "array-throttle=5", "ok");
+}
+
 TEST(a_job_is_kept_off_the_shapes_where_it_would_break_a_limit)
 {
 	const char *limits = "max: {cpus: 48}", *policy = "partitions: {mixed: {max: {cpus: 48}}}";
@@ -125,6 +153,8 @@ TEST(a_job_is_kept_off_the_shapes_where_it_would_break_a_limit)
 		     "(partition *)");
 	expect_under(limits, "partition=mixed exclusive exclude=s1", "ok exclude=s1,a[1-2] |...");
 	expect_under(limits, "partition=mixed exclusive constraint=small", "ok");
+	expect_under(limits, "partition=mixed exclusive constraint=small prefer=big",
+		     "ok exclude=a[1-2] |...");
 	expect_under(limits, "partition=mixed exclusive nodelist=s2", "ok");
 	expect_under(limits, "partition=mixed exclusive constraint=big", "refused...");
 	expect_under(limits, "partition=mixed exclusive nodelist=a1", "refused...");
@@ -166,13 +196,19 @@ TEST(a_job_without_a_gpu_type_may_get_any_that_its_nodes_have)
 	const char *favour = "rules: [{max: {gpus: 1}}, {when: {gpu-type: t4}, max: {gpus: none}}]";
 
 	expect_verdict(limit, "partition=a100 gpus-per-node=4", "refused...");
-	expect_verdict(limit, "partition=gpu gpus-per-node=2", "refused...");
+	expect_verdict(limit, "partition=gpu gpus-per-node=2", "ok exclude=a[1-2] |...");
+	expect_verdict(limit, "partition=gpu gpus-per-node=2 nodes=2", "refused...");
+	expect_update(limit, "partition=gpu gpus-per-node=2 exclude=a[1-2]", "mem=1G", "ok");
+	expect_verdict("rules: {when: {gpu-type: a100}, reject: no}", "partition=mixed exclusive",
+		       "ok exclude=a[1-2] |...");
 	expect_verdict(limit, "partition=gpu gpus-per-node=2 gpu-type=t4", "ok");
 	expect_verdict(limit, "partition=whole", "refused...");
 	expect_verdict("rules: {when: {gres: 'gpu:a100*'}, max: {gpus: 1}}",
-		       "partition=gpu gpus-per-node=2", "refused...");
-	expect_verdict(favour, "partition=gpu gpus-per-node=2", "refused...");
+		       "partition=gpu gpus-per-node=3", "refused...");
+	expect_verdict(favour, "partition=gpu gpus-per-node=2", "ok exclude=a[1-2] |...");
 	expect_verdict("rules: {allow: {gpu-type: t4}}", "partition=gpu gpus=1",
+		       "ok exclude=a[1-2] |...");
+	expect_verdict("rules: {allow: {gpu-type: t4}}", "partition=gpu gpus=3",
 		       "refused | the job names no GPU type, and could get one that is not allowed "
 		       "under rule 1; use t4");
 	expect_verdict("rules: {allow: {gpu-type: a100}}", "partition=a100 gpus=1", "ok");
@@ -186,8 +222,8 @@ TEST(an_allocation_can_reach_a_condition_that_the_request_does_not)
 	expect_verdict(large, "partition=main time=1h cpus-per-task=7", "ok");
 	expect_verdict(large, "partition=main time=2h cpus-per-task=6", "ok");
 	expect_verdict("rules: {unless: {cpus: 1}, reject: serial}", "partition=main", "ok");
-	expect_verdict("rules: {when: {time: '>5h'}, reject: long}", "partition=main",
-		       "refused | long");
+	expect_verdict("rules: {when: {time: '>5h'}, reject: long}", "partition=main", "ok");
+	expect_verdict("rules: {when: {mem: '>1G'}, reject: large}", "partition=mixed", "ok");
 	expect_verdict("rules: [{when: {time: '>5h'}, reject: long}, {default: {time: 1h}}]",
 		       "partition=main", "ok time=1h");
 }
@@ -199,6 +235,8 @@ TEST(a_job_is_judged_where_it_will_run)
 		"refused | --time=05:00:00 is over the limit of 01:00:00 in partition short";
 
 	expect_verdict(policy, "time=5h default-partition=main reservation=class", refusal);
+	expect_verdict(policy, "time=5h default-partition=main reservation=other,class", refusal);
+	expect_update(policy, "time=5h partition=main", "reservation=other,class", refusal);
 	expect_verdict(policy, "time=5h partition=main reservation=class", "ok");
 	expect_verdict(policy, "time=5h partition=moved", refusal);
 	expect_verdict(policy, "time=5h default-partition=moved", refusal);
@@ -306,6 +344,8 @@ int main(void)
 		cmocka_unit_test(limits_hold_for_the_partitions_own_settings),
 		cmocka_unit_test(slurms_defaults_are_left_to_it_unless_they_are_over_a_limit),
 		cmocka_unit_test(a_job_is_kept_off_the_shapes_where_it_would_break_a_limit),
+		cmocka_unit_test(slurm_carries_defaults_from_one_of_a_jobs_partitions_to_another),
+		cmocka_unit_test(a_new_throttle_may_be_that_of_a_large_array),
 		cmocka_unit_test(whether_a_job_fits_is_left_to_slurm_unless_the_policy_sizes_it),
 		cmocka_unit_test(gpus_that_a_job_did_not_ask_for_meet_no_minimum),
 		cmocka_unit_test(a_job_without_a_gpu_type_may_get_any_that_its_nodes_have),

@@ -309,7 +309,10 @@ static struct sfit_ratio mem_per_cpu(const struct sfit_job *job, const struct sf
 				     const struct sfit_layout *layout)
 {
 	struct cores cores = cores_of(job, kind, demand);
-	int64_t cpus = cpus_for(job, demand, &typed->job, typed->nodes);
+	struct sfit_resources certain = typed->job;
+
+	certain.cpus = typed->asked_cpus;
+	int64_t cpus = cpus_for(job, demand, &certain, typed->nodes);
 
 	if (kind->is_whole)
 		cpus = layout->job.cpus;

@@ -126,6 +126,8 @@ groups_are_known() {
 		rules:
 		  - {when: {account-tree: [science, sciense], qos: [normal, "vip*"]}, allow: {gpu-type: [a100, h200]}}
 		  - {name: small, unless: {cpus: "<=4"}, max: {nice: 9}}
+		  - {name: long, when: {partition: main, time: ">1"}, reject: long}
+		  - {name: many, when: {array-size: ">9"}, max: {nice: 9}}
 	END
 	chmod 600 policy.yaml
 	run -0 sfit check policy.yaml
@@ -146,8 +148,10 @@ groups_are_known() {
 			:8: the cluster has no QOS that matches vip*
 			:8: the cluster has no GPU type h200
 			:9: a job can get round "cpus <=4" in rule small: that goes by the request, and Slurm may allocate more
+			:10: a job can get round "time >1" in rule long: Slurm's default meets no condition; add a default
+			:11: a job can get round "array-size >9" in rule many: an update does not see the size of an array
 			: SlurmUser cannot read it, so slurmctld will not load it; run chmod a+r
-			 is good, with 16 warnings
+			 is good, with 18 warnings
 		END
 	)"
 }

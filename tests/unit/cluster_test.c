@@ -75,6 +75,9 @@ TEST(limits_hold_for_whole_cores)
 	expect_under(limits, "partition=main ntasks=8",
 		     "ok nodes=1 max-nodes=4 use-min-nodes=true");
 	expect_under("max: {mem-per-cpu: 4G}", "partition=main mem=8G", "ok");
+	expect_under("max: {mem-per-cpu: 4G}",
+		     "partition=main ntasks=1 ntasks-per-node=4 cpus-per-task=3 mem=17G",
+		     "refused...");
 	expect_under("clamp: {cpus: 7}", "partition=main cpus-per-task=9",
 		     "ok cpus-per-task=6 |...");
 	expect_under("env: {T: '${cpus-per-task}'}", "partition=main", "ok $T=1");

@@ -30,36 +30,44 @@ libunits_la_SOURCES = \
 	common/units/units.c common/units/units.h
 
 libpolicy_la_SOURCES = \
-	common/policy/accept.c \
 	common/policy/access.c common/policy/access.h \
 	common/policy/allocation.c common/policy/allocation.h \
 	common/policy/cluster.c common/policy/cluster.h \
-	common/policy/condition.c \
-	common/policy/decide.c \
-	common/policy/decision.c \
-	common/policy/demands.c \
 	common/policy/describe.c \
-	common/policy/explain.c \
-	common/policy/explain_amount.c \
 	common/policy/field.c common/policy/field.h \
 	common/policy/hardware.c common/policy/hardware.h \
 	common/policy/hosts.c common/policy/hosts.h \
 	common/policy/job.c common/policy/job.h \
-	common/policy/limits.c \
+	common/policy/messages.h \
 	common/policy/model.h \
-	common/policy/nodes.c \
-	common/policy/pass.c common/policy/pass.h \
+	common/policy/overview.h \
 	common/policy/pattern.c common/policy/pattern.h \
 	common/policy/policy.c common/policy/policy.h \
 	common/policy/pool.c common/policy/pool.h \
 	common/policy/quantity.c common/policy/quantity.h \
-	common/policy/rewrite.c \
-	common/policy/steer.c \
-	common/policy/submission.c \
-	common/policy/survey.c common/policy/survey.h \
-	common/policy/update.c \
+	common/policy/terms.h \
 	common/policy/verdict.c common/policy/verdict.h \
-	common/policy/words.c
+	common/policy/engine/accept.c \
+	common/policy/engine/condition.c \
+	common/policy/engine/decide.c \
+	common/policy/engine/decision.c \
+	common/policy/engine/demands.c \
+	common/policy/engine/explain.c \
+	common/policy/engine/explain_amount.c \
+	common/policy/engine/gather.c \
+	common/policy/engine/judge.c \
+	common/policy/engine/limits.c \
+	common/policy/engine/nodes.c \
+	common/policy/engine/origin.c \
+	common/policy/engine/overview.c \
+	common/policy/engine/pass.c common/policy/engine/pass.h \
+	common/policy/engine/placeholders.c \
+	common/policy/engine/rewrite.c \
+	common/policy/engine/steer.c \
+	common/policy/engine/submission.c \
+	common/policy/engine/update.c \
+	common/policy/engine/view.c \
+	common/policy/engine/words.c
 
 libconfig_la_SOURCES = \
 	common/config/conditions.c \

@@ -3,22 +3,27 @@
 
 #include <inttypes.h>
 
-void sfit_survey_partition(struct sfit_survey *survey, const struct sfit_policy *policy,
-			   const struct sfit_cluster *cluster, const char *partition,
-			   bool possible_rules)
+struct sfit_overview *sfit_overview_with_rules(const struct sfit_policy *policy,
+					       const struct sfit_cluster *cluster,
+					       const char *partition, bool possible_rules,
+					       struct sfit_findings *findings)
 {
 	// With no owner and unknown groups, tests of either are undecided.
-	sfit_survey_start(survey, policy, &(struct sfit_request){.cluster = cluster}, partition,
-			  policy->block_count);
-	for (size_t i = 0; i < policy->rule_count; i++) {
-		const struct sfit_section *rule = &policy->rules[i];
-		unsigned truth = sfit_survey_test(survey, &rule->when, &rule->unless);
+	struct sfit_overview *overview = sfit_overview_new(
+		policy, &(struct sfit_request){.cluster = cluster}, partition, policy->block_count);
 
-		if (truth == SFIT_TRUE)
-			sfit_pass_match(&survey->pass, rule, truth);
-		else if (truth && possible_rules)
-			sfit_pass_match(&survey->pass, rule, SFIT_POSSIBLE);
+	if (!overview)
+		sfit_warn(findings, 1, "partition %s was not checked, for lack of memory",
+			  partition);
+	for (size_t i = 0; overview && i < policy->rule_count; i++) {
+		const struct sfit_section *rule = &policy->rules[i];
+		unsigned truth = sfit_overview_test(overview, &rule->when, &rule->unless);
+
+		if (rule->mode == SFIT_ENFORCE && (truth == SFIT_TRUE || (truth && possible_rules)))
+			sfit_overview_apply(overview, rule,
+					    truth == SFIT_TRUE ? truth : SFIT_POSSIBLE);
 	}
+	return overview;
 }
 
 static void check_limit(const struct sfit_setting *setting, const char *partition, const char *key,
@@ -79,130 +84,125 @@ static bool agrees(const struct sfit_hardware *stated, const struct sfit_hardwar
 	       gpus_in(stated, NULL) == gpus_in(live, NULL);
 }
 
-static void check_hardware(const struct sfit_pass *pass, const struct sfit_hardware *live,
+static void check_hardware(const struct sfit_overview *overview, const struct sfit_hardware *live,
 			   struct sfit_findings *findings)
 {
 	struct sfit_text text = {0};
 
-	if (pass->hardware_block && !agrees(&pass->hardware_block->hardware, live)) {
+	if (overview->terms->hardware_block &&
+	    !agrees(&overview->terms->hardware_block->hardware, live)) {
 		sfit_describe_hardware(&text, live);
-		sfit_warn(findings, pass->hardware_block->hardware.line,
+		sfit_warn(findings, overview->terms->hardware_block->hardware.line,
 			  "the hardware is not that of partition %s, whose nodes are %s; leave it "
 			  "out, and sfit takes them from Slurm",
-			  pass->partition, sfit_text_str(&text));
+			  overview->partition, sfit_text_str(&text));
 		sfit_text_free(&text);
 	}
 	int64_t largest = sfit_hardware_extent(live, NULL).mem;
 
-	for (uint64_t fields = pass->defaults.job.has & SFIT_MEMORY_FAMILY; fields;) {
-		const struct sfit_setting *memory = pass->defaults.by[sfit_next_field(&fields)];
+	for (uint64_t fields = overview->terms->defaults.job.has & SFIT_MEMORY_FAMILY; fields;) {
+		const struct sfit_setting *memory =
+			overview->terms->defaults.by[sfit_next_field(&fields)];
 
 		if (memory->amount > largest)
 			sfit_warn(findings, memory->line,
 				  "default %s %s is more than any node of partition %s has, which "
 				  "is %s",
 				  memory->name, sfit_format_size(memory->amount).text,
-				  pass->partition, sfit_format_size(largest).text);
+				  overview->partition, sfit_format_size(largest).text);
 	}
 }
 
-static void warn_of_hidden(const struct sfit_pass *pass, const struct sfit_setting *setting,
+static void warn_of_hidden(const struct sfit_overview *overview, const struct sfit_setting *setting,
 			   const char *key, struct sfit_label slurms,
 			   struct sfit_findings *findings)
 {
 	sfit_warn(findings, setting->line, "%s %s takes the place of Slurm's %s=%s in partition %s",
 		  sfit_setting_names[setting->kind], setting->name, key, slurms.text,
-		  pass->partition);
+		  overview->partition);
 }
 
 // Slurm takes what sfit fills in for typed, and then applies no default of its own.
-static void check_hidden_defaults(const struct sfit_survey *survey, struct sfit_findings *findings)
+static void check_hidden_defaults(const struct sfit_overview *overview,
+				  struct sfit_findings *findings)
 {
-	const struct sfit_pass *pass = &survey->pass;
-	const struct sfit_slurm_settings *slurm = &pass->live->slurm;
-	const struct sfit_setting *time = value_of(&pass->defaults, SFIT_TIME);
-	const struct sfit_setting *memory = value_of(&pass->defaults, SFIT_MEM_PER_CPU);
-	const struct sfit_setting *cpus = value_of(&pass->defaults, SFIT_CPUS_PER_TASK);
-	bool has_gpus = sfit_hardware_extent(&pass->live->hardware, NULL).gpus;
+	const struct sfit_slurm_settings *slurm = &overview->live->slurm;
+	const struct sfit_setting *time = value_of(&overview->terms->defaults, SFIT_TIME);
+	const struct sfit_setting *memory = value_of(&overview->terms->defaults, SFIT_MEM_PER_CPU);
+	const struct sfit_setting *cpus = value_of(&overview->terms->defaults, SFIT_CPUS_PER_TASK);
+	bool has_gpus = sfit_hardware_extent(&overview->live->hardware, NULL).gpus;
 
-	if (!time && !sfit_survey_find(survey, SFIT_REQUIRE, SFIT_TIME))
-		time = sfit_ceiling(pass, SFIT_TIME);
-	if (time && pass->live->has_default_time && !value_of(&pass->sets, SFIT_TIME))
-		warn_of_hidden(pass, time, "DefaultTime", sfit_format_time(slurm->default_time),
+	if (!time && !sfit_find_listed(overview->terms, SFIT_REQUIRE, SFIT_TIME))
+		time = sfit_ceiling(overview->terms, SFIT_TIME);
+	if (time && overview->live->has_default_time &&
+	    !value_of(&overview->terms->sets, SFIT_TIME))
+		warn_of_hidden(overview, time, "DefaultTime", sfit_format_time(slurm->default_time),
 			       findings);
 	if (!memory)
-		memory = value_of(&pass->defaults, SFIT_MEM);
+		memory = value_of(&overview->terms->defaults, SFIT_MEM);
 	if (memory && slurm->default_mem_per_cpu)
-		warn_of_hidden(pass, memory, "DefMemPerCPU",
+		warn_of_hidden(overview, memory, "DefMemPerCPU",
 			       sfit_format_size(slurm->default_mem_per_cpu), findings);
 	else if (memory && slurm->default_mem && slurm->default_mem != SFIT_UNLIMITED)
-		warn_of_hidden(pass, memory, "DefMemPerNode", sfit_format_size(slurm->default_mem),
-			       findings);
-	if (value_of(&pass->defaults, SFIT_MEM_PER_GPU))
-		memory = value_of(&pass->defaults, SFIT_MEM_PER_GPU);
+		warn_of_hidden(overview, memory, "DefMemPerNode",
+			       sfit_format_size(slurm->default_mem), findings);
+	if (value_of(&overview->terms->defaults, SFIT_MEM_PER_GPU))
+		memory = value_of(&overview->terms->defaults, SFIT_MEM_PER_GPU);
 	if (memory && has_gpus && slurm->default_mem_per_gpu)
-		warn_of_hidden(pass, memory, "DefMemPerGPU",
+		warn_of_hidden(overview, memory, "DefMemPerGPU",
 			       sfit_format_size(slurm->default_mem_per_gpu), findings);
-	if (value_of(&pass->defaults, SFIT_CPUS_PER_GPU))
-		cpus = value_of(&pass->defaults, SFIT_CPUS_PER_GPU);
+	if (value_of(&overview->terms->defaults, SFIT_CPUS_PER_GPU))
+		cpus = value_of(&overview->terms->defaults, SFIT_CPUS_PER_GPU);
 	if (cpus && has_gpus && slurm->default_cpus_per_gpu)
-		warn_of_hidden(pass, cpus, "DefCpuPerGPU",
+		warn_of_hidden(overview, cpus, "DefCpuPerGPU",
 			       sfit_field_format(SFIT_CPUS, slurm->default_cpus_per_gpu), findings);
 }
 
 // The least that Slurm allocates is a core, a socket or a node.
-static void check_smallest_job(const struct sfit_pass *pass, struct sfit_findings *findings)
+static void check_smallest_job(const struct sfit_overview *overview, struct sfit_findings *findings)
 {
 	static const enum sfit_field fields[] = {SFIT_CPUS, SFIT_CPUS_PER_NODE, SFIT_GPUS,
 						 SFIT_GPUS_PER_NODE};
-	struct sfit_node_kinds found;
-	struct sfit_layout layout;
 
-	sfit_find_node_kinds(pass, true, &found);
 	for (size_t i = 0; i < SFIT_COUNT(fields); i++) {
-		const struct sfit_setting *limit = sfit_ceiling(pass, fields[i]);
-		int64_t most = 0;
+		const struct sfit_setting *limit = sfit_ceiling(overview->terms, fields[i]);
+		int64_t most = sfit_overview_smallest_job(overview, fields[i]);
 
-		for (size_t k = 0; limit && k < found.count; k++) {
-			sfit_lay_out_most(&pass->job, 1, &found.kinds[k], &layout);
-			most = sfit_larger(most,
-					   sfit_quantity(&pass->job, &layout, fields[i]).total);
-		}
 		if (limit && most > limit->amount)
 			sfit_warn(findings, limit->line,
 				  "%s %s %" PRId64 " refuses even the smallest job in partition "
 				  "%s, where Slurm may give it %" PRId64,
 				  sfit_setting_names[limit->kind], limit->name, limit->amount,
-				  pass->partition, most);
+				  overview->partition, most);
 	}
 }
 
-static void check_partition(const struct sfit_survey *survey, struct sfit_findings *findings)
+static void check_partition(const struct sfit_overview *overview, struct sfit_findings *findings)
 {
-	const struct sfit_pass *pass = &survey->pass;
-	const struct sfit_live_partition *live = pass->live;
-	const struct sfit_setting *longest = sfit_ceiling(pass, SFIT_TIME);
+	const struct sfit_live_partition *live = overview->live;
+	const struct sfit_setting *longest = sfit_ceiling(overview->terms, SFIT_TIME);
 
-	check_limit(longest ? longest : value_of(&pass->defaults, SFIT_TIME), live->name, "MaxTime",
+	check_limit(longest ? longest : value_of(&overview->terms->defaults, SFIT_TIME), live->name,
+		    "MaxTime", live->max_time, findings);
+	check_limit(value_of(&overview->terms->sets, SFIT_TIME), live->name, "MaxTime",
 		    live->max_time, findings);
-	check_limit(value_of(&pass->sets, SFIT_TIME), live->name, "MaxTime", live->max_time,
-		    findings);
-	check_limit(sfit_ceiling(pass, SFIT_NODES), live->name, "MaxNodes", live->max_nodes,
-		    findings);
+	check_limit(sfit_ceiling(overview->terms, SFIT_NODES), live->name, "MaxNodes",
+		    live->max_nodes, findings);
 	if (live->hardware.count && !live->has_unknown_nodes)
-		check_hardware(pass, &live->hardware, findings);
-	check_hidden_defaults(survey, findings);
-	check_smallest_job(pass, findings);
+		check_hardware(overview, &live->hardware, findings);
+	check_hidden_defaults(overview, findings);
+	check_smallest_job(overview, findings);
 }
 
 void sfit_compare_with_cluster(const struct sfit_policy *policy, const struct sfit_cluster *cluster,
 			       struct sfit_findings *findings)
 {
 	for (size_t i = 0; i < cluster->partition_count; i++) {
-		struct sfit_survey survey;
+		struct sfit_overview *overview = sfit_overview_with_rules(
+			policy, cluster, cluster->partitions[i].name, false, findings);
 
-		sfit_survey_partition(&survey, policy, cluster, cluster->partitions[i].name, false);
-		check_partition(&survey, findings);
-		sfit_survey_free(&survey);
+		if (overview)
+			check_partition(overview, findings);
+		sfit_overview_free(overview);
 	}
 }

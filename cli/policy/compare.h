@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/config/config.h"
-#include "common/policy/survey.h"
+#include "common/policy/overview.h"
 
 #define sfit_warn(findings, line, ...) sfit_findings_add(findings, line, true, __VA_ARGS__)
 
@@ -19,8 +19,10 @@ void sfit_check_names(const struct sfit_policy *policy, const struct sfit_cluste
 void sfit_find_loopholes(const struct sfit_policy *policy, const struct sfit_cluster *cluster,
 			 struct sfit_findings *findings);
 
-// Gathers the blocks for a partition, and the rules that hold for every job in it. With
-// `possible_rules`, also the limits of those that hold for some.
-void sfit_survey_partition(struct sfit_survey *survey, const struct sfit_policy *policy,
-			   const struct sfit_cluster *cluster, const char *partition,
-			   bool possible_rules);
+// Applies the blocks for a partition, and the rules that hold for every job in it. With
+// `possible_rules`, also the limits of those that hold for some. NULL, with a finding, if memory
+// runs out.
+struct sfit_overview *sfit_overview_with_rules(const struct sfit_policy *policy,
+					       const struct sfit_cluster *cluster,
+					       const char *partition, bool possible_rules,
+					       struct sfit_findings *findings);

@@ -44,20 +44,20 @@ struct view {
 	struct sfit_pool pool;
 };
 
-bool sfit_shown_default(const struct sfit_survey *survey, enum sfit_field field,
+bool sfit_shown_default(const struct sfit_overview *overview, enum sfit_field field,
 			struct sfit_setting *shown)
 {
-	const struct sfit_pass *pass = &survey->pass;
 	const struct sfit_setting *ceiling =
-		field < SFIT_AMOUNT_COUNT ? sfit_ceiling(pass, field) : NULL;
-	const struct sfit_setting *given =
-		sfit_job_has(&pass->defaults.job, field) ? pass->defaults.by[field] : NULL;
+		field < SFIT_AMOUNT_COUNT ? sfit_ceiling(overview->terms, field) : NULL;
+	const struct sfit_setting *given = sfit_job_has(&overview->terms->defaults.job, field)
+						   ? overview->terms->defaults.by[field]
+						   : NULL;
 
-	if (sfit_job_has(&pass->sets.job, field)) {
-		*shown = *pass->sets.by[field];
+	if (sfit_job_has(&overview->terms->sets.job, field)) {
+		*shown = *overview->terms->sets.by[field];
 		return true;
 	}
-	if (field == SFIT_TIME && sfit_survey_find(survey, SFIT_REQUIRE, field))
+	if (field == SFIT_TIME && sfit_find_listed(overview->terms, SFIT_REQUIRE, field))
 		return false;
 	if (ceiling && (given ? given->amount > ceiling->amount : field == SFIT_TIME))
 		given = ceiling;
@@ -122,16 +122,16 @@ static bool is_in_sight(struct view *view, const char *partition)
 }
 
 // With --as, a rule that holds for each of the user's jobs in the partition joins its limits.
-static void add_rules(struct view *view, struct sfit_survey *survey)
+static void add_rules(struct view *view, struct sfit_overview *overview)
 {
 	const struct sfit_policy *policy = view->limits.policy;
 
 	for (size_t i = 0; i < policy->rule_count; i++) {
 		const struct sfit_section *rule = &policy->rules[i];
-		unsigned truth = sfit_survey_test(survey, &rule->when, &rule->unless);
+		unsigned truth = sfit_overview_test(overview, &rule->when, &rule->unless);
 
 		if (truth == SFIT_TRUE && rule->mode == SFIT_ENFORCE)
-			sfit_pass_apply(&survey->pass, rule, truth);
+			sfit_overview_apply(overview, rule, truth);
 		else if (truth)
 			view->is_open[i] = true;
 	}
@@ -151,12 +151,16 @@ static void add_partition(struct view *view, const char *name, enum sfit_obstacl
 	if (!shown)
 		return;
 	shown->obstacle = obstacle;
-	sfit_survey_start(&shown->survey, policy, &view->request, name,
-			  shows_policy(view) ? policy->block_count : 0);
+	shown->overview = sfit_overview_new(policy, &view->request, name,
+					    shows_policy(view) ? policy->block_count : 0);
+	if (!shown->overview) {
+		view->pool.failed = true;
+		return;
+	}
 	if (view->limits.user && shows_policy(view))
-		add_rules(view, &shown->survey);
-	view->effort -= sfit_survey_effort(&shown->survey) +
-			1000 * (int64_t)shown->survey.pass.listed_count;
+		add_rules(view, shown->overview);
+	view->effort -= sfit_overview_effort(shown->overview) +
+			1000 * (int64_t)shown->overview->terms->listed_count;
 	*view->end = shown;
 	view->end = &shown->next;
 }
@@ -192,7 +196,7 @@ static void add_all_partitions(struct view *view)
 		add_partition(view, "*", SFIT_NO_OBSTACLE);
 }
 
-static void add_routes(struct view *view, struct sfit_survey *anywhere)
+static void add_routes(struct view *view, struct sfit_overview *anywhere)
 {
 	const struct sfit_policy *policy = view->limits.policy;
 	struct sfit_limits *limits = &view->limits;
@@ -204,7 +208,7 @@ static void add_routes(struct view *view, struct sfit_survey *anywhere)
 			sfit_pool_array(&view->pool, route->to.count, sizeof(*to.items)), 0};
 
 		if (!to.items ||
-		    (limits->user && !sfit_survey_test(anywhere, &route->when, &route->unless)))
+		    (limits->user && !sfit_overview_test(anywhere, &route->when, &route->unless)))
 			continue;
 		for (size_t k = 0; k < route->to.count; k++)
 			if (is_usable(view, route->to.items[k].text))
@@ -270,11 +274,14 @@ static bool find_owner(struct view *view)
 static void gather(struct view *view, char **partitions)
 {
 	const struct sfit_policy *policy = view->limits.policy;
-	struct sfit_survey anywhere;
+	struct sfit_overview *anywhere = sfit_overview_new(policy, &view->request, "", 0);
 
-	sfit_survey_start(&anywhere, policy, &view->request, "", 0);
+	if (!anywhere) {
+		view->pool.failed = true;
+		return;
+	}
 	view->limits.is_exempt = view->limits.user && policy->exempt.count &&
-				 sfit_survey_test(&anywhere, &policy->exempt, NULL) == SFIT_TRUE;
+				 sfit_overview_test(anywhere, &policy->exempt, NULL) == SFIT_TRUE;
 	view->end = &view->limits.partitions;
 	view->is_open = sfit_pool_array(&view->pool, policy->rule_count, sizeof(*view->is_open));
 	if (!*partitions && view->is_open)
@@ -282,10 +289,10 @@ static void gather(struct view *view, char **partitions)
 	for (; *partitions && view->is_open; partitions++)
 		add_partition(view, *partitions, obstacle_in(view, *partitions));
 	if (shows_policy(view) && view->is_open) {
-		add_routes(view, &anywhere);
+		add_routes(view, anywhere);
 		list_rules(view);
 	}
-	sfit_survey_free(&anywhere);
+	sfit_overview_free(anywhere);
 }
 
 static int show(struct view *view, char **partitions)
@@ -332,7 +339,7 @@ static int load_and_show(struct view *view, char **partitions)
 	}
 	for (struct sfit_shown_partition *shown = view->limits.partitions; shown;
 	     shown = shown->next)
-		sfit_survey_free(&shown->survey);
+		sfit_overview_free(shown->overview);
 	sfit_unload_policy(&loaded);
 	return status;
 }

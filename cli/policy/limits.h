@@ -2,11 +2,12 @@
 // What "sfit limits" shows.
 #pragma once
 
-#include "common/policy/survey.h"
+#include "common/policy/access.h"
+#include "common/policy/overview.h"
 
 struct sfit_shown_partition {
 	struct sfit_shown_partition *next;
-	struct sfit_survey survey;
+	struct sfit_overview *overview;
 	enum sfit_obstacle obstacle; // only of a partition that was asked for by name
 };
 
@@ -22,7 +23,7 @@ struct sfit_limits {
 };
 
 // The default that a job gets, which is no more than the maximum. False if there is none.
-bool sfit_shown_default(const struct sfit_survey *survey, enum sfit_field field,
+bool sfit_shown_default(const struct sfit_overview *overview, enum sfit_field field,
 			struct sfit_setting *shown);
 
 // Both return false if memory ran out.

@@ -23,7 +23,7 @@ static json_t *value_json(const struct sfit_setting *setting)
 	return json_integer(setting->amount == SFIT_UNLIMITED ? 0 : setting->amount);
 }
 
-static json_t *fields_json(const struct sfit_survey *survey)
+static json_t *fields_json(const struct sfit_overview *overview)
 {
 	json_t *fields = json_object();
 
@@ -31,15 +31,15 @@ static json_t *fields_json(const struct sfit_survey *survey)
 		json_t *settings = json_object();
 		struct sfit_setting given;
 
-		if (sfit_shown_default(survey, field, &given))
+		if (sfit_shown_default(overview, field, &given))
 			json_object_set_new(settings, sfit_setting_names[given.kind],
 					    value_json(&given));
 		for (enum sfit_setting_kind kind = 0;
 		     field < SFIT_AMOUNT_COUNT && kind < SFIT_BOUND_KINDS; kind++)
-			if (sfit_bound(&survey->pass, kind, field))
+			if (sfit_bound(overview->terms, kind, field))
 				json_object_set_new(
 					settings, sfit_setting_names[kind],
-					value_json(sfit_bound(&survey->pass, kind, field)));
+					value_json(sfit_bound(overview->terms, kind, field)));
 		if (json_object_size(settings))
 			json_object_set(fields, sfit_fields[field].name, settings);
 		json_decref(settings);
@@ -75,19 +75,19 @@ static json_t *hardware_json(const struct sfit_hardware *hardware)
 
 static json_t *partition_json(const struct sfit_shown_partition *shown)
 {
-	const struct sfit_pass *pass = &shown->survey.pass;
+	const struct sfit_overview *overview = shown->overview;
 	struct sfit_text text = {0};
 	json_t *others = json_array();
 
-	for (size_t i = 0; i < pass->listed_count; i++) {
-		sfit_describe_settings(&text, pass->listed[i], 1);
+	for (size_t i = 0; i < overview->terms->listed_count; i++) {
+		sfit_describe_settings(&text, overview->terms->listed[i], 1);
 		json_array_append_new(others, text_json(&text));
 	}
-	if (pass->live)
-		sfit_describe_slurm_settings(&text, pass->live);
-	return json_pack("{so so so so so ss?}", "name", sfit_json_text(pass->partition), "limits",
-			 fields_json(&shown->survey), "also", others, "hardware",
-			 hardware_json(sfit_hardware_of(pass)), "slurm", text_json(&text),
+	if (overview->live)
+		sfit_describe_slurm_settings(&text, overview->live);
+	return json_pack("{so so so so so ss?}", "name", sfit_json_text(overview->partition),
+			 "limits", fields_json(shown->overview), "also", others, "hardware",
+			 hardware_json(sfit_overview_hardware(overview)), "slurm", text_json(&text),
 			 "obstacle", shown->obstacle ? sfit_obstacle_text(shown->obstacle) : NULL);
 }
 

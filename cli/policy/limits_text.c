@@ -120,24 +120,25 @@ static struct sfit_text *next_note(struct page *page, size_t start, const char *
 
 static void add_partition_notes(struct page *page, const struct sfit_shown_partition *shown)
 {
-	const struct sfit_pass *pass = &shown->survey.pass;
+	const struct sfit_overview *overview = shown->overview;
 	size_t start = page->notes.length;
 	struct sfit_text slurms = {0};
 
 	if (shown->obstacle)
-		sfit_text_printf(next_note(page, start, pass->partition), "it %s",
+		sfit_text_printf(next_note(page, start, overview->partition), "it %s",
 				 sfit_obstacle_text(shown->obstacle));
-	if (sfit_hardware_of(pass)) {
-		sfit_text_add(next_note(page, start, pass->partition), "nodes ");
-		sfit_describe_hardware(&page->notes, sfit_hardware_of(pass));
+	if (sfit_overview_hardware(overview)) {
+		sfit_text_add(next_note(page, start, overview->partition), "nodes ");
+		sfit_describe_hardware(&page->notes, sfit_overview_hardware(overview));
 	}
-	if (pass->live)
-		sfit_describe_slurm_settings(&slurms, pass->live);
+	if (overview->live)
+		sfit_describe_slurm_settings(&slurms, overview->live);
 	if (slurms.length)
-		sfit_text_printf(next_note(page, start, pass->partition), "Slurm's own %s",
+		sfit_text_printf(next_note(page, start, overview->partition), "Slurm's own %s",
 				 sfit_text_str(&slurms));
-	for (size_t i = 0; i < pass->listed_count; i++)
-		sfit_describe_settings(next_note(page, start, pass->partition), pass->listed[i], 1);
+	for (size_t i = 0; i < overview->terms->listed_count; i++)
+		sfit_describe_settings(next_note(page, start, overview->partition),
+				       overview->terms->listed[i], 1);
 	if (page->notes.length > start)
 		sfit_text_add(&page->notes, "\n");
 	sfit_text_free(&slurms);
@@ -145,8 +146,8 @@ static void add_partition_notes(struct page *page, const struct sfit_shown_parti
 
 static void add_partition(struct page *page, const struct sfit_shown_partition *shown)
 {
-	const struct sfit_pass *pass = &shown->survey.pass;
-	const char *cells[COLUMNS] = {pass->partition};
+	const struct sfit_overview *overview = shown->overview;
+	const char *cells[COLUMNS] = {overview->partition};
 
 	for (enum sfit_field field = 0; field < SFIT_FIELD_COUNT; field++) {
 		bool is_amount = field < SFIT_AMOUNT_COUNT;
@@ -154,9 +155,10 @@ static void add_partition(struct page *page, const struct sfit_shown_partition *
 
 		cells[LIMIT] = sfit_fields[field].name;
 		cells[DEFAULT] = cell(
-			page, sfit_shown_default(&shown->survey, field, &given) ? &given : NULL);
-		cells[MIN] = cell(page, is_amount ? sfit_bound(pass, SFIT_MIN, field) : NULL);
-		cells[MAX] = cell(page, is_amount ? sfit_ceiling(pass, field) : NULL);
+			page, sfit_shown_default(shown->overview, field, &given) ? &given : NULL);
+		cells[MIN] =
+			cell(page, is_amount ? sfit_bound(overview->terms, SFIT_MIN, field) : NULL);
+		cells[MAX] = cell(page, is_amount ? sfit_ceiling(overview->terms, field) : NULL);
 		if (!*cells[DEFAULT] && !*cells[MIN] && !*cells[MAX])
 			continue;
 		add_row(page, cells);

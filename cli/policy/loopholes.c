@@ -10,22 +10,22 @@
 #define SIZES (CPU_TOTALS | GPU_TOTALS | SFIT_MEMORY_FAMILY | SFIT_BIT(SFIT_CPUS_PER_GPU))
 
 // Warns of the first limit on one of these fields, if there is any.
-static void warn_of(const struct sfit_pass *pass, uint64_t fields, const char *how,
+static void warn_of(const struct sfit_overview *overview, uint64_t fields, const char *how,
 		    struct sfit_findings *findings)
 {
-	fields &= pass->bounded[SFIT_MAX] | pass->bounded[SFIT_CLAMP];
+	fields &= overview->terms->bounded[SFIT_MAX] | overview->terms->bounded[SFIT_CLAMP];
 	if (!fields)
 		return;
-	const struct sfit_setting *limit = sfit_ceiling(pass, sfit_next_field(&fields));
+	const struct sfit_setting *limit = sfit_ceiling(overview->terms, sfit_next_field(&fields));
 
 	sfit_warn(findings, limit->line, "a job can get round %s %s in partition %s: %s",
-		  sfit_setting_names[limit->kind], limit->name, pass->partition, how);
+		  sfit_setting_names[limit->kind], limit->name, overview->partition, how);
 }
 
 // The limits on a node that are below what the largest node has.
-static uint64_t below_a_node(const struct sfit_pass *pass)
+static uint64_t below_a_node(const struct sfit_overview *overview)
 {
-	struct sfit_shape largest = sfit_hardware_extent(&pass->live->hardware, NULL);
+	struct sfit_shape largest = sfit_hardware_extent(&overview->live->hardware, NULL);
 	const int64_t sizes[SFIT_AMOUNT_COUNT] = {[SFIT_NTASKS_PER_NODE] = largest.cpus,
 						  [SFIT_CPUS_PER_NODE] = largest.cpus,
 						  [SFIT_GPUS_PER_NODE] = largest.gpus,
@@ -33,64 +33,66 @@ static uint64_t below_a_node(const struct sfit_pass *pass)
 	uint64_t fields = 0;
 
 	for (enum sfit_field field = 0; field < SFIT_AMOUNT_COUNT; field++)
-		if (sfit_ceiling(pass, field) && sfit_ceiling(pass, field)->amount < sizes[field])
+		if (sfit_ceiling(overview->terms, field) &&
+		    sfit_ceiling(overview->terms, field)->amount < sizes[field])
 			fields |= SFIT_BIT(field);
 	return fields;
 }
 
 // `certain` has only what holds for every job.
-static void check_uneven_spread(const struct sfit_pass *pass, const struct sfit_survey *certain,
-				struct sfit_findings *findings)
+static void check_uneven_spread(const struct sfit_overview *overview,
+				const struct sfit_overview *certain, struct sfit_findings *findings)
 {
-	const struct sfit_setting *nodes = sfit_ceiling(&certain->pass, SFIT_NODES);
-	uint64_t fields = below_a_node(pass);
+	const struct sfit_setting *nodes = sfit_ceiling(certain->terms, SFIT_NODES);
+	uint64_t fields = below_a_node(overview);
 
-	if ((nodes && nodes->amount == 1) || pass->live->max_nodes == 1 ||
-	    sfit_hardware_extent(&pass->live->hardware, NULL).count == 1)
+	if ((nodes && nodes->amount == 1) || overview->live->max_nodes == 1 ||
+	    sfit_hardware_extent(&overview->live->hardware, NULL).count == 1)
 		return;
-	if (sfit_survey_find(certain, SFIT_REQUIRE, SFIT_NTASKS_PER_NODE) ||
-	    sfit_job_has(&certain->pass.sets.job, SFIT_NTASKS_PER_NODE))
+	if (sfit_find_listed(certain->terms, SFIT_REQUIRE, SFIT_NTASKS_PER_NODE) ||
+	    sfit_job_has(&certain->terms->sets.job, SFIT_NTASKS_PER_NODE))
 		fields &= SFIT_BIT(SFIT_GPUS_PER_NODE);
-	warn_of(pass, fields,
+	warn_of(overview, fields,
 		"it is counted as spread evenly over its nodes, but Slurm may put more on one of "
 		"them",
 		findings);
 }
 
-static void check_exclusive_by_policy(const struct sfit_pass *pass, struct sfit_findings *findings)
+static void check_exclusive_by_policy(const struct sfit_overview *overview,
+				      struct sfit_findings *findings)
 {
-	if (pass->live->slurm.unit != SFIT_UNIT_NODE &&
-	    (sfit_job_amount(&pass->sets.job, SFIT_EXCLUSIVE, 0) ||
-	     sfit_job_amount(&pass->defaults.job, SFIT_EXCLUSIVE, 0)))
-		warn_of(pass,
+	if (overview->live->slurm.unit != SFIT_UNIT_NODE &&
+	    (sfit_job_amount(&overview->terms->sets.job, SFIT_EXCLUSIVE, 0) ||
+	     sfit_job_amount(&overview->terms->defaults.job, SFIT_EXCLUSIVE, 0)))
+		warn_of(overview,
 			(SIZES & ~SFIT_BIT(SFIT_MEM) & ~SFIT_BIT(SFIT_CPUS_PER_NODE) &
 			 ~SFIT_BIT(SFIT_GPUS_PER_NODE) & ~SFIT_BIT(SFIT_MEM_PER_CPU)) |
-				(below_a_node(pass) & ~SFIT_BIT(SFIT_NTASKS_PER_NODE)),
+				(below_a_node(overview) & ~SFIT_BIT(SFIT_NTASKS_PER_NODE)),
 			"the policy gives it whole nodes, and it counts as what it asks for",
 			findings);
 }
 
-static void check_partition(const struct sfit_pass *pass, struct sfit_findings *findings)
+static void check_partition(const struct sfit_overview *overview, struct sfit_findings *findings)
 {
-	const struct sfit_live_partition *live = pass->live;
+	const struct sfit_live_partition *live = overview->live;
 
-	if (live->has_unknown_nodes && !pass->hardware_block)
-		warn_of(pass, SIZES,
+	if (live->has_unknown_nodes && !overview->terms->hardware_block)
+		warn_of(overview, SIZES,
 			"Slurm hides some of its nodes, so their cores and sizes are unknown; give "
 			"its hardware",
 			findings);
 	if (live->shares_memory)
-		warn_of(pass, SFIT_MEMORY_FAMILY,
+		warn_of(overview, SFIT_MEMORY_FAMILY,
 			"Slurm does not allocate memory there, so a job that asks for none can use "
 			"all",
 			findings);
-	if (live->shares_gpus && !(pass->decision->policy->named_fields & SFIT_BIT(SFIT_GRES)))
-		warn_of(pass, GPU_TOTALS,
+	if (live->shares_gpus && !(overview->policy->named_fields & SFIT_BIT(SFIT_GRES)))
+		warn_of(overview, GPU_TOTALS,
 			"shard and mps do not count as GPUs; limit them with allow or a rule on "
 			"gres",
 			findings);
 	if (live->over_time_limit)
-		warn_of(pass, SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS,
+		warn_of(overview, SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS,
 			"OverTimeLimit lets it run past its time", findings);
 }
 
@@ -130,11 +132,11 @@ static bool has_setting(const struct sfit_section *rule, bool lifting)
 	return false;
 }
 
-static void check_favours(struct sfit_survey *survey, struct sfit_findings *findings)
+static void check_favours(struct sfit_overview *overview, struct sfit_findings *findings)
 {
-	const struct sfit_policy *policy = survey->question.policy;
+	const struct sfit_policy *policy = overview->policy;
 
-	for (size_t i = 0; allocates_more_than_asked(survey->pass.live) && i < policy->rule_count;
+	for (size_t i = 0; allocates_more_than_asked(overview->live) && i < policy->rule_count;
 	     i++) {
 		const struct sfit_section *rule = &policy->rules[i];
 		const struct sfit_test *test =
@@ -142,7 +144,7 @@ static void check_favours(struct sfit_survey *survey, struct sfit_findings *find
 
 		if (!test && has_setting(rule, false))
 			test = find_test_for_small_jobs(&rule->unless);
-		if (test && sfit_survey_test(survey, &rule->when, &rule->unless))
+		if (test && sfit_overview_test(overview, &rule->when, &rule->unless))
 			sfit_warn(findings, rule->line,
 				  "a job can get round \"%s\" in %s: that goes by the request, and "
 				  "Slurm may allocate more",
@@ -151,20 +153,21 @@ static void check_favours(struct sfit_survey *survey, struct sfit_findings *find
 }
 
 // The most that Slurm's defaults give a job of this field, unless the policy always sets it.
-static int64_t left_to_slurm(const struct sfit_survey *certain, enum sfit_field field)
+static int64_t left_to_slurm(const struct sfit_overview *overview, enum sfit_field field)
 {
-	const struct sfit_pass *pass = &certain->pass;
-	const struct sfit_slurm_settings *slurm = &pass->live->slurm;
-	struct sfit_shape largest = sfit_hardware_extent(&pass->live->hardware, NULL);
+	const struct sfit_slurm_settings *slurm = &overview->live->slurm;
+	struct sfit_shape largest = sfit_hardware_extent(&overview->live->hardware, NULL);
 	uint64_t options = field == SFIT_TIME ? SFIT_BIT(field) : SFIT_MEMORY_FAMILY;
 
-	if (!(SFIT_BIT(field) & options) || (pass->defaults.job.has | pass->sets.job.has) & options)
+	if (!(SFIT_BIT(field) & options) ||
+	    (overview->terms->defaults.job.has | overview->terms->sets.job.has) & options)
 		return 0;
-	for (size_t i = 0; i < pass->listed_count; i++)
-		if (pass->listed[i]->kind == SFIT_REQUIRE && pass->listed[i]->spellings & options)
+	for (size_t i = 0; i < overview->terms->listed_count; i++)
+		if (overview->terms->listed[i]->kind == SFIT_REQUIRE &&
+		    overview->terms->listed[i]->spellings & options)
 			return 0;
 	if (field == SFIT_TIME)
-		return sfit_ceiling(pass, field) ? 0 : slurm->default_time;
+		return sfit_ceiling(overview->terms, field) ? 0 : slurm->default_time;
 	if (field == SFIT_MEM_PER_CPU && slurm->default_mem_per_cpu)
 		return slurm->default_mem_per_cpu;
 	if (field == SFIT_MEM_PER_GPU && slurm->default_mem_per_gpu)
@@ -174,7 +177,7 @@ static int64_t left_to_slurm(const struct sfit_survey *certain, enum sfit_field 
 					sfit_times(slurm->default_mem_per_cpu, largest.cpus)));
 }
 
-static void check_test_for_large_jobs(const struct sfit_survey *certain,
+static void check_test_for_large_jobs(const struct sfit_overview *certain,
 				      const struct sfit_section *rule, const struct sfit_test *test,
 				      struct sfit_findings *findings)
 {
@@ -195,15 +198,15 @@ static void check_test_for_large_jobs(const struct sfit_survey *certain,
 			  test->text, rule->origin);
 }
 
-static void check_unseen(struct sfit_survey *certain, struct sfit_findings *findings)
+static void check_unseen(struct sfit_overview *certain, struct sfit_findings *findings)
 {
-	const struct sfit_policy *policy = certain->question.policy;
+	const struct sfit_policy *policy = certain->policy;
 
 	for (size_t i = 0; i < policy->rule_count; i++) {
 		const struct sfit_section *rule = &policy->rules[i];
 
 		if (!has_setting(rule, false) ||
-		    !sfit_survey_test(certain, &rule->when, &rule->unless))
+		    !sfit_overview_test(certain, &rule->when, &rule->unless))
 			continue;
 		for (size_t k = 0; k < rule->when.count; k++) {
 			const struct sfit_clause *clause = &rule->when.clauses[k];
@@ -254,19 +257,21 @@ void sfit_find_loopholes(const struct sfit_policy *policy, const struct sfit_clu
 			 struct sfit_findings *findings)
 {
 	for (size_t i = 0; i < cluster->partition_count; i++) {
-		struct sfit_survey certain, possible;
+		const char *name = cluster->partitions[i].name;
+		struct sfit_overview *certain =
+			sfit_overview_with_rules(policy, cluster, name, false, findings);
+		struct sfit_overview *possible =
+			sfit_overview_with_rules(policy, cluster, name, true, findings);
 
-		sfit_survey_partition(&certain, policy, cluster, cluster->partitions[i].name,
-				      false);
-		sfit_survey_partition(&possible, policy, cluster, cluster->partitions[i].name,
-				      true);
-		check_uneven_spread(&possible.pass, &certain, findings);
-		check_exclusive_by_policy(&possible.pass, findings);
-		check_partition(&possible.pass, findings);
-		check_favours(&possible, findings);
-		check_unseen(&certain, findings);
-		sfit_survey_free(&certain);
-		sfit_survey_free(&possible);
+		if (certain && possible) {
+			check_uneven_spread(possible, certain, findings);
+			check_exclusive_by_policy(possible, findings);
+			check_partition(possible, findings);
+			check_favours(possible, findings);
+			check_unseen(certain, findings);
+		}
+		sfit_overview_free(certain);
+		sfit_overview_free(possible);
 	}
 	check_reservations(policy, cluster, findings);
 	if (policy->named_fields && policy->mode == SFIT_ENFORCE)

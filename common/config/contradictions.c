@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Finds settings that cannot all hold, and advises on those that do not do what they seem to.
 #include "common/config/reader.h"
-#include "common/policy/survey.h"
+#include "common/policy/overview.h"
 
 #include <string.h>
-
-#define RATIOS                                                                                     \
-	(SFIT_BIT(SFIT_MEM_PER_CPU) | SFIT_BIT(SFIT_MEM_PER_GPU) | SFIT_BIT(SFIT_CPUS_PER_GPU))
 
 // "max time 4h"
 static const char *phrase(struct sfit_reader *reader, const struct sfit_setting *setting)
@@ -26,19 +23,6 @@ static const struct sfit_setting *own_amount(const struct sfit_section *section,
 	return setting && !setting->is_none && !setting->has_placeholders ? setting : NULL;
 }
 
-static const char *breach(const struct sfit_setting *value, const struct sfit_setting *limit)
-{
-	int64_t amount = value->amount;
-
-	if (value->field == SFIT_MEM && !amount)
-		amount = SFIT_UNLIMITED;
-	if (limit->kind == SFIT_MIN)
-		return amount < limit->amount ? "below" : NULL;
-	if (limit->kind == SFIT_MULTIPLE)
-		return amount % limit->amount ? "at odds with" : NULL;
-	return amount > limit->amount ? "above" : NULL;
-}
-
 static void check_own_value(struct sfit_reader *reader, const struct sfit_setting *value)
 {
 	static const enum sfit_setting_kind kinds[] = {SFIT_MIN, SFIT_MAX, SFIT_CLAMP,
@@ -48,9 +32,9 @@ static void check_own_value(struct sfit_reader *reader, const struct sfit_settin
 		const struct sfit_setting *limit =
 			own_amount(value->section, kinds[i], value->field);
 
-		if (limit && breach(value, limit))
+		if (limit && sfit_breach(value, limit))
 			sfit_mistake(reader, value->line, "%s is %s %s on line %d",
-				     phrase(reader, value), breach(value, limit),
+				     phrase(reader, value), sfit_breach(value, limit),
 				     phrase(reader, limit), limit->line);
 	}
 }
@@ -70,12 +54,12 @@ static void check_own_lists(struct sfit_reader *reader, const struct sfit_sectio
 }
 
 // No job can meet a minimum of `part` that is above a maximum of `whole`.
-static void check_range(struct sfit_reader *reader, const struct sfit_pass *pass,
+static void check_range(struct sfit_reader *reader, const struct sfit_terms *terms,
 			const struct sfit_section *section, enum sfit_field part,
 			enum sfit_field whole)
 {
-	const struct sfit_setting *min = sfit_bound(pass, SFIT_MIN, part);
-	const struct sfit_setting *max = sfit_ceiling(pass, whole);
+	const struct sfit_setting *min = sfit_bound(terms, SFIT_MIN, part);
+	const struct sfit_setting *max = sfit_ceiling(terms, whole);
 	bool may_be_lifted = reader->policy->lifted_fields & (SFIT_BIT(part) | SFIT_BIT(whole));
 
 	if (!min || !max || min->amount <= max->amount ||
@@ -90,7 +74,7 @@ static void check_range(struct sfit_reader *reader, const struct sfit_pass *pass
 			     phrase(reader, min), min->line);
 }
 
-static void check_ranges(struct sfit_reader *reader, const struct sfit_pass *pass,
+static void check_ranges(struct sfit_reader *reader, const struct sfit_terms *terms,
 			 const struct sfit_section *section)
 {
 	static const enum sfit_field parts[][2] = {
@@ -101,73 +85,16 @@ static void check_ranges(struct sfit_reader *reader, const struct sfit_pass *pas
 	};
 
 	for (enum sfit_field field = 0; field < SFIT_AMOUNT_COUNT; field++)
-		check_range(reader, pass, section, field, field);
+		check_range(reader, terms, section, field, field);
 	for (size_t i = 0; i < SFIT_COUNT(parts); i++)
-		check_range(reader, pass, section, parts[i][0], parts[i][1]);
+		check_range(reader, terms, section, parts[i][0], parts[i][1]);
 }
 
-// The section's default or set that is behind the fault, unless check_own_value() has told of it.
-static const struct sfit_setting *culprit(const struct sfit_pass *pass,
-					  const struct sfit_section *section,
-					  const struct sfit_fault *fault)
-{
-	const struct sfit_setting *limit = fault->setting;
-	uint64_t levers = SFIT_BIT(fault->field);
-
-	if (fault->field == SFIT_NO_FIELD || sfit_fault_section(pass, fault) != section)
-		return NULL;
-	if (!limit || limit->kind == SFIT_MAX || limit->kind == SFIT_CLAMP)
-		levers = sfit_levers(fault->field);
-	else if (limit->kind != SFIT_ALLOW)
-		return NULL;
-	// The jobs that a rule applies to may have any number of CPUs and GPUs.
-	if (sfit_is_rule(section) && SFIT_BIT(fault->field) & RATIOS)
-		return NULL;
-	for (levers &= pass->job.has; levers;) {
-		enum sfit_field lever = sfit_next_lever(&levers, fault->field);
-		const struct sfit_setting *by = pass->changed_by[lever];
-
-		if (limit && lever == fault->field && lever < SFIT_AMOUNT_COUNT && by &&
-		    breach(by, limit))
-			return NULL;
-		if (by && by->section == section && !by->has_placeholders)
-			return by;
-	}
-	return NULL;
-}
-
-// Judges the job that the defaults make, before any of them is lowered to fit.
-static void check_plain_job(struct sfit_reader *reader, struct sfit_pass *pass,
-			    const struct sfit_section *section)
-{
-	uint64_t bounded[SFIT_BOUND_KINDS];
-
-	memcpy(bounded, pass->bounded, sizeof(bounded));
-	memset(pass->bounded, 0, sizeof(bounded));
-	pass->is_settled = false;
-	sfit_settle(pass);
-	memcpy(pass->bounded, bounded, sizeof(bounded));
-	sfit_check_amounts(pass);
-	sfit_check_demands(pass);
-	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next) {
-		const struct sfit_setting *by = culprit(pass, section, fault);
-		struct sfit_text text = {0};
-
-		if (!by || fault->kind == SFIT_FAULT_NO_USER)
-			continue;
-		sfit_explain_fault(&text, pass, fault);
-		sfit_mistake(reader, by->line, "%s %s contradicts line %d: %s",
-			     sfit_setting_names[by->kind], by->name,
-			     fault->setting ? fault->setting->line : section->hardware.line,
-			     sfit_pool_take(&reader->scratch, &text));
-	}
-}
-
-static void advise_on_looser_limits(struct sfit_reader *reader, const struct sfit_pass *pass,
+static void advise_on_looser_limits(struct sfit_reader *reader, const struct sfit_terms *terms,
 				    const struct sfit_section *block)
 {
-	for (uint64_t fields = pass->bounded[SFIT_MAX] & ~reader->policy->lifted_fields; fields;) {
-		const struct sfit_setting *held = pass->bound[SFIT_MAX][sfit_next_field(&fields)];
+	for (uint64_t fields = terms->bounded[SFIT_MAX] & ~reader->policy->lifted_fields; fields;) {
+		const struct sfit_setting *held = terms->bound[SFIT_MAX][sfit_next_field(&fields)];
 		const struct sfit_setting *own = own_amount(block, SFIT_MAX, held->field);
 
 		if (own && own->amount > held->amount && block->partitions.count == 1)
@@ -179,19 +106,39 @@ static void advise_on_looser_limits(struct sfit_reader *reader, const struct sfi
 	}
 }
 
+static void tell_contradiction(const struct sfit_setting *by, int limit_line, const char *why,
+			       void *reader)
+{
+	sfit_mistake((struct sfit_reader *)reader, by->line, "%s %s contradicts line %d: %s",
+		     sfit_setting_names[by->kind], by->name, limit_line, why);
+}
+
+static struct sfit_overview *overview_of(struct sfit_reader *reader, const char *partition,
+					 size_t block_count)
+{
+	struct sfit_overview *overview =
+		sfit_overview_new(reader->policy, NULL, partition, block_count);
+
+	if (overview)
+		reader->effort -= sfit_overview_effort(overview);
+	else
+		reader->scratch.failed = true;
+	return overview;
+}
+
 static void check_on(struct sfit_reader *reader, const struct sfit_section *section,
 		     const char *partition, size_t earlier_blocks)
 {
-	struct sfit_survey survey;
+	struct sfit_overview *overview =
+		overview_of(reader, partition, reader->effort > 0 ? earlier_blocks : 0);
 
-	sfit_survey_start(&survey, reader->policy, NULL, partition,
-			  reader->effort > 0 ? earlier_blocks : 0);
-	reader->effort -= sfit_survey_effort(&survey);
-	sfit_pass_apply(&survey.pass, section, SFIT_TRUE);
-	check_ranges(reader, &survey.pass, section);
-	advise_on_looser_limits(reader, &survey.pass, section);
-	check_plain_job(reader, &survey.pass, section);
-	sfit_survey_free(&survey);
+	if (!overview)
+		return;
+	sfit_overview_apply(overview, section, SFIT_TRUE);
+	check_ranges(reader, overview->terms, section);
+	advise_on_looser_limits(reader, overview->terms, section);
+	sfit_overview_judge_defaults(overview, section, tell_contradiction, reader);
+	sfit_overview_free(overview);
 }
 
 static void advise_on_defaults(struct sfit_reader *reader, const struct sfit_section *section)
@@ -238,21 +185,23 @@ static void check_section(struct sfit_reader *reader, const struct sfit_section 
 
 static void advise_on_time(struct sfit_reader *reader, const char *partition)
 {
-	struct sfit_survey survey;
+	struct sfit_overview *overview =
+		overview_of(reader, partition, reader->policy->block_count);
 
-	sfit_survey_start(&survey, reader->policy, NULL, partition, reader->policy->block_count);
-	reader->effort -= sfit_survey_effort(&survey);
-	const struct sfit_setting *limit = sfit_ceiling(&survey.pass, SFIT_TIME);
-	uint64_t filled = survey.pass.defaults.job.has | survey.pass.sets.job.has;
+	if (!overview)
+		return;
+	const struct sfit_terms *terms = overview->terms;
+	const struct sfit_setting *limit = sfit_ceiling(terms, SFIT_TIME);
+	uint64_t filled = terms->defaults.job.has | terms->sets.job.has;
 
 	if (limit && !((filled | reader->policy->lifted_fields) & SFIT_BIT(SFIT_TIME)) &&
-	    !sfit_survey_find(&survey, SFIT_REQUIRE, SFIT_TIME))
+	    !sfit_find_listed(terms, SFIT_REQUIRE, SFIT_TIME))
 		sfit_caution(
 			reader, limit->line,
 			"a job that gives no time gets the whole %s; a shorter default: {time: "
 			"...} would let it start sooner",
 			sfit_format_duration(limit->amount).text);
-	sfit_survey_free(&survey);
+	sfit_overview_free(overview);
 }
 
 static bool is_spelled_out(struct sfit_reader *reader, struct sfit_pattern *glob)

@@ -92,7 +92,7 @@ static bool is_over_limit(const struct sfit_live_partition *live, const struct s
 	int64_t time = sfit_job_amount(job, SFIT_TIME_MIN, sfit_job_amount(job, SFIT_TIME, 0));
 
 	return (live->max_time && time > live->max_time) ||
-	       (live->max_nodes && sfit_node_span(job).low > live->max_nodes) ||
+	       (live->max_nodes && sfit_node_counts(job).low > live->max_nodes) ||
 	       sfit_job_amount(job, SFIT_MAX_NODES, SFIT_UNLIMITED) < live->min_nodes;
 }
 

@@ -83,18 +83,18 @@ static bool raise_for_memory(const struct sfit_job *job, const struct sfit_slurm
 	if (!slurm->max_mem_per_cpu || demand->memory <= slurm->max_mem_per_cpu ||
 	    demand->memory == SFIT_UNLIMITED || demand->memory_option == SFIT_MEM_PER_GPU)
 		return false;
-	int64_t cpus = sfit_share(demand->memory, slurm->max_mem_per_cpu);
+	int64_t cpus = sfit_divide_up(demand->memory, slurm->max_mem_per_cpu);
 	int64_t tasks_per_node = asked(job, SFIT_NTASKS_PER_NODE), per_task = 0;
 
 	if (demand->memory_option == SFIT_MEM_PER_CPU) {
 		demand->per_task = sfit_times(demand->per_task, cpus);
-		demand->memory = sfit_share(demand->memory, cpus);
+		demand->memory = sfit_divide_up(demand->memory, cpus);
 		return true;
 	}
 	if (tasks_per_node)
-		per_task = sfit_share(cpus, tasks_per_node);
+		per_task = sfit_divide_up(cpus, tasks_per_node);
 	else if (slurm->raises_each_task)
-		per_task = sfit_share(sfit_times(cpus, layout->nodes), layout->job.tasks);
+		per_task = sfit_divide_up(sfit_times(cpus, layout->nodes), layout->job.tasks);
 	demand->per_task = sfit_larger(demand->per_task, per_task);
 	demand->per_node = sfit_larger(demand->per_node, cpus);
 	return cpus > layout->node.cpus ||
@@ -122,7 +122,7 @@ static struct cores cores_of(const struct sfit_job *job, const struct sfit_node_
 		cores.usable =
 			sfit_smaller(cores.usable, sfit_times(tasks_per_core, demand->per_task));
 	if (tasks_per_core == 1)
-		cores.per_task = sfit_share(demand->per_task, cores.usable);
+		cores.per_task = sfit_divide_up(demand->per_task, cores.usable);
 	return cores;
 }
 
@@ -195,7 +195,7 @@ static int64_t uneven_cores(const struct sfit_job *job, const struct sfit_node_k
 	    !asked(job, SFIT_GPUS_PER_TASK) && !asked(job, SFIT_NTASKS_PER_GPU))
 		cpus = sfit_larger(cpus, cpus_when_apart(job, demand, layout));
 	if (fills_cores || is_packed || cpus == SFIT_UNLIMITED)
-		return sfit_larger(sfit_share(cpus, usable), layout->nodes);
+		return sfit_larger(sfit_divide_up(cpus, usable), layout->nodes);
 	return sum(cpus, layout->nodes * (usable - 1)) / usable;
 }
 
@@ -205,7 +205,7 @@ static void take_cores(const struct sfit_job *job, const struct sfit_node_kind *
 	struct cores cores = cores_of(job, kind, demand);
 	int64_t nodes = layout->nodes, cpus = cpus_for(job, demand, &layout->node, 1);
 	int64_t on_node = sfit_larger(
-		sfit_share(cpus, cores.usable),
+		sfit_divide_up(cpus, cores.usable),
 		sfit_times(tasks_with_cpus(job, demand, layout->node.tasks, 1), cores.per_task));
 	int64_t in_all = sfit_times(on_node, nodes);
 
@@ -222,7 +222,7 @@ static void take_cores(const struct sfit_job *job, const struct sfit_node_kind *
 		in_all = sfit_smaller(in_all, sfit_times(nodes, kind->most_cpus));
 	layout->job.cpus = sfit_larger(layout->job.cpus, in_all);
 	layout->node.cpus = sfit_larger(sfit_times(on_node, cores.threads),
-					sfit_share(layout->job.cpus, nodes));
+					sfit_divide_up(layout->job.cpus, nodes));
 }
 
 // Slurm may put each task of a node on another socket, and deals out --mincpus like tasks.
@@ -230,7 +230,7 @@ static void take_sockets(const struct sfit_node_kind *kind, const struct demand 
 			 struct sfit_layout *layout)
 {
 	int64_t each = kind->cpus / kind->sockets;
-	int64_t sockets = sfit_larger(sfit_share(layout->node.cpus, each),
+	int64_t sockets = sfit_larger(sfit_divide_up(layout->node.cpus, each),
 				      sfit_larger(layout->node.tasks, layout->node.gpus));
 
 	sockets = sfit_larger(
@@ -262,10 +262,10 @@ static void take_memory(const struct demand *demand, struct sfit_ratio counted,
 	int64_t on_node = 1, in_all = layout->nodes;
 
 	layout->cpus_with_memory =
-		sfit_share(sfit_times(layout->node.cpus, counted.total), counted.per);
+		sfit_divide_up(sfit_times(layout->node.cpus, counted.total), counted.per);
 	if (demand->memory_option == SFIT_MEM_PER_CPU) {
 		on_node = layout->cpus_with_memory;
-		in_all = sfit_share(sfit_times(layout->job.cpus, counted.total), counted.per);
+		in_all = sfit_divide_up(sfit_times(layout->job.cpus, counted.total), counted.per);
 	} else if (demand->memory_option == SFIT_MEM_PER_GPU) {
 		on_node = layout->node.gpus;
 		in_all = layout->job.gpus;
@@ -317,7 +317,7 @@ static struct sfit_ratio mem_per_cpu(const struct sfit_job *job, const struct sf
 	if (kind->is_whole)
 		cpus = layout->job.cpus;
 	else
-		cpus = sfit_times(sfit_larger(sfit_share(cpus, cores.usable), typed->nodes),
+		cpus = sfit_times(sfit_larger(sfit_divide_up(cpus, cores.usable), typed->nodes),
 				  cores.threads);
 	return (struct sfit_ratio){layout->job.mem, layout->job.mem ? cpus : 0};
 }

@@ -186,8 +186,8 @@ static int64_t fewest_nodes(const struct sfit_hardware *hardware, const struct s
 				best = i;
 		if (!rooms[best])
 			return SFIT_UNLIMITED;
-		int64_t taken =
-			sfit_smaller(hardware->shapes[best].count, sfit_share(left, rooms[best]));
+		int64_t taken = sfit_smaller(hardware->shapes[best].count,
+					     sfit_divide_up(left, rooms[best]));
 
 		nodes += taken;
 		left -= taken * rooms[best];
@@ -196,23 +196,23 @@ static int64_t fewest_nodes(const struct sfit_hardware *hardware, const struct s
 	return nodes;
 }
 
-struct sfit_node_span sfit_hardware_span(const struct sfit_hardware *hardware,
-					 const struct sfit_job *job)
+struct sfit_node_counts sfit_hardware_range(const struct sfit_hardware *hardware,
+					    const struct sfit_job *job)
 {
-	struct sfit_node_span span = {1, 0};
+	struct sfit_node_counts range = {1, 0};
 	struct sfit_job part;
 
 	if (!sfit_hardware_has_types(hardware, sfit_job_word(job, SFIT_GPU_TYPE)))
-		return span;
+		return range;
 	least_part(job, &part);
 	for (size_t i = 0; i < hardware->count; i++)
 		if (holds(&hardware->shapes[i], &part))
-			span.high += hardware->shapes[i].count;
-	for (size_t i = 0; i < SFIT_COUNT(totals) && span.high; i++)
+			range.high += hardware->shapes[i].count;
+	for (size_t i = 0; i < SFIT_COUNT(totals) && range.high; i++)
 		if (sfit_job_amount(job, totals[i], 0) > 1)
-			span.low = sfit_larger(span.low,
-					       fewest_nodes(hardware, job, &part, totals[i]));
-	return span;
+			range.low = sfit_larger(range.low,
+						fewest_nodes(hardware, job, &part, totals[i]));
+	return range;
 }
 
 // How many of the job's per-node shares a node runs at once.

@@ -47,8 +47,8 @@ bool sfit_shape_may_meet(const struct sfit_shape *shape, const char *constraint)
 
 // From the fewest nodes that hold the job, filled as unevenly as Slurm may fill them, to all that
 // could serve it. Empty (low above high) if none do.
-struct sfit_node_span sfit_hardware_span(const struct sfit_hardware *hardware,
-					 const struct sfit_job *job);
+struct sfit_node_counts sfit_hardware_range(const struct sfit_hardware *hardware,
+					    const struct sfit_job *job);
 
 // Fills in all but the partition's name.
 void sfit_hardware_pack(const struct sfit_hardware *hardware,

@@ -133,6 +133,9 @@ struct sfit_policy {
 	struct sfit_pool pool; // holds all of it
 };
 
+// "above", "below" or "at odds with" if a default or set breaks a limit on its field; else NULL.
+const char *sfit_breach(const struct sfit_setting *value, const struct sfit_setting *limit);
+
 // Completes a policy whose sections and routes are filled in.
 void sfit_policy_index(struct sfit_policy *policy);
 

@@ -21,6 +21,19 @@ const struct sfit_setting *sfit_section_find(const struct sfit_section *section,
 	return NULL;
 }
 
+const char *sfit_breach(const struct sfit_setting *value, const struct sfit_setting *limit)
+{
+	int64_t amount = value->amount;
+
+	if (value->field == SFIT_MEM && !amount)
+		amount = SFIT_UNLIMITED;
+	if (limit->kind == SFIT_MIN)
+		return amount < limit->amount ? "below" : NULL;
+	if (limit->kind == SFIT_MULTIPLE)
+		return amount % limit->amount ? "at odds with" : NULL;
+	return amount > limit->amount ? "above" : NULL;
+}
+
 const char *sfit_find_placeholder(const char *text, enum sfit_field *field, const char **rest)
 {
 	const char *start = strstr(text, "${");

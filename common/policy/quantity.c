@@ -43,7 +43,7 @@ static int64_t widest_spread(const struct sfit_job *job)
 {
 	int64_t tasks = asked(job, SFIT_NTASKS), gpus = asked(job, SFIT_GPUS);
 	int64_t least_gpus = sfit_larger(gpus_on_each_node(job), asked(job, SFIT_GPUS_PER_TASK));
-	int64_t spread = sfit_share(gpus, sfit_larger(least_gpus, 1));
+	int64_t spread = sfit_divide_up(gpus, sfit_larger(least_gpus, 1));
 
 	if (tasks && (!spread || tasks < spread))
 		spread = tasks;
@@ -55,27 +55,27 @@ static int64_t narrowest_spread(const struct sfit_job *job)
 	int64_t nodes = 1;
 
 	if (asked(job, SFIT_NTASKS_PER_NODE))
-		nodes = sfit_share(asked(job, SFIT_NTASKS), asked(job, SFIT_NTASKS_PER_NODE));
+		nodes = sfit_divide_up(asked(job, SFIT_NTASKS), asked(job, SFIT_NTASKS_PER_NODE));
 	if (asked(job, SFIT_GPUS_PER_NODE))
-		nodes = sfit_larger(
-			nodes, sfit_share(asked(job, SFIT_GPUS), asked(job, SFIT_GPUS_PER_NODE)));
+		nodes = sfit_larger(nodes, sfit_divide_up(asked(job, SFIT_GPUS),
+							  asked(job, SFIT_GPUS_PER_NODE)));
 	return nodes;
 }
 
-struct sfit_node_span sfit_node_span(const struct sfit_job *job)
+struct sfit_node_counts sfit_node_counts(const struct sfit_job *job)
 {
 	int64_t typed_low = sfit_job_amount(job, SFIT_NODES, 1);
 	int64_t typed_high = sfit_job_amount(job, SFIT_MAX_NODES, SFIT_UNLIMITED);
 	int64_t widest = widest_spread(job);
-	struct sfit_node_span span;
+	struct sfit_node_counts range;
 
-	span.low = sfit_larger(typed_low, sfit_smaller(narrowest_spread(job), typed_high));
+	range.low = sfit_larger(typed_low, sfit_smaller(narrowest_spread(job), typed_high));
 	if (asked(job, SFIT_UNCOUNTED_NODES) && (!widest || typed_high == SFIT_UNLIMITED))
 		widest = INT32_MAX;
 	if (!widest)
-		widest = sfit_job_amount(job, SFIT_MAX_NODES, span.low);
-	span.high = sfit_larger(span.low, sfit_smaller(widest, typed_high));
-	return span;
+		widest = sfit_job_amount(job, SFIT_MAX_NODES, range.low);
+	range.high = sfit_larger(range.low, sfit_smaller(widest, typed_high));
+	return range;
 }
 
 static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layout *layout)
@@ -93,33 +93,32 @@ static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layou
 	tasks = sfit_larger(sfit_larger(tasks, nodes), sfit_times(per_gpu, gpus));
 	gpus = sfit_larger(gpus, sfit_times(per_task, tasks));
 	if (per_gpu)
-		gpus = sfit_larger(gpus, sfit_share(tasks, per_gpu));
+		gpus = sfit_larger(gpus, sfit_divide_up(tasks, per_gpu));
 
 	layout->job.tasks = tasks;
 	layout->job.gpus = gpus;
 	layout->node.tasks =
-		sfit_larger(asked(job, SFIT_NTASKS_PER_NODE), sfit_share(tasks, nodes));
+		sfit_larger(asked(job, SFIT_NTASKS_PER_NODE), sfit_divide_up(tasks, nodes));
 	layout->node.gpus =
-		sfit_larger(sfit_share(gpus, nodes), sfit_times(per_task, layout->node.tasks));
+		sfit_larger(sfit_divide_up(gpus, nodes), sfit_times(per_task, layout->node.tasks));
 }
 
-static int64_t cpus_for(const struct sfit_job *job, const struct sfit_resources *share,
+static int64_t cpus_for(const struct sfit_job *job, const struct sfit_resources *part,
 			int64_t nodes)
 {
-	int64_t tasks = asked(job, SFIT_OVERCOMMIT) ? nodes : share->tasks;
+	int64_t tasks = asked(job, SFIT_OVERCOMMIT) ? nodes : part->tasks;
 	int64_t cpus = sfit_times(tasks, sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
 
-	cpus = sfit_larger(cpus, sfit_times(share->gpus, asked(job, SFIT_CPUS_PER_GPU)));
+	cpus = sfit_larger(cpus, sfit_times(part->gpus, asked(job, SFIT_CPUS_PER_GPU)));
 	return sfit_larger(cpus, sfit_times(nodes, asked(job, SFIT_CPUS_PER_NODE)));
 }
 
-static int64_t mem_for(const struct sfit_job *job, const struct sfit_resources *share,
-		       int64_t nodes)
+static int64_t mem_for(const struct sfit_job *job, const struct sfit_resources *part, int64_t nodes)
 {
 	int64_t mem = sfit_times(nodes, asked(job, SFIT_MEM));
 
-	mem = sfit_larger(mem, sfit_times(share->cpus, asked(job, SFIT_MEM_PER_CPU)));
-	return sfit_larger(mem, sfit_times(share->gpus, asked(job, SFIT_MEM_PER_GPU)));
+	mem = sfit_larger(mem, sfit_times(part->cpus, asked(job, SFIT_MEM_PER_CPU)));
+	return sfit_larger(mem, sfit_times(part->gpus, asked(job, SFIT_MEM_PER_GPU)));
 }
 
 void sfit_lay_out(const struct sfit_job *job, int64_t nodes, struct sfit_layout *layout)
@@ -130,7 +129,7 @@ void sfit_lay_out(const struct sfit_job *job, int64_t nodes, struct sfit_layout 
 	lay_out_tasks_and_gpus(job, layout);
 	layout->job.cpus = sfit_larger(cpus_for(job, &layout->job, nodes), least_cpus);
 	layout->node.cpus =
-		sfit_larger(cpus_for(job, &layout->node, 1), sfit_share(least_cpus, nodes));
+		sfit_larger(cpus_for(job, &layout->node, 1), sfit_divide_up(least_cpus, nodes));
 	layout->asked_cpus = layout->job.cpus;
 	// Each node gets the CPUs for --ntasks-per-node, even if --ntasks leaves it fewer tasks.
 	if (asked(job, SFIT_NTASKS_PER_NODE))
@@ -220,7 +219,7 @@ struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_la
 	}
 }
 
-uint64_t sfit_levers(enum sfit_field field)
+uint64_t sfit_inputs_of(enum sfit_field field)
 {
 	switch (field) {
 	case SFIT_NTASKS:
@@ -240,19 +239,19 @@ uint64_t sfit_levers(enum sfit_field field)
 	}
 }
 
-enum sfit_field sfit_next_lever(uint64_t *levers, enum sfit_field field)
+enum sfit_field sfit_next_input(uint64_t *inputs, enum sfit_field field)
 {
 	// Fewer CPUs leave a program's tasks as they are, so those go before tasks do.
-	uint64_t first = *levers & SFIT_BIT(field);
+	uint64_t first = *inputs & SFIT_BIT(field);
 
 	if (!first)
-		first = *levers & ~TASK_LEVERS;
+		first = *inputs & ~TASK_LEVERS;
 	if (!first)
-		first = *levers;
-	enum sfit_field lever = sfit_next_field(&first);
+		first = *inputs;
+	enum sfit_field input = sfit_next_field(&first);
 
-	*levers &= ~SFIT_BIT(lever);
-	return lever;
+	*inputs &= ~SFIT_BIT(input);
+	return input;
 }
 
 bool sfit_has_open_sockets(const struct sfit_job *job)
@@ -261,6 +260,6 @@ bool sfit_has_open_sockets(const struct sfit_job *job)
 
 	if (!asked(job, SFIT_GPUS_PER_SOCKET) || asked(job, SFIT_GPUS_PER_NODE))
 		return false;
-	sfit_lay_out(job, sfit_node_span(job).low, &layout);
+	sfit_lay_out(job, sfit_node_counts(job).low, &layout);
 	return layout.node.cpus > sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1);
 }

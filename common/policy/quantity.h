@@ -26,7 +26,7 @@ static inline int64_t sfit_smaller(int64_t a, int64_t b)
 }
 
 // The largest share when `total` is dealt out evenly.
-static inline int64_t sfit_share(int64_t total, int64_t parts)
+static inline int64_t sfit_divide_up(int64_t total, int64_t parts)
 {
 	if (parts == 1 || total == SFIT_UNLIMITED)
 		return total;
@@ -57,7 +57,7 @@ static inline bool sfit_is_more(struct sfit_ratio a, struct sfit_ratio b)
 }
 
 // Node counts, both ends included.
-struct sfit_node_span {
+struct sfit_node_counts {
 	int64_t low, high;
 };
 
@@ -93,9 +93,9 @@ struct sfit_layout {
 	 SFIT_BIT(SFIT_TIME_MIN))
 
 // The node counts that Slurm could give the job.
-struct sfit_node_span sfit_node_span(const struct sfit_job *job);
+struct sfit_node_counts sfit_node_counts(const struct sfit_job *job);
 
-// Whether Slurm aims for the fewest nodes of that span and not for the most.
+// Whether Slurm aims for the fewest nodes of that range and not for the most.
 bool sfit_takes_fewest_nodes(const struct sfit_job *job);
 
 bool sfit_wants_gpus(const struct sfit_job *job);
@@ -113,7 +113,7 @@ struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_la
 				enum sfit_field field);
 
 // The options that drive a quantity up, the field itself among them.
-uint64_t sfit_levers(enum sfit_field field);
+uint64_t sfit_inputs_of(enum sfit_field field);
 
-// Removes from a set of levers the one to lower first.
-enum sfit_field sfit_next_lever(uint64_t *levers, enum sfit_field field);
+// Removes from a set of inputs the one to lower first.
+enum sfit_field sfit_next_input(uint64_t *inputs, enum sfit_field field);

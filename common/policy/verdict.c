@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/pass.h"
+#include "common/policy/messages.h"
 
 #include <string.h>
 

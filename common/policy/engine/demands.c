@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Finds the faults that do not depend on the node count.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #include <string.h>
 #include <strings.h>
@@ -55,7 +55,7 @@ static void check_listed(struct sfit_pass *pass, const struct sfit_setting *sett
 
 static bool word_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 {
-	const char *wanted = pass->sets.job.value[field].word;
+	const char *wanted = pass->terms.sets.job.value[field].word;
 	const char *word =
 		field == SFIT_GRES ? sfit_job_word(&pass->job, field) : sfit_seen_word(pass, field);
 
@@ -63,8 +63,9 @@ static bool word_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 		return true;
 	if (!word)
 		return !*wanted;
-	for (size_t i = 0; i < pass->listed_count; i++)
-		if (pass->listed[i]->kind == SFIT_ADD && pass->listed[i]->field == field)
+	for (size_t i = 0; i < pass->terms.listed_count; i++)
+		if (pass->terms.listed[i]->kind == SFIT_ADD &&
+		    pass->terms.listed[i]->field == field)
 			return sfit_word_includes(field, word, wanted) ||
 			       strncmp(word + (*word == '('), wanted, strlen(wanted)) == 0;
 	if (sfit_fields[field].traits & SFIT_IGNORES_CASE)
@@ -75,8 +76,8 @@ static bool word_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 static bool amount_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 {
 	const struct sfit_job *job = &pass->job;
-	int64_t wanted = pass->sets.job.value[field].amount;
-	const struct sfit_setting *clamp = sfit_bound(pass, SFIT_CLAMP, field);
+	int64_t wanted = pass->terms.sets.job.value[field].amount;
+	const struct sfit_setting *clamp = sfit_bound(&pass->terms, SFIT_CLAMP, field);
 	bool has_gpus = sfit_wants_gpus(job);
 
 	if (sfit_fields[field].type == SFIT_TYPE_FLAG)
@@ -84,13 +85,13 @@ static bool amount_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 	if (field == SFIT_MEM_PER_GPU || field == SFIT_CPUS_PER_GPU) {
 		if (!has_gpus)
 			return true;
-	} else if (has_gpus && (sfit_rival_spellings(field) & pass->sets.job.has)) {
+	} else if (has_gpus && (sfit_rival_spellings(field) & pass->terms.sets.job.has)) {
 		return true; // the value per GPU takes its place
 	}
 	if (clamp)
 		wanted = sfit_smaller(wanted, clamp->amount);
 	if (field == SFIT_NODES)
-		return pass->span.low == wanted && pass->span.high == wanted;
+		return pass->range.low == wanted && pass->range.high == wanted;
 	if (sfit_job_has(job, field) && !(job->has & sfit_rival_spellings(field)))
 		return job->value[field].amount == wanted;
 	struct sfit_ratio value = sfit_seen_amount(pass, field);
@@ -101,13 +102,13 @@ static bool amount_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 // A job that cannot be changed must already be what `set` would make it.
 static void check_sets(struct sfit_pass *pass)
 {
-	for (uint64_t fields = pass->sets.job.has; fields;) {
+	for (uint64_t fields = pass->terms.sets.job.has; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
 
 		if (!is_beside_the_point(pass, field) &&
 		    !(SFIT_BIT(field) & SFIT_WORD_FIELDS ? word_is_as_set
 							 : amount_is_as_set)(pass, field))
-			add_fault(pass, pass->sets.by[field], field);
+			add_fault(pass, pass->terms.sets.by[field], field);
 	}
 }
 
@@ -130,14 +131,14 @@ static void check_interactive(struct sfit_pass *pass)
 static void check_named_nodes(struct sfit_pass *pass)
 {
 	if (sfit_job_amount(&pass->job, SFIT_NODES, 0) >
-	    sfit_job_amount(&pass->sets.job, SFIT_NODES, SFIT_UNLIMITED))
-		add_fault(pass, pass->sets.by[SFIT_NODES], SFIT_NODES);
+	    sfit_job_amount(&pass->terms.sets.job, SFIT_NODES, SFIT_UNLIMITED))
+		add_fault(pass, pass->terms.sets.by[SFIT_NODES], SFIT_NODES);
 }
 
 void sfit_check_demands(struct sfit_pass *pass)
 {
-	for (size_t i = 0; i < pass->listed_count && sfit_spend(pass->decision, 5); i++)
-		check_listed(pass, pass->listed[i]);
+	for (size_t i = 0; i < pass->terms.listed_count && sfit_spend(pass->decision, 5); i++)
+		check_listed(pass, pass->terms.listed[i]);
 	if (pass->mode != SFIT_SUBMIT) {
 		check_sets(pass);
 		return;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What submissions and updates have in common, before and after their passes.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #include <inttypes.h>
 #include <string.h>

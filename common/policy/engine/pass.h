@@ -1,31 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The engine's working state. A decision makes one pass over the policy for each partition:
-//
-//   pass.c       gathers the settings of the blocks and rules that apply
-//   condition.c  says which apply
-//   rewrite.c    makes the job that those settings produce
-//   nodes.c      says which kinds of node it could land on
-//   limits.c     finds its node counts and its faults
-//   steer.c      keeps it off the nodes where it would have faults
-//   explain.c    puts faults into words, only when someone will read them
+// The engine's working state, which nothing outside this folder sees. A decision makes one pass
+// over the policy for each partition. Each file calls only those above it in this header.
 #pragma once
 
 #include "common/policy/access.h"
-#include "common/policy/model.h"
+#include "common/policy/messages.h"
+#include "common/policy/terms.h"
 
 #define SFIT_INLINE_SETTINGS 24
 #define SFIT_NODE_KINDS_MAX 8
 #define SFIT_FAULTS_MAX 64 // in one pass
-
-// A condition may be neither plainly true nor false: the owner's groups may be unknown, and a
-// range of nodes or a list of QOS leaves the choice to Slurm.
-enum sfit_truth {
-	SFIT_FALSE = 0,
-	SFIT_POSSIBLE = 1 << 0,
-	SFIT_NOMINAL = 1 << 1, // on the fewest nodes, and with only the known groups
-	SFIT_CERTAIN = 1 << 2,
-	SFIT_TRUE = SFIT_POSSIBLE | SFIT_NOMINAL | SFIT_CERTAIN,
-};
 
 // What a decision is asked, and what it leaves for the next one about the same request.
 struct sfit_question {
@@ -91,12 +75,6 @@ struct sfit_fault {
 	bool is_of_range;	   // other node counts of the job would do
 };
 
-// What defaults or sets have gathered.
-struct sfit_values {
-	struct sfit_job job;
-	const struct sfit_setting *by[SFIT_FIELD_COUNT];
-};
-
 struct sfit_pass {
 	struct sfit_decision *decision;
 	const struct sfit_job *asked;
@@ -108,22 +86,18 @@ struct sfit_pass {
 	uint64_t open_fields; // may have any value, so tests of them are undecided
 
 	// Gathered so far.
-	struct sfit_values defaults, sets;
-	uint64_t bounded[SFIT_BOUND_KINDS];
-	const struct sfit_setting *bound[SFIT_BOUND_KINDS][SFIT_AMOUNT_COUNT];
-	const struct sfit_setting **listed, *inline_listed[SFIT_INLINE_SETTINGS]; // other kinds
-	size_t listed_count, listed_room;
-	unsigned listed_kinds; // a bit for each kind that has been listed
-	const struct sfit_section *hardware_block;
+	struct sfit_terms terms;
+	const struct sfit_setting *inline_listed[SFIT_INLINE_SETTINGS];
+	size_t listed_room;
 	const struct sfit_hardware *nodes_left; // of the cluster's, by --exclude; NULL for all
 	uint64_t *matched;			// as in the question
 
-	// The job that they produce. Words are always current, the rest after sfit_settle().
+	// The job that they produce. Words are always current, the rest after sfit_rewrite_job().
 	struct sfit_job job;
 	const struct sfit_setting *changed_by[SFIT_FIELD_COUNT];
 	uint64_t defaulted;
 	uint64_t lowered_from_slurm; // its own defaults, which a limit has lowered
-	bool is_settled;
+	bool is_rewritten;
 
 	// What conditions see of it, worked out when one asks.
 	bool has_view;
@@ -134,7 +108,7 @@ struct sfit_pass {
 	struct sfit_subject subject[SFIT_FIELD_COUNT - SFIT_PARTITION];
 
 	// The outcome.
-	struct sfit_node_span span;
+	struct sfit_node_counts range;
 	struct sfit_fault *faults;
 	size_t fault_count;
 	const char *kept_off; // the hosts that the policy has excluded, or NULL
@@ -142,81 +116,11 @@ struct sfit_pass {
 	bool has_tested_gpus; // of the nodes that the job could land on
 };
 
-// decision.c. Returns false, with the refusal in the verdict, if the request is malformed.
-bool sfit_decision_start(struct sfit_decision *decision, struct sfit_question *question,
-			 const struct sfit_request *request, struct sfit_verdict *verdict);
-bool sfit_decision_is_exempt(struct sfit_decision *decision);
-void sfit_decision_finish(struct sfit_decision *decision);
-
-// The partition that Slurm takes when none is named: the reservation's, the default one, or "".
-const char *sfit_default_partition(const struct sfit_decision *decision);
-
-// Steps through the partitions of a list of reservations, to any of which Slurm may move a job.
-// `at` starts as NULL. Returns NULL after the last.
-const char *sfit_next_reserved_partition(struct sfit_decision *decision, const char **at);
-
-// Slurm keeps the defaults of one partition in a job that then runs in another. Those of this one
-// will hold in all passes from now on.
-void sfit_carry_defaults(struct sfit_decision *decision, const char *partition);
-
-// The route for a job that names this one partition, or none (NULL). NULL if no route matches.
-const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition);
-
-// submission.c and update.c: the verdict of what is enforced, whatever the mode of the policy.
-void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *verdict);
-void sfit_judge_update(struct sfit_question *question, struct sfit_verdict *verdict);
-
-// verdict.c. Texts must outlive the verdict. A text that is already there is not added again.
-void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request);
-void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message);
-bool sfit_has_told_enough(const struct sfit_verdict *verdict);
-bool sfit_is_aside(const struct sfit_message *message); // goes with a refusal, but is no reason
-void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step);
-
 // pass.c
 void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 		     const struct sfit_job *asked, const char *partition, enum sfit_pass_mode mode);
-void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
-void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
-void sfit_keep_matches(const struct sfit_pass *pass);		   // as part of the verdict
-void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count); // those of the first `count`
-bool sfit_pass_judge(struct sfit_pass *pass); // all the steps; true if there is no fault
 struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault);
-
-// NULL if there is none.
-static inline const struct sfit_setting *
-sfit_bound(const struct sfit_pass *pass, enum sfit_setting_kind kind, enum sfit_field field)
-{
-	return pass->bounded[kind] & SFIT_BIT(field) ? pass->bound[kind][field] : NULL;
-}
-
-// The tighter of max and clamp, or NULL.
-const struct sfit_setting *sfit_ceiling(const struct sfit_pass *pass, enum sfit_field field);
-
-// condition.c. The tests return sfit_truth bits. `needed_fields` skips clauses that lack them.
-void sfit_apply_rules(struct sfit_pass *pass);
-unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition *condition,
-			     uint64_t needed_fields);
-unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless);
-unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *allow);
-const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field); // NULL if unset
-struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field);
-
-// The fields of an updated job that may be the policy's doing and not its owner's.
-uint64_t sfit_filled_in(const struct sfit_pass *pass);
-
-// words.c
-void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field);
-bool sfit_word_includes(enum sfit_field field, const char *word, const char *addition);
-const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting);
-const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting);
-
-// rewrite.c
-void sfit_settle(struct sfit_pass *pass);
-
-// The highest value of `lever` that keeps `field` within `limit`, or 0 if there is none.
-int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
-			   enum sfit_field field, int64_t limit);
+void sfit_keep_matches(const struct sfit_pass *pass); // as part of the verdict
 
 // nodes.c
 // The policy's `hardware`, or else the cluster's nodes, or NULL.
@@ -250,33 +154,56 @@ struct sfit_hardware *sfit_new_hardware(const struct sfit_pass *pass);
 // Leaves out the shapes whose hosts sfit_judge_or_steer() has put into the job's --exclude before.
 void sfit_heed_exclusion(struct sfit_pass *pass);
 
-// steer.c. Like sfit_pass_judge(), but admits a job that has faults on only some shapes, and
-// excludes those.
-bool sfit_judge_or_steer(struct sfit_pass *pass);
+// words.c
+void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field);
+bool sfit_word_includes(enum sfit_field field, const char *word, const char *addition);
+
+// rewrite.c. Brings the job up to date with the terms.
+void sfit_rewrite_job(struct sfit_pass *pass);
+
+// The highest value of `input` that keeps `field` within `limit`, or 0 if there is none.
+int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
+			   enum sfit_field field, int64_t limit);
 
 // limits.c
 // The node counts that fit the limits so far, leaving aside that there may be none.
-struct sfit_node_span sfit_likely_span(struct sfit_pass *pass);
+struct sfit_node_counts sfit_likely_range(struct sfit_pass *pass);
 void sfit_check_amounts(struct sfit_pass *pass);
+
+// view.c
+const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field); // NULL if unset
+struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field);
+struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field field);
+
+// placeholders.c
+const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting);
+const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting);
+
+// condition.c. The tests return sfit_truth bits. `needed_fields` skips clauses that lack them.
+unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition *condition,
+			     uint64_t needed_fields);
+unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless);
+unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *allow);
+
+// The fields of an updated job that may be the policy's doing and not its owner's.
+uint64_t sfit_filled_in(const struct sfit_pass *pass);
+
+// gather.c. A match is noted, and applied only if it is enforced or on trial.
+void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
+void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
+void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count); // those of the first `count`
 
 // demands.c: everything that is not an amount.
 void sfit_check_demands(struct sfit_pass *pass);
 
-// explain.c
-enum sfit_telling {
-	SFIT_TELL_NOTHING,
-	SFIT_TELL_REFUSAL,
-	SFIT_TELL_DROPPED, // the job goes ahead in other partitions
-};
-void sfit_explain_faults(struct sfit_pass *pass, enum sfit_telling telling);
-void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
-			const struct sfit_fault *fault);
-void sfit_explain_steering(struct sfit_verdict *verdict, const char *hosts);
-void sfit_explain_lowered_default(struct sfit_verdict *verdict, enum sfit_field field);
-void sfit_explain_changes(struct sfit_verdict *verdict, const struct sfit_job *asked,
-			  uint64_t fields);
-void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields);
-const char *sfit_fault_code(const struct sfit_fault *fault);
+// judge.c. Returns whether the job has no fault.
+bool sfit_pass_judge(struct sfit_pass *pass);
+
+// steer.c. Like sfit_pass_judge(), but admits a job that has faults on only some shapes, and
+// excludes those.
+bool sfit_judge_or_steer(struct sfit_pass *pass);
+
+// origin.c
 const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
 					      const struct sfit_fault *fault);
 
@@ -297,10 +224,26 @@ void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,
 void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 			   const struct sfit_fault *fault);
 
+// explain.c
+enum sfit_explanation {
+	SFIT_EXPLAIN_NOTHING,
+	SFIT_EXPLAIN_REFUSAL,
+	SFIT_EXPLAIN_DROPPED, // the job goes ahead in other partitions
+};
+void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation);
+void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
+			const struct sfit_fault *fault);
+void sfit_explain_steering(struct sfit_verdict *verdict, const char *hosts);
+void sfit_explain_lowered_default(struct sfit_verdict *verdict, enum sfit_field field);
+void sfit_explain_changes(struct sfit_verdict *verdict, const struct sfit_job *asked,
+			  uint64_t fields);
+void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields);
+const char *sfit_fault_code(const struct sfit_fault *fault);
+
 // accept.c
 struct sfit_placement {
-	struct sfit_node_span span;
-	const char *span_origin;
+	struct sfit_node_counts range;
+	const char *range_origin;
 	const char *partitions;	       // as a comma list
 	const char *partitions_origin; // NULL to leave the job's own as they are
 	bool is_routed;
@@ -308,3 +251,27 @@ struct sfit_placement {
 
 // Writes the outcome of the deciding pass into the verdict.
 void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement);
+
+// decision.c. Returns false, with the refusal in the verdict, if the request is malformed.
+bool sfit_decision_start(struct sfit_decision *decision, struct sfit_question *question,
+			 const struct sfit_request *request, struct sfit_verdict *verdict);
+bool sfit_decision_is_exempt(struct sfit_decision *decision);
+void sfit_decision_finish(struct sfit_decision *decision);
+
+// The partition that Slurm takes when none is named: the reservation's, the default one, or "".
+const char *sfit_default_partition(const struct sfit_decision *decision);
+
+// Steps through the partitions of a list of reservations, to any of which Slurm may move a job.
+// `at` starts as NULL. Returns NULL after the last.
+const char *sfit_next_reserved_partition(struct sfit_decision *decision, const char **at);
+
+// Slurm keeps the defaults of one partition in a job that then runs in another. Those of this one
+// will hold in all passes from now on.
+void sfit_carry_defaults(struct sfit_decision *decision, const char *partition);
+
+// The route for a job that names this one partition, or none (NULL). NULL if no route matches.
+const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition);
+
+// submission.c and update.c: the verdict of what is enforced, whatever the mode of the policy.
+void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *verdict);
+void sfit_judge_update(struct sfit_question *question, struct sfit_verdict *verdict);

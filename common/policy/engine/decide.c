@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The engine's entry points: a verdict by what is enforced, then a trial of each block or rule that
 // is only to warn or log, and last the mode of the whole policy.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Makes the amounts and flags of a job from the request and the settings gathered so far.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #include <string.h>
 
@@ -45,31 +45,32 @@ static void take(struct sfit_pass *pass, const struct sfit_values *values, uint6
 static uint64_t wanted_defaults(const struct sfit_pass *pass)
 {
 	static const uint64_t families[] = {SFIT_MEMORY_FAMILY, SFIT_TASK_FAMILY, NODE_RANGE};
-	uint64_t has = pass->asked->has, taken = has | pass->sets.job.has;
+	uint64_t has = pass->asked->has, taken = has | pass->terms.sets.job.has;
 
 	for (size_t i = 0; i < SFIT_COUNT(families); i++)
 		if (has & families[i])
 			taken |= families[i];
 	if (has & (SFIT_GPU_FAMILY | SFIT_BIT(SFIT_NTASKS_PER_GPU)))
 		taken |= SFIT_GPU_FAMILY;
-	for (uint64_t set = pass->sets.job.has & ~PER_GPU; set;)
+	for (uint64_t set = pass->terms.sets.job.has & ~PER_GPU; set;)
 		taken |= sfit_rival_spellings(sfit_next_field(&set));
 	if (!(has & SFIT_BIT(SFIT_ARRAY_SIZE)))
 		taken |= SFIT_BIT(SFIT_ARRAY_THROTTLE);
-	return pass->defaults.job.has & ~taken & ~SFIT_WORD_FIELDS;
+	return pass->terms.defaults.job.has & ~taken & ~SFIT_WORD_FIELDS;
 }
 
 static void take_defaults_and_sets(struct sfit_pass *pass)
 {
-	uint64_t defaults = wanted_defaults(pass), sets = pass->sets.job.has & ~SFIT_WORD_FIELDS;
+	uint64_t defaults = wanted_defaults(pass),
+		 sets = pass->terms.sets.job.has & ~SFIT_WORD_FIELDS;
 
 	if (!sfit_job_has(pass->asked, SFIT_ARRAY_SIZE))
 		sets &= ~SFIT_BIT(SFIT_ARRAY_THROTTLE);
-	take(pass, &pass->defaults, defaults & ~PER_GPU);
-	take(pass, &pass->sets, sets & ~PER_GPU);
+	take(pass, &pass->terms.defaults, defaults & ~PER_GPU);
+	take(pass, &pass->terms.sets, sets & ~PER_GPU);
 	if (((defaults | sets) & PER_GPU) && sfit_wants_gpus(&pass->job)) {
-		take(pass, &pass->defaults, defaults & PER_GPU);
-		take(pass, &pass->sets, sets & PER_GPU);
+		take(pass, &pass->terms.defaults, defaults & PER_GPU);
+		take(pass, &pass->terms.sets, sets & PER_GPU);
 	}
 	pass->defaulted = defaults & pass->job.has;
 }
@@ -110,9 +111,9 @@ static void keep_named_nodes(struct sfit_pass *pass)
 	}
 }
 
-static void settle_time(struct sfit_pass *pass)
+static void fill_in_time(struct sfit_pass *pass)
 {
-	const struct sfit_setting *ceiling = sfit_ceiling(pass, SFIT_TIME);
+	const struct sfit_setting *ceiling = sfit_ceiling(&pass->terms, SFIT_TIME);
 	int64_t shortest = sfit_job_amount(&pass->job, SFIT_TIME_MIN, 0);
 
 	if (pass->defaulted & SFIT_BIT(SFIT_TIME) && pass->job.value[SFIT_TIME].amount < shortest)
@@ -123,9 +124,9 @@ static void settle_time(struct sfit_pass *pass)
 	}
 }
 
-static void settle_throttle(struct sfit_pass *pass)
+static void fill_in_throttle(struct sfit_pass *pass)
 {
-	const struct sfit_setting *ceiling = sfit_ceiling(pass, SFIT_ARRAY_THROTTLE);
+	const struct sfit_setting *ceiling = sfit_ceiling(&pass->terms, SFIT_ARRAY_THROTTLE);
 
 	if (ceiling && !sfit_job_has(&pass->job, SFIT_ARRAY_THROTTLE) &&
 	    sfit_job_amount(&pass->job, SFIT_ARRAY_SIZE, 0) > ceiling->amount)
@@ -139,7 +140,7 @@ static uint64_t assume_slurm_defaults(struct sfit_pass *pass)
 	const struct sfit_slurm_settings *slurm = sfit_slurm_settings_of(pass);
 	const uint64_t cpus =
 		SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_GPU);
-	uint64_t limited = pass->bounded[SFIT_MAX] | pass->bounded[SFIT_CLAMP];
+	uint64_t limited = pass->terms.bounded[SFIT_MAX] | pass->terms.bounded[SFIT_CLAMP];
 	struct sfit_job *job = &pass->job;
 	uint64_t had = job->has;
 	enum sfit_field memory;
@@ -186,13 +187,13 @@ static bool is_within_on(const struct sfit_job *job, int64_t nodes,
 
 static int64_t most_nodes_allowed(const struct sfit_pass *pass, enum sfit_field field)
 {
-	const struct sfit_setting *most_nodes = sfit_ceiling(pass, SFIT_NODES);
+	const struct sfit_setting *most_nodes = sfit_ceiling(&pass->terms, SFIT_NODES);
 	const struct sfit_hardware *hardware = sfit_hardware_of(pass);
 	int64_t most = SFIT_UNLIMITED;
 
 	if (most_nodes && field != SFIT_NODES)
 		most = most_nodes->amount;
-	if (hardware && (pass->hardware_block || !sfit_may_fit_more(pass->live)))
+	if (hardware && (pass->terms.hardware_block || !sfit_may_fit_more(pass->live)))
 		most = sfit_smaller(most, sfit_hardware_extent(hardware, NULL).count);
 	return most;
 }
@@ -201,33 +202,33 @@ static int64_t most_nodes_allowed(const struct sfit_pass *pass, enum sfit_field 
 static bool can_be_within(const struct sfit_pass *pass, const struct sfit_job *job,
 			  const struct sfit_node_kinds *found, enum sfit_field field, int64_t limit)
 {
-	struct sfit_node_span span = sfit_node_span(job);
+	struct sfit_node_counts range = sfit_node_counts(job);
 
-	if (span.low < span.high)
-		span.high = sfit_smaller(span.high, most_nodes_allowed(pass, field));
+	if (range.low < range.high)
+		range.high = sfit_smaller(range.high, most_nodes_allowed(pass, field));
 	for (size_t i = 0; i < found->count && sfit_spend(pass->decision, 200); i++)
-		if (!is_within_on(job, span.low, &found->kinds[i], field, limit) &&
-		    !(span.high > span.low &&
-		      is_within_on(job, span.high, &found->kinds[i], field, limit)))
+		if (!is_within_on(job, range.low, &found->kinds[i], field, limit) &&
+		    !(range.high > range.low &&
+		      is_within_on(job, range.high, &found->kinds[i], field, limit)))
 			return false;
 	return true;
 }
 
-int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
+int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
 			   enum sfit_field field, int64_t limit)
 {
 	struct sfit_job job = pass->job;
-	int64_t within = 0, most = job.value[lever].amount;
+	int64_t within = 0, most = job.value[input].amount;
 	struct sfit_node_kinds found;
 
-	if (most == SFIT_UNLIMITED || (!most && (SFIT_BIT(lever) & SFIT_MEMORY_FAMILY)))
-		most = sfit_fields[lever].largest;
+	if (most == SFIT_UNLIMITED || (!most && (SFIT_BIT(input) & SFIT_MEMORY_FAMILY)))
+		most = sfit_fields[input].largest;
 	// A smaller job may land on smaller nodes.
 	sfit_find_node_kinds(pass, true, &found);
 	while (within < most) {
 		int64_t guess = most - (most - within) / 2;
 
-		job.value[lever].amount = guess;
+		job.value[input].amount = guess;
 		if (can_be_within(pass, &job, &found, field, limit))
 			within = guess;
 		else
@@ -238,22 +239,22 @@ int64_t sfit_highest_lever(const struct sfit_pass *pass, enum sfit_field lever,
 
 // Lowers the options behind a quantity, one after another, and leaves them alone if that is not
 // enough.
-static void lower_levers(struct sfit_pass *pass, const struct sfit_setting *limit, uint64_t levers)
+static void lower_inputs(struct sfit_pass *pass, const struct sfit_setting *limit, uint64_t inputs)
 {
 	struct sfit_node_kinds found;
 
-	if (!levers)
+	if (!inputs)
 		return;
 	sfit_find_node_kinds(pass, false, &found);
 	if (can_be_within(pass, &pass->job, &found, limit->field, limit->amount))
 		return;
 	struct sfit_job before = pass->job;
 
-	for (uint64_t left = levers; left;) {
-		enum sfit_field lever = sfit_next_lever(&left, limit->field);
-		int64_t highest = sfit_highest_lever(pass, lever, limit->field, limit->amount);
+	for (uint64_t left = inputs; left;) {
+		enum sfit_field input = sfit_next_input(&left, limit->field);
+		int64_t highest = sfit_highest_input(pass, input, limit->field, limit->amount);
 
-		sfit_job_set(&pass->job, lever, sfit_larger(highest, 1));
+		sfit_job_set(&pass->job, input, sfit_larger(highest, 1));
 		if (!highest)
 			continue;
 		for (uint64_t lowered = sfit_job_difference(&before, &pass->job); lowered;)
@@ -274,8 +275,9 @@ static uint64_t lowerable(const struct sfit_pass *pass, enum sfit_setting_kind k
 
 static void lower_own_fields(struct sfit_pass *pass, enum sfit_setting_kind kind)
 {
-	for (uint64_t fields = pass->bounded[kind] & lowerable(pass, kind); fields;) {
-		const struct sfit_setting *limit = pass->bound[kind][sfit_next_field(&fields)];
+	for (uint64_t fields = pass->terms.bounded[kind] & lowerable(pass, kind); fields;) {
+		const struct sfit_setting *limit =
+			pass->terms.bound[kind][sfit_next_field(&fields)];
 
 		lower(pass, limit->field, limit->amount, limit);
 		if (limit->field == SFIT_NODES)
@@ -287,30 +289,31 @@ static void lower_own_fields(struct sfit_pass *pass, enum sfit_setting_kind kind
 static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind kind)
 {
 	const uint64_t tasks = SFIT_BIT(SFIT_NTASKS) | SFIT_BIT(SFIT_NTASKS_PER_NODE);
-	uint64_t levers = lowerable(pass, kind), left = pass->bounded[kind] & ~SFIT_PLAIN_AMOUNTS;
+	uint64_t inputs = lowerable(pass, kind),
+		 left = pass->terms.bounded[kind] & ~SFIT_PLAIN_AMOUNTS;
 
 	while (left) {
 		uint64_t first =
 			left & (tasks | SFIT_GPU_FAMILY) ? left & (tasks | SFIT_GPU_FAMILY) : left;
 		enum sfit_field field = sfit_next_field(&first);
-		uint64_t own = sfit_levers(field) & levers;
+		uint64_t own = sfit_inputs_of(field) & inputs;
 
 		left &= ~SFIT_BIT(field);
 		// Slurm may round up even the option that the limit names.
 		if (own != SFIT_BIT(field) || sfit_wants_all_memory(&pass->job) ||
 		    (sfit_hardware_of(pass) && field != SFIT_NODES))
-			lower_levers(pass, pass->bound[kind][field], own);
+			lower_inputs(pass, pass->terms.bound[kind][field], own);
 	}
 }
 
 // Under a limit on GPUs, the job gets those that were counted, however many sockets it lands on.
 static void pin_socket_gpus(struct sfit_pass *pass)
 {
-	const struct sfit_setting *limit = sfit_ceiling(pass, SFIT_GPUS);
+	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, SFIT_GPUS);
 	struct sfit_job *job = &pass->job;
 
 	if (!limit)
-		limit = sfit_ceiling(pass, SFIT_GPUS_PER_NODE);
+		limit = sfit_ceiling(&pass->terms, SFIT_GPUS_PER_NODE);
 	if (!limit || !sfit_has_open_sockets(job) ||
 	    !(lowerable(pass, SFIT_CLAMP) & SFIT_GPU_FAMILY))
 		return;
@@ -322,13 +325,13 @@ static void pin_socket_gpus(struct sfit_pass *pass)
 		change(pass, SFIT_GPUS_PER_NODE, gpus, limit);
 }
 
-static void settle_gpu_type(struct sfit_pass *pass)
+static void choose_gpu_type(struct sfit_pass *pass)
 {
 	const char *asked = sfit_job_word(pass->asked, SFIT_GPU_TYPE);
 	const struct sfit_setting *recount = NULL;
 
-	if (!sfit_job_has(&pass->sets.job, SFIT_GPU_TYPE) &&
-	    !sfit_job_has(&pass->defaults.job, SFIT_GPU_TYPE))
+	if (!sfit_job_has(&pass->terms.sets.job, SFIT_GPU_TYPE) &&
+	    !sfit_job_has(&pass->terms.defaults.job, SFIT_GPU_TYPE))
 		sfit_job_set_word(&pass->job, SFIT_GPU_TYPE, asked);
 	else
 		sfit_refresh_word(pass, SFIT_GPU_TYPE);
@@ -355,7 +358,7 @@ static bool has_implied_tasks(const struct sfit_pass *pass)
 
 	return tasks && tasks == sfit_job_amount(pass->asked, SFIT_NTASKS, 0) &&
 	       nodes == sfit_job_amount(pass->asked, SFIT_MAX_NODES, 0) &&
-	       !sfit_job_has(&pass->sets.job, SFIT_NTASKS);
+	       !sfit_job_has(&pass->terms.sets.job, SFIT_NTASKS);
 }
 
 static void restore_implied_tasks(struct sfit_pass *pass)
@@ -375,11 +378,11 @@ static void start_over(struct sfit_pass *pass)
 	pass->job.has = (pass->job.has & SFIT_WORD_FIELDS) | (pass->asked->has & ~SFIT_WORD_FIELDS);
 }
 
-void sfit_settle(struct sfit_pass *pass)
+void sfit_rewrite_job(struct sfit_pass *pass)
 {
-	if (pass->is_settled)
+	if (pass->is_rewritten)
 		return;
-	pass->is_settled = true;
+	pass->is_rewritten = true;
 	if (pass->mode != SFIT_SUBMIT)
 		return;
 	bool tasks_are_implied = has_implied_tasks(pass);
@@ -389,8 +392,8 @@ void sfit_settle(struct sfit_pass *pass)
 	if (tasks_are_implied)
 		sfit_job_unset(&pass->job, SFIT_NTASKS);
 	take_defaults_and_sets(pass);
-	settle_time(pass);
-	settle_throttle(pass);
+	fill_in_time(pass);
+	fill_in_throttle(pass);
 	uint64_t assumed = assume_slurm_defaults(pass);
 
 	lower_own_fields(pass, SFIT_MAX);
@@ -407,5 +410,5 @@ void sfit_settle(struct sfit_pass *pass)
 	if (tasks_are_implied)
 		restore_implied_tasks(pass);
 	pin_socket_gpus(pass);
-	settle_gpu_type(pass);
+	choose_gpu_type(pass);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The nodes that a job could land on, from the policy's `hardware` or from the cluster.
 #include "common/policy/hosts.h"
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #define NAMED_NODES_MAX 64
 
@@ -12,8 +12,8 @@ const struct sfit_section sfit_cluster_section = {
 
 const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass)
 {
-	if (pass->hardware_block)
-		return &pass->hardware_block->hardware;
+	if (pass->terms.hardware_block)
+		return &pass->terms.hardware_block->hardware;
 	if (pass->nodes_left)
 		return pass->nodes_left;
 	return pass->live && pass->live->hardware.count ? &pass->live->hardware : NULL;
@@ -32,7 +32,7 @@ struct sfit_hardware *sfit_new_hardware(const struct sfit_pass *pass)
 
 bool sfit_has_choice_of_shapes(const struct sfit_pass *pass)
 {
-	return !pass->hardware_block && pass->live && pass->live->hardware.count > 1;
+	return !pass->terms.hardware_block && pass->live && pass->live->hardware.count > 1;
 }
 
 static bool excludes(const struct sfit_pass *pass, const char *list, const struct sfit_shape *shape)
@@ -74,8 +74,8 @@ const struct sfit_slurm_settings *sfit_slurm_settings_of(const struct sfit_pass 
 bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
 {
 	return sfit_job_amount(&pass->job, SFIT_EXCLUSIVE, 0) &&
-	       !sfit_job_amount(&pass->sets.job, SFIT_EXCLUSIVE, 0) &&
-	       !sfit_job_amount(&pass->defaults.job, SFIT_EXCLUSIVE, 0);
+	       !sfit_job_amount(&pass->terms.sets.job, SFIT_EXCLUSIVE, 0) &&
+	       !sfit_job_amount(&pass->terms.defaults.job, SFIT_EXCLUSIVE, 0);
 }
 
 bool sfit_takes_whole_nodes(const struct sfit_pass *pass)
@@ -117,14 +117,14 @@ static size_t find_named_shapes(const struct sfit_pass *pass, const struct sfit_
 	const char *list = sfit_job_word(&pass->job, SFIT_NODELIST);
 	struct named named;
 
-	if (!list || pass->hardware_block || strnlen(list, 1024) == 1024)
+	if (!list || pass->terms.hardware_block || strnlen(list, 1024) == 1024)
 		return 0;
 	named.cluster = pass->decision->request->cluster;
 	named.count = named.visits = 0;
 	bool is_known = sfit_each_host(list, add_named, &named);
 
 	sfit_spend(pass->decision, 300 * (int64_t)named.visits);
-	if (!is_known || (int64_t)named.count < sfit_node_span(&pass->job).high)
+	if (!is_known || (int64_t)named.count < sfit_node_counts(&pass->job).high)
 		return 0;
 	for (size_t i = 0; i < named.count; i++)
 		shapes[i] = named.nodes[i]->shape;
@@ -211,7 +211,7 @@ static struct sfit_node_kind kind_of(const struct sfit_pass *pass, const struct 
 				      .is_whole = sfit_takes_whole_nodes(pass)};
 	int64_t by_default;
 
-	if (pass->hardware_block && pass->live)
+	if (pass->terms.hardware_block && pass->live)
 		add_grouping(pass->live, &kind);
 	if (kind.slurm->unit == SFIT_UNIT_CPU)
 		kind.threads = 1;

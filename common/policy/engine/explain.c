@@ -1,52 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/pass.h"
+// Puts faults and changes into words, only when someone will read them.
+#include "common/policy/engine/pass.h"
 
 #include <string.h>
-
-static void add_section(struct sfit_text *text, const struct sfit_pass *pass,
-			const struct sfit_section *section)
-{
-	if (sfit_is_rule(section)) {
-		sfit_text_add(text, section->origin);
-	} else if (*pass->partition) {
-		sfit_text_add(text, "partition ");
-		sfit_add_users_text(text, pass->partition);
-	} else {
-		sfit_text_add(text, "the default partition");
-	}
-}
-
-void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
-		    const struct sfit_section *section)
-{
-	sfit_text_add(text, sfit_is_rule(section) ? " under " : " in ");
-	add_section(text, pass, section);
-}
-
-void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass,
-		     const struct sfit_section *section)
-{
-	sfit_text_add(text, " (");
-	add_section(text, pass, section);
-	sfit_text_add(text, ")");
-}
-
-void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass)
-{
-	sfit_text_add(text, pass->decision->verdict->warn_only ? "would leave out partition "
-							       : "leaving out partition ");
-	sfit_add_users_text(text, pass->partition);
-	sfit_text_add(text, ": ");
-}
-
-const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
-					      const struct sfit_fault *fault)
-{
-	if (fault->setting)
-		return fault->setting->section;
-	return fault->kind == SFIT_FAULT_HARDWARE && pass->hardware_block ? pass->hardware_block
-									  : &sfit_cluster_section;
-}
 
 const char *sfit_fault_code(const struct sfit_fault *fault)
 {
@@ -127,7 +83,7 @@ static void explain_fixed(struct sfit_text *text, struct sfit_pass *pass,
 	if (setting->kind == SFIT_ADD)
 		sfit_job_set_word(&wanted, setting->field, setting->text);
 	else
-		wanted.value[setting->field] = pass->sets.job.value[setting->field];
+		wanted.value[setting->field] = pass->terms.sets.job.value[setting->field];
 	wanted.has = SFIT_BIT(setting->field);
 	sfit_text_add(text, "jobs must have ");
 	sfit_job_add_option(text, &wanted, setting->field);
@@ -218,11 +174,11 @@ static void tell_hints(struct sfit_pass *pass)
 	struct sfit_verdict *verdict = pass->decision->verdict;
 	struct sfit_message hint = {.code = "hint", .field = SFIT_NO_FIELD};
 
-	for (size_t i = 0; i < pass->listed_count && !sfit_has_told_enough(verdict); i++) {
-		if (pass->listed[i]->kind != SFIT_HINT)
+	for (size_t i = 0; i < pass->terms.listed_count && !sfit_has_told_enough(verdict); i++) {
+		if (pass->terms.listed[i]->kind != SFIT_HINT)
 			continue;
-		hint.origin = pass->listed[i]->section->origin;
-		hint.text = sfit_message_text(pass, pass->listed[i]);
+		hint.origin = pass->terms.listed[i]->section->origin;
+		hint.text = sfit_message_text(pass, pass->terms.listed[i]);
 		sfit_tell(verdict, hint);
 	}
 	if (pass->doubts_groups) {
@@ -232,12 +188,12 @@ static void tell_hints(struct sfit_pass *pass)
 	}
 }
 
-void sfit_explain_faults(struct sfit_pass *pass, enum sfit_telling telling)
+void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation)
 {
 	struct sfit_verdict *verdict = pass->decision->verdict;
-	bool is_dropped = telling == SFIT_TELL_DROPPED;
+	bool is_dropped = explanation == SFIT_EXPLAIN_DROPPED;
 
-	if (telling == SFIT_TELL_NOTHING)
+	if (explanation == SFIT_EXPLAIN_NOTHING)
 		return;
 	for (const struct sfit_fault *fault = pass->faults;
 	     fault && !sfit_has_told_enough(verdict) && sfit_spend(pass->decision, 3000);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Decides on a new job: picks its partitions, and takes the changes of the first.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,10 +11,10 @@
 // The partitions that admit the job so far.
 struct choice {
 	struct sfit_decision *decision;
-	enum sfit_telling telling;
+	enum sfit_explanation explanation;
 	struct sfit_pass first; // or the last to refuse, while there is no first
 	bool has_first;
-	struct sfit_node_span span;
+	struct sfit_node_counts range;
 	const char *narrowed_by;
 	const char *names; // as a comma list
 	const char *first_tried;
@@ -78,59 +78,60 @@ static bool judge(struct choice *choice, struct sfit_pass *pass, const struct sf
 
 static void tell_warnings(struct sfit_pass *pass)
 {
-	for (size_t i = 0; i < pass->listed_count && !sfit_has_told_enough(pass->decision->verdict);
-	     i++)
-		if (pass->listed[i]->kind == SFIT_WARN)
+	for (size_t i = 0;
+	     i < pass->terms.listed_count && !sfit_has_told_enough(pass->decision->verdict); i++)
+		if (pass->terms.listed[i]->kind == SFIT_WARN)
 			sfit_tell(pass->decision->verdict,
 				  (struct sfit_message){
 					  .severity = SFIT_NOTICE,
 					  .code = "warn",
 					  .field = SFIT_NO_FIELD,
-					  .origin = pass->listed[i]->section->origin,
-					  .text = sfit_message_text(pass, pass->listed[i])});
+					  .origin = pass->terms.listed[i]->section->origin,
+					  .text = sfit_message_text(pass, pass->terms.listed[i])});
 }
 
 // The limit on nodes if there is one, as it is the likeliest cause.
 static const char *narrower(struct sfit_pass *pass)
 {
-	const struct sfit_setting *limit = sfit_ceiling(pass, SFIT_NODES);
+	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, SFIT_NODES);
 
 	if (limit)
 		return limit->section->origin;
-	if (pass->hardware_block)
-		return pass->hardware_block->origin;
+	if (pass->terms.hardware_block)
+		return pass->terms.hardware_block->origin;
 	for (enum sfit_setting_kind kind = 0; kind < SFIT_BOUND_KINDS; kind++) {
-		uint64_t fields = pass->bounded[kind] & ~SFIT_PLAIN_AMOUNTS;
+		uint64_t fields = pass->terms.bounded[kind] & ~SFIT_PLAIN_AMOUNTS;
 
 		if (fields)
-			return pass->bound[kind][sfit_next_field(&fields)]->section->origin;
+			return pass->terms.bound[kind][sfit_next_field(&fields)]->section->origin;
 	}
-	for (size_t i = 0; i < pass->listed_count; i++)
-		if (pass->listed[i]->kind == SFIT_MULTIPLE)
-			return pass->listed[i]->section->origin;
+	for (size_t i = 0; i < pass->terms.listed_count; i++)
+		if (pass->terms.listed[i]->kind == SFIT_MULTIPLE)
+			return pass->terms.listed[i]->section->origin;
 	return "the policy";
 }
 
-static bool share_span(struct choice *choice, struct sfit_pass *pass, enum sfit_telling telling)
+static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
+			    enum sfit_explanation explanation)
 {
-	struct sfit_node_span span = {sfit_larger(choice->span.low, pass->span.low),
-				      sfit_smaller(choice->span.high, pass->span.high)};
+	struct sfit_node_counts range = {sfit_larger(choice->range.low, pass->range.low),
+					 sfit_smaller(choice->range.high, pass->range.high)};
 	struct sfit_verdict *verdict = choice->decision->verdict;
 	struct sfit_text text = {0};
 
-	if (span.low <= span.high) {
-		if (span.low != choice->span.low || span.high != choice->span.high)
+	if (range.low <= range.high) {
+		if (range.low != choice->range.low || range.high != choice->range.high)
 			choice->narrowed_by = narrower(pass);
-		choice->span = span;
+		choice->range = range;
 		return true;
 	}
-	if (telling == SFIT_TELL_NOTHING)
+	if (explanation == SFIT_EXPLAIN_NOTHING)
 		return false;
 	sfit_add_dropped(&text, pass);
 	sfit_text_printf(&text,
 			 "the job would take %" PRId64 " to %" PRId64 " nodes there, and %" PRId64
 			 " to %" PRId64 " in the partitions before it",
-			 pass->span.low, pass->span.high, choice->span.low, choice->span.high);
+			 pass->range.low, pass->range.high, choice->range.low, choice->range.high);
 	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
 						 .code = "dropped",
 						 .field = SFIT_NODES,
@@ -141,34 +142,34 @@ static bool share_span(struct choice *choice, struct sfit_pass *pass, enum sfit_
 
 // A further partition must admit both the request and what the first one made of it.
 static bool admits_too(struct choice *choice, struct sfit_pass *pass, const char *partition,
-		       enum sfit_telling telling)
+		       enum sfit_explanation explanation)
 {
 	const struct sfit_job *result = &choice->first.job;
 
 	return judge(choice, pass, &choice->decision->asked, partition, SFIT_SUBMIT) &&
 	       (!sfit_job_difference(&pass->job, result) ||
 		judge(choice, pass, result, partition, SFIT_RECHECK)) &&
-	       share_span(choice, pass, telling);
+	       intersect_range(choice, pass, explanation);
 }
 
 static bool consider(struct choice *choice, const char *partition, bool is_typed)
 {
 	struct sfit_decision *decision = choice->decision;
 	struct sfit_pass further, *pass = choice->has_first ? &further : &choice->first;
-	enum sfit_telling telling = choice->telling;
+	enum sfit_explanation explanation = choice->explanation;
 
 	if (!sfit_spend(decision, choice->has_first ? 4 * (int64_t)strlen(choice->names) : 0))
 		return false;
-	if (telling == SFIT_TELL_DROPPED && !is_typed)
-		telling = SFIT_TELL_NOTHING;
+	if (explanation == SFIT_EXPLAIN_DROPPED && !is_typed)
+		explanation = SFIT_EXPLAIN_NOTHING;
 	if (!choice->first_tried)
 		choice->first_tried = partition;
 	if (choice->has_first && sfit_list_has(choice->names, partition, strlen(partition)))
 		return true;
-	if (choice->has_first ? !admits_too(choice, pass, partition, telling)
+	if (choice->has_first ? !admits_too(choice, pass, partition, explanation)
 			      : !judge(choice, pass, &decision->asked, partition, SFIT_SUBMIT)) {
-		sfit_explain_faults(pass, telling);
-		if (telling != SFIT_TELL_NOTHING)
+		sfit_explain_faults(pass, explanation);
+		if (explanation != SFIT_EXPLAIN_NOTHING)
 			sfit_keep_matches(pass);
 		if (is_typed)
 			choice->dropped_by =
@@ -186,7 +187,7 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 	} else {
 		choice->has_first = true;
 		choice->names = partition;
-		choice->span = pass->span;
+		choice->range = pass->range;
 	}
 	return true;
 }
@@ -224,7 +225,7 @@ static void consider_routed(struct choice *choice, const char *partition)
 		return;
 	}
 	choice->routed_by = route->origin;
-	if (cluster && choice->telling != SFIT_TELL_REFUSAL &&
+	if (cluster && choice->explanation != SFIT_EXPLAIN_REFUSAL &&
 	    follow_route(choice, route, SFIT_POLICY_CHOSE))
 		return;
 	// Waiting in a partition that is down is better than a refusal.
@@ -240,9 +241,9 @@ static void consider_reservations(struct choice *choice)
 	while (choice->has_first && !choice->routed_by &&
 	       (partition = sfit_next_reserved_partition(choice->decision, &at))) {
 		if (judge(choice, &pass, &choice->first.job, partition, SFIT_RECHECK) &&
-		    share_span(choice, &pass, choice->telling))
+		    intersect_range(choice, &pass, choice->explanation))
 			continue;
-		sfit_explain_faults(&pass, choice->telling);
+		sfit_explain_faults(&pass, choice->explanation);
 		choice->has_first = false;
 	}
 }
@@ -276,13 +277,14 @@ static void carry_from_all(struct sfit_decision *decision)
 	decision->is_tracing = is_tracing;
 }
 
-static void choose(struct choice *choice, struct sfit_decision *decision, enum sfit_telling telling)
+static void choose(struct choice *choice, struct sfit_decision *decision,
+		   enum sfit_explanation explanation)
 {
 	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION), *item;
 	size_t length;
 
 	choice->decision = decision;
-	choice->telling = telling;
+	choice->explanation = explanation;
 	choice->has_first = choice->is_hopeless = false;
 	choice->first_tried = choice->narrowed_by = choice->routed_by = choice->dropped_by = NULL;
 	if (!list || !strchr(list, ','))
@@ -363,8 +365,9 @@ static void suggest_elsewhere(struct sfit_decision *decision)
 static void accept_choice(struct choice *choice)
 {
 	struct sfit_placement placement = {
-		.span = choice->span,
-		.span_origin = choice->narrowed_by ? choice->narrowed_by : narrower(&choice->first),
+		.range = choice->range,
+		.range_origin =
+			choice->narrowed_by ? choice->narrowed_by : narrower(&choice->first),
 		.partitions = choice->names,
 		.partitions_origin = choice->routed_by ? choice->routed_by : choice->dropped_by,
 		.is_routed = choice->routed_by,
@@ -388,10 +391,10 @@ void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *
 		if (request->cluster)
 			carry_from_all(&decision);
 		// Words cost more than the decision, so they come in a second round if at all.
-		choose(&choice, &decision, SFIT_TELL_NOTHING);
+		choose(&choice, &decision, SFIT_EXPLAIN_NOTHING);
 		if (!choice.has_first || choice.dropped_by)
 			choose(&choice, &decision,
-			       choice.has_first ? SFIT_TELL_DROPPED : SFIT_TELL_REFUSAL);
+			       choice.has_first ? SFIT_EXPLAIN_DROPPED : SFIT_EXPLAIN_REFUSAL);
 		verdict->accepted = choice.has_first;
 		verdict->partition = choice.has_first ? choice.first.partition : choice.first_tried;
 		if (verdict->partition && !*verdict->partition)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Words for a quantity that is out of bounds: what was asked, the limit, and what would work.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #include <inttypes.h>
 
@@ -35,7 +35,7 @@ static void add_ratio(struct sfit_text *text, enum sfit_field field, struct sfit
 {
 	int64_t whole = value.total / value.per, rest = value.total % value.per;
 	int64_t scaled = sfit_times(rest, 100);
-	int hundredths = (int)(rounds_up ? sfit_share(scaled, value.per) : scaled / value.per);
+	int hundredths = (int)(rounds_up ? sfit_divide_up(scaled, value.per) : scaled / value.per);
 
 	if (!rest || sfit_fields[field].type != SFIT_TYPE_COUNT || scaled == SFIT_UNLIMITED ||
 	    hundredths == 100)
@@ -71,14 +71,14 @@ static void add_options(struct sfit_text *text, const struct sfit_pass *pass, ui
 // The options that make up the quantity.
 static uint64_t causes(const struct sfit_pass *pass, enum sfit_field field)
 {
-	uint64_t fields = sfit_levers(field);
+	uint64_t fields = sfit_inputs_of(field);
 
 	if (field == SFIT_NODES &&
-	    sfit_node_span(&pass->job).low > sfit_job_amount(&pass->job, SFIT_NODES, 0))
-		fields = sfit_levers(SFIT_NTASKS) | SFIT_GPU_FAMILY;
+	    sfit_node_counts(&pass->job).low > sfit_job_amount(&pass->job, SFIT_NODES, 0))
+		fields = sfit_inputs_of(SFIT_NTASKS) | SFIT_GPU_FAMILY;
 	if (SFIT_BIT(field) & SFIT_GPU_FAMILY &&
 	    pass->job.has & (SFIT_BIT(SFIT_GPUS_PER_TASK) | SFIT_BIT(SFIT_NTASKS_PER_GPU)))
-		fields |= sfit_levers(SFIT_NTASKS);
+		fields |= sfit_inputs_of(SFIT_NTASKS);
 	if (sfit_owner_is_exclusive(pass) &&
 	    (SFIT_BIT(field) & SFIT_GPU_FAMILY ||
 	     (sfit_hardware_of(pass) &&
@@ -190,16 +190,16 @@ static void advise_less(struct sfit_text *text, const struct sfit_pass *pass,
 				 sfit_format_time(fault->limit).text);
 		return;
 	}
-	for (uint64_t levers = options; levers;) {
-		enum sfit_field lever = sfit_next_lever(&levers, fault->field);
-		int64_t highest = sfit_highest_lever(pass, lever, fault->field, fault->limit);
+	for (uint64_t inputs = options; inputs;) {
+		enum sfit_field input = sfit_next_input(&inputs, fault->field);
+		int64_t highest = sfit_highest_input(pass, input, fault->field, fault->limit);
 
-		if (!highest || highest == pass->job.value[lever].amount)
+		if (!highest || highest == pass->job.value[input].amount)
 			continue;
 		sfit_text_add(text, "; ask for ");
-		if (options != SFIT_BIT(lever) || lever == SFIT_TIME)
-			sfit_text_printf(text, "%s=", sfit_fields[lever].option);
-		sfit_text_printf(text, "%s or less", sfit_field_format(lever, highest).text);
+		if (options != SFIT_BIT(input) || input == SFIT_TIME)
+			sfit_text_printf(text, "%s=", sfit_fields[input].option);
+		sfit_text_printf(text, "%s or less", sfit_field_format(input, highest).text);
 		return;
 	}
 	if (fault->layout.growth & SFIT_GROWS_BY_MEMORY)

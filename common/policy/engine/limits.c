@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Narrows the job's node counts to those within every limit on an amount, and the hardware.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 // A `multiple` can rule out any count, so counts are tried in turn, but no more than this many.
 #define COUNTS_TRIED_MAX 1024
@@ -31,18 +31,18 @@ static void lay_out(const struct search *search, int64_t nodes, struct sfit_layo
 		sfit_lay_out_least(job, nodes, search->kind, layout);
 }
 
-static void search_span(struct search *search, struct sfit_node_span span)
+static void search_range(struct search *search, struct sfit_node_counts range)
 {
-	lay_out(search, span.low, &search->low);
-	if (span.high == span.low)
+	lay_out(search, range.low, &search->low);
+	if (range.high == range.low)
 		search->high = search->low;
 	else
-		lay_out(search, span.high, &search->high);
+		lay_out(search, range.high, &search->high);
 }
 
-static struct sfit_node_span span_left(const struct search *search)
+static struct sfit_node_counts range_left(const struct search *search)
 {
-	return (struct sfit_node_span){search->low.nodes, search->high.nodes};
+	return (struct sfit_node_counts){search->low.nodes, search->high.nodes};
 }
 
 static struct sfit_ratio value_at(const struct search *search, const struct sfit_setting *limit,
@@ -148,19 +148,19 @@ static void hold_to_bound(struct search *search, const struct sfit_setting *limi
 
 static uint64_t with_ceilings(const struct sfit_pass *pass)
 {
-	return pass->bounded[SFIT_MAX] | pass->bounded[SFIT_CLAMP];
+	return pass->terms.bounded[SFIT_MAX] | pass->terms.bounded[SFIT_CLAMP];
 }
 
 static void hold_to_ceilings(struct search *search, uint64_t fields)
 {
 	for (uint64_t left = fields & with_ceilings(search->pass); left;)
-		hold_to_bound(search, sfit_ceiling(search->pass, sfit_next_field(&left)));
+		hold_to_bound(search, sfit_ceiling(&search->pass->terms, sfit_next_field(&left)));
 }
 
 static void hold_to_minimums(struct search *search, uint64_t fields)
 {
-	for (uint64_t left = fields & search->pass->bounded[SFIT_MIN]; left;)
-		hold_to_bound(search, search->pass->bound[SFIT_MIN][sfit_next_field(&left)]);
+	for (uint64_t left = fields & search->pass->terms.bounded[SFIT_MIN]; left;)
+		hold_to_bound(search, search->pass->terms.bound[SFIT_MIN][sfit_next_field(&left)]);
 }
 
 static void hold_to_node_limits(struct search *search)
@@ -173,8 +173,9 @@ static void hold_to_node_limits(struct search *search)
 static const struct sfit_setting *broken_multiple(const struct search *search,
 						  const struct sfit_layout *layout, size_t *index)
 {
-	while (*index < search->pass->listed_count && sfit_spend(search->pass->decision, 10)) {
-		const struct sfit_setting *limit = search->pass->listed[(*index)++];
+	while (*index < search->pass->terms.listed_count &&
+	       sfit_spend(search->pass->decision, 10)) {
+		const struct sfit_setting *limit = search->pass->terms.listed[(*index)++];
 
 		if (limit->kind == SFIT_MULTIPLE && !is_within(search, limit, layout))
 			return limit;
@@ -184,8 +185,8 @@ static const struct sfit_setting *broken_multiple(const struct search *search,
 
 static bool multiples_vary(const struct search *search)
 {
-	for (size_t i = 0; i < search->pass->listed_count; i++) {
-		const struct sfit_setting *limit = search->pass->listed[i];
+	for (size_t i = 0; i < search->pass->terms.listed_count; i++) {
+		const struct sfit_setting *limit = search->pass->terms.listed[i];
 
 		if (limit->kind != SFIT_MULTIPLE)
 			continue;
@@ -216,22 +217,22 @@ static int64_t next_count(const struct search *search, int64_t nodes, int64_t en
 // A range cannot skip counts, so what is left is the first unbroken run of them.
 static void hold_to_multiples(struct search *search)
 {
-	struct sfit_node_span span = span_left(search);
+	struct sfit_node_counts range = range_left(search);
 	struct sfit_layout at = search->low;
 	const struct sfit_setting *limit;
 	bool is_of_range = false;
 
-	if (span.low < span.high && multiples_vary(search)) {
-		int64_t end = sfit_smaller(span.high + 1, span.low + COUNTS_TRIED_MAX);
-		int64_t first = next_count(search, span.low, end, true);
+	if (range.low < range.high && multiples_vary(search)) {
+		int64_t end = sfit_smaller(range.high + 1, range.low + COUNTS_TRIED_MAX);
+		int64_t first = next_count(search, range.low, end, true);
 		int64_t after = next_count(search, first, end, false);
 
 		if (first < end && may_narrow(search)) {
-			search_span(search, (struct sfit_node_span){first, after - 1});
+			search_range(search, (struct sfit_node_counts){first, after - 1});
 			return;
 		}
 		is_of_range = first < end;
-		if (first == span.low && after < end)
+		if (first == range.low && after < end)
 			lay_out(search, after, &at);
 	}
 	for (size_t index = 0; (limit = broken_multiple(search, &at, &index));)
@@ -259,11 +260,11 @@ static void blame_hardware(struct search search, const struct sfit_hardware *har
 {
 	const char *types = sfit_job_word(&search.pass->job, SFIT_GPU_TYPE);
 	struct sfit_shape extent = sfit_hardware_extent(hardware, types);
-	struct sfit_node_span span = span_left(&search);
+	struct sfit_node_counts range = range_left(&search);
 
 	search.kind = NULL;
-	span.high = sfit_larger(span.low, sfit_smaller(span.high, extent.count));
-	search_span(&search, span);
+	range.high = sfit_larger(range.low, sfit_smaller(range.high, extent.count));
+	search_range(&search, range);
 	add_hardware_fault(&search, SFIT_NODES, extent.count);
 	add_hardware_fault(&search, SFIT_CPUS_PER_NODE, extent.cpus);
 	add_hardware_fault(&search, SFIT_MEM, extent.mem);
@@ -277,17 +278,17 @@ static void blame_hardware(struct search search, const struct sfit_hardware *har
 	add_hardware_fault(&search, SFIT_NO_FIELD, 0);
 }
 
-static struct sfit_node_span fitting_span(const struct search *search,
-					  const struct sfit_hardware *hardware)
+static struct sfit_node_counts fitting_range(const struct search *search,
+					     const struct sfit_hardware *hardware)
 {
 	const struct sfit_pass *pass = search->pass;
 
 	sfit_spend(pass->decision, (search->low.nodes == search->high.nodes ? 3 : 6) *
 					   sfit_fit_effort(hardware, &pass->job));
-	return sfit_hardware_span(hardware, &pass->job);
+	return sfit_hardware_range(hardware, &pass->job);
 }
 
-static bool is_empty(struct sfit_node_span fits, const struct search *search)
+static bool is_empty(struct sfit_node_counts fits, const struct search *search)
 {
 	return sfit_larger(fits.low, search->low.nodes) >
 	       sfit_smaller(fits.high, search->high.nodes);
@@ -296,23 +297,23 @@ static bool is_empty(struct sfit_node_span fits, const struct search *search)
 // Slurm cannot pick a count that the hardware rules out, so this narrows an update too.
 static void hold_to_stated_hardware(struct search *search)
 {
-	const struct sfit_hardware *hardware = &search->pass->hardware_block->hardware;
-	struct sfit_node_span fits = fitting_span(search, hardware);
+	const struct sfit_hardware *hardware = &search->pass->terms.hardware_block->hardware;
+	struct sfit_node_counts fits = fitting_range(search, hardware);
 
 	if (is_empty(fits, search)) {
 		if (!search->is_estimate)
 			blame_hardware(*search, hardware);
 	} else if (fits.low > search->low.nodes || fits.high < search->high.nodes) {
-		search_span(search,
-			    (struct sfit_node_span){sfit_larger(fits.low, search->low.nodes),
-						    sfit_smaller(fits.high, search->high.nodes)});
+		search_range(search, (struct sfit_node_counts){
+					     sfit_larger(fits.low, search->low.nodes),
+					     sfit_smaller(fits.high, search->high.nodes)});
 	}
 }
 
 static bool limits_size(const struct sfit_pass *pass)
 {
-	return (with_ceilings(pass) | pass->bounded[SFIT_MIN]) & ~SFIT_PLAIN_AMOUNTS ||
-	       pass->listed_kinds & 1U << SFIT_MULTIPLE;
+	return (with_ceilings(pass) | pass->terms.bounded[SFIT_MIN]) & ~SFIT_PLAIN_AMOUNTS ||
+	       pass->terms.listed_kinds & 1U << SFIT_MULTIPLE;
 }
 
 // Where the policy has no say in a job's size or place, whether it fits is left to Slurm.
@@ -320,16 +321,18 @@ static bool needs_live_hardware(const struct search *search)
 {
 	const struct sfit_pass *pass = search->pass;
 
-	return !pass->hardware_block && sfit_hardware_of(pass) && !sfit_may_fit_more(pass->live) &&
+	return !pass->terms.hardware_block && sfit_hardware_of(pass) &&
+	       !sfit_may_fit_more(pass->live) &&
 	       (search->is_estimate || pass->chooser != SFIT_USER_CHOSE || limits_size(pass));
 }
 
 // Returns whether the job fits. Nodes may be added while it waits, so only its least count moves.
-static bool hold_to_live_hardware(struct search *search, struct sfit_node_span fits)
+static bool hold_to_live_hardware(struct search *search, struct sfit_node_counts fits)
 {
 	if (!is_empty(fits, search)) {
 		if (fits.low > search->low.nodes)
-			search_span(search, (struct sfit_node_span){fits.low, search->high.nodes});
+			search_range(search,
+				     (struct sfit_node_counts){fits.low, search->high.nodes});
 		return true;
 	}
 	if (!search->is_estimate && !search->pass->decision->request->cluster_is_stale)
@@ -340,27 +343,27 @@ static bool hold_to_live_hardware(struct search *search, struct sfit_node_span f
 static void hold_on_each_kind(struct search *search)
 {
 	struct sfit_pass *pass = search->pass;
-	bool has_multiples = pass->listed_kinds & 1U << SFIT_MULTIPLE;
+	bool has_multiples = pass->terms.listed_kinds & 1U << SFIT_MULTIPLE;
 	struct sfit_node_kinds found;
 
-	if (!((with_ceilings(pass) | pass->bounded[SFIT_MIN]) & NOT_NODES) && !has_multiples)
+	if (!((with_ceilings(pass) | pass->terms.bounded[SFIT_MIN]) & NOT_NODES) && !has_multiples)
 		return;
 	sfit_find_node_kinds(pass, false, &found);
 	search->is_for_most = true;
 	for (size_t i = 0; i < found.count && with_ceilings(pass) & NOT_NODES; i++) {
 		search->kind = &found.kinds[i];
-		search_span(search, span_left(search));
+		search_range(search, range_left(search));
 		hold_to_ceilings(search, NOT_NODES);
 	}
 	search->is_for_most = false;
-	for (size_t i = 0; i < found.count && pass->bounded[SFIT_MIN] & NOT_NODES; i++) {
+	for (size_t i = 0; i < found.count && pass->terms.bounded[SFIT_MIN] & NOT_NODES; i++) {
 		search->kind = &found.kinds[i];
-		search_span(search, span_left(search));
+		search_range(search, range_left(search));
 		hold_to_minimums(search, NOT_NODES);
 	}
 	for (size_t i = 0; i < found.count && has_multiples; i++) {
 		search->kind = &found.kinds[i];
-		search_span(search, span_left(search));
+		search_range(search, range_left(search));
 		hold_to_multiples(search);
 	}
 	search->kind = NULL;
@@ -370,15 +373,15 @@ static void hold_on_each_kind(struct search *search)
 static int64_t narrow(struct search *search, bool with_node_limits)
 {
 	struct sfit_pass *pass = search->pass;
-	struct sfit_node_span fits = {0};
+	struct sfit_node_counts fits = {0};
 	bool fits_live = false;
 
 	if (with_node_limits && may_narrow(search))
 		hold_to_node_limits(search);
-	if (pass->hardware_block) {
+	if (pass->terms.hardware_block) {
 		hold_to_stated_hardware(search);
 	} else if (needs_live_hardware(search)) {
-		fits = fitting_span(search, sfit_hardware_of(pass));
+		fits = fitting_range(search, sfit_hardware_of(pass));
 		fits_live = hold_to_live_hardware(search, fits);
 	}
 	if (with_node_limits && !may_narrow(search))
@@ -390,42 +393,42 @@ static int64_t narrow(struct search *search, bool with_node_limits)
 }
 
 // Slurm raises a job without a range to the partition's MinNodes.
-static struct sfit_node_span open_span(const struct sfit_pass *pass)
+static struct sfit_node_counts open_range(const struct sfit_pass *pass)
 {
-	struct sfit_node_span span = sfit_node_span(&pass->job);
+	struct sfit_node_counts range = sfit_node_counts(&pass->job);
 
 	if (pass->live && !sfit_job_has(&pass->job, SFIT_MAX_NODES)) {
-		span.low = sfit_larger(span.low, pass->live->min_nodes);
-		span.high = sfit_larger(span.high, span.low);
+		range.low = sfit_larger(range.low, pass->live->min_nodes);
+		range.high = sfit_larger(range.high, range.low);
 	}
-	return span;
+	return range;
 }
 
-struct sfit_node_span sfit_likely_span(struct sfit_pass *pass)
+struct sfit_node_counts sfit_likely_range(struct sfit_pass *pass)
 {
-	struct sfit_node_span span = open_span(pass);
+	struct sfit_node_counts range = open_range(pass);
 	struct search search = {.pass = pass, .is_estimate = true};
 
-	if (span.low == span.high)
-		return span;
+	if (range.low == range.high)
+		return range;
 	// The limit on nodes comes last: a later rule may lift it, or test how many the job needs.
-	search_span(&search, span);
+	search_range(&search, range);
 	narrow(&search, false);
 	hold_to_node_limits(&search);
-	return span_left(&search);
+	return range_left(&search);
 }
 
 void sfit_check_amounts(struct sfit_pass *pass)
 {
-	struct sfit_node_span asked = sfit_node_span(&pass->job), open = open_span(pass);
+	struct sfit_node_counts asked = sfit_node_counts(&pass->job), open = open_range(pass);
 	struct search search = {.pass = pass};
 
-	search_span(&search, open);
+	search_range(&search, open);
 	int64_t anyway = sfit_larger(narrow(&search, true), open.low);
 
-	pass->span = span_left(&search);
-	if (pass->span.low <= anyway)
-		pass->span.low = asked.low;
-	if (pass->span.high == open.high && pass->span.low == asked.low)
-		pass->span.high = asked.high;
+	pass->range = range_left(&search);
+	if (pass->range.low <= anyway)
+		pass->range.low = asked.low;
+	if (pass->range.high == open.high && pass->range.low == asked.low)
+		pass->range.high = asked.high;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Judges an update: the job that it would produce may break no limit that the job keeps now, and
 // none further than it does now.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #include <string.h>
 
@@ -71,7 +71,7 @@ static void compare_at(struct update *update, int64_t nodes_before, int64_t node
 static void compare_jobs(struct update *update)
 {
 	const struct sfit_job *old = &update->before.asked, *new = &update->after.asked;
-	struct sfit_node_span before = sfit_node_span(old), after = sfit_node_span(new);
+	struct sfit_node_counts before = sfit_node_counts(old), after = sfit_node_counts(new);
 
 	update->affected = update->typed = sfit_job_difference(old, new);
 	update->only_shrinks =
@@ -119,8 +119,8 @@ static void forgive(const struct update *update, const struct sfit_pass *old, st
 // A quantity is frozen however it is spelled, but `all` names only what was typed.
 static void check_frozen(const struct update *update, struct sfit_pass *pass)
 {
-	for (size_t i = 0; i < pass->listed_count; i++) {
-		const struct sfit_setting *freeze = pass->listed[i];
+	for (size_t i = 0; i < pass->terms.listed_count; i++) {
+		const struct sfit_setting *freeze = pass->terms.listed[i];
 		uint64_t fields = update->typed & freeze->spellings;
 
 		if (freeze->kind != SFIT_FREEZE)
@@ -141,7 +141,7 @@ static void refuse(struct update *update, struct sfit_pass *pass)
 	if (verdict->accepted && *pass->partition)
 		verdict->partition = pass->partition;
 	verdict->accepted = false;
-	sfit_explain_faults(pass, SFIT_TELL_REFUSAL);
+	sfit_explain_faults(pass, SFIT_EXPLAIN_REFUSAL);
 }
 
 static bool leads_to(const struct sfit_route *route, const char *partition)

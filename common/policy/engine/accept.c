@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 #include <string.h>
 
 #define NODE_FIELDS (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES) | SFIT_BIT(SFIT_USE_MIN_NODES))
 
-// Returns whether the job needed a range of its own to stay within the span.
-static bool write_span(struct sfit_pass *pass, struct sfit_node_span span)
+// Returns whether the job needed a range of its own to stay within the limits.
+static bool write_range(struct sfit_pass *pass, struct sfit_node_counts range)
 {
-	const struct sfit_setting *limit = sfit_ceiling(pass, SFIT_NODES);
+	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, SFIT_NODES);
 	struct sfit_job *job = &pass->job;
-	struct sfit_node_span open = sfit_node_span(job);
+	struct sfit_node_counts open = sfit_node_counts(job);
 
-	if (span.low == open.low && span.high == open.high &&
+	if (range.low == open.low && range.high == open.high &&
 	    !(limit && sfit_job_amount(job, SFIT_MAX_NODES, 0) > limit->amount))
 		return false;
 	// Without this flag Slurm aims for the top of a range.
-	if (!sfit_job_has(job, SFIT_MAX_NODES) && span.low < span.high)
+	if (!sfit_job_has(job, SFIT_MAX_NODES) && range.low < range.high)
 		sfit_job_set(job, SFIT_USE_MIN_NODES, 1);
-	sfit_job_set(job, SFIT_NODES, span.low);
-	sfit_job_set(job, SFIT_MAX_NODES, span.high);
+	sfit_job_set(job, SFIT_NODES, range.low);
+	sfit_job_set(job, SFIT_MAX_NODES, range.high);
 	pass->has_view = false;
 	pass->has_most = 0;
 	return true;
@@ -29,8 +29,8 @@ static void add_variables(struct sfit_pass *pass)
 {
 	struct sfit_verdict *verdict = pass->decision->verdict;
 
-	for (size_t i = 0; i < pass->listed_count; i++) {
-		const struct sfit_setting *setting = pass->listed[i];
+	for (size_t i = 0; i < pass->terms.listed_count; i++) {
+		const struct sfit_setting *setting = pass->terms.listed[i];
 		struct sfit_variable **at = &verdict->env;
 
 		if (setting->kind != SFIT_ENV)
@@ -96,7 +96,7 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 {
 	struct sfit_decision *decision = pass->decision;
 	struct sfit_verdict *verdict = decision->verdict;
-	uint64_t narrowed = write_span(pass, placement->span) ? NODE_FIELDS : 0;
+	uint64_t narrowed = write_range(pass, placement->range) ? NODE_FIELDS : 0;
 
 	if (!sfit_job_amount(&pass->job, SFIT_INTERACTIVE, 0))
 		add_variables(pass);
@@ -112,7 +112,7 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 		if (field == SFIT_PARTITION)
 			verdict->changed_by[field] = placement->partitions_origin;
 		else if (narrowed & SFIT_BIT(field))
-			verdict->changed_by[field] = placement->span_origin;
+			verdict->changed_by[field] = placement->range_origin;
 		else
 			verdict->changed_by[field] = pass->changed_by[field]->section->origin;
 	}
@@ -124,13 +124,13 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 
 	if (!hardware)
 		return;
-	struct sfit_node_span fits = sfit_hardware_span(hardware, &pass->job);
+	struct sfit_node_counts fits = sfit_hardware_range(hardware, &pass->job);
 	int64_t nodes = sfit_takes_fewest_nodes(&pass->job)
-				? sfit_larger(placement->span.low, fits.low)
-				: sfit_smaller(placement->span.high, fits.high);
+				? sfit_larger(placement->range.low, fits.low)
+				: sfit_smaller(placement->range.high, fits.high);
 
-	if (nodes < sfit_larger(placement->span.low, fits.low) ||
-	    nodes > sfit_smaller(placement->span.high, fits.high))
+	if (nodes < sfit_larger(placement->range.low, fits.low) ||
+	    nodes > sfit_smaller(placement->range.high, fits.high))
 		return;
 	verdict->packing.partition = pass->partition;
 	sfit_hardware_pack(hardware, sfit_slurm_settings_of(pass), &pass->job, nodes,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A job may be within the limits on some of a partition's nodes and over them on others, as
 // --exclusive is where their sizes differ. It is then kept off the others, and not refused.
-#include "common/policy/pass.h"
+#include "common/policy/engine/pass.h"
 
 // Whether some fault may be that of only some shapes.
 static bool may_be_steered(const struct sfit_pass *pass)
@@ -80,9 +80,9 @@ static bool sort_shapes(const struct sfit_pass *pass, struct sfit_hardware *good
 // A `reject` limits no size, so the pass may not have asked whether the nodes left will do.
 static bool are_enough(const struct sfit_pass *pass, const struct sfit_hardware *nodes)
 {
-	struct sfit_node_span fits = sfit_hardware_span(nodes, &pass->job);
+	struct sfit_node_counts fits = sfit_hardware_range(nodes, &pass->job);
 
-	return sfit_larger(fits.low, pass->span.low) <= sfit_smaller(fits.high, pass->span.high);
+	return sfit_larger(fits.low, pass->range.low) <= sfit_smaller(fits.high, pass->range.high);
 }
 
 static void keep_off(struct sfit_pass *pass, const char *hosts, const struct sfit_setting *cause)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/pass.h"
+// Tests conditions, in three-valued logic.
+#include "common/policy/engine/pass.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,52 +17,6 @@ static unsigned negate(unsigned truth)
 {
 	return (truth & SFIT_CERTAIN ? 0 : SFIT_POSSIBLE) | (~truth & SFIT_NOMINAL) |
 	       (truth & SFIT_POSSIBLE ? 0 : SFIT_CERTAIN);
-}
-
-// Tests see GPUs among the generic resources, whichever option asked for them.
-static const char *gres_with_gpus(struct sfit_pass *pass)
-{
-	const char *others = sfit_job_word(&pass->job, SFIT_GRES), *type;
-	int64_t count = sfit_seen_amount(pass, SFIT_GPUS_PER_NODE).total;
-	const char *types = sfit_job_word(&pass->job, SFIT_GPU_TYPE);
-	struct sfit_text text = {0};
-	size_t length;
-
-	if (!sfit_wants_gpus(&pass->job))
-		return others;
-	if (!types)
-		sfit_text_printf(&text, "gpu:%" PRId64, count);
-	while (types && (type = sfit_next_item(&types, &length)))
-		sfit_text_printf(&text, "%sgpu:%.*s:%" PRId64, text.length ? "," : "", (int)length,
-				 type, count);
-	if (others)
-		sfit_text_printf(&text, ",%s", others);
-	return sfit_pool_take(&pass->decision->verdict->pool, &text);
-}
-
-static const char *word_of(struct sfit_pass *pass, enum sfit_field field)
-{
-	const struct sfit_request *request = pass->decision->request;
-
-	if (field == SFIT_PARTITION)
-		return pass->partition && *pass->partition ? pass->partition : NULL;
-	if (field == SFIT_GRES)
-		return gres_with_gpus(pass);
-	if (field == SFIT_GPU_TYPE)
-		sfit_settle(pass);
-	if (sfit_job_has(&pass->job, field))
-		return pass->job.value[field].word;
-	if (field == SFIT_ACCOUNT)
-		return request->default_account;
-	return field == SFIT_QOS ? request->default_qos : NULL;
-}
-
-// Whoever asks is going to read it, so that is paid for here. A text that costs too much is "".
-const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
-{
-	const char *word = word_of(pass, field);
-
-	return !word || sfit_spend_on_text(&pass->decision->question->effort, word, 8) ? word : "";
 }
 
 static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *patterns)
@@ -115,7 +70,7 @@ static unsigned test_account_tree(struct sfit_pass *pass, const struct sfit_patt
 
 static bool leaves_gpu_type_open(struct sfit_pass *pass)
 {
-	sfit_settle(pass);
+	sfit_rewrite_job(pass);
 	return sfit_wants_gpus(&pass->job) && !sfit_job_has(&pass->job, SFIT_GPU_TYPE);
 }
 
@@ -245,48 +200,6 @@ unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *al
 				.all);
 }
 
-// Of the nodes that --exclusive or --mem=0 could take, conditions see the most of each resource.
-static struct sfit_node_kind largest_node(const struct sfit_pass *pass)
-{
-	static const struct sfit_slurm_settings as_asked;
-	struct sfit_node_kind largest = {.slurm = &as_asked,
-					 .is_whole = sfit_owner_is_exclusive(pass)};
-	struct sfit_node_kinds found;
-
-	if (!largest.is_whole && !sfit_wants_all_memory(&pass->job))
-		return largest;
-	sfit_find_node_kinds(pass, false, &found);
-	for (size_t i = 0; i < found.count; i++) {
-		largest.cpus = sfit_larger(largest.cpus, found.kinds[i].cpus);
-		largest.gpus = sfit_larger(largest.gpus, found.kinds[i].gpus);
-		largest.mem = sfit_larger(largest.mem, found.kinds[i].mem);
-	}
-	return largest;
-}
-
-static void refresh_view(struct sfit_pass *pass, enum sfit_field field)
-{
-	sfit_settle(pass);
-	if (pass->has_view || (SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS))
-		return;
-	struct sfit_node_span span = sfit_likely_span(pass);
-	struct sfit_node_kind largest = largest_node(pass);
-
-	sfit_lay_out_least(&pass->job, span.low, &largest, &pass->view[0]);
-	if (span.high == span.low || sfit_takes_fewest_nodes(&pass->job))
-		pass->view[1] = pass->view[0];
-	else
-		sfit_lay_out_least(&pass->job, span.high, &largest, &pass->view[1]);
-	pass->has_view = true;
-}
-
-struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field)
-{
-	if (!pass->is_settled || !pass->has_view)
-		refresh_view(pass, field);
-	return sfit_quantity(&pass->job, &pass->view[0], field);
-}
-
 // Negative, zero or positive as the value is below, within or above the bounds.
 static int place(struct sfit_ratio value, const struct sfit_bounds *bounds)
 {
@@ -324,27 +237,6 @@ static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test
 	return first == last ? SFIT_FALSE : SFIT_POSSIBLE;
 }
 
-static struct sfit_ratio most_allocated(const struct sfit_pass *pass, enum sfit_field field)
-{
-	struct sfit_ratio most = {0};
-	struct sfit_node_kinds found;
-	struct sfit_layout layout;
-
-	sfit_find_node_kinds(pass, false, &found);
-	for (size_t i = 0; i < found.count; i++) {
-		for (int end = 0; end <= (pass->view[1].nodes != pass->view[0].nodes); end++) {
-			sfit_spend(pass->decision, 100);
-			sfit_lay_out_most(&pass->job, pass->view[end].nodes, &found.kinds[i],
-					  &layout);
-			struct sfit_ratio value = sfit_quantity(&pass->job, &layout, field);
-
-			if (value.per && (!most.per || sfit_is_more(value, most)))
-				most = value;
-		}
-	}
-	return most;
-}
-
 // A request below the bounds may yet be allocated enough to reach them.
 static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test)
 {
@@ -352,23 +244,21 @@ static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test
 	unsigned truth = test_asked_bounds(pass, test);
 
 	if (truth || field >= SFIT_AMOUNT_COUNT || SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS ||
-	    (!pass->live && !pass->hardware_block))
+	    (!pass->live && !pass->terms.hardware_block))
 		return truth;
 	struct sfit_ratio asked = sfit_seen_amount(pass, field);
 
 	if (!asked.per || place(asked, &test->bounds) >= 0)
 		return SFIT_FALSE;
-	if (!(pass->has_most & SFIT_BIT(field)))
-		pass->most[field] = most_allocated(pass, field);
-	pass->has_most |= SFIT_BIT(field);
-	return pass->most[field].per && place(pass->most[field], &test->bounds) >= 0 ? SFIT_POSSIBLE
-										     : SFIT_FALSE;
+	struct sfit_ratio most = sfit_most_allocated(pass, field);
+
+	return most.per && place(most, &test->bounds) >= 0 ? SFIT_POSSIBLE : SFIT_FALSE;
 }
 
 static bool flag_is_on(struct sfit_pass *pass, enum sfit_field field)
 {
 	if (field != SFIT_INTERACTIVE)
-		sfit_settle(pass);
+		sfit_rewrite_job(pass);
 	if (field == SFIT_ALL_MEMORY)
 		return sfit_wants_all_memory(&pass->job);
 	return sfit_job_amount(&pass->job, field, 0);
@@ -376,7 +266,7 @@ static bool flag_is_on(struct sfit_pass *pass, enum sfit_field field)
 
 uint64_t sfit_filled_in(const struct sfit_pass *pass)
 {
-	const struct sfit_job *defaults = &pass->defaults.job, *sets = &pass->sets.job;
+	const struct sfit_job *defaults = &pass->terms.defaults.job, *sets = &pass->terms.sets.job;
 
 	if (pass->mode != SFIT_UPDATE)
 		return 0;
@@ -431,37 +321,4 @@ unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition
 unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless)
 {
 	return unless->count ? negate(sfit_test_condition(pass, unless, 0)) : SFIT_TRUE;
-}
-
-// Most rules are for some other partition, account or name, which their first test shows.
-static inline bool is_plainly_false(struct sfit_pass *pass, const struct sfit_condition *when)
-{
-	if (when->count != 1 || !when->clauses->count)
-		return false;
-	const struct sfit_test *test = when->clauses->tests;
-
-	if (test->kind != SFIT_TEST_WORD || test->patterns.count != 1 ||
-	    !(pass->has_subject & ~pass->has_list & SFIT_BIT(test->field)))
-		return false;
-	const struct sfit_subject *subject = &pass->subject[test->field - SFIT_PARTITION];
-
-	return subject->text && !sfit_pattern_may_match(test->patterns.items, subject);
-}
-
-void sfit_apply_rules(struct sfit_pass *pass)
-{
-	const struct sfit_policy *policy = pass->decision->policy;
-
-	for (size_t i = 0; i < policy->rule_count && pass->decision->question->effort >= 0; i++) {
-		const struct sfit_section *rule = &policy->rules[i];
-
-		if (is_plainly_false(pass, &rule->when))
-			continue;
-		unsigned truth = sfit_test_condition(pass, &rule->when, 0);
-
-		if (truth)
-			truth &= sfit_test_unless(pass, &rule->unless);
-		if (truth)
-			sfit_pass_match(pass, rule, truth);
-	}
 }

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What conditions and placeholders see of a job: its words, and its amounts however spelled.
+#include "common/policy/engine/pass.h"
+
+#include <inttypes.h>
+
+// Tests see GPUs among the generic resources, whichever option asked for them.
+static const char *gres_with_gpus(struct sfit_pass *pass)
+{
+	const char *others = sfit_job_word(&pass->job, SFIT_GRES), *type;
+	int64_t count = sfit_seen_amount(pass, SFIT_GPUS_PER_NODE).total;
+	const char *types = sfit_job_word(&pass->job, SFIT_GPU_TYPE);
+	struct sfit_text text = {0};
+	size_t length;
+
+	if (!sfit_wants_gpus(&pass->job))
+		return others;
+	if (!types)
+		sfit_text_printf(&text, "gpu:%" PRId64, count);
+	while (types && (type = sfit_next_item(&types, &length)))
+		sfit_text_printf(&text, "%sgpu:%.*s:%" PRId64, text.length ? "," : "", (int)length,
+				 type, count);
+	if (others)
+		sfit_text_printf(&text, ",%s", others);
+	return sfit_pool_take(&pass->decision->verdict->pool, &text);
+}
+
+static const char *word_of(struct sfit_pass *pass, enum sfit_field field)
+{
+	const struct sfit_request *request = pass->decision->request;
+
+	if (field == SFIT_PARTITION)
+		return pass->partition && *pass->partition ? pass->partition : NULL;
+	if (field == SFIT_GRES)
+		return gres_with_gpus(pass);
+	if (field == SFIT_GPU_TYPE)
+		sfit_rewrite_job(pass);
+	if (sfit_job_has(&pass->job, field))
+		return pass->job.value[field].word;
+	if (field == SFIT_ACCOUNT)
+		return request->default_account;
+	return field == SFIT_QOS ? request->default_qos : NULL;
+}
+
+// Whoever asks is going to read it, so that is paid for here. A text that costs too much is "".
+const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
+{
+	const char *word = word_of(pass, field);
+
+	return !word || sfit_spend_on_text(&pass->decision->question->effort, word, 8) ? word : "";
+}
+
+// Of the nodes that --exclusive or --mem=0 could take, conditions see the most of each resource.
+static struct sfit_node_kind largest_node(const struct sfit_pass *pass)
+{
+	static const struct sfit_slurm_settings as_asked;
+	struct sfit_node_kind largest = {.slurm = &as_asked,
+					 .is_whole = sfit_owner_is_exclusive(pass)};
+	struct sfit_node_kinds found;
+
+	if (!largest.is_whole && !sfit_wants_all_memory(&pass->job))
+		return largest;
+	sfit_find_node_kinds(pass, false, &found);
+	for (size_t i = 0; i < found.count; i++) {
+		largest.cpus = sfit_larger(largest.cpus, found.kinds[i].cpus);
+		largest.gpus = sfit_larger(largest.gpus, found.kinds[i].gpus);
+		largest.mem = sfit_larger(largest.mem, found.kinds[i].mem);
+	}
+	return largest;
+}
+
+static void refresh_view(struct sfit_pass *pass, enum sfit_field field)
+{
+	sfit_rewrite_job(pass);
+	if (pass->has_view || (SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS))
+		return;
+	struct sfit_node_counts range = sfit_likely_range(pass);
+	struct sfit_node_kind largest = largest_node(pass);
+
+	sfit_lay_out_least(&pass->job, range.low, &largest, &pass->view[0]);
+	if (range.high == range.low || sfit_takes_fewest_nodes(&pass->job))
+		pass->view[1] = pass->view[0];
+	else
+		sfit_lay_out_least(&pass->job, range.high, &largest, &pass->view[1]);
+	pass->has_view = true;
+}
+
+struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field)
+{
+	if (!pass->is_rewritten || !pass->has_view)
+		refresh_view(pass, field);
+	return sfit_quantity(&pass->job, &pass->view[0], field);
+}
+
+static struct sfit_ratio most_allocated(const struct sfit_pass *pass, enum sfit_field field)
+{
+	struct sfit_ratio most = {0};
+	struct sfit_node_kinds found;
+	struct sfit_layout layout;
+
+	sfit_find_node_kinds(pass, false, &found);
+	for (size_t i = 0; i < found.count; i++) {
+		for (int end = 0; end <= (pass->view[1].nodes != pass->view[0].nodes); end++) {
+			sfit_spend(pass->decision, 100);
+			sfit_lay_out_most(&pass->job, pass->view[end].nodes, &found.kinds[i],
+					  &layout);
+			struct sfit_ratio value = sfit_quantity(&pass->job, &layout, field);
+
+			if (value.per && (!most.per || sfit_is_more(value, most)))
+				most = value;
+		}
+	}
+	return most;
+}
+
+struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field field)
+{
+	refresh_view(pass, field);
+	if (!(pass->has_most & SFIT_BIT(field)))
+		pass->most[field] = most_allocated(pass, field);
+	pass->has_most |= SFIT_BIT(field);
+	return pass->most[field];
+}

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// How the engine writes into a verdict.
+#pragma once
+
+#include "common/policy/model.h"
+
+// Texts must outlive the verdict. A text that is already there is not added again.
+void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request);
+void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message);
+bool sfit_has_told_enough(const struct sfit_verdict *verdict);
+bool sfit_is_aside(const struct sfit_message *message); // goes with a refusal, but is no reason
+void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step);

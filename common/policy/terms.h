@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the blocks and rules that apply to a job add up to.
+#pragma once
+
+#include "common/policy/model.h"
+
+// A condition may be neither plainly true nor false: the owner's groups may be unknown, and a
+// range of nodes or a list of QOS leaves the choice to Slurm.
+enum sfit_truth {
+	SFIT_FALSE = 0,
+	SFIT_POSSIBLE = 1 << 0,
+	SFIT_NOMINAL = 1 << 1, // on the fewest nodes, and with only the known groups
+	SFIT_CERTAIN = 1 << 2,
+	SFIT_TRUE = SFIT_POSSIBLE | SFIT_NOMINAL | SFIT_CERTAIN,
+};
+
+// What defaults or sets have gathered.
+struct sfit_values {
+	struct sfit_job job;
+	const struct sfit_setting *by[SFIT_FIELD_COUNT];
+};
+
+struct sfit_terms {
+	struct sfit_values defaults, sets;
+	uint64_t bounded[SFIT_BOUND_KINDS];
+	const struct sfit_setting *bound[SFIT_BOUND_KINDS][SFIT_AMOUNT_COUNT];
+	const struct sfit_setting **listed; // those of other kinds
+	size_t listed_count;
+	unsigned listed_kinds; // a bit for each kind that has been listed
+	const struct sfit_section *hardware_block;
+};
+
+// NULL if there is none.
+static inline const struct sfit_setting *
+sfit_bound(const struct sfit_terms *terms, enum sfit_setting_kind kind, enum sfit_field field)
+{
+	return terms->bounded[kind] & SFIT_BIT(field) ? terms->bound[kind][field] : NULL;
+}
+
+// The tighter of max and clamp, or NULL.
+static inline const struct sfit_setting *sfit_ceiling(const struct sfit_terms *terms,
+						      enum sfit_field field)
+{
+	const struct sfit_setting *max = sfit_bound(terms, SFIT_MAX, field);
+	const struct sfit_setting *clamp = sfit_bound(terms, SFIT_CLAMP, field);
+
+	return !max || (clamp && clamp->amount < max->amount) ? clamp : max;
+}
+
+// The last of a kind such as SFIT_REQUIRE, or NULL.
+static inline const struct sfit_setting *
+sfit_find_listed(const struct sfit_terms *terms, enum sfit_setting_kind kind, enum sfit_field field)
+{
+	for (size_t i = terms->listed_count; i--;)
+		if (terms->listed[i]->kind == kind && terms->listed[i]->field == field)
+			return terms->listed[i];
+	return NULL;
+}

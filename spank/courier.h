@@ -3,7 +3,7 @@
 // no failure here is logged.
 #pragma once
 
-#include "common/usage/spool.h"
+#include "common/node/spool.h"
 
 // In slurmd, with which the courier ends.
 void sfit_courier_start(const struct sfit_spool *spool);

@@ -76,7 +76,7 @@ static struct sfit_step_totals step_totals(void)
 
 struct reading {
 	struct sfit_meter next; // takes effect once the tally has been written
-	enum sfit_occasion occasion;
+	enum sfit_phase phase;
 	double interval;
 };
 
@@ -114,7 +114,7 @@ static bool leaves_to_another(struct sfit_meter *meter, const struct sfit_tally 
 {
 	if (since_sample >= 1.5 * interval || rank_of(&meter->step) > tally->sampler_rank)
 		return false;
-	meter->relieved = rank_of(&meter->step) < tally->sampler_rank;
+	meter->on_standby = rank_of(&meter->step) < tally->sampler_rank;
 	return true;
 }
 
@@ -122,11 +122,11 @@ static bool update(struct sfit_tally *tally, void *context)
 {
 	struct reading *reading = context;
 	struct sfit_meter *meter = &reading->next;
-	bool routine = reading->occasion == SFIT_STEP_RUNS && meter->counted;
+	bool routine = reading->phase == SFIT_STEP_RUNS && meter->counted;
 	bool sampled_last = fabs(tally->sampled - meter->sampled) < 1e-5;
 	double now = sfit_moment_now().monotonic;
 
-	meter->relieved = !meter->cgroup;
+	meter->on_standby = !meter->cgroup;
 	if (routine && !meter->cgroup)
 		return false;
 	if (routine && !sampled_last &&
@@ -135,7 +135,7 @@ static bool update(struct sfit_tally *tally, void *context)
 	if (!meter->counted)
 		count_step(meter, tally, now);
 	if (meter->cgroup) {
-		bool tasks_gone = reading->occasion >= SFIT_TASKS_ENDED &&
+		bool tasks_gone = reading->phase >= SFIT_TASKS_ENDED &&
 				  tally->open_steps <= meter->step.has_tasks;
 		struct sfit_sample sample;
 
@@ -147,7 +147,7 @@ static bool update(struct sfit_tally *tally, void *context)
 		if (!routine || (!meter->step.has_tasks && sfit_need_near_limit(&sample)))
 			add_step_oom(meter, tally);
 	}
-	if (reading->occasion == SFIT_STEP_ENDS) {
+	if (reading->phase == SFIT_STEP_ENDS) {
 		struct sfit_step_totals totals = step_totals();
 
 		sfit_need_add_step(&tally->need, &totals);
@@ -155,7 +155,7 @@ static bool update(struct sfit_tally *tally, void *context)
 	}
 	// Any step keeps this up to date, in case the batch step is never seen to end.
 	tally->runtime = fmax(tally->runtime, now - tally->batch_began);
-	if (meter->step.batch && reading->occasion >= SFIT_TASKS_ENDED)
+	if (meter->step.batch && reading->phase >= SFIT_TASKS_ENDED)
 		tally->batch_began = NAN;
 	tally->sampler_rank = rank_of(&meter->step);
 	meter->counted = true;
@@ -164,17 +164,17 @@ static bool update(struct sfit_tally *tally, void *context)
 	return true;
 }
 
-bool sfit_meter_read(struct sfit_meter *meter, enum sfit_occasion occasion, double interval,
+bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double interval,
 		     struct sfit_text *why)
 {
-	struct reading reading = {*meter, occasion, interval};
+	struct reading reading = {*meter, phase, interval};
 
 	if (sfit_spool_update_tally(meter->tally_fd, update, &reading, why)) {
 		*meter = reading.next;
 		return true;
 	}
 	meter->sampled = NAN;
-	if (occasion == SFIT_STEP_ENDS)
+	if (phase == SFIT_STEP_ENDS)
 		sfit_spool_spoil_tally(meter->tally_fd);
 	return false;
 }

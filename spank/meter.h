@@ -3,7 +3,7 @@
 // For one thread, which may block on the disk.
 #pragma once
 
-#include "common/usage/spool.h"
+#include "common/node/spool.h"
 
 #include <sys/types.h>
 
@@ -18,7 +18,7 @@ struct sfit_step {
 	double cores;
 };
 
-enum sfit_occasion {
+enum sfit_phase {
 	SFIT_STEP_BEGINS, // its tasks exist, and are held back
 	SFIT_STEP_RUNS,
 	SFIT_TASKS_ENDED, // the last moment at which v1 is sure to have the cgroup
@@ -37,7 +37,7 @@ struct sfit_meter {
 	double sampled;
 	double oom;
 
-	bool relieved; // has no cgroup, or a step that lasts as long as the job is sampling it
+	bool on_standby; // need not wake often: it has no cgroup, or a longer-lived step leads
 	struct sfit_tally tally; // as last written
 };
 
@@ -47,7 +47,8 @@ bool sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step,
 		     struct sfit_text *why);
 void sfit_meter_close(struct sfit_meter *meter);
 
-// While a step runs, it leaves the sampling to any other that keeps up with `interval`, unless it
-// will outlive that other.
-bool sfit_meter_read(struct sfit_meter *meter, enum sfit_occasion occasion, double interval,
+// Adds a sample to the tally. Between a step's start and end only one of the job's steps samples,
+// the leader: the extern step, else the batch step, else whichever sampled last. Another takes over
+// if the leader is half an `interval` late.
+bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double interval,
 		     struct sfit_text *why);

@@ -89,11 +89,11 @@ static void log_for_job(uint32_t job_id, const char *consequence, struct sfit_te
 void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *options)
 {
 	struct sfit_text why = {0}, name = {0};
-	struct sfit_report report;
+	struct sfit_node_report report;
 	struct sfit_spool spool;
 	bool posted;
 
-	sfit_report_init(&report);
+	sfit_node_report_init(&report);
 	report.job_id = job_id;
 	snprintf(report.node, sizeof(report.node), "%s", sfit_slurmd_node_name());
 	report.ended = sfit_moment_now().unix_time;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/options.h"
 
-#include "common/record/words.h"
+#include "common/record/line.h"
 
 #include <string.h>
 #include <strings.h>

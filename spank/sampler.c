@@ -18,7 +18,7 @@ static struct {
 	struct sfit_step step;
 	struct sfit_spank_options options;
 
-	bool forked; // set, like step.pid, before the first occasion is announced
+	bool forked; // set, like step.pid, before the first phase is announced
 
 	// The hooks' own.
 	bool started;
@@ -26,7 +26,7 @@ static struct {
 
 	pthread_mutex_t mutex;
 	pthread_cond_t changed;
-	int asked; // the latest occasion that a hook has announced, or -1
+	int asked; // the latest phase that a hook has announced, or -1
 	int done;
 
 	// The thread's own, until it has been joined.
@@ -35,16 +35,16 @@ static struct {
 	bool complained;
 } sampler = {.mutex = PTHREAD_MUTEX_INITIALIZER, .asked = -1, .done = -1};
 
-// Waits until `*occasion` is past `known`. False if the time ran out first.
-static bool await_change(const int *occasion, int known, double seconds)
+// Waits until `*phase` is past `known`. False if the time ran out first.
+static bool await_change(const int *phase, int known, double seconds)
 {
 	double until = sfit_moment_now().monotonic + seconds;
 	struct timespec deadline = {(time_t)until, (long)((until - floor(until)) * 1e9)};
 
-	while (*occasion <= known)
+	while (*phase <= known)
 		if (pthread_cond_timedwait(&sampler.changed, &sampler.mutex, &deadline))
 			break;
-	return *occasion > known;
+	return *phase > known;
 }
 
 // Not as an error, which slurmstepd would also write into the job's own output.
@@ -63,17 +63,17 @@ static void begin(struct sfit_text *why)
 	sfit_spool_close(&spool);
 }
 
-static void serve(enum sfit_occasion occasion, double interval)
+static void serve(enum sfit_phase phase, double interval)
 {
 	struct sfit_text why = {0};
 
 	if (sampler.done < 0 && sampler.forked)
 		begin(&why);
 	if (sampler.measuring) {
-		bool written = sfit_meter_read(&sampler.meter, occasion, interval,
-					       why.length ? NULL : &why);
+		bool written =
+			sfit_meter_read(&sampler.meter, phase, interval, why.length ? NULL : &why);
 
-		if (occasion == SFIT_STEP_ENDS) {
+		if (phase == SFIT_STEP_ENDS) {
 			sfit_meter_close(&sampler.meter);
 			sampler.measuring = written;
 		}
@@ -94,18 +94,18 @@ static void *run(void *unused)
 		// A young step is sampled more often, since it may not get old.
 		double age = sfit_moment_now().monotonic - began;
 		double interval = fmin(fmax(age / 2, SHORTEST_INTERVAL), sampler.options.interval);
-		bool dozing = sampler.meter.relieved && interval == sampler.options.interval;
+		bool dozing = sampler.meter.on_standby && interval == sampler.options.interval;
 		bool asked = await_change(&sampler.asked, sampler.done,
 					  dozing ? DOZE_INTERVALS * interval : interval);
-		int occasion = asked ? sampler.asked : SFIT_STEP_RUNS;
+		int phase = asked ? sampler.asked : SFIT_STEP_RUNS;
 
 		if (!asked && sampler.done < 0)
 			continue;
 		pthread_mutex_unlock(&sampler.mutex);
-		serve((enum sfit_occasion)occasion, interval);
+		serve((enum sfit_phase)phase, interval);
 		pthread_mutex_lock(&sampler.mutex);
 		if (asked) {
-			sampler.done = occasion;
+			sampler.done = phase;
 			pthread_cond_broadcast(&sampler.changed);
 		}
 	}
@@ -132,16 +132,16 @@ void sfit_sampler_start(const struct sfit_step *step, const struct sfit_spank_op
 		log_fault(strerror(error));
 }
 
-static bool announce(enum sfit_occasion occasion)
+static bool announce(enum sfit_phase phase)
 {
 	bool answered;
 
 	if (!sampler.started)
 		return false;
 	pthread_mutex_lock(&sampler.mutex);
-	sampler.asked = (int)occasion;
+	sampler.asked = (int)phase;
 	pthread_cond_broadcast(&sampler.changed);
-	answered = await_change(&sampler.done, (int)occasion - 1,
+	answered = await_change(&sampler.done, (int)phase - 1,
 				sampler.stalled ? STALLED_HOOK_WAIT : HOOK_WAIT);
 	pthread_mutex_unlock(&sampler.mutex);
 	if (!answered && !sampler.stalled)

@@ -2,7 +2,7 @@
 #include "spank/slurmd.h"
 
 #include "common/base/file.h"
-#include "common/record/words.h"
+#include "common/record/line.h"
 
 #include <fcntl.h>
 #include <limits.h>

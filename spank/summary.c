@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/summary.h"
 
-#include "common/record/words.h"
+#include "common/record/line.h"
 
 #define MIB 1048576.0
 
@@ -38,11 +38,11 @@ void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const 
 			 struct sfit_text *table)
 {
 	struct sfit_tally so_far = *tally;
-	struct sfit_report report;
+	struct sfit_node_report report;
 
 	// Steps that are still being killed have been sampled up to now, like the batch step.
 	so_far.open_steps = 0;
-	sfit_report_init(&report);
+	sfit_node_report_init(&report);
 	sfit_tally_report(&so_far, &report);
 
 	sfit_text_printf(table, "\nJob %u on node %s\n  %-24s %10s %10s %10s", job_id, node_name,

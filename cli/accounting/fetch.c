@@ -49,12 +49,12 @@ void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
 	slurm_list_destroy(list);
 }
 
-// The list borrows the words.
-static SFIT_LIST *list_of(const struct sfit_words *words)
+// The list borrows the strings.
+static SFIT_LIST *list_of(const struct sfit_strings *strings)
 {
 	SFIT_LIST *list = slurm_list_create(NULL);
 
-	for (char *word = NULL; (word = argz_next(words->argz, words->length, word));)
+	for (char *word = NULL; (word = argz_next(strings->argz, strings->length, word));)
 		slurm_list_append(list, word);
 	return list;
 }

@@ -43,12 +43,12 @@ static bool refuse(struct sfit_text *why, const char *word, const char *reason)
 	return sfit_fail(why, "\" %s", reason);
 }
 
-bool sfit_words_add(struct sfit_words *words, const char *list, struct sfit_text *why)
+bool sfit_strings_add(struct sfit_strings *strings, const char *list, struct sfit_text *why)
 {
 	// An empty list would select everything.
 	if (!list[strspn(list, ",")])
 		return sfit_fail(why, "the list is empty");
-	if (argz_add_sep(&words->argz, &words->length, list + strspn(list, ","), ',') != 0)
+	if (argz_add_sep(&strings->argz, &strings->length, list + strspn(list, ","), ',') != 0)
 		return sfit_fail(why, "out of memory");
 	return true;
 }
@@ -56,12 +56,12 @@ bool sfit_words_add(struct sfit_words *words, const char *list, struct sfit_text
 static bool add_each(struct sfit_filter *filter, const char *list, struct sfit_text *why,
 		     bool (*add)(struct sfit_filter *, const char *, struct sfit_text *))
 {
-	struct sfit_words words = {0};
-	bool ok = sfit_words_add(&words, list, why);
+	struct sfit_strings strings = {0};
+	bool ok = sfit_strings_add(&strings, list, why);
 
-	for (char *word = NULL; ok && (word = argz_next(words.argz, words.length, word));)
+	for (char *word = NULL; ok && (word = argz_next(strings.argz, strings.length, word));)
 		ok = !*word || add(filter, word, why);
-	free(words.argz);
+	free(strings.argz);
 	return ok;
 }
 
@@ -72,12 +72,12 @@ static bool add_user(struct sfit_filter *filter, const char *user, struct sfit_t
 
 	if (entry) {
 		snprintf(uid, sizeof(uid), "%u", entry->pw_uid);
-		return sfit_words_add(&filter->uids, uid, why);
+		return sfit_strings_add(&filter->uids, uid, why);
 	}
 	// A number also finds the jobs of a user who has left.
 	if (user[strspn(user, "0123456789")])
 		return refuse(why, user, "is not a user");
-	return sfit_words_add(&filter->uids, user, why);
+	return sfit_strings_add(&filter->uids, user, why);
 }
 
 static bool add_state(struct sfit_filter *filter, const char *name, struct sfit_text *why)

@@ -8,17 +8,17 @@
 #include <time.h>
 
 // An argz vector; empty means any.
-struct sfit_words {
+struct sfit_strings {
 	char *argz;
 	size_t length;
 };
 
 struct sfit_filter {
-	struct sfit_words uids;
-	struct sfit_words accounts;
-	struct sfit_words partitions;
-	struct sfit_words names;
-	struct sfit_words clusters;
+	struct sfit_strings uids;
+	struct sfit_strings accounts;
+	struct sfit_strings partitions;
+	struct sfit_strings names;
+	struct sfit_strings clusters;
 	bool all_clusters;
 	unsigned states; // a set for sfit_state_at(); 0 means any
 	bool only_ended; // within the period
@@ -27,7 +27,7 @@ struct sfit_filter {
 };
 
 // Each takes a comma-separated list.
-bool sfit_words_add(struct sfit_words *words, const char *list, struct sfit_text *why);
+bool sfit_strings_add(struct sfit_strings *strings, const char *list, struct sfit_text *why);
 bool sfit_filter_add_users(struct sfit_filter *filter, const char *list, struct sfit_text *why);
 bool sfit_filter_add_states(struct sfit_filter *filter, const char *list, struct sfit_text *why);
 

@@ -3,7 +3,7 @@
 
 #include "client/compat.h"
 #include "common/base/file.h"
-#include "common/usage/spool.h"
+#include "common/node/spool.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
 #include "cli/doctor/slurm_files.h"
-#include "common/journal/outbox.h"
-#include "common/usage/spool.h"
+#include "common/node/outbox.h"
+#include "common/node/spool.h"
 
 #include <errno.h>
 #include <unistd.h>

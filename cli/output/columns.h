@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/output/terminal.h"
-#include "common/advice/words.h"
+#include "common/advice/phrase.h"
 #include "common/base/text.h"
 
 enum sfit_column_kind {

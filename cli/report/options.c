@@ -67,20 +67,20 @@ static bool take_filter(struct sfit_filter *filter, int key, const char *value,
 	case 'u':
 		return sfit_filter_add_users(filter, value, why);
 	case 'A':
-		return sfit_words_add(&filter->accounts, value, why);
+		return sfit_strings_add(&filter->accounts, value, why);
 	case 'r':
-		return sfit_words_add(&filter->partitions, value, why);
+		return sfit_strings_add(&filter->partitions, value, why);
 	case 's':
 		return sfit_filter_add_states(filter, value, why);
 	case NAME:
-		return sfit_words_add(&filter->names, value, why);
+		return sfit_strings_add(&filter->names, value, why);
 	case 'S':
 		return sfit_filter_parse_time(value, &filter->start, why);
 	case 'E':
 		return sfit_filter_parse_time(value, &filter->end, why);
 	default:
 		filter->all_clusters = strcasecmp(value, "all") == 0;
-		return filter->all_clusters || sfit_words_add(&filter->clusters, value, why);
+		return filter->all_clusters || sfit_strings_add(&filter->clusters, value, why);
 	}
 }
 
@@ -89,7 +89,7 @@ static bool take(struct sfit_report_options *options, int key, const char *value
 {
 	switch (key) {
 	case 'j':
-		return sfit_words_add(&options->jobs, value, why);
+		return sfit_strings_add(&options->jobs, value, why);
 	case JSON:
 		return set_output(options, SFIT_OUTPUT_JSON, why);
 	case CSV:
@@ -165,7 +165,7 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 	for (int i = optind; i < argc; i++) {
 		if (!*argv[i])
 			return sfit_fail(why, "a job ID is empty");
-		if (!sfit_words_add(&options->jobs, argv[i], why))
+		if (!sfit_strings_add(&options->jobs, argv[i], why))
 			return false;
 	}
 	if (filter->start > time(NULL))

@@ -25,7 +25,7 @@ struct sfit_report_options {
 	const char *sort;
 	bool help;
 
-	struct sfit_words jobs; // only for the report
+	struct sfit_strings jobs; // only for the report
 	bool only_summary;
 
 	const char *by; // only for top

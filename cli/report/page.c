@@ -224,7 +224,7 @@ static bool print_nodes(const struct sfit_job_nodes *nodes)
 
 	bool ok = sfit_grid_print(&grid);
 	if (record->nodes_reported > (double)record->node_count)
-		printf("These are the %zu most telling of %.0f nodes, whose median need was %s.\n",
+		printf("These are the %zu most notable of %.0f nodes, whose median need was %s.\n",
 		       record->node_count, record->nodes_reported,
 		       sfit_say_mib(record->need_spread.median).text);
 	return ok;

@@ -15,10 +15,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum shape {
-	SHAPE_TABLE,
-	SHAPE_PAGE,
-	SHAPE_SUMMARY, // after a table
+enum layout {
+	LAYOUT_TABLE,
+	LAYOUT_PAGE,
+	LAYOUT_SUMMARY, // after a table
 };
 
 struct report {
@@ -29,7 +29,7 @@ struct report {
 	struct sfit_columns sort_keys;
 	struct sfit_accounting *accounting;
 	struct sfit_selection selection;
-	enum shape shape;
+	enum layout layout;
 	struct sfit_assessment assessment;
 	struct sfit_text why;
 };
@@ -46,7 +46,7 @@ static void print_help(void)
 
 static bool read_ids(struct report *report)
 {
-	const struct sfit_words *jobs = &report->options.jobs;
+	const struct sfit_strings *jobs = &report->options.jobs;
 
 	report->ids = calloc(argz_count(jobs->argz, jobs->length) + 1, sizeof(*report->ids));
 	if (!report->ids)
@@ -65,13 +65,13 @@ static bool read_ids(struct report *report)
 // As in sacct: one's own jobs, unless one is root or names jobs or users.
 static bool choose_users(struct report *report)
 {
-	struct sfit_words *uids = &report->options.filter.uids;
+	struct sfit_strings *uids = &report->options.filter.uids;
 	char uid[16];
 
 	if (report->options.all_users || uids->length || report->id_count || getuid() == 0)
 		return true;
 	snprintf(uid, sizeof(uid), "%u", getuid());
-	return sfit_words_add(uids, uid, &report->why);
+	return sfit_strings_add(uids, uid, &report->why);
 }
 
 static bool read_call(struct report *report)
@@ -138,19 +138,19 @@ static bool same_work(const struct sfit_attempt *a, const struct sfit_attempt *b
 	       ((a->array_id && a->array_id == b->array_id) || strcmp(a->name, b->name) == 0);
 }
 
-static enum shape shape_of(const struct report *report)
+static enum layout layout_of(const struct report *report)
 {
 	const struct sfit_selection *selection = &report->selection;
 
 	if (!selection->count)
-		return SHAPE_TABLE;
+		return LAYOUT_TABLE;
 	if (report->options.only_summary)
-		return SHAPE_SUMMARY;
+		return LAYOUT_SUMMARY;
 	if (report->options.columns || report->options.output == SFIT_OUTPUT_CSV)
-		return SHAPE_TABLE;
+		return LAYOUT_TABLE;
 	if (all_share(selection, sfit_attempt_same_job))
-		return report->id_count ? SHAPE_PAGE : SHAPE_TABLE;
-	return all_share(selection, same_work) ? SHAPE_SUMMARY : SHAPE_TABLE;
+		return report->id_count ? LAYOUT_PAGE : LAYOUT_TABLE;
+	return all_share(selection, same_work) ? LAYOUT_SUMMARY : LAYOUT_TABLE;
 }
 
 static const struct sfit_attempt *const *jobs_of(const struct report *report)
@@ -164,12 +164,12 @@ static bool assess(struct report *report)
 	size_t count = report->selection.count;
 	struct sfit_loaded_site site;
 
-	report->shape = shape_of(report);
-	if (report->shape == SHAPE_TABLE)
+	report->layout = layout_of(report);
+	if (report->layout == LAYOUT_TABLE)
 		return true;
 
 	sfit_site_load(&site, report->accounting, jobs[count - 1]);
-	bool ok = report->shape == SHAPE_PAGE
+	bool ok = report->layout == LAYOUT_PAGE
 			  ? sfit_assess_job(&report->assessment, jobs[count - 1], &site.site)
 			  : sfit_assess_runs(&report->assessment, jobs, count, &site.site);
 	sfit_site_unload(&site);
@@ -240,7 +240,7 @@ static bool print_text(struct report *report)
 
 	if (!report->selection.count)
 		return true;
-	if (report->shape == SHAPE_PAGE)
+	if (report->layout == LAYOUT_PAGE)
 		return sfit_print_page(jobs_of(report), report->selection.count,
 				       &report->assessment);
 	if (with_table && !print_table(report))
@@ -258,7 +258,7 @@ static bool print(struct report *report)
 	const void **rows = (const void **)report->selection.job;
 	size_t count = report->selection.count;
 
-	if (report->sort_keys.count && report->shape != SHAPE_PAGE) {
+	if (report->sort_keys.count && report->layout != LAYOUT_PAGE) {
 		if (!sfit_columns_add(&report->sort_keys, sfit_job_columns, "id", true, NULL))
 			return false;
 		sfit_sort_rows(&report->sort_keys, rows, count);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/advice/notes.h"
 
-#include "common/advice/words.h"
+#include "common/advice/phrase.h"
 
 #include <math.h>
 

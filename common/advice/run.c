@@ -9,7 +9,7 @@
 #define NOTABLE_SHARE_OF_LIMIT 0.1 // of refaults and of swap
 #define ONE_BUSY_CPU 1.1	   // with room for the shell and helper threads
 #define SEVERAL_BUSY_CPUS 1.5
-#define SHORTEST_TELLING_RUN 1.0
+#define SHORTEST_JUDGED_RUN 1.0
 
 struct sfit_run sfit_run_unknown(void)
 {
@@ -118,7 +118,7 @@ static bool could_take_fewer_cpus(const struct sfit_run *run)
 	unsigned cores = run->cores ? run->cores : run->cpus / 2;
 
 	return (cores > run->nodes || run->idle_nodes) && !run->whole_nodes && !run->silent_nodes &&
-	       run->elapsed >= SHORTEST_TELLING_RUN;
+	       run->elapsed >= SHORTEST_JUDGED_RUN;
 }
 
 bool sfit_run_looks_serial(const struct sfit_run *run)

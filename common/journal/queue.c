@@ -43,7 +43,7 @@ struct sfit_journal_batch sfit_queue_take(struct sfit_queue *queue)
 	return batch;
 }
 
-void sfit_queue_settle(struct sfit_queue *queue, bool stored)
+void sfit_queue_confirm(struct sfit_queue *queue, bool stored)
 {
 	pthread_mutex_lock(&queue->lock);
 	for (uint64_t number = queue->stored; !stored && number < queue->taken; number++)

@@ -34,4 +34,4 @@ enum sfit_queue_answer sfit_queue_offer(struct sfit_queue *queue, time_t now, co
 // For one thread: takes all that waits, and then says whether it reached the disk. Reports that did
 // not are forgotten, so their senders' next offers add them again.
 struct sfit_journal_batch sfit_queue_take(struct sfit_queue *queue);
-void sfit_queue_settle(struct sfit_queue *queue, bool stored);
+void sfit_queue_confirm(struct sfit_queue *queue, bool stored);

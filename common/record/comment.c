@@ -2,7 +2,7 @@
 #include "common/record/comment.h"
 
 #include "common/record/js1.h"
-#include "common/record/words.h"
+#include "common/record/line.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ static enum sfit_record_format format_of(const char *line)
 		return SFIT_FORMAT_NONE;
 	if (strncmp(line, SFIT_JS1_PREFIX, strlen(SFIT_JS1_PREFIX)) == 0)
 		return SFIT_FORMAT_JS1;
-	if (sfit_words_version((struct sfit_span){line, strcspn(line, " \t\r\n")}, "sfit"))
+	if (sfit_line_version((struct sfit_span){line, strcspn(line, " \t\r\n")}, "sfit"))
 		return SFIT_FORMAT_SFIT;
 	return SFIT_FORMAT_NONE;
 }

@@ -5,9 +5,9 @@
 // More than could ever fit, since a node takes over 12 bytes.
 #define MAX_LISTED (SFIT_RECORD_MAX_LENGTH / 12)
 
-static void add_parts(struct sfit_text *line, const struct sfit_figure *parts, const void *object)
+static void add_parts(struct sfit_text *line, const struct sfit_key *parts, const void *object)
 {
-	for (const struct sfit_figure *part = parts; part->key; part++) {
+	for (const struct sfit_key *part = parts; part->key; part++) {
 		sfit_text_add(line, part == parts ? "=" : "/");
 		sfit_number_add(line, *(const double *)((const char *)object + part->offset),
 				part->unit);
@@ -33,20 +33,20 @@ static void add_idle_nodes(struct sfit_text *line, const struct sfit_record *rec
 
 static void add_job(struct sfit_text *line, const struct sfit_record *record)
 {
-	static const struct sfit_figure oom[] = {
+	static const struct sfit_key oom[] = {
 		{"oom", offsetof(struct sfit_record, oom), SFIT_WHOLE},
 		{0},
 	};
 
 	sfit_text_add(line, "sfit1");
-	sfit_figures_add(line, sfit_record_headline, record);
+	sfit_keys_add(line, sfit_record_headline, record);
 	sfit_text_add(line, " nodes=");
 	sfit_number_add(line, record->nodes_reported, (struct sfit_unit)SFIT_WHOLE);
 	sfit_text_add(line, "/");
 	sfit_number_add(line, record->nodes_allocated, (struct sfit_unit)SFIT_WHOLE);
-	sfit_figures_add(line, oom, record);
+	sfit_keys_add(line, oom, record);
 	sfit_accuracy_add(line, record->accuracy);
-	sfit_figures_add(line, sfit_record_details, record);
+	sfit_keys_add(line, sfit_record_details, record);
 	add_idle_nodes(line, record);
 	if (sfit_known(record->need_spread.median)) {
 		sfit_text_add(line, " need_spread");

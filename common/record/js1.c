@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/js1.h"
 
-#include "common/record/words.h"
+#include "common/record/line.h"
 
 #include <arpa/inet.h>
 #include <jansson.h>

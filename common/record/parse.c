@@ -21,7 +21,7 @@ static bool take_index(struct sfit_span text, uint32_t *index)
 }
 
 // A later release may append parts.
-static bool take_parts(struct sfit_span value, const struct sfit_figure *parts, void *object)
+static bool take_parts(struct sfit_span value, const struct sfit_key *parts, void *object)
 {
 	for (; parts->key; parts++)
 		if (!sfit_number_parse(sfit_span_cut(&value, '/'), parts->unit,
@@ -79,8 +79,8 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 		return take_parts(value, sfit_record_cpu_spread_parts, record);
 	if (sfit_span_is(key, "accuracy"))
 		record->accuracy = sfit_accuracy_parse(value);
-	return sfit_figures_parse(sfit_record_headline, key, value, record) &&
-	       sfit_figures_parse(sfit_record_details, key, value, record);
+	return sfit_keys_parse(sfit_record_headline, key, value, record) &&
+	       sfit_keys_parse(sfit_record_details, key, value, record);
 }
 
 static bool check_nodes(const struct sfit_record *record, struct sfit_text *why)
@@ -123,7 +123,7 @@ enum sfit_record_status sfit_record_parse(const char *line, size_t length,
 	enum sfit_record_status status;
 
 	sfit_record_init(record);
-	status = sfit_words_parse(&syntax, (struct sfit_span){line, length}, record, why);
+	status = sfit_line_parse(&syntax, (struct sfit_span){line, length}, record, why);
 	if (status == SFIT_RECORD_OK &&
 	    !(check_nodes(record, why) && restore_only_node(record, why)))
 		status = SFIT_RECORD_DAMAGED;

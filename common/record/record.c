@@ -5,7 +5,7 @@
 
 #define AT(member) offsetof(struct sfit_record, member)
 
-const struct sfit_figure sfit_record_headline[] = {
+const struct sfit_key sfit_record_headline[] = {
 	{"cpu", AT(cpu), SFIT_PERCENT},
 	{"mem", AT(mem), SFIT_PERCENT},
 	{"need", AT(need), SFIT_MEBIBYTES},
@@ -17,7 +17,7 @@ const struct sfit_figure sfit_record_headline[] = {
 	{0},
 };
 
-const struct sfit_figure sfit_record_details[] = {
+const struct sfit_key sfit_record_details[] = {
 	{"cores", AT(cores), SFIT_WHOLE},
 	{"busiest", AT(busiest), {"", 1}},
 	{"need_per_node", AT(need_per_node), SFIT_MEBIBYTES},
@@ -30,7 +30,7 @@ const struct sfit_figure sfit_record_details[] = {
 	{0},
 };
 
-const struct sfit_figure sfit_record_node_parts[] = {
+const struct sfit_key sfit_record_node_parts[] = {
 	{"need", offsetof(struct sfit_record_node, need), SFIT_MEBIBYTES},
 	{"peak", offsetof(struct sfit_record_node, peak), SFIT_MEBIBYTES},
 	{"limit", offsetof(struct sfit_record_node, limit), SFIT_MEBIBYTES},
@@ -39,14 +39,14 @@ const struct sfit_figure sfit_record_node_parts[] = {
 	{0},
 };
 
-const struct sfit_figure sfit_record_need_spread_parts[] = {
+const struct sfit_key sfit_record_need_spread_parts[] = {
 	{"least", AT(need_spread.least), SFIT_MEBIBYTES},
 	{"median", AT(need_spread.median), SFIT_MEBIBYTES},
 	{"most", AT(need_spread.most), SFIT_MEBIBYTES},
 	{0},
 };
 
-const struct sfit_figure sfit_record_cpu_spread_parts[] = {
+const struct sfit_key sfit_record_cpu_spread_parts[] = {
 	{"least", AT(cpu_spread.least), SFIT_PERCENT},
 	{"median", AT(cpu_spread.median), SFIT_PERCENT},
 	{"most", AT(cpu_spread.most), SFIT_PERCENT},
@@ -56,10 +56,10 @@ const struct sfit_figure sfit_record_cpu_spread_parts[] = {
 void sfit_record_init(struct sfit_record *record)
 {
 	*record = (struct sfit_record){.nodes_reported = NAN, .nodes_allocated = NAN, .oom = NAN};
-	sfit_figures_clear(sfit_record_headline, record);
-	sfit_figures_clear(sfit_record_details, record);
-	sfit_figures_clear(sfit_record_need_spread_parts, record);
-	sfit_figures_clear(sfit_record_cpu_spread_parts, record);
+	sfit_keys_clear(sfit_record_headline, record);
+	sfit_keys_clear(sfit_record_details, record);
+	sfit_keys_clear(sfit_record_need_spread_parts, record);
+	sfit_keys_clear(sfit_record_cpu_spread_parts, record);
 }
 
 void sfit_record_free(struct sfit_record *record)

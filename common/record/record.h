@@ -77,7 +77,7 @@ struct sfit_record {
 	struct sfit_spread cpu_spread; // of each node's own `cpu`
 
 	// In order of index. After a merge, every node that reported. After parsing, the nodes that
-	// fitted in the line, the most telling first to be chosen: compare with `nodes_reported`.
+	// fitted in the line, the most notable first to be chosen: compare with `nodes_reported`.
 	struct sfit_record_node *nodes;
 	size_t node_count;
 };

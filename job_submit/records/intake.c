@@ -5,7 +5,7 @@
 #include "common/journal/queue.h"
 #include "common/process/clock.h"
 #include "common/process/thread.h"
-#include "common/usage/report.h"
+#include "common/record/node_report.h"
 #include "job_submit/policy/enforce.h"
 #include "job_submit/supervisor.h"
 
@@ -43,7 +43,7 @@ static struct {
 } shown;
 
 // The thread's own.
-struct keeper {
+struct writer {
 	struct sfit_supervisor publisher;
 	struct sfit_journal_size size;
 	int64_t next_measure;
@@ -70,11 +70,11 @@ static bool is_full(const struct sfit_journal_size *size)
 	return size->due >= SFIT_JOURNAL_MAX_DUE || size->files >= SFIT_JOURNAL_MAX_FILES;
 }
 
-static bool store(struct keeper *keeper, const struct sfit_journal_batch *batch)
+static bool store(struct writer *writer, const struct sfit_journal_batch *batch)
 {
 	struct sfit_journal_file file;
 
-	if (is_full(&keeper->size)) {
+	if (is_full(&writer->size)) {
 		set_state(JOURNAL_FULL);
 		return false;
 	}
@@ -84,38 +84,38 @@ static bool store(struct keeper *keeper, const struct sfit_journal_batch *batch)
 	if (journal >= 0)
 		close(journal);
 	if (stored) {
-		sfit_journal_size_add(&keeper->size, &file);
-		sfit_supervisor_wake(&keeper->publisher);
+		sfit_journal_size_add(&writer->size, &file);
+		sfit_supervisor_wake(&writer->publisher);
 	}
 	return stored;
 }
 
-static void store_waiting(struct keeper *keeper)
+static void store_waiting(struct writer *writer)
 {
 	struct sfit_journal_batch batch = sfit_queue_take(&queue);
 
 	if (batch.count)
-		sfit_queue_settle(&queue, store(keeper, &batch));
+		sfit_queue_confirm(&queue, store(writer, &batch));
 	sfit_text_free(&batch.content);
 }
 
 // From the disk, since the publisher that empties the journal may run on the other controller.
-static void measure(struct keeper *keeper)
+static void measure(struct writer *writer)
 {
 	int journal = sfit_journal_open(state_directory);
 
 	if (journal >= 0) {
-		sfit_journal_measure(journal, &keeper->size);
+		sfit_journal_measure(journal, &writer->size);
 		close(journal);
 	}
-	keeper->next_measure = sfit_clock_ms() + TICK_MS;
+	writer->next_measure = sfit_clock_ms() + TICK_MS;
 }
 
 // False when it is time to stop. Before slurmctld executes itself anew it closes every descriptor,
 // ours included, while this thread still runs.
-static bool wait_for_work(const struct keeper *keeper)
+static bool wait_for_work(const struct writer *writer)
 {
-	const struct sfit_child *child = &keeper->publisher.child;
+	const struct sfit_child *child = &writer->publisher.child;
 	struct pollfd ready[] = {{.fd = doorbell, .events = POLLIN},
 				 {.fd = child->socket, .events = POLLIN}};
 	eventfd_t rings;
@@ -126,9 +126,9 @@ static bool wait_for_work(const struct keeper *keeper)
 	return !stopping && !((ready[0].revents | ready[1].revents) & POLLNVAL);
 }
 
-static void *keep_journal(void *unused __attribute__((unused)))
+static void *write_journal(void *unused __attribute__((unused)))
 {
-	struct keeper keeper = {.publisher = {.command = "publish",
+	struct writer writer = {.publisher = {.command = "publish",
 					      .title = "the publisher",
 					      .consequence = "reports wait in the journal",
 					      .state_directory = state_directory,
@@ -136,19 +136,19 @@ static void *keep_journal(void *unused __attribute__((unused)))
 					      .child.socket = -1}};
 
 	do {
-		if (!sfit_clock_until(keeper.next_measure))
-			measure(&keeper);
-		store_waiting(&keeper);
-		sfit_supervisor_tend(&keeper.publisher);
+		if (!sfit_clock_until(writer.next_measure))
+			measure(&writer);
+		store_waiting(&writer);
+		sfit_supervisor_tend(&writer.publisher);
 
-		shown.due = keeper.size.due;
-		shown.kept = keeper.size.kept;
-		shown.oldest_due = keeper.size.oldest_due;
-		shown.publisher_runs = keeper.publisher.child.socket >= 0;
-	} while (wait_for_work(&keeper));
+		shown.due = writer.size.due;
+		shown.kept = writer.size.kept;
+		shown.oldest_due = writer.size.oldest_due;
+		shown.publisher_runs = writer.publisher.child.socket >= 0;
+	} while (wait_for_work(&writer));
 
 	if (stopping)
-		sfit_supervisor_stop(&keeper.publisher);
+		sfit_supervisor_stop(&writer.publisher);
 	return NULL;
 }
 
@@ -159,7 +159,7 @@ static int start_thread(void)
 	slurm_conf_path = slurm_conf.slurm_conf ? strdup(slurm_conf.slurm_conf) : NULL;
 	if (!state_directory || (doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
 		return errno;
-	return sfit_thread_start(&thread, "sfit-journal", NULL, keep_journal, NULL);
+	return sfit_thread_start(&thread, "sfit-journal", NULL, write_journal, NULL);
 }
 
 void sfit_intake_start(void)
@@ -236,7 +236,7 @@ static int take_report(const job_desc_msg_t *desc, uint32_t submit_uid)
 	static atomic_llong untrusted_quiet, unreadable_quiet;
 	const char *line = desc->admin_comment;
 	size_t length = strcspn(line, "\n");
-	struct sfit_report report;
+	struct sfit_node_report report;
 
 	if (!is_trusted(submit_uid) || !is_trusted(desc->user_id)) {
 		if (may_complain(&untrusted_quiet))
@@ -245,7 +245,7 @@ static int take_report(const job_desc_msg_t *desc, uint32_t submit_uid)
 				    submit_uid, desc->user_id);
 		return SFIT_ANSWER_UNTRUSTED;
 	}
-	enum sfit_record_status status = sfit_report_parse(line, length, &report, NULL);
+	enum sfit_record_status status = sfit_node_report_parse(line, length, &report, NULL);
 	if (status != SFIT_RECORD_OK) {
 		if (may_complain(&unreadable_quiet))
 			slurm_error("sfit: refused a report from %s: %s", desc->alloc_node,
@@ -278,8 +278,8 @@ bool sfit_intake_claims(job_desc_msg_t *desc, uint32_t submit_uid, char **err_ms
 {
 	if (desc->script || !desc->array_inx)
 		return false;
-	if (desc->admin_comment &&
-	    strncmp(desc->admin_comment, SFIT_REPORT_PREFIX, strlen(SFIT_REPORT_PREFIX)) == 0) {
+	if (desc->admin_comment && strncmp(desc->admin_comment, SFIT_NODE_REPORT_PREFIX,
+					   strlen(SFIT_NODE_REPORT_PREFIX)) == 0) {
 		*rc = take_report(desc, submit_uid);
 		return true;
 	}

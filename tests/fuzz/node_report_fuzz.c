@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Lines of any text as the reports of a job. Whatever is accepted must merge into a sound record.
-#include "common/record/words.h"
-#include "common/usage/merge.h"
+#include "common/record/line.h"
+#include "common/record/merge.h"
 
 #include <stdlib.h>
 
@@ -18,9 +18,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	while (rest.length) {
 		struct sfit_span line = sfit_span_cut(&rest, '\n');
-		struct sfit_report report;
+		struct sfit_node_report report;
 
-		if (sfit_report_parse(line.start, line.length, &report, NULL) == SFIT_RECORD_OK)
+		if (sfit_node_report_parse(line.start, line.length, &report, NULL) ==
+		    SFIT_RECORD_OK)
 			sfit_merge_add(merge, &report);
 	}
 	if (!sfit_merge_finish(merge, &record))

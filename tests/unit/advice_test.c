@@ -3,7 +3,7 @@
 #include "common/advice/margin.h"
 #include "common/advice/notes.h"
 #include "common/advice/site.h"
-#include "common/advice/words.h"
+#include "common/advice/phrase.h"
 #include "common/config/config.h"
 #include "tests/unit/unit.h"
 

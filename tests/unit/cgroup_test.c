@@ -2,7 +2,7 @@
 // The reader on captured cgroups. Their job had a process killed for memory, and then held 50 MiB,
 // had 30 in tmpfs and had written a file of 100.
 #include "common/base/file.h"
-#include "common/usage/cgroup.h"
+#include "common/node/cgroup.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/scratch.h"
 

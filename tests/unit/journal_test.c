@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The journal's files, the queue before them, a node's outbox, and the start of the relay.
 #include "common/base/file.h"
-#include "common/journal/outbox.h"
+#include "common/node/outbox.h"
 #include "common/journal/queue.h"
 #include "common/process/spawn.h"
 #include "tests/unit/scratch.h"
@@ -136,12 +136,12 @@ TEST(only_what_is_on_disk_is_acknowledged)
 	assert_int_equal(take(&queue), 1);
 	assert_int_equal(offer(&queue, 1), SFIT_QUEUE_WAITING);
 	assert_int_equal(offer(&queue, 2), SFIT_QUEUE_ADDED);
-	sfit_queue_settle(&queue, true);
+	sfit_queue_confirm(&queue, true);
 	assert_int_equal(offer(&queue, 1), SFIT_QUEUE_STORED);
 	assert_int_equal(offer(&queue, 2), SFIT_QUEUE_WAITING);
 
 	assert_int_equal(take(&queue), 1);
-	sfit_queue_settle(&queue, false);
+	sfit_queue_confirm(&queue, false);
 	assert_int_equal(offer(&queue, 1), SFIT_QUEUE_STORED);
 	assert_int_equal(offer(&queue, 2), SFIT_QUEUE_ADDED);
 	assert_int_equal(take(&queue), 1);
@@ -157,7 +157,7 @@ TEST(the_queue_is_bounded_and_forgets_the_oldest)
 			assert_int_equal(offer(&queue, next++), SFIT_QUEUE_ADDED);
 		assert_int_equal(offer(&queue, next), SFIT_QUEUE_FULL);
 		assert_int_equal(take(&queue), SFIT_QUEUE_LENGTH);
-		sfit_queue_settle(&queue, true);
+		sfit_queue_confirm(&queue, true);
 	}
 	assert_int_equal(offer(&queue, next - SFIT_QUEUE_MEMORY), SFIT_QUEUE_STORED);
 	assert_int_equal(offer(&queue, 0), SFIT_QUEUE_ADDED);

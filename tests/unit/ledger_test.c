@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A report's life in the journal, over days that a cluster test cannot wait for.
 #include "common/base/file.h"
-#include "relay/settle.h"
+#include "relay/publisher/review.h"
 #include "tests/unit/scratch.h"
 
 #include <string.h>
@@ -71,19 +71,19 @@ static void receive(uint32_t job, int node, time_t after_end)
 }
 
 // One round of the publisher. Every job is taken to have the one row.
-static void look_at(time_t after_end)
+static void review_at(time_t after_end)
 {
-	const struct sfit_look look = {.now = END + after_end,
-				       .now_ms = (after_end + 1) * 1000,
-				       .reachable_since = 1,
-				       .write = write_comment};
+	const struct sfit_round round = {.now = END + after_end,
+					 .now_ms = (after_end + 1) * 1000,
+					 .reachable_since = 1,
+					 .write = write_comment};
 	struct sfit_ledger_job *jobs[200];
 	int64_t next = INT64_MAX;
 
 	sfit_ledger_refresh(ledger);
-	size_t count = sfit_ledger_due(ledger, look.now_ms, jobs, SFIT_COUNT(jobs), &next);
+	size_t count = sfit_ledger_due(ledger, round.now_ms, jobs, SFIT_COUNT(jobs), &next);
 	for (size_t i = 0; i < count; i++) {
-		sfit_settle_reports(jobs[i], &row, row_count, &look);
+		sfit_review_reports(jobs[i], &row, row_count, &round);
 		sfit_ledger_update(ledger, jobs[i]);
 	}
 	sfit_ledger_tidy(ledger, true);
@@ -105,16 +105,16 @@ TEST(reports_stay_until_their_record_is_read_back)
 	for (int node = 1; node <= 3; node++)
 		receive(1, node, 0);
 	row.end = 0;
-	look_at(0);
+	review_at(0);
 	assert_int_equal(writes, 0);
 
 	row.end = END;
 	loses_writes = true;
-	look_at(1);
+	review_at(1);
 	loses_writes = false;
-	look_at(2);
+	review_at(2);
 	assert_int_equal(on_disk().due, 3);
-	look_at(3);
+	review_at(3);
 	assert_int_equal(on_disk().files, 0);
 	assert_int_equal(writes, 2);
 	assert_non_null(strstr(comment, " nodes=3/3 "));
@@ -124,10 +124,10 @@ static void publish_one_of_three(void)
 {
 	begin();
 	receive(1, 1, 0);
-	look_at(SFIT_GRACE_SECONDS - 1);
+	review_at(SFIT_GRACE_SECONDS - 1);
 	assert_string_equal(comment, "");
-	look_at(SFIT_GRACE_SECONDS);
-	look_at(SFIT_GRACE_SECONDS + 1);
+	review_at(SFIT_GRACE_SECONDS);
+	review_at(SFIT_GRACE_SECONDS + 1);
 	assert_non_null(strstr(comment, " nodes=1/3 "));
 	assert_int_equal(on_disk().kept, 1);
 	assert_int_equal(on_disk().due, 0);
@@ -138,14 +138,14 @@ TEST(late_reports_complete_a_record_across_restarts)
 	publish_one_of_three();
 	restart(100);
 	receive(1, 2, DAY);
-	look_at(DAY + 60);
-	look_at(DAY + 120);
+	review_at(DAY + 60);
+	review_at(DAY + 120);
 	assert_non_null(strstr(comment, " nodes=2/3 "));
 
 	restart(100);
 	receive(1, 3, 6 * DAY);
-	look_at(6 * DAY);
-	look_at(6 * DAY + 1);
+	review_at(6 * DAY);
+	review_at(6 * DAY + 1);
 	assert_non_null(strstr(comment, " nodes=3/3 "));
 	assert_int_equal(writes, 3);
 	assert_int_equal(on_disk().files, 0);
@@ -154,13 +154,13 @@ TEST(late_reports_complete_a_record_across_restarts)
 TEST(a_report_that_is_too_late_does_not_replace_the_record)
 {
 	publish_one_of_three();
-	look_at(SFIT_LATE_SECONDS - 1);
+	review_at(SFIT_LATE_SECONDS - 1);
 	assert_int_equal(on_disk().kept, 1);
-	look_at(SFIT_LATE_SECONDS);
+	review_at(SFIT_LATE_SECONDS);
 	assert_int_equal(on_disk().files, 0);
 
 	receive(1, 2, SFIT_LATE_SECONDS + 1);
-	look_at(SFIT_LATE_SECONDS + 60);
+	review_at(SFIT_LATE_SECONDS + 60);
 	assert_int_equal(writes, 1);
 }
 
@@ -169,10 +169,10 @@ TEST(a_report_with_no_row_is_dropped_only_once_slurmdbd_has_had_time)
 	begin();
 	row_count = 0;
 	receive(1, 1, 0);
-	look_at(30 * DAY);
-	look_at(30 * DAY + HOUR - 60);
+	review_at(30 * DAY);
+	review_at(30 * DAY + HOUR - 60);
 	assert_int_equal(on_disk().due, 1);
-	look_at(30 * DAY + HOUR + 1);
+	review_at(30 * DAY + HOUR + 1);
 	assert_int_equal(on_disk().files, 0);
 }
 
@@ -181,8 +181,8 @@ TEST(a_node_that_leaves_a_running_job_is_waited_out)
 	begin();
 	row.is_resized = true;
 	receive(1, 3, 0);
-	look_at(0);
-	look_at(30 * DAY);
+	review_at(0);
+	review_at(30 * DAY);
 	assert_int_equal(on_disk().kept, 1);
 	assert_int_equal(writes, 0);
 }
@@ -193,18 +193,18 @@ TEST(a_job_whose_end_accounting_missed_is_recorded_and_watched)
 	row.end = 0;
 	for (int node = 1; node <= 3; node++)
 		receive(1, node, 0);
-	look_at(0);
-	look_at(20);
+	review_at(0);
+	review_at(20);
 	assert_int_equal(writes, 0);
-	look_at(40);
-	look_at(60);
+	review_at(40);
+	review_at(60);
 	assert_non_null(strstr(comment, " nodes=3/3 "));
 	assert_int_equal(on_disk().kept, 3);
 
 	row.end = END;
 	comment[0] = '\0';
-	look_at(200);
-	look_at(300);
+	review_at(200);
+	review_at(300);
 	assert_int_equal(writes, 2);
 	assert_int_equal(on_disk().files, 0);
 }
@@ -215,14 +215,14 @@ TEST(small_files_are_joined_and_kept_reports_are_bounded)
 	row_count = 0;
 	for (uint32_t job = 1; job <= 70; job++)
 		receive(job, 1, 0);
-	look_at(0);
+	review_at(0);
 	assert_int_equal(on_disk().files, 1);
 	assert_int_equal(on_disk().due, 70);
 
 	restart(68);
 	row_count = 1;
 	row.is_resized = true;
-	look_at(1);
+	review_at(1);
 	assert_int_equal(on_disk().kept, 68);
 	assert_int_equal(on_disk().due, 0);
 }
@@ -234,7 +234,7 @@ TEST(a_file_of_a_later_version_is_left_alone)
 	begin();
 	assert_true(sfit_file_replace(journal, "1-1-a.due", 0600, "sfit-journal2\n", 14));
 	assert_true(sfit_file_replace(journal, "1-1-b.due", 0600, "", 0));
-	look_at(0);
+	review_at(0);
 	assert_int_equal(faccessat(journal, "1-1-a.due", F_OK, 0), 0);
 	assert_int_equal(on_disk().files, 1);
 	close(journal);

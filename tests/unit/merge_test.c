@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/usage/merge.h"
+#include "common/record/merge.h"
 #include "tests/unit/figures.h"
 
 #define HEAD "sfit-report1 job=7 began=1000.5 "
@@ -22,11 +22,11 @@ static const char idle[] =
 static const char *const names[] = {"n1", "n2", "n3"};
 static const struct sfit_allocation two_nodes = {names, 2, 4, 1400, 0, 1000, 1100, false};
 
-static struct sfit_report parsed(const char *line)
+static struct sfit_node_report parsed(const char *line)
 {
-	struct sfit_report report;
+	struct sfit_node_report report;
 
-	assert_int_equal(sfit_report_parse(line, strlen(line), &report, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_node_report_parse(line, strlen(line), &report, NULL), SFIT_RECORD_OK);
 	return report;
 }
 
@@ -41,7 +41,7 @@ static const char *merged(const struct sfit_allocation *allocation, const char *
 	struct sfit_record record;
 
 	for (; *reports; reports++) {
-		struct sfit_report report = parsed(*reports);
+		struct sfit_node_report report = parsed(*reports);
 
 		assert_true(sfit_merge_add(merge, &report));
 	}
@@ -56,13 +56,13 @@ static const char *merged(const struct sfit_allocation *allocation, const char *
 
 TEST(stored_report_is_read_and_written_unchanged)
 {
-	struct sfit_report report = parsed(first);
+	struct sfit_node_report report = parsed(first);
 	struct sfit_text line = {0};
 
 	assert_int_equal(report.job_id, 7);
 	assert_string_equal(report.node, "n1");
 	assert_figure(report.since, NAN);
-	sfit_report_format(&report, &line);
+	sfit_node_report_format(&report, &line);
 	assert_string_equal(line.data, first);
 	sfit_text_free(&line);
 }
@@ -87,10 +87,10 @@ TEST(bad_reports_are_told_apart)
 
 	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
 		struct sfit_text why = {0};
-		struct sfit_report report;
+		struct sfit_node_report report;
 
 		assert_int_equal(
-			sfit_report_parse(cases[i].line, strlen(cases[i].line), &report, &why),
+			sfit_node_report_parse(cases[i].line, strlen(cases[i].line), &report, &why),
 			cases[i].status);
 		assert_contains(sfit_text_str(&why), cases[i].reason);
 		sfit_text_free(&why);
@@ -116,7 +116,7 @@ TEST(order_and_repeats_change_nothing)
 TEST(a_node_outside_the_job_is_refused)
 {
 	struct sfit_merge *merge = sfit_merge_new(&two_nodes);
-	struct sfit_report stranger = parsed(HEAD "node=n3 ended=1"), own = parsed(first);
+	struct sfit_node_report stranger = parsed(HEAD "node=n3 ended=1"), own = parsed(first);
 
 	assert_false(sfit_merge_add(merge, &stranger));
 	assert_true(sfit_merge_add(merge, &own) && sfit_merge_add(merge, &own));

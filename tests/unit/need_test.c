@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The need rules against a model of a memory cgroup, in which samples can fall at any moment.
-#include "common/usage/tally.h"
+#include "common/node/tally.h"
 #include "tests/unit/figures.h"
 
 #include <stdlib.h>
@@ -47,7 +47,7 @@ static void take_sample(struct model *model)
 	model->recent_peak = model->anon + model->tmpfs + model->cache;
 }
 
-static void settle(struct model *model)
+static void after_change(struct model *model)
 {
 	double held = model->anon + model->tmpfs;
 
@@ -70,7 +70,7 @@ static void play(struct model *model, struct stage stage)
 		model->deleted += model->cache;
 		model->cache = 0;
 	}
-	settle(model);
+	after_change(model);
 	for (int i = 0; i < stage.mib; i++) {
 		model->anon += stage.action == HOLD;
 		model->tmpfs += stage.action == TMPFS;
@@ -79,13 +79,13 @@ static void play(struct model *model, struct stage stage)
 		model->mapped += stage.action == MAP;
 		// A fault on a mapped file brings in 16 pages.
 		model->faulted += stage.action == MAP ? 1 / 16.0 : stage.action == HOLD;
-		settle(model);
+		after_change(model);
 	}
 }
 
-static struct sfit_report run(struct model *model, const struct stage *stages)
+static struct sfit_node_report run(struct model *model, const struct stage *stages)
 {
-	struct sfit_report report;
+	struct sfit_node_report report;
 
 	sfit_tally_init(&model->tally, (struct sfit_moment){0, 0});
 	take_sample(model);
@@ -96,7 +96,7 @@ static struct sfit_report run(struct model *model, const struct stage *stages)
 	sfit_need_add_step(&model->tally.need,
 			   &(struct sfit_step_totals){model->largest_rss * MIB,
 						      model->written * MIB, model->deleted * MIB});
-	sfit_report_init(&report);
+	sfit_node_report_init(&report);
 	sfit_tally_report(&model->tally, &report);
 	report.need /= MIB;
 	return report;
@@ -135,7 +135,7 @@ TEST(known_workloads_are_won_wherever_the_samples_fall)
 				.tick = round * 37,
 				.processes = workloads[i].processes,
 			};
-			struct sfit_report report = run(&model, workloads[i].stages);
+			struct sfit_node_report report = run(&model, workloads[i].stages);
 
 			if (!is_close(report.need, model.truth) ||
 			    (workloads[i].exact && report.accuracy != SFIT_ACCURACY_EXACT))
@@ -159,7 +159,7 @@ TEST(a_need_marked_exact_is_exact)
 			.processes = 1 + (double)(nrand48(seed) % 3),
 		};
 		struct stage stages[7] = {0};
-		struct sfit_report report;
+		struct sfit_node_report report;
 		bool deleted = false;
 
 		for (int i = 0; i < 6; i++) {
@@ -184,7 +184,7 @@ TEST(without_a_kernel_peak_nothing_is_exact)
 	struct model held = {.kernel = NO_PEAK, .period = 1, .processes = 1};
 	struct model spike = {.kernel = NO_PEAK, .period = 9999, .processes = 1};
 	const struct stage stages[] = {{HOLD, 400}, {FREE, 0}, {END, 0}};
-	struct sfit_report report = run(&held, stages);
+	struct sfit_node_report report = run(&held, stages);
 
 	assert_figure(report.need, 400);
 	assert_figure(report.peak, NAN);
@@ -240,7 +240,7 @@ TEST(lives_of_a_cgroup_add_their_counters_and_not_their_memory)
 	struct sfit_sample samples[] = {reading(0, 0, 0, 200), reading(0, 0, 0, 100),
 					reading(0, 0, 0, 150)};
 	const double lives[] = {1, 2, 2}, cputimes[] = {3, 4, 6};
-	struct sfit_report report;
+	struct sfit_node_report report;
 	struct sfit_tally tally;
 
 	sfit_tally_init(&tally, (struct sfit_moment){0, 0});
@@ -250,7 +250,7 @@ TEST(lives_of_a_cgroup_add_their_counters_and_not_their_memory)
 		samples[i].oom = 1;
 		sfit_tally_add_sample(&tally, &samples[i], 2.0 * (double)i, false);
 	}
-	sfit_report_init(&report);
+	sfit_node_report_init(&report);
 	sfit_tally_report(&tally, &report);
 	assert_figure(report.cputime, 9);
 	assert_figure(report.busiest, 2);

@@ -240,7 +240,7 @@ TEST(idle_nodes_are_named)
 	sfit_record_free(&record);
 }
 
-TEST(a_big_job_lists_its_most_telling_nodes)
+TEST(a_big_job_lists_its_most_notable_nodes)
 {
 	struct sfit_record record = even_job(10000), read;
 	struct sfit_text line = {0};
@@ -368,7 +368,7 @@ int main(void)
 		cmocka_unit_test(one_unknown_part_makes_the_whole_unknown),
 		cmocka_unit_test(a_limit_of_zero_is_no_limit),
 		cmocka_unit_test(idle_nodes_are_named),
-		cmocka_unit_test(a_big_job_lists_its_most_telling_nodes),
+		cmocka_unit_test(a_big_job_lists_its_most_notable_nodes),
 		cmocka_unit_test(any_record_fits_and_reads_back),
 		cmocka_unit_test(js1_from_another_writer_is_read),
 		cmocka_unit_test(js1_leaves_out_nodes_that_would_break_its_readers),

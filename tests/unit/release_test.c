@@ -2,8 +2,8 @@
 // Login nodes are upgraded last, so what is written now must parse by release 1.0's rules. Those
 // are spelt out here, and share no code with the product. tests/e2e/release.bats has the other
 // direction.
-#include "common/usage/merge.h"
-#include "common/usage/tally.h"
+#include "common/record/merge.h"
+#include "common/node/tally.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/policies.h"
 
@@ -94,12 +94,12 @@ static struct sfit_tally largest_tally(void)
 	return tally;
 }
 
-static struct sfit_report largest_report(void)
+static struct sfit_node_report largest_report(void)
 {
 	struct sfit_tally tally = largest_tally();
-	struct sfit_report report;
+	struct sfit_node_report report;
 
-	sfit_report_init(&report);
+	sfit_node_report_init(&report);
 	report.job_id = UINT32_MAX;
 	report.job_start = report.ended = report.since = SFIT_LATEST_MOMENT;
 	memset(report.node, 'n', sizeof(report.node) - 1);
@@ -110,12 +110,12 @@ static struct sfit_report largest_report(void)
 TEST(it_reads_a_tally_and_a_report_with_every_figure)
 {
 	struct sfit_tally tally = largest_tally();
-	struct sfit_report report = largest_report();
+	struct sfit_node_report report = largest_report();
 	struct sfit_text line = {0};
 
 	sfit_tally_format(&tally, &line);
 	expect_readable(&line, "sfit-tally1", 2048, node_rules);
-	sfit_report_format(&report, &line);
+	sfit_node_report_format(&report, &line);
 	expect_readable(&line, "sfit-report1", 1024, node_rules);
 }
 
@@ -126,7 +126,7 @@ TEST(it_reads_the_record_of_any_number_of_nodes)
 
 	for (size_t count = 1; count <= SFIT_COUNT(text); count += count < 3 ? 1 : 97) {
 		struct sfit_allocation allocation = {names, count, 4, 4000, 0, 0, 1e6, false};
-		struct sfit_report report = largest_report();
+		struct sfit_node_report report = largest_report();
 		struct sfit_text line = {0};
 		struct sfit_record record;
 		struct sfit_merge *merge;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/base/file.h"
-#include "common/usage/spool.h"
+#include "common/node/spool.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/scratch.h"
 
@@ -33,24 +33,25 @@ static void open_spool(void)
 	assert_true(sfit_spool_open(&spool, "spool", &why));
 }
 
-static struct sfit_report read_outbox(const char *name)
+static struct sfit_node_report read_outbox(const char *name)
 {
 	struct sfit_text line = {0};
-	struct sfit_report report;
+	struct sfit_node_report report;
 
-	assert_true(sfit_file_read(spool.outbox_fd, name, SFIT_REPORT_MAX_LENGTH, &line));
-	assert_int_equal(sfit_report_parse(line.data, line.length, &report, NULL), SFIT_RECORD_OK);
+	assert_true(sfit_file_read(spool.outbox_fd, name, SFIT_NODE_REPORT_MAX_LENGTH, &line));
+	assert_int_equal(sfit_node_report_parse(line.data, line.length, &report, NULL),
+			 SFIT_RECORD_OK);
 	sfit_text_free(&line);
 	return report;
 }
 
 // Ends job 7, and returns what reached the outbox.
-static struct sfit_report finish(void)
+static struct sfit_node_report finish(void)
 {
 	struct sfit_text name = {0};
-	struct sfit_report report;
+	struct sfit_node_report report;
 
-	sfit_report_init(&report);
+	sfit_node_report_init(&report);
 	report.job_id = 7;
 	report.ended = 1011;
 	strcpy(report.node, "n1");
@@ -82,7 +83,7 @@ TEST(the_path_follows_slurmd_spool_dir)
 TEST(a_stored_tally_becomes_a_report)
 {
 	struct sfit_text line = {0};
-	struct sfit_report report;
+	struct sfit_node_report report;
 	struct sfit_tally tally;
 
 	assert_true(sfit_tally_parse(stored_tally, strlen(stored_tally), &tally, NULL));
@@ -93,7 +94,7 @@ TEST(a_stored_tally_becomes_a_report)
 	put_file("spool/running/7", stored_tally);
 	report = finish();
 	sfit_text_truncate(&line, 0);
-	sfit_report_format(&report, &line);
+	sfit_node_report_format(&report, &line);
 	assert_string_equal(line.data,
 			    "sfit-report1 job=7 node=n1 began=1000.250 ended=1011.000 steps=2 "
 			    "runtime=10.400 span=10.500 cpus=2 cores=1 limit=1048576000 "
@@ -104,7 +105,7 @@ TEST(a_stored_tally_becomes_a_report)
 
 TEST(no_tally_means_idle)
 {
-	struct sfit_report report;
+	struct sfit_node_report report;
 
 	open_spool();
 	report = finish();
@@ -124,7 +125,7 @@ TEST(an_unusable_tally_means_unknown)
 	};
 
 	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
-		struct sfit_report report;
+		struct sfit_node_report report;
 
 		open_spool();
 		put_file("spool/running/7", cases[i][0]);

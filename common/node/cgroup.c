@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/node/cgroup.h"
+
+#include "common/base/file.h"
+#include "common/base/span.h"
+#include "common/record/record.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EXTERN_STEP "step_extern"
+#define CONTENT_SIZE 8192
+#define MAX_CPUSET_LENGTH 65536
+
+// Users can make cgroups of their own below a v1 step.
+#define MAX_OOM_DEPTH 3
+#define MAX_OOM_CGROUPS 4096
+
+enum controller { MEMORY, CPUACCT, CPUSET, CONTROLLER_COUNT };
+
+static const char *const controller_names[] = {"memory", "cpuacct", "cpuset"};
+
+enum file {
+	STAT,
+	USAGE,
+	PEAK,
+	LIMIT,
+	KERNEL,
+	SWAP,
+	EVENTS,
+	MEMORY_WAIT,
+	CPU,
+	CPU_WAIT,
+	FILE_COUNT
+};
+
+static const struct {
+	enum controller controller;
+	const char *v1, *v2;
+} files[FILE_COUNT] = {
+	[STAT] = {MEMORY, "memory.stat", "memory.stat"},
+	[USAGE] = {MEMORY, "memory.usage_in_bytes", "memory.current"},
+	[PEAK] = {MEMORY, "memory.max_usage_in_bytes", "memory.peak"},
+	[LIMIT] = {MEMORY, "memory.limit_in_bytes", "memory.max"},
+	[KERNEL] = {MEMORY, "memory.kmem.usage_in_bytes", NULL},
+	[SWAP] = {MEMORY, NULL, "memory.swap.current"},
+	[EVENTS] = {MEMORY, NULL, "memory.events"},
+	[MEMORY_WAIT] = {MEMORY, NULL, "memory.pressure"},
+	[CPU] = {CPUACCT, "cpuacct.usage", "cpu.stat"},
+	[CPU_WAIT] = {CPUACCT, NULL, "cpu.pressure"},
+};
+
+struct sfit_cgroup {
+	bool unified;
+	int fds[FILE_COUNT];
+	int recent_peak_fd;
+	int step_fd; // the step's directory under v1's memory controller
+	double lives[CONTROLLER_COUNT];
+	double page_size;
+	struct sfit_text cpuset;
+	char content[CONTENT_SIZE];
+};
+
+static void close_if_open(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+// False, with `content` empty, if the file cannot be read.
+static bool read_content(int fd, char *content, size_t size)
+{
+	ssize_t length = fd < 0 ? -1 : TEMP_FAILURE_RETRY(pread(fd, content, size - 1, 0));
+
+	content[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+static double number_at(const char *text)
+{
+	return *text >= '0' && *text <= '9' ? (double)strtoull(text, NULL, 10) : NAN;
+}
+
+// The number on the line "KEY NUMBER".
+static double value_of(const char *content, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *at = content; (at = strstr(at, key)); at += length)
+		if ((at == content || at[-1] == '\n') && at[length] == ' ')
+			return number_at(at + length + 1);
+	return NAN;
+}
+
+// For the keys that only some kernels have.
+static double or_zero(double value)
+{
+	return fmax(value, 0);
+}
+
+static const char *load(struct sfit_cgroup *cgroup, int fd)
+{
+	read_content(fd, cgroup->content, sizeof(cgroup->content));
+	return cgroup->content;
+}
+
+static double load_number(struct sfit_cgroup *cgroup, enum file file)
+{
+	return number_at(load(cgroup, cgroup->fds[file]));
+}
+
+// The first line is "some avg10=... total=MICROSECONDS".
+static double load_pressure(struct sfit_cgroup *cgroup, enum file file)
+{
+	const char *total = strstr(load(cgroup, cgroup->fds[file]), "total=");
+
+	return total ? number_at(total + strlen("total=")) / 1e6 : NAN;
+}
+
+// Comes straight after memory.stat. Pages in the swap cache are on the anonymous lists too.
+static void reconcile(struct sfit_cgroup *cgroup, struct sfit_sample *sample, double swap_cached)
+{
+	sample->unexplained = load_number(cgroup, USAGE) - sample->held - sample->cache;
+	sample->held += or_zero(sample->swap - or_zero(swap_cached));
+}
+
+static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
+{
+	// v1 does not split kernel memory. What grows large, such as dentries, is reclaimable.
+	double kernel = or_zero(load_number(cgroup, KERNEL));
+	const char *stat = load(cgroup, cgroup->fds[STAT]);
+
+	sample->swap = value_of(stat, "total_swap");
+	sample->held = value_of(stat, "total_active_anon") + value_of(stat, "total_inactive_anon") +
+		       value_of(stat, "total_unevictable");
+	sample->cache = value_of(stat, "total_active_file") +
+			value_of(stat, "total_inactive_file") + kernel;
+	sample->shmem = value_of(stat, "total_shmem");
+	sample->mapped = value_of(stat, "total_mapped_file");
+	sample->faulted = value_of(stat, "total_pgfault") * cgroup->page_size;
+	sample->refault = value_of(stat, "total_workingset_refault_file") * cgroup->page_size;
+	reconcile(cgroup, sample, value_of(stat, "total_swapcached"));
+	sample->oom = NAN;
+	sample->cputime = load_number(cgroup, CPU) / 1e9;
+}
+
+static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
+{
+	static const char *const also_held[] = {
+		"kernel_stack", "pagetables",	      "percpu",	 "sock",
+		"vmalloc",	"slab_unreclaimable", "hugetlb",
+	};
+	// A huge page replaces one page of page-table entries, which are 8 bytes each.
+	double huge_page_size = cgroup->page_size * cgroup->page_size / 8;
+	const char *stat;
+
+	sample->swap = load_number(cgroup, SWAP);
+	stat = load(cgroup, cgroup->fds[STAT]);
+	sample->held = value_of(stat, "active_anon") + value_of(stat, "inactive_anon") +
+		       value_of(stat, "unevictable");
+	for (size_t i = 0; i < SFIT_COUNT(also_held); i++)
+		sample->held += or_zero(value_of(stat, also_held[i]));
+	sample->cache = value_of(stat, "active_file") + value_of(stat, "inactive_file") +
+			or_zero(value_of(stat, "slab_reclaimable"));
+	sample->shmem = value_of(stat, "shmem");
+	sample->mapped = value_of(stat, "file_mapped");
+	sample->faulted = value_of(stat, "pgfault") * cgroup->page_size +
+			  or_zero(value_of(stat, "thp_fault_alloc")) * huge_page_size;
+	// Linux 5.9 split this key in two.
+	sample->refault = cgroup->page_size * fmax(value_of(stat, "workingset_refault_file"),
+						   value_of(stat, "workingset_refault"));
+	reconcile(cgroup, sample, value_of(stat, "swapcached"));
+	sample->oom = value_of(load(cgroup, cgroup->fds[EVENTS]), "oom_kill");
+	sample->cputime = value_of(load(cgroup, cgroup->fds[CPU]), "usage_usec") / 1e6;
+}
+
+void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
+{
+	// Peaks come first, so that cache which grows meanwhile is never taken for a spike.
+	sample->peak = load_number(cgroup, PEAK);
+	sample->recent_peak = number_at(load(cgroup, cgroup->recent_peak_fd));
+	(cgroup->unified ? sample_v2 : sample_v1)(cgroup, sample);
+	// A write restarts the peak for that descriptor alone. It comes last, so that cache which
+	// shrinks meanwhile is not taken for one either.
+	if (sfit_known(sample->recent_peak) && write(cgroup->recent_peak_fd, "0", 1) != 1)
+		sample->recent_peak = NAN;
+
+	// "No limit" is "max" on v2, and nearly 2^63 on v1.
+	sample->limit = load_number(cgroup, LIMIT);
+	if (sample->limit > 1e17)
+		sample->limit = NAN;
+	sample->cpu_wait = load_pressure(cgroup, CPU_WAIT);
+	sample->memory_wait = load_pressure(cgroup, MEMORY_WAIT);
+	sample->memory_life = sfit_known(sample->held) ? cgroup->lives[MEMORY] : NAN;
+	sample->cpu_life = sfit_known(sample->cputime) ? cgroup->lives[CPUACCT] : NAN;
+}
+
+static double oom_below(int parent, const char *name, unsigned depth, unsigned *visits)
+{
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int control = fd < 0 ? -1 : openat(fd, "memory.oom_control", O_RDONLY | O_CLOEXEC);
+	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+	char content[128];
+	double kills;
+
+	read_content(control, content, sizeof(content));
+	close_if_open(control);
+	kills = value_of(content, "oom_kill");
+	if (!directory) {
+		close_if_open(fd);
+		return kills;
+	}
+	while (depth < MAX_OOM_DEPTH && *visits < MAX_OOM_CGROUPS && (entry = readdir(directory))) {
+		if (entry->d_type != DT_DIR || entry->d_name[0] == '.')
+			continue;
+		++*visits;
+		kills += or_zero(oom_below(fd, entry->d_name, depth + 1, visits));
+	}
+	closedir(directory);
+	return kills;
+}
+
+double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup)
+{
+	unsigned visits = 0;
+
+	return cgroup->step_fd < 0 ? NAN : oom_below(cgroup->step_fd, ".", 0, &visits);
+}
+
+const char *sfit_cgroup_cpuset(const struct sfit_cgroup *cgroup)
+{
+	return sfit_text_str(&cgroup->cpuset);
+}
+
+// Where a process is: a path such as "/slurm/uid_1/job_2", and a name such as "step_0".
+struct place {
+	struct sfit_span job;
+	struct sfit_span step;
+	bool unified;
+};
+
+static bool starts_with(struct sfit_span name, const char *prefix)
+{
+	return name.length > strlen(prefix) && memcmp(name.start, prefix, strlen(prefix)) == 0;
+}
+
+// The last "step_" is Slurm's: the name of a node, which may start likewise, comes earlier.
+// Under v1's freezer, slurmstepd stands in the job's cgroup itself.
+static void find_in_line(struct sfit_span line, struct place *place)
+{
+	bool unified = sfit_span_is(sfit_span_cut(&line, ':'), "0");
+	const char *path;
+
+	sfit_span_cut(&line, ':');
+	for (path = line.start; line.length;) {
+		struct sfit_span name = sfit_span_cut(&line, '/');
+		size_t before = (size_t)(name.start - path);
+
+		if (starts_with(name, "step_") && before > 1)
+			*place = (struct place){{path, before - 1}, name, unified};
+		else if (starts_with(name, "job_") && !line.length && !place->step.length)
+			*place = (struct place){{path, before + name.length}, {0}, unified};
+	}
+}
+
+// Slurm gives a job the same path under every v1 controller, but puts the extern step's process
+// under only some, so one line serves for all.
+static bool find_place(const char *membership, struct place *place)
+{
+	struct sfit_span rest = {membership, strlen(membership)};
+
+	*place = (struct place){0};
+	while (rest.length && !place->step.length)
+		find_in_line(sfit_span_cut(&rest, '\n'), place);
+	if (!place->step.length)
+		place->step = (struct sfit_span){EXTERN_STEP, strlen(EXTERN_STEP)};
+	return place->job.length;
+}
+
+static int open_directory(const char *root, const struct place *place, enum controller controller,
+			  struct sfit_span below)
+{
+	struct sfit_text path = {0};
+	int fd;
+
+	sfit_text_printf(&path, "%s/%s%.*s/%.*s", root,
+			 place->unified ? "" : controller_names[controller], (int)place->job.length,
+			 place->job.start, (int)below.length, below.start);
+	fd = path.failed ? -1 : open(path.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	sfit_text_free(&path);
+	return fd;
+}
+
+// Before Linux 6.12 the file is read-only. A captured copy, unlike the kernel's, has a size.
+static void open_recent_peak(struct sfit_cgroup *cgroup, int directory)
+{
+	struct stat status;
+
+	if (cgroup->unified && fstat(cgroup->fds[PEAK], &status) == 0 &&
+	    (status.st_mode & S_IWUSR) && status.st_size == 0)
+		cgroup->recent_peak_fd = openat(directory, files[PEAK].v2, O_RDWR | O_CLOEXEC);
+}
+
+static void open_controller(struct sfit_cgroup *cgroup, int directory, enum controller controller)
+{
+	struct stat status;
+
+	// The low bits tell lives apart, and fit in a double.
+	if (fstat(directory, &status) == 0)
+		cgroup->lives[controller] = (uint32_t)status.st_ino;
+	for (size_t i = 0; i < FILE_COUNT; i++) {
+		const char *name = cgroup->unified ? files[i].v2 : files[i].v1;
+
+		if (name && files[i].controller == controller)
+			cgroup->fds[i] = openat(directory, name, O_RDONLY | O_CLOEXEC);
+	}
+	if (controller == MEMORY)
+		open_recent_peak(cgroup, directory);
+	if (controller == CPUSET &&
+	    sfit_file_read(directory, "cpuset.cpus", MAX_CPUSET_LENGTH, &cgroup->cpuset))
+		sfit_text_truncate(&cgroup->cpuset, strcspn(sfit_cgroup_cpuset(cgroup), "\n"));
+}
+
+struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
+				     struct sfit_text *why)
+{
+	struct sfit_cgroup *cgroup;
+	struct place place;
+
+	if (!find_place(membership, &place)) {
+		sfit_fail(why, "the step is in no cgroup of its own");
+		return NULL;
+	}
+	cgroup = calloc(1, sizeof(*cgroup));
+	if (!cgroup) {
+		sfit_fail(why, "out of memory");
+		return NULL;
+	}
+	cgroup->unified = place.unified;
+	cgroup->page_size = (double)sysconf(_SC_PAGESIZE);
+	cgroup->recent_peak_fd = -1;
+	cgroup->step_fd = -1;
+	if (!place.unified)
+		cgroup->step_fd = open_directory(root, &place, MEMORY, place.step);
+	for (size_t i = 0; i < FILE_COUNT; i++)
+		cgroup->fds[i] = -1;
+
+	for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
+		int directory = open_directory(root, &place, controller, (struct sfit_span){"", 0});
+
+		if (directory >= 0)
+			open_controller(cgroup, directory, controller);
+		close_if_open(directory);
+	}
+	if (cgroup->fds[STAT] >= 0 || cgroup->fds[CPU] >= 0)
+		return cgroup;
+	sfit_fail(why, "the cgroup %.*s under %s counts neither memory nor CPU time",
+		  (int)place.job.length, place.job.start, root);
+	sfit_cgroup_close(cgroup);
+	return NULL;
+}
+
+void sfit_cgroup_close(struct sfit_cgroup *cgroup)
+{
+	if (!cgroup)
+		return;
+	for (size_t i = 0; i < FILE_COUNT; i++)
+		close_if_open(cgroup->fds[i]);
+	close_if_open(cgroup->recent_peak_fd);
+	close_if_open(cgroup->step_fd);
+	sfit_text_free(&cgroup->cpuset);
+	free(cgroup);
+}

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/node/tally.h"
+
+#include "common/record/line.h"
+
+#include <time.h>
+
+#define FORMAT "sfit-tally"
+#define BUSY_WINDOW 1.0
+#define LITTLE_SWAP (16 * 1048576.0)
+
+// The kernel brings memory.stat up to date at least every two seconds, and usually on reading.
+#define LITTLE_DRIFT (8 * 1048576.0)
+#define LONGEST_LATE 1.9
+
+// clang-format off
+#define WHOLE(key, member) {key, offsetof(struct sfit_tally, member), {"", 0}}
+#define FINE(key, member) {key, offsetof(struct sfit_tally, member), {"", 6}}
+// clang-format on
+
+static const struct sfit_key figures[] = {
+	WHOLE("boot", boot),
+	FINE("began", began.unix_time),
+	FINE("uptime", began.monotonic),
+	FINE("sampled", sampled),
+	FINE("batch_began", batch_began),
+	FINE("runtime", runtime),
+	WHOLE("steps", steps),
+	WHOLE("open_steps", open_steps),
+	WHOLE("sampler_rank", sampler_rank),
+	WHOLE("limit", limit),
+	WHOLE("cpus", cpus),
+	WHOLE("cores", cores),
+	WHOLE("cpuset_threads", cpuset_threads),
+	WHOLE("cpuset_cores", cpuset_cores),
+	WHOLE("last.memory_life", last.memory_life),
+	WHOLE("last.cpu_life", last.cpu_life),
+	WHOLE("last.held", last.held),
+	WHOLE("last.cache", last.cache),
+	WHOLE("last.unexplained", last.unexplained),
+	WHOLE("last.peak", last.peak),
+	WHOLE("last.limit", last.limit),
+	WHOLE("last.faulted", last.faulted),
+	WHOLE("last.refault", last.refault),
+	WHOLE("last.oom", last.oom),
+	FINE("last.cputime", last.cputime),
+	FINE("last.cpu_wait", last.cpu_wait),
+	FINE("last.memory_wait", last.memory_wait),
+	FINE("late_since", late_since),
+	WHOLE("need.polled", need.polled),
+	WHOLE("need.inferred", need.inferred),
+	WHOLE("need.faulted", need.faulted),
+	WHOLE("need.room", need.room),
+	WHOLE("need.upper", need.upper),
+	WHOLE("need.mapped", need.mapped),
+	WHOLE("need.cache_growth", need.cache_growth),
+	WHOLE("need.largest_rss", need.steps.largest_rss),
+	WHOLE("need.file_traffic", need.steps.file_traffic),
+	WHOLE("need.discarded", need.steps.discarded),
+	WHOLE("peak", peak),
+	WHOLE("swap", swap),
+	WHOLE("refault", refault),
+	WHOLE("oom", oom),
+	FINE("cputime", cputime),
+	FINE("cpu_wait", cpu_wait),
+	FINE("memory_wait", memory_wait),
+	FINE("busiest", busiest),
+	FINE("busy_since", busy_since),
+	FINE("busy_cputime", busy_cputime),
+	{0},
+};
+
+static double seconds_on(clockid_t clock)
+{
+	struct timespec time = {0};
+
+	clock_gettime(clock, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+struct sfit_moment sfit_moment_now(void)
+{
+	return (struct sfit_moment){seconds_on(CLOCK_REALTIME), seconds_on(CLOCK_MONOTONIC)};
+}
+
+static void clear(struct sfit_tally *tally)
+{
+	*tally = (struct sfit_tally){0};
+	sfit_keys_clear(figures, tally);
+}
+
+void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began)
+{
+	clear(tally);
+	tally->began = began;
+	tally->sampled = began.monotonic;
+	tally->steps = tally->open_steps = 0;
+}
+
+static void add_growth(double *total, double *last, double now)
+{
+	if (!sfit_known(now))
+		return;
+	*total = fmax(*total, 0) + fmax(now - fmax(*last, 0), 0);
+	*last = now;
+}
+
+// Old kernels reuse inode numbers, so a counter that fell also means a new life.
+static void notice_new_life(struct sfit_tally *tally, const struct sfit_sample *now)
+{
+	struct sfit_sample *last = &tally->last;
+
+	if (now->memory_life == last->memory_life && !(now->faulted < last->faulted))
+		return;
+	last->memory_life = now->memory_life;
+	last->held = last->cache = last->unexplained = last->peak = 0;
+	last->faulted = last->refault = last->oom = 0;
+	tally->late_since = NAN;
+}
+
+static void close_interval(struct sfit_tally *tally, const struct sfit_sample *now)
+{
+	struct sfit_sample *last = &tally->last;
+
+	sfit_need_add_interval(&tally->need, last, now);
+	last->held = now->held;
+	last->cache = now->cache;
+	last->unexplained = fmax(now->unexplained, 0);
+	last->peak = now->peak;
+	last->faulted = now->faulted;
+	tally->late_since = NAN;
+}
+
+// A peak less a late figure for the cache would be a spike that never was. So a late breakdown
+// leaves the interval open, unless the job may have no later sample.
+static void add_memory(struct sfit_tally *tally, struct sfit_sample now, double monotonic,
+		       bool tasks_gone)
+{
+	struct sfit_sample *last = &tally->last;
+	double drift;
+
+	notice_new_life(tally, &now);
+	last->limit = now.limit;
+	tally->peak = fmax(tally->peak, now.peak);
+	tally->swap = fmax(tally->swap, now.swap);
+	add_growth(&tally->refault, &last->refault, now.refault);
+	add_growth(&tally->oom, &last->oom, now.oom);
+	sfit_need_add_poll(&tally->need, &now);
+	if (sfit_known(tally->late_since))
+		now.recent_peak = NAN;
+
+	drift = now.unexplained - last->unexplained;
+	if (fabs(drift) > LITTLE_DRIFT && tasks_gone) {
+		// Only tmpfs files outlive the processes, so the rest is taken for cache.
+		now.cache = fmax(now.held + now.cache + drift - now.shmem, 0);
+		now.held = now.shmem;
+		now.unexplained = last->unexplained;
+	} else if (fabs(drift) > LITTLE_DRIFT) {
+		tally->late_since = fmin(tally->late_since, monotonic);
+		if (monotonic - tally->late_since < LONGEST_LATE)
+			return;
+	}
+	close_interval(tally, &now);
+}
+
+// Pressure goes with CPU time: v2 has both even where its memory controller is off.
+static void add_cpu(struct sfit_tally *tally, const struct sfit_sample *now, double monotonic)
+{
+	struct sfit_sample *last = &tally->last;
+	double window = monotonic - tally->busy_since;
+
+	if (now->cpu_life != last->cpu_life || now->cputime < last->cputime - 1e-3)
+		last->cputime = last->cpu_wait = last->memory_wait = 0;
+	last->cpu_life = now->cpu_life;
+	add_growth(&tally->cputime, &last->cputime, now->cputime);
+	add_growth(&tally->cpu_wait, &last->cpu_wait, now->cpu_wait);
+	add_growth(&tally->memory_wait, &last->memory_wait, now->memory_wait);
+
+	if (window < BUSY_WINDOW)
+		return;
+	tally->busiest = fmax(tally->busiest, (tally->cputime - tally->busy_cputime) / window);
+	tally->busy_since = monotonic;
+	tally->busy_cputime = tally->cputime;
+}
+
+void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *sample,
+			   double monotonic, bool tasks_gone)
+{
+	if (sfit_known(sample->memory_life))
+		add_memory(tally, *sample, monotonic, tasks_gone);
+	if (sfit_known(sample->cpu_life))
+		add_cpu(tally, sample, monotonic);
+}
+
+void sfit_tally_add_oom(struct sfit_tally *tally, double kills)
+{
+	if (sfit_known(kills))
+		tally->oom = fmax(tally->oom, 0) + kills;
+}
+
+// A site may declare each hardware thread to be a core. The cpuset shows that up, provided that it
+// matches the allocation.
+static double physical_cores(const struct sfit_tally *tally, double cpus)
+{
+	return tally->cpuset_threads == cpus ? fmin(tally->cores, tally->cpuset_cores)
+					     : tally->cores;
+}
+
+void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *report)
+{
+	report->began = tally->began.unix_time;
+	report->steps = tally->steps;
+	report->runtime = tally->runtime;
+	report->steps_time = tally->sampled - tally->began.monotonic;
+	if (!sfit_known(report->cpus))
+		report->cpus = tally->cpus;
+	report->cores = physical_cores(tally, report->cpus);
+	report->limit = tally->limit;
+	report->peak = tally->peak;
+	report->swap = tally->swap;
+	report->refault = tally->refault;
+	report->oom = tally->oom;
+	report->cputime = tally->cputime;
+	report->busiest = tally->busiest;
+	report->cpu_wait = tally->cpu_wait;
+	report->memory_wait = tally->memory_wait;
+
+	report->need = sfit_need_estimate(&tally->need, &report->accuracy);
+	// The kernel's peak leaves out what is swapped.
+	if (report->accuracy == SFIT_ACCURACY_EXACT && tally->swap > LITTLE_SWAP)
+		report->accuracy = SFIT_ACCURACY_ESTIMATE;
+	if (sfit_known(report->need) && (tally->oom > 0 || tally->open_steps > 0))
+		report->accuracy = SFIT_ACCURACY_LOWER_BOUND;
+}
+
+void sfit_tally_format(const struct sfit_tally *tally, struct sfit_text *line)
+{
+	sfit_text_add(line, FORMAT "1");
+	sfit_keys_add(line, figures, tally);
+	sfit_text_add(line, "\n");
+}
+
+static bool take_word(struct sfit_span key, struct sfit_span value, void *tally)
+{
+	return sfit_keys_parse(figures, key, value, tally);
+}
+
+bool sfit_tally_parse(const char *text, size_t length, struct sfit_tally *tally,
+		      struct sfit_text *why)
+{
+	static const struct sfit_syntax syntax = {FORMAT, SFIT_TALLY_MAX_LENGTH, take_word};
+	struct sfit_span rest = {text, length};
+	struct sfit_span line = sfit_span_cut(&rest, '\n');
+	enum sfit_record_status status;
+
+	clear(tally);
+	if (line.length == length)
+		return sfit_fail(why, "it was not written in full");
+	status = sfit_line_parse(&syntax, line, tally, why);
+	if (status == SFIT_RECORD_ABSENT)
+		return sfit_fail(why, "it is not a tally");
+	if (status != SFIT_RECORD_OK)
+		return false;
+	if (tally->began.unix_time <= SFIT_LATEST_MOMENT &&
+	    sfit_known(tally->sampled + tally->steps))
+		return true;
+	return sfit_fail(why, "it lacks its times or its steps");
+}

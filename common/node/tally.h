@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The running account of one attempt of a job on one node. Its steps take turns to add samples, so
+// it stays the same size however many there are. Stored as one line, "sfit-tally1 steps=2 ...".
+// Figures are NAN when unknown; sizes are bytes, and durations seconds.
+#pragma once
+
+#include "common/node/need.h"
+#include "common/record/node_report.h"
+
+#define SFIT_TALLY_MAX_LENGTH 2048
+
+// Durations come from the monotonic clock, since the other one may be set while a job runs.
+struct sfit_moment {
+	double unix_time;
+	double monotonic;
+};
+
+struct sfit_tally {
+	double boot; // tells the boot of the node in which the monotonic times were taken
+	struct sfit_moment began;
+	double sampled;	    // monotonic, like the next
+	double batch_began; // while it runs
+	double runtime;	    // of the batch step
+	double steps;
+	double open_steps;   // those with tasks that have not ended
+	double sampler_rank; // of the step that sampled last: the longer its kind lives, the higher
+
+	// The job's part of the node by Slurm, and the hardware that it is confined to.
+	double limit;
+	double cpus;
+	double cores;
+	double cpuset_threads;
+	double cpuset_cores;
+
+	struct sfit_sample last;
+	double late_since; // monotonic: while samples are passed over for a late breakdown
+	struct sfit_need need;
+	double peak;
+	double swap;
+	double refault;
+	double oom;
+	double cputime;
+	double cpu_wait;
+	double memory_wait;
+
+	double busiest;
+	double busy_since; // monotonic: the start of the window that `busiest` is next taken over
+	double busy_cputime;
+};
+
+struct sfit_moment sfit_moment_now(void);
+
+// Starts an empty tally.
+void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began);
+
+// `tasks_gone` says that the job has no task left on this node.
+void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *sample,
+			   double monotonic, bool tasks_gone);
+
+// Adds kills that samples do not count. An unknown number changes nothing.
+void sfit_tally_add_oom(struct sfit_tally *tally, double kills);
+
+// Fills in what was measured, and leaves the report's job, node, job_start and ended alone.
+// If the report already has `cpus`, that is kept.
+void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *report);
+
+// The line has a newline at its end; whatever follows that is ignored.
+void sfit_tally_format(const struct sfit_tally *tally, struct sfit_text *line);
+bool sfit_tally_parse(const char *text, size_t length, struct sfit_tally *tally,
+		      struct sfit_text *why);

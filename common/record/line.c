@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/record/line.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MAX_DIGITS 18
+
+static const char *const accuracy_names[] = {
+	[SFIT_ACCURACY_EXACT] = "exact",
+	[SFIT_ACCURACY_ESTIMATE] = "estimate",
+	[SFIT_ACCURACY_LOWER_BOUND] = "lower-bound",
+};
+
+static uint64_t power_of_ten(size_t exponent)
+{
+	uint64_t power = 1;
+
+	while (exponent--)
+		power *= 10;
+	return power;
+}
+
+void sfit_number_add(struct sfit_text *line, double value, struct sfit_unit unit)
+{
+	uint64_t scale = power_of_ten(unit.decimals);
+	double scaled = round(value * (double)scale);
+
+	if (!(scaled >= 0 && scaled < (double)power_of_ten(MAX_DIGITS))) {
+		sfit_text_add(line, "-");
+		return;
+	}
+	sfit_text_printf(line, "%" PRIu64, (uint64_t)scaled / scale);
+	if (unit.decimals)
+		sfit_text_printf(line, ".%0*" PRIu64, (int)unit.decimals, (uint64_t)scaled % scale);
+	sfit_text_add(line, unit.suffix);
+}
+
+static bool append_digits(struct sfit_span digits, uint64_t *number)
+{
+	for (size_t i = 0; i < digits.length; i++) {
+		if (digits.start[i] < '0' || digits.start[i] > '9')
+			return false;
+		*number = *number * 10 + (uint64_t)(digits.start[i] - '0');
+	}
+	return true;
+}
+
+bool sfit_number_parse(struct sfit_span text, struct sfit_unit unit, double *value)
+{
+	size_t suffix_length = strlen(unit.suffix);
+	struct sfit_span whole;
+	uint64_t number = 0;
+
+	*value = NAN;
+	if (sfit_span_is(text, "-"))
+		return true;
+	if (text.length <= suffix_length)
+		return false;
+	text.length -= suffix_length;
+	if (memcmp(text.start + text.length, unit.suffix, suffix_length) != 0)
+		return false;
+	whole = sfit_span_cut(&text, '.');
+	if (!whole.length || whole.length + text.length > MAX_DIGITS ||
+	    !append_digits(whole, &number) || !append_digits(text, &number))
+		return false;
+	*value = (double)number / (double)power_of_ten(text.length);
+	return true;
+}
+
+void sfit_keys_clear(const struct sfit_key *table, void *object)
+{
+	for (; table->key; table++)
+		*(double *)((char *)object + table->offset) = NAN;
+}
+
+void sfit_keys_add(struct sfit_text *line, const struct sfit_key *table, const void *object)
+{
+	for (; table->key; table++) {
+		double value = *(const double *)((const char *)object + table->offset);
+
+		if (!sfit_known(value))
+			continue;
+		sfit_text_printf(line, " %s=", table->key);
+		sfit_number_add(line, value, table->unit);
+	}
+}
+
+bool sfit_keys_parse(const struct sfit_key *table, struct sfit_span key, struct sfit_span value,
+		     void *object)
+{
+	for (; table->key; table++)
+		if (sfit_span_is(key, table->key))
+			return sfit_number_parse(value, table->unit,
+						 (double *)((char *)object + table->offset));
+	return true;
+}
+
+const char *sfit_accuracy_name(enum sfit_accuracy accuracy)
+{
+	return accuracy_names[accuracy];
+}
+
+void sfit_accuracy_add(struct sfit_text *line, enum sfit_accuracy accuracy)
+{
+	if (accuracy != SFIT_ACCURACY_UNKNOWN)
+		sfit_text_printf(line, " accuracy=%s", accuracy_names[accuracy]);
+}
+
+enum sfit_accuracy sfit_accuracy_parse(struct sfit_span name)
+{
+	for (size_t i = SFIT_ACCURACY_EXACT; i < SFIT_COUNT(accuracy_names); i++)
+		if (sfit_span_is(name, accuracy_names[i]))
+			return (enum sfit_accuracy)i;
+	return SFIT_ACCURACY_UNKNOWN;
+}
+
+unsigned sfit_line_version(struct sfit_span line, const char *format)
+{
+	struct sfit_span word = sfit_span_cut(&line, ' ');
+	size_t length = strlen(format);
+	uint64_t version = 0;
+
+	if (word.length <= length || word.length > length + 4 ||
+	    memcmp(word.start, format, length) != 0 ||
+	    !append_digits((struct sfit_span){word.start + length, word.length - length}, &version))
+		return 0;
+	return (unsigned)version;
+}
+
+static bool take_words(const struct sfit_syntax *syntax, struct sfit_span line, void *object,
+		       struct sfit_text *why)
+{
+	if (line.length > syntax->max_length)
+		return sfit_fail(why, "it is longer than %zu bytes", syntax->max_length);
+	for (size_t i = 0; i < line.length; i++)
+		if (line.start[i] < ' ' || line.start[i] > '~')
+			return sfit_fail(why, "byte %zu is not printable ASCII", i + 1);
+
+	sfit_span_cut(&line, ' ');
+	while (line.length) {
+		struct sfit_span word = sfit_span_cut(&line, ' ');
+		struct sfit_span value = word;
+		struct sfit_span key = sfit_span_cut(&value, '=');
+
+		if (word.length &&
+		    (!key.length || !value.length || !syntax->take(key, value, object)))
+			return sfit_fail(why, "cannot read \"%.*s\"",
+					 word.length < 60 ? (int)word.length : 60, word.start);
+	}
+	return true;
+}
+
+enum sfit_record_status sfit_line_parse(const struct sfit_syntax *syntax, struct sfit_span line,
+					void *object, struct sfit_text *why)
+{
+	unsigned version;
+
+	line = sfit_span_trim(line);
+	version = sfit_line_version(line, syntax->format);
+	if (!version)
+		return SFIT_RECORD_ABSENT;
+	if (version > 1) {
+		sfit_fail(why, "its format is %s%u, and this release reads %s1", syntax->format,
+			  version, syntax->format);
+		return SFIT_RECORD_NEWER;
+	}
+	return take_words(syntax, line, object, why) ? SFIT_RECORD_OK : SFIT_RECORD_DAMAGED;
+}

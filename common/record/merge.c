@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/record/merge.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MIB 1048576.0
+
+// Accounting cuts both ends of a job to whole seconds, and steps take a moment to start.
+#define ELAPSED_SLACK 2
+
+struct slot {
+	bool filled;
+	struct sfit_node_report report;
+};
+
+struct sfit_merge {
+	struct sfit_allocation allocation;
+	struct hsearch_data slots_by_name;
+	struct slot *slots; // in the order of the node list
+	size_t filled_count;
+};
+
+struct sfit_merge *sfit_merge_new(const struct sfit_allocation *allocation)
+{
+	struct sfit_merge *merge = calloc(1, sizeof(*merge));
+	size_t count = allocation->node_count;
+	bool ok;
+
+	if (!merge)
+		return NULL;
+	merge->allocation = *allocation;
+	merge->slots = calloc(count + 1, sizeof(*merge->slots));
+	ok = merge->slots && hcreate_r(2 * count, &merge->slots_by_name);
+	for (size_t i = 0; ok && i < count; i++) {
+		ENTRY entry = {(char *)allocation->node_names[i], &merge->slots[i]}, *stored;
+
+		ok = hsearch_r(entry, ENTER, &stored, &merge->slots_by_name);
+	}
+	if (ok)
+		return merge;
+	sfit_merge_free(merge);
+	return NULL;
+}
+
+void sfit_merge_free(struct sfit_merge *merge)
+{
+	if (!merge)
+		return;
+	hdestroy_r(&merge->slots_by_name);
+	free(merge->slots);
+	free(merge);
+}
+
+// An epilog that runs again finds nothing left to report, and must not undo the first.
+static bool saw_more(const struct sfit_node_report *a, const struct sfit_node_report *b)
+{
+	// Lost measurements rank between no steps and one.
+	double a_steps = sfit_known(a->steps) ? a->steps : 0.5;
+	double b_steps = sfit_known(b->steps) ? b->steps : 0.5;
+
+	if (a_steps != b_steps)
+		return a_steps > b_steps;
+	if (a->ended != b->ended)
+		return a->ended < b->ended;
+	return fmax(a->cputime, 0) > fmax(b->cputime, 0);
+}
+
+bool sfit_merge_add(struct sfit_merge *merge, const struct sfit_node_report *report)
+{
+	ENTRY *found;
+	struct slot *slot;
+
+	if (!hsearch_r((ENTRY){.key = (char *)report->node}, FIND, &found, &merge->slots_by_name))
+		return false;
+	slot = found->data;
+	if (!slot->filled || saw_more(report, &slot->report))
+		slot->report = *report;
+	merge->filled_count += !slot->filled;
+	slot->filled = true;
+	return true;
+}
+
+size_t sfit_merge_count(const struct sfit_merge *merge)
+{
+	return merge->filled_count;
+}
+
+// The node's report, unless it is missing or does not tell what the job did there.
+static const struct sfit_node_report *usable_report(const struct sfit_merge *merge, size_t index)
+{
+	const struct sfit_node_report *report = &merge->slots[index].report;
+
+	if (!merge->slots[index].filled || !sfit_known(report->steps))
+		return NULL;
+	// A node that began to measure after the job's start may have missed its steps.
+	if (report->steps == 0 && floor(report->since) > merge->allocation.start)
+		return NULL;
+	return report;
+}
+
+static double mebibytes(double bytes)
+{
+	return ceil(bytes / MIB);
+}
+
+static void take_nodes(const struct sfit_merge *merge, struct sfit_record *record)
+{
+	for (size_t i = 0; i < merge->allocation.node_count; i++) {
+		const struct sfit_node_report *report = usable_report(merge, i);
+
+		if (report)
+			record->nodes[record->node_count++] = (struct sfit_record_node){
+				.index = (uint32_t)i,
+				.need = mebibytes(report->need),
+				.peak = mebibytes(report->peak),
+				.limit = mebibytes(report->limit),
+				.cputime = report->cputime,
+				.cpus = report->cpus,
+			};
+	}
+}
+
+// A node that ran no step may not know its part of the allocation. Accounting's total gives it away
+// if that node is the only one in doubt, or if each of the others has an even part of the total.
+static void infer_missing_parts(struct sfit_record *record, size_t offset, double total)
+{
+	double even = total / record->nodes_allocated, rest = total, part;
+	double in_doubt = record->nodes_allocated;
+	bool all_even = even == floor(even);
+
+	for (size_t i = 0; i < record->node_count; i++) {
+		double known = *(double *)((char *)&record->nodes[i] + offset);
+
+		if (sfit_known(known)) {
+			rest -= known;
+			in_doubt--;
+			all_even &= known == even;
+		}
+	}
+	part = in_doubt == 1 ? rest : all_even ? even : NAN;
+	for (size_t i = 0; part > 0 && i < record->node_count; i++) {
+		double *figure = (double *)((char *)&record->nodes[i] + offset);
+
+		if (!sfit_known(*figure))
+			*figure = part;
+	}
+}
+
+static const struct sfit_node_report *report_of(const struct sfit_merge *merge,
+						const struct sfit_record_node *node)
+{
+	return &merge->slots[node->index].report;
+}
+
+// The nodes time the job finely, but only a batch step is sure to have lasted as long as the job.
+static double runtime(const struct sfit_merge *merge, const struct sfit_record *record)
+{
+	const struct sfit_allocation *allocation = &merge->allocation;
+	double elapsed = allocation->end - allocation->start, batch = NAN, steps_time = NAN;
+
+	for (size_t i = 0; i < record->node_count; i++) {
+		batch = fmax(batch, report_of(merge, &record->nodes[i])->runtime);
+		steps_time = fmax(steps_time, report_of(merge, &record->nodes[i])->steps_time);
+	}
+	if (sfit_known(batch))
+		elapsed = batch;
+	else if (steps_time > elapsed - ELAPSED_SLACK)
+		elapsed = steps_time;
+	if (!(allocation->suspended > 0))
+		return elapsed >= 0 ? elapsed : NAN;
+	// Accounting's suspended time may be a second off, so a shorter rest says nothing.
+	elapsed -= allocation->suspended;
+	return elapsed >= 1 ? elapsed : NAN;
+}
+
+// Accounting may have only what a job that shrank was left with, even in its first row.
+static double known_cpus(const struct sfit_record *record)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < record->node_count; i++)
+		sum += fmax(record->nodes[i].cpus, 0);
+	return sum > 0 ? sum : NAN;
+}
+
+static double cpu_seconds(const struct sfit_merge *merge, const struct sfit_record *record)
+{
+	const struct sfit_allocation *allocation = &merge->allocation;
+	double sum = 0;
+
+	if (!allocation->resized && record->node_count == allocation->node_count &&
+	    allocation->cpus > 0)
+		return allocation->cpus * record->runtime;
+	for (size_t i = 0; i < record->node_count; i++) {
+		double held = report_of(merge, &record->nodes[i])->ended - allocation->start;
+		bool left_early = allocation->resized && held < record->runtime;
+
+		sum += record->nodes[i].cpus * (left_early ? fmax(held, 0) : record->runtime);
+	}
+	return sum;
+}
+
+static double share_of_runtime(double seconds, const struct sfit_record *record)
+{
+	return seconds >= 0 && record->runtime > 0 ? fmin(100 * seconds / record->runtime, 100)
+						   : NAN;
+}
+
+static void take_details(const struct sfit_merge *merge, struct sfit_record *record)
+{
+	double cores = 0, cpus_with_cores = 0;
+
+	record->oom = 0;
+	for (size_t i = 0; i < record->node_count; i++) {
+		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
+
+		record->oom += report->oom;
+		record->busiest = fmax(record->busiest, report->busiest);
+		record->swap = fmax(record->swap, mebibytes(report->swap));
+		record->refault = fmax(record->refault, mebibytes(report->refault));
+		record->cpu_pressure =
+			fmax(record->cpu_pressure, share_of_runtime(report->cpu_wait, record));
+		record->memory_pressure = fmax(record->memory_pressure,
+					       share_of_runtime(report->memory_wait, record));
+		if (report->accuracy > record->accuracy)
+			record->accuracy = report->accuracy;
+		if (sfit_known(report->cores)) {
+			cores += report->cores;
+			cpus_with_cores += record->nodes[i].cpus;
+		}
+	}
+	if (cpus_with_cores == record->cpus)
+		record->cores = cores;
+	if (record->nodes_reported < record->nodes_allocated)
+		record->accuracy = SFIT_ACCURACY_LOWER_BOUND;
+	if (!sfit_known(record->need))
+		record->accuracy = SFIT_ACCURACY_UNKNOWN;
+}
+
+bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *record)
+{
+	const struct sfit_allocation *allocation = &merge->allocation;
+	double allocated;
+
+	sfit_record_init(record);
+	record->nodes = calloc(merge->filled_count + 1, sizeof(*record->nodes));
+	if (!record->nodes)
+		return false;
+	take_nodes(merge, record);
+	record->nodes_reported = (double)record->node_count;
+	record->nodes_allocated = (double)allocation->node_count;
+	record->cpus = allocation->cpus;
+	record->runtime = runtime(merge, record);
+	if (!record->node_count)
+		return true;
+
+	infer_missing_parts(record, offsetof(struct sfit_record_node, cpus), allocation->cpus);
+	infer_missing_parts(record, offsetof(struct sfit_record_node, limit), allocation->memory);
+	if (allocation->resized)
+		record->cpus = fmax(record->cpus, known_cpus(record));
+	if (!sfit_record_summarise(record))
+		return false;
+	allocated = cpu_seconds(merge, record);
+	record->cpu = allocated > 0 ? 100 * record->cputime / allocated : NAN;
+	take_details(merge, record);
+	return true;
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/record/node_report.h"
+
+#include "common/record/line.h"
+
+#include <string.h>
+
+#define AT(member) offsetof(struct sfit_node_report, member)
+
+static const struct sfit_key figures[] = {
+	{"job_start", AT(job_start), {"", 0}},
+	{"began", AT(began), {"", 3}},
+	{"ended", AT(ended), {"", 3}},
+	{"steps", AT(steps), {"", 0}},
+	{"since", AT(since), {"", 0}},
+	{"runtime", AT(runtime), {"", 3}},
+	{"span", AT(steps_time), {"", 3}},
+	{"cpus", AT(cpus), {"", 0}},
+	{"cores", AT(cores), {"", 0}},
+	{"limit", AT(limit), {"", 0}},
+	{"need", AT(need), {"", 0}},
+	{"peak", AT(peak), {"", 0}},
+	{"swap", AT(swap), {"", 0}},
+	{"refault", AT(refault), {"", 0}},
+	{"oom", AT(oom), {"", 0}},
+	{"cputime", AT(cputime), {"", 3}},
+	{"busiest", AT(busiest), {"", 2}},
+	{"cpu_wait", AT(cpu_wait), {"", 3}},
+	{"memory_wait", AT(memory_wait), {"", 3}},
+	{0},
+};
+
+void sfit_node_report_init(struct sfit_node_report *report)
+{
+	memset(report, 0, sizeof(*report));
+	sfit_keys_clear(figures, report);
+}
+
+void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_text *line)
+{
+	sfit_text_printf(line, SFIT_NODE_REPORT_PREFIX "1 job=%u node=%s", report->job_id,
+			 report->node);
+	sfit_keys_add(line, figures, report);
+	sfit_accuracy_add(line, report->accuracy);
+}
+
+static bool take_word(struct sfit_span key, struct sfit_span value, void *object)
+{
+	struct sfit_node_report *report = object;
+	double id;
+
+	if (sfit_span_is(key, "job")) {
+		if (!sfit_number_parse(value, (struct sfit_unit){"", 0}, &id) || id != floor(id) ||
+		    id > UINT32_MAX)
+			return false;
+		report->job_id = (uint32_t)id;
+	} else if (sfit_span_is(key, "node")) {
+		if (value.length >= sizeof(report->node))
+			return false;
+		memcpy(report->node, value.start, value.length);
+		report->node[value.length] = '\0';
+	} else if (sfit_span_is(key, "accuracy")) {
+		report->accuracy = sfit_accuracy_parse(value);
+	}
+	return sfit_keys_parse(figures, key, value, report);
+}
+
+static bool is_moment(double moment)
+{
+	return moment <= SFIT_LATEST_MOMENT;
+}
+
+enum sfit_record_status sfit_node_report_parse(const char *line, size_t length,
+					       struct sfit_node_report *report,
+					       struct sfit_text *why)
+{
+	static const struct sfit_syntax syntax = {SFIT_NODE_REPORT_PREFIX,
+						  SFIT_NODE_REPORT_MAX_LENGTH, take_word};
+	enum sfit_record_status status;
+
+	sfit_node_report_init(report);
+	status = sfit_line_parse(&syntax, (struct sfit_span){line, length}, report, why);
+	if (status == SFIT_RECORD_ABSENT)
+		sfit_fail(why, "it is not a node report");
+	if (status != SFIT_RECORD_OK)
+		return status;
+	if (!report->job_id || !report->node[0] || !is_moment(report->began) ||
+	    !is_moment(report->ended) || !is_moment(fmax(report->job_start, 0))) {
+		sfit_fail(why, "it lacks its job, its node or its times");
+		return SFIT_RECORD_DAMAGED;
+	}
+	return SFIT_RECORD_OK;
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "relay/publisher/accounting.h"
+
+#include "client/tres.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Every attempt of the selected jobs and no other component, as they are stored and without steps.
+static slurmdb_job_cond_t new_condition(void)
+{
+	slurmdb_job_cond_t condition = {
+		.cluster_list = slurm_list_create(NULL),
+		.step_list = slurm_list_create(NULL),
+		.db_flags = SLURMDB_JOB_FLAG_NOTSET,
+		.flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC |
+			 JOBCOND_FLAG_NO_WHOLE_HETJOB | JOBCOND_FLAG_NO_DEFAULT_USAGE,
+	};
+
+	slurm_list_append(condition.cluster_list, slurm_conf.cluster_name);
+	return condition;
+}
+
+static void free_condition(slurmdb_job_cond_t *condition)
+{
+	int saved = errno;
+
+	slurm_list_destroy(condition->cluster_list);
+	slurm_list_destroy(condition->step_list);
+	sfit_list_free(condition->state_list);
+	errno = saved;
+}
+
+static struct sfit_row to_row(const slurmdb_job_rec_t *job, uint32_t gpu_id)
+{
+	return (struct sfit_row){
+		.job_id = job->jobid,
+		.array_job_id = job->array_task_id == NO_VAL ? 0 : job->array_job_id,
+		.array_task_id = job->array_task_id,
+		.db_index = job->db_index,
+		.state = job->state,
+		.is_resized = job->state & JOB_RESIZING,
+		.is_requeued = job->state & JOB_REQUEUE,
+		.start = job->start,
+		.end = job->end,
+		.suspended = job->suspended,
+		.node_count = job->alloc_nodes,
+		.nodes = job->nodes,
+		.cpus = sfit_tres_amount(job->tres_alloc_str, SFIT_TRES_ID_CPU),
+		.memory = sfit_tres_amount(job->tres_alloc_str, SFIT_TRES_ID_MEMORY),
+		.gpus = (unsigned)fmax(sfit_tres_amount(job->tres_alloc_str, gpu_id), 0),
+		.admin_comment = job->admin_comment,
+		.system_comment = job->system_comment,
+	};
+}
+
+// A job that was cancelled while pending may be given a start time, but has no nodes.
+static bool has_started(const slurmdb_job_rec_t *job)
+{
+	return job->start && job->start != NO_VAL && job->alloc_nodes && job->nodes &&
+	       strcmp(job->nodes, "None assigned") != 0;
+}
+
+bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_ids, size_t count,
+			  struct sfit_rows *rows)
+{
+	static struct sfit_gpu_tres gpu;
+	slurm_selected_step_t selected[SFIT_ACCOUNTING_BATCH];
+	slurmdb_job_cond_t condition = new_condition();
+
+	for (size_t i = 0; i < count; i++) {
+		selected[i] = sfit_selected_job(job_ids[i], NO_VAL, NO_VAL);
+		slurm_list_append(condition.step_list, &selected[i]);
+	}
+	*rows = (struct sfit_rows){.source = sfit_database_jobs(database, &condition)};
+	free_condition(&condition);
+	if (rows->source)
+		rows->rows = calloc(slurm_list_count(rows->source) + 1, sizeof(*rows->rows));
+	if (!rows->rows || !sfit_gpu_tres_learn(&gpu, database))
+		return false;
+
+	SFIT_LIST_ITERATOR *each = slurm_list_iterator_create(rows->source);
+	for (const slurmdb_job_rec_t *job; (job = slurm_list_next(each));) {
+		if (has_started(job))
+			rows->rows[rows->count++] = to_row(job, gpu.count);
+	}
+	slurm_list_iterator_destroy(each);
+	sfit_rows_sort(rows->rows, rows->count);
+	return true;
+}
+
+void sfit_accounting_free(struct sfit_rows *rows)
+{
+	sfit_list_free(rows->source);
+	free(rows->rows);
+	*rows = (struct sfit_rows){0};
+}
+
+// A condition cannot name a row. The raw ID of an array's last task is also that of the array, so a
+// task goes by its index; and final state with end time tells the attempts apart.
+int sfit_accounting_write(struct sfit_database *database, const struct sfit_row *row,
+			  bool to_system_comment, const char *content)
+{
+	slurm_selected_step_t selected =
+		row->array_job_id ? sfit_selected_job(row->array_job_id, row->array_task_id, NO_VAL)
+				  : sfit_selected_job(row->job_id, NO_VAL, NO_VAL);
+	slurmdb_job_cond_t condition = new_condition();
+	slurmdb_job_rec_t change = {.derived_ec = NO_VAL};
+	char state[16];
+
+	snprintf(state, sizeof(state), "%u", row->state);
+	slurm_list_append(condition.step_list, &selected);
+	condition.state_list = slurm_list_create(NULL);
+	slurm_list_append(condition.state_list, state);
+	condition.usage_start = condition.usage_end = row->end;
+	*(to_system_comment ? &change.system_comment : &change.admin_comment) = (char *)content;
+
+	SFIT_LIST *changed = sfit_database_modify(database, &condition, &change);
+	free_condition(&condition);
+	if (!changed)
+		return -1;
+	int count = slurm_list_count(changed);
+	slurm_list_destroy(changed);
+	return count;
+}
+
+char **sfit_node_names(const char *node_list, size_t *count)
+{
+	SFIT_HOSTLIST *hosts = slurm_hostlist_create(node_list);
+
+	if (!hosts)
+		return NULL;
+	char **names = calloc(slurm_hostlist_count(hosts) + 1, sizeof(*names));
+	for (*count = 0; names && (names[*count] = slurm_hostlist_shift(hosts));)
+		++*count;
+	slurm_hostlist_destroy(hosts);
+	return names;
+}
+
+void sfit_node_names_free(char **names)
+{
+	for (char **name = names; name && *name; name++)
+		free(*name);
+	free(names);
+}

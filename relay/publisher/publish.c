@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// From the journal into slurmdbd. Every controller runs a publisher; the one with the lock works.
+#include "common/base/file.h"
+#include "common/config/config.h"
+#include "common/process/clock.h"
+#include "relay/publisher/accounting.h"
+#include "relay/background.h"
+#include "relay/log.h"
+#include "relay/relay.h"
+#include "relay/publisher/review.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// A query costs slurmdbd as much for one job as for dozens, so jobs that end close together share
+// one, and a commit.
+#define BETWEEN_QUERIES_MS 1000
+
+// The other controller adds to the journal without waking us.
+#define LONGEST_ROUND_MS 1000
+
+#define REWRITE_EVERY_MS 3000
+#define LONGEST_RECONNECT_MS 8000
+#define FIRST_RECONNECT_MS 250
+
+struct publisher {
+	struct sfit_ledger *ledger;
+	struct sfit_database database;
+	struct sfit_round round;
+	struct sfit_text policy_path;
+	struct stat policy_seen;
+
+	unsigned failures; // in a row
+	int64_t next_try, next_query;
+	int write_error; // in this round
+	bool must_roll_back;
+};
+
+static void wait_for_reports(int64_t deadline)
+{
+	struct pollfd controller = {.fd = STDIN_FILENO, .events = POLLIN};
+	char wake_ups[4096];
+
+	if (poll(&controller, 1, sfit_clock_until(deadline)) > 0 &&
+	    read(STDIN_FILENO, wake_ups, sizeof(wake_ups)) == 0)
+		_exit(EXIT_SUCCESS);
+}
+
+// Waits for it. NFS grants an exclusive lock only on a file that is open for writing.
+static bool take_lock(const char *state_directory)
+{
+	int journal = sfit_journal_open(state_directory);
+	int lock = journal < 0 ? -1 : openat(journal, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
+		// Unmarked, for the plugin to quote once however often it starts us.
+		dprintf(STDERR_FILENO, "cannot lock %s/sfit/journal/lock: %m\n", state_directory);
+		return false;
+	}
+	close(journal);
+	return true;
+}
+
+// From the copy that the plugin saves of the policy in force, which it replaces whole.
+static void read_settings(struct publisher *publisher)
+{
+	const char *path = sfit_text_str(&publisher->policy_path);
+	const struct stat *seen = &publisher->policy_seen;
+	struct sfit_findings findings = {0};
+	struct sfit_text content = {0};
+	struct stat status;
+
+	if (stat(path, &status) != 0) {
+		if (errno == ENOENT)
+			publisher->round.settings = (struct sfit_record_settings){0};
+		return;
+	}
+	if (status.st_ino == seen->st_ino && status.st_mtim.tv_sec == seen->st_mtim.tv_sec &&
+	    status.st_mtim.tv_nsec == seen->st_mtim.tv_nsec)
+		return;
+	if (sfit_file_read(AT_FDCWD, path, SFIT_CONFIG_MAX_BYTES, &content)) {
+		struct sfit_policy *policy =
+			sfit_config_read(sfit_text_str(&content), content.length, &findings);
+
+		if (policy)
+			publisher->round.settings = sfit_policy_record(policy);
+		else
+			sfit_log_error("%s has mistakes, so its record: setting is not applied",
+				       path);
+		publisher->policy_seen = status;
+		sfit_policy_free(policy);
+	}
+	sfit_findings_free(&findings);
+	sfit_text_free(&content);
+}
+
+// After one write has gone wrong, the round's others are left to later rounds.
+static bool write_comment(const struct sfit_row *row, bool to_system_comment, const char *content,
+			  void *context)
+{
+	struct publisher *publisher = context;
+
+	if (publisher->write_error || publisher->must_roll_back)
+		return true;
+	int changed = sfit_accounting_write(&publisher->database, row, to_system_comment, content);
+	if (changed < 0)
+		publisher->write_error = errno ? errno : SLURM_ERROR;
+	publisher->must_roll_back = changed > 1;
+	return changed <= 1;
+}
+
+static void review_job(struct publisher *publisher, struct sfit_ledger_job *job,
+		       const struct sfit_rows *rows)
+{
+	size_t first = 0, count = 0;
+
+	while (first < rows->count && rows->rows[first].job_id != job->id)
+		first++;
+	while (first + count < rows->count && rows->rows[first + count].job_id == job->id)
+		count++;
+	sfit_review_reports(job, rows->rows + first, count, &publisher->round);
+	sfit_ledger_update(publisher->ledger, job);
+}
+
+static bool publish_jobs(struct publisher *publisher, struct sfit_ledger_job **jobs, size_t count,
+			 struct sfit_text *why)
+{
+	struct sfit_database *database = &publisher->database;
+	uint32_t ids[SFIT_ACCOUNTING_BATCH];
+	struct sfit_rows rows;
+
+	if (!database->connection) {
+		if (!sfit_database_open(database, why))
+			return false;
+		publisher->round.reachable_since = sfit_clock_ms();
+	}
+	for (size_t i = 0; i < count; i++)
+		ids[i] = jobs[i]->id;
+	if (!sfit_accounting_read(database, ids, count, &rows)) {
+		sfit_fail(why, "cannot read from slurmdbd: %s", slurm_strerror(errno));
+		sfit_accounting_free(&rows);
+		return false;
+	}
+
+	read_settings(publisher);
+	publisher->round.now = time(NULL);
+	publisher->round.now_ms = sfit_clock_ms();
+	publisher->write_error = 0;
+	publisher->must_roll_back = false;
+	for (size_t i = 0; i < count && !publisher->write_error; i++)
+		review_job(publisher, jobs[i], &rows);
+	sfit_accounting_free(&rows);
+
+	// Also after mere reading, or the next round would see the same snapshot.
+	if (!sfit_database_commit(database, !publisher->must_roll_back) && !publisher->write_error)
+		publisher->write_error = errno ? errno : SLURM_ERROR;
+	return !publisher->write_error || sfit_fail(why, "cannot write to slurmdbd: %s",
+						    slurm_strerror(publisher->write_error));
+}
+
+// A single failure is usually a connection that went stale while we were idle.
+static void note_outcome(struct publisher *publisher, bool ok, const char *why)
+{
+	if (ok) {
+		if (publisher->failures >= 2)
+			sfit_log_info("slurmdbd answers again");
+		publisher->failures = 0;
+		return;
+	}
+	int64_t pause = FIRST_RECONNECT_MS;
+	for (unsigned i = 0; i < publisher->failures && pause < LONGEST_RECONNECT_MS; i++)
+		pause *= 2;
+	publisher->next_try = sfit_clock_ms() + pause;
+	if (++publisher->failures == 2)
+		sfit_log_error("%s; reports wait in the journal", why);
+	sfit_database_close(&publisher->database);
+}
+
+// True if more jobs are due at once. Otherwise *next_review is lowered to when some are.
+static bool publish_round(struct publisher *publisher, int64_t *next_review)
+{
+	struct sfit_ledger_job *jobs[SFIT_ACCOUNTING_BATCH];
+	const int64_t began = sfit_clock_ms();
+	struct sfit_text why = {0};
+
+	if (sfit_clock_until(publisher->next_try))
+		return false;
+	size_t count =
+		sfit_ledger_due(publisher->ledger, began, jobs, SFIT_COUNT(jobs), next_review);
+	if (!count)
+		return false;
+	bool ok = publish_jobs(publisher, jobs, count, &why);
+	bool has_more = ok && count == SFIT_COUNT(jobs);
+
+	if (!has_more)
+		publisher->next_query = began + BETWEEN_QUERIES_MS;
+	note_outcome(publisher, ok, sfit_text_str(&why));
+	sfit_text_free(&why);
+	*next_review = 0;
+	return has_more;
+}
+
+int sfit_publish(const char *state_directory)
+{
+	struct publisher publisher = {.round = {.write = write_comment, .context = &publisher}};
+	int64_t next_rewrite = 0;
+
+	sfit_log_open(SFIT_LOG_TO_CONTROLLER);
+	sfit_detach(EXIT_SUCCESS);
+	if (!sfit_exit_with_daemon() || !take_lock(state_directory))
+		return EXIT_FAILURE;
+	slurm_init(NULL);
+	sfit_text_printf(&publisher.policy_path, "%s/sfit/policy.yaml", state_directory);
+	publisher.ledger = sfit_ledger_new(state_directory, SFIT_JOURNAL_MAX_KEPT);
+
+	for (;;) {
+		const int64_t began = sfit_clock_ms();
+		const bool rewrite = began >= next_rewrite;
+		int64_t next_review = began + LONGEST_ROUND_MS;
+
+		sfit_ledger_refresh(publisher.ledger);
+		bool has_more = publish_round(&publisher, &next_review);
+		sfit_ledger_tidy(publisher.ledger, rewrite);
+		if (rewrite)
+			next_rewrite = sfit_clock_ms() + REWRITE_EVERY_MS;
+		if (!has_more) {
+			sfit_clock_pause(sfit_clock_until(publisher.next_query));
+			wait_for_reports(next_review);
+		}
+	}
+}

@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "relay/publisher/review.h"
+
+#include "common/record/js1.h"
+#include "common/record/merge.h"
+#include "relay/publisher/accounting.h"
+#include "relay/log.h"
+#include "relay/publisher/placement.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SOONEST_REVIEW_MS 200
+#define LATEST_REVIEW_MS 60000
+
+// Slurm 22.05 tells slurmdbd of new jobs every 5 s, so a short job's row may be that late.
+#define ROW_DUE_MS 6000
+
+// After an outage slurmdbd needs a while to catch up with the controller, so these count only the
+// time for which it has been answering.
+#define UNENDED_MS 30000
+#define DOUBT_MS 120000
+#define PATIENCE_MS 3600000
+#define PATIENCE_SECONDS_IN_JOURNAL 86400
+
+struct pairing {
+	struct sfit_ledger_entry *entry;
+	const struct sfit_attempt_rows *attempt; // NULL if there is none
+	double ended;
+};
+
+// The reports of one attempt.
+struct group {
+	struct sfit_ledger_job *job;
+	const struct sfit_round *round;
+	int64_t waited_ms;
+	struct pairing *members;
+	size_t count;
+	time_t newest; // when the last was received
+	double left;   // when the job left the last of their nodes
+	bool was_kept;
+};
+
+static void review_again_in(const struct group *group, int64_t ms)
+{
+	if (group->round->now_ms + ms < group->job->next_review)
+		group->job->next_review = group->round->now_ms + ms;
+}
+
+static void back_off(const struct group *group)
+{
+	int64_t overdue = group->waited_ms > ROW_DUE_MS ? group->waited_ms - ROW_DUE_MS : 0;
+	int64_t ms = SOONEST_REVIEW_MS + overdue / 4;
+
+	review_again_in(group, ms < LATEST_REVIEW_MS ? ms : LATEST_REVIEW_MS);
+}
+
+static void mark(const struct group *group, enum sfit_entry_state state)
+{
+	for (size_t i = 0; i < group->count; i++) {
+		if (group->members[i].entry->state != SFIT_ENTRY_DONE)
+			group->members[i].entry->state = state;
+	}
+}
+
+static void drop(const struct group *group, const char *reason)
+{
+	sfit_log_error("job %u: dropped %zu report%s: %s", group->job->id, group->count,
+		       group->count == 1 ? "" : "s", reason);
+	mark(group, SFIT_ENTRY_DONE);
+}
+
+static void wait_or_drop(const struct group *group, const char *reason)
+{
+	if (group->waited_ms > PATIENCE_MS &&
+	    group->round->now - group->newest > PATIENCE_SECONDS_IN_JOURNAL)
+		drop(group, reason);
+	else
+		back_off(group);
+}
+
+static void keep(const struct group *group, const char *awaited)
+{
+	time_t seconds = group->newest + SFIT_LATE_SECONDS - group->round->now;
+
+	if (seconds > 0) {
+		mark(group, SFIT_ENTRY_KEPT);
+		review_again_in(group, (int64_t)seconds * 1000);
+	} else {
+		sfit_log_info("job %u: no longer waiting for %s", group->job->id, awaited);
+		mark(group, SFIT_ENTRY_DONE);
+	}
+}
+
+static void parse(const struct sfit_ledger_entry *entry, struct sfit_node_report *report)
+{
+	sfit_node_report_parse(entry->report, strlen(entry->report), report, NULL);
+}
+
+static struct sfit_merge *merge_reports(const struct group *group,
+					const struct sfit_allocation *allocation)
+{
+	struct sfit_merge *merge = sfit_merge_new(allocation);
+
+	for (size_t i = 0; merge && i < group->count; i++) {
+		struct sfit_node_report report;
+
+		parse(group->members[i].entry, &report);
+		if (sfit_merge_add(merge, &report))
+			continue;
+		sfit_log_error("job %u: dropped a report: %s is not one of its nodes",
+			       group->job->id, report.node);
+		group->members[i].entry->state = SFIT_ENTRY_DONE;
+	}
+	return merge;
+}
+
+static bool format_record(const struct group *group, const struct sfit_merge *merge,
+			  const struct sfit_allocation *allocation, struct sfit_text *line)
+{
+	struct sfit_record record;
+	bool ok = sfit_merge_finish(merge, &record);
+
+	if (ok && group->round->settings.as_js1)
+		ok = sfit_js1_format(&record, allocation->node_names,
+				     group->members->attempt->widest->gpus, line);
+	else if (ok)
+		sfit_record_format(&record, line);
+	sfit_record_free(&record);
+	return ok && !line->failed;
+}
+
+static void conclude(const struct group *group, size_t reported, size_t allocated)
+{
+	const uint32_t id = group->job->id;
+
+	if (!group->members->attempt->end) {
+		// If the end does arrive, it may bring an AdminComment that overwrites the record.
+		if (!group->was_kept)
+			sfit_log_info("job %u: recorded, though accounting has not seen it end; "
+				      "see \"sacctmgr show runawayjobs\"",
+				      id);
+		keep(group, "accounting to see it end");
+		back_off(group);
+	} else if (reported < allocated) {
+		if (!group->was_kept)
+			sfit_log_info("job %u: only %zu of its %zu nodes have reported", id,
+				      reported, allocated);
+		keep(group, "its other nodes");
+	} else {
+		mark(group, SFIT_ENTRY_DONE);
+	}
+}
+
+static void place_record(const struct group *group, const char *record, size_t reported,
+			 size_t allocated)
+{
+	const struct sfit_row *row = group->members->attempt->last;
+	const struct sfit_round *round = group->round;
+	const struct sfit_comments comments = {
+		.admin = row->admin_comment,
+		.system = row->system_comment,
+		.avoid_admin = round->settings.in_system_comment,
+		.js1_is_ours = group->was_kept || group->job->was_written,
+	};
+	struct sfit_text content = {0};
+	double nodes_there;
+	enum sfit_record_place place = sfit_place(&comments, record, &content, &nodes_there);
+
+	if (place == SFIT_PLACE_ALREADY_THERE) {
+		conclude(group, nodes_there >= (double)allocated ? allocated : reported, allocated);
+	} else if (content.failed) {
+		back_off(group);
+	} else if (place == SFIT_PLACE_NO_ROOM) {
+		drop(group, "SystemComment has no room for the record");
+	} else if (!round->write(row, place == SFIT_PLACE_IN_SYSTEM_COMMENT, content.data,
+				 round->context)) {
+		drop(group, "its row in accounting cannot be told from another");
+	} else {
+		group->job->was_written = true;
+		wait_or_drop(group, "accounting does not take its record");
+	}
+	sfit_text_free(&content);
+}
+
+static void publish(const struct group *group, const struct sfit_allocation *allocation)
+{
+	const time_t end = group->members->attempt->end;
+	const time_t grace_left = (group->newest > end ? group->newest : end) + SFIT_GRACE_SECONDS -
+				  group->round->now;
+	struct sfit_merge *merge = merge_reports(group, allocation);
+	size_t reported = merge ? sfit_merge_count(merge) : 0;
+	struct sfit_text record = {0};
+	bool is_partial = reported < allocation->node_count;
+
+	// With neither an end nor all its nodes, the job may really be running.
+	if (is_partial && !end && group->waited_ms <= PATIENCE_MS)
+		reported = 0;
+	if (reported && is_partial && grace_left > 0)
+		review_again_in(group, (int64_t)grace_left * 1000);
+	else if (reported && format_record(group, merge, allocation, &record))
+		place_record(group, record.data, reported, allocation->node_count);
+	else
+		back_off(group);
+	sfit_text_free(&record);
+	if (merge)
+		sfit_merge_free(merge);
+}
+
+static void review_finished(const struct group *group, const struct sfit_attempt_rows *attempt)
+{
+	struct sfit_allocation allocation = {
+		.cpus = attempt->widest->cpus,
+		.memory = attempt->widest->memory,
+		.suspended = attempt->suspended,
+		.start = (double)attempt->first->start,
+		.end = attempt->end ? (double)attempt->end : group->left,
+		.resized = attempt->is_resized,
+	};
+	char **names = sfit_node_names(attempt->widest->nodes, &allocation.node_count);
+
+	allocation.node_names = (const char *const *)names;
+	if (names)
+		publish(group, &allocation);
+	else
+		wait_or_drop(group, "its node list cannot be read");
+	sfit_node_names_free(names);
+}
+
+// A controller that is killed loses what it had yet to tell slurmdbd.
+static bool end_was_missed(const struct group *group)
+{
+	const struct sfit_attempt_rows *attempt = group->members->attempt;
+
+	return group->waited_ms > UNENDED_MS && !attempt->is_resized && !attempt->is_ambiguous;
+}
+
+static void review_group(struct group *group)
+{
+	const struct sfit_attempt_rows *attempt = group->members->attempt;
+
+	for (size_t i = 0; i < group->count; i++) {
+		const struct sfit_ledger_entry *entry = group->members[i].entry;
+
+		if (entry->received > group->newest)
+			group->newest = entry->received;
+		group->left = fmax(group->left, group->members[i].ended);
+		group->was_kept |= entry->state == SFIT_ENTRY_KEPT;
+	}
+	if (!attempt) {
+		wait_or_drop(group, "accounting has no row for this run");
+	} else if (attempt->end || end_was_missed(group)) {
+		review_finished(group, attempt);
+	} else if (attempt->is_resized) {
+		// From a node that left the job early. The job may run for weeks yet.
+		mark(group, SFIT_ENTRY_KEPT);
+		back_off(group);
+	} else {
+		wait_or_drop(group, "accounting has not seen it end");
+	}
+}
+
+static int by_attempt(const void *left, const void *right)
+{
+	uintptr_t a = (uintptr_t)((const struct pairing *)left)->attempt;
+	uintptr_t b = (uintptr_t)((const struct pairing *)right)->attempt;
+
+	return (a > b) - (a < b);
+}
+
+static void review_by_attempt(const struct group *all, const struct sfit_attempt_rows *attempts,
+			      size_t attempt_count)
+{
+	struct pairing *next = all->members, *end = all->members + all->count;
+
+	for (struct sfit_ledger_entry *entry = all->job->entries; entry; entry = entry->next) {
+		struct sfit_node_report report;
+
+		parse(entry, &report);
+		*next++ = (struct pairing){
+			.entry = entry,
+			.attempt = sfit_attempts_match(attempts, attempt_count, &report,
+						       entry->received, all->waited_ms > DOUBT_MS),
+			.ended = report.ended,
+		};
+	}
+	qsort(all->members, all->count, sizeof(*all->members), by_attempt);
+
+	for (next = all->members; next < end;) {
+		struct group group = *all;
+
+		for (group.members = next; next < end && next->attempt == group.members->attempt;)
+			next++;
+		group.count = next - group.members;
+		review_group(&group);
+	}
+}
+
+void sfit_review_reports(struct sfit_ledger_job *job, const struct sfit_row *rows, size_t row_count,
+			 const struct sfit_round *round)
+{
+	if (job->first_review < round->reachable_since)
+		job->first_review = round->now_ms;
+	job->next_review = INT64_MAX;
+
+	struct group all = {
+		.job = job, .round = round, .waited_ms = round->now_ms - job->first_review};
+	for (const struct sfit_ledger_entry *entry = job->entries; entry; entry = entry->next)
+		all.count++;
+	all.members = calloc(all.count + 1, sizeof(*all.members));
+	struct sfit_attempt_rows *attempts = calloc(row_count + 1, sizeof(*attempts));
+
+	if (all.members && attempts)
+		review_by_attempt(&all, attempts, sfit_attempts_group(rows, row_count, attempts));
+	else
+		back_off(&all);
+	free(attempts);
+	free(all.members);
+}

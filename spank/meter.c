@@ -150,7 +150,7 @@ static bool update(struct sfit_tally *tally, void *context)
 	if (reading->phase == SFIT_STEP_ENDS) {
 		struct sfit_step_totals totals = step_totals();
 
-		sfit_need_add_step(&tally->need, &totals);
+		sfit_need_add_step(&tally->memory, &totals);
 		tally->open_steps -= meter->step.has_tasks;
 	}
 	// Any step keeps this up to date, in case the batch step is never seen to end.

@@ -69,39 +69,6 @@ bool sfit_attempt_same_job(const struct sfit_attempt *a, const struct sfit_attem
 	return a->raw_id == b->raw_id && strcmp(a->cluster, b->cluster) == 0;
 }
 
-static unsigned count_of(double figure)
-{
-	return figure > 0 && figure < UINT32_MAX ? (unsigned)figure : 0;
-}
-
-static void take_record(struct sfit_run *run, const struct sfit_record *record)
-{
-	if (sfit_known(record->runtime))
-		run->elapsed = record->runtime;
-	run->cores = count_of(record->cores);
-	run->cputime = record->cputime;
-	run->cpu_share = record->cpu / 100;
-	// The record rounds its percentage, which would turn a small load into none.
-	if (record->nodes_reported == run->nodes && run->cpus && record->runtime > 0 &&
-	    record->cpu == 0)
-		run->cpu_share = record->cputime / record->runtime / run->cpus;
-	run->busiest = record->busiest;
-	run->need = record->need;
-	run->limit = record->limit > 0 ? record->limit : NAN;
-	run->most_need = fmax(record->need_per_node, record->need);
-	run->peak = record->peak;
-	run->swap = record->swap;
-	run->refaults = record->refault;
-	run->cpu_pressure = record->cpu_pressure / 100;
-	run->mem_pressure = record->memory_pressure / 100;
-	run->oom_kills = count_of(record->oom);
-	run->idle_nodes = count_of(record->idle);
-	run->silent_nodes = count_of(
-		(sfit_known(record->nodes_allocated) ? record->nodes_allocated : run->nodes) -
-		record->nodes_reported);
-	run->need_is_floor = record->accuracy == SFIT_ACCURACY_LOWER_BOUND;
-}
-
 void sfit_attempt_read_record(struct sfit_attempt *job)
 {
 	struct sfit_record record;
@@ -116,7 +83,7 @@ void sfit_attempt_read_record(struct sfit_attempt *job)
 	if (job->record_status == SFIT_RECORD_OK) {
 		job->run.source = format == SFIT_FORMAT_JS1 ? SFIT_SOURCE_JS1 : SFIT_SOURCE_SFIT;
 		job->accuracy = record.accuracy;
-		take_record(&job->run, &record);
+		sfit_run_take_record(&job->run, &record);
 	}
 	sfit_record_free(&record);
 }

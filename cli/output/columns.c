@@ -104,6 +104,22 @@ void sfit_sort_rows(const struct sfit_columns *keys, const void **rows, size_t c
 		qsort_r(rows, count, sizeof(*rows), compare_rows, (void *)keys);
 }
 
+enum sfit_column_kind sfit_figure_kind(int figure)
+{
+	static const enum sfit_column_kind kinds[] = {
+		[SFIT_UNIT_COUNT] = SFIT_COLUMN_COUNT,	 [SFIT_UNIT_SIZE] = SFIT_COLUMN_MIB,
+		[SFIT_UNIT_NUMBER] = SFIT_COLUMN_NUMBER, [SFIT_UNIT_SECONDS] = SFIT_COLUMN_SECONDS,
+		[SFIT_UNIT_PERCENT] = SFIT_COLUMN_SHARE, [SFIT_UNIT_STALL] = SFIT_COLUMN_SHARE,
+	};
+
+	return kinds[sfit_figures[figure].unit];
+}
+
+double sfit_figure_cell(int figure, double recorded)
+{
+	return sfit_figure_kind(figure) == SFIT_COLUMN_SHARE ? recorded / 100 : recorded;
+}
+
 struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure)
 {
 	struct sfit_phrase phrase = {"-"};

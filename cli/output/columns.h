@@ -62,6 +62,10 @@ void sfit_sort_rows(const struct sfit_columns *keys, const void **rows, size_t c
 
 bool sfit_column_is_text(const struct sfit_column *column);
 
+// The kind of column for a row of the table of figures, and a record's value as its cell holds it.
+enum sfit_column_kind sfit_figure_kind(int figure);
+double sfit_figure_cell(int figure, double recorded);
+
 // A figure of that kind, for people.
 struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/job_columns.h"
 
+#include <assert.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #define RECORD_DUE_SECONDS 300
@@ -88,12 +90,8 @@ CELL(core, .number = sfit_run_core_share(run), TONE_OF(cpus), ROUGH_IF_POLLED)
 CELL(allocated, .number = run->mem_allocated)
 CELL(limit, .number = run->limit)
 CELL(need, .number = run->need, ROUGH_IF_POLLED)
-CELL(peak, .number = run->peak)
 CELL(mem, .number = sfit_run_mem_share(run), TONE_OF(mem), ROUGH_IF_POLLED)
 CELL(oom, .number = only_if(run->source == SFIT_SOURCE_SFIT, run->oom_kills))
-CELL(swap, .number = run->swap)
-CELL(cpu_pressure, .number = run->cpu_pressure)
-CELL(mem_pressure, .number = run->mem_pressure)
 CELL(gpus, .number = run->gpus)
 CELL(gpu_peak, .number = job->steps.gpu_share)
 CELL(gpu_mem, .number = job->steps.gpu_mem)
@@ -103,12 +101,20 @@ CELL(source, .text = source_words[run->source])
 CELL(record, .text = record_word(job))
 CELL(accuracy, .text = job->accuracy ? sfit_accuracy_name(job->accuracy) : "")
 
+#define FIGURE_CELL(name, ...) \
+	CELL(recorded_##name, .number = sfit_figure_cell(SFIT_FIGURE_##name, run->recorded.name))
+#define FIGURE_GETTER(name, ...) get_recorded_##name,
+SFIT_FIGURES(FIGURE_CELL)
+static struct sfit_cell (*const figure_getters[])(const void *) = {SFIT_FIGURES(FIGURE_GETTER)};
+
 static int compare_ids(const void *a, const void *b)
 {
 	return sfit_attempt_compare(a, b);
 }
 
-const struct sfit_column sfit_job_columns[] = {
+// A name alone is the place of a figure's column. Figures that have no place come last, so give them
+// theirs before adding a column: scripts count the columns of CSV.
+static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	{"id", "JOBID", SFIT_COLUMN_WORD, get_id, "123, 123_7 or 123+1", compare_ids},
 	SFIT_COLUMN(raw_id, "RAWID", COUNT, "the job's own number, also for a task or component"),
 	SFIT_COLUMN(name, "NAME", LONG_TEXT, "job name"),
@@ -134,12 +140,12 @@ const struct sfit_column sfit_job_columns[] = {
 	SFIT_COLUMN(allocated, "ALLOCATED", MIB, "memory allocated, all nodes together"),
 	SFIT_COLUMN(limit, "LIMIT", MIB, "memory allocated on the node that came nearest to it"),
 	SFIT_COLUMN(need, "NEED", MIB, "most memory needed on that node, without file cache"),
-	SFIT_COLUMN(peak, "PEAK", MIB, "most memory held on any node, with file cache"),
+	{.name = "peak"},
 	SFIT_COLUMN(mem, "MEM%", SHARE, "need over limit"),
 	SFIT_COLUMN(oom, "OOM", COUNT, "processes killed for lack of memory"),
-	SFIT_COLUMN(swap, "SWAP", MIB, "most swapped out on a node"),
-	SFIT_COLUMN(cpu_pressure, "CPUWAIT%", SHARE, "share of the time that a task waited for a CPU"),
-	SFIT_COLUMN(mem_pressure, "MEMWAIT%", SHARE, "share of the time that a task waited for memory"),
+	{.name = "swap"},
+	{.name = "cpu_pressure"},
+	{.name = "mem_pressure"},
 	SFIT_COLUMN(gpus, "GPUS", COUNT, "GPUs allocated"),
 	SFIT_COLUMN(gpu_peak, "GPUPEAK%", SHARE, "highest GPU load of a task, summed over its GPUs"),
 	SFIT_COLUMN(gpu_mem, "GPUMEM", MIB, "most GPU memory of a task, summed over its GPUs"),
@@ -148,8 +154,22 @@ const struct sfit_column sfit_job_columns[] = {
 	SFIT_COLUMN(source, "SOURCE", WORD, "of the figures of use: sfit, js1 or slurm"),
 	SFIT_COLUMN(record, "RECORD", WORD, "ok, none, due, damaged or newer"),
 	SFIT_COLUMN(accuracy, "ACCURACY", WORD, "of need: exact, estimate or lower-bound"),
-	{0},
 };
 // clang-format on
 
-_Static_assert(SFIT_COUNT(sfit_job_columns) <= SFIT_MAX_COLUMNS, "a choice of columns must fit");
+const struct sfit_column *sfit_job_columns(void)
+{
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++) {
+		const struct sfit_figure *figure = &sfit_figures[i];
+		struct sfit_column *place = columns;
+
+		while (place->name && strcmp(place->name, figure->name) != 0)
+			place++;
+		assert(place + 1 < columns + SFIT_MAX_COLUMNS);
+		if (figure->heading)
+			*place = (struct sfit_column){figure->name,	   figure->heading,
+						      sfit_figure_kind(i), figure_getters[i],
+						      figure->help,	   NULL};
+	}
+	return columns;
+}

@@ -6,7 +6,7 @@
 #include "cli/output/columns.h"
 
 // A row is a struct sfit_attempt.
-extern const struct sfit_column sfit_job_columns[];
+const struct sfit_column *sfit_job_columns(void);
 
 enum sfit_tone sfit_state_tone(const struct sfit_attempt *job);
 

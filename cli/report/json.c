@@ -57,24 +57,17 @@ static json_t *notes_json(const struct sfit_notes *notes)
 static json_t *node_json(const struct sfit_job_nodes *nodes, size_t index)
 {
 	const struct sfit_record_node *node = &nodes->record.nodes[index];
-	const struct {
-		const char *key;
-		enum sfit_column_kind kind;
-		double value;
-	} figures[] = {
-		{"cpus", SFIT_COLUMN_COUNT, node->cpus},
-		{"cputime", SFIT_COLUMN_SECONDS, node->cputime},
-		{"cpu", SFIT_COLUMN_SHARE, sfit_node_cpu_share(&nodes->record, node)},
-		{"limit", SFIT_COLUMN_MIB, node->limit},
-		{"need", SFIT_COLUMN_MIB, node->need},
-		{"peak", SFIT_COLUMN_MIB, node->peak},
-		{"mem", SFIT_COLUMN_SHARE, sfit_node_mem_share(node)},
-	};
-	json_t *object = json_pack("{s:o}", "name", sfit_json_text(nodes->name[index]));
+	json_t *object = json_pack(
+		"{s:o, s:o, s:o}", "name", sfit_json_text(nodes->name[index]), "cpu",
+		sfit_json_figure(SFIT_COLUMN_SHARE, sfit_node_cpu_share(&nodes->record, node)),
+		"mem", sfit_json_figure(SFIT_COLUMN_SHARE, sfit_node_mem_share(node)));
 
-	for (size_t i = 0; i < SFIT_COUNT(figures); i++) {
-		if (json_object_set_new(object, figures[i].key,
-					sfit_json_figure(figures[i].kind, figures[i].value)) != 0) {
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++) {
+		double value = sfit_figure_cell(i, node->figure[i]);
+
+		if (sfit_figures[i].scope == SFIT_PER_NODE &&
+		    json_object_set_new(object, sfit_figures[i].name,
+					sfit_json_figure(sfit_figure_kind(i), value)) != 0) {
 			json_decref(object);
 			return NULL;
 		}

@@ -145,9 +145,9 @@ static struct gauge memory_gauge(const struct sfit_run *run, enum sfit_fit fit)
 	else if (sfit_known(run->need))
 		sfit_text_printf(&gauge.used, "need %s%s", sfit_say_mib(run->need).text,
 				 run->need_is_floor || sfit_run_lacked_memory(run) ? "+" : "");
-	if (sfit_known(run->peak))
+	if (sfit_known(run->recorded.peak))
 		sfit_text_printf(&gauge.used, "%speak %s", gauge.used.length ? ", " : "",
-				 sfit_say_mib(run->peak).text);
+				 sfit_say_mib(run->recorded.peak).text);
 	return gauge;
 }
 
@@ -239,7 +239,7 @@ static bool print_attempts(const struct sfit_attempt *const *attempts, size_t co
 		printf("\nThe last %zu of %zu attempts (--csv lists all):\n", listed, count);
 	else
 		puts("\nEach attempt:");
-	return sfit_columns_add(&columns, sfit_job_columns,
+	return sfit_columns_add(&columns, sfit_job_columns(),
 				"start,state,elapsed,cpu,need,limit,mem,nodelist", false, NULL) &&
 	       sfit_print_table(&columns, (const void *const *)attempts + count - listed, listed);
 }

@@ -41,7 +41,7 @@ static void print_help(void)
 	     "a table for several. A JOB is 123, 123_7, 123+1 or a file such as slurm-123.out.\n"
 	     "With none, your jobs of the last week.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_REPORT);
-	sfit_columns_print_help(sfit_job_columns);
+	sfit_columns_print_help(sfit_job_columns());
 }
 
 static bool read_ids(struct report *report)
@@ -81,9 +81,9 @@ static bool read_call(struct report *report)
 	if (options->only_summary && options->output == SFIT_OUTPUT_CSV)
 		return sfit_fail(&report->why, "CSV has no summary; --json has");
 	return read_ids(report) && choose_users(report) &&
-	       sfit_report_options_columns(options, sfit_job_columns, "id", &report->columns,
+	       sfit_report_options_columns(options, sfit_job_columns(), "id", &report->columns,
 					   &report->why) &&
-	       (!options->sort || sfit_columns_add(&report->sort_keys, sfit_job_columns,
+	       (!options->sort || sfit_columns_add(&report->sort_keys, sfit_job_columns(),
 						   options->sort, true, &report->why));
 }
 
@@ -224,7 +224,7 @@ static bool print_table(struct report *report)
 	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,%smem",
 		 all_share(selection, same_cluster) ? "" : "cluster,", one_user ? "" : "user,",
 		 any_run(report, has_threads) ? "core" : "cpu", one_user ? "limit," : "");
-	if (!sfit_report_options_columns(&report->options, sfit_job_columns, usual,
+	if (!sfit_report_options_columns(&report->options, sfit_job_columns(), usual,
 					 &report->columns, NULL) ||
 	    !sfit_print_table(&report->columns, (const void *const *)selection->job,
 			      selection->count))
@@ -259,7 +259,7 @@ static bool print(struct report *report)
 	size_t count = report->selection.count;
 
 	if (report->sort_keys.count && report->layout != LAYOUT_PAGE) {
-		if (!sfit_columns_add(&report->sort_keys, sfit_job_columns, "id", true, NULL))
+		if (!sfit_columns_add(&report->sort_keys, sfit_job_columns(), "id", true, NULL))
 			return false;
 		sfit_sort_rows(&report->sort_keys, rows, count);
 	}

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/advice/distribution.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "common/record/record.h"
 
 #define FEWEST_FOR_OUTLIERS 3
 #define OUTLYING_DEVIATIONS 5
@@ -23,17 +22,9 @@ static const struct {
 	[SFIT_SCALE_SECONDS] = {second_widths, 5},
 };
 
-static int ascending(const void *left, const void *right)
-{
-	double a = *(const double *)left;
-	double b = *(const double *)right;
-
-	return (a > b) - (a < b);
-}
-
 static double sort_for_median(double *values, size_t count)
 {
-	qsort(values, count, sizeof(*values), ascending);
+	sfit_sort_numbers(values, count);
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 

@@ -76,15 +76,16 @@ static void note_memory(struct sfit_notes *notes, const struct sfit_run *run)
 			notes, "cache-in-use",
 			"The job waited for memory, or read files again that no longer fitted in "
 			"its cache. The cache is in use, so less memory would slow it down.");
-	else if (notably_more(run->peak, run->most_need))
+	else if (notably_more(run->recorded.peak, run->most_need))
 		sfit_notes_add(notes, "file-cache",
 			       "The peak of %s includes file cache, which grows to fill any limit "
 			       "and is given back on demand. The program itself needed %s.",
-			       sfit_say_mib(run->peak).text, sfit_say_mib(run->most_need).text);
+			       sfit_say_mib(run->recorded.peak).text,
+			       sfit_say_mib(run->most_need).text);
 	if (sfit_run_swapped(run))
 		sfit_notes_add(notes, "swapped",
 			       "%s was swapped out, so the job may need more memory than shown.",
-			       sfit_say_mib(run->swap).text);
+			       sfit_say_mib(run->recorded.swap).text);
 	if (run->need_is_floor && !run->silent_nodes)
 		sfit_notes_add(notes, "lower-bound",
 			       "A short spike in memory could have been missed on this system, so "
@@ -153,7 +154,7 @@ static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
 		sfit_notes_add(notes, "too-many-threads",
 			       "The job ran more threads than it had CPUs: some were waiting for "
 			       "one %s of the time. Start fewer threads, or ask for more CPUs.",
-			       sfit_say_share(run->cpu_pressure).text);
+			       sfit_say_share(run->recorded.cpu_pressure / 100).text);
 }
 
 void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,

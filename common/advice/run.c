@@ -2,10 +2,10 @@
 // Comparisons are written so that an unknown figure, being NAN, makes them false.
 #include "common/advice/run.h"
 
-#include <math.h>
+#include <string.h>
 
-#define HIGH_MEM_PRESSURE 0.05
-#define HIGH_CPU_PRESSURE 0.5
+#define HIGH_MEM_PRESSURE 5 // percent
+#define HIGH_CPU_PRESSURE 50
 #define NOTABLE_SHARE_OF_LIMIT 0.1 // of refaults and of swap
 #define ONE_BUSY_CPU 1.1	   // with room for the shell and helper threads
 #define SEVERAL_BUSY_CPUS 1.5
@@ -13,23 +13,39 @@
 
 struct sfit_run sfit_run_unknown(void)
 {
-	return (struct sfit_run){
-		.mem_asked = NAN,
-		.mem_allocated = NAN,
-		.time_limit = NAN,
-		.elapsed = NAN,
-		.cputime = NAN,
-		.cpu_share = NAN,
-		.busiest = NAN,
-		.need = NAN,
-		.limit = NAN,
-		.most_need = NAN,
-		.peak = NAN,
-		.swap = NAN,
-		.refaults = NAN,
-		.cpu_pressure = NAN,
-		.mem_pressure = NAN,
-	};
+	struct sfit_run run = {.mem_asked = NAN, .mem_allocated = NAN, .time_limit = NAN};
+
+	run.elapsed = run.cputime = run.cpu_share = run.need = run.limit = run.most_need = NAN;
+	sfit_figures_clear(run.recorded.figure);
+	return run;
+}
+
+static unsigned count_of(double figure)
+{
+	return figure > 0 && figure < UINT32_MAX ? (unsigned)figure : 0;
+}
+
+void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record)
+{
+	memcpy(run->recorded.figure, record->figure, sizeof(record->figure));
+	if (sfit_known(record->runtime))
+		run->elapsed = record->runtime;
+	run->cores = count_of(record->cores);
+	run->cputime = record->cputime;
+	run->cpu_share = record->cpu / 100;
+	// The record rounds its percentage, which would turn a small load into none.
+	if (record->nodes_reported == run->nodes && run->cpus && record->runtime > 0 &&
+	    record->cpu == 0)
+		run->cpu_share = record->cputime / record->runtime / run->cpus;
+	run->need = record->need;
+	run->limit = record->limit > 0 ? record->limit : NAN;
+	run->most_need = fmax(record->need_per_node, record->need);
+	run->oom_kills = count_of(record->oom);
+	run->idle_nodes = count_of(record->idle);
+	run->silent_nodes = count_of(
+		(sfit_known(record->nodes_allocated) ? record->nodes_allocated : run->nodes) -
+		record->nodes_reported);
+	run->need_is_floor = record->accuracy == SFIT_ACCURACY_LOWER_BOUND;
 }
 
 static double share(double part, double whole)
@@ -96,20 +112,20 @@ bool sfit_run_lacked_memory(const struct sfit_run *run)
 
 bool sfit_run_used_its_cache(const struct sfit_run *run)
 {
-	return run->mem_pressure >= HIGH_MEM_PRESSURE ||
-	       share(run->refaults, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
+	return run->recorded.mem_pressure >= HIGH_MEM_PRESSURE ||
+	       share(run->recorded.refault, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
 }
 
 bool sfit_run_swapped(const struct sfit_run *run)
 {
-	return share(run->swap, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
+	return share(run->recorded.swap, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
 }
 
 // Pressure on CPUs that were not kept busy comes from other jobs or from pinning, not from the
 // number of threads.
 bool sfit_run_lacked_cpus(const struct sfit_run *run)
 {
-	return run->cpu_pressure >= HIGH_CPU_PRESSURE && run->cpu_share >= 0.8;
+	return run->recorded.cpu_pressure >= HIGH_CPU_PRESSURE && run->cpu_share >= 0.8;
 }
 
 static bool could_take_fewer_cpus(const struct sfit_run *run)
@@ -124,7 +140,8 @@ static bool could_take_fewer_cpus(const struct sfit_run *run)
 bool sfit_run_looks_serial(const struct sfit_run *run)
 {
 	return could_take_fewer_cpus(run) && run->idle_nodes + 1 == run->nodes &&
-	       sfit_run_cpus_busy(run) <= ONE_BUSY_CPU && !(run->busiest >= SEVERAL_BUSY_CPUS);
+	       sfit_run_cpus_busy(run) <= ONE_BUSY_CPU &&
+	       !(run->recorded.busiest >= SEVERAL_BUSY_CPUS);
 }
 
 bool sfit_run_wasted_cpus(const struct sfit_run *run)

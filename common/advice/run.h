@@ -2,7 +2,7 @@
 // One run of a job: what it asked for beside what it used, and what those figures show.
 #pragma once
 
-#include <stdbool.h>
+#include "common/record/record.h"
 
 enum sfit_outcome {
 	SFIT_NOT_STARTED, // pending, or cancelled while it was
@@ -47,23 +47,25 @@ struct sfit_run {
 	double elapsed;
 	double cputime;
 	double cpu_share; // of the allocated CPU time
-	double busiest;	  // the most CPUs busy at once, on any one node
 	double need;	  // on the node that came nearest its limit
 	double limit;	  // of that node
 	double most_need; // on any one node
-	double peak;
-	double swap;
-	double refaults;     // file cache that was evicted and then read again
-	double cpu_pressure; // shares of the run time
-	double mem_pressure;
 	unsigned oom_kills;
 	unsigned silent_nodes;
 	unsigned idle_nodes;
 	bool need_is_floor; // the true need may be higher
+
+	// As the record has them, so with shares in percent. All unknown without a record.
+	struct {
+		SFIT_FIGURE_MEMBERS;
+	} recorded;
 };
 
 // A run of which nothing is known yet.
 struct sfit_run sfit_run_unknown(void);
+
+// Fills in what the run used. Its nodes and CPUs must be there already.
+void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record);
 
 // Each is NAN where a figure is unknown or there is nothing to divide by.
 double sfit_run_cpus_busy(const struct sfit_run *run);

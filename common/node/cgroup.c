@@ -3,11 +3,11 @@
 
 #include "common/base/file.h"
 #include "common/base/span.h"
-#include "common/record/record.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -141,11 +141,10 @@ static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->cache = value_of(stat, "total_active_file") +
 			value_of(stat, "total_inactive_file") + kernel;
 	sample->shmem = value_of(stat, "total_shmem");
-	sample->mapped = value_of(stat, "total_mapped_file");
+	sample->in_rss = value_of(stat, "total_mapped_file");
 	sample->faulted = value_of(stat, "total_pgfault") * cgroup->page_size;
 	sample->refault = value_of(stat, "total_workingset_refault_file") * cgroup->page_size;
 	reconcile(cgroup, sample, value_of(stat, "total_swapcached"));
-	sample->oom = NAN;
 	sample->cputime = load_number(cgroup, CPU) / 1e9;
 }
 
@@ -168,7 +167,7 @@ static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->cache = value_of(stat, "active_file") + value_of(stat, "inactive_file") +
 			or_zero(value_of(stat, "slab_reclaimable"));
 	sample->shmem = value_of(stat, "shmem");
-	sample->mapped = value_of(stat, "file_mapped");
+	sample->in_rss = value_of(stat, "file_mapped");
 	sample->faulted = value_of(stat, "pgfault") * cgroup->page_size +
 			  or_zero(value_of(stat, "thp_fault_alloc")) * huge_page_size;
 	// Linux 5.9 split this key in two.
@@ -181,6 +180,7 @@ static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 
 void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
+	sfit_figures_clear(sample->figure);
 	// Peaks come first, so that cache which grows meanwhile is never taken for a spike.
 	sample->peak = load_number(cgroup, PEAK);
 	sample->recent_peak = number_at(load(cgroup, cgroup->recent_peak_fd));
@@ -194,8 +194,8 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->limit = load_number(cgroup, LIMIT);
 	if (sample->limit > 1e17)
 		sample->limit = NAN;
-	sample->cpu_wait = load_pressure(cgroup, CPU_WAIT);
-	sample->memory_wait = load_pressure(cgroup, MEMORY_WAIT);
+	sample->cpu_pressure = load_pressure(cgroup, CPU_WAIT);
+	sample->mem_pressure = load_pressure(cgroup, MEMORY_WAIT);
 	sample->memory_life = sfit_known(sample->held) ? cgroup->lives[MEMORY] : NAN;
 	sample->cpu_life = sfit_known(sample->cputime) ? cgroup->lives[CPUACCT] : NAN;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/base/text.h"
+#include "common/record/figure.h"
 
 // One reading. Sizes are bytes and times seconds; what the kernel does not offer is NAN.
 struct sfit_sample {
@@ -11,24 +12,19 @@ struct sfit_sample {
 	double memory_life;
 	double cpu_life;
 
+	// Those that the kernel has. `peak` and the totals are of this life, and `limit` is what
+	// the kernel enforces. Only v2 has `oom`: see sfit_cgroup_step_oom().
+	SFIT_FIGURE_MEMBERS;
+
+	// What `need` is worked out from.
 	double held;   // cannot be reclaimed: anonymous, shared, tmpfs, locked, kernel, swapped out
 	double cache;  // can be: file pages and the kernel's caches
-	double mapped; // file and shared pages that processes have mapped
+	double in_rss; // the file and shared pages among these that processes have mapped
 	double shmem;
-	double swap;
 	// The kernel's total, which is never late, less its breakdown into the above, which can be.
 	double unexplained;
-	double peak;	    // of this life
 	double recent_peak; // since this reader's last sample; needs Linux 6.12 and v2
-	double limit;	    // what the kernel enforces
-
-	// Running totals of this life.
-	double faulted; // at least what page faults brought in, unless v1 hides huge pages
-	double refault;
-	double oom; // v2 only: see sfit_cgroup_step_oom()
-	double cputime;
-	double cpu_wait;
-	double memory_wait;
+	double faulted; // a total: at least what page faults brought in, unless v1 hides huge pages
 };
 
 struct sfit_cgroup;

@@ -34,7 +34,7 @@ static void add_to(double *sum, double value)
 void sfit_need_add_poll(struct sfit_need *need, const struct sfit_sample *now)
 {
 	raise_to(&need->polled, now->held);
-	raise_to(&need->mapped, now->mapped);
+	raise_to(&need->in_rss, now->in_rss);
 }
 
 void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *before,
@@ -93,7 +93,7 @@ double sfit_need_estimate(const struct sfit_need *need, enum sfit_accuracy *accu
 	if (!(steps->discarded > tolerance(0)))
 		raise_to(&estimate, need->inferred);
 	if (sfit_known(steps->largest_rss))
-		raise_to(&estimate, fmin(steps->largest_rss - need->mapped, need->room));
+		raise_to(&estimate, fmin(steps->largest_rss - need->in_rss, need->room));
 
 	if (estimate - certain > tolerance(certain) || need->upper - estimate > tolerance(estimate))
 		*accuracy = SFIT_ACCURACY_ESTIMATE;

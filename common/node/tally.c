@@ -3,6 +3,7 @@
 
 #include "common/record/line.h"
 
+#include <string.h>
 #include <time.h>
 
 #define FORMAT "sfit-tally"
@@ -16,21 +17,21 @@
 // clang-format off
 #define WHOLE(key, member) {key, offsetof(struct sfit_tally, member), {"", 0}}
 #define FINE(key, member) {key, offsetof(struct sfit_tally, member), {"", 6}}
+#define FIGURE(name, key, unit, samples, ...) \
+	SFIT_NODE_KEY(struct sfit_tally, name, key, unit, 6) \
+	SFIT_NODE_KEY(struct sfit_tally, last.name, \
+		      SFIT_SAMPLES_##samples > SFIT_SAMPLES_MAX ? "last." key : "", unit, 6)
 // clang-format on
 
-static const struct sfit_key figures[] = {
+static const struct sfit_key keys[] = {
 	WHOLE("boot", boot),
 	FINE("began", began.unix_time),
 	FINE("uptime", began.monotonic),
 	FINE("sampled", sampled),
 	FINE("batch_began", batch_began),
-	FINE("runtime", runtime),
 	WHOLE("steps", steps),
 	WHOLE("open_steps", open_steps),
 	WHOLE("sampler_rank", sampler_rank),
-	WHOLE("limit", limit),
-	WHOLE("cpus", cpus),
-	WHOLE("cores", cores),
 	WHOLE("cpuset_threads", cpuset_threads),
 	WHOLE("cpuset_cores", cpuset_cores),
 	WHOLE("last.memory_life", last.memory_life),
@@ -41,32 +42,20 @@ static const struct sfit_key figures[] = {
 	WHOLE("last.peak", last.peak),
 	WHOLE("last.limit", last.limit),
 	WHOLE("last.faulted", last.faulted),
-	WHOLE("last.refault", last.refault),
-	WHOLE("last.oom", last.oom),
-	FINE("last.cputime", last.cputime),
-	FINE("last.cpu_wait", last.cpu_wait),
-	FINE("last.memory_wait", last.memory_wait),
 	FINE("late_since", late_since),
-	WHOLE("need.polled", need.polled),
-	WHOLE("need.inferred", need.inferred),
-	WHOLE("need.faulted", need.faulted),
-	WHOLE("need.room", need.room),
-	WHOLE("need.upper", need.upper),
-	WHOLE("need.mapped", need.mapped),
-	WHOLE("need.cache_growth", need.cache_growth),
-	WHOLE("need.largest_rss", need.steps.largest_rss),
-	WHOLE("need.file_traffic", need.steps.file_traffic),
-	WHOLE("need.discarded", need.steps.discarded),
-	WHOLE("peak", peak),
-	WHOLE("swap", swap),
-	WHOLE("refault", refault),
-	WHOLE("oom", oom),
-	FINE("cputime", cputime),
-	FINE("cpu_wait", cpu_wait),
-	FINE("memory_wait", memory_wait),
-	FINE("busiest", busiest),
+	WHOLE("need.polled", memory.polled),
+	WHOLE("need.inferred", memory.inferred),
+	WHOLE("need.faulted", memory.faulted),
+	WHOLE("need.room", memory.room),
+	WHOLE("need.upper", memory.upper),
+	WHOLE("need.mapped", memory.in_rss),
+	WHOLE("need.cache_growth", memory.cache_growth),
+	WHOLE("need.largest_rss", memory.steps.largest_rss),
+	WHOLE("need.file_traffic", memory.steps.file_traffic),
+	WHOLE("need.discarded", memory.steps.discarded),
 	FINE("busy_since", busy_since),
 	FINE("busy_cputime", busy_cputime),
+	SFIT_FIGURES(FIGURE) //
 	{0},
 };
 
@@ -86,7 +75,7 @@ struct sfit_moment sfit_moment_now(void)
 static void clear(struct sfit_tally *tally)
 {
 	*tally = (struct sfit_tally){0};
-	sfit_keys_clear(figures, tally);
+	sfit_keys_clear(keys, tally);
 }
 
 void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began)
@@ -97,32 +86,44 @@ void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began)
 	tally->steps = tally->open_steps = 0;
 }
 
-static void add_growth(double *total, double *last, double now)
+// Adds the figures that the table combines by `rule`. With `anew`, counters have started again.
+static void add_figures(struct sfit_tally *tally, const struct sfit_sample *now,
+			enum sfit_over_samples rule, bool anew)
 {
-	if (!sfit_known(now))
-		return;
-	*total = fmax(*total, 0) + fmax(now - fmax(*last, 0), 0);
-	*last = now;
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++) {
+		double *total = &tally->figure[i], *last = &tally->last.figure[i];
+
+		if (sfit_figures[i].over_samples != rule)
+			continue;
+		if (anew)
+			*last = 0;
+		if (rule == SFIT_SAMPLES_MAX) {
+			*total = fmax(*total, now->figure[i]);
+		} else if (sfit_known(now->figure[i])) {
+			*total = fmax(*total, 0) + fmax(now->figure[i] - fmax(*last, 0), 0);
+			*last = now->figure[i];
+		}
+	}
 }
 
 // Old kernels reuse inode numbers, so a counter that fell also means a new life.
-static void notice_new_life(struct sfit_tally *tally, const struct sfit_sample *now)
+static bool notice_new_life(struct sfit_tally *tally, const struct sfit_sample *now)
 {
 	struct sfit_sample *last = &tally->last;
 
 	if (now->memory_life == last->memory_life && !(now->faulted < last->faulted))
-		return;
+		return false;
 	last->memory_life = now->memory_life;
-	last->held = last->cache = last->unexplained = last->peak = 0;
-	last->faulted = last->refault = last->oom = 0;
+	last->held = last->cache = last->unexplained = last->peak = last->faulted = 0;
 	tally->late_since = NAN;
+	return true;
 }
 
 static void close_interval(struct sfit_tally *tally, const struct sfit_sample *now)
 {
 	struct sfit_sample *last = &tally->last;
 
-	sfit_need_add_interval(&tally->need, last, now);
+	sfit_need_add_interval(&tally->memory, last, now);
 	last->held = now->held;
 	last->cache = now->cache;
 	last->unexplained = fmax(now->unexplained, 0);
@@ -139,13 +140,9 @@ static void add_memory(struct sfit_tally *tally, struct sfit_sample now, double 
 	struct sfit_sample *last = &tally->last;
 	double drift;
 
-	notice_new_life(tally, &now);
+	add_figures(tally, &now, SFIT_SAMPLES_MEMORY_TOTAL, notice_new_life(tally, &now));
 	last->limit = now.limit;
-	tally->peak = fmax(tally->peak, now.peak);
-	tally->swap = fmax(tally->swap, now.swap);
-	add_growth(&tally->refault, &last->refault, now.refault);
-	add_growth(&tally->oom, &last->oom, now.oom);
-	sfit_need_add_poll(&tally->need, &now);
+	sfit_need_add_poll(&tally->memory, &now);
 	if (sfit_known(tally->late_since))
 		now.recent_peak = NAN;
 
@@ -169,12 +166,9 @@ static void add_cpu(struct sfit_tally *tally, const struct sfit_sample *now, dou
 	struct sfit_sample *last = &tally->last;
 	double window = monotonic - tally->busy_since;
 
-	if (now->cpu_life != last->cpu_life || now->cputime < last->cputime - 1e-3)
-		last->cputime = last->cpu_wait = last->memory_wait = 0;
+	add_figures(tally, now, SFIT_SAMPLES_CPU_TOTAL,
+		    now->cpu_life != last->cpu_life || now->cputime < last->cputime - 1e-3);
 	last->cpu_life = now->cpu_life;
-	add_growth(&tally->cputime, &last->cputime, now->cputime);
-	add_growth(&tally->cpu_wait, &last->cpu_wait, now->cpu_wait);
-	add_growth(&tally->memory_wait, &last->memory_wait, now->memory_wait);
 
 	if (window < BUSY_WINDOW)
 		return;
@@ -186,6 +180,7 @@ static void add_cpu(struct sfit_tally *tally, const struct sfit_sample *now, dou
 void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *sample,
 			   double monotonic, bool tasks_gone)
 {
+	add_figures(tally, sample, SFIT_SAMPLES_MAX, false);
 	if (sfit_known(sample->memory_life))
 		add_memory(tally, *sample, monotonic, tasks_gone);
 	if (sfit_known(sample->cpu_life))
@@ -208,24 +203,15 @@ static double physical_cores(const struct sfit_tally *tally, double cpus)
 
 void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *report)
 {
+	double cpus = sfit_known(report->cpus) ? report->cpus : tally->cpus;
+
+	memcpy(report->figure, tally->figure, sizeof(report->figure));
 	report->began = tally->began.unix_time;
 	report->steps = tally->steps;
-	report->runtime = tally->runtime;
 	report->steps_time = tally->sampled - tally->began.monotonic;
-	if (!sfit_known(report->cpus))
-		report->cpus = tally->cpus;
-	report->cores = physical_cores(tally, report->cpus);
-	report->limit = tally->limit;
-	report->peak = tally->peak;
-	report->swap = tally->swap;
-	report->refault = tally->refault;
-	report->oom = tally->oom;
-	report->cputime = tally->cputime;
-	report->busiest = tally->busiest;
-	report->cpu_wait = tally->cpu_wait;
-	report->memory_wait = tally->memory_wait;
-
-	report->need = sfit_need_estimate(&tally->need, &report->accuracy);
+	report->cpus = cpus;
+	report->cores = physical_cores(tally, cpus);
+	report->need = sfit_need_estimate(&tally->memory, &report->accuracy);
 	// The kernel's peak leaves out what is swapped.
 	if (report->accuracy == SFIT_ACCURACY_EXACT && tally->swap > LITTLE_SWAP)
 		report->accuracy = SFIT_ACCURACY_ESTIMATE;
@@ -236,13 +222,13 @@ void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *
 void sfit_tally_format(const struct sfit_tally *tally, struct sfit_text *line)
 {
 	sfit_text_add(line, FORMAT "1");
-	sfit_keys_add(line, figures, tally);
+	sfit_keys_add(line, keys, tally);
 	sfit_text_add(line, "\n");
 }
 
 static bool take_word(struct sfit_span key, struct sfit_span value, void *tally)
 {
-	return sfit_keys_parse(figures, key, value, tally);
+	return sfit_keys_parse(keys, key, value, tally);
 }
 
 bool sfit_tally_parse(const char *text, size_t length, struct sfit_tally *tally,

@@ -20,30 +20,20 @@ struct sfit_tally {
 	struct sfit_moment began;
 	double sampled;	    // monotonic, like the next
 	double batch_began; // while it runs
-	double runtime;	    // of the batch step
 	double steps;
 	double open_steps;   // those with tasks that have not ended
 	double sampler_rank; // of the step that sampled last: the longer its kind lives, the higher
 
-	// The job's part of the node by Slurm, and the hardware that it is confined to.
-	double limit;
-	double cpus;
-	double cores;
-	double cpuset_threads;
+	// So far. `limit`, `cpus` and `cores` are the job's part of the node by Slurm, `runtime` is
+	// the batch step's, and `need` is worked out only for the report.
+	SFIT_FIGURE_MEMBERS;
+	double cpuset_threads; // the hardware that the job is confined to
 	double cpuset_cores;
 
 	struct sfit_sample last;
 	double late_since; // monotonic: while samples are passed over for a late breakdown
-	struct sfit_need need;
-	double peak;
-	double swap;
-	double refault;
-	double oom;
-	double cputime;
-	double cpu_wait;
-	double memory_wait;
+	struct sfit_need memory;
 
-	double busiest;
 	double busy_since; // monotonic: the start of the window that `busiest` is next taken over
 	double busy_cputime;
 };

@@ -1,23 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Writes sfit1. Everything but the nodes always fits; they share the room that is left.
-#include "common/record/keys.h"
+#include "common/record/line.h"
 
 // More than could ever fit, since a node takes over 12 bytes.
 #define MAX_LISTED (SFIT_RECORD_MAX_LENGTH / 12)
 
-static void add_parts(struct sfit_text *line, const struct sfit_key *parts, const void *object)
+static void add_part(struct sfit_text *line, const char *before, double value,
+		     enum sfit_figure_unit unit)
 {
-	for (const struct sfit_key *part = parts; part->key; part++) {
-		sfit_text_add(line, part == parts ? "=" : "/");
-		sfit_number_add(line, *(const double *)((const char *)object + part->offset),
-				part->unit);
-	}
+	sfit_text_add(line, before);
+	sfit_number_add(line, value, sfit_record_units[unit]);
+}
+
+static void add_spread(struct sfit_text *line, const char *before, struct sfit_spread spread,
+		       enum sfit_figure_unit unit)
+{
+	if (!sfit_known(spread.median))
+		return;
+	add_part(line, before, spread.least, unit);
+	add_part(line, "/", spread.median, unit);
+	add_part(line, "/", spread.most, unit);
 }
 
 static void add_node(struct sfit_text *line, const struct sfit_record_node *node)
 {
 	sfit_text_printf(line, " n%u", node->index);
-	add_parts(line, sfit_record_node_parts, node);
+	for (int i = 0, parts = 0; i < SFIT_FIGURE_COUNT; i++)
+		if (sfit_figures[i].scope == SFIT_PER_NODE)
+			add_part(line, parts++ ? "/" : "=", node->figure[i], sfit_figures[i].unit);
 }
 
 static void add_idle_nodes(struct sfit_text *line, const struct sfit_record *record)
@@ -33,29 +43,21 @@ static void add_idle_nodes(struct sfit_text *line, const struct sfit_record *rec
 
 static void add_job(struct sfit_text *line, const struct sfit_record *record)
 {
-	static const struct sfit_key oom[] = {
-		{"oom", offsetof(struct sfit_record, oom), SFIT_WHOLE},
-		{0},
-	};
-
 	sfit_text_add(line, "sfit1");
-	sfit_keys_add(line, sfit_record_headline, record);
-	sfit_text_add(line, " nodes=");
-	sfit_number_add(line, record->nodes_reported, (struct sfit_unit)SFIT_WHOLE);
-	sfit_text_add(line, "/");
-	sfit_number_add(line, record->nodes_allocated, (struct sfit_unit)SFIT_WHOLE);
-	sfit_keys_add(line, oom, record);
-	sfit_accuracy_add(line, record->accuracy);
-	sfit_keys_add(line, sfit_record_details, record);
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++) {
+		sfit_word_add(line, sfit_figures[i].name, record->figure[i],
+			      sfit_record_units[sfit_figures[i].unit]);
+		if (i == SFIT_FIGURE_cpus) {
+			add_part(line, " nodes=", record->nodes_reported, SFIT_UNIT_COUNT);
+			add_part(line, "/", record->nodes_allocated, SFIT_UNIT_COUNT);
+		}
+		if (i == SFIT_FIGURE_oom)
+			sfit_accuracy_add(line, record->accuracy);
+	}
+	sfit_word_add(line, "idle", record->idle, sfit_record_units[SFIT_UNIT_COUNT]);
 	add_idle_nodes(line, record);
-	if (sfit_known(record->need_spread.median)) {
-		sfit_text_add(line, " need_spread");
-		add_parts(line, sfit_record_need_spread_parts, record);
-	}
-	if (sfit_known(record->cpu_spread.median)) {
-		sfit_text_add(line, " cpu_spread");
-		add_parts(line, sfit_record_cpu_spread_parts, record);
-	}
+	add_spread(line, " need_spread=", record->need_spread, SFIT_UNIT_SIZE);
+	add_spread(line, " cpu_spread=", record->cpu_spread, SFIT_UNIT_PERCENT);
 }
 
 // The ways in which a node can stand out, which take turns to pick one.

@@ -171,17 +171,16 @@ static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_
 
 	record->cpus = 0;
 	for (size_t i = 0; i < count; i++) {
-		const json_t *node = json_object_get(nodes, names[i]);
+		const json_t *stored = json_object_get(nodes, names[i]);
+		struct sfit_record_node *node = &record->nodes[i];
 
-		record->nodes[i] = (struct sfit_record_node){
-			.index = (uint32_t)i,
-			.need = ceil(figure(node, "used_memory") / MIB),
-			.peak = NAN,
-			.limit = ceil(figure(node, "total_memory") / MIB),
-			.cputime = figure(node, "total_time"),
-			.cpus = figure(node, "cpus"),
-		};
-		record->cpus += record->nodes[i].cpus;
+		sfit_figures_clear(node->figure);
+		node->index = (uint32_t)i;
+		node->need = ceil(figure(stored, "used_memory") / MIB);
+		node->limit = ceil(figure(stored, "total_memory") / MIB);
+		node->cputime = figure(stored, "total_time");
+		node->cpus = figure(stored, "cpus");
+		record->cpus += node->cpus;
 	}
 	free(names);
 	record->node_count = count;

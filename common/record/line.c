@@ -74,16 +74,19 @@ void sfit_keys_clear(const struct sfit_key *table, void *object)
 		*(double *)((char *)object + table->offset) = NAN;
 }
 
+void sfit_word_add(struct sfit_text *line, const char *key, double value, struct sfit_unit unit)
+{
+	if (*key && sfit_known(value)) {
+		sfit_text_printf(line, " %s=", key);
+		sfit_number_add(line, value, unit);
+	}
+}
+
 void sfit_keys_add(struct sfit_text *line, const struct sfit_key *table, const void *object)
 {
-	for (; table->key; table++) {
-		double value = *(const double *)((const char *)object + table->offset);
-
-		if (!sfit_known(value))
-			continue;
-		sfit_text_printf(line, " %s=", table->key);
-		sfit_number_add(line, value, table->unit);
-	}
+	for (; table->key; table++)
+		sfit_word_add(line, table->key,
+			      *(const double *)((const char *)object + table->offset), table->unit);
 }
 
 bool sfit_keys_parse(const struct sfit_key *table, struct sfit_span key, struct sfit_span value,

@@ -11,12 +11,21 @@ struct sfit_unit {
 	unsigned decimals;
 };
 
+// How the record writes each enum sfit_figure_unit.
+extern const struct sfit_unit sfit_record_units[];
+
 // A double within some struct. A table of these ends with {0}.
 struct sfit_key {
 	const char *key;
 	size_t offset;
 	struct sfit_unit unit;
 };
+
+// clang-format off
+// The key of a figure in a node's struct. One whose `key` is empty is never written.
+#define SFIT_NODE_KEY(type, member, key, unit, decimals) \
+	{key, offsetof(type, member), {"", SFIT_UNIT_##unit > SFIT_UNIT_SIZE ? (decimals) : 0}},
+// clang-format on
 
 // Adds "-" for a value that is unknown, negative or of more than 18 digits.
 void sfit_number_add(struct sfit_text *line, double value, struct sfit_unit unit);
@@ -26,7 +35,8 @@ bool sfit_number_parse(struct sfit_span text, struct sfit_unit unit, double *val
 
 void sfit_keys_clear(const struct sfit_key *table, void *object);
 
-// Adds " key=value" for each figure that is known.
+// Adds " key=value" if the value is known; and the same for each row of a table.
+void sfit_word_add(struct sfit_text *line, const char *key, double value, struct sfit_unit unit);
 void sfit_keys_add(struct sfit_text *line, const struct sfit_key *table, const void *object);
 
 // Reads the figure if the table has `key`, and otherwise does nothing. False for a bad value.

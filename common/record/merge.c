@@ -100,38 +100,47 @@ static const struct sfit_node_report *usable_report(const struct sfit_merge *mer
 	return report;
 }
 
-static double mebibytes(double bytes)
-{
-	return ceil(bytes / MIB);
-}
-
 static void take_nodes(const struct sfit_merge *merge, struct sfit_record *record)
 {
 	for (size_t i = 0; i < merge->allocation.node_count; i++) {
 		const struct sfit_node_report *report = usable_report(merge, i);
 
-		if (report)
-			record->nodes[record->node_count++] = (struct sfit_record_node){
-				.index = (uint32_t)i,
-				.need = mebibytes(report->need),
-				.peak = mebibytes(report->peak),
-				.limit = mebibytes(report->limit),
-				.cputime = report->cputime,
-				.cpus = report->cpus,
-			};
+		if (report) {
+			struct sfit_record_node *node = &record->nodes[record->node_count++];
+
+			node->index = (uint32_t)i;
+			memcpy(node->figure, report->figure, sizeof(node->figure));
+		}
+	}
+}
+
+static double in_record_unit(const struct sfit_figure *figure, double value, double runtime)
+{
+	if (figure->unit == SFIT_UNIT_STALL)
+		return value >= 0 && runtime > 0 ? fmin(100 * value / runtime, 100) : NAN;
+	return figure->unit == SFIT_UNIT_SIZE ? ceil(value / MIB) : value;
+}
+
+static void convert_units(struct sfit_record *record)
+{
+	for (size_t node = 0; node < record->node_count; node++) {
+		double *figure = record->nodes[node].figure;
+
+		for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
+			figure[i] = in_record_unit(&sfit_figures[i], figure[i], record->runtime);
 	}
 }
 
 // A node that ran no step may not know its part of the allocation. Accounting's total gives it away
 // if that node is the only one in doubt, or if each of the others has an even part of the total.
-static void infer_missing_parts(struct sfit_record *record, size_t offset, double total)
+static void infer_missing_parts(struct sfit_record *record, int figure, double total)
 {
 	double even = total / record->nodes_allocated, rest = total, part;
 	double in_doubt = record->nodes_allocated;
 	bool all_even = even == floor(even);
 
 	for (size_t i = 0; i < record->node_count; i++) {
-		double known = *(double *)((char *)&record->nodes[i] + offset);
+		double known = record->nodes[i].figure[figure];
 
 		if (sfit_known(known)) {
 			rest -= known;
@@ -140,12 +149,9 @@ static void infer_missing_parts(struct sfit_record *record, size_t offset, doubl
 		}
 	}
 	part = in_doubt == 1 ? rest : all_even ? even : NAN;
-	for (size_t i = 0; part > 0 && i < record->node_count; i++) {
-		double *figure = (double *)((char *)&record->nodes[i] + offset);
-
-		if (!sfit_known(*figure))
-			*figure = part;
-	}
+	for (size_t i = 0; part > 0 && i < record->node_count; i++)
+		if (!sfit_known(record->nodes[i].figure[figure]))
+			record->nodes[i].figure[figure] = part;
 }
 
 static const struct sfit_node_report *report_of(const struct sfit_merge *merge,
@@ -202,28 +208,13 @@ static double cpu_seconds(const struct sfit_merge *merge, const struct sfit_reco
 	return sum;
 }
 
-static double share_of_runtime(double seconds, const struct sfit_record *record)
-{
-	return seconds >= 0 && record->runtime > 0 ? fmin(100 * seconds / record->runtime, 100)
-						   : NAN;
-}
-
 static void take_details(const struct sfit_merge *merge, struct sfit_record *record)
 {
 	double cores = 0, cpus_with_cores = 0;
 
-	record->oom = 0;
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
 
-		record->oom += report->oom;
-		record->busiest = fmax(record->busiest, report->busiest);
-		record->swap = fmax(record->swap, mebibytes(report->swap));
-		record->refault = fmax(record->refault, mebibytes(report->refault));
-		record->cpu_pressure =
-			fmax(record->cpu_pressure, share_of_runtime(report->cpu_wait, record));
-		record->memory_pressure = fmax(record->memory_pressure,
-					       share_of_runtime(report->memory_wait, record));
 		if (report->accuracy > record->accuracy)
 			record->accuracy = report->accuracy;
 		if (sfit_known(report->cores)) {
@@ -256,8 +247,9 @@ bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *recor
 	if (!record->node_count)
 		return true;
 
-	infer_missing_parts(record, offsetof(struct sfit_record_node, cpus), allocation->cpus);
-	infer_missing_parts(record, offsetof(struct sfit_record_node, limit), allocation->memory);
+	convert_units(record);
+	infer_missing_parts(record, SFIT_FIGURE_cpus, allocation->cpus);
+	infer_missing_parts(record, SFIT_FIGURE_limit, allocation->memory);
 	if (allocation->resized)
 		record->cpus = fmax(record->cpus, known_cpus(record));
 	if (!sfit_record_summarise(record))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Node reports and accounting's view of the allocation become one record, in linear time.
+// Node reports and accounting's view of the allocation become one record.
 #pragma once
 
 #include "common/record/node_report.h"

@@ -6,41 +6,30 @@
 #include <string.h>
 
 #define AT(member) offsetof(struct sfit_node_report, member)
+#define FIGURE(name, key, unit, ...) SFIT_NODE_KEY(struct sfit_node_report, name, key, unit, 3)
 
-static const struct sfit_key figures[] = {
+static const struct sfit_key keys[] = {
 	{"job_start", AT(job_start), {"", 0}},
 	{"began", AT(began), {"", 3}},
 	{"ended", AT(ended), {"", 3}},
 	{"steps", AT(steps), {"", 0}},
 	{"since", AT(since), {"", 0}},
-	{"runtime", AT(runtime), {"", 3}},
 	{"span", AT(steps_time), {"", 3}},
-	{"cpus", AT(cpus), {"", 0}},
-	{"cores", AT(cores), {"", 0}},
-	{"limit", AT(limit), {"", 0}},
-	{"need", AT(need), {"", 0}},
-	{"peak", AT(peak), {"", 0}},
-	{"swap", AT(swap), {"", 0}},
-	{"refault", AT(refault), {"", 0}},
-	{"oom", AT(oom), {"", 0}},
-	{"cputime", AT(cputime), {"", 3}},
-	{"busiest", AT(busiest), {"", 2}},
-	{"cpu_wait", AT(cpu_wait), {"", 3}},
-	{"memory_wait", AT(memory_wait), {"", 3}},
+	SFIT_FIGURES(FIGURE) //
 	{0},
 };
 
 void sfit_node_report_init(struct sfit_node_report *report)
 {
 	memset(report, 0, sizeof(*report));
-	sfit_keys_clear(figures, report);
+	sfit_keys_clear(keys, report);
 }
 
 void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_text *line)
 {
 	sfit_text_printf(line, SFIT_NODE_REPORT_PREFIX "1 job=%u node=%s", report->job_id,
 			 report->node);
-	sfit_keys_add(line, figures, report);
+	sfit_keys_add(line, keys, report);
 	sfit_accuracy_add(line, report->accuracy);
 }
 
@@ -62,7 +51,7 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 	} else if (sfit_span_is(key, "accuracy")) {
 		report->accuracy = sfit_accuracy_parse(value);
 	}
-	return sfit_keys_parse(figures, key, value, report);
+	return sfit_keys_parse(keys, key, value, report);
 }
 
 static bool is_moment(double moment)

@@ -27,25 +27,12 @@ struct sfit_node_report {
 	double began; // the first step's start here, or else `ended`; always known
 	double ended; // when the job left this node; always known
 
-	double steps;	// steps measured here; 0 if none ran, unknown if the measurements were lost
-	double since;	// with no steps: since when this node would have noticed one
-	double runtime; // of the batch step, if it ran here; with suspension
+	double steps; // steps measured here; 0 if none ran, unknown if the measurements were lost
+	double since; // with no steps: since when this node would have noticed one
 	double steps_time; // from the start of the first step here to the end of the last
 
-	double cpus;
-	double cores;
-	double limit;
-
-	double need;
+	SFIT_FIGURE_MEMBERS; // `runtime` is the batch step's, if it ran here, with suspension
 	enum sfit_accuracy accuracy;
-	double peak;
-	double swap;
-	double refault;
-	double oom;
-	double cputime;
-	double busiest;	 // CPUs
-	double cpu_wait; // for how long some task waited for a CPU
-	double memory_wait;
 };
 
 // Makes every figure unknown.

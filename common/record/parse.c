@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Reads sfit1.
-#include "common/record/keys.h"
+#include "common/record/line.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool take_count(struct sfit_span text, double *count)
 {
-	return sfit_number_parse(text, (struct sfit_unit)SFIT_WHOLE, count) &&
+	return sfit_number_parse(text, sfit_record_units[SFIT_UNIT_COUNT], count) &&
 	       *count <= UINT32_MAX && *count == floor(*count);
 }
 
@@ -20,12 +21,27 @@ static bool take_index(struct sfit_span text, uint32_t *index)
 	return true;
 }
 
-// A later release may append parts.
-static bool take_parts(struct sfit_span value, const struct sfit_key *parts, void *object)
+// Takes the next part of a value such as "443M/612M/2". Other releases write more parts or fewer.
+static bool take_part(struct sfit_span *rest, enum sfit_figure_unit unit, double *value)
 {
-	for (; parts->key; parts++)
-		if (!sfit_number_parse(sfit_span_cut(&value, '/'), parts->unit,
-				       (double *)((char *)object + parts->offset)))
+	*value = NAN;
+	return !rest->length ||
+	       sfit_number_parse(sfit_span_cut(rest, '/'), sfit_record_units[unit], value);
+}
+
+static bool take_spread(struct sfit_span value, enum sfit_figure_unit unit,
+			struct sfit_spread *spread)
+{
+	return take_part(&value, unit, &spread->least) &&
+	       take_part(&value, unit, &spread->median) && take_part(&value, unit, &spread->most);
+}
+
+static bool take_node(struct sfit_span value, struct sfit_record_node *node)
+{
+	sfit_figures_clear(node->figure);
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
+		if (sfit_figures[i].scope == SFIT_PER_NODE &&
+		    !take_part(&value, sfit_figures[i].unit, &node->figure[i]))
 			return false;
 	return true;
 }
@@ -64,23 +80,26 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 
 	if (key.start[0] == 'n' &&
 	    take_index((struct sfit_span){key.start + 1, key.length - 1}, &node.index))
-		return take_parts(value, sfit_record_node_parts, &node) && add_node(record, node);
+		return take_node(value, &node) && add_node(record, node);
 	if (sfit_span_is(key, "nodes"))
 		return take_count(sfit_span_cut(&value, '/'), &record->nodes_reported) &&
 		       take_count(value, &record->nodes_allocated) &&
 		       record->nodes_reported <= record->nodes_allocated;
-	if (sfit_span_is(key, "oom"))
-		return take_count(value, &record->oom);
+	if (sfit_span_is(key, "idle"))
+		return take_part(&value, SFIT_UNIT_COUNT, &record->idle);
 	if (sfit_span_is(key, "idle_nodes"))
 		return take_idle_nodes(value, record);
 	if (sfit_span_is(key, "need_spread"))
-		return take_parts(value, sfit_record_need_spread_parts, record);
+		return take_spread(value, SFIT_UNIT_SIZE, &record->need_spread);
 	if (sfit_span_is(key, "cpu_spread"))
-		return take_parts(value, sfit_record_cpu_spread_parts, record);
+		return take_spread(value, SFIT_UNIT_PERCENT, &record->cpu_spread);
 	if (sfit_span_is(key, "accuracy"))
 		record->accuracy = sfit_accuracy_parse(value);
-	return sfit_keys_parse(sfit_record_headline, key, value, record) &&
-	       sfit_keys_parse(sfit_record_details, key, value, record);
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
+		if (sfit_span_is(key, sfit_figures[i].name))
+			return sfit_number_parse(value, sfit_record_units[sfit_figures[i].unit],
+						 &record->figure[i]);
+	return true;
 }
 
 static bool check_nodes(const struct sfit_record *record, struct sfit_text *why)
@@ -103,14 +122,9 @@ static bool check_nodes(const struct sfit_record *record, struct sfit_text *why)
 // The line of a one-node job does not repeat the job's figures for its node.
 static bool restore_only_node(struct sfit_record *record, struct sfit_text *why)
 {
-	struct sfit_record_node node = {
-		.need = record->need,
-		.peak = record->peak,
-		.limit = record->limit,
-		.cputime = record->cputime,
-		.cpus = record->cpus,
-	};
+	struct sfit_record_node node = {.index = 0};
 
+	memcpy(node.figure, record->figure, sizeof(node.figure));
 	if (record->nodes_allocated != 1 || record->nodes_reported != 1 || record->node_count)
 		return true;
 	return add_node(record, node) || sfit_fail(why, "out of memory");

@@ -1,22 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What one attempt of a job used, and its one-line form "sfit1 cpu=98.8% ...". See docs/record.md.
-//
-// A figure is a double, and NAN when unknown, so that it stays unknown through arithmetic.
 // Sizes are MiB, times are seconds, and shares are percent.
 #pragma once
 
 #include "common/base/text.h"
+#include "common/record/figure.h"
 
-#include <math.h>
 #include <stdint.h>
 
 #define SFIT_RECORD_MAX_LENGTH 2048
 #define SFIT_RECORD_IDLE_RANGES 24
-
-static inline bool sfit_known(double figure)
-{
-	return !isnan(figure);
-}
 
 // How far `need` can be trusted, from best to worst.
 enum sfit_accuracy {
@@ -28,11 +21,7 @@ enum sfit_accuracy {
 
 struct sfit_record_node {
 	uint32_t index; // place in the job's node list, from 0
-	double need;
-	double peak;
-	double limit;
-	double cputime;
-	double cpus;
+	SFIT_FIGURE_MEMBERS;
 };
 
 struct sfit_spread {
@@ -44,27 +33,10 @@ struct sfit_node_range {
 };
 
 struct sfit_record {
-	double cpu;   // cputime over allocated CPU-seconds, on the nodes that reported; not capped
-	double mem;   // need over limit; unknown if there is no limit
-	double need;  // memory without file cache, on the node that came nearest its limit
-	double peak;  // the kernel's high-water mark, with cache, on the node where it was highest
-	double limit; // allocated on the node that `need` comes from; unknown if there is none
-	double cputime; // all nodes
-	double runtime; // without suspension
-	double cpus;	// allocated, all nodes
+	SFIT_FIGURE_MEMBERS;
 	double nodes_reported;
 	double nodes_allocated;
-	double oom; // processes killed for lack of memory
 	enum sfit_accuracy accuracy;
-
-	double cores;	      // physical cores under `cpus`
-	double need_per_node; // the largest need of any node: what --mem must cover
-	double need_per_cpu;  // the largest of any node's need over its CPUs: for --mem-per-cpu
-	double busiest; // most CPUs busy on one node over a sample interval of a second or more
-	double swap;	// most swapped out on one node
-	double refault; // file cache that was evicted and read again, on the node with most
-	double cpu_pressure; // share of the run time in which a task waited for a CPU; worst node
-	double memory_pressure; // likewise, for memory
 
 	// Nodes that used next to no CPU and memory while another worked; unknown for one node.
 	// The ranges cover fewer than `idle` nodes if there are too many to list.
@@ -76,8 +48,8 @@ struct sfit_record {
 	struct sfit_spread need_spread;
 	struct sfit_spread cpu_spread; // of each node's own `cpu`
 
-	// In order of index. After a merge, every node that reported. After parsing, the nodes that
-	// fitted in the line, the most notable first to be chosen: compare with `nodes_reported`.
+	// In order of index. After a merge, every node that reported. After parsing, only those
+	// that fitted in the line, with the figures that it lists per node.
 	struct sfit_record_node *nodes;
 	size_t node_count;
 };
@@ -108,7 +80,8 @@ enum sfit_record_status {
 enum sfit_record_status sfit_record_parse(const char *line, size_t length,
 					  struct sfit_record *record, struct sfit_text *why);
 
-// Works out, from `nodes` and `runtime`, the figures that follow from them: cpu, mem, need, peak,
-// limit, cputime, need_per_node, need_per_cpu, the idle nodes and the spreads.
-// False if memory ran out.
+// Works out the job's figures from `nodes` and `runtime`. False if memory ran out.
 bool sfit_record_summarise(struct sfit_record *record);
+
+// Least first. None may be unknown.
+void sfit_sort_numbers(double *values, size_t count);

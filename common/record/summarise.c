@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A job's figures from those of its nodes. A total or a maximum is unknown if any node's part is.
+// A job's figures from those of its nodes.
 #include "common/record/record.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // What Slurm's own processes may use on a node where the job does nothing.
 #define OVERHEAD_SECONDS 0.5
 #define OVERHEAD_MIB 32
 
+// Unlike fmax(), unknown if either is.
 static double larger(double a, double b)
 {
 	return a > b || !sfit_known(a) ? a : b;
@@ -26,19 +26,37 @@ static bool nearer_limit(const struct sfit_record_node *a, const struct sfit_rec
 	return a->need > b->need;
 }
 
+static double combine(enum sfit_over_nodes rule, double so_far, double part)
+{
+	if (rule == SFIT_NODES_SUM)
+		return so_far + part;
+	return rule == SFIT_NODES_MAX ? larger(so_far, part) : fmax(so_far, part);
+}
+
+static void combine_nodes(struct sfit_record *record)
+{
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++) {
+		if (sfit_figures[i].over_nodes == SFIT_NODES_OWN)
+			continue;
+		record->figure[i] = record->nodes[0].figure[i];
+		for (size_t node = 1; node < record->node_count; node++)
+			record->figure[i] = combine(sfit_figures[i].over_nodes, record->figure[i],
+						    record->nodes[node].figure[i]);
+	}
+}
+
 static void total(struct sfit_record *record)
 {
 	const struct sfit_record_node *fullest = record->nodes;
 	double cpus = 0;
 
-	record->cputime = record->peak = record->need_per_node = record->need_per_cpu = 0;
+	combine_nodes(record);
+	record->need_per_node = record->need_per_cpu = 0;
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct sfit_record_node *node = &record->nodes[i];
 		double per_cpu = node->cpus > 0 ? ceil(node->need / node->cpus) : NAN;
 
 		cpus += node->cpus;
-		record->cputime += node->cputime;
-		record->peak = larger(record->peak, node->peak);
 		record->need_per_node = larger(record->need_per_node, node->need);
 		if (node->need != 0)
 			record->need_per_cpu = larger(record->need_per_cpu, per_cpu);
@@ -84,41 +102,25 @@ static void find_idle(struct sfit_record *record)
 	}
 }
 
-// The bits of doubles that are not negative sort as the numbers do, so the median can be built up a
-// bit at a time: linear whatever the values, and they need no sorting.
-static double median(const double *values, size_t count)
+static int by_value(const void *left, const void *right)
 {
-	uint64_t bits = 0;
-	double found = 0;
+	double a = *(const double *)left, b = *(const double *)right;
 
-	for (int bit = 62; bit >= 0; bit--) {
-		uint64_t trial_bits = bits | UINT64_C(1) << bit;
-		size_t reaching = 0;
-		double trial;
-
-		memcpy(&trial, &trial_bits, sizeof(trial));
-		for (size_t i = 0; i < count; i++)
-			reaching += values[i] >= trial;
-		if (reaching > count / 2) {
-			bits = trial_bits;
-			found = trial;
-		}
-	}
-	return found;
+	return (a > b) - (a < b);
 }
 
-static struct sfit_spread spread(const double *values, size_t count)
+void sfit_sort_numbers(double *values, size_t count)
 {
-	struct sfit_spread result = {values[0], NAN, values[0]};
+	qsort(values, count, sizeof(*values), by_value);
+}
 
-	for (size_t i = 0; i < count; i++) {
+static struct sfit_spread spread(double *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
 		if (!sfit_known(values[i]))
 			return (struct sfit_spread){NAN, NAN, NAN};
-		result.least = fmin(result.least, values[i]);
-		result.most = fmax(result.most, values[i]);
-	}
-	result.median = median(values, count);
-	return result;
+	sfit_sort_numbers(values, count);
+	return (struct sfit_spread){values[0], values[(count - 1) / 2], values[count - 1]};
 }
 
 bool sfit_record_summarise(struct sfit_record *record)

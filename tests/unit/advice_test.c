@@ -24,7 +24,7 @@ static struct sfit_run fitting(void)
 	run.cpus = run.cores = 4;
 	run.single_task = true;
 	run.mem_asked = run.mem_allocated = run.limit = 8192;
-	run.need = run.most_need = run.peak = 7000;
+	run.need = run.most_need = run.recorded.peak = 7000;
 	run.time_limit = HOUR;
 	run.elapsed = 3000;
 	run.cputime = 4 * 3000;
@@ -36,7 +36,7 @@ static struct sfit_run needing(double mib)
 {
 	struct sfit_run run = fitting();
 
-	run.need = run.most_need = run.peak = mib;
+	run.need = run.most_need = run.recorded.peak = mib;
 	return run;
 }
 
@@ -156,9 +156,9 @@ TEST(memory_is_not_cut_on_doubtful_figures)
 	runs[0].source = SFIT_SOURCE_SLURM;
 	runs[1].need_is_floor = true;
 	runs[2].silent_nodes = 1;
-	runs[3].mem_pressure = 0.2;
-	runs[4].refaults = 4000;
-	runs[5].swap = 2000;
+	runs[3].recorded.mem_pressure = 20;
+	runs[4].recorded.refault = 4000;
+	runs[5].recorded.swap = 2000;
 	runs[6].outcome = SFIT_CUT_SHORT;
 	runs[7].whole_nodes = true;
 	for (size_t i = 0; i < SFIT_COUNT(runs); i++)
@@ -273,10 +273,10 @@ TEST(cpus_are_not_cut_where_they_may_have_been_used)
 	struct sfit_run run = fitting();
 
 	keep_busy(&run, 1);
-	run.busiest = 4;
+	run.recorded.busiest = 4;
 	assert_string_equal(note_codes(&run), "low-cpu");
 	assert_advised(run, "");
-	run.busiest = 1;
+	run.recorded.busiest = 1;
 	run.single_task = false;
 	assert_advised(run, "");
 }

@@ -71,7 +71,7 @@ TEST(v1_is_read)
 	assert_figure(sample.limit, 1000 * MIB);
 	assert_figure(sample.cputime, 2.826573027);
 	assert_figure(sample.recent_peak, NAN);
-	assert_figure(sample.cpu_wait, NAN);
+	assert_figure(sample.cpu_pressure, NAN);
 	assert_figure(sample.oom, NAN);
 
 	cgroup = open_capture("v1");
@@ -105,8 +105,8 @@ TEST(v2_is_read)
 	assert_figure(sample.peak, 1000 * MIB);
 	assert_figure(sample.oom, 1);
 	assert_figure(sample.cputime, 27.284602);
-	assert_figure(sample.cpu_wait, 3.209686);
-	assert_figure(sample.memory_wait, 0.595180);
+	assert_figure(sample.cpu_pressure, 3.209686);
+	assert_figure(sample.mem_pressure, 0.595180);
 	assert_true(sample.faulted > 1000 * MIB);
 }
 
@@ -121,7 +121,7 @@ TEST(v2_without_memory_peak_or_pressure_or_a_limit)
 	sample = sample_capture("v2");
 	assert_figure(sample.peak, NAN);
 	assert_figure(sample.recent_peak, NAN);
-	assert_figure(sample.cpu_wait, NAN);
+	assert_figure(sample.cpu_pressure, NAN);
 	assert_figure(sample.limit, NAN);
 	assert_in_range(sample.held, 80 * MIB, 84 * MIB);
 }

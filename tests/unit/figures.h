@@ -25,3 +25,16 @@
 			fail_msg("no \"%s\" in: %s", part, text);                                  \
 	} while (0)
 #endif
+
+// The order of a line's words matters to no reader.
+static inline void assert_has_words(const char *line, const char *words)
+{
+	char whole[4096], word[256];
+
+	snprintf(whole, sizeof(whole), " %.*s ", (int)strcspn(line, "\n"), line);
+	for (int length; (length = (int)strcspn(words, " \n"));) {
+		snprintf(word, sizeof(word), " %.*s ", length, words);
+		assert_contains(whole, word);
+		words += length + (words[length] == ' ');
+	}
+}

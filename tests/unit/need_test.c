@@ -31,7 +31,7 @@ static struct sfit_sample sample_of(const struct model *model)
 		.held = (model->anon + model->tmpfs) * MIB,
 		.cache = model->cache * MIB,
 		.shmem = model->tmpfs * MIB,
-		.mapped = model->mapped * MIB,
+		.in_rss = model->mapped * MIB,
 		.peak = model->kernel == NO_PEAK ? NAN : model->peak * MIB,
 		.recent_peak = model->kernel == RECENT_PEAK ? model->recent_peak * MIB : NAN,
 		.limit = limit * MIB,
@@ -93,7 +93,7 @@ static struct sfit_node_report run(struct model *model, const struct stage *stag
 		play(model, *stages);
 	model->anon = model->tmpfs = model->mapped = 0;
 	take_sample(model);
-	sfit_need_add_step(&model->tally.need,
+	sfit_need_add_step(&model->tally.memory,
 			   &(struct sfit_step_totals){model->largest_rss * MIB,
 						      model->written * MIB, model->deleted * MIB});
 	sfit_node_report_init(&report);
@@ -202,7 +202,7 @@ static double need_after(const struct sfit_sample *samples, size_t count)
 	sfit_tally_init(&tally, (struct sfit_moment){0, 0});
 	for (size_t i = 0; i < count; i++)
 		sfit_tally_add_sample(&tally, &samples[i], 2.0 * (double)i, i + 1 == count);
-	return sfit_need_estimate(&tally.need, &accuracy) / MIB;
+	return sfit_need_estimate(&tally.memory, &accuracy) / MIB;
 }
 
 static struct sfit_sample reading(double held, double cache, double unexplained, double peak)

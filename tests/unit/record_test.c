@@ -40,6 +40,20 @@ static void expect_failure(const char *comment, enum sfit_record_status status, 
 	sfit_text_free(&why);
 }
 
+static struct sfit_record_node node_with(uint32_t index, double need, double peak, double limit,
+					 double cputime, double cpus)
+{
+	struct sfit_record_node node = {.index = index};
+
+	sfit_figures_clear(node.figure);
+	node.need = need;
+	node.peak = peak;
+	node.limit = limit;
+	node.cputime = cputime;
+	node.cpus = cpus;
+	return node;
+}
+
 static struct sfit_record even_job(size_t count)
 {
 	struct sfit_record record;
@@ -50,7 +64,7 @@ static struct sfit_record even_job(size_t count)
 	record.nodes_reported = record.nodes_allocated = (double)count;
 	record.runtime = 1000;
 	for (size_t i = 0; i < count; i++)
-		record.nodes[i] = (struct sfit_record_node){(uint32_t)i, 500, 600, 1000, 3000, 4};
+		record.nodes[i] = node_with((uint32_t)i, 500, 600, 1000, 3000, 4);
 	return record;
 }
 
@@ -98,6 +112,18 @@ TEST(missing_figures_stay_unknown_and_later_additions_are_skipped)
 	sfit_record_free(&record);
 }
 
+TEST(parts_that_an_earlier_release_did_not_write_are_unknown)
+{
+	struct sfit_record record;
+
+	assert_int_equal(parse("sfit1 nodes=2/2 n1=5M/6M", &record), SFIT_RECORD_OK);
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
+		assert_figure(record.nodes[0].figure[i], i == SFIT_FIGURE_need	 ? 5
+							 : i == SFIT_FIGURE_peak ? 6
+										 : NAN);
+	sfit_record_free(&record);
+}
+
 TEST(the_only_node_is_not_repeated_but_is_read_back)
 {
 	struct sfit_record record;
@@ -121,7 +147,7 @@ TEST(damage_is_named)
 		{"sfit1 nodes=3/2", "\"nodes=3/2\""},
 		{"sfit1 nodes=1/1 stray", "\"stray\""},
 		{"sfit1 nodes=1/1 x=\033[2J", "byte 19 is not printable"},
-		{"sfit1 nodes=2/2 n0=1M/1M", "\"n0=1M/1M\""},
+		{"sfit1 nodes=2/2 n0=1M//1M", "\"n0=1M//1M\""},
 		{"sfit1 nodes=2/2 n2=-/-/-/-/-", "node 2 is"},
 		{"sfit1 nodes=2/2 n1=-/-/-/-/- n1=-/-/-/-/-", "node 1 is"},
 		{"sfit1 nodes=2/2 idle_nodes=1-4000000000", "idle node 4000000000"},
@@ -182,8 +208,8 @@ TEST(need_comes_from_the_node_nearest_its_limit)
 {
 	struct sfit_record record = even_job(3);
 
-	record.nodes[1] = (struct sfit_record_node){1, 900, 4000, 4000, 1000, 16};
-	record.nodes[2] = (struct sfit_record_node){2, 450, 460, 500, 1000, 1};
+	record.nodes[1] = node_with(1, 900, 4000, 4000, 1000, 16);
+	record.nodes[2] = node_with(2, 450, 460, 500, 1000, 1);
 	assert_true(sfit_record_summarise(&record));
 	assert_figure(record.need, 450);
 	assert_figure(record.limit, 500);
@@ -276,14 +302,9 @@ TEST(any_record_fits_and_reads_back)
 		struct sfit_text line = {0};
 
 		for (uint32_t i = 0; i < record.node_count; i++)
-			record.nodes[i] = (struct sfit_record_node){
-				i,
-				any_figure(seed),
-				any_figure(seed),
-				any_figure(seed),
-				any_figure(seed),
-				any_figure(seed),
-			};
+			record.nodes[i] =
+				node_with(i, any_figure(seed), any_figure(seed), any_figure(seed),
+					  any_figure(seed), any_figure(seed));
 		assert_true(sfit_record_summarise(&record));
 		sfit_record_format(&record, &line);
 		assert_in_range(line.length, 1, SFIT_RECORD_MAX_LENGTH);
@@ -360,6 +381,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stored_record_is_read_and_written_unchanged),
 		cmocka_unit_test(missing_figures_stay_unknown_and_later_additions_are_skipped),
+		cmocka_unit_test(parts_that_an_earlier_release_did_not_write_are_unknown),
 		cmocka_unit_test(the_only_node_is_not_repeated_but_is_read_back),
 		cmocka_unit_test(damage_is_named),
 		cmocka_unit_test(newer_and_foreign_comments_are_not_damage),

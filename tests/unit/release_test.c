@@ -151,24 +151,6 @@ TEST(it_reads_the_record_of_any_number_of_nodes)
 	}
 }
 
-// Each key of a stored line must come out again as it went in.
-static void expect_all_words(char *stored, struct sfit_text *written)
-{
-	char *rest = stored;
-
-	sfit_text_truncate(written, strcspn(written->data, "\n"));
-	sfit_text_add(written, " ");
-	strsep(&rest, " ");
-	for (const char *word; (word = strsep(&rest, " \n")) && *word;) {
-		char spaced[64];
-
-		snprintf(spaced, sizeof(spaced), " %s ", word);
-		assert_contains(written->data, spaced);
-	}
-	sfit_text_free(written);
-	free(stored);
-}
-
 TEST(nothing_of_its_tally_is_lost)
 {
 	char *stored = source_file("tests/data/release-1.0/running/5");
@@ -177,7 +159,9 @@ TEST(nothing_of_its_tally_is_lost)
 
 	assert_true(sfit_tally_parse(stored, strlen(stored), &tally, NULL));
 	sfit_tally_format(&tally, &line);
-	expect_all_words(stored, &line);
+	assert_has_words(line.data, stored);
+	sfit_text_free(&line);
+	free(stored);
 }
 
 int main(void)

@@ -67,7 +67,7 @@ TEST(the_summary_shows_what_is_unknown_as_such)
 	tally.cpus = 3;
 	tally.cpuset_threads = 4;
 	tally.limit = 700 * MIB;
-	tally.need.polled = 442.5 * MIB;
+	tally.memory.polled = 442.5 * MIB;
 	tally.oom = 2;
 	sfit_summary_format(&tally, 7, "n1", &table);
 	assert_string_equal(table.data,

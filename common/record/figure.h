@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The table of figures. It drives the tally, the node's report, the merge, the record, and the
+// command's columns. docs/record.md says what each means, and docs/contributing.md how to add one.
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+
+// A row has: the name, which is also the key in the record and the column; the key on the node, if
+// any; the unit; how samples combine; how nodes combine; whether the record lists it for each NODE;
+// and the column's heading and help, unless the command has its own. New rows go last.
+// clang-format off
+#define SFIT_FIGURES(X) \
+	X(cpu,           "",            PERCENT, OWN,          OWN,      JOB,  NULL, NULL) \
+	X(mem,           "",            PERCENT, OWN,          OWN,      JOB,  NULL, NULL) \
+	X(need,          "need",        SIZE,    OWN,          OWN,      NODE, NULL, NULL) \
+	X(peak,          "peak",        SIZE,    MAX,          MAX,      NODE, "PEAK", \
+	  "most memory held on any node, with file cache") \
+	X(limit,         "limit",       SIZE,    OWN,          OWN,      NODE, NULL, NULL) \
+	X(cputime,       "cputime",     SECONDS, CPU_TOTAL,    SUM,      NODE, NULL, NULL) \
+	X(runtime,       "runtime",     SECONDS, OWN,          OWN,      JOB,  NULL, NULL) \
+	X(cpus,          "cpus",        COUNT,   OWN,          OWN,      NODE, NULL, NULL) \
+	X(oom,           "oom",         COUNT,   MEMORY_TOTAL, SUM,      JOB,  NULL, NULL) \
+	X(cores,         "cores",       COUNT,   OWN,          OWN,      JOB,  NULL, NULL) \
+	X(busiest,       "busiest",     NUMBER,  OWN,          MAX_SEEN, JOB,  "BUSIEST", \
+	  "most CPUs busy at once on a node") \
+	X(need_per_node, "",            SIZE,    OWN,          OWN,      JOB,  NULL, NULL) \
+	X(need_per_cpu,  "",            SIZE,    OWN,          OWN,      JOB,  NULL, NULL) \
+	X(swap,          "swap",        SIZE,    MAX,          MAX_SEEN, JOB,  "SWAP", \
+	  "most swapped out on a node") \
+	X(refault,       "refault",     SIZE,    MEMORY_TOTAL, MAX_SEEN, JOB,  "REFAULT", \
+	  "file cache that was evicted and read again, on the node with most") \
+	X(cpu_pressure,  "cpu_wait",    STALL,   CPU_TOTAL,    MAX_SEEN, JOB,  "CPUWAIT%", \
+	  "share of the time that a task waited for a CPU") \
+	X(mem_pressure,  "memory_wait", STALL,   CPU_TOTAL,    MAX_SEEN, JOB,  "MEMWAIT%", \
+	  "share of the time that a task waited for memory")
+// clang-format on
+
+enum sfit_figure_unit {
+	SFIT_UNIT_COUNT,
+	SFIT_UNIT_SIZE, // bytes on the node, MiB in the record
+	SFIT_UNIT_NUMBER,
+	SFIT_UNIT_SECONDS,
+	SFIT_UNIT_PERCENT,
+	SFIT_UNIT_STALL, // seconds on the node, percent of the run time in the record
+};
+
+enum sfit_over_samples {
+	SFIT_SAMPLES_OWN, // worked out by code of its own
+	SFIT_SAMPLES_MAX,
+	// A counter, which starts again when Slurm remakes the cgroup of that controller.
+	SFIT_SAMPLES_MEMORY_TOTAL,
+	SFIT_SAMPLES_CPU_TOTAL,
+};
+
+enum sfit_over_nodes {
+	SFIT_NODES_OWN,
+	SFIT_NODES_SUM, // this and the next are unknown if any node's part is
+	SFIT_NODES_MAX,
+	SFIT_NODES_MAX_SEEN, // of the nodes that have it
+};
+
+enum sfit_figure_scope { SFIT_PER_JOB, SFIT_PER_NODE };
+
+#define SFIT_FIGURE_INDEX(name, ...) SFIT_FIGURE_##name,
+enum { SFIT_FIGURES(SFIT_FIGURE_INDEX) SFIT_FIGURE_COUNT };
+
+extern const struct sfit_figure {
+	const char *name;
+	enum sfit_figure_unit unit;
+	enum sfit_over_samples over_samples;
+	enum sfit_over_nodes over_nodes;
+	enum sfit_figure_scope scope;
+	const char *heading, *help;
+} sfit_figures[SFIT_FIGURE_COUNT];
+
+// Gives a struct every figure, by name as `.peak` and by row as `.figure[SFIT_FIGURE_peak]`.
+#define SFIT_FIGURE_MEMBER(name, ...) double name;
+#define SFIT_FIGURE_MEMBERS                                                                        \
+	union {                                                                                    \
+		struct {                                                                           \
+			SFIT_FIGURES(SFIT_FIGURE_MEMBER)                                           \
+		};                                                                                 \
+		double figure[SFIT_FIGURE_COUNT];                                                  \
+	}
+
+// An unknown figure is NAN, so that it stays unknown through arithmetic.
+static inline bool sfit_known(double figure)
+{
+	return !isnan(figure);
+}
+
+static inline void sfit_figures_clear(double figure[SFIT_FIGURE_COUNT])
+{
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
+		figure[i] = NAN;
+}

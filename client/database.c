@@ -131,36 +131,33 @@ bool sfit_database_open(struct sfit_database *database, struct sfit_text *why)
 			 slurm_strerror(error));
 }
 
+// The result of a call to slurmdbd, made in a hurry.
+#define HURRIED(call)                                                                              \
+	__extension__({                                                                            \
+		struct hurry hurry;                                                                \
+		hurry_begin(&hurry);                                                               \
+		__auto_type result = (call);                                                       \
+		hurry_end(&hurry);                                                                 \
+		result;                                                                            \
+	})
+
 void sfit_database_close(struct sfit_database *database)
 {
-	struct hurry hurry;
-
-	if (database->connection) {
-		hurry_begin(&hurry);
-		slurmdb_connection_close(&database->connection);
-		hurry_end(&hurry);
-	}
+	if (database->connection)
+		HURRIED(slurmdb_connection_close(&database->connection));
 	database->connection = NULL;
 }
 
 SFIT_LIST *sfit_database_jobs(struct sfit_database *database, slurmdb_job_cond_t *condition)
 {
-	struct hurry hurry;
-
-	hurry_begin(&hurry);
-	SFIT_LIST *jobs = slurmdb_jobs_get(database->connection, condition);
-	hurry_end(&hurry);
-	return jobs;
+	return HURRIED(slurmdb_jobs_get(database->connection, condition));
 }
 
 SFIT_LIST *sfit_database_modify(struct sfit_database *database, slurmdb_job_cond_t *condition,
 				slurmdb_job_rec_t *change)
 {
-	struct hurry hurry;
+	SFIT_LIST *changed = HURRIED(slurmdb_job_modify(database->connection, condition, change));
 
-	hurry_begin(&hurry);
-	SFIT_LIST *changed = slurmdb_job_modify(database->connection, condition, change);
-	hurry_end(&hurry);
 	// Later releases call it an error when no row matches.
 	if (!changed && errno == SLURM_NO_CHANGE_IN_DATA)
 		return slurm_list_create(NULL);
@@ -169,11 +166,8 @@ SFIT_LIST *sfit_database_modify(struct sfit_database *database, slurmdb_job_cond
 
 bool sfit_database_commit(struct sfit_database *database, bool keep_changes)
 {
-	struct hurry hurry;
+	int rc = HURRIED(slurmdb_connection_commit(database->connection, keep_changes));
 
-	hurry_begin(&hurry);
-	int rc = slurmdb_connection_commit(database->connection, keep_changes);
-	hurry_end(&hurry);
 	if (rc != SLURM_SUCCESS && rc != SLURM_ERROR)
 		errno = rc;
 	return rc == SLURM_SUCCESS;
@@ -181,20 +175,10 @@ bool sfit_database_commit(struct sfit_database *database, bool keep_changes)
 
 SFIT_LIST *sfit_database_tres(struct sfit_database *database, slurmdb_tres_cond_t *condition)
 {
-	struct hurry hurry;
-
-	hurry_begin(&hurry);
-	SFIT_LIST *list = slurmdb_tres_get(database->connection, condition);
-	hurry_end(&hurry);
-	return list;
+	return HURRIED(slurmdb_tres_get(database->connection, condition));
 }
 
 SFIT_LIST *sfit_database_qos(struct sfit_database *database, slurmdb_qos_cond_t *condition)
 {
-	struct hurry hurry;
-
-	hurry_begin(&hurry);
-	SFIT_LIST *list = slurmdb_qos_get(database->connection, condition);
-	hurry_end(&hurry);
-	return list;
+	return HURRIED(slurmdb_qos_get(database->connection, condition));
 }

@@ -121,38 +121,34 @@ const char *sfit_slurmd_job_nodes(void)
 	return getenv("SLURM_NODELIST");
 }
 
-double sfit_slurmd_job_node_count(void)
+// How many nodes the job has, and this one's place among them; -1 if unknown.
+static int count_nodes(int *place)
 {
 	const char *names = sfit_slurmd_job_nodes();
 	// hostlist_t was a pointer before 23.11, and is the struct since.
 	void *list = names ? slurm_hostlist_create(names) : NULL;
-	double count = list ? (double)slurm_hostlist_count(list) : NAN;
+	int count = list ? slurm_hostlist_count(list) : -1;
 
+	*place = list ? slurm_hostlist_find(list, sfit_slurmd_node_name()) : -1;
 	if (list)
 		slurm_hostlist_destroy(list);
 	return count;
 }
 
-// This node's place among the job's, or -1. A node that leaves a job early is given a list of one.
-static int place_in_job(void)
+double sfit_slurmd_job_node_count(void)
 {
-	const char *names = sfit_slurmd_job_nodes();
-	void *list = names ? slurm_hostlist_create(names) : NULL;
-	int place = -1;
+	int place, count = count_nodes(&place);
 
-	if (!list)
-		return -1;
-	if (slurm_hostlist_count(list) == whole_number(variable("SLURM_JOB_NUM_NODES")))
-		place = slurm_hostlist_find(list, sfit_slurmd_node_name());
-	slurm_hostlist_destroy(list);
-	return place;
+	return count < 0 ? NAN : (double)count;
 }
 
 // The variable reads like "48(x3),16".
 double sfit_slurmd_job_cpus(void)
 {
 	struct sfit_span rest = variable("SLURM_JOB_CPUS_PER_NODE");
-	double place = place_in_job();
+	int index, count = count_nodes(&index);
+	// A node that leaves a job early is given a list of one.
+	double place = count == whole_number(variable("SLURM_JOB_NUM_NODES")) ? index : -1;
 
 	while (place >= 0 && rest.length) {
 		struct sfit_span repeats = sfit_span_cut(&rest, ',');

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/accounting/query.h"
-#include "cli/accounting/row.h"
+#include "client/row.h"
 #include "client/database.h"
 
 struct sfit_accounting {

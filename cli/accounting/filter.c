@@ -12,30 +12,6 @@
 
 #define DEFAULT_PERIOD (7 * 24 * 3600)
 
-static const struct sfit_state states[] = {
-	{"PENDING", "PD", JOB_PENDING, false},	  {"RUNNING", "R", JOB_RUNNING, false},
-	{"SUSPENDED", "S", JOB_SUSPENDED, false}, {"COMPLETED", "CD", JOB_COMPLETE, true},
-	{"CANCELLED", "CA", JOB_CANCELLED, true}, {"FAILED", "F", JOB_FAILED, true},
-	{"TIMEOUT", "TO", JOB_TIMEOUT, true},	  {"NODE_FAIL", "NF", JOB_NODE_FAIL, true},
-	{"PREEMPTED", "PR", JOB_PREEMPTED, true}, {"BOOT_FAIL", "BF", JOB_BOOT_FAIL, true},
-	{"DEADLINE", "DL", JOB_DEADLINE, true},	  {"OUT_OF_MEMORY", "OOM", JOB_OOM, true},
-	{"REQUEUED", "RQ", JOB_REQUEUE, true},	  {"REVOKED", "RV", JOB_REVOKED, true},
-};
-
-const struct sfit_state *sfit_state_at(unsigned index)
-{
-	return index < SFIT_COUNT(states) ? &states[index] : NULL;
-}
-
-int sfit_state_index(uint32_t number)
-{
-	for (size_t i = 0; i < SFIT_COUNT(states); i++) {
-		if (states[i].number == number)
-			return (int)i;
-	}
-	return -1;
-}
-
 static bool refuse(struct sfit_text *why, const char *word, const char *reason)
 {
 	sfit_text_add(why, "\"");
@@ -82,16 +58,16 @@ static bool add_user(struct sfit_filter *filter, const char *user, struct sfit_t
 
 static bool add_state(struct sfit_filter *filter, const char *name, struct sfit_text *why)
 {
-	for (size_t i = 0; i < SFIT_COUNT(states); i++) {
-		if (strcasecmp(name, states[i].name) == 0 ||
-		    strcasecmp(name, states[i].abbreviation) == 0) {
+	for (unsigned i = 0; sfit_state_at(i); i++) {
+		if (strcasecmp(name, sfit_state_at(i)->name) == 0 ||
+		    strcasecmp(name, sfit_state_at(i)->abbreviation) == 0) {
 			filter->states |= 1U << i;
 			return true;
 		}
 	}
 	refuse(why, name, "is not a job state; use one of");
-	for (size_t i = 0; i < SFIT_COUNT(states); i++)
-		sfit_text_printf(why, " %s", states[i].abbreviation);
+	for (unsigned i = 0; sfit_state_at(i); i++)
+		sfit_text_printf(why, " %s", sfit_state_at(i)->abbreviation);
 	return false;
 }
 

@@ -2,10 +2,7 @@
 // Which jobs to read, in sacct's terms. {0} is every user's jobs on this cluster.
 #pragma once
 
-#include "common/base/text.h"
-
-#include <stdint.h>
-#include <time.h>
+#include "client/row.h"
 
 // An argz vector; empty means any.
 struct sfit_strings {
@@ -20,7 +17,7 @@ struct sfit_filter {
 	struct sfit_strings names;
 	struct sfit_strings clusters;
 	bool all_clusters;
-	unsigned states; // a set for sfit_state_at(); 0 means any
+	unsigned states; // a bit for each sfit_state_at(); 0 means any
 	bool only_ended; // within the period
 	time_t start;	 // 0 is a week before the end, or no bound where jobs are named
 	time_t end;	 // 0 is now
@@ -39,17 +36,3 @@ time_t sfit_filter_start(const struct sfit_filter *filter);
 time_t sfit_filter_end(const struct sfit_filter *filter);
 
 void sfit_filter_free(struct sfit_filter *filter);
-
-// The states that accounting knows.
-struct sfit_state {
-	const char *name;
-	const char *abbreviation;
-	uint32_t number; // Slurm's
-	bool final;
-};
-
-// NULL past the last. Bit `index` of sfit_filter.states stands for this state.
-const struct sfit_state *sfit_state_at(unsigned index);
-
-// The index of Slurm's state number, or -1.
-int sfit_state_index(uint32_t number);

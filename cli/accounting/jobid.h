@@ -2,7 +2,7 @@
 // The ways in which people name a job.
 #pragma once
 
-#include "cli/accounting/attempt.h"
+#include "client/attempt.h"
 
 struct sfit_jobid {
 	uint32_t id;

@@ -6,6 +6,8 @@
 
 #include "cli/accounting/fetch.h"
 
+#include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,12 +32,35 @@ struct walk {
 struct batch {
 	size_t count;
 	struct sfit_jobid ids[IDS_PER_QUERY];
-	struct sfit_row_attempt jobs[IDS_PER_QUERY];
+	struct sfit_attempt jobs[IDS_PER_QUERY];
 };
 
-static bool visit(const struct sfit_visitor *visitor, const struct sfit_attempt *job,
+// Valid until the next call.
+static const char *user_name(uint32_t uid)
+{
+	static struct known_user {
+		uint32_t uid;
+		char name[40];
+	} cache[256];
+	struct known_user *slot = &cache[uid % SFIT_COUNT(cache)];
+
+	if (slot->uid != uid || !slot->name[0]) {
+		const struct passwd *entry = getpwuid(uid);
+
+		slot->uid = uid;
+		if (entry)
+			snprintf(slot->name, sizeof(slot->name), "%s", entry->pw_name);
+		else
+			snprintf(slot->name, sizeof(slot->name), "%u", uid);
+	}
+	return slot->name;
+}
+
+static bool visit(const struct sfit_visitor *visitor, struct sfit_attempt *job,
 		  struct sfit_text *why)
 {
+	if (!*job->user)
+		job->user = user_name(job->uid);
 	return visitor->visit(job, visitor->context) || sfit_fail(why, "out of memory");
 }
 
@@ -67,7 +92,7 @@ static bool finish_batch(const struct walk *walk, struct batch *batch)
 	size_t at = 0;
 
 	for (size_t i = 0; ok && i < batch->count; i++) {
-		struct sfit_attempt *job = &batch->jobs[i].job;
+		struct sfit_attempt *job = &batch->jobs[i];
 
 		// Both come in order of ID, so the search ends at once.
 		for (size_t tried = 0; tried < rows.count; tried++, at = (at + 1) % rows.count) {
@@ -105,22 +130,22 @@ static bool visit_rows(const struct walk *walk, const struct sfit_window *window
 		return sfit_fail(walk->why, "out of memory");
 	batch->count = 0;
 	for (size_t i = 0; ok && i < rows->count; i++) {
-		struct sfit_row_attempt *next = &batch->jobs[batch->count];
+		struct sfit_attempt *next = &batch->jobs[batch->count];
 
 		sfit_row_read(rows->row[i], &walk->accounting->gpu_tres, next);
 
-		bool wanted = wants_steps(walk->steps, &next->job.run);
-		bool inside = next->job.start >= window->from;
+		bool wanted = wants_steps(walk->steps, &next->run);
+		bool inside = next->start >= window->from;
 		*served += wanted && inside;
 		if (wanted && inside && window->with_steps) {
-			sfit_row_read_steps(rows->row[i], &walk->accounting->gpu_tres, &next->job);
+			sfit_row_read_steps(rows->row[i], &walk->accounting->gpu_tres, next);
 			wanted = false;
 		}
 		if (!wanted) {
-			ok = visit(walk->visitor, &next->job, walk->why);
+			ok = visit(walk->visitor, next, walk->why);
 			continue;
 		}
-		batch->ids[batch->count++] = id_of(&next->job);
+		batch->ids[batch->count++] = id_of(next);
 		if (batch->count == IDS_PER_QUERY)
 			ok = finish_batch(walk, batch);
 	}
@@ -284,14 +309,13 @@ bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_
 		tell_progress(visitor, (double)done / count);
 		ok = sfit_fetch_ids(accounting, filter, ids + done, asked, &rows, why);
 		for (size_t i = 0; ok && i < rows.count; i++) {
-			struct sfit_row_attempt found;
+			struct sfit_attempt found;
 
 			sfit_row_read(rows.row[i], &accounting->gpu_tres, &found);
-			sfit_row_read_steps(rows.row[i], &accounting->gpu_tres, &found.job);
+			sfit_row_read_steps(rows.row[i], &accounting->gpu_tres, &found);
 			// For 1+0 and 5+1, slurmdbd also sends 1+1 and 5+0.
-			if (is_wanted(filter, rows.row[i]) &&
-			    is_named(&found.job, ids + done, asked))
-				ok = visit(visitor, &found.job, why);
+			if (is_wanted(filter, rows.row[i]) && is_named(&found, ids + done, asked))
+				ok = visit(visitor, &found, why);
 		}
 		sfit_fetched_free(&rows);
 	}

@@ -2,7 +2,7 @@
 // The columns of the job table, which are also the fields of its JSON and CSV.
 #pragma once
 
-#include "cli/accounting/attempt.h"
+#include "client/attempt.h"
 #include "cli/output/columns.h"
 
 // A row is a struct sfit_attempt.

@@ -2,7 +2,7 @@
 // A record knows nodes by their place in the job's node list. This gives them their names.
 #pragma once
 
-#include "cli/accounting/attempt.h"
+#include "client/attempt.h"
 #include "common/advice/notes.h"
 
 struct sfit_job_nodes {

@@ -29,3 +29,9 @@ static inline void sfit_clock_pause(int64_t ms)
 	while (ms > 0 && nanosleep(&left, &left) != 0 && errno == EINTR)
 		;
 }
+
+// The pause after that many earlier failures in a row: it doubles from `first` up to `longest`.
+static inline int64_t sfit_backoff(int64_t first, int64_t longest, unsigned failures)
+{
+	return failures < 32 && first << failures < longest ? first << failures : longest;
+}

@@ -213,14 +213,12 @@ static void take_details(const struct sfit_merge *merge, struct sfit_record *rec
 	double cores = 0, cpus_with_cores = 0;
 
 	for (size_t i = 0; i < record->node_count; i++) {
-		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
+		const struct sfit_record_node *node = &record->nodes[i];
 
-		if (report->accuracy > record->accuracy)
-			record->accuracy = report->accuracy;
-		if (sfit_known(report->cores)) {
-			cores += report->cores;
-			cpus_with_cores += record->nodes[i].cpus;
-		}
+		if (report_of(merge, node)->accuracy > record->accuracy)
+			record->accuracy = report_of(merge, node)->accuracy;
+		cores += fmax(node->cores, 0);
+		cpus_with_cores += sfit_known(node->cores) ? node->cpus : 0;
 	}
 	if (cpus_with_cores == record->cpus)
 		record->cores = cores;

@@ -38,18 +38,15 @@ static int64_t random_below(int64_t limit)
 static void retry_until_empty(int outbox, const char *path, int64_t pause)
 {
 	const int64_t renewal = sfit_clock_ms() + RENEW_AFTER_MS;
-	int outcome;
 
-	do {
+	for (unsigned failures = !!pause;; failures++) {
 		sfit_clock_pause(pause / 2 + random_below(pause / 2));
 		if (!sfit_clock_until(renewal))
 			execl(SFIT_RELAY_PATH, SFIT_RELAY_PATH, "deliver", path, (char *)NULL);
-
-		outcome = sfit_send_outbox(outbox);
-		pause = pause ? pause * 2 : FIRST_RETRY_MS;
-		if (pause > LONGEST_RETRY_MS)
-			pause = LONGEST_RETRY_MS;
-	} while (outcome != SFIT_ANSWER_STORED);
+		if (sfit_send_outbox(outbox) == SFIT_ANSWER_STORED)
+			return;
+		pause = sfit_backoff(FIRST_RETRY_MS, LONGEST_RETRY_MS, failures);
+	}
 }
 
 // One relay per node retries: the one with the lock. It looks again after letting go, since another

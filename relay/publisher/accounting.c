@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/publisher/accounting.h"
 
-#include "client/tres.h"
+#include "client/row.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -33,34 +33,10 @@ static void free_condition(slurmdb_job_cond_t *condition)
 	errno = saved;
 }
 
-static struct sfit_row to_row(const slurmdb_job_rec_t *job, uint32_t gpu_id)
-{
-	return (struct sfit_row){
-		.job_id = job->jobid,
-		.array_job_id = job->array_task_id == NO_VAL ? 0 : job->array_job_id,
-		.array_task_id = job->array_task_id,
-		.db_index = job->db_index,
-		.state = job->state,
-		.is_resized = job->state & JOB_RESIZING,
-		.is_requeued = job->state & JOB_REQUEUE,
-		.start = job->start,
-		.end = job->end,
-		.suspended = job->suspended,
-		.node_count = job->alloc_nodes,
-		.nodes = job->nodes,
-		.cpus = sfit_tres_amount(job->tres_alloc_str, SFIT_TRES_ID_CPU),
-		.memory = sfit_tres_amount(job->tres_alloc_str, SFIT_TRES_ID_MEMORY),
-		.gpus = (unsigned)fmax(sfit_tres_amount(job->tres_alloc_str, gpu_id), 0),
-		.admin_comment = job->admin_comment,
-		.system_comment = job->system_comment,
-	};
-}
-
 // A job that was cancelled while pending may be given a start time, but has no nodes.
-static bool has_started(const slurmdb_job_rec_t *job)
+static bool has_started(const struct sfit_attempt *row)
 {
-	return job->start && job->start != NO_VAL && job->alloc_nodes && job->nodes &&
-	       strcmp(job->nodes, "None assigned") != 0;
+	return row->start && row->node_count && strcmp(row->nodelist, "None assigned") != 0;
 }
 
 bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_ids, size_t count,
@@ -83,8 +59,8 @@ bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_id
 
 	SFIT_LIST_ITERATOR *each = slurm_list_iterator_create(rows->source);
 	for (const slurmdb_job_rec_t *job; (job = slurm_list_next(each));) {
-		if (has_started(job))
-			rows->rows[rows->count++] = to_row(job, gpu.count);
+		sfit_row_read(job, &gpu, &rows->rows[rows->count]);
+		rows->count += has_started(&rows->rows[rows->count]);
 	}
 	slurm_list_iterator_destroy(each);
 	sfit_rows_sort(rows->rows, rows->count);
@@ -100,17 +76,18 @@ void sfit_accounting_free(struct sfit_rows *rows)
 
 // A condition cannot name a row. The raw ID of an array's last task is also that of the array, so a
 // task goes by its index; and final state with end time tells the attempts apart.
-int sfit_accounting_write(struct sfit_database *database, const struct sfit_row *row,
+int sfit_accounting_write(struct sfit_database *database, const struct sfit_attempt *row,
 			  bool to_system_comment, const char *content)
 {
 	slurm_selected_step_t selected =
-		row->array_job_id ? sfit_selected_job(row->array_job_id, row->array_task_id, NO_VAL)
-				  : sfit_selected_job(row->job_id, NO_VAL, NO_VAL);
+		row->array_id && row->array_task != SFIT_NO_INDEX
+			? sfit_selected_job(row->array_id, row->array_task, NO_VAL)
+			: sfit_selected_job(row->raw_id, NO_VAL, NO_VAL);
 	slurmdb_job_cond_t condition = new_condition();
 	slurmdb_job_rec_t change = {.derived_ec = NO_VAL};
 	char state[16];
 
-	snprintf(state, sizeof(state), "%u", row->state);
+	snprintf(state, sizeof(state), "%u", row->state_code);
 	slurm_list_append(condition.step_list, &selected);
 	condition.state_list = slurm_list_create(NULL);
 	slurm_list_append(condition.state_list, state);

@@ -8,7 +8,7 @@
 #define SFIT_ACCOUNTING_BATCH 100
 
 struct sfit_rows {
-	struct sfit_row *rows; // sorted
+	struct sfit_attempt *rows; // sorted
 	size_t count;
 	SFIT_LIST *source; // owns their strings
 };
@@ -20,7 +20,7 @@ void sfit_accounting_free(struct sfit_rows *rows);
 
 // Sets a comment of a row, pending a commit. Returns how many rows that changed,
 // which is 0 if the row has changed since it was read, or -1.
-int sfit_accounting_write(struct sfit_database *database, const struct sfit_row *row,
+int sfit_accounting_write(struct sfit_database *database, const struct sfit_attempt *row,
 			  bool to_system_comment, const char *content);
 
 // Expands a node list into names that end with NULL. NULL if it cannot be read.

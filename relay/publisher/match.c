@@ -14,10 +14,10 @@
 
 static int in_order(const void *left, const void *right)
 {
-	const struct sfit_row *a = left, *b = right;
+	const struct sfit_attempt *a = left, *b = right;
 
-	if (a->job_id != b->job_id)
-		return a->job_id < b->job_id ? -1 : 1;
+	if (a->raw_id != b->raw_id)
+		return a->raw_id < b->raw_id ? -1 : 1;
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
 	if (a->is_resized != b->is_resized)
@@ -25,26 +25,27 @@ static int in_order(const void *left, const void *right)
 	return (a->db_index > b->db_index) - (a->db_index < b->db_index);
 }
 
-void sfit_rows_sort(struct sfit_row *rows, size_t count)
+void sfit_rows_sort(struct sfit_attempt *rows, size_t count)
 {
 	qsort(rows, count, sizeof(*rows), in_order);
 }
 
-static bool shares_state(const struct sfit_row *row, const struct sfit_row *rows, size_t count)
+static bool shares_state(const struct sfit_attempt *row, const struct sfit_attempt *rows,
+			 size_t count)
 {
-	for (const struct sfit_row *other = rows; other < rows + count; other++) {
-		if (other != row && other->state == row->state)
+	for (const struct sfit_attempt *other = rows; other < rows + count; other++) {
+		if (other != row && other->state_code == row->state_code)
 			return true;
 	}
 	return false;
 }
 
-size_t sfit_attempts_group(const struct sfit_row *rows, size_t count,
+size_t sfit_attempts_group(const struct sfit_attempt *rows, size_t count,
 			   struct sfit_attempt_rows *attempts)
 {
 	size_t found = 0;
 
-	for (const struct sfit_row *row = rows; row < rows + count; row++) {
+	for (const struct sfit_attempt *row = rows; row < rows + count; row++) {
 		if (row == rows || !row[-1].is_resized)
 			attempts[found++] = (struct sfit_attempt_rows){.first = row, .widest = row};
 

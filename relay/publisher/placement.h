@@ -3,7 +3,8 @@
 // and a record gives way only to one that covers more nodes.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/policy/policy.h"
+#include "relay/publisher/finished.h"
 
 enum sfit_record_place {
 	SFIT_PLACE_ALREADY_THERE, // or one that covers as many nodes, or one of a later version
@@ -22,3 +23,12 @@ struct sfit_comments {
 // that the comments already have covers, or -1 if they have none.
 enum sfit_record_place sfit_place(const struct sfit_comments *comments, const char *record,
 				  struct sfit_text *content, double *nodes_there);
+
+typedef enum sfit_receipt sfit_comment_writer(const struct sfit_attempt *row,
+					      bool to_system_comment, const char *content,
+					      void *context);
+
+// Listens for finished runs: has `write` put the record in its place, unless it is there.
+enum sfit_receipt sfit_store_record(const struct sfit_finished_run *run,
+				    struct sfit_record_settings settings,
+				    sfit_comment_writer *write, void *context);

@@ -7,6 +7,7 @@
 #include "relay/background.h"
 #include "relay/log.h"
 #include "relay/relay.h"
+#include "relay/publisher/placement.h"
 #include "relay/publisher/review.h"
 
 #include <fcntl.h>
@@ -32,6 +33,7 @@ struct publisher {
 	struct sfit_ledger *ledger;
 	struct sfit_database database;
 	struct sfit_round round;
+	struct sfit_record_settings settings;
 	struct sfit_text policy_path;
 	struct stat policy_seen;
 
@@ -77,7 +79,7 @@ static void read_settings(struct publisher *publisher)
 
 	if (stat(path, &status) != 0) {
 		if (errno == ENOENT)
-			publisher->round.settings = (struct sfit_record_settings){0};
+			publisher->settings = (struct sfit_record_settings){0};
 		return;
 	}
 	if (status.st_ino == seen->st_ino && status.st_mtim.tv_sec == seen->st_mtim.tv_sec &&
@@ -88,7 +90,7 @@ static void read_settings(struct publisher *publisher)
 			sfit_config_read(sfit_text_str(&content), content.length, &findings);
 
 		if (policy)
-			publisher->round.settings = sfit_policy_record(policy);
+			publisher->settings = sfit_policy_record(policy);
 		else
 			sfit_log_error("%s has mistakes, so its record: setting is not applied",
 				       path);
@@ -100,18 +102,26 @@ static void read_settings(struct publisher *publisher)
 }
 
 // After one write has gone wrong, the round's others are left to later rounds.
-static bool write_comment(const struct sfit_row *row, bool to_system_comment, const char *content,
-			  void *context)
+static enum sfit_receipt write_comment(const struct sfit_attempt *row, bool to_system_comment,
+				       const char *content, void *context)
 {
 	struct publisher *publisher = context;
 
 	if (publisher->write_error || publisher->must_roll_back)
-		return true;
+		return SFIT_RECEIPT_TRY_LATER;
 	int changed = sfit_accounting_write(&publisher->database, row, to_system_comment, content);
 	if (changed < 0)
 		publisher->write_error = errno ? errno : SLURM_ERROR;
 	publisher->must_roll_back = changed > 1;
-	return changed <= 1;
+	return changed > 1 ? SFIT_RECEIPT_AMBIGUOUS_ROW : SFIT_RECEIPT_WRITTEN;
+}
+
+// Whatever else needs finished runs belongs here too.
+static enum sfit_receipt run_finished(const struct sfit_finished_run *run, void *context)
+{
+	const struct publisher *publisher = context;
+
+	return sfit_store_record(run, publisher->settings, write_comment, context);
 }
 
 static void review_job(struct publisher *publisher, struct sfit_ledger_job *job,
@@ -119,9 +129,9 @@ static void review_job(struct publisher *publisher, struct sfit_ledger_job *job,
 {
 	size_t first = 0, count = 0;
 
-	while (first < rows->count && rows->rows[first].job_id != job->id)
+	while (first < rows->count && rows->rows[first].raw_id != job->id)
 		first++;
-	while (first + count < rows->count && rows->rows[first + count].job_id == job->id)
+	while (first + count < rows->count && rows->rows[first + count].raw_id == job->id)
 		count++;
 	sfit_review_reports(job, rows->rows + first, count, &publisher->round);
 	sfit_ledger_update(publisher->ledger, job);
@@ -172,10 +182,9 @@ static void note_outcome(struct publisher *publisher, bool ok, const char *why)
 		publisher->failures = 0;
 		return;
 	}
-	int64_t pause = FIRST_RECONNECT_MS;
-	for (unsigned i = 0; i < publisher->failures && pause < LONGEST_RECONNECT_MS; i++)
-		pause *= 2;
-	publisher->next_try = sfit_clock_ms() + pause;
+	publisher->next_try =
+		sfit_clock_ms() +
+		sfit_backoff(FIRST_RECONNECT_MS, LONGEST_RECONNECT_MS, publisher->failures);
 	if (++publisher->failures == 2)
 		sfit_log_error("%s; reports wait in the journal", why);
 	sfit_database_close(&publisher->database);
@@ -207,7 +216,8 @@ static bool publish_round(struct publisher *publisher, int64_t *next_review)
 
 int sfit_publish(const char *state_directory)
 {
-	struct publisher publisher = {.round = {.write = write_comment, .context = &publisher}};
+	struct publisher publisher = {
+		.round = {.run_finished = run_finished, .context = &publisher}};
 	int64_t next_rewrite = 0;
 
 	sfit_log_open(SFIT_LOG_TO_CONTROLLER);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/publisher/review.h"
 
-#include "common/record/js1.h"
 #include "common/record/merge.h"
 #include "relay/publisher/accounting.h"
 #include "relay/log.h"
-#include "relay/publisher/placement.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -115,21 +113,6 @@ static struct sfit_merge *merge_reports(const struct group *group,
 	return merge;
 }
 
-static bool format_record(const struct group *group, const struct sfit_merge *merge,
-			  const struct sfit_allocation *allocation, struct sfit_text *line)
-{
-	struct sfit_record record;
-	bool ok = sfit_merge_finish(merge, &record);
-
-	if (ok && group->round->settings.as_js1)
-		ok = sfit_js1_format(&record, allocation->node_names,
-				     group->members->attempt->widest->gpus, line);
-	else if (ok)
-		sfit_record_format(&record, line);
-	sfit_record_free(&record);
-	return ok && !line->failed;
-}
-
 static void conclude(const struct group *group, size_t reported, size_t allocated)
 {
 	const uint32_t id = group->job->id;
@@ -152,35 +135,38 @@ static void conclude(const struct group *group, size_t reported, size_t allocate
 	}
 }
 
-static void place_record(const struct group *group, const char *record, size_t reported,
-			 size_t allocated)
+static void emit(const struct group *group, const struct sfit_merge *merge,
+		 const struct sfit_allocation *allocation)
 {
-	const struct sfit_row *row = group->members->attempt->last;
-	const struct sfit_round *round = group->round;
-	const struct sfit_comments comments = {
-		.admin = row->admin_comment,
-		.system = row->system_comment,
-		.avoid_admin = round->settings.in_system_comment,
-		.js1_is_ours = group->was_kept || group->job->was_written,
-	};
-	struct sfit_text content = {0};
-	double nodes_there;
-	enum sfit_record_place place = sfit_place(&comments, record, &content, &nodes_there);
+	struct sfit_record record;
+	const struct sfit_finished_run run = {group->members->attempt, &record,
+					      allocation->node_names,
+					      group->was_kept || group->job->was_written};
+	size_t allocated = allocation->node_count;
 
-	if (place == SFIT_PLACE_ALREADY_THERE) {
-		conclude(group, nodes_there >= (double)allocated ? allocated : reported, allocated);
-	} else if (content.failed) {
+	switch (sfit_merge_finish(merge, &record)
+			? group->round->run_finished(&run, group->round->context)
+			: SFIT_RECEIPT_TRY_LATER) {
+	case SFIT_RECEIPT_TRY_LATER:
 		back_off(group);
-	} else if (place == SFIT_PLACE_NO_ROOM) {
-		drop(group, "SystemComment has no room for the record");
-	} else if (!round->write(row, place == SFIT_PLACE_IN_SYSTEM_COMMENT, content.data,
-				 round->context)) {
-		drop(group, "its row in accounting cannot be told from another");
-	} else {
+		break;
+	case SFIT_RECEIPT_WRITTEN:
 		group->job->was_written = true;
 		wait_or_drop(group, "accounting does not take its record");
+		break;
+	case SFIT_RECEIPT_STORED:
+		conclude(group, sfit_merge_count(merge), allocated);
+		break;
+	case SFIT_RECEIPT_STORED_WHOLE:
+		conclude(group, allocated, allocated);
+		break;
+	case SFIT_RECEIPT_NO_ROOM:
+		drop(group, "SystemComment has no room for the record");
+		break;
+	case SFIT_RECEIPT_AMBIGUOUS_ROW:
+		drop(group, "its row in accounting cannot be told from another");
 	}
-	sfit_text_free(&content);
+	sfit_record_free(&record);
 }
 
 static void publish(const struct group *group, const struct sfit_allocation *allocation)
@@ -190,7 +176,6 @@ static void publish(const struct group *group, const struct sfit_allocation *all
 				  group->round->now;
 	struct sfit_merge *merge = merge_reports(group, allocation);
 	size_t reported = merge ? sfit_merge_count(merge) : 0;
-	struct sfit_text record = {0};
 	bool is_partial = reported < allocation->node_count;
 
 	// With neither an end nor all its nodes, the job may really be running.
@@ -198,26 +183,24 @@ static void publish(const struct group *group, const struct sfit_allocation *all
 		reported = 0;
 	if (reported && is_partial && grace_left > 0)
 		review_again_in(group, (int64_t)grace_left * 1000);
-	else if (reported && format_record(group, merge, allocation, &record))
-		place_record(group, record.data, reported, allocation->node_count);
+	else if (reported)
+		emit(group, merge, allocation);
 	else
 		back_off(group);
-	sfit_text_free(&record);
-	if (merge)
-		sfit_merge_free(merge);
+	sfit_merge_free(merge);
 }
 
 static void review_finished(const struct group *group, const struct sfit_attempt_rows *attempt)
 {
 	struct sfit_allocation allocation = {
-		.cpus = attempt->widest->cpus,
-		.memory = attempt->widest->memory,
+		.cpus = attempt->widest->run.cpus ? (double)attempt->widest->run.cpus : NAN,
+		.memory = attempt->widest->run.mem_allocated,
 		.suspended = attempt->suspended,
 		.start = (double)attempt->first->start,
 		.end = attempt->end ? (double)attempt->end : group->left,
 		.resized = attempt->is_resized,
 	};
-	char **names = sfit_node_names(attempt->widest->nodes, &allocation.node_count);
+	char **names = sfit_node_names(attempt->widest->nodelist, &allocation.node_count);
 
 	allocation.node_names = (const char *const *)names;
 	if (names)
@@ -296,8 +279,8 @@ static void review_by_attempt(const struct group *all, const struct sfit_attempt
 	}
 }
 
-void sfit_review_reports(struct sfit_ledger_job *job, const struct sfit_row *rows, size_t row_count,
-			 const struct sfit_round *round)
+void sfit_review_reports(struct sfit_ledger_job *job, const struct sfit_attempt *rows,
+			 size_t row_count, const struct sfit_round *round)
 {
 	if (job->first_review < round->reachable_since)
 		job->first_review = round->now_ms;

@@ -4,8 +4,7 @@
 // nor slurmdbd says reliably that a transaction was lost.
 #pragma once
 
-#include "common/policy/policy.h"
-#include "relay/publisher/match.h"
+#include "relay/publisher/finished.h"
 #include "relay/publisher/ledger.h"
 
 // How long after the last report, or the job's end, a record is published without the silent nodes.
@@ -19,14 +18,10 @@ struct sfit_round {
 	time_t now;
 	int64_t now_ms;		 // sfit_clock_ms()
 	int64_t reachable_since; // slurmdbd has answered every call since then
-	struct sfit_record_settings settings;
-
-	// False if the job's reports are to be dropped, as no write can succeed.
-	bool (*write)(const struct sfit_row *row, bool to_system_comment, const char *content,
-		      void *context);
+	enum sfit_receipt (*run_finished)(const struct sfit_finished_run *run, void *context);
 	void *context;
 };
 
 // Sets the state of each entry and when the job is next reviewed. `rows` are the job's own, sorted.
-void sfit_review_reports(struct sfit_ledger_job *job, const struct sfit_row *rows, size_t row_count,
-			 const struct sfit_round *round);
+void sfit_review_reports(struct sfit_ledger_job *job, const struct sfit_attempt *rows,
+			 size_t row_count, const struct sfit_round *round);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A report's life in the journal, over days that a cluster test cannot wait for.
 #include "common/base/file.h"
+#include "relay/publisher/placement.h"
 #include "relay/publisher/review.h"
 #include "tests/unit/scratch.h"
 
@@ -13,19 +14,24 @@
 
 // One job of three nodes, and a database that holds its row.
 static struct sfit_ledger *ledger;
-static struct sfit_row row;
+static struct sfit_attempt row;
 static char comment[SFIT_RECORD_MAX_LENGTH + 1];
 static size_t row_count, writes;
 static bool loses_writes;
 
-static bool write_comment(const struct sfit_row *target, bool to_system_comment,
-			  const char *content, void *context __attribute__((unused)))
+static enum sfit_receipt write_comment(const struct sfit_attempt *target, bool to_system_comment,
+				       const char *content, void *context __attribute__((unused)))
 {
 	assert_true(target == &row && !to_system_comment);
 	if (!loses_writes)
 		snprintf(comment, sizeof(comment), "%s", content);
 	writes++;
-	return true;
+	return SFIT_RECEIPT_WRITTEN;
+}
+
+static enum sfit_receipt run_finished(const struct sfit_finished_run *run, void *context)
+{
+	return sfit_store_record(run, (struct sfit_record_settings){0}, write_comment, context);
 }
 
 static void restart(size_t max_kept)
@@ -38,14 +44,13 @@ static void restart(size_t max_kept)
 static void begin(void)
 {
 	restart(100);
-	row = (struct sfit_row){.job_id = 1,
-				.start = END - 100,
-				.end = END,
-				.node_count = 3,
-				.nodes = "n[1-3]",
-				.cpus = 3,
-				.memory = 300,
-				.admin_comment = comment};
+	row = (struct sfit_attempt){.raw_id = 1,
+				    .start = END - 100,
+				    .end = END,
+				    .node_count = 3,
+				    .nodelist = "n[1-3]",
+				    .run = {.cpus = 3, .mem_allocated = 300},
+				    .admin_comment = comment};
 	comment[0] = '\0';
 	row_count = 1;
 	writes = 0;
@@ -76,7 +81,7 @@ static void review_at(time_t after_end)
 	const struct sfit_round round = {.now = END + after_end,
 					 .now_ms = (after_end + 1) * 1000,
 					 .reachable_since = 1,
-					 .write = write_comment};
+					 .run_finished = run_finished};
 	struct sfit_ledger_job *jobs[200];
 	int64_t next = INT64_MAX;
 

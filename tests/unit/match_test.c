@@ -11,7 +11,7 @@
 #define NONE (-1)
 
 // Requeued at 1100; shrunk at 1250; ended at 1300.
-static struct sfit_row rows[] = {
+static struct sfit_attempt rows[] = {
 	{.start = 1250, .end = 1300, .node_count = 1, .suspended = 2},
 	{.start = 1000, .end = 1100, .node_count = 2, .is_requeued = true},
 	{.start = 1200, .end = 1250, .node_count = 2, .suspended = 3, .is_resized = true},

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/jobid.h"
-#include "cli/accounting/row.h"
+#include "client/row.h"
 #include "cli/output/export.h"
 #include "tests/unit/unit.h"
 
@@ -62,10 +62,10 @@ static slurmdb_job_rec_t finished_row(void)
 
 static const struct sfit_attempt *read_row(const slurmdb_job_rec_t *row)
 {
-	static struct sfit_row_attempt result;
+	static struct sfit_attempt result;
 
 	sfit_row_read(row, &(struct sfit_gpu_tres){.count = 1001}, &result);
-	return &result.job;
+	return &result;
 }
 
 TEST(what_slurm_does_not_know_stays_unknown)

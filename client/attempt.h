@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One attempt of a job as accounting has it, free of Slurm's types.
+// One attempt of a job as accounting has it, free of Slurm's types. A job that is resized while
+// it runs leaves one more row each time, of which the last stands for the attempt.
 #pragma once
 
 #include "common/advice/run.h"
@@ -21,9 +22,9 @@ struct sfit_step_figures {
 };
 
 struct sfit_attempt {
-	const char *id; // as sacct shows it: 123, 123_7, 123+1, 123_[8-20]
+	char id[48]; // as sacct shows it: 123, 123_7, 123+1, 123_[8-20]
 	const char *name;
-	const char *user;
+	const char *user; // empty if the user has no association
 	const char *account;
 	const char *partition;
 	const char *cluster;
@@ -32,6 +33,10 @@ struct sfit_attempt {
 	const char *system_comment;
 	const char *state; // such as COMPLETED; lives as long as the program
 
+	uint32_t state_code; // as slurmdbd stores it
+	bool is_resized, is_requeued;
+	uint64_t db_index;
+	uint32_t node_count; // in `nodelist`; a resize can lower `run.nodes` in earlier rows too
 	uint32_t raw_id;
 	uint32_t array_id;   // 0 if none
 	uint32_t array_task; // SFIT_NO_INDEX if none, and for tasks that wait together
@@ -42,10 +47,10 @@ struct sfit_attempt {
 	uint32_t qos_id;
 	uint32_t wait_status;
 	unsigned cpus_asked;
-	double mem_requested;	   // MiB, for the whole job
-	bool interactive;	   // started by srun or salloc
-	time_t submit, start, end; // 0 if it has not happened
-	unsigned elapsed;	   // by Slurm's clock, in whole seconds
+	double mem_requested;	     // MiB, for the whole job
+	bool interactive;	     // started by srun or salloc
+	time_t submit, start, end;   // 0 if it has not happened
+	unsigned elapsed, suspended; // by Slurm's clock, in whole seconds
 
 	enum sfit_record_status record_status;
 	enum sfit_accuracy accuracy;

@@ -1,14 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/accounting/row.h"
+#include "client/row.h"
 
-#include "cli/accounting/filter.h"
-
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MIB (1024.0 * 1024.0)
+
+static const struct sfit_state states[] = {
+	{"PENDING", "PD", JOB_PENDING, false},	  {"RUNNING", "R", JOB_RUNNING, false},
+	{"SUSPENDED", "S", JOB_SUSPENDED, false}, {"COMPLETED", "CD", JOB_COMPLETE, true},
+	{"CANCELLED", "CA", JOB_CANCELLED, true}, {"FAILED", "F", JOB_FAILED, true},
+	{"TIMEOUT", "TO", JOB_TIMEOUT, true},	  {"NODE_FAIL", "NF", JOB_NODE_FAIL, true},
+	{"PREEMPTED", "PR", JOB_PREEMPTED, true}, {"BOOT_FAIL", "BF", JOB_BOOT_FAIL, true},
+	{"DEADLINE", "DL", JOB_DEADLINE, true},	  {"OUT_OF_MEMORY", "OOM", JOB_OOM, true},
+	{"REQUEUED", "RQ", JOB_REQUEUE, true},	  {"REVOKED", "RV", JOB_REVOKED, true},
+};
+
+const struct sfit_state *sfit_state_at(unsigned index)
+{
+	return index < SFIT_COUNT(states) ? &states[index] : NULL;
+}
+
+int sfit_state_index(uint32_t number)
+{
+	for (size_t i = 0; i < SFIT_COUNT(states); i++) {
+		if (states[i].number == number)
+			return (int)i;
+	}
+	return -1;
+}
 
 static unsigned tres_count(const char *string, uint32_t id)
 {
@@ -80,27 +101,6 @@ static void name_job(char *id, size_t size, const slurmdb_job_rec_t *row)
 		snprintf(id, size, "%u+%u", row->het_job_id, row->het_job_offset);
 	else
 		snprintf(id, size, "%u", row->jobid);
-}
-
-// slurmdbd knows the names of users with an association only.
-static void name_user(char *user, size_t size, uint32_t uid)
-{
-	static struct {
-		uint32_t uid;
-		char name[sizeof(((struct sfit_row_attempt *)NULL)->user)];
-	} cache[256];
-	size_t slot = uid % SFIT_COUNT(cache);
-
-	if (cache[slot].uid != uid || !cache[slot].name[0]) {
-		const struct passwd *entry = getpwuid(uid);
-
-		cache[slot].uid = uid;
-		if (entry)
-			snprintf(cache[slot].name, sizeof(cache[slot].name), "%s", entry->pw_name);
-		else
-			snprintf(cache[slot].name, sizeof(cache[slot].name), "%u", uid);
-	}
-	snprintf(user, size, "%s", cache[slot].name);
 }
 
 static const char *state_name(uint32_t state)
@@ -183,17 +183,11 @@ static bool is_interactive(const char *submit_line)
 static const struct sfit_step_figures no_steps = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
 void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
-		   struct sfit_row_attempt *result)
+		   struct sfit_attempt *job)
 {
-	struct sfit_attempt *job = &result->job;
-
-	name_job(result->id, sizeof(result->id), row);
-	if (!row->user)
-		name_user(result->user, sizeof(result->user), row->uid);
 	*job = (struct sfit_attempt){
-		.id = result->id,
 		.name = or_empty(row->jobname),
-		.user = row->user ? row->user : result->user,
+		.user = or_empty(row->user),
 		.account = or_empty(row->account),
 		.partition = or_empty(row->partition),
 		.cluster = or_empty(row->cluster),
@@ -201,6 +195,12 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.admin_comment = or_empty(row->admin_comment),
 		.system_comment = or_empty(row->system_comment),
 		.state = state_name(row->state),
+		.state_code = row->state,
+		.is_resized = row->state & JOB_RESIZING,
+		.is_requeued = row->state & JOB_REQUEUE,
+		.db_index = row->db_index,
+		.node_count = row->alloc_nodes,
+		.suspended = row->suspended,
 		.raw_id = row->jobid,
 		.array_id = row->array_job_id,
 		.array_task = row->array_task_id == NO_VAL ? SFIT_NO_INDEX : row->array_task_id,
@@ -220,6 +220,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.steps = no_steps,
 		.run = sfit_run_unknown(),
 	};
+	name_job(job->id, sizeof(job->id), row);
 	job->run.outcome = outcome_of(row, job);
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		job->start = 0;

@@ -1,44 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/accounting/attempt.h"
+#include "client/attempt.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const size_t string_offsets[] = {
-	offsetof(struct sfit_attempt, id),
-	offsetof(struct sfit_attempt, name),
-	offsetof(struct sfit_attempt, user),
-	offsetof(struct sfit_attempt, account),
-	offsetof(struct sfit_attempt, partition),
-	offsetof(struct sfit_attempt, cluster),
-	offsetof(struct sfit_attempt, nodelist),
-	offsetof(struct sfit_attempt, admin_comment),
-	offsetof(struct sfit_attempt, system_comment),
-};
-
-static const char **string_at(struct sfit_attempt *job, size_t index)
-{
-	return (const char **)((char *)job + string_offsets[index]);
-}
-
 struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job)
 {
-	struct sfit_attempt original = *job;
-	size_t size = sizeof(original);
+	struct sfit_attempt own = *job, *copy;
+	const char **strings[] = {&own.name,	      &own.user,	  &own.account,
+				  &own.partition,     &own.cluster,	  &own.nodelist,
+				  &own.admin_comment, &own.system_comment};
+	size_t size = sizeof(own);
 
-	for (size_t i = 0; i < SFIT_COUNT(string_offsets); i++)
-		size += strlen(*string_at(&original, i)) + 1;
-
-	struct sfit_attempt *copy = malloc(size);
-	if (!copy)
+	for (size_t i = 0; i < SFIT_COUNT(strings); i++)
+		size += strlen(*strings[i]) + 1;
+	if (!(copy = malloc(size)))
 		return NULL;
 
 	char *next = (char *)(copy + 1);
-	*copy = original;
-	for (size_t i = 0; i < SFIT_COUNT(string_offsets); i++) {
-		*string_at(copy, i) = next;
-		next = stpcpy(next, *string_at(&original, i)) + 1;
+	for (size_t i = 0; i < SFIT_COUNT(strings); i++) {
+		const char *original = *strings[i];
+
+		*strings[i] = next;
+		next = stpcpy(next, original) + 1;
 	}
+	*copy = own;
 	return copy;
 }
 

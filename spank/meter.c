@@ -140,6 +140,8 @@ static bool update(struct sfit_tally *tally, void *context)
 		struct sfit_sample sample;
 
 		sfit_cgroup_sample(meter->cgroup, &sample);
+		if (routine)
+			sample.mapped = fmax(sample.mapped, sfit_cgroup_most_mapped(meter->cgroup));
 		if (!sampled_last)
 			sample.recent_peak = NAN;
 		sfit_tally_add_sample(tally, &sample, now, tasks_gone);

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,9 +18,9 @@
 #define CONTENT_SIZE 8192
 #define MAX_CPUSET_LENGTH 65536
 
-// Users can make cgroups of their own below a v1 step.
-#define MAX_OOM_DEPTH 3
-#define MAX_OOM_CGROUPS 4096
+// Users can make cgroups of their own below a step, and any number of processes.
+#define MAX_WALK_DEPTH 4
+#define MAX_WALK_VISITS 4096
 
 enum controller { MEMORY, CPUACCT, CPUSET, CONTROLLER_COUNT };
 
@@ -59,6 +60,7 @@ struct sfit_cgroup {
 	bool unified;
 	int fds[FILE_COUNT];
 	int recent_peak_fd;
+	int job_fd;  // the job's directory under the memory controller
 	int step_fd; // the step's directory under v1's memory controller
 	double lives[CONTROLLER_COUNT];
 	double page_size;
@@ -185,6 +187,7 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->peak = load_number(cgroup, PEAK);
 	sample->recent_peak = number_at(load(cgroup, cgroup->recent_peak_fd));
 	(cgroup->unified ? sample_v2 : sample_v1)(cgroup, sample);
+	sample->mapped = sample->in_rss - fmin(sample->in_rss, sample->shmem);
 	// A write restarts the peak for that descriptor alone. It comes last, so that cache which
 	// shrinks meanwhile is not taken for one either.
 	if (sfit_known(sample->recent_peak) && write(cgroup->recent_peak_fd, "0", 1) != 1)
@@ -200,37 +203,87 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->cpu_life = sfit_known(sample->cputime) ? cgroup->lives[CPUACCT] : NAN;
 }
 
-static double oom_below(int parent, const char *name, unsigned depth, unsigned *visits)
+struct walk {
+	void (*visit)(int directory, struct walk *walk);
+	unsigned visits;
+	double found;
+};
+
+// Visits a cgroup and those below it.
+static void walk_from(int parent, const char *name, unsigned depth, struct walk *walk)
 {
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	int control = fd < 0 ? -1 : openat(fd, "memory.oom_control", O_RDONLY | O_CLOEXEC);
 	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
 	const struct dirent *entry;
-	char content[128];
-	double kills;
 
-	read_content(control, content, sizeof(content));
-	close_if_open(control);
-	kills = value_of(content, "oom_kill");
 	if (!directory) {
 		close_if_open(fd);
-		return kills;
+		return;
 	}
-	while (depth < MAX_OOM_DEPTH && *visits < MAX_OOM_CGROUPS && (entry = readdir(directory))) {
+	walk->visit(fd, walk);
+	while (depth < MAX_WALK_DEPTH && walk->visits < MAX_WALK_VISITS &&
+	       (entry = readdir(directory))) {
 		if (entry->d_type != DT_DIR || entry->d_name[0] == '.')
 			continue;
-		++*visits;
-		kills += or_zero(oom_below(fd, entry->d_name, depth + 1, visits));
+		walk->visits++;
+		walk_from(fd, entry->d_name, depth + 1, walk);
 	}
 	closedir(directory);
-	return kills;
+}
+
+static void read_file(int directory, const char *path, char *content, size_t size)
+{
+	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+
+	read_content(fd, content, size);
+	close_if_open(fd);
+}
+
+static void add_kills(int directory, struct walk *walk)
+{
+	char content[128];
+
+	read_file(directory, "memory.oom_control", content, sizeof(content));
+	if (sfit_known(value_of(content, "oom_kill")))
+		walk->found = or_zero(walk->found) + value_of(content, "oom_kill");
 }
 
 double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup)
 {
-	unsigned visits = 0;
+	struct walk walk = {add_kills, 0, NAN};
 
-	return cgroup->step_fd < 0 ? NAN : oom_below(cgroup->step_fd, ".", 0, &visits);
+	walk_from(cgroup->step_fd, ".", 0, &walk);
+	return walk.found;
+}
+
+// Unlike smaps, a process's status is read from counters, and takes no lock on its memory.
+static void find_most_mapped(int directory, struct walk *walk)
+{
+	static const char key[] = "\nRssFile:";
+	struct sfit_text pids = {0};
+
+	sfit_file_read(directory, "cgroup.procs", MAX_WALK_VISITS * sizeof("4194304"), &pids);
+	for (char *rest = pids.data, *pid;
+	     walk->visits < MAX_WALK_VISITS && (pid = strsep(&rest, "\n")) && rest;
+	     walk->visits++) {
+		char path[32], status[CONTENT_SIZE];
+		const char *line;
+
+		snprintf(path, sizeof(path), "/proc/%s/status", pid);
+		read_file(AT_FDCWD, path, status, sizeof(status));
+		if ((line = strstr(status, key)))
+			walk->found = fmax(walk->found,
+					   1024.0 * (double)strtoull(line + strlen(key), NULL, 10));
+	}
+	sfit_text_free(&pids);
+}
+
+double sfit_cgroup_most_mapped(const struct sfit_cgroup *cgroup)
+{
+	struct walk walk = {find_most_mapped, 0, NAN};
+
+	walk_from(cgroup->job_fd, ".", 0, &walk);
+	return walk.found;
 }
 
 const char *sfit_cgroup_cpuset(const struct sfit_cgroup *cgroup)
@@ -356,7 +409,10 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 
 		if (directory >= 0)
 			open_controller(cgroup, directory, controller);
-		close_if_open(directory);
+		if (controller == MEMORY)
+			cgroup->job_fd = directory;
+		else
+			close_if_open(directory);
 	}
 	if (cgroup->fds[STAT] >= 0 || cgroup->fds[CPU] >= 0)
 		return cgroup;
@@ -373,6 +429,7 @@ void sfit_cgroup_close(struct sfit_cgroup *cgroup)
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		close_if_open(cgroup->fds[i]);
 	close_if_open(cgroup->recent_peak_fd);
+	close_if_open(cgroup->job_fd);
 	close_if_open(cgroup->step_fd);
 	sfit_text_free(&cgroup->cpuset);
 	free(cgroup);

@@ -33,7 +33,9 @@
 	X(cpu_pressure,  "cpu_wait",    STALL,   CPU_TOTAL,    MAX_SEEN, JOB,  "CPUWAIT%", \
 	  "share of the time that a task waited for a CPU") \
 	X(mem_pressure,  "memory_wait", STALL,   CPU_TOTAL,    MAX_SEEN, JOB,  "MEMWAIT%", \
-	  "share of the time that a task waited for memory")
+	  "share of the time that a task waited for memory") \
+	X(mapped,        "mapped",      SIZE,    MAX,          MAX,      NODE, "MAPPED", \
+	  "most file-backed memory mapped on a node")
 // clang-format on
 
 enum sfit_figure_unit {

@@ -100,6 +100,15 @@ static const struct sfit_node_report *usable_report(const struct sfit_merge *mer
 	return report;
 }
 
+// A node that ran no step must not make a sum or a maximum unknown.
+static void take_as_unused(struct sfit_record_node *node)
+{
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
+		if (sfit_figures[i].over_nodes == SFIT_NODES_SUM ||
+		    sfit_figures[i].over_nodes == SFIT_NODES_MAX)
+			node->figure[i] = fmax(node->figure[i], 0);
+}
+
 static void take_nodes(const struct sfit_merge *merge, struct sfit_record *record)
 {
 	for (size_t i = 0; i < merge->allocation.node_count; i++) {
@@ -110,6 +119,8 @@ static void take_nodes(const struct sfit_merge *merge, struct sfit_record *recor
 
 			node->index = (uint32_t)i;
 			memcpy(node->figure, report->figure, sizeof(node->figure));
+			if (report->steps == 0)
+				take_as_unused(node);
 		}
 	}
 }

@@ -51,6 +51,8 @@ setup_file() {
 	start killed --mem=100 --wrap 'exec workload hold 200'
 	start survivor --mem=100 --wrap 'workload hold 200; workload hold 200; true'
 	start streams --mem=300 --wrap 'workload hold 50 write streamed 450'
+	workload write warm.dat 200 write cold.dat 120 evict cold.dat
+	start mapping -N 2 --wrap 'srun workload on n1 map warm.dat on n2 map cold.dat on all share 60 sleep 5'
 	start array --array=1-3 --wrap 'workload spike $((SLURM_ARRAY_TASK_ID * 50))'
 	start uneven -N 2 -n 3 -m plane=1 --wrap 'srun -N 2 -n 2 workload on n1 spike 50 on n2 spike 300'
 	start together -n 2 --wrap 'run="srun --exact -n 1 --mem=400 workload hold 150"
@@ -119,6 +121,20 @@ setup() {
 	about "$(word "$(record_of "$streams")" peak)" 300
 }
 
+@test "mapped files count whether or not they were cached before, and reach every output" {
+	record=$(record_of "$mapping")
+	needs "$mapping" 65
+	IFS=/ read -r _ _ _ _ _ warm <<<"$(word "$record" n0)"
+	IFS=/ read -r _ _ _ _ _ cold <<<"$(word "$record" n1)"
+	between "$warm" 200 216
+	between "$cold" 120 136
+	equal "$(word "$record" mapped)" "$warm"
+	equal "$(sfit "$mapping" --json | jq -c '[.jobs[0].mapped, .nodes[].mapped]')" \
+		"[${warm%M},${warm%M},${cold%M}]"
+	equal "$(sfit "$mapping" --csv -o mapped | xargs)" "mapped ${warm%M}"
+	equal "$(sfit "$mapping" -o mapped | xargs)" "MAPPED $warm"
+}
+
 @test "jobs of srun and salloc" {
 	needs "$(wait_until 30 id_of direct)" 90
 	needs "$(wait_until 30 id_of allocated)" 130
@@ -132,10 +148,10 @@ setup() {
 	record=$(record_of "$uneven")
 	needs "$uneven" 300
 	contains "$record" " cpus=3 nodes=2/2 "
-	IFS=/ read -r need _ limit _ cpus <<<"$(word "$record" n0)"
+	IFS=/ read -r need _ limit _ cpus _ <<<"$(word "$record" n0)"
 	about "$need" 50 10
 	equal "$limit $cpus" "1000M 2"
-	IFS=/ read -r need _ limit _ cpus <<<"$(word "$record" n1)"
+	IFS=/ read -r need _ limit _ cpus _ <<<"$(word "$record" n1)"
 	equal "$need $limit $cpus" "$(word "$record" need) 1000M 1"
 }
 

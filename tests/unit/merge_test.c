@@ -104,7 +104,7 @@ TEST(order_and_repeats_change_nothing)
 		"runtime=100.4s cpus=4 nodes=2/2 oom=0 accuracy=estimate cores=2 busiest=2.0 "
 		"need_per_node=443M need_per_cpu=222M swap=0M refault=2M cpu_pressure=10.0% "
 		"mem_pressure=1.0% idle=0 need_spread=144M/144M/443M cpu_spread=25.0%/25.0%/75.0% "
-		"n0=144M/612M/700M/150.6s/2 n1=443M/444M/700M/50.2s/2";
+		"n0=144M/612M/700M/150.6s/2/- n1=443M/444M/700M/50.2s/2/-";
 
 	assert_string_equal(MERGED(&two_nodes, first, second), wanted);
 	assert_string_equal(MERGED(&two_nodes, second, first, first, second), wanted);
@@ -151,6 +151,15 @@ TEST(a_node_without_a_step_gets_its_share_only_if_that_is_certain)
 	assert_contains(MERGED(&uneven, first, idle, third), "cpu=16.7% ");
 }
 
+TEST(mapped_is_unknown_if_a_node_that_worked_does_not_report_it)
+{
+	const char *maps = HEAD "node=n1 ended=1101 steps=1 mapped=419430400";
+
+	assert_contains(MERGED(&two_nodes, maps, idle), " mapped=400M ");
+	assert_contains(MERGED(&two_nodes, maps, idle), "/400M n1=");
+	assert_null(strstr(MERGED(&two_nodes, maps, second), "mapped="));
+}
+
 TEST(run_time_comes_from_the_best_source)
 {
 	struct sfit_allocation allocation = two_nodes;
@@ -190,6 +199,7 @@ int main(void)
 		cmocka_unit_test(a_node_outside_the_job_is_refused),
 		cmocka_unit_test(a_silent_node_is_not_taken_for_idle),
 		cmocka_unit_test(a_node_without_a_step_gets_its_share_only_if_that_is_certain),
+		cmocka_unit_test(mapped_is_unknown_if_a_node_that_worked_does_not_report_it),
 		cmocka_unit_test(run_time_comes_from_the_best_source),
 		cmocka_unit_test(a_node_given_back_counts_until_it_left),
 	};

@@ -5,13 +5,12 @@
 
 #include <stdlib.h>
 
-// As release 1.0 wrote it.
 static const char two_nodes[] =
 	"sfit1 cpu=98.8% mem=63.3% need=443M peak=612M limit=700M cputime=1292.4s runtime=327.0s "
 	"cpus=4 nodes=2/2 oom=0 accuracy=exact cores=2 busiest=2.0 need_per_node=443M "
 	"need_per_cpu=222M swap=0M refault=12M cpu_pressure=0.4% mem_pressure=0.0% idle=0 "
 	"need_spread=144M/144M/443M cpu_spread=98.5%/98.5%/99.1% "
-	"n0=443M/612M/700M/648.2s/2 n1=144M/150M/700M/644.2s/2";
+	"n0=443M/612M/700M/648.2s/2/30M n1=144M/150M/700M/644.2s/2/-";
 
 // Made with gzip and base64, from:
 // {"nodes":{"n10":{"total_memory":2097152000,"used_memory":104857600,"total_time":50.5,"cpus":2},
@@ -101,13 +100,13 @@ TEST(missing_figures_stay_unknown_and_later_additions_are_skipped)
 	struct sfit_record record;
 
 	assert_int_equal(parse("sfit1 need=5M  gpu=7% nodes=1/2 accuracy=perfect nvme=1 "
-			       "n1=5M/-/-/-/2/more \r\n",
+			       "n1=5M/-/-/-/2/-/more \r\n",
 			       &record),
 			 SFIT_RECORD_OK);
 	assert_figure(record.cputime, NAN);
 	assert_figure(record.oom, NAN);
 	sfit_record_format(&record, &line);
-	assert_string_equal(line.data, "sfit1 need=5M nodes=1/2 n1=5M/-/-/-/2");
+	assert_string_equal(line.data, "sfit1 need=5M nodes=1/2 n1=5M/-/-/-/2/-");
 	sfit_text_free(&line);
 	sfit_record_free(&record);
 }

@@ -44,24 +44,68 @@ static const char *const configs[] = {"tests/fuzz/seeds/config/limits",
 				      "tests/fuzz/seeds/config/rewrites",
 				      "tests/fuzz/seeds/config/rules"};
 
+static const char *const requests[] = {
+	"partition=a,b,gpu constraint=c gpus=4 groups=b time=5",
+	"partition=a nodes=9 time=9d mem=1T constraint=x|y",
+	"gpus=1 gres=x exclude=n[1-3]",
+};
+
+// The trace tells what each block, route and rule did.
+static char *behaviour_of(const struct sfit_policy *policy)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_printf(&text, "%llx", (unsigned long long)sfit_policy_tested_fields(policy));
+	for (size_t i = 0; i < SFIT_COUNT(requests); i++) {
+		struct test_request asked;
+		struct sfit_verdict verdict;
+
+		request_from(requests[i], &asked);
+		asked.request.wants_trace = true;
+		sfit_decide(policy, &asked.request, &verdict);
+		describe_verdict(&verdict, &text);
+		for (const struct sfit_trace_step *step = verdict.trace; step; step = step->next)
+			sfit_text_printf(&text, "\n%s: %s", step->origin, step->text);
+		sfit_verdict_free(&verdict);
+	}
+	return sfit_text_take(&text);
+}
+
+static void read_in_scarcity(const char *yaml, const char *wanted)
+{
+	bool has_failed = true;
+	long allowed = 0;
+
+	for (; has_failed; allowed++) {
+		struct sfit_findings findings = {0};
+		struct sfit_policy *policy;
+
+		allocations_left = allowed;
+		policy = sfit_config_read(yaml, strlen(yaml), &findings);
+		has_failed = end_scarcity();
+		assert_true(policy || has_failed);
+		if (policy) {
+			char *got = behaviour_of(policy);
+
+			assert_string_equal(got, wanted);
+			free(got);
+		}
+		sfit_policy_free(policy);
+		sfit_findings_free(&findings);
+	}
+	assert_true(allowed > 10);
+}
+
 TEST(a_policy_is_whole_or_not_there)
 {
 	for (size_t i = 0; i < SFIT_COUNT(configs); i++) {
 		char *yaml = source_file(configs[i]);
-		struct sfit_policy *policy = NULL;
-		long allowed = 0;
+		struct sfit_policy *policy = policy_from(yaml);
+		char *wanted = behaviour_of(policy);
 
-		for (; !policy; allowed++) {
-			struct sfit_findings findings = {0};
-
-			assert_in_range(allowed, 0, 10000);
-			allocations_left = allowed;
-			policy = sfit_config_read(yaml, strlen(yaml), &findings);
-			end_scarcity();
-			sfit_findings_free(&findings);
-		}
-		assert_true(allowed > 10);
+		read_in_scarcity(yaml, wanted);
 		sfit_policy_free(policy);
+		free(wanted);
 		free(yaml);
 	}
 }
@@ -93,9 +137,8 @@ TEST(a_verdict_is_right_or_a_refusal)
 		char *yaml = source_file(configs[i]);
 		struct sfit_policy *policy = policy_from(yaml);
 
-		decide_in_scarcity(policy, "partition=a,b,gpu constraint=c gpus=4 groups=b time=5");
-		decide_in_scarcity(policy, "partition=a nodes=9 time=9d mem=1T constraint=x|y");
-		decide_in_scarcity(policy, "gpus=1 gres=x exclude=n[1-3]");
+		for (size_t j = 0; j < SFIT_COUNT(requests); j++)
+			decide_in_scarcity(policy, requests[j]);
 		sfit_policy_free(policy);
 		free(yaml);
 	}

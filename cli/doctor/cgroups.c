@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/doctor/cgroups.h"
+
 #include "cli/doctor/checks.h"
 #include "cli/files/slurm_conf.h"
 #include "client/compat.h"
@@ -38,18 +40,33 @@ static bool uses_cgroup(const char *plugins)
 	return plugins && strstr(plugins, "cgroup");
 }
 
+// Unless cgroup.conf says which version, the nodes are taken to be like this host.
+static struct cgroup_conf read_conf(struct sfit_text *path)
+{
+	struct cgroup_conf conf = {.is_v2 = access("/sys/fs/cgroup/cgroup.controllers", F_OK) == 0};
+
+	sfit_beside_slurm_conf("cgroup.conf", path);
+	sfit_each_config_line(sfit_text_str(path), read_setting, &conf);
+	return conf;
+}
+
+bool sfit_nodes_have_cgroup_v2(void)
+{
+	struct sfit_text path = {0};
+	bool is_v2 = read_conf(&path).is_v2;
+
+	sfit_text_free(&path);
+	return is_v2;
+}
+
 void sfit_doctor_check_cgroups(struct sfit_diagnosis *diagnosis)
 {
 	static const char gather[] =
 		"Set JobAcctGatherType=jobacct_gather/cgroup in slurm.conf, and restart Slurm.";
-	// Unless cgroup.conf says which, the nodes are taken to be like this host.
-	struct cgroup_conf conf = {.is_v2 = access("/sys/fs/cgroup/cgroup.controllers", F_OK) == 0};
 	struct sfit_text path = {0};
+	struct cgroup_conf conf = read_conf(&path);
 	bool gathers = uses_cgroup(slurm_conf.job_acct_gather_type);
 	bool confines = uses_cgroup(slurm_conf.task_plugin);
-
-	sfit_beside_slurm_conf("cgroup.conf", &path);
-	sfit_each_config_line(sfit_text_str(&path), read_setting, &conf);
 
 	if (conf.disabled)
 		sfit_problem(diagnosis, "Set CgroupPlugin=autodetect, and restart slurmd.",

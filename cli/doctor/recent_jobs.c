@@ -1,8 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/doctor/cgroups.h"
 #include "cli/doctor/checks.h"
 #include "cli/accounting/query.h"
 
+#include <string.h>
+
 enum { PERIOD_SECONDS = 24 * 3600, MINUTES = PERIOD_SECONDS / 60, GOOD_PERCENT = 95 };
+
+// Records that lack a figure, which shows what the nodes' kernels lack.
+struct shortfall {
+	unsigned count;
+	char example[sizeof(((struct sfit_attempt *)NULL)->id)];
+};
 
 // Jobs are counted by the minute of their start, the first also taking all earlier ones, so that
 // those from before the first record, and so before sfit, can be left out.
@@ -12,7 +21,14 @@ struct census {
 	unsigned unrecorded[MINUTES + 1];
 	unsigned foreign;
 	struct sfit_text foreign_example;
+	struct shortfall no_peak, no_pressure;
 };
+
+static void count_if(bool lacks, struct shortfall *shortfall, const struct sfit_attempt *job)
+{
+	if (lacks && job->run.source == SFIT_SOURCE_SFIT && !shortfall->count++)
+		memcpy(shortfall->example, job->id, sizeof(job->id));
+}
 
 static bool count_job(const struct sfit_attempt *job, void *context)
 {
@@ -26,7 +42,13 @@ static bool count_job(const struct sfit_attempt *job, void *context)
 		return true;
 	if (*comment && sfit_comment_find(comment) != comment && !census->foreign++)
 		sfit_text_printf(&census->foreign_example, "job %s: \"%.40s\"", job->id, comment);
-	if (job->record_status == SFIT_RECORD_OK)
+	count_if(job->run.need_is_floor && !sfit_known(job->run.recorded.peak), &census->no_peak,
+		 job);
+	count_if(job->run.cputime > 0 && job->run.recorded.runtime > 0 &&
+			 !sfit_known(job->run.recorded.cpu_pressure),
+		 &census->no_pressure, job);
+	if (job->record_status == SFIT_RECORD_OK ||
+	    (job->record_status == SFIT_RECORD_NO_DATA && !job->elapsed))
 		census->recorded[minute]++;
 	else if (census->now - job->end >= SFIT_BACKLOG_SECONDS)
 		census->unrecorded[minute]++;
@@ -56,6 +78,23 @@ static void check_share(struct sfit_diagnosis *diagnosis, const struct census *c
 		sfit_not_checked(diagnosis, "No job has ended in the last day.");
 }
 
+static void check_kernels(struct sfit_diagnosis *diagnosis, const struct census *census)
+{
+	if (census->no_peak.count)
+		sfit_warning(
+			diagnosis,
+			"On cgroup v2 that takes memory.peak, from Linux 5.19. Give those nodes a "
+			"later kernel, or boot them with systemd.unified_cgroup_hierarchy=0.",
+			"%u recent record(s), such as job %s's, have no peak of memory. Their need "
+			"is a lower bound, so no cut is advised.",
+			census->no_peak.count, census->no_peak.example);
+	if (census->no_pressure.count && sfit_nodes_have_cgroup_v2())
+		sfit_warning(diagnosis, "Boot those nodes with psi=1 on the kernel's command line.",
+			     "%u recent record(s), such as job %s's, have no pressure figures, so "
+			     "waiting for CPUs or memory goes unseen.",
+			     census->no_pressure.count, census->no_pressure.example);
+}
+
 static void check_foreign(struct sfit_diagnosis *diagnosis, const struct census *census)
 {
 	if (census->foreign)
@@ -80,6 +119,7 @@ void sfit_doctor_check_jobs(struct sfit_diagnosis *diagnosis, struct sfit_record
 	if (accounting &&
 	    sfit_accounting_walk(accounting, &filter, SFIT_STEPS_NONE, &visitor, &why)) {
 		check_share(diagnosis, &census);
+		check_kernels(diagnosis, &census);
 		if (!settings.in_system_comment)
 			check_foreign(diagnosis, &census);
 	} else {

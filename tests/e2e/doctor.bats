@@ -4,6 +4,7 @@
 
 load ../harness/helpers
 load ../harness/delivery
+load history
 
 plugins=/usr/lib/$(gcc -print-multiarch)/slurm-wlm
 
@@ -103,7 +104,8 @@ build_for() {
 @test "cgroup settings that leave figures unmeasurable" {
 	clusterctl set JobAcctGatherType=jobacct_gather/linux
 	printf 'CgroupPlugin=cgroup/v2\n' >/etc/slurm/cgroup.conf
-	finds 0 "No problems found."
+	finds 0
+	lacks "$output" "be measured"
 	printf 'CgroupPlugin=cgroup/v1\nconstrainramspace = YES\n' >/etc/slurm/cgroup.conf
 	finds 1 "CPU time cannot be measured" "JobAcctGatherType=jobacct_gather/cgroup"
 	printf 'CgroupPlugin=cgroup/v1\n' >/etc/slurm/cgroup.conf
@@ -112,6 +114,18 @@ build_for() {
 	finds 1 "Jobs get no cgroup"
 	printf 'CgroupPlugin=disabled\n' >/etc/slurm/cgroup.conf
 	finds 1 "CgroupPlugin=disabled"
+}
+
+@test "kernels without memory.peak or pressure figures" {
+	local el8=${past_record/ peak=2100M/}
+	past_jobs 900 900 time_end="$(date +%s)" "admin_comment='${el8/exact/lower-bound}'"
+	run sfit doctor
+	contains "$output" "warning: 1 recent record(s), such as job 900's, have no peak" "Linux 5.19"
+	printf 'CgroupPlugin=cgroup/v2\n' >/etc/slurm/cgroup.conf
+	finds 0 "have no pressure figures" psi=1
+	printf 'CgroupPlugin=cgroup/v1\n' >/etc/slurm/cgroup.conf
+	refute says psi=1
+	sql "delete from test_job_table where id_job = 900"
 }
 
 @test "a config with mistakes, one open to all, one that is gone, and one that is not in force" {

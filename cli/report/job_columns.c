@@ -91,7 +91,6 @@ CELL(allocated, .number = run->mem_allocated)
 CELL(limit, .number = run->limit)
 CELL(need, .number = run->need, ROUGH_IF_POLLED)
 CELL(mem, .number = sfit_run_mem_share(run), TONE_OF(mem), ROUGH_IF_POLLED)
-CELL(oom, .number = only_if(run->source == SFIT_SOURCE_SFIT, run->oom_kills))
 CELL(gpus, .number = run->gpus)
 CELL(gpu_peak, .number = job->steps.gpu_share)
 CELL(gpu_mem, .number = job->steps.gpu_mem)
@@ -142,7 +141,7 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(need, "NEED", MIB, "most memory needed on that node, without file cache"),
 	{.name = "peak"},
 	SFIT_COLUMN(mem, "MEM%", SHARE, "need over limit"),
-	SFIT_COLUMN(oom, "OOM", COUNT, "processes killed for lack of memory"),
+	{.name = "oom"},
 	{.name = "swap"},
 	{.name = "cpu_pressure"},
 	{.name = "mem_pressure"},

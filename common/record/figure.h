@@ -20,7 +20,8 @@
 	X(cputime,       "cputime",     SECONDS, CPU_TOTAL,    SUM,      NODE, NULL, NULL) \
 	X(runtime,       "runtime",     SECONDS, OWN,          OWN,      JOB,  NULL, NULL) \
 	X(cpus,          "cpus",        COUNT,   OWN,          OWN,      NODE, NULL, NULL) \
-	X(oom,           "oom",         COUNT,   MEMORY_TOTAL, SUM,      JOB,  NULL, NULL) \
+	X(oom,           "oom",         COUNT,   MEMORY_TOTAL, SUM,      JOB,  "OOM", \
+	  "processes killed for lack of memory") \
 	X(cores,         "cores",       COUNT,   OWN,          OWN,      JOB,  NULL, NULL) \
 	X(busiest,       "busiest",     NUMBER,  OWN,          MAX_SEEN, JOB,  "BUSIEST", \
 	  "most CPUs busy at once on a node") \

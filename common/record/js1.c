@@ -25,18 +25,19 @@ static bool is_figure(double value)
 	return value >= 0 && value < MAX_FIGURE;
 }
 
-static bool add_node(json_t *nodes, const char *name, const struct sfit_record_node *node)
+static bool add_node(json_t *nodes, const char *name, const struct sfit_record_node *node,
+		     double seconds)
 {
 	double limit = node->limit * MIB, need = node->need * MIB;
+	double cputime = fmin(round(node->cputime * 10) / 10, node->cpus * seconds);
 
 	if (!is_figure(node->cpus) || !is_figure(node->cputime) || !is_figure(need) ||
 	    !is_figure(limit) || node->cpus == 0 || limit == 0)
 		return true;
 	return json_object_set_new(nodes, name,
 				   json_pack("{sI sI sf sI}", "total_memory", (json_int_t)limit,
-					     "used_memory", (json_int_t)need, "total_time",
-					     round(node->cputime * 10) / 10, "cpus",
-					     (json_int_t)node->cpus)) == 0;
+					     "used_memory", (json_int_t)need, "total_time", cputime,
+					     "cpus", (json_int_t)node->cpus)) == 0;
 }
 
 // Returns how many bytes the result has, or 0 if it does not fit.
@@ -77,7 +78,7 @@ static bool add_packed(const json_t *job, struct sfit_text *comment)
 }
 
 bool sfit_js1_format(const struct sfit_record *record, const char *const *node_names, unsigned gpus,
-		     struct sfit_text *comment)
+		     double wall, struct sfit_text *comment)
 {
 	// Other readers divide by the run time.
 	json_int_t seconds = is_figure(record->runtime) ? llround(fmax(record->runtime, 1)) : 0;
@@ -87,9 +88,12 @@ bool sfit_js1_format(const struct sfit_record *record, const char *const *node_n
 	bool ok = job != NULL;
 
 	for (size_t i = 0; ok && i < record->node_count; i++)
-		ok = add_node(nodes, node_names[record->nodes[i].index], &record->nodes[i]);
+		ok = add_node(nodes, node_names[record->nodes[i].index], &record->nodes[i],
+			      fmin((double)seconds, wall));
 	sfit_text_add(comment, SFIT_JS1_PREFIX);
-	if (ok && seconds && json_object_size(nodes))
+	if (wall == 0)
+		sfit_text_add(comment, "Short");
+	else if (ok && seconds && json_object_size(nodes))
 		ok = add_packed(job, comment);
 	else
 		sfit_text_add(comment, "None");

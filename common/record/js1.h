@@ -13,8 +13,11 @@
 // Adds the comment for a merged record. `node_names` is the job's node list, which the record's
 // nodes index. Nodes that lack a figure are left out, since other readers fail on them; with none
 // left, or too many for SFIT_JS1_MAX_LENGTH, the comment is "JS1:None". False if memory ran out.
+//
+// `wall` is the row's end less its start, or NAN. jobstats refuses more CPU time than fits in those
+// whole seconds, so CPU time is capped at that, and with 0 the comment is "JS1:Short".
 bool sfit_js1_format(const struct sfit_record *record, const char *const *node_names, unsigned gpus,
-		     struct sfit_text *comment);
+		     double wall, struct sfit_text *comment);
 
 // As sfit_record_parse(). Nodes are numbered in the order of their names, as Slurm sorts them.
 // `nodes_reported` is set and `nodes_allocated` is unknown.

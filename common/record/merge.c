@@ -60,6 +60,10 @@ static bool saw_more(const struct sfit_node_report *a, const struct sfit_node_re
 	double a_steps = sfit_known(a->steps) ? a->steps : 0.5;
 	double b_steps = sfit_known(b->steps) ? b->steps : 0.5;
 
+	// A controller that was killed may launch an attempt again. Accounting has the later
+	// launch.
+	if (a_steps >= 1 && b_steps >= 1 && a->began != b->began)
+		return a->began > b->began;
 	if (a_steps != b_steps)
 		return a_steps > b_steps;
 	if (a->ended != b->ended)
@@ -171,25 +175,44 @@ static const struct sfit_node_report *report_of(const struct sfit_merge *merge,
 	return &merge->slots[node->index].report;
 }
 
-// The nodes time the job finely, but only a batch step is sure to have lasted as long as the job.
+// The least time in which a node can have used its CPU time, with at most `rate` CPUs busy.
+static double least_runtime(const struct sfit_node_report *report, double rate)
+{
+	return report->cputime > 0 ? fmin(report->cputime / fmax(rate, 1), report->steps_time)
+				   : NAN;
+}
+
+// The nodes time a job finely, but do not see it suspended. Accounting does, in whole seconds, but
+// leaves out the seconds for which processes run on after Slurm has suspended or cancelled them.
 static double runtime(const struct sfit_merge *merge, const struct sfit_record *record)
 {
 	const struct sfit_allocation *allocation = &merge->allocation;
-	double elapsed = allocation->end - allocation->start, batch = NAN, steps_time = NAN;
+	double wall = allocation->end - allocation->start,
+	       suspended = fmax(allocation->suspended, 0);
+	double timed = NAN, steps_time = NAN, seconds;
+	bool by_nodes;
 
 	for (size_t i = 0; i < record->node_count; i++) {
-		batch = fmax(batch, report_of(merge, &record->nodes[i])->runtime);
+		timed = fmax(timed, record->nodes[i].runtime);
 		steps_time = fmax(steps_time, report_of(merge, &record->nodes[i])->steps_time);
 	}
-	if (sfit_known(batch))
-		elapsed = batch;
-	else if (steps_time > elapsed - ELAPSED_SLACK)
-		elapsed = steps_time;
-	if (!(allocation->suspended > 0))
-		return elapsed >= 0 ? elapsed : NAN;
-	// Accounting's suspended time may be a second off, so a shorter rest says nothing.
-	elapsed -= allocation->suspended;
-	return elapsed >= 1 ? elapsed : NAN;
+	// Steps other than the batch step may fill only part of an allocation.
+	if (!sfit_known(timed) && steps_time > wall - ELAPSED_SLACK)
+		timed = steps_time;
+	// A job that ends while suspended has, in accounting, ended when it was suspended.
+	by_nodes = timed <= wall + ELAPSED_SLACK;
+	seconds = (by_nodes ? timed : wall) - suspended;
+	// If slurmdbd misses a resume, its suspended time is a date.
+	if (seconds < -1)
+		return NAN;
+	for (size_t i = 0; i < record->node_count; i++) {
+		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
+		double cpus = by_nodes && !suspended ? report->cpus : 1;
+
+		seconds = fmax(seconds, least_runtime(report, fmax(report->busiest, cpus)));
+	}
+	// Suspended time may be a second off, so a shorter rest says nothing.
+	return seconds >= (suspended ? 1 : 0) ? seconds : NAN;
 }
 
 // Accounting may have only what a job that shrank was left with, even in its first row.

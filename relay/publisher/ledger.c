@@ -20,6 +20,7 @@ struct sfit_ledger_file {
 	size_t live;			// entries that only this file holds
 	bool is_outdated;
 	bool is_unread; // and therefore never removed
+	bool read_failed;
 	TAILQ_ENTRY(sfit_ledger_file) link;
 };
 
@@ -139,17 +140,20 @@ static void read_if_new(const struct sfit_journal_file *about, void *context)
 {
 	struct sfit_ledger *ledger = context;
 	struct sfit_text content = {0};
+	struct sfit_ledger_file **known = tfind(about, &ledger->files_by_name, by_name);
 
-	if (tfind(about, &ledger->files_by_name, by_name))
+	if (known && !(*known)->read_failed)
 		return;
-	struct sfit_ledger_file *file = add_file(ledger, about);
+	struct sfit_ledger_file *file = known ? *known : add_file(ledger, about);
 	struct reading reading = {ledger, file};
 
-	if (!sfit_file_read(ledger->journal, about->name, FILE_LIMIT, &content)) {
-		sfit_log_error("cannot read the journal file %s: %m; it is left until slurmctld "
-			       "restarts",
-			       about->name);
-		file->is_unread = true;
+	file->is_unread = file->read_failed =
+		!sfit_file_read(ledger->journal, about->name, FILE_LIMIT, &content);
+	if (file->read_failed) {
+		if (!known)
+			sfit_log_error(
+				"cannot read the journal file %s: %m; it will be tried again",
+				about->name);
 	} else if (!sfit_journal_parse(sfit_text_str(&content), content.length, add_entry,
 				       &reading)) {
 		sfit_log_error("the journal file %s is of a later version, and is left as it is",

@@ -29,3 +29,7 @@ const struct sfit_attempt_rows *sfit_attempts_match(const struct sfit_attempt_ro
 						    size_t count,
 						    const struct sfit_node_report *report,
 						    time_t received, bool has_waited);
+
+// Whether an attempt started after the report's. Rows arrive in order, so its own will never come.
+bool sfit_attempts_came_later(const struct sfit_attempt_rows *attempts, size_t count,
+			      const struct sfit_node_report *report, time_t received);

@@ -84,9 +84,11 @@ enum sfit_record_place sfit_place(const struct sfit_comments *comments, const ch
 
 static bool format_record(const struct sfit_finished_run *run, bool as_js1, struct sfit_text *line)
 {
+	const struct sfit_attempt *row = run->attempt->last;
+
 	if (as_js1)
 		return sfit_js1_format(run->record, run->node_names, run->attempt->widest->run.gpus,
-				       line);
+				       row->end ? (double)(row->end - row->start) : NAN, line);
 	sfit_record_format(run->record, line);
 	return !line->failed;
 }

@@ -28,6 +28,7 @@
 #define REWRITE_EVERY_MS 3000
 #define LONGEST_RECONNECT_MS 8000
 #define FIRST_RECONNECT_MS 250
+#define COMPLAINT_PAUSE_MS 60000
 
 struct publisher {
 	struct sfit_ledger *ledger;
@@ -38,7 +39,7 @@ struct publisher {
 	struct stat policy_seen;
 
 	unsigned failures; // in a row
-	int64_t next_try, next_query;
+	int64_t next_try, next_query, next_complaint;
 	int write_error; // in this round
 	bool must_roll_back;
 };
@@ -101,7 +102,20 @@ static void read_settings(struct publisher *publisher)
 	sfit_text_free(&content);
 }
 
-// After one write has gone wrong, the round's others are left to later rounds.
+// If slurmdbd still commits, the fault is this job's alone: it waits, and the others go on.
+static void note_failed_write(struct publisher *publisher, uint32_t job_id, int error)
+{
+	if (!sfit_database_commit(&publisher->database, true)) {
+		publisher->write_error = error;
+	} else if (!sfit_clock_until(publisher->next_complaint)) {
+		sfit_log_error(
+			"job %u: cannot write to slurmdbd: %s; its reports wait in the journal",
+			job_id, slurm_strerror(error));
+		publisher->next_complaint = sfit_clock_ms() + COMPLAINT_PAUSE_MS;
+	}
+}
+
+// Once the connection has failed or a rollback is due, the round's others are left to later rounds.
 static enum sfit_receipt write_comment(const struct sfit_attempt *row, bool to_system_comment,
 				       const char *content, void *context)
 {
@@ -110,8 +124,10 @@ static enum sfit_receipt write_comment(const struct sfit_attempt *row, bool to_s
 	if (publisher->write_error || publisher->must_roll_back)
 		return SFIT_RECEIPT_TRY_LATER;
 	int changed = sfit_accounting_write(&publisher->database, row, to_system_comment, content);
-	if (changed < 0)
-		publisher->write_error = errno ? errno : SLURM_ERROR;
+	if (changed < 0) {
+		note_failed_write(publisher, row->raw_id, errno ? errno : SLURM_ERROR);
+		return SFIT_RECEIPT_TRY_LATER;
+	}
 	publisher->must_roll_back = changed > 1;
 	return changed > 1 ? SFIT_RECEIPT_AMBIGUOUS_ROW : SFIT_RECEIPT_WRITTEN;
 }

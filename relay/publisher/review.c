@@ -25,6 +25,7 @@ struct pairing {
 	struct sfit_ledger_entry *entry;
 	const struct sfit_attempt_rows *attempt; // NULL if there is none
 	double ended;
+	bool is_overtaken; // by a later attempt
 };
 
 // The reports of one attempt.
@@ -221,6 +222,7 @@ static bool end_was_missed(const struct group *group)
 static void review_group(struct group *group)
 {
 	const struct sfit_attempt_rows *attempt = group->members->attempt;
+	bool all_overtaken = true;
 
 	for (size_t i = 0; i < group->count; i++) {
 		const struct sfit_ledger_entry *entry = group->members[i].entry;
@@ -229,8 +231,11 @@ static void review_group(struct group *group)
 			group->newest = entry->received;
 		group->left = fmax(group->left, group->members[i].ended);
 		group->was_kept |= entry->state == SFIT_ENTRY_KEPT;
+		all_overtaken &= group->members[i].is_overtaken;
 	}
-	if (!attempt) {
+	if (!attempt && all_overtaken && group->waited_ms > DOUBT_MS) {
+		drop(group, "accounting has only a later run of the job");
+	} else if (!attempt) {
 		wait_or_drop(group, "accounting has no row for this run");
 	} else if (attempt->end || end_was_missed(group)) {
 		review_finished(group, attempt);
@@ -265,6 +270,8 @@ static void review_by_attempt(const struct group *all, const struct sfit_attempt
 			.attempt = sfit_attempts_match(attempts, attempt_count, &report,
 						       entry->received, all->waited_ms > DOUBT_MS),
 			.ended = report.ended,
+			.is_overtaken = sfit_attempts_came_later(attempts, attempt_count, &report,
+								 entry->received),
 		};
 	}
 	qsort(all->members, all->count, sizeof(*all->members), by_attempt);

@@ -200,11 +200,13 @@ use_setting() {
 @test "record: {format: js1} writes jobstats' format" {
 	local job json
 	use_setting '{format: js1}'
-	job=$(submit -w n2 --gpus=2 --wrap 'workload hold 60')
+	job=$(submit -w n2 --gpus=2 --wrap 'workload hold 60 fork 2 spin 1.9')
 	wait_until 30 record_has "$job" JS1:H4s
 	json=$(admin_comment "$job" | cut -c5- | base64 -d | gunzip)
 	equal "$(jq .gpus <<<"$json")" 2
 	between "$(jq '.nodes.n2.used_memory / 1048576' <<<"$json")" 50 95
+	# jobstats refuses more CPU time than the job's one CPU had between Start and End.
+	between "$(jq .nodes.n2.total_time <<<"$json")" 0.1 "$(sacct -j "$job" -X -n -P -o ElapsedRaw)"
 	wait_until 30 journal_is_empty
 	equal "$(writes_to "$job")" 1
 	no_node_drained

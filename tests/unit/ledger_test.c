@@ -232,6 +232,41 @@ TEST(small_files_are_joined_and_kept_reports_are_bounded)
 	assert_int_equal(on_disk().due, 0);
 }
 
+TEST(a_report_of_a_run_that_accounting_skipped_is_soon_dropped)
+{
+	begin();
+	receive(1, 1, 0);
+	row.start = END + 10;
+	row.end = END + 20;
+	review_at(30);
+	assert_int_equal(on_disk().due, 1);
+	review_at(300);
+	assert_int_equal(on_disk().files, 0);
+	assert_int_equal(writes, 0);
+}
+
+static void hide_file(const struct sfit_journal_file *file, void *context __attribute__((unused)))
+{
+	assert_int_equal(rename(file->name, "../../hidden"), 0);
+	assert_int_equal(symlink("../../shown", file->name), 0);
+}
+
+TEST(a_file_that_could_not_be_read_is_tried_again)
+{
+	int journal = sfit_journal_open(scratch);
+
+	begin();
+	receive(1, 1, 0);
+	assert_int_equal(fchdir(journal), 0);
+	assert_true(sfit_journal_list(journal, hide_file, NULL));
+	review_at(60);
+	assert_int_equal(writes, 0);
+	assert_int_equal(rename("../../hidden", "../../shown"), 0);
+	review_at(61);
+	assert_int_equal(writes, 1);
+	close(journal);
+}
+
 TEST(a_file_of_a_later_version_is_left_alone)
 {
 	int journal = sfit_journal_open(scratch);
@@ -255,6 +290,8 @@ int main(void)
 		SCRATCH_TEST(a_node_that_leaves_a_running_job_is_waited_out),
 		SCRATCH_TEST(a_job_whose_end_accounting_missed_is_recorded_and_watched),
 		SCRATCH_TEST(small_files_are_joined_and_kept_reports_are_bounded),
+		SCRATCH_TEST(a_report_of_a_run_that_accounting_skipped_is_soon_dropped),
+		SCRATCH_TEST(a_file_that_could_not_be_read_is_tried_again),
 		SCRATCH_TEST(a_file_of_a_later_version_is_left_alone),
 	};
 

@@ -90,6 +90,21 @@ TEST(a_report_received_before_a_run_began_is_not_of_that_run)
 					885, true));
 }
 
+TEST(steps_that_ran_on_into_a_second_start_are_of_that_run)
+{
+	struct sfit_node_report report = {
+		.job_start = NAN, .began = 990, .ended = 1100, .steps = 2, .steps_time = 110};
+	struct sfit_attempt_rows attempts[3];
+	size_t count;
+
+	sfit_rows_sort(rows, 3);
+	count = sfit_attempts_group(rows, 3, attempts);
+	assert_ptr_equal(sfit_attempts_match(attempts, count, &report, 1100, false), attempts);
+	// Only the epilog was late.
+	report.steps_time = 5;
+	assert_null(sfit_attempts_match(attempts, count, &report, 1100, true));
+}
+
 #define ONE "sfit1 need=5M nodes=1/3"
 #define TWO "sfit1 need=6M nodes=2/3"
 #define ALL "sfit1 need=7M nodes=3/3"
@@ -149,7 +164,7 @@ TEST(a_js1_record_is_replaced_only_if_we_wrote_it)
 	record.nodes = &node;
 	record.node_count = 1;
 	record.runtime = 1;
-	assert_true(sfit_js1_format(&record, names, 0, &js1));
+	assert_true(sfit_js1_format(&record, names, 0, NAN, &js1));
 
 	assert_placed(COMMENTS(.admin = "JS1:None"), js1.data, SYSTEM, "");
 	assert_placed(COMMENTS(.admin = "JS1:None", .js1_is_ours = true), js1.data, ADMIN, "");
@@ -175,6 +190,7 @@ int main(void)
 		cmocka_unit_test(resized_rows_are_one_attempt),
 		cmocka_unit_test(reports_find_their_attempts),
 		cmocka_unit_test(a_report_received_before_a_run_began_is_not_of_that_run),
+		cmocka_unit_test(steps_that_ran_on_into_a_second_start_are_of_that_run),
 		cmocka_unit_test(other_text_is_left_as_it_is),
 		cmocka_unit_test(a_record_gives_way_only_to_more_nodes_and_where_it_stands),
 		cmocka_unit_test(a_js1_record_is_replaced_only_if_we_wrote_it),

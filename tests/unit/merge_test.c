@@ -170,13 +170,51 @@ TEST(run_time_comes_from_the_best_source)
 	assert_contains(MERGED(&allocation, second), "runtime=200.0s");
 	// A requeue has moved the end time.
 	assert_contains(MERGED(&allocation, first, second), "runtime=100.4s");
-	allocation.suspended = 50;
-	assert_contains(MERGED(&allocation, first, second), "runtime=50.4s");
-	for (int suspended = 100; suspended <= 101; suspended++) {
-		allocation.suspended = suspended;
-		assert_null(strstr(MERGED(&allocation, first, second), "runtime="));
-		assert_null(strstr(MERGED(&allocation, first, second), " cpu="));
-	}
+	allocation.suspended = 20;
+	assert_contains(MERGED(&allocation, first, second), "runtime=80.4s");
+}
+
+TEST(suspension_is_no_run_time_and_makes_no_impossible_figure)
+{
+	// One thread, which runs on for 2 s each time that it is suspended.
+	const char *busy =
+		HEAD "node=n1 ended=1018 steps=2 runtime=17.3 span=17.4 cpus=1 busiest=1 cputime=7";
+	const char *asleep = HEAD
+		"node=n1 ended=1018 steps=2 runtime=17.3 span=17.4 cpus=1 busiest=0 cputime=0.01";
+	struct sfit_allocation allocation = {names, 1, 1, 700, 0, 1000, 1005, false};
+
+	// Cancelled while suspended.
+	assert_contains(MERGED(&allocation, asleep), " runtime=5.0s ");
+	assert_contains(MERGED(&allocation, busy), " cputime=7.0s runtime=7.0s ");
+	// Suspended twice.
+	allocation.end = 1017;
+	allocation.suspended = 14;
+	assert_contains(MERGED(&allocation, asleep), " runtime=3.3s ");
+	assert_contains(MERGED(&allocation, busy), " cpu=100.0% ");
+	allocation.suspended = 17;
+	assert_null(strstr(MERGED(&allocation, asleep), "runtime="));
+	allocation.suspended = 1003;
+	assert_null(strstr(MERGED(&allocation, busy), "runtime="));
+	assert_null(strstr(MERGED(&allocation, busy), " cpu="));
+}
+
+TEST(an_empty_job_is_not_busier_than_its_cpus)
+{
+	struct sfit_allocation allocation = {names, 1, 1, 700, 0, 1000, 1000, false};
+
+	// On cgroup v2 the CPU time includes slurmstepd's, from before the batch step.
+	assert_contains(
+		MERGED(&allocation, HEAD
+		       "node=n1 ended=1001 steps=2 runtime=0.005 span=0.08 cpus=1 cputime=0.03"),
+		" cpu=100.0% ");
+}
+
+TEST(of_two_launches_on_a_node_the_later_counts)
+{
+	const char *forgotten = "sfit-report1 job=7 began=990 node=n2 ended=999 steps=3 need=1";
+
+	assert_contains(MERGED(&two_nodes, first, forgotten, second), " need=443M ");
+	assert_contains(MERGED(&two_nodes, first, second, forgotten), " need=443M ");
 }
 
 TEST(a_node_given_back_counts_until_it_left)
@@ -201,6 +239,9 @@ int main(void)
 		cmocka_unit_test(a_node_without_a_step_gets_its_share_only_if_that_is_certain),
 		cmocka_unit_test(mapped_is_unknown_if_a_node_that_worked_does_not_report_it),
 		cmocka_unit_test(run_time_comes_from_the_best_source),
+		cmocka_unit_test(suspension_is_no_run_time_and_makes_no_impossible_figure),
+		cmocka_unit_test(an_empty_job_is_not_busier_than_its_cpus),
+		cmocka_unit_test(of_two_launches_on_a_node_the_later_counts),
 		cmocka_unit_test(a_node_given_back_counts_until_it_left),
 	};
 

@@ -339,7 +339,7 @@ TEST(js1_leaves_out_nodes_that_would_break_its_readers)
 
 	record.nodes[0].limit = 0;
 	record.nodes[1].cputime = NAN;
-	assert_true(sfit_js1_format(&record, names, 0, &comment));
+	assert_true(sfit_js1_format(&record, names, 0, NAN, &comment));
 	assert_memory_equal(comment.data, "JS1:H4s", 7);
 	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &read, NULL), SFIT_RECORD_OK);
 	assert_int_equal(read.node_count, 1);
@@ -348,8 +348,27 @@ TEST(js1_leaves_out_nodes_that_would_break_its_readers)
 
 	sfit_text_truncate(&comment, 0);
 	record.nodes[2].need = NAN;
-	assert_true(sfit_js1_format(&record, names, 0, &comment));
+	assert_true(sfit_js1_format(&record, names, 0, NAN, &comment));
 	assert_string_equal(comment.data, "JS1:None");
+	sfit_text_free(&comment);
+	sfit_record_free(&record);
+	sfit_record_free(&read);
+}
+
+TEST(js1_has_no_more_cpu_time_than_fits_between_start_and_end)
+{
+	static const char *const names[] = {"a"};
+	struct sfit_record record = even_job(1), read;
+	struct sfit_text comment = {0};
+
+	record.runtime = 3.9;
+	record.nodes[0].cputime = 4 * 3.9;
+	assert_true(sfit_js1_format(&record, names, 0, 3, &comment));
+	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &read, NULL), SFIT_RECORD_OK);
+	assert_figure(read.cputime, 4 * 3);
+	sfit_text_truncate(&comment, 0);
+	assert_true(sfit_js1_format(&record, names, 0, 0, &comment));
+	assert_string_equal(comment.data, "JS1:Short");
 	sfit_text_free(&comment);
 	sfit_record_free(&record);
 	sfit_record_free(&read);
@@ -364,12 +383,13 @@ TEST(js1_never_overflows_its_column)
 	unsigned short seed[3] = {4, 5, 6};
 	struct sfit_text comment = {0};
 
+	record.runtime = 1e9;
 	for (int i = 0; i < COUNT; i++) {
 		snprintf(text[i], sizeof(text[i]), "n%d", i);
 		names[i] = text[i];
 		record.nodes[i].cputime = (double)nrand48(seed);
 	}
-	assert_true(sfit_js1_format(&record, names, 0, &comment));
+	assert_true(sfit_js1_format(&record, names, 0, NAN, &comment));
 	assert_string_equal(comment.data, "JS1:None");
 	sfit_text_free(&comment);
 	sfit_record_free(&record);
@@ -393,6 +413,7 @@ int main(void)
 		cmocka_unit_test(any_record_fits_and_reads_back),
 		cmocka_unit_test(js1_from_another_writer_is_read),
 		cmocka_unit_test(js1_leaves_out_nodes_that_would_break_its_readers),
+		cmocka_unit_test(js1_has_no_more_cpu_time_than_fits_between_start_and_end),
 		cmocka_unit_test(js1_never_overflows_its_column),
 	};
 

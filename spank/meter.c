@@ -2,6 +2,7 @@
 #include "spank/meter.h"
 
 #include "common/base/file.h"
+#include "common/node/finish.h"
 #include "spank/cores.h"
 
 #include <errno.h>
@@ -9,10 +10,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #define MAX_PROC_FILE_LENGTH 65536
+
+// A step that takes over from a leader that has died is less late than this.
+#define GAP_INTERVALS 20
+#define LEAST_GAP 30.0
 
 static struct sfit_cgroup *open_cgroup(pid_t pid, const char *root, struct sfit_text *why)
 {
@@ -29,26 +35,61 @@ static struct sfit_cgroup *open_cgroup(pid_t pid, const char *root, struct sfit_
 	return cgroup;
 }
 
-bool sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step,
-		     const struct sfit_spool *spool, const char *cgroup_root, struct sfit_text *why)
+void sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step, const char *spool_path,
+		     const char *cgroup_root, struct sfit_text *why)
 {
-	const char *cpuset;
-
-	*meter = (struct sfit_meter){.step = *step, .sampled = NAN};
-	meter->tally_fd = sfit_spool_open_tally(spool, step->job_id, why);
-	if (meter->tally_fd < 0)
-		return false;
+	*meter = (struct sfit_meter){
+		.step = *step, .spool_path = spool_path, .tally_fd = -1, .sampled = NAN};
 	meter->cgroup = open_cgroup(step->pid, cgroup_root, why);
-	cpuset = meter->cgroup ? sfit_cgroup_cpuset(meter->cgroup) : "";
-	meter->cpuset_threads = sfit_cores_list_size(cpuset);
-	meter->cpuset_cores = sfit_cores_under(spool->fd, cpuset);
-	return true;
 }
 
 void sfit_meter_close(struct sfit_meter *meter)
 {
 	sfit_cgroup_close(meter->cgroup);
-	close(meter->tally_fd);
+	if (meter->tally_fd >= 0)
+		close(meter->tally_fd);
+}
+
+// An attempt has one extern step and one batch step on a node. A tally that has counted this one
+// already was left by an earlier attempt, whose epilog never ran.
+static bool finds_earlier_tally(const struct sfit_spool *spool, const struct sfit_step *step)
+{
+	struct sfit_tally tally;
+
+	return sfit_tally_is_spent(spool, step->job_id) ||
+	       ((step->batch || !step->has_tasks) &&
+		sfit_spool_load_tally(spool, step->job_id, &tally, NULL) &&
+		sfit_known(step->batch ? tally.runtime : tally.has_extern));
+}
+
+// False if such a tally is still there. The lock keeps another step from finishing its successor.
+static bool finish_earlier_tally(const struct sfit_spool *spool, const struct sfit_step *step,
+				 struct sfit_text *why)
+{
+	if (!finds_earlier_tally(spool, step))
+		return true;
+	TEMP_FAILURE_RETRY(flock(spool->running_fd, LOCK_EX));
+	if (finds_earlier_tally(spool, step) &&
+	    sfit_finish_abandoned_job(spool, step->job_id, step->node, NULL))
+		sfit_spool_call_courier(spool, 0);
+	flock(spool->running_fd, LOCK_UN);
+	return !finds_earlier_tally(spool, step) ||
+	       sfit_fail(why, "cannot remove an earlier attempt's tally from the spool");
+}
+
+static bool open_tally(struct sfit_meter *meter, struct sfit_text *why)
+{
+	const char *cpuset = meter->cgroup ? sfit_cgroup_cpuset(meter->cgroup) : "";
+	struct sfit_spool spool;
+
+	if (sfit_spool_open(&spool, meter->spool_path, why) &&
+	    finish_earlier_tally(&spool, &meter->step, why)) {
+		meter->tally_fd = sfit_spool_open_tally(&spool, meter->step.job_id, why);
+		meter->cpuset_threads = sfit_cores_list_size(cpuset);
+		meter->cpuset_cores = sfit_cores_under(spool.fd, cpuset);
+	}
+	sfit_spool_close(&spool);
+	return meter->tally_fd >= 0;
 }
 
 // The kernel adds what a process did to its parent's counters when it is reaped.
@@ -80,12 +121,16 @@ struct reading {
 	double interval;
 };
 
-static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally, double now)
+static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally)
 {
+	if (meter->step.began.monotonic < tally->began.monotonic)
+		tally->began = meter->step.began;
 	tally->steps++;
 	tally->open_steps += meter->step.has_tasks;
 	if (meter->step.batch)
-		tally->batch_began = now;
+		tally->batch_began = meter->step.began.monotonic;
+	if (!meter->step.has_tasks)
+		tally->has_extern = 1;
 	tally->limit = fmax(tally->limit, meter->step.limit);
 	if (meter->step.batch || !sfit_known(tally->cpus))
 		tally->cpus = meter->step.cpus;
@@ -94,12 +139,13 @@ static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally,
 	tally->cpuset_cores = fmax(tally->cpuset_cores, meter->cpuset_cores);
 }
 
-static void add_step_oom(struct sfit_meter *meter, struct sfit_tally *tally)
+// Kills from before the tasks ran are those of an earlier attempt, which left its cgroups behind.
+static void add_step_oom(struct sfit_meter *meter, struct sfit_tally *tally, bool before_tasks)
 {
 	double kills = sfit_cgroup_step_oom(meter->cgroup);
 
 	if (kills >= meter->oom) {
-		sfit_tally_add_oom(tally, kills - meter->oom);
+		sfit_tally_add_oom(tally, before_tasks ? 0 : kills - meter->oom);
 		meter->oom = kills;
 	}
 }
@@ -118,11 +164,40 @@ static bool leaves_to_another(struct sfit_meter *meter, const struct sfit_tally 
 	return true;
 }
 
+// Whether tasks have run for a time without being sampled.
+static bool follows_gap(const struct sfit_meter *meter, const struct sfit_tally *tally, double now)
+{
+	return meter->missed ||
+	       (!meter->counted && now - meter->step.began.monotonic > SFIT_HOOK_WAIT) ||
+	       (tally->open_steps > 0 &&
+		now - tally->sampled > fmax(GAP_INTERVALS * tally->interval, LEAST_GAP));
+}
+
+static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum sfit_phase phase,
+		       double now, bool sampled_last)
+{
+	bool tasks_gone = phase >= SFIT_TASKS_ENDED && tally->open_steps <= meter->step.has_tasks;
+	bool before_tasks = !meter->counted && !sfit_known(tally->gaps);
+	struct sfit_sample sample;
+
+	sfit_cgroup_sample(meter->cgroup, &sample);
+	if (phase == SFIT_STEP_RUNS)
+		sample.mapped = fmax(sample.mapped, sfit_cgroup_most_mapped(meter->cgroup));
+	if (!sampled_last)
+		sample.recent_peak = NAN;
+	if (before_tasks && tally->steps == 1)
+		sfit_tally_set_baseline(tally, &sample);
+	sfit_tally_add_sample(tally, &sample, now, tasks_gone);
+	// No hook sees the extern step's cgroup last, so it is watched when at risk.
+	if (phase != SFIT_STEP_RUNS || (!meter->step.has_tasks && sfit_need_near_limit(&sample)))
+		add_step_oom(meter, tally, before_tasks);
+}
+
 static bool update(struct sfit_tally *tally, void *context)
 {
 	struct reading *reading = context;
 	struct sfit_meter *meter = &reading->next;
-	bool routine = reading->phase == SFIT_STEP_RUNS && meter->counted;
+	bool routine = reading->phase == SFIT_STEP_RUNS && meter->counted && !meter->missed;
 	bool sampled_last = fabs(tally->sampled - meter->sampled) < 1e-5;
 	double now = sfit_moment_now().monotonic;
 
@@ -132,23 +207,12 @@ static bool update(struct sfit_tally *tally, void *context)
 	if (routine && !sampled_last &&
 	    leaves_to_another(meter, tally, now - tally->sampled, reading->interval))
 		return false;
+	if (follows_gap(meter, tally, now))
+		tally->gaps = fmax(tally->gaps, 0) + 1;
 	if (!meter->counted)
-		count_step(meter, tally, now);
-	if (meter->cgroup) {
-		bool tasks_gone = reading->phase >= SFIT_TASKS_ENDED &&
-				  tally->open_steps <= meter->step.has_tasks;
-		struct sfit_sample sample;
-
-		sfit_cgroup_sample(meter->cgroup, &sample);
-		if (routine)
-			sample.mapped = fmax(sample.mapped, sfit_cgroup_most_mapped(meter->cgroup));
-		if (!sampled_last)
-			sample.recent_peak = NAN;
-		sfit_tally_add_sample(tally, &sample, now, tasks_gone);
-		// No hook sees the extern step's cgroup last, so it is watched when at risk.
-		if (!routine || (!meter->step.has_tasks && sfit_need_near_limit(&sample)))
-			add_step_oom(meter, tally);
-	}
+		count_step(meter, tally);
+	if (meter->cgroup)
+		add_sample(meter, tally, reading->phase, now, sampled_last);
 	if (reading->phase == SFIT_STEP_ENDS) {
 		struct sfit_step_totals totals = step_totals();
 
@@ -160,6 +224,7 @@ static bool update(struct sfit_tally *tally, void *context)
 	if (meter->step.batch && reading->phase >= SFIT_TASKS_ENDED)
 		tally->batch_began = NAN;
 	tally->sampler_rank = rank_of(&meter->step);
+	tally->interval = reading->interval;
 	meter->counted = true;
 	meter->sampled = tally->sampled = now;
 	meter->tally = *tally;
@@ -169,14 +234,18 @@ static bool update(struct sfit_tally *tally, void *context)
 bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double interval,
 		     struct sfit_text *why)
 {
+	bool written = meter->tally_fd >= 0 || open_tally(meter, why);
 	struct reading reading = {*meter, phase, interval};
 
-	if (sfit_spool_update_tally(meter->tally_fd, update, &reading, why)) {
+	written = written && sfit_spool_update_tally(meter->tally_fd, update, &reading, why);
+	if (written)
 		*meter = reading.next;
-		return true;
-	}
-	meter->sampled = NAN;
-	if (phase == SFIT_STEP_ENDS)
-		sfit_spool_spoil_tally(meter->tally_fd);
-	return false;
+	else
+		meter->sampled = NAN;
+	// A later sample makes up for the counters, unless it comes after the cgroup has gone.
+	meter->missed_end |= !written && phase >= SFIT_TASKS_ENDED;
+	if (!written || (meter->missed && !meter->missed_end))
+		sfit_spool_mark(meter->spool_path, meter->step.job_id, getpid(), !written);
+	meter->missed = !written;
+	return written;
 }

@@ -7,9 +7,14 @@
 
 #include <sys/types.h>
 
+// How long a hook waits for a sample. After that the step goes on unmeasured.
+#define SFIT_HOOK_WAIT 5.0
+
 // Sizes are bytes; figures are NAN when unknown.
 struct sfit_step {
 	uint32_t job_id;
+	char node[SFIT_NODE_NAME_SIZE];
+	struct sfit_moment began;
 	bool batch;
 	bool has_tasks; // all but the extern step
 	pid_t pid;	// of a task, or 0 if slurmstepd itself shows the way to the cgroup
@@ -28,7 +33,8 @@ enum sfit_phase {
 struct sfit_meter {
 	struct sfit_step step;
 	struct sfit_cgroup *cgroup; // NULL if there is none: the step is then only timed
-	int tally_fd;
+	const char *spool_path;
+	int tally_fd; // -1 until it can be opened
 	double cpuset_threads;
 	double cpuset_cores;
 
@@ -36,19 +42,20 @@ struct sfit_meter {
 	bool counted;
 	double sampled;
 	double oom;
+	bool missed; // the last sample did not reach the tally, and a mark says so
+	bool missed_end;
 
 	bool on_standby; // need not wake often: it has no cgroup, or a longer-lived step leads
 	struct sfit_tally tally; // as last written
 };
 
-// False if the step cannot be recorded at all. `why` may also have a reason after true.
-bool sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step,
-		     const struct sfit_spool *spool, const char *cgroup_root,
-		     struct sfit_text *why);
+// `why` gets the reason if there is no cgroup. `spool_path` must outlive the meter.
+void sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step, const char *spool_path,
+		     const char *cgroup_root, struct sfit_text *why);
 void sfit_meter_close(struct sfit_meter *meter);
 
 // Adds a sample to the tally. Between a step's start and end only one of the job's steps samples,
 // the leader: the extern step, else the batch step, else whichever sampled last. Another takes over
-// if the leader is half an `interval` late.
+// if the leader is half an `interval` late. After a failure, the next call tries again.
 bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double interval,
 		     struct sfit_text *why);

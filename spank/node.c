@@ -1,38 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/node.h"
 
+#include "common/base/file.h"
+#include "common/node/finish.h"
+#include "common/node/outbox.h"
 #include "common/process/clock.h"
 #include "common/process/spawn.h"
 #include "spank/cores.h"
-#include "spank/courier.h"
 #include "spank/slurmd.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-// With no report to wait for, the relay detaches at once.
-#define START_WAIT 2.0
-
+#define DETACH_WAIT_MS 2000
 #define DISK_WAIT 5.0
 
 // The nodes of a larger job take turns, which only a relay of its own can.
 #define MOST_NODES_BY_COURIER 16
 
-// `name` is a report in the outbox, or NULL. The job's node list lets its nodes take turns.
-static bool deliver(const struct sfit_spool *spool, const char *name, double wait,
-		    struct sfit_text *why)
+static bool open_spool(struct sfit_spool *spool, struct sfit_text *why)
 {
-	struct sfit_text outbox = {0};
-	const char *argv[] = {SFIT_RELAY_PATH,	       "deliver", NULL, name,
-			      sfit_slurmd_job_nodes(), NULL};
-	bool delivered;
+	struct sfit_text path = {0};
+	bool opened;
 
-	sfit_text_printf(&outbox, "%s/" SFIT_SPOOL_OUTBOX, sfit_text_str(&spool->path));
-	argv[2] = sfit_text_str(&outbox);
-	delivered = sfit_spawn_and_wait(argv, sfit_slurmd_conf_path(), (int)(wait * 1000), why);
-	sfit_text_free(&outbox);
-	return delivered;
+	sfit_slurmd_spool_path(&path);
+	opened = sfit_spool_open(spool, sfit_text_str(&path), why);
+	sfit_text_free(&path);
+	return opened;
+}
+
+// It ends with slurmd. Jobs do without it, so no failure is logged.
+static void start_courier(const struct sfit_spool *spool, const char *node)
+{
+	static struct sfit_child courier = {.socket = -1};
+	const char *argv[] = {SFIT_RELAY_PATH, "courier", sfit_text_str(&spool->path), NULL};
+	int64_t deadline = sfit_clock_ms() + DETACH_WAIT_MS;
+
+	sfit_file_replace(spool->fd, SFIT_SPOOL_NODE, 0600, node, strlen(node));
+	if (courier.socket >= 0 || !sfit_spawn(argv, sfit_slurmd_conf_path(), &courier, NULL))
+		return;
+	while (courier.pid && sfit_clock_until(deadline)) {
+		sfit_clock_pause(2);
+		sfit_spawn_reap(&courier);
+	}
 }
 
 static void log_any(const char *consequence, struct sfit_text *why)
@@ -47,9 +59,9 @@ void sfit_node_start(void)
 	struct sfit_text why = {0};
 	struct sfit_spool spool;
 
-	if (sfit_slurmd_open_spool(&spool, &why)) {
+	if (open_spool(&spool, &why)) {
 		size_t abandoned =
-			sfit_spool_finish_abandoned(&spool, sfit_slurmd_node_name(), &why);
+			sfit_finish_abandoned(&spool, sfit_slurmd_node_name(), NULL, &why);
 
 		if (abandoned)
 			slurm_info("sfit: jobs that had no epilog here, and are reported now: %zu",
@@ -57,25 +69,31 @@ void sfit_node_start(void)
 		log_any("a job that had no epilog here gets no figures", &why);
 		sfit_cores_save(spool.fd, &why);
 		log_any("cores will be counted as slurm.conf has them", &why);
-		sfit_courier_start(&spool);
-		deliver(&spool, NULL, START_WAIT, &why);
+		start_courier(&spool, sfit_slurmd_node_name());
+		sfit_outbox_deliver_all(sfit_text_str(&spool.path), sfit_slurmd_conf_path(), &why);
 	}
 	log_any("jobs on this node may get no record", &why);
 	sfit_spool_close(&spool);
 }
 
 // The courier gets a third of the wait, so that a relay has time to say what is wrong.
-static bool deliver_report(const struct sfit_spool *spool, const char *name, double wait,
-			   struct sfit_text *why)
+static bool deliver_report(const struct sfit_spool *spool, enum sfit_posted posted,
+			   const char *name, double wait, struct sfit_text *why)
 {
 	const int64_t deadline = sfit_clock_ms() + (int64_t)(wait * 1000);
+	const char *path = sfit_text_str(&spool->path);
+	const struct sfit_spool_name reserve = sfit_reserve_path(path, "");
 
 	if (wait <= 0)
-		return deliver(spool, NULL, START_WAIT, why);
-	if (sfit_slurmd_job_node_count() <= MOST_NODES_BY_COURIER &&
-	    sfit_courier_call(spool, name, (int)(wait * 1000 / 3)))
-		return true;
-	return deliver(spool, name, sfit_clock_until(deadline) / 1000.0, why);
+		return sfit_outbox_deliver_all(path, sfit_slurmd_conf_path(), why);
+	if (posted == SFIT_POSTED && sfit_slurmd_job_node_count() <= MOST_NODES_BY_COURIER) {
+		sfit_spool_call_courier(spool, (int)(wait * 1000 / 3));
+		if (faccessat(spool->outbox_fd, name, F_OK, 0) != 0 && errno == ENOENT)
+			return true;
+	}
+	return sfit_outbox_deliver(posted == SFIT_POSTED ? path : reserve.text, name,
+				   sfit_slurmd_job_nodes(), sfit_slurmd_conf_path(),
+				   sfit_clock_until(deadline), why);
 }
 
 static void log_for_job(uint32_t job_id, const char *consequence, struct sfit_text *why)
@@ -91,7 +109,7 @@ void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *opti
 	struct sfit_text why = {0}, name = {0};
 	struct sfit_node_report report;
 	struct sfit_spool spool;
-	bool posted;
+	enum sfit_posted posted = SFIT_NOT_POSTED;
 
 	sfit_node_report_init(&report);
 	report.job_id = job_id;
@@ -100,10 +118,13 @@ void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *opti
 	report.job_start = sfit_slurmd_job_start();
 	report.cpus = sfit_slurmd_job_cpus();
 
-	posted = sfit_slurmd_open_spool(&spool, &why) &&
-		 sfit_spool_finish(&spool, &report, &name, &why);
-	log_for_job(job_id, "gets no record from this node", &why);
-	if (posted && !deliver_report(&spool, name.data, options->wait, &why))
+	if (open_spool(&spool, &why))
+		posted = sfit_finish_job(&spool, &report, !sfit_slurmd_runs_extern_step(), &name,
+					 &why);
+	log_for_job(job_id,
+		    posted ? "may lack figures from this node" : "gets no record from this node",
+		    &why);
+	if (posted && !deliver_report(&spool, posted, name.data, options->wait, &why))
 		log_for_job(job_id, "has no record yet; its report stays in the spool", &why);
 	sfit_spool_close(&spool);
 	sfit_text_free(&name);

@@ -7,6 +7,7 @@
 #include "spank/summary.h"
 
 #include <slurm/slurm.h>
+#include <stdio.h>
 
 SPANK_PLUGIN(sfit, 1)
 
@@ -60,6 +61,7 @@ static void begin_step(spank_t spank)
 	spank_get_item(spank, S_STEP_ALLOC_CORES, &step_cores);
 	spank_get_item(spank, S_JOB_NCPUS, &cpus);
 
+	snprintf(step.node, sizeof(step.node), "%s", sfit_slurmd_node_name());
 	step.batch = step_id == SLURM_BATCH_SCRIPT;
 	step.has_tasks = step_id != SLURM_EXTERN_CONT;
 	step.limit = memory ? (double)memory * 1048576 : NAN;

@@ -9,7 +9,6 @@
 
 #define SHORTEST_INTERVAL 0.1
 #define DOZE_INTERVALS 15
-#define HOOK_WAIT 5.0
 #define STALLED_HOOK_WAIT 0.5
 #define STACK_SIZE (256 << 10)
 
@@ -18,7 +17,7 @@ static struct {
 	struct sfit_step step;
 	struct sfit_spank_options options;
 
-	bool forked; // set, like step.pid, before the first phase is announced
+	bool forked; // set, like step.pid and step.began, before the first phase is announced
 
 	// The hooks' own.
 	bool started;
@@ -31,7 +30,9 @@ static struct {
 
 	// The thread's own, until it has been joined.
 	struct sfit_meter meter;
+	struct sfit_text spool_path;
 	bool measuring;
+	bool written; // the last sample was
 	bool complained;
 } sampler = {.mutex = PTHREAD_MUTEX_INITIALIZER, .asked = -1, .done = -1};
 
@@ -53,30 +54,21 @@ static void log_fault(const char *reason)
 	slurm_info("sfit: job %u: cannot measure a step: %s", sampler.step.job_id, reason);
 }
 
-static void begin(struct sfit_text *why)
-{
-	struct sfit_spool spool;
-
-	sampler.measuring = sfit_slurmd_open_spool(&spool, why) &&
-			    sfit_meter_open(&sampler.meter, &sampler.step, &spool,
-					    sampler.options.cgroup_root, why);
-	sfit_spool_close(&spool);
-}
-
 static void serve(enum sfit_phase phase, double interval)
 {
 	struct sfit_text why = {0};
 
-	if (sampler.done < 0 && sampler.forked)
-		begin(&why);
+	if (sampler.done < 0 && sampler.forked) {
+		sfit_slurmd_spool_path(&sampler.spool_path);
+		sfit_meter_open(&sampler.meter, &sampler.step, sfit_text_str(&sampler.spool_path),
+				sampler.options.cgroup_root, &why);
+		sampler.measuring = true;
+	}
 	if (sampler.measuring) {
-		bool written =
+		sampler.written =
 			sfit_meter_read(&sampler.meter, phase, interval, why.length ? NULL : &why);
-
-		if (phase == SFIT_STEP_ENDS) {
+		if (phase == SFIT_STEP_ENDS)
 			sfit_meter_close(&sampler.meter);
-			sampler.measuring = written;
-		}
 	}
 	if (why.length && !sampler.complained)
 		log_fault(sfit_text_str(&why));
@@ -142,7 +134,7 @@ static bool announce(enum sfit_phase phase)
 	sampler.asked = (int)phase;
 	pthread_cond_broadcast(&sampler.changed);
 	answered = await_change(&sampler.done, (int)phase - 1,
-				sampler.stalled ? STALLED_HOOK_WAIT : HOOK_WAIT);
+				sampler.stalled ? STALLED_HOOK_WAIT : SFIT_HOOK_WAIT);
 	pthread_mutex_unlock(&sampler.mutex);
 	if (!answered && !sampler.stalled)
 		log_fault("the spool or the cgroup does not answer");
@@ -156,6 +148,7 @@ void sfit_sampler_task_forked(pid_t pid)
 		return;
 	sampler.forked = true;
 	sampler.step.pid = pid;
+	sampler.step.began = sfit_moment_now();
 	announce(SFIT_STEP_BEGINS);
 }
 
@@ -173,5 +166,5 @@ const struct sfit_tally *sfit_sampler_stop(void)
 	else if (sampler.started)
 		pthread_detach(sampler.thread);
 	sampler.started = false;
-	return answered && sampler.measuring ? &sampler.meter.tally : NULL;
+	return answered && sampler.written ? &sampler.meter.tally : NULL;
 }

@@ -72,17 +72,18 @@ const char *sfit_slurmd_conf_path(void)
 	return slurm_conf.slurm_conf ? slurm_conf.slurm_conf : getenv("SLURM_CONF");
 }
 
-bool sfit_slurmd_open_spool(struct sfit_spool *spool, struct sfit_text *why)
+void sfit_slurmd_spool_path(struct sfit_text *path)
 {
-	struct sfit_text path = {0};
-	bool opened;
-
 	if (slurm_conf.slurmd_spooldir)
 		sfit_spool_path(slurm_conf.slurmd_spooldir, sfit_slurmd_node_name(), host_name(),
-				&path);
-	opened = sfit_spool_open(spool, path.failed ? "" : sfit_text_str(&path), why);
-	sfit_text_free(&path);
-	return opened;
+				path);
+	if (path->failed)
+		sfit_text_free(path);
+}
+
+bool sfit_slurmd_runs_extern_step(void)
+{
+	return slurm_conf.prolog_flags & PROLOG_FLAG_CONTAIN;
 }
 
 bool sfit_slurmd_skips_epilog(void)

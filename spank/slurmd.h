@@ -16,8 +16,11 @@ const char *sfit_slurmd_node_name(void);
 // The path of slurm.conf, or NULL.
 const char *sfit_slurmd_conf_path(void);
 
-// As sfit_spool_open(), for this node.
-bool sfit_slurmd_open_spool(struct sfit_spool *spool, struct sfit_text *why);
+// Adds the path of this node's spool, or nothing if Slurm has not told it.
+void sfit_slurmd_spool_path(struct sfit_text *path);
+
+// With PrologFlags=Contain every node of a job runs a step.
+bool sfit_slurmd_runs_extern_step(void);
 
 // With PrologFlags=RunInJob the extern step runs the epilog, but only after it has unloaded SPANK.
 bool sfit_slurmd_skips_epilog(void);

@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
 #include "cli/doctor/slurm_files.h"
+#include "client/job.h"
 #include "common/node/outbox.h"
 #include "common/node/spool.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+// The courier reports a job that had no epilog sooner than this.
+enum { LEFT_BEHIND_SECONDS = 600 };
 
 static void check_spool(struct sfit_diagnosis *diagnosis, const char *spool)
 {
@@ -33,13 +40,43 @@ static void check_spool(struct sfit_diagnosis *diagnosis, const char *spool)
 	sfit_text_free(&path);
 }
 
+static void check_tallies(struct sfit_diagnosis *diagnosis, const char *spool)
+{
+	enum sfit_presence presence = SFIT_JOB_PRESENT;
+	struct sfit_text pattern = {0};
+	glob_t tallies = {0};
+	size_t count = 0;
+
+	sfit_text_printf(&pattern, "%s/" SFIT_SPOOL_RUNNING "/[1-9]*", spool);
+	glob(sfit_text_str(&pattern), 0, NULL, &tallies);
+	for (size_t i = 0; i < tallies.gl_pathc && presence != SFIT_JOB_NO_ANSWER; i++) {
+		const char *path = tallies.gl_pathv[i];
+		struct stat status;
+
+		if (stat(path, &status) || time(NULL) - status.st_mtime < LEFT_BEHIND_SECONDS)
+			continue;
+		presence = sfit_job_presence(strtoul(strrchr(path, '/') + 1, NULL, 10), NULL);
+		count += presence == SFIT_JOB_GONE;
+	}
+	if (count)
+		sfit_problem(diagnosis,
+			     "Restart slurmd, which starts the courier that reports them.",
+			     "%zu job(s) ended without an epilog, and are still in "
+			     "%s/" SFIT_SPOOL_RUNNING ".",
+			     count, spool);
+	globfree(&tallies);
+	sfit_text_free(&pattern);
+}
+
 void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis)
 {
 	glob_t spools = sfit_find_spools();
 
 	if (!spools.gl_pathc)
 		sfit_not_checked(diagnosis, "This host has no node's spool.");
-	for (size_t i = 0; i < spools.gl_pathc; i++)
+	for (size_t i = 0; i < spools.gl_pathc; i++) {
 		check_spool(diagnosis, spools.gl_pathv[i]);
+		check_tallies(diagnosis, spools.gl_pathv[i]);
+	}
 	globfree(&spools);
 }

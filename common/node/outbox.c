@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/node/outbox.h"
 
+#include "common/node/spool.h"
+#include "common/process/spawn.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +11,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+// With no report to wait for, the relay detaches at once.
+#define DETACH_WAIT_MS 2000
 
 static int by_age(const void *left, const void *right)
 {
@@ -74,4 +80,27 @@ bool sfit_outbox_backlog(const char *path, size_t *count, time_t *oldest_age)
 	}
 	free(outbox.reports);
 	return true;
+}
+
+bool sfit_outbox_deliver(const char *spool_path, const char *name, const char *node_list,
+			 const char *slurm_conf, int timeout_ms, struct sfit_text *why)
+{
+	struct sfit_text outbox = {0};
+	const char *argv[] = {SFIT_RELAY_PATH, "deliver", NULL, name, node_list, NULL};
+	bool delivered;
+
+	sfit_text_printf(&outbox, "%s/" SFIT_SPOOL_OUTBOX, spool_path);
+	argv[2] = sfit_text_str(&outbox);
+	delivered = sfit_spawn_and_wait(argv, slurm_conf, timeout_ms, why);
+	sfit_text_free(&outbox);
+	return delivered;
+}
+
+bool sfit_outbox_deliver_all(const char *spool_path, const char *slurm_conf, struct sfit_text *why)
+{
+	const struct sfit_spool_name reserve = sfit_reserve_path(spool_path, "");
+
+	if (access(reserve.text, F_OK) == 0)
+		sfit_outbox_deliver(reserve.text, NULL, NULL, slurm_conf, DETACH_WAIT_MS, NULL);
+	return sfit_outbox_deliver(spool_path, NULL, NULL, slurm_conf, DETACH_WAIT_MS, why);
 }

@@ -2,10 +2,12 @@
 #include "common/node/spool.h"
 
 #include "common/base/file.h"
+#include "common/base/hash.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,16 +16,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SINCE_FILE "since"
-#define ABANDONED_AFTER (60 * 24 * 3600.0)
-
-struct tally_name {
-	char text[sizeof("4294967295")];
-};
-
-static struct tally_name tally_name(uint32_t job_id)
+struct sfit_spool_name sfit_tally_name(uint32_t job_id)
 {
-	struct tally_name name;
+	struct sfit_spool_name name;
 
 	snprintf(name.text, sizeof(name.text), "%u", job_id);
 	return name;
@@ -79,7 +74,7 @@ bool sfit_spool_open(struct sfit_spool *spool, const char *path, struct sfit_tex
 		spool->outbox_fd = open_private(spool->fd, path, SFIT_SPOOL_OUTBOX, why);
 	if (spool->outbox_fd < 0)
 		return false;
-	mknodat(spool->fd, SINCE_FILE, S_IFREG | 0600, 0);
+	mknodat(spool->fd, SFIT_SPOOL_SINCE, S_IFREG | 0600, 0);
 	return true;
 }
 
@@ -94,6 +89,38 @@ void sfit_spool_close(struct sfit_spool *spool)
 	sfit_text_free(&spool->path);
 }
 
+// One host may run several slurmd, so the name comes from the spool's.
+struct sfit_spool_name sfit_reserve_path(const char *spool_path, const char *below)
+{
+	struct sfit_spool_name path;
+
+	snprintf(path.text, sizeof(path.text), "/run/sfit-%016" PRIx64 "%s",
+		 sfit_hash(spool_path, strlen(spool_path)), below);
+	return path;
+}
+
+struct sfit_spool_name sfit_mark_path(const char *spool_path, uint32_t job_id, pid_t step)
+{
+	char below[40];
+
+	snprintf(below, sizeof(below), "/" SFIT_SPOOL_RUNNING "/%u.%d", job_id, (int)step);
+	return sfit_reserve_path(spool_path, below);
+}
+
+void sfit_spool_mark(const char *spool_path, uint32_t job_id, pid_t step, bool marked)
+{
+	const struct sfit_spool_name mark = sfit_mark_path(spool_path, job_id, step);
+	struct sfit_spool reserve;
+
+	if (!marked) {
+		unlink(mark.text);
+		return;
+	}
+	if (sfit_spool_open(&reserve, sfit_reserve_path(spool_path, "").text, NULL))
+		mknod(mark.text, S_IFREG | 0600, 0);
+	sfit_spool_close(&reserve);
+}
+
 struct sockaddr_un sfit_spool_courier_address(const struct sfit_spool *spool)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -103,9 +130,21 @@ struct sockaddr_un sfit_spool_courier_address(const struct sfit_spool *spool)
 	return address;
 }
 
+void sfit_spool_call_courier(const struct sfit_spool *spool, int timeout_ms)
+{
+	const struct sockaddr_un address = sfit_spool_courier_address(spool);
+	int line = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (line < 0)
+		return;
+	if (connect(line, (const struct sockaddr *)&address, sizeof(address)) == 0)
+		poll(&(struct pollfd){.fd = line, .events = POLLIN}, 1, timeout_ms);
+	close(line);
+}
+
 int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_text *why)
 {
-	int fd = openat(spool->running_fd, tally_name(job_id).text,
+	int fd = openat(spool->running_fd, sfit_tally_name(job_id).text,
 			O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 
 	if (fd < 0)
@@ -115,7 +154,7 @@ int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struc
 }
 
 // The first 32 bits of the kernel's random boot ID.
-static double this_boot(void)
+double sfit_this_boot(void)
 {
 	struct sfit_text id = {0};
 	double boot = NAN;
@@ -136,7 +175,7 @@ static bool read_tally(int fd, bool may_be_new, struct sfit_tally *tally, struct
 		return sfit_fail(why, "cannot read its tally in the spool: %s", strerror(errno));
 	if (length == 0 && may_be_new) {
 		sfit_tally_init(tally, sfit_moment_now());
-		tally->boot = this_boot();
+		tally->boot = sfit_this_boot();
 		return true;
 	}
 	sfit_fail(why, "its tally in the spool is unusable: ");
@@ -177,54 +216,10 @@ bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, vo
 	return ok;
 }
 
-// This works on a full disk too. An empty file would pass for a new tally.
-void sfit_spool_spoil_tally(int fd)
+bool sfit_spool_load_tally(const struct sfit_spool *spool, uint32_t job_id,
+			   struct sfit_tally *tally, struct sfit_text *why)
 {
-	while (ftruncate(fd, 1) && errno == EINTR)
-		continue;
-}
-
-static void report_idle(const struct sfit_spool *spool, struct sfit_node_report *report)
-{
-	struct stat status;
-
-	if (fstatat(spool->fd, SINCE_FILE, &status, 0))
-		return;
-	report->since = (double)status.st_mtime;
-	report->steps = report->need = report->peak = report->oom = report->cputime = 0;
-	report->accuracy = SFIT_ACCURACY_EXACT;
-}
-
-static bool post(const struct sfit_spool *spool, const struct sfit_node_report *report,
-		 struct sfit_text *name, struct sfit_text *why)
-{
-	struct tally_name tally = tally_name(report->job_id);
-	struct sfit_text line = {0};
-	bool posted = false;
-
-	sfit_text_printf(name, "%s.%lld", tally.text, llround(report->ended * 1e3));
-	sfit_node_report_format(report, &line);
-	sfit_text_add(&line, "\n");
-	errno = ENOMEM;
-	// On a full disk, the block that the tally gives up makes room for a second try.
-	for (int try = 0; try < 2 && !posted && !line.failed && !name->failed; try++) {
-		posted = sfit_file_replace(spool->outbox_fd, name->data, 0600, line.data,
-					   line.length);
-		if (!posted && try == 1)
-			sfit_fail(why, "%scannot write to the spool %s: %s",
-				  why && why->length ? "; " : "", sfit_text_str(&spool->path),
-				  strerror(errno));
-		unlinkat(spool->running_fd, tally.text, 0);
-	}
-	sfit_text_free(&line);
-	return posted;
-}
-
-// No lock is taken: the steps are over, and an epilog must not wait for one that hangs.
-static bool load_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_tally *tally,
-		       struct sfit_text *why)
-{
-	int fd = openat(spool->running_fd, tally_name(job_id).text,
+	int fd = openat(spool->running_fd, sfit_tally_name(job_id).text,
 			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	bool loaded;
 
@@ -233,56 +228,4 @@ static bool load_tally(const struct sfit_spool *spool, uint32_t job_id, struct s
 	loaded = read_tally(fd, false, tally, why);
 	close(fd);
 	return loaded;
-}
-
-bool sfit_spool_finish(const struct sfit_spool *spool, struct sfit_node_report *report,
-		       struct sfit_text *name, struct sfit_text *why)
-{
-	struct sfit_tally tally;
-	struct stat status;
-
-	report->began = report->ended;
-	if (fstatat(spool->running_fd, tally_name(report->job_id).text, &status, 0) &&
-	    errno == ENOENT)
-		report_idle(spool, report);
-	else if (load_tally(spool, report->job_id, &tally, why))
-		sfit_tally_report(&tally, report);
-	return post(spool, report, name, why);
-}
-
-static bool is_abandoned(const struct sfit_spool *spool, uint32_t job_id, double touched)
-{
-	struct sfit_tally tally = {.boot = NAN};
-
-	return sfit_moment_now().unix_time - touched > ABANDONED_AFTER ||
-	       (load_tally(spool, job_id, &tally, NULL) && fabs(tally.boot - this_boot()) > 0);
-}
-
-size_t sfit_spool_finish_abandoned(const struct sfit_spool *spool, const char *node_name,
-				   struct sfit_text *why)
-{
-	struct dirent **entries = NULL;
-	int count = scandirat(spool->running_fd, ".", &entries, NULL, NULL);
-	size_t abandoned = 0;
-
-	for (int i = 0; i < count; i++) {
-		struct sfit_text name = {0};
-		struct sfit_node_report report;
-		struct stat status;
-
-		sfit_node_report_init(&report);
-		report.job_id = (uint32_t)strtoul(entries[i]->d_name, NULL, 10);
-		snprintf(report.node, sizeof(report.node), "%s", node_name);
-		if (report.job_id &&
-		    fstatat(spool->running_fd, tally_name(report.job_id).text, &status, 0) == 0 &&
-		    is_abandoned(spool, report.job_id, (double)status.st_mtime)) {
-			report.ended = (double)status.st_mtime;
-			sfit_spool_finish(spool, &report, &name, why && !why->length ? why : NULL);
-			abandoned++;
-		}
-		sfit_text_free(&name);
-		free(entries[i]);
-	}
-	free(entries);
-	return abandoned;
 }

@@ -5,6 +5,7 @@
 //	outbox/JOBID.TIME  its report: one line of node_report.h and a newline
 //	courier            a socket, on which `sfit-relay courier SPOOL` listens while slurmd runs
 //	since              made with the spool: jobs that started earlier may have run unseen
+//	node               the node's name, written when slurmd starts
 //	cores              the hardware threads of each core, written when slurmd starts
 //
 // The epilog turns the first into the second, on disk, and connects to the courier, which sends
@@ -15,16 +16,25 @@
 // and waits a short time for it to exit. When slurmd starts it runs `sfit-relay deliver OUTBOX`.
 // What is in the outbox is the relay's to send, bound and remove, but for names that end in ".new",
 // which are still being written.
+//
+// While the spool cannot be written, its reserve under /run takes the reports. The reserve is laid
+// out likewise, but its running/ holds marks, which are empty:
+//
+//	running/JOBID.PID  the tally lacks what that slurmstepd has measured
+//	running/JOBID.0    the tally has been reported, but could not be removed
 #pragma once
 
 #include "common/node/tally.h"
 
+#include <sys/types.h>
 #include <sys/un.h>
 
 #define SFIT_SPOOL_NAME "sfit"
 #define SFIT_SPOOL_RUNNING "running"
 #define SFIT_SPOOL_OUTBOX "outbox"
 #define SFIT_SPOOL_COURIER "courier"
+#define SFIT_SPOOL_SINCE "since"
+#define SFIT_SPOOL_NODE "node"
 
 // Adds the spool's path, given slurm.conf's SlurmdSpoolDir, in which %n and %h are replaced.
 void sfit_spool_path(const char *slurmd_spool_dir, const char *node_name, const char *host_name,
@@ -42,6 +52,23 @@ struct sfit_spool {
 bool sfit_spool_open(struct sfit_spool *spool, const char *path, struct sfit_text *why);
 void sfit_spool_close(struct sfit_spool *spool);
 
+// A name within the spool, or a path within its reserve.
+struct sfit_spool_name {
+	char text[80];
+};
+
+struct sfit_spool_name sfit_tally_name(uint32_t job_id);
+
+// `below` is empty for the reserve itself, or such as "/outbox". Nothing is made.
+struct sfit_spool_name sfit_reserve_path(const char *spool_path, const char *below);
+struct sfit_spool_name sfit_mark_path(const char *spool_path, uint32_t job_id, pid_t step);
+
+// Makes or removes a mark.
+void sfit_spool_mark(const char *spool_path, uint32_t job_id, pid_t step, bool marked);
+
+// Has the courier send what is in the outbox, and waits at most `timeout_ms` for that.
+void sfit_spool_call_courier(const struct sfit_spool *spool, int timeout_ms);
+
 // By way of the descriptor, since the spool's path may be too long for a socket.
 struct sockaddr_un sfit_spool_courier_address(const struct sfit_spool *spool);
 
@@ -52,17 +79,9 @@ int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struc
 bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, void *context),
 			     void *context, struct sfit_text *why);
 
-// Makes sure that a tally which lacks a step's figures is not taken for the whole.
-void sfit_spool_spoil_tally(int fd);
+// Takes no lock, for those who must not wait for a step that hangs.
+bool sfit_spool_load_tally(const struct sfit_spool *spool, uint32_t job_id,
+			   struct sfit_tally *tally, struct sfit_text *why);
 
-// Turns the job's tally into a report in the outbox, and adds that file's name to `name`. `report`
-// comes with job_id, node and ended, and with job_start and cpus if they are known. With no tally
-// the node was idle. A tally that cannot be read gives a report without figures, and true, but also
-// a reason in `why`. The tally is gone afterwards in any case, so the next attempt starts afresh.
-bool sfit_spool_finish(const struct sfit_spool *spool, struct sfit_node_report *report,
-		       struct sfit_text *name, struct sfit_text *why);
-
-// Finishes the tallies that no epilog will: those of an earlier boot, or untouched for 60 days.
-// Returns how many there were.
-size_t sfit_spool_finish_abandoned(const struct sfit_spool *spool, const char *node_name,
-				   struct sfit_text *why);
+// Tells one boot of the node from the next, as a tally's `boot` does.
+double sfit_this_boot(void);

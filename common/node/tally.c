@@ -10,6 +10,10 @@
 #define BUSY_WINDOW 1.0
 #define LITTLE_SWAP (16 * 1048576.0)
 
+// What slurmstepd may use of a new cgroup before the first task runs.
+#define SETUP_BYTES (12 * 1048576.0)
+#define SETUP_SECONDS 0.5
+
 // The kernel brings memory.stat up to date at least every two seconds, and usually on reading.
 #define LITTLE_DRIFT (8 * 1048576.0)
 #define LONGEST_LATE 1.9
@@ -31,6 +35,11 @@ static const struct sfit_key keys[] = {
 	FINE("batch_began", batch_began),
 	WHOLE("steps", steps),
 	WHOLE("open_steps", open_steps),
+	WHOLE("gaps", gaps),
+	WHOLE("has_extern", has_extern),
+	FINE("interval", interval),
+	WHOLE("inherited_peak", inherited_peak),
+	WHOLE("inherited_held", inherited_held),
 	WHOLE("sampler_rank", sampler_rank),
 	WHOLE("cpuset_threads", cpuset_threads),
 	WHOLE("cpuset_cores", cpuset_cores),
@@ -84,6 +93,20 @@ void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began)
 	tally->began = began;
 	tally->sampled = began.monotonic;
 	tally->steps = tally->open_steps = 0;
+}
+
+void sfit_tally_set_baseline(struct sfit_tally *tally, const struct sfit_sample *sample)
+{
+	struct sfit_sample *last = &tally->last;
+
+	*last = *sample;
+	if (fmax(sample->peak, sample->held) > SETUP_BYTES || sample->cputime > SETUP_SECONDS) {
+		tally->inherited_peak = sample->peak;
+		tally->inherited_held = fmax(sample->held, 0);
+		last->unexplained = fmax(sample->unexplained, 0);
+	} else {
+		last->held = last->cache = last->unexplained = last->peak = last->faulted = 0;
+	}
 }
 
 // Adds the figures that the table combines by `rule`. With `anew`, counters have started again.
@@ -201,6 +224,36 @@ static double physical_cores(const struct sfit_tally *tally, double cpus)
 					     : tally->cores;
 }
 
+// Measuring stopped before the job did. The maxima stand as lower bounds, but a time or a total
+// that is too low would mislead.
+static void leave_out_totals(struct sfit_node_report *report)
+{
+	double kills = report->oom;
+
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
+		if (sfit_figures[i].over_samples > SFIT_SAMPLES_MAX)
+			report->figure[i] = NAN;
+	report->runtime = report->steps_time = NAN;
+	report->oom = kills > 0 ? kills : NAN;
+}
+
+static void report_need(const struct sfit_tally *tally, struct sfit_node_report *report)
+{
+	report->need = sfit_need_estimate(&tally->memory, &report->accuracy);
+	if (!sfit_known(report->need))
+		return;
+	if (tally->oom > 0 || tally->open_steps > 0 || tally->gaps > 0) {
+		report->accuracy = SFIT_ACCURACY_LOWER_BOUND;
+		report->need = fmax(report->need - fmax(tally->inherited_held, 0), 0);
+	}
+	// The kernel's peak leaves out what is swapped, and what an earlier attempt held may be in
+	// it.
+	if (report->accuracy == SFIT_ACCURACY_EXACT &&
+	    (tally->swap > LITTLE_SWAP ||
+	     tally->inherited_held > fmax(SETUP_BYTES, report->need / 25)))
+		report->accuracy = SFIT_ACCURACY_ESTIMATE;
+}
+
 void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *report)
 {
 	double cpus = sfit_known(report->cpus) ? report->cpus : tally->cpus;
@@ -211,12 +264,12 @@ void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *
 	report->steps_time = tally->sampled - tally->began.monotonic;
 	report->cpus = cpus;
 	report->cores = physical_cores(tally, cpus);
-	report->need = sfit_need_estimate(&tally->memory, &report->accuracy);
-	// The kernel's peak leaves out what is swapped.
-	if (report->accuracy == SFIT_ACCURACY_EXACT && tally->swap > LITTLE_SWAP)
-		report->accuracy = SFIT_ACCURACY_ESTIMATE;
-	if (sfit_known(report->need) && (tally->oom > 0 || tally->open_steps > 0))
-		report->accuracy = SFIT_ACCURACY_LOWER_BOUND;
+	report_need(tally, report);
+	if (tally->peak <= tally->inherited_peak)
+		report->peak = NAN;
+	// After a gap, the baseline may have taken this attempt's own use for an earlier one's.
+	if (tally->open_steps > 0 || (tally->gaps > 0 && sfit_known(tally->inherited_held)))
+		leave_out_totals(report);
 }
 
 void sfit_tally_format(const struct sfit_tally *tally, struct sfit_text *line)

@@ -22,6 +22,9 @@ struct sfit_tally {
 	double batch_began; // while it runs
 	double steps;
 	double open_steps;   // those with tasks that have not ended
+	double gaps;	     // times that sampling was late or failed; unknown if never
+	double has_extern;   // known once the extern step has been counted
+	double interval;     // after which the next sample is due
 	double sampler_rank; // of the step that sampled last: the longer its kind lives, the higher
 
 	// So far. `limit`, `cpus` and `cores` are the job's part of the node by Slurm, `runtime` is
@@ -29,6 +32,10 @@ struct sfit_tally {
 	SFIT_FIGURE_MEMBERS;
 	double cpuset_threads; // the hardware that the job is confined to
 	double cpuset_cores;
+
+	// Known if the cgroup was in use before the first step, as when an earlier attempt left it.
+	double inherited_peak;
+	double inherited_held;
 
 	struct sfit_sample last;
 	double late_since; // monotonic: while samples are passed over for a late breakdown
@@ -42,6 +49,9 @@ struct sfit_moment sfit_moment_now(void);
 
 // Starts an empty tally.
 void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began);
+
+// Takes a sample from before any task of this attempt has run. What it shows is not the attempt's.
+void sfit_tally_set_baseline(struct sfit_tally *tally, const struct sfit_sample *sample);
 
 // `tasks_gone` says that the job has no task left on this node.
 void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *sample,

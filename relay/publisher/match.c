@@ -94,19 +94,12 @@ static const struct sfit_attempt_rows *match_by_clock(const struct sfit_attempt_
 		after < attempts + count ? (double)after->first->start - report->began : INFINITY;
 	double late = !before ? INFINITY : before->end ? report->began - (double)before->end : 0;
 	bool ran_no_step = report->steps == 0;
-	double last_active =
-		fmin(fmin(report->began + report->steps_time, report->ended), (double)received);
 
 	// The node's clock is behind by no more than the report seems to have travelled.
 	double most_behind = fmin((double)received + 1 - report->ended, LARGEST_SKEW_SECONDS);
 
 	if (before && late < 1)
 		return before;
-	// A killed controller forgets that it has started a job, and starts it again. Its row gets
-	// the later start, while the steps that were launched at the first may run on.
-	if (isfinite(early) && !ran_no_step &&
-	    last_active > report->began + early + ROUNDING_SECONDS)
-		return after;
 	if (early <= most_behind && early < late && !(ran_no_step && before))
 		return early <= ROUNDING_SECONDS || has_waited ? after : NULL;
 	if (!before || late > (ran_no_step ? LATEST_EPILOG_SECONDS : LARGEST_SKEW_SECONDS))
@@ -117,14 +110,31 @@ static const struct sfit_attempt_rows *match_by_clock(const struct sfit_attempt_
 	return has_waited || !next_row_may_be_missing ? before : NULL;
 }
 
+// A killed controller forgets that it has started a job, and starts it again. The one row then has
+// the later start, so the first launch seems to have run while the job was pending.
+static const struct sfit_attempt_rows *pending_at(const struct sfit_attempt_rows *attempts,
+						  size_t count, double moment)
+{
+	for (size_t i = 0; i < count; i++)
+		if ((double)attempts[i].first->submit <= moment &&
+		    moment < (double)attempts[i].first->start)
+			return &attempts[i];
+	return NULL;
+}
+
 const struct sfit_attempt_rows *sfit_attempts_match(const struct sfit_attempt_rows *attempts,
 						    size_t count,
 						    const struct sfit_node_report *report,
 						    time_t received, bool has_waited)
 {
-	if (sfit_known(report->job_start))
-		return match_by_start(attempts, count, report->job_start);
-	return match_by_clock(attempts, count, report, received, has_waited);
+	bool by_start = sfit_known(report->job_start);
+	const struct sfit_attempt_rows *attempt =
+		by_start ? match_by_start(attempts, count, report->job_start)
+			 : match_by_clock(attempts, count, report, received, has_waited);
+
+	if (attempt || report->steps == 0)
+		return attempt;
+	return pending_at(attempts, count, by_start ? report->job_start : report->began);
 }
 
 bool sfit_attempts_came_later(const struct sfit_attempt_rows *attempts, size_t count,

@@ -24,7 +24,7 @@
 struct pairing {
 	struct sfit_ledger_entry *entry;
 	const struct sfit_attempt_rows *attempt; // NULL if there is none
-	double ended;
+	double began, ended;
 	bool is_overtaken; // by a later attempt
 };
 
@@ -38,6 +38,7 @@ struct group {
 	time_t newest; // when the last was received
 	double left;   // when the job left the last of their nodes
 	bool was_kept;
+	bool has_early_report; // from before the row's start, so a later launch may yet report
 };
 
 static void review_again_in(const struct group *group, int64_t ms)
@@ -105,6 +106,10 @@ static struct sfit_merge *merge_reports(const struct group *group,
 		struct sfit_node_report report;
 
 		parse(group->members[i].entry, &report);
+		// It is of a launch that the controller forgot, and which was cut short.
+		if ((double)group->members[i].entry->received < allocation->start &&
+		    report.accuracy)
+			report.accuracy = SFIT_ACCURACY_LOWER_BOUND;
 		if (sfit_merge_add(merge, &report))
 			continue;
 		sfit_log_error("job %u: dropped a report: %s is not one of its nodes",
@@ -182,7 +187,7 @@ static void publish(const struct group *group, const struct sfit_allocation *all
 	// With neither an end nor all its nodes, the job may really be running.
 	if (is_partial && !end && group->waited_ms <= PATIENCE_MS)
 		reported = 0;
-	if (reported && is_partial && grace_left > 0)
+	if (reported && (is_partial || group->has_early_report) && grace_left > 0)
 		review_again_in(group, (int64_t)grace_left * 1000);
 	else if (reported)
 		emit(group, merge, allocation);
@@ -231,6 +236,8 @@ static void review_group(struct group *group)
 			group->newest = entry->received;
 		group->left = fmax(group->left, group->members[i].ended);
 		group->was_kept |= entry->state == SFIT_ENTRY_KEPT;
+		group->has_early_report |=
+			attempt && group->members[i].began + 1 < (double)attempt->first->start;
 		all_overtaken &= group->members[i].is_overtaken;
 	}
 	if (!attempt && all_overtaken && group->waited_ms > DOUBT_MS) {
@@ -269,6 +276,7 @@ static void review_by_attempt(const struct group *all, const struct sfit_attempt
 			.entry = entry,
 			.attempt = sfit_attempts_match(attempts, attempt_count, &report,
 						       entry->received, all->waited_ms > DOUBT_MS),
+			.began = report.began,
 			.ended = report.ended,
 			.is_overtaken = sfit_attempts_came_later(attempts, attempt_count, &report,
 								 entry->received),

@@ -155,6 +155,14 @@ build_for() {
 	contains "$output" "1 report(s) wait in ${report%/*}, the oldest for 6"
 }
 
+@test "a job that ended without an epilog, on a node without a courier" {
+	stop_courier n2
+	touch -d '1 hour ago' "$(spool_of n2)/running/999"
+	run sfit doctor
+	rm "$(spool_of n2)/running/999"
+	contains "$output" "1 job(s) ended without an epilog" "Restart slurmd"
+}
+
 @test "another tool writes AdminComment" {
 	sql "update test_job_table set admin_comment = concat('ticket 7', char(27)) where id_job = 1"
 	run sfit doctor

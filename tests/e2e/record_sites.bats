@@ -82,7 +82,8 @@ run_as_usual() {
 	job=$(run_as_usual)
 	umount "$spool"
 	log_has n1 "job $job: cannot measure a step: cannot write to the spool $spool: Read-only"
-	log_has n1 "job $job gets no record from this node: cannot write to the spool $spool: Read-only"
+	log_has n1 "job $job may lack figures from this node: cannot write to the spool $spool: Read-only"
+	contains "$(record_of "$job")" " nodes=0/1"
 }
 
 @test "a spool that others could write to is not used" {

@@ -8,8 +8,12 @@
 	copies=$SFIT_CLUSTER/tmp/reports
 }
 
+spool_of() {
+	echo "$SFIT_CLUSTER/spool/$1/sfit"
+}
+
 outbox_of() {
-	echo "$SFIT_CLUSTER/spool/$1/sfit/outbox"
+	echo "$(spool_of "$1")/outbox"
 }
 
 # The couriers of other clusters are outside our namespace.
@@ -68,7 +72,7 @@ delivery_is() {
 }
 
 outboxes_are_empty() {
-	[[ -z $(find "$SFIT_CLUSTER"/spool/*/sfit/outbox -type f) ]]
+	[[ -z $(find "$SFIT_CLUSTER"/spool/*/sfit /run/sfit-* -path '*/outbox/*' 2>/dev/null) ]]
 }
 
 journal_is_empty() {
@@ -120,4 +124,33 @@ records_written() {
 run_job() {
 	local job
 	job=$(submit -w n1 --wrap true) && wait_until 30 queue_is_empty && echo "$job"
+}
+
+# Gives sfit's spool on that node a small file system of its own. Restart the node afterwards.
+own_file_system() {
+	mount -t tmpfs -o size=8M,nr_inodes=2000,mode=700 tmpfs "$(spool_of "$1")"
+}
+
+# break_spool NODE read-only|no-inodes|no-blocks: needs own_file_system.
+break_spool() {
+	local spool
+	spool=$(spool_of "$1")
+	case $2 in
+	# Unlike a remount, this works while steps have files open.
+	read-only) mount --bind -o ro "$spool" "$spool" ;;
+	no-inodes) mkdir "$spool/filler" && refute touch "$spool"/filler/{1..2000} 2>/dev/null ;;
+	no-blocks) refute dd if=/dev/zero of="$spool/filler" bs=4K 2>/dev/null ;;
+	esac
+}
+
+mend_spool() {
+	local spool
+	spool=$(spool_of "$1")
+	[[ -w $spool ]] || umount --lazy "$spool"
+	rm -rf "$spool/filler"
+}
+
+# The slurmstepd of a job, as their titles show.
+steps_of() {
+	pgrep -f "^slurmstepd: \[$1\."
 }

@@ -236,7 +236,7 @@ TEST(a_report_of_a_run_that_accounting_skipped_is_soon_dropped)
 {
 	begin();
 	receive(1, 1, 0);
-	row.start = END + 10;
+	row.submit = row.start = END + 10;
 	row.end = END + 20;
 	review_at(30);
 	assert_int_equal(on_disk().due, 1);

@@ -12,9 +12,14 @@
 
 // Requeued at 1100; shrunk at 1250; ended at 1300.
 static struct sfit_attempt rows[] = {
-	{.start = 1250, .end = 1300, .node_count = 1, .suspended = 2},
-	{.start = 1000, .end = 1100, .node_count = 2, .is_requeued = true},
-	{.start = 1200, .end = 1250, .node_count = 2, .suspended = 3, .is_resized = true},
+	{.submit = 1250, .start = 1250, .end = 1300, .node_count = 1, .suspended = 2},
+	{.submit = 997, .start = 1000, .end = 1100, .node_count = 2, .is_requeued = true},
+	{.submit = 1100,
+	 .start = 1200,
+	 .end = 1250,
+	 .node_count = 2,
+	 .suspended = 3,
+	 .is_resized = true},
 };
 
 TEST(resized_rows_are_one_attempt)
@@ -90,19 +95,16 @@ TEST(a_report_received_before_a_run_began_is_not_of_that_run)
 					885, true));
 }
 
-TEST(steps_that_ran_on_into_a_second_start_are_of_that_run)
+TEST(a_launch_that_the_controller_forgot_goes_to_the_row_that_was_pending)
 {
-	struct sfit_node_report report = {
-		.job_start = NAN, .began = 990, .ended = 1100, .steps = 2, .steps_time = 110};
-	struct sfit_attempt_rows attempts[3];
-	size_t count;
+	const struct sfit_attempt row = {.submit = 900, .start = 1000, .end = 1100};
+	struct sfit_node_report report = {.job_start = NAN, .began = 990, .ended = 999, .steps = 2};
+	struct sfit_attempt_rows attempt;
 
-	sfit_rows_sort(rows, 3);
-	count = sfit_attempts_group(rows, 3, attempts);
-	assert_ptr_equal(sfit_attempts_match(attempts, count, &report, 1100, false), attempts);
-	// Only the epilog was late.
-	report.steps_time = 5;
-	assert_null(sfit_attempts_match(attempts, count, &report, 1100, true));
+	sfit_attempts_group(&row, 1, &attempt);
+	assert_ptr_equal(sfit_attempts_match(&attempt, 1, &report, 999, false), &attempt);
+	report.job_start = 990;
+	assert_ptr_equal(sfit_attempts_match(&attempt, 1, &report, 999, false), &attempt);
 }
 
 #define ONE "sfit1 need=5M nodes=1/3"
@@ -190,7 +192,8 @@ int main(void)
 		cmocka_unit_test(resized_rows_are_one_attempt),
 		cmocka_unit_test(reports_find_their_attempts),
 		cmocka_unit_test(a_report_received_before_a_run_began_is_not_of_that_run),
-		cmocka_unit_test(steps_that_ran_on_into_a_second_start_are_of_that_run),
+		cmocka_unit_test(
+			a_launch_that_the_controller_forgot_goes_to_the_row_that_was_pending),
 		cmocka_unit_test(other_text_is_left_as_it_is),
 		cmocka_unit_test(a_record_gives_way_only_to_more_nodes_and_where_it_stands),
 		cmocka_unit_test(a_js1_record_is_replaced_only_if_we_wrote_it),

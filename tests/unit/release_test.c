@@ -90,7 +90,7 @@ static struct sfit_tally largest_tally(void)
 	for (size_t i = 0; i < SFIT_COUNT(members); i++)
 		members[i] = 1e11;
 	memcpy(&tally, members, sizeof(tally));
-	tally.open_steps = 0;
+	tally.open_steps = tally.gaps = tally.inherited_peak = 0;
 	return tally;
 }
 

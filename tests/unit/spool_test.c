@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/base/file.h"
-#include "common/node/spool.h"
+#include "common/node/finish.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/scratch.h"
 
@@ -55,7 +55,7 @@ static struct sfit_node_report finish(void)
 	report.job_id = 7;
 	report.ended = 1011;
 	strcpy(report.node, "n1");
-	assert_true(sfit_spool_finish(&spool, &report, &name, &why));
+	assert_int_equal(sfit_finish_job(&spool, &report, true, &name, &why), SFIT_POSTED);
 	assert_string_equal(name.data, "7.1011000");
 	assert_int_equal(access("spool/running/7", F_OK), -1);
 	report = read_outbox(name.data);
@@ -136,16 +136,69 @@ TEST(an_unusable_tally_means_unknown)
 	}
 }
 
-TEST(later_steps_do_not_revive_a_spoiled_tally)
+TEST(a_second_epilog_does_not_take_the_node_for_idle)
 {
-	int fd;
-
 	open_spool();
-	fd = sfit_spool_open_tally(&spool, 7, NULL);
-	sfit_spool_spoil_tally(fd);
-	assert_false(sfit_spool_update_tally(fd, add_step, NULL, NULL));
-	close(fd);
+	put_file("spool/outbox/7.1000", "");
 	assert_figure(finish().steps, NAN);
+}
+
+static struct sfit_node_report report_after(struct sfit_sample first, double held, double gaps,
+					    double open_steps)
+{
+	struct sfit_sample later = first;
+	struct sfit_node_report report;
+	struct sfit_tally tally;
+
+	later.held += held;
+	later.faulted += held;
+	later.peak = fmax(first.peak, later.held);
+	later.cputime += 2;
+	sfit_tally_init(&tally, (struct sfit_moment){0, 0});
+	sfit_tally_set_baseline(&tally, &first);
+	sfit_tally_add_sample(&tally, &first, 0, false);
+	sfit_tally_add_sample(&tally, &later, 10, false);
+	tally.runtime = 10;
+	tally.gaps = gaps;
+	tally.open_steps = open_steps;
+	sfit_node_report_init(&report);
+	sfit_tally_report(&tally, &report);
+	return report;
+}
+
+TEST(time_that_was_not_measured_is_never_exact)
+{
+	const struct sfit_sample fresh = {.limit = NAN, .recent_peak = NAN};
+	struct sfit_node_report whole = report_after(fresh, 40 * MIB, NAN, 0);
+	struct sfit_node_report gap = report_after(fresh, 40 * MIB, 1, 0);
+	struct sfit_node_report cut = report_after(fresh, 40 * MIB, NAN, 1);
+
+	assert_int_equal(whole.accuracy, SFIT_ACCURACY_EXACT);
+	assert_int_equal(gap.accuracy, SFIT_ACCURACY_LOWER_BOUND);
+	assert_figure(gap.cputime, 2);
+	assert_int_equal(cut.accuracy, SFIT_ACCURACY_LOWER_BOUND);
+	assert_figure(cut.need, 40 * MIB);
+	assert_figure(cut.cputime, NAN);
+	assert_figure(cut.runtime, NAN);
+}
+
+TEST(what_an_earlier_attempt_left_in_the_cgroup_is_not_counted)
+{
+	struct sfit_sample left = {
+		.peak = 300 * MIB, .cputime = 50, .oom = 1, .limit = NAN, .recent_peak = NAN};
+	struct sfit_node_report report = report_after(left, 40 * MIB, NAN, 0);
+
+	assert_figure(report.need, 40 * MIB);
+	assert_figure(report.peak, NAN);
+	assert_figure(report.cputime, 2);
+	assert_figure(report.oom, 0);
+	assert_int_equal(report.accuracy, SFIT_ACCURACY_ESTIMATE);
+	assert_int_equal(report_after(left, 400 * MIB, NAN, 0).accuracy, SFIT_ACCURACY_EXACT);
+
+	// Its processes are still there.
+	left.held = 300 * MIB;
+	assert_int_equal(report_after(left, 40 * MIB, NAN, 0).accuracy, SFIT_ACCURACY_ESTIMATE);
+	assert_figure(report_after(left, 40 * MIB, 1, 0).need, 40 * MIB);
 }
 
 TEST(steps_at_the_same_time_lose_no_update)
@@ -178,7 +231,7 @@ TEST(only_abandoned_tallies_are_finished_at_start)
 	put_file("spool/running/9", "");
 	assert_int_equal(utimensat(AT_FDCWD, "spool/running/9", long_ago, 0), 0);
 
-	assert_int_equal(sfit_spool_finish_abandoned(&spool, "n1", NULL), 2);
+	assert_int_equal(sfit_finish_abandoned(&spool, "n1", NULL, NULL), 2);
 	assert_int_equal(access("spool/running/7", F_OK), -1);
 	assert_int_equal(access("spool/running/8", F_OK), 0);
 	assert_figure(read_outbox("9.2000000").steps, NAN);
@@ -207,7 +260,9 @@ int main(void)
 		SCRATCH_TEST(a_stored_tally_becomes_a_report),
 		SCRATCH_TEST(no_tally_means_idle),
 		SCRATCH_TEST(an_unusable_tally_means_unknown),
-		SCRATCH_TEST(later_steps_do_not_revive_a_spoiled_tally),
+		SCRATCH_TEST(a_second_epilog_does_not_take_the_node_for_idle),
+		cmocka_unit_test(time_that_was_not_measured_is_never_exact),
+		cmocka_unit_test(what_an_earlier_attempt_left_in_the_cgroup_is_not_counted),
 		SCRATCH_TEST(steps_at_the_same_time_lose_no_update),
 		SCRATCH_TEST(only_abandoned_tallies_are_finished_at_start),
 		SCRATCH_TEST(a_spool_that_others_could_change_is_refused),

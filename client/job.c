@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "client/job.h"
+
+#include "client/compat.h"
+
+#include <errno.h>
+
+static bool has_node(const char *node_list, const char *node)
+{
+	SFIT_HOSTLIST *nodes = slurm_hostlist_create(node_list);
+	bool found = !nodes || slurm_hostlist_find(nodes, node) >= 0;
+
+	if (nodes)
+		slurm_hostlist_destroy(nodes);
+	return found;
+}
+
+static bool is_present(const slurm_job_info_t *job, const char *node)
+{
+	uint32_t state = job->job_state & JOB_STATE_BASE;
+
+	return (state == JOB_RUNNING || state == JOB_SUSPENDED) &&
+	       (!node || has_node(job->nodes, node));
+}
+
+enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node)
+{
+	enum sfit_presence presence = SFIT_JOB_GONE;
+	job_info_msg_t *jobs = NULL;
+
+	if (slurm_load_job(&jobs, job_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+		return errno == ESLURM_INVALID_JOB_ID ? SFIT_JOB_GONE : SFIT_JOB_NO_ANSWER;
+	// The ID of an array or of a heterogeneous job brings all of its members.
+	for (uint32_t i = 0; i < jobs->record_count; i++)
+		if (jobs->job_array[i].job_id == job_id && is_present(&jobs->job_array[i], node))
+			presence = SFIT_JOB_PRESENT;
+	slurm_free_job_info_msg(jobs);
+	return presence;
+}

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What slurmctld knows of a job. This needs slurm_init() or sfit_client_init() first.
+#pragma once
+
+#include <stdint.h>
+
+enum sfit_presence { SFIT_JOB_PRESENT, SFIT_JOB_GONE, SFIT_JOB_NO_ANSWER };
+
+// Whether the job can still start a step on `node`, or on any node if that is NULL. One that is
+// COMPLETING cannot, and stays so for minutes if slurmd was killed meanwhile.
+enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node);

@@ -266,7 +266,7 @@ static void answer_probe(const char *question, char **err_msg)
 			 SFIT_STATUS_WORD
 			 " version=" PACKAGE_VERSION
 			 " journal=%s backlog=%zu oldest=%lld kept=%zu publisher=%s ",
-			 state_names[shown.state], (size_t)shown.due,
+			 state_names[atomic_load(&shown.state)], (size_t)shown.due,
 			 oldest && oldest < now ? now - oldest : 0, (size_t)shown.kept,
 			 shown.publisher_runs ? "running" : "stopped");
 	sfit_enforce_status(question, &words);

@@ -98,7 +98,10 @@ static const struct sfit_attempt_rows *match_by_clock(const struct sfit_attempt_
 	// The node's clock is behind by no more than the report seems to have travelled.
 	double most_behind = fmin((double)received + 1 - report->ended, LARGEST_SKEW_SECONDS);
 
-	if (before && late < 1)
+	// A job can be requeued and start again within a second, well before its new row is there.
+	bool may_be_rerun = before && before->last->is_requeued && isinf(early) && !ran_no_step;
+
+	if (before && late < (may_be_rerun ? 0 : 1))
 		return before;
 	if (early <= most_behind && early < late && !(ran_no_step && before))
 		return early <= ROUNDING_SECONDS || has_waited ? after : NULL;

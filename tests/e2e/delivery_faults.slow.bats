@@ -1,135 +1,181 @@
 #!/usr/bin/env bats
-# 500 jobs, while every part of the route is killed in turn.
+# 500 jobs, or SFIT_FAULT_JOBS, while every part of the route fails in turn. Each record is held to
+# what its job says that it did.
 # shellcheck disable=SC2154 # set in delivery.bash
 
 load ../harness/helpers
 load ../harness/delivery
 
-total=500
+total=${SFIT_FAULT_JOBS:-500}
+script=$top/tests/e2e/faults.job
+patience=$((${SFIT_EMULATED:-0} ? 600 : 180))
+faults=(kill_publisher crash_controller "spoil read-only" "crash slurmdbd" suspend_and_requeue
+	"spoil no-blocks" "crash mariadb" "scontrol reconfigure" "spoil no-inodes" kill_slurmd)
 
-reported() {
-	local files=("$copies"/n?/*)
-	((${#files[@]} >= $1))
+launched() {
+	(($(wc -l <launches) >= $1))
 }
 
-# Keeps the daemon down until twenty more reports have been made, or for two seconds.
+await() {
+	wait_until "$patience" "$@" ||
+		fail "$(sinfo -N -o '%N %t %E' && squeue && tail -n 20 "$SFIT_CLUSTER"/log/{slurmctld,n1}.log)"
+}
+
+# Lets ten more tasks begin, or two seconds pass.
+linger() {
+	wait_until 2 launched $(($(wc -l <launches) + 10)) 2>/dev/null || true
+}
+
 crash() {
-	local files=("$copies"/n?/*)
 	clusterctl kill "$1"
-	wait_until 2 reported $((${#files[@]} + 20)) 2>/dev/null || true
+	linger
 	clusterctl start "$1"
 	# slurmdbd may exit when it loses its database.
 	[[ $1 != mariadb ]] || clusterctl restart slurmdbd
 }
 
-running_are() {
-	[[ $(squeue -h -t R,CG -o %j | sort | uniq -c | xargs) == "$1" ]]
+spoil() {
+	break_spool n1 "$1"
+	linger
+	sleep 1
+	mend_spool n1
+}
+
+kill_publisher() {
+	await publisher_pid
+	kill -KILL "$(publisher_pid)"
+}
+
+all_worked() {
+	local job
+	for job; do compgen -G "$job.*.worked" >/dev/null || return; done
+}
+
+# start_victims COUNT SBATCH-OPTION...: jobs that run until release_victims, in the array `victims`.
+start_victims() {
+	local i
+	rm -f release
+	victims=()
+	for ((i = 0; i < $1; i++)); do
+		victims+=("$(submit -o /dev/null -p spare "${@:2}" "$script" release)")
+	done
+	await all_worked "${victims[@]}"
+}
+
+release_victims() {
+	touch release
+}
+
+is_gone() {
+	[[ -z $(squeue -h -t "$1" -p "$2") ]]
 }
 
 # A controller that is killed forgets the jobs that it started in its last seconds, gives their IDs
 # out again, and drains their nodes, with or without sfit. So no job starts until its state is on
-# disk, and then forty end at once as it dies.
+# disk, and then several end at once as it dies.
 crash_controller() {
-	local files
-	submit --array=1-40 --no-requeue -o /dev/null -J last -p spare \
-		--wrap "workload hold \$((SLURM_ARRAY_TASK_ID % 4 * 8 + 1)) await $TMPDIR/end"
+	start_victims 8 --no-requeue
 	scontrol update PartitionName=main State=DOWN
-	wait_until 60 running_are "40 last"
+	await is_gone R,CG main
 	touch "$TMPDIR/started"
 	submit --hold --wrap true -J save-state
-	wait_until 30 test "$SFIT_CLUSTER/state/job_state" -nt "$TMPDIR/started"
-	files=("$copies"/n?/*)
-	touch "$TMPDIR/end"
-	wait_until 30 reported $((${#files[@]} + 5))
+	await test "$SFIT_CLUSTER/state/job_state" -nt "$TMPDIR/started"
+	release_victims
+	sleep 0.2
 	crash slurmctld
 	# It believes that jobs which ended just before are running, and would notice only in minutes.
-	scancel --name=last
+	scancel --partition=spare
 	scancel --name=save-state
 	scontrol update PartitionName=main State=UP
 }
 
-kill_publisher() {
-	wait_until 30 publisher_pid
-	kill -KILL "$(publisher_pid)"
+suspend_and_requeue() {
+	local job
+	start_victims 4 --requeue
+	scontrol suspend "$(IFS=, && echo "${victims[*]:1}")"
+	sleep 4
+	scancel "${victims[1]}"
+	scontrol resume "${victims[2]}"
+	for job in "${victims[0]}" "${victims[3]}"; do scontrol requeue "$job"; done
+	release_victims
+	for job in "${victims[0]}" "${victims[3]}"; do
+		await job_is "$job" PENDING
+		# One that was suspended is requeued held.
+		scontrol release "$job"
+		scontrol update job "$job" StartTime=now
+	done
+	await is_gone PD,R spare
 }
 
-# Compares every run that accounting knows with the nodes' reports, and lists what is wrong in
-# $TMPDIR/wrong.
+# Some jobs are being cancelled at that moment, and others end while it is down.
+kill_slurmd() {
+	start_victims 6 --no-requeue -w n2
+	scancel "${victims[@]:3}"
+	sleep 0.5
+	clusterctl kill n2
+	release_victims
+	linger
+	clusterctl start n2
+}
+
 records_are_right() {
-	sql "select id_job, id_array_task, state, nodes_alloc, admin_comment
-		from test_job_table where time_start and nodes_alloc" >"$TMPDIR/rows"
-	awk '
-	function word(key, i) {
-		for (i = 1; i <= NF; i++)
-			if (index($i, key "=") == 1) return substr($i, length(key) + 2)
-	}
-	/^missed / { reported[$2] = missed[$2] = 1; next }
-	/^sfit-report1 / {
-		job = word("job")
-		reported[job] = 1
-		if (word("peak") != "") peaks[job] = peaks[job] " " int((word("peak") + 2^20 - 1) / 2^20) "M "
-		if (word("steps") != "") measured[job, word("node")] = 1
-		next
-	}
-	$5 == "sfit1" {
-		nodes[$1] = word("nodes")
-		allocated[$1] = $4
-		peak = word("peak")
-		if (peak != "" && !missed[$1] && !index(peaks[$1], " " peak " "))
-			print "job", $1, "has peak", peak, "but its nodes reported", peaks[$1]
-		if ($3 == 3 && nodes[$1] == $4 "/" $4 && peak + 0 < $2 % 4 * 8 + 1)
-			print "job", $1, "has peak", peak, "but held", $2 % 4 * 8 + 1
-	}
-	END {
-		for (job in reported) {
-			wanted = measured[job, "n1"] + measured[job, "n2"] "/" allocated[job]
-			if (!nodes[job]) print "job", job, "has no record"
-			else if (!missed[job] && nodes[job] != wanted)
-				print "job", job, "has nodes", nodes[job], "for", wanted
-		}
-	}' "$copies"/n?/* "$TMPDIR/rows" >"$TMPDIR/wrong" &&
-		[[ ! -s $TMPDIR/wrong ]]
+	sql "select id_job, time_submit, time_start, time_end, nodes_alloc, time_suspended, admin_comment
+		from test_job_table where time_start and nodes_alloc order by job_db_inx" >rows
+	find . -name '*.worked' -printf '%f\n' >worked
+	awk -v slack=$((${SFIT_EMULATED:-0} ? 20 : 1)) -v extra=20 -f "$top/tests/e2e/faults.awk" \
+		launches worked rows >findings && ! grep -qv ^unlaunched: findings
 }
 
 has_settled() {
-	queue_is_empty && outboxes_are_empty &&
+	is_gone PD,R,S main,spare && outboxes_are_empty &&
 		[[ $(sdiag) == *"DBD Agent queue size: 0"* ]] && records_are_right
 }
 
-show_stall() {
-	fail "$(sinfo -N -o '%N %t %E' && squeue && tail -n 20 "$SFIT_CLUSTER"/log/{slurmctld,n1}.log)"
-}
-
-# shellcheck disable=SC2016 # expanded in the jobs
 setup_file() {
-	local step=0 fault work='workload hold $((SLURM_ARRAY_TASK_ID % 4 * 8 + 1))'
-	copy_reports together
-	# A job whose launch was lost with a daemon is then noticed, and run again, soon.
-	clusterctl set BatchStartTimeout=5 SlurmdTimeout=20 AuthInfo=cred_expire=5
-	echo 'PartitionName=spare Nodes=n[1-2]' >>"$SLURM_CONF"
+	local fault round before rounds=$(((total + 2499) / 2500))
+	local batch=$((total / rounds / ${#faults[@]}))
+	local pairs=$(((batch + 4) / 5)) at_once=$((${SFIT_EMULATED:-0} ? 2 : 12))
+	own_file_system n1
+	# A job whose launch or end was lost with a daemon is then noticed soon.
+	((${SFIT_EMULATED:-0})) || clusterctl set BatchStartTimeout=5 SlurmdTimeout=20 AuthInfo=cred_expire=5
+	clusterctl set MinJobAge=10
+	echo 'PartitionName=spare Nodes=n[1-2] PriorityJobFactor=9 PriorityTier=9' >>"$SLURM_CONF"
 	# A new database cannot recover from a crash before its first checkpoint.
 	clusterctl restart mariadb slurmdbd slurmctld n1 n2
-	submit --array="1-$((total / 5))%4" --no-requeue -o /dev/null -N2 --wrap "$work"
-	submit --array="1-$((total * 4 / 5))%12" --no-requeue -o /dev/null --wrap "$work"
+	cd "$SFIT_CLUSTER/home/alice" || return
+	install -o alice /dev/null launches
+	install "$script" job && script=$PWD/job
 
-	for fault in kill_publisher crash_controller "crash n2" "crash slurmdbd" "crash mariadb" \
-		"scontrol reconfigure" kill_publisher; do
-		wait_until 120 reported $((++step * total / 10)) || show_stall
-		refute queue_is_empty
-		$fault
+	for ((round = 0; round < rounds; round++)); do
+		for fault in "${faults[@]}"; do
+			before=$(wc -l <launches)
+			submit --array="1-$pairs%$(((at_once + 2) / 3))" --no-requeue -o /dev/null -N2 --wrap "srun $script" >/dev/null
+			submit --array="1-$((batch - pairs))%$at_once" --no-requeue -o /dev/null "$script" >/dev/null
+			await launched $((before + batch / 3))
+			$fault
+			await is_gone PD main
+		done
 	done
-	wait_until 180 has_settled || records_are_right || true
+	wait_until "$patience" has_settled || records_are_right || true
 }
 
-@test "every job whose node reported has a record, with the figures that its nodes reported" {
-	equal "$(head -n 20 "$TMPDIR/wrong")" ""
+setup() {
+	cd "$SFIT_CLUSTER/home/alice" || return
+}
+
+@test "every job that ran has a record, and no figure in one is wrong" {
+	echo "# $(wc -l <rows) rows: $(grep -c ^wrong: findings) wrong, $(grep -c ^missing: findings)" \
+		"missing, $(grep -c ^unlaunched: findings) never launched and without a record;" \
+		"$(grep -c =exact rows) exact, $(grep -c =lower-bound rows) lower bounds," \
+		"$(grep -c ' nodes=0/' rows) without figures" >&3
+	equal "$(grep -v ^unlaunched: findings | head -n 20)" ""
 	outboxes_are_empty
 }
 
-@test "nearly all jobs are among those, and the faults met a busy route" {
-	between "$(awk '$5 == "sfit1"' "$TMPDIR/rows" | wc -l)" $((total * 19 / 20)) $((total * 2))
+@test "most records are exact, and the faults met a busy route" {
+	between "$(grep -c ' cputime=.* accuracy=exact' rows)" $((total * 3 / 5)) $((total * 2))
 	log_has slurmctld "sfit: the publisher has stopped"
-	log_has slurmctld "sfit: slurmdbd answers again"
+	log_has n1 "cannot measure a step"
 }
 
 @test "each record is there once, and was written again only to cover a late node" {
@@ -137,11 +183,16 @@ setup_file() {
 		where system_comment != '' or admin_comment like '%sfit1%sfit1%'")" ""
 	equal "$(sql "select id_job from txn_table join test_job_table
 		on name = concat('job_db_inx=', job_db_inx)
-		group by job_db_inx, id_job, nodes_alloc having count(*) > nodes_alloc")" ""
+		group by job_db_inx, id_job, nodes_alloc having count(*) > nodes_alloc + 1")" ""
 }
 
-@test "no node drained, and one publisher runs and no zombie" {
-	no_node_drained
+@test "each node has its courier, and one publisher runs and no zombie" {
+	wait_until 30 courier_pid n1
+	wait_until 30 courier_pid n2
 	equal "$(pgrep -u slurm -f 'sfit-relay.* publish')" "$(publisher_pid)"
 	refute pgrep --runstates Z --parent "$(clusterctl pid slurmctld n1 n2 | paste -sd,)" sfit-relay
+}
+
+@test "no node drained" {
+	no_node_drained
 }

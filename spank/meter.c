@@ -185,7 +185,7 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 		sample.mapped = fmax(sample.mapped, sfit_cgroup_most_mapped(meter->cgroup));
 	if (!sampled_last)
 		sample.recent_peak = NAN;
-	if (before_tasks && tally->steps == 1)
+	if (before_tasks && tally->steps == 1 && meter->step.may_be_first)
 		sfit_tally_set_baseline(tally, &sample);
 	sfit_tally_add_sample(tally, &sample, now, tasks_gone);
 	// No hook sees the extern step's cgroup last, so it is watched when at risk.
@@ -219,7 +219,6 @@ static bool update(struct sfit_tally *tally, void *context)
 		sfit_need_add_step(&tally->memory, &totals);
 		tally->open_steps -= meter->step.has_tasks;
 	}
-	// Any step keeps this up to date, in case the batch step is never seen to end.
 	tally->runtime = fmax(tally->runtime, now - tally->batch_began);
 	if (meter->step.batch && reading->phase >= SFIT_TASKS_ENDED)
 		tally->batch_began = NAN;

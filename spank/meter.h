@@ -16,9 +16,11 @@ struct sfit_step {
 	char node[SFIT_NODE_NAME_SIZE];
 	struct sfit_moment began;
 	bool batch;
-	bool has_tasks; // all but the extern step
-	pid_t pid;	// of a task, or 0 if slurmstepd itself shows the way to the cgroup
-	double limit;	// the job's part of this node, like the next two
+	bool has_tasks;	   // all but the extern step
+	bool may_be_first; // of the job's steps here: otherwise what the cgroup has counted is
+			   // theirs
+	pid_t pid;	   // of a task, or 0 if slurmstepd itself shows the way to the cgroup
+	double limit;	   // the job's part of this node, like the next two
 	double cpus;
 	double cores;
 };

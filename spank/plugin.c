@@ -64,6 +64,7 @@ static void begin_step(spank_t spank)
 	snprintf(step.node, sizeof(step.node), "%s", sfit_slurmd_node_name());
 	step.batch = step_id == SLURM_BATCH_SCRIPT;
 	step.has_tasks = step_id != SLURM_EXTERN_CONT;
+	step.may_be_first = step.batch || !step.has_tasks || !sfit_slurmd_runs_extern_step();
 	step.limit = memory ? (double)memory * 1048576 : NAN;
 	step.cores = sfit_cores_list_size(cores);
 	step.cpus = cpus && step.has_tasks ? (double)cpus : NAN;

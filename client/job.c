@@ -5,6 +5,13 @@
 
 #include <errno.h>
 
+// Later releases name the job by a step ID.
+// clang-format off
+#define JOB_ARGUMENT(id) _Generic(&slurm_load_job, \
+	int (*)(job_info_msg_t **, uint32_t, uint16_t): (id), \
+	default: sfit_selected_job(id, NO_VAL, NO_VAL).step_id)
+// clang-format on
+
 static bool has_node(const char *node_list, const char *node)
 {
 	SFIT_HOSTLIST *nodes = slurm_hostlist_create(node_list);
@@ -28,7 +35,7 @@ enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node)
 	enum sfit_presence presence = SFIT_JOB_GONE;
 	job_info_msg_t *jobs = NULL;
 
-	if (slurm_load_job(&jobs, job_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+	if (slurm_load_job(&jobs, JOB_ARGUMENT(job_id), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
 		return errno == ESLURM_INVALID_JOB_ID ? SFIT_JOB_GONE : SFIT_JOB_NO_ANSWER;
 	// The ID of an array or of a heterogeneous job brings all of its members.
 	for (uint32_t i = 0; i < jobs->record_count; i++)

@@ -22,9 +22,9 @@
 static atomic_uint last_job;
 
 // The policy's half of the plugin has its own test.
-void sfit_enforce_status(const char *question __attribute__((unused)), struct sfit_text *words)
+void sfit_enforce_status(const char *question __attribute__((unused)), struct sfit_text *out)
 {
-	sfit_text_add(words, "policy=none");
+	sfit_text_add(out, "policy=none");
 }
 
 __attribute__((weak)) void slurm_debug(const char *format __attribute__((unused)), ...)

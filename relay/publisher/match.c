@@ -99,7 +99,8 @@ static const struct sfit_attempt_rows *match_by_clock(const struct sfit_attempt_
 	double most_behind = fmin((double)received + 1 - report->ended, LARGEST_SKEW_SECONDS);
 
 	// A job can be requeued and start again within a second, well before its new row is there.
-	bool may_be_rerun = before && before->last->is_requeued && isinf(early) && !ran_no_step;
+	bool may_be_rerun =
+		before && before->last->is_requeued && isinf(early) && report->steps > 0;
 
 	if (before && late < (may_be_rerun ? 0 : 1))
 		return before;

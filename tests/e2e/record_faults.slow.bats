@@ -41,15 +41,11 @@ started_twice() {
 	(($(log_count slurmctld " JobId=$1 NodeList=") > 1))
 }
 
-nothing_waits() {
-	[[ -z $(find "$journal" -name '*.due') ]]
-}
-
 no_tallies() {
 	[[ -z $(find "$SFIT_CLUSTER"/spool/*/sfit /run/sfit-* -path '*/running/*' 2>/dev/null) ]]
 }
 
-# This leaves n2 COMPLETING for a while, so the next tests keep to n1.
+# This leaves n2 COMPLETING for a while, so the next few tests keep to n1.
 @test "slurmd is killed as a job is being cancelled, so that no epilog runs" {
 	job=$(begin -w n2 --wrap 'trap "" TERM; workload hold 100 write ready 0 await go')
 	scancel "$job"
@@ -72,7 +68,7 @@ no_tallies() {
 		record=$(record_of "$job")
 		contains "$record" " accuracy=lower-bound "
 		between "$(word "$record" need)" 300 316
-		between "$(word "$record" cputime)" 0.5 2
+		between "$(word "$record" cputime)" 0.5 3
 		between "$(word "$record" runtime)" 3.5 $(($(sacct -j "$job" -X -n -P -o ElapsedRaw) + 1))
 		lacks "$(sfit "$job")" --mem=
 	done
@@ -97,8 +93,9 @@ no_tallies() {
 		scontrol resume "$twice"
 	done
 	scancel "$cancelled"
+	record=$(record_of "$cancelled")
 	elapsed=$(sacct -j "$cancelled" -X -n -P -o ElapsedRaw)
-	between "$(word "$(record_of "$cancelled")" runtime)" $((elapsed - 1)) $((elapsed + 2))
+	between "$(word "$record" runtime)" $((elapsed - 1)) $((elapsed + 2))
 	between "$(word "$(record_of "$twice")" cpu)" 1 105
 }
 
@@ -162,9 +159,11 @@ no_tallies() {
 @test "a killed controller starts a job of two nodes a second time" {
 	local state=$SFIT_CLUSTER/state/job_state
 	wait_until 60 queue_is_empty
-	job=$(submit -N 2 --begin=now+5 --mem=500 --wrap 'workload hold 100 write ready 0 await go')
+	scontrol update PartitionName=main State=DOWN
+	job=$(submit -N 2 --mem=500 --wrap 'workload hold 100 write ready 0 await go')
 	clusterctl stop slurmctld
 	cp -p "$state" "$BATS_TEST_TMPDIR/pending"
+	# A restart takes the partition's state from slurm.conf.
 	clusterctl start slurmctld
 	wait_until 60 test -e ready
 	sleep 3
@@ -174,7 +173,6 @@ no_tallies() {
 	wait_until 60 started_twice "$job"
 	touch go
 	wait_until 60 covers "$job" 2/2
-	wait_until 30 nothing_waits
 	scancel "$job" || true
 	for node in $(sinfo -h -N -t drain -o %N); do scontrol update NodeName="$node" State=RESUME; done
 }

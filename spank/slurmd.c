@@ -2,7 +2,7 @@
 #include "spank/slurmd.h"
 
 #include "common/base/file.h"
-#include "common/record/words.h"
+#include "common/record/line.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -72,17 +72,18 @@ const char *sfit_slurmd_conf_path(void)
 	return slurm_conf.slurm_conf ? slurm_conf.slurm_conf : getenv("SLURM_CONF");
 }
 
-bool sfit_slurmd_open_spool(struct sfit_spool *spool, struct sfit_text *why)
+void sfit_slurmd_spool_path(struct sfit_text *path)
 {
-	struct sfit_text path = {0};
-	bool opened;
-
 	if (slurm_conf.slurmd_spooldir)
 		sfit_spool_path(slurm_conf.slurmd_spooldir, sfit_slurmd_node_name(), host_name(),
-				&path);
-	opened = sfit_spool_open(spool, path.failed ? "" : sfit_text_str(&path), why);
-	sfit_text_free(&path);
-	return opened;
+				path);
+	if (path->failed)
+		sfit_text_free(path);
+}
+
+bool sfit_slurmd_runs_extern_step(void)
+{
+	return slurm_conf.prolog_flags & PROLOG_FLAG_CONTAIN;
 }
 
 bool sfit_slurmd_skips_epilog(void)
@@ -121,38 +122,34 @@ const char *sfit_slurmd_job_nodes(void)
 	return getenv("SLURM_NODELIST");
 }
 
-double sfit_slurmd_job_node_count(void)
+// How many nodes the job has, and this one's place among them; -1 if unknown.
+static int count_nodes(int *place)
 {
 	const char *names = sfit_slurmd_job_nodes();
 	// hostlist_t was a pointer before 23.11, and is the struct since.
 	void *list = names ? slurm_hostlist_create(names) : NULL;
-	double count = list ? (double)slurm_hostlist_count(list) : NAN;
+	int count = list ? slurm_hostlist_count(list) : -1;
 
+	*place = list ? slurm_hostlist_find(list, sfit_slurmd_node_name()) : -1;
 	if (list)
 		slurm_hostlist_destroy(list);
 	return count;
 }
 
-// This node's place among the job's, or -1. A node that leaves a job early is given a list of one.
-static int place_in_job(void)
+double sfit_slurmd_job_node_count(void)
 {
-	const char *names = sfit_slurmd_job_nodes();
-	void *list = names ? slurm_hostlist_create(names) : NULL;
-	int place = -1;
+	int place, count = count_nodes(&place);
 
-	if (!list)
-		return -1;
-	if (slurm_hostlist_count(list) == whole_number(variable("SLURM_JOB_NUM_NODES")))
-		place = slurm_hostlist_find(list, sfit_slurmd_node_name());
-	slurm_hostlist_destroy(list);
-	return place;
+	return count < 0 ? NAN : (double)count;
 }
 
 // The variable reads like "48(x3),16".
 double sfit_slurmd_job_cpus(void)
 {
 	struct sfit_span rest = variable("SLURM_JOB_CPUS_PER_NODE");
-	double place = place_in_job();
+	int index, count = count_nodes(&index);
+	// A node that leaves a job early is given a list of one.
+	double place = count == whole_number(variable("SLURM_JOB_NUM_NODES")) ? index : -1;
 
 	while (place >= 0 && rest.length) {
 		struct sfit_span repeats = sfit_span_cut(&rest, ',');

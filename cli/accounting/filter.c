@@ -12,30 +12,6 @@
 
 #define DEFAULT_PERIOD (7 * 24 * 3600)
 
-static const struct sfit_state states[] = {
-	{"PENDING", "PD", JOB_PENDING, false},	  {"RUNNING", "R", JOB_RUNNING, false},
-	{"SUSPENDED", "S", JOB_SUSPENDED, false}, {"COMPLETED", "CD", JOB_COMPLETE, true},
-	{"CANCELLED", "CA", JOB_CANCELLED, true}, {"FAILED", "F", JOB_FAILED, true},
-	{"TIMEOUT", "TO", JOB_TIMEOUT, true},	  {"NODE_FAIL", "NF", JOB_NODE_FAIL, true},
-	{"PREEMPTED", "PR", JOB_PREEMPTED, true}, {"BOOT_FAIL", "BF", JOB_BOOT_FAIL, true},
-	{"DEADLINE", "DL", JOB_DEADLINE, true},	  {"OUT_OF_MEMORY", "OOM", JOB_OOM, true},
-	{"REQUEUED", "RQ", JOB_REQUEUE, true},	  {"REVOKED", "RV", JOB_REVOKED, true},
-};
-
-const struct sfit_state *sfit_state_at(unsigned index)
-{
-	return index < SFIT_COUNT(states) ? &states[index] : NULL;
-}
-
-int sfit_state_index(uint32_t number)
-{
-	for (size_t i = 0; i < SFIT_COUNT(states); i++) {
-		if (states[i].number == number)
-			return (int)i;
-	}
-	return -1;
-}
-
 static bool refuse(struct sfit_text *why, const char *word, const char *reason)
 {
 	sfit_text_add(why, "\"");
@@ -43,12 +19,12 @@ static bool refuse(struct sfit_text *why, const char *word, const char *reason)
 	return sfit_fail(why, "\" %s", reason);
 }
 
-bool sfit_words_add(struct sfit_words *words, const char *list, struct sfit_text *why)
+bool sfit_strings_add(struct sfit_strings *strings, const char *list, struct sfit_text *why)
 {
 	// An empty list would select everything.
 	if (!list[strspn(list, ",")])
 		return sfit_fail(why, "the list is empty");
-	if (argz_add_sep(&words->argz, &words->length, list + strspn(list, ","), ',') != 0)
+	if (argz_add_sep(&strings->argz, &strings->length, list + strspn(list, ","), ',') != 0)
 		return sfit_fail(why, "out of memory");
 	return true;
 }
@@ -56,12 +32,12 @@ bool sfit_words_add(struct sfit_words *words, const char *list, struct sfit_text
 static bool add_each(struct sfit_filter *filter, const char *list, struct sfit_text *why,
 		     bool (*add)(struct sfit_filter *, const char *, struct sfit_text *))
 {
-	struct sfit_words words = {0};
-	bool ok = sfit_words_add(&words, list, why);
+	struct sfit_strings strings = {0};
+	bool ok = sfit_strings_add(&strings, list, why);
 
-	for (char *word = NULL; ok && (word = argz_next(words.argz, words.length, word));)
+	for (char *word = NULL; ok && (word = argz_next(strings.argz, strings.length, word));)
 		ok = !*word || add(filter, word, why);
-	free(words.argz);
+	free(strings.argz);
 	return ok;
 }
 
@@ -72,26 +48,26 @@ static bool add_user(struct sfit_filter *filter, const char *user, struct sfit_t
 
 	if (entry) {
 		snprintf(uid, sizeof(uid), "%u", entry->pw_uid);
-		return sfit_words_add(&filter->uids, uid, why);
+		return sfit_strings_add(&filter->uids, uid, why);
 	}
 	// A number also finds the jobs of a user who has left.
 	if (user[strspn(user, "0123456789")])
 		return refuse(why, user, "is not a user");
-	return sfit_words_add(&filter->uids, user, why);
+	return sfit_strings_add(&filter->uids, user, why);
 }
 
 static bool add_state(struct sfit_filter *filter, const char *name, struct sfit_text *why)
 {
-	for (size_t i = 0; i < SFIT_COUNT(states); i++) {
-		if (strcasecmp(name, states[i].name) == 0 ||
-		    strcasecmp(name, states[i].abbreviation) == 0) {
+	for (unsigned i = 0; sfit_state_at(i); i++) {
+		if (strcasecmp(name, sfit_state_at(i)->name) == 0 ||
+		    strcasecmp(name, sfit_state_at(i)->abbreviation) == 0) {
 			filter->states |= 1U << i;
 			return true;
 		}
 	}
 	refuse(why, name, "is not a job state; use one of");
-	for (size_t i = 0; i < SFIT_COUNT(states); i++)
-		sfit_text_printf(why, " %s", states[i].abbreviation);
+	for (unsigned i = 0; sfit_state_at(i); i++)
+		sfit_text_printf(why, " %s", sfit_state_at(i)->abbreviation);
 	return false;
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/output/terminal.h"
-#include "common/advice/words.h"
+#include "common/advice/phrase.h"
 #include "common/base/text.h"
 
 enum sfit_column_kind {
@@ -61,6 +61,10 @@ void sfit_columns_print_help(const struct sfit_column *known);
 void sfit_sort_rows(const struct sfit_columns *keys, const void **rows, size_t count);
 
 bool sfit_column_is_text(const struct sfit_column *column);
+
+// The kind of column for a row of the table of figures, and a record's value as its cell holds it.
+enum sfit_column_kind sfit_figure_kind(int figure);
+double sfit_figure_cell(int figure, double recorded);
 
 // A figure of that kind, for people.
 struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure);

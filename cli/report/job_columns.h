@@ -2,11 +2,11 @@
 // The columns of the job table, which are also the fields of its JSON and CSV.
 #pragma once
 
-#include "cli/accounting/attempt.h"
+#include "client/attempt.h"
 #include "cli/output/columns.h"
 
 // A row is a struct sfit_attempt.
-extern const struct sfit_column sfit_job_columns[];
+const struct sfit_column *sfit_job_columns(void);
 
 enum sfit_tone sfit_state_tone(const struct sfit_attempt *job);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/usage/merge.h"
+#include "common/record/merge.h"
 #include "tests/unit/figures.h"
 
 #define HEAD "sfit-report1 job=7 began=1000.5 "
@@ -8,7 +8,7 @@
 static const char first[] =
 	"sfit-report1 job=7 node=n1 job_start=1000 began=1000.250 ended=1100.900 steps=3 "
 	"runtime=100.400 span=100.600 cpus=2 cores=1 limit=734003200 need=150994944 peak=641728512 "
-	"swap=0 refault=1048577 oom=0 cputime=150.600 busiest=1.98 cpu_wait=10.040 "
+	"swap=0 refault=1048577 oom=0 cputime=150.600 busiest=1.980 cpu_wait=10.040 "
 	"memory_wait=0.000 "
 	"accuracy=estimate";
 static const char second[] =
@@ -22,11 +22,11 @@ static const char idle[] =
 static const char *const names[] = {"n1", "n2", "n3"};
 static const struct sfit_allocation two_nodes = {names, 2, 4, 1400, 0, 1000, 1100, false};
 
-static struct sfit_report parsed(const char *line)
+static struct sfit_node_report parsed(const char *line)
 {
-	struct sfit_report report;
+	struct sfit_node_report report;
 
-	assert_int_equal(sfit_report_parse(line, strlen(line), &report, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_node_report_parse(line, strlen(line), &report, NULL), SFIT_RECORD_OK);
 	return report;
 }
 
@@ -41,7 +41,7 @@ static const char *merged(const struct sfit_allocation *allocation, const char *
 	struct sfit_record record;
 
 	for (; *reports; reports++) {
-		struct sfit_report report = parsed(*reports);
+		struct sfit_node_report report = parsed(*reports);
 
 		assert_true(sfit_merge_add(merge, &report));
 	}
@@ -54,16 +54,16 @@ static const char *merged(const struct sfit_allocation *allocation, const char *
 	return kept;
 }
 
-TEST(stored_report_is_read_and_written_unchanged)
+TEST(stored_report_is_read_and_written_whole)
 {
-	struct sfit_report report = parsed(first);
+	struct sfit_node_report report = parsed(first);
 	struct sfit_text line = {0};
 
 	assert_int_equal(report.job_id, 7);
 	assert_string_equal(report.node, "n1");
 	assert_figure(report.since, NAN);
-	sfit_report_format(&report, &line);
-	assert_string_equal(line.data, first);
+	sfit_node_report_format(&report, &line);
+	assert_has_words(line.data, first);
 	sfit_text_free(&line);
 }
 
@@ -87,10 +87,10 @@ TEST(bad_reports_are_told_apart)
 
 	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
 		struct sfit_text why = {0};
-		struct sfit_report report;
+		struct sfit_node_report report;
 
 		assert_int_equal(
-			sfit_report_parse(cases[i].line, strlen(cases[i].line), &report, &why),
+			sfit_node_report_parse(cases[i].line, strlen(cases[i].line), &report, &why),
 			cases[i].status);
 		assert_contains(sfit_text_str(&why), cases[i].reason);
 		sfit_text_free(&why);
@@ -104,7 +104,7 @@ TEST(order_and_repeats_change_nothing)
 		"runtime=100.4s cpus=4 nodes=2/2 oom=0 accuracy=estimate cores=2 busiest=2.0 "
 		"need_per_node=443M need_per_cpu=222M swap=0M refault=2M cpu_pressure=10.0% "
 		"mem_pressure=1.0% idle=0 need_spread=144M/144M/443M cpu_spread=25.0%/25.0%/75.0% "
-		"n0=144M/612M/700M/150.6s/2 n1=443M/444M/700M/50.2s/2";
+		"n0=144M/612M/700M/150.6s/2/- n1=443M/444M/700M/50.2s/2/-";
 
 	assert_string_equal(MERGED(&two_nodes, first, second), wanted);
 	assert_string_equal(MERGED(&two_nodes, second, first, first, second), wanted);
@@ -116,7 +116,7 @@ TEST(order_and_repeats_change_nothing)
 TEST(a_node_outside_the_job_is_refused)
 {
 	struct sfit_merge *merge = sfit_merge_new(&two_nodes);
-	struct sfit_report stranger = parsed(HEAD "node=n3 ended=1"), own = parsed(first);
+	struct sfit_node_report stranger = parsed(HEAD "node=n3 ended=1"), own = parsed(first);
 
 	assert_false(sfit_merge_add(merge, &stranger));
 	assert_true(sfit_merge_add(merge, &own) && sfit_merge_add(merge, &own));
@@ -151,6 +151,15 @@ TEST(a_node_without_a_step_gets_its_share_only_if_that_is_certain)
 	assert_contains(MERGED(&uneven, first, idle, third), "cpu=16.7% ");
 }
 
+TEST(mapped_is_unknown_if_a_node_that_worked_does_not_report_it)
+{
+	const char *maps = HEAD "node=n1 ended=1101 steps=1 mapped=419430400";
+
+	assert_contains(MERGED(&two_nodes, maps, idle), " mapped=400M ");
+	assert_contains(MERGED(&two_nodes, maps, idle), "/400M n1=");
+	assert_null(strstr(MERGED(&two_nodes, maps, second), "mapped="));
+}
+
 TEST(run_time_comes_from_the_best_source)
 {
 	struct sfit_allocation allocation = two_nodes;
@@ -161,13 +170,51 @@ TEST(run_time_comes_from_the_best_source)
 	assert_contains(MERGED(&allocation, second), "runtime=200.0s");
 	// A requeue has moved the end time.
 	assert_contains(MERGED(&allocation, first, second), "runtime=100.4s");
-	allocation.suspended = 50;
-	assert_contains(MERGED(&allocation, first, second), "runtime=50.4s");
-	for (int suspended = 100; suspended <= 101; suspended++) {
-		allocation.suspended = suspended;
-		assert_null(strstr(MERGED(&allocation, first, second), "runtime="));
-		assert_null(strstr(MERGED(&allocation, first, second), " cpu="));
-	}
+	allocation.suspended = 20;
+	assert_contains(MERGED(&allocation, first, second), "runtime=80.4s");
+}
+
+TEST(suspension_is_no_run_time_and_makes_no_impossible_figure)
+{
+	// One thread, which runs on for 2 s each time that it is suspended.
+	const char *busy =
+		HEAD "node=n1 ended=1018 steps=2 runtime=17.3 span=17.4 cpus=1 busiest=1 cputime=7";
+	const char *asleep = HEAD
+		"node=n1 ended=1018 steps=2 runtime=17.3 span=17.4 cpus=1 busiest=0 cputime=0.01";
+	struct sfit_allocation allocation = {names, 1, 1, 700, 0, 1000, 1005, false};
+
+	// Cancelled while suspended.
+	assert_contains(MERGED(&allocation, asleep), " runtime=5.0s ");
+	assert_contains(MERGED(&allocation, busy), " cputime=7.0s runtime=7.0s ");
+	// Suspended twice.
+	allocation.end = 1017;
+	allocation.suspended = 14;
+	assert_contains(MERGED(&allocation, asleep), " runtime=3.3s ");
+	assert_contains(MERGED(&allocation, busy), " cpu=100.0% ");
+	allocation.suspended = 17;
+	assert_null(strstr(MERGED(&allocation, asleep), "runtime="));
+	allocation.suspended = 1003;
+	assert_null(strstr(MERGED(&allocation, busy), "runtime="));
+	assert_null(strstr(MERGED(&allocation, busy), " cpu="));
+}
+
+TEST(an_empty_job_is_not_busier_than_its_cpus)
+{
+	struct sfit_allocation allocation = {names, 1, 1, 700, 0, 1000, 1000, false};
+
+	// On cgroup v2 the CPU time includes slurmstepd's, from before the batch step.
+	assert_contains(
+		MERGED(&allocation, HEAD
+		       "node=n1 ended=1001 steps=2 runtime=0.005 span=0.08 cpus=1 cputime=0.03"),
+		" cpu=100.0% ");
+}
+
+TEST(of_two_launches_on_a_node_the_later_counts)
+{
+	const char *forgotten = "sfit-report1 job=7 began=990 node=n2 ended=999 steps=3 need=1";
+
+	assert_contains(MERGED(&two_nodes, first, forgotten, second), " need=443M ");
+	assert_contains(MERGED(&two_nodes, first, second, forgotten), " need=443M ");
 }
 
 TEST(a_node_given_back_counts_until_it_left)
@@ -184,13 +231,17 @@ TEST(a_node_given_back_counts_until_it_left)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(stored_report_is_read_and_written_unchanged),
+		cmocka_unit_test(stored_report_is_read_and_written_whole),
 		cmocka_unit_test(bad_reports_are_told_apart),
 		cmocka_unit_test(order_and_repeats_change_nothing),
 		cmocka_unit_test(a_node_outside_the_job_is_refused),
 		cmocka_unit_test(a_silent_node_is_not_taken_for_idle),
 		cmocka_unit_test(a_node_without_a_step_gets_its_share_only_if_that_is_certain),
+		cmocka_unit_test(mapped_is_unknown_if_a_node_that_worked_does_not_report_it),
 		cmocka_unit_test(run_time_comes_from_the_best_source),
+		cmocka_unit_test(suspension_is_no_run_time_and_makes_no_impossible_figure),
+		cmocka_unit_test(an_empty_job_is_not_busier_than_its_cpus),
+		cmocka_unit_test(of_two_launches_on_a_node_the_later_counts),
 		cmocka_unit_test(a_node_given_back_counts_until_it_left),
 	};
 

@@ -5,13 +5,12 @@
 
 #include <stdlib.h>
 
-// As release 1.0 wrote it.
 static const char two_nodes[] =
 	"sfit1 cpu=98.8% mem=63.3% need=443M peak=612M limit=700M cputime=1292.4s runtime=327.0s "
 	"cpus=4 nodes=2/2 oom=0 accuracy=exact cores=2 busiest=2.0 need_per_node=443M "
 	"need_per_cpu=222M swap=0M refault=12M cpu_pressure=0.4% mem_pressure=0.0% idle=0 "
 	"need_spread=144M/144M/443M cpu_spread=98.5%/98.5%/99.1% "
-	"n0=443M/612M/700M/648.2s/2 n1=144M/150M/700M/644.2s/2";
+	"n0=443M/612M/700M/648.2s/2/30M n1=144M/150M/700M/644.2s/2/-";
 
 // Made with gzip and base64, from:
 // {"nodes":{"n10":{"total_memory":2097152000,"used_memory":104857600,"total_time":50.5,"cpus":2},
@@ -40,6 +39,20 @@ static void expect_failure(const char *comment, enum sfit_record_status status, 
 	sfit_text_free(&why);
 }
 
+static struct sfit_record_node node_with(uint32_t index, double need, double peak, double limit,
+					 double cputime, double cpus)
+{
+	struct sfit_record_node node = {.index = index};
+
+	sfit_figures_clear(node.figure);
+	node.need = need;
+	node.peak = peak;
+	node.limit = limit;
+	node.cputime = cputime;
+	node.cpus = cpus;
+	return node;
+}
+
 static struct sfit_record even_job(size_t count)
 {
 	struct sfit_record record;
@@ -50,7 +63,7 @@ static struct sfit_record even_job(size_t count)
 	record.nodes_reported = record.nodes_allocated = (double)count;
 	record.runtime = 1000;
 	for (size_t i = 0; i < count; i++)
-		record.nodes[i] = (struct sfit_record_node){(uint32_t)i, 500, 600, 1000, 3000, 4};
+		record.nodes[i] = node_with((uint32_t)i, 500, 600, 1000, 3000, 4);
 	return record;
 }
 
@@ -87,14 +100,26 @@ TEST(missing_figures_stay_unknown_and_later_additions_are_skipped)
 	struct sfit_record record;
 
 	assert_int_equal(parse("sfit1 need=5M  gpu=7% nodes=1/2 accuracy=perfect nvme=1 "
-			       "n1=5M/-/-/-/2/more \r\n",
+			       "n1=5M/-/-/-/2/-/more \r\n",
 			       &record),
 			 SFIT_RECORD_OK);
 	assert_figure(record.cputime, NAN);
 	assert_figure(record.oom, NAN);
 	sfit_record_format(&record, &line);
-	assert_string_equal(line.data, "sfit1 need=5M nodes=1/2 n1=5M/-/-/-/2");
+	assert_string_equal(line.data, "sfit1 need=5M nodes=1/2 n1=5M/-/-/-/2/-");
 	sfit_text_free(&line);
+	sfit_record_free(&record);
+}
+
+TEST(parts_that_an_earlier_release_did_not_write_are_unknown)
+{
+	struct sfit_record record;
+
+	assert_int_equal(parse("sfit1 nodes=2/2 n1=5M/6M", &record), SFIT_RECORD_OK);
+	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
+		assert_figure(record.nodes[0].figure[i], i == SFIT_FIGURE_need	 ? 5
+							 : i == SFIT_FIGURE_peak ? 6
+										 : NAN);
 	sfit_record_free(&record);
 }
 
@@ -121,7 +146,7 @@ TEST(damage_is_named)
 		{"sfit1 nodes=3/2", "\"nodes=3/2\""},
 		{"sfit1 nodes=1/1 stray", "\"stray\""},
 		{"sfit1 nodes=1/1 x=\033[2J", "byte 19 is not printable"},
-		{"sfit1 nodes=2/2 n0=1M/1M", "\"n0=1M/1M\""},
+		{"sfit1 nodes=2/2 n0=1M//1M", "\"n0=1M//1M\""},
 		{"sfit1 nodes=2/2 n2=-/-/-/-/-", "node 2 is"},
 		{"sfit1 nodes=2/2 n1=-/-/-/-/- n1=-/-/-/-/-", "node 1 is"},
 		{"sfit1 nodes=2/2 idle_nodes=1-4000000000", "idle node 4000000000"},
@@ -182,8 +207,8 @@ TEST(need_comes_from_the_node_nearest_its_limit)
 {
 	struct sfit_record record = even_job(3);
 
-	record.nodes[1] = (struct sfit_record_node){1, 900, 4000, 4000, 1000, 16};
-	record.nodes[2] = (struct sfit_record_node){2, 450, 460, 500, 1000, 1};
+	record.nodes[1] = node_with(1, 900, 4000, 4000, 1000, 16);
+	record.nodes[2] = node_with(2, 450, 460, 500, 1000, 1);
 	assert_true(sfit_record_summarise(&record));
 	assert_figure(record.need, 450);
 	assert_figure(record.limit, 500);
@@ -240,7 +265,7 @@ TEST(idle_nodes_are_named)
 	sfit_record_free(&record);
 }
 
-TEST(a_big_job_lists_its_most_telling_nodes)
+TEST(a_big_job_lists_its_most_notable_nodes)
 {
 	struct sfit_record record = even_job(10000), read;
 	struct sfit_text line = {0};
@@ -276,14 +301,9 @@ TEST(any_record_fits_and_reads_back)
 		struct sfit_text line = {0};
 
 		for (uint32_t i = 0; i < record.node_count; i++)
-			record.nodes[i] = (struct sfit_record_node){
-				i,
-				any_figure(seed),
-				any_figure(seed),
-				any_figure(seed),
-				any_figure(seed),
-				any_figure(seed),
-			};
+			record.nodes[i] =
+				node_with(i, any_figure(seed), any_figure(seed), any_figure(seed),
+					  any_figure(seed), any_figure(seed));
 		assert_true(sfit_record_summarise(&record));
 		sfit_record_format(&record, &line);
 		assert_in_range(line.length, 1, SFIT_RECORD_MAX_LENGTH);
@@ -319,7 +339,7 @@ TEST(js1_leaves_out_nodes_that_would_break_its_readers)
 
 	record.nodes[0].limit = 0;
 	record.nodes[1].cputime = NAN;
-	assert_true(sfit_js1_format(&record, names, 0, &comment));
+	assert_true(sfit_js1_format(&record, names, 0, NAN, &comment));
 	assert_memory_equal(comment.data, "JS1:H4s", 7);
 	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &read, NULL), SFIT_RECORD_OK);
 	assert_int_equal(read.node_count, 1);
@@ -328,8 +348,27 @@ TEST(js1_leaves_out_nodes_that_would_break_its_readers)
 
 	sfit_text_truncate(&comment, 0);
 	record.nodes[2].need = NAN;
-	assert_true(sfit_js1_format(&record, names, 0, &comment));
+	assert_true(sfit_js1_format(&record, names, 0, NAN, &comment));
 	assert_string_equal(comment.data, "JS1:None");
+	sfit_text_free(&comment);
+	sfit_record_free(&record);
+	sfit_record_free(&read);
+}
+
+TEST(js1_has_no_more_cpu_time_than_fits_between_start_and_end)
+{
+	static const char *const names[] = {"a"};
+	struct sfit_record record = even_job(1), read;
+	struct sfit_text comment = {0};
+
+	record.runtime = 3.9;
+	record.nodes[0].cputime = 4 * 3.9;
+	assert_true(sfit_js1_format(&record, names, 0, 3, &comment));
+	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &read, NULL), SFIT_RECORD_OK);
+	assert_figure(read.cputime, 4 * 3);
+	sfit_text_truncate(&comment, 0);
+	assert_true(sfit_js1_format(&record, names, 0, 0, &comment));
+	assert_string_equal(comment.data, "JS1:Short");
 	sfit_text_free(&comment);
 	sfit_record_free(&record);
 	sfit_record_free(&read);
@@ -344,12 +383,13 @@ TEST(js1_never_overflows_its_column)
 	unsigned short seed[3] = {4, 5, 6};
 	struct sfit_text comment = {0};
 
+	record.runtime = 1e9;
 	for (int i = 0; i < COUNT; i++) {
 		snprintf(text[i], sizeof(text[i]), "n%d", i);
 		names[i] = text[i];
 		record.nodes[i].cputime = (double)nrand48(seed);
 	}
-	assert_true(sfit_js1_format(&record, names, 0, &comment));
+	assert_true(sfit_js1_format(&record, names, 0, NAN, &comment));
 	assert_string_equal(comment.data, "JS1:None");
 	sfit_text_free(&comment);
 	sfit_record_free(&record);
@@ -360,6 +400,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stored_record_is_read_and_written_unchanged),
 		cmocka_unit_test(missing_figures_stay_unknown_and_later_additions_are_skipped),
+		cmocka_unit_test(parts_that_an_earlier_release_did_not_write_are_unknown),
 		cmocka_unit_test(the_only_node_is_not_repeated_but_is_read_back),
 		cmocka_unit_test(damage_is_named),
 		cmocka_unit_test(newer_and_foreign_comments_are_not_damage),
@@ -368,10 +409,11 @@ int main(void)
 		cmocka_unit_test(one_unknown_part_makes_the_whole_unknown),
 		cmocka_unit_test(a_limit_of_zero_is_no_limit),
 		cmocka_unit_test(idle_nodes_are_named),
-		cmocka_unit_test(a_big_job_lists_its_most_telling_nodes),
+		cmocka_unit_test(a_big_job_lists_its_most_notable_nodes),
 		cmocka_unit_test(any_record_fits_and_reads_back),
 		cmocka_unit_test(js1_from_another_writer_is_read),
 		cmocka_unit_test(js1_leaves_out_nodes_that_would_break_its_readers),
+		cmocka_unit_test(js1_has_no_more_cpu_time_than_fits_between_start_and_end),
 		cmocka_unit_test(js1_never_overflows_its_column),
 	};
 

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "client/attempt.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job)
+{
+	struct sfit_attempt own = *job, *copy;
+	const char **strings[] = {&own.name,	      &own.user,	  &own.account,
+				  &own.partition,     &own.cluster,	  &own.nodelist,
+				  &own.admin_comment, &own.system_comment};
+	size_t size = sizeof(own);
+
+	for (size_t i = 0; i < SFIT_COUNT(strings); i++)
+		size += strlen(*strings[i]) + 1;
+	if (!(copy = malloc(size)))
+		return NULL;
+
+	char *next = (char *)(copy + 1);
+	for (size_t i = 0; i < SFIT_COUNT(strings); i++) {
+		const char *original = *strings[i];
+
+		*strings[i] = next;
+		next = stpcpy(next, original) + 1;
+	}
+	*copy = own;
+	return copy;
+}
+
+static int64_t family_of(const struct sfit_attempt *job)
+{
+	return job->array_id ? job->array_id : job->het_id ? job->het_id : job->raw_id;
+}
+
+int sfit_attempt_compare(const struct sfit_attempt *a, const struct sfit_attempt *b)
+{
+	const int64_t differences[] = {
+		strcmp(a->cluster, b->cluster),
+		family_of(a) - family_of(b),
+		(int64_t)a->array_task - b->array_task,
+		(int64_t)a->raw_id - b->raw_id,
+		a->submit - b->submit,
+	};
+
+	for (size_t i = 0; i < SFIT_COUNT(differences); i++) {
+		if (differences[i])
+			return differences[i] < 0 ? -1 : 1;
+	}
+	return 0;
+}
+
+bool sfit_attempt_same_job(const struct sfit_attempt *a, const struct sfit_attempt *b)
+{
+	return a->raw_id == b->raw_id && strcmp(a->cluster, b->cluster) == 0;
+}
+
+void sfit_attempt_read_record(struct sfit_attempt *job)
+{
+	struct sfit_record record;
+	enum sfit_record_format format;
+
+	// A requeued job inherits its comment, so one that has not ended may show an earlier run's.
+	if (!sfit_run_ended(&job->run))
+		return;
+
+	job->record_status =
+		sfit_comment_read(job->admin_comment, job->system_comment, &record, &format, NULL);
+	if (job->record_status == SFIT_RECORD_OK) {
+		job->run.source = format == SFIT_FORMAT_JS1 ? SFIT_SOURCE_JS1 : SFIT_SOURCE_SFIT;
+		job->accuracy = record.accuracy;
+		sfit_run_take_record(&job->run, &record);
+	}
+	sfit_record_free(&record);
+}
+
+void sfit_attempt_use_steps(struct sfit_attempt *job)
+{
+	struct sfit_run *run = &job->run;
+
+	if (sfit_run_was_measured(run) || run->outcome == SFIT_NOT_STARTED)
+		return;
+
+	run->source = SFIT_SOURCE_SLURM;
+	run->cputime = job->steps.cputime;
+	run->need = run->most_need = job->steps.mem_per_node;
+	// Steps that still run have told accounting nothing, so a share would be too low.
+	if (run->outcome != SFIT_RUNNING && run->cpus)
+		run->cpu_share = sfit_run_cpus_busy(run) / run->cpus;
+	if (run->nodes)
+		run->limit = run->mem_allocated / run->nodes;
+}

@@ -46,9 +46,7 @@ struct sfit_attempt {
 	uint32_t gid;
 	uint32_t qos_id;
 	uint32_t wait_status;
-	unsigned cpus_asked;
 	double mem_requested;	     // MiB, for the whole job
-	bool interactive;	     // started by srun or salloc
 	time_t submit, start, end;   // 0 if it has not happened
 	unsigned elapsed, suspended; // by Slurm's clock, in whole seconds
 

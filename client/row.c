@@ -210,9 +210,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.gid = row->gid,
 		.qos_id = row->qosid,
 		.wait_status = row->exitcode,
-		.cpus_asked = row->req_cpus,
 		.mem_requested = sfit_tres_amount(row->tres_req_str, SFIT_TRES_ID_MEMORY),
-		.interactive = is_interactive(or_empty(row->submit_line)),
 		.submit = row->submit,
 		.start = time_or_zero(row->start),
 		.end = time_or_zero(row->end),
@@ -221,6 +219,8 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.run = sfit_run_unknown(),
 	};
 	name_job(job->id, sizeof(job->id), row);
+	job->run.cpus_asked = row->req_cpus;
+	job->run.is_interactive = is_interactive(or_empty(row->submit_line));
 	job->run.outcome = outcome_of(row, job);
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		job->start = 0;

@@ -18,13 +18,12 @@ static void note_fault(struct sfit_supervisor *supervisor, struct sfit_text *fau
 {
 	int64_t now = sfit_clock_ms();
 
-	if (!supervisor->pause || now - supervisor->started > HEALTHY_AFTER_MS) {
-		supervisor->pause = FIRST_PAUSE_MS;
+	if (now - supervisor->started > HEALTHY_AFTER_MS) {
+		supervisor->failures = 0;
 		sfit_text_free(&supervisor->last_fault);
 	}
-	supervisor->next_start = now + supervisor->pause;
-	if (supervisor->pause * 2 <= LONGEST_PAUSE_MS)
-		supervisor->pause *= 2;
+	supervisor->next_start =
+		now + sfit_backoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS, supervisor->failures++);
 
 	if (strcmp(sfit_text_str(fault), sfit_text_str(&supervisor->last_fault)) != 0)
 		slurm_error("sfit: %s; %s until it has started again", sfit_text_str(fault),

@@ -17,7 +17,7 @@ struct sfit_supervisor {
 
 	struct sfit_child child;
 	int64_t started, next_start; // sfit_clock_ms()
-	int64_t pause;		     // before the next start, if this one fails too
+	unsigned failures;	     // in a row
 	struct sfit_text line;	     // read in part
 	struct sfit_text last_words; // its latest line that was not meant for the log
 	struct sfit_text last_fault; // so that one which repeats is logged once

@@ -14,15 +14,6 @@ static void describe_job(struct sfit_job *request, const struct sfit_attempt *jo
 	sfit_job_set_word(request, SFIT_ACCOUNT, job->account);
 	sfit_job_set_word(request, SFIT_JOB_NAME, job->name);
 	sfit_job_set_word(request, SFIT_USER, job->user);
-	if (job->interactive)
-		sfit_job_set(request, SFIT_INTERACTIVE, 1);
-	if (job->run.nodes) {
-		sfit_job_set(request, SFIT_NODES, job->run.nodes);
-		sfit_job_set(request, SFIT_MAX_NODES, job->run.nodes);
-	}
-	// Accounting does not say how the CPUs were divided into tasks.
-	if (job->cpus_asked)
-		sfit_job_set(request, SFIT_CPUS, job->cpus_asked);
 }
 
 static void look_up_groups(struct sfit_loaded_site *site, uid_t uid)

@@ -34,11 +34,13 @@ struct sfit_run {
 
 	unsigned nodes;
 	unsigned cpus;
+	unsigned cpus_asked;
 	unsigned cores;
 	unsigned gpus;
-	bool single_task; // its steps show one task at a time, on its first node
-	bool whole_nodes; // it was given whole nodes, whatever else it asked for
-	bool all_memory;  // --mem=0
+	bool is_interactive; // started by srun or salloc
+	bool single_task;    // its steps show one task at a time, on its first node
+	bool whole_nodes;    // it was given whole nodes, whatever else it asked for
+	bool all_memory;     // --mem=0
 	enum sfit_mem_option mem_option;
 	double mem_asked;     // as the value of mem_option
 	double mem_allocated; // on all nodes together

@@ -130,6 +130,15 @@ static bool hold_with_fewer_cpus(struct trial trial, const struct sfit_run *run,
 
 static void add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
 {
+	if (run->is_interactive)
+		sfit_job_set(job, SFIT_INTERACTIVE, 1);
+	if (run->nodes) {
+		sfit_job_set(job, SFIT_NODES, run->nodes);
+		sfit_job_set(job, SFIT_MAX_NODES, run->nodes);
+	}
+	// Accounting does not say how the CPUs were divided into tasks.
+	if (run->cpus_asked)
+		sfit_job_set(job, SFIT_CPUS, run->cpus_asked);
 	if (!isnan(run->time_limit))
 		sfit_job_set(job, SFIT_TIME,
 			     isinf(run->time_limit) ? SFIT_UNLIMITED

@@ -6,8 +6,8 @@
 #include "common/policy/policy.h"
 
 // As sfit_advise(), with each amount moved to the nearest that the policy allows, or dropped. An
-// amount is never lowered to what the run had, or below. `owner` describes the last run's job but
-// for its time, memory and GPUs, which are taken from the run.
+// amount is never lowered to what the run had, or below. `owner` has the last run's words, such as
+// its partition and account. Its amounts are taken from the run.
 struct sfit_advice sfit_advise_within(const struct sfit_policy *policy,
 				      const struct sfit_request *owner,
 				      const struct sfit_run *const *runs, size_t count);

@@ -27,10 +27,6 @@ void sfit_enforce_status(const char *question __attribute__((unused)), struct sf
 	sfit_text_add(out, "policy=none");
 }
 
-__attribute__((weak)) void slurm_debug(const char *format __attribute__((unused)), ...)
-{
-}
-
 static int call(char *report, char *comment)
 {
 	static char array[] = SFIT_CALL_ARRAY;

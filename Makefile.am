@@ -6,7 +6,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(SLURM_CPPFLAGS) \
 	-DSFIT_RELAY_PATH='"$(pkglibexecdir)/sfit-relay"' \
 	-DSFIT_PLUGIN_DIR='"$(slurmplugindir)"' \
 	-DSFIT_SOURCE_DIR='"$(abs_top_srcdir)"'
-AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fno-semantic-interposition $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 
 # Libraries: one for each folder. The plugins take theirs whole, so each names only what it needs.
 

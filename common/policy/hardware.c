@@ -170,13 +170,15 @@ static int64_t most_on_a_node(const struct sfit_job *job, const struct sfit_shap
 static int64_t fewest_nodes(const struct sfit_hardware *hardware, const struct sfit_job *job,
 			    struct sfit_job *part, enum sfit_field total)
 {
-	int64_t rooms[SFIT_SHAPES_MAX] = {0}, left = job->value[total].amount, nodes = 0;
+	int64_t rooms[SFIT_SHAPES_MAX], left = job->value[total].amount, nodes = 0;
 
+	rooms[0] = 0;
 	for (size_t i = 0; i < hardware->count; i++) {
 		const struct sfit_shape *shape = &hardware->shapes[i];
 
-		if (holds(shape, part))
-			rooms[i] = room(shape, part, total, most_on_a_node(job, shape, total));
+		rooms[i] = holds(shape, part)
+				   ? room(shape, part, total, most_on_a_node(job, shape, total))
+				   : 0;
 	}
 	while (left > 0) {
 		size_t best = 0;

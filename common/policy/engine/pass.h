@@ -7,6 +7,10 @@
 #include "common/policy/messages.h"
 #include "common/policy/terms.h"
 
+// For a function with a pass of its own that most requests never need. Inlined, it would deepen the
+// stack of every request, and in a new thread of slurmctld each further page is a fault.
+#define SFIT_SELDOM __attribute__((noinline, cold))
+
 #define SFIT_INLINE_SETTINGS 24
 #define SFIT_NODE_KINDS_MAX 8
 #define SFIT_FAULTS_MAX 64 // in one pass

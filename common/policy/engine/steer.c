@@ -96,12 +96,8 @@ static void keep_off(struct sfit_pass *pass, const char *hosts, const struct sfi
 	pass->changed_by[SFIT_EXCLUDE] = cause;
 }
 
-bool sfit_judge_or_steer(struct sfit_pass *pass)
+SFIT_SELDOM static bool steer(struct sfit_pass *pass)
 {
-	if (sfit_pass_judge(pass))
-		return true;
-	if (!pass->faults || !may_be_steered(pass))
-		return false;
 	const struct sfit_setting *cause = pass->faults->setting;
 	struct sfit_hardware *good = sfit_new_hardware(pass);
 	struct sfit_text hosts = {0};
@@ -114,4 +110,9 @@ bool sfit_judge_or_steer(struct sfit_pass *pass)
 		keep_off(pass, sfit_pool_take(&pass->decision->verdict->pool, &hosts), cause);
 	sfit_text_free(&hosts);
 	return is_steered;
+}
+
+bool sfit_judge_or_steer(struct sfit_pass *pass)
+{
+	return sfit_pass_judge(pass) || (pass->faults && may_be_steered(pass) && steer(pass));
 }

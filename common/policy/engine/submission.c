@@ -152,10 +152,10 @@ static bool admits_too(struct choice *choice, struct sfit_pass *pass, const char
 	       intersect_range(choice, pass, explanation);
 }
 
-static bool consider(struct choice *choice, const char *partition, bool is_typed)
+static bool consider_with(struct choice *choice, struct sfit_pass *pass, const char *partition,
+			  bool is_typed)
 {
 	struct sfit_decision *decision = choice->decision;
-	struct sfit_pass further, *pass = choice->has_first ? &further : &choice->first;
 	enum sfit_explanation explanation = choice->explanation;
 
 	if (!sfit_spend(decision, choice->has_first ? 4 * (int64_t)strlen(choice->names) : 0))
@@ -190,6 +190,20 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 		choice->range = pass->range;
 	}
 	return true;
+}
+
+SFIT_SELDOM static bool consider_further(struct choice *choice, const char *partition,
+					 bool is_typed)
+{
+	struct sfit_pass pass;
+
+	return consider_with(choice, &pass, partition, is_typed);
+}
+
+static bool consider(struct choice *choice, const char *partition, bool is_typed)
+{
+	return choice->has_first ? consider_further(choice, partition, is_typed)
+				 : consider_with(choice, &choice->first, partition, is_typed);
 }
 
 static bool follow_route(struct choice *choice, const struct sfit_route *route,
@@ -233,7 +247,7 @@ static void consider_routed(struct choice *choice, const char *partition)
 }
 
 // The job names no partition, so each must admit it as it is.
-static void consider_reservations(struct choice *choice)
+SFIT_SELDOM static void consider_reservations(struct choice *choice)
 {
 	const char *partition, *at = NULL;
 	struct sfit_pass pass;
@@ -293,7 +307,8 @@ static void choose(struct choice *choice, struct sfit_decision *decision,
 		while ((item = sfit_next_item(&list, &length)) && sfit_spend(decision, 100))
 			consider_routed(choice,
 					sfit_pool_copy(&decision->verdict->pool, item, length));
-	if (!sfit_job_has(&decision->asked, SFIT_PARTITION))
+	if (!sfit_job_has(&decision->asked, SFIT_PARTITION) &&
+	    sfit_job_has(&decision->asked, SFIT_RESERVATION))
 		consider_reservations(choice);
 	decision->is_tracing = false; // a second round would say the same again
 }
@@ -324,7 +339,7 @@ static bool is_out_of_sight(struct sfit_decision *decision, const char *partitio
 				  &decision->verdict->pool);
 }
 
-static void suggest_elsewhere(struct sfit_decision *decision)
+SFIT_SELDOM static void suggest_elsewhere(struct sfit_decision *decision)
 {
 	const struct sfit_policy *policy = decision->policy;
 	struct sfit_text text = {0};

@@ -8,7 +8,7 @@
 // Whether the row has a TRES that only sfit_gpu_tres can tell from a GPU.
 bool sfit_row_has_site_tres(const slurmdb_job_rec_t *row);
 
-// Everything but the steps. The strings are borrowed from the row.
+// Reads the row and the record in its comments, but not its steps. Borrows the row's strings.
 void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
 		   struct sfit_attempt *job);
 

@@ -62,7 +62,7 @@ static const char *after(const char *line, const char *mark)
 	return strncmp(line, mark, strlen(mark)) == 0 ? line + strlen(mark) : NULL;
 }
 
-// Lines without a mark are libslurm's, which repeats itself at every retry.
+// Lines without a prefix are libslurm's, which repeats itself at every retry.
 static void log_line(struct sfit_supervisor *supervisor, const char *line)
 {
 	const char *text;

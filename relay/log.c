@@ -15,7 +15,7 @@ void sfit_log_open(enum sfit_log_target target)
 }
 
 SFIT_PRINTF(3, 0)
-static void log_at(int priority, const char *mark, const char *format, va_list args)
+static void log_at(int priority, const char *prefix, const char *format, va_list args)
 {
 	struct sfit_text line = {0};
 
@@ -24,7 +24,7 @@ static void log_at(int priority, const char *mark, const char *format, va_list a
 		fprintf(stderr, "%s.\n", sfit_text_str(&line));
 		syslog(priority, "%s", sfit_text_str(&line));
 	} else {
-		fprintf(stderr, "%s%s\n", mark, sfit_text_str(&line));
+		fprintf(stderr, "%s%s\n", prefix, sfit_text_str(&line));
 	}
 	sfit_text_free(&line);
 }

@@ -62,7 +62,7 @@ static bool finds_earlier_tally(const struct sfit_spool *spool, const struct sfi
 		sfit_known(step->batch ? tally.runtime : tally.has_extern));
 }
 
-// False if such a tally is still there. The lock keeps another step from finishing its successor.
+// False if that tally is still there. The lock keeps a second step from reporting the new one.
 static bool finish_earlier_tally(const struct sfit_spool *spool, const struct sfit_step *step,
 				 struct sfit_text *why)
 {
@@ -150,13 +150,14 @@ static void add_step_oom(struct sfit_meter *meter, struct sfit_tally *tally, boo
 	}
 }
 
+// The step of the highest rank leads: the extern step, then the batch step, then the others.
 static double rank_of(const struct sfit_step *step)
 {
 	return !step->has_tasks ? 2 : step->batch;
 }
 
-static bool leaves_to_another(struct sfit_meter *meter, const struct sfit_tally *tally,
-			      double since_sample, double interval)
+static bool yields_to_leader(struct sfit_meter *meter, const struct sfit_tally *tally,
+			     double since_sample, double interval)
 {
 	if (since_sample >= 1.5 * interval || rank_of(&meter->step) > tally->sampler_rank)
 		return false;
@@ -188,12 +189,12 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 	if (before_tasks && tally->steps == 1 && meter->step.may_be_first)
 		sfit_tally_set_baseline(tally, &sample);
 	sfit_tally_add_sample(tally, &sample, now, tasks_gone);
-	// No hook sees the extern step's cgroup last, so it is watched when at risk.
+	// No hook sees the extern step's cgroup at its end, so near the limit its kills are polled.
 	if (phase != SFIT_STEP_RUNS || (!meter->step.has_tasks && sfit_need_near_limit(&sample)))
 		add_step_oom(meter, tally, before_tasks);
 }
 
-static bool update(struct sfit_tally *tally, void *context)
+static bool add_reading(struct sfit_tally *tally, void *context)
 {
 	struct reading *reading = context;
 	struct sfit_meter *meter = &reading->next;
@@ -205,7 +206,7 @@ static bool update(struct sfit_tally *tally, void *context)
 	if (routine && !meter->cgroup)
 		return false;
 	if (routine && !sampled_last &&
-	    leaves_to_another(meter, tally, now - tally->sampled, reading->interval))
+	    yields_to_leader(meter, tally, now - tally->sampled, reading->interval))
 		return false;
 	if (follows_gap(meter, tally, now))
 		tally->gaps = fmax(tally->gaps, 0) + 1;
@@ -236,7 +237,7 @@ bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double int
 	bool written = meter->tally_fd >= 0 || open_tally(meter, why);
 	struct reading reading = {*meter, phase, interval};
 
-	written = written && sfit_spool_update_tally(meter->tally_fd, update, &reading, why);
+	written = written && sfit_spool_update_tally(meter->tally_fd, add_reading, &reading, why);
 	if (written)
 		*meter = reading.next;
 	else

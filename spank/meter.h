@@ -16,11 +16,10 @@ struct sfit_step {
 	char node[SFIT_NODE_NAME_SIZE];
 	struct sfit_moment began;
 	bool batch;
-	bool has_tasks;	   // all but the extern step
-	bool may_be_first; // of the job's steps here: otherwise what the cgroup has counted is
-			   // theirs
-	pid_t pid;	   // of a task, or 0 if slurmstepd itself shows the way to the cgroup
-	double limit;	   // the job's part of this node, like the next two
+	bool has_tasks;	   // false only for the extern step
+	bool may_be_first; // no other step of the job need have run here before it
+	pid_t pid;	   // of a task, whose cgroup is read; 0 for slurmstepd's own
+	double limit;	   // the memory, CPUs and cores that the job has on this node
 	double cpus;
 	double cores;
 };
@@ -41,11 +40,11 @@ struct sfit_meter {
 	double cpuset_cores;
 
 	// What of this step is in the tally so far.
-	bool counted;
-	double sampled;
-	double oom;
-	bool missed; // the last sample did not reach the tally, and a mark says so
-	bool missed_end;
+	bool counted;	 // the step itself, in `steps`
+	double sampled;	 // the time of its last sample
+	double oom;	 // kills in its own cgroup
+	bool missed;	 // the last sample did not reach the tally; a mark in the reserve says so
+	bool missed_end; // one was lost after the tasks had ended, so the mark stays
 
 	bool on_standby; // need not wake often: it has no cgroup, or a longer-lived step leads
 	struct sfit_tally tally; // as last written

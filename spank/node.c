@@ -17,7 +17,7 @@
 #define DETACH_WAIT_MS 2000
 #define DISK_WAIT 5.0
 
-// The nodes of a larger job take turns, which only a relay of its own can.
+// The nodes of a larger job must spread their calls out, which the courier does not do.
 #define MOST_NODES_BY_COURIER 16
 
 static bool open_spool(struct sfit_spool *spool, struct sfit_text *why)
@@ -47,7 +47,7 @@ static void start_courier(const struct sfit_spool *spool, const char *node)
 	}
 }
 
-static void log_any(const char *consequence, struct sfit_text *why)
+static void log_if_failed(const char *consequence, struct sfit_text *why)
 {
 	if (why->length)
 		slurm_error("sfit: %s: %s", consequence, sfit_text_str(why));
@@ -66,13 +66,13 @@ void sfit_node_start(void)
 		if (abandoned)
 			slurm_info("sfit: jobs that had no epilog here, and are reported now: %zu",
 				   abandoned);
-		log_any("a job that had no epilog here gets no figures", &why);
+		log_if_failed("a job that had no epilog here gets no figures", &why);
 		sfit_cores_save(spool.fd, &why);
-		log_any("cores will be counted as slurm.conf has them", &why);
+		log_if_failed("cores will be counted as slurm.conf has them", &why);
 		start_courier(&spool, sfit_slurmd_node_name());
 		sfit_outbox_deliver_all(sfit_text_str(&spool.path), sfit_slurmd_conf_path(), &why);
 	}
-	log_any("jobs on this node may get no record", &why);
+	log_if_failed("jobs on this node may get no record", &why);
 	sfit_spool_close(&spool);
 }
 
@@ -101,7 +101,7 @@ static void log_for_job(uint32_t job_id, const char *consequence, struct sfit_te
 	char prefix[80];
 
 	snprintf(prefix, sizeof(prefix), "job %u %s", job_id, consequence);
-	log_any(prefix, why);
+	log_if_failed(prefix, why);
 }
 
 void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *options)
@@ -130,7 +130,7 @@ void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *opti
 	sfit_text_free(&name);
 }
 
-// Meanwhile another thread of slurmstepd drops the whole process's privileges for a moment.
+// In a child, since another thread of slurmstepd may drop the whole process's privileges meanwhile.
 void sfit_node_finish_job_from_step(uint32_t job_id, const struct sfit_spank_options *options)
 {
 	int64_t deadline = sfit_clock_ms() + (int64_t)((options->wait + DISK_WAIT) * 1000);

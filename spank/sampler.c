@@ -32,7 +32,7 @@ static struct {
 	struct sfit_meter meter;
 	struct sfit_text spool_path;
 	bool measuring;
-	bool written; // the last sample was
+	bool written; // the last sample reached the tally
 	bool complained;
 } sampler = {.mutex = PTHREAD_MUTEX_INITIALIZER, .asked = -1, .done = -1};
 
@@ -54,7 +54,7 @@ static void log_fault(const char *reason)
 	slurm_info("sfit: job %u: cannot measure a step: %s", sampler.step.job_id, reason);
 }
 
-static void serve(enum sfit_phase phase, double interval)
+static void take_sample(enum sfit_phase phase, double interval)
 {
 	struct sfit_text why = {0};
 
@@ -94,7 +94,7 @@ static void *run(void *unused)
 		if (!asked && sampler.done < 0)
 			continue;
 		pthread_mutex_unlock(&sampler.mutex);
-		serve((enum sfit_phase)phase, interval);
+		take_sample((enum sfit_phase)phase, interval);
 		pthread_mutex_lock(&sampler.mutex);
 		if (asked) {
 			sampler.done = phase;

@@ -3,7 +3,7 @@
 // and never change. So two controllers can add to it without a lock, also over NFS.
 //
 //	OLDEST-COUNT-UNIQUE.due    reports that wait to be published
-//	OLDEST-COUNT-UNIQUE.kept   reports that wait for the rest of their job's nodes
+//	OLDEST-COUNT-UNIQUE.kept   reports that are held for late nodes, or for their job's end
 //
 // A file is the line "sfit-journal1", then a line "CHECKSUM RECEIVED REPORT" for each report.
 // Times are Unix seconds by the controller's clock.

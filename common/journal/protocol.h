@@ -10,7 +10,7 @@
 #define SFIT_CALL_ARRAY "0"
 #define SFIT_ANSWER_NO_PLUGIN ESLURM_INVALID_ARRAY
 
-// A report travels in admin_comment.
+// A report travels in admin_comment. "Stored" means in the journal, not yet in accounting.
 #define SFIT_ANSWER_STORED ESLURM_ALREADY_DONE
 #define SFIT_ANSWER_ASK_AGAIN ESLURM_TRANSITION_STATE_NO_UPDATE
 #define SFIT_ANSWER_NO_ROOM ESLURM_WRITING_TO_FILE

@@ -8,15 +8,15 @@
 static enum sfit_queue_answer offer_locked(struct sfit_queue *queue, uint64_t hash, time_t now,
 					   const char *report, size_t length)
 {
-	for (uint64_t age = 1; age <= queue->arrived && age <= SFIT_QUEUE_MEMORY; age++) {
+	for (uint64_t age = 1; age <= queue->arrived && age <= SFIT_QUEUE_REMEMBERED; age++) {
 		uint64_t number = queue->arrived - age;
 
-		if (queue->hashes[number % SFIT_QUEUE_MEMORY] == hash)
-			return number < queue->stored ? SFIT_QUEUE_STORED : SFIT_QUEUE_WAITING;
+		if (queue->hashes[number % SFIT_QUEUE_REMEMBERED] == hash)
+			return number < queue->settled ? SFIT_QUEUE_STORED : SFIT_QUEUE_WAITING;
 	}
-	if (queue->arrived - queue->stored >= SFIT_QUEUE_LENGTH)
+	if (queue->arrived - queue->settled >= SFIT_QUEUE_LENGTH)
 		return SFIT_QUEUE_FULL;
-	queue->hashes[queue->arrived++ % SFIT_QUEUE_MEMORY] = hash;
+	queue->hashes[queue->arrived++ % SFIT_QUEUE_REMEMBERED] = hash;
 	sfit_journal_add(&queue->waiting, now, report, length);
 	return SFIT_QUEUE_ADDED;
 }
@@ -46,8 +46,8 @@ struct sfit_journal_batch sfit_queue_take(struct sfit_queue *queue)
 void sfit_queue_confirm(struct sfit_queue *queue, bool stored)
 {
 	pthread_mutex_lock(&queue->lock);
-	for (uint64_t number = queue->stored; !stored && number < queue->taken; number++)
-		queue->hashes[number % SFIT_QUEUE_MEMORY] = FORGOTTEN;
-	queue->stored = queue->taken;
+	for (uint64_t number = queue->settled; !stored && number < queue->taken; number++)
+		queue->hashes[number % SFIT_QUEUE_REMEMBERED] = FORGOTTEN;
+	queue->settled = queue->taken;
 	pthread_mutex_unlock(&queue->lock);
 }

@@ -10,14 +10,14 @@
 // The most reports that wait in memory, and how many of the latest are recognised when repeated.
 // One that is not recognised is journalled twice, which changes nothing.
 #define SFIT_QUEUE_LENGTH 4096
-#define SFIT_QUEUE_MEMORY 16384
+#define SFIT_QUEUE_REMEMBERED 16384
 
 // Start from {.lock = PTHREAD_MUTEX_INITIALIZER}. Reports are numbered from 0 as they arrive.
 struct sfit_queue {
 	pthread_mutex_t lock;
 	struct sfit_journal_batch waiting;
-	uint64_t arrived, taken, stored; // how many of each
-	uint64_t hashes[SFIT_QUEUE_MEMORY];
+	uint64_t arrived, taken, settled; // counts; settled reports are on disk or forgotten
+	uint64_t hashes[SFIT_QUEUE_REMEMBERED];
 };
 
 enum sfit_queue_answer {

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SPENT 0 // in place of a mark's PID
+#define SPENT 0 // as the PID in a mark's name: the tally was reported, but is still there
 
 #define LEAST_SILENCE 10.0
 #define ABANDONED_AFTER (60 * 24 * 3600.0)
@@ -22,12 +22,12 @@ static const char *path_of(const struct sfit_spool *spool)
 	return sfit_text_str(&spool->path);
 }
 
-static struct sfit_spool_name marks_of(const struct sfit_spool *spool)
+static struct sfit_spool_name marks_directory(const struct sfit_spool *spool)
 {
 	return sfit_reserve_path(path_of(spool), "/" SFIT_SPOOL_RUNNING);
 }
 
-// A job's marks or reports.
+// A job's files in one directory: marks or reports.
 struct job_files {
 	size_t count;
 	time_t latest;
@@ -67,7 +67,7 @@ static void forget_job(const struct sfit_spool *spool, uint32_t job_id)
 {
 	const struct sfit_spool_name tally = sfit_tally_name(job_id);
 
-	find_files(AT_FDCWD, marks_of(spool).text, job_id, true);
+	find_files(AT_FDCWD, marks_directory(spool).text, job_id, true);
 	if (unlinkat(spool->running_fd, tally.text, 0) &&
 	    faccessat(spool->running_fd, tally.text, F_OK, 0) == 0)
 		sfit_spool_mark(path_of(spool), job_id, SPENT, true);
@@ -126,7 +126,8 @@ enum sfit_posted sfit_finish_job(const struct sfit_spool *spool, struct sfit_nod
 				 bool may_be_idle, struct sfit_text *name, struct sfit_text *why)
 {
 	const uint32_t job_id = report->job_id;
-	const struct job_files marks = find_files(AT_FDCWD, marks_of(spool).text, job_id, false);
+	const struct job_files marks =
+		find_files(AT_FDCWD, marks_directory(spool).text, job_id, false);
 	enum sfit_posted posted;
 	struct sfit_tally tally;
 
@@ -150,7 +151,7 @@ enum sfit_posted sfit_finish_job(const struct sfit_spool *spool, struct sfit_nod
 // When a step of the job last wrote the tally or a mark; 0 if there is neither.
 static time_t last_touched(const struct sfit_spool *spool, uint32_t job_id)
 {
-	time_t marked = find_files(AT_FDCWD, marks_of(spool).text, job_id, false).latest;
+	time_t marked = find_files(AT_FDCWD, marks_directory(spool).text, job_id, false).latest;
 	struct stat status;
 
 	if (fstatat(spool->running_fd, sfit_tally_name(job_id).text, &status, 0))
@@ -198,7 +199,7 @@ static bool is_abandoned(const struct sfit_spool *spool, uint32_t job_id, const 
 size_t sfit_finish_abandoned(const struct sfit_spool *spool, const char *node,
 			     sfit_has_left *has_left, struct sfit_text *why)
 {
-	const struct sfit_spool_name marks = marks_of(spool);
+	const struct sfit_spool_name marks = marks_directory(spool);
 	const char *const directories[] = {SFIT_SPOOL_RUNNING, marks.text};
 	size_t finished = 0;
 

@@ -4,6 +4,7 @@
 
 #include "common/node/spool.h"
 
+// Whether the report was written to an outbox. Sending it is the relay's work.
 enum sfit_posted { SFIT_NOT_POSTED, SFIT_POSTED, SFIT_POSTED_IN_RESERVE };
 
 // `report` comes with job_id, node and ended, and with job_start and cpus if they are known. `name`

@@ -61,7 +61,7 @@ static void destroy(struct sfit_shared *shared)
 	free(loaded);
 }
 
-static void publish(struct sfit_loaded *loaded, enum sfit_file_state state)
+static void swap_in(struct sfit_loaded *loaded, enum sfit_file_state state)
 {
 	bool is_new = loaded && &loaded->shared != slot.current;
 
@@ -173,7 +173,7 @@ static void adopt(struct sfit_loaded *loaded, const struct sfit_text *content)
 	sfit_text_add_bytes(&unsaved, content->data, content->length);
 	if (!unsaved.failed && !save_policy())
 		slurm_error("sfit: cannot save the policy in %s: %m", sfit_text_str(&saved));
-	publish(loaded, SFIT_FILE_OK);
+	swap_in(loaded, SFIT_FILE_OK);
 	slurm_info("sfit: policy %s from %s is in force%s", loaded->digest.text,
 		   sfit_text_str(&config), modes[loaded->policy->mode]);
 }
@@ -192,7 +192,7 @@ static void keep_last_good(enum sfit_file_state state)
 		if (!loaded && copy.error != ENOENT && copy.error != ENOTDIR)
 			state = state == SFIT_FILE_MISSING ? SFIT_FILE_MISTAKEN : state;
 	}
-	publish(loaded, state);
+	swap_in(loaded, state);
 	if (loaded)
 		slurm_error("sfit: %s %s; the last good policy, %s, stays in force", path,
 			    state == SFIT_FILE_MISSING ? "has vanished" : "is rejected",
@@ -263,7 +263,7 @@ void sfit_reload_wake(void)
 void sfit_reload_stop(void)
 {
 	sfit_worker_stop(&worker);
-	publish(NULL, SFIT_FILE_MISSING);
+	swap_in(NULL, SFIT_FILE_MISSING);
 	sfit_text_free(&config);
 	sfit_text_free(&saved);
 	sfit_text_free(&unsaved);

@@ -107,7 +107,7 @@ static enum sfit_snapshot_state state_of(const struct sfit_snapshot *snapshot)
 }
 
 // `snapshot` is NULL to keep the one in use.
-static void publish(struct sfit_snapshot *snapshot)
+static void swap_in(struct sfit_snapshot *snapshot)
 {
 	bool is_new = snapshot && &snapshot->shared != slot.current;
 
@@ -139,7 +139,7 @@ static unsigned do_round(void)
 		is_vouched_for = true;
 		fresh_until = sfit_clock_ms() + STALE_AFTER_MS;
 	}
-	publish(snapshot);
+	swap_in(snapshot);
 	return !is_vouched_for && sfit_clock_until(fresh_until) ? FIRST_POLL_MS : POLL_MS;
 }
 
@@ -157,7 +157,7 @@ void sfit_snapshot_start(const char *state_directory, const char *slurm_conf_pat
 	written = (struct timespec){0};
 	is_vouched_for = is_damaged = false;
 	fresh_until = sfit_clock_ms() + STALE_AFTER_MS;
-	publish(read_if_written());
+	swap_in(read_if_written());
 	sfit_worker_start(&worker, "sfit-cluster");
 }
 

@@ -30,7 +30,7 @@ static struct sfit_queue queue = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static char *state_directory, *slurm_conf_path;
 static pthread_t thread;
 static bool has_thread;
-static int doorbell = -1;
+static int doorbell = -1; // an eventfd that wakes the thread
 
 static atomic_bool stopping;
 
@@ -40,7 +40,7 @@ static struct {
 	atomic_size_t due, kept;
 	atomic_llong oldest_due;
 	atomic_bool publisher_runs;
-} shown;
+} status_now;
 
 // The thread's own.
 struct writer {
@@ -52,7 +52,7 @@ struct writer {
 // After a failure, errno has the cause.
 static void set_state(enum journal_state state)
 {
-	if (atomic_exchange(&shown.state, state) == (int)state)
+	if (atomic_exchange(&status_now.state, state) == (int)state)
 		return;
 	if (state == JOURNAL_FAILING)
 		slurm_error("sfit: cannot write the journal in %s/sfit: %m; "
@@ -100,7 +100,7 @@ static void store_waiting(struct writer *writer)
 }
 
 // From the disk, since the publisher that empties the journal may run on the other controller.
-static void measure(struct writer *writer)
+static void measure_journal(struct writer *writer)
 {
 	int journal = sfit_journal_open(state_directory);
 
@@ -137,14 +137,14 @@ static void *write_journal(void *unused __attribute__((unused)))
 
 	do {
 		if (!sfit_clock_until(writer.next_measure))
-			measure(&writer);
+			measure_journal(&writer);
 		store_waiting(&writer);
 		sfit_supervisor_tend(&writer.publisher);
 
-		shown.due = writer.size.due;
-		shown.kept = writer.size.kept;
-		shown.oldest_due = writer.size.oldest_due;
-		shown.publisher_runs = writer.publisher.child.socket >= 0;
+		status_now.due = writer.size.due;
+		status_now.kept = writer.size.kept;
+		status_now.oldest_due = writer.size.oldest_due;
+		status_now.publisher_runs = writer.publisher.child.socket >= 0;
 	} while (wait_for_work(&writer));
 
 	if (stopping)
@@ -167,17 +167,17 @@ void sfit_intake_start(void)
 	const char *storage = slurm_conf.accounting_storage_type;
 
 	if (!storage || !strstr(storage, "slurmdbd")) {
-		shown.state = JOURNAL_OFF;
+		status_now.state = JOURNAL_OFF;
 		slurm_info("sfit: there is no slurmdbd to write to (AccountingStorageType), "
 			   "so jobs get no record");
 		return;
 	}
 	stopping = false;
-	shown.state = JOURNAL_OK;
+	status_now.state = JOURNAL_OK;
 	errno = start_thread();
 	has_thread = errno == 0;
 	if (!has_thread) {
-		shown.state = JOURNAL_FAILING;
+		status_now.state = JOURNAL_FAILING;
 		slurm_error("sfit: cannot start the journal's thread: %m; "
 			    "reports wait on their nodes");
 	}
@@ -215,7 +215,7 @@ static bool is_trusted(uint32_t uid)
 
 static int enqueue(const char *report, size_t length)
 {
-	if (shown.state == JOURNAL_OFF)
+	if (status_now.state == JOURNAL_OFF)
 		return SFIT_ANSWER_STORED;
 	if (!has_thread)
 		return SFIT_ANSWER_NO_ROOM;
@@ -226,7 +226,7 @@ static int enqueue(const char *report, size_t length)
 	// Also while the journal fails: only an attempt shows that it has recovered.
 	if (answer == SFIT_QUEUE_ADDED)
 		eventfd_write(doorbell, 1);
-	if (answer == SFIT_QUEUE_FULL || shown.state != JOURNAL_OK)
+	if (answer == SFIT_QUEUE_FULL || status_now.state != JOURNAL_OK)
 		return SFIT_ANSWER_NO_ROOM;
 	return SFIT_ANSWER_ASK_AGAIN;
 }
@@ -260,15 +260,15 @@ static int take_report(const job_desc_msg_t *desc, uint32_t submit_uid)
 static void answer_probe(const char *question, char **err_msg)
 {
 	struct sfit_text words = {0};
-	long long oldest = shown.oldest_due, now = time(NULL);
+	long long oldest = status_now.oldest_due, now = time(NULL);
 
 	sfit_text_printf(&words,
 			 SFIT_STATUS_WORD
 			 " version=" PACKAGE_VERSION
 			 " journal=%s backlog=%zu oldest=%lld kept=%zu publisher=%s ",
-			 state_names[atomic_load(&shown.state)], (size_t)shown.due,
-			 oldest && oldest < now ? now - oldest : 0, (size_t)shown.kept,
-			 shown.publisher_runs ? "running" : "stopped");
+			 state_names[atomic_load(&status_now.state)], (size_t)status_now.due,
+			 oldest && oldest < now ? now - oldest : 0, (size_t)status_now.kept,
+			 status_now.publisher_runs ? "running" : "stopped");
 	sfit_enforce_status(question, &words);
 	slurm_xstrfmtcat(err_msg, "%s%s", *err_msg ? "\n" : "", sfit_text_str(&words));
 	sfit_text_free(&words);
@@ -286,7 +286,7 @@ bool sfit_intake_claims(job_desc_msg_t *desc, uint32_t submit_uid, char **err_ms
 	if (desc->comment && strcmp(desc->comment, SFIT_STATUS_WORD) == 0) {
 		if (err_msg)
 			answer_probe(desc->name, err_msg);
-		*rc = SFIT_ANSWER_STORED;
+		*rc = SFIT_ANSWER_STORED; // any error ends the call; the answer is the message
 		return true;
 	}
 	return false;

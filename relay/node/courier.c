@@ -73,7 +73,8 @@ static int listen_in(const struct sfit_spool *spool)
 	return listener;
 }
 
-// A caller's report is on disk before it connects, so one round serves all who have.
+// A caller's report is on disk before it connects, so one sending serves all callers.
+// False if a report is left in the outbox.
 static bool serve_callers(int listener, int outbox, int64_t deadline)
 {
 	int callers[MAX_CALLERS];

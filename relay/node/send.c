@@ -42,8 +42,8 @@ static int offer(int outbox, const char *name)
 	return answer;
 }
 
-// Whether the answer says nothing about how other reports would fare.
-static bool concerns_one_report(int answer)
+// Whether other reports are still worth offering after this answer.
+static bool may_go_on(int answer)
 {
 	return answer == DONE || answer == SFIT_ANSWER_UNREADABLE || answer == EIO;
 }
@@ -60,7 +60,7 @@ int sfit_send_batch(int outbox, const char **names, size_t count)
 
 			if (answer == SFIT_ANSWER_ASK_AGAIN)
 				names[left++] = names[i];
-			else if (!concerns_one_report(answer))
+			else if (!may_go_on(answer))
 				return answer;
 			else if (answer != DONE)
 				outcome = answer;
@@ -77,7 +77,7 @@ static int send_all(int outbox, const struct sfit_outbox *waiting)
 {
 	int outcome = DONE;
 
-	for (size_t next = 0; next < waiting->count && concerns_one_report(outcome);) {
+	for (size_t next = 0; next < waiting->count && may_go_on(outcome);) {
 		const char *names[BATCH];
 		size_t count = 0;
 
@@ -91,7 +91,7 @@ static int send_all(int outbox, const struct sfit_outbox *waiting)
 }
 
 // Lists the reports that wait, after dropping those that are beyond the outbox's bounds.
-static struct sfit_outbox take_stock(int outbox)
+static struct sfit_outbox prune_and_list(int outbox)
 {
 	const time_t too_old = time(NULL) - SFIT_OUTBOX_MAX_DAYS * 86400;
 	struct sfit_outbox all;
@@ -117,7 +117,7 @@ static struct sfit_outbox take_stock(int outbox)
 
 int sfit_send_outbox(int outbox)
 {
-	struct sfit_outbox waiting = take_stock(outbox);
+	struct sfit_outbox waiting = prune_and_list(outbox);
 	int outcome = send_all(outbox, &waiting);
 
 	free(waiting.reports);
@@ -126,7 +126,7 @@ int sfit_send_outbox(int outbox)
 
 bool sfit_outbox_has_older_than(int outbox, time_t seconds)
 {
-	struct sfit_outbox waiting = take_stock(outbox);
+	struct sfit_outbox waiting = prune_and_list(outbox);
 	bool has = waiting.count && (!seconds || time(NULL) - waiting.reports[0].written > seconds);
 
 	free(waiting.reports);

@@ -6,6 +6,7 @@
 #include "client/attempt.h"
 #include "common/record/node_report.h"
 
+// One attempt. Each struct sfit_attempt here is just one of its rows.
 struct sfit_attempt_rows {
 	const struct sfit_attempt *first, *last; // the record goes into the last
 	const struct sfit_attempt *widest;	 // the row with most nodes

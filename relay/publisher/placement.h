@@ -28,7 +28,7 @@ typedef enum sfit_receipt sfit_comment_writer(const struct sfit_attempt *row,
 					      bool to_system_comment, const char *content,
 					      void *context);
 
-// Listens for finished runs: has `write` put the record in its place, unless it is there.
+// Has `write` put the record in its place, unless it is there.
 enum sfit_receipt sfit_store_record(const struct sfit_finished_run *run,
 				    struct sfit_record_settings settings,
 				    sfit_comment_writer *write, void *context);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // From the journal into slurmdbd. Every controller runs a publisher; the one with the lock works.
+// In a round, ledger.c names the jobs that are due, accounting.c reads their rows, review.c merges
+// their reports, placement.c chooses the comment, and write_comment() below sets it.
 #include "common/base/file.h"
 #include "common/config/config.h"
 #include "common/process/clock.h"

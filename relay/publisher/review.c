@@ -16,9 +16,9 @@
 
 // After an outage slurmdbd needs a while to catch up with the controller, so these count only the
 // time for which it has been answering.
-#define UNENDED_MS 30000
-#define DOUBT_MS 120000
-#define PATIENCE_MS 3600000
+#define UNENDED_MS 30000    // until a row without an end is taken to have missed it
+#define DOUBT_MS 120000	    // until a report that fits no row is given to the nearest
+#define PATIENCE_MS 3600000 // until reports may be dropped, if they are also a day old
 #define PATIENCE_SECONDS_IN_JOURNAL 86400
 
 struct pairing {
@@ -35,8 +35,8 @@ struct group {
 	int64_t waited_ms;
 	struct pairing *members;
 	size_t count;
-	time_t newest; // when the last was received
-	double left;   // when the job left the last of their nodes
+	time_t newest;	   // when the last was received
+	double last_ended; // when the job left the last of their nodes
 	bool was_kept;
 	bool has_early_report; // from before the row's start, so a later launch may yet report
 };
@@ -55,7 +55,7 @@ static void back_off(const struct group *group)
 	review_again_in(group, ms < LATEST_REVIEW_MS ? ms : LATEST_REVIEW_MS);
 }
 
-static void mark(const struct group *group, enum sfit_entry_state state)
+static void set_states(const struct group *group, enum sfit_entry_state state)
 {
 	for (size_t i = 0; i < group->count; i++) {
 		if (group->members[i].entry->state != SFIT_ENTRY_DONE)
@@ -67,7 +67,7 @@ static void drop(const struct group *group, const char *reason)
 {
 	sfit_log_error("job %u: dropped %zu report%s: %s", group->job->id, group->count,
 		       group->count == 1 ? "" : "s", reason);
-	mark(group, SFIT_ENTRY_DONE);
+	set_states(group, SFIT_ENTRY_DONE);
 }
 
 static void wait_or_drop(const struct group *group, const char *reason)
@@ -84,11 +84,11 @@ static void keep(const struct group *group, const char *awaited)
 	time_t seconds = group->newest + SFIT_LATE_SECONDS - group->round->now;
 
 	if (seconds > 0) {
-		mark(group, SFIT_ENTRY_KEPT);
+		set_states(group, SFIT_ENTRY_KEPT);
 		review_again_in(group, (int64_t)seconds * 1000);
 	} else {
 		sfit_log_info("job %u: no longer waiting for %s", group->job->id, awaited);
-		mark(group, SFIT_ENTRY_DONE);
+		set_states(group, SFIT_ENTRY_DONE);
 	}
 }
 
@@ -106,7 +106,7 @@ static struct sfit_merge *merge_reports(const struct group *group,
 		struct sfit_node_report report;
 
 		parse(group->members[i].entry, &report);
-		// It is of a launch that the controller forgot, and which was cut short.
+		// Older than the row: from a launch that the controller forgot and cut short.
 		if ((double)group->members[i].entry->received < allocation->start &&
 		    report.accuracy)
 			report.accuracy = SFIT_ACCURACY_LOWER_BOUND;
@@ -119,7 +119,7 @@ static struct sfit_merge *merge_reports(const struct group *group,
 	return merge;
 }
 
-static void conclude(const struct group *group, size_t reported, size_t allocated)
+static void finish_or_keep(const struct group *group, size_t reported, size_t allocated)
 {
 	const uint32_t id = group->job->id;
 
@@ -137,12 +137,12 @@ static void conclude(const struct group *group, size_t reported, size_t allocate
 				      reported, allocated);
 		keep(group, "its other nodes");
 	} else {
-		mark(group, SFIT_ENTRY_DONE);
+		set_states(group, SFIT_ENTRY_DONE);
 	}
 }
 
-static void emit(const struct group *group, const struct sfit_merge *merge,
-		 const struct sfit_allocation *allocation)
+static void store_record(const struct group *group, const struct sfit_merge *merge,
+			 const struct sfit_allocation *allocation)
 {
 	struct sfit_record record;
 	const struct sfit_finished_run run = {group->members->attempt, &record,
@@ -161,10 +161,10 @@ static void emit(const struct group *group, const struct sfit_merge *merge,
 		wait_or_drop(group, "accounting does not take its record");
 		break;
 	case SFIT_RECEIPT_STORED:
-		conclude(group, sfit_merge_count(merge), allocated);
+		finish_or_keep(group, sfit_merge_count(merge), allocated);
 		break;
 	case SFIT_RECEIPT_STORED_WHOLE:
-		conclude(group, allocated, allocated);
+		finish_or_keep(group, allocated, allocated);
 		break;
 	case SFIT_RECEIPT_NO_ROOM:
 		drop(group, "SystemComment has no room for the record");
@@ -175,7 +175,7 @@ static void emit(const struct group *group, const struct sfit_merge *merge,
 	sfit_record_free(&record);
 }
 
-static void publish(const struct group *group, const struct sfit_allocation *allocation)
+static void merge_when_ready(const struct group *group, const struct sfit_allocation *allocation)
 {
 	const time_t end = group->members->attempt->end;
 	const time_t grace_left = (group->newest > end ? group->newest : end) + SFIT_GRACE_SECONDS -
@@ -190,7 +190,7 @@ static void publish(const struct group *group, const struct sfit_allocation *all
 	if (reported && (is_partial || group->has_early_report) && grace_left > 0)
 		review_again_in(group, (int64_t)grace_left * 1000);
 	else if (reported)
-		emit(group, merge, allocation);
+		store_record(group, merge, allocation);
 	else
 		back_off(group);
 	sfit_merge_free(merge);
@@ -203,14 +203,14 @@ static void review_finished(const struct group *group, const struct sfit_attempt
 		.memory = attempt->widest->run.mem_allocated,
 		.suspended = attempt->suspended,
 		.start = (double)attempt->first->start,
-		.end = attempt->end ? (double)attempt->end : group->left,
+		.end = attempt->end ? (double)attempt->end : group->last_ended,
 		.resized = attempt->is_resized,
 	};
 	char **names = sfit_node_names(attempt->widest->nodelist, &allocation.node_count);
 
 	allocation.node_names = (const char *const *)names;
 	if (names)
-		publish(group, &allocation);
+		merge_when_ready(group, &allocation);
 	else
 		wait_or_drop(group, "its node list cannot be read");
 	sfit_node_names_free(names);
@@ -234,7 +234,7 @@ static void review_group(struct group *group)
 
 		if (entry->received > group->newest)
 			group->newest = entry->received;
-		group->left = fmax(group->left, group->members[i].ended);
+		group->last_ended = fmax(group->last_ended, group->members[i].ended);
 		group->was_kept |= entry->state == SFIT_ENTRY_KEPT;
 		group->has_early_report |=
 			attempt && group->members[i].began + 1 < (double)attempt->first->start;
@@ -248,7 +248,7 @@ static void review_group(struct group *group)
 		review_finished(group, attempt);
 	} else if (attempt->is_resized) {
 		// From a node that left the job early. The job may run for weeks yet.
-		mark(group, SFIT_ENTRY_KEPT);
+		set_states(group, SFIT_ENTRY_KEPT);
 		back_off(group);
 	} else {
 		wait_or_drop(group, "accounting has not seen it end");

@@ -13,7 +13,7 @@
 // How long late reports can still complete such a record.
 #define SFIT_LATE_SECONDS (7 * 86400)
 
-// One pass of the publisher: a query for the rows of some jobs, and the writes that follow.
+// One round of the publisher: a query for the rows of some jobs, and the writes that follow.
 struct sfit_round {
 	time_t now;
 	int64_t now_ms;		 // sfit_clock_ms()

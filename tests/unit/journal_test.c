@@ -152,14 +152,14 @@ TEST(the_queue_is_bounded_and_forgets_the_oldest)
 	static struct sfit_queue queue = {.lock = PTHREAD_MUTEX_INITIALIZER};
 	int next = 0;
 
-	while (next <= SFIT_QUEUE_MEMORY) {
+	while (next <= SFIT_QUEUE_REMEMBERED) {
 		for (int i = 0; i < SFIT_QUEUE_LENGTH; i++)
 			assert_int_equal(offer(&queue, next++), SFIT_QUEUE_ADDED);
 		assert_int_equal(offer(&queue, next), SFIT_QUEUE_FULL);
 		assert_int_equal(take(&queue), SFIT_QUEUE_LENGTH);
 		sfit_queue_confirm(&queue, true);
 	}
-	assert_int_equal(offer(&queue, next - SFIT_QUEUE_MEMORY), SFIT_QUEUE_STORED);
+	assert_int_equal(offer(&queue, next - SFIT_QUEUE_REMEMBERED), SFIT_QUEUE_STORED);
 	assert_int_equal(offer(&queue, 0), SFIT_QUEUE_ADDED);
 	assert_int_equal(take(&queue), 1);
 }

@@ -23,6 +23,20 @@ static inline void sfit_list_free(SFIT_LIST *list)
 		slurm_list_destroy(list);
 }
 
+// Steps through a list, which may be NULL. Start `each` from NULL, and go on to the end.
+static inline void *sfit_list_next(SFIT_LIST *list, SFIT_LIST_ITERATOR **each)
+{
+	if (!list)
+		return NULL;
+	if (!*each)
+		*each = slurm_list_iterator_create(list);
+	void *item = slurm_list_next(*each);
+
+	if (!item)
+		slurm_list_iterator_destroy(*each);
+	return item;
+}
+
 // slurm.conf as slurm_init() read it.
 extern slurm_conf_t slurm_conf;
 

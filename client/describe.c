@@ -154,13 +154,11 @@ static int64_t default_per_gpu(const slurm_conf_t *conf, const partition_info_t 
 	int64_t value = 0;
 
 	for (size_t i = 0; i < SFIT_COUNT(lists); i++) {
-		SFIT_LIST_ITERATOR *each = lists[i] ? slurm_list_iterator_create(lists[i]) : NULL;
+		SFIT_LIST_ITERATOR *each = NULL;
 
-		for (const job_defaults_t *item; each && (item = slurm_list_next(each));)
+		for (const job_defaults_t *item; (item = sfit_list_next(lists[i], &each));)
 			if (item->type == type && item->value < INT64_MAX)
 				value = (int64_t)item->value;
-		if (each)
-			slurm_list_iterator_destroy(each);
 	}
 	return value;
 }

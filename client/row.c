@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MIB (1024.0 * 1024.0)
-
 static const struct sfit_state states[] = {
 	{"PENDING", "PD", JOB_PENDING, false},	  {"RUNNING", "R", JOB_RUNNING, false},
 	{"SUSPENDED", "S", JOB_SUSPENDED, false}, {"COMPLETED", "CD", JOB_COMPLETE, true},
@@ -34,11 +32,6 @@ int sfit_state_index(uint32_t number)
 static unsigned tres_count(const char *string, uint32_t id)
 {
 	return (unsigned)fmin(fmax(sfit_tres_amount(string, id), 0), UINT32_MAX);
-}
-
-static double nonzero(double figure)
-{
-	return figure > 0 ? figure : NAN;
 }
 
 // A job that has not started is described by its request.
@@ -147,7 +140,8 @@ static void read_memory_request(const slurmdb_job_rec_t *row, struct sfit_run *r
 {
 	uint64_t amount = row->req_mem & ~MEM_PER_CPU;
 
-	run->mem_allocated = nonzero(sfit_tres_amount(resources_of(row), SFIT_TRES_ID_MEMORY));
+	run->mem_allocated =
+		sfit_positive(sfit_tres_amount(resources_of(row), SFIT_TRES_ID_MEMORY));
 	if (row->req_mem == NO_VAL64)
 		return;
 	if (amount) {
@@ -171,7 +165,7 @@ static void read_request(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 	if (row->timelimit == INFINITE)
 		run->time_limit = INFINITY;
 	else if (row->timelimit != NO_VAL)
-		run->time_limit = nonzero(row->timelimit * 60.0);
+		run->time_limit = sfit_positive(row->timelimit * 60.0);
 	read_memory_request(row, run);
 }
 
@@ -239,10 +233,10 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 {
 	const slurmdb_stats_t *stats = &step->stats;
 	double cputime = (double)step->tot_cpu_sec + step->tot_cpu_usec / 1e6;
-	double total =
-		nonzero(sfit_tres_amount(stats->tres_usage_in_tot, SFIT_TRES_ID_MEMORY) / MIB);
-	double largest =
-		nonzero(sfit_tres_amount(stats->tres_usage_in_max, SFIT_TRES_ID_MEMORY) / MIB);
+	double total = sfit_positive(
+		sfit_tres_amount(stats->tres_usage_in_tot, SFIT_TRES_ID_MEMORY) / SFIT_MIB);
+	double largest = sfit_positive(
+		sfit_tres_amount(stats->tres_usage_in_max, SFIT_TRES_ID_MEMORY) / SFIT_MIB);
 
 	// With no gathering plugin a step has zeros, and they are not measurements.
 	if (cputime > 0 || sfit_known(total))
@@ -250,8 +244,8 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 	if (total > fmax(figures->mem_total, 0)) {
 		figures->mem_total = total;
 		figures->mem_largest_task = largest;
-		figures->mem_mean_task = nonzero(
-			sfit_tres_amount(stats->tres_usage_in_ave, SFIT_TRES_ID_MEMORY) / MIB);
+		figures->mem_mean_task = sfit_positive(
+			sfit_tres_amount(stats->tres_usage_in_ave, SFIT_TRES_ID_MEMORY) / SFIT_MIB);
 	}
 	figures->mem_per_node =
 		fmax(figures->mem_per_node, fmax(largest, total / fmax(step->nnodes, 1)));
@@ -259,7 +253,7 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 		fmax(figures->gpu_share,
 		     sfit_tres_amount(stats->tres_usage_in_max, gpu->utilisation) / 100);
 	figures->gpu_mem = fmax(figures->gpu_mem,
-				sfit_tres_amount(stats->tres_usage_in_max, gpu->memory) / MIB);
+				sfit_tres_amount(stats->tres_usage_in_max, gpu->memory) / SFIT_MIB);
 }
 
 void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
@@ -272,8 +266,8 @@ void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 	if (!row->steps)
 		return;
 
-	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(row->steps);
-	for (const slurmdb_step_rec_t *step; (step = slurm_list_next(iterator));) {
+	SFIT_LIST_ITERATOR *each = NULL;
+	for (const slurmdb_step_rec_t *step; (step = sfit_list_next(row->steps, &each));) {
 		add_step_figures(&job->steps, step, gpu);
 		if (step->step_id.step_id > SLURM_MAX_NORMAL_STEP_ID)
 			continue;
@@ -283,7 +277,6 @@ void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 		if (step->end > busy_until)
 			busy_until = step->end;
 	}
-	slurm_list_iterator_destroy(iterator);
 
 	// Slurm also stores zeros where nothing reads the GPUs. One that is in use holds memory.
 	if (!job->run.gpus || !(job->steps.gpu_mem > 0 || job->steps.gpu_share > 0))

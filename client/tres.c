@@ -55,8 +55,8 @@ bool sfit_gpu_tres_learn(struct sfit_gpu_tres *gpu, struct sfit_database *databa
 	if (!list)
 		return gpu->known;
 
-	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(list);
-	for (const slurmdb_tres_rec_t *tres; (tres = slurm_list_next(iterator));) {
+	SFIT_LIST_ITERATOR *each = NULL;
+	for (const slurmdb_tres_rec_t *tres; (tres = sfit_list_next(list, &each));) {
 		if (!tres->type || !tres->name || strcmp(tres->type, "gres") != 0)
 			continue;
 		if (strcmp(tres->name, "gpu") == 0)
@@ -66,7 +66,6 @@ bool sfit_gpu_tres_learn(struct sfit_gpu_tres *gpu, struct sfit_database *databa
 		else if (strcmp(tres->name, "gpumem") == 0)
 			gpu->memory = tres->id;
 	}
-	slurm_list_iterator_destroy(iterator);
 	slurm_list_destroy(list);
 	gpu->known = true;
 	return true;

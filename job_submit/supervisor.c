@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/supervisor.h"
 
+#include "common/base/file.h"
 #include "common/journal/protocol.h"
 #include "common/process/clock.h"
 #include "job_submit/slurmctld.h"
@@ -118,8 +119,7 @@ void sfit_supervisor_wake(struct sfit_supervisor *supervisor)
 
 void sfit_supervisor_stop(struct sfit_supervisor *supervisor)
 {
-	if (supervisor->child.socket >= 0)
-		close(supervisor->child.socket);
+	sfit_close(supervisor->child.socket);
 	supervisor->child.socket = -1;
 	sfit_spawn_reap(&supervisor->child);
 	sfit_text_free(&supervisor->line);

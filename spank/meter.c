@@ -46,8 +46,7 @@ void sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step, con
 void sfit_meter_close(struct sfit_meter *meter)
 {
 	sfit_cgroup_close(meter->cgroup);
-	if (meter->tally_fd >= 0)
-		close(meter->tally_fd);
+	sfit_close(meter->tally_fd);
 }
 
 // An attempt has one extern step and one batch step on a node. A tally that has counted this one

@@ -17,7 +17,7 @@ struct sfit_step {
 	struct sfit_moment began;
 	bool batch;
 	bool has_tasks;	   // false only for the extern step
-	bool may_be_first; // no other step of the job need have run here before it
+	bool may_be_first; // false if the extern step always comes before this one
 	pid_t pid;	   // of a task, whose cgroup is read; 0 for slurmstepd's own
 	double limit;	   // the memory, CPUs and cores that the job has on this node
 	double cpus;

@@ -14,7 +14,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define DETACH_WAIT_MS 2000
 #define DISK_WAIT 5.0
 
 // The nodes of a larger job must spread their calls out, which the courier does not do.
@@ -36,7 +35,7 @@ static void start_courier(const struct sfit_spool *spool, const char *node)
 {
 	static struct sfit_child courier = {.socket = -1};
 	const char *argv[] = {SFIT_RELAY_PATH, "courier", sfit_text_str(&spool->path), NULL};
-	int64_t deadline = sfit_clock_ms() + DETACH_WAIT_MS;
+	int64_t deadline = sfit_clock_ms() + SFIT_DETACH_WAIT_MS;
 
 	sfit_file_replace(spool->fd, SFIT_SPOOL_NODE, 0600, node, strlen(node));
 	if (courier.socket >= 0 || !sfit_spawn(argv, sfit_slurmd_conf_path(), &courier, NULL))

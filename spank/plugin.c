@@ -65,7 +65,7 @@ static void begin_step(spank_t spank)
 	step.batch = step_id == SLURM_BATCH_SCRIPT;
 	step.has_tasks = step_id != SLURM_EXTERN_CONT;
 	step.may_be_first = step.batch || !step.has_tasks || !sfit_slurmd_runs_extern_step();
-	step.limit = memory ? (double)memory * 1048576 : NAN;
+	step.limit = memory ? (double)memory * SFIT_MIB : NAN;
 	step.cores = sfit_cores_list_size(cores);
 	step.cpus = cpus && step.has_tasks ? (double)cpus : NAN;
 	// Any other step is told of its own CPUs, which shows how many a core has.

@@ -112,9 +112,7 @@ static double whole_number(struct sfit_span text)
 // 22.05 does not tell.
 double sfit_slurmd_job_start(void)
 {
-	double start = whole_number(variable("SLURM_JOB_START_TIME"));
-
-	return start > 0 ? start : NAN;
+	return sfit_positive(whole_number(variable("SLURM_JOB_START_TIME")));
 }
 
 const char *sfit_slurmd_job_nodes(void)

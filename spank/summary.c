@@ -3,8 +3,6 @@
 
 #include "common/record/line.h"
 
-#define MIB 1048576.0
-
 static void add_cell(struct sfit_text *table, double value, unsigned decimals)
 {
 	struct sfit_text number = {0};
@@ -49,9 +47,9 @@ void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const 
 			 "", "Usage", "Request", "Allocated");
 	add_usage(table, "CPUs", report.cputime / report.runtime, 2);
 	add_allocation(table, report.cpus, tally->cpuset_threads);
-	add_usage(table, memory_label(report.accuracy), ceil(report.need / MIB), 0);
-	add_allocation(table, ceil(report.limit / MIB), ceil(tally->last.limit / MIB));
-	add_usage(table, "With file cache (MiB)", ceil(report.peak / MIB), 0);
+	add_usage(table, memory_label(report.accuracy), ceil(report.need / SFIT_MIB), 0);
+	add_allocation(table, ceil(report.limit / SFIT_MIB), ceil(tally->last.limit / SFIT_MIB));
+	add_usage(table, "With file cache (MiB)", ceil(report.peak / SFIT_MIB), 0);
 	add_usage(table, "Wall time (s)", report.runtime, 1);
 	if (report.oom > 0)
 		add_usage(table, "Killed for memory", report.oom, 0);

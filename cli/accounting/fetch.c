@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct sfit_accounting *sfit_accounting_open(struct sfit_text *why)
 {
@@ -36,17 +35,13 @@ void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
 {
 	slurmdb_qos_cond_t everything = {0};
 	SFIT_LIST *list = sfit_database_qos(&accounting->database, &everything);
+	SFIT_LIST_ITERATOR *each = NULL;
 
-	if (!list)
-		return;
-
-	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(list);
-	for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_next(iterator));) {
+	for (const slurmdb_qos_rec_t *qos; (qos = sfit_list_next(list, &each));) {
 		if (qos->id == id && qos->name)
 			sfit_text_add(name, qos->name);
 	}
-	slurm_list_iterator_destroy(iterator);
-	slurm_list_destroy(list);
+	sfit_list_free(list);
 }
 
 // The list borrows the strings.
@@ -74,15 +69,14 @@ static bool index_rows(struct sfit_accounting *accounting, struct sfit_fetched *
 	if (!rows->row)
 		return sfit_fail(why, "out of memory");
 
-	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(rows->list);
-	for (slurmdb_job_rec_t *row; (row = slurm_list_next(iterator));) {
+	SFIT_LIST_ITERATOR *each = NULL;
+	for (slurmdb_job_rec_t *row; (row = sfit_list_next(rows->list, &each));) {
 		// Each resize leaves a row behind, and the last row stands for the whole attempt.
 		if (row->state == JOB_RESIZING || is_placeholder(row))
 			continue;
 		rows->row[rows->count++] = row;
 		has_site_tres = has_site_tres || sfit_row_has_site_tres(row);
 	}
-	slurm_list_iterator_destroy(iterator);
 	return !has_site_tres ||
 	       sfit_gpu_tres_learn(&accounting->gpu_tres, &accounting->database) ||
 	       sfit_fail(why, "slurmdbd did not list its TRES: %s", slurm_strerror(errno));

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/doctor/checks.h"
 #include "client/session.h"
+#include "common/advice/phrase.h"
 #include "common/units/units.h"
 
 #include <getopt.h>
@@ -41,9 +42,8 @@ static void examine(struct sfit_diagnosis *diagnosis, const struct options *opti
 static int conclude(const struct sfit_diagnosis *diagnosis)
 {
 	if (diagnosis->problems || diagnosis->warnings)
-		printf("%u problem%s, %u warning%s.\n", diagnosis->problems,
-		       diagnosis->problems == 1 ? "" : "s", diagnosis->warnings,
-		       diagnosis->warnings == 1 ? "" : "s");
+		printf("%s, %s.\n", sfit_say_count(diagnosis->problems, "problem").text,
+		       sfit_say_count(diagnosis->warnings, "warning").text);
 	else
 		puts("No problems found.");
 	return diagnosis->problems ? SFIT_EXIT_NO : SFIT_EXIT_OK;

@@ -40,7 +40,7 @@ json_t *sfit_json_figure(enum sfit_column_kind kind, double figure)
 
 json_t *sfit_json_text(const char *text)
 {
-	json_t *string = *text ? json_string(text) : json_null();
+	json_t *string = text && *text ? json_string(text) : json_null();
 	struct sfit_text escaped = {0};
 
 	if (string)

@@ -16,5 +16,5 @@ bool sfit_print_json(const char *key, const struct sfit_columns *columns, const 
 // A figure as it is exported; null if it is unknown or unlimited.
 json_t *sfit_json_figure(enum sfit_column_kind kind, double figure);
 
-// A user's text; null if it is empty.
+// A user's text; null if it is empty or NULL.
 json_t *sfit_json_text(const char *text);

@@ -28,26 +28,12 @@ static const assoc_mgr_info_msg_t *ask(struct sfit_known_accounts *known)
 	return known->answer;
 }
 
-// Steps through a list, which may be NULL. Start `each` from NULL, and go on to the end.
-static void *next_of(SFIT_LIST *list, SFIT_LIST_ITERATOR **each)
-{
-	if (!list)
-		return NULL;
-	if (!*each)
-		*each = slurm_list_iterator_create(list);
-	void *item = slurm_list_next(*each);
-
-	if (!item)
-		slurm_list_iterator_destroy(*each);
-	return item;
-}
-
 static const slurmdb_assoc_rec_t *next_association(struct sfit_known_accounts *known,
 						   SFIT_LIST_ITERATOR **each, bool of_user)
 {
 	const slurmdb_assoc_rec_t *assoc;
 
-	while ((assoc = next_of(ask(known) ? known->answer->assoc_list : NULL, each)))
+	while ((assoc = sfit_list_next(ask(known) ? known->answer->assoc_list : NULL, each)))
 		if (assoc->acct && (assoc->user && *assoc->user) == of_user)
 			break;
 	return assoc;
@@ -125,11 +111,11 @@ static void list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct s
 	SFIT_LIST_ITERATOR *each = NULL;
 
 	for (const slurmdb_qos_rec_t *qos;
-	     (qos = next_of(ask(known) ? known->answer->qos_list : NULL, &each));) {
+	     (qos = sfit_list_next(ask(known) ? known->answer->qos_list : NULL, &each));) {
 		SFIT_LIST_ITERATOR *each_id = NULL;
 		bool is_listed = !ids;
 
-		for (const char *id; (id = next_of(ids, &each_id));)
+		for (const char *id; (id = sfit_list_next(ids, &each_id));)
 			is_listed |= strtoul(id, NULL, 10) == qos->id;
 		if (is_listed && qos->name)
 			add_name(names, qos->name);

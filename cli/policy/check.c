@@ -3,6 +3,7 @@
 #include "cli/files/policy_file.h"
 #include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
+#include "common/advice/phrase.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -16,11 +17,6 @@ static const char usage[] =
 	"  --offline  do not ask a controller\n\n"
 	"Exits with 0 if there are no mistakes, even if there are warnings, and with 1 if there "
 	"are.\n";
-
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
 
 static void print_findings(const struct sfit_loaded_policy *loaded, bool was_compared)
 {
@@ -49,7 +45,7 @@ static void print_findings(const struct sfit_loaded_policy *loaded, bool was_com
 		return;
 	printf("%s is good", path);
 	if (warnings)
-		printf(", with %zu warning%s", warnings, plural(warnings));
+		printf(", with %s", sfit_say_count(warnings, "warning").text);
 	puts(was_compared ? "" : " (not compared with a running cluster)");
 }
 

@@ -58,10 +58,9 @@ static json_t *hardware_json(const struct sfit_hardware *hardware)
 		for (size_t k = 0; k < shape->gpu_type_count; k++) {
 			const struct sfit_gpus *of_type = &shape->gpu_types[k];
 
-			json_array_append_new(
-				gpus, json_pack("{so sI}", "type",
-						sfit_json_text(of_type->type ? of_type->type : ""),
-						"count", (json_int_t)of_type->count));
+			json_array_append_new(gpus, json_pack("{so sI}", "type",
+							      sfit_json_text(of_type->type),
+							      "count", (json_int_t)of_type->count));
 		}
 		json_array_append_new(
 			shapes,
@@ -131,12 +130,11 @@ bool sfit_limits_print_json(const struct sfit_limits *limits)
 		json_array_append_new(routes, route_json(&limits->routes[i]));
 	for (size_t i = 0; i < limits->rule_count; i++)
 		json_array_append_new(rules, rule_json(limits->rules[i]));
-	json_t *root =
-		json_pack("{si ss so sb so so so so}", "version", 1, "mode",
-			  sfit_mode_names[limits->policy->mode], "user",
-			  sfit_json_text(limits->user ? limits->user : ""), "user-is-exempt",
-			  limits->is_exempt, "exempt", condition_json(&limits->policy->exempt),
-			  "partitions", partitions, "routes", routes, "rules", rules);
+	json_t *root = json_pack("{si ss so sb so so so so}", "version", 1, "mode",
+				 sfit_mode_names[limits->policy->mode], "user",
+				 sfit_json_text(limits->user), "user-is-exempt", limits->is_exempt,
+				 "exempt", condition_json(&limits->policy->exempt), "partitions",
+				 partitions, "routes", routes, "rules", rules);
 	bool is_printed =
 		json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 && puts("") >= 0;
 

@@ -82,17 +82,16 @@ static int rank(const slurmdb_assoc_rec_t *assoc, const struct sfit_request *req
 static uint32_t choose_association(SFIT_LIST *assocs, struct sfit_request *request,
 				   struct sfit_pool *pool)
 {
-	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(assocs);
+	SFIT_LIST_ITERATOR *each = NULL;
 	const slurmdb_assoc_rec_t *best = NULL;
 	int best_rank = 0;
 
-	for (const slurmdb_assoc_rec_t *assoc; (assoc = slurm_list_next(iterator));) {
+	for (const slurmdb_assoc_rec_t *assoc; (assoc = sfit_list_next(assocs, &each));) {
 		if (assoc->is_def == 1)
 			request->default_account = sfit_pool_printf(pool, "%s", assoc->acct);
 		if (rank(assoc, request) > best_rank)
 			best_rank = rank(best = assoc, request);
 	}
-	slurm_list_iterator_destroy(iterator);
 	if (!best)
 		return 0;
 	if (best->def_qos_id && best->def_qos_id != NO_VAL)

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A verdict for programs. docs/submit.md describes the format.
+#include "cli/output/export.h"
 #include "cli/policy/try.h"
 
-#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "cli/output/export.h"
-
-static json_t *text_or_null(const char *text)
-{
-	return sfit_json_text(text ? text : "");
-}
 
 static json_t *value_json(const struct sfit_job *job, enum sfit_field field)
 {
@@ -49,8 +42,8 @@ static void append_messages(json_t *array, const struct sfit_message *message)
 
 		json_array_append_new(array,
 				      json_pack("{ss ss? so so}", "code", message->code, "field",
-						field, "text", text_or_null(message->text),
-						"origin", text_or_null(message->origin)));
+						field, "text", sfit_json_text(message->text),
+						"origin", sfit_json_text(message->origin)));
 	}
 }
 
@@ -61,9 +54,9 @@ static json_t *trace_json(const struct sfit_trace_step *step)
 	for (; step; step = step->next)
 		json_array_append_new(array,
 				      json_pack("{so so si so}", "partition",
-						text_or_null(step->partition), "origin",
-						text_or_null(step->origin), "line", step->line,
-						"text", text_or_null(step->text)));
+						sfit_json_text(step->partition), "origin",
+						sfit_json_text(step->origin), "line", step->line,
+						"text", sfit_json_text(step->text)));
 	return array;
 }
 
@@ -71,7 +64,7 @@ static json_t *packing_json(const struct sfit_packing *packing)
 {
 	if (!packing->partition)
 		return json_null();
-	return json_pack("{so sI sI sI}", "partition", text_or_null(packing->partition), "jobs",
+	return json_pack("{so sI sI sI}", "partition", sfit_json_text(packing->partition), "jobs",
 			 (json_int_t)packing->jobs, "idle-cpus", (json_int_t)packing->idle_cpus,
 			 "cpus", (json_int_t)packing->cpus);
 }
@@ -88,7 +81,7 @@ static json_t *verdict_json(const struct sfit_verdict *verdict)
 						     : json_string(""));
 	return json_pack("{sb so so so sb so so so}", "accepted", verdict->accepted, "job",
 			 job_json(&verdict->job), "messages", messages, "env", env, "would-refuse",
-			 verdict->would_refuse, "judged-in", text_or_null(verdict->partition),
+			 verdict->would_refuse, "judged-in", sfit_json_text(verdict->partition),
 			 "trace", trace_json(verdict->trace), "packing",
 			 packing_json(&verdict->packing));
 }

@@ -13,7 +13,7 @@ bool sfit_record_is_due(const struct sfit_attempt *job)
 	       time(NULL) - job->end < RECORD_DUE_SECONDS;
 }
 
-enum sfit_tone sfit_state_tone(const struct sfit_attempt *job)
+static enum sfit_tone state_tone(const struct sfit_attempt *job)
 {
 	if (!sfit_run_ended(&job->run))
 		return SFIT_PLAIN;
@@ -43,11 +43,6 @@ static struct sfit_advice advice_for(const struct sfit_run *run)
 	return sfit_run_ended(run) ? sfit_advise(&run, 1, true) : (struct sfit_advice){0};
 }
 
-static double positive(double figure)
-{
-	return figure > 0 ? figure : NAN;
-}
-
 static double only_if(bool known, double figure)
 {
 	return known ? figure : NAN;
@@ -72,18 +67,18 @@ CELL(user, .text = job->user)
 CELL(account, .text = job->account)
 CELL(partition, .text = job->partition)
 CELL(cluster, .text = job->cluster)
-CELL(state, .text = job->state, .tone = sfit_state_tone(job))
+CELL(state, .text = job->state, .tone = state_tone(job))
 CELL(exit_code, .number = only_if(sfit_run_ended(run), WEXITSTATUS(job->wait_status)))
-CELL(submit, .number = positive(job->submit))
-CELL(start, .number = positive(job->start))
-CELL(end, .number = positive(job->end))
+CELL(submit, .number = sfit_positive(job->submit))
+CELL(start, .number = sfit_positive(job->start))
+CELL(end, .number = sfit_positive(job->end))
 CELL(elapsed, .number = run->elapsed)
 CELL(time_limit, .number = run->time_limit)
 CELL(time, .number = sfit_run_time_share(run), TONE_OF(time))
 CELL(nodelist, .text = job->nodelist)
-CELL(nodes, .number = positive(run->nodes))
-CELL(cpus, .number = positive(run->cpus))
-CELL(cores, .number = positive(run->cores))
+CELL(nodes, .number = sfit_positive(run->nodes))
+CELL(cpus, .number = sfit_positive(run->cpus))
+CELL(cores, .number = sfit_positive(run->cores))
 CELL(cputime, .number = run->cputime, ROUGH_IF_POLLED)
 CELL(cpu, .number = run->cpu_share, TONE_OF(cpus), ROUGH_IF_POLLED)
 CELL(core, .number = sfit_run_core_share(run), TONE_OF(cpus), ROUGH_IF_POLLED)

@@ -8,7 +8,5 @@
 // A row is a struct sfit_attempt.
 const struct sfit_column *sfit_job_columns(void);
 
-enum sfit_tone sfit_state_tone(const struct sfit_attempt *job);
-
 // Whether the job ended so lately that its record may still be on its way.
 bool sfit_record_is_due(const struct sfit_attempt *job);

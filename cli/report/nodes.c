@@ -114,12 +114,10 @@ void sfit_job_nodes_free(struct sfit_job_nodes *nodes)
 
 double sfit_node_cpu_share(const struct sfit_record *record, const struct sfit_record_node *node)
 {
-	double allocated = node->cpus * record->runtime;
-
-	return allocated > 0 ? node->cputime / allocated : NAN;
+	return node->cputime / sfit_positive(node->cpus * record->runtime);
 }
 
 double sfit_node_mem_share(const struct sfit_record_node *node)
 {
-	return node->limit > 0 ? node->need / node->limit : NAN;
+	return node->need / sfit_positive(node->limit);
 }

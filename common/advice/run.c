@@ -38,7 +38,7 @@ void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record
 	    record->cpu == 0)
 		run->cpu_share = record->cputime / record->runtime / run->cpus;
 	run->need = record->need;
-	run->limit = record->limit > 0 ? record->limit : NAN;
+	run->limit = sfit_positive(record->limit);
 	run->most_need = fmax(record->need_per_node, record->need);
 	run->oom_kills = count_of(record->oom);
 	run->idle_nodes = count_of(record->idle);

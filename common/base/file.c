@@ -8,6 +8,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+void sfit_close(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
 // Passes `ok` on, with the errno of the operation rather than of close().
 static bool close_after(int fd, bool ok)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Whole files in and out. Each function returns false with errno set.
+// Whole files in and out. A function that fails returns false with errno set.
 // `directory` is a descriptor or AT_FDCWD, as for openat().
 #pragma once
 
@@ -17,3 +17,6 @@ bool sfit_file_write_fd(int fd, const void *bytes, size_t length);
 // new. It is on disk when this returns. One writer at a time.
 bool sfit_file_replace(int directory, const char *path, mode_t mode, const void *bytes,
 		       size_t length);
+
+// Takes -1.
+void sfit_close(int fd);

@@ -2,7 +2,6 @@
 #include "common/config/reader.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // About a quarter of a second; see common/policy/pattern.h.
 #define CHECKING_EFFORT 250000000

@@ -3,8 +3,6 @@
 #include "common/config/reader.h"
 #include "common/policy/overview.h"
 
-#include <string.h>
-
 // "max time 4h"
 static const char *phrase(struct sfit_reader *reader, const struct sfit_setting *setting)
 {

@@ -68,12 +68,6 @@ struct sfit_cgroup {
 	char content[CONTENT_SIZE];
 };
 
-static void close_if_open(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
-
 // False, with `content` empty, if the file cannot be read.
 static bool read_content(int fd, char *content, size_t size)
 {
@@ -217,7 +211,7 @@ static void walk_from(int parent, const char *name, unsigned depth, struct walk 
 	const struct dirent *entry;
 
 	if (!directory) {
-		close_if_open(fd);
+		sfit_close(fd);
 		return;
 	}
 	walk->visit(fd, walk);
@@ -236,7 +230,7 @@ static void read_file(int directory, const char *path, char *content, size_t siz
 	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
 
 	read_content(fd, content, size);
-	close_if_open(fd);
+	sfit_close(fd);
 }
 
 static void add_kills(int directory, struct walk *walk)
@@ -412,7 +406,7 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 		if (controller == MEMORY)
 			cgroup->job_fd = directory;
 		else
-			close_if_open(directory);
+			sfit_close(directory);
 	}
 	if (cgroup->fds[STAT] >= 0 || cgroup->fds[CPU] >= 0)
 		return cgroup;
@@ -427,10 +421,10 @@ void sfit_cgroup_close(struct sfit_cgroup *cgroup)
 	if (!cgroup)
 		return;
 	for (size_t i = 0; i < FILE_COUNT; i++)
-		close_if_open(cgroup->fds[i]);
-	close_if_open(cgroup->recent_peak_fd);
-	close_if_open(cgroup->job_fd);
-	close_if_open(cgroup->step_fd);
+		sfit_close(cgroup->fds[i]);
+	sfit_close(cgroup->recent_peak_fd);
+	sfit_close(cgroup->job_fd);
+	sfit_close(cgroup->step_fd);
 	sfit_text_free(&cgroup->cpuset);
 	free(cgroup);
 }

@@ -2,12 +2,10 @@
 // fmax() and fmin() pass over an unknown argument, and a comparison with one is false.
 #include "common/node/need.h"
 
-#define MIB 1048576.0
-
 // An exact figure is within 5% or 16 MiB. The kernel's counters lag a little, which takes the rest.
 static double tolerance(double bytes)
 {
-	return fmax(0.04 * bytes, 12 * MIB);
+	return fmax(0.04 * bytes, 12 * SFIT_MIB);
 }
 
 static bool reaches(double usage, double limit)

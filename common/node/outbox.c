@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/node/outbox.h"
 
+#include "common/base/file.h"
 #include "common/node/spool.h"
 #include "common/process/spawn.h"
 
@@ -11,9 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-// With no report to wait for, the relay detaches at once.
-#define DETACH_WAIT_MS 2000
 
 static int by_age(const void *left, const void *right)
 {
@@ -58,8 +56,7 @@ bool sfit_outbox_list(int directory, const char *path, struct sfit_outbox *outbo
 		free(entries[i]);
 	}
 	free(entries);
-	if (fd >= 0)
-		close(fd);
+	sfit_close(fd);
 	if (outbox->reports)
 		qsort(outbox->reports, outbox->count, sizeof(*outbox->reports), by_age);
 	errno = error;
@@ -101,6 +98,7 @@ bool sfit_outbox_deliver_all(const char *spool_path, const char *slurm_conf, str
 	const struct sfit_spool_name reserve = sfit_reserve_path(spool_path, "");
 
 	if (access(reserve.text, F_OK) == 0)
-		sfit_outbox_deliver(reserve.text, NULL, NULL, slurm_conf, DETACH_WAIT_MS, NULL);
-	return sfit_outbox_deliver(spool_path, NULL, NULL, slurm_conf, DETACH_WAIT_MS, why);
+		sfit_outbox_deliver(reserve.text, NULL, NULL, slurm_conf, SFIT_DETACH_WAIT_MS,
+				    NULL);
+	return sfit_outbox_deliver(spool_path, NULL, NULL, slurm_conf, SFIT_DETACH_WAIT_MS, why);
 }

@@ -80,11 +80,9 @@ bool sfit_spool_open(struct sfit_spool *spool, const char *path, struct sfit_tex
 
 void sfit_spool_close(struct sfit_spool *spool)
 {
-	const int fds[] = {spool->fd, spool->running_fd, spool->outbox_fd};
-
-	for (size_t i = 0; i < SFIT_COUNT(fds); i++)
-		if (fds[i] >= 0)
-			close(fds[i]);
+	sfit_close(spool->fd);
+	sfit_close(spool->running_fd);
+	sfit_close(spool->outbox_fd);
 	spool->fd = spool->running_fd = spool->outbox_fd = -1;
 	sfit_text_free(&spool->path);
 }

@@ -8,14 +8,14 @@
 
 #define FORMAT "sfit-tally"
 #define BUSY_WINDOW 1.0
-#define LITTLE_SWAP (16 * 1048576.0)
+#define LITTLE_SWAP (16 * SFIT_MIB)
 
 // What slurmstepd may use of a new cgroup before the first task runs.
-#define SETUP_BYTES (12 * 1048576.0)
+#define SETUP_BYTES (12 * SFIT_MIB)
 #define SETUP_SECONDS 0.5
 
 // The kernel brings memory.stat up to date at least every two seconds, and usually on reading.
-#define LITTLE_DRIFT (8 * 1048576.0)
+#define LITTLE_DRIFT (8 * SFIT_MIB)
 #define LONGEST_LATE 1.9
 
 // clang-format off
@@ -234,7 +234,7 @@ static void leave_out_totals(struct sfit_node_report *report)
 		if (sfit_figures[i].over_samples > SFIT_SAMPLES_MAX)
 			report->figure[i] = NAN;
 	report->runtime = report->steps_time = NAN;
-	report->oom = kills > 0 ? kills : NAN;
+	report->oom = sfit_positive(kills);
 }
 
 static void report_need(const struct sfit_tally *tally, struct sfit_node_report *report)

@@ -87,10 +87,18 @@ extern const struct sfit_figure {
 		double figure[SFIT_FIGURE_COUNT];                                                  \
 	}
 
+#define SFIT_MIB 1048576.0
+
 // An unknown figure is NAN, so that it stays unknown through arithmetic.
 static inline bool sfit_known(double figure)
 {
 	return !isnan(figure);
+}
+
+// For a figure whose zero means "unknown".
+static inline double sfit_positive(double figure)
+{
+	return figure > 0 ? figure : NAN;
 }
 
 static inline void sfit_figures_clear(double figure[SFIT_FIGURE_COUNT])

@@ -12,7 +12,6 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#define MIB 1048576.0
 #define GZIP_WINDOW (MAX_WBITS + 16)
 #define MAX_JSON_LENGTH (8 << 20)
 #define MAX_FIGURE 1e18
@@ -28,7 +27,7 @@ static bool is_figure(double value)
 static bool add_node(json_t *nodes, const char *name, const struct sfit_record_node *node,
 		     double seconds)
 {
-	double limit = node->limit * MIB, need = node->need * MIB;
+	double limit = node->limit * SFIT_MIB, need = node->need * SFIT_MIB;
 	double cputime = fmin(round(node->cputime * 10) / 10, node->cpus * seconds);
 
 	if (!is_figure(node->cpus) || !is_figure(node->cputime) || !is_figure(need) ||
@@ -180,8 +179,8 @@ static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_
 
 		sfit_figures_clear(node->figure);
 		node->index = (uint32_t)i;
-		node->need = ceil(figure(stored, "used_memory") / MIB);
-		node->limit = ceil(figure(stored, "total_memory") / MIB);
+		node->need = ceil(figure(stored, "used_memory") / SFIT_MIB);
+		node->limit = ceil(figure(stored, "total_memory") / SFIT_MIB);
 		node->cputime = figure(stored, "total_time");
 		node->cpus = figure(stored, "cpus");
 		record->cpus += node->cpus;

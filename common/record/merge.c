@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MIB 1048576.0
-
 // Accounting cuts both ends of a job to whole seconds, and steps take a moment to start.
 #define ELAPSED_SLACK 2
 
@@ -133,7 +131,7 @@ static double in_record_unit(const struct sfit_figure *figure, double value, dou
 {
 	if (figure->unit == SFIT_UNIT_STALL)
 		return value >= 0 && runtime > 0 ? fmin(100 * value / runtime, 100) : NAN;
-	return figure->unit == SFIT_UNIT_SIZE ? ceil(value / MIB) : value;
+	return figure->unit == SFIT_UNIT_SIZE ? ceil(value / SFIT_MIB) : value;
 }
 
 static void convert_units(struct sfit_record *record)
@@ -222,7 +220,7 @@ static double known_cpus(const struct sfit_record *record)
 
 	for (size_t i = 0; i < record->node_count; i++)
 		sum += fmax(record->nodes[i].cpus, 0);
-	return sum > 0 ? sum : NAN;
+	return sfit_positive(sum);
 }
 
 static double cpu_seconds(const struct sfit_merge *merge, const struct sfit_record *record)
@@ -265,7 +263,6 @@ static void take_details(const struct sfit_merge *merge, struct sfit_record *rec
 bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *record)
 {
 	const struct sfit_allocation *allocation = &merge->allocation;
-	double allocated;
 
 	sfit_record_init(record);
 	record->nodes = calloc(merge->filled_count + 1, sizeof(*record->nodes));
@@ -286,8 +283,7 @@ bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *recor
 		record->cpus = fmax(record->cpus, known_cpus(record));
 	if (!sfit_record_summarise(record))
 		return false;
-	allocated = cpu_seconds(merge, record);
-	record->cpu = allocated > 0 ? 100 * record->cputime / allocated : NAN;
+	record->cpu = 100 * record->cputime / sfit_positive(cpu_seconds(merge, record));
 	take_details(merge, record);
 	return true;
 }

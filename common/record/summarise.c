@@ -16,7 +16,7 @@ static double larger(double a, double b)
 
 static double percent(double part, double whole)
 {
-	return whole > 0 ? 100 * part / whole : NAN;
+	return 100 * part / sfit_positive(whole);
 }
 
 static bool nearer_limit(const struct sfit_record_node *a, const struct sfit_record_node *b)
@@ -54,7 +54,7 @@ static void total(struct sfit_record *record)
 	record->need_per_node = record->need_per_cpu = 0;
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct sfit_record_node *node = &record->nodes[i];
-		double per_cpu = node->cpus > 0 ? ceil(node->need / node->cpus) : NAN;
+		double per_cpu = ceil(node->need / sfit_positive(node->cpus));
 
 		cpus += node->cpus;
 		record->need_per_node = larger(record->need_per_node, node->need);
@@ -65,7 +65,7 @@ static void total(struct sfit_record *record)
 	}
 	record->cpu = percent(record->cputime, cpus * record->runtime);
 	record->need = sfit_known(record->need_per_node) ? fullest->need : NAN;
-	record->limit = fullest->limit > 0 ? fullest->limit : NAN;
+	record->limit = sfit_positive(fullest->limit);
 	record->mem = percent(record->need, record->limit);
 }
 

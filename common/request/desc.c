@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/request/desc.h"
 
+#include "common/policy/pattern.h"
 #include "common/policy/quantity.h"
 #include "common/request/count.h"
 #include "common/request/tres.h"
@@ -229,13 +230,8 @@ struct lists {
 
 static void add_item(struct sfit_text *list, const char *start, size_t length)
 {
-	for (const char *at = sfit_text_str(list); *at; at += strspn(at, ",")) {
-		size_t other = strcspn(at, ",");
-
-		if (other == length && !memcmp(at, start, length))
-			return;
-		at += other;
-	}
+	if (sfit_list_has(sfit_text_str(list), start, length))
+		return;
 	if (list->length)
 		sfit_text_add(list, ",");
 	sfit_text_add_bytes(list, start, length);
@@ -313,7 +309,7 @@ static bool read_tres(const job_desc_msg_t *desc, struct sfit_job *job, struct s
 	       read_per_gpu(job, SFIT_MEM_PER_GPU, desc->mem_per_tres, why);
 }
 
-int64_t sfit_job_implied_cpus_per_node(const struct sfit_job *job)
+static int64_t implied_cpus_per_node(const struct sfit_job *job)
 {
 	bool overcommit = sfit_job_has(job, SFIT_OVERCOMMIT);
 	int64_t tasks = overcommit ? 1 : sfit_job_amount(job, SFIT_NTASKS_PER_NODE, 1);
@@ -351,7 +347,7 @@ static int64_t implied_gpus(const struct sfit_job *job, int64_t nodes)
 // Clients and Slurm always fill in both counts, so only one above its other causes was asked for.
 static void read_cpus(const job_desc_msg_t *desc, struct sfit_job *job)
 {
-	if (desc->pn_min_cpus > sfit_job_implied_cpus_per_node(job))
+	if (desc->pn_min_cpus > implied_cpus_per_node(job))
 		read_count(job, SFIT_CPUS_PER_NODE, desc->pn_min_cpus, NO_VAL16);
 
 	int64_t nodes = sfit_larger(sfit_job_amount(job, SFIT_NODES, 1), 1);

@@ -41,6 +41,5 @@ static inline char **sfit_desc_string(const job_desc_msg_t *desc, size_t offset)
 bool sfit_job_from_desc(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_pool *pool,
 			struct sfit_text *why);
 
-// The CPUs that the job's tasks and nodes take at least: in all, and on each node.
+// The CPUs that the job's tasks and nodes take at least.
 int64_t sfit_job_implied_cpus(const struct sfit_job *job);
-int64_t sfit_job_implied_cpus_per_node(const struct sfit_job *job);

@@ -5,7 +5,6 @@
 #include "job_submit/slurmctld.h"
 #include "job_submit/worker.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -89,8 +89,7 @@ static struct reading read_file(const struct sfit_text *path)
 		reading.error =
 			sfit_file_read_fd(fd, SFIT_CONFIG_MAX_BYTES, &reading.content) ? 0 : errno;
 	reading.is_public = !reading.error && status.st_mode & S_IROTH;
-	if (fd >= 0)
-		close(fd);
+	sfit_close(fd);
 	return reading;
 }
 

@@ -222,8 +222,7 @@ static void write_tasks(const struct edit *edit)
 
 static int64_t within(int64_t value, int64_t least, int64_t most)
 {
-	value = value < least ? least : value;
-	return value > most ? most : value;
+	return sfit_smaller(sfit_larger(value, least), most);
 }
 
 // Slurm raises these two to fit the tasks, but not always, and never lowers them.

@@ -91,8 +91,7 @@ static struct sfit_snapshot *read_if_written(void)
 		snapshot = S_ISREG(status.st_mode) ? parse(fd) : NULL;
 		is_damaged = !snapshot;
 	}
-	if (fd >= 0)
-		close(fd);
+	sfit_close(fd);
 	return snapshot;
 }
 

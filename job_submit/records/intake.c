@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/records/intake.h"
 
+#include "common/base/file.h"
 #include "common/journal/protocol.h"
 #include "common/journal/queue.h"
 #include "common/process/clock.h"
@@ -81,8 +82,7 @@ static bool store(struct writer *writer, const struct sfit_journal_batch *batch)
 	int journal = sfit_journal_open(state_directory);
 	bool stored = journal >= 0 && sfit_journal_write(journal, batch, false, &file);
 	set_state(stored ? JOURNAL_OK : JOURNAL_FAILING);
-	if (journal >= 0)
-		close(journal);
+	sfit_close(journal);
 	if (stored) {
 		sfit_journal_size_add(&writer->size, &file);
 		sfit_supervisor_wake(&writer->publisher);
@@ -190,8 +190,7 @@ void sfit_intake_stop(void)
 		eventfd_write(doorbell, 1);
 		pthread_join(thread, NULL);
 	}
-	if (doorbell >= 0)
-		close(doorbell);
+	sfit_close(doorbell);
 	free(state_directory);
 	free(slurm_conf_path);
 	has_thread = false;

@@ -57,12 +57,11 @@ bool sfit_accounting_read(struct sfit_database *database, const uint32_t *job_id
 	if (!rows->rows || !sfit_gpu_tres_learn(&gpu, database))
 		return false;
 
-	SFIT_LIST_ITERATOR *each = slurm_list_iterator_create(rows->source);
-	for (const slurmdb_job_rec_t *job; (job = slurm_list_next(each));) {
+	SFIT_LIST_ITERATOR *each = NULL;
+	for (const slurmdb_job_rec_t *job; (job = sfit_list_next(rows->source, &each));) {
 		sfit_row_read(job, &gpu, &rows->rows[rows->count]);
 		rows->count += has_started(&rows->rows[rows->count]);
 	}
-	slurm_list_iterator_destroy(each);
 	sfit_rows_sort(rows->rows, rows->count);
 	return true;
 }

@@ -4,8 +4,6 @@
 #include "common/record/comment.h"
 #include "common/record/js1.h"
 
-#include <string.h>
-
 #define COLUMN_BYTES 65535
 #define NO_RECORD (-1)
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/supervisor.h"
 
+#include "common/base/file.h"
 #include "common/journal/protocol.h"
 #include "common/process/clock.h"
 #include "job_submit/slurmctld.h"
@@ -62,7 +63,7 @@ static const char *after(const char *line, const char *mark)
 	return strncmp(line, mark, strlen(mark)) == 0 ? line + strlen(mark) : NULL;
 }
 
-// Lines without a mark are libslurm's, which repeats itself at every retry.
+// Lines without a prefix are libslurm's, which repeats itself at every retry.
 static void log_line(struct sfit_supervisor *supervisor, const char *line)
 {
 	const char *text;
@@ -118,8 +119,7 @@ void sfit_supervisor_wake(struct sfit_supervisor *supervisor)
 
 void sfit_supervisor_stop(struct sfit_supervisor *supervisor)
 {
-	if (supervisor->child.socket >= 0)
-		close(supervisor->child.socket);
+	sfit_close(supervisor->child.socket);
 	supervisor->child.socket = -1;
 	sfit_spawn_reap(&supervisor->child);
 	sfit_text_free(&supervisor->line);

@@ -158,6 +158,8 @@ TEST(a_job_is_kept_off_the_shapes_where_it_would_break_a_limit)
 	expect_under(limits, "partition=mixed exclusive constraint=small", "ok");
 	expect_under(limits, "partition=mixed exclusive constraint=small prefer=big",
 		     "ok exclude=a[1-2] |...");
+	expect_under("max: {cpus-per-node: 48}, multiple: {ntasks-per-node: 2}",
+		     "partition=mixed exclusive ntasks=64 nodes=1 max-nodes=64", "ok...");
 	expect_under(limits, "partition=mixed exclusive nodelist=s2", "ok");
 	expect_under(limits, "partition=mixed exclusive constraint=big", "refused...");
 	expect_under(limits, "partition=mixed exclusive nodelist=a1", "refused...");

@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/config/snapshot.h"
+#include "common/policy/engine/pass.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
@@ -174,6 +175,29 @@ static void compare(struct sfit_verdict *verdict, const char *request, const cha
 	sfit_verdict_free(verdict);
 }
 
+// Returns the effort that is left.
+static int64_t judge_with(struct sfit_question question, int64_t effort)
+{
+	struct sfit_verdict verdict;
+
+	question.effort = effort;
+	(question.before ? sfit_judge_update : sfit_judge_submission)(&question, &verdict);
+	assert_false(question.effort < 0 && verdict.accepted);
+	sfit_verdict_free(&verdict);
+	return question.effort;
+}
+
+void run_out_of_effort(const struct sfit_policy *policy, const struct sfit_request *before,
+		       const struct sfit_request *request, int points)
+{
+	enum { PLENTY = 1000000 };
+	struct sfit_question question = {.policy = policy, .request = request, .before = before};
+	int64_t cost = PLENTY - judge_with(question, PLENTY);
+
+	for (int i = 1; i <= points; i++)
+		judge_with(question, cost * i / (points + 1));
+}
+
 void expect_verdict(const char *yaml, const char *request, const char *wanted)
 {
 	struct sfit_policy *policy = policy_from(yaml);
@@ -181,6 +205,7 @@ void expect_verdict(const char *yaml, const char *request, const char *wanted)
 	struct sfit_verdict verdict;
 
 	request_from(request, &asked);
+	run_out_of_effort(policy, NULL, &asked.request, 100);
 	for (int round = 0; round < 2; round++) {
 		asked.request.wants_trace = round;
 		sfit_decide(policy, &asked.request, &verdict);
@@ -199,6 +224,7 @@ void expect_update(const char *yaml, const char *job, const char *change, const 
 	snprintf(changed, sizeof(changed), "%s %s", job, change);
 	request_from(job, &before);
 	request_from(changed, &after);
+	run_out_of_effort(policy, &before.request, &after.request, 100);
 	sfit_decide_update(policy, &before.request, &after.request, &verdict);
 	compare(&verdict, changed, wanted);
 	sfit_policy_free(policy);

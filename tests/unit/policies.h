@@ -37,3 +37,8 @@ void expect_update(const char *yaml, const char *job, const char *change, const 
 
 // The same numbers on every machine.
 uint32_t random_below(uint64_t *seed, uint32_t bound);
+
+// Lets the effort run out at so many points of the decision, each of which must end in a refusal.
+// `before` is NULL for a submission.
+void run_out_of_effort(const struct sfit_policy *policy, const struct sfit_request *before,
+		       const struct sfit_request *request, int points);

@@ -306,6 +306,7 @@ static bool check_accepted_job(uint64_t *seed, const struct policy *policy)
 
 	make_request(seed, &text, true);
 	request_from(text.data, &asked);
+	run_out_of_effort(policy->read, NULL, &asked.request, 7);
 	sfit_decide(policy->read, &asked.request, &verdict);
 	if (verdict.accepted)
 		assert_within_limits(policy, &asked.request, &verdict.job, text.data);

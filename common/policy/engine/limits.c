@@ -227,7 +227,7 @@ static void hold_to_multiples(struct search *search)
 		int64_t first = next_count(search, range.low, end, true);
 		int64_t after = next_count(search, first, end, false);
 
-		if (first < end && may_narrow(search)) {
+		if (first < after && may_narrow(search)) {
 			search_range(search, (struct sfit_node_counts){first, after - 1});
 			return;
 		}

@@ -40,7 +40,7 @@ void *sfit_pool_array(struct sfit_pool *pool, size_t count, size_t size)
 		return NULL;
 	}
 	bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-	if ((!pool->chunks || bytes > pool->room) && !grow(pool, bytes)) {
+	if ((!pool->next || bytes > pool->room) && !grow(pool, bytes)) {
 		pool->failed = true;
 		return NULL;
 	}

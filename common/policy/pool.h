@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Memory that is freed all at once. Start from {0}.
+// Memory that is freed all at once. Start from {0}, or with `next` and `room` set to memory of your
+// own.
 #pragma once
 
 #include "common/base/text.h"

@@ -10,6 +10,8 @@ const char *const sfit_mode_names[SFIT_MODE_COUNT] = {"enforce", "warn", "log"};
 void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request)
 {
 	*verdict = (struct sfit_verdict){.job = request->job};
+	verdict->pool.next = (char *)verdict->pool_start;
+	verdict->pool.room = sizeof(verdict->pool_start);
 }
 
 bool sfit_has_told_enough(const struct sfit_verdict *verdict)
@@ -139,12 +141,19 @@ static void add_options(struct sfit_text *line, const char *title, const struct 
 	}
 }
 
-void sfit_verdict_add_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
-			      struct sfit_text *line)
+void sfit_verdict_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
+			  struct sfit_amounts *amounts)
 {
-	add_options(line, "; asked for ", asked, SFIT_ALL_FIELDS);
-	add_options(line, verdict->warn_only ? "; would be given " : "; given ",
-		    verdict->decided_job ? verdict->decided_job : &verdict->job, verdict->decided);
+	*amounts = (struct sfit_amounts){
+		*asked, verdict->decided_job ? *verdict->decided_job : verdict->job,
+		verdict->decided, verdict->warn_only};
+}
+
+void sfit_add_amounts(const struct sfit_amounts *amounts, struct sfit_text *line)
+{
+	add_options(line, "; asked for ", &amounts->asked, SFIT_ALL_FIELDS);
+	add_options(line, amounts->warn_only ? "; would be given " : "; given ", &amounts->given,
+		    amounts->decided);
 }
 
 void sfit_verdict_free(struct sfit_verdict *verdict)

@@ -95,6 +95,7 @@ struct sfit_verdict {
 	struct sfit_trace_step *last_step;
 	size_t message_count;
 	struct sfit_pool pool;
+	int64_t pool_start[32]; // all that most verdicts need, so a verdict must not be moved
 };
 
 // Whether there is a refusal, a change or a rule to log, or would be but for the policy's mode.
@@ -105,9 +106,17 @@ bool sfit_verdict_is_notable(const struct sfit_verdict *verdict);
 // "changed in partition a64fx: time, mem (partition a64fx); nice (rule guests)".
 void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text *line);
 
-// Adds the request's amounts, and those that the policy gave it or would have: "; asked for
-// --time=01:00:00; given --mem=4G".
-void sfit_verdict_add_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
-			      struct sfit_text *line);
+// The request's amounts, and those that the policy gave it or would have. It may outlive the
+// verdict, as the jobs' words are never read.
+struct sfit_amounts {
+	struct sfit_job asked, given;
+	uint64_t decided;
+	bool warn_only;
+};
+void sfit_verdict_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
+			  struct sfit_amounts *amounts);
+
+// Adds "; asked for --time=01:00:00; given --mem=4G".
+void sfit_add_amounts(const struct sfit_amounts *amounts, struct sfit_text *line);
 
 void sfit_verdict_free(struct sfit_verdict *verdict);

@@ -84,7 +84,7 @@ static void start_line(struct call *call, struct sfit_text *line)
 
 static void end_line(struct sfit_text *line)
 {
-	sfit_log_later(sfit_text_str(line));
+	sfit_log_later(sfit_text_str(line), NULL, 0);
 	sfit_text_free(line);
 }
 
@@ -114,11 +114,16 @@ static void log_verdict(struct call *call, const struct sfit_request *request,
 	struct sfit_text line = {0};
 
 	if (sfit_verdict_is_notable(verdict)) {
+		struct sfit_amounts amounts;
+
 		start_line(call, &line);
 		sfit_verdict_summarize(verdict, &line);
-		sfit_verdict_add_amounts(verdict, &request->job, &line);
+		size_t offset = line.length;
+
 		add_account(call, request, verdict, &line);
-		end_line(&line);
+		sfit_verdict_amounts(verdict, &request->job, &amounts);
+		sfit_log_later(sfit_text_str(&line), &amounts, offset);
+		sfit_text_free(&line);
 	}
 	for (size_t i = 0, logged = 0; i < verdict->match_count && logged < TRIALS_LOGGED; i++) {
 		const struct sfit_match *match = &verdict->matches[i];

@@ -9,15 +9,30 @@
 // While lines keep coming the thread looks by itself, which spares each caller the waking.
 #define BUSY_MS 5
 #define IDLE_MS 60000
-#define QUEUE_BYTES (128 << 10)
+#define QUEUE_BYTES (256 << 10)
+
+// In the queue, each is followed by its amounts if it has any, and by its line.
+struct entry {
+	size_t amounts_size, offset;
+};
 
 static unsigned write_lines(void);
 static struct sfit_worker worker = SFIT_WORKER(write_lines);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static char queue[QUEUE_BYTES]; // one string after another
+static char queue[QUEUE_BYTES];
 static size_t queued;
 static bool running, idle;
+
+static void write_line(const char *line, const struct sfit_amounts *amounts, size_t offset)
+{
+	struct sfit_text text = {0};
+
+	if (amounts)
+		sfit_add_amounts(amounts, &text);
+	slurm_info("sfit: %.*s%s%s", (int)offset, line, sfit_text_str(&text), line + offset);
+	sfit_text_free(&text);
+}
 
 static unsigned write_lines(void)
 {
@@ -30,27 +45,44 @@ static unsigned write_lines(void)
 	idle = !length;
 	pthread_mutex_unlock(&lock);
 
-	for (const char *line = lines; line < lines + length; line += strlen(line) + 1)
-		slurm_info("sfit: %s", line);
+	for (const char *at = lines; at < lines + length; at += strlen(at) + 1) {
+		struct sfit_amounts amounts;
+		struct entry entry;
+
+		memcpy(&entry, at, sizeof(entry));
+		memcpy(&amounts, at + sizeof(entry), entry.amounts_size);
+		at += sizeof(entry) + entry.amounts_size;
+		write_line(at, entry.amounts_size ? &amounts : NULL, entry.offset);
+	}
 	return length ? BUSY_MS : IDLE_MS;
 }
 
-void sfit_log_later(const char *line)
+static void enqueue(const void *bytes, size_t size)
 {
+	memcpy(queue + queued, bytes, size);
+	queued += size;
+}
+
+void sfit_log_later(const char *line, const struct sfit_amounts *amounts, size_t offset)
+{
+	struct entry entry = {amounts ? sizeof(*amounts) : 0, offset};
 	size_t size = strlen(line) + 1;
 
 	pthread_mutex_lock(&lock);
-	bool fits = running && size <= QUEUE_BYTES - queued, wake = idle;
+	bool fits = running && sizeof(entry) + entry.amounts_size + size <= QUEUE_BYTES - queued,
+	     wake = idle;
 	if (fits) {
-		memcpy(queue + queued, line, size);
-		queued += size;
+		enqueue(&entry, sizeof(entry));
+		if (amounts)
+			enqueue(amounts, sizeof(*amounts));
+		enqueue(line, size);
 		idle = false;
 	}
 	pthread_mutex_unlock(&lock);
 
 	// A full queue means that the log is stalled, and the rest of slurmctld waits on it too.
 	if (!fits)
-		slurm_info("sfit: %s", line);
+		write_line(line, amounts, offset);
 	else if (wake)
 		sfit_worker_wake(&worker);
 }

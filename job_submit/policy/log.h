@@ -5,10 +5,13 @@
  */
 #pragma once
 
+#include "common/policy/verdict.h"
+
 void sfit_log_start(void);
 
 // Writes what is still queued.
 void sfit_log_stop(void);
 
-// `line` holds no line break, and gets the prefix "sfit: ".
-void sfit_log_later(const char *line);
+// `line` holds no line break, and gets the prefix "sfit: ". Unless `amounts` is NULL, the thread
+// puts them into words at that offset.
+void sfit_log_later(const char *line, const struct sfit_amounts *amounts, size_t offset);

@@ -74,11 +74,12 @@ static void pass_on_messages(const struct sfit_verdict *tried, struct sfit_verdi
 	real->would_refuse |= tried->would_refuse;
 }
 
-static void try_alone(struct sfit_question *question, struct sfit_match *match,
-		      struct sfit_verdict *real)
+SFIT_SELDOM static void try_alone(struct sfit_question *question, struct sfit_match *match,
+				  struct sfit_verdict *real)
 {
 	const struct sfit_job *asked = &question->request->job;
 	struct sfit_text outcome = {0};
+	struct sfit_amounts amounts;
 	struct sfit_verdict tried;
 
 	match->outcome = "was not tried, for lack of time or memory";
@@ -98,7 +99,8 @@ static void try_alone(struct sfit_question *question, struct sfit_match *match,
 		if (real->accepted && match->mode == SFIT_WARN_ONLY)
 			pass_on_messages(&tried, real);
 		sfit_verdict_summarize(&tried, &outcome);
-		sfit_verdict_add_amounts(&tried, asked, &outcome);
+		sfit_verdict_amounts(&tried, asked, &amounts);
+		sfit_add_amounts(&amounts, &outcome);
 		match->outcome = sfit_pool_take(&real->pool, &outcome);
 	}
 	sfit_verdict_free(&tried);

@@ -42,11 +42,13 @@ make_cluster() {
 
 # Each gets the whole cluster, so that Slurm's choice is the same every time.
 allocate_each() {
-	local number=0 options said
+	local number=0 options patience said
 	while read -r options; do
 		number=$((number + 1))
+		# A job that its first partition holds back starts in the next at the scheduler's next turn.
+		[[ $options =~ ^-p\ [a-z]+, ]] && patience='=6' || patience=
 		# shellcheck disable=SC2086 # several options
-		if said=$(salloc -Q --immediate -J "$1$number" $options true 2>&1); then
+		if said=$(salloc -Q "--immediate$patience" -J "$1$number" $options true 2>&1); then
 			while [[ -n $(squeue -h -o %i) ]]; do ((SECONDS < 1000)) || return; done
 			said=accepted
 		fi

@@ -12,7 +12,7 @@ teardown() {
 @test "with the controller's disk full the report stays on its node, until there is room" {
 	local job
 	mount -t tmpfs -o size=20m,mode=700,uid=slurm tmpfs "$journal"
-	kill "$(pgrep -u slurm -x sfit-relay)" # Its lock is under the mount.
+	kill "$(pgrep -u slurm -f 'sfit-relay.* publish')" # Its lock is under the mount.
 	head -c 10M /dev/zero >"$journal/ballast"
 	job=$(run_job)
 	log_has n1 "stays in the spool and will be sent again: slurmctld's journal is full"

@@ -121,6 +121,7 @@ no_tallies() {
 	job=$(begin -w n1 --requeue --wrap '[ -e go ] && exec workload hold 40
 		workload hold 300 write ready 0 await go')
 	ln "$(spool_of n1)/running/$job" "$(spool_of n1)/kept"
+	sleep 1.1 # or the report could be that of a rerun, and waits two minutes for one
 	scontrol requeuehold "$job"
 	wait_until 60 has_records "$job" 1
 	mv "$(spool_of n1)/kept" "$(spool_of n1)/running/$job"

@@ -23,10 +23,17 @@ void sfit_findings_add(struct sfit_findings *findings, int line, bool is_warning
 	va_end(args);
 	const char *copy = sfit_pool_take(&findings->pool, &text);
 
-	// An alias repeats the mistakes of its anchor.
-	for (; *at && (*at)->line <= line; at = &(*at)->next)
-		if ((*at)->line == line && strcmp((*at)->text, copy) == 0)
-			return;
+	// An alias repeats the mistakes of its anchor, and a warning may turn out to be a mistake.
+	for (; *at && (*at)->line <= line; at = &(*at)->next) {
+		if ((*at)->line != line || strcmp((*at)->text, copy) != 0)
+			continue;
+		if ((*at)->is_warning && !is_warning) {
+			(*at)->is_warning = false;
+			findings->warnings--;
+			findings->mistakes++;
+		}
+		return;
+	}
 	(*count)++;
 	added = sfit_pool_array(&findings->pool, 1, sizeof(*added));
 	if (added) {

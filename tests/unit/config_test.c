@@ -250,6 +250,8 @@ TEST(what_el8_would_reject_is_a_warning_everywhere)
 	expect("rules: {default: {time: 01:00:00}}",
 	       "1: warning: in braces or brackets, a value with : or ? needs quotes");
 	expect("rules:\n  default:\n    time: 01:00:00\n  set: {comment: 'a:b'}", "");
+	// Where every libyaml rejects it, the warning must not stand in for the mistake.
+	expect("rules: {a: b:c, x:{d}}", "1: in braces or brackets");
 }
 
 TEST(modes_threads_and_messages_are_checked)

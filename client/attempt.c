@@ -7,9 +7,10 @@
 struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job)
 {
 	struct sfit_attempt own = *job, *copy;
-	const char **strings[] = {&own.name,	      &own.user,	  &own.account,
-				  &own.partition,     &own.cluster,	  &own.nodelist,
-				  &own.admin_comment, &own.system_comment};
+	const char **strings[] = {&own.name,	      &own.user,     &own.account,
+				  &own.partition,     &own.cluster,  &own.nodelist,
+				  &own.comment,	      &own.work_dir, &own.admin_comment,
+				  &own.system_comment};
 	size_t size = sizeof(own);
 
 	for (size_t i = 0; i < SFIT_COUNT(strings); i++)

@@ -3,6 +3,7 @@
 // it runs leaves one more row each time, of which the last stands for the attempt.
 #pragma once
 
+#include "common/advice/kind.h"
 #include "common/advice/run.h"
 #include "common/record/comment.h"
 
@@ -29,9 +30,12 @@ struct sfit_attempt {
 	const char *partition;
 	const char *cluster;
 	const char *nodelist;
+	const char *comment; // the user's; kept only with AccountingStoreFlags=job_comment
+	const char *work_dir;
 	const char *admin_comment;
 	const char *system_comment;
 	const char *state; // such as COMPLETED; lives as long as the program
+	struct sfit_kind kind;
 
 	uint32_t state_code; // as slurmdbd stores it
 	bool is_resized, is_requeued;
@@ -49,6 +53,8 @@ struct sfit_attempt {
 	double mem_requested;	     // MiB, for the whole job
 	time_t submit, start, end;   // 0 if it has not happened
 	unsigned elapsed, suspended; // by Slurm's clock, in whole seconds
+	double wait;	// seconds in the queue while it was eligible; NAN if it never was
+	double billing; // what Slurm charges for each unit of time; NAN if unknown
 
 	enum sfit_record_status record_status;
 	enum sfit_accuracy accuracy;

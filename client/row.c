@@ -174,6 +174,15 @@ static bool is_interactive(const char *submit_line)
 	return strncmp(submit_line, "srun ", 5) == 0 || strncmp(submit_line, "salloc", 6) == 0;
 }
 
+// Like sacct's Planned, this leaves out the time spent held or waiting for other jobs.
+static double wait_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *job)
+{
+	time_t eligible = time_or_zero(row->eligible);
+	time_t until = job->start ? job->start : job->end ? job->end : time(NULL);
+
+	return eligible && eligible <= until ? (double)(until - eligible) : NAN;
+}
+
 static const struct sfit_step_figures no_steps = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
 void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
@@ -186,9 +195,12 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.partition = or_empty(row->partition),
 		.cluster = or_empty(row->cluster),
 		.nodelist = or_empty(row->nodes),
+		.comment = or_empty(row->derived_es),
+		.work_dir = or_empty(row->work_dir),
 		.admin_comment = or_empty(row->admin_comment),
 		.system_comment = or_empty(row->system_comment),
 		.state = state_name(row->state),
+		.kind = sfit_kind_of(row->jobname, row->derived_es, row->submit_line),
 		.state_code = row->state,
 		.is_resized = row->state & JOB_RESIZING,
 		.is_requeued = row->state & JOB_REQUEUE,
@@ -209,6 +221,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.start = time_or_zero(row->start),
 		.end = time_or_zero(row->end),
 		.elapsed = row->elapsed,
+		.billing = sfit_tres_amount(resources_of(row), SFIT_TRES_ID_BILLING),
 		.steps = no_steps,
 		.run = sfit_run_unknown(),
 	};
@@ -222,6 +235,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	} else {
 		job->run.elapsed = row->elapsed;
 	}
+	job->wait = wait_of(row, job);
 	read_request(row, gpu, &job->run);
 	sfit_attempt_read_record(job);
 	job->run.whole_nodes = had_whole_nodes(row, &job->run);

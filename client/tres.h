@@ -5,7 +5,12 @@
 #include "client/database.h"
 
 // Slurm's own have these numbers everywhere.
-enum { SFIT_TRES_ID_CPU = 1, SFIT_TRES_ID_MEMORY = 2, SFIT_TRES_ID_NODE = 4 };
+enum {
+	SFIT_TRES_ID_CPU = 1,
+	SFIT_TRES_ID_MEMORY = 2,
+	SFIT_TRES_ID_NODE = 4,
+	SFIT_TRES_ID_BILLING = 5,
+};
 
 // NAN if the string, which may be NULL, has no amount of it.
 double sfit_tres_amount(const char *amounts, uint32_t id);

@@ -107,6 +107,19 @@ TEST(a_running_job_does_not_take_an_earlier_attempts_record)
 	assert_true(isnan(read_row(&row)->run.need));
 }
 
+TEST(the_wait_counts_from_when_the_job_could_have_started)
+{
+	slurmdb_job_rec_t row = finished_row();
+
+	row.submit = 10;
+	assert_true(isnan(read_row(&row)->wait));
+	row.eligible = 70;
+	assert_true(read_row(&row)->wait == 30);
+	row.state = JOB_CANCELLED;
+	row.start = NO_VAL;
+	assert_true(read_row(&row)->wait == 130);
+}
+
 TEST(waiting_tasks_are_named_by_their_range)
 {
 	slurmdb_job_rec_t row = {.jobid = 7, .array_job_id = 7, .array_task_id = NO_VAL};
@@ -160,6 +173,7 @@ int main(void)
 		cmocka_unit_test(what_slurm_does_not_know_stays_unknown),
 		cmocka_unit_test(rounding_up_to_a_core_is_not_a_whole_node),
 		cmocka_unit_test(a_running_job_does_not_take_an_earlier_attempts_record),
+		cmocka_unit_test(the_wait_counts_from_when_the_job_could_have_started),
 		cmocka_unit_test(waiting_tasks_are_named_by_their_range),
 		cmocka_unit_test(text_in_csv_is_neither_formula_nor_escape_sequence),
 		cmocka_unit_test(a_name_that_is_not_utf8_is_still_json),

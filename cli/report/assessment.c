@@ -18,9 +18,9 @@ const struct sfit_summary_figure sfit_summary_figures[SFIT_SUMMARY_FIGURES] = {
 static void advise(struct sfit_assessment *assessment, const char *subject,
 		   const struct sfit_run *const *runs, size_t count, const struct sfit_site *site)
 {
-	assessment->advice = site->policy
-				     ? sfit_advise_within(site->policy, site->owner, runs, count)
-				     : sfit_advise(runs, count, false);
+	assessment->advice = site->policy ? sfit_advise_within(site->policy, site->owner, runs,
+							       count, SFIT_USUAL_MARGIN)
+					  : sfit_advise(runs, count, false, SFIT_USUAL_MARGIN);
 	sfit_say_verdict(&assessment->verdict, subject, &assessment->advice);
 }
 

@@ -40,7 +40,8 @@ static const char *const source_words[] = {
 
 static struct sfit_advice advice_for(const struct sfit_run *run)
 {
-	return sfit_run_ended(run) ? sfit_advise(&run, 1, true) : (struct sfit_advice){0};
+	return sfit_run_ended(run) ? sfit_advise(&run, 1, true, SFIT_USUAL_MARGIN)
+				   : (struct sfit_advice){0};
 }
 
 static double only_if(bool known, double figure)

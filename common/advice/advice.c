@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/advice/advice.h"
 
-#include "common/advice/margin.h"
-
 #include <math.h>
 
 #define TIGHT_SHARE 0.95
@@ -15,13 +13,23 @@
 // What all the runs together call for, of one resource. fmax() passes over NAN, so a run that lacks
 // a figure is left out.
 struct demand {
-	double used;	  // the most that one used
-	double keep;	  // the largest request that cannot be shown to have been too much
-	double exhausted; // the largest request that was too little
-	bool proven;	  // one of them completed, with a figure to trust
+	double used;	    // the most that one used
+	double keep;	    // the largest request that cannot be shown to have been too much
+	double exhausted;   // the largest request that was too little
+	size_t proven;	    // how many completed, with a figure to trust
+	double least, most; // that those required
 };
 
-static const struct demand no_demand = {NAN, NAN, NAN, false};
+static const struct demand no_demand = {NAN, NAN, NAN, 0, NAN, NAN};
+
+static void add_proof(struct demand *demand, double required)
+{
+	if (isnan(required))
+		return;
+	demand->proven++;
+	demand->least = fmin(demand->least, required);
+	demand->most = fmax(demand->most, required);
+}
 
 // The run's memory request, and its need, as values of `option`.
 static double mem_asked_as(const struct sfit_run *run, enum sfit_mem_option option)
@@ -44,10 +52,14 @@ static double need_as(const struct sfit_run *run, enum sfit_mem_option option)
 	return sfit_run_mem_share(run) * mem_asked_as(run, option);
 }
 
-static bool may_need_more_than_seen(const struct sfit_run *run)
+static double required_as(const struct sfit_run *run, enum sfit_mem_option option)
 {
-	return run->need_is_floor || run->silent_nodes || run->outcome == SFIT_TIMED_OUT ||
-	       sfit_run_used_its_cache(run) || sfit_run_swapped(run);
+	double required = sfit_run_required_mib(run);
+
+	if (option == SFIT_OPTION_MEM)
+		return required;
+	return need_as(run, option) +
+	       (required - run->most_need) / run->limit * mem_asked_as(run, option);
 }
 
 static void add_mem_demand(struct demand *demand, const struct sfit_run *run,
@@ -59,10 +71,10 @@ static void add_mem_demand(struct demand *demand, const struct sfit_run *run,
 	demand->used = fmax(demand->used, need);
 	if (sfit_run_lacked_memory(run))
 		demand->exhausted = fmax(demand->exhausted, fmax(asked, need));
-	else if (may_need_more_than_seen(run))
+	else if (sfit_run_may_need_more(run))
 		demand->keep = fmax(demand->keep, asked);
-	else if (run->outcome == SFIT_COMPLETED && !isnan(need))
-		demand->proven = true;
+	else
+		add_proof(demand, required_as(run, option));
 }
 
 // A steady load of one CPU takes as long on one CPU. A lower load may have come in parallel bursts,
@@ -77,14 +89,15 @@ static double seconds_on_one_cpu(const struct sfit_run *run)
 static void add_time_demand(struct demand *demand, const struct sfit_run *run, bool on_one_cpu)
 {
 	double limit = isfinite(run->time_limit) ? run->time_limit : NAN;
+	double seconds = on_one_cpu ? seconds_on_one_cpu(run) : run->elapsed;
 
-	demand->used = fmax(demand->used, on_one_cpu ? seconds_on_one_cpu(run) : run->elapsed);
+	demand->used = fmax(demand->used, seconds);
 	if (run->outcome == SFIT_TIMED_OUT)
 		demand->exhausted = fmax(demand->exhausted, fmax(limit, run->elapsed));
-	else if (sfit_run_lacked_memory(run))
+	else if (sfit_run_lacked_memory(run) || run->is_shell)
 		demand->keep = fmax(demand->keep, run->time_limit);
 	else if (run->outcome == SFIT_COMPLETED)
-		demand->proven = true;
+		add_proof(demand, seconds);
 }
 
 // `enough` serves every run; `asked` is what the last one had.
@@ -109,20 +122,22 @@ static struct sfit_change change_to(enum sfit_fit fit, double amount)
 	return (struct sfit_change){.fit = fit, .amount = changes ? (uint64_t)ceil(amount) : 0};
 }
 
-static double enough_mib(const struct demand *demand, double parts_per_node)
+static double enough_mib(const struct demand *demand, double parts_per_node, double margin)
 {
 	double enough = demand->keep;
 
 	// The fixed part of the margin is for the node, not for each of its CPUs.
 	if (!isnan(demand->used))
-		enough = fmax(enough, sfit_mib_with_margin(demand->used, parts_per_node));
+		enough = fmax(enough, sfit_mib_to_ask(demand->proven, demand->least,
+						      fmax(demand->most, demand->used),
+						      parts_per_node, margin));
 	if (!isnan(demand->exhausted))
 		enough = fmax(enough, sfit_mib_rounded_up(demand->exhausted * AFTER_RUNNING_OUT));
 	return enough;
 }
 
 static struct sfit_change advise_mem(const struct sfit_run *const *runs, size_t count,
-				     uint64_t new_cpus)
+				     uint64_t new_cpus, double margin)
 {
 	const struct sfit_run *last = runs[count - 1];
 	// On fewer CPUs the same memory is a larger --mem-per-cpu, so reckon by the node first.
@@ -135,7 +150,7 @@ static struct sfit_change advise_mem(const struct sfit_run *const *runs, size_t 
 	for (size_t i = 0; i < count; i++)
 		add_mem_demand(&demand, runs[i], option);
 
-	double enough = enough_mib(&demand, parts_per_node);
+	double enough = enough_mib(&demand, parts_per_node, margin);
 	enum sfit_fit fit = judge(&demand, enough, asked, LEAST_MIB_GAINED / parts_per_node);
 
 	if (sfit_run_lacked_memory(last))
@@ -152,14 +167,15 @@ static struct sfit_change advise_mem(const struct sfit_run *const *runs, size_t 
 }
 
 static struct sfit_change advise_time(const struct sfit_run *const *runs, size_t count,
-				      bool on_one_cpu)
+				      bool on_one_cpu, double margin)
 {
 	struct demand demand = no_demand;
 
 	for (size_t i = 0; i < count; i++)
 		add_time_demand(&demand, runs[i], on_one_cpu);
 
-	double minutes = fmax(demand.keep / 60, sfit_minutes_with_margin(demand.used));
+	double minutes = fmax(demand.keep / 60, sfit_minutes_to_ask(demand.proven, demand.least,
+								    demand.used, margin));
 	if (!isnan(demand.exhausted))
 		minutes = fmax(minutes,
 			       sfit_minutes_rounded_up(demand.exhausted * AFTER_RUNNING_OUT));
@@ -204,18 +220,22 @@ static struct sfit_change advise_cpus(const struct sfit_run *const *runs, size_t
 	return (struct sfit_change){.fit = SFIT_TOO_MUCH, .amount = serial ? cpus : 0};
 }
 
-struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus)
+struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus,
+			       double margin)
 {
 	const struct sfit_run *last = runs[count - 1];
 	struct sfit_advice advice = {.cpus = advise_cpus(runs, count),
 				     .mem_option = last->mem_option};
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		advice.any_completed |= runs[i]->outcome == SFIT_COMPLETED;
+		advice.runs +=
+			runs[i]->outcome != SFIT_CUT_SHORT || sfit_run_lacked_memory(runs[i]);
+	}
 	if (keep_cpus)
 		advice.cpus.amount = 0;
 	advice.drops_nodes = advice.cpus.amount && last->nodes > 1;
-	advice.mem = advise_mem(runs, count, advice.cpus.amount);
-	advice.time = advise_time(runs, count, advice.cpus.amount > 0);
+	advice.mem = advise_mem(runs, count, advice.cpus.amount, margin);
+	advice.time = advise_time(runs, count, advice.cpus.amount > 0, margin);
 	return advice;
 }

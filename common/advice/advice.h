@@ -3,6 +3,7 @@
 // a run that completed, and whose figures can be trusted, leads to a cut.
 #pragma once
 
+#include "common/advice/margin.h"
 #include "common/advice/run.h"
 
 #include <stddef.h>
@@ -27,10 +28,13 @@ struct sfit_advice {
 	struct sfit_change mem;	 // MiB, as the value of mem_option
 	struct sfit_change time; // minutes
 	enum sfit_mem_option mem_option;
+	size_t runs; // how many it rests on: those that completed or ran out of something
 	bool drops_nodes;
 	bool any_completed;
 };
 
 // The changes to the last run's request that would have served all the runs. They must have ended,
 // and there must be at least one. With `keep_cpus`, memory and time are for the CPUs that it had.
-struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus);
+// `margin` is SFIT_USUAL_MARGIN, or as margin.h says.
+struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus,
+			       double margin);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/advice/margin.h"
 
-#include <math.h>
-
 #define LEAST_MARGIN 1.1
 #define MOST_MARGIN 1.2
+#define ROOM_TO_ROUND 1.05 // above a margin that was chosen
+#define UNSEEN_SPREADS 3
+#define MOST_ALLOWANCE 0.5
 #define LEAST_SPARE_MIB 8
 #define LEAST_MIB 32
 #define LEAST_MINUTES 5
@@ -31,20 +32,39 @@ static uint64_t roundest(double low, double high, const unsigned *steps)
 	}
 }
 
-uint64_t sfit_mib_with_margin(double mib, double parts)
-{
-	double low =
-		fmax(fmax(mib * LEAST_MARGIN, mib + LEAST_SPARE_MIB / parts), LEAST_MIB / parts);
+struct range {
+	double low, high;
+};
 
-	return roundest(low, fmax(mib * MOST_MARGIN, low + 5 / parts), mib_steps);
+// A few runs that differ have seldom shown the worst, and many nearly have.
+static double allowance(size_t runs, double least, double most)
+{
+	if (runs < 2 || !(most > least))
+		return 0;
+	return fmin((most - least) * UNSEEN_SPREADS / (double)(runs - 1), most * MOST_ALLOWANCE);
 }
 
-uint64_t sfit_minutes_with_margin(double seconds)
+static struct range with_margin(size_t runs, double least, double most, double margin)
 {
-	double minutes = seconds / 60;
+	if (!isnan(margin))
+		return (struct range){most * (1 + margin), most * (1 + margin) * ROOM_TO_ROUND};
+	most += allowance(runs, least, most);
+	return (struct range){most * LEAST_MARGIN, most * MOST_MARGIN};
+}
 
-	return roundest(fmax(minutes * LEAST_MARGIN, LEAST_MINUTES), minutes * MOST_MARGIN,
-			minute_steps);
+uint64_t sfit_mib_to_ask(size_t runs, double least, double most, double parts, double margin)
+{
+	struct range range = with_margin(runs, least, most, margin);
+	double low = fmax(fmax(range.low, most + LEAST_SPARE_MIB / parts), LEAST_MIB / parts);
+
+	return roundest(low, fmax(range.high, low + 5 / parts), mib_steps);
+}
+
+uint64_t sfit_minutes_to_ask(size_t runs, double least, double most, double margin)
+{
+	struct range range = with_margin(runs, least / 60, most / 60, margin);
+
+	return roundest(fmax(range.low, LEAST_MINUTES), range.high, minute_steps);
 }
 
 uint64_t sfit_mib_rounded_up(double mib)

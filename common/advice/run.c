@@ -5,6 +5,8 @@
 #include <string.h>
 
 #define HIGH_MEM_PRESSURE 5 // percent
+#define THRASHING_PRESSURE 25
+#define THRASHING_REFAULTS 10 // times the limit
 #define HIGH_CPU_PRESSURE 50
 #define NOTABLE_SHARE_OF_LIMIT 0.1 // of refaults and of swap
 #define ONE_BUSY_CPU 1.1	   // with room for the shell and helper threads
@@ -119,6 +121,30 @@ bool sfit_run_used_its_cache(const struct sfit_run *run)
 bool sfit_run_swapped(const struct sfit_run *run)
 {
 	return share(run->recorded.swap, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
+}
+
+// Pressure alone also comes from writing a large file. cgroup v1 has only the refaults.
+bool sfit_run_thrashed(const struct sfit_run *run)
+{
+	double refaults = share(run->recorded.refault, run->limit);
+
+	if (run->recorded.mem_pressure >= THRASHING_PRESSURE)
+		return refaults >= 1 || sfit_run_swapped(run);
+	return refaults >= THRASHING_REFAULTS && !(run->recorded.mem_pressure < HIGH_MEM_PRESSURE);
+}
+
+bool sfit_run_may_need_more(const struct sfit_run *run)
+{
+	return run->need_is_floor || run->silent_nodes || run->outcome == SFIT_TIMED_OUT ||
+	       sfit_run_lacked_memory(run) || sfit_run_used_its_cache(run) || sfit_run_swapped(run);
+}
+
+double sfit_run_required_mib(const struct sfit_run *run)
+{
+	if (run->outcome != SFIT_COMPLETED || !sfit_run_was_measured(run) ||
+	    sfit_run_may_need_more(run))
+		return NAN;
+	return run->most_need + fmax(run->recorded.mapped, 0);
 }
 
 // Pressure on CPUs that were not kept busy comes from other jobs or from pinning, not from the

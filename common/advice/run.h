@@ -38,6 +38,7 @@ struct sfit_run {
 	unsigned cores;
 	unsigned gpus;
 	bool is_interactive; // started by srun or salloc
+	bool is_shell;	     // a person typed in it, so its length says nothing of the next one
 	bool single_task;    // its steps show one task at a time, on its first node
 	bool whole_nodes;    // it was given whole nodes, whatever else it asked for
 	bool all_memory;     // --mem=0
@@ -82,6 +83,10 @@ double sfit_run_core_share(const struct sfit_run *run);
 double sfit_run_unused_cpu_hours(const struct sfit_run *run);
 double sfit_run_unused_gib_hours(const struct sfit_run *run);
 
+// The MiB that the run shows a node must have: its need, and the files that it had mapped. NAN
+// unless it completed with figures to trust, since only such a run is ground for a cut.
+double sfit_run_required_mib(const struct sfit_run *run);
+
 unsigned sfit_run_threads_per_core(const struct sfit_run *run);
 
 bool sfit_run_ended(const struct sfit_run *run);
@@ -90,6 +95,12 @@ bool sfit_run_lacked_memory(const struct sfit_run *run);
 bool sfit_run_used_its_cache(const struct sfit_run *run);
 bool sfit_run_swapped(const struct sfit_run *run);
 bool sfit_run_lacked_cpus(const struct sfit_run *run);
+
+// It read the same pages over and over for lack of room. If it timed out, memory is the cure.
+bool sfit_run_thrashed(const struct sfit_run *run);
+
+// Its figures, or the way it ended, hint at more memory than was measured.
+bool sfit_run_may_need_more(const struct sfit_run *run);
 
 // It had several cores and would have fitted on one.
 bool sfit_run_looks_serial(const struct sfit_run *run);

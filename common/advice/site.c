@@ -151,10 +151,11 @@ static void add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
 
 struct sfit_advice sfit_advise_within(const struct sfit_policy *policy,
 				      const struct sfit_request *owner,
-				      const struct sfit_run *const *runs, size_t count)
+				      const struct sfit_run *const *runs, size_t count,
+				      double margin)
 {
 	const struct sfit_run *last = runs[count - 1];
-	struct sfit_advice advice = sfit_advise(runs, count, false);
+	struct sfit_advice advice = sfit_advise(runs, count, false, margin);
 	struct sfit_request as_run = *owner;
 	struct sfit_verdict verdict;
 
@@ -165,7 +166,7 @@ struct sfit_advice sfit_advise_within(const struct sfit_policy *policy,
 	if (!advice.cpus.amount) {
 		hold_memory_and_time(&trial, last, &advice);
 	} else if (!hold_with_fewer_cpus(trial, last, &advice)) {
-		advice = sfit_advise(runs, count, true);
+		advice = sfit_advise(runs, count, true, margin);
 		advice.cpus.held_by_policy = true;
 		hold_memory_and_time(&trial, last, &advice);
 	}

@@ -10,4 +10,5 @@
 // its partition and account. Its amounts are taken from the run.
 struct sfit_advice sfit_advise_within(const struct sfit_policy *policy,
 				      const struct sfit_request *owner,
-				      const struct sfit_run *const *runs, size_t count);
+				      const struct sfit_run *const *runs, size_t count,
+				      double margin);

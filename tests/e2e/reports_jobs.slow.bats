@@ -183,7 +183,7 @@ fits_closely() {
 		where id_array_job = $array and id_array_task = 1"
 	run -0 sfit "$array"
 	contains "$output" "Outliers: ${array}_3 (2" '; 1 task left out' "lack of a record: ${array}_1."
-	between "$(field "$array" .advice.mem.ask)" 220 250
+	between "$(field "$array" .advice.mem.ask)" 330 400
 	between "$(field "$array" .summary.need.least)" 40 56
 }
 

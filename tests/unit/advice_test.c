@@ -66,7 +66,7 @@ static const char *line_of(struct sfit_advice advice)
 
 static struct sfit_advice advice_for(const struct sfit_run *run)
 {
-	return sfit_advise(&run, 1, false);
+	return sfit_advise(&run, 1, false, SFIT_USUAL_MARGIN);
 }
 
 #define assert_advised(run, line) assert_string_equal(line_of(advice_for(&(run))), line)
@@ -95,18 +95,27 @@ static void assert_verdict(const struct sfit_run *run, const char *wanted)
 	sfit_text_free(&text);
 }
 
+static uint64_t mib_for(double mib)
+{
+	return sfit_mib_to_ask(1, mib, mib, 1, SFIT_USUAL_MARGIN);
+}
+
+static uint64_t minutes_for(double seconds)
+{
+	return sfit_minutes_to_ask(1, seconds, seconds, SFIT_USUAL_MARGIN);
+}
+
 TEST(margins_are_ten_to_twenty_percent_on_a_round_figure)
 {
 	for (unsigned mib = 100; mib < 5000000; mib += 1 + mib / 300)
-		assert_in_range(sfit_mib_with_margin(mib, 1) * 10, mib * 11, mib * 12);
+		assert_in_range(mib_for(mib) * 10, mib * 11, mib * 12);
 	for (unsigned minutes = 10; minutes < 100000; minutes += 1 + minutes / 300)
-		assert_in_range(sfit_minutes_with_margin(minutes * 60.0) * 10, minutes * 11,
-				minutes * 12);
-	assert_int_equal(sfit_mib_with_margin(443, 1), 500);
-	assert_int_equal(sfit_mib_with_margin(3500, 1), 4096);
-	assert_int_equal(sfit_mib_with_margin(1, 1), 35);
-	assert_int_equal(sfit_minutes_with_margin(21 * HOUR), 24 * 60);
-	assert_int_equal(sfit_minutes_with_margin(1), 5);
+		assert_in_range(minutes_for(minutes * 60.0) * 10, minutes * 11, minutes * 12);
+	assert_int_equal(mib_for(443), 500);
+	assert_int_equal(mib_for(3500), 4096);
+	assert_int_equal(mib_for(1), 35);
+	assert_int_equal(minutes_for(21 * HOUR), 24 * 60);
+	assert_int_equal(minutes_for(1), 5);
 }
 
 TEST(nothing_is_said_when_the_gain_is_trivial)
@@ -229,7 +238,8 @@ TEST(one_request_serves_every_run)
 			keep_busy(&runs[n], runs[0].cpu_share * runs[0].cpus);
 		}
 
-		struct sfit_advice advice = sfit_advise(all, SFIT_COUNT(all), false);
+		struct sfit_advice advice =
+			sfit_advise(all, SFIT_COUNT(all), false, SFIT_USUAL_MARGIN);
 		double cpus = advice.cpus.amount ? (double)advice.cpus.amount : runs[0].cpus;
 		double mib = advice.mem.amount ? (double)advice.mem.amount : runs[0].mem_asked;
 		double seconds =
@@ -251,8 +261,9 @@ TEST(among_runs_a_kill_counts_and_a_missing_figure_does_not)
 	const struct sfit_run *runs[] = {&killed, &unknown, &small};
 
 	killed.outcome = SFIT_OUT_OF_MEMORY;
-	assert_string_equal(line_of(sfit_advise(runs + 1, 2, false)), "--mem=1G");
-	assert_string_equal(line_of(sfit_advise(runs, 3, false)), "--mem=16G");
+	assert_string_equal(line_of(sfit_advise(runs + 1, 2, false, SFIT_USUAL_MARGIN)),
+			    "--mem=1G");
+	assert_string_equal(line_of(sfit_advise(runs, 3, false, SFIT_USUAL_MARGIN)), "--mem=16G");
 }
 
 TEST(a_serial_job_is_advised_one_cpu_and_keeps_its_memory)
@@ -309,7 +320,7 @@ static const char *within(const char *settings, const struct sfit_run *run)
 	sfit_job_set(&owner.job, SFIT_MAX_NODES, 1);
 	sfit_job_set(&owner.job, SFIT_CPUS, run->cpus);
 
-	const char *line = line_of(sfit_advise_within(policy, &owner, &run, 1));
+	const char *line = line_of(sfit_advise_within(policy, &owner, &run, 1, SFIT_USUAL_MARGIN));
 	sfit_policy_free(policy);
 	sfit_findings_free(&findings);
 	sfit_text_free(&yaml);

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// An amount that fits is printed too. It may have come from an earlier such file, which the new one
+// replaces.
+#include "cli/report/workflows.h"
+
+#include "common/advice/phrase.h"
+
+#include <string.h>
+
+// Each is 0 where the runs do not show what to ask for.
+struct settings {
+	double cpus;
+	double mib; // as the value of the advice's mem_option
+	double minutes;
+};
+
+static double amount_of(const struct sfit_change *change, double had)
+{
+	if (change->amount)
+		return (double)change->amount;
+	return change->fit != SFIT_FIT_UNKNOWN && isfinite(had) ? ceil(had) : 0;
+}
+
+static struct settings settings_of(const struct sfit_advised_kind *advised)
+{
+	const struct sfit_advice *advice = advised->advice;
+	const struct sfit_run *last = advised->last;
+
+	// More than one CPU may be tasks or threads, and accounting does not say which.
+	return (struct settings){
+		.cpus = amount_of(&advice->cpus, last->cpus_asked == 1),
+		.mib = last->whole_nodes ? (double)advice->mem.amount
+					 : amount_of(&advice->mem, last->mem_asked),
+		.minutes = amount_of(&advice->time, last->time_limit / 60),
+	};
+}
+
+static bool is_shortened(const struct sfit_kind *kind)
+{
+	return strstr(kind->name, SFIT_KIND_GAP);
+}
+
+// Snakemake has no resource for memory by the GPU, and no pattern for a rule.
+static struct settings rule_settings(const struct sfit_advised_kind *advised)
+{
+	struct settings settings = settings_of(advised);
+
+	if (advised->advice->mem_option == SFIT_OPTION_MEM_PER_GPU)
+		settings.mib = 0;
+	return is_shortened(advised->kind) ? (struct settings){0} : settings;
+}
+
+static void print_entry(FILE *out, const char **heading, const struct sfit_advised_kind *rule,
+			const char *resource, double amount)
+{
+	if (!amount)
+		return;
+	fprintf(out, "%s  - %s%s=%.0f  # %s\n", *heading, rule->kind->name, resource, amount,
+		sfit_say_count(rule->advice->runs, "run").text);
+	*heading = "";
+}
+
+// Lists of RULE:RESOURCE=VALUE are the one form that both Snakemake 7 and later releases read.
+static void print_profile(FILE *out, const struct sfit_advised_kind *kinds, size_t count)
+{
+	const char *resources = "set-resources:\n", *threads = "set-threads:\n";
+
+	fputs("# From sfit. Save as DIRECTORY/config.yaml, and run snakemake --profile DIRECTORY\n",
+	      out);
+	for (const struct sfit_advised_kind *rule = kinds; rule < kinds + count; rule++) {
+		bool per_cpu = rule->advice->mem_option == SFIT_OPTION_MEM_PER_CPU;
+
+		if (rule->kind->workflow != SFIT_SNAKEMAKE)
+			continue;
+		print_entry(out, &resources, rule, per_cpu ? ":mem_mb_per_cpu" : ":mem_mb",
+			    rule_settings(rule).mib);
+		print_entry(out, &resources, rule, ":runtime", rule_settings(rule).minutes);
+	}
+	for (const struct sfit_advised_kind *rule = kinds; rule < kinds + count; rule++) {
+		if (rule->kind->workflow == SFIT_SNAKEMAKE)
+			print_entry(out, &threads, rule, "", rule_settings(rule).cpus);
+	}
+	// A profile that is only a comment is refused.
+	if (*resources && *threads)
+		fputs("{}\n", out);
+}
+
+// A regular expression, since a job's name has "_" for the ":" after each workflow.
+static void print_selector(FILE *out, const struct sfit_kind *kind)
+{
+	fputs("    withName: '", out);
+	for (const char *at = kind->name; *at; at++) {
+		if (*at == *SFIT_KIND_GAP) {
+			fputs(".*", out);
+			at = strrchr(at, *SFIT_KIND_GAP);
+		} else if (*at == '_') {
+			fputs("[:_]", out);
+		} else {
+			fputc(*at, out);
+		}
+	}
+	fputs("' {", out);
+}
+
+// Nextflow's memory is that of the whole task, however it is then passed to Slurm.
+static double mib_of_task(const struct sfit_advised_kind *process, struct settings settings)
+{
+	const struct sfit_run *last = process->last;
+
+	switch (process->advice->mem_option) {
+	case SFIT_OPTION_MEM_PER_CPU:
+		return settings.mib * (process->advice->cpus.amount ? settings.cpus : last->cpus);
+	case SFIT_OPTION_MEM_PER_GPU:
+		return 0;
+	default:
+		return settings.mib;
+	}
+}
+
+// Amounts grow with the attempt, so that a pipeline's own retries still get more.
+static void print_process(FILE *out, const struct sfit_advised_kind *process)
+{
+	struct settings settings = settings_of(process);
+	double mib = mib_of_task(process, settings);
+
+	if (!settings.cpus && !mib && !settings.minutes)
+		return;
+	print_selector(out, process->kind);
+	fprintf(out, "  // %s\n", sfit_say_count(process->advice->runs, "run").text);
+	if (settings.cpus)
+		fprintf(out, "        cpus = %.0f\n", settings.cpus);
+	if (mib)
+		fprintf(out, "        memory = { %.0f.MB * task.attempt }\n", mib);
+	if (settings.minutes)
+		fprintf(out, "        time = { %.0f.min * task.attempt }\n", settings.minutes);
+	fputs("    }\n", out);
+}
+
+static void print_config(FILE *out, const struct sfit_advised_kind *kinds, size_t count)
+{
+	fputs("// From sfit. Save as sfit.config, and add -c sfit.config to nextflow run\n"
+	      "process {\n",
+	      out);
+	for (size_t i = 0; i < count; i++) {
+		if (kinds[i].kind->workflow == SFIT_NEXTFLOW)
+			print_process(out, &kinds[i]);
+	}
+	fputs("}\n", out);
+}
+
+size_t sfit_print_workflow_settings(FILE *out, enum sfit_workflow workflow,
+				    const struct sfit_advised_kind *kinds, size_t count)
+{
+	size_t own = 0;
+
+	for (size_t i = 0; i < count; i++)
+		own += kinds[i].kind->workflow == workflow;
+	if (own)
+		(workflow == SFIT_SNAKEMAKE ? print_profile : print_config)(out, kinds, count);
+	return own;
+}

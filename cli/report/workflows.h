@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Advice as settings that a workflow manager reads: a Snakemake profile or a Nextflow config.
+#pragma once
+
+#include "common/advice/advice.h"
+#include "common/advice/kind.h"
+
+#include <stdio.h>
+
+struct sfit_advised_kind {
+	const struct sfit_kind *kind;
+	const struct sfit_advice *advice;
+	const struct sfit_run *last; // the run whose request the advice changes
+};
+
+// Prints the settings for those of the kinds that are that workflow manager's, and returns how many
+// those are. With none it prints nothing. They should be one user's, so that no name comes twice.
+size_t sfit_print_workflow_settings(FILE *out, enum sfit_workflow workflow,
+				    const struct sfit_advised_kind *kinds, size_t count);

@@ -4,9 +4,10 @@
 
 #include "common/policy/model.h"
 
-// Texts must outlive the verdict. A text that is already there is not added again.
 void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request);
-void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message);
+
+// Texts must outlive the verdict. A text that is already there is not added again.
+SFIT_SELDOM void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message);
 bool sfit_has_told_enough(const struct sfit_verdict *verdict);
 bool sfit_is_aside(const struct sfit_message *message); // goes with a refusal, but is no reason
-void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step);
+SFIT_SELDOM void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step);

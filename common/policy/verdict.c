@@ -9,7 +9,8 @@ const char *const sfit_mode_names[SFIT_MODE_COUNT] = {"enforce", "warn", "log"};
 
 void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request)
 {
-	*verdict = (struct sfit_verdict){.job = request->job};
+	memset(verdict, 0, offsetof(struct sfit_verdict, pool_start));
+	verdict->job = request->job;
 	verdict->pool.next = (char *)verdict->pool_start;
 	verdict->pool.room = sizeof(verdict->pool_start);
 }
@@ -128,32 +129,52 @@ void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text
 	}
 }
 
-static void add_options(struct sfit_text *line, const char *title, const struct sfit_job *job,
-			uint64_t fields)
+// Copies those of the fields that the log shows, and returns them. A range of nodes goes whole.
+static uint64_t pack(const struct sfit_job *job, uint64_t fields, int64_t **values)
 {
-	fields &= job->has & ~SFIT_WORD_FIELDS & ~SFIT_BIT(SFIT_INTERACTIVE) &
-		  ~SFIT_BIT(SFIT_UNCOUNTED_NODES);
-	if (fields & SFIT_BIT(SFIT_NODES))
-		fields &= ~SFIT_BIT(SFIT_MAX_NODES);
-	for (const char *before = title; fields; before = " ") {
-		sfit_text_add(line, before);
-		sfit_job_add_option(line, job, sfit_next_field(&fields));
-	}
+	const uint64_t range = SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES);
+
+	fields = (fields & range ? fields | range : fields) & job->has & ~SFIT_WORD_FIELDS &
+		 ~SFIT_BIT(SFIT_INTERACTIVE) & ~SFIT_BIT(SFIT_UNCOUNTED_NODES);
+	for (uint64_t left = fields; left;)
+		*(*values)++ = job->value[sfit_next_field(&left)].amount;
+	return fields;
 }
 
 void sfit_verdict_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
 			  struct sfit_amounts *amounts)
 {
-	*amounts = (struct sfit_amounts){
-		*asked, verdict->decided_job ? *verdict->decided_job : verdict->job,
-		verdict->decided, verdict->warn_only};
+	int64_t *values = amounts->values;
+
+	amounts->warn_only = verdict->warn_only;
+	amounts->asked = pack(asked, SFIT_ALL_FIELDS, &values);
+	amounts->given = pack(verdict->decided_job ? verdict->decided_job : &verdict->job,
+			      verdict->decided, &values);
+	amounts->size = (size_t)((char *)values - (char *)amounts);
+}
+
+static void add_options(struct sfit_text *line, const char *title, uint64_t fields,
+			const int64_t **values)
+{
+	struct sfit_job job = {0};
+
+	for (uint64_t left = fields; left;)
+		sfit_job_set(&job, sfit_next_field(&left), *(*values)++);
+	if (fields & SFIT_BIT(SFIT_NODES))
+		fields &= ~SFIT_BIT(SFIT_MAX_NODES);
+	for (const char *before = title; fields; before = " ") {
+		sfit_text_add(line, before);
+		sfit_job_add_option(line, &job, sfit_next_field(&fields));
+	}
 }
 
 void sfit_add_amounts(const struct sfit_amounts *amounts, struct sfit_text *line)
 {
-	add_options(line, "; asked for ", &amounts->asked, SFIT_ALL_FIELDS);
-	add_options(line, amounts->warn_only ? "; would be given " : "; given ", &amounts->given,
-		    amounts->decided);
+	const int64_t *values = amounts->values;
+
+	add_options(line, "; asked for ", amounts->asked, &values);
+	add_options(line, amounts->warn_only ? "; would be given " : "; given ", amounts->given,
+		    &values);
 }
 
 void sfit_verdict_free(struct sfit_verdict *verdict)

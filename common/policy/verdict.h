@@ -107,11 +107,12 @@ bool sfit_verdict_is_notable(const struct sfit_verdict *verdict);
 void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text *line);
 
 // The request's amounts, and those that the policy gave it or would have. It may outlive the
-// verdict, as the jobs' words are never read.
+// verdict, and only its first `size` bytes matter.
 struct sfit_amounts {
-	struct sfit_job asked, given;
-	uint64_t decided;
+	size_t size;
+	uint64_t asked, given; // fields, whose values follow in that order
 	bool warn_only;
+	int64_t values[2 * SFIT_PARTITION];
 };
 void sfit_verdict_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
 			  struct sfit_amounts *amounts);

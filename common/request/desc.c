@@ -55,7 +55,7 @@ const struct sfit_word_member sfit_word_members[] = {
 	{SFIT_CHDIR, MEMBER(work_dir)},	     {SFIT_MAIL_USER, MEMBER(mail_user)},
 };
 
-static bool malformed(struct sfit_text *why, const char *value, const char *problem)
+SFIT_SELDOM static bool malformed(struct sfit_text *why, const char *value, const char *problem)
 {
 	enum { SHOWN = 80 };
 	char start[SHOWN + 1] = "";
@@ -290,7 +290,14 @@ static bool read_per_gpu(struct sfit_job *job, enum sfit_field field, const char
 	return true;
 }
 
-static bool read_tres(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_text *why)
+static bool has_tres(const job_desc_msg_t *desc)
+{
+	return desc->tres_per_job || desc->tres_per_node || desc->tres_per_socket ||
+	       desc->tres_per_task || desc->cpus_per_tres || desc->mem_per_tres;
+}
+
+static bool read_tres(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_pool *pool,
+		      struct sfit_text *why)
 {
 	for (size_t i = 0; i < SFIT_GPU_SPELLING_COUNT; i++) {
 		const char *tres = *sfit_desc_string(desc, sfit_gpu_spellings[i].offset);
@@ -305,6 +312,7 @@ static bool read_tres(const job_desc_msg_t *desc, struct sfit_job *job, struct s
 
 	if (cpus > (uint64_t)sfit_job_amount(job, SFIT_CPUS_PER_TASK, 0))
 		read_count(job, SFIT_CPUS_PER_TASK, cpus, 0);
+	read_lists(desc, job, pool);
 	return read_per_gpu(job, SFIT_CPUS_PER_GPU, desc->cpus_per_tres, why) &&
 	       read_per_gpu(job, SFIT_MEM_PER_GPU, desc->mem_per_tres, why);
 }
@@ -349,14 +357,15 @@ static void read_cpus(const job_desc_msg_t *desc, struct sfit_job *job)
 {
 	if (desc->pn_min_cpus > implied_cpus_per_node(job))
 		read_count(job, SFIT_CPUS_PER_NODE, desc->pn_min_cpus, NO_VAL16);
+	if (desc->min_cpus == NO_VAL || desc->min_cpus <= sfit_job_implied_cpus(job))
+		return;
 
 	int64_t nodes = sfit_larger(sfit_job_amount(job, SFIT_NODES, 1), 1);
 	int64_t by_nodes = sfit_times(nodes, sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1));
 	int64_t by_gpus =
 		sfit_times(implied_gpus(job, nodes), sfit_job_amount(job, SFIT_CPUS_PER_GPU, 0));
 
-	if (desc->min_cpus >
-	    sfit_larger(sfit_job_implied_cpus(job), sfit_larger(by_nodes, by_gpus)))
+	if (desc->min_cpus > sfit_larger(by_nodes, by_gpus))
 		read_count(job, SFIT_CPUS, desc->min_cpus, NO_VAL);
 }
 
@@ -371,9 +380,9 @@ bool sfit_job_from_desc(const job_desc_msg_t *desc, struct sfit_job *job, struct
 	read_amounts(desc, job);
 	read_flags(desc, job);
 	if (!read_array(desc->array_inx, job, why) || !read_node_list(desc, job, why) ||
-	    !read_tres(desc, job, why) || !read_spank_options(desc, job, pool, why))
+	    (has_tres(desc) && !read_tres(desc, job, pool, why)) ||
+	    !read_spank_options(desc, job, pool, why))
 		return false;
-	read_lists(desc, job, pool);
 	read_cpus(desc, job);
 	return !pool->failed || sfit_fail(why, "out of memory");
 }

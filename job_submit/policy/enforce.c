@@ -53,7 +53,7 @@ void sfit_enforce_stop(void)
 }
 
 // The tasks of an array share one message, and each would say the same.
-static void tell(const struct call *call, const char *line)
+SFIT_SELDOM static void tell(const struct call *call, const char *line)
 {
 	char **message = call->err_msg;
 
@@ -197,7 +197,7 @@ static int announce(struct call *call, const struct sfit_request *request,
 }
 
 // For a request that the engine cannot be given. Frees `why`.
-static int refuse_unjudged(struct call *call, struct sfit_text *why)
+SFIT_SELDOM static int refuse_unjudged(struct call *call, struct sfit_text *why)
 {
 	enum sfit_mode mode = sfit_policy_mode(call->loaded->policy);
 	const char *reason = sfit_pool_take(&call->facts.pool, why);

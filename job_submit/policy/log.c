@@ -65,7 +65,7 @@ static void enqueue(const void *bytes, size_t size)
 
 void sfit_log_later(const char *line, const struct sfit_amounts *amounts, size_t offset)
 {
-	struct entry entry = {amounts ? sizeof(*amounts) : 0, offset};
+	struct entry entry = {amounts ? amounts->size : 0, offset};
 	size_t size = strlen(line) + 1;
 
 	pthread_mutex_lock(&lock);
@@ -74,7 +74,7 @@ void sfit_log_later(const char *line, const struct sfit_amounts *amounts, size_t
 	if (fits) {
 		enqueue(&entry, sizeof(entry));
 		if (amounts)
-			enqueue(amounts, sizeof(*amounts));
+			enqueue(amounts, amounts->size);
 		enqueue(line, size);
 		idle = false;
 	}

@@ -14,6 +14,9 @@
 
 #define NODE_FIELDS (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES))
 #define CPU_FIELDS (SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE))
+#define TRES_FIELDS                                                                                \
+	(SFIT_GPU_FAMILY | SFIT_BIT(SFIT_GPU_TYPE) | SFIT_BIT(SFIT_GRES) |                         \
+	 SFIT_BIT(SFIT_CPUS_PER_GPU) | SFIT_BIT(SFIT_CPUS_PER_TASK))
 
 // Each variable that is set is compared with all that the job has, and sfit sets up to about 20.
 #define OWN_VARIABLES 20
@@ -59,10 +62,15 @@ static void export(const struct edit *edit, const char *name, const char *value)
 
 static void export_amount(const struct edit *edit, const char *name, enum sfit_field field)
 {
-	char digits[24];
+	char digits[24], *first = digits + sizeof(digits);
+	uint64_t amount = (uint64_t)sfit_job_amount(edit->job, field, 0);
 
-	snprintf(digits, sizeof(digits), "%" PRId64, sfit_job_amount(edit->job, field, 0));
-	export(edit, name, sfit_job_has(edit->job, field) ? digits : NULL);
+	// With cold caches, printf would cost as much as the decision.
+	*--first = '\0';
+	do
+		*--first = (char)('0' + amount % 10);
+	while (amount /= 10);
+	export(edit, name, sfit_job_has(edit->job, field) ? first : NULL);
 }
 
 static void write16(const struct edit *edit, enum sfit_field field, uint16_t *member)
@@ -410,6 +418,8 @@ void sfit_rewrite(job_desc_msg_t *desc, const struct sfit_verdict *verdict)
 	write_tasks(&edit);
 	write_cpus(&edit);
 	write_memory(&edit);
-	write_tres(&edit);
-	write_words(&edit);
+	if (edit.changed & TRES_FIELDS)
+		write_tres(&edit);
+	if (edit.changed & SFIT_WORD_FIELDS)
+		write_words(&edit);
 }

@@ -52,7 +52,7 @@ static void add_variables(struct sfit_pass *pass)
 	}
 }
 
-static void trace_changes(struct sfit_pass *pass)
+SFIT_SELDOM static void trace_changes(struct sfit_pass *pass)
 {
 	struct sfit_verdict *verdict = pass->decision->verdict;
 	uint64_t fields = verdict->changed & verdict->job.has;
@@ -116,7 +116,8 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 		else
 			verdict->changed_by[field] = pass->changed_by[field]->section->origin;
 	}
-	tell_changes(pass, placement->is_routed);
+	if (verdict->changed)
+		tell_changes(pass, placement->is_routed);
 	if (!decision->request->wants_trace || decision->question->on_trial)
 		return;
 	trace_changes(pass);

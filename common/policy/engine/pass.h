@@ -7,10 +7,6 @@
 #include "common/policy/messages.h"
 #include "common/policy/terms.h"
 
-// For a function with a pass of its own that most requests never need. Inlined, it would deepen the
-// stack of every request, and in a new thread of slurmctld each further page is a fault.
-#define SFIT_SELDOM __attribute__((noinline, cold))
-
 #define SFIT_INLINE_SETTINGS 24
 #define SFIT_NODE_KINDS_MAX 8
 #define SFIT_FAULTS_MAX 64 // in one pass
@@ -123,7 +119,7 @@ struct sfit_pass {
 // pass.c
 void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 		     const struct sfit_job *asked, const char *partition, enum sfit_pass_mode mode);
-struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault);
+SFIT_SELDOM struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault);
 void sfit_keep_matches(const struct sfit_pass *pass); // as part of the verdict
 
 // nodes.c
@@ -166,8 +162,8 @@ bool sfit_word_includes(enum sfit_field field, const char *word, const char *add
 void sfit_rewrite_job(struct sfit_pass *pass);
 
 // The highest value of `input` that keeps `field` within `limit`, or 0 if there is none.
-int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
-			   enum sfit_field field, int64_t limit);
+SFIT_SELDOM int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
+				       enum sfit_field field, int64_t limit);
 
 // limits.c
 // The node counts that fit the limits so far, leaving aside that there may be none.
@@ -234,7 +230,7 @@ enum sfit_explanation {
 	SFIT_EXPLAIN_REFUSAL,
 	SFIT_EXPLAIN_DROPPED, // the job goes ahead in other partitions
 };
-void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation);
+SFIT_SELDOM void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation);
 void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
 			const struct sfit_fault *fault);
 void sfit_explain_steering(struct sfit_verdict *verdict, const char *hosts);

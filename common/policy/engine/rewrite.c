@@ -161,7 +161,6 @@ static uint64_t assume_slurm_defaults(struct sfit_pass *pass)
 // Those that stand are left to Slurm.
 static void drop_slurm_defaults(struct sfit_pass *pass, uint64_t assumed)
 {
-	pass->lowered_from_slurm = 0;
 	while (assumed) {
 		enum sfit_field field = sfit_next_field(&assumed);
 
@@ -376,19 +375,26 @@ static void start_over(struct sfit_pass *pass)
 	memcpy(pass->job.value, pass->asked->value, SFIT_PARTITION * sizeof(union sfit_value));
 	memset(pass->changed_by, 0, SFIT_PARTITION * sizeof(const struct sfit_setting *));
 	pass->job.has = (pass->job.has & SFIT_WORD_FIELDS) | (pass->asked->has & ~SFIT_WORD_FIELDS);
+	pass->defaulted = pass->lowered_from_slurm = 0;
 }
 
-void sfit_rewrite_job(struct sfit_pass *pass)
+// False for a job that gave its own time and memory, where the terms only set limits.
+static bool may_change_amounts(const struct sfit_pass *pass)
 {
-	if (pass->is_rewritten)
-		return;
-	pass->is_rewritten = true;
-	if (pass->mode != SFIT_SUBMIT)
-		return;
+	const struct sfit_terms *terms = &pass->terms;
+	uint64_t has = pass->asked->has;
+
+	return terms->bounded[SFIT_CLAMP] || terms->sets.job.has & ~SFIT_WORD_FIELDS ||
+	       !(has & SFIT_BIT(SFIT_TIME)) || !(has & SFIT_MEMORY_FAMILY) ||
+	       has & (SFIT_GPU_FAMILY | SFIT_BIT(SFIT_NTASKS_PER_GPU) |
+		      SFIT_BIT(SFIT_ARRAY_SIZE)) ||
+	       wanted_defaults(pass);
+}
+
+static void change_amounts(struct sfit_pass *pass)
+{
 	bool tasks_are_implied = has_implied_tasks(pass);
 
-	sfit_spend(pass->decision, 150);
-	start_over(pass);
 	if (tasks_are_implied)
 		sfit_job_unset(&pass->job, SFIT_NTASKS);
 	take_defaults_and_sets(pass);
@@ -410,5 +416,18 @@ void sfit_rewrite_job(struct sfit_pass *pass)
 	if (tasks_are_implied)
 		restore_implied_tasks(pass);
 	pin_socket_gpus(pass);
+}
+
+void sfit_rewrite_job(struct sfit_pass *pass)
+{
+	if (pass->is_rewritten)
+		return;
+	pass->is_rewritten = true;
+	if (pass->mode != SFIT_SUBMIT)
+		return;
+	sfit_spend(pass->decision, 150);
+	start_over(pass);
+	if (may_change_amounts(pass))
+		change_amounts(pass);
 	choose_gpu_type(pass);
 }

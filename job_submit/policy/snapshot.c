@@ -27,7 +27,7 @@ static struct sfit_slot slot = SFIT_SLOT;
 static struct sfit_pool paths;
 static const char *path;
 static struct sfit_supervisor watcher;
-static struct timespec written; // the file's time when it was last read
+static struct stat last_read;
 static uint64_t hash_in_use;
 static int64_t fresh_until; // by our own clock, as the file's may be another host's
 static bool is_vouched_for, is_damaged;
@@ -77,6 +77,14 @@ static struct sfit_snapshot *parse(int fd)
 	return snapshot;
 }
 
+// Two files can be written within one tick of the file system's clock.
+static bool is_as_last_read(const struct stat *status)
+{
+	return status->st_ino == last_read.st_ino && status->st_size == last_read.st_size &&
+	       status->st_mtim.tv_sec == last_read.st_mtim.tv_sec &&
+	       status->st_mtim.tv_nsec == last_read.st_mtim.tv_nsec;
+}
+
 // NULL unless the file has been written or touched since the last call, and is good.
 static struct sfit_snapshot *read_if_written(void)
 {
@@ -84,10 +92,8 @@ static struct sfit_snapshot *read_if_written(void)
 	struct sfit_snapshot *snapshot = NULL;
 	struct stat status;
 
-	if (fd >= 0 && fstat(fd, &status) == 0 &&
-	    (status.st_mtim.tv_sec != written.tv_sec ||
-	     status.st_mtim.tv_nsec != written.tv_nsec)) {
-		written = status.st_mtim;
+	if (fd >= 0 && fstat(fd, &status) == 0 && !is_as_last_read(&status)) {
+		last_read = status;
 		snapshot = S_ISREG(status.st_mode) ? parse(fd) : NULL;
 		is_damaged = !snapshot;
 	}
@@ -153,7 +159,7 @@ void sfit_snapshot_start(const char *state_directory, const char *slurm_conf_pat
 		.slurm_conf =
 			slurm_conf_path ? sfit_pool_printf(&paths, "%s", slurm_conf_path) : NULL,
 		.child.socket = -1};
-	written = (struct timespec){0};
+	last_read = (struct stat){0};
 	is_vouched_for = is_damaged = false;
 	fresh_until = sfit_clock_ms() + STALE_AFTER_MS;
 	swap_in(read_if_written());

@@ -23,6 +23,7 @@ include mk/records.am
 libbase_la_SOURCES = \
 	common/base/file.c common/base/file.h \
 	common/base/hash.h \
+	common/base/nearest.c common/base/nearest.h \
 	common/base/span.c common/base/span.h \
 	common/base/text.c common/base/text.h
 

@@ -2,10 +2,8 @@
 // The names that a config may use, and the nearest to one that it may not.
 #include "common/config/reader.h"
 
-#include <ctype.h>
-#include <string.h>
+#include "common/base/nearest.h"
 
-#define NAME_MAX_LENGTH 32
 #define LISTED_MAX 20
 
 void sfit_field_names(const char *names[SFIT_NAME_COUNT])
@@ -45,62 +43,10 @@ enum sfit_field sfit_field_of(size_t name)
 	return name == SFIT_NAME_TASKS ? SFIT_NTASKS : (enum sfit_field)name;
 }
 
-// Insertions, deletions, replacements and swaps of neighbours.
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t rows = strlen(a), columns = strlen(b);
-	uint8_t cost[NAME_MAX_LENGTH + 1][NAME_MAX_LENGTH + 1] = {{0}};
-
-	for (size_t i = 0; i <= rows; i++) {
-		for (size_t k = 0; k <= columns; k++) {
-			int64_t best = (int64_t)(i + k);
-
-			if (i && k) {
-				best = sfit_smaller(cost[i - 1][k], cost[i][k - 1]) + 1;
-				best = sfit_smaller(best,
-						    cost[i - 1][k - 1] + (a[i - 1] != b[k - 1]));
-			}
-			if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1])
-				best = sfit_smaller(best, cost[i - 2][k - 2] + 1);
-			cost[i][k] = (uint8_t)best;
-		}
-	}
-	return cost[rows][columns];
-}
-
-// A slip of the fingers is nearer than another word for the thing, such as "walltime".
-static const char *nearest_name(const char *text, const char *const *names, size_t count)
-{
-	char typed[NAME_MAX_LENGTH + 1] = "";
-	const char *nearest = NULL;
-	size_t least = SIZE_MAX;
-
-	text += strspn(text, "-");
-	for (size_t i = 0; text[i] && i < NAME_MAX_LENGTH; i++)
-		typed[i] = (char)(text[i] == '_' ? '-' : tolower((unsigned char)text[i]));
-	for (size_t i = 0; i < count; i++) {
-		if (!names[i])
-			continue;
-		size_t distance = edit_distance(typed, names[i]);
-
-		if (distance > (strlen(typed) + 2) / 3) {
-			if (strlen(typed) < 3 ||
-			    !(strstr(typed, names[i]) || strstr(names[i], typed)))
-				continue;
-			distance += NAME_MAX_LENGTH;
-		}
-		if (distance < least) {
-			least = distance;
-			nearest = names[i];
-		}
-	}
-	return nearest;
-}
-
 void sfit_unknown_name(struct sfit_reader *reader, int line, const char *what, const char *text,
 		       const char *const *names, size_t count)
 {
-	const char *nearest = nearest_name(text, names, count);
+	const char *nearest = sfit_nearest_name(text, names, count);
 	struct sfit_text cure = {0};
 
 	if (nearest)

@@ -4,13 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LATEST_REQUEUE 3600
+
 struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job)
 {
 	struct sfit_attempt own = *job, *copy;
-	const char **strings[] = {&own.name,	      &own.user,     &own.account,
-				  &own.partition,     &own.cluster,  &own.nodelist,
-				  &own.comment,	      &own.work_dir, &own.admin_comment,
-				  &own.system_comment};
+	const char **strings[] = {&own.name,	      &own.user,	  &own.account,
+				  &own.partition,     &own.cluster,	  &own.nodelist,
+				  &own.comment,	      &own.work_dir,	  &own.resources,
+				  &own.admin_comment, &own.system_comment};
 	size_t size = sizeof(own);
 
 	for (size_t i = 0; i < SFIT_COUNT(strings); i++)
@@ -51,9 +53,21 @@ int sfit_attempt_compare(const struct sfit_attempt *a, const struct sfit_attempt
 	return 0;
 }
 
-bool sfit_attempt_same_job(const struct sfit_attempt *a, const struct sfit_attempt *b)
+// A requeue is a new submission, made as the job ends, or for a job that is over, while the
+// controller still knows it.
+bool sfit_attempt_same_job(const struct sfit_attempt *job, const struct sfit_attempt *next)
 {
-	return a->raw_id == b->raw_id && strcmp(a->cluster, b->cluster) == 0;
+	if (job->raw_id != next->raw_id || job->uid != next->uid ||
+	    strcmp(job->cluster, next->cluster) != 0)
+		return false;
+	return job->is_requeued ||
+	       (next->submit - (job->end ? job->end : job->submit) <= LATEST_REQUEUE &&
+		strcmp(job->name, next->name) == 0);
+}
+
+double sfit_attempt_billing_hours(const struct sfit_attempt *job)
+{
+	return job->run.outcome == SFIT_NOT_STARTED ? NAN : job->billing * job->elapsed / 3600;
 }
 
 void sfit_attempt_read_record(struct sfit_attempt *job)

@@ -32,9 +32,11 @@ struct sfit_attempt {
 	const char *nodelist;
 	const char *comment; // the user's; kept only with AccountingStoreFlags=job_comment
 	const char *work_dir;
+	const char *resources; // what it was given, or else asked for: see tres.h
 	const char *admin_comment;
 	const char *system_comment;
-	const char *state; // such as COMPLETED; lives as long as the program
+	const char *state;	  // such as COMPLETED; lives as long as the program
+	const char *submitted_by; // sbatch, salloc or srun; likewise
 	struct sfit_kind kind;
 
 	uint32_t state_code; // as slurmdbd stores it
@@ -58,8 +60,13 @@ struct sfit_attempt {
 
 	enum sfit_record_status record_status;
 	enum sfit_accuracy accuracy;
+	bool has_steps;
 	struct sfit_step_figures steps;
 	struct sfit_run run; // from the record if there is one, or else from the steps
+
+	// What to ask for, if a table is to show it.
+	char *advice;
+	unsigned advice_runs;
 };
 
 // A copy with its own strings, to be released with free(). NULL if memory ran out.
@@ -69,8 +76,10 @@ struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job);
 // 0 only for the same attempt.
 int sfit_attempt_compare(const struct sfit_attempt *a, const struct sfit_attempt *b);
 
-bool sfit_attempt_same_job(const struct sfit_attempt *a,
-			   const struct sfit_attempt *b); // whichever attempt
+// Whether `next` is the same job again, and not a later one that was given its ID.
+bool sfit_attempt_same_job(const struct sfit_attempt *job, const struct sfit_attempt *next);
+
+double sfit_attempt_billing_hours(const struct sfit_attempt *job); // NAN if unknown
 
 // Fills `run` from the job's comments. Comes after the request has been filled in.
 void sfit_attempt_read_record(struct sfit_attempt *job);

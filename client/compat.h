@@ -78,3 +78,10 @@ static inline const char *sfit_stored_exclusivity(const slurmdb_job_rec_t *job
 #else
 #define SFIT_EXCLUSIVE_TOPO 0
 #endif
+
+// The PriorityFlag under which GRES are charged on top of the dearest of CPUs, memory and nodes.
+#ifdef PRIORITY_FLAGS_MAX_TRES_GRES
+#define SFIT_MAX_TRES_GRES PRIORITY_FLAGS_MAX_TRES_GRES
+#else
+#define SFIT_MAX_TRES_GRES 0
+#endif

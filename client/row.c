@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/row.h"
 
+#include "client/submit_line.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,7 +123,8 @@ static enum sfit_outcome outcome_of(const slurmdb_job_rec_t *row, const struct s
 	}
 }
 
-static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_run *run)
+static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_submit_line *line,
+			    const struct sfit_run *run)
 {
 	const char *stored = sfit_stored_exclusivity(row);
 
@@ -130,13 +133,13 @@ static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_run 
 
 	// Otherwise it shows in the command line, or as more CPUs than
 	// rounding up to whole cores explains.
-	const char *option = strstr(or_empty(row->submit_line), " --exclusive");
-	if (option && option[strlen(" --exclusive")] != '=')
+	if (line->exclusive)
 		return true;
 	return (run->cores ? run->cores : run->cpus / 2) > row->req_cpus && row->req_cpus > 0;
 }
 
-static void read_memory_request(const slurmdb_job_rec_t *row, struct sfit_run *run)
+static void read_memory_request(const slurmdb_job_rec_t *row, const struct sfit_submit_line *line,
+				struct sfit_run *run)
 {
 	uint64_t amount = row->req_mem & ~MEM_PER_CPU;
 
@@ -148,7 +151,7 @@ static void read_memory_request(const slurmdb_job_rec_t *row, struct sfit_run *r
 		run->mem_option =
 			row->req_mem & MEM_PER_CPU ? SFIT_OPTION_MEM_PER_CPU : SFIT_OPTION_MEM;
 		run->mem_asked = (double)amount;
-	} else if (run->gpus && !strstr(or_empty(row->submit_line), " --mem=0")) {
+	} else if (run->gpus && !line->all_memory) {
 		run->mem_option = SFIT_OPTION_MEM_PER_GPU;
 		run->mem_asked = run->mem_allocated / run->gpus;
 	} else {
@@ -166,12 +169,6 @@ static void read_request(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 		run->time_limit = INFINITY;
 	else if (row->timelimit != NO_VAL)
 		run->time_limit = sfit_positive(row->timelimit * 60.0);
-	read_memory_request(row, run);
-}
-
-static bool is_interactive(const char *submit_line)
-{
-	return strncmp(submit_line, "srun ", 5) == 0 || strncmp(submit_line, "salloc", 6) == 0;
 }
 
 // Like sacct's Planned, this leaves out the time spent held or waiting for other jobs.
@@ -188,6 +185,8 @@ static const struct sfit_step_figures no_steps = {NAN, NAN, NAN, NAN, NAN, NAN, 
 void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
 		   struct sfit_attempt *job)
 {
+	struct sfit_submit_line line = sfit_submit_line_read(or_empty(row->submit_line));
+
 	*job = (struct sfit_attempt){
 		.name = or_empty(row->jobname),
 		.user = or_empty(row->user),
@@ -197,9 +196,11 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.nodelist = or_empty(row->nodes),
 		.comment = or_empty(row->derived_es),
 		.work_dir = or_empty(row->work_dir),
+		.resources = or_empty(resources_of(row)),
 		.admin_comment = or_empty(row->admin_comment),
 		.system_comment = or_empty(row->system_comment),
 		.state = state_name(row->state),
+		.submitted_by = line.program,
 		.kind = sfit_kind_of(row->jobname, row->derived_es, row->submit_line),
 		.state_code = row->state,
 		.is_resized = row->state & JOB_RESIZING,
@@ -227,7 +228,8 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	};
 	name_job(job->id, sizeof(job->id), row);
 	job->run.cpus_asked = row->req_cpus;
-	job->run.is_interactive = is_interactive(or_empty(row->submit_line));
+	job->run.is_interactive = strcmp(line.program, "sbatch") != 0;
+	job->run.is_shell = line.is_shell;
 	job->run.outcome = outcome_of(row, job);
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		job->start = 0;
@@ -237,8 +239,9 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	}
 	job->wait = wait_of(row, job);
 	read_request(row, gpu, &job->run);
+	read_memory_request(row, &line, &job->run);
 	sfit_attempt_read_record(job);
-	job->run.whole_nodes = had_whole_nodes(row, &job->run);
+	job->run.whole_nodes = had_whole_nodes(row, &line, &job->run);
 	sfit_attempt_use_steps(job);
 }
 
@@ -275,6 +278,7 @@ void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 {
 	time_t busy_until = 0;
 
+	job->has_steps = true;
 	job->steps = no_steps;
 	job->run.single_task = true;
 	if (!row->steps)

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "client/submit_line.h"
+
+#include "common/base/span.h"
+
+#include <string.h>
+
+static const char *const interactive_programs[] = {"salloc", "srun", NULL};
+static const char *const shells[] = {"bash", "sh", "zsh", "tcsh", "csh", "ksh", "fish", NULL};
+
+// The options whose value, if any, is never the next word.
+static const char short_switches[] = "EHIKOQWXZklsuv";
+static const char *const switches[] = {
+	"--bell",	  "--contiguous",
+	"--exact",	  "--exclusive",
+	"--get-user-env", "--hold",
+	"--ignore-pbs",	  "--immediate",
+	"--kill-command", "--kill-on-bad-exit",
+	"--label",	  "--multi-prog",
+	"--nice",	  "--no-bell",
+	"--no-kill",	  "--no-requeue",
+	"--no-shell",	  "--overcommit",
+	"--overlap",	  "--oversubscribe",
+	"--parsable",	  "--preserve-env",
+	"--propagate",	  "--pty",
+	"--quiet",	  "--reboot",
+	"--requeue",	  "--spread-job",
+	"--unbuffered",	  "--use-min-nodes",
+	"--verbose",	  "--wait",
+	"--x11",	  NULL,
+};
+
+static const char *find(struct sfit_span word, const char *const *list)
+{
+	while (*list && !sfit_span_is(word, *list))
+		list++;
+	return *list;
+}
+
+static struct sfit_span without_directory(struct sfit_span word)
+{
+	const char *slash = memrchr(word.start, '/', word.length);
+	size_t skipped = slash ? (size_t)(slash + 1 - word.start) : 0;
+
+	return (struct sfit_span){word.start + skipped, word.length - skipped};
+}
+
+static bool takes_next_word(struct sfit_span option)
+{
+	if (option.length > 2 && option.start[1] == '-')
+		return !find(option, switches);
+	return option.length == 2 && option.start[1] != '-' &&
+	       !strchr(short_switches, option.start[1]);
+}
+
+static bool is_zero(struct sfit_span amount)
+{
+	return amount.length && amount.start[0] == '0' &&
+	       (amount.length == 1 || (amount.length == 2 && strchr("KMGTkmgt", amount.start[1])));
+}
+
+// Leaves `rest` at the command or the script.
+static void read_options(struct sfit_span *rest, struct sfit_submit_line *line)
+{
+	while (rest->length && rest->start[0] == '-') {
+		struct sfit_span value = sfit_span_cut(rest, ' ');
+		size_t whole = value.length;
+		struct sfit_span option = sfit_span_cut(&value, '=');
+
+		if (sfit_span_is(option, "--wrap"))
+			return;
+		if (option.length == whole && takes_next_word(option))
+			value = sfit_span_cut(rest, ' ');
+		if (sfit_span_is(option, "--exclusive"))
+			line->exclusive = !value.length;
+		if (sfit_span_is(option, "--mem"))
+			line->all_memory = is_zero(value);
+		line->is_shell |= sfit_span_is(option, "--pty");
+	}
+}
+
+// "bash -l", but not "bash job.sh".
+static bool starts_a_shell(struct sfit_span command)
+{
+	if (!find(without_directory(sfit_span_cut(&command, ' ')), shells))
+		return false;
+	while (command.length && command.start[0] == '-')
+		sfit_span_cut(&command, ' ');
+	return !command.length;
+}
+
+struct sfit_submit_line sfit_submit_line_read(const char *line)
+{
+	struct sfit_span rest = {line, strlen(line)};
+	const char *program =
+		find(without_directory(sfit_span_cut(&rest, ' ')), interactive_programs);
+	struct sfit_submit_line read = {.program = program ? program : "sbatch"};
+
+	read_options(&rest, &read);
+	// salloc may also start the shell with srun. With no command it is held until someone ends
+	// it.
+	read.is_shell = program && (read.is_shell || !rest.length || starts_a_shell(rest) ||
+				    strstr(rest.start, " --pty "));
+	return read;
+}

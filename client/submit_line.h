@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What a job's command line shows. Accounting keeps its words with spaces between them and no
+// quotes, so only those before the first command or script are taken for the job's own options.
+#pragma once
+
+#include <stdbool.h>
+
+struct sfit_submit_line {
+	const char *program; // "salloc", "srun", or else "sbatch"; lives as long as the program
+	bool exclusive;	     // of whole nodes
+	bool all_memory;     // --mem=0
+	bool is_shell;	     // for a person to type in
+};
+
+struct sfit_submit_line sfit_submit_line_read(const char *line);

@@ -68,7 +68,8 @@ void sfit_columns_print_help(const struct sfit_column *known)
 
 bool sfit_column_is_text(const struct sfit_column *column)
 {
-	return column->kind == SFIT_COLUMN_WORD || column->kind == SFIT_COLUMN_LONG_TEXT;
+	return column->kind == SFIT_COLUMN_WORD || column->kind == SFIT_COLUMN_LONG_TEXT ||
+	       column->kind == SFIT_COLUMN_OPTIONS;
 }
 
 static int compare_by(const struct sfit_column *column, int direction, const void *left,
@@ -148,19 +149,28 @@ struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure)
 	}
 }
 
-static void add_cell(struct sfit_grid *grid, const struct sfit_column *column, const void *row)
+// One long name would widen every row, except in the last column.
+static void add_cell(struct sfit_grid *grid, const struct sfit_column *column, const void *row,
+		     bool is_last)
 {
 	struct sfit_cell cell = column->get(row);
-	char marked[sizeof(struct sfit_phrase) + 1] = "~";
 
 	if (sfit_column_is_text(column)) {
-		sfit_grid_cell(grid, *cell.text ? cell.text : "-", cell.tone);
+		if (column->kind == SFIT_COLUMN_LONG_TEXT && !is_last && *cell.text)
+			sfit_grid_short_cell(grid, cell.text, cell.tone);
+		else
+			sfit_grid_cell(grid, *cell.text ? cell.text : "-", cell.tone);
 		return;
 	}
 
 	struct sfit_phrase figure = sfit_say_figure(column->kind, cell.number);
-	memcpy(marked + 1, figure.text, sizeof(figure.text));
-	sfit_grid_cell(grid, cell.rough && !isnan(cell.number) ? marked : figure.text, cell.tone);
+	bool is_marked = (cell.rough || cell.floor) && !isnan(cell.number);
+	char marked[sizeof(figure) + 2];
+
+	if (is_marked)
+		snprintf(marked, sizeof(marked), "%s%s%s", cell.rough ? "~" : "", figure.text,
+			 cell.floor ? "+" : "");
+	sfit_grid_cell(grid, is_marked ? marked : figure.text, cell.tone);
 }
 
 bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count)
@@ -170,14 +180,15 @@ bool sfit_print_table(const struct sfit_columns *columns, const void *const *row
 	for (size_t i = 0; i < columns->count; i++) {
 		const struct sfit_column *column = columns->column[i];
 
-		sfit_grid_column(&grid, column->heading,
+		sfit_grid_column(&grid, columns->no_headings ? NULL : column->heading,
 				 column->kind == SFIT_COLUMN_LONG_TEXT ? SCOLS_FL_TRUNC
-				 : column->kind == SFIT_COLUMN_WORD    ? 0
+				 : sfit_column_is_text(column)	       ? 0
 								       : SCOLS_FL_RIGHT);
+		grid.ignores_width |= column->kind == SFIT_COLUMN_OPTIONS;
 	}
 	for (size_t row = 0; row < count; row++) {
 		for (size_t i = 0; i < columns->count; i++)
-			add_cell(&grid, columns->column[i], rows[row]);
+			add_cell(&grid, columns->column[i], rows[row], i + 1 == columns->count);
 	}
 	return sfit_grid_print(&grid);
 }

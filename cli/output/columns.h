@@ -8,7 +8,8 @@
 
 enum sfit_column_kind {
 	SFIT_COLUMN_WORD,
-	SFIT_COLUMN_LONG_TEXT, // may be shortened to fit a terminal
+	SFIT_COLUMN_LONG_TEXT, // may be shortened in a table
+	SFIT_COLUMN_OPTIONS,   // to be pasted, so never cut or broken
 	SFIT_COLUMN_COUNT,
 	SFIT_COLUMN_NUMBER,
 	SFIT_COLUMN_SHARE, // shown and exported as a percentage
@@ -22,6 +23,7 @@ struct sfit_cell {
 	double number;	  // of anything else; NAN if unknown
 	enum sfit_tone tone;
 	bool rough; // marked with a ~ in a table
+	bool floor; // the truth may be higher: marked with a +
 };
 
 struct sfit_column {
@@ -46,6 +48,7 @@ struct sfit_columns {
 	size_t count;
 	const struct sfit_column *column[SFIT_MAX_COLUMNS];
 	bool descending[SFIT_MAX_COLUMNS];
+	bool no_headings;
 };
 
 // In each function, `known` ends with a column that has no name.

@@ -164,7 +164,7 @@ bool sfit_print_csv(const struct sfit_columns *columns, const void *const *rows,
 {
 	bool ok = true;
 
-	for (size_t i = 0; i < columns->count; i++)
+	for (size_t i = 0; !columns->no_headings && i < columns->count; i++)
 		printf("%s%c", columns->column[i]->name, i + 1 < columns->count ? ',' : '\n');
 	for (size_t row = 0; ok && row < count; row++) {
 		for (size_t i = 0; ok && i < columns->count; i++) {

@@ -2,15 +2,18 @@
 #include "cli/output/terminal.h"
 
 #include <langinfo.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #define WIDEST_PROSE 80
 #define MOST_SPACIOUS_COLUMNS 8
+#define WIDEST_SHORT_CELL 40
 
 static const char *const escapes[] = {
 	[SFIT_BOLD] = "\033[1m",
@@ -125,6 +128,55 @@ void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone ton
 		scols_cell_set_color(cell, escapes[tone]);
 }
 
+// The bytes of the first character. Adds its width, which is 4 for each byte that gets escaped.
+static size_t measure_character(const char *text, size_t *width)
+{
+	wchar_t character;
+	size_t length = mbrtowc(&character, text, MB_CUR_MAX, &(mbstate_t){0});
+
+	if (length > MB_CUR_MAX) {
+		*width += 4;
+		return 1;
+	}
+	*width += wcwidth(character) < 0 ? 4 * length : (size_t)fmax(wcwidth(character), 1);
+	return length;
+}
+
+// Where the longest start of the text ends that is no wider than `most`.
+static const char *skip_width(const char *text, size_t most, size_t *width)
+{
+	*width = 0;
+	while (*text) {
+		size_t wider = *width;
+		size_t length = measure_character(text, &wider);
+
+		if (wider > most)
+			break;
+		*width = wider;
+		text += length;
+	}
+	return text;
+}
+
+void sfit_grid_short_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone)
+{
+	const size_t half = (WIDEST_SHORT_CELL - strlen("...")) / 2;
+	char shortened[WIDEST_SHORT_CELL * MB_LEN_MAX];
+	size_t whole, width;
+
+	skip_width(text, SIZE_MAX, &whole);
+	if (whole > WIDEST_SHORT_CELL) {
+		const char *tail = skip_width(text, whole - half, &width);
+
+		if (width < whole - half)
+			tail += measure_character(tail, &width);
+		snprintf(shortened, sizeof(shortened), "%.*s...%s",
+			 (int)(skip_width(text, half, &width) - text), text, tail);
+		text = shortened;
+	}
+	sfit_grid_cell(grid, text, tone);
+}
+
 static void print_without_trailing_blanks(char *text)
 {
 	for (char *line; (line = strsep(&text, "\n")) && (*line || text);) {
@@ -143,6 +195,8 @@ bool sfit_grid_print(struct sfit_grid *grid)
 
 	if (ok && scols_table_get_ncols(grid->table) <= MOST_SPACIOUS_COLUMNS)
 		scols_table_set_column_separator(grid->table, "  ");
+	if (ok && grid->ignores_width)
+		scols_table_set_termforce(grid->table, SCOLS_TERMFORCE_NEVER);
 	ok = ok && scols_print_table_to_string(grid->table, &text) == 0;
 	scols_unref_table(grid->table);
 	if (ok)

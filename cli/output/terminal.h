@@ -34,7 +34,8 @@ struct sfit_grid {
 	struct libscols_table *table;
 	struct libscols_line *line;
 	size_t next_cell;
-	bool failed; // memory ran out; later calls do nothing
+	bool ignores_width; // of the terminal
+	bool failed;	    // memory ran out; later calls do nothing
 };
 
 // `flags` are SCOLS_FL_*. If the first heading is NULL, there is no line of headings.
@@ -42,6 +43,9 @@ void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags);
 
 // Cells fill each line from the left.
 void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone);
+
+// Likewise, but a long text loses its middle.
+void sfit_grid_short_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone);
 
 // Also frees the grid. False if memory ran out.
 bool sfit_grid_print(struct sfit_grid *grid);

@@ -173,7 +173,6 @@ sfit_SOURCES = \
 	cli/policy/try_defaults.c \
 	cli/policy/try_json.c \
 	cli/policy/try_text.c \
-	cli/report/site.c cli/report/site.h \
 	$(DESCRIBE_FILES) $(RECORD_COMMAND_FILES)
 sfit_LDADD = libreport.la libsbatch.la $(PROGRAM_LIBS)
 sfit_LDFLAGS = $(CLIENT_LINK_FLAGS)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Picks the subcommand.
 #include "cli/commands.h"
+#include "common/base/nearest.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -24,11 +25,24 @@ static const struct command {
 	{"doctor", sfit_doctor_main, "checks an installation, and says how to mend it"},
 };
 
+const char *sfit_nearest_command(const char *word)
+{
+	const char *names[SFIT_COUNT(commands) + 3] = {"help", "last", "--kinds"};
+
+	for (size_t i = 0; i < SFIT_COUNT(commands); i++)
+		names[i + 3] = commands[i].name;
+
+	const char *nearest = sfit_nearest_name(word, names, SFIT_COUNT(names));
+	// A command is only out of place after the first word.
+	return nearest && strcmp(nearest, word) != 0 ? nearest : NULL;
+}
+
 static int show_help(void)
 {
 	puts("Usage: sfit [JOBID...] [OPTION...]\n"
 	     "       sfit COMMAND [OPTION...]\n\n"
-	     "With one job, a page with advice. With several, an array or none, a table.\n\n"
+	     "With one job, a page with advice. With several, an array or none, a table.\n"
+	     "With --kinds, what to ask for each kind of job that you run.\n\n"
 	     "Commands:");
 	for (size_t i = 0; i < SFIT_COUNT(commands); i++)
 		printf("  %-8s %s\n", commands[i].name, commands[i].summary);

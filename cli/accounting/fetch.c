@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/fetch.h"
 
+#include "cli/commands.h"
 #include "client/session.h"
 
 #include <argz.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NO_ROOM_FOR_ANSWER "out of memory for slurmdbd's answer; ask for fewer jobs"
 
 struct sfit_accounting *sfit_accounting_open(struct sfit_text *why)
 {
@@ -25,23 +31,37 @@ struct sfit_accounting *sfit_accounting_open(struct sfit_text *why)
 
 void sfit_accounting_close(struct sfit_accounting *accounting)
 {
-	if (accounting)
-		sfit_database_close(&accounting->database);
+	if (!accounting)
+		return;
+	sfit_database_close(&accounting->database);
+	sfit_list_free(accounting->qos);
+	sfit_list_free(accounting->tres);
 	free(accounting);
 }
 
-void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
-			      struct sfit_text *name)
+const char *sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id)
 {
-	slurmdb_qos_cond_t everything = {0};
-	SFIT_LIST *list = sfit_database_qos(&accounting->database, &everything);
 	SFIT_LIST_ITERATOR *each = NULL;
+	const char *name = "";
 
-	for (const slurmdb_qos_rec_t *qos; (qos = sfit_list_next(list, &each));) {
+	if (!accounting->qos)
+		accounting->qos =
+			sfit_database_qos(&accounting->database, &(slurmdb_qos_cond_t){0});
+	if (!accounting->qos)
+		accounting->qos = slurm_list_create(NULL);
+	for (const slurmdb_qos_rec_t *qos; (qos = sfit_list_next(accounting->qos, &each));) {
 		if (qos->id == id && qos->name)
-			sfit_text_add(name, qos->name);
+			name = qos->name;
 	}
-	sfit_list_free(list);
+	return name;
+}
+
+SFIT_LIST *sfit_accounting_tres(struct sfit_accounting *accounting)
+{
+	if (!accounting->tres)
+		accounting->tres = sfit_database_tres(&accounting->database,
+						      &(slurmdb_tres_cond_t){.count = NO_VAL});
+	return accounting->tres;
 }
 
 // The list borrows the strings.
@@ -82,6 +102,44 @@ static bool index_rows(struct sfit_accounting *accounting, struct sfit_fetched *
 	       sfit_fail(why, "slurmdbd did not list its TRES: %s", slurm_strerror(errno));
 }
 
+static volatile sig_atomic_t real_stderr;
+
+// libslurm aborts if some of its allocations fail, and its last words would be captured and lost.
+static void explain_abort(int number __attribute__((unused)))
+{
+	static const char line[] = "sfit: " NO_ROOM_FOR_ANSWER "\n";
+
+	// NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): POSIX lets a handler read errno
+	if (errno == ENOMEM && write(real_stderr, line, sizeof(line) - 1) > 0)
+		_exit(SFIT_EXIT_TROUBLE);
+}
+
+static bool ask(struct sfit_accounting *accounting, slurmdb_job_cond_t *condition,
+		struct sfit_fetched *rows, struct sfit_text *why)
+{
+	struct sfit_capture capture;
+	struct sfit_text said = {0};
+
+	sfit_capture_begin(&capture);
+	real_stderr = capture.real_stderr;
+	signal(SIGABRT, explain_abort);
+	*rows = (struct sfit_fetched){.list = sfit_database_jobs(&accounting->database, condition)};
+	int error = errno;
+	signal(SIGABRT, SIG_DFL);
+	sfit_capture_end(&capture, &said);
+
+	// Where libslurm drops the connection it also opens another, which clears errno.
+	bool has_no_room = error == ENOMEM || strstr(sfit_text_str(&said), "Unable to allocate");
+	sfit_text_free(&said);
+	if (rows->list)
+		return true;
+	rows->too_wide = error == ESLURM_DB_QUERY_TOO_WIDE;
+	if (has_no_room)
+		return sfit_fail(why, NO_ROOM_FOR_ANSWER);
+	return sfit_fail(why, "slurmdbd did not answer the query: %s",
+			 error ? slurm_strerror(error) : "the connection was lost; see its log");
+}
+
 static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *filter,
 		  slurmdb_job_cond_t *condition, struct sfit_fetched *rows, struct sfit_text *why)
 {
@@ -90,30 +148,22 @@ static bool fetch(struct sfit_accounting *accounting, const struct sfit_filter *
 	condition->userid_list = list_of(&filter->uids);
 	condition->acct_list = list_of(&filter->accounts);
 	condition->partition_list = list_of(&filter->partitions);
-	condition->jobname_list = list_of(&filter->names);
+	if (!sfit_filter_has_globs(filter))
+		condition->jobname_list = list_of(&filter->names);
 	if (!filter->all_clusters) {
 		condition->cluster_list = list_of(&filter->clusters);
 		if (!filter->clusters.length)
 			slurm_list_append(condition->cluster_list, slurm_conf.cluster_name);
 	}
 
-	struct sfit_capture capture;
-	sfit_capture_begin(&capture);
-	*rows = (struct sfit_fetched){.list = sfit_database_jobs(&accounting->database, condition)};
-	int error = errno;
-	sfit_capture_end(&capture, NULL);
-
+	bool ok = ask(accounting, condition, rows, why);
 	SFIT_LIST *lists[] = {condition->userid_list,	 condition->acct_list,
 			      condition->partition_list, condition->jobname_list,
 			      condition->cluster_list,	 condition->state_list,
 			      condition->step_list};
 	for (size_t i = 0; i < SFIT_COUNT(lists); i++)
 		sfit_list_free(lists[i]);
-
-	if (rows->list)
-		return index_rows(accounting, rows, why);
-	rows->too_wide = error == ESLURM_DB_QUERY_TOO_WIDE;
-	return sfit_fail(why, "slurmdbd did not answer the query: %s", slurm_strerror(error));
+	return ok && index_rows(accounting, rows, why);
 }
 
 bool sfit_fetch_window(struct sfit_accounting *accounting, const struct sfit_filter *filter,

@@ -9,6 +9,8 @@
 struct sfit_accounting {
 	struct sfit_database database;
 	struct sfit_gpu_tres gpu_tres;
+	SFIT_LIST *qos;	 // NULL until a name is wanted
+	SFIT_LIST *tres; // likewise
 };
 
 struct sfit_fetched {

@@ -5,12 +5,13 @@
 
 #include <argz.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_PERIOD (7 * 24 * 3600)
+#define DEFAULT_PERIOD ((time_t)7 * 24 * 3600)
 
 static bool refuse(struct sfit_text *why, const char *word, const char *reason)
 {
@@ -41,15 +42,20 @@ static bool add_each(struct sfit_filter *filter, const char *list, struct sfit_t
 	return ok;
 }
 
+bool sfit_filter_add_uid(struct sfit_filter *filter, uint32_t uid, struct sfit_text *why)
+{
+	char number[16];
+
+	snprintf(number, sizeof(number), "%u", uid);
+	return sfit_strings_add(&filter->uids, number, why);
+}
+
 static bool add_user(struct sfit_filter *filter, const char *user, struct sfit_text *why)
 {
 	const struct passwd *entry = getpwnam(user);
-	char uid[16];
 
-	if (entry) {
-		snprintf(uid, sizeof(uid), "%u", entry->pw_uid);
-		return sfit_strings_add(&filter->uids, uid, why);
-	}
+	if (entry)
+		return sfit_filter_add_uid(filter, entry->pw_uid, why);
 	// A number also finds the jobs of a user who has left.
 	if (user[strspn(user, "0123456789")])
 		return refuse(why, user, "is not a user");
@@ -81,6 +87,35 @@ bool sfit_filter_add_states(struct sfit_filter *filter, const char *list, struct
 	return add_each(filter, list, why, add_state);
 }
 
+bool sfit_filter_has_globs(const struct sfit_filter *filter)
+{
+	const struct sfit_strings *names = &filter->names;
+
+	for (char *name = NULL; (name = argz_next(names->argz, names->length, name));) {
+		if (strpbrk(name, "*?["))
+			return true;
+	}
+	return false;
+}
+
+// A name such as "x[1]" also matches itself. Case does not matter, as in slurmdbd's own search.
+static bool any_matches(const struct sfit_strings *globs, const char *text)
+{
+	for (char *glob = NULL; (glob = argz_next(globs->argz, globs->length, glob));) {
+		if (strcasecmp(glob, text) == 0 || fnmatch(glob, text, FNM_CASEFOLD) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool sfit_filter_picks(const struct sfit_filter *filter, const struct sfit_attempt *job)
+{
+	if (filter->kinds.length &&
+	    !(*job->kind.name && any_matches(&filter->kinds, job->kind.name)))
+		return false;
+	return !sfit_filter_has_globs(filter) || any_matches(&filter->names, job->name);
+}
+
 bool sfit_filter_parse_time(const char *text, time_t *time, struct sfit_text *why)
 {
 	struct sfit_capture capture;
@@ -107,7 +142,8 @@ time_t sfit_filter_end(const struct sfit_filter *filter)
 
 time_t sfit_filter_start(const struct sfit_filter *filter)
 {
-	time_t start = filter->start ? filter->start : sfit_filter_end(filter) - DEFAULT_PERIOD;
+	time_t period = filter->is_for_kinds ? SFIT_KIND_SECONDS : DEFAULT_PERIOD;
+	time_t start = filter->start ? filter->start : sfit_filter_end(filter) - period;
 
 	return start < 1 ? 1 : start;
 }
@@ -118,6 +154,7 @@ void sfit_filter_free(struct sfit_filter *filter)
 	free(filter->accounts.argz);
 	free(filter->partitions.argz);
 	free(filter->names.argz);
+	free(filter->kinds.argz);
 	free(filter->clusters.argz);
 	*filter = (struct sfit_filter){0};
 }

@@ -4,6 +4,9 @@
 
 #include "client/row.h"
 
+// How far back runs still say something about their kind.
+#define SFIT_KIND_SECONDS ((time_t)30 * 24 * 3600)
+
 // An argz vector; empty means any.
 struct sfit_strings {
 	char *argz;
@@ -14,19 +17,27 @@ struct sfit_filter {
 	struct sfit_strings uids;
 	struct sfit_strings accounts;
 	struct sfit_strings partitions;
-	struct sfit_strings names;
+	struct sfit_strings names; // these two may be globs
+	struct sfit_strings kinds;
 	struct sfit_strings clusters;
 	bool all_clusters;
 	unsigned states; // a bit for each sfit_state_at(); 0 means any
 	bool only_ended; // within the period
-	time_t start;	 // 0 is a week before the end, or no bound where jobs are named
-	time_t end;	 // 0 is now
+	bool is_for_kinds;
+	time_t start; // 0 is a week before the end, or a month for kinds; no bound for named jobs
+	time_t end;   // 0 is now
 };
 
 // Each takes a comma-separated list.
 bool sfit_strings_add(struct sfit_strings *strings, const char *list, struct sfit_text *why);
 bool sfit_filter_add_users(struct sfit_filter *filter, const char *list, struct sfit_text *why);
 bool sfit_filter_add_states(struct sfit_filter *filter, const char *list, struct sfit_text *why);
+
+bool sfit_filter_add_uid(struct sfit_filter *filter, uint32_t uid, struct sfit_text *why);
+
+// slurmdbd knows neither globs nor kinds, so it sends more jobs, and these pick from them.
+bool sfit_filter_has_globs(const struct sfit_filter *filter);
+bool sfit_filter_picks(const struct sfit_filter *filter, const struct sfit_attempt *job);
 
 // Any time that sacct takes: 2025-01-31T08:00, 01/31, noon, now-3days.
 bool sfit_filter_parse_time(const char *text, time_t *time, struct sfit_text *why);

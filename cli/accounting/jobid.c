@@ -4,9 +4,12 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 // What sbatch writes for %a in a job that is not an array. No ID is as large.
 #define NOT_A_TASK (UINT32_MAX - 1)
+// For the clocks of a file server and of the controller.
+#define CLOCK_SLACK 5
 
 static bool is_digit(char c)
 {
@@ -46,7 +49,7 @@ static bool starts_a_number(const char *name, const char *at)
 }
 
 // The last ID that ends a part of the name: other numbers tend to come from the job's name.
-static bool find_in_file_name(const char *name, struct sfit_jobid *id)
+static bool find_in_file_name(const char *path, const char *name, struct sfit_jobid *id)
 {
 	bool found = false;
 
@@ -56,6 +59,7 @@ static bool find_in_file_name(const char *name, struct sfit_jobid *id)
 
 		if (end && (!*end || *end == '.')) {
 			*id = candidate;
+			id->file = at - name == 6 && strncmp(name, "slurm-", 6) == 0 ? NULL : path;
 			found = true;
 			at = end - 1;
 		}
@@ -63,19 +67,95 @@ static bool find_in_file_name(const char *name, struct sfit_jobid *id)
 	return found;
 }
 
+struct range {
+	uint32_t first, last, stride;
+};
+
+// 7, 1-9 or 1-9:2; or 1..9, as sfit shows tasks with gaps. Returns where it ends, or NULL.
+static const char *read_range(const char *at, struct range *range)
+{
+	at = read_number(at, &range->first);
+	if (!at)
+		return NULL;
+	*range = (struct range){range->first, range->first, 1};
+	if (*at == '-' || strncmp(at, "..", 2) == 0)
+		at = read_number(at + (*at == '-' ? 1 : 2), &range->last);
+	if (at && *at == ':')
+		at = read_number(at + 1, &range->stride);
+	return range->stride && range->first <= range->last ? at : NULL;
+}
+
+// As squeue prints them: [1-5,9%2].
+static bool is_task_list(const char *at)
+{
+	struct range range;
+
+	do
+		at = read_range(at + 1, &range);
+	while (at && *at == ',');
+	if (at && *at == '%')
+		at = read_number(at + 1, &range.stride);
+	return at && strcmp(at, "]") == 0;
+}
+
+// False if the text is no step.
+static bool read_step(const char *text, uint32_t *step)
+{
+	static const struct {
+		const char *name;
+		uint32_t step;
+	} named[] = {{"batch", SLURM_BATCH_SCRIPT},
+		     {"extern", SLURM_EXTERN_CONT},
+		     {"interactive", SLURM_INTERACTIVE_STEP}};
+
+	for (size_t i = 0; i < SFIT_COUNT(named); i++) {
+		*step = named[i].step;
+		if (strcmp(text, named[i].name) == 0)
+			return true;
+	}
+	text = read_number(text, step);
+	return text && !*text;
+}
+
 bool sfit_jobid_parse(const char *word, struct sfit_jobid *id)
 {
 	const char *slash = strrchr(word, '/');
 	const char *name = slash ? slash + 1 : word;
 	const char *end = read_id(name, id);
+	uint32_t step;
 
+	if (end && strncmp(end, "_[", 2) == 0) {
+		id->tasks = end + 1;
+		return end == name + strspn(name, "0123456789") && is_task_list(id->tasks);
+	}
+	if (end && *end == '.' && !slash && read_step(end + 1, &step))
+		id->step = end + 1;
 	if (end && (!*end || *end == '.'))
 		return true;
-	return strchr(name, '.') && find_in_file_name(name, id);
+	return strchr(name, '.') && find_in_file_name(word, name, id);
+}
+
+static bool lists_task(const char *at, const struct sfit_attempt *job)
+{
+	struct range own = {job->array_task, job->array_task, 1};
+	struct range range;
+
+	// Tasks that wait together have their range in their ID.
+	if (job->array_task == SFIT_NO_INDEX &&
+	    !(strchr(job->id, '[') && read_range(strchr(job->id, '[') + 1, &own)))
+		return false;
+	while (strchr("[,", *at) && (at = read_range(at + 1, &range))) {
+		if (own.first <= range.last && own.last >= range.first &&
+		    (own.first < own.last || (own.first - range.first) % range.stride == 0))
+			return true;
+	}
+	return false;
 }
 
 bool sfit_jobid_matches(const struct sfit_jobid *id, const struct sfit_attempt *job)
 {
+	if (id->tasks)
+		return job->array_id == id->id && lists_task(id->tasks, job);
 	if (id->array_task != SFIT_NO_INDEX)
 		return job->array_id == id->id && job->array_task == id->array_task;
 	if (id->het_offset != SFIT_NO_INDEX)
@@ -83,10 +163,67 @@ bool sfit_jobid_matches(const struct sfit_jobid *id, const struct sfit_attempt *
 	return job->raw_id == id->id || job->array_id == id->id || job->het_id == id->id;
 }
 
+static bool has_step(const slurmdb_job_rec_t *row, const char *name)
+{
+	SFIT_LIST_ITERATOR *each = NULL;
+	uint32_t wanted;
+	bool found = false;
+
+	if (!read_step(name, &wanted))
+		return false;
+	for (const slurmdb_step_rec_t *step; (step = sfit_list_next(row->steps, &each));)
+		found |= step->step_id.step_id == wanted;
+	return found;
+}
+
+// Whether the command line has the file's name up to the ID, as out_%j.log has of out_3.log.
+static bool has_pattern_for(const char *submit_line, const char *name)
+{
+	for (const char *at = submit_line; at && (at = strchr(at, '%')); at++) {
+		const char *start = at;
+
+		while (start > submit_line && !strchr(" =/", start[-1]))
+			start--;
+		if (start < at && strncmp(start, name, at - start) == 0 &&
+		    is_digit(name[at - start]) && strspn(at + 1, "jJA"))
+			return true;
+	}
+	return false;
+}
+
+// As --output=%x_%j.log names it.
+static bool starts_with_job_name(const char *name, const char *job_name)
+{
+	size_t length = job_name ? strlen(job_name) : 0;
+
+	return length && strncmp(name, job_name, length) == 0 &&
+	       !isalnum((unsigned char)name[length]);
+}
+
+// sample_3.log may be job 3's, or be about sample 3.
+static bool wrote(const slurmdb_job_rec_t *row, const char *path)
+{
+	const char *name = basename(path);
+	struct stat file;
+
+	if (starts_with_job_name(name, row->jobname) || has_pattern_for(row->submit_line, name))
+		return true;
+	return stat(path, &file) == 0 && file.st_uid == row->uid && row->start &&
+	       file.st_mtime >= row->start - CLOCK_SLACK &&
+	       (!row->end || file.st_mtime <= row->end + CLOCK_SLACK);
+}
+
+bool sfit_jobid_is_borne_out(const struct sfit_jobid *id, const slurmdb_job_rec_t *row)
+{
+	return (!id->step || has_step(row, id->step)) && (!id->file || wrote(row, id->file));
+}
+
 void sfit_jobid_format(const struct sfit_jobid *id, struct sfit_text *text)
 {
 	sfit_text_printf(text, "%u", id->id);
-	if (id->array_task != SFIT_NO_INDEX)
+	if (id->tasks)
+		sfit_text_printf(text, "_%s", id->tasks);
+	else if (id->array_task != SFIT_NO_INDEX)
 		sfit_text_printf(text, "_%u", id->array_task);
 	else if (id->het_offset != SFIT_NO_INDEX)
 		sfit_text_printf(text, "+%u", id->het_offset);

@@ -18,6 +18,8 @@
 #define HOUR 3600
 #define DAY (24 * HOUR)
 #define MOST_GROWTH 4
+#define ROWS_PER_SEARCH_WINDOW 250
+#define FIRST_SEARCH_WINDOW 300
 
 struct walk {
 	struct sfit_accounting *accounting;
@@ -31,7 +33,6 @@ struct walk {
 // Jobs that wait for their steps.
 struct batch {
 	size_t count;
-	struct sfit_jobid ids[IDS_PER_QUERY];
 	struct sfit_attempt jobs[IDS_PER_QUERY];
 };
 
@@ -84,30 +85,6 @@ static bool is_row_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *j
 	       strcmp(row->cluster, job->cluster) == 0;
 }
 
-static bool finish_batch(const struct walk *walk, struct batch *batch)
-{
-	struct sfit_fetched rows = {0};
-	bool ok = !batch->count || sfit_fetch_ids(walk->accounting, walk->filter, batch->ids,
-						  batch->count, &rows, walk->why);
-	size_t at = 0;
-
-	for (size_t i = 0; ok && i < batch->count; i++) {
-		struct sfit_attempt *job = &batch->jobs[i];
-
-		// Both come in order of ID, so the search ends at once.
-		for (size_t tried = 0; tried < rows.count; tried++, at = (at + 1) % rows.count) {
-			if (is_row_of(rows.row[at], job)) {
-				sfit_row_read_steps(rows.row[at], &walk->accounting->gpu_tres, job);
-				break;
-			}
-		}
-		ok = visit(walk->visitor, job, walk->why);
-	}
-	batch->count = 0;
-	sfit_fetched_free(&rows);
-	return ok;
-}
-
 static struct sfit_jobid id_of(const struct sfit_attempt *job)
 {
 	// The raw ID of an array's last task would name all of its tasks.
@@ -116,6 +93,59 @@ static struct sfit_jobid id_of(const struct sfit_attempt *job)
 		.array_task = job->raw_id == job->array_id ? job->array_task : SFIT_NO_INDEX,
 		.het_offset = SFIT_NO_INDEX,
 	};
+}
+
+// For at most IDS_PER_QUERY jobs.
+static bool add_steps(struct sfit_accounting *accounting, struct sfit_attempt *const *jobs,
+		      size_t count, struct sfit_text *why)
+{
+	struct sfit_jobid ids[IDS_PER_QUERY];
+	struct sfit_filter filter = {0};
+	struct sfit_fetched rows;
+	size_t at = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		ids[i] = id_of(jobs[i]);
+		filter.all_clusters |= strcmp(jobs[i]->cluster, slurm_conf.cluster_name) != 0;
+	}
+
+	bool ok = sfit_fetch_ids(accounting, &filter, ids, count, &rows, why);
+	for (size_t i = 0; ok && i < count; i++) {
+		// Both mostly come in order of ID, so the search ends at once.
+		for (size_t tried = 0; tried < rows.count; tried++, at = (at + 1) % rows.count) {
+			if (is_row_of(rows.row[at], jobs[i])) {
+				sfit_row_read_steps(rows.row[at], &accounting->gpu_tres, jobs[i]);
+				break;
+			}
+		}
+	}
+	sfit_fetched_free(&rows);
+	return ok;
+}
+
+bool sfit_accounting_add_steps(struct sfit_accounting *accounting, struct sfit_attempt *const *jobs,
+			       size_t count, struct sfit_text *why)
+{
+	bool ok = true;
+
+	for (size_t done = 0; ok && done < count; done += IDS_PER_QUERY)
+		ok = add_steps(accounting, jobs + done,
+			       count - done < IDS_PER_QUERY ? count - done : IDS_PER_QUERY, why);
+	return ok;
+}
+
+static bool finish_batch(const struct walk *walk, struct batch *batch)
+{
+	struct sfit_attempt *jobs[IDS_PER_QUERY];
+
+	for (size_t i = 0; i < batch->count; i++)
+		jobs[i] = &batch->jobs[i];
+
+	bool ok = sfit_accounting_add_steps(walk->accounting, jobs, batch->count, walk->why);
+	for (size_t i = 0; ok && i < batch->count; i++)
+		ok = visit(walk->visitor, jobs[i], walk->why);
+	batch->count = 0;
+	return ok;
 }
 
 // A job that started before the window lacks its earlier steps there, so they are asked for by its
@@ -133,6 +163,8 @@ static bool visit_rows(const struct walk *walk, const struct sfit_window *window
 		struct sfit_attempt *next = &batch->jobs[batch->count];
 
 		sfit_row_read(rows->row[i], &walk->accounting->gpu_tres, next);
+		if (!sfit_filter_picks(walk->filter, next))
+			continue;
 
 		bool wanted = wants_steps(walk->steps, &next->run);
 		bool inside = next->start >= window->from;
@@ -145,8 +177,7 @@ static bool visit_rows(const struct walk *walk, const struct sfit_window *window
 			ok = visit(walk->visitor, next, walk->why);
 			continue;
 		}
-		batch->ids[batch->count++] = id_of(next);
-		if (batch->count == IDS_PER_QUERY)
+		if (++batch->count == IDS_PER_QUERY)
 			ok = finish_batch(walk, batch);
 	}
 	ok = ok && finish_batch(walk, batch);
@@ -214,9 +245,10 @@ static bool walk_unended(const struct walk *walk)
 	return ok;
 }
 
-static time_t next_width(time_t width, size_t rows, time_t widest)
+static time_t next_width(const struct walk *walk, time_t width, size_t rows, time_t widest)
 {
-	double growth = fmin(ROWS_PER_WINDOW / (rows + 1.0), MOST_GROWTH);
+	double aim = walk->visitor->has_enough ? ROWS_PER_SEARCH_WINDOW : ROWS_PER_WINDOW;
+	double growth = fmin(aim / (rows + 1.0), MOST_GROWTH);
 
 	return (time_t)fmax(1, fmin((double)width * growth, (double)widest));
 }
@@ -231,8 +263,11 @@ static time_t widest_window(const struct walk *walk)
 static bool walk_ended(const struct walk *walk)
 {
 	struct sfit_window window = {.states = states_of_kind(walk->filter, true), .to = walk->end};
-	time_t widest = widest_window(walk);
-	time_t width = walk->filter->uids.length ? 2 * DAY : HOUR;
+	bool (*has_enough)(time_t, void *) = walk->visitor->has_enough;
+	time_t widest = has_enough ? SFIT_KIND_SECONDS : widest_window(walk);
+	time_t width = has_enough		   ? FIRST_SEARCH_WINDOW
+		       : walk->filter->uids.length ? 2 * DAY
+						   : HOUR;
 	size_t reason_at = walk->why->length;
 	bool ok = true;
 
@@ -254,10 +289,12 @@ static bool walk_ended(const struct walk *walk)
 		// The next window is likely to be much like this one.
 		window.to = window.from;
 		window.with_steps = served > rows.count * 3 / 4;
-		width = next_width(width, rows.count, widest);
+		width = next_width(walk, width, rows.count, widest);
 		sfit_fetched_free(&rows);
 		tell_progress(walk->visitor,
 			      (double)(walk->end - window.to) / (walk->end - walk->start));
+		if (has_enough && has_enough(window.to, walk->visitor->context))
+			break;
 	}
 	return ok;
 }
@@ -287,10 +324,11 @@ static bool is_wanted(const struct sfit_filter *filter, const slurmdb_job_rec_t 
 	       (!filter->end || row->submit < filter->end);
 }
 
-static bool is_named(const struct sfit_attempt *job, const struct sfit_jobid *ids, size_t count)
+static bool is_named(const slurmdb_job_rec_t *row, const struct sfit_attempt *job,
+		     const struct sfit_jobid *ids, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (sfit_jobid_matches(&ids[i], job))
+		if (sfit_jobid_matches(&ids[i], job) && sfit_jobid_is_borne_out(&ids[i], row))
 			return true;
 	}
 	return false;
@@ -314,7 +352,8 @@ bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_
 			sfit_row_read(rows.row[i], &accounting->gpu_tres, &found);
 			sfit_row_read_steps(rows.row[i], &accounting->gpu_tres, &found);
 			// For 1+0 and 5+1, slurmdbd also sends 1+1 and 5+0.
-			if (is_wanted(filter, rows.row[i]) && is_named(&found, ids + done, asked))
+			if (is_wanted(filter, rows.row[i]) && sfit_filter_picks(filter, &found) &&
+			    is_named(rows.row[i], &found, ids + done, asked))
 				ok = visit(visitor, &found, why);
 		}
 		sfit_fetched_free(&rows);

@@ -22,6 +22,9 @@ struct sfit_visitor {
 	void *context;
 	// Optional: told the share of the work that is done.
 	void (*progress)(double share);
+	// Optional: makes the walk a search for the latest jobs, in small windows. Asked each time
+	// that all the jobs which ended from `reached` on have been visited.
+	bool (*has_enough)(time_t reached, void *context);
 };
 
 // NULL, with the reason, if there is no accounting or slurmdbd does not answer.
@@ -40,6 +43,12 @@ bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_
 			  const struct sfit_jobid *ids, size_t count,
 			  const struct sfit_visitor *visitor, struct sfit_text *why);
 
-// Adds the name of a QOS, or nothing if it cannot be had.
-void sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id,
-			      struct sfit_text *name);
+// Gives Slurm's own figures to jobs that were read without them.
+bool sfit_accounting_add_steps(struct sfit_accounting *accounting, struct sfit_attempt *const *jobs,
+			       size_t count, struct sfit_text *why);
+
+// Empty if it cannot be had. Lives as long as the connection.
+const char *sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id);
+
+// Of slurmdb_tres_rec_t, or NULL. Lives as long as the connection.
+SFIT_LIST *sfit_accounting_tres(struct sfit_accounting *accounting);

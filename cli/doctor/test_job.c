@@ -64,7 +64,8 @@ static struct outcome await_record(uint32_t id, int wait_seconds)
 	struct outcome outcome = {0};
 	struct sfit_visitor visitor = {.visit = note_outcome, .context = &outcome};
 	struct sfit_filter any = {0};
-	struct sfit_jobid job = {id, SFIT_NO_INDEX, SFIT_NO_INDEX};
+	struct sfit_jobid job = {
+		.id = id, .array_task = SFIT_NO_INDEX, .het_offset = SFIT_NO_INDEX};
 	struct sfit_text why = {0};
 
 	while (!outcome.recorded && sfit_clock_until(deadline)) {

@@ -2,10 +2,10 @@
 #include "cli/report/assessment.h"
 
 #include "cli/report/job_columns.h"
+#include "cli/report/remarks.h"
 
 #include <stdlib.h>
 
-#define MOST_NAMED 8
 #define SLURMS_FIGURES                                                                             \
 	"Figures marked ~ are Slurm's own, which can miss a spike in memory or count file cache."
 
@@ -15,13 +15,42 @@ const struct sfit_summary_figure sfit_summary_figures[SFIT_SUMMARY_FIGURES] = {
 	{"Run time", SFIT_COLUMN_SECONDS, SFIT_SCALE_SECONDS},
 };
 
-static void advise(struct sfit_assessment *assessment, const char *subject,
-		   const struct sfit_run *const *runs, size_t count, const struct sfit_site *site)
+static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 {
-	assessment->advice = site->policy ? sfit_advise_within(site->policy, site->owner, runs,
-							       count, SFIT_USUAL_MARGIN)
-					  : sfit_advise(runs, count, false, SFIT_USUAL_MARGIN);
-	sfit_say_verdict(&assessment->verdict, subject, &assessment->advice);
+	return a->cpus.fit == b->cpus.fit && a->mem.fit == b->mem.fit && a->time.fit == b->time.fit;
+}
+
+// `subject` stands for the jobs in the verdict, unless that is true only with their kin.
+static bool advise(struct sfit_assessment *assessment, const char *subject,
+		   const struct sfit_attempt *const *jobs, size_t count, const struct sfit_kin *kin,
+		   struct sfit_site *site)
+{
+	struct sfit_evidence *evidence = &assessment->evidence;
+	struct sfit_advice *advice = &assessment->advice;
+
+	if (!sfit_evidence_gather(evidence, jobs, count, NULL))
+		return false;
+
+	struct sfit_advice alone = sfit_evidence_advise(evidence, site);
+	if (!sfit_evidence_gather(evidence, jobs, count, kin))
+		return false;
+	*advice = sfit_evidence_advise(evidence, site);
+	sfit_say_verdict(&assessment->verdict,
+			 same_fits(&alone, advice) ? subject : "Runs of this kind", advice);
+	assessment->charge =
+		advice->cpus.amount || advice->mem.amount
+			? sfit_site_charge(site, sfit_evidence_subject(evidence), advice)
+			: (struct sfit_charge){NAN, NAN};
+	return true;
+}
+
+static void note_advice(struct sfit_assessment *assessment, const struct sfit_attempt *const *jobs,
+			size_t count)
+{
+	sfit_remark_on_evidence(&assessment->notes, &assessment->evidence, &assessment->advice,
+				jobs, count);
+	sfit_note_advice(&assessment->notes, &assessment->advice);
+	sfit_remark_on_charge(&assessment->notes, assessment->charge);
 }
 
 static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job,
@@ -69,7 +98,7 @@ static void assess_unended(struct sfit_assessment *assessment, const struct sfit
 }
 
 bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attempt *job,
-		     const struct sfit_site *site)
+		     const struct sfit_kin *kin, struct sfit_site *site)
 {
 	const struct sfit_run *run = &job->run;
 	struct sfit_text problem = {0};
@@ -80,16 +109,18 @@ bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attem
 		return !assessment->verdict.failed;
 	}
 
+	if (!advise(assessment, "This job", &job, 1, kin, site))
+		return false;
+
 	bool ok = sfit_job_nodes_read(&assessment->nodes, job, &problem);
 	sfit_text_add_escaped(&escaped, sfit_text_str(&problem));
-	advise(assessment, "This job", &run, 1, site);
 	note_source(&assessment->notes, job, sfit_text_str(&escaped));
 	sfit_note_run(&assessment->notes, run, &assessment->nodes.named);
 	if (sfit_known(job->steps.gpu_share))
 		sfit_notes_add(&assessment->notes, "gpu-peaks",
 			       "The GPU figures are the highest that Slurm saw for one task, not "
 			       "averages.");
-	sfit_note_advice(&assessment->notes, &assessment->advice);
+	note_advice(assessment, &job, 1);
 	sfit_text_free(&problem);
 	sfit_text_free(&escaped);
 	return ok && !assessment->verdict.failed;
@@ -98,8 +129,11 @@ bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attem
 double sfit_summary_value(const struct sfit_summary *summary, const struct sfit_attempt *job,
 			  size_t figure)
 {
+	// What a killed run had used by then is only the limit, or short of the truth.
+	if (figure != SFIT_SUMMARY_CPU && sfit_run_lacked_memory(&job->run))
+		return NAN;
 	if (figure == SFIT_SUMMARY_ELAPSED)
-		return job->run.elapsed;
+		return job->run.outcome == SFIT_TIMED_OUT ? NAN : job->run.elapsed;
 	// Slurm's own figures measure something else, and would stand out for no reason.
 	if (summary->any_measured && !sfit_run_was_measured(&job->run))
 		return NAN;
@@ -109,9 +143,8 @@ double sfit_summary_value(const struct sfit_summary *summary, const struct sfit_
 static void collect_ended(struct sfit_summary *summary, const struct sfit_attempt *const *jobs,
 			  size_t count)
 {
-	bool one_array = jobs[0]->array_id && jobs[0]->array_id == jobs[count - 1]->array_id;
-
-	summary->noun = one_array ? "task" : "run";
+	summary->is_array = jobs[0]->array_id && jobs[0]->array_id == jobs[count - 1]->array_id;
+	summary->noun = summary->is_array ? "task" : "run";
 	summary->count = 0;
 	for (size_t i = 0; i < count; i++) {
 		bool was_started_over = jobs[i]->run.outcome == SFIT_CUT_SHORT && i + 1 < count &&
@@ -124,89 +157,24 @@ static void collect_ended(struct sfit_summary *summary, const struct sfit_attemp
 	}
 }
 
-static bool timed_out(const struct sfit_run *run)
+static bool summarise(struct sfit_summary *summary)
 {
-	return run->outcome == SFIT_TIMED_OUT;
-}
-
-static bool was_cut_short(const struct sfit_run *run)
-{
-	return run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run);
-}
-
-static bool has_no_record(const struct sfit_run *run)
-{
-	return !sfit_run_was_measured(run);
-}
-
-static void note_which(struct sfit_assessment *assessment, const char *code, const char *what,
-		       bool (*applies)(const struct sfit_run *))
-{
-	const struct sfit_summary *summary = &assessment->summary;
-	struct sfit_text ids = {0};
-	size_t count = 0;
-
-	for (size_t i = 0; i < summary->count; i++) {
-		if (applies(&summary->ended[i]->run) && ++count <= MOST_NAMED)
-			sfit_text_printf(&ids, "%s%s", count > 1 ? ", " : "",
-					 summary->ended[i]->id);
-	}
-	if (count > MOST_NAMED)
-		sfit_text_printf(&ids, " and %zu more", count - MOST_NAMED);
-	if (count)
-		sfit_notes_add(&assessment->notes, code, "%s %s: %s.",
-			       sfit_say_count(count, summary->noun).text, what,
-			       sfit_text_str(&ids));
-	sfit_text_free(&ids);
-}
-
-static void note_runs(struct sfit_assessment *assessment)
-{
-	note_which(assessment, "out-of-memory", "ran out of memory", sfit_run_lacked_memory);
-	note_which(assessment, "timed-out", "ran out of time", timed_out);
-	note_which(assessment, "unfinished", "did not complete", was_cut_short);
-	note_which(assessment, "cache-in-use", "needed the file cache too",
-		   sfit_run_used_its_cache);
-	note_which(assessment, "serial", "would have fitted on one core", sfit_run_looks_serial);
-	note_which(assessment, "too-many-threads", "had more threads than CPUs",
-		   sfit_run_lacked_cpus);
-	if (assessment->summary.any_measured)
-		note_which(assessment, "no-record",
-			   "left out of CPU and memory for lack of a record", has_no_record);
-	else
-		sfit_notes_add(&assessment->notes, "no-record",
-			       "None has a record. The figures are Slurm's own, which can miss a "
-			       "spike in memory or count file cache.");
-	sfit_note_advice(&assessment->notes, &assessment->advice);
-}
-
-static bool summarise(struct sfit_assessment *assessment, const struct sfit_site *site)
-{
-	struct sfit_summary *summary = &assessment->summary;
-	const struct sfit_run **runs = calloc(summary->count, sizeof(struct sfit_run *));
 	double *values = calloc(summary->count, sizeof(*values));
-	bool ok = runs && values;
 
-	for (size_t i = 0; ok && i < summary->count; i++)
-		runs[i] = &summary->ended[i]->run;
-	for (size_t figure = 0; ok && figure < SFIT_SUMMARY_FIGURES; figure++) {
+	if (!values)
+		return false;
+	for (size_t figure = 0; figure < SFIT_SUMMARY_FIGURES; figure++) {
 		for (size_t i = 0; i < summary->count; i++)
 			values[i] = sfit_summary_value(summary, summary->ended[i], figure);
 		summary->of[figure] = sfit_distribution_of(values, summary->count,
 							   sfit_summary_figures[figure].scale);
 	}
-	if (ok) {
-		advise(assessment, *summary->noun == 't' ? "This array" : "These runs", runs,
-		       summary->count, site);
-		note_runs(assessment);
-	}
-	free(runs);
 	free(values);
-	return ok;
+	return true;
 }
 
 bool sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_attempt *const *jobs,
-		      size_t count, const struct sfit_site *site)
+		      size_t count, const struct sfit_kin *kin, struct sfit_site *site)
 {
 	struct sfit_summary *summary = &assessment->summary;
 
@@ -214,12 +182,23 @@ bool sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_atte
 	if (!summary->ended)
 		return false;
 	collect_ended(summary, jobs, count);
-	return !summary->count || summarise(assessment, site);
+	if (!summary->count)
+		return true;
+	if (!summarise(summary) ||
+	    !advise(assessment, summary->is_array ? "This array" : "These runs", summary->ended,
+		    summary->count, kin, site))
+		return false;
+	sfit_remark_on_runs(&assessment->notes, summary->ended, summary->count, summary->noun);
+	note_advice(assessment, summary->ended, summary->count);
+	return !summary->is_array ||
+	       sfit_reruns_find(&assessment->reruns, summary->ended, summary->count, site);
 }
 
 void sfit_assessment_free(struct sfit_assessment *assessment)
 {
 	sfit_text_free(&assessment->verdict);
+	sfit_evidence_free(&assessment->evidence);
+	sfit_reruns_free(&assessment->reruns);
 	sfit_notes_free(&assessment->notes);
 	sfit_job_nodes_free(&assessment->nodes);
 	free(assessment->summary.ended);

@@ -13,6 +13,11 @@ bool sfit_record_is_due(const struct sfit_attempt *job)
 	       time(NULL) - job->end < RECORD_DUE_SECONDS;
 }
 
+bool sfit_need_is_floor(const struct sfit_run *run)
+{
+	return run->need_is_floor || sfit_run_lacked_memory(run);
+}
+
 static enum sfit_tone state_tone(const struct sfit_attempt *job)
 {
 	if (!sfit_run_ended(&job->run))
@@ -85,7 +90,7 @@ CELL(cpu, .number = run->cpu_share, TONE_OF(cpus), ROUGH_IF_POLLED)
 CELL(core, .number = sfit_run_core_share(run), TONE_OF(cpus), ROUGH_IF_POLLED)
 CELL(allocated, .number = run->mem_allocated)
 CELL(limit, .number = run->limit)
-CELL(need, .number = run->need, ROUGH_IF_POLLED)
+CELL(need, .number = run->need, .floor = sfit_need_is_floor(run), ROUGH_IF_POLLED)
 CELL(mem, .number = sfit_run_mem_share(run), TONE_OF(mem), ROUGH_IF_POLLED)
 CELL(gpus, .number = run->gpus)
 CELL(gpu_peak, .number = job->steps.gpu_share)
@@ -95,6 +100,14 @@ CELL(unused_gib_hours, .number = sfit_run_unused_gib_hours(run), ROUGH_IF_POLLED
 CELL(source, .text = source_words[run->source])
 CELL(record, .text = record_word(job))
 CELL(accuracy, .text = job->accuracy ? sfit_accuracy_name(job->accuracy) : "")
+CELL(kind, .text = job->kind.name)
+CELL(advice, .text = job->advice ? job->advice : "")
+CELL(advice_runs, .number = sfit_positive(job->advice_runs))
+CELL(comment, .text = job->comment)
+CELL(work_dir, .text = job->work_dir)
+CELL(wait, .number = job->wait)
+CELL(billing, .number = job->billing)
+CELL(billing_hours, .number = sfit_attempt_billing_hours(job))
 
 #define FIGURE_CELL(name, ...) \
 	CELL(recorded_##name, .number = sfit_figure_cell(SFIT_FIGURE_##name, run->recorded.name))
@@ -149,6 +162,17 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(source, "SOURCE", WORD, "of the figures of use: sfit, js1 or slurm"),
 	SFIT_COLUMN(record, "RECORD", WORD, "ok, none, due, damaged or newer"),
 	SFIT_COLUMN(accuracy, "ACCURACY", WORD, "of need: exact, estimate or lower-bound"),
+	{.name = "busiest"},
+	{.name = "refault"},
+	{.name = "mapped"},
+	SFIT_COLUMN(kind, "KIND", LONG_TEXT, "what its owner's runs of the same thing share"),
+	SFIT_COLUMN(advice, "ADVICE", OPTIONS, "what to ask for next time, from the kind's runs"),
+	SFIT_COLUMN(advice_runs, "BASIS", COUNT, "how many runs that rests on"),
+	SFIT_COLUMN(comment, "COMMENT", LONG_TEXT, "the job's --comment, if accounting keeps it"),
+	SFIT_COLUMN(work_dir, "WORKDIR", LONG_TEXT, "working directory"),
+	SFIT_COLUMN(wait, "WAIT", SECONDS, "time in the queue, once it could have started"),
+	SFIT_COLUMN(billing, "BILLING", COUNT, "billing units that Slurm charges for it"),
+	SFIT_COLUMN(billing_hours, "BILLING_H", NUMBER, "those, times the hours that it ran"),
 };
 // clang-format on
 

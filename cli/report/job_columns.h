@@ -10,3 +10,6 @@ const struct sfit_column *sfit_job_columns(void);
 
 // Whether the job ended so lately that its record may still be on its way.
 bool sfit_record_is_due(const struct sfit_attempt *job);
+
+// Whether the need is marked with a +, since the run may have wanted more.
+bool sfit_need_is_floor(const struct sfit_run *run);

@@ -25,22 +25,54 @@ static json_t *change_json(const struct sfit_change *change, json_int_t unit)
 					: json_null());
 }
 
+// `options` has any that come first.
+static json_t *options_json(json_t *options, const struct sfit_advice *advice)
+{
+	struct sfit_advised_options advised = sfit_say_options(advice);
+
+	for (size_t i = 0; i < advised.count; i++)
+		options = append(options, json_string(advised.option[i].text));
+	return options;
+}
+
+static json_t *reruns_json(const struct sfit_reruns *reruns)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < reruns->count; i++) {
+		const struct sfit_rerun *rerun = &reruns->rerun[i];
+		const char *tasks = sfit_text_str(&rerun->tasks);
+
+		array = append(array, json_pack("{s:s, s:s, s:o}", "ran_out_of", rerun->cause,
+						"array", tasks, "sbatch",
+						options_json(json_pack("[s+]", "--array=", tasks),
+							     &rerun->advice)));
+	}
+	return array;
+}
+
+static json_t *charge_json(const struct sfit_assessment *assessment)
+{
+	if (!assessment->evidence.count || isnan(assessment->charge.before))
+		return json_null();
+	return json_pack("{s:o, s:o}", "before",
+			 sfit_json_figure(SFIT_COLUMN_COUNT, assessment->charge.before), "after",
+			 sfit_json_figure(SFIT_COLUMN_COUNT, assessment->charge.after));
+}
+
 static json_t *advice_json(const struct sfit_assessment *assessment)
 {
 	const struct sfit_advice *advice = &assessment->advice;
-	struct sfit_advised_options options = sfit_say_options(advice);
 
 	if (!assessment->verdict.length)
 		return json_null();
-
-	json_t *sbatch = json_array();
-	for (size_t i = 0; i < options.count; i++)
-		sbatch = append(sbatch, json_string(options.option[i].text));
-	return json_pack("{s:s, s:o, s:o, s:o, s:s, s:o}", "verdict",
-			 sfit_text_str(&assessment->verdict), "sbatch", sbatch, "cpus",
-			 change_json(&advice->cpus, 1), "mem", change_json(&advice->mem, 1),
-			 "mem_option", sfit_mem_option_name(advice->mem_option), "time",
-			 change_json(&advice->time, 60));
+	return json_pack("{s:s, s:o, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "verdict",
+			 sfit_text_str(&assessment->verdict), "sbatch",
+			 options_json(json_array(), advice), "cpus", change_json(&advice->cpus, 1),
+			 "mem", change_json(&advice->mem, 1), "mem_option",
+			 sfit_mem_option_name(advice->mem_option), "time",
+			 change_json(&advice->time, 60), "runs", (json_int_t)advice->runs, "reruns",
+			 reruns_json(&assessment->reruns), "billing", charge_json(assessment));
 }
 
 static json_t *notes_json(const struct sfit_notes *notes)

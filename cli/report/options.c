@@ -1,38 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/options.h"
 
+#include "cli/report/named.h"
+
+#include <argz.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { NAME = UCHAR_MAX + 1, SORT, JSON, CSV, SUMMARY, BY };
+#define LARGEST_MARGIN 1000 // percent
+
+enum { NAME = UCHAR_MAX + 1, SORT, JSON, CSV, SUMMARY, BY, KIND, KINDS, AS, MARGIN, ME, NO_HEADER };
 enum { REPORT = SFIT_COMMAND_REPORT, TOP = SFIT_COMMAND_TOP, BOTH = REPORT | TOP };
 
 static const struct flag {
 	int key;
 	unsigned commands;
-	const char *name;
+	const char *name;  // NULL for another letter for the option before it
 	const char *value; // NULL if it takes none
 	const char *help;  // NULL for another of sacct's names for the same
 } flags[] = {
-	{BY, TOP, "by", "WHAT", "user (the default), account, partition or name"},
+	{BY, TOP, "by", "LIST", "user (default), account, partition, name, kind, qos, day"},
 	{'n', TOP, "limit", "N", "show N rows, or all with 0; a table shows 20"},
 	{'j', REPORT, "jobs", "LIST", "these jobs, like the arguments"},
 	{'u', BOTH, "user", "LIST", "jobs of these users"},
 	{'u', BOTH, "uid", "LIST", NULL},
+	{ME, BOTH, "me", NULL, "your own jobs"},
 	{'a', BOTH, "allusers", NULL, "jobs of all users"},
 	{'A', BOTH, "accounts", "LIST", "jobs in these accounts"},
-	{'r', BOTH, "partition", "LIST", "jobs in these partitions"},
+	{'r', BOTH, "partition", "LIST", "jobs in these partitions; also -p, as in squeue"},
+	{'p', BOTH, NULL, "LIST", NULL},
 	{'s', BOTH, "state", "LIST", "jobs in these states, such as CD,F,TO,OOM"},
-	{NAME, BOTH, "name", "LIST", "jobs with these names"},
+	{NAME, BOTH, "name", "LIST", "jobs with these names, or globs such as 'align*'"},
+	{KIND, BOTH, "kind", "LIST", "jobs of these kinds or globs, for 30 days"},
 	{'S', BOTH, "starttime", "TIME", "from 2025-01-31, now-3days...; default a week back"},
 	{'E', BOTH, "endtime", "TIME", "until then; default now"},
 	{'M', BOTH, "clusters", "LIST", "jobs of these clusters, or \"all\""},
 	{'o', BOTH, "format", "LIST", "these columns; +LIST adds to the usual ones"},
 	{SORT, BOTH, "sort", "LIST", "by these columns; -COLUMN puts the largest first"},
 	{SUMMARY, REPORT, "summary", NULL, "histograms and one request for all, not the table"},
+	{KINDS, REPORT, "kinds", NULL, "what to ask for each kind of job, from 30 days"},
+	{AS, REPORT, "as", "TOOL", "that advice as settings for snakemake or nextflow"},
+	{MARGIN, REPORT, "margin", "PERCENT", "advise this much above the most that was used"},
+	{'n', REPORT, "noheader", NULL, "only the rows of the table or the CSV"},
+	{NO_HEADER, TOP, "noheader", NULL, "only the rows of the table or the CSV"},
 	{JSON, BOTH, "json", NULL, "print JSON"},
 	{CSV, BOTH, "csv", NULL, "print CSV"},
 	{'h', BOTH, "help", NULL, "print this text"},
@@ -68,12 +82,20 @@ static bool take_filter(struct sfit_filter *filter, int key, const char *value,
 		return sfit_filter_add_users(filter, value, why);
 	case 'A':
 		return sfit_strings_add(&filter->accounts, value, why);
+	case ME:
+		return sfit_filter_add_uid(filter, getuid(), why);
+	case 'p':
 	case 'r':
 		return sfit_strings_add(&filter->partitions, value, why);
 	case 's':
 		return sfit_filter_add_states(filter, value, why);
 	case NAME:
 		return sfit_strings_add(&filter->names, value, why);
+	case KIND:
+		// A kind may itself have a comma.
+		return sfit_strings_add(&filter->kinds, value, why) &&
+		       (argz_add(&filter->kinds.argz, &filter->kinds.length, value) == 0 ||
+			sfit_fail(why, "out of memory"));
 	case 'S':
 		return sfit_filter_parse_time(value, &filter->start, why);
 	case 'E':
@@ -84,12 +106,46 @@ static bool take_filter(struct sfit_filter *filter, int key, const char *value,
 	}
 }
 
-static bool take(struct sfit_report_options *options, int key, const char *value,
+static bool take_workflow(struct sfit_report_options *options, const char *value,
+			  struct sfit_text *why)
+{
+	options->kinds = true;
+	options->as = strcasecmp(value, "snakemake") == 0  ? SFIT_SNAKEMAKE
+		      : strcasecmp(value, "nextflow") == 0 ? SFIT_NEXTFLOW
+							   : SFIT_NO_WORKFLOW;
+	return options->as || sfit_fail(why, "give snakemake or nextflow");
+}
+
+static bool take_margin(double *margin, const char *value, struct sfit_text *why)
+{
+	char *unit;
+	double percent = strtod(value, &unit);
+
+	if (unit == value || (*unit && strcmp(unit, "%") != 0) ||
+	    !(percent >= 0 && percent <= LARGEST_MARGIN))
+		return sfit_fail(why, "give a percentage from 0 to %d, such as 25", LARGEST_MARGIN);
+	// Whoever writes 0.25 hardly means a quarter of a percent.
+	if (!*unit && percent > 0 && percent < 1)
+		return sfit_fail(why, "give a percentage, such as %g or %g%%", percent * 100,
+				 percent);
+	*margin = percent / 100;
+	return true;
+}
+
+static bool take(struct sfit_report_options *options, const struct flag *flag, const char *value,
 		 struct sfit_text *why)
 {
-	switch (key) {
+	switch (flag->key) {
 	case 'j':
-		return sfit_strings_add(&options->jobs, value, why);
+		return sfit_named_add_words(&options->jobs, value, why);
+	case AS:
+		return take_workflow(options, value, why);
+	case MARGIN:
+		return take_margin(&options->margin, value, why);
+	case KINDS:
+		return options->kinds = true;
+	case NO_HEADER:
+		return options->no_header = true;
 	case JSON:
 		return set_output(options, SFIT_OUTPUT_JSON, why);
 	case CSV:
@@ -107,20 +163,23 @@ static bool take(struct sfit_report_options *options, int key, const char *value
 	case BY:
 		return (options->by = value);
 	case 'n':
+		if (flag->commands == REPORT)
+			return options->no_header = true;
 		return (options->limit = value);
 	default:
-		return take_filter(&options->filter, key, value, why);
+		return take_filter(&options->filter, flag->key, value, why);
 	}
 }
 
-static bool take_flag(struct sfit_report_options *options, int key, struct sfit_text *why)
+static bool take_flag(struct sfit_report_options *options, enum sfit_report_command command,
+		      int key, struct sfit_text *why)
 {
 	const struct flag *flag = flags;
 
-	while (flag->key != key)
+	while (flag->key != key || !(flag->commands & command))
 		flag++;
-	sfit_text_printf(why, "--%s: ", flag->name);
-	if (!take(options, key, optarg, why))
+	sfit_text_printf(why, "--%s: ", flag->name ? flag->name : flag[-1].name);
+	if (!take(options, flag, optarg, why))
 		return false;
 	sfit_text_truncate(why, 0);
 	return true;
@@ -137,7 +196,9 @@ static bool read_flags(struct sfit_report_options *options, enum sfit_report_com
 	for (const struct flag *flag = flags; flag < flags + SFIT_COUNT(flags); flag++) {
 		if (!(flag->commands & command))
 			continue;
-		*next_long++ = (struct option){flag->name, flag->value != NULL, NULL, flag->key};
+		if (flag->name)
+			*next_long++ =
+				(struct option){flag->name, flag->value != NULL, NULL, flag->key};
 		if (flag->key <= UCHAR_MAX)
 			next_short +=
 				sprintf(next_short, "%c%s", flag->key, flag->value ? ":" : "");
@@ -146,7 +207,7 @@ static bool read_flags(struct sfit_report_options *options, enum sfit_report_com
 		if (key == '?')
 			return sfit_fail(why, "\"sfit %s --help\" lists the options",
 					 command == SFIT_COMMAND_TOP ? "top" : "report");
-		if (!take_flag(options, key, why))
+		if (!take_flag(options, command, key, why))
 			return false;
 	}
 	return true;
@@ -158,14 +219,16 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 {
 	const struct sfit_filter *filter = &options->filter;
 
+	options->margin = SFIT_USUAL_MARGIN;
 	if (!read_flags(options, command, argc, argv, why))
 		return false;
+	options->filter.is_for_kinds = options->kinds || filter->kinds.length;
 	if (command == SFIT_COMMAND_TOP && optind < argc)
 		return sfit_fail(why, "top takes only options, such as --by account");
 	for (int i = optind; i < argc; i++) {
 		if (!*argv[i])
 			return sfit_fail(why, "a job ID is empty");
-		if (!sfit_strings_add(&options->jobs, argv[i], why))
+		if (!sfit_named_add_words(&options->jobs, argv[i], why))
 			return false;
 	}
 	if (filter->start > time(NULL))
@@ -187,7 +250,7 @@ bool sfit_report_options_columns(const struct sfit_report_options *options,
 {
 	const char *chosen = options->columns;
 
-	*columns = (struct sfit_columns){0};
+	*columns = (struct sfit_columns){.no_headings = options->no_header};
 	if (chosen && *chosen != '+')
 		return sfit_columns_add(columns, known, chosen, false, why);
 	if (options->output != SFIT_OUTPUT_TEXT)
@@ -207,11 +270,29 @@ struct sfit_phrase sfit_say_period(const struct sfit_filter *filter)
 	return period;
 }
 
+json_t *sfit_period_json(json_t *object, const struct sfit_filter *filter)
+{
+	json_t *start = sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter));
+	json_t *end = sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter));
+	bool ok = json_object_set_new(object, "start", start) == 0;
+
+	if (json_object_set_new(object, "end", end) == 0 && ok)
+		return object;
+	json_decref(object);
+	return NULL;
+}
+
 int sfit_report_exit(int status, struct sfit_text *why)
 {
 	fflush(stdout);
-	if (why->length)
-		fprintf(stderr, "sfit: %s\n", sfit_text_str(why));
+	for (const char *line = sfit_text_str(why); *line; line += strspn(line, "\n")) {
+		int length = (int)strcspn(line, "\n");
+
+		fprintf(stderr, "sfit: %.*s\n", length, line);
+		line += length;
+	}
+	if (why->failed)
+		fputs("sfit: out of memory\n", stderr);
 	sfit_text_free(why);
 	return status;
 }

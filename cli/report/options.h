@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/accounting/filter.h"
-#include "cli/output/columns.h"
+#include "cli/output/export.h"
 
 enum sfit_output {
 	SFIT_OUTPUT_TEXT,
@@ -23,10 +23,14 @@ struct sfit_report_options {
 	enum sfit_output output;
 	const char *columns; // NULL if not given, as are the other strings
 	const char *sort;
+	bool no_header;
 	bool help;
 
 	struct sfit_strings jobs; // only for the report
 	bool only_summary;
+	bool kinds;
+	enum sfit_workflow as;
+	double margin;
 
 	const char *by; // only for top
 	const char *limit;
@@ -47,5 +51,8 @@ bool sfit_report_options_columns(const struct sfit_report_options *options,
 // "from 2025-01-24 08:00 to 2025-01-31 08:00".
 struct sfit_phrase sfit_say_period(const struct sfit_filter *filter);
 
-// Prints the reason, if there is one, frees it and returns the status.
+// The members "start" and "end", added to `object`. NULL if memory ran out.
+json_t *sfit_period_json(json_t *object, const struct sfit_filter *filter);
+
+// Prints each line of the reason, frees it and returns the status.
 int sfit_report_exit(int status, struct sfit_text *why);

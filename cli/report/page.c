@@ -144,7 +144,7 @@ static struct gauge memory_gauge(const struct sfit_run *run, enum sfit_fit fit)
 		sfit_text_printf(&gauge.used, "~%s", sfit_say_mib(run->need).text);
 	else if (sfit_known(run->need))
 		sfit_text_printf(&gauge.used, "need %s%s", sfit_say_mib(run->need).text,
-				 run->need_is_floor || sfit_run_lacked_memory(run) ? "+" : "");
+				 sfit_need_is_floor(run) ? "+" : "");
 	if (sfit_known(run->recorded.peak))
 		sfit_text_printf(&gauge.used, "%speak %s", gauge.used.length ? ", " : "",
 				 sfit_say_mib(run->recorded.peak).text);
@@ -244,6 +244,16 @@ static bool print_attempts(const struct sfit_attempt *const *attempts, size_t co
 	       sfit_print_table(&columns, (const void *const *)attempts + count - listed, listed);
 }
 
+void sfit_print_options(const char *start, const struct sfit_advice *advice)
+{
+	struct sfit_advised_options options = sfit_say_options(advice);
+
+	fputs(start, stdout);
+	for (size_t i = 0; i < options.count; i++)
+		printf(" %s", options.option[i].text);
+	putchar('\n');
+}
+
 void sfit_print_notes_and_advice(const struct sfit_assessment *assessment, const char *lead_in)
 {
 	struct sfit_advised_options options = sfit_say_options(&assessment->advice);
@@ -257,6 +267,12 @@ void sfit_print_notes_and_advice(const struct sfit_assessment *assessment, const
 		return;
 	putchar('\n');
 	sfit_print_wrapped("", lead_in, SFIT_BOLD);
+
+	const struct sfit_attempt *job = sfit_evidence_subject(&assessment->evidence);
+	if (job->run.is_interactive) {
+		sfit_print_options(job->submitted_by, &assessment->advice);
+		return;
+	}
 	// sbatch ignores such a line if it is indented.
 	for (size_t i = 0; i < options.count; i++)
 		printf("#SBATCH %s\n", options.option[i].text);

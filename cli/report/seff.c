@@ -242,6 +242,8 @@ static int find_and_show(const char *word, bool debug)
 
 	if (!sfit_jobid_parse(word, &id))
 		return show(NULL, debug);
+	// seff reads the number and no further.
+	id.step = id.tasks = NULL;
 
 	struct sfit_accounting *accounting = sfit_connect(&why);
 	if (accounting && sfit_select(&selection, accounting, &any, &id, 1, SFIT_STEPS_ALL, &why))

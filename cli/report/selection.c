@@ -5,6 +5,7 @@
 #include "client/session.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct sfit_accounting *sfit_connect(struct sfit_text *why)
 {
@@ -18,10 +19,8 @@ struct sfit_accounting *sfit_connect(struct sfit_text *why)
 	return accounting;
 }
 
-static bool keep(const struct sfit_attempt *job, void *context)
+bool sfit_selection_add(struct sfit_selection *selection, const struct sfit_attempt *job)
 {
-	struct sfit_selection *selection = context;
-
 	if (selection->count == selection->capacity) {
 		size_t capacity = selection->capacity * 2 + 16;
 		void *grown = reallocarray(selection->job, capacity, sizeof(struct sfit_attempt *));
@@ -38,31 +37,79 @@ static bool keep(const struct sfit_attempt *job, void *context)
 	return copy;
 }
 
+static bool keep(const struct sfit_attempt *job, void *selection)
+{
+	return sfit_selection_add(selection, job);
+}
+
 static int compare(const void *a, const void *b)
 {
 	return sfit_attempt_compare(*(struct sfit_attempt *const *)a,
 				    *(struct sfit_attempt *const *)b);
 }
 
-// Job IDs wrap around, and whoever names one means its latest holder.
-static bool had_its_id_earlier(const struct sfit_attempt *job, const struct sfit_attempt *later)
-{
-	return sfit_attempt_same_job(job, later) && job->uid != later->uid;
-}
-
-static void sort_and_weed(struct sfit_selection *selection, bool by_id)
+static void sort_and_weed(struct sfit_selection *selection)
 {
 	size_t kept = 0;
 
 	if (selection->count)
 		qsort(selection->job, selection->count, sizeof(struct sfit_attempt *), compare);
 	for (size_t i = 0; i < selection->count; i++) {
-		struct sfit_attempt *job = selection->job[i];
-
-		while (kept && (sfit_attempt_compare(selection->job[kept - 1], job) == 0 ||
-				(by_id && had_its_id_earlier(selection->job[kept - 1], job))))
+		if (kept && sfit_attempt_compare(selection->job[kept - 1], selection->job[i]) == 0)
 			free(selection->job[--kept]);
-		selection->job[kept++] = job;
+		selection->job[kept++] = selection->job[i];
+	}
+	selection->count = kept;
+}
+
+// Of an array, only the one task that has the array's ID as its own.
+static bool holds(const struct sfit_attempt *job, const struct sfit_jobid *id)
+{
+	if (id->array_task == SFIT_NO_INDEX && id->het_offset == SFIT_NO_INDEX)
+		return job->raw_id == id->id;
+	return sfit_jobid_matches(id, job);
+}
+
+// The holder of the ID that was submitted last before that time, or NULL.
+static const struct sfit_attempt *holder_before(const struct sfit_selection *selection,
+						const struct sfit_jobid *id, time_t time)
+{
+	const struct sfit_attempt *latest = NULL;
+
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct sfit_attempt *job = selection->job[i];
+
+		if (holds(job, id) && job->submit < time &&
+		    (!latest || job->submit > latest->submit))
+			latest = job;
+	}
+	return latest;
+}
+
+// Job IDs wrap around, and whoever names one means its latest holder.
+static void drop_earlier_holders(struct sfit_selection *selection, const struct sfit_jobid *id)
+{
+	const struct sfit_attempt *first = holder_before(selection, id, INT64_MAX);
+	const struct sfit_attempt *earlier = NULL;
+	size_t kept = 0;
+
+	while (first && (earlier = holder_before(selection, id, first->submit)) &&
+	       sfit_attempt_same_job(earlier, first))
+		first = earlier;
+	if (!earlier)
+		return;
+	if (earlier->uid == first->uid) {
+		selection->reused_id = id->id;
+		selection->reused_at = first->submit;
+	}
+
+	// The components of one job may be submitted a moment apart.
+	time_t until = earlier->submit + (first->submit - earlier->submit) / 2;
+	for (size_t i = 0; i < selection->count; i++) {
+		if (selection->job[i]->submit <= until && sfit_jobid_matches(id, selection->job[i]))
+			free(selection->job[i]);
+		else
+			selection->job[kept++] = selection->job[i];
 	}
 	selection->count = kept;
 }
@@ -71,13 +118,15 @@ bool sfit_select(struct sfit_selection *selection, struct sfit_accounting *accou
 		 const struct sfit_filter *filter, const struct sfit_jobid *ids, size_t id_count,
 		 enum sfit_steps_wanted steps, struct sfit_text *why)
 {
-	const struct sfit_visitor visitor = {keep, selection, sfit_progress_set};
+	const struct sfit_visitor visitor = {keep, selection, sfit_progress_set, NULL};
 
 	sfit_progress_start();
 	bool ok = id_count ? sfit_accounting_find(accounting, filter, ids, id_count, &visitor, why)
 			   : sfit_accounting_walk(accounting, filter, steps, &visitor, why);
 	sfit_progress_stop();
-	sort_and_weed(selection, id_count > 0);
+	sort_and_weed(selection);
+	for (size_t i = 0; i < id_count; i++)
+		drop_earlier_holders(selection, &ids[i]);
 	return ok;
 }
 
@@ -91,10 +140,32 @@ const struct sfit_attempt *sfit_selection_find(const struct sfit_selection *sele
 	return NULL;
 }
 
+bool sfit_selection_shares(const struct sfit_selection *selection,
+			   bool (*same)(const struct sfit_attempt *, const struct sfit_attempt *))
+{
+	for (size_t i = 1; i < selection->count; i++) {
+		if (!same(selection->job[i - 1], selection->job[i]))
+			return false;
+	}
+	return true;
+}
+
+bool sfit_same_user(const struct sfit_attempt *a, const struct sfit_attempt *b)
+{
+	return a->uid == b->uid;
+}
+
+bool sfit_same_cluster(const struct sfit_attempt *a, const struct sfit_attempt *b)
+{
+	return strcmp(a->cluster, b->cluster) == 0;
+}
+
 void sfit_selection_free(struct sfit_selection *selection)
 {
-	for (size_t i = 0; i < selection->count; i++)
+	for (size_t i = 0; i < selection->count; i++) {
+		free(selection->job[i]->advice);
 		free(selection->job[i]);
+	}
 	free(selection->job);
 	*selection = (struct sfit_selection){0};
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The text that follows the table of an array, or of the runs of one job name.
+// The text that follows the table of an array, or of the runs of one kind.
 #include "cli/report/page.h"
 
 #include <stdio.h>
@@ -73,6 +73,18 @@ static bool print_figure(const struct sfit_summary *summary, size_t figure)
 	return print_outliers(summary, figure);
 }
 
+static void print_rerun(const struct sfit_rerun *rerun)
+{
+	char lead_in[96];
+
+	snprintf(lead_in, sizeof(lead_in), "To rerun only the %s that ran out of %s:",
+		 sfit_say_count(rerun->count, "task").text, rerun->cause);
+	putchar('\n');
+	sfit_print_wrapped("", lead_in, SFIT_BOLD);
+	fputs("sbatch --array=", stdout);
+	sfit_print_options(sfit_text_str(&rerun->tasks), &rerun->advice);
+}
+
 bool sfit_print_summary(const struct sfit_assessment *assessment)
 {
 	const struct sfit_summary *summary = &assessment->summary;
@@ -85,5 +97,7 @@ bool sfit_print_summary(const struct sfit_assessment *assessment)
 	snprintf(lead_in, sizeof(lead_in), "One request for the %s that ended:",
 		 sfit_say_count(summary->count, summary->noun).text);
 	sfit_print_notes_and_advice(assessment, lead_in);
+	for (size_t i = 0; i < assessment->reruns.count; i++)
+		print_rerun(&assessment->reruns.rerun[i]);
 	return ok;
 }

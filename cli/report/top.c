@@ -2,9 +2,9 @@
 // `sfit top`: where the unused core-hours and GiB-hours are. Only the sums are kept.
 #include "cli/commands.h"
 #include "cli/report/options.h"
-#include "cli/output/export.h"
 #include "cli/output/progress.h"
 #include "cli/report/selection.h"
+#include "common/base/span.h"
 #include "common/units/units.h"
 
 #include <search.h>
@@ -21,24 +21,17 @@ struct hours {
 	double unused;
 };
 
+enum grouping { BY_USER, BY_ACCOUNT, BY_PARTITION, BY_NAME, BY_KIND, BY_QOS, BY_DAY, GROUPINGS };
+
 struct group {
-	const char *key;
+	const char *key;	     // its parts, with slashes between them
+	const char *part[GROUPINGS]; // "" for those that do not group
 	size_t jobs;
 	size_t unrecorded;
 	struct hours cores;
 	struct hours gib;
+	double billing_hours; // NAN if no job has any
 	struct group *next;
-};
-
-enum grouping { BY_USER, BY_ACCOUNT, BY_PARTITION, BY_NAME };
-
-static const struct {
-	const char *name, *heading;
-} groupings[] = {
-	[BY_USER] = {"user", "USER"},
-	[BY_ACCOUNT] = {"account", "ACCOUNT"},
-	[BY_PARTITION] = {"partition", "PARTITION"},
-	[BY_NAME] = {"name", "NAME"},
 };
 
 #define CELL(name, ...)                                                                            \
@@ -60,9 +53,28 @@ CELL(gib_hours, SUM(gib, allocated))
 CELL(unused_gib_hours, SUM(gib, unused))
 CELL(mem, .number = USED(gib))
 CELL(unrecorded, .number = (double)group->unrecorded)
+CELL(billing_hours, .number = group->billing_hours)
+CELL(user, .text = group->part[BY_USER])
+CELL(account, .text = group->part[BY_ACCOUNT])
+CELL(partition, .text = group->part[BY_PARTITION])
+CELL(name, .text = group->part[BY_NAME])
+CELL(kind, .text = group->part[BY_KIND])
+CELL(qos, .text = group->part[BY_QOS])
+CELL(day, .text = group->part[BY_DAY])
 
-static struct sfit_column columns[] = {
-	SFIT_COLUMN(key, "KEY", LONG_TEXT, "the user, account, partition or job name"),
+// With several keys, theirs are added to the other columns.
+static const struct sfit_column groupings[GROUPINGS] = {
+	[BY_USER] = SFIT_COLUMN(user, "USER", WORD, ""),
+	[BY_ACCOUNT] = SFIT_COLUMN(account, "ACCOUNT", LONG_TEXT, ""),
+	[BY_PARTITION] = SFIT_COLUMN(partition, "PARTITION", LONG_TEXT, ""),
+	[BY_NAME] = SFIT_COLUMN(name, "NAME", LONG_TEXT, ""),
+	[BY_KIND] = SFIT_COLUMN(kind, "KIND", LONG_TEXT, ""),
+	[BY_QOS] = SFIT_COLUMN(qos, "QOS", LONG_TEXT, ""),
+	[BY_DAY] = SFIT_COLUMN(day, "DAY", WORD, ""),
+};
+
+static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
+	SFIT_COLUMN(key, "KEY", LONG_TEXT, "what --by names; several also get a column each"),
 	SFIT_COLUMN(jobs, "JOBS", COUNT, "attempts that ended in the period"),
 	SFIT_COLUMN(core_hours, "CORE_H", NUMBER, "core-hours allocated"),
 	SFIT_COLUMN(unused_core_hours, "UNUSED_CORE_H", NUMBER, "of those, not used"),
@@ -71,14 +83,18 @@ static struct sfit_column columns[] = {
 	SFIT_COLUMN(unused_gib_hours, "UNUSED_GIB_H", NUMBER, "of those, not needed"),
 	SFIT_COLUMN(mem, "MEM%", SHARE, "the share that was needed"),
 	SFIT_COLUMN(unrecorded, "UNRECORDED", COUNT, "jobs counted by Slurm's own figures, or by none"),
-	{0},
+	SFIT_COLUMN(billing_hours, "BILLING_H", NUMBER, "billing hours that Slurm charged"),
 };
 // clang-format on
 
 struct top {
 	struct sfit_report_options options;
-	enum grouping by;
-	size_t limit; // 0 for none
+	struct sfit_accounting *accounting;
+	enum grouping by[GROUPINGS];
+	size_t by_count;
+	struct sfit_text by_names; // with commas between them
+	bool is_weighted;	   // some job was not billed by its CPUs
+	size_t limit;		   // 0 for none
 	struct sfit_columns shown;
 	struct sfit_columns sort_keys;
 	void *tree; // of the groups, by key
@@ -97,17 +113,58 @@ static void print_help(void)
 	sfit_columns_print_help(columns);
 }
 
-static bool read_grouping(struct top *top)
+static bool add_grouping(struct top *top, struct sfit_span name)
 {
-	const char *name = top->options.by ? top->options.by : "user";
+	enum grouping by = 0;
 
-	for (top->by = 0; top->by < SFIT_COUNT(groupings); top->by++) {
-		if (strcasecmp(name, groupings[top->by].name) == 0) {
-			columns[0].heading = groupings[top->by].heading;
+	while (by < GROUPINGS && !(strlen(groupings[by].name) == name.length &&
+				   strncasecmp(name.start, groupings[by].name, name.length) == 0))
+		by++;
+	if (by == GROUPINGS)
+		return sfit_fail(&top->why,
+				 "--by takes user, account, partition, name, kind, qos or "
+				 "day, or several with commas");
+	for (size_t i = 0; i < top->by_count; i++) {
+		if (top->by[i] == by)
 			return true;
-		}
 	}
-	return sfit_fail(&top->why, "--by takes user, account, partition or name");
+	sfit_text_printf(&top->by_names, "%s%s", top->by_count ? "," : "", groupings[by].name);
+	top->by[top->by_count++] = by;
+	return true;
+}
+
+static bool read_groupings(struct top *top)
+{
+	const char *list = top->options.by ? top->options.by : "user";
+	struct sfit_span rest = {list, strlen(list)};
+	struct sfit_column *next = columns;
+
+	do {
+		if (!add_grouping(top, sfit_span_cut(&rest, ',')))
+			return false;
+	} while (rest.length);
+
+	if (top->by_count == 1) {
+		columns[0].heading = groupings[top->by[0]].heading;
+		return true;
+	}
+	while (next->name)
+		next++;
+	for (size_t i = 0; i < top->by_count; i++)
+		*next++ = groupings[top->by[i]];
+	return true;
+}
+
+// Without weights, billing hours only repeat the core-hours.
+static bool choose_columns(struct top *top)
+{
+	char usual[192];
+
+	snprintf(usual, sizeof(usual),
+		 "%s,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem%s",
+		 top->by_count > 1 ? sfit_text_str(&top->by_names) : "key",
+		 top->is_weighted ? ",billing_hours" : "");
+	return sfit_report_options_columns(&top->options, columns, usual, &top->shown, &top->why);
 }
 
 static bool read_limit(struct top *top)
@@ -125,34 +182,59 @@ static bool read_call(struct top *top)
 	const struct sfit_report_options *options = &top->options;
 
 	top->options.filter.only_ended = true;
-	return read_grouping(top) && read_limit(top) &&
-	       sfit_report_options_columns(
-		       options, columns,
-		       "key,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem",
-		       &top->shown, &top->why) &&
+	return read_groupings(top) && read_limit(top) && choose_columns(top) &&
 	       sfit_columns_add(&top->sort_keys, columns,
 				options->sort ? options->sort : "-unused_core_hours", true,
 				&top->why) &&
 	       sfit_columns_add(&top->sort_keys, columns, "key", true, &top->why);
 }
 
-static int compare_keys(const void *a, const void *b)
+static int compare_keys(const void *left, const void *right)
 {
-	return strcmp(((const struct group *)a)->key, ((const struct group *)b)->key);
+	const struct group *a = left, *b = right;
+	int order = 0;
+
+	for (size_t i = 0; i < GROUPINGS && !order; i++)
+		order = a->part[i] == b->part[i] ? 0 : strcmp(a->part[i], b->part[i]);
+	return order;
 }
 
-static struct group *group_for(struct top *top, const char *key)
+// The group and its strings are one block.
+static struct group *new_group(const struct top *top, const struct group *model)
 {
-	struct group **found = tfind(&(struct group){.key = key}, &top->tree, compare_keys);
+	size_t size = 0;
+
+	for (size_t i = 0; i < top->by_count; i++)
+		size += strlen(model->part[top->by[i]]) + 1;
+
+	struct group *group = malloc(sizeof(*group) + 2 * size);
+	if (!group)
+		return NULL;
+
+	char *part = (char *)(group + 1), *key = part + size;
+	*group = *model;
+	group->key = key;
+	for (size_t i = 0; i < top->by_count; i++) {
+		const char *text = model->part[top->by[i]];
+
+		group->part[top->by[i]] = part;
+		part = stpcpy(part, text) + 1;
+		key = stpcpy(i ? stpcpy(key, "/") : key, text);
+	}
+	return group;
+}
+
+static struct group *group_for(struct top *top, const struct group *model)
+{
+	struct group **found = tfind(model, &top->tree, compare_keys);
 
 	if (found)
 		return *found;
 
-	size_t key_size = strlen(key) + 1;
-	struct group *group = malloc(sizeof(*group) + key_size);
+	struct group *group = new_group(top, model);
 	if (!group)
 		return NULL;
-	*group = (struct group){.key = memcpy(group + 1, key, key_size), .next = top->groups};
+	group->next = top->groups;
 	if (!tsearch(group, &top->tree, compare_keys)) {
 		free(group);
 		return NULL;
@@ -170,50 +252,80 @@ static void add_hours(struct hours *hours, double allocated, double unused)
 	hours->unused += unused;
 }
 
-static void add_run(struct group *group, const struct sfit_run *run)
+static void add_run(struct group *group, const struct sfit_attempt *job)
 {
+	const struct sfit_run *run = &job->run;
 	double hours = run->elapsed / 3600;
 
+	if (sfit_known(job->billing))
+		group->billing_hours =
+			fmax(group->billing_hours, 0) + sfit_attempt_billing_hours(job);
 	group->jobs++;
 	group->unrecorded += !sfit_run_was_measured(run);
 	add_hours(&group->cores, run->cpus * hours, sfit_run_unused_cpu_hours(run));
 	add_hours(&group->gib, run->mem_allocated / 1024 * hours, sfit_run_unused_gib_hours(run));
 }
 
+static const char *part_of(const struct top *top, enum grouping by, const struct sfit_attempt *job,
+			   struct sfit_phrase *day)
+{
+	const char *const parts[] = {
+		[BY_USER] = job->user, [BY_ACCOUNT] = job->account, [BY_PARTITION] = job->partition,
+		[BY_NAME] = job->name, [BY_KIND] = job->kind.name,
+	};
+
+	if (by == BY_QOS)
+		return sfit_accounting_qos_name(top->accounting, job->qos_id);
+	if (by != BY_DAY)
+		return parts[by];
+	*day = sfit_say_figure(SFIT_COLUMN_DATE, (double)job->end);
+	day->text[strcspn(day->text, " ")] = '\0';
+	return day->text;
+}
+
+static struct group empty_group(void)
+{
+	struct group group = {.billing_hours = NAN};
+
+	for (size_t i = 0; i < GROUPINGS; i++)
+		group.part[i] = "";
+	return group;
+}
+
 static bool add_job(const struct sfit_attempt *job, void *context)
 {
 	struct top *top = context;
-	const char *const keys[] = {
-		[BY_USER] = job->user,
-		[BY_ACCOUNT] = job->account,
-		[BY_PARTITION] = job->partition,
-		[BY_NAME] = job->name,
-	};
+	struct group model = empty_group();
+	struct sfit_phrase day;
 
 	if (!sfit_run_ended(&job->run))
 		return true;
+	for (size_t i = 0; i < top->by_count; i++)
+		model.part[top->by[i]] = part_of(top, top->by[i], job, &day);
 
-	struct group *group = group_for(top, keys[top->by]);
+	struct group *group = group_for(top, &model);
 	if (!group)
 		return false;
-	add_run(group, &job->run);
-	add_run(&top->total, &job->run);
+	add_run(group, job);
+	add_run(&top->total, job);
+	top->is_weighted |= sfit_known(job->billing) && job->billing != job->run.cpus;
 	return true;
 }
 
 static bool add_up(struct top *top)
 {
-	const struct sfit_visitor visitor = {add_job, top, sfit_progress_set};
-	struct sfit_accounting *accounting = sfit_connect(&top->why);
+	const struct sfit_visitor visitor = {add_job, top, sfit_progress_set, NULL};
 
-	if (!accounting)
+	top->total = empty_group();
+	top->total.key = top->total.part[top->by[0]] = "(total)";
+	if (!(top->accounting = sfit_connect(&top->why)))
 		return false;
 	sfit_progress_start();
-	bool ok = sfit_accounting_walk(accounting, &top->options.filter, SFIT_STEPS_UNRECORDED,
+	bool ok = sfit_accounting_walk(top->accounting, &top->options.filter, SFIT_STEPS_UNRECORDED,
 				       &visitor, &top->why);
 	sfit_progress_stop();
-	sfit_accounting_close(accounting);
-	return ok;
+	sfit_accounting_close(top->accounting);
+	return ok && choose_columns(top);
 }
 
 // `rows` has room for one more.
@@ -223,6 +335,8 @@ static bool print_text(const struct top *top, const void **rows, size_t count)
 
 	if (!count)
 		return true;
+	if (top->options.no_header)
+		return sfit_print_table(&top->shown, rows, count);
 	printf("Jobs that ended %s\n\n", sfit_say_period(&top->options.filter).text);
 	rows[count] = total;
 	if (!sfit_print_table(&top->shown, rows, count + (top->group_count > 1)))
@@ -242,14 +356,10 @@ static bool print_text(const struct top *top, const void **rows, size_t count)
 
 static bool print_json(const struct top *top, const void **rows, size_t count)
 {
-	const struct sfit_filter *filter = &top->options.filter;
-
 	return sfit_print_json(
 		"groups", &top->shown, rows, count,
-		json_pack("{s:s, s:o, s:o}", "by", groupings[top->by].name, "start",
-			  sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter)),
-			  "end",
-			  sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter))));
+		sfit_period_json(json_pack("{s:s}", "by", sfit_text_str(&top->by_names)),
+				 &top->options.filter));
 }
 
 static bool print(const struct top *top)
@@ -298,10 +408,11 @@ static int run(struct top *top, int argc, char **argv)
 
 int sfit_top_main(int argc, char **argv)
 {
-	struct top top = {.total.key = "(total)"};
+	struct top top = {0};
 	int status = run(&top, argc, argv);
 
 	tdestroy(top.tree, free);
+	sfit_text_free(&top.by_names);
 	sfit_report_options_free(&top.options);
 	return sfit_report_exit(status, &top.why);
 }

@@ -44,6 +44,8 @@ completes() {
 	equal "$(completes 17 --js)" --json
 	equal "$(completes top --user = ali)" alice
 	equal "$(completes -r m)" main
+	equal "$(completes --kinds --as s) $(completes try --as ali)" 'snakemake alice'
+	equal "$(completes top --by k)" kind
 }
 
 @test "output that cannot be written is a failure" {

@@ -6,9 +6,9 @@ bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load history
 
-# recorded ID RECORD-WORDS [COLUMN=SQL...]
+# recorded ID RECORD-WORDS [COLUMN=SQL...]: a job of a kind of its own.
 recorded() {
-	past_jobs "$1" "$1" "admin_comment='sfit1 $2'" "${@:3}"
+	past_jobs "$1" "$1" "admin_comment='sfit1 $2'" "job_name=concat('only', char(96 + seq))" "${@:3}"
 	past_steps "$1" "$1"
 }
 
@@ -160,7 +160,7 @@ on_terminal() {
 @test "top counts each job once, also its steps that ended long before it did" {
 	# 200 jobs of 240 hours, 4 CPUs and 8G. All used half their CPUs; half 2G, the others 1G.
 	equal "$(sfit top -S now-60days --limit 1 --csv | tail -n +2)" \
-		bob,200,192000,96000,50,384000,312000,18.75,100
+		bob,200,192000,96000,50,384000,312000,18.75,100,
 	equal "$(sfit top -S now-60days -u bob --by account --json |
 		jq -r '[.by, (.groups[] | .key, .jobs)] | join(" ")')" 'account physics 150 biology 50'
 	contains "$(sfit top --by partition)" PARTITION $'\nlong ' $'\nmain ' '(total)' 'Left out'
@@ -191,7 +191,7 @@ refuses() {
 	refuses '"DONE" is not a job state' -s DONE
 	refuses '"soon" is not a time' -S soon
 	refuses 'no column "memory"' -o id,memory
-	refuses '--by takes user' top --by qos
+	refuses '--by takes user' top --by user,colour
 }
 
 @test "a period wider than slurmdbd allows for one query is read in narrower ones" {

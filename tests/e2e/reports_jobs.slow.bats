@@ -14,10 +14,12 @@ start() {
 	export "$1=$(submit "$script")"
 }
 
-# again NAME: the same script with the advised lines pasted below its own, as NAME_again.
+# again NAME: the same script with the advised lines pasted below its own, as NAME_again. That
+# run adds to the kind, so the page is kept as it was, in the file NAME.
 again() {
 	local script=$SFIT_CLUSTER/home/alice/$1.sh
-	sfit "${!1}" | grep '^#SBATCH' | sed '2r /dev/stdin' "$script" >"$script.again"
+	sfit "${!1}" >"$BATS_FILE_TMPDIR/$1"
+	grep '^#SBATCH' "$BATS_FILE_TMPDIR/$1" | sed '2r /dev/stdin' "$script" >"$script.again"
 	export "$1_again=$(submit "$script.again")"
 }
 
@@ -124,7 +126,7 @@ fits_closely() {
 }
 
 @test "a job that was killed for memory is advised more, and then completes" {
-	run -0 sfit "$starved"
+	run -0 cat "$BATS_FILE_TMPDIR/starved"
 	contains "$output" 'ran out of memory' 'needs more than the limit' '#SBATCH --mem=200M'
 	lacks "$output" '--time'
 	equal "$(field "$starved_again" '.jobs[0].state')" COMPLETED
@@ -138,7 +140,7 @@ fits_closely() {
 }
 
 @test "one busy CPU of eight looks serial, and the memory follows to the one CPU" {
-	run -0 sfit "$serial"
+	run -0 cat "$BATS_FILE_TMPDIR/serial"
 	contains "$output" 'looks serial' '#SBATCH --cpus-per-task=1' '#SBATCH --mem-per-cpu=1'
 	equal "$(field "$serial_again" '.jobs[0].cpus')" 1
 	fits_closely "$serial_again" 100

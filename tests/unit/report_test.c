@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/jobid.h"
 #include "client/row.h"
+#include "client/submit_line.h"
 #include "cli/output/export.h"
+#include "cli/report/billing.h"
+#include "cli/report/kin.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
@@ -22,6 +25,13 @@ TEST(jobs_are_named_by_id_or_by_output_file)
 		{"sample1_123.err", "123"},
 		{"v1.2-123.log", "123"},
 		{"train.o123", "123"},
+		{"123_[1-5,7-11:2%2]", "123_[1-5,7-11:2%2]"},
+		{"123_[0..8]", "123_[0..8]"},
+		{"123_[5-1]", ""},
+		{"123_[1-5", ""},
+		{"123_[]", ""},
+		{"123_[1-5:0]", ""},
+		{"123_1_[2]", ""},
 		{"", ""},
 		{"0", ""},
 		{"-5", ""},
@@ -130,6 +140,158 @@ TEST(waiting_tasks_are_named_by_their_range)
 	assert_string_equal(read_row(&row)->id, "7_[0..8]");
 }
 
+TEST(a_list_of_tasks_names_those_in_it)
+{
+	slurmdb_job_rec_t row = {.jobid = 30, .array_job_id = 21};
+	struct sfit_text named = {0};
+	struct sfit_jobid id;
+
+	assert_true(sfit_jobid_parse("21_[1-2,5-9:2,12]", &id));
+	for (row.array_task_id = 0; row.array_task_id < 15; row.array_task_id++) {
+		if (sfit_jobid_matches(&id, read_row(&row)))
+			sfit_text_printf(&named, " %u", row.array_task_id);
+	}
+	assert_string_equal(sfit_text_str(&named), " 1 2 5 7 9 12");
+	sfit_text_free(&named);
+
+	row.array_task_id = NO_VAL;
+	row.array_task_str = (char *)"0x3800";
+	assert_true(sfit_jobid_matches(&id, read_row(&row)));
+	row.array_task_str = (char *)"0xE000";
+	assert_false(sfit_jobid_matches(&id, read_row(&row)));
+}
+
+TEST(a_number_in_a_file_name_is_a_job_only_if_the_job_bears_that_out)
+{
+	static const struct {
+		const char *file, *job_name, *line;
+		bool is_its;
+	} cases[] = {
+		{"logs/slurm-7.out", "x", "", true},
+		{"7.log", "x", "", true},
+		{"align_7.log", "align", "", true},
+		{"logs/out_7.log", "x", "sbatch -o logs/out_%j.log x.sh", true},
+		{"sample_7.log", "x", "sbatch x.sh", false},
+		{"sample_7.log", "s", "sbatch --output=s%j x.sh", false},
+		{"sample_7.log", "x", "sbatch -a 1-9 -o sample_%a.log x.sh", false},
+	};
+
+	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
+		slurmdb_job_rec_t row = finished_row();
+		struct sfit_jobid id;
+
+		row.jobname = (char *)cases[i].job_name;
+		row.submit_line = (char *)cases[i].line;
+		assert_true(sfit_jobid_parse(cases[i].file, &id) && id.id == 7);
+		assert_int_equal(sfit_jobid_is_borne_out(&id, &row), cases[i].is_its);
+	}
+}
+
+TEST(only_the_options_before_the_command_are_the_jobs_own)
+{
+	static const char *const cases[][2] = {
+		{"", "sbatch"},
+		{"sbatch --exclusive job.sh", "sbatch exclusive"},
+		{"/usr/bin/sbatch -J a --parsable --exclusive -H job.sh", "sbatch exclusive"},
+		{"sbatch --wrap srun --exclusive -n1 a.out", "sbatch"},
+		{"sbatch --wrap=srun --exclusive -n1 a.out", "sbatch"},
+		{"sbatch job.sh --exclusive --mem=0", "sbatch"},
+		{"sbatch -J --exclusive job.sh", "sbatch"},
+		{"sbatch --mem 0 job.sh", "sbatch all-memory"},
+		{"sbatch --mem=0G job.sh", "sbatch all-memory"},
+		{"sbatch --mem=0500 job.sh", "sbatch"},
+		{"sbatch --wrap srun --pty bash", "sbatch"},
+		{"salloc -t 2:00:00", "salloc shell"},
+		{"salloc -n4 srun --pty bash", "salloc shell"},
+		{"salloc -n 4 mpirun a.out", "salloc"},
+		{"srun -t 60 --pty python3", "srun shell"},
+		{"srun /bin/bash -l", "srun shell"},
+		{"srun --exclusive bash job.sh", "srun exclusive"},
+	};
+
+	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
+		struct sfit_submit_line line = sfit_submit_line_read(cases[i][0]);
+		char words[64];
+
+		snprintf(words, sizeof(words), "%s%s%s%s", line.program,
+			 line.exclusive ? " exclusive" : "", line.all_memory ? " all-memory" : "",
+			 line.is_shell ? " shell" : "");
+		assert_string_equal(words, cases[i][1]);
+	}
+}
+
+TEST(a_later_holder_of_an_id_is_not_another_attempt)
+{
+	slurmdb_job_rec_t row = finished_row();
+	struct sfit_attempt first = *read_row(&row), next = first;
+
+	next.submit = first.end + 60;
+	assert_true(sfit_attempt_same_job(&first, &next));
+	next.name = "other";
+	assert_false(sfit_attempt_same_job(&first, &next));
+	next.name = first.name;
+	next.submit = first.end + 86400;
+	assert_false(sfit_attempt_same_job(&first, &next));
+	first.is_requeued = true;
+	assert_true(sfit_attempt_same_job(&first, &next));
+}
+
+static void add_run(struct sfit_selection *jobs, const char *name, uint32_t uid, uint32_t state)
+{
+	slurmdb_job_rec_t row = finished_row();
+
+	row.jobid = (uint32_t)jobs->count + 1;
+	row.end += row.jobid;
+	row.jobname = (char *)name;
+	row.uid = uid;
+	row.state = state;
+	assert_true(sfit_selection_add(jobs, read_row(&row)));
+}
+
+TEST(kin_are_the_owners_latest_runs_and_cancelled_ones_push_out_none)
+{
+	struct sfit_selection jobs = {0};
+	struct sfit_kin kin = {0};
+	size_t first;
+
+	for (int i = 0; i < 60; i++)
+		add_run(&jobs, i % 2 ? "align_1" : "align_2", 1000, JOB_COMPLETE);
+	for (int i = 0; i < 70; i++)
+		add_run(&jobs, "align_3", 1000, JOB_CANCELLED);
+	add_run(&jobs, "align_4", 1001, JOB_COMPLETE);
+	add_run(&jobs, "sort", 1000, JOB_COMPLETE);
+	assert_true(sfit_kin_among(&kin, &jobs));
+
+	assert_int_equal(sfit_kin_latest(&kin, jobs.job[0], &first), 70 + 50);
+	assert_int_equal(kin.job[first]->raw_id, 130);
+	assert_int_equal(kin.job[first + 119]->raw_id, 11);
+	assert_int_equal(sfit_kin_latest(&kin, jobs.job[130], &first), 1);
+	assert_int_equal(sfit_kin_latest(&kin, jobs.job[131], &first), 1);
+	sfit_kin_free(&kin);
+	sfit_selection_free(&jobs);
+}
+
+// The example of TRESBillingWeights in slurm.conf(5), with a GPU and a licence.
+TEST(billing_is_a_sum_or_the_dearest_of_a_nodes_resources)
+{
+	slurmdb_tres_rec_t gpu = {.id = 1001, .type = (char *)"gres", .name = (char *)"gpu"};
+	slurmdb_tres_rec_t licence = {.id = 1002, .type = (char *)"license", .name = (char *)"a"};
+	const struct sfit_holding job = {1, 8192, 1, "1001=2,1002=1"};
+	const char *weights = "CPU=1.0,Mem=0.25G,GRES/gpu=2.0,license/a=1.5";
+	SFIT_LIST *tres = slurm_list_create(NULL);
+
+	slurm_list_append(tres, &gpu);
+	slurm_list_append(tres, &licence);
+	assert_true(sfit_weigh(&job, "CPU=1.0,Mem=0.25G", 0, NULL) == 3);
+	assert_true(sfit_weigh(&job, "CPU=1.0,Mem=0.25G", PRIORITY_FLAGS_MAX_TRES, NULL) == 2);
+	assert_true(sfit_weigh(&job, "mem=.5,node=7", 0, NULL) == 4103);
+	assert_true(sfit_weigh(&job, weights, 0, tres) == 8);
+	assert_true(sfit_weigh(&job, weights, PRIORITY_FLAGS_MAX_TRES, tres) == 5);
+	assert_true(isnan(sfit_weigh(&job, "cpu=1,mem=1X", 0, NULL)));
+	assert_true(isnan(sfit_weigh(&job, "cpu", PRIORITY_FLAGS_MAX_TRES, NULL)));
+	slurm_list_destroy(tres);
+}
+
 static struct sfit_cell get_text(const void *row)
 {
 	return (struct sfit_cell){.text = row};
@@ -177,6 +339,12 @@ int main(void)
 		cmocka_unit_test(waiting_tasks_are_named_by_their_range),
 		cmocka_unit_test(text_in_csv_is_neither_formula_nor_escape_sequence),
 		cmocka_unit_test(a_name_that_is_not_utf8_is_still_json),
+		cmocka_unit_test(a_list_of_tasks_names_those_in_it),
+		cmocka_unit_test(a_number_in_a_file_name_is_a_job_only_if_the_job_bears_that_out),
+		cmocka_unit_test(only_the_options_before_the_command_are_the_jobs_own),
+		cmocka_unit_test(a_later_holder_of_an_id_is_not_another_attempt),
+		cmocka_unit_test(kin_are_the_owners_latest_runs_and_cancelled_ones_push_out_none),
+		cmocka_unit_test(billing_is_a_sum_or_the_dearest_of_a_nodes_resources),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

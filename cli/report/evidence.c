@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/evidence.h"
+
+#include "common/advice/phrase.h"
+
+#include <stdlib.h>
+
+static bool make_room(struct sfit_evidence *evidence, size_t count)
+{
+	if (count > evidence->capacity) {
+		sfit_evidence_free(evidence);
+		evidence->job = calloc(count, sizeof(struct sfit_attempt *));
+		evidence->run = calloc(count, sizeof(struct sfit_run *));
+		if (!evidence->job || !evidence->run)
+			return false;
+		evidence->capacity = count;
+	}
+	evidence->count = 0;
+	return true;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return sfit_compare_ends(*(const struct sfit_attempt *const *)a,
+				 *(const struct sfit_attempt *const *)b);
+}
+
+bool sfit_evidence_gather(struct sfit_evidence *evidence, const struct sfit_attempt *const *jobs,
+			  size_t count, const struct sfit_kin *kin)
+{
+	const struct sfit_attempt *subject = jobs[0];
+	size_t first = 0;
+	size_t kin_count = kin ? sfit_kin_latest(kin, subject, &first) : 0;
+	size_t all = 0;
+
+	if (!make_room(evidence, count + kin_count))
+		return false;
+	for (size_t i = kin_count; i-- > 0;)
+		evidence->job[all++] = kin->job[first + i];
+	for (size_t i = 0; i < count; i++) {
+		evidence->job[all++] = jobs[i];
+		if (sfit_compare_ends(subject, jobs[i]) < 0)
+			subject = jobs[i];
+	}
+	// The kin are in order already.
+	if (count > 1)
+		qsort(evidence->job, all, sizeof(struct sfit_attempt *), compare);
+
+	for (size_t i = 0; i < all; i++) {
+		const struct sfit_attempt *job = evidence->job[i];
+
+		if (sfit_compare_ends(job, subject) &&
+		    (!evidence->count ||
+		     sfit_compare_ends(job, evidence->job[evidence->count - 1])))
+			evidence->job[evidence->count++] = job;
+	}
+	evidence->job[evidence->count++] = subject;
+	for (size_t i = 0; i < evidence->count; i++)
+		evidence->run[i] = &evidence->job[i]->run;
+	return true;
+}
+
+const struct sfit_attempt *sfit_evidence_subject(const struct sfit_evidence *evidence)
+{
+	return evidence->job[evidence->count - 1];
+}
+
+bool sfit_evidence_is_of_one_kind(const struct sfit_evidence *evidence)
+{
+	for (size_t i = 1; i < evidence->count; i++) {
+		if (sfit_kin_compare(evidence->job[0], evidence->job[i]))
+			return false;
+	}
+	return true;
+}
+
+struct sfit_advice sfit_evidence_advise(const struct sfit_evidence *evidence,
+					struct sfit_site *site)
+{
+	return sfit_site_advise(site, sfit_evidence_subject(evidence), evidence->run,
+				evidence->count);
+}
+
+void sfit_evidence_free(struct sfit_evidence *evidence)
+{
+	free(evidence->job);
+	free(evidence->run);
+	*evidence = (struct sfit_evidence){0};
+}
+
+void sfit_add_options(struct sfit_text *text, const struct sfit_advice *advice)
+{
+	struct sfit_advised_options options = sfit_say_options(advice);
+
+	for (size_t i = 0; i < options.count; i++)
+		sfit_text_printf(text, "%s%s", i ? " " : "", options.option[i].text);
+}

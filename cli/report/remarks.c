@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/remarks.h"
+
+#include "common/advice/phrase.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_NAMED 8
+
+struct group {
+	struct sfit_notes *notes;
+	const struct sfit_attempt *const *job;
+	size_t count;
+	const char *noun;
+};
+
+static bool timed_out(const struct sfit_run *run)
+{
+	return run->outcome == SFIT_TIMED_OUT;
+}
+
+static bool was_cut_short(const struct sfit_run *run)
+{
+	return run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run);
+}
+
+static bool has_no_record(const struct sfit_run *run)
+{
+	return !sfit_run_was_measured(run);
+}
+
+static void note_which(const struct group *group, const char *code, const char *what,
+		       bool (*applies)(const struct sfit_run *))
+{
+	struct sfit_text ids = {0};
+	size_t count = 0;
+
+	for (size_t i = 0; i < group->count; i++) {
+		if (applies(&group->job[i]->run) && ++count <= MOST_NAMED)
+			sfit_text_printf(&ids, "%s%s", count > 1 ? ", " : "", group->job[i]->id);
+	}
+	if (count > MOST_NAMED)
+		sfit_text_printf(&ids, " and %zu more", count - MOST_NAMED);
+	if (count)
+		sfit_notes_add(group->notes, code, "%s %s: %s.",
+			       sfit_say_count(count, group->noun).text, what, sfit_text_str(&ids));
+	sfit_text_free(&ids);
+}
+
+void sfit_remark_on_runs(struct sfit_notes *notes, const struct sfit_attempt *const *jobs,
+			 size_t count, const char *noun)
+{
+	const struct group group = {notes, jobs, count, noun};
+	bool any_measured = false;
+
+	for (size_t i = 0; i < count; i++)
+		any_measured |= sfit_run_was_measured(&jobs[i]->run);
+	note_which(&group, "out-of-memory", "ran out of memory", sfit_run_lacked_memory);
+	note_which(&group, "timed-out", "ran out of time", timed_out);
+	note_which(&group, "unfinished", "did not complete", was_cut_short);
+	note_which(&group, "cache-in-use", "needed the file cache too", sfit_run_used_its_cache);
+	note_which(&group, "serial", "would have fitted on one core", sfit_run_looks_serial);
+	note_which(&group, "too-many-threads", "had more threads than CPUs", sfit_run_lacked_cpus);
+	if (any_measured)
+		note_which(&group, "no-record", "left out of CPU and memory for lack of a record",
+			   has_no_record);
+	else
+		sfit_notes_add(notes, "no-record",
+			       "None has a record. The figures are Slurm's own, which can miss a "
+			       "spike in memory or count file cache.");
+}
+
+static int compare(const void *a, const void *b)
+{
+	return sfit_attempt_compare(*(const struct sfit_attempt *const *)a,
+				    *(const struct sfit_attempt *const *)b);
+}
+
+// They explain advice that the jobs which are shown would not lead to.
+static void note_others(struct sfit_notes *notes, const struct sfit_evidence *evidence,
+			const struct sfit_attempt *const *shown, size_t shown_count)
+{
+	const struct sfit_attempt **others = calloc(evidence->count, sizeof(struct sfit_attempt *));
+	struct group group = {notes, others, 0, "other run"};
+
+	for (size_t i = evidence->count; others && i-- > 0;) {
+		if (!bsearch(&evidence->job[i], shown, shown_count, sizeof(struct sfit_attempt *),
+			     compare))
+			others[group.count++] = evidence->job[i];
+	}
+	note_which(&group, "others-out-of-memory", "ran out of memory", sfit_run_lacked_memory);
+	note_which(&group, "others-timed-out", "ran out of time", timed_out);
+	note_which(&group, "others-cache-in-use", "needed the file cache too",
+		   sfit_run_used_its_cache);
+	free(others);
+}
+
+static void add_range(struct sfit_text *text, struct sfit_phrase least, struct sfit_phrase most)
+{
+	if (strcmp(least.text, most.text) != 0)
+		sfit_text_printf(text, "%s to ", least.text);
+	sfit_text_add(text, most.text);
+}
+
+static void add_use(struct sfit_text *text, const struct sfit_evidence *evidence)
+{
+	double least = NAN, most = NAN, shortest = NAN, longest = NAN;
+	bool all_completed = true;
+
+	for (size_t i = 0; i < evidence->count; i++) {
+		const struct sfit_run *run = evidence->run[i];
+
+		if (run->outcome != SFIT_COMPLETED || sfit_run_lacked_memory(run)) {
+			all_completed &= was_cut_short(run);
+			continue;
+		}
+		shortest = fmin(shortest, run->elapsed);
+		longest = fmax(longest, run->elapsed);
+		if (sfit_run_was_measured(run)) {
+			least = fmin(least, run->most_need);
+			most = fmax(most, run->most_need);
+		}
+	}
+	if (isnan(longest))
+		return;
+	sfit_text_add(text, all_completed ? ", which " : "; those that completed ");
+	if (!isnan(most)) {
+		sfit_text_add(text, "needed ");
+		add_range(text, sfit_say_mib(least), sfit_say_mib(most));
+		sfit_text_add(text, " and ");
+	}
+	sfit_text_add(text, "took ");
+	add_range(text, sfit_say_seconds(shortest), sfit_say_seconds(longest));
+}
+
+static void add_unrecorded(struct sfit_text *text, const struct sfit_evidence *evidence)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < evidence->count; i++)
+		count += has_no_record(evidence->run[i]) && !was_cut_short(evidence->run[i]);
+	if (count)
+		sfit_text_printf(text, ". For lack of a record, %zu of them count%s only for time",
+				 count, count == 1 ? "s" : "");
+}
+
+void sfit_remark_on_evidence(struct sfit_notes *notes, const struct sfit_evidence *evidence,
+			     const struct sfit_advice *advice,
+			     const struct sfit_attempt *const *shown, size_t shown_count)
+{
+	const struct sfit_attempt *subject = sfit_evidence_subject(evidence);
+	struct sfit_text text = {0};
+
+	if (evidence->count == 1 || !advice->runs) {
+		if (advice->runs && sfit_say_options(advice).count)
+			sfit_notes_add(notes, "runs",
+				       "The advice rests on 1 run; the next may differ.");
+		return;
+	}
+	note_others(notes, evidence, shown, shown_count);
+	sfit_text_printf(&text, "The advice rests on %s", sfit_say_count(advice->runs, "run").text);
+	if (*subject->kind.name && sfit_evidence_is_of_one_kind(evidence)) {
+		sfit_text_add(&text, " of \"");
+		sfit_text_add_escaped(&text, subject->kind.name);
+		sfit_text_add(&text, "\"");
+	}
+	add_use(&text, evidence);
+	add_unrecorded(&text, evidence);
+	sfit_notes_add(notes, "runs", "%s.", sfit_text_str(&text));
+	sfit_text_free(&text);
+}
+
+void sfit_remark_on_charge(struct sfit_notes *notes, struct sfit_charge charge)
+{
+	if (charge.after < charge.before)
+		sfit_notes_add(
+			notes, "billing",
+			"The advised request would be charged %s less: %.0f billing units an "
+			"hour, not %.0f.",
+			sfit_say_share(1 - charge.after / charge.before).text, charge.after,
+			charge.before);
+}

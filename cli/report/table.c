@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/table.h"
+
+#include "cli/report/job_columns.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_owners(const void *a, const void *b)
+{
+	return sfit_kin_compare(*(struct sfit_attempt *const *)a, *(struct sfit_attempt *const *)b);
+}
+
+static bool advise_on(struct sfit_attempt *job, const struct sfit_kin *kin, struct sfit_site *site,
+		      struct sfit_evidence *evidence)
+{
+	const struct sfit_attempt *subject = job;
+	struct sfit_text options = {0};
+
+	if (!sfit_evidence_gather(evidence, &subject, 1, kin))
+		return false;
+
+	struct sfit_advice advice = sfit_evidence_advise(evidence, site);
+	sfit_add_options(&options, &advice);
+	job->advice_runs = (unsigned)advice.runs;
+	job->advice = options.failed ? NULL : strdup(sfit_text_str(&options));
+	sfit_text_free(&options);
+	return job->advice;
+}
+
+bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_kin *kin,
+		      struct sfit_site *site)
+{
+	struct sfit_attempt **jobs = calloc(selection->count + 1, sizeof(struct sfit_attempt *));
+	struct sfit_evidence evidence = {0};
+	bool ok = true;
+
+	if (!jobs)
+		return false;
+	// In this order each owner is looked up once.
+	for (size_t i = 0; i < selection->count; i++)
+		jobs[i] = selection->job[i];
+	qsort(jobs, selection->count, sizeof(struct sfit_attempt *), compare_owners);
+	for (size_t i = 0; ok && i < selection->count; i++)
+		ok = !sfit_run_ended(&jobs[i]->run) || advise_on(jobs[i], kin, site, &evidence);
+	sfit_evidence_free(&evidence);
+	free(jobs);
+	return ok;
+}
+
+static bool any_run(const struct sfit_selection *selection,
+		    bool (*applies)(const struct sfit_run *))
+{
+	for (size_t i = 0; i < selection->count; i++) {
+		if (applies(&selection->job[i]->run))
+			return true;
+	}
+	return false;
+}
+
+static bool has_threads(const struct sfit_run *run)
+{
+	return sfit_run_threads_per_core(run) > 1;
+}
+
+static bool has_slurms_figures(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_SLURM &&
+	       (sfit_known(run->cpu_share) || sfit_known(run->need));
+}
+
+static bool has_floor(const struct sfit_run *run)
+{
+	return sfit_need_is_floor(run) && sfit_known(run->need);
+}
+
+static void print_footnotes(const struct sfit_selection *selection)
+{
+	size_t damaged = 0;
+	size_t newer = 0;
+
+	for (size_t i = 0; i < selection->count; i++) {
+		damaged += selection->job[i]->record_status == SFIT_RECORD_DAMAGED;
+		newer += selection->job[i]->record_status == SFIT_RECORD_NEWER;
+	}
+	if (any_run(selection, has_slurms_figures))
+		puts("~ Slurm's own figure, for lack of a record");
+	if (any_run(selection, has_floor))
+		puts("+ At least this much: the job was killed, or not all of it was measured");
+	if (damaged || newer)
+		printf("Unreadable records: %zu damaged, %zu from a newer sfit; -o +record shows "
+		       "which\n",
+		       damaged, newer);
+}
+
+bool sfit_print_jobs(const struct sfit_selection *selection,
+		     const struct sfit_report_options *options)
+{
+	const char *chosen = options->columns;
+	struct sfit_columns columns;
+	bool one_user = sfit_selection_shares(selection, sfit_same_user);
+	char usual[128];
+
+	// At 80 columns there is room for the limit or for the user.
+	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,%smem",
+		 sfit_selection_shares(selection, sfit_same_cluster) ? "" : "cluster,",
+		 one_user ? "" : "user,", any_run(selection, has_threads) ? "core" : "cpu",
+		 one_user ? "limit," : "");
+	if (!sfit_report_options_columns(options, sfit_job_columns(), usual, &columns, NULL) ||
+	    !sfit_print_table(&columns, (const void *const *)selection->job, selection->count))
+		return false;
+	if (!options->no_header && (!chosen || *chosen == '+'))
+		print_footnotes(selection);
+	return true;
+}

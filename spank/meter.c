@@ -134,6 +134,7 @@ static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally)
 	if (meter->step.batch || !sfit_known(tally->cpus))
 		tally->cpus = meter->step.cpus;
 	tally->cores = fmax(tally->cores, meter->step.cores);
+	tally->tasks = fmax(tally->tasks, sfit_positive(meter->step.tasks));
 	tally->cpuset_threads = fmax(tally->cpuset_threads, meter->cpuset_threads);
 	tally->cpuset_cores = fmax(tally->cpuset_cores, meter->cpuset_cores);
 }
@@ -182,7 +183,7 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 
 	sfit_cgroup_sample(meter->cgroup, &sample);
 	if (phase == SFIT_STEP_RUNS)
-		sample.mapped = fmax(sample.mapped, sfit_cgroup_most_mapped(meter->cgroup));
+		sfit_cgroup_sample_processes(meter->cgroup, &sample);
 	if (!sampled_last)
 		sample.recent_peak = NAN;
 	if (before_tasks && tally->steps == 1 && meter->step.may_be_first)

@@ -22,6 +22,7 @@ struct sfit_step {
 	double limit;	   // the memory, CPUs and cores that the job has on this node
 	double cpus;
 	double cores;
+	double tasks; // that the job asked for, which only the batch step is told
 };
 
 enum sfit_phase {

@@ -8,6 +8,7 @@
 
 #include <slurm/slurm.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 SPANK_PLUGIN(sfit, 1)
 
@@ -46,6 +47,26 @@ static void offer_summary(spank_t spank)
 	spank_option_register(spank, &option);
 }
 
+static double count_in(spank_t spank, const char *variable)
+{
+	char value[1024];
+
+	if (spank_getenv(spank, variable, value, sizeof(value)) != ESPANK_SUCCESS)
+		return NAN;
+	return (double)strtoul(value, NULL, 10);
+}
+
+// Neither accounting nor a SPANK item has this. Slurm itself sets the first variable, as "4,2(x3)",
+// and mpirun starts that many ranks. It sets the second if the job named a number of tasks.
+static double tasks_asked(spank_t spank)
+{
+	double on_this_node = count_in(spank, "SLURM_TASKS_PER_NODE");
+
+	if (!sfit_known(on_this_node))
+		return NAN;
+	return fmin(fmax(on_this_node, count_in(spank, "SLURM_NTASKS")), UINT32_MAX);
+}
+
 static void begin_step(spank_t spank)
 {
 	uint32_t step_id = 0;
@@ -68,6 +89,7 @@ static void begin_step(spank_t spank)
 	step.limit = memory ? (double)memory * SFIT_MIB : NAN;
 	step.cores = sfit_cores_list_size(cores);
 	step.cpus = cpus && step.has_tasks ? (double)cpus : NAN;
+	step.tasks = step.batch ? tasks_asked(spank) : NAN;
 	// Any other step is told of its own CPUs, which shows how many a core has.
 	if (!step.batch)
 		step.cpus *= step.cores / sfit_cores_list_size(step_cores);

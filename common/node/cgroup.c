@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/base/span.h"
+#include "common/node/processes.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -201,6 +202,7 @@ struct walk {
 	void (*visit)(int directory, struct walk *walk);
 	unsigned visits;
 	double found;
+	struct sfit_processes processes;
 };
 
 // Visits a cgroup and those below it.
@@ -244,40 +246,30 @@ static void add_kills(int directory, struct walk *walk)
 
 double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup)
 {
-	struct walk walk = {add_kills, 0, NAN};
+	struct walk walk = {.visit = add_kills, .found = NAN};
 
 	walk_from(cgroup->step_fd, ".", 0, &walk);
 	return walk.found;
 }
 
-// Unlike smaps, a process's status is read from counters, and takes no lock on its memory.
-static void find_most_mapped(int directory, struct walk *walk)
+static void add_processes(int directory, struct walk *walk)
 {
-	static const char key[] = "\nRssFile:";
 	struct sfit_text pids = {0};
 
 	sfit_file_read(directory, "cgroup.procs", MAX_WALK_VISITS * sizeof("4194304"), &pids);
 	for (char *rest = pids.data, *pid;
-	     walk->visits < MAX_WALK_VISITS && (pid = strsep(&rest, "\n")) && rest;
-	     walk->visits++) {
-		char path[32], status[CONTENT_SIZE];
-		const char *line;
-
-		snprintf(path, sizeof(path), "/proc/%s/status", pid);
-		read_file(AT_FDCWD, path, status, sizeof(status));
-		if ((line = strstr(status, key)))
-			walk->found = fmax(walk->found,
-					   1024.0 * (double)strtoull(line + strlen(key), NULL, 10));
-	}
+	     walk->visits < MAX_WALK_VISITS && (pid = strsep(&rest, "\n")) && rest; walk->visits++)
+		sfit_processes_add(&walk->processes, "/proc", pid);
 	sfit_text_free(&pids);
 }
 
-double sfit_cgroup_most_mapped(const struct sfit_cgroup *cgroup)
+void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
-	struct walk walk = {find_most_mapped, 0, NAN};
+	struct walk walk = {.visit = add_processes};
 
 	walk_from(cgroup->job_fd, ".", 0, &walk);
-	return walk.found;
+	sample->mapped = fmax(sample->mapped, sfit_positive(walk.processes.most_mapped));
+	sample->threads = sfit_processes_threads(&walk.processes);
 }
 
 const char *sfit_cgroup_cpuset(const struct sfit_cgroup *cgroup)

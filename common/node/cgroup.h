@@ -42,9 +42,9 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample);
 // v1 counts a kill only where the victim was, so this adds up the step's own cgroups. NAN on v2.
 double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup);
 
-// The most file pages that one of the job's processes has mapped. Pages that were cached before the
-// job read them are not charged to its cgroup, so a sample's `mapped` misses them.
-double sfit_cgroup_most_mapped(const struct sfit_cgroup *cgroup);
+// Adds `threads` to a sample, and raises `mapped` to what one process has mapped: pages that were
+// cached before the job read them are not charged to its cgroup.
+void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_sample *sample);
 
 // The hardware threads that the job is confined to, such as "0-3,8"; empty if it is not confined.
 const char *sfit_cgroup_cpuset(const struct sfit_cgroup *cgroup);

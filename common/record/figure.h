@@ -36,7 +36,9 @@
 	X(mem_pressure,  "memory_wait", STALL,   CPU_TOTAL,    MAX_SEEN, JOB,  "MEMWAIT%", \
 	  "share of the time that a task waited for memory") \
 	X(mapped,        "mapped",      SIZE,    MAX,          MAX,      NODE, "MAPPED", \
-	  "most file-backed memory mapped on a node")
+	  "most file-backed memory mapped on a node") \
+	X(threads,       "threads",     NUMBER,  MAX,          MAX_SEEN, JOB,  NULL, NULL) \
+	X(tasks,         "tasks",       COUNT,   OWN,          MAX_SEEN, JOB,  NULL, NULL)
 // clang-format on
 
 enum sfit_figure_unit {

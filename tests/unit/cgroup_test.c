@@ -3,6 +3,7 @@
 // had 30 in tmpfs and had written a file of 100.
 #include "common/base/file.h"
 #include "common/node/cgroup.h"
+#include "common/node/processes.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/scratch.h"
 
@@ -175,6 +176,52 @@ TEST(a_process_outside_any_job_has_no_cgroup)
 	sfit_text_free(&why);
 }
 
+static void put_stat(const char *directory, double seconds)
+{
+	char path[64], line[128];
+	double ticks = seconds * (double)sysconf(_SC_CLK_TCK);
+
+	mkdir(directory, 0700);
+	snprintf(path, sizeof(path), "%s/stat", directory);
+	snprintf(line, sizeof(line),
+		 "7 (a) b 9) R 1 7 7 0 -1 4194304 90 0 0 0 %.0f %.0f 800 900 20\n", ticks * 0.8,
+		 ticks * 0.2);
+	put_file(path, line);
+}
+
+// Adds a process whose threads have used `seconds`, and the first of them `first`.
+static void add_process(struct sfit_processes *all, int threads, double seconds, double first)
+{
+	char status[64];
+
+	put_stat("7", seconds);
+	mkdir("7/task", 0700);
+	put_stat("7/task/7", first);
+	snprintf(status, sizeof(status), "Name:\ta\nRssFile:\t  2048 kB\nThreads:\t%d\n", threads);
+	put_file("7/status", status);
+	sfit_processes_add(all, ".", "7");
+}
+
+TEST(threads_count_by_the_work_that_they_did)
+{
+	struct sfit_processes ranks = {0}, pool = {0}, serial = {0};
+
+	assert_int_equal(chdir(scratch), 0);
+	for (int i = 0; i < 4; i++)
+		add_process(&ranks, 3, 10, 10);
+	assert_figure(sfit_processes_threads(&ranks), 4);
+	assert_figure(ranks.most_mapped, 2 * MIB);
+
+	add_process(&pool, 9, 80, 0);
+	assert_figure(sfit_processes_threads(&pool), 8);
+
+	sfit_processes_add(&serial, ".", "8");
+	add_process(&serial, 1, 0.1, 0.1);
+	assert_figure(sfit_processes_threads(&serial), NAN);
+	add_process(&serial, 64, 10.9, 10);
+	assert_figure(sfit_processes_threads(&serial), 1.1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +232,7 @@ int main(void)
 		SCRATCH_TEST(swapped_memory_is_still_held),
 		SCRATCH_TEST(the_job_is_found_however_slurm_names_it),
 		SCRATCH_TEST(a_process_outside_any_job_has_no_cgroup),
+		SCRATCH_TEST(threads_count_by_the_work_that_they_did),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

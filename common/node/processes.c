@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Unlike smaps, these files are made from counters, without walking the process's memory.
+#include "common/node/processes.h"
+
+#include "common/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LONGEST_FILE 8192
+#define ENOUGH_WORK 0.5	       // seconds, to outweigh the start of shells and libraries
+#define FIELDS_BEFORE_TIMES 11 // in "stat", after the name
+
+struct content {
+	char text[LONGEST_FILE];
+};
+
+static const char *load(struct content *content, const char *proc, const char *pid,
+			const char *thread, const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s/%s%s/%s", proc, pid, *thread ? "task/" : "", thread,
+		 name);
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? 0 : TEMP_FAILURE_RETRY(read(fd, content->text, LONGEST_FILE - 1));
+
+	content->text[length > 0 ? length : 0] = '\0';
+	sfit_close(fd);
+	return content->text;
+}
+
+static double value_after(const char *status, const char *key)
+{
+	const char *line = strstr(status, key);
+
+	return line ? (double)strtoull(line + strlen(key), NULL, 10) : 0;
+}
+
+// The name may have spaces and brackets of its own.
+static double cputime_in(const char *stat)
+{
+	const char *field = strrchr(stat, ')');
+	char *system;
+
+	for (int i = 0; field && i <= FIELDS_BEFORE_TIMES; i++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return 0;
+
+	double user = (double)strtoull(field, &system, 10);
+	return (user + (double)strtoull(system, NULL, 10)) / (double)sysconf(_SC_CLK_TCK);
+}
+
+// Reading each thread would cost too much. All but the first are taken to have done equal parts,
+// which can only overstate how many worked.
+void sfit_processes_add(struct sfit_processes *processes, const char *proc, const char *pid)
+{
+	struct content content;
+	const char *status = load(&content, proc, pid, "", "status");
+	double others = value_after(status, "\nThreads:") - 1;
+	double mapped = 1024 * value_after(status, "\nRssFile:");
+	double whole = cputime_in(load(&content, proc, pid, "", "stat"));
+	double first = others > 0 ? cputime_in(load(&content, proc, pid, pid, "stat")) : whole;
+
+	processes->most_mapped = fmax(processes->most_mapped, mapped);
+	processes->cputime += fmax(whole, first);
+	processes->busiest =
+		fmax(processes->busiest, fmax(first, (whole - first) / fmax(others, 1)));
+}
+
+double sfit_processes_threads(const struct sfit_processes *processes)
+{
+	return processes->cputime >= ENOUGH_WORK ? processes->cputime / processes->busiest : NAN;
+}

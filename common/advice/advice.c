@@ -1,37 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/advice/advice.h"
 
+#include "common/advice/demand.h"
+
 #include <math.h>
 
 #define TIGHT_SHARE 0.95
 #define AFTER_RUNNING_OUT 2.0
+#define AFTER_HEAVY_THRASHING 4.0
+#define HEAVY_REFAULTS 100 // times the limit
 #define LEAST_SHARE_GAINED 0.25
 #define LEAST_MIB_GAINED 100 // on each node
 #define LEAST_SECONDS_GAINED 600
 #define STEADILY_BUSY 0.9
 
-// What all the runs together call for, of one resource. fmax() passes over NAN, so a run that lacks
-// a figure is left out.
-struct demand {
-	double used;	    // the most that one used
-	double keep;	    // the largest request that cannot be shown to have been too much
-	double exhausted;   // the largest request that was too little
-	size_t proven;	    // how many completed, with a figure to trust
-	double least, most; // that those required
+// The runs, and how far those that lacked one resource are understood. One that is not may have
+// been a larger case than any that completed, so it stands in the way of every cut.
+struct history {
+	const struct sfit_run *const *run;
+	size_t count;
+	const struct sfit_run *last;
+	struct sfit_demand node_mib, seconds;
 };
 
-static const struct demand no_demand = {NAN, NAN, NAN, 0, NAN, NAN};
-
-static void add_proof(struct demand *demand, double required)
-{
-	if (isnan(required))
-		return;
-	demand->proven++;
-	demand->least = fmin(demand->least, required);
-	demand->most = fmax(demand->most, required);
-}
-
-// The run's memory request, and its need, as values of `option`.
+// The run's memory request as a value of `option`.
 static double mem_asked_as(const struct sfit_run *run, enum sfit_mem_option option)
 {
 	unsigned parts = option == SFIT_OPTION_MEM_PER_CPU   ? run->cpus
@@ -43,38 +35,40 @@ static double mem_asked_as(const struct sfit_run *run, enum sfit_mem_option opti
 	return parts && run->mem_allocated > 0 ? run->mem_allocated / parts : NAN;
 }
 
-static double need_as(const struct sfit_run *run, enum sfit_mem_option option)
+// How many of the option's amounts make up a node's.
+static double parts_of(const struct sfit_run *run, enum sfit_mem_option option)
 {
-	if (!sfit_run_was_measured(run))
-		return NAN;
-	if (option == SFIT_OPTION_MEM)
-		return run->most_need;
-	return sfit_run_mem_share(run) * mem_asked_as(run, option);
+	return fmax(1, mem_asked_as(run, SFIT_OPTION_MEM) / mem_asked_as(run, option));
 }
 
-static double required_as(const struct sfit_run *run, enum sfit_mem_option option)
+static struct sfit_sign node_sign(const struct sfit_run *run)
 {
-	double required = sfit_run_required_mib(run);
-
-	if (option == SFIT_OPTION_MEM)
-		return required;
-	return need_as(run, option) +
-	       (required - run->most_need) / run->limit * mem_asked_as(run, option);
+	return (struct sfit_sign){
+		.shows = sfit_run_lacked_memory(run)   ? SFIT_SHOWS_TOO_LITTLE
+			 : sfit_run_may_need_more(run) ? SFIT_SHOWS_DOUBT
+						       : SFIT_SHOWS_ENOUGH,
+		.asked = mem_asked_as(run, SFIT_OPTION_MEM),
+		.used = sfit_run_was_measured(run) ? run->most_need : NAN,
+		.required = sfit_run_required_mib(run),
+	};
 }
 
-static void add_mem_demand(struct demand *demand, const struct sfit_run *run,
-			   enum sfit_mem_option option)
+// In values of `option`, for a job that has `parts` of them on a node. A run that had another
+// number goes by its whole node, since a program's memory seldom follows its CPUs.
+static struct sfit_sign mem_sign(const struct sfit_run *run, enum sfit_mem_option option,
+				 double parts)
 {
+	const struct sfit_sign node = node_sign(run);
+
+	if (option == SFIT_OPTION_MEM || parts_of(run, option) != parts)
+		return (struct sfit_sign){node.shows, node.asked / parts, node.used / parts,
+					  node.required / parts};
+
+	// Nodes may have had different numbers of CPUs, so the one nearest its limit counts.
 	double asked = mem_asked_as(run, option);
-	double need = need_as(run, option);
-
-	demand->used = fmax(demand->used, need);
-	if (sfit_run_lacked_memory(run))
-		demand->exhausted = fmax(demand->exhausted, fmax(asked, need));
-	else if (sfit_run_may_need_more(run))
-		demand->keep = fmax(demand->keep, asked);
-	else
-		add_proof(demand, required_as(run, option));
+	double used = isnan(node.used) ? NAN : sfit_run_mem_share(run) * asked;
+	return (struct sfit_sign){node.shows, asked, used,
+				  used + (node.required - node.used) / run->limit * asked};
 }
 
 // A steady load of one CPU takes as long on one CPU. A lower load may have come in parallel bursts,
@@ -83,132 +77,226 @@ static double seconds_on_one_cpu(const struct sfit_run *run)
 {
 	if (sfit_run_cpus_busy(run) >= STEADILY_BUSY)
 		return fmax(run->elapsed, run->cputime);
-	return run->elapsed + run->cputime;
+	return run->elapsed + fmax(run->cputime, 0);
 }
 
-static void add_time_demand(struct demand *demand, const struct sfit_run *run, bool on_one_cpu)
+static struct sfit_sign time_sign(const struct sfit_run *run, bool on_one_cpu)
 {
-	double limit = isfinite(run->time_limit) ? run->time_limit : NAN;
 	double seconds = on_one_cpu ? seconds_on_one_cpu(run) : run->elapsed;
+	struct sfit_sign sign = {SFIT_SHOWS_A_FLOOR, run->time_limit, seconds, seconds};
 
-	demand->used = fmax(demand->used, seconds);
-	if (run->outcome == SFIT_TIMED_OUT)
-		demand->exhausted = fmax(demand->exhausted, fmax(limit, run->elapsed));
-	else if (sfit_run_lacked_memory(run) || run->is_shell)
-		demand->keep = fmax(demand->keep, run->time_limit);
-	else if (run->outcome == SFIT_COMPLETED)
-		add_proof(demand, seconds);
+	// How long a run took for lack of memory says nothing of one that has enough.
+	if (sfit_run_thrashed(run)) {
+		sign.shows = SFIT_SHOWS_DOUBT;
+		sign.used = NAN;
+	} else if (run->outcome == SFIT_TIMED_OUT) {
+		sign.shows = SFIT_SHOWS_TOO_LITTLE;
+		sign.asked = isfinite(sign.asked) ? sign.asked : NAN;
+	} else if (sfit_run_lacked_memory(run) || run->is_shell) {
+		sign.shows = SFIT_SHOWS_DOUBT;
+	} else if (run->outcome == SFIT_COMPLETED) {
+		sign.shows = SFIT_SHOWS_ENOUGH;
+	}
+	return sign;
 }
 
-// `enough` serves every run; `asked` is what the last one had.
-static enum sfit_fit judge(const struct demand *demand, double enough, double asked,
-			   double least_gain)
+static struct history history_of(const struct sfit_run *const *runs, size_t count)
 {
-	if (!isnan(demand->exhausted) && !(demand->exhausted * AFTER_RUNNING_OUT <= asked))
+	struct history history = {runs, count, runs[count - 1], sfit_no_demand(), sfit_no_demand()};
+
+	for (size_t i = 0; i < count; i++) {
+		sfit_demand_add(&history.node_mib, node_sign(runs[i]));
+		sfit_demand_add(&history.seconds, time_sign(runs[i], false));
+	}
+	return history;
+}
+
+// It ran out of something, and a run that had more shows how much it takes.
+static bool was_outgrown(const struct history *history, const struct sfit_run *run)
+{
+	double mib = mem_asked_as(run, SFIT_OPTION_MEM);
+
+	if (sfit_run_lacked_memory(run))
+		return sfit_demand_explains(&history->node_mib, mib);
+	if (sfit_run_thrashed(run))
+		return history->node_mib.heaviest.asked > mib;
+	return run->outcome == SFIT_TIMED_OUT &&
+	       sfit_demand_explains(&history->seconds, run->time_limit);
+}
+
+static void add_sign(struct sfit_demand *demand, struct sfit_sign sign,
+		     const struct history *history, const struct sfit_run *run)
+{
+	if (sign.shows == SFIT_SHOWS_DOUBT && was_outgrown(history, run))
+		sign.shows = SFIT_SHOWS_A_FLOOR;
+	sfit_demand_add(demand, sign);
+}
+
+// Amounts of one resource, for the last run's request.
+struct reckoning {
+	double asked;
+	double cure;   // the least that is likely to do for the runs that had too little
+	double enough; // for every run
+	double least_gain;
+};
+
+static double cure_for(const struct sfit_demand *demand)
+{
+	return sfit_demand_explains(demand, demand->exhausted)
+		       ? nextafter(demand->exhausted, INFINITY)
+		       : demand->exhausted * AFTER_RUNNING_OUT;
+}
+
+// Doubt stops a cut, but is no reason to ask for more.
+static double kept(const struct sfit_demand *demand, double asked)
+{
+	return demand->keep > asked ? asked : demand->keep;
+}
+
+static enum sfit_fit judge(const struct sfit_demand *demand, struct reckoning amounts)
+{
+	if (!isnan(amounts.cure) && !(amounts.cure <= amounts.asked))
 		return SFIT_TOO_LITTLE;
-	if (demand->used > asked * TIGHT_SHARE || demand->keep > asked)
+	if (demand->used > amounts.asked * TIGHT_SHARE)
 		return SFIT_TIGHT;
-	if (!demand->proven || isnan(asked))
+	if (!demand->proven || isnan(amounts.asked))
 		return SFIT_FIT_UNKNOWN;
-	if (asked - enough >= fmax(least_gain, asked * LEAST_SHARE_GAINED))
+	if (amounts.asked - amounts.enough >=
+	    fmax(amounts.least_gain, amounts.asked * LEAST_SHARE_GAINED))
 		return SFIT_TOO_MUCH;
 	return SFIT_FITS;
 }
 
+// Where some run had too little, the amount is named even if the last request would do: the others
+// may have come from a script that still has the old one.
+static double amount_for(enum sfit_fit fit, struct reckoning amounts)
+{
+	if (fit >= SFIT_TOO_MUCH)
+		return amounts.enough;
+	return isnan(amounts.cure) ? NAN : fmin(amounts.enough, amounts.asked);
+}
+
 static struct sfit_change change_to(enum sfit_fit fit, double amount)
 {
-	bool changes = fit >= SFIT_TOO_MUCH && isfinite(amount);
-
-	return (struct sfit_change){.fit = fit, .amount = changes ? (uint64_t)ceil(amount) : 0};
+	return (struct sfit_change){.fit = fit,
+				    .amount = isfinite(amount) ? (uint64_t)ceil(amount) : 0};
 }
 
-static double enough_mib(const struct demand *demand, double parts_per_node, double margin)
+// No figure shows how much would have been room enough, unless a run has had that.
+static double cure_for_thrashing(const struct history *history, enum sfit_mem_option option,
+				 double parts)
 {
-	double enough = demand->keep;
+	double cure = NAN, cramped = NAN;
 
-	// The fixed part of the margin is for the node, not for each of its CPUs.
-	if (!isnan(demand->used))
-		enough = fmax(enough, sfit_mib_to_ask(demand->proven, demand->least,
-						      fmax(demand->most, demand->used),
-						      parts_per_node, margin));
-	if (!isnan(demand->exhausted))
-		enough = fmax(enough, sfit_mib_rounded_up(demand->exhausted * AFTER_RUNNING_OUT));
-	return enough;
+	for (size_t i = 0; i < history->count; i++) {
+		const struct sfit_run *run = history->run[i];
+		bool heavily = run->recorded.refault >= run->limit * HEAVY_REFAULTS;
+
+		if (!sfit_run_thrashed(run))
+			continue;
+
+		double asked = mem_sign(run, option, parts).asked;
+		cramped = fmax(cramped, asked);
+		cure = fmax(cure, asked * (heavily ? AFTER_HEAVY_THRASHING : AFTER_RUNNING_OUT));
+	}
+	for (size_t i = 0; i < history->count && !isnan(cure); i++) {
+		struct sfit_sign sign = mem_sign(history->run[i], option, parts);
+
+		if (!isnan(sign.required) && sign.asked > cramped)
+			cure = fmin(cure, sign.asked);
+	}
+	return cure;
 }
 
-static struct sfit_change advise_mem(const struct sfit_run *const *runs, size_t count,
-				     uint64_t new_cpus, double margin)
+static struct sfit_change advise_mem(const struct history *history, uint64_t new_cpus,
+				     double margin)
 {
-	const struct sfit_run *last = runs[count - 1];
+	const struct sfit_run *last = history->last;
 	// On fewer CPUs the same memory is a larger --mem-per-cpu, so reckon by the node first.
 	bool respread = new_cpus && last->mem_option == SFIT_OPTION_MEM_PER_CPU;
 	enum sfit_mem_option option = respread ? SFIT_OPTION_MEM : last->mem_option;
-	double asked = mem_asked_as(last, option);
-	double parts_per_node = fmax(1, mem_asked_as(last, SFIT_OPTION_MEM) / asked);
-	struct demand demand = no_demand;
+	struct reckoning mib = {.asked = mem_asked_as(last, option)};
+	// The fixed part of the margin is for the node, not for each of its CPUs.
+	double parts = parts_of(last, option);
+	struct sfit_demand demand = sfit_no_demand();
 
-	for (size_t i = 0; i < count; i++)
-		add_mem_demand(&demand, runs[i], option);
+	for (size_t i = 0; i < history->count; i++)
+		add_sign(&demand, mem_sign(history->run[i], option, parts), history,
+			 history->run[i]);
 
-	double enough = enough_mib(&demand, parts_per_node, margin);
-	enum sfit_fit fit = judge(&demand, enough, asked, LEAST_MIB_GAINED / parts_per_node);
+	double most = fmax(demand.most, demand.used);
+	mib.least_gain = LEAST_MIB_GAINED / parts;
+	mib.cure = fmax(cure_for(&demand), cure_for_thrashing(history, option, parts));
+	mib.enough = kept(&demand, mib.asked);
+	if (!isnan(most))
+		mib.enough = fmax(mib.enough, (double)sfit_mib_to_ask(demand.proven, demand.least,
+								      most, parts, margin));
+	if (!isnan(mib.cure))
+		mib.enough = fmax(mib.enough, (double)sfit_mib_rounded_up(ceil(mib.cure)));
 
-	if (sfit_run_lacked_memory(last))
+	enum sfit_fit fit = judge(&demand, mib);
+	if (sfit_run_lacked_memory(last) || sfit_run_thrashed(last))
 		fit = SFIT_TOO_LITTLE;
 	if (fit <= SFIT_TOO_MUCH && (last->whole_nodes || last->all_memory))
-		fit = SFIT_FIT_UNKNOWN;
+		return (struct sfit_change){.fit = SFIT_FIT_UNKNOWN};
 	if (last->all_memory)
 		return (struct sfit_change){.fit = fit};
 
-	struct sfit_change change = change_to(fit, enough);
+	double amount = amount_for(fit, mib);
 	if (respread)
-		change.amount = (uint64_t)ceil((change.amount ? enough : asked) / new_cpus);
-	return change;
+		amount = (isnan(amount) ? mib.asked : amount) / (double)new_cpus;
+	return change_to(fit, amount);
 }
 
-static struct sfit_change advise_time(const struct sfit_run *const *runs, size_t count,
-				      bool on_one_cpu, double margin)
+static struct sfit_change advise_time(const struct history *history, bool on_one_cpu, double margin)
 {
-	struct demand demand = no_demand;
+	struct reckoning seconds = {.asked = history->last->time_limit,
+				    .least_gain = LEAST_SECONDS_GAINED};
+	struct sfit_demand demand = sfit_no_demand();
 
-	for (size_t i = 0; i < count; i++)
-		add_time_demand(&demand, runs[i], on_one_cpu);
+	for (size_t i = 0; i < history->count; i++)
+		add_sign(&demand, time_sign(history->run[i], on_one_cpu), history, history->run[i]);
 
-	double minutes = fmax(demand.keep / 60, sfit_minutes_to_ask(demand.proven, demand.least,
-								    demand.used, margin));
-	if (!isnan(demand.exhausted))
-		minutes = fmax(minutes,
-			       sfit_minutes_rounded_up(demand.exhausted * AFTER_RUNNING_OUT));
+	seconds.cure = cure_for(&demand);
+	seconds.enough = fmax(kept(&demand, seconds.asked),
+			      60.0 * (double)sfit_minutes_to_ask(demand.proven, demand.least,
+								 demand.used, margin));
+	if (!isnan(seconds.cure))
+		seconds.enough = fmax(seconds.enough,
+				      60.0 * (double)sfit_minutes_rounded_up(ceil(seconds.cure)));
 
-	double asked = runs[count - 1]->time_limit;
-	return change_to(judge(&demand, minutes * 60, asked, LEAST_SECONDS_GAINED), minutes);
+	enum sfit_fit fit = judge(&demand, seconds);
+	return change_to(fit, amount_for(fit, seconds) / 60);
 }
 
-// The number of tasks is the user's to choose, and --cpus-per-gpu cannot be seen in accounting.
+// With fewer tasks a job computes something else. --cpus-per-gpu cannot be seen in accounting.
 static bool would_run_on_one_cpu(const struct sfit_run *run)
 {
-	return sfit_run_looks_serial(run) && sfit_run_was_measured(run) && run->single_task &&
+	return sfit_run_looks_serial(run) && run->recorded.tasks == 1 && run->single_task &&
 	       !run->gpus && (run->mem_option != SFIT_OPTION_MEM_PER_CPU || run->mem_allocated > 0);
 }
 
-static struct sfit_change advise_cpus(const struct sfit_run *const *runs, size_t count)
+static struct sfit_change advise_cpus(const struct history *history)
 {
-	const struct sfit_run *last = runs[count - 1];
+	const struct sfit_run *last = history->last;
 	bool known = false;
 	bool wasted = true;
 	bool serial = would_run_on_one_cpu(last);
 
-	for (size_t i = 0; i < count; i++) {
-		const struct sfit_run *run = runs[i];
+	for (size_t i = 0; i < history->count; i++) {
+		const struct sfit_run *run = history->run[i];
 
-		if (run->outcome == SFIT_TIMED_OUT || sfit_run_lacked_memory(run))
-			serial = false;
+		if (run->outcome == SFIT_TIMED_OUT || sfit_run_lacked_memory(run) ||
+		    sfit_run_thrashed(run))
+			serial = serial && was_outgrown(history, run);
 		if (run->outcome != SFIT_COMPLETED || isnan(run->cpu_share) || run->silent_nodes ||
 		    (run->whole_nodes && !run->idle_nodes))
 			continue;
-		known = true;
-		wasted = wasted && sfit_run_wasted_cpus(run);
-		serial = serial && (!sfit_run_was_measured(run) || would_run_on_one_cpu(run));
+		serial = serial && (!sfit_run_was_measured(run) || sfit_run_had_one_thread(run));
+		if (run->cpus == last->cpus) {
+			known = true;
+			wasted = wasted && sfit_run_wasted_cpus(run);
+		}
 	}
 	if (!known || !wasted)
 		return (struct sfit_change){.fit = known ? SFIT_FITS : SFIT_FIT_UNKNOWN};
@@ -220,22 +308,45 @@ static struct sfit_change advise_cpus(const struct sfit_run *const *runs, size_t
 	return (struct sfit_change){.fit = SFIT_TOO_MUCH, .amount = serial ? cpus : 0};
 }
 
+static bool is_evidence(const struct sfit_run *run)
+{
+	return run->outcome != SFIT_CUT_SHORT || sfit_run_lacked_memory(run) ||
+	       sfit_run_thrashed(run);
+}
+
+// Such a run is no evidence, since jobs fail for many reasons. But it is worth a word.
+static bool failed_with_less_memory(const struct history *history)
+{
+	double least_completed = NAN, least_failed = NAN;
+
+	for (size_t i = 0; i < history->count; i++) {
+		const struct sfit_run *run = history->run[i];
+		double mib = mem_asked_as(run, SFIT_OPTION_MEM);
+
+		if (run->outcome == SFIT_COMPLETED)
+			least_completed = fmin(least_completed, mib);
+		else if (!is_evidence(run))
+			least_failed = fmin(least_failed, mib);
+	}
+	return least_failed < least_completed;
+}
+
 struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus,
 			       double margin)
 {
-	const struct sfit_run *last = runs[count - 1];
-	struct sfit_advice advice = {.cpus = advise_cpus(runs, count),
-				     .mem_option = last->mem_option};
+	const struct history history = history_of(runs, count);
+	struct sfit_advice advice = {.cpus = advise_cpus(&history),
+				     .mem_option = history.last->mem_option,
+				     .failed_with_less = failed_with_less_memory(&history)};
 
 	for (size_t i = 0; i < count; i++) {
 		advice.any_completed |= runs[i]->outcome == SFIT_COMPLETED;
-		advice.runs +=
-			runs[i]->outcome != SFIT_CUT_SHORT || sfit_run_lacked_memory(runs[i]);
+		advice.runs += is_evidence(runs[i]);
 	}
 	if (keep_cpus)
 		advice.cpus.amount = 0;
-	advice.drops_nodes = advice.cpus.amount && last->nodes > 1;
-	advice.mem = advise_mem(runs, count, advice.cpus.amount, margin);
-	advice.time = advise_time(runs, count, advice.cpus.amount > 0, margin);
+	advice.drops_nodes = advice.cpus.amount && history.last->nodes > 1;
+	advice.mem = advise_mem(&history, advice.cpus.amount, margin);
+	advice.time = advise_time(&history, advice.cpus.amount > 0, margin);
 	return advice;
 }

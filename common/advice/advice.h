@@ -19,7 +19,7 @@ enum sfit_fit {
 
 struct sfit_change {
 	enum sfit_fit fit;
-	uint64_t amount;     // 0 leaves the request as it is
+	uint64_t amount;     // 0 leaves the request as it is. One that fits may be named too
 	bool held_by_policy; // the site's limits changed or removed the amount
 };
 
@@ -31,6 +31,7 @@ struct sfit_advice {
 	size_t runs; // how many it rests on: those that completed or ran out of something
 	bool drops_nodes;
 	bool any_completed;
+	bool failed_with_less; // a run ended early, with less memory than any that completed
 };
 
 // The changes to the last run's request that would have served all the runs. They must have ended,

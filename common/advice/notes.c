@@ -57,11 +57,18 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 {
 	if (sfit_run_lacked_memory(run))
 		note_kill(notes, run);
-	if (run->outcome == SFIT_TIMED_OUT)
+	if (sfit_run_thrashed(run))
+		sfit_notes_add(notes, "thrashed",
+			       "The job's data did not fit in its memory, so it kept reading the "
+			       "same pages again. %s",
+			       run->outcome == SFIT_TIMED_OUT
+				       ? "That is the likely reason that it ran out of time."
+				       : "With more memory it should run faster.");
+	else if (run->outcome == SFIT_TIMED_OUT)
 		sfit_notes_add(notes, "timed-out",
 			       "The job was stopped at its time limit. It needs more than that; "
 			       "how much more cannot be measured.");
-	if (run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run))
+	else if (run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run))
 		sfit_notes_add(notes, "unfinished",
 			       "A full run may need more than this one used, "
 			       "so no cut is advised.");
@@ -69,13 +76,19 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 
 static void note_memory(struct sfit_notes *notes, const struct sfit_run *run)
 {
-	if (sfit_run_lacked_memory(run))
+	if (sfit_run_lacked_memory(run) || sfit_run_thrashed(run))
 		return;
 	if (sfit_run_used_its_cache(run))
 		sfit_notes_add(
 			notes, "cache-in-use",
 			"The job waited for memory, or read files again that no longer fitted in "
 			"its cache. The cache is in use, so less memory would slow it down.");
+	else if (notably_more(run->most_need + run->recorded.mapped, run->most_need))
+		sfit_notes_add(
+			notes, "mapped-files",
+			"Beside its need of %s the job had %s of files mapped. It would slow "
+			"down without room for them, so no cut goes into that.",
+			sfit_say_mib(run->most_need).text, sfit_say_mib(run->recorded.mapped).text);
 	else if (notably_more(run->recorded.peak, run->most_need))
 		sfit_notes_add(notes, "file-cache",
 			       "The peak of %s includes file cache, which grows to fill any limit "
@@ -116,7 +129,12 @@ static void note_nodes(struct sfit_notes *notes, const struct sfit_run *run,
 static bool mostly_waited(const struct sfit_run *run)
 {
 	return sfit_run_cpus_busy(run) < BARELY_BUSY && !run->silent_nodes &&
-	       (sfit_run_looks_serial(run) || run->elapsed >= NOTABLE_SECONDS);
+	       (sfit_run_kept_to_one_cpu(run) || run->elapsed >= NOTABLE_SECONDS);
+}
+
+static bool threads_waited(const struct sfit_run *run)
+{
+	return run->recorded.threads >= fmax(NOTABLE_RATIO, 2 * sfit_run_cpus_busy(run));
 }
 
 static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
@@ -137,6 +155,13 @@ static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
 			"The program looks serial: it kept no more than one of its %u CPUs busy. "
 			"More CPUs help only if it is told to run several threads or tasks.",
 			run->cpus);
+	else if (sfit_run_wasted_cpus(run) && threads_waited(run))
+		sfit_notes_add(
+			notes, "waiting-threads",
+			"About %.0f threads or processes shared the work, but on average only "
+			"%s CPUs were busy. They waited for files, for each other, or for "
+			"CPUs that something else was using.",
+			run->recorded.threads, sfit_say_number(busy).text);
 	else if (sfit_run_wasted_cpus(run) && !run->idle_nodes)
 		sfit_notes_add(notes, "low-cpu",
 			       "On average %s of %u CPUs were busy. With fewer the job may start "
@@ -183,6 +208,12 @@ static void note_policy(struct sfit_notes *notes, const struct sfit_change *chan
 
 void sfit_note_advice(struct sfit_notes *notes, const struct sfit_advice *advice)
 {
+	if (advice->failed_with_less)
+		sfit_notes_add(
+			notes, "failed-with-less",
+			"A run ended early with less memory than any that completed. If it "
+			"failed, check whether the program sizes itself by its limit, as Java "
+			"does without -Xmx.");
 	note_policy(notes, &advice->cpus, "CPUs");
 	note_policy(notes, &advice->mem, "memory");
 	note_policy(notes, &advice->time, "time");
@@ -215,6 +246,10 @@ static size_t list_resources(struct sfit_text *list, const struct sfit_advice *a
 static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advice,
 			 struct sfit_text *list)
 {
+	if (advice->mem.amount || advice->time.amount) {
+		sfit_text_add(text, " fitted, but a smaller request did not");
+		return;
+	}
 	if (!list_resources(list, advice, SFIT_FITS)) {
 		sfit_text_add(text, advice->any_completed
 					    ? " left too few figures for a verdict"

@@ -7,10 +7,13 @@
 #define HIGH_MEM_PRESSURE 5 // percent
 #define THRASHING_PRESSURE 25
 #define THRASHING_REFAULTS 10 // times the limit
+#define NEAR_THE_LIMIT 0.8
 #define HIGH_CPU_PRESSURE 50
 #define NOTABLE_SHARE_OF_LIMIT 0.1 // of refaults and of swap
 #define ONE_BUSY_CPU 1.1	   // with room for the shell and helper threads
 #define SEVERAL_BUSY_CPUS 1.5
+#define SEVERAL_THREADS 1.5
+#define ONE_STEADY_CPU 0.9
 #define SHORTEST_JUDGED_RUN 1.0
 
 struct sfit_run sfit_run_unknown(void)
@@ -123,11 +126,14 @@ bool sfit_run_swapped(const struct sfit_run *run)
 	return share(run->recorded.swap, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
 }
 
-// Pressure alone also comes from writing a large file. cgroup v1 has only the refaults.
+// Pressure alone also comes from writing a large file, and cgroup v1 has only the refaults. A job
+// that stayed below its limit would not be helped by a higher one.
 bool sfit_run_thrashed(const struct sfit_run *run)
 {
 	double refaults = share(run->recorded.refault, run->limit);
 
+	if (share(run->recorded.peak, run->limit) < NEAR_THE_LIMIT)
+		return false;
 	if (run->recorded.mem_pressure >= THRASHING_PRESSURE)
 		return refaults >= 1 || sfit_run_swapped(run);
 	return refaults >= THRASHING_REFAULTS && !(run->recorded.mem_pressure < HIGH_MEM_PRESSURE);
@@ -163,11 +169,31 @@ static bool could_take_fewer_cpus(const struct sfit_run *run)
 	       run->elapsed >= SHORTEST_JUDGED_RUN;
 }
 
+static bool kept_one_cpu_busy_at_most(const struct sfit_run *run)
+{
+	return run->idle_nodes + 1 == run->nodes && sfit_run_cpus_busy(run) <= ONE_BUSY_CPU &&
+	       !(run->recorded.busiest >= SEVERAL_BUSY_CPUS);
+}
+
+bool sfit_run_kept_to_one_cpu(const struct sfit_run *run)
+{
+	return could_take_fewer_cpus(run) && kept_one_cpu_busy_at_most(run);
+}
+
+// Threads that wait for a CPU or a disk also keep few CPUs busy. Where they were not counted, as in
+// a series of short commands, the load must be that of one that never waits.
+bool sfit_run_had_one_thread(const struct sfit_run *run)
+{
+	if (!kept_one_cpu_busy_at_most(run))
+		return false;
+	if (sfit_known(run->recorded.threads))
+		return run->recorded.threads < SEVERAL_THREADS;
+	return sfit_run_cpus_busy(run) >= ONE_STEADY_CPU;
+}
+
 bool sfit_run_looks_serial(const struct sfit_run *run)
 {
-	return could_take_fewer_cpus(run) && run->idle_nodes + 1 == run->nodes &&
-	       sfit_run_cpus_busy(run) <= ONE_BUSY_CPU &&
-	       !(run->recorded.busiest >= SEVERAL_BUSY_CPUS);
+	return could_take_fewer_cpus(run) && sfit_run_had_one_thread(run);
 }
 
 bool sfit_run_wasted_cpus(const struct sfit_run *run)

@@ -102,7 +102,12 @@ bool sfit_run_thrashed(const struct sfit_run *run);
 // Its figures, or the way it ended, hint at more memory than was measured.
 bool sfit_run_may_need_more(const struct sfit_run *run);
 
-// It had several cores and would have fitted on one.
+// It had several cores, and never kept more than one busy.
+bool sfit_run_kept_to_one_cpu(const struct sfit_run *run);
+
+bool sfit_run_had_one_thread(const struct sfit_run *run); // that did the work
+
+// It had several cores, and one thread did the work.
 bool sfit_run_looks_serial(const struct sfit_run *run);
 
 // It left more than half of its cores idle, and could have asked for fewer.

@@ -23,6 +23,7 @@ static struct sfit_run fitting(void)
 	run.nodes = 1;
 	run.cpus = run.cores = 4;
 	run.single_task = true;
+	run.recorded.tasks = 1;
 	run.mem_asked = run.mem_allocated = run.limit = 8192;
 	run.need = run.most_need = run.recorded.peak = 7000;
 	run.time_limit = HOUR;
@@ -69,6 +70,11 @@ static struct sfit_advice advice_for(const struct sfit_run *run)
 	return sfit_advise(&run, 1, false, SFIT_USUAL_MARGIN);
 }
 
+#define ADVICE(...)                                                                                \
+	sfit_advise((const struct sfit_run *[]){__VA_ARGS__},                                      \
+		    SFIT_COUNT(((const struct sfit_run *[]){__VA_ARGS__})), false,                 \
+		    SFIT_USUAL_MARGIN)
+#define assert_all_advised(line, ...) assert_string_equal(line_of(ADVICE(__VA_ARGS__)), line)
 #define assert_advised(run, line) assert_string_equal(line_of(advice_for(&(run))), line)
 
 static const char *note_codes(const struct sfit_run *run)
@@ -395,6 +401,202 @@ TEST(figures_are_rounded_for_reading)
 	assert_string_equal(sfit_say_share(0.004).text, "<1%");
 }
 
+static struct sfit_run given(double mib, double need)
+{
+	struct sfit_run run = needing(need);
+
+	run.mem_asked = run.mem_allocated = run.limit = mib;
+	return run;
+}
+
+static struct sfit_run killed_at(double mib)
+{
+	struct sfit_run run = given(mib, mib);
+
+	run.outcome = SFIT_OUT_OF_MEMORY;
+	run.need_is_floor = true;
+	return run;
+}
+
+static struct sfit_run thrashing_at(double mib, double times_read)
+{
+	struct sfit_run run = given(mib, 8);
+
+	run.recorded.peak = mib;
+	run.recorded.mapped = mib - 8;
+	run.recorded.refault = mib * times_read;
+	return run;
+}
+
+static struct sfit_run taking(double hours, double limit)
+{
+	struct sfit_run run = fitting();
+
+	run.outcome = hours < limit ? SFIT_COMPLETED : SFIT_TIMED_OUT;
+	run.elapsed = hours * HOUR;
+	run.time_limit = limit * HOUR;
+	keep_busy(&run, 4);
+	return run;
+}
+
+TEST(a_cut_leaves_room_for_mapped_files)
+{
+	struct sfit_run run = given(2048, 5);
+
+	run.recorded.mapped = 400;
+	assert_advised(run, "--mem=450M");
+	assert_string_equal(note_codes(&run), "mapped-files");
+	ask_per_cpu(&run);
+	assert_advised(run, "--mem-per-cpu=120M");
+
+	// One that is read through once fills any limit, and is no reason for a higher one.
+	run = given(2048, 5);
+	run.recorded.mapped = run.recorded.peak = 2040;
+	assert_advised(run, "");
+}
+
+TEST(a_job_that_thrashed_is_advised_memory_and_not_time)
+{
+	struct sfit_run run = thrashing_at(35, 300), roomy = given(2048, 5);
+
+	run.outcome = SFIT_TIMED_OUT;
+	run.elapsed = run.time_limit;
+	assert_advised(run, "--mem=150M");
+	assert_verdict(&run, "It ran out of memory.");
+	assert_string_equal(note_codes(&run), "thrashed");
+
+	roomy.recorded.mapped = 400;
+	roomy.elapsed = 60;
+	assert_all_advised("--mem=450M --time=00:05:00", &roomy, &run);
+
+	run = thrashing_at(1024, 12);
+	assert_advised(run, "--mem=2G");
+	roomy = given(1500, 5);
+	assert_all_advised("--mem=1500M", &run, &roomy);
+}
+
+TEST(rereading_is_not_thrashing_if_more_memory_would_not_help)
+{
+	struct sfit_run runs[] = {thrashing_at(1024, 2), thrashing_at(1024, 50),
+				  thrashing_at(1024, 50), thrashing_at(1024, 0)};
+
+	runs[1].recorded.mem_pressure = 1;
+	runs[2].recorded.peak = 300;
+	runs[3].recorded.mem_pressure = 60;
+	for (size_t i = 0; i < SFIT_COUNT(runs); i++)
+		assert_advised(runs[i], "");
+}
+
+TEST(advice_covers_the_other_runs_and_allows_for_how_they_differ)
+{
+	struct sfit_run a = needing(870), b = needing(1100), c = needing(1430), failed = a;
+
+	failed.outcome = SFIT_CUT_SHORT;
+	assert_advised(a, "--mem=1G");
+	assert_all_advised("--mem=1G", &a, &a, &a);
+	assert_all_advised("--mem=1900M", &a, &b);
+	assert_all_advised("--mem=2G", &c, &b, &b, &a, &b, &a);
+	assert_int_equal(ADVICE(&c, &failed, &a).runs, 2);
+	assert_int_equal(sfit_mib_to_ask(50, 870, 1430, 1, SFIT_USUAL_MARGIN), 1700);
+	assert_int_equal(sfit_mib_to_ask(6, 870, 1430, 1, 0.5), 2200);
+}
+
+TEST(no_job_is_advised_fewer_tasks_than_it_asked_for)
+{
+	struct sfit_run run = fitting();
+
+	keep_busy(&run, 1);
+	run.recorded.threads = 1;
+	run.recorded.tasks = 4;
+	assert_string_equal(note_codes(&run), "serial");
+	assert_advised(run, "");
+	run.recorded.tasks = NAN;
+	assert_advised(run, "");
+}
+
+TEST(threads_that_wait_are_not_serial)
+{
+	struct sfit_run run = fitting();
+
+	keep_busy(&run, 0.6);
+	assert_string_equal(note_codes(&run), "low-cpu");
+	assert_advised(run, "");
+	keep_busy(&run, 1);
+	run.recorded.threads = 3.9;
+	assert_string_equal(note_codes(&run), "waiting-threads");
+	assert_advised(run, "");
+	run.recorded.threads = 1.1;
+	assert_advised(run, "--ntasks=1 --cpus-per-task=1");
+}
+
+TEST(runs_with_other_cpus_count_by_what_they_needed_in_all)
+{
+	struct sfit_run wide = needing(3500), narrow = given(4096, 3500);
+
+	narrow.cpus = narrow.cores = 1;
+	keep_busy(&wide, 1);
+	keep_busy(&narrow, 1);
+	ask_per_cpu(&wide);
+	ask_per_cpu(&narrow);
+	assert_all_advised("--ntasks=1 --cpus-per-task=1 --mem-per-cpu=4G", &narrow, &wide);
+	assert_all_advised("", &wide, &narrow);
+	keep_busy(&wide, 4);
+	assert_all_advised("--mem-per-cpu=1G", &narrow, &wide);
+}
+
+TEST(one_amount_is_named_for_runs_of_which_some_had_too_little)
+{
+	struct sfit_run killed = killed_at(1024), small = given(1024, 700);
+	struct sfit_run large = given(2048, 1500), unlike = given(2048, 300);
+
+	assert_all_advised("--mem=2G", &killed, &small, &killed, &large);
+	assert_all_advised("--mem=2G", &killed, &unlike);
+	assert_all_advised("--mem=1700M", &killed, &large);
+}
+
+TEST(a_run_that_had_enough_shows_what_an_earlier_one_lacked)
+{
+	struct sfit_run killed = killed_at(1500), completed = given(1900, 1600);
+	struct sfit_run close = given(1500, 1490), roomy = given(8192, 1600);
+	struct sfit_run overdue = taking(2, 2), finished = taking(2.5, 8);
+
+	assert_all_advised("--mem=1800M", &killed, &completed);
+	assert_int_equal(ADVICE(&killed, &completed).mem.fit, SFIT_FITS);
+	assert_all_advised("--mem=1800M", &completed, &killed);
+	assert_all_advised("--mem=1800M", &killed, &roomy);
+	assert_all_advised("--mem=3G", &killed, &close);
+	assert_all_advised("--time=03:00:00", &overdue, &finished);
+
+	killed.time_limit = roomy.time_limit = 8 * HOUR;
+	assert_all_advised("--mem=1800M --time=01:00:00", &killed, &roomy);
+}
+
+TEST(doubt_about_an_earlier_run_is_no_reason_for_more)
+{
+	struct sfit_run doubtful = given(65536, 500), last = given(4096, 500);
+
+	doubtful.need_is_floor = true;
+	assert_all_advised("", &doubtful, &last);
+}
+
+TEST(a_failure_with_less_memory_is_pointed_out)
+{
+	struct sfit_run completed = needing(500), failed = given(600, 200);
+
+	failed.outcome = SFIT_CUT_SHORT;
+	assert_true(ADVICE(&completed, &failed).failed_with_less);
+	failed.mem_asked = completed.mem_asked;
+	assert_false(ADVICE(&completed, &failed).failed_with_less);
+}
+
+TEST(a_shell_is_advised_no_cut_in_time)
+{
+	struct sfit_run run = taking(0.01, 2);
+
+	run.is_shell = true;
+	assert_advised(run, "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -414,6 +616,18 @@ int main(void)
 		cmocka_unit_test(cpus_are_kept_where_the_policy_ties_memory_to_them),
 		cmocka_unit_test(a_distribution_leaves_out_unknown_values_and_finds_outliers),
 		cmocka_unit_test(figures_are_rounded_for_reading),
+		cmocka_unit_test(a_cut_leaves_room_for_mapped_files),
+		cmocka_unit_test(a_job_that_thrashed_is_advised_memory_and_not_time),
+		cmocka_unit_test(rereading_is_not_thrashing_if_more_memory_would_not_help),
+		cmocka_unit_test(advice_covers_the_other_runs_and_allows_for_how_they_differ),
+		cmocka_unit_test(no_job_is_advised_fewer_tasks_than_it_asked_for),
+		cmocka_unit_test(threads_that_wait_are_not_serial),
+		cmocka_unit_test(runs_with_other_cpus_count_by_what_they_needed_in_all),
+		cmocka_unit_test(one_amount_is_named_for_runs_of_which_some_had_too_little),
+		cmocka_unit_test(a_run_that_had_enough_shows_what_an_earlier_one_lacked),
+		cmocka_unit_test(doubt_about_an_earlier_run_is_no_reason_for_more),
+		cmocka_unit_test(a_failure_with_less_memory_is_pointed_out),
+		cmocka_unit_test(a_shell_is_advised_no_cut_in_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

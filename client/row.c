@@ -229,7 +229,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	name_job(job->id, sizeof(job->id), row);
 	job->run.cpus_asked = row->req_cpus;
 	job->run.is_interactive = strcmp(line.program, "sbatch") != 0;
-	job->run.is_shell = line.is_shell;
+	job->run.is_shell = line.is_shell || job->kind.is_session;
 	job->run.outcome = outcome_of(row, job);
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		job->start = 0;

@@ -9,6 +9,8 @@ enum { MEMORY = 1, TIME = 2 };
 
 static unsigned cause_of(const struct sfit_run *run)
 {
+	if (run->outcome == SFIT_TIMED_OUT && sfit_run_thrashed(run))
+		return MEMORY;
 	return (sfit_run_lacked_memory(run) ? MEMORY : 0) |
 	       (run->outcome == SFIT_TIMED_OUT ? TIME : 0);
 }

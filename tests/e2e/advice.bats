@@ -56,16 +56,17 @@ notes() {
 }
 
 @test "the advice for a light run covers a heavier one of its kind" {
-	between "$(advice .mem.ask "$light" "$heavy" --summary)" 200 300
+	between "$(advice .mem.ask "$light")" 200 300
+	equal "$(advice .runs "$light")" 2
 }
 
 @test "one task with one thread is advised one CPU" {
 	contains "$(advice '.sbatch | join(" ")' "$serial")" --cpus-per-task=1
 }
 
-@test "a job keeps its tasks, even if it did not use them" {
+@test "a job keeps its tasks, even if one thread did the work" {
 	equal "$(word "$(record_of "$slots")" tasks)" 4
-	contains "$(notes "$slots")" serial
+	between "$(word "$(record_of "$slots")" threads)" 1 1.4
 	lacks "$(sfit "$slots")" --ntasks --cpus-per-task
 }
 
@@ -74,7 +75,13 @@ notes() {
 	lacks "$(sfit "$crowded")" serial --ntasks --cpus-per-task
 }
 
+@test "runs with different requests get one amount that serves them all" {
+	run -0 as-user alice sfit --kind grown --summary
+	contains "$output" 'One request for the 2 runs' '#SBATCH --mem='
+}
+
 @test "after a kill and a run that completed, the advice names what that one needed" {
-	between "$(advice .mem.ask "$killed" "$grown" --summary)" 176 220
-	lacks "$(advice .verdict "$killed" "$grown" --summary)" 'ran out'
+	between "$(advice .mem.ask "$killed")" 176 200
+	between "$(advice .mem.ask "$grown")" 176 200
+	lacks "$(advice .verdict "$grown")" 'ran out'
 }

@@ -46,6 +46,7 @@ libpolicy_la_SOURCES = \
 	common/policy/policy.c common/policy/policy.h \
 	common/policy/pool.c common/policy/pool.h \
 	common/policy/quantity.c common/policy/quantity.h \
+	common/policy/sizing.h \
 	common/policy/terms.h \
 	common/policy/verdict.c common/policy/verdict.h \
 	common/policy/engine/accept.c \
@@ -113,6 +114,7 @@ ENFORCE_FILES = \
 	job_submit/policy/enforce.c job_submit/policy/enforce.h \
 	job_submit/policy/environment.c job_submit/policy/environment.h \
 	job_submit/policy/facts.c job_submit/policy/facts.h \
+	job_submit/policy/history.c job_submit/policy/history.h \
 	job_submit/policy/log.c job_submit/policy/log.h \
 	job_submit/policy/owners.c job_submit/policy/owners.h \
 	job_submit/policy/reload.c job_submit/policy/reload.h \
@@ -125,7 +127,7 @@ ENFORCE_FILES = \
 	job_submit/supervisor.c job_submit/supervisor.h \
 	job_submit/worker.c job_submit/worker.h
 job_submit_sfit_la_SOURCES = job_submit/plugin.c $(ENFORCE_FILES) $(INTAKE_FILES)
-job_submit_sfit_la_LIBADD = $(INTAKE_LIBS) $(POLICY_LIBS)
+job_submit_sfit_la_LIBADD = libhistory.la libadvice.la $(INTAKE_LIBS) $(POLICY_LIBS)
 job_submit_sfit_la_LDFLAGS = $(PLUGIN_LINK_FLAGS) -export-symbols $(srcdir)/job_submit/plugin.sym
 
 # Slurm finds plugins by name; libtool's archives would only litter its directory.
@@ -183,7 +185,7 @@ dist_man_MANS = docs/man/job_submit_sfit.8 docs/man/sfit.1 docs/man/sfit.yaml.5 
 	docs/man/spank_sfit.8
 nobase_dist_doc_DATA = README.md docs/advice.md docs/architecture.md docs/benchmarks.md \
 	docs/contributing.md docs/delivery.md docs/install.md docs/policy.md docs/record.md \
-	docs/reports.md docs/submit.md
+	docs/reports.md docs/sizing.md docs/submit.md
 dist_pkgdata_DATA = etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
 sitesdir = $(pkgdatadir)/sites
 dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \
@@ -230,6 +232,7 @@ install-tools: $(TOOLS)
 
 # ThreadSanitizer cannot be mixed with the other sanitizers, so this compiles its own objects.
 TSAN_FILES = tests/tsan/reload_stress.c tests/tsan/slurmctld.c $(ENFORCE_FILES) \
+	$(libhistory_la_SOURCES) $(libadvice_la_SOURCES) $(librecord_la_SOURCES) \
 	$(librequest_la_SOURCES) $(libconfig_la_SOURCES) $(libpolicy_la_SOURCES) \
 	$(libunits_la_SOURCES) $(libprocess_la_SOURCES) $(libbase_la_SOURCES)
 CLEANFILES = $(EXTRA_PROGRAMS) reload_stress

@@ -12,8 +12,10 @@ mode: enforce
 #exempt: {user: [root], group: [admins]}
 
 ## Names or globs. Every block that matches applies, in this order, and limits add up.
-#partitions:
-#  "*":
+partitions:
+  "*":
+    # sbatch says what the user's earlier runs needed, and warns of a request that has just died.
+    sizing: advise
 #    default: {time: 1h, mem-per-cpu: 2G}
 #  short:
 #    max: {time: 4h, nodes: 2}

@@ -48,3 +48,14 @@ bool sfit_exit_with_daemon(void)
 
 	return pthread_create(&watcher, NULL, await_hang_up, NULL) == 0;
 }
+
+int sfit_open_state(const char *state_directory)
+{
+	struct sfit_text path = {0};
+
+	sfit_text_printf(&path, "%s/sfit", state_directory);
+	int directory = open(sfit_text_str(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	sfit_text_free(&path);
+	return directory;
+}

@@ -13,3 +13,6 @@ void sfit_silence(int first);
 // Ends the process, whatever it is doing, once the daemon has closed its end of stdin. False if
 // that cannot be arranged.
 bool sfit_exit_with_daemon(void);
+
+// The directory StateSaveLocation/sfit, or -1.
+int sfit_open_state(const char *state_directory);

@@ -13,11 +13,12 @@ static const char usage[] =
 	"Usage: sfit-relay deliver OUTBOX [REPORT [NODELIST]]\n"
 	"       sfit-relay courier SPOOL\n"
 	"       sfit-relay publish STATESAVELOCATION\n"
+	"       sfit-relay recall STATESAVELOCATION\n"
 	"       sfit-relay watch STATESAVELOCATION\n"
 	"       sfit-relay status\n"
 	"\n"
-	"Carries sfit's reports from the nodes into accounting, and describes the cluster\n"
-	"to the policy. The plugins start it.\n"
+	"Carries sfit's reports from the nodes into accounting, fills the history from\n"
+	"there, and describes the cluster to the policy. The plugins start it.\n"
 	"\"status\" asks the plugin in slurmctld how that is going.\n";
 
 static int print_status(void)
@@ -49,6 +50,8 @@ int main(int argc, char **argv)
 		return sfit_courier(argv[2]);
 	if (strcmp(command, "publish") == 0 && argc == 3)
 		return sfit_publish(argv[2]);
+	if (strcmp(command, "recall") == 0 && argc == 3)
+		return sfit_recall(argv[2]);
 	if (strcmp(command, "watch") == 0 && argc == 3)
 		return sfit_watch(argv[2]);
 	if (strcmp(command, "status") == 0 && argc == 2)

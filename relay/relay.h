@@ -6,4 +6,5 @@
 int sfit_deliver(const char *outbox_path, const char *name, const char *node_list);
 int sfit_courier(const char *spool_path);
 int sfit_publish(const char *state_directory);
+int sfit_recall(const char *state_directory);
 int sfit_watch(const char *state_directory);

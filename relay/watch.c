@@ -24,21 +24,17 @@
 // Returns the directory, once the lock is ours, or -1.
 static int take_lock(const char *state_directory)
 {
-	struct sfit_text path = {0};
-
-	sfit_text_printf(&path, "%s/sfit", state_directory);
-	int directory = open(sfit_text_str(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int directory = sfit_open_state(state_directory);
 	int lock = directory < 0 ? -1
 				 : openat(directory, SFIT_SNAPSHOT_NAME ".lock",
 					  O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
 		// Unmarked, for the plugin to quote once however often it starts us.
-		dprintf(STDERR_FILENO, "cannot lock %s/" SFIT_SNAPSHOT_NAME ".lock: %m\n",
-			sfit_text_str(&path));
-		directory = -1;
+		dprintf(STDERR_FILENO, "cannot lock %s/sfit/" SFIT_SNAPSHOT_NAME ".lock: %m\n",
+			state_directory);
+		return -1;
 	}
-	sfit_text_free(&path);
 	return directory;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Slurm's hooks. All of them succeed, since a failure would end a job or drain a node.
+#include "common/policy/sizing.h"
 #include "spank/cores.h"
 #include "spank/node.h"
 #include "spank/sampler.h"
@@ -9,6 +10,7 @@
 #include <slurm/slurm.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 SPANK_PLUGIN(sfit, 1)
 
@@ -38,13 +40,31 @@ static int ask_for_summary(int value, const char *argument, int remote)
 	return 0;
 }
 
-static void offer_summary(spank_t spank)
+// The job_submit plugin reads the value. A node takes any, as it may be older than the client.
+static int check_sizing(int value __attribute__((unused)), const char *argument, int remote)
 {
-	static char name[] = "sfit-summary";
-	static char usage[] = "End a batch job's log with what it used and was given.";
-	struct spank_option option = {.name = name, .usage = usage, .cb = ask_for_summary};
+	for (size_t i = 0; i < SFIT_SIZING_COUNT; i++)
+		if (remote || (argument && strcasecmp(argument, sfit_sizing_names[i]) == 0))
+			return 0;
+	slurm_error("--sfit-sizing is " SFIT_SIZING_CHOICES);
+	return -1;
+}
 
-	spank_option_register(spank, &option);
+static void offer_options(spank_t spank)
+{
+	struct spank_option summary = {
+		.name = (char *)"sfit-summary",
+		.usage = (char *)"End a batch job's log with what it used and was given.",
+		.cb = ask_for_summary};
+	struct spank_option sizing = {
+		.name = (char *)"sfit-sizing",
+		.arginfo = (char *)"off|advise",
+		.usage = (char *)"Whether to be told what your earlier runs of this job needed.",
+		.has_arg = 1,
+		.cb = check_sizing};
+
+	spank_option_register(spank, &summary);
+	spank_option_register(spank, &sizing);
 }
 
 static double count_in(spank_t spank, const char *variable)
@@ -104,7 +124,7 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
 		sfit_node_start();
 		return ESPANK_SUCCESS;
 	}
-	offer_summary(spank);
+	offer_options(spank);
 	if (spank_context() == S_CTX_REMOTE)
 		begin_step(spank);
 	return ESPANK_SUCCESS;

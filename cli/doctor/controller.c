@@ -76,6 +76,11 @@ struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *
 				     sfit_status_value(&status, "version"));
 		sfit_doctor_check_policy(diagnosis, &status, &loaded, digest.text);
 		check_journal(diagnosis, &status);
+		if (*sfit_status_value(&status, "runs"))
+			sfit_passed(diagnosis,
+				    "The controller's history has %s run(s) of %s kind(s).",
+				    sfit_status_value(&status, "runs"),
+				    sfit_status_value(&status, "kinds"));
 	}
 	free(status.words);
 	sfit_unload_policy(&loaded);

@@ -77,7 +77,9 @@ static void write_policy(struct sfit_text *yaml, const struct sfit_cluster *clus
 	sfit_text_add(yaml, "]}\n\n"
 			    "# Limits go under a partition's name, as in\n"
 			    "#   max: {time: 1d, cpus: 64, mem-per-cpu: 4G}\n"
-			    "partitions:\n");
+			    "partitions:\n"
+			    "  '*':\n"
+			    "    sizing: advise  # sbatch says what earlier runs needed\n");
 	for (size_t i = 0; i < cluster->partition_count; i++)
 		add_partition(yaml, &cluster->partitions[i]);
 	sfit_text_add(yaml, "\nrules:\n"

@@ -137,8 +137,9 @@ static void add_partition_notes(struct page *page, const struct sfit_shown_parti
 		sfit_text_printf(next_note(page, start, overview->partition), "Slurm's own %s",
 				 sfit_text_str(&slurms));
 	for (size_t i = 0; i < overview->terms->listed_count; i++)
-		sfit_describe_settings(next_note(page, start, overview->partition),
-				       overview->terms->listed[i], 1);
+		if (overview->terms->listed[i]->kind != SFIT_SIZING)
+			sfit_describe_settings(next_note(page, start, overview->partition),
+					       overview->terms->listed[i], 1);
 	if (page->notes.length > start)
 		sfit_text_add(&page->notes, "\n");
 	sfit_text_free(&slurms);

@@ -8,6 +8,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+// The time alone would not do: two files can be written within one tick of its clock.
+bool sfit_is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
 void sfit_close(int fd)
 {
 	if (fd >= 0)

@@ -5,7 +5,7 @@
 
 #include "common/base/text.h"
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 // Appends the rest of the file to `content`. EFBIG if that is more than `limit` bytes.
 bool sfit_file_read_fd(int fd, size_t limit, struct sfit_text *content);
@@ -17,6 +17,9 @@ bool sfit_file_write_fd(int fd, const void *bytes, size_t length);
 // new. It is on disk when this returns. One writer at a time.
 bool sfit_file_replace(int directory, const char *path, mode_t mode, const void *bytes,
 		       size_t length);
+
+// Whether a file has been neither replaced nor written between two looks at it.
+bool sfit_is_same_file(const struct stat *a, const struct stat *b);
 
 // Takes -1.
 void sfit_close(int fd);

@@ -218,6 +218,26 @@ static void read_message(struct section_reader *in, enum sfit_setting_kind kind,
 	add_setting(in, &setting);
 }
 
+static void read_sizing(struct section_reader *in, const struct sfit_entry *entry)
+{
+	const char *text = sfit_expect_text(in->reader, entry);
+
+	for (enum sfit_sizing sizing = 0; text && sizing < SFIT_SIZING_COUNT; sizing++) {
+		if (sfit_name_is(text, sfit_sizing_names[sizing])) {
+			add_setting(in, &(struct sfit_setting){.kind = SFIT_SIZING,
+							       .field = SFIT_NO_FIELD,
+							       .line = entry->key->line,
+							       .amount = sizing,
+							       .text = sfit_sizing_names[sizing]});
+			return;
+		}
+	}
+	if (text)
+		sfit_mistake(in->reader, entry->value->line,
+			     "sizing is " SFIT_SIZING_CHOICES ", not %s",
+			     sfit_quoted(in->reader, text));
+}
+
 static void read_name(struct section_reader *in, const struct sfit_entry *entry)
 {
 	const char *name = sfit_expect_text(in->reader, entry);
@@ -259,6 +279,9 @@ static void read_entry(struct section_reader *in, size_t key, const struct sfit_
 		break;
 	case SFIT_ENV:
 		read_variables(in, entry->value);
+		break;
+	case SFIT_SIZING:
+		read_sizing(in, entry);
 		break;
 	case SFIT_REJECT:
 	case SFIT_WARN:

@@ -58,6 +58,7 @@ enum sfit_setting_kind {
 	SFIT_FORBID,
 	SFIT_FREEZE,
 	SFIT_ENV,
+	SFIT_SIZING,
 	SFIT_REJECT,
 	SFIT_WARN,
 	SFIT_HINT,

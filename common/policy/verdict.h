@@ -4,6 +4,7 @@
 
 #include "common/policy/job.h"
 #include "common/policy/pool.h"
+#include "common/policy/sizing.h"
 
 enum sfit_severity {
 	SFIT_REFUSAL, // why the job is refused, or a hint that goes with that
@@ -75,6 +76,8 @@ struct sfit_verdict {
 	struct sfit_job job;
 	uint64_t changed;
 	struct sfit_variable *env;
+	enum sfit_sizing sizing;
+	int64_t effort; // that the decision took, in about nanoseconds
 
 	struct sfit_message *messages;
 	const char *partition; // that decided or first refused, also if implied; may be NULL

@@ -2,8 +2,10 @@
 #include "job_submit/policy/enforce.h"
 
 #include "common/config/config.h"
+#include "common/history/file.h"
 #include "common/request/desc.h"
 #include "job_submit/policy/facts.h"
+#include "job_submit/policy/history.h"
 #include "job_submit/policy/log.h"
 #include "job_submit/policy/reload.h"
 #include "job_submit/policy/rewrite.h"
@@ -22,6 +24,7 @@ struct call {
 	enum sfit_snapshot_state snapshot_state;
 	struct sfit_facts facts;
 	uint32_t job_id; // 0 for a submission
+	bool is_from_owner;
 	char **err_msg;
 };
 
@@ -36,6 +39,7 @@ void sfit_enforce_start(void)
 		slurm_error("sfit: cannot create %s: %m", state);
 	sfit_log_start();
 	sfit_owners_start(sfit_pool_printf(&pool, "%s/owners", state));
+	sfit_history_start(sfit_pool_printf(&pool, "%s/" SFIT_HISTORY_NAME, state));
 	sfit_snapshot_start(slurm_conf.state_save_location, slurm_conf.slurm_conf);
 	sfit_reload_start(sfit_pool_printf(&pool, "%.*s" SFIT_CONFIG_NAME,
 					   slash ? (int)(slash + 1 - slurm_conf_path) : 0,
@@ -48,6 +52,7 @@ void sfit_enforce_stop(void)
 {
 	sfit_reload_stop();
 	sfit_snapshot_stop();
+	sfit_history_stop();
 	sfit_owners_stop();
 	sfit_log_stop();
 }
@@ -223,6 +228,22 @@ static bool read_request(struct call *call, const job_desc_msg_t *desc,
 	return !call->facts.pool.failed || sfit_fail(why, "out of memory");
 }
 
+// Only the owner may learn of the owner's jobs.
+static void advise(const struct call *call, const struct sfit_request *request,
+		   const struct sfit_verdict *verdict, const char *submit_line)
+{
+	const struct sfit_policy *policy = call->loaded->policy;
+	struct sfit_text line = {0};
+
+	if (!call->is_from_owner || sfit_policy_mode(policy) == SFIT_LOG_ONLY)
+		return;
+	sfit_history_hint((struct sfit_submission){policy, request, verdict, .now = time(NULL)},
+			  call->facts.uid, submit_line, &line);
+	if (line.length && !line.failed)
+		tell(call, line.data);
+	sfit_text_free(&line);
+}
+
 static int judge_submission(struct call *call, job_desc_msg_t *desc)
 {
 	struct sfit_request request;
@@ -240,6 +261,8 @@ static int judge_submission(struct call *call, job_desc_msg_t *desc)
 	bool can_write = !must_write || sfit_can_rewrite(desc, &verdict, &why);
 	int code = can_write ? announce(call, &request, &verdict) : refuse_unjudged(call, &why);
 
+	if (code == SLURM_SUCCESS && sfit_sizing_of(&verdict) == SFIT_SIZING_ADVISE)
+		advise(call, &request, &verdict, desc->submit_line);
 	if (code == SLURM_SUCCESS && must_write)
 		sfit_rewrite(desc, &verdict);
 	sfit_verdict_free(&verdict);
@@ -295,6 +318,7 @@ int sfit_enforce_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_ms
 			    .err_msg = err_msg};
 	int code = SLURM_SUCCESS;
 
+	call.is_from_owner = call.facts.uid == submit_uid;
 	begin_call(&call);
 	if (call.loaded) {
 		code = judge_submission(&call, desc);

@@ -30,5 +30,6 @@ int sfit_enforce_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_
  *	cluster=ok      its description: also "missing", "stale" or "damaged"
  *	mode=enforce    with a policy: also "warn" or "log"
  *	since=SECONDS   with a policy: when it was loaded
+ *	kinds=N runs=N  in the history
  */
 void sfit_enforce_status(const char *question, struct sfit_text *out);

@@ -77,14 +77,6 @@ static struct sfit_snapshot *parse(int fd)
 	return snapshot;
 }
 
-// Two files can be written within one tick of the file system's clock.
-static bool is_as_last_read(const struct stat *status)
-{
-	return status->st_ino == last_read.st_ino && status->st_size == last_read.st_size &&
-	       status->st_mtim.tv_sec == last_read.st_mtim.tv_sec &&
-	       status->st_mtim.tv_nsec == last_read.st_mtim.tv_nsec;
-}
-
 // NULL unless the file has been written or touched since the last call, and is good.
 static struct sfit_snapshot *read_if_written(void)
 {
@@ -92,7 +84,7 @@ static struct sfit_snapshot *read_if_written(void)
 	struct sfit_snapshot *snapshot = NULL;
 	struct stat status;
 
-	if (fd >= 0 && fstat(fd, &status) == 0 && !is_as_last_read(&status)) {
+	if (fd >= 0 && fstat(fd, &status) == 0 && !sfit_is_same_file(&status, &last_read)) {
 		last_read = status;
 		snapshot = S_ISREG(status.st_mode) ? parse(fd) : NULL;
 		is_damaged = !snapshot;

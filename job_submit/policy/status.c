@@ -3,6 +3,7 @@
 #include "common/policy/model.h"
 #include "common/request/questions.h"
 #include "job_submit/policy/enforce.h"
+#include "job_submit/policy/history.h"
 #include "job_submit/policy/reload.h"
 #include "job_submit/policy/snapshot.h"
 
@@ -88,6 +89,7 @@ void sfit_enforce_status(const char *question, struct sfit_text *out)
 	if (loaded)
 		sfit_text_printf(out, " mode=%s since=%lld", sfit_mode_names[loaded->policy->mode],
 				 (long long)loaded->since);
+	sfit_history_status(out);
 	if (loaded && asks(question, SFIT_ASK_POLICY, &from))
 		add_policy(loaded, from, out);
 	else if (loaded && asks(question, SFIT_ASK_COUNTS, &from))

@@ -7,6 +7,7 @@
 #include "common/process/clock.h"
 #include "relay/publisher/accounting.h"
 #include "relay/background.h"
+#include "relay/history/keeper.h"
 #include "relay/log.h"
 #include "relay/relay.h"
 #include "relay/publisher/placement.h"
@@ -36,6 +37,7 @@ struct publisher {
 	struct sfit_ledger *ledger;
 	struct sfit_database database;
 	struct sfit_round round;
+	struct sfit_keeper keeper;
 	struct sfit_record_settings settings;
 	struct sfit_text policy_path;
 	struct stat policy_seen;
@@ -75,7 +77,6 @@ static bool take_lock(const char *state_directory)
 static void read_settings(struct publisher *publisher)
 {
 	const char *path = sfit_text_str(&publisher->policy_path);
-	const struct stat *seen = &publisher->policy_seen;
 	struct sfit_findings findings = {0};
 	struct sfit_text content = {0};
 	struct stat status;
@@ -85,8 +86,7 @@ static void read_settings(struct publisher *publisher)
 			publisher->settings = (struct sfit_record_settings){0};
 		return;
 	}
-	if (status.st_ino == seen->st_ino && status.st_mtim.tv_sec == seen->st_mtim.tv_sec &&
-	    status.st_mtim.tv_nsec == seen->st_mtim.tv_nsec)
+	if (sfit_is_same_file(&status, &publisher->policy_seen))
 		return;
 	if (sfit_file_read(AT_FDCWD, path, SFIT_CONFIG_MAX_BYTES, &content)) {
 		struct sfit_policy *policy =
@@ -134,12 +134,15 @@ static enum sfit_receipt write_comment(const struct sfit_attempt *row, bool to_s
 	return changed > 1 ? SFIT_RECEIPT_AMBIGUOUS_ROW : SFIT_RECEIPT_WRITTEN;
 }
 
-// Whatever else needs finished runs belongs here too.
 static enum sfit_receipt run_finished(const struct sfit_finished_run *run, void *context)
 {
-	const struct publisher *publisher = context;
+	struct publisher *publisher = context;
+	enum sfit_receipt receipt =
+		sfit_store_record(run, publisher->settings, write_comment, context);
 
-	return sfit_store_record(run, publisher->settings, write_comment, context);
+	if (receipt == SFIT_RECEIPT_STORED || receipt == SFIT_RECEIPT_STORED_WHOLE)
+		sfit_keeper_add(&publisher->keeper, run->attempt->last);
+	return receipt;
 }
 
 static void review_job(struct publisher *publisher, struct sfit_ledger_job *job,
@@ -235,7 +238,8 @@ static bool publish_round(struct publisher *publisher, int64_t *next_review)
 int sfit_publish(const char *state_directory)
 {
 	struct publisher publisher = {
-		.round = {.run_finished = run_finished, .context = &publisher}};
+		.round = {.run_finished = run_finished, .context = &publisher},
+		.keeper.state_directory = state_directory};
 	int64_t next_rewrite = 0;
 
 	sfit_log_open(SFIT_LOG_TO_CONTROLLER);
@@ -253,6 +257,7 @@ int sfit_publish(const char *state_directory)
 
 		sfit_ledger_refresh(publisher.ledger);
 		bool has_more = publish_round(&publisher, &next_review);
+		sfit_keeper_tend(&publisher.keeper);
 		sfit_ledger_tidy(publisher.ledger, rewrite);
 		if (rewrite)
 			next_rewrite = sfit_clock_ms() + REWRITE_EVERY_MS;

@@ -37,7 +37,7 @@ setup() {
 		'# Nodes: 2 x (48 CPUs, 64000M, 4 a100 GPUs)' \
 		'# Nodes: 2 x (10 CPUs, 85000M), 1 x (48 CPUs, 10000M, 2 t4 GPUs)' \
 		'# Slurm applies DefaultTime=00:10:00 MaxTime=01:00:00 MaxNodes=1 DefMemPerCPU=500M MaxMemPerCPU=1000M'
-	equal "$(sfit limits --config "$first" --offline --json | jq -c '[.partitions[].limits, .rules]')" '[{},{},{},[]]'
+	equal "$(sfit limits --config "$first" --offline --json | jq -c '[.partitions[].limits, .rules]')" '[{},{},{},{},[]]'
 	equal "$(sfit check "$first")" "$first is good"
 }
 

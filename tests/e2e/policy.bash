@@ -33,6 +33,12 @@ description_is() {
 	[[ $(/usr/libexec/sfit/sfit-relay status) == *" cluster=$1"* ]]
 }
 
+# history_knows RUNS: at least so many.
+history_knows() {
+	local runs
+	runs=$(word "$(/usr/libexec/sfit/sfit-relay status)" runs) && ((${runs:-0} >= $1))
+}
+
 # Runs a command that changes the cluster, and waits for the plugin to know.
 changes_cluster() {
 	logs "sfit: the cluster is known" "$@"

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Submits from many threads while the policy and the description of the cluster are replaced again
- * and again, for ThreadSanitizer, which cannot run inside an installed slurmctld. All of the
- * plugin's policy side is the real code.
+ * Submits from many threads while the policy, the description of the cluster and the history are
+ * replaced again and again, for ThreadSanitizer, which cannot run inside an installed slurmctld.
+ * All of the plugin's policy side is the real code.
  */
 #include "common/base/file.h"
 #include "common/config/snapshot.h"
+#include "common/history/file.h"
 #include "common/request/desc.h"
+#include "job_submit/policy/history.h"
 #include "job_submit/policy/enforce.h"
 #include "job_submit/policy/reload.h"
 #include "job_submit/policy/snapshot.h"
@@ -25,7 +27,8 @@
 #define DEADLINE_SECONDS 120
 
 static atomic_bool done;
-static atomic_long submissions;
+static atomic_long submissions, hints;
+static char job_name[] = "align";
 
 static void require(bool holds, const char *what)
 {
@@ -43,7 +46,7 @@ static void write_policy(int number)
 	sfit_text_printf(&text,
 			 "version: 1\n"
 			 "partitions:\n"
-			 "  main: {default: {time: %d}, max: {nodes: 2}}\n"
+			 "  main: {default: {time: %d}, max: {nodes: 2}, sizing: advise}\n"
 			 "rules:\n"
 			 "  - {name: all, set: {nice: %d, comment: policy%d}}\n"
 			 "  - {name: some, when: {group: root, qos: normal}, warn: Hello}\n",
@@ -68,6 +71,25 @@ static void write_description(int number)
 	sfit_text_free(&text);
 }
 
+// One more user has timed out each time, among enough new kinds to move the table.
+static void write_history(int number)
+{
+	const struct sfit_past_run run = {.end = (uint32_t)time(NULL),
+					  .minutes = RELOADS,
+					  .cpus = 9,
+					  .flags = SFIT_PAST_LACKED_TIME};
+	struct sfit_kind kind = sfit_kind_of(job_name, NULL, NULL);
+	struct sfit_text text = {0};
+
+	sfit_history_add_line(&text, sfit_kind_key((uint32_t)number, &kind), &run);
+	for (uint64_t name = 0; name < 20; name++)
+		sfit_history_add_line(&text, (struct sfit_kind_key){name, (uint32_t)number}, &run);
+	require(sfit_file_replace(AT_FDCWD, "sfit/" SFIT_HISTORY_NAME, 0600, text.data,
+				  text.length),
+		"to write");
+	sfit_text_free(&text);
+}
+
 // Returns the number of the policy that accepted the job, or 0.
 static uint32_t submit(uint32_t uid, uint32_t nodes)
 {
@@ -75,6 +97,7 @@ static uint32_t submit(uint32_t uid, uint32_t nodes)
 	char *message = NULL, comment[32];
 
 	desc.user_id = uid;
+	desc.name = job_name;
 	desc.min_nodes = desc.max_nodes = nodes;
 
 	bool accepted = sfit_enforce_submit(&desc, uid, &message) == SLURM_SUCCESS;
@@ -85,6 +108,7 @@ static uint32_t submit(uint32_t uid, uint32_t nodes)
 	require(!accepted || (desc.nice == NICE_OFFSET + desc.time_limit &&
 			      !strcmp(desc.comment, comment)),
 		"one policy for the whole job");
+	hints += message && strstr(message, "ran out of time");
 	free(desc.comment);
 	free(message);
 	return accepted ? desc.time_limit : 0;
@@ -109,6 +133,7 @@ static void await_state(const char *state, uint32_t number, time_t deadline)
 		require(time(NULL) < deadline, "the file to be read in time");
 		sfit_reload_wake();
 		sfit_snapshot_wake();
+		sfit_history_wake();
 		sfit_enforce_status("counts 0", &status);
 		reached = strstr(sfit_text_str(&status), state) && submit(0, 1) == number;
 		sfit_text_free(&status);
@@ -122,6 +147,7 @@ static void keep_reloading(void)
 	for (int number = 2; number <= RELOADS; number++) {
 		write_policy(number);
 		write_description(number);
+		write_history(number);
 		await_state(number % 5 == 1 ? "file=ok cluster=damaged" : "file=ok cluster=ok",
 			    (uint32_t)number, deadline);
 		if (number % 10 == 3) {
@@ -152,6 +178,7 @@ int main(void)
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 	sfit_enforce_stop();
+	require(hints > 0, "a hint");
 	printf("%ld submissions from %d threads during %d reloads\n", submissions, THREADS,
 	       RELOADS);
 	return 0;

@@ -129,7 +129,8 @@ static void list_matches(const struct sfit_question *question, struct sfit_verdi
 	}
 }
 
-static void run_trials(struct sfit_question question, struct sfit_verdict *verdict)
+// Returns the effort that is left.
+static int64_t run_trials(struct sfit_question question, struct sfit_verdict *verdict)
 {
 	for (size_t i = 0; i < verdict->match_count; i++) {
 		struct sfit_match *match = &verdict->matches[i];
@@ -145,6 +146,7 @@ static void run_trials(struct sfit_question question, struct sfit_verdict *verdi
 								    ->line,
 						    .text = match->outcome});
 	}
+	return question.effort;
 }
 
 static void apply_mode(const struct sfit_question *question, struct sfit_verdict *verdict)
@@ -172,16 +174,14 @@ static void apply_mode(const struct sfit_question *question, struct sfit_verdict
 static void decide(const struct sfit_policy *policy, const struct sfit_request *before,
 		   const struct sfit_request *request, struct sfit_verdict *verdict)
 {
+	const int64_t effort = EFFORT + EFFORT_PER_SECTION * (int64_t)sfit_section_count(policy);
 	struct sfit_question question = {
-		.policy = policy,
-		.request = request,
-		.before = before,
-		.effort = EFFORT + EFFORT_PER_SECTION * (int64_t)sfit_section_count(policy)};
+		.policy = policy, .request = request, .before = before, .effort = effort};
 
 	judge(&question, verdict);
 	if (question.matched)
 		list_matches(&question, verdict);
-	run_trials(question, verdict);
+	verdict->effort = effort - run_trials(question, verdict);
 	apply_mode(&question, verdict);
 }
 

@@ -134,6 +134,7 @@ static unsigned truth_needed(const struct sfit_setting *setting)
 	case SFIT_SET:
 	case SFIT_ADD:
 	case SFIT_ENV:
+	case SFIT_SIZING:
 	case SFIT_WARN:
 		return SFIT_NOMINAL;
 	default:

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What a kind's earlier runs say about a request that the policy has just accepted.
+#pragma once
+
+#include "common/history/history.h"
+#include "common/policy/policy.h"
+
+struct sfit_submission {
+	const struct sfit_policy *policy;
+	const struct sfit_request *request;
+	const struct sfit_verdict *verdict;
+	const char *kind_name;
+	time_t now;
+};
+
+// The job's own --sfit-sizing, or else the policy's setting.
+enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict);
+
+// Adds a line for the owner, unless there is nothing to say or it has been said too recently. Any
+// number of threads may call this at once.
+void sfit_hint(const struct sfit_submission *submission, struct sfit_past_kind *kind,
+	       struct sfit_text *line);

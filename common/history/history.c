@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A hash table with linear probing, so that a lookup in a cold cache misses it about once.
+#include "common/history/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_SLOT_COUNT 256
+#define KEPT_TENTHS 9 // of a bound, once it has been passed
+
+static uint64_t mixed(uint64_t bits)
+{
+	bits = (bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+	return bits ^ bits >> 29;
+}
+
+// The kind's slot, or the free one that it would take.
+static struct sfit_past_kind *slot_for(const struct sfit_history *history, struct sfit_kind_key key)
+{
+	for (size_t at = mixed(mixed(key.name ^ history->seed) + key.uid);; at++) {
+		struct sfit_past_kind *slot = &history->slots[at & (history->slot_count - 1)];
+
+		if (!slot->count || (slot->name == key.name && slot->uid == key.uid))
+			return slot;
+	}
+}
+
+struct sfit_past_kind *sfit_history_find(const struct sfit_history *history,
+					 struct sfit_kind_key key)
+{
+	struct sfit_past_kind *slot = history->slots ? slot_for(history, key) : NULL;
+
+	return slot && slot->count ? slot : NULL;
+}
+
+static void place(struct sfit_history *history, const struct sfit_past_kind *kind)
+{
+	memcpy(slot_for(history, (struct sfit_kind_key){kind->name, kind->uid}), kind,
+	       sizeof(*kind));
+	history->kind_count++;
+	history->run_count += kind->count;
+}
+
+static uint32_t last_end(const struct sfit_past_kind *kind)
+{
+	return kind->count ? kind->runs[kind->count - 1].end : 0;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	return (last_end(a) < last_end(b)) - (last_end(a) > last_end(b));
+}
+
+// Moves the kinds into new slots, without the oldest if it is to `trim`.
+static bool rebuild(struct sfit_history *history, size_t slot_count, bool trim)
+{
+	struct sfit_history old = *history;
+	struct sfit_past_kind *slots = calloc(slot_count, sizeof(*slots));
+
+	if (!slots)
+		return false;
+	*history = (struct sfit_history){.slots = slots,
+					 .slot_count = slot_count,
+					 .seed = old.seed,
+					 .has_overflowed = old.has_overflowed || trim};
+	if (trim)
+		qsort(old.slots, old.slot_count, sizeof(*old.slots), newest_first);
+	for (size_t i = 0; i < old.slot_count; i++) {
+		if (trim && (history->kind_count >= SFIT_HISTORY_MAX_KINDS / 10UL * KEPT_TENTHS ||
+			     history->run_count >= SFIT_HISTORY_MAX_RUNS / 10UL * KEPT_TENTHS))
+			free(old.slots[i].runs);
+		else if (old.slots[i].count)
+			place(history, &old.slots[i]);
+	}
+	free(old.slots);
+	return true;
+}
+
+static int compare_runs(const struct sfit_past_run *a, const struct sfit_past_run *b)
+{
+	if (a->end != b->end)
+		return a->end < b->end ? -1 : 1;
+	if (a->job_id != b->job_id)
+		return a->job_id < b->job_id ? -1 : 1;
+	return (a->task > b->task) - (a->task < b->task);
+}
+
+static bool add_to_kind(struct sfit_past_kind *kind, const struct sfit_past_run *run)
+{
+	size_t at = kind->count;
+
+	while (at && compare_runs(&kind->runs[at - 1], run) > 0)
+		at--;
+	if (at && compare_runs(&kind->runs[at - 1], run) == 0) {
+		kind->runs[at - 1] = *run;
+	} else if (kind->count < SFIT_RUNS_PER_KIND) {
+		struct sfit_past_run *runs =
+			reallocarray(kind->runs, kind->count + 1, sizeof(*run));
+
+		if (!runs)
+			return false;
+		memmove(runs + at + 1, runs + at, (kind->count++ - at) * sizeof(*run));
+		runs[at] = *run;
+		kind->runs = runs;
+	} else if (at) {
+		memmove(kind->runs, kind->runs + 1, (at - 1) * sizeof(*run));
+		kind->runs[at - 1] = *run;
+	}
+	return true;
+}
+
+bool sfit_history_add(struct sfit_history *history, struct sfit_kind_key key,
+		      const struct sfit_past_run *run)
+{
+	if (history->kind_count >= history->slot_count / 5 * 4 &&
+	    !rebuild(history, history->slots ? 2 * history->slot_count : FIRST_SLOT_COUNT, false))
+		return false;
+
+	struct sfit_past_kind *kind = slot_for(history, key);
+	size_t before = kind->count;
+
+	kind->name = key.name;
+	kind->uid = key.uid;
+	if (!add_to_kind(kind, run))
+		return false;
+	history->kind_count += !before;
+	history->run_count += kind->count - before;
+	return (history->kind_count <= SFIT_HISTORY_MAX_KINDS &&
+		history->run_count <= SFIT_HISTORY_MAX_RUNS) ||
+	       rebuild(history, history->slot_count, true);
+}
+
+const struct sfit_past_run *sfit_recent_runs(const struct sfit_past_kind *kind, time_t now,
+					     size_t *count)
+{
+	const struct sfit_past_run *runs = kind->runs;
+
+	for (*count = kind->count; *count && runs->end < now - SFIT_HISTORY_SECONDS; --*count)
+		runs++;
+	return runs;
+}
+
+void sfit_history_free(struct sfit_history *history)
+{
+	for (size_t i = 0; i < history->slot_count; i++)
+		free(history->slots[i].runs);
+	free(history->slots);
+	*history = (struct sfit_history){.seed = history->seed};
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/history/hint.h"
 
+#include "common/advice/demand.h"
 #include "common/advice/margin.h"
 #include "common/advice/phrase.h"
 #include "common/policy/cluster.h"
@@ -30,12 +31,10 @@ struct comparison {
 	struct resource mem, time;
 };
 
-// What the runs show of one resource: MiB for each node, or seconds.
+// What the runs show of one resource, in MiB for each node or in minutes.
 struct evidence {
-	size_t proofs;
-	uint32_t least, most;
-	uint32_t fewest_cpus, most_cpus, fewest_nodes; // among the proofs
-	int64_t floor;				       // as a request
+	struct sfit_demand demand;
+	uint32_t fewest_cpus, most_cpus, fewest_nodes; // among those that had enough
 };
 
 enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict)
@@ -142,30 +141,36 @@ static void say_death(const struct sfit_past_run *death, const struct resource *
 			 resource->amount == had(death, resource) ? " again" : "");
 }
 
-static struct evidence weigh(const struct comparison *comparison, const struct resource *resource)
+static struct sfit_sign sign_of(const struct sfit_past_run *run, const struct resource *resource)
 {
 	const unsigned proves = resource->is_time ? SFIT_PAST_PROVES_TIME : SFIT_PAST_PROVES_MEM;
 	const unsigned keeps = resource->is_time ? SFIT_PAST_KEEPS_TIME : SFIT_PAST_KEEPS_MEM;
-	struct evidence evidence = {
-		.least = UINT32_MAX, .fewest_cpus = UINT32_MAX, .fewest_nodes = UINT32_MAX};
-	int64_t later_proof = 0;
+	double used = resource->is_time ? run->seconds / 60.0 : run->need;
+
+	return (struct sfit_sign){.shows = lacked(run, resource) ? SFIT_SHOWS_TOO_LITTLE
+					   : run->flags & keeps	 ? SFIT_SHOWS_DOUBT
+					   : run->flags & proves ? SFIT_SHOWS_ENOUGH
+								 : SFIT_SHOWS_A_FLOOR,
+				  .asked = had(run, resource) ? (double)had(run, resource)
+							      : INFINITY,
+				  .used = used,
+				  .required = used};
+}
+
+static struct evidence weigh(const struct comparison *comparison, const struct resource *resource)
+{
+	struct evidence evidence = {sfit_no_demand(), UINT32_MAX, 0, UINT32_MAX};
 
 	for (size_t i = comparison->count; i--;) {
 		const struct sfit_past_run *run = &comparison->runs[i];
-		uint32_t used = resource->is_time ? run->seconds : run->need;
-		int64_t limit = had(run, resource) ? had(run, resource) : SFIT_UNLIMITED;
+		struct sfit_sign sign = sign_of(run, resource);
 
-		evidence.most = (uint32_t)sfit_larger(evidence.most, used);
-		// A later run that needed more has shown what the one that died was short of.
-		if (lacked(run, resource) && later_proof <= limit)
-			evidence.floor = sfit_larger(evidence.floor, sfit_times(limit, 2));
-		if (run->flags & keeps)
-			evidence.floor = sfit_larger(evidence.floor, limit);
-		if (!(run->flags & proves))
+		// Most requests are not far too large, which the latest run is likely to show.
+		if (2 * sign.used > (double)resource->amount)
+			return (struct evidence){.demand = sfit_no_demand()};
+		sfit_demand_add(&evidence.demand, sign);
+		if (sign.shows != SFIT_SHOWS_ENOUGH)
 			continue;
-		evidence.proofs++;
-		later_proof = sfit_larger(later_proof, resource->is_time ? used / 60 : used);
-		evidence.least = (uint32_t)sfit_smaller(evidence.least, used);
 		evidence.fewest_cpus = (uint32_t)sfit_smaller(evidence.fewest_cpus, run->cpus);
 		evidence.most_cpus = (uint32_t)sfit_larger(evidence.most_cpus, run->cpus);
 		evidence.fewest_nodes = (uint32_t)sfit_smaller(evidence.fewest_nodes, run->nodes);
@@ -177,7 +182,7 @@ static struct evidence weigh(const struct comparison *comparison, const struct r
 static bool applies(const struct comparison *comparison, const struct resource *resource,
 		    const struct evidence *evidence)
 {
-	if (resource->field == SFIT_NO_FIELD || evidence->proofs < LEAST_RUNS)
+	if (resource->field == SFIT_NO_FIELD || evidence->demand.proven < LEAST_RUNS)
 		return false;
 	if (resource->is_time)
 		return comparison->cpus >= evidence->fewest_cpus;
@@ -204,17 +209,20 @@ static bool gain_matters(const struct resource *resource, int64_t value)
 static int64_t enough(const struct comparison *comparison, const struct resource *resource,
 		      const struct evidence *evidence)
 {
-	if (!applies(comparison, resource, evidence) || evidence->floor >= resource->amount)
+	const struct sfit_demand *demand = &evidence->demand;
+	double floor =
+		fmax(fmax(demand->keep, 0),
+		     demand->exhausted * (sfit_demand_explains(demand, demand->exhausted) ? 1 : 2));
+
+	if (!applies(comparison, resource, evidence) || floor >= (double)resource->amount)
 		return 0;
 	double parts = parts_of(resource);
-	uint64_t value =
-		resource->is_time
-			? sfit_minutes_to_ask(evidence->proofs, evidence->least, evidence->most,
-					      SFIT_USUAL_MARGIN)
-			: sfit_mib_to_ask(evidence->proofs, evidence->least / parts,
-					  evidence->most / parts, parts, SFIT_USUAL_MARGIN);
-	int64_t larger =
-		sfit_larger((int64_t)value, (int64_t)ceil((double)evidence->floor / parts));
+	uint64_t value = resource->is_time
+				 ? sfit_minutes_to_ask(demand->proven, demand->least * 60,
+						       demand->used * 60, SFIT_USUAL_MARGIN)
+				 : sfit_mib_to_ask(demand->proven, demand->least / parts,
+						   demand->used / parts, parts, SFIT_USUAL_MARGIN);
+	int64_t larger = sfit_larger((int64_t)value, (int64_t)ceil(floor / parts));
 
 	return gain_matters(resource, larger) ? larger : 0;
 }
@@ -264,11 +272,11 @@ static void say_excess(const struct comparison *comparison, const struct evidenc
 {
 	const char *and = mem && minutes ? " and " : "";
 
-	sfit_text_printf(line, "your last %zu \"", mem ? of_mem->proofs : of_time->proofs);
+	sfit_text_printf(line, "your last %zu \"", (mem ? of_mem : of_time)->demand.proven);
 	sfit_add_users_text(line, comparison->submission->kind_name);
 	sfit_text_printf(line, "\" jobs needed at most %s%s%s; ",
-			 mem ? sfit_say_mib(of_mem->most).text : "", and,
-			 minutes ? sfit_say_seconds(of_time->most).text : "");
+			 mem ? sfit_say_mib(of_mem->demand.used).text : "", and,
+			 minutes ? sfit_say_seconds(of_time->demand.used * 60).text : "");
 	if (mem)
 		sfit_text_printf(line, "%s=%s ", sfit_fields[comparison->mem.field].option,
 				 sfit_format_size(mem).text);

@@ -151,6 +151,8 @@ TEST(a_cut_stays_clear_of_a_request_that_died)
 	remember(run_of(SFIT_OUT_OF_MEMORY, 8192, 8192), 1, false);
 	complete(65536, 3500, 3);
 	expect("cpus-per-task=4 mem=64G", NEEDED(3, "8G", "--mem=16G would do, not 64G"));
+	complete(65536, 8200, SFIT_RUNS_PER_KIND - 4);
+	expect("cpus-per-task=4 mem=64G", NEEDED(49, "8G", "--mem=9500M would do, not 64G"));
 }
 
 TEST(a_cut_is_one_that_the_policy_takes)

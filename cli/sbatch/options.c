@@ -14,161 +14,64 @@
 #define LONG_ONLY 256
 
 struct definition {
-	const char *name;
+	enum sfit_option option;
+	const char *name; // NULL if it is only a variable
 	char letter;
 	int argument;
-	enum sfit_option option;
 	const char *variable;
 };
 
-#define VALUE(name, letter, option, variable)                                                      \
-	{                                                                                          \
-		name, letter, required_argument, SFIT_OPT_##option, variable                       \
-	}
-#define FLAG(name, letter, option, variable)                                                       \
-	{                                                                                          \
-		name, letter, no_argument, SFIT_OPT_##option, variable                             \
-	}
-#define OTHER_VALUE(name, letter)                                                                  \
-	{                                                                                          \
-		name, letter, required_argument, IGNORED, NULL                                     \
-	}
-#define OTHER_FLAG(name, letter)                                                                   \
-	{                                                                                          \
-		name, letter, no_argument, IGNORED, NULL                                           \
-	}
-#define OTHER_OPTIONAL(name, letter)                                                               \
-	{                                                                                          \
-		name, letter, optional_argument, IGNORED, NULL                                     \
-	}
+enum { FLAG = no_argument, VALUE = required_argument, OPTIONAL = optional_argument };
 
-// The options of all supported releases. One without a name is only a variable.
+// An option that this release lacks has no name, lest it make an abbreviation ambiguous.
+#define SINCE(major, minor, name) (SFIT_SLURM_SINCE(major, minor) ? (name) : NULL)
+
+// clang-format off
+#define KNOWN(option, ...) {SFIT_OPT_##option, __VA_ARGS__},
+#define OTHER(name, letter, argument) {IGNORED, name, letter, argument, NULL}
+
+// The options of all supported releases, starting with those of enum sfit_option, in its order.
 static const struct definition definitions[] = {
-	VALUE("account", 'A', ACCOUNT, "SBATCH_ACCOUNT"),
-	VALUE("array", 'a', ARRAY, "SBATCH_ARRAY_INX"),
-	VALUE("chdir", 'D', CHDIR, NULL),
-	VALUE("clusters", 'M', CLUSTERS, "SBATCH_CLUSTERS"),
-	VALUE("cluster", 0, CLUSTERS, "SLURM_CLUSTERS"),
-	VALUE("comment", 0, COMMENT, NULL),
-	VALUE("constraint", 'C', CONSTRAINT, "SBATCH_CONSTRAINT"),
-	VALUE("core-spec", 'S', CORE_SPEC, "SBATCH_CORE_SPEC"),
-	VALUE("thread-spec", 0, CORE_SPEC, "SBATCH_THREAD_SPEC"),
-	VALUE("cores-per-socket", 0, CORES_PER_SOCKET, NULL),
-	VALUE("cpus-per-gpu", 0, CPUS_PER_GPU, "SBATCH_CPUS_PER_GPU"),
-	VALUE("cpus-per-task", 'c', CPUS_PER_TASK, NULL),
-	VALUE("distribution", 'm', DISTRIBUTION, "SBATCH_DISTRIBUTION"),
-	VALUE("exclude", 'x', EXCLUDE, NULL),
-	{"exclusive", 0, optional_argument, SFIT_OPT_EXCLUSIVE, "SBATCH_EXCLUSIVE"},
-	VALUE("extra-node-info", 'B', EXTRA_NODE_INFO, NULL),
-	VALUE("gpus", 'G', GPUS, "SBATCH_GPUS"),
-	VALUE("gpus-per-node", 0, GPUS_PER_NODE, "SBATCH_GPUS_PER_NODE"),
-	VALUE("gpus-per-socket", 0, GPUS_PER_SOCKET, "SBATCH_GPUS_PER_SOCKET"),
-	VALUE("gpus-per-task", 0, GPUS_PER_TASK, "SBATCH_GPUS_PER_TASK"),
-	VALUE("gres", 0, GRES, "SBATCH_GRES"),
-	VALUE("hint", 0, HINT, "SBATCH_HINT"),
-	VALUE(NULL, 0, HINT, "SLURM_HINT"),
-	FLAG("hold", 'H', HOLD, NULL),
-	VALUE("job-name", 'J', JOB_NAME, "SBATCH_JOB_NAME"),
-	VALUE("licenses", 'L', LICENSES, NULL),
-	VALUE("mail-user", 0, MAIL_USER, NULL),
-	VALUE("mem", 0, MEM, "SBATCH_MEM_PER_NODE"),
-	VALUE("mem-per-cpu", 0, MEM_PER_CPU, "SBATCH_MEM_PER_CPU"),
-	VALUE("mem-per-gpu", 0, MEM_PER_GPU, "SBATCH_MEM_PER_GPU"),
-	VALUE("mincpus", 0, MINCPUS, NULL),
-	{"nice", 0, optional_argument, SFIT_OPT_NICE, NULL},
-	FLAG("no-requeue", 0, NO_REQUEUE, "SBATCH_NO_REQUEUE"),
-	VALUE("nodefile", 'F', NODEFILE, NULL),
-	VALUE("nodelist", 'w', NODELIST, NULL),
-	VALUE("nodes", 'N', NODES, NULL),
-	VALUE("ntasks", 'n', NTASKS, NULL),
-	VALUE("ntasks-per-core", 0, NTASKS_PER_CORE, NULL),
-	VALUE("ntasks-per-gpu", 0, NTASKS_PER_GPU, NULL),
-	VALUE("ntasks-per-tres", 0, NTASKS_PER_GPU, NULL),
-	VALUE("ntasks-per-node", 0, NTASKS_PER_NODE, NULL),
-	VALUE("tasks-per-node", 0, NTASKS_PER_NODE, NULL),
-	VALUE("ntasks-per-socket", 0, NTASKS_PER_SOCKET, NULL),
-	FLAG("overcommit", 'O', OVERCOMMIT, "SBATCH_OVERCOMMIT"),
-	FLAG("oversubscribe", 's', OVERSUBSCRIBE, NULL),
-	VALUE("partition", 'p', PARTITION, "SBATCH_PARTITION"),
-	VALUE("prefer", 0, PREFER, NULL),
-	VALUE("qos", 'q', QOS, "SBATCH_QOS"),
-	{"requeue", 0, SFIT_SLURM_SINCE(25, 11) ? optional_argument : no_argument, SFIT_OPT_REQUEUE,
-	 "SBATCH_REQUEUE"},
-	VALUE("reservation", 0, RESERVATION, "SBATCH_RESERVATION"),
-	VALUE("sockets-per-node", 0, SOCKETS_PER_NODE, NULL),
-	VALUE("threads-per-core", 0, THREADS_PER_CORE, "SBATCH_THREADS_PER_CORE"),
-	VALUE("time", 't', TIME, "SBATCH_TIMELIMIT"),
-	VALUE("time-min", 0, TIME_MIN, NULL),
-	VALUE("tmp", 0, TMP, NULL),
-	VALUE("tres-per-task", 0, TRES_PER_TASK, "SBATCH_TRES_PER_TASK"),
-	FLAG("use-min-nodes", 0, USE_MIN_NODES, "SBATCH_USE_MIN_NODES"),
-	VALUE("wckey", 0, WCKEY, "SBATCH_WCKEY"),
-	VALUE("wrap", 0, WRAP, NULL),
+	SFIT_OPTIONS(KNOWN)
+	{SFIT_OPT_CLUSTERS, "cluster", 0, VALUE, "SLURM_CLUSTERS"},
+	{SFIT_OPT_CORE_SPEC, "thread-spec", 0, VALUE, "SBATCH_THREAD_SPEC"},
+	{SFIT_OPT_HINT, NULL, 0, VALUE, "SLURM_HINT"},
+	{SFIT_OPT_NTASKS_PER_GPU, "ntasks-per-tres", 0, VALUE, NULL},
+	{SFIT_OPT_NTASKS_PER_NODE, "tasks-per-node", 0, VALUE, NULL},
 
-	// clang-format off
-	OTHER_VALUE("acctg-freq", 0), OTHER_VALUE("batch", 0), OTHER_VALUE("bb", 0),
-	OTHER_VALUE("bbf", 0), OTHER_VALUE("begin", 'b'), OTHER_VALUE("cluster-constraint", 0),
-	OTHER_FLAG("consolidate-segments", 0), OTHER_VALUE("container", 0),
-	OTHER_VALUE("container-id", 0), OTHER_VALUE("container-type", 0), OTHER_VALUE("context", 0),
-	OTHER_FLAG("contiguous", 0), OTHER_VALUE("cpu-freq", 0), OTHER_VALUE("deadline", 0),
-	OTHER_VALUE("delay-boot", 0), OTHER_VALUE("dependency", 'd'),
-	OTHER_VALUE("error", 'e'), OTHER_VALUE("export", 0),
-	OTHER_VALUE("export-file", 0), OTHER_FLAG("external", 0), OTHER_VALUE("extra", 0),
-	OTHER_OPTIONAL("get-user-env", 0), OTHER_VALUE("gid", 0), OTHER_VALUE("gpu-bind", 0),
-	OTHER_VALUE("gpu-freq", 0), OTHER_VALUE("gres-flags", 0),
-	OTHER_FLAG("ignore-pbs", 0), OTHER_VALUE("input", 'i'),
-	OTHER_VALUE("kill-on-invalid-dep", 0), OTHER_VALUE("mail-type", 0),
-	OTHER_VALUE("mcs-label", 0), OTHER_VALUE("mem-bind", 0), OTHER_VALUE("mem-update", 0),
-	OTHER_VALUE("network", 0), OTHER_OPTIONAL("no-kill", 'k'),
-	OTHER_OPTIONAL("oom-kill-step", 0),
-	OTHER_VALUE("open-mode", 0), OTHER_VALUE("output", 'o'), OTHER_FLAG("parsable", 0),
-	OTHER_VALUE("power", 0), OTHER_VALUE("priority", 0), OTHER_VALUE("profile", 0),
-	OTHER_OPTIONAL("propagate", 0), OTHER_FLAG("quiet", 'Q'), OTHER_FLAG("reboot", 0),
-	OTHER_VALUE("resources", 0), OTHER_OPTIONAL("resv-ports", 0), OTHER_VALUE("segment", 0),
-	OTHER_OPTIONAL("sfit-summary", 0), OTHER_VALUE("signal", 0), OTHER_FLAG("spread-job", 0),
-	OTHER_FLAG("spread-segments", 0), OTHER_FLAG("stepmgr", 0), OTHER_VALUE("switches", 0),
-	OTHER_FLAG("test-only", 0), OTHER_VALUE("tres-bind", 0), OTHER_VALUE("uid", 0),
-	OTHER_FLAG("verbose", 'v'), OTHER_FLAG("wait", 'W'), OTHER_VALUE("wait-all-nodes", 0),
-	// clang-format on
+	OTHER("acctg-freq", 0, VALUE), OTHER("batch", 0, VALUE), OTHER("bb", 0, VALUE),
+	OTHER("bbf", 0, VALUE), OTHER("begin", 'b', VALUE), OTHER("cluster-constraint", 0, VALUE),
+	OTHER("container", 0, VALUE), OTHER("context", 0, VALUE), OTHER("contiguous", 0, FLAG),
+	OTHER("cpu-freq", 0, VALUE), OTHER("deadline", 0, VALUE), OTHER("delay-boot", 0, VALUE),
+	OTHER("dependency", 'd', VALUE), OTHER("error", 'e', VALUE), OTHER("export", 0, VALUE),
+	OTHER("export-file", 0, VALUE), OTHER("get-user-env", 0, OPTIONAL), OTHER("gid", 0, VALUE),
+	OTHER("gpu-bind", 0, VALUE), OTHER("gpu-freq", 0, VALUE), OTHER("gres-flags", 0, VALUE),
+	OTHER("ignore-pbs", 0, FLAG), OTHER("input", 'i', VALUE),
+	OTHER("kill-on-invalid-dep", 0, VALUE), OTHER("mail-type", 0, VALUE),
+	OTHER("mcs-label", 0, VALUE), OTHER("mem-bind", 0, VALUE), OTHER("network", 0, VALUE),
+	OTHER("no-kill", 'k', OPTIONAL), OTHER("open-mode", 0, VALUE), OTHER("output", 'o', VALUE),
+	OTHER("parsable", 0, FLAG), OTHER("priority", 0, VALUE), OTHER("profile", 0, VALUE),
+	OTHER("propagate", 0, OPTIONAL), OTHER("quiet", 'Q', FLAG), OTHER("reboot", 0, FLAG),
+	OTHER("sfit-summary", 0, OPTIONAL), OTHER("signal", 0, VALUE), OTHER("spread-job", 0, FLAG),
+	OTHER("switches", 0, VALUE), OTHER("test-only", 0, FLAG), OTHER("uid", 0, VALUE),
+	OTHER("verbose", 'v', FLAG), OTHER("wait", 'W', FLAG), OTHER("wait-all-nodes", 0, VALUE),
+	OTHER(SINCE(23, 2, "container-id"), 0, VALUE), OTHER(SINCE(23, 2, "extra"), 0, VALUE),
+	OTHER(SINCE(23, 11, "tres-bind"), 0, VALUE),
+	OTHER(SFIT_SLURM_SINCE(24, 5) ? NULL : "power", 0, VALUE),
+	OTHER(SINCE(24, 5, "resv-ports"), 0, OPTIONAL), OTHER(SINCE(24, 5, "segment"), 0, VALUE),
+	OTHER(SINCE(24, 5, "stepmgr"), 0, FLAG), OTHER(SINCE(24, 11, "oom-kill-step"), 0, OPTIONAL),
+	OTHER(SINCE(25, 5, "external"), 0, FLAG),
+	OTHER(SINCE(25, 11, "consolidate-segments"), 0, FLAG),
+	OTHER(SINCE(25, 11, "resources"), 0, VALUE),
+	OTHER(SINCE(25, 11, "spread-segments"), 0, FLAG),
+	OTHER(SINCE(26, 5, "container-type"), 0, VALUE),
+	OTHER(SINCE(26, 5, "mem-update"), 0, VALUE),
 };
-
-// An option that this release lacks must not make an abbreviation ambiguous.
-static bool is_in_this_release(const char *name)
-{
-	static const struct {
-		const char *name;
-		bool is_here;
-	} options[] = {
-		{"container-id", SFIT_SLURM_SINCE(23, 2)},
-		{"extra", SFIT_SLURM_SINCE(23, 2)},
-		{"tres-per-task", SFIT_SLURM_SINCE(23, 2)},
-		{"tres-bind", SFIT_SLURM_SINCE(23, 11)},
-		{"power", !SFIT_SLURM_SINCE(24, 5)},
-		{"resv-ports", SFIT_SLURM_SINCE(24, 5)},
-		{"segment", SFIT_SLURM_SINCE(24, 5)},
-		{"stepmgr", SFIT_SLURM_SINCE(24, 5)},
-		{"oom-kill-step", SFIT_SLURM_SINCE(24, 11)},
-		{"external", SFIT_SLURM_SINCE(25, 5)},
-		{"consolidate-segments", SFIT_SLURM_SINCE(25, 11)},
-		{"resources", SFIT_SLURM_SINCE(25, 11)},
-		{"spread-segments", SFIT_SLURM_SINCE(25, 11)},
-		{"container-type", SFIT_SLURM_SINCE(26, 5)},
-		{"mem-update", SFIT_SLURM_SINCE(26, 5)},
-	};
-
-	for (size_t i = 0; name && i < SFIT_COUNT(options); i++)
-		if (strcmp(options[i].name, name) == 0)
-			return options[i].is_here;
-	return name;
-}
+// clang-format on
 
 const char *sfit_option_name(enum sfit_option option)
 {
-	const struct definition *definition = definitions;
-
-	while (definition->option != option)
-		definition++;
-	return definition->name;
+	return definitions[option].name;
 }
 
 static void set(struct sfit_options *options, enum sfit_option option, char *value,
@@ -195,7 +98,7 @@ static void describe_for_getopt(struct option *long_options, char *letters)
 	for (size_t i = 0; i < SFIT_COUNT(definitions); i++) {
 		const struct definition *definition = &definitions[i];
 
-		if (!is_in_this_release(definition->name))
+		if (!definition->name)
 			continue;
 		*long_options++ =
 			(struct option){definition->name, definition->argument, NULL, code_of(i)};
@@ -251,8 +154,6 @@ void sfit_options_read_environment(struct sfit_options *options, char **environm
 		const char *name = definition->variable;
 		size_t length = name ? strlen(name) : 0;
 
-		if (definition->name && !is_in_this_release(definition->name))
-			continue;
 		for (char **entry = environment; name && *entry; entry++) {
 			if (strncmp(*entry, name, length) != 0 || (*entry)[length] != '=')
 				continue;

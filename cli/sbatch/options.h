@@ -4,64 +4,69 @@
 
 #include "common/base/text.h"
 
-// The options that bear on a policy. The others are recognised and dropped.
-enum sfit_option {
-	SFIT_OPT_ACCOUNT,
-	SFIT_OPT_ARRAY,
-	SFIT_OPT_CHDIR,
-	SFIT_OPT_CLUSTERS,
-	SFIT_OPT_COMMENT,
-	SFIT_OPT_CONSTRAINT,
-	SFIT_OPT_CORE_SPEC,
-	SFIT_OPT_CORES_PER_SOCKET,
-	SFIT_OPT_CPUS_PER_GPU,
-	SFIT_OPT_CPUS_PER_TASK,
-	SFIT_OPT_DISTRIBUTION,
-	SFIT_OPT_EXCLUDE,
-	SFIT_OPT_EXCLUSIVE,
-	SFIT_OPT_EXTRA_NODE_INFO,
-	SFIT_OPT_GPUS,
-	SFIT_OPT_GPUS_PER_NODE,
-	SFIT_OPT_GPUS_PER_SOCKET,
-	SFIT_OPT_GPUS_PER_TASK,
-	SFIT_OPT_GRES,
-	SFIT_OPT_HINT,
-	SFIT_OPT_HOLD,
-	SFIT_OPT_JOB_NAME,
-	SFIT_OPT_LICENSES,
-	SFIT_OPT_MAIL_USER,
-	SFIT_OPT_MEM,
-	SFIT_OPT_MEM_PER_CPU,
-	SFIT_OPT_MEM_PER_GPU,
-	SFIT_OPT_MINCPUS,
-	SFIT_OPT_NICE,
-	SFIT_OPT_NO_REQUEUE,
-	SFIT_OPT_NODEFILE,
-	SFIT_OPT_NODELIST,
-	SFIT_OPT_NODES,
-	SFIT_OPT_NTASKS,
-	SFIT_OPT_NTASKS_PER_CORE,
-	SFIT_OPT_NTASKS_PER_GPU,
-	SFIT_OPT_NTASKS_PER_NODE,
-	SFIT_OPT_NTASKS_PER_SOCKET,
-	SFIT_OPT_OVERCOMMIT,
-	SFIT_OPT_OVERSUBSCRIBE,
-	SFIT_OPT_PARTITION,
-	SFIT_OPT_PREFER,
-	SFIT_OPT_QOS,
-	SFIT_OPT_REQUEUE,
-	SFIT_OPT_RESERVATION,
-	SFIT_OPT_SOCKETS_PER_NODE,
-	SFIT_OPT_THREADS_PER_CORE,
-	SFIT_OPT_TIME,
-	SFIT_OPT_TIME_MIN,
-	SFIT_OPT_TMP,
-	SFIT_OPT_TRES_PER_TASK,
-	SFIT_OPT_USE_MIN_NODES,
-	SFIT_OPT_WCKEY,
-	SFIT_OPT_WRAP,
-	SFIT_OPT_COUNT,
-};
+// The options that bear on a policy: each one's name, letter, argument and variable.
+// options.c has their other names, and the options that are recognised and dropped.
+// clang-format off
+#define SFIT_OPTIONS(X) \
+	X(ACCOUNT, "account", 'A', VALUE, "SBATCH_ACCOUNT") \
+	X(ARRAY, "array", 'a', VALUE, "SBATCH_ARRAY_INX") \
+	X(CHDIR, "chdir", 'D', VALUE, NULL) \
+	X(CLUSTERS, "clusters", 'M', VALUE, "SBATCH_CLUSTERS") \
+	X(COMMENT, "comment", 0, VALUE, NULL) \
+	X(CONSTRAINT, "constraint", 'C', VALUE, "SBATCH_CONSTRAINT") \
+	X(CORE_SPEC, "core-spec", 'S', VALUE, "SBATCH_CORE_SPEC") \
+	X(CORES_PER_SOCKET, "cores-per-socket", 0, VALUE, NULL) \
+	X(CPUS_PER_GPU, "cpus-per-gpu", 0, VALUE, "SBATCH_CPUS_PER_GPU") \
+	X(CPUS_PER_TASK, "cpus-per-task", 'c', VALUE, NULL) \
+	X(DISTRIBUTION, "distribution", 'm', VALUE, "SBATCH_DISTRIBUTION") \
+	X(EXCLUDE, "exclude", 'x', VALUE, NULL) \
+	X(EXCLUSIVE, "exclusive", 0, OPTIONAL, "SBATCH_EXCLUSIVE") \
+	X(EXTRA_NODE_INFO, "extra-node-info", 'B', VALUE, NULL) \
+	X(GPUS, "gpus", 'G', VALUE, "SBATCH_GPUS") \
+	X(GPUS_PER_NODE, "gpus-per-node", 0, VALUE, "SBATCH_GPUS_PER_NODE") \
+	X(GPUS_PER_SOCKET, "gpus-per-socket", 0, VALUE, "SBATCH_GPUS_PER_SOCKET") \
+	X(GPUS_PER_TASK, "gpus-per-task", 0, VALUE, "SBATCH_GPUS_PER_TASK") \
+	X(GRES, "gres", 0, VALUE, "SBATCH_GRES") \
+	X(HINT, "hint", 0, VALUE, "SBATCH_HINT") \
+	X(HOLD, "hold", 'H', FLAG, NULL) \
+	X(JOB_NAME, "job-name", 'J', VALUE, "SBATCH_JOB_NAME") \
+	X(LICENSES, "licenses", 'L', VALUE, NULL) \
+	X(MAIL_USER, "mail-user", 0, VALUE, NULL) \
+	X(MEM, "mem", 0, VALUE, "SBATCH_MEM_PER_NODE") \
+	X(MEM_PER_CPU, "mem-per-cpu", 0, VALUE, "SBATCH_MEM_PER_CPU") \
+	X(MEM_PER_GPU, "mem-per-gpu", 0, VALUE, "SBATCH_MEM_PER_GPU") \
+	X(MINCPUS, "mincpus", 0, VALUE, NULL) \
+	X(NICE, "nice", 0, OPTIONAL, NULL) \
+	X(NO_REQUEUE, "no-requeue", 0, FLAG, "SBATCH_NO_REQUEUE") \
+	X(NODEFILE, "nodefile", 'F', VALUE, NULL) \
+	X(NODELIST, "nodelist", 'w', VALUE, NULL) \
+	X(NODES, "nodes", 'N', VALUE, NULL) \
+	X(NTASKS, "ntasks", 'n', VALUE, NULL) \
+	X(NTASKS_PER_CORE, "ntasks-per-core", 0, VALUE, NULL) \
+	X(NTASKS_PER_GPU, "ntasks-per-gpu", 0, VALUE, NULL) \
+	X(NTASKS_PER_NODE, "ntasks-per-node", 0, VALUE, NULL) \
+	X(NTASKS_PER_SOCKET, "ntasks-per-socket", 0, VALUE, NULL) \
+	X(OVERCOMMIT, "overcommit", 'O', FLAG, "SBATCH_OVERCOMMIT") \
+	X(OVERSUBSCRIBE, "oversubscribe", 's', FLAG, NULL) \
+	X(PARTITION, "partition", 'p', VALUE, "SBATCH_PARTITION") \
+	X(PREFER, "prefer", 0, VALUE, NULL) \
+	X(QOS, "qos", 'q', VALUE, "SBATCH_QOS") \
+	X(REQUEUE, "requeue", 0, SFIT_SLURM_SINCE(25, 11) ? OPTIONAL : FLAG, "SBATCH_REQUEUE") \
+	X(RESERVATION, "reservation", 0, VALUE, "SBATCH_RESERVATION") \
+	X(SOCKETS_PER_NODE, "sockets-per-node", 0, VALUE, NULL) \
+	X(THREADS_PER_CORE, "threads-per-core", 0, VALUE, "SBATCH_THREADS_PER_CORE") \
+	X(TIME, "time", 't', VALUE, "SBATCH_TIMELIMIT") \
+	X(TIME_MIN, "time-min", 0, VALUE, NULL) \
+	X(TMP, "tmp", 0, VALUE, NULL) \
+	X(TRES_PER_TASK, SINCE(23, 2, "tres-per-task"), 0, VALUE, \
+	  SINCE(23, 2, "SBATCH_TRES_PER_TASK")) \
+	X(USE_MIN_NODES, "use-min-nodes", 0, FLAG, "SBATCH_USE_MIN_NODES") \
+	X(WCKEY, "wckey", 0, VALUE, "SBATCH_WCKEY") \
+	X(WRAP, "wrap", 0, VALUE, NULL)
+// clang-format on
+
+#define SFIT_OPTION_ID(option, ...) SFIT_OPT_##option,
+enum sfit_option { SFIT_OPTIONS(SFIT_OPTION_ID) SFIT_OPT_COUNT };
 
 // The strings are borrowed. NULL is an option not given, "" one given without a value.
 struct sfit_options {

@@ -5,13 +5,22 @@
 #include <string.h>
 
 // Findings are not wrapped, so that each can be searched for, and paths can be copied.
-static SFIT_PRINTF(3, 0) void print(const char *label, const char *cure, const char *format,
-				    va_list args)
+void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *cure,
+		   const char *format, ...)
 {
+	static const char *const labels[] = {"problem:", "warning:", "ok:", "skipped:"};
+	const char *label = labels[grade];
 	struct sfit_text finding = {0}, line = {0};
 	char *rest = NULL;
+	va_list args;
 
+	diagnosis->problems += grade == SFIT_GRADE_PROBLEM;
+	diagnosis->warnings += grade == SFIT_GRADE_WARNING;
+	if (grade >= SFIT_GRADE_PASSED && !diagnosis->verbose)
+		return;
+	va_start(args, format);
 	sfit_text_vprintf(&finding, format, args);
+	va_end(args);
 	for (const char *part = finding.data ? strtok_r(finding.data, "\n", &rest) : NULL; part;
 	     part = strtok_r(NULL, "\n", &rest)) {
 		sfit_text_truncate(&line, 0);
@@ -24,36 +33,4 @@ static SFIT_PRINTF(3, 0) void print(const char *label, const char *cure, const c
 	fflush(stdout);
 	sfit_text_free(&line);
 	sfit_text_free(&finding);
-}
-
-#define PRINT(label, cure)                                                                         \
-	do {                                                                                       \
-		va_list args;                                                                      \
-		va_start(args, format);                                                            \
-		print(label, cure, format, args);                                                  \
-		va_end(args);                                                                      \
-	} while (0)
-
-void sfit_problem(struct sfit_diagnosis *diagnosis, const char *cure, const char *format, ...)
-{
-	diagnosis->problems++;
-	PRINT("problem:", cure);
-}
-
-void sfit_warning(struct sfit_diagnosis *diagnosis, const char *cure, const char *format, ...)
-{
-	diagnosis->warnings++;
-	PRINT("warning:", cure);
-}
-
-void sfit_passed(struct sfit_diagnosis *diagnosis, const char *format, ...)
-{
-	if (diagnosis->verbose)
-		PRINT("ok:", NULL);
-}
-
-void sfit_not_checked(struct sfit_diagnosis *diagnosis, const char *format, ...)
-{
-	if (diagnosis->verbose)
-		PRINT("skipped:", NULL);
 }

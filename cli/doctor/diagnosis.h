@@ -4,20 +4,24 @@
 
 #include "common/base/text.h"
 
+enum sfit_grade {
+	SFIT_GRADE_PROBLEM, // limits or records do not work as they should
+	SFIT_GRADE_WARNING, // they work, but the admin should know
+	SFIT_GRADE_PASSED,  // this and the next have no cure, and are shown only with --verbose
+	SFIT_GRADE_NOT_CHECKED,
+};
+
 struct sfit_diagnosis {
 	bool verbose;
 	unsigned problems;
 	unsigned warnings;
 };
 
-// Limits or records do not work as they should.
-void sfit_problem(struct sfit_diagnosis *diagnosis, const char *cure, const char *format, ...)
-	SFIT_PRINTF(3, 4);
+void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *cure,
+		   const char *format, ...) SFIT_PRINTF(4, 5);
 
-// They work, but the admin should know.
-void sfit_warning(struct sfit_diagnosis *diagnosis, const char *cure, const char *format, ...)
-	SFIT_PRINTF(3, 4);
-
-// These two are shown only with --verbose.
-void sfit_passed(struct sfit_diagnosis *diagnosis, const char *format, ...) SFIT_PRINTF(2, 3);
-void sfit_not_checked(struct sfit_diagnosis *diagnosis, const char *format, ...) SFIT_PRINTF(2, 3);
+#define sfit_problem(...) sfit_diagnose(SFIT_GRADE_PROBLEM, __VA_ARGS__)
+#define sfit_warning(...) sfit_diagnose(SFIT_GRADE_WARNING, __VA_ARGS__)
+#define sfit_passed(diagnosis, ...) sfit_diagnose(SFIT_GRADE_PASSED, diagnosis, NULL, __VA_ARGS__)
+#define sfit_not_checked(diagnosis, ...)                                                           \
+	sfit_diagnose(SFIT_GRADE_NOT_CHECKED, diagnosis, NULL, __VA_ARGS__)

@@ -13,6 +13,7 @@ void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis);
 
 // Whether jobs get the cgroups that the figures come from.
 void sfit_doctor_check_cgroups(struct sfit_diagnosis *diagnosis);
+bool sfit_nodes_have_cgroup_v2(void);
 
 // sfit.yaml, and what the plugin in slurmctld says of itself. Returns the file's record settings.
 struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *diagnosis);

@@ -3,6 +3,7 @@
 #include "cli/doctor/slurm_files.h"
 #include "cli/files/slurm_conf.h"
 #include "client/compat.h"
+#include "common/policy/pattern.h"
 #include "common/units/units.h"
 
 #include <limits.h>
@@ -78,15 +79,12 @@ static bool is_controller_host(void)
 // The plugin's place in JobSubmitPlugins, from 0, or -1.
 static int place_in_list(const char *list)
 {
-	for (int place = 0; *list; place++) {
-		size_t length = strcspn(list, ",");
-		const char *name = list;
-		if (strncmp(name, "job_submit/", strlen("job_submit/")) == 0)
-			name += strlen("job_submit/");
-		if (list + length == name + strlen("sfit") && strncmp(name, "sfit", 4) == 0)
+	const char *name;
+	size_t length;
+
+	for (int place = 0; (name = sfit_next_item(&list, &length)); place++)
+		if (sfit_list_has("sfit,job_submit/sfit", name, length))
 			return place;
-		list += length + (list[length] == ',');
-	}
 	return -1;
 }
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/doctor/cgroups.h"
 #include "cli/doctor/checks.h"
 #include "cli/accounting/query.h"
 

@@ -48,13 +48,10 @@ struct outcome {
 static bool note_outcome(const struct sfit_attempt *job, void *context)
 {
 	struct outcome *outcome = context;
-	struct sfit_record record;
 
 	outcome->ended = job->end != 0;
-	outcome->recorded = sfit_comment_read(job->admin_comment, job->system_comment, &record,
-					      NULL, NULL) == SFIT_RECORD_OK;
-	outcome->measured = record.need >= 0 && record.cputime >= 0;
-	sfit_record_free(&record);
+	outcome->recorded = job->record_status == SFIT_RECORD_OK;
+	outcome->measured = job->run.recorded.need >= 0 && job->run.recorded.cputime >= 0;
 	return true;
 }
 

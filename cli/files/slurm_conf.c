@@ -9,18 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define USUAL_DIRECTORY "/etc/slurm"
 #define MAX_CONFIG_BYTES (64 << 20)
 #define MAX_INCLUDE_DEPTH 4
 
-void sfit_find_slurm_conf(struct sfit_text *path)
+const char *sfit_find_slurm_conf(void)
 {
 	const char *found = getenv("SLURM_CONF");
 
 	// Only libslurm knows where it was built to look, and it finds a configless cluster's too.
 	if (!found && sfit_client_init(NULL))
 		found = slurm_conf.slurm_conf;
-	sfit_text_add(path, found ? found : USUAL_DIRECTORY "/slurm.conf");
+	return found ? found : "/etc/slurm/slurm.conf";
 }
 
 static void add_beside(const char *file, const char *name, struct sfit_text *path)
@@ -34,11 +33,7 @@ static void add_beside(const char *file, const char *name, struct sfit_text *pat
 
 void sfit_beside_slurm_conf(const char *name, struct sfit_text *path)
 {
-	struct sfit_text conf = {0};
-
-	sfit_find_slurm_conf(&conf);
-	add_beside(sfit_text_str(&conf), name, path);
-	sfit_text_free(&conf);
+	add_beside(sfit_find_slurm_conf(), name, path);
 }
 
 struct walk {
@@ -47,7 +42,7 @@ struct walk {
 	int depth;
 };
 
-static bool walk_file(const char *path, struct walk walk);
+static void walk_file(const char *path, struct walk walk);
 
 static void walk_included(const char *from, const char *name, struct walk walk)
 {
@@ -64,7 +59,7 @@ static void walk_included(const char *from, const char *name, struct walk walk)
 	sfit_text_free(&pattern);
 }
 
-static bool walk_file(const char *path, struct walk walk)
+static void walk_file(const char *path, struct walk walk)
 {
 	static const char include[] = "include";
 	struct sfit_text content = {0};
@@ -85,13 +80,12 @@ static bool walk_file(const char *path, struct walk walk)
 		}
 	}
 	sfit_text_free(&content);
-	return readable;
 }
 
-bool sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),
+void sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),
 			   void *context)
 {
-	return walk_file(path, (struct walk){visit, context, 0});
+	walk_file(path, (struct walk){visit, context, 0});
 }
 
 bool sfit_conf_says_yes(const char *value)

@@ -4,15 +4,15 @@
 
 #include "common/base/text.h"
 
-// Adds the path of the slurm.conf that Slurm's commands would read.
-void sfit_find_slurm_conf(struct sfit_text *path);
+// The path of the slurm.conf that Slurm's commands would read.
+const char *sfit_find_slurm_conf(void);
 
 // Adds `name` as Slurm would find it: beside slurm.conf, unless it is absolute.
 void sfit_beside_slurm_conf(const char *name, struct sfit_text *path);
 
 // Calls `visit` with each line, less its comment, and with those of the files that it includes.
-// False, with errno set, if the file cannot be read.
-bool sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),
+// A file that cannot be read has none.
+void sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),
 			   void *context);
 
 // Whether Slurm takes this value for true.

@@ -33,11 +33,8 @@ static void search_line(char *line, void *context)
 const char *sfit_try_default_partition(struct sfit_pool *pool)
 {
 	struct search search = {.pool = pool};
-	struct sfit_text path = {0};
 
-	sfit_find_slurm_conf(&path);
-	sfit_each_config_line(sfit_text_str(&path), search_line, &search);
-	sfit_text_free(&path);
+	sfit_each_config_line(sfit_find_slurm_conf(), search_line, &search);
 	return search.found;
 }
 

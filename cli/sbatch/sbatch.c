@@ -36,12 +36,7 @@ static char *default_name(const struct sfit_options *options, char *script_path)
 
 	if (options->value[SFIT_OPT_WRAP])
 		return wrap;
-	if (!script_path)
-		return sbatch;
-
-	char *slash = strrchr(script_path, '/');
-
-	return slash ? slash + 1 : script_path;
+	return script_path ? basename(script_path) : sbatch;
 }
 
 bool sfit_sbatch_read(const struct sfit_sbatch_call *call, struct sfit_submission *submission,

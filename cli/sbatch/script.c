@@ -3,26 +3,22 @@
 #include "cli/sbatch/options.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define BLANKS " \t\r\v\f"
+#define MOST_WORDS 10000
 
 // An option and its value may be on different lines, so the words are gathered first.
 struct words {
-	char **word;
+	char *word[MOST_WORDS + 1];
 	int count;
 };
 
 static bool add_word(struct words *words, char *word, struct sfit_text *why)
 {
-	enum { MOST_WORDS = 10000 };
-
 	if (words->count == MOST_WORDS)
 		return sfit_fail(why, "the #SBATCH lines have more than %d words", MOST_WORDS);
-	if (!words->word && !(words->word = calloc(MOST_WORDS + 1, sizeof(char *))))
-		return sfit_fail(why, "out of memory");
 	words->word[words->count++] = word;
 	return true;
 }
@@ -103,15 +99,14 @@ bool sfit_options_read_script(struct sfit_options *options, struct sfit_script *
 			      struct sfit_text *why)
 {
 	static char program[] = "sbatch";
-	struct words words = {0};
+	struct words words = {{program}, 1};
 	int end = -1;
 
-	if (add_word(&words, program, why) && gather_words(script, &words, why))
+	if (gather_words(script, &words, why))
 		end = sfit_options_read_words(options, words.count, words.word, why);
 	if (end >= 0 && end < words.count) {
 		sfit_text_add_escaped(why, words.word[end]);
 		sfit_text_add(why, " in an #SBATCH line is not an option");
 	}
-	free(words.word);
 	return end >= 0 && end == words.count;
 }

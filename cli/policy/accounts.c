@@ -128,18 +128,12 @@ bool sfit_list_qos(struct sfit_known_accounts *known, struct sfit_text *names)
 	return names->length;
 }
 
-void sfit_each_association(struct sfit_known_accounts *known,
-			   void (*visit)(const char *account, const char *qos_list, void *context),
-			   void *context)
+const char *sfit_next_own_account(struct sfit_known_accounts *known, SFIT_LIST_ITERATOR **each,
+				  struct sfit_text *qos_list)
 {
-	SFIT_LIST_ITERATOR *each = NULL;
+	const slurmdb_assoc_rec_t *assoc = known->user ? next_association(known, each, true) : NULL;
 
-	for (const slurmdb_assoc_rec_t *assoc;
-	     known->user && (assoc = next_association(known, &each, true));) {
-		struct sfit_text qos = {0};
-
-		list_qos(known, assoc->qos_list, &qos);
-		visit(assoc->acct, qos.data, context);
-		sfit_text_free(&qos);
-	}
+	if (assoc && qos_list)
+		list_qos(known, assoc->qos_list, qos_list);
+	return assoc ? assoc->acct : NULL;
 }

@@ -21,7 +21,7 @@ void sfit_known_accounts_free(struct sfit_known_accounts *known);
 bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *names);
 bool sfit_list_qos(struct sfit_known_accounts *known, struct sfit_text *names);
 
-// Calls `visit` with each account of the user, and the QOS that they may use with it, or NULL.
-void sfit_each_association(struct sfit_known_accounts *known,
-			   void (*visit)(const char *account, const char *qos_list, void *context),
-			   void *context);
+// Steps through the user's accounts as sfit_list_next() does. `qos_list`, unless it is NULL, gets
+// the QOS that they may use with that account.
+const char *sfit_next_own_account(struct sfit_known_accounts *known, SFIT_LIST_ITERATOR **each,
+				  struct sfit_text *qos_list);

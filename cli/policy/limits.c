@@ -68,43 +68,36 @@ bool sfit_shown_default(const struct sfit_overview *overview, enum sfit_field fi
 	return given;
 }
 
-struct access {
-	struct view *view;
-	const char *partition;
-	enum sfit_obstacle least;
-	bool has_tried;
-};
-
-static void try_association(const char *account, const char *qos_list, void *context)
+static enum sfit_obstacle obstacle_with(struct view *view, const char *partition,
+					const char *account, const char *qos_list)
 {
-	struct access *access = context;
-	struct sfit_job job = access->view->request.job;
+	struct sfit_job job = view->request.job;
 
 	sfit_job_set_word(&job, SFIT_ACCOUNT, account);
 	sfit_job_set_word(&job, SFIT_QOS, qos_list);
 	sfit_job_set_word(&job, SFIT_RESERVATION, "any");
-	enum sfit_obstacle obstacle = sfit_find_obstacle(&access->view->request, &job,
-							 access->partition, &access->view->pool);
-
-	if (!access->has_tried || obstacle < access->least)
-		access->least = obstacle;
-	access->has_tried = true;
+	return sfit_find_obstacle(&view->request, &job, partition, &view->pool);
 }
 
 // The least obstacle with any of the user's accounts. Root may want to see those of any account.
 static enum sfit_obstacle obstacle_in(struct view *view, const char *partition)
 {
-	struct access access = {.view = view, .partition = partition};
+	SFIT_LIST_ITERATOR *each = NULL;
+	struct sfit_text qos = {0};
+	const char *account;
+	int64_t least = INT64_MAX;
 
 	if (!view->cluster)
 		return SFIT_NO_OBSTACLE;
-	if (strcmp(view->owner->name, "root") != 0)
-		sfit_each_association(&view->accounts, try_association, &access);
-	if (!access.has_tried)
-		try_association(NULL, NULL, &access);
+	while (strcmp(view->owner->name, "root") != 0 &&
+	       (account = sfit_next_own_account(&view->accounts, &each, &qos))) {
+		least = sfit_smaller(least, obstacle_with(view, partition, account, qos.data));
+		sfit_text_free(&qos);
+	}
+	if (least == INT64_MAX)
+		least = obstacle_with(view, partition, NULL, NULL);
 	// A draft may be for partitions that are yet to come.
-	return access.least == SFIT_PARTITION_UNKNOWN && view->config ? SFIT_NO_OBSTACLE
-								      : access.least;
+	return least == SFIT_PARTITION_UNKNOWN && view->config ? SFIT_NO_OBSTACLE : least;
 }
 
 static bool is_usable(struct view *view, const char *partition)
@@ -237,17 +230,19 @@ static void list_rules(struct view *view)
 }
 
 // Tests of the account are decided only for a user who has no choice of one.
-static void note_account(const char *account, const char *qos_list __attribute__((unused)),
-			 void *context)
+static const char *only_account(struct sfit_known_accounts *accounts)
 {
-	const char **only = context;
+	SFIT_LIST_ITERATOR *each = NULL;
+	const char *only = NULL;
 
-	*only = !*only || strcasecmp(*only, account) == 0 ? account : "";
+	for (const char *account; (account = sfit_next_own_account(accounts, &each, NULL));)
+		only = !only || strcasecmp(only, account) == 0 ? account : "";
+	return only;
 }
 
 static bool find_owner(struct view *view)
 {
-	const char *name = view->limits.user, *account = NULL;
+	const char *name = view->limits.user;
 	const struct passwd *user = name ? getpwnam(name) : getpwuid(getuid());
 	char *names = user ? sfit_names_of(user->pw_uid) : NULL;
 
@@ -266,8 +261,7 @@ static bool find_owner(struct view *view)
 		view->request.accounts = &view->accounts.for_engine;
 	}
 	if (view->cluster && name)
-		sfit_each_association(&view->accounts, note_account, &account);
-	sfit_job_set_word(&view->request.job, SFIT_ACCOUNT, account);
+		sfit_job_set_word(&view->request.job, SFIT_ACCOUNT, only_account(&view->accounts));
 	return true;
 }
 

@@ -24,7 +24,7 @@
 struct pairing {
 	struct sfit_ledger_entry *entry;
 	const struct sfit_attempt_rows *attempt; // NULL if there is none
-	double began, ended;
+	struct sfit_node_report report;
 	bool is_overtaken; // by a later attempt
 };
 
@@ -92,20 +92,14 @@ static void keep(const struct group *group, const char *awaited)
 	}
 }
 
-static void parse(const struct sfit_ledger_entry *entry, struct sfit_node_report *report)
-{
-	sfit_node_report_parse(entry->report, strlen(entry->report), report, NULL);
-}
-
 static struct sfit_merge *merge_reports(const struct group *group,
 					const struct sfit_allocation *allocation)
 {
 	struct sfit_merge *merge = sfit_merge_new(allocation);
 
 	for (size_t i = 0; merge && i < group->count; i++) {
-		struct sfit_node_report report;
+		struct sfit_node_report report = group->members[i].report;
 
-		parse(group->members[i].entry, &report);
 		// Older than the row: from a launch that the controller forgot and cut short.
 		if ((double)group->members[i].entry->received < allocation->start &&
 		    report.accuracy)
@@ -234,10 +228,10 @@ static void review_group(struct group *group)
 
 		if (entry->received > group->newest)
 			group->newest = entry->received;
-		group->last_ended = fmax(group->last_ended, group->members[i].ended);
+		group->last_ended = fmax(group->last_ended, group->members[i].report.ended);
 		group->was_kept |= entry->state == SFIT_ENTRY_KEPT;
-		group->has_early_report |=
-			attempt && group->members[i].began + 1 < (double)attempt->first->start;
+		group->has_early_report |= attempt && group->members[i].report.began + 1 <
+							      (double)attempt->first->start;
 		all_overtaken &= group->members[i].is_overtaken;
 	}
 	if (!attempt && all_overtaken && group->waited_ms > DOUBT_MS) {
@@ -269,18 +263,15 @@ static void review_by_attempt(const struct group *all, const struct sfit_attempt
 	struct pairing *next = all->members, *end = all->members + all->count;
 
 	for (struct sfit_ledger_entry *entry = all->job->entries; entry; entry = entry->next) {
-		struct sfit_node_report report;
+		struct pairing *pairing = next++;
 
-		parse(entry, &report);
-		*next++ = (struct pairing){
-			.entry = entry,
-			.attempt = sfit_attempts_match(attempts, attempt_count, &report,
-						       entry->received, all->waited_ms > DOUBT_MS),
-			.began = report.began,
-			.ended = report.ended,
-			.is_overtaken = sfit_attempts_came_later(attempts, attempt_count, &report,
-								 entry->received),
-		};
+		pairing->entry = entry;
+		sfit_node_report_parse(entry->report, strlen(entry->report), &pairing->report,
+				       NULL);
+		pairing->attempt = sfit_attempts_match(attempts, attempt_count, &pairing->report,
+						       entry->received, all->waited_ms > DOUBT_MS);
+		pairing->is_overtaken = sfit_attempts_came_later(attempts, attempt_count,
+								 &pairing->report, entry->received);
 	}
 	qsort(all->members, all->count, sizeof(*all->members), by_attempt);
 

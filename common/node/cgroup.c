@@ -38,6 +38,9 @@ enum file {
 	MEMORY_WAIT,
 	CPU,
 	CPU_WAIT,
+	RECENT_PEAK, // this and the rest are opened by code of their own
+	JOB,	     // the job's directory under the memory controller
+	STEP,	     // the step's directory under v1's memory controller
 	FILE_COUNT
 };
 
@@ -60,22 +63,18 @@ static const struct {
 struct sfit_cgroup {
 	bool unified;
 	int fds[FILE_COUNT];
-	int recent_peak_fd;
-	int job_fd;  // the job's directory under the memory controller
-	int step_fd; // the step's directory under v1's memory controller
 	double lives[CONTROLLER_COUNT];
 	double page_size;
 	struct sfit_text cpuset;
 	char content[CONTENT_SIZE];
 };
 
-// False, with `content` empty, if the file cannot be read.
-static bool read_content(int fd, char *content, size_t size)
+// Leaves `content` empty if the file cannot be read.
+static void read_content(int fd, char *content, size_t size)
 {
 	ssize_t length = fd < 0 ? -1 : TEMP_FAILURE_RETRY(pread(fd, content, size - 1, 0));
 
 	content[length > 0 ? length : 0] = '\0';
-	return length > 0;
 }
 
 static double number_at(const char *text)
@@ -100,21 +99,21 @@ static double or_zero(double value)
 	return fmax(value, 0);
 }
 
-static const char *load(struct sfit_cgroup *cgroup, int fd)
+static const char *load(struct sfit_cgroup *cgroup, enum file file)
 {
-	read_content(fd, cgroup->content, sizeof(cgroup->content));
+	read_content(cgroup->fds[file], cgroup->content, sizeof(cgroup->content));
 	return cgroup->content;
 }
 
 static double load_number(struct sfit_cgroup *cgroup, enum file file)
 {
-	return number_at(load(cgroup, cgroup->fds[file]));
+	return number_at(load(cgroup, file));
 }
 
 // The first line is "some avg10=... total=MICROSECONDS".
 static double load_pressure(struct sfit_cgroup *cgroup, enum file file)
 {
-	const char *total = strstr(load(cgroup, cgroup->fds[file]), "total=");
+	const char *total = strstr(load(cgroup, file), "total=");
 
 	return total ? number_at(total + strlen("total=")) / 1e6 : NAN;
 }
@@ -130,7 +129,7 @@ static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
 	// v1 does not split kernel memory. What grows large, such as dentries, is reclaimable.
 	double kernel = or_zero(load_number(cgroup, KERNEL));
-	const char *stat = load(cgroup, cgroup->fds[STAT]);
+	const char *stat = load(cgroup, STAT);
 
 	sample->swap = value_of(stat, "total_swap");
 	sample->held = value_of(stat, "total_active_anon") + value_of(stat, "total_inactive_anon") +
@@ -156,7 +155,7 @@ static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	const char *stat;
 
 	sample->swap = load_number(cgroup, SWAP);
-	stat = load(cgroup, cgroup->fds[STAT]);
+	stat = load(cgroup, STAT);
 	sample->held = value_of(stat, "active_anon") + value_of(stat, "inactive_anon") +
 		       value_of(stat, "unevictable");
 	for (size_t i = 0; i < SFIT_COUNT(also_held); i++)
@@ -171,8 +170,8 @@ static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->refault = cgroup->page_size * fmax(value_of(stat, "workingset_refault_file"),
 						   value_of(stat, "workingset_refault"));
 	reconcile(cgroup, sample, value_of(stat, "swapcached"));
-	sample->oom = value_of(load(cgroup, cgroup->fds[EVENTS]), "oom_kill");
-	sample->cputime = value_of(load(cgroup, cgroup->fds[CPU]), "usage_usec") / 1e6;
+	sample->oom = value_of(load(cgroup, EVENTS), "oom_kill");
+	sample->cputime = value_of(load(cgroup, CPU), "usage_usec") / 1e6;
 }
 
 void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
@@ -180,12 +179,12 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sfit_figures_clear(sample->figure);
 	// Peaks come first, so that cache which grows meanwhile is never taken for a spike.
 	sample->peak = load_number(cgroup, PEAK);
-	sample->recent_peak = number_at(load(cgroup, cgroup->recent_peak_fd));
+	sample->recent_peak = load_number(cgroup, RECENT_PEAK);
 	(cgroup->unified ? sample_v2 : sample_v1)(cgroup, sample);
 	sample->mapped = sample->in_rss - fmin(sample->in_rss, sample->shmem);
 	// A write restarts the peak for that descriptor alone. It comes last, so that cache which
 	// shrinks meanwhile is not taken for one either.
-	if (sfit_known(sample->recent_peak) && write(cgroup->recent_peak_fd, "0", 1) != 1)
+	if (sfit_known(sample->recent_peak) && write(cgroup->fds[RECENT_PEAK], "0", 1) != 1)
 		sample->recent_peak = NAN;
 
 	// "No limit" is "max" on v2, and nearly 2^63 on v1.
@@ -248,7 +247,7 @@ double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup)
 {
 	struct walk walk = {.visit = add_kills, .found = NAN};
 
-	walk_from(cgroup->step_fd, ".", 0, &walk);
+	walk_from(cgroup->fds[STEP], ".", 0, &walk);
 	return walk.found;
 }
 
@@ -267,7 +266,7 @@ void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_
 {
 	struct walk walk = {.visit = add_processes};
 
-	walk_from(cgroup->job_fd, ".", 0, &walk);
+	walk_from(cgroup->fds[JOB], ".", 0, &walk);
 	sample->mapped = fmax(sample->mapped, sfit_positive(walk.processes.most_mapped));
 	sample->threads = sfit_processes_threads(&walk.processes);
 }
@@ -343,7 +342,7 @@ static void open_recent_peak(struct sfit_cgroup *cgroup, int directory)
 
 	if (cgroup->unified && fstat(cgroup->fds[PEAK], &status) == 0 &&
 	    (status.st_mode & S_IWUSR) && status.st_size == 0)
-		cgroup->recent_peak_fd = openat(directory, files[PEAK].v2, O_RDWR | O_CLOEXEC);
+		cgroup->fds[RECENT_PEAK] = openat(directory, files[PEAK].v2, O_RDWR | O_CLOEXEC);
 }
 
 static void open_controller(struct sfit_cgroup *cgroup, int directory, enum controller controller)
@@ -383,12 +382,10 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 	}
 	cgroup->unified = place.unified;
 	cgroup->page_size = (double)sysconf(_SC_PAGESIZE);
-	cgroup->recent_peak_fd = -1;
-	cgroup->step_fd = -1;
-	if (!place.unified)
-		cgroup->step_fd = open_directory(root, &place, MEMORY, place.step);
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		cgroup->fds[i] = -1;
+	if (!place.unified)
+		cgroup->fds[STEP] = open_directory(root, &place, MEMORY, place.step);
 
 	for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
 		int directory = open_directory(root, &place, controller, (struct sfit_span){"", 0});
@@ -396,7 +393,7 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 		if (directory >= 0)
 			open_controller(cgroup, directory, controller);
 		if (controller == MEMORY)
-			cgroup->job_fd = directory;
+			cgroup->fds[JOB] = directory;
 		else
 			sfit_close(directory);
 	}
@@ -414,9 +411,6 @@ void sfit_cgroup_close(struct sfit_cgroup *cgroup)
 		return;
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		sfit_close(cgroup->fds[i]);
-	sfit_close(cgroup->recent_peak_fd);
-	sfit_close(cgroup->job_fd);
-	sfit_close(cgroup->step_fd);
 	sfit_text_free(&cgroup->cpuset);
 	free(cgroup);
 }

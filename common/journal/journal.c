@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/base/hash.h"
+#include "common/record/line.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -173,15 +174,6 @@ bool sfit_journal_measure(int journal, struct sfit_journal_size *size)
 	return sfit_journal_list(journal, count_file, size);
 }
 
-static bool is_later_version(const char *content, size_t length)
-{
-	const size_t word = strlen(HEADER_WORD);
-	int64_t version;
-
-	return length > word && memcmp(content, HEADER_WORD, word) == 0 &&
-	       take_number(content + word, content + length, '\n', &version) && version > 1;
-}
-
 // Returns where the line's report starts, or NULL if the line is not as it was written.
 static const char *check_line(const char *line, const char *end, int64_t *received)
 {
@@ -200,9 +192,10 @@ bool sfit_journal_parse(const char *content, size_t length,
 			void (*visit)(time_t received, const char *report, size_t length, void *),
 			void *context)
 {
+	struct sfit_span rest = {content, length};
 	const char *end = content + length;
 
-	if (is_later_version(content, length))
+	if (sfit_line_version(sfit_span_cut(&rest, '\n'), HEADER_WORD) > 1)
 		return false;
 	for (const char *line = content, *line_end; (line_end = memchr(line, '\n', end - line));
 	     line = line_end + 1) {

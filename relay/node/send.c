@@ -73,23 +73,6 @@ int sfit_send_batch(int outbox, const char **names, size_t count)
 	}
 }
 
-static int send_all(int outbox, const struct sfit_outbox *waiting)
-{
-	int outcome = DONE;
-
-	for (size_t next = 0; next < waiting->count && may_go_on(outcome);) {
-		const char *names[BATCH];
-		size_t count = 0;
-
-		while (next < waiting->count && count < BATCH)
-			names[count++] = waiting->reports[next++].name;
-		int answer = sfit_send_batch(outbox, names, count);
-		if (answer != DONE)
-			outcome = answer;
-	}
-	return outcome;
-}
-
 // Lists the reports that wait, after dropping those that are beyond the outbox's bounds.
 static struct sfit_outbox prune_and_list(int outbox)
 {
@@ -118,8 +101,18 @@ static struct sfit_outbox prune_and_list(int outbox)
 int sfit_send_outbox(int outbox)
 {
 	struct sfit_outbox waiting = prune_and_list(outbox);
-	int outcome = send_all(outbox, &waiting);
+	int outcome = DONE;
 
+	for (size_t next = 0; next < waiting.count && may_go_on(outcome);) {
+		const char *names[BATCH];
+		size_t count = 0;
+
+		while (next < waiting.count && count < BATCH)
+			names[count++] = waiting.reports[next++].name;
+		int answer = sfit_send_batch(outbox, names, count);
+		if (answer != DONE)
+			outcome = answer;
+	}
 	free(waiting.reports);
 	return outcome;
 }

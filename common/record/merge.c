@@ -8,15 +8,10 @@
 // Accounting cuts both ends of a job to whole seconds, and steps take a moment to start.
 #define ELAPSED_SLACK 2
 
-struct slot {
-	bool filled;
-	struct sfit_node_report report;
-};
-
 struct sfit_merge {
 	struct sfit_allocation allocation;
 	struct hsearch_data slots_by_name;
-	struct slot *slots; // in the order of the node list
+	struct sfit_node_report *slots; // in the order of the node list; an empty one has no `node`
 	size_t filled_count;
 };
 
@@ -72,15 +67,14 @@ static bool saw_more(const struct sfit_node_report *a, const struct sfit_node_re
 bool sfit_merge_add(struct sfit_merge *merge, const struct sfit_node_report *report)
 {
 	ENTRY *found;
-	struct slot *slot;
+	struct sfit_node_report *slot;
 
 	if (!hsearch_r((ENTRY){.key = (char *)report->node}, FIND, &found, &merge->slots_by_name))
 		return false;
 	slot = found->data;
-	if (!slot->filled || saw_more(report, &slot->report))
-		slot->report = *report;
-	merge->filled_count += !slot->filled;
-	slot->filled = true;
+	merge->filled_count += !slot->node[0];
+	if (!slot->node[0] || saw_more(report, slot))
+		*slot = *report;
 	return true;
 }
 
@@ -92,9 +86,9 @@ size_t sfit_merge_count(const struct sfit_merge *merge)
 // The node's report, unless it is missing or does not tell what the job did there.
 static const struct sfit_node_report *usable_report(const struct sfit_merge *merge, size_t index)
 {
-	const struct sfit_node_report *report = &merge->slots[index].report;
+	const struct sfit_node_report *report = &merge->slots[index];
 
-	if (!merge->slots[index].filled || !sfit_known(report->steps))
+	if (!report->node[0] || !sfit_known(report->steps))
 		return NULL;
 	// A node that began to measure after the job's start may have missed its steps.
 	if (report->steps == 0 && floor(report->since) > merge->allocation.start)
@@ -170,7 +164,7 @@ static void infer_missing_parts(struct sfit_record *record, int figure, double t
 static const struct sfit_node_report *report_of(const struct sfit_merge *merge,
 						const struct sfit_record_node *node)
 {
-	return &merge->slots[node->index].report;
+	return &merge->slots[node->index];
 }
 
 // The least time in which a node can have used its CPU time, with at most `rate` CPUs busy.

@@ -18,6 +18,7 @@ setup() {
 
 teardown() {
 	mend_spool n1
+	scancel --user=alice
 }
 
 # Prints the ID of a job once its script has written the file "ready".

@@ -9,7 +9,7 @@
 // Beyond this MUNGE refuses the node's messages.
 #define LARGEST_SKEW_SECONDS 300
 
-// On a node that ran no step, a report dates from the epilog, which may run long after the end.
+// The epilog may run long after the end, as when Slurm has to ask for it again.
 #define LATEST_EPILOG_SECONDS 3600
 
 static int in_order(const void *left, const void *right)
@@ -93,7 +93,8 @@ static const struct sfit_attempt_rows *match_by_clock(const struct sfit_attempt_
 	double early =
 		after < attempts + count ? (double)after->first->start - report->began : INFINITY;
 	double late = !before ? INFINITY : before->end ? report->began - (double)before->end : 0;
-	bool ran_no_step = report->steps == 0;
+	// On a node that saw no step, as when a job's launch was lost, nothing else gives a time.
+	bool dates_from_epilog = !(report->steps > 0) && report->began == report->ended;
 
 	// The node's clock is behind by no more than the report seems to have travelled.
 	double most_behind = fmin((double)received + 1 - report->ended, LARGEST_SKEW_SECONDS);
@@ -104,13 +105,14 @@ static const struct sfit_attempt_rows *match_by_clock(const struct sfit_attempt_
 
 	if (before && late < (may_be_rerun ? 0 : 1))
 		return before;
-	if (early <= most_behind && early < late && !(ran_no_step && before))
+	if (early <= most_behind && early < late && !(dates_from_epilog && before))
 		return early <= ROUNDING_SECONDS || has_waited ? after : NULL;
-	if (!before || late > (ran_no_step ? LATEST_EPILOG_SECONDS : LARGEST_SKEW_SECONDS))
+	if (!before || late > (dates_from_epilog ? LATEST_EPILOG_SECONDS : LARGEST_SKEW_SECONDS))
 		return NULL;
 
-	bool next_row_may_be_missing = isinf(early) && (before->last->is_requeued ||
-							(!ran_no_step && late > ROUNDING_SECONDS));
+	bool next_row_may_be_missing =
+		isinf(early) &&
+		(before->last->is_requeued || (!dates_from_epilog && late > ROUNDING_SECONDS));
 	return has_waited || !next_row_may_be_missing ? before : NULL;
 }
 

@@ -147,6 +147,20 @@ no_tallies() {
 	equal "$(log_count slurmctld "slurmdbd answers again")" 0
 }
 
+# Slurm asks for the epilog again after half a minute.
+@test "a job whose launch and end are lost with slurmd gets a record without figures" {
+	wait_until 90 queue_is_empty
+	kill -STOP "$(clusterctl pid n2)"
+	job=$(submit -w n2 --no-requeue --wrap true)
+	wait_until 30 job_is "$job" RUNNING
+	scancel "$job"
+	sleep 1
+	clusterctl kill n2
+	clusterctl start n2
+	wait_until 100 has_record "$job"
+	contains "$(admin_comment "$job")" " nodes=0/1"
+}
+
 @test "a job goes on without a node that is set down" {
 	job=$(begin -N 2 --no-kill --wrap 'srun -N 1 -n 1 -w n2 workload hold 100; touch ready
 		workload await go')

@@ -245,6 +245,13 @@ static bool walk_unended(const struct walk *walk)
 	return ok;
 }
 
+static time_t first_width(const struct walk *walk)
+{
+	if (walk->visitor->has_enough)
+		return (time_t)fmax(FIRST_SEARCH_WINDOW, (double)walk->visitor->first_window);
+	return walk->filter->uids.length ? 2 * DAY : HOUR;
+}
+
 static time_t next_width(const struct walk *walk, time_t width, size_t rows, time_t widest)
 {
 	double aim = walk->visitor->has_enough ? ROWS_PER_SEARCH_WINDOW : ROWS_PER_WINDOW;
@@ -265,9 +272,7 @@ static bool walk_ended(const struct walk *walk)
 	struct sfit_window window = {.states = states_of_kind(walk->filter, true), .to = walk->end};
 	bool (*has_enough)(time_t, void *) = walk->visitor->has_enough;
 	time_t widest = has_enough ? SFIT_KIND_SECONDS : widest_window(walk);
-	time_t width = has_enough		   ? FIRST_SEARCH_WINDOW
-		       : walk->filter->uids.length ? 2 * DAY
-						   : HOUR;
+	time_t width = first_width(walk);
 	size_t reason_at = walk->why->length;
 	bool ok = true;
 

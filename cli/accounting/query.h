@@ -25,6 +25,8 @@ struct sfit_visitor {
 	// Optional: makes the walk a search for the latest jobs, in small windows. Asked each time
 	// that all the jobs which ended from `reached` on have been visited.
 	bool (*has_enough)(time_t reached, void *context);
+	// Optional: the seconds of a search's first window, where few jobs are expected.
+	time_t first_window;
 };
 
 // NULL, with the reason, if there is no accounting or slurmdbd does not answer.

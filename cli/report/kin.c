@@ -11,6 +11,7 @@
 
 // About 25 ms of reading. Past it only the names that the kinds are known to have are asked for.
 #define ROWS_PER_STAGE 800
+#define RARE_KIND_REACH 32
 #define MOST_NAMES 50
 #define MOST_OWNERS 50
 #define MOST_LOOKED_UP 950
@@ -154,9 +155,10 @@ static bool has_enough(time_t reached, void *context)
 	return !search->kinds_left || search->rows >= ROWS_PER_STAGE;
 }
 
-static bool read_back_to(struct search *search, time_t start, struct sfit_text *why)
+static bool read_back_to(struct search *search, time_t start, time_t first_window,
+			 struct sfit_text *why)
 {
-	const struct sfit_visitor visitor = {take, search, NULL, has_enough};
+	const struct sfit_visitor visitor = {take, search, NULL, has_enough, first_window};
 
 	if (start >= search->reached || has_enough(search->reached, search))
 		return true;
@@ -219,7 +221,7 @@ static bool choose_kinds(struct search *search)
 static bool search_back(struct search *search, time_t start, struct sfit_text *why)
 {
 	const struct sfit_kin *kin = search->kin;
-	time_t latest = 0;
+	time_t end = search->reached, latest = 0;
 
 	for (size_t i = 0; i < kin->count; i++)
 		latest = kin->job[i]->end > latest ? kin->job[i]->end : latest;
@@ -227,8 +229,8 @@ static bool search_back(struct search *search, time_t start, struct sfit_text *w
 		start = latest > SFIT_KIND_SECONDS ? latest - SFIT_KIND_SECONDS : 1;
 
 	// Many jobs may have ended just before these, so the windows start small there again.
-	if (!read_back_to(search, latest < start ? start : latest + 1, why) ||
-	    !read_back_to(search, start, why))
+	if (!read_back_to(search, latest < start ? start : latest + 1, 0, why) ||
+	    !read_back_to(search, start, 0, why))
 		return false;
 	if (!search->kinds_left || search->reached <= start)
 		return true;
@@ -236,7 +238,9 @@ static bool search_back(struct search *search, time_t start, struct sfit_text *w
 	    !add_names(search, kin->found.job, kin->found.count))
 		return sfit_fail(why, "out of memory");
 	search->rows = 0;
-	return !search->filter.names.length || read_back_to(search, start, why);
+	// The kinds have proved rare, and with so many jobs each query is slow.
+	return !search->filter.names.length ||
+	       read_back_to(search, start, RARE_KIND_REACH * (end - search->reached), why);
 }
 
 bool sfit_kin_find(struct sfit_kin *kin, struct sfit_accounting *accounting,

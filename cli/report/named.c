@@ -81,7 +81,7 @@ static bool find_last(struct sfit_jobid *id, struct sfit_accounting *accounting,
 		      struct sfit_filter filter, struct sfit_text *why)
 {
 	struct latest latest = {.id = id};
-	const struct sfit_visitor visitor = {take_if_later, &latest, NULL, has_found_one};
+	const struct sfit_visitor visitor = {take_if_later, &latest, NULL, has_found_one, 0};
 	char uid[16];
 
 	*id = (struct sfit_jobid){.array_task = SFIT_NO_INDEX, .het_offset = SFIT_NO_INDEX};

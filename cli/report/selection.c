@@ -118,7 +118,8 @@ bool sfit_select(struct sfit_selection *selection, struct sfit_accounting *accou
 		 const struct sfit_filter *filter, const struct sfit_jobid *ids, size_t id_count,
 		 enum sfit_steps_wanted steps, struct sfit_text *why)
 {
-	const struct sfit_visitor visitor = {keep, selection, sfit_progress_set, NULL};
+	const struct sfit_visitor visitor = {
+		.visit = keep, .context = selection, .progress = sfit_progress_set};
 
 	sfit_progress_start();
 	bool ok = id_count ? sfit_accounting_find(accounting, filter, ids, id_count, &visitor, why)

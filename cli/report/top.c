@@ -314,7 +314,8 @@ static bool add_job(const struct sfit_attempt *job, void *context)
 
 static bool add_up(struct top *top)
 {
-	const struct sfit_visitor visitor = {add_job, top, sfit_progress_set, NULL};
+	const struct sfit_visitor visitor = {
+		.visit = add_job, .context = top, .progress = sfit_progress_set};
 
 	top->total = empty_group();
 	top->total.key = top->total.part[top->by[0]] = "(total)";

@@ -61,6 +61,14 @@ rows() {
 	equal "$(sfit 1060 -n -o advice,advice_runs)" "$(json '.advice.sbatch | join(" ")' 1060)  50"
 }
 
+@test "a rare kind's runs are found behind a thousand other jobs" {
+	local now
+	now=$(date +%s)
+	runs 3001 3003 "'rare'" 3000 "time_end=$now - 60 - (3003 - seq) * 10 * 86400" id_user=70000
+	runs 3101 4100 "'common'" 100 "time_end=$now - (seq - 3100) * 90" id_user=70000
+	equal "$(json .advice.runs 3003)" 3
+}
+
 @test "--margin sets the room above the largest need" {
 	between "$(json .advice.mem.ask 1060 --margin 0)" 1400 1540
 	between "$(json .advice.mem.ask 1060 --margin=100%)" 2800 3100

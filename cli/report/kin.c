@@ -108,11 +108,6 @@ size_t sfit_kin_span(const struct sfit_kin *kin, size_t first)
 }
 
 // Fifty cancelled tasks should not push out the runs that showed something.
-static bool counts(const struct sfit_run *run)
-{
-	return run->outcome != SFIT_CUT_SHORT || sfit_run_lacked_memory(run);
-}
-
 size_t sfit_kin_latest(const struct sfit_kin *kin, const struct sfit_attempt *job, size_t *first)
 {
 	size_t end = *first = find_kind(kin, job);
@@ -120,7 +115,7 @@ size_t sfit_kin_latest(const struct sfit_kin *kin, const struct sfit_attempt *jo
 	for (size_t counted = 0; counted < SFIT_KIN_RUNS && end < kin->count &&
 				 sfit_kin_compare(job, kin->job[end]) == 0;
 	     end++)
-		counted += counts(&kin->job[end]->run);
+		counted += sfit_run_is_evidence(&kin->job[end]->run);
 	return end - *first;
 }
 
@@ -142,7 +137,7 @@ static bool take(const struct sfit_attempt *job, void *context)
 	search->rows++;
 	if (kind == search->kin->count || !sfit_run_ended(&job->run))
 		return true;
-	if (search->missing[kind] && counts(&job->run) && !--search->missing[kind])
+	if (search->missing[kind] && sfit_run_is_evidence(&job->run) && !--search->missing[kind])
 		search->kinds_left--;
 	return sfit_selection_add(&search->kin->found, job);
 }

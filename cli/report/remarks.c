@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MOST_NAMED 8
+#define THRASHED "kept reading the same pages for lack of memory"
 
 struct group {
 	struct sfit_notes *notes;
@@ -22,7 +23,12 @@ static bool timed_out(const struct sfit_run *run)
 
 static bool was_cut_short(const struct sfit_run *run)
 {
-	return run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run);
+	return !sfit_run_is_evidence(run);
+}
+
+static bool only_used_its_cache(const struct sfit_run *run)
+{
+	return sfit_run_used_its_cache(run) && !sfit_run_thrashed(run);
 }
 
 static bool has_no_record(const struct sfit_run *run)
@@ -59,7 +65,8 @@ void sfit_remark_on_runs(struct sfit_notes *notes, const struct sfit_attempt *co
 	note_which(&group, "out-of-memory", "ran out of memory", sfit_run_lacked_memory);
 	note_which(&group, "timed-out", "ran out of time", timed_out);
 	note_which(&group, "unfinished", "did not complete", was_cut_short);
-	note_which(&group, "cache-in-use", "needed the file cache too", sfit_run_used_its_cache);
+	note_which(&group, "thrashed", THRASHED, sfit_run_thrashed);
+	note_which(&group, "cache-in-use", "needed the file cache too", only_used_its_cache);
 	note_which(&group, "serial", "would have fitted on one core", sfit_run_looks_serial);
 	note_which(&group, "too-many-threads", "had more threads than CPUs", sfit_run_lacked_cpus);
 	if (any_measured)
@@ -91,8 +98,8 @@ static void note_others(struct sfit_notes *notes, const struct sfit_evidence *ev
 	}
 	note_which(&group, "others-out-of-memory", "ran out of memory", sfit_run_lacked_memory);
 	note_which(&group, "others-timed-out", "ran out of time", timed_out);
-	note_which(&group, "others-cache-in-use", "needed the file cache too",
-		   sfit_run_used_its_cache);
+	note_which(&group, "others-thrashed", THRASHED, sfit_run_thrashed);
+	note_which(&group, "others-cache-in-use", "needed the file cache too", only_used_its_cache);
 	free(others);
 }
 

@@ -308,12 +308,6 @@ static struct sfit_change advise_cpus(const struct history *history)
 	return (struct sfit_change){.fit = SFIT_TOO_MUCH, .amount = serial ? cpus : 0};
 }
 
-static bool is_evidence(const struct sfit_run *run)
-{
-	return run->outcome != SFIT_CUT_SHORT || sfit_run_lacked_memory(run) ||
-	       sfit_run_thrashed(run);
-}
-
 // Such a run is no evidence, since jobs fail for many reasons. But it is worth a word.
 static bool failed_with_less_memory(const struct history *history)
 {
@@ -325,7 +319,7 @@ static bool failed_with_less_memory(const struct history *history)
 
 		if (run->outcome == SFIT_COMPLETED)
 			least_completed = fmin(least_completed, mib);
-		else if (!is_evidence(run))
+		else if (!sfit_run_is_evidence(run))
 			least_failed = fmin(least_failed, mib);
 	}
 	return least_failed < least_completed;
@@ -341,7 +335,7 @@ struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count,
 
 	for (size_t i = 0; i < count; i++) {
 		advice.any_completed |= runs[i]->outcome == SFIT_COMPLETED;
-		advice.runs += is_evidence(runs[i]);
+		advice.runs += sfit_run_is_evidence(runs[i]);
 	}
 	if (keep_cpus)
 		advice.cpus.amount = 0;

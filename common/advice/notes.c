@@ -71,7 +71,7 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 	else if (run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run))
 		sfit_notes_add(notes, "unfinished",
 			       "A full run may need more than this one used, "
-			       "so no cut is advised.");
+			       "so it is no ground for a cut.");
 }
 
 static void note_memory(struct sfit_notes *notes, const struct sfit_run *run)

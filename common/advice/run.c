@@ -139,6 +139,12 @@ bool sfit_run_thrashed(const struct sfit_run *run)
 	return refaults >= THRASHING_REFAULTS && !(run->recorded.mem_pressure < HIGH_MEM_PRESSURE);
 }
 
+bool sfit_run_is_evidence(const struct sfit_run *run)
+{
+	return run->outcome != SFIT_CUT_SHORT || sfit_run_lacked_memory(run) ||
+	       sfit_run_thrashed(run);
+}
+
 bool sfit_run_may_need_more(const struct sfit_run *run)
 {
 	return run->need_is_floor || run->silent_nodes || run->outcome == SFIT_TIMED_OUT ||

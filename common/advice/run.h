@@ -99,6 +99,9 @@ bool sfit_run_lacked_cpus(const struct sfit_run *run);
 // It read the same pages over and over for lack of room. If it timed out, memory is the cure.
 bool sfit_run_thrashed(const struct sfit_run *run);
 
+// Of a run that has ended: it completed, or ran out of something.
+bool sfit_run_is_evidence(const struct sfit_run *run);
+
 // Its figures, or the way it ended, hint at more memory than was measured.
 bool sfit_run_may_need_more(const struct sfit_run *run);
 

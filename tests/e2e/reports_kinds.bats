@@ -61,6 +61,20 @@ rows() {
 	equal "$(sfit 1060 -n -o advice,advice_runs)" "$(json '.advice.sbatch | join(" ")' 1060)  50"
 }
 
+@test "a page names the other runs that explain its advice" {
+	local now
+	now=$(date +%s)
+	runs 2601 2603 "'lookup'" 100 id_user=70001
+	sql "update test_job_table set admin_comment = concat(admin_comment, ' peak=8192M refault=200000M')
+		where id_job = 2601; update test_job_table set admin_comment = null where id_job = 2602"
+	contains "$(json '.advice.verdict, .notes[].text' 2603)" 'Runs of this kind ran out of memory' \
+		'1 other run kept reading the same pages for lack of memory: 2601.' \
+		'rests on 3 runs' '1 of them counts only for time'
+	contains "$(json '.notes[].text' 1130_2)" '3 other runs ran out of memory: 1130_23, 1130_19, 1130_7.'
+	contains "$(json '.advice.verdict, .notes[].text' 1072)" 'Runs of this kind asked for more' \
+		'no ground for a cut' 'rests on 2 runs'
+}
+
 @test "a rare kind's runs are found behind a thousand other jobs" {
 	local now
 	now=$(date +%s)

@@ -8,7 +8,7 @@ load ../harness/delivery
 
 total=${SFIT_FAULT_JOBS:-500}
 script=$top/tests/e2e/faults.job
-patience=$((${SFIT_EMULATED:-0} ? 600 : 180))
+patience=180
 faults=(kill_publisher crash_controller "spoil read-only" "crash slurmdbd" suspend_and_requeue
 	"spoil no-blocks" "crash mariadb" "scontrol reconfigure" "spoil no-inodes" kill_slurmd)
 
@@ -107,15 +107,25 @@ suspend_and_requeue() {
 	await is_gone PD,R spare
 }
 
+# Prints those of the lines' jobs that still run, and fails if there is none.
+still_running() {
+	squeue -h -t R -o %i | grep -xF "$1"
+}
+
 # Some jobs are being cancelled at that moment, and others end while it is down.
 kill_slurmd() {
+	local running
 	start_victims 6 --no-requeue -w n2
 	scancel "${victims[@]:3}"
 	sleep 0.5
 	clusterctl kill n2
 	release_victims
 	linger
+	running=$(squeue -h -t R -w n2 -o %i)
 	clusterctl start n2
+	# Slurm would notice only in minutes that a job's launch was lost.
+	wait_until 20 refute still_running "$running" &>/dev/null ||
+		still_running "$running" | xargs -r scancel
 }
 
 records_are_right() {
@@ -123,7 +133,7 @@ records_are_right() {
 		from test_job_table where time_start and nodes_alloc order by job_db_inx" >rows
 	find . -name '*.worked' -printf '%f\n' >worked
 	awk -v slack=$((${SFIT_EMULATED:-0} ? 20 : 1)) -v extra=20 -f "$top/tests/e2e/faults.awk" \
-		launches worked rows >findings && ! grep -qv ^unlaunched: findings
+		launches worked rows >findings && [[ ! -s findings ]]
 }
 
 has_settled() {
@@ -138,7 +148,10 @@ setup_file() {
 	own_file_system n1
 	# A job whose launch or end was lost with a daemon is then noticed soon.
 	((${SFIT_EMULATED:-0})) || clusterctl set BatchStartTimeout=5 SlurmdTimeout=20 AuthInfo=cred_expire=5
-	clusterctl set MinJobAge=10
+	# A step that cannot reach slurmctld within MessageTimeout sleeps for a minute, and Slurm drains
+	# the node if that outlasts UnkillableStepTimeout. An emulated controller is slow to start.
+	((!${SFIT_EMULATED:-0})) || clusterctl set MessageTimeout=40
+	clusterctl set MinJobAge=10 UnkillableStepTimeout=200
 	echo 'PartitionName=spare Nodes=n[1-2] PriorityJobFactor=9 PriorityTier=9' >>"$SLURM_CONF"
 	# A new database cannot recover from a crash before its first checkpoint.
 	clusterctl restart mariadb slurmdbd slurmctld n1 n2
@@ -152,6 +165,7 @@ setup_file() {
 			submit --array="1-$pairs%$(((at_once + 2) / 3))" --no-requeue -o /dev/null -N2 --wrap "srun $script" >/dev/null
 			submit --array="1-$((batch - pairs))%$at_once" --no-requeue -o /dev/null "$script" >/dev/null
 			await launched $((before + batch / 3))
+			echo "# $SECONDS s, $(wc -l <launches) launches: $fault" >&3
 			$fault
 			await is_gone PD main
 		done
@@ -165,10 +179,9 @@ setup() {
 
 @test "every job that ran has a record, and no figure in one is wrong" {
 	echo "# $(wc -l <rows) rows: $(grep -c ^wrong: findings) wrong, $(grep -c ^missing: findings)" \
-		"missing, $(grep -c ^unlaunched: findings) never launched and without a record;" \
-		"$(grep -c =exact rows) exact, $(grep -c =lower-bound rows) lower bounds," \
+		"missing; $(grep -c =exact rows) exact, $(grep -c =lower-bound rows) lower bounds," \
 		"$(grep -c ' nodes=0/' rows) without figures" >&3
-	equal "$(grep -v ^unlaunched: findings | head -n 20)" ""
+	equal "$(head -n 20 findings)" ""
 	outboxes_are_empty
 }
 

@@ -43,7 +43,7 @@ FILENAME ~ /worked$/ {
 		longest = burn[name]
 	}
 	if ($7 != "sfit1") {
-		print (most_mib ? "missing:" : "unlaunched:"), $0
+		print "missing:", $0
 		next
 	}
 	whole = word("nodes") == $5 "/" $5

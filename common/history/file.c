@@ -14,7 +14,7 @@
 #define CHUNK_BYTES 32768
 #define LINE_BYTES_MAX 256
 
-enum { HEADER_NUMBERS = 4, RUN_NUMBERS = 13 };
+enum { HEADER_NUMBERS = 4, RUN_NUMBERS = 14 };
 
 static void add_numbers(struct sfit_text *text, const uint64_t *numbers, size_t count)
 {
@@ -43,9 +43,10 @@ static bool read_numbers(const char *line, uint64_t *numbers, size_t count)
 void sfit_history_add_line(struct sfit_text *text, struct sfit_kind_key key,
 			   const struct sfit_past_run *run)
 {
-	const uint64_t numbers[RUN_NUMBERS] = {
-		key.uid,   key.name,	 run->submit,  run->end,  run->job_id, run->task, run->mem,
-		run->need, run->minutes, run->seconds, run->cpus, run->nodes,  run->flags};
+	const uint64_t numbers[RUN_NUMBERS] = {key.uid,	     key.name,	   run->submit, run->end,
+					       run->job_id,  run->task,	   run->mem,	run->need,
+					       run->minutes, run->seconds, run->cpus,	run->nodes,
+					       run->flags,   run->setup};
 
 	add_numbers(text, numbers, RUN_NUMBERS);
 }
@@ -66,13 +67,14 @@ static bool read_run(const char *line, struct sfit_history *history)
 							.seconds = (uint32_t)numbers[9],
 							.cpus = (uint32_t)numbers[10],
 							.nodes = (uint16_t)numbers[11],
-							.flags = (uint16_t)numbers[12]});
+							.flags = (uint16_t)numbers[12],
+							.setup = (uint32_t)numbers[13]});
 }
 
 void sfit_history_format(const struct sfit_history *history, time_t reaches_back, time_t now,
 			 struct sfit_text *text)
 {
-	// The last two tell this file from the one that it replaces.
+	// The last tells this file from one that was written in the same second.
 	uint64_t header[HEADER_NUMBERS] = {(uint64_t)reaches_back, 0, (uint64_t)now,
 					   (uint64_t)getpid()};
 	size_t count;
@@ -102,6 +104,7 @@ static bool read_header(const char *line, struct sfit_history_reader *reader)
 		return false;
 	reader->reaches_back = (uint32_t)header[0];
 	reader->promised_runs = header[1];
+	reader->written = (uint32_t)header[2];
 	return true;
 }
 

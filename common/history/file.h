@@ -13,7 +13,7 @@
 void sfit_history_add_line(struct sfit_text *text, struct sfit_kind_key key,
 			   const struct sfit_past_run *run);
 
-// A whole file of the recent runs. It claims to have all of accounting's from `reaches_back` on.
+// A whole file of the recent runs. It claims to have accounting's from `reaches_back` to `now`.
 void sfit_history_format(const struct sfit_history *history, time_t reaches_back, time_t now,
 			 struct sfit_text *text);
 
@@ -21,7 +21,7 @@ void sfit_history_format(const struct sfit_history *history, time_t reaches_back
 struct sfit_history_reader {
 	uint64_t first_line; // its hash, which changes whenever the file is written anew
 	off_t offset;
-	time_t reaches_back; // 0 without a header
+	time_t reaches_back, written; // 0 without a header
 	size_t promised_runs, runs, bad_lines;
 	bool has_loose_end; // the last line is cut off, or is being written
 };

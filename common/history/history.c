@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 #define FIRST_SLOT_COUNT 256
 #define KEPT_TENTHS 9 // of a bound, once it has been passed
@@ -59,6 +60,9 @@ static bool rebuild(struct sfit_history *history, size_t slot_count, bool trim)
 
 	if (!slots)
 		return false;
+	// Users choose the names, and must not be able to choose the slots.
+	if (getrandom(&old.seed, sizeof(old.seed), GRND_NONBLOCK) < 0)
+		old.seed = (uintptr_t)slots;
 	*history = (struct sfit_history){.slots = slots,
 					 .slot_count = slot_count,
 					 .seed = old.seed,
@@ -85,6 +89,47 @@ static int compare_runs(const struct sfit_past_run *a, const struct sfit_past_ru
 	return (a->task > b->task) - (a->task < b->task);
 }
 
+// The oldest of the runs, but an array keeps to the last its tasks that used most, and its latest
+// to run out of each. Its light tasks would otherwise speak for it.
+static size_t least_missed(const struct sfit_past_run *runs, size_t count)
+{
+	size_t largest = 0, longest = 0, killed = count, timed_out = count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (runs[i].job_id != runs->job_id)
+			continue;
+		largest = runs[i].need >= runs[largest].need ? i : largest;
+		longest = runs[i].seconds >= runs[longest].seconds ? i : longest;
+		killed = runs[i].flags & SFIT_PAST_LACKED_MEM ? i : killed;
+		timed_out = runs[i].flags & SFIT_PAST_LACKED_TIME ? i : timed_out;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (runs[i].job_id == runs->job_id && i != largest && i != longest && i != killed &&
+		    i != timed_out)
+			return i;
+	return 0;
+}
+
+static void insert(struct sfit_past_run *runs, size_t count, size_t at,
+		   const struct sfit_past_run *run)
+{
+	memmove(runs + at + 1, runs + at, (count - at) * sizeof(*run));
+	runs[at] = *run;
+}
+
+static void insert_and_drop_one(struct sfit_past_run *runs, size_t at,
+				const struct sfit_past_run *run)
+{
+	struct sfit_past_run all[SFIT_RUNS_PER_KIND + 1];
+
+	insert(memcpy(all, runs, SFIT_RUNS_PER_KIND * sizeof(*run)), SFIT_RUNS_PER_KIND, at, run);
+
+	size_t dropped = least_missed(all, SFIT_RUNS_PER_KIND + 1);
+
+	memcpy(runs, all, dropped * sizeof(*run));
+	memcpy(runs + dropped, all + dropped + 1, (SFIT_RUNS_PER_KIND - dropped) * sizeof(*run));
+}
+
 static bool add_to_kind(struct sfit_past_kind *kind, const struct sfit_past_run *run)
 {
 	size_t at = kind->count;
@@ -93,18 +138,15 @@ static bool add_to_kind(struct sfit_past_kind *kind, const struct sfit_past_run 
 		at--;
 	if (at && compare_runs(&kind->runs[at - 1], run) == 0) {
 		kind->runs[at - 1] = *run;
-	} else if (kind->count < SFIT_RUNS_PER_KIND) {
+	} else if (kind->count == SFIT_RUNS_PER_KIND) {
+		insert_and_drop_one(kind->runs, at, run);
+	} else {
 		struct sfit_past_run *runs =
 			reallocarray(kind->runs, kind->count + 1, sizeof(*run));
 
 		if (!runs)
 			return false;
-		memmove(runs + at + 1, runs + at, (kind->count++ - at) * sizeof(*run));
-		runs[at] = *run;
-		kind->runs = runs;
-	} else if (at) {
-		memmove(kind->runs, kind->runs + 1, (at - 1) * sizeof(*run));
-		kind->runs[at - 1] = *run;
+		insert(kind->runs = runs, kind->count++, at, run);
 	}
 	return true;
 }
@@ -145,5 +187,5 @@ void sfit_history_free(struct sfit_history *history)
 	for (size_t i = 0; i < history->slot_count; i++)
 		free(history->slots[i].runs);
 	free(history->slots);
-	*history = (struct sfit_history){.seed = history->seed};
+	*history = (struct sfit_history){0};
 }

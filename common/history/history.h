@@ -21,7 +21,7 @@ struct sfit_past_kind {
 	_Atomic uint32_t told_of_excess, told_of_death;
 };
 
-// Start from {0}, or with a `seed` that users cannot guess.
+// Start from {0}.
 struct sfit_history {
 	struct sfit_past_kind *slots;
 	size_t slot_count, kind_count, run_count;

@@ -15,14 +15,9 @@ static uint32_t whole(double amount)
 	return amount > 0 && amount < UINT32_MAX ? (uint32_t)ceil(amount) : 0;
 }
 
-// By the CPUs that it asked for and not those it was given, as a new request is reckoned.
-static double mem_asked_per_node(const struct sfit_run *run, unsigned nodes)
+uint32_t sfit_setup_of(const char *partition, int64_t gpus)
 {
-	if (run->all_memory)
-		return NAN;
-	if (run->mem_option == SFIT_OPTION_MEM_PER_CPU)
-		return run->mem_asked * run->cpus_asked / nodes;
-	return run->mem_option == SFIT_OPTION_MEM ? run->mem_asked : run->mem_allocated / nodes;
+	return (uint32_t)(sfit_hash(partition, strlen(partition)) + (uint64_t)gpus);
 }
 
 static unsigned flags_of(const struct sfit_run *run)
@@ -32,7 +27,7 @@ static unsigned flags_of(const struct sfit_run *run)
 	if (sfit_run_lacked_memory(run) ||
 	    (run->outcome == SFIT_TIMED_OUT && sfit_run_thrashed(run)))
 		return flags | SFIT_PAST_LACKED_MEM | SFIT_PAST_KEEPS_TIME;
-	if (run->outcome == SFIT_TIMED_OUT)
+	if (run->outcome == SFIT_TIMED_OUT && !run->is_shell)
 		flags |= SFIT_PAST_LACKED_TIME;
 	if (run->outcome == SFIT_COMPLETED)
 		flags |= SFIT_PAST_COMPLETED | (run->is_shell ? 0 : SFIT_PAST_PROVES_TIME);
@@ -45,10 +40,11 @@ static unsigned flags_of(const struct sfit_run *run)
 	return flags;
 }
 
-struct sfit_past_run sfit_past_run_of(const struct sfit_run *run)
+struct sfit_past_run sfit_past_run_of(const struct sfit_run *run, const char *partition)
 {
 	unsigned nodes = run->nodes < 1 ? 1 : run->nodes > UINT16_MAX ? UINT16_MAX : run->nodes;
-	double mem = mem_asked_per_node(run, nodes);
+	// Not the request, which Slurm rewrites under MaxMemPerCPU and after a requeue.
+	double mem = run->mem_allocated / nodes;
 	double need = fmax(sfit_run_required_mib(run), run->most_need);
 
 	// Memory that goes by CPUs can be tightest on a node that has few of them.
@@ -58,7 +54,8 @@ struct sfit_past_run sfit_past_run_of(const struct sfit_run *run)
 				      .need = whole(need),
 				      .minutes = whole(run->time_limit / 60),
 				      .seconds = whole(run->elapsed),
-				      .cpus = run->cpus_asked,
+				      .cpus = run->cpus,
+				      .setup = sfit_setup_of(partition, run->gpus),
 				      .nodes = (uint16_t)nodes,
 				      .flags = (uint16_t)flags_of(run)};
 }

@@ -27,19 +27,24 @@ enum sfit_past_flag {
 	SFIT_PAST_WHOLE_NODES = 1 << 7,
 };
 
-// Memory is in MiB for each node. An amount is 0 if it is unknown or had no limit.
+// What a run was allocated and used. Memory is in MiB for each node. An amount is 0 if it is
+// unknown or had no limit.
 struct sfit_past_run {
 	uint32_t submit, end; // Unix time
 	uint32_t job_id;      // of the array, if it has a task
 	uint32_t task;
 	uint32_t mem, need;
 	uint32_t minutes, seconds; // its limit, and what it took
-	uint32_t cpus;		   // that it asked for
+	uint32_t cpus;
+	uint32_t setup; // see sfit_setup_of()
 	uint16_t nodes;
 	uint16_t flags;
 };
 
 struct sfit_kind_key sfit_kind_key(uint32_t uid, const struct sfit_kind *kind);
 
+// A number that is the same for jobs in one partition with as many GPUs.
+uint32_t sfit_setup_of(const char *partition, int64_t gpus);
+
 // Fills in all but the four members that say which run it was.
-struct sfit_past_run sfit_past_run_of(const struct sfit_run *run);
+struct sfit_past_run sfit_past_run_of(const struct sfit_run *run, const char *partition);

@@ -6,7 +6,7 @@
 #include "job_submit/worker.h"
 
 #include <fcntl.h>
-#include <sys/random.h>
+#include <string.h>
 
 #define POLL_MS 500
 #define READS_PER_ROUND 64 // so that the thread stops soon when it is asked to
@@ -41,9 +41,6 @@ static unsigned follow_file(void)
 
 void sfit_history_start(const char *path)
 {
-	// Users choose the names, and must not be able to choose the slots.
-	if (getrandom(&history.seed, sizeof(history.seed), GRND_NONBLOCK) < 0)
-		history.seed = (uintptr_t)path;
 	sfit_text_add(&file_path, path);
 	sfit_worker_start(&worker, "sfit-history");
 }
@@ -62,6 +59,17 @@ void sfit_history_wake(void)
 	sfit_worker_wake(&worker);
 }
 
+// R's batchtools names its scripts "job", an MD5 sum and ".job".
+static bool is_from_batchtools(const char *submit_line)
+{
+	enum { LINE_BYTES_MAX = 1024, SUM_DIGITS = 32 };
+	bool is_short = submit_line && strnlen(submit_line, LINE_BYTES_MAX) < LINE_BYTES_MAX;
+	const char *name = is_short ? strrchr(submit_line, '/') : NULL;
+
+	return name && strncmp(name, "/job", 4) == 0 &&
+	       strspn(name + 4, "0123456789abcdef") >= SUM_DIGITS;
+}
+
 void sfit_history_hint(struct sfit_submission submission, uint32_t uid, const char *submit_line,
 		       struct sfit_text *line)
 {
@@ -70,10 +78,10 @@ void sfit_history_hint(struct sfit_submission submission, uint32_t uid, const ch
 	struct sfit_kind kind =
 		sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment, submit_line);
 
-	// Some releases of Snakemake's Slurm executor take the first number on sbatch's standard
-	// error for the job's ID, and none shows it to anyone.
+	// These two take a word on sbatch's standard error for the job's ID, Snakemake's Slurm
+	// executor only in some releases. It alone of Snakemake's ways to submit sets a comment.
 	if (!*kind.name || (kind.workflow == SFIT_SNAKEMAKE && comment) ||
-	    pthread_rwlock_tryrdlock(&lock) != 0)
+	    is_from_batchtools(submit_line) || pthread_rwlock_tryrdlock(&lock) != 0)
 		return;
 	struct sfit_past_kind *past = sfit_history_find(&history, sfit_kind_key(uid, &kind));
 

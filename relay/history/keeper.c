@@ -16,8 +16,9 @@
 
 #define FIRST_RETRY_MS 1000
 #define LONGEST_RETRY_MS 300000
-#define FAILURES_UNTIL_LOGGED 8 // some minutes; the publisher tells of a shorter outage
-#define SLACK_BYTES (1 << 20)	// beyond twice its size, before the file is written anew
+#define FAILURES_UNTIL_LOGGED 8		// some minutes; the publisher tells of a shorter outage
+#define RECALL_EVERY_MS (24 * 3600000L) // for the runs that get no record
+#define SLACK_BYTES (1 << 20)		// beyond twice its size, before the file is written anew
 #define TAIL_BYTES_MAX (64 << 20)
 
 bool sfit_past_run_from(const struct sfit_attempt *job, struct sfit_kind_key *key,
@@ -25,10 +26,12 @@ bool sfit_past_run_from(const struct sfit_attempt *job, struct sfit_kind_key *ke
 {
 	bool is_task = job->array_id && job->array_task != SFIT_NO_INDEX;
 
-	if (!*job->kind.name || !sfit_run_ended(&job->run) || !job->end || job->is_resized)
+	// The components of a heterogeneous job share a name, but not their needs.
+	if (!*job->kind.name || job->het_id || !sfit_run_ended(&job->run) || !job->end ||
+	    job->is_resized)
 		return false;
 	*key = sfit_kind_key(job->uid, &job->kind);
-	*run = sfit_past_run_of(&job->run);
+	*run = sfit_past_run_of(&job->run, job->partition);
 	run->submit = (uint32_t)job->submit;
 	run->end = (uint32_t)job->end;
 	run->job_id = is_task ? job->array_id : job->raw_id;
@@ -45,7 +48,7 @@ void sfit_keeper_add(struct sfit_keeper *keeper, const struct sfit_attempt *job)
 		sfit_history_add_line(&keeper->unwritten, key, &run);
 }
 
-// Not synced: what a crash of the host tears, a recall mends.
+// Not synced: what a crash of the host loses, a recall mends.
 static bool append(int directory, const char *name, const struct sfit_text *lines)
 {
 	int fd = openat(directory, name, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC,
@@ -78,8 +81,6 @@ static void note_failure(struct sfit_keeper *keeper, const char *why)
 // Carries over what was appended while the recall was at work.
 static bool swap_in(const struct sfit_keeper *keeper, int directory)
 {
-	if (faccessat(directory, SFIT_RECALLED_NAME, F_OK, 0) != 0)
-		return errno == ENOENT;
 	int fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct sfit_text tail = {0};
 
@@ -119,13 +120,13 @@ static void end_recall_if_over(struct sfit_keeper *keeper, int directory)
 	keeper->recall.pid = 0;
 }
 
-static void start_recall(struct sfit_keeper *keeper, int directory)
+static void start_recall(struct sfit_keeper *keeper)
 {
 	const char *const argv[] = {SFIT_RELAY_PATH, "recall", keeper->state_directory, NULL};
 	struct sfit_text why = {0};
 
-	unlinkat(directory, SFIT_RECALLED_NAME, 0);
 	keeper->is_settled = true;
+	keeper->next_due = sfit_clock_ms() + RECALL_EVERY_MS;
 	keeper->recalled_size = keeper->left.st_size;
 	if (!sfit_spawn(argv, getenv("SLURM_CONF"), &keeper->recall, &why))
 		note_failure(keeper, sfit_text_str(&why));
@@ -137,7 +138,7 @@ void sfit_keeper_tend(struct sfit_keeper *keeper)
 	int directory = sfit_open_state(keeper->state_directory);
 	struct stat found = look_at(directory);
 
-	if (!sfit_is_same_file(&found, &keeper->left) ||
+	if (!sfit_is_same_file(&found, &keeper->left) || !sfit_clock_until(keeper->next_due) ||
 	    found.st_size > 2 * keeper->recalled_size + SLACK_BYTES)
 		keeper->is_settled = false;
 	if (keeper->unwritten.length && !append(directory, SFIT_HISTORY_NAME, &keeper->unwritten))
@@ -148,6 +149,6 @@ void sfit_keeper_tend(struct sfit_keeper *keeper)
 	keeper->left = look_at(directory);
 	if (!keeper->is_settled && !keeper->recall.pid && !sfit_clock_until(keeper->next_try) &&
 	    sfit_database_configured())
-		start_recall(keeper, directory);
+		start_recall(keeper);
 	sfit_close(directory);
 }

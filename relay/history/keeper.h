@@ -21,7 +21,7 @@ struct sfit_keeper {
 	bool is_settled;     // no recall is called for
 	struct sfit_child recall;
 	unsigned failures; // in a row
-	int64_t next_try;
+	int64_t next_try, next_due;
 };
 
 // False for an attempt that history has no use for.

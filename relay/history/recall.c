@@ -21,14 +21,19 @@
 #define FEW_ROWS 1000
 #define MANY_ROWS 5000
 
-// What it has by then goes into use, and another recall reads on.
-#define SPELL_MS 20000
+// What a recall has after so long goes into use, and another reads on.
+#define FIRST_SPELL_MS 20000
+#define LATER_SPELL_MS 300000
+
+// Rows and records may have been this late when the file was written.
+#define OVERLAP_SECONDS 600
 
 struct recall {
 	struct sfit_history history;
 	struct sfit_database database;
 	struct sfit_gpu_tres gpu;
-	time_t reaches_back, horizon;
+	time_t now, horizon;
+	time_t reaches_back, written; // of the file; `now` if it is not whole
 };
 
 static SFIT_LIST *rows_that_ended(struct sfit_database *database, time_t from, time_t to)
@@ -59,10 +64,9 @@ static SFIT_LIST *rows_that_ended(struct sfit_database *database, time_t from, t
 }
 
 // Returns how many rows the window had, or -1.
-static int read_window(struct recall *recall, time_t seconds)
+static int read_window(struct recall *recall, time_t from, time_t to)
 {
-	time_t from = recall->reaches_back - seconds;
-	SFIT_LIST *rows = rows_that_ended(&recall->database, from, recall->reaches_back);
+	SFIT_LIST *rows = rows_that_ended(&recall->database, from, to);
 	SFIT_LIST_ITERATOR *each = NULL;
 	int count = 0;
 
@@ -78,59 +82,77 @@ static int read_window(struct recall *recall, time_t seconds)
 			sfit_history_add(&recall->history, key, &run);
 	}
 	sfit_list_free(rows);
-	// Older runs would only be dropped again.
-	recall->reaches_back = recall->history.has_overflowed ? recall->horizon : from;
 	return count;
 }
 
-static bool fill(struct recall *recall, struct sfit_text *why)
+// Moves `at` back to `until`, or as far as the deadline allows. False if a query fails.
+static bool read_back(struct recall *recall, time_t *at, time_t until, int64_t deadline)
 {
-	const int64_t deadline = sfit_clock_ms() + SPELL_MS;
-	time_t seconds = SHORTEST_WINDOW_SECONDS;
-
-	slurm_init(NULL);
-	if (!sfit_database_open(&recall->database, why))
-		return false;
-	bool ok = sfit_gpu_tres_learn(&recall->gpu, &recall->database);
-
-	while (ok && recall->reaches_back > recall->horizon && sfit_clock_until(deadline)) {
+	for (time_t seconds = SHORTEST_WINDOW_SECONDS; *at > until && sfit_clock_ms() < deadline;) {
 		int64_t began = sfit_clock_ms();
-		int rows = read_window(recall, seconds);
+		int rows = read_window(recall, *at - seconds, *at);
 
+		if (rows < 0)
+			return false;
+		*at -= seconds;
 		if (rows < FEW_ROWS && 2 * seconds <= LONGEST_WINDOW_SECONDS)
 			seconds *= 2;
 		else if (rows > MANY_ROWS && seconds > SHORTEST_WINDOW_SECONDS)
 			seconds /= 2;
 		// Half of slurmdbd's time is left to others.
-		if ((ok = rows >= 0) && rows)
+		if (rows)
 			sfit_clock_pause(sfit_clock_ms() - began);
 	}
+	return true;
+}
+
+// First what has ended since the file was written, in case a run was never appended.
+static bool fill(struct recall *recall, struct sfit_text *why)
+{
+	const time_t reached = recall->reaches_back;
+	const bool is_first = reached == recall->now;
+	time_t at = recall->now;
+
+	slurm_init(NULL);
+	if (!sfit_database_open(&recall->database, why))
+		return false;
+	bool ok =
+		sfit_gpu_tres_learn(&recall->gpu, &recall->database) &&
+		(is_first || read_back(recall, &at, recall->written - OVERLAP_SECONDS, INT64_MAX));
+
+	// What was read before a failure is kept; the next recall then meets it at once.
+	ok = ok && (read_back(recall, &recall->reaches_back, recall->horizon,
+			      sfit_clock_ms() + (is_first ? FIRST_SPELL_MS : LATER_SPELL_MS)) ||
+		    recall->reaches_back < reached);
 	if (!ok)
 		sfit_fail(why, "cannot read from slurmdbd: %s", slurm_strerror(errno));
 	sfit_database_close(&recall->database);
+	// Older kinds would only be dropped again.
+	if (recall->history.has_overflowed)
+		recall->reaches_back = recall->horizon;
 	return ok;
 }
 
-// Returns whether the file is whole, and holds little but the runs that count.
-static bool load(struct recall *recall, int directory, time_t now)
+static void load(struct recall *recall, int directory)
 {
 	int fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct sfit_history_reader reader = {0};
 
 	while (fd >= 0 && sfit_history_read_some(&reader, fd, &recall->history))
 		continue;
-	bool is_whole = sfit_history_was_whole(&reader);
-
 	sfit_close(fd);
-	recall->reaches_back = is_whole ? reader.reaches_back : now;
-	return is_whole && reader.runs <= 2 * reader.promised_runs;
+
+	bool is_whole = sfit_history_was_whole(&reader) && reader.written > recall->horizon;
+
+	recall->reaches_back = is_whole ? reader.reaches_back : recall->now;
+	recall->written = is_whole ? reader.written : recall->now;
 }
 
-static bool save(const struct recall *recall, int directory, time_t now, struct sfit_text *why)
+static bool save(const struct recall *recall, int directory, struct sfit_text *why)
 {
 	struct sfit_text text = {0};
 
-	sfit_history_format(&recall->history, recall->reaches_back, now, &text);
+	sfit_history_format(&recall->history, recall->reaches_back, recall->now, &text);
 
 	bool ok = (!text.failed && sfit_file_replace(directory, SFIT_RECALLED_NAME, 0600, text.data,
 						     text.length)) ||
@@ -143,7 +165,7 @@ static bool save(const struct recall *recall, int directory, time_t now, struct 
 int sfit_recall(const char *state_directory)
 {
 	const time_t now = time(NULL);
-	struct recall recall = {.horizon = now - SFIT_HISTORY_SECONDS};
+	struct recall recall = {.now = now, .horizon = now - SFIT_HISTORY_SECONDS};
 	int directory = sfit_open_state(state_directory);
 	struct sfit_text why = {0};
 
@@ -151,10 +173,9 @@ int sfit_recall(const char *state_directory)
 	sfit_silence(STDOUT_FILENO);
 	if (!sfit_exit_with_daemon())
 		return EXIT_FAILURE;
-	bool is_tidy = load(&recall, directory, now);
-	bool falls_short = recall.reaches_back > recall.horizon;
-	bool ok = (!falls_short || fill(&recall, &why)) &&
-		  ((is_tidy && !falls_short) || save(&recall, directory, now, &why));
+	load(&recall, directory);
+
+	bool ok = fill(&recall, &why) && save(&recall, directory, &why);
 
 	sfit_file_write_fd(STDIN_FILENO, why.data, why.length);
 	sfit_text_free(&why);

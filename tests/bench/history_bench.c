@@ -40,6 +40,7 @@ static void fill(void)
 				    .minutes = 60,
 				    .seconds = 3000,
 				    .cpus = 1,
+				    .setup = sfit_setup_of("", 0),
 				    .nodes = 1,
 				    .flags = SFIT_PAST_PROVES_MEM | SFIT_PAST_PROVES_TIME};
 	char name[32];

@@ -78,7 +78,7 @@ both_are_told() {
 
 @test "jobs from before sfit count, and so do Slurm's defaults" {
 	past_jobs 900001 900001 "job_name='slow'" state=6 timelimit=60 "time_end=$(date +%s) - 50 * 86400"
-	past_jobs 900002 900002 "job_name='plain'" state=11 cpus_req=2 "mem_req=(1 << 63) + 500"
+	past_jobs 900002 900002 "job_name='plain'" state=11 "tres_alloc='1=2,2=1000,4=1'"
 	past_jobs 900003 900003 "job_name='snakejob.sort.4.sh'" state=11
 	rm "$file"
 	wait_until 60 history_knows 7
@@ -89,9 +89,19 @@ both_are_told() {
 	equal "$said" "sbatch: job 900002, like this one, ran out of memory at 1000M; this asks for 1000M again"
 }
 
-@test "Snakemake's executor is told nothing, as it may take any number for the job's ID" {
+@test "a run that the file missed is found at the next start" {
+	past_jobs 800000 800000 "job_name='missed'" state=11 "time_end=$(date +%s) - 60"
+	clusterctl restart slurmctld
+	wait_until 60 history_knows 8
+}
+
+@test "programs that would take a word of the line for the job's ID are told nothing" {
 	local name=0f8fad5b-d9cb-469f-a165-70867728950e
 	is_told_nothing --sfit-sizing=advise -J $name --comment=rule_sort_wildcards_a --mem=8G
+	cp "$script" "$TMPDIR/job${name//-/}.job"
+	script=$TMPDIR/job${name//-/}.job is_told_nothing --sfit-sizing=advise -J missed --mem=8G
+	ask --sfit-sizing=advise -J missed --mem=8G
+	contains "$said" "job 800000, like this one"
 	ask --sfit-sizing=advise -J snakejob.sort.5.sh --mem=8G
 	contains "$said" "job 900003, like this one, ran out of memory"
 }

@@ -77,6 +77,8 @@ static void write_history(int number)
 	const struct sfit_past_run run = {.end = (uint32_t)time(NULL),
 					  .minutes = RELOADS,
 					  .cpus = 9,
+					  .nodes = 9,
+					  .setup = sfit_setup_of("main", 0),
 					  .flags = SFIT_PAST_LACKED_TIME};
 	struct sfit_kind kind = sfit_kind_of(job_name, NULL, NULL);
 	struct sfit_text text = {0};

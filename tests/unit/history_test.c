@@ -16,6 +16,7 @@
 static const struct sfit_kind_key alices = {.name = 7, .uid = 1000};
 static struct sfit_history history;
 static uint32_t now, last_id;
+static const char *partition; // of the runs
 
 static int forget(void **state __attribute__((unused)))
 {
@@ -23,6 +24,7 @@ static int forget(void **state __attribute__((unused)))
 	use_cluster(NULL);
 	now = START;
 	last_id = 0;
+	partition = "";
 	return 0;
 }
 
@@ -46,12 +48,13 @@ static struct sfit_run run_of(enum sfit_outcome outcome, double mem, double need
 static void remember(struct sfit_run run, int count, bool are_siblings)
 {
 	while (count--) {
-		struct sfit_past_run past = sfit_past_run_of(&run);
+		struct sfit_past_run past = sfit_past_run_of(&run, partition);
 
 		past.submit = are_siblings ? START : now + 1;
 		past.end = now += 1000;
-		past.job_id = ++last_id;
-		past.task = are_siblings ? 7 : SFIT_NO_TASK;
+		past.job_id = are_siblings ? 1 : last_id + 1;
+		past.task = are_siblings ? last_id + 7 : SFIT_NO_TASK;
+		last_id++;
 		assert_true(sfit_history_add(&history, alices, &past));
 	}
 }
@@ -95,6 +98,7 @@ static void expect(const char *request, const char *wanted)
 #define NEEDED(count, amount, advice)                                                              \
 	"your last " #count " \"align\" jobs needed at most " amount "; " advice                   \
 	" (sfit --kind align)"
+#define DIED_AT_8G "job 1, like this one, ran out of memory at 8G; this asks for "
 #define CUT_TO_4G NEEDED(3, "3.4G", "--mem=4G would do, not 64G")
 
 TEST(three_runs_show_that_a_request_is_too_large)
@@ -106,8 +110,6 @@ TEST(three_runs_show_that_a_request_is_too_large)
 	expect("cpus-per-task=4 mem=7G", "");
 	expect("cpus-per-task=4 mem-per-cpu=16G",
 	       NEEDED(3, "3.4G", "--mem-per-cpu=1G would do, not 16G"));
-	expect("cpus-per-task=1 mem-per-cpu=64G",
-	       NEEDED(3, "3.4G", "--mem-per-cpu=4G would do, not 64G"));
 	expect("cpus-per-task=4 mem=64G time=2d",
 	       NEEDED(3, "3.4G and 10m",
 		      "--mem=4G --time=00:11:00 would do, not 64G and 2-00:00:00"));
@@ -118,6 +120,7 @@ TEST(a_job_that_is_laid_out_otherwise_is_not_cut)
 	struct sfit_run run = run_of(SFIT_COMPLETED, 65536, 3500);
 
 	run.nodes = 2;
+	run.mem_allocated *= 2;
 	remember(run, 3, false);
 	expect("ntasks=4 nodes=2 mem=64G", CUT_TO_4G);
 	expect("ntasks=4 mem=64G", "");
@@ -125,6 +128,54 @@ TEST(a_job_that_is_laid_out_otherwise_is_not_cut)
 	expect("ntasks=4 nodes=2 mem=64G exclusive", "");
 	expect("ntasks=4 nodes=2 mem=0", "");
 	expect("ntasks=2 nodes=2 mem=4G time=2d", "");
+	expect("ntasks=4 nodes=2 gpus=2 mem=64G time=2d", "");
+	expect("ntasks=4 nodes=2 partition=other mem=64G time=2d", "");
+	expect("ntasks=4 mem-per-cpu=32G", NEEDED(3, "3.4G", "--mem-per-cpu=2G would do, not 32G"));
+	expect("ntasks=4 nodes=1 mem-per-cpu=32G",
+	       NEEDED(3, "6.8G", "--mem-per-cpu=2G would do, not 32G"));
+}
+
+#define ON_THREADS "shape cpus=8 threads=2 mem=64000\npartition name=main shapes=0:9"
+
+TEST(a_request_counts_as_slurm_will_allocate_it)
+{
+	struct sfit_run run = run_of(SFIT_OUT_OF_MEMORY, 8192, 8192);
+
+	remember(run, 1, false);
+	use_cluster(ON_THREADS "\n");
+	expect("partition=main cpus-per-task=3 mem-per-cpu=2G", DIED_AT_8G "8G again");
+	expect("partition=main cpus-per-task=3 mem-per-cpu=2500M", "");
+	forget(NULL);
+	run = run_of(SFIT_COMPLETED, 65536, 3500);
+	partition = "main";
+	remember(run, 3, false);
+	use_cluster(ON_THREADS "\n");
+	expect("partition=main cpus-per-task=3 mem=64G", CUT_TO_4G);
+	use_cluster(ON_THREADS " slurm.max_mem_per_cpu=16384\n");
+	expect("partition=main cpus-per-task=3 mem=64G time=2d", "");
+}
+
+TEST(an_array_keeps_its_heaviest_task_and_its_death)
+{
+	remember(run_of(SFIT_OUT_OF_MEMORY, 8192, 8192), 1, true);
+	remember(run_of(SFIT_COMPLETED, 8192, 100), 1000, true);
+	expect("cpus-per-task=4 mem=8G",
+	       "job 1_7, like this one, ran out of memory at 8G; this asks for 8G again");
+	forget(NULL);
+	remember(run_of(SFIT_COMPLETED, 65536, 30000), 1, true);
+	remember(run_of(SFIT_COMPLETED, 65536, 100), 1000, true);
+	expect("cpus-per-task=4 mem=64G time=2d", "");
+	complete(65536, 3500, SFIT_RUNS_PER_KIND);
+	expect("cpus-per-task=4 mem=64G", NEEDED(50, "3.4G", "--mem=4G would do, not 64G"));
+}
+
+TEST(a_session_that_reaches_its_limit_has_not_died)
+{
+	struct sfit_run run = run_of(SFIT_TIMED_OUT, 8192, 100);
+
+	run.is_shell = true;
+	remember(run, 1, false);
+	expect("cpus-per-task=4 time=20", "");
 }
 
 TEST(runs_that_may_have_needed_more_stop_a_cut)
@@ -135,7 +186,7 @@ TEST(runs_that_may_have_needed_more_stop_a_cut)
 	remember(run, 3, false);
 	expect("cpus-per-task=4 mem=64G", "");
 	complete(65536, 3500, 3);
-	expect("cpus-per-task=4 mem=64G", CUT_TO_4G);
+	expect("cpus-per-task=4 mem=64G", NEEDED(6, "3.4G", "--mem=4G would do, not 64G"));
 	remember(run_of(SFIT_CUT_SHORT, 65536, 40000), 1, false);
 	expect("cpus-per-task=4 mem=64G", "");
 	complete(65536, 3500, SFIT_RUNS_PER_KIND);
@@ -146,13 +197,13 @@ TEST(runs_that_may_have_needed_more_stop_a_cut)
 	expect("cpus-per-task=4 mem=64G", "");
 }
 
-TEST(a_cut_stays_clear_of_a_request_that_died)
+TEST(a_death_stops_a_cut_until_a_run_explains_it)
 {
 	remember(run_of(SFIT_OUT_OF_MEMORY, 8192, 8192), 1, false);
 	complete(65536, 3500, 3);
-	expect("cpus-per-task=4 mem=64G", NEEDED(3, "8G", "--mem=16G would do, not 64G"));
+	expect("cpus-per-task=4 mem=64G", "");
 	complete(65536, 8200, SFIT_RUNS_PER_KIND - 4);
-	expect("cpus-per-task=4 mem=64G", NEEDED(49, "8G", "--mem=9500M would do, not 64G"));
+	expect("cpus-per-task=4 mem=64G", NEEDED(50, "8G", "--mem=9500M would do, not 64G"));
 }
 
 TEST(a_cut_is_one_that_the_policy_takes)
@@ -164,8 +215,6 @@ TEST(a_cut_is_one_that_the_policy_takes)
 	expect_under("partitions: {'*': {sizing: advise, default: {mem: 64G}}}", "cpus-per-task=4",
 		     CUT_TO_4G);
 }
-
-#define DIED_AT_8G "job 1, like this one, ran out of memory at 8G; this asks for "
 
 TEST(a_request_that_died_is_warned_of_until_it_has_worked)
 {
@@ -222,17 +271,18 @@ TEST(the_last_setting_counts_and_the_jobs_own_beats_it)
 	static const char rules[] = ADVISE "\nrules: [{when: {qos: quiet}, sizing: off}]";
 
 	complete(65536, 3500, 3);
-	expect_under("version: 1", "mem=64G", "");
-	expect_under("version: 1", "mem=64G spank=x_y=1,sfit_sfit_sizing=Advise", CUT_TO_4G);
-	expect_under(rules, "mem=64G", CUT_TO_4G);
-	expect_under(rules, "mem=64G qos=quiet", "");
-	expect_under(rules, "mem=64G spank=sfit_sfit_sizing=off", "");
+	expect_under("version: 1", "cpus-per-task=4 mem=64G", "");
+	expect_under("version: 1", "cpus-per-task=4 mem=64G spank=x_y=1,sfit_sfit_sizing=Advise",
+		     CUT_TO_4G);
+	expect_under(rules, "cpus-per-task=4 mem=64G", CUT_TO_4G);
+	expect_under(rules, "cpus-per-task=4 mem=64G qos=quiet", "");
+	expect_under(rules, "cpus-per-task=4 mem=64G spank=sfit_sfit_sizing=off", "");
 }
 
 TEST(a_name_stays_text)
 {
 	complete(65536, 3500, 3);
-	expect_at(now, ADVISE, "a;\033[2J", "mem=64G",
+	expect_at(now, ADVISE, "a;\033[2J", "cpus-per-task=4 mem=64G",
 		  "your last 3 \"a;\\x1b[2J\" jobs needed at most 3.4G; --mem=4G would do, not 64G "
 		  "(sfit --kinds)");
 }
@@ -355,13 +405,16 @@ int main(void)
 		AFRESH(three_runs_show_that_a_request_is_too_large),
 		AFRESH(a_job_that_is_laid_out_otherwise_is_not_cut),
 		AFRESH(runs_that_may_have_needed_more_stop_a_cut),
-		AFRESH(a_cut_stays_clear_of_a_request_that_died),
+		AFRESH(a_death_stops_a_cut_until_a_run_explains_it),
 		AFRESH(a_cut_is_one_that_the_policy_takes),
 		AFRESH(a_request_that_died_is_warned_of_until_it_has_worked),
 		AFRESH(siblings_do_not_speak_for_a_task_that_timed_out),
 		AFRESH(a_time_out_from_thrashing_is_a_lack_of_memory),
 		AFRESH(hints_are_not_repeated_soon_and_old_runs_give_none),
 		AFRESH(the_last_setting_counts_and_the_jobs_own_beats_it),
+		AFRESH(a_request_counts_as_slurm_will_allocate_it),
+		AFRESH(an_array_keeps_its_heaviest_task_and_its_death),
+		AFRESH(a_session_that_reaches_its_limit_has_not_died),
 		AFRESH(a_name_stays_text),
 		AFRESH(a_kind_has_its_latest_runs_whatever_their_order_and_repeats),
 		AFRESH(past_either_bound_the_oldest_kinds_go),

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/history/comparison.h"
+
+#include "common/policy/cluster.h"
+
+static const char *partition_of(const struct sfit_submission *submission)
+{
+	const char *name = submission->verdict->partition;
+
+	if (!name)
+		name = sfit_job_word(&submission->verdict->job, SFIT_PARTITION);
+	if (!name)
+		name = submission->request->default_partition;
+	return name ? name : "";
+}
+
+static struct sfit_node_kind node_kind_of(const struct sfit_live_partition *live)
+{
+	static const struct sfit_slurm_settings none;
+	struct sfit_node_kind kind = {.slurm = live ? &live->slurm : &none};
+
+	for (size_t i = 0; live && i < live->hardware.count; i++)
+		kind.threads = sfit_larger(kind.threads, live->hardware.shapes[i].threads);
+	return kind;
+}
+
+static struct sfit_resource memory_of(const struct sfit_job *job, const struct sfit_node_kind *kind,
+				      const struct sfit_layout *least,
+				      const struct sfit_layout *most)
+{
+	uint64_t given = job->has & SFIT_MEMORY_FAMILY;
+	int64_t value = 0;
+	enum sfit_field field =
+		given ? sfit_next_field(&given) : sfit_default_memory(kind->slurm, job, &value);
+
+	if (field != SFIT_NO_FIELD)
+		value = sfit_job_amount(job, field, value);
+	if (value <= 0 || least->job.mem <= 0 || most->job.mem == SFIT_UNLIMITED)
+		return (struct sfit_resource){.field = SFIT_NO_FIELD};
+	return (struct sfit_resource){.field = field,
+				      .value = value,
+				      .parts = (double)least->job.mem / (double)least->nodes /
+					       (double)value,
+				      .amount = sfit_divide_up(most->job.mem, most->nodes)};
+}
+
+void sfit_comparison_complete(struct sfit_comparison *comparison)
+{
+	const struct sfit_submission *submission = comparison->submission;
+	const struct sfit_job *job = &submission->verdict->job;
+	const char *partition = partition_of(submission);
+	struct sfit_node_kind kind =
+		node_kind_of(sfit_cluster_partition(submission->request->cluster, partition));
+	int64_t minutes = sfit_job_amount(job, SFIT_TIME, kind.slurm->default_time);
+	int64_t nodes = comparison->runs[comparison->count - 1].nodes;
+	struct sfit_layout least, most;
+
+	comparison->range = sfit_node_counts(job);
+	comparison->nodes = sfit_larger(sfit_smaller(nodes, comparison->range.high),
+					sfit_larger(comparison->range.low, 1));
+	sfit_lay_out_least(job, comparison->nodes, &kind, &least);
+	sfit_lay_out_most(job, comparison->nodes, &kind, &most);
+	comparison->setup = sfit_setup_of(partition, least.job.gpus);
+	comparison->fewest_cpus = least.job.cpus;
+	comparison->most_cpus = most.job.cpus;
+	comparison->has_cpus_for_memory = most.growth & SFIT_GROWS_BY_MEMORY;
+	comparison->mem = memory_of(job, &kind, &least, &most);
+	comparison->time = (struct sfit_resource){
+		true, minutes > 0 && minutes != SFIT_UNLIMITED ? SFIT_TIME : SFIT_NO_FIELD, minutes,
+		1, minutes};
+}
+
+bool sfit_is_like(const struct sfit_comparison *comparison, const struct sfit_past_run *run)
+{
+	if (run->setup != comparison->setup || run->cpus < comparison->fewest_cpus)
+		return false;
+	return run->flags & SFIT_PAST_WHOLE_NODES ? run->nodes == comparison->nodes
+						  : run->cpus <= comparison->most_cpus;
+}

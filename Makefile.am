@@ -6,7 +6,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(SLURM_CPPFLAGS) \
 	-DSFIT_RELAY_PATH='"$(pkglibexecdir)/sfit-relay"' \
 	-DSFIT_PLUGIN_DIR='"$(slurmplugindir)"' \
 	-DSFIT_SOURCE_DIR='"$(abs_top_srcdir)"'
-AM_CFLAGS = -std=c11 -pthread -fno-semantic-interposition $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fno-semantic-interposition -fno-plt -ffunction-sections \
+	$(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 
 # Libraries: one for each folder. The plugins take theirs whole, so each names only what it needs.
 
@@ -130,6 +131,16 @@ job_submit_sfit_la_SOURCES = job_submit/plugin.c $(ENFORCE_FILES) $(INTAKE_FILES
 job_submit_sfit_la_LIBADD = libhistory.la libadvice.la $(INTAKE_LIBS) $(POLICY_LIBS)
 job_submit_sfit_la_LDFLAGS = $(PLUGIN_LINK_FLAGS) -export-symbols $(srcdir)/job_submit/plugin.sym
 
+if ORDER_FUNCTIONS
+job_submit_sfit_la_LDFLAGS += -Wl,-T,often.ld
+EXTRA_job_submit_sfit_la_DEPENDENCIES = often.ld
+endif
+
+often.ld: job_submit/often.list
+	$(AM_V_GEN){ echo 'SECTIONS { .text.often : { *('; \
+		sed '/^#/d; s/.*/.text.& .text.&.*/' $(srcdir)/job_submit/often.list; \
+		echo ') } } INSERT BEFORE .text;'; } >$@
+
 # Slurm finds plugins by name; libtool's archives would only litter its directory.
 install-data-hook:
 	rm -f $(addprefix $(DESTDIR)$(slurmplugindir)/,$(slurmplugin_LTLIBRARIES))
@@ -235,7 +246,7 @@ TSAN_FILES = tests/tsan/reload_stress.c tests/tsan/slurmctld.c $(ENFORCE_FILES) 
 	$(libhistory_la_SOURCES) $(libadvice_la_SOURCES) $(librecord_la_SOURCES) \
 	$(librequest_la_SOURCES) $(libconfig_la_SOURCES) $(libpolicy_la_SOURCES) \
 	$(libunits_la_SOURCES) $(libprocess_la_SOURCES) $(libbase_la_SOURCES)
-CLEANFILES = $(EXTRA_PROGRAMS) reload_stress
+CLEANFILES = $(EXTRA_PROGRAMS) often.ld reload_stress
 
 reload_stress: $(TSAN_FILES)
 	$(AM_V_CCLD)$(CC) $(AM_CPPFLAGS) $(CPPFLAGS) -std=c11 -pthread -O1 -g -fsanitize=thread \
@@ -252,7 +263,8 @@ check-warnings:
 
 # Packages, from the dist tarball into packages/
 
-EXTRA_DIST = job_submit/plugin.sym spank/plugin.sym client/exports.list debian rpm/sfit.spec \
+EXTRA_DIST = job_submit/often.list job_submit/plugin.sym \
+	spank/plugin.sym client/exports.list debian rpm/sfit.spec \
 	tests/data tests/fuzz/seeds tests/tsan
 
 deb: dist

@@ -70,6 +70,18 @@ AC_ARG_WITH([slurm-plugindir],
 ])
 AC_SUBST([slurmplugindir])
 
+# Slurm's caches are cold when a job is submitted, so the plugin is faster with the functions that
+# most submissions reach side by side. Not every linker can add to its own script.
+AC_MSG_CHECKING([whether the linker can order functions])
+echo 'SECTIONS { .text.often : { *(.text.main) } } INSERT BEFORE .text;' >conftest.ld
+saved_LDFLAGS=$LDFLAGS
+LDFLAGS="$LDFLAGS -Wl,-T,conftest.ld"
+AC_LINK_IFELSE([AC_LANG_PROGRAM()], [can_order=yes], [can_order=no])
+LDFLAGS=$saved_LDFLAGS
+rm -f conftest.ld
+AC_MSG_RESULT([$can_order])
+AM_CONDITIONAL([ORDER_FUNCTIONS], [test "$can_order" = yes])
+
 # Checks for developers
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])

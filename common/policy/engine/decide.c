@@ -111,7 +111,8 @@ static void list_matches(const struct sfit_question *question, struct sfit_verdi
 	size_t words = sfit_section_count(question->policy) / 64 + 1, count = 0;
 
 	for (size_t i = 0; i < words; i++)
-		count += (size_t)__builtin_popcountll(question->matched[i]);
+		for (uint64_t bits = question->matched[i]; bits; bits &= bits - 1)
+			count++;
 	verdict->matches = sfit_pool_array(&verdict->pool, count, sizeof(*verdict->matches));
 	for (size_t i = 0; verdict->matches && i < words; i++) {
 		for (uint64_t bits = question->matched[i]; bits; bits &= bits - 1) {

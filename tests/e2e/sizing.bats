@@ -41,6 +41,7 @@ both_are_told() {
 	use_policy <<<'version: 1'
 	is_told_nothing --mem=8G
 	is_told_nothing -J greedy_2 --mem=100
+	accepted sfit try --sfit-sizing=advise "$script"
 	refused "--sfit-sizing is off or advise" sbatch --sfit-sizing=advice "$script"
 }
 

@@ -88,6 +88,6 @@ int main(void)
 	printf("%7s %9s %12s %8s %7s\n", "Nodes", "ms", "us per node", "MiB", "Bytes");
 	for (size_t count = 100; count <= 100000; count *= 10)
 		measure(count);
-	puts("Target: time per node does not grow; 10,000 nodes in under 64 MiB and 2,048 bytes.");
+	puts("Target: time grows as n log n; 10,000 nodes in under 64 MiB and 2,048 bytes.");
 	return 0;
 }

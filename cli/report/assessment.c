@@ -190,8 +190,8 @@ bool sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_atte
 		return false;
 	sfit_remark_on_runs(&assessment->notes, summary->ended, summary->count, summary->noun);
 	note_advice(assessment, summary->ended, summary->count);
-	return !summary->is_array ||
-	       sfit_reruns_find(&assessment->reruns, summary->ended, summary->count, site);
+	return !summary->is_array || sfit_reruns_find(&assessment->reruns, summary->ended,
+						      summary->count, &assessment->advice, site);
 }
 
 void sfit_assessment_free(struct sfit_assessment *assessment)

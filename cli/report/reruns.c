@@ -29,7 +29,7 @@ static void list_tasks(struct sfit_text *text, const struct sfit_attempt *const 
 }
 
 bool sfit_reruns_find(struct sfit_reruns *reruns, const struct sfit_attempt *const *tasks,
-		      size_t count, struct sfit_site *site)
+		      size_t count, const struct sfit_advice *for_all, struct sfit_site *site)
 {
 	static const char *const causes[] = {
 		[MEMORY] = "memory", [TIME] = "time", [MEMORY | TIME] = "memory and time"};
@@ -51,6 +51,14 @@ bool sfit_reruns_find(struct sfit_reruns *reruns, const struct sfit_attempt *con
 		    !(ok = sfit_evidence_gather(&evidence, failed, rerun.count, NULL)))
 			continue;
 		rerun.advice = sfit_evidence_advise(&evidence, site);
+		// Other runs of the kind may have shown that twice as much will not do.
+		if (cause & MEMORY && rerun.advice.mem.amount &&
+		    rerun.advice.mem_option == for_all->mem_option &&
+		    for_all->mem.amount > rerun.advice.mem.amount && !for_all->cpus.amount)
+			rerun.advice.mem = for_all->mem;
+		if (cause & TIME && rerun.advice.time.amount &&
+		    for_all->time.amount > rerun.advice.time.amount)
+			rerun.advice.time = for_all->time;
 		// Where the site allows no more, they would only fail again.
 		if (!sfit_say_options(&rerun.advice).count)
 			continue;

@@ -20,5 +20,5 @@ struct sfit_reruns {
 // `tasks` are of one array, have ended and are in the order of sfit_attempt_compare(). False if
 // memory ran out.
 bool sfit_reruns_find(struct sfit_reruns *reruns, const struct sfit_attempt *const *tasks,
-		      size_t count, struct sfit_site *site);
+		      size_t count, const struct sfit_advice *for_all, struct sfit_site *site);
 void sfit_reruns_free(struct sfit_reruns *reruns);

@@ -13,6 +13,7 @@
 #define LEAST_MIB_GAINED 100 // on each node
 #define LEAST_SECONDS_GAINED 600
 #define STEADILY_BUSY 0.9
+#define ABOVE_SLURMS_FIGURE 1.2
 
 // The runs, and how far those that lacked one resource are understood. One that is not may have
 // been a larger case than any that completed, so it stands in the way of every cut.
@@ -43,6 +44,14 @@ static double parts_of(const struct sfit_run *run, enum sfit_mem_option option)
 
 static struct sfit_sign node_sign(const struct sfit_run *run)
 {
+	// Slurm's own figure is no ground for more or for less, but no cut goes below it.
+	if (!sfit_run_was_measured(run) && !sfit_run_may_need_more(run) &&
+	    sfit_known(run->most_need))
+		return (struct sfit_sign){
+			SFIT_SHOWS_DOUBT,
+			fmin(mem_asked_as(run, SFIT_OPTION_MEM),
+			     (double)sfit_mib_rounded_up(run->most_need * ABOVE_SLURMS_FIGURE)),
+			NAN, NAN};
 	return (struct sfit_sign){
 		.shows = sfit_run_lacked_memory(run)   ? SFIT_SHOWS_TOO_LITTLE
 			 : sfit_run_may_need_more(run) ? SFIT_SHOWS_DOUBT
@@ -53,21 +62,26 @@ static struct sfit_sign node_sign(const struct sfit_run *run)
 	};
 }
 
-// In values of `option`, for a job that has `parts` of them on a node. A run that had another
-// number goes by its whole node, since a program's memory seldom follows its CPUs.
+// In values of `option`, for a job like the last. A run with another number of CPUs or GPUs goes by
+// its whole node, since a program's memory seldom follows those.
 static struct sfit_sign mem_sign(const struct sfit_run *run, enum sfit_mem_option option,
-				 double parts)
+				 const struct sfit_run *last)
 {
 	const struct sfit_sign node = node_sign(run);
+	const double parts = parts_of(last, option);
+	// Slurm may spread the same request over other nodes each time.
+	const bool is_same_request = run->cpus == last->cpus && run->gpus == last->gpus;
 
-	if (option == SFIT_OPTION_MEM || parts_of(run, option) != parts)
+	if (option == SFIT_OPTION_MEM || (parts_of(run, option) != parts && !is_same_request))
 		return (struct sfit_sign){node.shows, node.asked / parts, node.used / parts,
 					  node.required / parts};
 
 	// Nodes may have had different numbers of CPUs, so the one nearest its limit counts.
 	double asked = mem_asked_as(run, option);
 	double used = isnan(node.used) ? NAN : sfit_run_mem_share(run) * asked;
-	return (struct sfit_sign){node.shows, asked, used,
+	double part_kept = fmin(1, node.asked / mem_asked_as(run, SFIT_OPTION_MEM));
+
+	return (struct sfit_sign){node.shows, asked * part_kept, used,
 				  used + (node.required - node.used) / run->limit * asked};
 }
 
@@ -119,7 +133,7 @@ static bool was_outgrown(const struct history *history, const struct sfit_run *r
 	if (sfit_run_lacked_memory(run))
 		return sfit_demand_explains(&history->node_mib, mib);
 	if (sfit_run_thrashed(run))
-		return history->node_mib.heaviest.asked > mib;
+		return history->node_mib.heaviest.asked > mib && history->node_mib.most >= mib;
 	return run->outcome == SFIT_TIMED_OUT &&
 	       sfit_demand_explains(&history->seconds, run->time_limit);
 }
@@ -130,6 +144,23 @@ static void add_sign(struct sfit_demand *demand, struct sfit_sign sign,
 	if (sign.shows == SFIT_SHOWS_DOUBT && was_outgrown(history, run))
 		sign.shows = SFIT_SHOWS_A_FLOOR;
 	sfit_demand_add(demand, sign);
+}
+
+// On fewer nodes than any run that completed a job may need more memory, and on fewer CPUs or GPUs
+// more time.
+static bool has_completed_on_as_few(const struct history *history, bool for_time)
+{
+	const struct sfit_run *last = history->last;
+
+	for (size_t i = 0; i < history->count; i++) {
+		const struct sfit_run *run = history->run[i];
+
+		if (run->outcome == SFIT_COMPLETED &&
+		    (for_time ? run->cpus <= last->cpus && run->gpus <= last->gpus
+			      : run->nodes <= last->nodes))
+			return true;
+	}
+	return false;
 }
 
 // Amounts of one resource, for the last run's request.
@@ -183,8 +214,7 @@ static struct sfit_change change_to(enum sfit_fit fit, double amount)
 }
 
 // No figure shows how much would have been room enough, unless a run has had that.
-static double cure_for_thrashing(const struct history *history, enum sfit_mem_option option,
-				 double parts)
+static double cure_for_thrashing(const struct history *history, enum sfit_mem_option option)
 {
 	double cure = NAN, cramped = NAN;
 
@@ -195,12 +225,12 @@ static double cure_for_thrashing(const struct history *history, enum sfit_mem_op
 		if (!sfit_run_thrashed(run))
 			continue;
 
-		double asked = mem_sign(run, option, parts).asked;
+		double asked = mem_sign(run, option, history->last).asked;
 		cramped = fmax(cramped, asked);
 		cure = fmax(cure, asked * (heavily ? AFTER_HEAVY_THRASHING : AFTER_RUNNING_OUT));
 	}
 	for (size_t i = 0; i < history->count && !isnan(cure); i++) {
-		struct sfit_sign sign = mem_sign(history->run[i], option, parts);
+		struct sfit_sign sign = mem_sign(history->run[i], option, history->last);
 
 		if (!isnan(sign.required) && sign.asked > cramped)
 			cure = fmin(cure, sign.asked);
@@ -221,12 +251,12 @@ static struct sfit_change advise_mem(const struct history *history, uint64_t new
 	struct sfit_demand demand = sfit_no_demand();
 
 	for (size_t i = 0; i < history->count; i++)
-		add_sign(&demand, mem_sign(history->run[i], option, parts), history,
+		add_sign(&demand, mem_sign(history->run[i], option, history->last), history,
 			 history->run[i]);
 
 	double most = fmax(demand.most, demand.used);
 	mib.least_gain = LEAST_MIB_GAINED / parts;
-	mib.cure = fmax(cure_for(&demand), cure_for_thrashing(history, option, parts));
+	mib.cure = fmax(cure_for(&demand), cure_for_thrashing(history, option));
 	mib.enough = kept(&demand, mib.asked);
 	if (!isnan(most))
 		mib.enough = fmax(mib.enough, (double)sfit_mib_to_ask(demand.proven, demand.least,
@@ -235,6 +265,8 @@ static struct sfit_change advise_mem(const struct history *history, uint64_t new
 		mib.enough = fmax(mib.enough, (double)sfit_mib_rounded_up(ceil(mib.cure)));
 
 	enum sfit_fit fit = judge(&demand, mib);
+	if (fit == SFIT_TOO_MUCH && !has_completed_on_as_few(history, false))
+		fit = SFIT_FIT_UNKNOWN;
 	if (sfit_run_lacked_memory(last) || sfit_run_thrashed(last))
 		fit = SFIT_TOO_LITTLE;
 	if (fit <= SFIT_TOO_MUCH && (last->whole_nodes || last->all_memory))
@@ -266,6 +298,8 @@ static struct sfit_change advise_time(const struct history *history, bool on_one
 				      60.0 * (double)sfit_minutes_rounded_up(ceil(seconds.cure)));
 
 	enum sfit_fit fit = judge(&demand, seconds);
+	if (fit == SFIT_TOO_MUCH && !has_completed_on_as_few(history, true))
+		fit = SFIT_FIT_UNKNOWN;
 	return change_to(fit, amount_for(fit, seconds) / 60);
 }
 

@@ -4,7 +4,6 @@
 
 #include "common/base/file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
@@ -13,28 +12,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LONGEST_FILE 8192
+#define LONGEST_FILE (1 << 20) // "status" lists all of the owner's groups
 #define ENOUGH_WORK 0.5	       // seconds, to outweigh the start of shells and libraries
 #define FIELDS_BEFORE_TIMES 11 // in "stat", after the name
 
-struct content {
-	char text[LONGEST_FILE];
-};
-
-static const char *load(struct content *content, const char *proc, const char *pid,
+static const char *load(struct sfit_text *content, const char *proc, const char *pid,
 			const char *thread, const char *name)
 {
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/%s/%s%s/%s", proc, pid, *thread ? "task/" : "", thread,
 		 name);
-
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? 0 : TEMP_FAILURE_RETRY(read(fd, content->text, LONGEST_FILE - 1));
-
-	content->text[length > 0 ? length : 0] = '\0';
-	sfit_close(fd);
-	return content->text;
+	sfit_text_truncate(content, 0);
+	return sfit_file_read(AT_FDCWD, path, LONGEST_FILE, content) ? sfit_text_str(content) : "";
 }
 
 static double value_after(const char *status, const char *key)
@@ -63,13 +53,14 @@ static double cputime_in(const char *stat)
 // which can only overstate how many worked.
 void sfit_processes_add(struct sfit_processes *processes, const char *proc, const char *pid)
 {
-	struct content content;
+	struct sfit_text content = {0};
 	const char *status = load(&content, proc, pid, "", "status");
 	double others = value_after(status, "\nThreads:") - 1;
 	double mapped = 1024 * value_after(status, "\nRssFile:");
 	double whole = cputime_in(load(&content, proc, pid, "", "stat"));
 	double first = others > 0 ? cputime_in(load(&content, proc, pid, pid, "stat")) : whole;
 
+	sfit_text_free(&content);
 	processes->most_mapped = fmax(processes->most_mapped, mapped);
 	processes->cputime += fmax(whole, first);
 	processes->busiest =

@@ -473,6 +473,9 @@ TEST(a_job_that_thrashed_is_advised_memory_and_not_time)
 	assert_advised(run, "--mem=2G");
 	roomy = given(1500, 5);
 	assert_all_advised("--mem=1500M", &run, &roomy);
+	// A small case says nothing of how long the large one takes.
+	roomy.elapsed = 60;
+	assert_all_advised("--mem=1500M", &run, &roomy);
 }
 
 TEST(rereading_is_not_thrashing_if_more_memory_would_not_help)
@@ -542,6 +545,39 @@ TEST(runs_with_other_cpus_count_by_what_they_needed_in_all)
 	assert_all_advised("", &wide, &narrow);
 	keep_busy(&wide, 4);
 	assert_all_advised("--mem-per-cpu=1G", &narrow, &wide);
+}
+
+TEST(a_kill_counts_by_the_cpu_wherever_slurm_spread_the_job)
+{
+	struct sfit_run killed = killed_at(2048), packed = given(8192, 2000);
+
+	killed.nodes = 4;
+	killed.mem_allocated = 8192;
+	ask_per_cpu(&killed);
+	ask_per_cpu(&packed);
+	assert_all_advised("--mem-per-cpu=4G", &killed, &packed);
+}
+
+TEST(no_cut_goes_below_slurms_figure_for_a_run_without_a_record)
+{
+	struct sfit_run before = needing(3000), small = needing(900);
+
+	before.source = SFIT_SOURCE_SLURM;
+	assert_all_advised("--mem=4G", &before, &small);
+	ask_per_cpu(&before);
+	ask_per_cpu(&small);
+	assert_all_advised("--mem-per-cpu=1G", &before, &small);
+}
+
+TEST(runs_on_more_nodes_are_no_ground_for_a_cut)
+{
+	struct sfit_run wide = needing(900), cancelled = needing(10);
+
+	wide.nodes = 4;
+	wide.cpus = wide.cores = 16;
+	wide.elapsed = cancelled.elapsed = 60;
+	cancelled.outcome = SFIT_CUT_SHORT;
+	assert_all_advised("", &wide, &cancelled);
 }
 
 TEST(one_amount_is_named_for_runs_of_which_some_had_too_little)
@@ -623,6 +659,9 @@ int main(void)
 		cmocka_unit_test(no_job_is_advised_fewer_tasks_than_it_asked_for),
 		cmocka_unit_test(threads_that_wait_are_not_serial),
 		cmocka_unit_test(runs_with_other_cpus_count_by_what_they_needed_in_all),
+		cmocka_unit_test(a_kill_counts_by_the_cpu_wherever_slurm_spread_the_job),
+		cmocka_unit_test(no_cut_goes_below_slurms_figure_for_a_run_without_a_record),
+		cmocka_unit_test(runs_on_more_nodes_are_no_ground_for_a_cut),
 		cmocka_unit_test(one_amount_is_named_for_runs_of_which_some_had_too_little),
 		cmocka_unit_test(a_run_that_had_enough_shows_what_an_earlier_one_lacked),
 		cmocka_unit_test(doubt_about_an_earlier_run_is_no_reason_for_more),

@@ -41,11 +41,12 @@ struct sfit_meter {
 	double cpuset_cores;
 
 	// What of this step is in the tally so far.
-	bool counted;	 // the step itself, in `steps`
-	double sampled;	 // the time of its last sample
-	double oom;	 // kills in its own cgroup
-	bool missed;	 // the last sample did not reach the tally; a mark in the reserve says so
-	bool missed_end; // one was lost after the tasks had ended, so the mark stays
+	bool counted;	  // the step itself, in `steps`
+	double sampled;	  // the time of its last sample
+	double next_walk; // when its processes are next to be read
+	double oom;	  // kills in its own cgroup
+	bool missed;	  // the last sample did not reach the tally; a mark in the reserve says so
+	bool missed_end;  // one was lost after the tasks had ended, so the mark stays
 
 	bool on_standby; // need not wake often: it has no cgroup, or a longer-lived step leads
 	struct sfit_tally tally; // as last written

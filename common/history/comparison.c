@@ -3,7 +3,7 @@
 
 #include "common/policy/cluster.h"
 
-static const char *partition_of(const struct sfit_submission *submission)
+static const char *partition_of(const struct sfit_accepted_job *submission)
 {
 	const char *name = submission->verdict->partition;
 
@@ -46,7 +46,7 @@ static struct sfit_resource memory_of(const struct sfit_job *job, const struct s
 
 void sfit_comparison_complete(struct sfit_comparison *comparison)
 {
-	const struct sfit_submission *submission = comparison->submission;
+	const struct sfit_accepted_job *submission = comparison->submission;
 	const struct sfit_job *job = &submission->verdict->job;
 	const char *partition = partition_of(submission);
 	struct sfit_node_kind kind =

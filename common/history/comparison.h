@@ -15,7 +15,7 @@ struct sfit_resource {
 };
 
 struct sfit_comparison {
-	const struct sfit_submission *submission;
+	const struct sfit_accepted_job *submission;
 	const struct sfit_past_run *runs;
 	size_t count;
 	struct sfit_resource mem, time;

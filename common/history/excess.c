@@ -122,7 +122,7 @@ static void find_enough(const struct sfit_comparison *comparison, struct evidenc
 
 // The policy may have a minimum, so this doubles the value until it is taken as it is, or gives 0.
 // `request` keeps a value that is taken.
-static int64_t allowed(const struct sfit_submission *submission, struct sfit_request *request,
+static int64_t allowed(const struct sfit_accepted_job *submission, struct sfit_request *request,
 		       const struct sfit_resource *resource, int64_t value)
 {
 	for (int64_t effort = TRIAL_EFFORT;
@@ -182,7 +182,7 @@ static void say_excess(const char *kind_name, const struct evidence *mem,
 void sfit_hint_of_excess(const struct sfit_comparison *comparison, _Atomic uint32_t *told,
 			 struct sfit_text *line)
 {
-	const struct sfit_submission *submission = comparison->submission;
+	const struct sfit_accepted_job *submission = comparison->submission;
 	struct evidence mem = {.resource = &comparison->mem},
 			time = {.resource = &comparison->time};
 

@@ -16,7 +16,7 @@ enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict)
 	return verdict->sizing;
 }
 
-void sfit_hint(const struct sfit_submission *submission, struct sfit_past_kind *kind,
+void sfit_hint(const struct sfit_accepted_job *submission, struct sfit_past_kind *kind,
 	       struct sfit_text *line)
 {
 	struct sfit_comparison comparison = {.submission = submission};

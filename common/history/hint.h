@@ -5,7 +5,7 @@
 #include "common/history/history.h"
 #include "common/policy/policy.h"
 
-struct sfit_submission {
+struct sfit_accepted_job {
 	const struct sfit_policy *policy;
 	const struct sfit_request *request;
 	const struct sfit_verdict *verdict;
@@ -18,5 +18,5 @@ enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict);
 
 // Adds a line for the owner, unless there is nothing to say or it has been said too recently. Any
 // number of threads may call this at once.
-void sfit_hint(const struct sfit_submission *submission, struct sfit_past_kind *kind,
+void sfit_hint(const struct sfit_accepted_job *submission, struct sfit_past_kind *kind,
 	       struct sfit_text *line);

@@ -237,7 +237,7 @@ static void advise(const struct call *call, const struct sfit_request *request,
 
 	if (!call->is_from_owner || sfit_policy_mode(policy) == SFIT_LOG_ONLY)
 		return;
-	sfit_history_hint((struct sfit_submission){policy, request, verdict, .now = time(NULL)},
+	sfit_history_hint((struct sfit_accepted_job){policy, request, verdict, .now = time(NULL)},
 			  call->facts.uid, submit_line, &line);
 	if (line.length && !line.failed)
 		tell(call, line.data);

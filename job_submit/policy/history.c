@@ -70,7 +70,7 @@ static bool is_from_batchtools(const char *submit_line)
 	       strspn(name + 4, "0123456789abcdef") >= SUM_DIGITS;
 }
 
-void sfit_history_hint(struct sfit_submission submission, uint32_t uid, const char *submit_line,
+void sfit_history_hint(struct sfit_accepted_job submission, uint32_t uid, const char *submit_line,
 		       struct sfit_text *line)
 {
 	const struct sfit_job *job = &submission.verdict->job;

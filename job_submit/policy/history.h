@@ -12,7 +12,7 @@ void sfit_history_wake(void);
 
 // Adds what the owner's earlier runs say, if anything. It never waits: while runs are being added,
 // there is no hint. `submission` needs no `kind_name`.
-void sfit_history_hint(struct sfit_submission submission, uint32_t uid, const char *submit_line,
+void sfit_history_hint(struct sfit_accepted_job submission, uint32_t uid, const char *submit_line,
 		       struct sfit_text *line);
 
 // Adds " kinds=N runs=N".

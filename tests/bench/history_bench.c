@@ -96,9 +96,9 @@ static void measure(const char *title, uint32_t kinds, int64_t mem)
 		for (uint32_t i = 0; i < BATCH; i++) {
 			struct sfit_text line = {0};
 
-			sfit_hint(
-				&(struct sfit_submission){policy, &request, &verdict, "align", now},
-				sfit_history_find(&history, key_of(names[i], numbers[i])), &line);
+			sfit_hint(&(struct sfit_accepted_job){policy, &request, &verdict, "align",
+							      now},
+				  sfit_history_find(&history, key_of(names[i], numbers[i])), &line);
 			told += line.length > 0;
 			sfit_text_free(&line);
 		}

@@ -41,7 +41,7 @@ static void ask(const struct sfit_policy *policy, struct sfit_past_kind *kind, e
 	sfit_decide(policy, &request, &verdict);
 	kind->told_of_death = kind->told_of_excess = 0;
 	if (verdict.accepted)
-		sfit_hint(&(struct sfit_submission){policy, &request, &verdict, "kind", 86400},
+		sfit_hint(&(struct sfit_accepted_job){policy, &request, &verdict, "kind", 86400},
 			  kind, &line);
 	for (size_t i = 0; i < line.length; i++)
 		if (line.data[i] < ' ')

@@ -76,7 +76,7 @@ static void expect_at(uint32_t time, const char *yaml, const char *name, const c
 	sfit_decide(policy, &asked.request, &verdict);
 	assert_true(verdict.accepted);
 	if (sfit_sizing_of(&verdict) == SFIT_SIZING_ADVISE)
-		sfit_hint(&(struct sfit_submission){policy, &asked.request, &verdict, name, time},
+		sfit_hint(&(struct sfit_accepted_job){policy, &asked.request, &verdict, name, time},
 			  sfit_history_find(&history, alices), &line);
 	assert_string_equal(sfit_text_str(&line), wanted);
 	sfit_text_free(&line);

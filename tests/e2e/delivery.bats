@@ -55,8 +55,7 @@ setup_file() {
 	wait_until 30 job_is "$requeued" PENDING
 	wait_until 30 compgen -G "$copies/n2/$resized.*"
 	touch "$go"
-	sleep 2 # Slurm refuses a credential from the second in which it revoked the last.
-	scontrol update job="$requeued" StartTime=now
+	hurry_requeued "$requeued"
 	wait_until 60 queue_is_empty
 }
 

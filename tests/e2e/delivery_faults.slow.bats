@@ -102,7 +102,7 @@ suspend_and_requeue() {
 		await job_is "$job" PENDING
 		# One that was suspended is requeued held.
 		scontrol release "$job"
-		scontrol update job "$job" StartTime=now
+		hurry_requeued "$job"
 	done
 	await is_gone PD,R spare
 }

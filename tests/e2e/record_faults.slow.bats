@@ -108,7 +108,7 @@ no_tallies() {
 	touch go
 	scontrol requeue "$job"
 	wait_until 60 job_is "$job" PENDING
-	scontrol update job "$job" StartTime=now
+	hurry_requeued "$job"
 	wait_until 90 has_records "$job" 2
 	mapfile -t records < <(records_of "$job")
 	contains "${records[0]}" " accuracy=lower-bound "
@@ -127,7 +127,7 @@ no_tallies() {
 	wait_until 60 has_records "$job" 1
 	mv "$(spool_of n1)/kept" "$(spool_of n1)/running/$job"
 	touch go
-	scontrol update job "$job" StartTime=now
+	hurry_requeued "$job"
 	scontrol release "$job"
 	wait_until 90 has_records "$job" 2
 	between "$(word "$(records_of "$job" | tail -n 1)" need)" 35 56

@@ -71,7 +71,7 @@ setup_file() {
 	scontrol resume "$suspended"
 	touch resumed
 	wait_until 60 job_is "$requeued" PENDING
-	scontrol update job "$requeued" StartTime=now
+	hurry_requeued "$requeued"
 }
 
 setup() {

@@ -68,7 +68,7 @@ setup_file() {
 	sfit seff "$requeued" >"$BATS_FILE_TMPDIR/running.seff"
 	scontrol requeue "$requeued"
 	wait_until 120 job_is "$requeued" PENDING
-	scontrol update job "$requeued" StartTime=now
+	hurry_requeued "$requeued"
 
 	await_records "$spiky" "$streaming" "$uneven" "$starved"
 	for name in spiky streaming uneven starved serial; do again $name; done

@@ -58,6 +58,13 @@ job_is() {
 	[[ $(job_field "$1" JobState) == "$2" ]]
 }
 
+# hurry_requeued JOB: spares a job the wait after a requeue. slurmd would refuse to launch it in the
+# second in which it ended the last attempt.
+hurry_requeued() {
+	sleep 1.1
+	scontrol update job "$1" StartTime=now
+}
+
 queue_is_empty() {
 	local jobs
 	jobs=$(squeue -h) && [[ -z $jobs ]]

@@ -14,9 +14,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define YOUNG_STEP 12	     // seconds, in which every sample reads the processes
-#define WALK_PAUSE_SHARE 0.8 // of the step's age
-#define LONGEST_WALK_PAUSE 20
+#define YOUNG_STEP 300 // seconds, in which every sample reads the processes
+#define WALK_PAUSE 20
 #define MAX_PROC_FILE_LENGTH 65536
 
 // A step that takes over from a leader that has died is less late than this.
@@ -187,11 +186,9 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 	sfit_cgroup_sample(meter->cgroup, &sample);
 	// Reading each process costs several samples, and what it shows seldom falls again.
 	if (phase == SFIT_STEP_RUNS && now >= meter->next_walk) {
-		double age = now - meter->step.began.monotonic;
-
 		sfit_cgroup_sample_processes(meter->cgroup, &sample);
-		if (age >= YOUNG_STEP)
-			meter->next_walk = now + fmin(WALK_PAUSE_SHARE * age, LONGEST_WALK_PAUSE);
+		if (now - meter->step.began.monotonic >= YOUNG_STEP)
+			meter->next_walk = now + WALK_PAUSE;
 	}
 	if (!sampled_last)
 		sample.recent_peak = NAN;

@@ -137,7 +137,8 @@ static void add_partition_notes(struct page *page, const struct sfit_shown_parti
 		sfit_text_printf(next_note(page, start, overview->partition), "Slurm's own %s",
 				 sfit_text_str(&slurms));
 	for (size_t i = 0; i < overview->terms->listed_count; i++)
-		if (overview->terms->listed[i]->kind != SFIT_SIZING)
+		if (overview->terms->listed[i]->kind != SFIT_SIZING &&
+		    overview->terms->listed[i]->kind != SFIT_RETRY)
 			sfit_describe_settings(next_note(page, start, overview->partition),
 					       overview->terms->listed[i], 1);
 	if (page->notes.length > start)

@@ -238,6 +238,23 @@ static void read_sizing(struct section_reader *in, const struct sfit_entry *entr
 			     sfit_quoted(in->reader, text));
 }
 
+static void read_retry(struct section_reader *in, const struct sfit_entry *entry)
+{
+	const char *text = sfit_expect_text(in->reader, entry);
+	int retries = text && !strchr(text, ',') ? sfit_retries_named(text) : -1;
+
+	if (retries >= 0)
+		add_setting(in, &(struct sfit_setting){.kind = SFIT_RETRY,
+						       .field = SFIT_NO_FIELD,
+						       .line = entry->key->line,
+						       .amount = retries,
+						       .text = sfit_keep_text(in->reader, text)});
+	else if (text)
+		sfit_mistake(in->reader, entry->value->line,
+			     "retry is " SFIT_RETRY_CHOICES ", not %s",
+			     sfit_quoted(in->reader, text));
+}
+
 static void read_name(struct section_reader *in, const struct sfit_entry *entry)
 {
 	const char *name = sfit_expect_text(in->reader, entry);
@@ -282,6 +299,9 @@ static void read_entry(struct section_reader *in, size_t key, const struct sfit_
 		break;
 	case SFIT_SIZING:
 		read_sizing(in, entry);
+		break;
+	case SFIT_RETRY:
+		read_retry(in, entry);
 		break;
 	case SFIT_REJECT:
 	case SFIT_WARN:

@@ -59,6 +59,7 @@ enum sfit_setting_kind {
 	SFIT_FREEZE,
 	SFIT_ENV,
 	SFIT_SIZING,
+	SFIT_RETRY,
 	SFIT_REJECT,
 	SFIT_WARN,
 	SFIT_HINT,

@@ -10,7 +10,7 @@ const char *const sfit_setting_names[SFIT_SETTING_KINDS] = {
 	[SFIT_ADD] = "add",	    [SFIT_ALLOW] = "allow",   [SFIT_REQUIRE] = "require",
 	[SFIT_FORBID] = "forbid",   [SFIT_FREEZE] = "freeze", [SFIT_ENV] = "env",
 	[SFIT_REJECT] = "reject",   [SFIT_WARN] = "warn",     [SFIT_HINT] = "hint",
-	[SFIT_SIZING] = "sizing",
+	[SFIT_SIZING] = "sizing",   [SFIT_RETRY] = "retry",
 };
 
 const struct sfit_setting *sfit_section_find(const struct sfit_section *section,

@@ -1,9 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What is done with the earlier runs of a job's kind: the values of `sizing` and --sfit-sizing.
+// The values of `sizing` and `retry`, and of --sfit-sizing and --sfit-retry.
 #pragma once
 
-enum sfit_sizing { SFIT_SIZING_OFF, SFIT_SIZING_ADVISE, SFIT_SIZING_COUNT };
+// What is done with the earlier runs of a job's kind.
+enum sfit_sizing { SFIT_SIZING_OFF, SFIT_SIZING_ADVISE, SFIT_SIZING_AUTO, SFIT_SIZING_COUNT };
 
-static const char *const sfit_sizing_names[SFIT_SIZING_COUNT] = {"off", "advise"};
+static const char *const sfit_sizing_names[SFIT_SIZING_COUNT] = {"off", "advise", "auto"};
 
-#define SFIT_SIZING_CHOICES "off or advise"
+#define SFIT_SIZING_CHOICES "off, advise or auto"
+
+#define SFIT_MOST_RETRIES 5
+#define SFIT_RETRY_CHOICES "a number from 0 to 5"
+
+// The number, or -1 if the text is not one of the choices. It may end at a comma.
+static inline int sfit_retries_named(const char *text)
+{
+	return text[0] >= '0' && text[0] <= '0' + SFIT_MOST_RETRIES && (!text[1] || text[1] == ',')
+		       ? text[0] - '0'
+		       : -1;
+}

@@ -77,6 +77,7 @@ struct sfit_verdict {
 	uint64_t changed;
 	struct sfit_variable *env;
 	enum sfit_sizing sizing;
+	int retry;
 	int64_t effort; // that the decision took, in about nanoseconds
 
 	struct sfit_message *messages;

@@ -38,7 +38,9 @@
 	X(mapped,        "mapped",      SIZE,    MAX,          MAX,      NODE, "MAPPED", \
 	  "most file-backed memory mapped on a node") \
 	X(threads,       "threads",     NUMBER,  MAX,          MAX_SEEN, JOB,  NULL, NULL) \
-	X(tasks,         "tasks",       COUNT,   OWN,          MAX_SEEN, JOB,  NULL, NULL)
+	X(tasks,         "tasks",       COUNT,   OWN,          MAX_SEEN, JOB,  NULL, NULL) \
+	X(asked,         "asked",       SIZE,    OWN,          MAX_SEEN, JOB,  NULL, NULL) \
+	X(given,         "given",       SIZE,    OWN,          MAX_SEEN, JOB,  NULL, NULL)
 // clang-format on
 
 enum sfit_figure_unit {

@@ -261,7 +261,7 @@ static int judge_submission(struct call *call, job_desc_msg_t *desc)
 	bool can_write = !must_write || sfit_can_rewrite(desc, &verdict, &why);
 	int code = can_write ? announce(call, &request, &verdict) : refuse_unjudged(call, &why);
 
-	if (code == SLURM_SUCCESS && sfit_sizing_of(&verdict) == SFIT_SIZING_ADVISE)
+	if (code == SLURM_SUCCESS && sfit_sizing_of(&verdict) != SFIT_SIZING_OFF)
 		advise(call, &request, &verdict, desc->submit_line);
 	if (code == SLURM_SUCCESS && must_write)
 		sfit_rewrite(desc, &verdict);

@@ -99,9 +99,13 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 	uint64_t narrowed = write_range(pass, placement->range) ? NODE_FIELDS : 0;
 	const struct sfit_setting *sizing =
 		sfit_find_listed(&pass->terms, SFIT_SIZING, SFIT_NO_FIELD);
+	const struct sfit_setting *retry =
+		sfit_find_listed(&pass->terms, SFIT_RETRY, SFIT_NO_FIELD);
 
 	if (sizing)
 		verdict->sizing = (enum sfit_sizing)sizing->amount;
+	if (retry)
+		verdict->retry = (int)retry->amount;
 	if (!sfit_job_amount(&pass->job, SFIT_INTERACTIVE, 0))
 		add_variables(pass);
 	if (placement->partitions_origin)

@@ -135,6 +135,7 @@ static unsigned truth_needed(const struct sfit_setting *setting)
 	case SFIT_ADD:
 	case SFIT_ENV:
 	case SFIT_SIZING:
+	case SFIT_RETRY:
 	case SFIT_WARN:
 		return SFIT_NOMINAL;
 	default:

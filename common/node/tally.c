@@ -43,6 +43,7 @@ static const struct sfit_key keys[] = {
 	WHOLE("sampler_rank", sampler_rank),
 	WHOLE("cpuset_threads", cpuset_threads),
 	WHOLE("cpuset_cores", cpuset_cores),
+	WHOLE("gpu_now", gpu_now),
 	WHOLE("last.memory_life", last.memory_life),
 	WHOLE("last.cpu_life", last.cpu_life),
 	WHOLE("last.held", last.held),

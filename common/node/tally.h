@@ -33,6 +33,9 @@ struct sfit_tally {
 	double cpuset_threads; // the hardware that the job is confined to
 	double cpuset_cores;
 
+	// The mean use of the job's GPUs here at the last sample, 0 to 100. `gpu` is that so far.
+	double gpu_now;
+
 	// Known if the cgroup was in use before the first step, as when an earlier attempt left it.
 	double inherited_peak;
 	double inherited_held;

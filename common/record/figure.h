@@ -40,7 +40,8 @@
 	X(threads,       "threads",     NUMBER,  MAX,          MAX_SEEN, JOB,  NULL, NULL) \
 	X(tasks,         "tasks",       COUNT,   OWN,          MAX_SEEN, JOB,  NULL, NULL) \
 	X(asked,         "asked",       SIZE,    OWN,          MAX_SEEN, JOB,  NULL, NULL) \
-	X(given,         "given",       SIZE,    OWN,          MAX_SEEN, JOB,  NULL, NULL)
+	X(given,         "given",       SIZE,    OWN,          MAX_SEEN, JOB,  NULL, NULL) \
+	X(gpu,           "gpu",         PERCENT, OWN,          OWN,      JOB,  NULL, NULL)
 // clang-format on
 
 enum sfit_figure_unit {

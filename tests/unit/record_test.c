@@ -99,7 +99,7 @@ TEST(missing_figures_stay_unknown_and_later_additions_are_skipped)
 	struct sfit_text line = {0};
 	struct sfit_record record;
 
-	assert_int_equal(parse("sfit1 need=5M  gpu=7% nodes=1/2 accuracy=perfect nvme=1 "
+	assert_int_equal(parse("sfit1 need=5M  tpu=7% nodes=1/2 accuracy=perfect nvme=1 "
 			       "n1=5M/-/-/-/2/-/more \r\n",
 			       &record),
 			 SFIT_RECORD_OK);

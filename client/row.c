@@ -123,6 +123,12 @@ static enum sfit_outcome outcome_of(const slurmdb_job_rec_t *row, const struct s
 	}
 }
 
+static bool was_stopped(uint32_t state)
+{
+	return state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_NODE_FAIL ||
+	       state == JOB_BOOT_FAIL || state == JOB_DEADLINE;
+}
+
 static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_submit_line *line,
 			    const struct sfit_run *run)
 {
@@ -231,6 +237,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	job->run.is_interactive = strcmp(line.program, "sbatch") != 0;
 	job->run.is_shell = line.is_shell || job->kind.is_session;
 	job->run.outcome = outcome_of(row, job);
+	job->run.was_stopped = was_stopped(row->state & JOB_STATE_BASE);
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		job->start = 0;
 		job->nodelist = "";

@@ -115,6 +115,16 @@ bool sfit_run_lacked_memory(const struct sfit_run *run)
 	return run->outcome == SFIT_OUT_OF_MEMORY || run->oom_kills > 0;
 }
 
+bool sfit_run_was_cut(const struct sfit_run *run)
+{
+	return run->recorded.given < run->recorded.asked;
+}
+
+bool sfit_run_failed(const struct sfit_run *run)
+{
+	return sfit_run_ended(run) && run->outcome != SFIT_COMPLETED && !run->was_stopped;
+}
+
 bool sfit_run_used_its_cache(const struct sfit_run *run)
 {
 	return run->recorded.mem_pressure >= HIGH_MEM_PRESSURE ||

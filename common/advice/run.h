@@ -30,6 +30,7 @@ enum sfit_mem_option {
 // Memory is in MiB and time in seconds. An unknown double is NAN, an unknown count 0.
 struct sfit_run {
 	enum sfit_outcome outcome;
+	bool was_stopped; // cut short by a person, by preemption or by a failing node
 	enum sfit_source source;
 
 	unsigned nodes;
@@ -95,6 +96,12 @@ bool sfit_run_lacked_memory(const struct sfit_run *run);
 bool sfit_run_used_its_cache(const struct sfit_run *run);
 bool sfit_run_swapped(const struct sfit_run *run);
 bool sfit_run_lacked_cpus(const struct sfit_run *run);
+
+// `sizing: auto` gave it less memory than its owner asked for.
+bool sfit_run_was_cut(const struct sfit_run *run);
+
+// It ended without completing, and nothing from outside had stopped it.
+bool sfit_run_failed(const struct sfit_run *run);
 
 // It read the same pages over and over for lack of room. If it timed out, memory is the cure.
 bool sfit_run_thrashed(const struct sfit_run *run);

@@ -3,6 +3,8 @@
 
 #include "common/policy/cluster.h"
 
+#include <math.h>
+
 static const char *partition_of(const struct sfit_accepted_job *submission)
 {
 	const char *name = submission->verdict->partition;
@@ -76,4 +78,44 @@ bool sfit_is_like(const struct sfit_comparison *comparison, const struct sfit_pa
 		return false;
 	return run->flags & SFIT_PAST_WHOLE_NODES ? run->nodes == comparison->nodes
 						  : run->cpus <= comparison->most_cpus;
+}
+
+struct sfit_sign sfit_sign_of(const struct sfit_comparison *comparison,
+			      const struct sfit_past_run *run, const struct sfit_resource *resource)
+{
+	const unsigned proves = resource->is_time ? SFIT_PAST_PROVES_TIME : SFIT_PAST_PROVES_MEM;
+	const unsigned keeps = resource->is_time ? SFIT_PAST_KEEPS_TIME : SFIT_PAST_KEEPS_MEM;
+	// What a run had on more nodes must now fit on fewer.
+	double scale = !resource->is_time && run->nodes > comparison->nodes
+			       ? run->nodes / (double)comparison->nodes
+			       : 1;
+	double used = resource->is_time ? run->seconds / 60.0 : run->need * scale;
+	uint32_t had = sfit_run_had(run, resource);
+
+	return (struct sfit_sign){.shows = sfit_run_lacked(run, resource) ? SFIT_SHOWS_TOO_LITTLE
+					   : run->flags & keeps		  ? SFIT_SHOWS_DOUBT
+					   : run->flags & proves	  ? SFIT_SHOWS_ENOUGH
+									  : SFIT_SHOWS_A_FLOOR,
+				  .asked = had ? had * scale : INFINITY,
+				  .used = used,
+				  .required = used};
+}
+
+bool sfit_may_be_cut(const struct sfit_comparison *comparison, const struct sfit_resource *resource)
+{
+	if (resource->field == SFIT_NO_FIELD || comparison->has_cpus_for_memory)
+		return false;
+	return resource->is_time ||
+	       (!(comparison->runs[comparison->count - 1].flags & SFIT_PAST_WHOLE_NODES) &&
+		!sfit_job_amount(&comparison->submission->verdict->job, SFIT_EXCLUSIVE, 0) &&
+		(resource->field != SFIT_MEM || comparison->range.low >= comparison->nodes));
+}
+
+bool sfit_policy_takes(const struct sfit_policy *policy, struct sfit_request *request,
+		       enum sfit_field field, int64_t value, struct sfit_verdict *verdict)
+{
+	request->job.has &= ~sfit_rival_spellings(field);
+	sfit_job_set(&request->job, field, value);
+	sfit_decide(policy, request, verdict);
+	return verdict->accepted && !verdict->would_refuse && !(verdict->decided & SFIT_BIT(field));
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A new request in the terms of its kind's past runs. Private to the hints.
+// A new request in the terms of its kind's past runs. Private to this folder.
 #pragma once
 
+#include "common/advice/demand.h"
 #include "common/history/hint.h"
 #include "common/policy/quantity.h"
+
+#define SFIT_TRIAL_EFFORT 500000 // for all trial decisions on one resource
 
 // Memory or time.
 struct sfit_resource {
@@ -43,6 +46,19 @@ void sfit_comparison_complete(struct sfit_comparison *comparison);
 
 // Whether the run had the partition, GPUs and CPUs that this job will.
 bool sfit_is_like(const struct sfit_comparison *comparison, const struct sfit_past_run *run);
+
+// What the run shows, in MiB for each of this job's nodes or in minutes.
+struct sfit_sign sfit_sign_of(const struct sfit_comparison *comparison,
+			      const struct sfit_past_run *run,
+			      const struct sfit_resource *resource);
+
+// Whether a lower value would give the job less of the resource, and of nothing else.
+bool sfit_may_be_cut(const struct sfit_comparison *comparison,
+		     const struct sfit_resource *resource);
+
+// Puts the value into the request, and says whether the policy leaves it as it is. Free `verdict`.
+bool sfit_policy_takes(const struct sfit_policy *policy, struct sfit_request *request,
+		       enum sfit_field field, int64_t value, struct sfit_verdict *verdict);
 
 // Each adds its line, if it is due and `told` allows. The first returns whether it was due.
 bool sfit_hint_of_death(const struct sfit_comparison *comparison, _Atomic uint32_t *told,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // "your last 12 "align" jobs needed at most 3.4G; --mem=4G would do, not 64G"
-#include "common/advice/demand.h"
 #include "common/advice/margin.h"
 #include "common/advice/phrase.h"
 #include "common/history/comparison.h"
@@ -11,7 +10,6 @@
 #define LEAST_RUNS 3
 #define LEAST_MIB_GAINED 256 // on each node
 #define LEAST_MINUTES_GAINED 30
-#define TRIAL_EFFORT 500000 // for all decisions on one resource's advice
 
 // What the runs show of one resource, in MiB for each of this job's nodes or in minutes.
 struct evidence {
@@ -22,28 +20,6 @@ struct evidence {
 	bool has_several_jobs; // among those, and not just the tasks of one array
 	int64_t value;	       // of the option, that would do; or 0
 };
-
-static struct sfit_sign sign_of(const struct sfit_comparison *comparison,
-				const struct sfit_past_run *run,
-				const struct sfit_resource *resource)
-{
-	const unsigned proves = resource->is_time ? SFIT_PAST_PROVES_TIME : SFIT_PAST_PROVES_MEM;
-	const unsigned keeps = resource->is_time ? SFIT_PAST_KEEPS_TIME : SFIT_PAST_KEEPS_MEM;
-	// What a run had on more nodes must now fit on fewer.
-	double scale = !resource->is_time && run->nodes > comparison->nodes
-			       ? run->nodes / (double)comparison->nodes
-			       : 1;
-	double used = resource->is_time ? run->seconds / 60.0 : run->need * scale;
-	uint32_t had = sfit_run_had(run, resource);
-
-	return (struct sfit_sign){.shows = sfit_run_lacked(run, resource) ? SFIT_SHOWS_TOO_LITTLE
-					   : run->flags & keeps		  ? SFIT_SHOWS_DOUBT
-					   : run->flags & proves	  ? SFIT_SHOWS_ENOUGH
-									  : SFIT_SHOWS_A_FLOOR,
-				  .asked = had ? had * scale : INFINITY,
-				  .used = used,
-				  .required = used};
-}
 
 static double asked(const struct sfit_resource *resource)
 {
@@ -58,7 +34,7 @@ static bool weigh(const struct sfit_comparison *comparison, struct evidence *evi
 	evidence->demand = sfit_no_demand();
 	for (size_t i = comparison->count; i--;) {
 		const struct sfit_past_run *run = &comparison->runs[i];
-		struct sfit_sign sign = sign_of(comparison, run, evidence->resource);
+		struct sfit_sign sign = sfit_sign_of(comparison, run, evidence->resource);
 
 		if (2 * sign.used > asked(evidence->resource))
 			return false;
@@ -70,17 +46,6 @@ static bool weigh(const struct sfit_comparison *comparison, struct evidence *evi
 		proven_job = run->job_id;
 	}
 	return true;
-}
-
-static bool may_be_cut(const struct sfit_comparison *comparison,
-		       const struct sfit_resource *resource)
-{
-	if (resource->field == SFIT_NO_FIELD || comparison->has_cpus_for_memory)
-		return false;
-	return resource->is_time ||
-	       (!(comparison->runs[comparison->count - 1].flags & SFIT_PAST_WHOLE_NODES) &&
-		!sfit_job_amount(&comparison->submission->verdict->job, SFIT_EXCLUSIVE, 0) &&
-		(resource->field != SFIT_MEM || comparison->range.low >= comparison->nodes));
 }
 
 // An array's quickest tasks end first, so its own say little of its time.
@@ -107,7 +72,7 @@ static void find_enough(const struct sfit_comparison *comparison, struct evidenc
 	const struct sfit_demand *demand = &evidence->demand;
 	const double parts = resource->parts;
 
-	if (!may_be_cut(comparison, resource) || !weigh(comparison, evidence) ||
+	if (!sfit_may_be_cut(comparison, resource) || !weigh(comparison, evidence) ||
 	    !is_proven(evidence))
 		return;
 	uint64_t value = resource->is_time
@@ -125,18 +90,13 @@ static void find_enough(const struct sfit_comparison *comparison, struct evidenc
 static int64_t allowed(const struct sfit_accepted_job *submission, struct sfit_request *request,
 		       const struct sfit_resource *resource, int64_t value)
 {
-	for (int64_t effort = TRIAL_EFFORT;
+	for (int64_t effort = SFIT_TRIAL_EFFORT;
 	     value && gain_matters(resource, value) && (effort -= submission->verdict->effort) > 0;
 	     value *= 2) {
 		struct sfit_request trial = *request;
 		struct sfit_verdict verdict;
-
-		trial.job.has &= ~sfit_rival_spellings(resource->field);
-		sfit_job_set(&trial.job, resource->field, value);
-		sfit_decide(submission->policy, &trial, &verdict);
-
-		bool is_taken = verdict.accepted && !verdict.would_refuse &&
-				!(verdict.decided & SFIT_BIT(resource->field));
+		bool is_taken = sfit_policy_takes(submission->policy, &trial, resource->field,
+						  value, &verdict);
 
 		sfit_verdict_free(&verdict);
 		if (is_taken) {

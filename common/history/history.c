@@ -89,9 +89,14 @@ static int compare_runs(const struct sfit_past_run *a, const struct sfit_past_ru
 	return (a->task > b->task) - (a->task < b->task);
 }
 
+static bool is_uncut_proof(const struct sfit_past_run *run)
+{
+	return (run->flags & (SFIT_PAST_PROVES_MEM | SFIT_PAST_WAS_CUT)) == SFIT_PAST_PROVES_MEM;
+}
+
 // The oldest of the runs, but an array keeps to the last its tasks that used most, and its latest
 // to run out of each. Its light tasks would otherwise speak for it.
-static size_t least_missed(const struct sfit_past_run *runs, size_t count)
+static size_t first_to_go(const struct sfit_past_run *runs, size_t count)
 {
 	size_t largest = 0, longest = 0, killed = count, timed_out = count;
 
@@ -108,6 +113,19 @@ static size_t least_missed(const struct sfit_past_run *runs, size_t count)
 		    i != timed_out)
 			return i;
 	return 0;
+}
+
+// The last run that was not cut stays, to show what the kind takes when it has the room.
+static size_t least_missed(const struct sfit_past_run *runs, size_t count)
+{
+	size_t dropped = first_to_go(runs, count);
+
+	if (!is_uncut_proof(&runs[dropped]) || dropped + 1 == count)
+		return dropped;
+	for (size_t i = dropped + 1; i < count; i++)
+		if (is_uncut_proof(&runs[i]))
+			return dropped;
+	return dropped + 1 + first_to_go(runs + dropped + 1, count - dropped - 1);
 }
 
 static void insert(struct sfit_past_run *runs, size_t count, size_t at,

@@ -25,6 +25,8 @@ enum sfit_past_flag {
 	SFIT_PAST_LACKED_TIME = 1 << 5,
 	SFIT_PAST_COMPLETED = 1 << 6,
 	SFIT_PAST_WHOLE_NODES = 1 << 7,
+	SFIT_PAST_WAS_CUT = 1 << 8, // `mem` is less than its owner asked for
+	SFIT_PAST_FAILED = 1 << 9,  // see sfit_run_failed()
 };
 
 // What a run was allocated and used. Memory is in MiB for each node. An amount is 0 if it is

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any bytes are a history's file, and any bytes are a kind's runs: a hint must still be one line of
-// plain text.
+// plain text, and a cut must lower the request.
 #include "common/base/file.h"
 #include "common/config/config.h"
+#include "common/history/cut.h"
 #include "common/history/file.h"
-#include "common/history/hint.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +32,9 @@ static void ask(const struct sfit_policy *policy, struct sfit_past_kind *kind, e
 {
 	struct sfit_request request = {0};
 	struct sfit_verdict verdict;
+	const struct sfit_accepted_job job = {policy, &request, &verdict, "kind", 86400};
 	struct sfit_text line = {0};
+	struct sfit_cut cut;
 
 	sfit_job_set(&request.job, mem, kind->runs->mem);
 	sfit_job_set(&request.job, SFIT_TIME, kind->runs->minutes);
@@ -41,8 +43,12 @@ static void ask(const struct sfit_policy *policy, struct sfit_past_kind *kind, e
 	sfit_decide(policy, &request, &verdict);
 	kind->told_of_death = kind->told_of_excess = 0;
 	if (verdict.accepted)
-		sfit_hint(&(struct sfit_accepted_job){policy, &request, &verdict, "kind", 86400},
-			  kind, &line);
+		sfit_hint(&job, kind, &line);
+	if (verdict.accepted && sfit_find_cut(&job, kind, &cut)) {
+		if (cut.value < 1 || cut.value >= cut.asked)
+			abort();
+		sfit_say_cut(&job, &cut, &line);
+	}
 	for (size_t i = 0; i < line.length; i++)
 		if (line.data[i] < ' ')
 			abort();

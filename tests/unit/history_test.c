@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/base/file.h"
+#include "common/history/cut.h"
 #include "common/history/file.h"
-#include "common/history/hint.h"
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 
@@ -287,6 +287,152 @@ TEST(a_name_stays_text)
 		  "(sfit --kinds)");
 }
 
+// The value that the request is cut to, or 0.
+static int64_t cut_under(const char *yaml, const char *text, struct sfit_text *line)
+{
+	struct sfit_policy *policy = policy_from(yaml);
+	struct test_request asked;
+	struct sfit_verdict verdict;
+	const struct sfit_accepted_job job = {policy, &asked.request, &verdict, "align", now};
+	struct sfit_cut cut;
+
+	request_from(text, &asked);
+	sfit_decide(policy, &asked.request, &verdict);
+	assert_true(verdict.accepted);
+
+	bool is_cut = sfit_find_cut(&job, sfit_history_find(&history, alices), &cut);
+
+	if (is_cut && line)
+		sfit_say_cut(&job, &cut, line);
+	sfit_verdict_free(&verdict);
+	sfit_policy_free(policy);
+	return is_cut ? cut.value : 0;
+}
+
+#define USUAL "cpus-per-task=4 mem=10000"
+#define expect_cut(request, value) assert_int_equal(cut_under("version: 1", request, NULL), value)
+
+static struct sfit_run cut_run(enum sfit_outcome outcome, double given, double need)
+{
+	struct sfit_run run = run_of(outcome, given, need);
+
+	run.recorded.asked = 10000;
+	run.recorded.given = given;
+	return run;
+}
+
+static void run_again(enum sfit_outcome outcome, double need)
+{
+	last_id--;
+	remember(cut_run(outcome, 10000, need), 1, false);
+}
+
+TEST(a_cut_deepens_as_runs_agree_and_allows_for_their_spread)
+{
+	struct sfit_text line = {0};
+
+	expect_cut(USUAL, 0);
+	complete(10000, 1000, 1);
+	expect_cut(USUAL, 4100);
+	complete(10000, 1000, 1);
+	expect_cut(USUAL, 2900);
+	complete(10000, 1000, 20);
+	expect_cut(USUAL, 1990);
+	expect_cut("cpus-per-task=4 mem-per-cpu=2500", 500);
+	complete(10000, 200, 1);
+	assert_int_equal(cut_under("version: 1", USUAL, &line), 2400);
+	assert_string_equal(line.data,
+			    "--mem lowered from 10000M to 2400M, since your last 23 \"align\" jobs "
+			    "needed at most 1000M; if this one fails, it runs again with 10000M");
+	sfit_text_free(&line);
+	now += SFIT_HISTORY_SECONDS + 1;
+	expect_cut(USUAL, 0);
+}
+
+TEST(some_jobs_are_never_cut)
+{
+	partition = "main";
+	complete(400, 50, 3);
+	use_cluster(ON_THREADS "\n");
+	expect_cut("partition=main cpus-per-task=4 mem=400", 114);
+	expect_cut("partition=main cpus-per-task=4 mem=120", 0);
+	expect_cut("partition=main cpus-per-task=4 mem=0", 0);
+	expect_cut("partition=main cpus-per-task=4 mem=400 exclusive", 0);
+	expect_cut("partition=main cpus-per-task=6 mem=400", 0);
+	use_cluster(ON_THREADS " slurm.max_mem_per_cpu=100\n");
+	expect_cut("partition=main cpus-per-task=1 mem=400", 0);
+}
+
+TEST(a_cut_that_went_wrong_costs_the_kind_its_trust)
+{
+	complete(10000, 1000, 20);
+	remember(cut_run(SFIT_CUT_SHORT, 2000, 700), 1, false);
+	expect_cut(USUAL, 0);
+	run_again(SFIT_COMPLETED, 1000);
+	complete(10000, 1000, 1);
+	expect_cut(USUAL, 0);
+	complete(10000, 1000, 1);
+	expect_cut(USUAL, 3800);
+	remember(run_of(SFIT_OUT_OF_MEMORY, 3000, 3000), 1, false);
+	remember(run_of(SFIT_COMPLETED, 10000, 1000), 5, true);
+	expect_cut(USUAL, 0);
+}
+
+TEST(a_failure_that_was_not_the_cuts_costs_no_trust)
+{
+	struct sfit_run cancelled = cut_run(SFIT_CUT_SHORT, 2000, 700);
+
+	complete(10000, 1000, 20);
+	cancelled.was_stopped = true;
+	remember(cancelled, 1, false);
+	expect_cut(USUAL, 1990);
+	remember(cut_run(SFIT_TIMED_OUT, 2000, 700), 1, false);
+	expect_cut(USUAL, 0);
+	run_again(SFIT_TIMED_OUT, 700);
+	expect_cut(USUAL, 1990);
+}
+
+TEST(a_program_that_fits_itself_to_its_limit_is_not_cut_ever_lower)
+{
+	complete(10000, 4000, 1);
+	for (int i = 0; i < 4 * SFIT_RUNS_PER_KIND; i++) {
+		double given = (double)cut_under("version: 1", USUAL, NULL);
+
+		assert_in_range(given, 5000, 7000);
+		remember(cut_run(SFIT_COMPLETED, given, given * 0.4), 1, false);
+	}
+	now = START + SFIT_HISTORY_SECONDS + 2000;
+	expect_cut(USUAL, 0);
+}
+
+TEST(a_run_that_lived_on_its_cache_keeps_what_it_had)
+{
+	struct sfit_run run = cut_run(SFIT_COMPLETED, 6000, 1000);
+
+	complete(10000, 1000, 20);
+	run.recorded.refault = 6000;
+	remember(run, 1, false);
+	expect_cut(USUAL, 6000);
+}
+
+TEST(a_cut_keeps_the_rest_of_the_verdict)
+{
+	partition = "big";
+	complete(10000, 1000, 20);
+	assert_in_range(
+		cut_under("partitions: {big: {min: {mem: 6000}}}", USUAL " partition=big", NULL),
+		6000, 6400);
+	assert_in_range(cut_under("rules: [{when: {mem: '<=4000'}, set: {qos: small}}]",
+				  USUAL " partition=big", NULL),
+			4001, 4400);
+	assert_int_equal(
+		cut_under("partitions: {big: {set: {mem: 10000}}}", USUAL " partition=big", NULL),
+		0);
+	assert_int_equal(cut_under("partitions: {big: {default: {mem: 10000}}}",
+				   "cpus-per-task=4 partition=big", NULL),
+			 1990);
+}
+
 TEST(a_kind_has_its_latest_runs_whatever_their_order_and_repeats)
 {
 	uint64_t seed = 1;
@@ -416,6 +562,13 @@ int main(void)
 		AFRESH(an_array_keeps_its_heaviest_task_and_its_death),
 		AFRESH(a_session_that_reaches_its_limit_has_not_died),
 		AFRESH(a_name_stays_text),
+		AFRESH(a_cut_deepens_as_runs_agree_and_allows_for_their_spread),
+		AFRESH(some_jobs_are_never_cut),
+		AFRESH(a_cut_that_went_wrong_costs_the_kind_its_trust),
+		AFRESH(a_failure_that_was_not_the_cuts_costs_no_trust),
+		AFRESH(a_program_that_fits_itself_to_its_limit_is_not_cut_ever_lower),
+		AFRESH(a_run_that_lived_on_its_cache_keeps_what_it_had),
+		AFRESH(a_cut_keeps_the_rest_of_the_verdict),
 		AFRESH(a_kind_has_its_latest_runs_whatever_their_order_and_repeats),
 		AFRESH(past_either_bound_the_oldest_kinds_go),
 		AFRESH(any_damage_to_the_file_is_noticed_and_makes_up_no_run),

@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-#define MARGIN 1.1
-#define SHARE_OF_SPREAD 0.5
+#define MARGIN 1.25
 #define LEAST_SPARE_MIB 16
 #define LEAST_SHARE_OF_REQUEST 0.1
 #define RUNS_AFTER_SETBACK 3
@@ -82,8 +81,7 @@ static bool has_grounds(const struct sfit_comparison *comparison, struct grounds
 static double mib_to_give(const struct grounds *grounds, double request)
 {
 	double spread = grounds->most - grounds->demand.least;
-	double enough = fmax(MARGIN * grounds->most + SHARE_OF_SPREAD * spread,
-			     grounds->most + LEAST_SPARE_MIB);
+	double enough = fmax(MARGIN * grounds->most + spread, grounds->most + LEAST_SPARE_MIB);
 	double doubt = fmax(1 / (1 + 2 * (double)grounds->trusted), LEAST_SHARE_OF_REQUEST);
 
 	return fmax(doubt * request + (1 - doubt) * enough, grounds->demand.keep);

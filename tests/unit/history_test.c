@@ -333,16 +333,16 @@ TEST(a_cut_deepens_as_runs_agree_and_allows_for_their_spread)
 
 	expect_cut(USUAL, 0);
 	complete(10000, 1000, 1);
-	expect_cut(USUAL, 4100);
+	expect_cut(USUAL, 4200);
 	complete(10000, 1000, 1);
-	expect_cut(USUAL, 2900);
+	expect_cut(USUAL, 3000);
 	complete(10000, 1000, 20);
-	expect_cut(USUAL, 1990);
-	expect_cut("cpus-per-task=4 mem-per-cpu=2500", 500);
+	expect_cut(USUAL, 2200);
+	expect_cut("cpus-per-task=4 mem-per-cpu=2500", 540);
 	complete(10000, 200, 1);
-	assert_int_equal(cut_under("version: 1", USUAL, &line), 2400);
+	assert_int_equal(cut_under("version: 1", USUAL, &line), 2900);
 	assert_string_equal(line.data,
-			    "--mem lowered from 10000M to 2400M, since your last 23 \"align\" jobs "
+			    "--mem lowered from 10000M to 2900M, since your last 23 \"align\" jobs "
 			    "needed at most 1000M; if this one fails, it runs again with 10000M");
 	sfit_text_free(&line);
 	now += SFIT_HISTORY_SECONDS + 1;
@@ -372,7 +372,7 @@ TEST(a_cut_that_went_wrong_costs_the_kind_its_trust)
 	complete(10000, 1000, 1);
 	expect_cut(USUAL, 0);
 	complete(10000, 1000, 1);
-	expect_cut(USUAL, 3800);
+	expect_cut(USUAL, 4500);
 	remember(run_of(SFIT_OUT_OF_MEMORY, 3000, 3000), 1, false);
 	remember(run_of(SFIT_COMPLETED, 10000, 1000), 5, true);
 	expect_cut(USUAL, 0);
@@ -385,11 +385,11 @@ TEST(a_failure_that_was_not_the_cuts_costs_no_trust)
 	complete(10000, 1000, 20);
 	cancelled.was_stopped = true;
 	remember(cancelled, 1, false);
-	expect_cut(USUAL, 1990);
+	expect_cut(USUAL, 2200);
 	remember(cut_run(SFIT_TIMED_OUT, 2000, 700), 1, false);
 	expect_cut(USUAL, 0);
 	run_again(SFIT_TIMED_OUT, 700);
-	expect_cut(USUAL, 1990);
+	expect_cut(USUAL, 2200);
 }
 
 TEST(a_program_that_fits_itself_to_its_limit_is_not_cut_ever_lower)
@@ -398,7 +398,7 @@ TEST(a_program_that_fits_itself_to_its_limit_is_not_cut_ever_lower)
 	for (int i = 0; i < 4 * SFIT_RUNS_PER_KIND; i++) {
 		double given = (double)cut_under("version: 1", USUAL, NULL);
 
-		assert_in_range(given, 5000, 7000);
+		assert_in_range(given, 6000, 7200);
 		remember(cut_run(SFIT_COMPLETED, given, given * 0.4), 1, false);
 	}
 	now = START + SFIT_HISTORY_SECONDS + 2000;
@@ -430,7 +430,7 @@ TEST(a_cut_keeps_the_rest_of_the_verdict)
 		0);
 	assert_int_equal(cut_under("partitions: {big: {default: {mem: 10000}}}",
 				   "cpus-per-task=4 partition=big", NULL),
-			 1990);
+			 2200);
 }
 
 TEST(a_kind_has_its_latest_runs_whatever_their_order_and_repeats)

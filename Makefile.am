@@ -92,7 +92,7 @@ librequest_la_SOURCES = \
 	common/request/count.c common/request/count.h \
 	common/request/desc.c common/request/desc.h \
 	common/request/owner.c common/request/owner.h \
-	common/request/questions.h \
+	common/request/questions.c common/request/questions.h \
 	common/request/release.h \
 	common/request/tres.c common/request/tres.h
 

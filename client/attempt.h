@@ -67,6 +67,8 @@ struct sfit_attempt {
 	// What to ask for, if a table is to show it.
 	char *advice;
 	unsigned advice_runs;
+
+	char *record_so_far; // with SFIT_SOURCE_LIVE, which only a report fills in
 };
 
 // A copy with its own strings, to be released with free(). NULL if memory ran out.

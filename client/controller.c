@@ -5,7 +5,6 @@
 #include "common/request/questions.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,6 +34,21 @@ static int call(const char *name, const char *admin_comment, const char *comment
 int sfit_controller_offer(const char *report)
 {
 	return call("sfit", report, NULL, NULL);
+}
+
+// It is a probe too, so that a controller of an earlier release answers it without complaint.
+bool sfit_controller_update(const char *update, struct sfit_turn *turn)
+{
+	struct sfit_text said = {0};
+
+	call("sfit", update, SFIT_STATUS_WORD, &said);
+
+	const char *line = strstr(sfit_text_str(&said), SFIT_TURN_PREFIX);
+	bool answered =
+		line && sfit_turn_parse((struct sfit_span){line, strcspn(line, "\r\n")}, turn);
+
+	sfit_text_free(&said);
+	return answered;
 }
 
 const char *sfit_controller_explain(int answer)
@@ -71,32 +85,20 @@ enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text
 	return answer == SFIT_ANSWER_NO_PLUGIN ? SFIT_PROBE_NO_PLUGIN : SFIT_PROBE_FAILED;
 }
 
-static void add_from_hex(const char *digits, struct sfit_text *bytes)
-{
-	for (size_t left = strspn(digits, "0123456789abcdef") / 2; left--; digits += 2) {
-		char byte = (char)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
-
-		sfit_text_add_bytes(bytes, &byte, 1);
-	}
-}
-
 bool sfit_controller_ask(const char *question, struct sfit_text *answer)
 {
-	unsigned long from = 0, next;
+	size_t from = 0, next = 0;
 
 	do {
 		struct sfit_text said = {0};
-		char name[64], *digits = NULL;
+		char name[SFIT_QUESTION_SIZE];
 
-		snprintf(name, sizeof(name), "%s %lu", question, from);
+		snprintf(name, sizeof(name), "%s %zu", question, from);
 		call(name, NULL, SFIT_STATUS_WORD, &said);
-		const char *part = strstr(sfit_text_str(&said), SFIT_PART_WORD " ");
+		bool has_part = sfit_answer_take_part(sfit_text_str(&said), &next, answer);
 
-		next = part ? strtoul(part + strlen(SFIT_PART_WORD), &digits, 10) : 0;
-		if (part)
-			add_from_hex(digits + (*digits == ' '), answer);
 		sfit_text_free(&said);
-		if (!part || (next && next <= from))
+		if (!has_part || (next && next <= from))
 			return false;
 	} while ((from = next));
 	return !answer->failed;

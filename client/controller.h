@@ -4,9 +4,13 @@
 
 #include "common/base/text.h"
 #include "common/journal/protocol.h"
+#include "common/live/turn.h"
 
 // Offers a node's report. Returns an SFIT_ANSWER_*, or another of Slurm's error codes.
 int sfit_controller_offer(const char *report);
+
+// Sends the figures of a node's running jobs. False if the answer has no turn for the node.
+bool sfit_controller_update(const char *update, struct sfit_turn *turn);
 
 // What an answer other than SFIT_ANSWER_STORED means, for a log.
 const char *sfit_controller_explain(int answer);
@@ -25,6 +29,7 @@ enum sfit_probe {
 //	oldest=0          the age of the oldest of them, in seconds
 //	kept=0            reports that are kept for the rest of their job's nodes
 //	publisher=running or "stopped"
+//	round=21          the seconds between a node's updates on its running jobs
 //	policy=... and the rest, as job_submit/policy/enforce.h says
 enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text *why);
 

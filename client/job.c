@@ -4,6 +4,7 @@
 #include "client/compat.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 // Later releases name the job by a step ID.
 // clang-format off
@@ -43,4 +44,24 @@ enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node)
 			presence = SFIT_JOB_PRESENT;
 	slurm_free_job_info_msg(jobs);
 	return presence;
+}
+
+char **sfit_node_names(const char *node_list, size_t *count)
+{
+	SFIT_HOSTLIST *hosts = slurm_hostlist_create(node_list);
+
+	if (!hosts)
+		return NULL;
+	char **names = calloc(slurm_hostlist_count(hosts) + 1, sizeof(*names));
+	for (*count = 0; names && (names[*count] = slurm_hostlist_shift(hosts));)
+		++*count;
+	slurm_hostlist_destroy(hosts);
+	return names;
+}
+
+void sfit_node_names_free(char **names)
+{
+	for (char **name = names; name && *name; name++)
+		free(*name);
+	free(names);
 }

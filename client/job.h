@@ -2,6 +2,7 @@
 // What slurmctld knows of a job. This needs slurm_init() or sfit_client_init() first.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum sfit_presence { SFIT_JOB_PRESENT, SFIT_JOB_GONE, SFIT_JOB_NO_ANSWER };
@@ -9,3 +10,7 @@ enum sfit_presence { SFIT_JOB_PRESENT, SFIT_JOB_GONE, SFIT_JOB_NO_ANSWER };
 // Whether the job can still start a step on `node`, or on any node if that is NULL. One that is
 // COMPLETING cannot, and stays so for minutes if slurmd was killed meanwhile.
 enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node);
+
+// Expands a node list into names that end with NULL. NULL if it cannot be read.
+char **sfit_node_names(const char *node_list, size_t *count);
+void sfit_node_names_free(char **names);

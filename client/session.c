@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define CAPTURE_LIMIT 65536
+#define CAPTURE_LIMIT (1 << 20)
 
 void sfit_capture_begin(struct sfit_capture *capture)
 {

@@ -69,6 +69,14 @@ void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((forma
 extern slurm_conf_t slurm_conf;
 extern char *default_part_name;
 
+/* The cluster's nodes. From 23.02 the first count includes the room for dynamic ones. */
+extern int node_record_count, active_node_record_count;
+#if SFIT_SLURM_SINCE(23, 2)
+#define SFIT_NODE_COUNT active_node_record_count
+#else
+#define SFIT_NODE_COUNT node_record_count
+#endif
+
 /*
  * The association cache. Hold the lock and pass `locked`: without it, a cache that is still empty
  * is fetched from slurmdbd on the spot. The strings filled in are borrowed until the unlock.

@@ -126,6 +126,7 @@ static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally)
 {
 	if (meter->step.began.monotonic < tally->began.monotonic)
 		tally->began = meter->step.began;
+	tally->owner = meter->step.owner;
 	tally->steps++;
 	tally->open_steps += meter->step.has_tasks;
 	if (meter->step.batch)

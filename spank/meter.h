@@ -13,6 +13,7 @@
 // Sizes are bytes; figures are NAN when unknown.
 struct sfit_step {
 	uint32_t job_id;
+	uid_t owner;
 	char node[SFIT_NODE_NAME_SIZE];
 	struct sfit_moment began;
 	bool batch;

@@ -95,6 +95,7 @@ static void begin_step(spank_t spank)
 	char *cores = NULL, *step_cores = NULL;
 
 	spank_get_item(spank, S_JOB_ID, &step.job_id);
+	spank_get_item(spank, S_JOB_UID, &step.owner);
 	spank_get_item(spank, S_JOB_STEPID, &step_id);
 	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks_left);
 	spank_get_item(spank, S_JOB_ALLOC_MEM, &memory);

@@ -76,9 +76,14 @@ void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone ton
 	}
 }
 
+static bool has_blocks(void)
+{
+	return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
 struct sfit_bar sfit_bar(double share, bool with_track)
 {
-	bool blocks = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+	bool blocks = has_blocks();
 	struct sfit_bar bar = {""};
 	char *end = bar.text;
 
@@ -94,6 +99,19 @@ struct sfit_bar sfit_bar(double share, bool with_track)
 			end = stpcpy(end, blocks ? "░" : ".");
 	}
 	return bar;
+}
+
+const char *sfit_curve_mark(double share)
+{
+	static const char *const blocks[] = {"_", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+	static const char *const plain[] = {"_", ".", ":", "-", "=", "+", "*", "%", "#"};
+
+	if (isnan(share))
+		return " ";
+
+	// Only nothing at all looks like nothing.
+	double height = share > 0 ? fmax(round(fmin(share, 1) * 8), 1) : 0;
+	return (has_blocks() ? blocks : plain)[(size_t)height];
 }
 
 void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags)

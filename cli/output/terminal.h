@@ -28,6 +28,9 @@ struct sfit_bar {
 // Empty if the share is unknown. Without a track, the part that is not filled is left out.
 struct sfit_bar sfit_bar(double share, bool with_track);
 
+// One character of a curve: the higher, the nearer the share is to 1. A space if it is unknown.
+const char *sfit_curve_mark(double share);
+
 // Columns that libsmartcols aligns. It also escapes whatever the terminal should not be sent, so
 // users' text goes through a grid and nowhere else. Start from {0}.
 struct sfit_grid {

@@ -3,6 +3,8 @@
 
 #include "cli/report/job_columns.h"
 #include "cli/report/remarks.h"
+#include "cli/report/running.h"
+#include "common/advice/trend.h"
 
 #include <stdlib.h>
 
@@ -79,7 +81,7 @@ static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job
 			       "installed. " SLURMS_FIGURES);
 }
 
-static void assess_unended(struct sfit_assessment *assessment, const struct sfit_attempt *job)
+static bool assess_unended(struct sfit_assessment *assessment, const struct sfit_attempt *job)
 {
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		sfit_text_add(
@@ -87,14 +89,12 @@ static void assess_unended(struct sfit_assessment *assessment, const struct sfit
 			job->end
 				? "This job never ran."
 				: "Not recorded yet: accounting has this job as waiting to start.");
-		return;
+		return true;
 	}
-	sfit_text_add(&assessment->verdict,
-		      "Not recorded yet: accounting has this job as still running.");
-	sfit_notes_add(&assessment->notes, "running",
-		       "Until it ends there are only Slurm's own figures, marked ~, for the steps "
-		       "that have finished. \"sstat -a %u\" shows the others.",
-		       job->raw_id);
+	if (!sfit_job_nodes_read(&assessment->nodes, job, NULL))
+		return false;
+	sfit_running_assess(assessment, job);
+	return true;
 }
 
 bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attempt *job,
@@ -104,10 +104,8 @@ bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attem
 	struct sfit_text problem = {0};
 	struct sfit_text escaped = {0};
 
-	if (!sfit_run_ended(run)) {
-		assess_unended(assessment, job);
-		return !assessment->verdict.failed;
-	}
+	if (!sfit_run_ended(run))
+		return assess_unended(assessment, job) && !assessment->verdict.failed;
 
 	if (!advise(assessment, "This job", &job, 1, kin, site))
 		return false;
@@ -116,6 +114,7 @@ bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attem
 	sfit_text_add_escaped(&escaped, sfit_text_str(&problem));
 	note_source(&assessment->notes, job, sfit_text_str(&escaped));
 	sfit_note_run(&assessment->notes, run, &assessment->nodes.named);
+	sfit_note_trends(&assessment->notes, run, &assessment->nodes.record.curves);
 	if (sfit_known(job->steps.gpu_share))
 		sfit_notes_add(&assessment->notes, "gpu-peaks",
 			       "The GPU figures are the highest that Slurm saw for one task, not "

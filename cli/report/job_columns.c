@@ -37,16 +37,21 @@ static const char *record_word(const struct sfit_attempt *job)
 }
 
 static const char *const source_words[] = {
-	[SFIT_SOURCE_NONE] = "",
-	[SFIT_SOURCE_SLURM] = "slurm",
-	[SFIT_SOURCE_JS1] = "js1",
-	[SFIT_SOURCE_SFIT] = "sfit",
+	[SFIT_SOURCE_NONE] = "",     [SFIT_SOURCE_SLURM] = "slurm", [SFIT_SOURCE_JS1] = "js1",
+	[SFIT_SOURCE_SFIT] = "sfit", [SFIT_SOURCE_LIVE] = "live",
 };
+
+struct sfit_advice sfit_running_fits(const struct sfit_run *run)
+{
+	return (struct sfit_advice){
+		.mem.fit = sfit_run_nears_memory_limit(run) ? SFIT_TIGHT : SFIT_FIT_UNKNOWN,
+		.time.fit = sfit_run_nears_time_limit(run) ? SFIT_TIGHT : SFIT_FIT_UNKNOWN};
+}
 
 static struct sfit_advice advice_for(const struct sfit_run *run)
 {
 	return sfit_run_ended(run) ? sfit_advise(&run, 1, true, SFIT_USUAL_MARGIN)
-				   : (struct sfit_advice){0};
+				   : sfit_running_fits(run);
 }
 
 static double only_if(bool known, double figure)
@@ -108,6 +113,8 @@ CELL(work_dir, .text = job->work_dir)
 CELL(wait, .number = job->wait)
 CELL(billing, .number = job->billing)
 CELL(billing_hours, .number = sfit_attempt_billing_hours(job))
+CELL(age, .number = run->age)
+CELL(gpu_idle_for, .number = run->gpu_idle_for)
 
 #define FIGURE_CELL(name, ...) \
 	CELL(recorded_##name, .number = sfit_figure_cell(SFIT_FIGURE_##name, run->recorded.name))
@@ -159,7 +166,7 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(gpu_mem, "GPUMEM", MIB, "most GPU memory of a task, summed over its GPUs"),
 	SFIT_COLUMN(unused_core_hours, "UNUSED_CORE_H", NUMBER, "core-hours allocated and not used"),
 	SFIT_COLUMN(unused_gib_hours, "UNUSED_GIB_H", NUMBER, "GiB-hours allocated and not needed"),
-	SFIT_COLUMN(source, "SOURCE", WORD, "of the figures of use: sfit, js1 or slurm"),
+	SFIT_COLUMN(source, "SOURCE", WORD, "of the figures of use: sfit, live, js1 or slurm"),
 	SFIT_COLUMN(record, "RECORD", WORD, "ok, none, due, damaged or newer"),
 	SFIT_COLUMN(accuracy, "ACCURACY", WORD, "of need: exact, estimate or lower-bound"),
 	{.name = "busiest"},
@@ -173,6 +180,8 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(wait, "WAIT", SECONDS, "time in the queue, once it could have started"),
 	SFIT_COLUMN(billing, "BILLING", COUNT, "billing units that Slurm charges for it"),
 	SFIT_COLUMN(billing_hours, "BILLING_H", NUMBER, "those, times the hours that it ran"),
+	SFIT_COLUMN(age, "AGE", SECONDS, "of a running job's figures"),
+	SFIT_COLUMN(gpu_idle_for, "IDLE_FOR", SECONDS, "time since its GPUs last worked"),
 };
 // clang-format on
 

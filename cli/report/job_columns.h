@@ -13,3 +13,6 @@ bool sfit_record_is_due(const struct sfit_attempt *job);
 
 // Whether the need is marked with a +, since the run may have wanted more.
 bool sfit_need_is_floor(const struct sfit_run *run);
+
+// No advice, but the limits that a running job is near are tight.
+struct sfit_advice sfit_running_fits(const struct sfit_run *run);

@@ -3,6 +3,7 @@
 #include "cli/report/json.h"
 
 #include "cli/output/export.h"
+#include "cli/report/curves.h"
 
 static const char *const fit_words[] = {
 	[SFIT_FIT_UNKNOWN] = NULL,	  [SFIT_FITS] = "fits",
@@ -155,7 +156,8 @@ static json_t *summary_json(const struct sfit_summary *summary)
 
 json_t *sfit_assessment_json(const struct sfit_assessment *assessment)
 {
-	return json_pack("{s:o, s:o, s:o, s:o}", "nodes", nodes_json(&assessment->nodes), "summary",
-			 summary_json(&assessment->summary), "notes",
-			 notes_json(&assessment->notes), "advice", advice_json(assessment));
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "nodes", nodes_json(&assessment->nodes),
+			 "summary", summary_json(&assessment->summary), "notes",
+			 notes_json(&assessment->notes), "advice", advice_json(assessment),
+			 "curves", sfit_curves_json(&assessment->nodes.record));
 }

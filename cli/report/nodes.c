@@ -85,6 +85,9 @@ bool sfit_job_nodes_read(struct sfit_job_nodes *nodes, const struct sfit_attempt
 	if (sfit_run_ended(&job->run))
 		sfit_comment_read(job->admin_comment, job->system_comment, &nodes->record, NULL,
 				  problem);
+	else if (job->record_so_far)
+		sfit_record_parse(job->record_so_far, strlen(job->record_so_far), &nodes->record,
+				  problem);
 	if (!record->node_count && !record->idle_range_count)
 		return true;
 

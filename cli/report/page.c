@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/page.h"
 
+#include "cli/report/curves.h"
 #include "cli/report/job_columns.h"
 
 #include <stdio.h>
@@ -287,6 +288,7 @@ bool sfit_print_page(const struct sfit_attempt *const *attempts, size_t count,
 	putchar('\n');
 	sfit_print_verdict(assessment);
 	ok = ok && print_gauges(job, &assessment->advice);
+	ok = ok && sfit_print_curves(&job->run, &assessment->nodes.record.curves);
 	if (job->run.nodes > 1 && assessment->nodes.record.node_count)
 		ok = ok && print_nodes(&assessment->nodes);
 	if (count > 1)

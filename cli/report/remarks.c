@@ -2,6 +2,7 @@
 #include "cli/report/remarks.h"
 
 #include "common/advice/phrase.h"
+#include "common/advice/trend.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +77,29 @@ void sfit_remark_on_runs(struct sfit_notes *notes, const struct sfit_attempt *co
 		sfit_notes_add(notes, "no-record",
 			       "None has a record. The figures are Slurm's own, which can miss a "
 			       "spike in memory or count file cache.");
+}
+
+static bool climbs_to_its_limit(const struct sfit_run *run)
+{
+	return sfit_known(run->seconds_to_limit);
+}
+
+static bool has_idle_gpus(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_LIVE && sfit_gpus_are_idle(run);
+}
+
+void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_attempt *const *jobs,
+			    size_t count)
+{
+	const struct group group = {notes, jobs, count, "running job"};
+
+	note_which(&group, "near-memory-limit", "near the memory limit",
+		   sfit_run_nears_memory_limit);
+	note_which(&group, "still-climbing", "with memory climbing towards the limit",
+		   climbs_to_its_limit);
+	note_which(&group, "near-time-limit", "near the time limit", sfit_run_nears_time_limit);
+	note_which(&group, "gpu-stopped", "with idle GPUs", has_idle_gpus);
 }
 
 static int compare(const void *a, const void *b)

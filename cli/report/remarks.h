@@ -15,3 +15,7 @@ void sfit_remark_on_evidence(struct sfit_notes *notes, const struct sfit_evidenc
 			     const struct sfit_attempt *const *shown, size_t shown_count);
 
 void sfit_remark_on_charge(struct sfit_notes *notes, struct sfit_charge charge);
+
+// Names the running jobs that their owners should look at.
+void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_attempt *const *jobs,
+			    size_t count);

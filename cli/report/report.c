@@ -6,6 +6,8 @@
 #include "cli/report/kinds.h"
 #include "cli/report/named.h"
 #include "cli/report/page.h"
+#include "cli/report/remarks.h"
+#include "cli/report/running.h"
 #include "cli/report/table.h"
 
 #include <stdio.h>
@@ -158,12 +160,15 @@ static bool assess(struct report *report)
 	const struct sfit_selection *selection = &report->selection;
 	const struct sfit_attempt *const *jobs = jobs_of(report);
 
+	if (!sfit_running_fetch(&report->selection))
+		return false;
 	if (needs_column(report, "advice") &&
 	    !sfit_advise_each(selection, &report->kin, &report->site))
 		return false;
 	if (report->layout == LAYOUT_PAGE)
 		return sfit_assess_job(&report->assessment, jobs[selection->count - 1],
 				       &report->kin, &report->site);
+	sfit_remark_on_running(&report->assessment.notes, jobs, selection->count);
 	return report->layout == LAYOUT_TABLE ||
 	       sfit_assess_runs(&report->assessment, jobs, selection->count,
 				sfit_selection_shares(selection, are_kin) ? &report->kin : NULL,
@@ -181,9 +186,12 @@ static bool print_text(struct report *report)
 				       &report->assessment);
 	if (with_table && !sfit_print_jobs(&report->selection, &report->options))
 		return false;
-	if (!report->assessment.summary.count)
+	if (!report->assessment.summary.count) {
+		if (sfit_table_has_footnotes(&report->options))
+			sfit_print_notes_and_advice(&report->assessment, "");
 		return with_table ||
 		       puts("None of these jobs has ended, so there is nothing to sum up.");
+	}
 	if (with_table)
 		putchar('\n');
 	return sfit_print_summary(&report->assessment);

@@ -165,6 +165,7 @@ void sfit_selection_free(struct sfit_selection *selection)
 {
 	for (size_t i = 0; i < selection->count; i++) {
 		free(selection->job[i]->advice);
+		free(selection->job[i]->record_so_far);
 		free(selection->job[i]);
 	}
 	free(selection->job);

@@ -94,23 +94,38 @@ static void print_footnotes(const struct sfit_selection *selection)
 		       damaged, newer);
 }
 
+bool sfit_table_has_footnotes(const struct sfit_report_options *options)
+{
+	return !options->no_header && (!options->columns || *options->columns == '+');
+}
+
+static bool is_live(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_LIVE;
+}
+
+static bool has_live_gpus(const struct sfit_run *run)
+{
+	return is_live(run) && sfit_known(run->gpu_idle_for);
+}
+
 bool sfit_print_jobs(const struct sfit_selection *selection,
 		     const struct sfit_report_options *options)
 {
-	const char *chosen = options->columns;
 	struct sfit_columns columns;
 	bool one_user = sfit_selection_shares(selection, sfit_same_user);
 	char usual[128];
 
 	// At 80 columns there is room for the limit or for the user.
-	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,%smem",
+	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,%smem%s%s",
 		 sfit_selection_shares(selection, sfit_same_cluster) ? "" : "cluster,",
 		 one_user ? "" : "user,", any_run(selection, has_threads) ? "core" : "cpu",
-		 one_user ? "limit," : "");
+		 one_user ? "limit," : "", any_run(selection, has_live_gpus) ? ",gpu_idle_for" : "",
+		 any_run(selection, is_live) ? ",age" : "");
 	if (!sfit_report_options_columns(options, sfit_job_columns(), usual, &columns, NULL) ||
 	    !sfit_print_table(&columns, (const void *const *)selection->job, selection->count))
 		return false;
-	if (!options->no_header && (!chosen || *chosen == '+'))
+	if (sfit_table_has_footnotes(options))
 		print_footnotes(selection);
 	return true;
 }

@@ -12,3 +12,6 @@ bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_
 // As text, with the usual columns chosen to suit the jobs, and footnotes.
 bool sfit_print_jobs(const struct sfit_selection *selection,
 		     const struct sfit_report_options *options);
+
+// Not if the rows are all that was asked for.
+bool sfit_table_has_footnotes(const struct sfit_report_options *options);

@@ -2,12 +2,15 @@
 // Comparisons are written so that an unknown figure, being NAN, makes them false.
 #include "common/advice/run.h"
 
+#include "common/advice/trend.h"
+
 #include <string.h>
 
 #define HIGH_MEM_PRESSURE 5 // percent
 #define THRASHING_PRESSURE 25
 #define THRASHING_REFAULTS 10 // times the limit
 #define NEAR_THE_LIMIT 0.8
+#define WORTH_A_WARNING 0.9 // of a running job's limit
 #define HIGH_CPU_PRESSURE 50
 #define NOTABLE_SHARE_OF_LIMIT 0.1 // of refaults and of swap
 #define ONE_BUSY_CPU 1.1	   // with room for the shell and helper threads
@@ -21,6 +24,7 @@ struct sfit_run sfit_run_unknown(void)
 	struct sfit_run run = {.mem_asked = NAN, .mem_allocated = NAN, .time_limit = NAN};
 
 	run.elapsed = run.cputime = run.cpu_share = run.need = run.limit = run.most_need = NAN;
+	run.gpu_idle_for = run.age = run.seconds_to_limit = NAN;
 	sfit_figures_clear(run.recorded.figure);
 	return run;
 }
@@ -51,6 +55,7 @@ void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record
 		(sfit_known(record->nodes_allocated) ? record->nodes_allocated : run->nodes) -
 		record->nodes_reported);
 	run->need_is_floor = record->accuracy == SFIT_ACCURACY_LOWER_BOUND;
+	run->gpu_idle_for = sfit_gpu_idle_seconds(&record->curves);
 }
 
 static double share(double part, double whole)
@@ -60,7 +65,9 @@ static double share(double part, double whole)
 
 double sfit_run_cpus_busy(const struct sfit_run *run)
 {
-	return share(run->cputime, run->elapsed);
+	// A running job has gone on since its CPU time was read.
+	return share(run->cputime,
+		     run->source == SFIT_SOURCE_LIVE ? run->recorded.runtime : run->elapsed);
 }
 
 double sfit_run_mem_share(const struct sfit_run *run)
@@ -123,6 +130,16 @@ bool sfit_run_was_cut(const struct sfit_run *run)
 bool sfit_run_failed(const struct sfit_run *run)
 {
 	return sfit_run_ended(run) && run->outcome != SFIT_COMPLETED && !run->was_stopped;
+}
+
+bool sfit_run_nears_memory_limit(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_LIVE && sfit_run_mem_share(run) >= WORTH_A_WARNING;
+}
+
+bool sfit_run_nears_time_limit(const struct sfit_run *run)
+{
+	return run->outcome == SFIT_RUNNING && sfit_run_time_share(run) >= WORTH_A_WARNING;
 }
 
 bool sfit_run_used_its_cache(const struct sfit_run *run)

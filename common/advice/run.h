@@ -19,6 +19,7 @@ enum sfit_source {
 	SFIT_SOURCE_SLURM, // polled per task, so no ground for a cut
 	SFIT_SOURCE_JS1,
 	SFIT_SOURCE_SFIT,
+	SFIT_SOURCE_LIVE, // its nodes, while it runs
 };
 
 enum sfit_mem_option {
@@ -57,7 +58,12 @@ struct sfit_run {
 	unsigned oom_kills;
 	unsigned silent_nodes;
 	unsigned idle_nodes;
-	bool need_is_floor; // the true need may be higher
+	bool need_is_floor;  // the true need may be higher
+	double gpu_idle_for; // at the end of its curves
+
+	// Only with SFIT_SOURCE_LIVE.
+	double age;		 // of the figures
+	double seconds_to_limit; // if its memory goes on climbing
 
 	// As the record has them, so with shares in percent. All unknown without a record.
 	struct {
@@ -102,6 +108,10 @@ bool sfit_run_was_cut(const struct sfit_run *run);
 
 // It ended without completing, and nothing from outside had stopped it.
 bool sfit_run_failed(const struct sfit_run *run);
+
+// Of a run that is still going.
+bool sfit_run_nears_memory_limit(const struct sfit_run *run);
+bool sfit_run_nears_time_limit(const struct sfit_run *run);
 
 // It read the same pages over and over for lack of room. If it timed out, memory is the cure.
 bool sfit_run_thrashed(const struct sfit_run *run);

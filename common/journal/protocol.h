@@ -21,6 +21,8 @@
 // words.
 #define SFIT_STATUS_WORD "sfit-status1"
 
+// A probe with an update of common/live/board.h in admin_comment is answered with the node's turn.
+
 // The publisher starts a line with one of these for the plugin to copy it into slurmctld's log.
 #define SFIT_LOG_ERROR "<error> "
 #define SFIT_LOG_INFO "<info> "

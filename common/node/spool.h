@@ -6,6 +6,7 @@
 //	courier            a socket, on which `sfit-relay courier SPOOL` listens while slurmd runs
 //	since              made with the spool: jobs that started earlier may have run unseen
 //	node               the node's name, written when slurmd starts
+//	turn               when the courier may send the figures of running jobs
 //	cores              the hardware threads of each core, written when slurmd starts
 //
 // The epilog turns the first into the second, on disk, and connects to the courier, which sends
@@ -35,6 +36,7 @@
 #define SFIT_SPOOL_COURIER "courier"
 #define SFIT_SPOOL_SINCE "since"
 #define SFIT_SPOOL_NODE "node"
+#define SFIT_SPOOL_TURN "turn"
 
 // Adds the spool's path, given slurm.conf's SlurmdSpoolDir, in which %n and %h are replaced.
 void sfit_spool_path(const char *slurmd_spool_dir, const char *node_name, const char *host_name,

@@ -65,6 +65,12 @@ static const struct sfit_key keys[] = {
 	WHOLE("need.discarded", memory.steps.discarded),
 	FINE("busy_since", busy_since),
 	FINE("busy_cputime", busy_cputime),
+	WHOLE("owner", owner),
+	FINE("traced", trace.until),
+	FINE("cpu.sum", trace.cpu.sum),
+	FINE("cpu.for", trace.cpu.seconds),
+	FINE("gpu.sum", trace.gpu.sum),
+	FINE("gpu.for", trace.gpu.seconds),
 	SFIT_FIGURES(FIGURE) //
 	{0},
 };
@@ -93,7 +99,7 @@ void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began)
 	clear(tally);
 	tally->began = began;
 	tally->sampled = began.monotonic;
-	tally->steps = tally->open_steps = 0;
+	tally->steps = tally->open_steps = tally->trace.until = 0;
 }
 
 void sfit_tally_set_baseline(struct sfit_tally *tally, const struct sfit_sample *sample)
@@ -204,11 +210,22 @@ static void add_cpu(struct sfit_tally *tally, const struct sfit_sample *now, dou
 void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *sample,
 			   double monotonic, bool tasks_gone)
 {
+	const double cputime = fmax(tally->cputime, 0);
+	enum sfit_accuracy accuracy;
+	struct sfit_stretch stretch = {.end = monotonic - tally->began.monotonic,
+				       .held = sample->held,
+				       .need_before = sfit_need_estimate(&tally->memory, &accuracy),
+				       .gpu = tally->gpu_now};
+
 	add_figures(tally, sample, SFIT_SAMPLES_MAX, false);
 	if (sfit_known(sample->memory_life))
 		add_memory(tally, *sample, monotonic, tasks_gone);
 	if (sfit_known(sample->cpu_life))
 		add_cpu(tally, sample, monotonic);
+
+	stretch.need = sfit_need_estimate(&tally->memory, &accuracy);
+	stretch.cputime = sfit_known(sample->cputime) ? tally->cputime - cputime : NAN;
+	sfit_trace_add(&tally->trace, &stretch);
 }
 
 void sfit_tally_add_oom(struct sfit_tally *tally, double kills)
@@ -266,6 +283,7 @@ void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *
 	report->cpus = cpus;
 	report->cores = physical_cores(tally, cpus);
 	report_need(tally, report);
+	sfit_trace_report(&tally->trace, report->need, tally->interval, &report->curves);
 	if (tally->peak <= tally->inherited_peak)
 		report->peak = NAN;
 	// After a gap, the baseline may have taken this attempt's own use for an earlier one's.
@@ -275,13 +293,18 @@ void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *
 
 void sfit_tally_format(const struct sfit_tally *tally, struct sfit_text *line)
 {
+	const size_t end = line->length + SFIT_TALLY_MAX_LENGTH - 1;
+
 	sfit_text_add(line, FORMAT "1");
 	sfit_keys_add(line, keys, tally);
+	sfit_curves_add(line, &tally->trace.curves, end);
 	sfit_text_add(line, "\n");
 }
 
 static bool take_word(struct sfit_span key, struct sfit_span value, void *tally)
 {
+	if (sfit_span_is(key, SFIT_CURVES_KEY))
+		return sfit_curves_parse(value, &((struct sfit_tally *)tally)->trace.curves);
 	return sfit_keys_parse(keys, key, value, tally);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/node/need.h"
+#include "common/node/trace.h"
 #include "common/record/node_report.h"
 
 #define SFIT_TALLY_MAX_LENGTH 2048
@@ -16,7 +17,8 @@ struct sfit_moment {
 };
 
 struct sfit_tally {
-	double boot; // tells the boot of the node in which the monotonic times were taken
+	double boot;  // tells the boot of the node in which the monotonic times were taken
+	double owner; // the job's uid
 	struct sfit_moment began;
 	double sampled;	    // monotonic, like the next
 	double batch_began; // while it runs
@@ -46,6 +48,8 @@ struct sfit_tally {
 
 	double busy_since; // monotonic: the start of the window that `busiest` is next taken over
 	double busy_cputime;
+
+	struct sfit_trace trace;
 };
 
 struct sfit_moment sfit_moment_now(void);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdint.h>
+#include <sys/random.h>
 #include <time.h>
 
 static inline int64_t sfit_clock_ms(void)
@@ -34,4 +35,14 @@ static inline void sfit_clock_pause(int64_t ms)
 static inline int64_t sfit_backoff(int64_t first, int64_t longest, unsigned failures)
 {
 	return failures < 32 && first << failures < longest ? first << failures : longest;
+}
+
+// For spreading out the calls of many nodes.
+static inline int64_t sfit_random_below(int64_t limit)
+{
+	uint32_t bits = 0;
+
+	if (limit < 1 || getrandom(&bits, sizeof(bits), GRND_NONBLOCK) < 0)
+		return 0;
+	return bits % limit;
 }

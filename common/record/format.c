@@ -121,6 +121,7 @@ void sfit_record_format(const struct sfit_record *record, struct sfit_text *line
 	struct choice choice = {.count = 0};
 
 	add_job(line, record);
+	sfit_curves_add(line, &record->curves, end);
 	if (record->nodes_allocated == 1)
 		return;
 

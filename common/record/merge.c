@@ -254,6 +254,36 @@ static void take_details(const struct sfit_merge *merge, struct sfit_record *rec
 		record->accuracy = SFIT_ACCURACY_UNKNOWN;
 }
 
+// Nodes begin with their first step, which need not be at the same time.
+static void take_curves(const struct sfit_merge *merge, struct sfit_record *record)
+{
+	double first = NAN, length = NAN, most_need = NAN;
+	struct sfit_curve_sum sum;
+
+	for (size_t i = 0; i < record->node_count; i++)
+		if (report_of(merge, &record->nodes[i])->curves.length)
+			first = fmin(first, report_of(merge, &record->nodes[i])->began);
+	for (size_t i = 0; i < record->node_count; i++) {
+		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
+
+		// Without the nodes of an earlier release, the sums would be wrong.
+		if (!report->curves.length && report->steps_time > SFIT_CURVE_SHORTEST + 1)
+			return;
+		if (report->curves.length)
+			length = fmax(length, round(report->began - first) + report->curves.length);
+		most_need = fmax(most_need, sfit_curve_most(&report->curves, SFIT_CURVE_NEED));
+	}
+	if (!(length <= SFIT_CURVE_LONGEST))
+		return;
+	sfit_curve_sum_init(&sum, length, most_need);
+	for (size_t i = 0; i < record->node_count; i++) {
+		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
+
+		sfit_curve_sum_add(&sum, &report->curves, round(report->began - first), 1);
+	}
+	sfit_curve_sum_finish(&sum, &record->curves);
+}
+
 bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *record)
 {
 	const struct sfit_allocation *allocation = &merge->allocation;
@@ -279,5 +309,6 @@ bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *recor
 		return false;
 	record->cpu = 100 * record->cputime / sfit_positive(cpu_seconds(merge, record));
 	take_details(merge, record);
+	take_curves(merge, record);
 	return true;
 }

@@ -27,10 +27,13 @@ void sfit_node_report_init(struct sfit_node_report *report)
 
 void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_text *line)
 {
+	const size_t end = line->length + SFIT_NODE_REPORT_MAX_LENGTH;
+
 	sfit_text_printf(line, SFIT_NODE_REPORT_PREFIX "1 job=%u node=%s", report->job_id,
 			 report->node);
 	sfit_keys_add(line, keys, report);
 	sfit_accuracy_add(line, report->accuracy);
+	sfit_curves_add(line, &report->curves, end);
 }
 
 static bool take_word(struct sfit_span key, struct sfit_span value, void *object)
@@ -50,6 +53,8 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 		report->node[value.length] = '\0';
 	} else if (sfit_span_is(key, "accuracy")) {
 		report->accuracy = sfit_accuracy_parse(value);
+	} else if (sfit_span_is(key, SFIT_CURVES_KEY)) {
+		return sfit_curves_parse(value, &report->curves);
 	}
 	return sfit_keys_parse(keys, key, value, report);
 }

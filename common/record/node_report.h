@@ -33,6 +33,7 @@ struct sfit_node_report {
 
 	SFIT_FIGURE_MEMBERS; // `runtime` is the batch step's, if it ran here, with suspension
 	enum sfit_accuracy accuracy;
+	struct sfit_curves curves; // from `began`
 };
 
 // Makes every figure unknown.

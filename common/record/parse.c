@@ -93,6 +93,8 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 		return take_spread(value, SFIT_UNIT_SIZE, &record->need_spread);
 	if (sfit_span_is(key, "cpu_spread"))
 		return take_spread(value, SFIT_UNIT_PERCENT, &record->cpu_spread);
+	if (sfit_span_is(key, SFIT_CURVES_KEY))
+		return sfit_curves_parse(value, &record->curves);
 	if (sfit_span_is(key, "accuracy"))
 		record->accuracy = sfit_accuracy_parse(value);
 	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)

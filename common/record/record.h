@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/base/text.h"
+#include "common/record/curve.h"
 #include "common/record/figure.h"
 
 #include <stdint.h>
@@ -47,6 +48,8 @@ struct sfit_record {
 	// Over the nodes that reported; unknown for a job of one node.
 	struct sfit_spread need_spread;
 	struct sfit_spread cpu_spread; // of each node's own `cpu`
+
+	struct sfit_curves curves;
 
 	// In order of index. After a merge, every node that reported. After parsing, only those
 	// that fitted in the line, with the figures that it lists per node.

@@ -13,23 +13,14 @@
 // Anyone may ask, and slurmctld holds its locks meanwhile.
 #define PART_BYTES 16384
 
-static void add_part(struct sfit_text *out, size_t next, const char *bytes, size_t length)
-{
-	static const char digits[] = "0123456789abcdef";
-
-	sfit_text_printf(out, "\n" SFIT_PART_WORD " %zu ", next);
-	for (const unsigned char *at = (const unsigned char *)bytes; length--; at++)
-		sfit_text_add_bytes(out, (char[]){digits[*at >> 4], digits[*at & 15]}, 2);
-}
-
 static void add_policy(const struct sfit_loaded *loaded, size_t from, struct sfit_text *out)
 {
 	if (from >= loaded->content.length || loaded->content.failed)
 		return;
 	size_t left = loaded->content.length - from;
 
-	add_part(out, left > PART_BYTES ? from + PART_BYTES : 0, loaded->content.data + from,
-		 left > PART_BYTES ? PART_BYTES : left);
+	sfit_answer_add_part(out, left > PART_BYTES ? from + PART_BYTES : 0,
+			     loaded->content.data + from, left > PART_BYTES ? PART_BYTES : left);
 }
 
 static void add_counts(struct sfit_loaded *loaded, size_t from, struct sfit_text *out)
@@ -48,15 +39,14 @@ static void add_counts(struct sfit_loaded *loaded, size_t from, struct sfit_text
 				 sfit_mode_names[sfit_larger(section->mode, policy->mode)],
 				 section->origin);
 	}
-	add_part(out, from < sfit_section_count(policy) ? from : 0, lines.data, lines.length);
+	sfit_answer_add_part(out, from < sfit_section_count(policy) ? from : 0, lines.data,
+			     lines.length);
 	sfit_text_free(&lines);
 }
 
 static bool asks(const char *question, const char *word, size_t *from)
 {
-	enum { QUESTION_BYTES_MAX = 64 };
-
-	if (!question || strnlen(question, QUESTION_BYTES_MAX) == QUESTION_BYTES_MAX ||
+	if (!question || strnlen(question, SFIT_QUESTION_SIZE) == SFIT_QUESTION_SIZE ||
 	    strncmp(question, word, strlen(word)) != 0)
 		return false;
 	*from = strtoul(question + strlen(word), NULL, 10);

@@ -8,6 +8,7 @@
 #include "common/process/thread.h"
 #include "common/record/node_report.h"
 #include "job_submit/policy/enforce.h"
+#include "job_submit/records/running.h"
 #include "job_submit/supervisor.h"
 
 #include <poll.h>
@@ -190,6 +191,7 @@ void sfit_intake_stop(void)
 		eventfd_write(doorbell, 1);
 		pthread_join(thread, NULL);
 	}
+	sfit_running_forget();
 	sfit_close(doorbell);
 	free(state_directory);
 	free(slurm_conf_path);
@@ -230,20 +232,29 @@ static int enqueue(const char *report, size_t length)
 	return SFIT_ANSWER_ASK_AGAIN;
 }
 
+static bool comes_from_a_node(const job_desc_msg_t *desc, uint32_t submit_uid)
+{
+	static atomic_llong quiet;
+
+	if (is_trusted(submit_uid) && is_trusted(desc->user_id))
+		return true;
+	if (may_complain(&quiet))
+		slurm_error("sfit: refused a report from uid %u in the name of uid %u: "
+			    "only root and SlurmdUser may send one",
+			    submit_uid, desc->user_id);
+	return false;
+}
+
 static int take_report(const job_desc_msg_t *desc, uint32_t submit_uid)
 {
-	static atomic_llong untrusted_quiet, unreadable_quiet;
+	static atomic_llong unreadable_quiet;
 	const char *line = desc->admin_comment;
 	size_t length = strcspn(line, "\n");
 	struct sfit_node_report report;
 
-	if (!is_trusted(submit_uid) || !is_trusted(desc->user_id)) {
-		if (may_complain(&untrusted_quiet))
-			slurm_error("sfit: refused a report from uid %u in the name of uid %u: "
-				    "only root and SlurmdUser may send one",
-				    submit_uid, desc->user_id);
+	if (!comes_from_a_node(desc, submit_uid))
 		return SFIT_ANSWER_UNTRUSTED;
-	}
+
 	enum sfit_record_status status = sfit_node_report_parse(line, length, &report, NULL);
 	if (status != SFIT_RECORD_OK) {
 		if (may_complain(&unreadable_quiet))
@@ -256,7 +267,33 @@ static int take_report(const job_desc_msg_t *desc, uint32_t submit_uid)
 	return enqueue(line, length);
 }
 
-static void answer_probe(const char *question, char **err_msg)
+// Frees the text.
+static void say(struct sfit_text *text, char **err_msg)
+{
+	if (err_msg && text->length)
+		slurm_xstrfmtcat(err_msg, "%s%s", *err_msg ? "\n" : "", sfit_text_str(text));
+	sfit_text_free(text);
+}
+
+static int take_update(const job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
+{
+	static atomic_llong quiet;
+	struct sfit_text turn = {0};
+
+	if (!comes_from_a_node(desc, submit_uid))
+		return SFIT_ANSWER_UNTRUSTED;
+
+	const enum sfit_posting posting = sfit_running_post(desc->admin_comment, &turn);
+	if (posting != SFIT_UPDATE_TAKEN && may_complain(&quiet))
+		slurm_error("sfit: some running jobs on %s will show no figures: %s",
+			    desc->alloc_node,
+			    posting == SFIT_UPDATE_CUT ? "the memory for them is full"
+						       : "its update cannot be read");
+	say(&turn, err_msg);
+	return posting == SFIT_UPDATE_REFUSED ? SFIT_ANSWER_UNREADABLE : SFIT_ANSWER_STORED;
+}
+
+static void answer_probe(const char *question, uint32_t submit_uid, char **err_msg)
 {
 	struct sfit_text words = {0};
 	long long oldest = status_now.oldest_due, now = time(NULL);
@@ -268,23 +305,32 @@ static void answer_probe(const char *question, char **err_msg)
 			 state_names[atomic_load(&status_now.state)], (size_t)status_now.due,
 			 oldest && oldest < now ? now - oldest : 0, (size_t)status_now.kept,
 			 status_now.publisher_runs ? "running" : "stopped");
+	sfit_running_status(&words);
 	sfit_enforce_status(question, &words);
-	slurm_xstrfmtcat(err_msg, "%s%s", *err_msg ? "\n" : "", sfit_text_str(&words));
-	sfit_text_free(&words);
+	sfit_running_answer(question, submit_uid, &words);
+	say(&words, err_msg);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return text && strncmp(text, start, strlen(start)) == 0;
 }
 
 bool sfit_intake_claims(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg, int *rc)
 {
 	if (desc->script || !desc->array_inx)
 		return false;
-	if (desc->admin_comment && strncmp(desc->admin_comment, SFIT_NODE_REPORT_PREFIX,
-					   strlen(SFIT_NODE_REPORT_PREFIX)) == 0) {
+	if (starts_with(desc->admin_comment, SFIT_UPDATE_PREFIX)) {
+		*rc = take_update(desc, submit_uid, err_msg);
+		return true;
+	}
+	if (starts_with(desc->admin_comment, SFIT_NODE_REPORT_PREFIX)) {
 		*rc = take_report(desc, submit_uid);
 		return true;
 	}
 	if (desc->comment && strcmp(desc->comment, SFIT_STATUS_WORD) == 0) {
 		if (err_msg)
-			answer_probe(desc->name, err_msg);
+			answer_probe(desc->name, submit_uid, err_msg);
 		*rc = SFIT_ANSWER_STORED; // any error ends the call; the answer is the message
 		return true;
 	}

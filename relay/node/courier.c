@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // `sfit-relay courier`: stays beside slurmd and sends reports, which spares each job the start of a
 // relay. It neither retries nor explains: for a report that is left, the epilog starts one.
-// It also reports the jobs that left the node without an epilog.
+// It also reports the jobs that left the node without an epilog, and those that still run.
 #include "client/compat.h"
 #include "client/job.h"
 #include "common/base/file.h"
@@ -11,6 +11,7 @@
 #include "relay/background.h"
 #include "relay/log.h"
 #include "relay/relay.h"
+#include "relay/node/running.h"
 #include "relay/node/send.h"
 
 #include <poll.h>
@@ -108,7 +109,11 @@ int sfit_courier(const char *spool_path)
 		return EXIT_FAILURE;
 	if ((listener = listen_in(&spool)) < 0)
 		sfit_log_error("no courier in %s: %m; each job starts a relay", spool_path);
-	while (serve_callers(listener, spool.outbox_fd, next_sweep)) {
+
+	struct sfit_updater updater = sfit_updater_start(&spool);
+	while (serve_callers(listener, spool.outbox_fd,
+			     updater.due < next_sweep ? updater.due : next_sweep)) {
+		sfit_updater_tend(&updater, &spool);
 		if (sfit_clock_until(next_sweep))
 			continue;
 		sweep(&spool);

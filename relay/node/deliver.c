@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #define FIRST_RETRY_MS 1000
@@ -24,15 +23,6 @@
 // A younger report is probably in the hands of its own epilog's relay.
 #define LEFT_BEHIND_SECONDS 5
 
-static int64_t random_below(int64_t limit)
-{
-	uint32_t bits = 0;
-
-	if (limit < 1 || getrandom(&bits, sizeof(bits), GRND_NONBLOCK) < 0)
-		return 0;
-	return bits % limit;
-}
-
 // Returns once the outbox is empty. A long wait goes on in a fresh process, which finds a
 // controller that has moved and libraries that were upgraded.
 static void retry_until_empty(int outbox, const char *path, int64_t pause)
@@ -40,7 +30,7 @@ static void retry_until_empty(int outbox, const char *path, int64_t pause)
 	const int64_t renewal = sfit_clock_ms() + RENEW_AFTER_MS;
 
 	for (unsigned failures = !!pause;; failures++) {
-		sfit_clock_pause(pause / 2 + random_below(pause / 2));
+		sfit_clock_pause(pause / 2 + sfit_random_below(pause / 2));
 		if (!sfit_clock_until(renewal))
 			execl(SFIT_RELAY_PATH, SFIT_RELAY_PATH, "deliver", path, (char *)NULL);
 		if (sfit_send_outbox(outbox) == SFIT_ANSWER_STORED)
@@ -76,7 +66,7 @@ static int64_t stagger(const char *node_list)
 
 	if (nodes)
 		slurm_hostlist_destroy(nodes);
-	return random_below((int64_t)count * STAGGER_MS_PER_NODE);
+	return sfit_random_below((int64_t)count * STAGGER_MS_PER_NODE);
 }
 
 static void deliver_one(int outbox, const char *path, const char *name, const char *node_list)

@@ -101,23 +101,3 @@ int sfit_accounting_write(struct sfit_database *database, const struct sfit_atte
 	slurm_list_destroy(changed);
 	return count;
 }
-
-char **sfit_node_names(const char *node_list, size_t *count)
-{
-	SFIT_HOSTLIST *hosts = slurm_hostlist_create(node_list);
-
-	if (!hosts)
-		return NULL;
-	char **names = calloc(slurm_hostlist_count(hosts) + 1, sizeof(*names));
-	for (*count = 0; names && (names[*count] = slurm_hostlist_shift(hosts));)
-		++*count;
-	slurm_hostlist_destroy(hosts);
-	return names;
-}
-
-void sfit_node_names_free(char **names)
-{
-	for (char **name = names; name && *name; name++)
-		free(*name);
-	free(names);
-}

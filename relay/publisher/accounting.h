@@ -22,7 +22,3 @@ void sfit_accounting_free(struct sfit_rows *rows);
 // which is 0 if the row has changed since it was read, or -1.
 int sfit_accounting_write(struct sfit_database *database, const struct sfit_attempt *row,
 			  bool to_system_comment, const char *content);
-
-// Expands a node list into names that end with NULL. NULL if it cannot be read.
-char **sfit_node_names(const char *node_list, size_t *count);
-void sfit_node_names_free(char **names);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/publisher/review.h"
 
+#include "client/job.h"
 #include "common/record/merge.h"
 #include "relay/publisher/accounting.h"
 #include "relay/log.h"

@@ -64,7 +64,8 @@ setup_file() {
 
 	wait_until 120 test -e "$SFIT_CLUSTER/home/alice/once"
 	wait_until 120 runs_in_accounting "$requeued"
-	sfit "$requeued" >"$BATS_FILE_TMPDIR/running"
+	# As another user, who is never shown its figures so far.
+	as-user bob sfit "$requeued" >"$BATS_FILE_TMPDIR/running"
 	sfit seff "$requeued" >"$BATS_FILE_TMPDIR/running.seff"
 	scontrol requeue "$requeued"
 	wait_until 120 job_is "$requeued" PENDING

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Sends reports and status probes from many threads while the journal's thread writes, for
+// Sends reports, updates and probes from many threads while the journal's thread writes, for
 // ThreadSanitizer. The publisher is a program that exits at once, so that it is restarted too.
 #include "common/journal/journal.h"
 #include "common/journal/protocol.h"
+#include "common/live/board.h"
 #include "common/request/desc.h"
+#include "common/request/questions.h"
 #include "job_submit/policy/enforce.h"
 #include "job_submit/records/intake.h"
 
@@ -12,6 +14,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define THREADS 8
@@ -40,13 +43,38 @@ static int call(char *report, char *comment)
 	return answer;
 }
 
+// Each thread is a node, and reads its own update back from among the others'.
+static void update_and_ask(unsigned job)
+{
+	char array[] = SFIT_CALL_ARRAY, probe[] = SFIT_STATUS_WORD, *message = NULL;
+	char question[] = SFIT_ASK_RUNNING " 0 4294967295 1001 0", update[160], own[32];
+	job_desc_msg_t desc = {.array_inx = array, .comment = probe, .name = question};
+	struct sfit_text listed = {0};
+	size_t next;
+	int answer;
+
+	snprintf(own, sizeof(own), "job=%u\n", job);
+	snprintf(update, sizeof(update),
+		 SFIT_UPDATE_PREFIX "%p\nsfit-turn1 at=0 round=0\n%u 1001 %s", (void *)update, job,
+		 own);
+	call(update, probe);
+	if (!sfit_intake_claims(&desc, job % 2 ? 1001 : 0, &message, &answer) ||
+	    !sfit_answer_take_part(message, &next, &listed) || !strstr(sfit_text_str(&listed), own))
+		errx(1, "the update on job %u is not listed", job);
+	sfit_text_free(&listed);
+	free(message);
+}
+
 static void *send_reports(void *unused)
 {
 	char report[80], probe[] = SFIT_STATUS_WORD;
 
 	for (int i = 0; i < REPORTS_PER_THREAD; i++) {
+		const unsigned job = ++last_job;
+
+		update_and_ask(job);
 		snprintf(report, sizeof(report), "sfit-report1 job=%u node=n1 began=1 ended=2",
-			 ++last_job);
+			 job);
 		while (call(report, NULL) != SFIT_ANSWER_STORED) {
 			call(NULL, probe);
 			usleep(500);

@@ -13,6 +13,7 @@
 
 slurm_conf_t slurm_conf;
 char *default_part_name;
+int node_record_count, active_node_record_count;
 void *acct_db_conn;
 
 void *slurm_xrecalloc(void **block, size_t count, size_t size, bool clear, bool try,
@@ -67,7 +68,7 @@ int assoc_mgr_fill_in_qos(void *db_conn, slurmdb_qos_rec_t *qos, int enforce,
 void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos)
 	{ qos->name = (char *)"normal"; }
 bool test_job_nodes_ready(void *job_record) { abort(); }
-bool validate_operator(uid_t uid) { abort(); }
+bool validate_operator(uid_t uid) { return uid == 0; }
 job_desc_msg_t *copy_job_record_to_job_desc(void *job_record) { abort(); }
 void slurm_free_job_desc_msg(job_desc_msg_t *desc) { abort(); }
 // clang-format on

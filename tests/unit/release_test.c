@@ -41,6 +41,7 @@ static const struct rule record_rules[] = {
 // Of reports and tallies. Their numbers have no unit.
 static const struct rule node_rules[] = {
 	{"node", ".{1,127}"},
+	{"curves", ".+"}, // which it does not know
 	{"accuracy", "exact|estimate|lower-bound"},
 	{".+", PLAIN},
 };
@@ -81,7 +82,7 @@ static void expect_readable(struct sfit_text *line, const char *version, size_t 
 	sfit_text_free(line);
 }
 
-// Every member of a tally is a double. Each gets twelve digits.
+// Every member of a tally but its curves is a double. Each gets twelve digits.
 static struct sfit_tally largest_tally(void)
 {
 	double members[sizeof(struct sfit_tally) / sizeof(double)];
@@ -91,6 +92,10 @@ static struct sfit_tally largest_tally(void)
 		members[i] = 1e11;
 	memcpy(&tally, members, sizeof(tally));
 	tally.open_steps = tally.gaps = tally.inherited_peak = 0;
+	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};
+	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)
+		for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)
+			sfit_curve_set(&tally.trace.curves, kind, i, 9e4);
 	return tally;
 }
 
@@ -114,8 +119,10 @@ TEST(it_reads_a_tally_and_a_report_with_every_figure)
 	struct sfit_text line = {0};
 
 	sfit_tally_format(&tally, &line);
+	assert_contains(line.data, " curves=");
 	expect_readable(&line, "sfit-tally1", 2048, node_rules);
 	sfit_node_report_format(&report, &line);
+	assert_contains(line.data, " curves=");
 	expect_readable(&line, "sfit-report1", 1024, node_rules);
 }
 
@@ -145,6 +152,7 @@ TEST(it_reads_the_record_of_any_number_of_nodes)
 		assert_true(sfit_merge_finish(merge, &record));
 		sfit_record_format(&record, &line);
 		assert_contains(line.data, count > 1 ? " n0=" : " nodes=1/1 ");
+		assert_contains(line.data, " curves=");
 		expect_readable(&line, "sfit1", 2048, record_rules);
 		sfit_record_free(&record);
 		sfit_merge_free(merge);

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/report/curves.h"
+
+#include "cli/output/export.h"
+
+#include <stdio.h>
+
+static const struct {
+	const char *label, *key;
+	enum sfit_column_kind column;
+	double unit;	  // of that kind of column, in the curve's own
+	double least_top; // so that next to nothing is not drawn as much
+} kinds[SFIT_CURVE_KINDS] = {
+	[SFIT_CURVE_NEED] = {"Memory", "need", SFIT_COLUMN_MIB, 1, 1},
+	[SFIT_CURVE_CPU] = {"CPU", "cpus_busy", SFIT_COLUMN_NUMBER, 100, 1},
+	[SFIT_CURVE_GPU] = {"GPU", "gpu_use", SFIT_COLUMN_SHARE, 100, 1},
+};
+
+// A curve's need is rounded up, so it could otherwise pass the job's.
+static double value_at(const struct sfit_curves *curves, int kind, size_t step, double most_need)
+{
+	double value = sfit_curve_at(curves, kind, step) / kinds[kind].unit;
+
+	return kind == SFIT_CURVE_NEED && value > most_need ? most_need : value;
+}
+
+static void add_curve(struct sfit_grid *grid, const struct sfit_curves *curves, int kind,
+		      double most_need)
+{
+	struct sfit_text drawing = {0};
+	double top = kinds[kind].least_top;
+	char scale[80];
+
+	for (size_t i = 0; i < sfit_curves_count(curves); i++)
+		top = fmax(top, value_at(curves, kind, i, most_need));
+	for (size_t i = 0; i < sfit_curves_count(curves); i++)
+		sfit_text_add(&drawing,
+			      sfit_curve_mark(value_at(curves, kind, i, most_need) / top));
+	snprintf(scale, sizeof(scale), "0 to %s%s", sfit_say_figure(kinds[kind].column, top).text,
+		 kind == SFIT_CURVE_CPU ? " busy" : "");
+	sfit_grid_cell(grid, kinds[kind].label, SFIT_BOLD);
+	sfit_grid_cell(grid, sfit_text_str(&drawing), SFIT_PLAIN);
+	sfit_grid_cell(grid, scale, SFIT_PLAIN);
+	grid->failed |= drawing.failed;
+	sfit_text_free(&drawing);
+}
+
+bool sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *curves)
+{
+	struct sfit_grid grid = {.ignores_width = true};
+
+	if (!sfit_curves_count(curves))
+		return true;
+	printf("\nOver the run, in steps of %s:\n",
+	       sfit_say_seconds(sfit_curve_step(curves->length)).text);
+	for (int i = 0; i < 3; i++)
+		sfit_grid_column(&grid, NULL, 0);
+	for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)
+		if (sfit_known(sfit_curve_most(curves, kind)))
+			add_curve(&grid, curves, kind, run->most_need);
+	return sfit_grid_print(&grid);
+}
+
+static json_t *curve_json(const struct sfit_record *record, int kind)
+{
+	const struct sfit_curves *curves = &record->curves;
+
+	if (!sfit_known(sfit_curve_most(curves, kind)))
+		return json_null();
+
+	json_t *array = json_array();
+	for (size_t i = 0; i < sfit_curves_count(curves); i++) {
+		double value = value_at(curves, kind, i, record->need_per_node);
+
+		if (json_array_append_new(array, sfit_json_figure(kinds[kind].column, value))) {
+			json_decref(array);
+			return NULL;
+		}
+	}
+	return array;
+}
+
+json_t *sfit_curves_json(const struct sfit_record *record)
+{
+	const struct sfit_curves *curves = &record->curves;
+
+	if (!sfit_curves_count(curves))
+		return json_null();
+	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "length",
+			 sfit_json_figure(SFIT_COLUMN_SECONDS, curves->length), "step",
+			 sfit_json_figure(SFIT_COLUMN_SECONDS, sfit_curve_step(curves->length)),
+			 "near_peak", sfit_json_figure(SFIT_COLUMN_SECONDS, curves->near_peak),
+			 kinds[SFIT_CURVE_NEED].key, curve_json(record, SFIT_CURVE_NEED),
+			 kinds[SFIT_CURVE_CPU].key, curve_json(record, SFIT_CURVE_CPU),
+			 kinds[SFIT_CURVE_GPU].key, curve_json(record, SFIT_CURVE_GPU));
+}

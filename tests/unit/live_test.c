@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The figures of running jobs, from tallies over the board to a record so far.
+#include "common/live/update.h"
+#include "tests/unit/figures.h"
+
+#include <stdlib.h>
+
+#define ALICE 1001
+#define BOB 1002
+
+static struct sfit_board board = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static const struct sfit_search everything = {0, UINT32_MAX, SFIT_NO_OWNER, true};
+
+static int clear_board(void **state __attribute__((unused)))
+{
+	sfit_board_clear(&board);
+	return board.bytes != 0;
+}
+
+static enum sfit_posting post(unsigned node, const char *jobs, size_t nodes, struct sfit_turn *turn)
+{
+	struct sfit_text update = {0};
+	char name[16];
+
+	snprintf(name, sizeof(name), "n%u", node);
+	sfit_update_begin(&update, name, *turn);
+	sfit_text_add(&update, jobs);
+
+	const enum sfit_posting posting = sfit_board_post(
+		&board, (struct sfit_span){update.data, update.length}, nodes, turn);
+	sfit_text_free(&update);
+	return posting;
+}
+
+static void expect_listed(struct sfit_search search, const char *wanted)
+{
+	struct sfit_text listed = {0};
+
+	assert_int_equal(sfit_board_list(&board, &search, 0, SIZE_MAX, &listed), 0);
+	assert_string_equal(sfit_text_str(&listed), wanted);
+	sfit_text_free(&listed);
+}
+
+TEST(a_search_finds_the_latest_of_its_owner_and_jobs)
+{
+	struct sfit_turn turn = {0};
+
+	post(1, "4 1001 ended\n5 1001 old\n", 2, &turn);
+	assert_int_equal(post(1, "5 1001 a\n6 1002 b\n7 4294967295 c\n8 1001 d\n", 2, &turn),
+			 SFIT_UPDATE_TAKEN);
+	expect_listed(everything, "a\nb\nc\nd\n");
+	expect_listed((struct sfit_search){0, UINT32_MAX, ALICE, false}, "a\nd\n");
+	expect_listed((struct sfit_search){6, 8, BOB, true}, "b\nc\n");
+	expect_listed((struct sfit_search){5, 5, BOB, false}, "");
+}
+
+TEST(a_damaged_update_changes_nothing)
+{
+	static const char *const bad[] = {"5 1001 cut short", "5 1001\n",	  "x 1001 a\n",
+					  "5 -1 a\n",	      "4294967296 1 a\n", "\n"};
+	struct sfit_turn turn = {0};
+
+	post(1, "5 1001 a\n", 2, &turn);
+	for (size_t i = 0; i < SFIT_COUNT(bad); i++)
+		assert_int_equal(post(1, bad[i], 2, &turn), SFIT_UPDATE_REFUSED);
+	expect_listed(everything, "a\n");
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const int64_t *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+TEST(no_second_has_over_twenty_turns_and_a_restart_moves_none)
+{
+	enum { NODES = 2000 };
+	static struct sfit_turn turns[NODES];
+	static int64_t times[NODES];
+
+	for (unsigned i = 0; i < NODES; i++) {
+		assert_int_equal(post(i, "", NODES, &turns[i]), SFIT_UPDATE_TAKEN);
+		times[i] = sfit_turn_next(turns[i], 1798205585123);
+		assert_in_range(times[i] - 1798205585123, 1000, turns[i].round + 1000);
+		assert_int_equal(sfit_turn_next(turns[i], times[i] - 1), times[i] + turns[i].round);
+	}
+	qsort(times, NODES, sizeof(*times), by_time);
+	for (size_t i = 20; i < NODES; i++)
+		assert_true(times[i] - times[i - 20] > 1000);
+
+	sfit_board_clear(&board);
+	for (unsigned i = NODES; i-- > 0;) {
+		struct sfit_turn again = turns[i], forgotten = {0};
+
+		post(i, "", NODES, &again);
+		post(i, "", NODES, &forgotten);
+		assert_memory_equal(&again, &turns[i], sizeof(again));
+		assert_memory_equal(&forgotten, &turns[i], sizeof(again));
+	}
+}
+
+TEST(nodes_that_are_no_more_give_way_as_does_a_cluster_that_shrinks)
+{
+	struct sfit_turn own = {0}, first;
+
+	post(0, "1 1001 stays\n", 1000, &own);
+	post(0, "1 1001 stays\n", 2, &own);
+	first = own;
+	assert_int_equal(own.round, sfit_board_round_ms(2));
+	assert_true(own.at < own.round);
+	for (unsigned i = 1; i < 2000; i++) {
+		struct sfit_turn turn = own;
+
+		post(i, "2 1002 passes\n", 2, &turn);
+		assert_int_not_equal(turn.at, own.at);
+		post(0, "1 1001 stays\n", 2, &own);
+	}
+	assert_int_equal(own.at, first.at);
+	expect_listed((struct sfit_search){1, 1, ALICE, false}, "stays\n");
+}
+
+TEST(a_full_board_takes_what_fits_and_lists_it_in_parts)
+{
+	struct sfit_text jobs = {0}, part = {0};
+	size_t taken = 0, listed = 0, from = 0;
+
+	for (int i = 0; i < 250; i++)
+		sfit_text_printf(&jobs, "%d 1001 %0999d\n", i, i);
+	for (unsigned i = 0; i < 220; i++)
+		taken += post(i, jobs.data, 220, &(struct sfit_turn){0}) == SFIT_UPDATE_TAKEN;
+	assert_in_range(taken, 175, 184);
+	assert_in_range(board.bytes, SFIT_BOARD_MAX_BYTES - 1100, SFIT_BOARD_MAX_BYTES);
+	assert_int_equal(post(0, jobs.data, 220, &(struct sfit_turn){0}), SFIT_UPDATE_TAKEN);
+	do {
+		sfit_text_truncate(&part, 0);
+		from = sfit_board_list(&board, &everything, from, 1000, &part);
+		assert_in_range(part.length, 0, 250000);
+		listed += part.length / 1000;
+	} while (from);
+	assert_int_equal(listed, board.bytes / 1012);
+	sfit_text_free(&jobs);
+	sfit_text_free(&part);
+}
+
+// A job that has kept `busy` CPUs busy on this node, by way of an update.
+static struct sfit_node_report sent(const char *node, double began, double seconds, double busy,
+				    double mib)
+{
+	struct sfit_text update = {0};
+	struct sfit_node_report report;
+	struct sfit_tally tally;
+
+	sfit_tally_init(&tally, (struct sfit_moment){began, 50});
+	tally.steps = tally.open_steps = 1;
+	tally.owner = ALICE;
+	tally.cpus = 4;
+	tally.limit = 1000 * MIB;
+
+	struct sfit_sample sample = tally.last;
+	sample.memory_life = sample.cpu_life = 1;
+	sample.held = sample.peak = mib * MIB;
+	sample.cache = 0;
+	for (int second = 0; second <= seconds; second += 2) {
+		sample.cputime = busy * second;
+		sfit_tally_add_sample(&tally, &sample, tally.sampled = 50 + second, false);
+	}
+	assert_true(sfit_update_add(&update, node, 7, &tally,
+				    (struct sfit_moment){began + seconds + 9, tally.sampled + 9}));
+	assert_memory_equal(update.data, "7 1001 ", 7);
+	assert_int_equal(sfit_node_report_parse(update.data + 7, update.length - 7, &report, NULL),
+			 SFIT_RECORD_OK);
+	sfit_text_free(&update);
+	return report;
+}
+
+static const char *const names[] = {"n1", "n2"};
+static const struct sfit_allocation two_nodes = {names, 2, 8, 2000, 0, 1000, 0, false};
+
+TEST(nodes_that_sent_at_different_times_add_up_as_of_the_older)
+{
+	const struct sfit_node_report reports[] = {sent("n1", 1000.5, 600, 4, 300),
+						   sent("n2", 1000.5, 96, 2, 900)};
+	struct sfit_record record;
+	double sampled;
+
+	assert_true(sfit_record_so_far(two_nodes, reports, 2, &record, &sampled));
+	assert_figure(sampled, 1096.5);
+	assert_figure(record.cpu, 75);
+	assert_figure(record.need, 900);
+	assert_int_equal(record.accuracy, SFIT_ACCURACY_EXACT);
+	assert_figure(round(sfit_curve_at(&record.curves, SFIT_CURVE_CPU, 2) / 100), 6);
+	assert_figure(sfit_curve_at(&record.curves, SFIT_CURVE_CPU, 3), NAN);
+	sfit_record_free(&record);
+}
+
+TEST(what_an_earlier_attempt_left_is_not_shown)
+{
+	const struct sfit_node_report reports[] = {sent("n1", 400, 600, 4, 900),
+						   sent("n3", 1000, 20, 4, 900),
+						   sent("n2", 1000, 20, 1, 100)};
+	struct sfit_record record;
+	double sampled;
+
+	assert_true(sfit_record_so_far(two_nodes, reports, 2, &record, &sampled));
+	assert_int_equal(record.node_count, 0);
+	sfit_record_free(&record);
+	assert_true(sfit_record_so_far(two_nodes, reports, 3, &record, &sampled));
+	assert_figure(record.nodes_reported, 1);
+	assert_figure(record.need, 100);
+	assert_figure(record.cpu, 25);
+	assert_int_equal(record.accuracy, SFIT_ACCURACY_LOWER_BOUND);
+	sfit_record_free(&record);
+}
+
+#define ON_BOARD(test) cmocka_unit_test_teardown(test, clear_board)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		ON_BOARD(a_search_finds_the_latest_of_its_owner_and_jobs),
+		ON_BOARD(a_damaged_update_changes_nothing),
+		ON_BOARD(no_second_has_over_twenty_turns_and_a_restart_moves_none),
+		ON_BOARD(nodes_that_are_no_more_give_way_as_does_a_cluster_that_shrinks),
+		ON_BOARD(a_full_board_takes_what_fits_and_lists_it_in_parts),
+		cmocka_unit_test(nodes_that_sent_at_different_times_add_up_as_of_the_older),
+		cmocka_unit_test(what_an_earlier_attempt_left_is_not_shown),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

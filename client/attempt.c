@@ -4,15 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LATEST_REQUEUE 3600
-
 struct sfit_attempt *sfit_attempt_copy(const struct sfit_attempt *job)
 {
 	struct sfit_attempt own = *job, *copy;
-	const char **strings[] = {&own.name,	      &own.user,	  &own.account,
-				  &own.partition,     &own.cluster,	  &own.nodelist,
-				  &own.comment,	      &own.work_dir,	  &own.resources,
-				  &own.admin_comment, &own.system_comment};
+	const char **strings[] = {&own.name,	      &own.user,	   &own.account,
+				  &own.partition,     &own.cluster,	   &own.nodelist,
+				  &own.comment,	      &own.work_dir,	   &own.resources,
+				  &own.admin_comment, &own.system_comment, &own.requested,
+				  &own.constraints,   &own.reservation,	   &own.wckey};
 	size_t size = sizeof(own);
 
 	for (size_t i = 0; i < SFIT_COUNT(strings); i++)
@@ -61,13 +60,39 @@ bool sfit_attempt_same_job(const struct sfit_attempt *job, const struct sfit_att
 	    strcmp(job->cluster, next->cluster) != 0)
 		return false;
 	return job->is_requeued ||
-	       (next->submit - (job->end ? job->end : job->submit) <= LATEST_REQUEUE &&
+	       (next->submit - (job->end ? job->end : job->submit) <= SFIT_LATEST_REQUEUE &&
 		strcmp(job->name, next->name) == 0);
+}
+
+struct sfit_past_run sfit_attempt_as_past(const struct sfit_attempt *job)
+{
+	struct sfit_past_run run = sfit_past_run_of(&job->run, job->partition);
+	bool is_task = job->array_id && job->array_task != SFIT_NO_INDEX;
+
+	run.submit = (uint32_t)job->submit;
+	run.end = (uint32_t)job->end;
+	run.job_id = is_task ? job->array_id : job->raw_id;
+	run.task = is_task ? job->array_task : SFIT_NO_TASK;
+	return run;
 }
 
 double sfit_attempt_billing_hours(const struct sfit_attempt *job)
 {
 	return job->run.outcome == SFIT_NOT_STARTED ? NAN : job->billing * job->elapsed / 3600;
+}
+
+// When a requeued job is given more memory, Slurm overwrites the request of its earlier attempt.
+static void recover_request(struct sfit_attempt *job)
+{
+	struct sfit_run *run = &job->run;
+	const unsigned parts = run->mem_option == SFIT_OPTION_MEM_PER_CPU ? run->cpus : run->nodes;
+
+	if (run->recorded.given > 0)
+		run->mem_asked = run->recorded.given;
+	else if (job->is_requeued && sfit_run_lacked_memory(run) && parts &&
+		 run->mem_option != SFIT_OPTION_MEM_PER_GPU &&
+		 run->mem_allocated / parts < run->mem_asked)
+		run->mem_asked = run->mem_allocated / parts;
 }
 
 void sfit_attempt_read_record(struct sfit_attempt *job)
@@ -85,6 +110,7 @@ void sfit_attempt_read_record(struct sfit_attempt *job)
 		job->run.source = format == SFIT_FORMAT_JS1 ? SFIT_SOURCE_JS1 : SFIT_SOURCE_SFIT;
 		job->accuracy = record.accuracy;
 		sfit_run_take_record(&job->run, &record);
+		recover_request(job);
 	}
 	sfit_record_free(&record);
 }

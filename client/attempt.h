@@ -5,11 +5,14 @@
 
 #include "common/advice/kind.h"
 #include "common/advice/run.h"
+#include "common/history/past_run.h"
+#include "common/policy/sizing.h"
 #include "common/record/comment.h"
 
 #include <time.h>
 
 #define SFIT_NO_INDEX UINT32_MAX
+#define SFIT_LATEST_REQUEUE 3600 // seconds after a job's end
 
 // What Slurm gathered from the job's finished steps. Memory is in MiB; unknown is NAN.
 struct sfit_step_figures {
@@ -33,6 +36,8 @@ struct sfit_attempt {
 	const char *comment; // the user's; kept only with AccountingStoreFlags=job_comment
 	const char *work_dir;
 	const char *resources; // what it was given, or else asked for: see tres.h
+	const char *requested; // likewise
+	const char *constraints, *reservation, *wckey;
 	const char *admin_comment;
 	const char *system_comment;
 	const char *state;	  // such as COMPLETED; lives as long as the program
@@ -41,6 +46,8 @@ struct sfit_attempt {
 
 	uint32_t state_code; // as slurmdbd stores it
 	bool is_resized, is_requeued;
+	bool refuses_requeue;	     // on its command line
+	enum sfit_sizing own_sizing; // likewise, or else SFIT_SIZING_COUNT
 	uint64_t db_index;
 	uint32_t node_count; // in `nodelist`; a resize can lower `run.nodes` in earlier rows too
 	uint32_t raw_id;
@@ -80,6 +87,8 @@ int sfit_attempt_compare(const struct sfit_attempt *a, const struct sfit_attempt
 
 // Whether `next` is the same job again, and not a later one that was given its ID.
 bool sfit_attempt_same_job(const struct sfit_attempt *job, const struct sfit_attempt *next);
+
+struct sfit_past_run sfit_attempt_as_past(const struct sfit_attempt *job);
 
 double sfit_attempt_billing_hours(const struct sfit_attempt *job); // NAN if unknown
 

@@ -76,6 +76,10 @@ static void read_options(struct sfit_span *rest, struct sfit_submit_line *line)
 		if (sfit_span_is(option, "--mem"))
 			line->all_memory = is_zero(value);
 		line->is_shell |= sfit_span_is(option, "--pty");
+		line->refuses_requeue |= sfit_span_is(option, "--no-requeue");
+		for (int i = 0; sfit_span_is(option, "--sfit-sizing") && i < SFIT_SIZING_COUNT; i++)
+			if (sfit_span_is(value, sfit_sizing_names[i]))
+				line->sizing = (enum sfit_sizing)i;
 	}
 }
 
@@ -94,7 +98,8 @@ struct sfit_submit_line sfit_submit_line_read(const char *line)
 	struct sfit_span rest = {line, strlen(line)};
 	const char *program =
 		find(without_directory(sfit_span_cut(&rest, ' ')), interactive_programs);
-	struct sfit_submit_line read = {.program = program ? program : "sbatch"};
+	struct sfit_submit_line read = {.program = program ? program : "sbatch",
+					.sizing = SFIT_SIZING_COUNT};
 
 	read_options(&rest, &read);
 	// salloc may also start the shell with srun. With no command it is held until someone ends

@@ -3,6 +3,8 @@
 // quotes, so only those before the first command or script are taken for the job's own options.
 #pragma once
 
+#include "common/policy/sizing.h"
+
 #include <stdbool.h>
 
 struct sfit_submit_line {
@@ -10,6 +12,8 @@ struct sfit_submit_line {
 	bool exclusive;	     // of whole nodes
 	bool all_memory;     // --mem=0
 	bool is_shell;	     // for a person to type in
+	bool refuses_requeue;
+	enum sfit_sizing sizing; // SFIT_SIZING_COUNT without --sfit-sizing
 };
 
 struct sfit_submit_line sfit_submit_line_read(const char *line);

@@ -182,6 +182,8 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(billing_hours, "BILLING_H", NUMBER, "those, times the hours that it ran"),
 	SFIT_COLUMN(age, "AGE", SECONDS, "of a running job's figures"),
 	SFIT_COLUMN(gpu_idle_for, "IDLE_FOR", SECONDS, "time since its GPUs last worked"),
+	{.name = "asked"},
+	{.name = "given"},
 };
 // clang-format on
 

@@ -125,6 +125,10 @@ static void describe_memory_request(struct sfit_text *text, const struct sfit_ru
 	double per_node =
 		sfit_known(run->limit) ? run->limit : run->mem_allocated / fmax(run->nodes, 1);
 
+	if (sfit_known(per_node) && (sfit_run_was_cut(run) || sfit_run_was_raised(run)))
+		sfit_text_printf(text, "%s, %s to ",
+				 sfit_say_mib(per_node * sfit_run_share_asked(run)).text,
+				 sfit_run_was_cut(run) ? "cut" : "raised");
 	if (!sfit_known(per_node))
 		sfit_text_add(text, run->all_memory ? "all" : "-");
 	else if (run->mem_option == SFIT_OPTION_MEM || per_node == run->mem_asked)

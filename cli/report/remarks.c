@@ -66,6 +66,8 @@ void sfit_remark_on_runs(struct sfit_notes *notes, const struct sfit_attempt *co
 	note_which(&group, "out-of-memory", "ran out of memory", sfit_run_lacked_memory);
 	note_which(&group, "timed-out", "ran out of time", timed_out);
 	note_which(&group, "unfinished", "did not complete", was_cut_short);
+	note_which(&group, "cut", "had less memory than was asked for", sfit_run_was_cut);
+	note_which(&group, "raised", "had more memory than was asked for", sfit_run_was_raised);
 	note_which(&group, "thrashed", THRASHED, sfit_run_thrashed);
 	note_which(&group, "cache-in-use", "needed the file cache too", only_used_its_cache);
 	note_which(&group, "serial", "would have fitted on one core", sfit_run_looks_serial);

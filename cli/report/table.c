@@ -88,6 +88,8 @@ static void print_footnotes(const struct sfit_selection *selection)
 		puts("~ Slurm's own figure, for lack of a record");
 	if (any_run(selection, has_floor))
 		puts("+ At least this much: the job was killed, or not all of it was measured");
+	if (any_run(selection, sfit_run_was_cut) || any_run(selection, sfit_run_was_raised))
+		puts("sfit changed the memory of some; -o +asked,given shows how");
 	if (damaged || newer)
 		printf("Unreadable records: %zu damaged, %zu from a newer sfit; -o +record shows "
 		       "which\n",

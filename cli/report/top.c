@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/report/options.h"
 #include "cli/output/progress.h"
+#include "cli/report/savings.h"
 #include "cli/report/selection.h"
 #include "common/base/span.h"
 #include "common/units/units.h"
@@ -31,6 +32,7 @@ struct group {
 	struct hours cores;
 	struct hours gib;
 	double billing_hours; // NAN if no job has any
+	struct sfit_savings savings;
 	struct group *next;
 };
 
@@ -41,6 +43,7 @@ struct group {
 		return (struct sfit_cell){__VA_ARGS__};                                            \
 	}
 #define SUM(of, figure) .number = group->of.jobs ? group->of.figure : NAN
+#define LOST(hours) (group->savings.by_cuts.hours + group->savings.by_retries.hours)
 #define USED(of) (1 - group->of.unused / group->of.allocated)
 
 // clang-format off
@@ -54,6 +57,13 @@ CELL(unused_gib_hours, SUM(gib, unused))
 CELL(mem, .number = USED(gib))
 CELL(unrecorded, .number = (double)group->unrecorded)
 CELL(billing_hours, .number = group->billing_hours)
+CELL(cut, .number = (double)group->savings.cut)
+CELL(ran_again, .number = (double)group->savings.ran_again)
+CELL(saved_gib_hours, .number = group->savings.gib_hours)
+CELL(raised, .number = (double)group->savings.raised)
+CELL(rescued, .number = (double)group->savings.rescued)
+CELL(lost_core_hours, .number = LOST(core_hours))
+CELL(lost_gib_hours, .number = LOST(gib_hours))
 CELL(user, .text = group->part[BY_USER])
 CELL(account, .text = group->part[BY_ACCOUNT])
 CELL(partition, .text = group->part[BY_PARTITION])
@@ -84,6 +94,13 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(mem, "MEM%", SHARE, "the share that was needed"),
 	SFIT_COLUMN(unrecorded, "UNRECORDED", COUNT, "jobs counted by Slurm's own figures, or by none"),
 	SFIT_COLUMN(billing_hours, "BILLING_H", NUMBER, "billing hours that Slurm charged"),
+	SFIT_COLUMN(cut, "CUT", COUNT, "attempts that sizing gave less memory than was asked for"),
+	SFIT_COLUMN(ran_again, "RAN_AGAIN", COUNT, "of those, failed and were run again"),
+	SFIT_COLUMN(saved_gib_hours, "SAVED_GIB_H", NUMBER, "GiB-hours that the other cuts saved"),
+	SFIT_COLUMN(raised, "RAISED", COUNT, "attempts that a retry gave more memory"),
+	SFIT_COLUMN(rescued, "RESCUED", COUNT, "of those, completed"),
+	SFIT_COLUMN(lost_core_hours, "LOST_CORE_H", NUMBER, "of cuts that ran again, and retries that failed"),
+	SFIT_COLUMN(lost_gib_hours, "LOST_GIB_H", NUMBER, "GiB-hours, likewise"),
 };
 // clang-format on
 
@@ -108,7 +125,7 @@ static void print_help(void)
 {
 	puts("Usage: sfit top [OPTION...]\n\n"
 	     "Shows who or what left the most core-hours and GiB-hours unused, over all users'\n"
-	     "jobs that ended in the period.\n");
+	     "jobs that ended in the period, and what sizing and retries saved and cost.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_TOP);
 	sfit_columns_print_help(columns);
 }
@@ -260,6 +277,7 @@ static void add_run(struct group *group, const struct sfit_attempt *job)
 	if (sfit_known(job->billing))
 		group->billing_hours =
 			fmax(group->billing_hours, 0) + sfit_attempt_billing_hours(job);
+	sfit_savings_add(&group->savings, job);
 	group->jobs++;
 	group->unrecorded += !sfit_run_was_measured(run);
 	add_hours(&group->cores, run->cpus * hours, sfit_run_unused_cpu_hours(run));
@@ -345,6 +363,7 @@ static bool print_text(const struct top *top, const void **rows, size_t count)
 	if (count < top->group_count)
 		printf("The total includes %zu more rows, which --limit 0 shows.\n",
 		       top->group_count - count);
+	sfit_savings_print(&total->savings);
 	if (total->unrecorded)
 		printf("Slurm's own figures stand in for %s without a record.\n",
 		       sfit_say_count(total->unrecorded, "job").text);

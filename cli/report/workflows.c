@@ -30,7 +30,7 @@ static struct settings settings_of(const struct sfit_advised_kind *advised)
 	return (struct settings){
 		.cpus = amount_of(&advice->cpus, last->cpus_asked == 1),
 		.mib = last->whole_nodes ? (double)advice->mem.amount
-					 : amount_of(&advice->mem, last->mem_asked),
+					 : amount_of(&advice->mem, sfit_run_mem_uncut(last)),
 		.minutes = amount_of(&advice->time, last->time_limit / 60),
 	};
 }

@@ -245,7 +245,9 @@ static struct sfit_change advise_mem(const struct history *history, uint64_t new
 	// On fewer CPUs the same memory is a larger --mem-per-cpu, so reckon by the node first.
 	bool respread = new_cpus && last->mem_option == SFIT_OPTION_MEM_PER_CPU;
 	enum sfit_mem_option option = respread ? SFIT_OPTION_MEM : last->mem_option;
-	struct reckoning mib = {.asked = mem_asked_as(last, option)};
+	// The script of a job that was cut still has its own request, which is what to advise on.
+	struct reckoning mib = {.asked = mem_asked_as(last, option) *
+					 fmax(sfit_run_share_asked(last), 1)};
 	// The fixed part of the margin is for the node, not for each of its CPUs.
 	double parts = parts_of(last, option);
 	struct sfit_demand demand = sfit_no_demand();
@@ -275,6 +277,9 @@ static struct sfit_change advise_mem(const struct history *history, uint64_t new
 		return (struct sfit_change){.fit = fit};
 
 	double amount = amount_for(fit, mib);
+	// That a cut was too deep says nothing against the request.
+	if (sfit_run_was_cut(last) && fit == SFIT_TOO_LITTLE && amount <= mib.asked)
+		amount = NAN;
 	if (respread)
 		amount = (isnan(amount) ? mib.asked : amount) / (double)new_cpus;
 	return change_to(fit, amount);

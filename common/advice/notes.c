@@ -74,6 +74,26 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 			       "so it is no ground for a cut.");
 }
 
+static void note_sizing(struct sfit_notes *notes, const struct sfit_run *run)
+{
+	const char *option = sfit_mem_option_name(run->mem_option);
+	const struct sfit_phrase asked = sfit_say_mib(run->recorded.asked);
+	const struct sfit_phrase given = sfit_say_mib(run->recorded.given);
+
+	if (sfit_run_was_cut(run))
+		sfit_notes_add(notes, "cut",
+			       "sfit lowered --%s from %s to %s, since earlier runs needed less.",
+			       option, asked.text, given.text);
+	else if (sfit_run_was_raised(run))
+		sfit_notes_add(notes, "raised",
+			       "sfit raised --%s from %s to %s, after a kill for lack of memory.",
+			       option, asked.text, given.text);
+	else if (run->recorded.given == run->recorded.asked)
+		sfit_notes_add(notes, "restored",
+			       "The job ran again with the --%s of %s that it asked for.", option,
+			       asked.text);
+}
+
 static void note_memory(struct sfit_notes *notes, const struct sfit_run *run)
 {
 	if (sfit_run_lacked_memory(run) || sfit_run_thrashed(run))
@@ -186,6 +206,7 @@ void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,
 		   const struct sfit_named_nodes *nodes)
 {
 	note_ending(notes, run);
+	note_sizing(notes, run);
 	note_nodes(notes, run, nodes);
 	note_cpus(notes, run);
 	note_memory(notes, run);

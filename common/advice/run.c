@@ -127,6 +127,23 @@ bool sfit_run_was_cut(const struct sfit_run *run)
 	return run->recorded.given < run->recorded.asked;
 }
 
+bool sfit_run_was_raised(const struct sfit_run *run)
+{
+	return run->recorded.given > run->recorded.asked;
+}
+
+double sfit_run_share_asked(const struct sfit_run *run)
+{
+	double asked = share(run->recorded.asked, run->recorded.given);
+
+	return asked > 0 ? asked : 1;
+}
+
+double sfit_run_mem_uncut(const struct sfit_run *run)
+{
+	return fmax(run->mem_asked, run->recorded.asked);
+}
+
 bool sfit_run_failed(const struct sfit_run *run)
 {
 	return sfit_run_ended(run) && run->outcome != SFIT_COMPLETED && !run->was_stopped;

@@ -45,7 +45,7 @@ struct sfit_run {
 	bool whole_nodes;    // it was given whole nodes, whatever else it asked for
 	bool all_memory;     // --mem=0
 	enum sfit_mem_option mem_option;
-	double mem_asked;     // as the value of mem_option
+	double mem_asked;     // as the value of mem_option, after any cut or raise
 	double mem_allocated; // on all nodes together
 	double time_limit;    // INFINITY if there was none
 
@@ -105,6 +105,15 @@ bool sfit_run_lacked_cpus(const struct sfit_run *run);
 
 // `sizing: auto` gave it less memory than its owner asked for.
 bool sfit_run_was_cut(const struct sfit_run *run);
+
+// `retry` gave it more.
+bool sfit_run_was_raised(const struct sfit_run *run);
+
+// The memory that its owner asked for, over that which it had: 1 unless it was cut or raised.
+double sfit_run_share_asked(const struct sfit_run *run);
+
+// The value of its memory option before any cut.
+double sfit_run_mem_uncut(const struct sfit_run *run);
 
 // It ended without completing, and nothing from outside had stopped it.
 bool sfit_run_failed(const struct sfit_run *run);

@@ -107,7 +107,7 @@ static void hold(struct trial *trial, enum sfit_field field, double had, struct 
 static void hold_memory_and_time(struct trial *trial, const struct sfit_run *run,
 				 struct sfit_advice *advice)
 {
-	hold(trial, mem_fields[advice->mem_option], run->mem_asked, &advice->mem);
+	hold(trial, mem_fields[advice->mem_option], sfit_run_mem_uncut(run), &advice->mem);
 	hold(trial, SFIT_TIME, isinf(run->time_limit) ? A_YEAR_OF_MINUTES : run->time_limit / 60,
 	     &advice->time);
 }
@@ -128,7 +128,7 @@ static bool hold_with_fewer_cpus(struct trial trial, const struct sfit_run *run,
 	return advice->mem.amount >= mem_wanted && passes(&trial, CPU_FIELDS);
 }
 
-static void add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
+void sfit_add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
 {
 	if (run->is_interactive)
 		sfit_job_set(job, SFIT_INTERACTIVE, 1);
@@ -144,7 +144,7 @@ static void add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
 			     isinf(run->time_limit) ? SFIT_UNLIMITED
 						    : (int64_t)(run->time_limit / 60));
 	if (run->mem_asked > 0)
-		sfit_job_set(job, mem_fields[run->mem_option], (int64_t)run->mem_asked);
+		sfit_job_set(job, mem_fields[run->mem_option], (int64_t)sfit_run_mem_uncut(run));
 	if (run->gpus)
 		sfit_job_set(job, SFIT_GPUS, run->gpus);
 }
@@ -159,7 +159,7 @@ struct sfit_advice sfit_advise_within(const struct sfit_policy *policy,
 	struct sfit_request as_run = *owner;
 	struct sfit_verdict verdict;
 
-	add_request_of_run(&as_run.job, last);
+	sfit_add_request_of_run(&as_run.job, last);
 	sfit_decide(policy, &as_run, &verdict);
 
 	struct trial trial = {policy, as_run, &verdict};

@@ -12,3 +12,6 @@ struct sfit_advice sfit_advise_within(const struct sfit_policy *policy,
 				      const struct sfit_request *owner,
 				      const struct sfit_run *const *runs, size_t count,
 				      double margin);
+
+// Adds what accounting shows of the request.
+void sfit_add_request_of_run(struct sfit_job *job, const struct sfit_run *run);

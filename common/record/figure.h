@@ -39,8 +39,10 @@
 	  "most file-backed memory mapped on a node") \
 	X(threads,       "threads",     NUMBER,  MAX,          MAX_SEEN, JOB,  NULL, NULL) \
 	X(tasks,         "tasks",       COUNT,   OWN,          MAX_SEEN, JOB,  NULL, NULL) \
-	X(asked,         "asked",       SIZE,    OWN,          MAX_SEEN, JOB,  NULL, NULL) \
-	X(given,         "given",       SIZE,    OWN,          MAX_SEEN, JOB,  NULL, NULL) \
+	X(asked,         "asked",       SIZE,    OWN,          MAX_SEEN, JOB,  "ASKED", \
+	  "the value of its memory option as submitted, if sfit sized it") \
+	X(given,         "given",       SIZE,    OWN,          MAX_SEEN, JOB,  "GIVEN", \
+	  "the value that it had instead") \
 	X(gpu,           "gpu",         PERCENT, OWN,          OWN,      JOB,  NULL, NULL)
 // clang-format on
 

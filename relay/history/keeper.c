@@ -24,18 +24,12 @@
 bool sfit_past_run_from(const struct sfit_attempt *job, struct sfit_kind_key *key,
 			struct sfit_past_run *run)
 {
-	bool is_task = job->array_id && job->array_task != SFIT_NO_INDEX;
-
 	// The components of a heterogeneous job share a name, but not their needs.
 	if (!*job->kind.name || job->het_id || !sfit_run_ended(&job->run) || !job->end ||
 	    job->is_resized)
 		return false;
 	*key = sfit_kind_key(job->uid, &job->kind);
-	*run = sfit_past_run_of(&job->run, job->partition);
-	run->submit = (uint32_t)job->submit;
-	run->end = (uint32_t)job->end;
-	run->job_id = is_task ? job->array_id : job->raw_id;
-	run->task = is_task ? job->array_task : SFIT_NO_TASK;
+	*run = sfit_attempt_as_past(job);
 	return true;
 }
 

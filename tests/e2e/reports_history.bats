@@ -160,10 +160,42 @@ on_terminal() {
 @test "top counts each job once, also its steps that ended long before it did" {
 	# 200 jobs of 240 hours, 4 CPUs and 8G. All used half their CPUs; half 2G, the others 1G.
 	equal "$(sfit top -S now-60days --limit 1 --csv | tail -n +2)" \
-		bob,200,192000,96000,50,384000,312000,18.75,100,
+		bob,200,192000,96000,50,384000,312000,18.75,100,,0,0,0,0,0,0,0
 	equal "$(sfit top -S now-60days -u bob --by account --json |
 		jq -r '[.by, (.groups[] | .key, .jobs)] | join(" ")')" 'account physics 150 biology 50'
 	contains "$(sfit top --by partition)" PARTITION $'\nlong ' $'\nmain ' '(total)' 'Left out'
+}
+
+# sized ID NAME MIB RECORD-WORDS [COLUMN=SQL...]: an attempt that had that much, three months ago.
+sized() {
+	past_jobs "$1" "$1" "job_name='$2'" "account='sized'" "mem_req=$3" "tres_alloc='1=4,2=$3,4=1'" \
+		"time_end=$(date +%s) - 90 * 86400 + ($1 - 400) * 4000" timelimit=70 \
+		"admin_comment='sfit1 cpu=90.0% nodes=1/1 accuracy=exact limit=$3M $4'" "${@:5}"
+}
+
+@test "reports keep what was asked for, and top adds up what sizing and retries saved and cost" {
+	local requeued=state=1024 period=(-A sized -S now-100days)
+	sized 401 lean 4096 'need=3500M asked=65536M given=4096M'
+	sized 402 spiky 2048 'need=2048M oom=1 asked=8192M given=2048M' $requeued mem_req=8192
+	sized 403 spiky 8192 'need=7000M asked=8192M given=8192M' id_job=402
+	sized 404 hungry 1024 'need=1024M oom=1' $requeued mem_req=2048
+	sized 405 hungry 2048 'need=2048M oom=1 asked=1024M given=2048M' $requeued id_job=404 mem_req=4096
+	sized 406 hungry 4096 'need=3000M asked=1024M given=4096M' id_job=404
+
+	contains "$(sfit 401)" '64G, cut to 4G' 'lowered --mem from 64G to 4G' 'more memory than needed' \
+		'#SBATCH --mem=4G'
+	contains "$(sfit 402)" 'ran again with the --mem of 8G'
+	contains "$(sfit 404)" '1G, raised to 4G' '#SBATCH --mem=3'
+	contains "$(sfit "${period[@]}")" '-o +asked,given'
+	equal "$(sfit "${period[@]}" -n --csv -o id,asked,given | xargs)" \
+		'401,65536,4096 402,8192,2048 402,8192,8192 404,, 404,1024,2048 404,1024,4096'
+	contains "$(sfit top "${period[@]}" | xargs)" \
+		'Sizing cut 2 attempts and saved 60.0 GiB-hours; 1 had to run again, which took 4.0 core-hours and 2.0 GiB-hours.' \
+		'Retries gave 2 attempts more memory, and 1 completed; those that failed took 4.0 core-hours and 2.0 GiB-hours.'
+	equal "$(sfit top "${period[@]}" --json | jq -c '.groups[0] |
+		[.cut, .ran_again, .saved_gib_hours, .raised, .rescued, .lost_core_hours, .lost_gib_hours]')" \
+		'[2,1,60,2,1,8,4]'
+	lacks "$(sfit top)" Sizing Retries
 }
 
 @test "seff prints seff's lines" {

@@ -633,6 +633,20 @@ TEST(a_shell_is_advised_no_cut_in_time)
 	assert_advised(run, "");
 }
 
+TEST(a_job_that_was_cut_is_advised_on_its_own_request)
+{
+	struct sfit_run run = fitting();
+
+	run.recorded.asked = 65536;
+	run.recorded.given = 8192;
+	assert_advised(run, "--mem=8G");
+	assert_string_equal(note_codes(&run), "cut");
+	run.oom_kills = 1;
+	assert_advised(run, "");
+	run.recorded.asked = 10000;
+	assert_advised(run, "--mem=16G");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -667,6 +681,7 @@ int main(void)
 		cmocka_unit_test(doubt_about_an_earlier_run_is_no_reason_for_more),
 		cmocka_unit_test(a_failure_with_less_memory_is_pointed_out),
 		cmocka_unit_test(a_shell_is_advised_no_cut_in_time),
+		cmocka_unit_test(a_job_that_was_cut_is_advised_on_its_own_request),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

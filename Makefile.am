@@ -187,7 +187,7 @@ sfit_SOURCES = \
 	cli/policy/try_json.c \
 	cli/policy/try_text.c \
 	$(DESCRIBE_FILES) $(RECORD_COMMAND_FILES)
-sfit_LDADD = libreport.la libsbatch.la $(PROGRAM_LIBS)
+sfit_LDADD = libreplay.la libreport.la libsbatch.la $(PROGRAM_LIBS)
 sfit_LDFLAGS = $(CLIENT_LINK_FLAGS)
 
 # The manual and the examples
@@ -196,7 +196,7 @@ dist_man_MANS = docs/man/job_submit_sfit.8 docs/man/sfit.1 docs/man/sfit.yaml.5 
 	docs/man/spank_sfit.8
 nobase_dist_doc_DATA = README.md docs/advice.md docs/architecture.md docs/benchmarks.md \
 	docs/contributing.md docs/delivery.md docs/install.md docs/policy.md docs/record.md \
-	docs/reports.md docs/sizing.md docs/submit.md
+	docs/replay.md docs/reports.md docs/sizing.md docs/submit.md
 dist_pkgdata_DATA = etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
 sitesdir = $(pkgdatadir)/sites
 dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \

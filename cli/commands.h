@@ -12,6 +12,7 @@ int sfit_report_main(int argc, char **argv);
 int sfit_top_main(int argc, char **argv);
 int sfit_seff_main(int argc, char **argv);
 int sfit_try_main(int argc, char **argv);
+int sfit_replay_main(int argc, char **argv);
 int sfit_check_main(int argc, char **argv);
 int sfit_limits_main(int argc, char **argv);
 int sfit_init_main(int argc, char **argv);

@@ -19,6 +19,7 @@ static const struct command {
 	{"top", sfit_top_main, "where the unused core-hours and GiB-hours are"},
 	{"seff", sfit_seff_main, "one job in seff's own lines"},
 	{"try", sfit_try_main, "the verdict that a request would get, and why"},
+	{"replay", sfit_replay_main, "what a policy would have done to past jobs"},
 	{"limits", sfit_limits_main, "the site's limits as a table"},
 	{"check", sfit_check_main, "every mistake in a config"},
 	{"init", sfit_init_main, "a first sfit.yaml, from the running cluster"},

@@ -60,6 +60,20 @@ static json_t *json_cell(const struct sfit_column *column, const void *row)
 					   : sfit_json_figure(column->kind, cell.number);
 }
 
+json_t *sfit_json_row(const struct sfit_columns *columns, const void *row)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < columns->count; i++) {
+		if (json_object_set_new(object, columns->column[i]->name,
+					json_cell(columns->column[i], row)) != 0) {
+			json_decref(object);
+			return NULL;
+		}
+	}
+	return object;
+}
+
 static bool print_member(const char *before, const char *key, const json_t *value)
 {
 	printf("%s\"%s\": ", before, key);

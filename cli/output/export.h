@@ -13,6 +13,9 @@ bool sfit_print_csv(const struct sfit_columns *columns, const void *const *rows,
 bool sfit_print_json(const char *key, const struct sfit_columns *columns, const void *const *rows,
 		     size_t count, json_t *rest);
 
+// An object with a member for each column; NULL if memory ran out.
+json_t *sfit_json_row(const struct sfit_columns *columns, const void *row);
+
 // A figure as it is exported; null if it is unknown or unlimited.
 json_t *sfit_json_figure(enum sfit_column_kind kind, double figure);
 

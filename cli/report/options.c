@@ -6,6 +6,7 @@
 #include <argz.h>
 #include <getopt.h>
 #include <limits.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,9 @@
 #define LARGEST_MARGIN 1000 // percent
 
 enum { NAME = UCHAR_MAX + 1, SORT, JSON, CSV, SUMMARY, BY, KIND, KINDS, AS, MARGIN, ME, NO_HEADER };
+enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST };
 enum { REPORT = SFIT_COMMAND_REPORT, TOP = SFIT_COMMAND_TOP, BOTH = REPORT | TOP };
+enum { REPLAY = SFIT_COMMAND_REPLAY, ALL = BOTH | REPLAY };
 
 static const struct flag {
 	int key;
@@ -23,22 +26,27 @@ static const struct flag {
 	const char *value; // NULL if it takes none
 	const char *help;  // NULL for another of sacct's names for the same
 } flags[] = {
+	{CONFIG, REPLAY, "config", "FILE", "the policy; by default sfit.yaml beside slurm.conf"},
+	{FROM, REPLAY, "from", "DUMP", "what sacct -P printed, perhaps gzipped; - is the input"},
+	{SIZING, REPLAY, "sizing", "MODE", "auto or off for all jobs, whatever the policy says"},
+	{LIST, REPLAY, "list", NULL, "also each job that would be refused, changed or cut"},
 	{BY, TOP, "by", "LIST", "user (default), account, partition, name, kind, qos, day"},
 	{'n', TOP, "limit", "N", "show N rows, or all with 0; a table shows 20"},
 	{'j', REPORT, "jobs", "LIST", "these jobs, like the arguments"},
-	{'u', BOTH, "user", "LIST", "jobs of these users"},
-	{'u', BOTH, "uid", "LIST", NULL},
-	{ME, BOTH, "me", NULL, "your own jobs"},
-	{'a', BOTH, "allusers", NULL, "jobs of all users"},
-	{'A', BOTH, "accounts", "LIST", "jobs in these accounts"},
-	{'r', BOTH, "partition", "LIST", "jobs in these partitions; also -p, as in squeue"},
-	{'p', BOTH, NULL, "LIST", NULL},
-	{'s', BOTH, "state", "LIST", "jobs in these states, such as CD,F,TO,OOM"},
-	{NAME, BOTH, "name", "LIST", "jobs with these names, or globs such as 'align*'"},
-	{KIND, BOTH, "kind", "LIST", "jobs of these kinds or globs, for 30 days"},
+	{'u', ALL, "user", "LIST", "jobs of these users"},
+	{'u', ALL, "uid", "LIST", NULL},
+	{ME, ALL, "me", NULL, "your own jobs"},
+	{'a', ALL, "allusers", NULL, "jobs of all users"},
+	{'A', ALL, "accounts", "LIST", "jobs in these accounts"},
+	{'r', ALL, "partition", "LIST", "jobs in these partitions; also -p, as in squeue"},
+	{'p', ALL, NULL, "LIST", NULL},
+	{'s', ALL, "state", "LIST", "jobs in these states, such as CD,F,TO,OOM"},
+	{NAME, ALL, "name", "LIST", "jobs with these names, or globs such as 'align*'"},
+	{KIND, ALL, "kind", "LIST", "jobs of these kinds or globs, for 30 days"},
 	{'S', BOTH, "starttime", "TIME", "from 2025-01-31, now-3days...; default a week back"},
-	{'E', BOTH, "endtime", "TIME", "until then; default now"},
-	{'M', BOTH, "clusters", "LIST", "jobs of these clusters, or \"all\""},
+	{'S', REPLAY, "starttime", "TIME", "from 2025-01-31, now-3days..."},
+	{'E', ALL, "endtime", "TIME", "until then; default now"},
+	{'M', ALL, "clusters", "LIST", "jobs of these clusters, or \"all\""},
 	{'o', BOTH, "format", "LIST", "these columns; +LIST adds to the usual ones"},
 	{SORT, BOTH, "sort", "LIST", "by these columns; -COLUMN puts the largest first"},
 	{SUMMARY, REPORT, "summary", NULL, "histograms and one request for all, not the table"},
@@ -47,9 +55,9 @@ static const struct flag {
 	{MARGIN, REPORT, "margin", "PERCENT", "advise this much above the most that was used"},
 	{'n', REPORT, "noheader", NULL, "only the rows of the table or the CSV"},
 	{NO_HEADER, TOP, "noheader", NULL, "only the rows of the table or the CSV"},
-	{JSON, BOTH, "json", NULL, "print JSON"},
+	{JSON, ALL, "json", NULL, "print JSON"},
 	{CSV, BOTH, "csv", NULL, "print CSV"},
-	{'h', BOTH, "help", NULL, "print this text"},
+	{'h', ALL, "help", NULL, "print this text"},
 };
 
 void sfit_report_options_print_help(enum sfit_report_command command)
@@ -132,6 +140,46 @@ static bool take_margin(double *margin, const char *value, struct sfit_text *why
 	return true;
 }
 
+static bool take_sizing(enum sfit_sizing *sizing, const char *value, struct sfit_text *why)
+{
+	for (*sizing = 0; *sizing < SFIT_SIZING_COUNT; ++*sizing)
+		if (strcasecmp(value, sfit_sizing_names[*sizing]) == 0)
+			return true;
+	return sfit_fail(why, "give " SFIT_SIZING_CHOICES);
+}
+
+static bool take_for_replay(struct sfit_report_options *options, int key, const char *value,
+			    struct sfit_text *why)
+{
+	const struct passwd *me = key == ME ? getpwuid(getuid()) : NULL;
+
+	switch (key) {
+	case CONFIG:
+		return (options->config = value);
+	case FROM:
+		return (options->from = value);
+	case SIZING:
+		return take_sizing(&options->sizing, value, why);
+	case LIST:
+		return options->lists_jobs = true;
+	case ME:
+		return me ? sfit_strings_add(&options->users, me->pw_name, why)
+			  : sfit_fail(why, "you have no name here");
+	default:
+		return sfit_strings_add(&options->users, value, why);
+	}
+}
+
+static bool look_up_users(struct sfit_report_options *options, struct sfit_text *why)
+{
+	const struct sfit_strings *users = &options->users;
+
+	for (char *user = NULL; (user = argz_next(users->argz, users->length, user));)
+		if (*user && !sfit_filter_add_users(&options->filter, user, why))
+			return false;
+	return true;
+}
+
 static bool take(struct sfit_report_options *options, const struct flag *flag, const char *value,
 		 struct sfit_text *why)
 {
@@ -179,7 +227,9 @@ static bool take_flag(struct sfit_report_options *options, enum sfit_report_comm
 	while (flag->key != key || !(flag->commands & command))
 		flag++;
 	sfit_text_printf(why, "--%s: ", flag->name ? flag->name : flag[-1].name);
-	if (!take(options, flag, optarg, why))
+	if (command == SFIT_COMMAND_REPLAY && (key >= CONFIG || key == 'u' || key == ME)
+		    ? !take_for_replay(options, key, optarg, why)
+		    : !take(options, flag, optarg, why))
 		return false;
 	sfit_text_truncate(why, 0);
 	return true;
@@ -206,7 +256,9 @@ static bool read_flags(struct sfit_report_options *options, enum sfit_report_com
 	for (int key; (key = getopt_long(argc, argv, short_flags, long_flags, NULL)) != -1;) {
 		if (key == '?')
 			return sfit_fail(why, "\"sfit %s --help\" lists the options",
-					 command == SFIT_COMMAND_TOP ? "top" : "report");
+					 command == SFIT_COMMAND_TOP	  ? "top"
+					 : command == SFIT_COMMAND_REPLAY ? "replay"
+									  : "report");
 		if (!take_flag(options, command, key, why))
 			return false;
 	}
@@ -220,11 +272,15 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 	const struct sfit_filter *filter = &options->filter;
 
 	options->margin = SFIT_USUAL_MARGIN;
-	if (!read_flags(options, command, argc, argv, why))
+	options->sizing = SFIT_SIZING_COUNT;
+	if (!read_flags(options, command, argc, argv, why) ||
+	    (!options->from && !look_up_users(options, why)))
 		return false;
 	options->filter.is_for_kinds = options->kinds || filter->kinds.length;
 	if (command == SFIT_COMMAND_TOP && optind < argc)
 		return sfit_fail(why, "top takes only options, such as --by account");
+	if (command == SFIT_COMMAND_REPLAY && optind < argc)
+		return sfit_fail(why, "replay takes only options; --from names a dump");
 	for (int i = optind; i < argc; i++) {
 		if (!*argv[i])
 			return sfit_fail(why, "a job ID is empty");
@@ -242,6 +298,7 @@ void sfit_report_options_free(struct sfit_report_options *options)
 {
 	sfit_filter_free(&options->filter);
 	free(options->jobs.argz);
+	free(options->users.argz);
 }
 
 bool sfit_report_options_columns(const struct sfit_report_options *options,

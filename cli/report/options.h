@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The command line that `sfit` and `sfit top` share: sacct's filters, columns and formats.
+// The command line that `sfit`, `sfit top` and `sfit replay` share: sacct's filters, columns and
+// formats.
 #pragma once
 
 #include "cli/accounting/filter.h"
 #include "cli/output/export.h"
+#include "common/policy/sizing.h"
 
 enum sfit_output {
 	SFIT_OUTPUT_TEXT,
@@ -14,6 +16,7 @@ enum sfit_output {
 enum sfit_report_command {
 	SFIT_COMMAND_REPORT = 1,
 	SFIT_COMMAND_TOP = 2,
+	SFIT_COMMAND_REPLAY = 4,
 };
 
 // Start from {0}.
@@ -34,6 +37,12 @@ struct sfit_report_options {
 
 	const char *by; // only for top
 	const char *limit;
+
+	const char *config; // only for replay
+	const char *from;
+	enum sfit_sizing sizing; // SFIT_SIZING_COUNT if not given
+	bool lists_jobs;
+	struct sfit_strings users; // by name, since those of a dump need not be known here
 };
 
 bool sfit_report_options_parse(struct sfit_report_options *options,

@@ -4,12 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-bool sfit_span_is(struct sfit_span span, const char *string)
-{
-	return span.length && span.start[0] == string[0] && strlen(string) == span.length &&
-	       memcmp(span.start, string, span.length) == 0;
-}
-
 struct sfit_span sfit_span_trim(struct sfit_span span)
 {
 	while (span.length && isspace((unsigned char)span.start[span.length - 1]))

@@ -3,14 +3,18 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 struct sfit_span {
 	const char *start;
 	size_t length;
 };
 
-bool sfit_span_is(struct sfit_span span, const char *string);
+static inline bool sfit_span_is(struct sfit_span span, const char *string)
+{
+	return span.length && span.start[0] == string[0] && strlen(string) == span.length &&
+	       memcmp(span.start, string, span.length) == 0;
+}
 
 // Without the white space at its end.
 struct sfit_span sfit_span_trim(struct sfit_span span);

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What a replay found, as text or JSON.
+#include "cli/output/export.h"
+#include "cli/replay/replay.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define USERS_IN_A_TABLE 20
+
+// Valid until the next call.
+static const char *id_of(const struct sfit_traced_job *job)
+{
+	static char id[32];
+	int length = snprintf(id, sizeof(id), "%u", job->run.job_id);
+
+	if (job->run.task != SFIT_NO_TASK)
+		snprintf(id + length, sizeof(id) - (size_t)length, "%c%u",
+			 job->is_component ? '+' : '_', job->run.task);
+	return id;
+}
+
+#define CELL(type, name, ...)                                                                      \
+	static struct sfit_cell get_##type##_##name(const void *any)                               \
+	{                                                                                          \
+		const struct sfit_##type *row = any;                                               \
+		return (struct sfit_cell){__VA_ARGS__};                                            \
+	}
+// clang-format off
+#define COLUMN(type, name, heading, kind) \
+	{#name, heading, SFIT_COLUMN_##kind, get_##type##_##name, "", NULL}
+
+CELL(origin_count, origin, .text = row->origin)
+CELL(origin_count, refused, .number = (double)row->refused)
+CELL(origin_count, changed, .number = (double)row->changed)
+CELL(origin_count, example, .text = id_of(row->example))
+CELL(origin_count, message, .text = row->message)
+
+static const struct sfit_column origin_columns[] = {
+	COLUMN(origin_count, origin, "BY", WORD),
+	COLUMN(origin_count, refused, "REFUSED", COUNT),
+	COLUMN(origin_count, changed, "CHANGED", COUNT),
+	COLUMN(origin_count, example, "EXAMPLE", WORD),
+	COLUMN(origin_count, message, "MESSAGE", LONG_TEXT),
+	{0},
+};
+
+CELL(traced_user, user, .text = row->name)
+CELL(traced_user, jobs, .number = (double)row->jobs)
+CELL(traced_user, refused, .number = (double)row->refused)
+CELL(traced_user, changed, .number = (double)row->changed)
+CELL(traced_user, cut, .number = (double)row->cut)
+CELL(traced_user, retried, .number = (double)row->retried)
+CELL(traced_user, gib_hours_saved, .number = row->gib_hours_saved)
+
+static const struct sfit_column user_columns[] = {
+	COLUMN(traced_user, user, "USER", LONG_TEXT),
+	COLUMN(traced_user, jobs, "JOBS", COUNT),
+	COLUMN(traced_user, refused, "REFUSED", COUNT),
+	COLUMN(traced_user, changed, "CHANGED", COUNT),
+	COLUMN(traced_user, cut, "CUT", COUNT),
+	COLUMN(traced_user, retried, "RAN_AGAIN", COUNT),
+	COLUMN(traced_user, gib_hours_saved, "SAVED_GIB_H", NUMBER),
+	{0},
+};
+
+CELL(decision, job, .text = id_of(row->job))
+CELL(decision, user, .text = row->job->words->user->name)
+CELL(decision, verdict, .text = row->is_refused ? "refused" : row->origin ? "changed" : "accepted")
+CELL(decision, origin, .text = row->origin ? row->origin : "")
+CELL(decision, option, .text = row->given ? sfit_fields[row->field].name : "")
+CELL(decision, asked, .number = sfit_positive(row->asked))
+CELL(decision, given, .number = sfit_positive(row->given))
+CELL(decision, need, .number = sfit_positive(row->job->used))
+CELL(decision, runs, .number = row->is_refused ? 0 : 1 + row->runs_again)
+
+static const struct sfit_column decision_columns[] = {
+	COLUMN(decision, job, "JOB", WORD),
+	COLUMN(decision, user, "USER", LONG_TEXT),
+	COLUMN(decision, verdict, "VERDICT", WORD),
+	COLUMN(decision, origin, "BY", WORD),
+	COLUMN(decision, option, "CUT", WORD),
+	COLUMN(decision, asked, "ASKED", MIB),
+	COLUMN(decision, given, "GIVEN", MIB),
+	COLUMN(decision, need, "NEED", MIB),
+	COLUMN(decision, runs, "RUNS", COUNT),
+	{0},
+};
+// clang-format on
+
+struct table {
+	struct sfit_columns columns;
+	struct sfit_text rows; // an array of pointers
+};
+
+struct tables {
+	struct table origins, users, decisions;
+};
+
+static void add_row(struct table *table, const void *row)
+{
+	sfit_text_add_bytes(&table->rows, &row, sizeof(row));
+}
+
+static const void **rows_of(const struct table *table)
+{
+	return (const void **)(void *)table->rows.data;
+}
+
+static size_t count_of(const struct table *table)
+{
+	return table->rows.length / sizeof(void *);
+}
+
+static bool complete(struct table *table, const struct sfit_column *columns, const char *order)
+{
+	struct sfit_columns keys = {0};
+
+	sfit_columns_add_all(&table->columns, columns);
+	if (order && sfit_columns_add(&keys, columns, order, true, NULL))
+		sfit_sort_rows(&keys, rows_of(table), count_of(table));
+	return !table->rows.failed;
+}
+
+// A table for people has only the users whom the policy touches.
+static bool make_tables(const struct sfit_replay *replay, bool as_json, struct tables *tables)
+{
+	for (const struct sfit_origin_count *origin = replay->origins; origin;
+	     origin = origin->next)
+		add_row(&tables->origins, origin);
+	for (const struct sfit_traced_user *user = replay->trace->users; user; user = user->next)
+		if (as_json || user->refused || user->changed || user->cut)
+			add_row(&tables->users, user);
+	for (size_t at = 0; at < replay->decisions.length; at += sizeof(struct sfit_decision))
+		add_row(&tables->decisions, replay->decisions.data + at);
+	return complete(&tables->origins, origin_columns, "-refused,-changed,origin") &&
+	       complete(&tables->users, user_columns, "-refused,-changed,-gib_hours_saved,user") &&
+	       complete(&tables->decisions, decision_columns, NULL);
+}
+
+static size_t count_skipped(const struct sfit_trace *trace)
+{
+	size_t rows = 0;
+
+	for (const struct sfit_skipped *skipped = trace->skipped; skipped->reason; skipped++)
+		rows += skipped->rows;
+	return rows;
+}
+
+static struct sfit_phrase say_part(double part, double whole)
+{
+	struct sfit_phrase phrase = {""};
+
+	if (whole > 0 && part != 0)
+		snprintf(phrase.text, sizeof(phrase.text), " (%.*f%%)",
+			 fabs(part) < whole / 100 ? 2 : 1, 100 * part / whole);
+	return phrase;
+}
+
+static void print_extent(const struct sfit_replay *replay)
+{
+	printf("%s of %s", sfit_say_count(replay->jobs, "job").text,
+	       sfit_say_count(replay->trace->user_count, "user").text);
+	if (replay->first_submit)
+		printf(", submitted from %s to %s",
+		       sfit_say_figure(SFIT_COLUMN_DATE, replay->first_submit).text,
+		       sfit_say_figure(SFIT_COLUMN_DATE, replay->last_submit).text);
+	putchar('\n');
+	for (const struct sfit_skipped *skipped = replay->trace->skipped; skipped->reason;
+	     skipped++) {
+		printf("Skipped %s: %s", sfit_say_count(skipped->rows, "row").text,
+		       skipped->reason);
+		if (skipped->first_line)
+			printf(", %sat line %zu", skipped->rows > 1 ? "first " : "",
+			       skipped->first_line);
+		putchar('\n');
+	}
+}
+
+static void print_sizing(const struct sfit_sizing_count *count)
+{
+	const double saved = count->gib_hours_before - count->gib_hours_after;
+
+	printf("\nSizing, of the %s that completed and %s a figure for memory:\n",
+	       sfit_say_count(count->jobs, "job").text, count->jobs == 1 ? "has" : "have");
+	printf("  Cut              %zu%s\n", count->cut,
+	       say_part((double)count->cut, (double)count->jobs).text);
+	if (count->cut) {
+		printf("  Ran again        %zu of those%s\n", count->retried,
+		       say_part((double)count->retried, (double)count->cut).text);
+		printf("  GiB-hours saved  %s of %s%s\n", sfit_say_number(saved).text,
+		       sfit_say_number(count->gib_hours_before).text,
+		       say_part(saved, count->gib_hours_before).text);
+		printf("  Core-hours lost  %s of %s%s\n",
+		       sfit_say_number(count->core_hours_lost).text,
+		       sfit_say_number(count->core_hours).text,
+		       say_part(count->core_hours_lost, count->core_hours).text);
+	}
+	if (count->failed_twice)
+		printf("Also cut: %s that failed or timed out, and would do so again, for %s "
+		       "core-hours.\n",
+		       sfit_say_count(count->failed_twice, "job").text,
+		       sfit_say_number(count->core_hours_failed_twice).text);
+}
+
+static bool print_table(const struct table *table, size_t most)
+{
+	const size_t count = count_of(table);
+
+	if (!count)
+		return true;
+	putchar('\n');
+	if (!sfit_print_table(&table->columns, rows_of(table), count < most ? count : most))
+		return false;
+	if (count > most)
+		printf("and %zu more, which --json lists\n", count - most);
+	return true;
+}
+
+static bool print_text(const struct sfit_replay *replay, const struct tables *tables,
+		       const char *notes)
+{
+	print_extent(replay);
+	printf("\nThe policy would have refused %zu%s and changed %zu%s.\n", replay->refused,
+	       say_part((double)replay->refused, (double)replay->jobs).text, replay->changed,
+	       say_part((double)replay->changed, (double)replay->jobs).text);
+
+	bool ok = print_table(&tables->origins, SIZE_MAX);
+
+	if (replay->sized.jobs)
+		print_sizing(&replay->sized);
+	ok = ok && print_table(&tables->users, USERS_IN_A_TABLE) &&
+	     print_table(&tables->decisions, SIZE_MAX);
+	putchar('\n');
+	for (const char *end; ok && (end = strchr(notes, '\n')); notes = end + 1) {
+		char *note = strndup(notes, (size_t)(end - notes));
+
+		if ((ok = note))
+			sfit_print_wrapped("Note: ", note, SFIT_PLAIN);
+		free(note);
+	}
+	return ok;
+}
+
+// Takes over both, and gives NULL if memory ran out.
+static json_t *appended(json_t *array, json_t *item)
+{
+	if (json_array_append_new(array, item) == 0)
+		return array;
+	json_decref(array);
+	return NULL;
+}
+
+static json_t *table_json(const struct table *table)
+{
+	json_t *rows = json_array();
+
+	for (size_t i = 0; i < count_of(table); i++)
+		rows = appended(rows, sfit_json_row(&table->columns, rows_of(table)[i]));
+	return rows;
+}
+
+static json_t *skipped_json(const struct sfit_trace *trace)
+{
+	json_t *list = json_array();
+
+	for (const struct sfit_skipped *skipped = trace->skipped; skipped->reason; skipped++)
+		list = appended(
+			list,
+			json_pack("{s:s,s:I,s:o}", "reason", skipped->reason, "rows",
+				  (json_int_t)skipped->rows, "first_line",
+				  sfit_json_figure(SFIT_COLUMN_COUNT,
+						   sfit_positive((double)skipped->first_line))));
+	return list;
+}
+
+static json_t *notes_json(const char *notes)
+{
+	json_t *list = json_array();
+
+	for (const char *end; (end = strchr(notes, '\n')); notes = end + 1)
+		list = appended(list, json_stringn(notes, (size_t)(end - notes)));
+	return list;
+}
+
+#define COUNT(of, name) #name, sfit_json_figure(SFIT_COLUMN_COUNT, (double)(of)->name)
+#define HOURS(of, name) #name, json_real(round((of)->name * 1e6) / 1e6)
+
+static json_t *sizing_json(const struct sfit_sizing_count *count)
+{
+	return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", COUNT(count, jobs),
+			 COUNT(count, cut), COUNT(count, retried), HOURS(count, gib_hours_before),
+			 HOURS(count, gib_hours_after), HOURS(count, core_hours),
+			 HOURS(count, core_hours_lost), COUNT(count, unrecorded),
+			 COUNT(count, failed_twice), HOURS(count, core_hours_failed_twice));
+}
+
+// The longest table is written row by row.
+static bool print_json(const struct sfit_replay *replay, const struct tables *tables,
+		       const char *notes)
+{
+	const struct table *longest = replay->keeps_decisions ? &tables->decisions : &tables->users;
+	json_t *rest =
+		json_pack("{s:o,s:I,s:o,s:o,s:o,s:o,s:o,s:o}", COUNT(replay, jobs), "skipped",
+			  (json_int_t)count_skipped(replay->trace), COUNT(replay, refused),
+			  COUNT(replay, changed), "rules", table_json(&tables->origins), "sizing",
+			  sizing_json(&replay->sized), "skipped_by_reason",
+			  skipped_json(replay->trace), "notes", notes_json(notes));
+
+	if (replay->keeps_decisions &&
+	    json_object_set_new(rest, "users", table_json(&tables->users))) {
+		json_decref(rest);
+		return false;
+	}
+	return sfit_print_json(replay->keeps_decisions ? "decisions" : "users", &longest->columns,
+			       rows_of(longest), count_of(longest), rest);
+}
+
+bool sfit_replay_print(const struct sfit_replay *replay, bool as_json, const char *notes)
+{
+	struct tables tables = {0};
+	bool ok = make_tables(replay, as_json, &tables) &&
+		  (as_json ? print_json : print_text)(replay, &tables, notes);
+
+	sfit_text_free(&tables.origins.rows);
+	sfit_text_free(&tables.users.rows);
+	sfit_text_free(&tables.decisions.rows);
+	return ok;
+}

@@ -1,0 +1,428 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/replay/trace.h"
+
+#include "cli/replay/room.h"
+#include "common/advice/site.h"
+#include "common/base/hash.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+// In the order of a job's words.
+static const enum sfit_field word_fields[] = {
+	SFIT_PARTITION,	 SFIT_ACCOUNT, SFIT_QOS,      SFIT_RESERVATION, SFIT_WCKEY,
+	SFIT_CONSTRAINT, SFIT_COMMENT, SFIT_JOB_NAME, SFIT_CHDIR,	SFIT_GPU_TYPE};
+
+// One that did not follow its job's row, as in a dump that was sorted.
+struct sfit_stray_step {
+	uint32_t id, index;
+	float mib;
+};
+
+static int compare_users(const void *a, const void *b)
+{
+	return strcmp(((const struct sfit_traced_user *)a)->name,
+		      ((const struct sfit_traced_user *)b)->name);
+}
+
+static struct sfit_traced_user *user_named(struct sfit_trace *trace, const char *name,
+					   const char *group)
+{
+	struct sfit_traced_user **known = tfind(&(struct sfit_traced_user){.name = name},
+						&trace->users_by_name, compare_users);
+	struct sfit_traced_user *user =
+		known ? *known : sfit_pool_array(&trace->pool, 1, sizeof(*user));
+
+	if (known || !user)
+		return user;
+	*user = (struct sfit_traced_user){
+		.name = sfit_pool_copy(&trace->pool, name, strlen(name)),
+		.group = sfit_pool_copy(&trace->pool, group, strlen(group)),
+		.number = trace->user_count++,
+		.next = trace->users};
+	trace->users = user;
+	return tsearch(user, &trace->users_by_name, compare_users) ? user : NULL;
+}
+
+static int compare_words(const void *left, const void *right)
+{
+	const struct sfit_job_words *a = left, *b = right;
+
+	if (a->user != b->user)
+		return a->user->number < b->user->number ? -1 : 1;
+	if (a->size != b->size)
+		return a->size < b->size ? -1 : 1;
+	return memcmp(a->text, b->text, a->size);
+}
+
+static void add_gpu_types(struct sfit_text *text, const char *tres)
+{
+	static const char prefix[] = "gres/gpu:";
+
+	for (const char *joint = ""; (tres = strstr(tres, prefix)); joint = ",") {
+		tres += strlen(prefix);
+		sfit_text_add(text, joint);
+		sfit_text_add_bytes(text, tres, strcspn(tres, "=,"));
+	}
+	sfit_text_add_bytes(text, "", 1);
+}
+
+static const struct sfit_job_words *words_of(struct sfit_trace *trace,
+					     const struct sfit_attempt *job,
+					     const struct sfit_job_extras *extras)
+{
+	const char *const texts[] = {
+		job->cluster, job->partition, job->account, extras->qos, job->reservation,
+		// A star marks the default, which the job did not name.
+		*job->wckey == '*' ? "" : job->wckey, job->constraints,
+		*job->comment && !(trace->tested_fields & SFIT_BIT(SFIT_COMMENT)) ? "-"
+										  : job->comment,
+		trace->tested_fields & SFIT_BIT(SFIT_JOB_NAME) ? job->name : "-",
+		trace->tested_fields & SFIT_BIT(SFIT_CHDIR) ? job->work_dir : "/"};
+	struct sfit_job_words head = {user_named(trace, job->user, extras->group), 0};
+	struct sfit_text *draft = &trace->scratch;
+
+	sfit_text_truncate(draft, 0);
+	sfit_text_add_bytes(draft, &head, sizeof(head));
+	for (size_t i = 0; i < SFIT_COUNT(texts); i++)
+		sfit_text_add_bytes(draft, texts[i], strlen(texts[i]) + 1);
+	add_gpu_types(draft, extras->tres);
+	if (!head.user || draft->failed)
+		return NULL;
+	head.size = draft->length - sizeof(head);
+	memcpy(draft->data, &head, sizeof(head));
+
+	const struct sfit_job_words **known =
+		tfind(draft->data, &trace->known_words, compare_words);
+	void *copy = known ? NULL : sfit_pool_array(&trace->pool, 1, draft->length);
+
+	if (copy)
+		known = tsearch(memcpy(copy, draft->data, draft->length), &trace->known_words,
+				compare_words);
+	return known ? *known : NULL;
+}
+
+static uint32_t whole(double amount)
+{
+	return amount > 0 && amount < UINT32_MAX ? (uint32_t)ceil(amount) : 0;
+}
+
+static void take_memory(struct sfit_traced_job *job, const struct sfit_run *run)
+{
+	job->mem_option = (uint8_t)run->mem_option;
+	job->mem_asked =
+		whole(sfit_known(run->recorded.asked) ? run->recorded.asked : run->mem_asked);
+	job->wants_all_memory = run->all_memory;
+	job->was_sized = sfit_known(run->recorded.asked);
+	job->was_raised = sfit_run_was_raised(run);
+	job->has_record = sfit_run_was_measured(run) && sfit_known(run->most_need);
+	job->used = (float)fmax(run->most_need, 0);
+	if (run->mem_option != SFIT_OPTION_MEM)
+		job->used = (float)fmax(job->used, sfit_run_mem_share(run) * job->run.mem);
+	if (!sfit_run_was_cut(run))
+		return;
+	job->really_given = whole(run->recorded.given);
+	job->cut_end = job->run.end;
+	job->run.mem = whole(job->run.mem * sfit_run_share_asked(run));
+	job->run.flags &= (uint16_t)~SFIT_PAST_WAS_CUT;
+}
+
+bool sfit_trace_add(struct sfit_trace *trace, const struct sfit_attempt *attempt,
+		    const struct sfit_job_extras *extras)
+{
+	const struct sfit_run *run = &attempt->run;
+	const struct sfit_job_words *words = words_of(trace, attempt, extras);
+	struct sfit_traced_job *job =
+		words ? sfit_with_room(trace->jobs, trace->count, &trace->capacity, sizeof(*job))
+		      : NULL;
+
+	if (!job)
+		return false;
+	trace->jobs = job;
+	job += trace->count++;
+	*job = (struct sfit_traced_job){
+		.run = sfit_attempt_as_past(attempt),
+		.start = (uint32_t)attempt->start,
+		.words = words,
+		.submit = (uint32_t)attempt->submit,
+		.cpus_asked = run->cpus_asked,
+		.gpus = run->gpus,
+		.array_size = extras->tasks,
+		.hours = (float)fmax(run->elapsed / 3600, 0),
+		.own_sizing = (uint8_t)attempt->own_sizing,
+		.has_ended = sfit_run_ended(run) && attempt->end,
+		.was_requeued = attempt->is_requeued,
+		.is_component = attempt->het_id,
+		.is_interactive = run->is_interactive,
+		.is_unlimited = isinf(run->time_limit),
+		// Nextflow writes --no-requeue into its scripts.
+		.refuses_requeue =
+			attempt->refuses_requeue || attempt->kind.workflow == SFIT_NEXTFLOW,
+	};
+	if (attempt->het_id) {
+		job->run.job_id = attempt->het_id;
+		job->run.task = attempt->het_offset;
+	} else if (*attempt->kind.name) {
+		job->kind = sfit_kind_key(0, &attempt->kind).name ^
+			    sfit_hash(attempt->cluster, strlen(attempt->cluster)) << 1;
+	}
+	take_memory(job, run);
+	return !trace->pool.failed;
+}
+
+static void take_step(struct sfit_traced_job *job, float mib)
+{
+	if (!job->has_record && mib > job->used)
+		job->used = mib;
+}
+
+bool sfit_trace_add_step(struct sfit_trace *trace, uint32_t id, uint32_t index, double mib)
+{
+	struct sfit_traced_job *last = trace->count ? &trace->jobs[trace->count - 1] : NULL;
+
+	if (!(mib > 0))
+		return true;
+	if (last && last->run.job_id == id && last->run.task == index) {
+		take_step(last, (float)mib);
+		return true;
+	}
+
+	struct sfit_stray_step *strays = sfit_with_room(trace->strays, trace->stray_count,
+							&trace->stray_capacity, sizeof(*strays));
+
+	if (strays)
+		(trace->strays = strays)[trace->stray_count++] =
+			(struct sfit_stray_step){id, index, (float)mib};
+	return strays;
+}
+
+void sfit_trace_skip(struct sfit_trace *trace, const char *reason, size_t line)
+{
+	struct sfit_skipped *skipped = trace->skipped;
+
+	while (skipped->reason && strcmp(skipped->reason, reason) != 0)
+		skipped++;
+	if (!skipped->rows++)
+		*skipped = (struct sfit_skipped){reason, 1, line};
+}
+
+static int order_of(uint32_t a, uint32_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_ids(const struct sfit_traced_job *a, const struct sfit_traced_job *b)
+{
+	int order = order_of(a->run.job_id, b->run.job_id);
+
+	if (!order && a->words != b->words)
+		order = strcmp(a->words->text, b->words->text);
+	return order;
+}
+
+// Of two rows of one attempt, that which knows more comes last.
+static int compare_attempts(const void *left, const void *right)
+{
+	const struct sfit_traced_job *a = left, *b = right;
+	int order = compare_ids(a, b);
+
+	order = order ? order : order_of(a->run.task, b->run.task);
+	order = order ? order : order_of(a->run.submit, b->run.submit);
+	order = order ? order : order_of(a->run.end, b->run.end);
+	return order ? order : (a->used > b->used) - (a->used < b->used);
+}
+
+static int compare_sizing_times(const void *left, const void *right)
+{
+	const struct sfit_traced_job *a = left, *b = right;
+
+	return a->sized_at != b->sized_at ? order_of(a->sized_at, b->sized_at)
+					  : compare_attempts(a, b);
+}
+
+static int compare_strays(const void *left, const void *right)
+{
+	const struct sfit_stray_step *a = left, *b = right;
+
+	return a->id != b->id ? order_of(a->id, b->id) : order_of(a->index, b->index);
+}
+
+// Both are in the order of their IDs.
+static void place_strays(struct sfit_trace *trace)
+{
+	const struct sfit_stray_step *stray = trace->strays;
+	size_t left = trace->stray_count;
+	struct sfit_stray_step most = {0};
+
+	if (left)
+		qsort(trace->strays, left, sizeof(*stray), compare_strays);
+	for (struct sfit_traced_job *job = trace->jobs; job < trace->jobs + trace->count; job++) {
+		const struct sfit_stray_step own = {job->run.job_id, job->run.task, 0};
+
+		for (; left && compare_strays(stray, &own) <= 0; left--, stray++) {
+			if (compare_strays(stray, &most) != 0 || stray->mib > most.mib)
+				most = *stray;
+		}
+		if (compare_strays(&most, &own) == 0)
+			take_step(job, most.mib);
+	}
+}
+
+// The plugin does not go by Slurm's figure, but a site that has no records yet has no other.
+static void let_steps_stand_in(struct sfit_traced_job *job)
+{
+	if (job->has_record || !job->used)
+		return;
+	job->run.need = whole(job->used);
+	if ((job->run.flags & (SFIT_PAST_COMPLETED | SFIT_PAST_KEEPS_MEM)) == SFIT_PAST_COMPLETED)
+		job->run.flags |= SFIT_PAST_PROVES_MEM;
+}
+
+static bool have_one_id(const struct sfit_traced_job *a, const struct sfit_traced_job *b)
+{
+	return compare_ids(a, b) == 0 && a->run.task == b->run.task &&
+	       a->words->user == b->words->user;
+}
+
+// As sfit_attempt_same_job().
+static bool is_next_attempt(const struct sfit_traced_job *job, const struct sfit_traced_job *next)
+{
+	return have_one_id(job, next) &&
+	       (job->was_requeued ||
+		((int64_t)next->run.submit - job->run.end <= SFIT_LATEST_REQUEUE &&
+		 job->kind == next->kind));
+}
+
+// Returns whether the earlier attempt is still wanted, as history. One that was cut is not, since
+// the replay makes its own cuts.
+static bool hand_on(struct sfit_traced_job *earlier, struct sfit_traced_job *next)
+{
+	const bool was_cut = earlier->really_given && earlier->cut_end == earlier->run.end;
+
+	next->submit = earlier->submit;
+	if (earlier->was_sized && !next->was_sized) {
+		next->mem_option = earlier->mem_option;
+		next->mem_asked = earlier->mem_asked;
+	}
+	if (earlier->really_given && !next->really_given) {
+		next->really_given = earlier->really_given;
+		next->cut_end = earlier->cut_end;
+		next->cut_failed = earlier->cut_failed || was_cut;
+	}
+	earlier->is_earlier = true;
+	return !was_cut;
+}
+
+// Dumps of periods that overlap have some jobs twice, perhaps first as running.
+static void drop_repeats(struct sfit_trace *trace)
+{
+	size_t kept = 0;
+
+	for (struct sfit_traced_job *job = trace->jobs; job < trace->jobs + trace->count; job++) {
+		const struct sfit_traced_job *last = kept ? &trace->jobs[kept - 1] : NULL;
+
+		if (last && have_one_id(last, job) && last->run.submit == job->run.submit &&
+		    (!last->was_requeued || last->run.end == job->run.end)) {
+			sfit_trace_skip(trace, "listed twice", 0);
+			kept--;
+		}
+		trace->jobs[kept++] = *job;
+	}
+	trace->count = kept;
+}
+
+static void join_attempts(struct sfit_trace *trace)
+{
+	size_t kept = 0;
+
+	for (struct sfit_traced_job *job = trace->jobs; job < trace->jobs + trace->count; job++) {
+		let_steps_stand_in(job);
+		if (kept && is_next_attempt(&trace->jobs[kept - 1], job))
+			kept -= !hand_on(&trace->jobs[kept - 1], job);
+		trace->jobs[kept++] = *job;
+	}
+	trace->count = kept;
+}
+
+// The tasks that still wait when one has ended are sized anew, so they go by what is known as they
+// start.
+static void time_array(struct sfit_traced_job *first, const struct sfit_traced_job *end)
+{
+	uint32_t first_end = UINT32_MAX;
+	double size = 0;
+
+	for (const struct sfit_traced_job *job = first; job < end; job++) {
+		size += job->is_earlier ? 0 : job->array_size;
+		if (job->has_ended && job->run.end < first_end)
+			first_end = job->run.end;
+	}
+	for (struct sfit_traced_job *job = first; job < end; job++) {
+		bool has_waited =
+			job->array_size && job->start > first_end && job->submit == job->run.submit;
+
+		job->sized_at = has_waited ? job->start : job->submit;
+		job->array_size = job->array_size ? whole(fmin(size, INT32_MAX)) : 0;
+	}
+}
+
+void sfit_trace_settle(struct sfit_trace *trace)
+{
+	if (!trace->count)
+		return;
+	qsort(trace->jobs, trace->count, sizeof(*trace->jobs), compare_attempts);
+	drop_repeats(trace);
+	place_strays(trace);
+	join_attempts(trace);
+	for (size_t first = 0, end = 0; first < trace->count; first = end) {
+		while (end < trace->count &&
+		       compare_ids(&trace->jobs[first], &trace->jobs[end]) == 0)
+			end++;
+		time_array(&trace->jobs[first], &trace->jobs[end]);
+	}
+	qsort(trace->jobs, trace->count, sizeof(*trace->jobs), compare_sizing_times);
+}
+
+void sfit_traced_request(const struct sfit_traced_job *traced, struct sfit_job *job)
+{
+	const struct sfit_run run = {
+		.is_interactive = traced->is_interactive,
+		.nodes = traced->run.nodes,
+		.cpus_asked = traced->cpus_asked,
+		.gpus = traced->gpus,
+		.mem_option = traced->mem_option,
+		.mem_asked = traced->mem_asked,
+		.time_limit =
+			traced->is_unlimited ? INFINITY : sfit_positive(traced->run.minutes * 60.0),
+	};
+	const char *word = traced->words->text;
+
+	job->has = 0;
+	sfit_add_request_of_run(job, &run);
+	for (size_t i = 0; i < SFIT_COUNT(word_fields); i++)
+		sfit_job_set_word(job, word_fields[i], word += strlen(word) + 1);
+	if (traced->wants_all_memory)
+		sfit_job_set(job, SFIT_MEM, 0);
+	if (traced->run.flags & SFIT_PAST_WHOLE_NODES)
+		sfit_job_set(job, SFIT_EXCLUSIVE, 1);
+	if (traced->refuses_requeue)
+		sfit_job_set(job, SFIT_REQUEUE, 0);
+	if (traced->array_size)
+		sfit_job_set(job, SFIT_ARRAY_SIZE, traced->array_size);
+}
+
+static void leave(void *node __attribute__((unused)))
+{
+}
+
+void sfit_trace_free(struct sfit_trace *trace)
+{
+	for (struct sfit_traced_user *user = trace->users; user; user = user->next)
+		free(user->owner);
+	tdestroy(trace->users_by_name, leave);
+	tdestroy(trace->known_words, leave);
+	free(trace->jobs);
+	free(trace->strays);
+	sfit_text_free(&trace->scratch);
+	sfit_pool_free(&trace->pool);
+}

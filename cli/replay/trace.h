@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Past jobs, in so little memory that a million fit. They may be added in any order.
+#pragma once
+
+#include "client/attempt.h"
+#include "common/policy/job.h"
+
+// A user, and what the replay finds of their jobs.
+struct sfit_traced_user {
+	const char *name;
+	uint32_t number;	  // stands for the uid, which a dump may lack
+	struct sfit_owner *owner; // for free(); NULL until the replay needs it
+	const char *group;	  // of their first job; may be empty
+	size_t jobs, refused, changed, cut, retried;
+	double gib_hours_saved;
+	struct sfit_traced_user *next;
+};
+
+// Shared by the jobs that have all of them in common.
+struct sfit_job_words {
+	struct sfit_traced_user *user;
+	size_t size;
+	char text[]; // the cluster and then each word, each with its NUL
+};
+
+struct sfit_traced_job {
+	// Of its last attempt, as if that had not been cut.
+	struct sfit_past_run run;
+	uint32_t start;
+	const struct sfit_job_words *words;
+	uint64_t kind; // its hash; 0 if the history would not take it
+
+	uint32_t submit;   // of its first attempt
+	uint32_t sized_at; // later, for a task that waited while others ended
+	uint32_t mem_asked, cpus_asked, gpus, array_size;
+	float used;  // MiB on its fullest node; 0 if unknown
+	float hours; // that it ran
+
+	// Of the attempt that was really cut, if any: the value of its memory option, and its end.
+	uint32_t really_given, cut_end;
+
+	uint8_t mem_option, own_sizing; // SFIT_SIZING_COUNT without --sfit-sizing
+	bool has_ended : 1, has_record : 1, was_sized : 1, was_requeued : 1;
+	bool is_component : 1, is_interactive : 1, is_unlimited : 1, wants_all_memory : 1;
+	bool refuses_requeue : 1, was_raised : 1;
+	bool cut_failed : 1; // that attempt was run again
+	bool is_earlier : 1; // an attempt before the job's last, which is only history
+};
+
+struct sfit_skipped {
+	const char *reason;
+	size_t rows, first_line; // 0 if it is of no one line
+};
+
+#define SFIT_MOST_REASONS 64
+
+// Start from {0}.
+struct sfit_trace {
+	uint64_t tested_fields; // a job's name and directory are kept only if they are among these
+	struct sfit_traced_job *jobs;
+	size_t count, capacity;
+	struct sfit_traced_user *users;
+	uint32_t user_count;
+	struct sfit_skipped skipped[SFIT_MOST_REASONS]; // up to one without a reason
+
+	// The rest is its own.
+	struct sfit_stray_step *strays;
+	size_t stray_count, stray_capacity;
+	void *users_by_name, *known_words;
+	struct sfit_text scratch;
+	struct sfit_pool pool;
+};
+
+// What an attempt holds only as numbers, or not at all. No text is NULL.
+struct sfit_job_extras {
+	const char *qos, *group;
+	const char *tres; // that it asked for, as sacct names them
+	uint32_t tasks;	  // of an array, that the row stands for
+};
+
+// These give false if memory ran out.
+bool sfit_trace_add(struct sfit_trace *trace, const struct sfit_attempt *attempt,
+		    const struct sfit_job_extras *extras);
+
+// What a step held on a node, by Slurm's figure. `index` is the task or the component.
+bool sfit_trace_add_step(struct sfit_trace *trace, uint32_t id, uint32_t index, double mib);
+
+// `reason` must last.
+void sfit_trace_skip(struct sfit_trace *trace, const char *reason, size_t line);
+
+// Makes one job of the attempts of each, and puts the jobs in the order in which they are sized.
+void sfit_trace_settle(struct sfit_trace *trace);
+
+// The request, as far as accounting shows it. It borrows from the trace.
+void sfit_traced_request(const struct sfit_traced_job *traced, struct sfit_job *job);
+
+void sfit_trace_free(struct sfit_trace *trace);

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/replay/dump.h"
+#include "cli/replay/replay.h"
+#include "common/base/file.h"
+#include "tests/unit/policies.h"
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define AUTO "partitions: {'*': {sizing: auto}}"
+#define START 1800000000
+
+static struct sfit_policy *policy;
+static struct sfit_trace trace;
+static struct sfit_replay replay;
+static struct sfit_text dump, why, said;
+
+static int forget(void **state __attribute__((unused)))
+{
+	sfit_replay_free(&replay);
+	sfit_trace_free(&trace);
+	sfit_policy_free(policy);
+	policy = NULL;
+	trace = (struct sfit_trace){0};
+	sfit_text_free(&why);
+	sfit_text_free(&said);
+	return 0;
+}
+
+static void replay_file(const char *yaml, int fd)
+{
+	forget(NULL);
+	policy = policy_from(yaml);
+	trace.tested_fields = sfit_policy_tested_fields(policy);
+	replay = (struct sfit_replay){.trace = &trace,
+				      .policy = policy,
+				      .sizing = SFIT_SIZING_COUNT,
+				      .keeps_decisions = true};
+	lseek(fd, 0, SEEK_SET);
+
+	struct sfit_rows *rows = sfit_rows_open(fd, &why);
+
+	assert_true(!rows || sfit_dump_read(rows, &(struct sfit_filter){0},
+					    &(struct sfit_strings){0}, &trace));
+	sfit_rows_close(rows);
+	sfit_trace_settle(&trace);
+	assert_true(sfit_replay_run(&replay));
+}
+
+static void replay_bytes(const char *yaml, const char *bytes, size_t length)
+{
+	int fd = memfd_create("dump", 0);
+
+	assert_true(sfit_file_write_fd(fd, bytes, length));
+	replay_file(yaml, fd);
+}
+
+// "2:4200 3:3000! 4:refused(rule a)", where ! is a job that runs again; then what was skipped.
+static const char *outcome(void)
+{
+	struct sfit_decision one;
+
+	for (size_t at = 0; at < replay.decisions.length; at += sizeof(one)) {
+		memcpy(&one, replay.decisions.data + at, sizeof(one));
+		sfit_text_printf(&said, " %u", one.job->run.job_id);
+		if (one.job->run.task != SFIT_NO_TASK)
+			sfit_text_printf(&said, "_%u", one.job->run.task);
+		if (one.origin)
+			sfit_text_printf(&said, ":%s(%s)", one.is_refused ? "refused" : "changed",
+					 one.origin);
+		if (one.given)
+			sfit_text_printf(&said, ":%u%s", one.given, one.runs_again ? "!" : "");
+	}
+	for (const struct sfit_skipped *skipped = trace.skipped; skipped->reason; skipped++)
+		sfit_text_printf(&said, " [%zu %s, line %zu]", skipped->rows, skipped->reason,
+				 skipped->first_line);
+	sfit_text_printf(&said, "%s", why.length ? " " : "");
+	sfit_text_add(&said, sfit_text_str(&why));
+	return sfit_text_str(&said) + (said.length > 0);
+}
+
+#define expect(yaml, text, wanted)                                                                 \
+	do {                                                                                       \
+		replay_bytes(yaml, text, strlen(text));                                            \
+		assert_string_equal(outcome(), wanted);                                            \
+	} while (0)
+
+static void begin(void)
+{
+	sfit_text_truncate(&dump, 0);
+	sfit_text_add(&dump, "JobID|User|JobName|State|Submit|Start|End|NNodes|NCPUS|ReqMem|"
+			     "SubmitLine|AdminComment\n");
+}
+
+// One of alice's "align" jobs, which asks for 10000M and runs for an hour. Times are in hours.
+static void add(const char *id, const char *state, int submit, int start, const char *options,
+		const char *figures)
+{
+	sfit_text_printf(&dump,
+			 "%s|alice|align|%s|%d|%d|%d|1|4|10000M|sbatch %s x|sfit1 nodes=1/1 %s\n",
+			 id, state, START + submit * 3600, START + start * 3600,
+			 START + (start + 1) * 3600, options, figures);
+}
+
+static void complete(const char *id, int hour, const char *figures)
+{
+	add(id, "COMPLETED", hour, hour, "", figures);
+}
+
+TEST(a_run_is_history_once_it_has_ended_and_a_kill_is_charged_in_full)
+{
+	begin();
+	complete("4", 3, "need=5000M");
+	complete("1", 0, "need=1000M");
+	add("2", "COMPLETED", 0, 2, "", "need=1000M");
+	complete("3", 1, "need=1000M");
+	complete("5", 4, "need=1000M");
+	expect(AUTO, dump.data, "3:4200 4:2500!");
+	assert_int_equal(replay.sized.jobs, 5);
+	assert_int_equal(replay.sized.cut, 2);
+	assert_int_equal(replay.sized.retried, 1);
+	assert_int_equal(replay.sized.gib_hours_before * 1024, 50000);
+	assert_int_equal(replay.sized.gib_hours_after * 1024, 40000 + 4200 + 2500);
+	assert_int_equal(replay.sized.core_hours, 20);
+	assert_int_equal(replay.sized.core_hours_lost, 4);
+	expect("partitions: {'*': {sizing: advise}}", dump.data, "");
+	assert_int_equal(replay.sized.gib_hours_after * 1024, 50000);
+}
+
+TEST(only_a_job_that_can_run_again_is_cut_and_one_that_fails_anyway_is_counted_apart)
+{
+	begin();
+	complete("1", 0, "need=1000M");
+	add("2", "COMPLETED", 1, 9, "--no-requeue", "need=1000M");
+	add("3", "COMPLETED", 1, 9, "--sfit-sizing=off", "need=1000M");
+	add("4", "COMPLETED", 1, 9, "--exclusive", "need=1000M");
+	add("5+0", "COMPLETED", 1, 9, "", "need=1000M");
+	add("6", "TIMEOUT", 1, 9, "", "need=1000M");
+	add("7", "CANCELLED by 1000", 1, 9, "", "need=1000M");
+	expect(AUTO, dump.data, "6:4200! 7:4200");
+	assert_int_equal(replay.sized.cut, 0);
+	assert_int_equal(replay.sized.failed_twice, 1);
+	assert_int_equal(replay.sized.core_hours_failed_twice, 4);
+}
+
+TEST(an_arrays_waiting_tasks_learn_from_its_first)
+{
+	begin();
+	add("1_1", "COMPLETED", 0, 0, "", "need=1000M");
+	add("1_2", "COMPLETED", 0, 0, "", "need=1000M");
+	add("1_3", "COMPLETED", 0, 2, "", "need=1000M");
+	expect(AUTO, dump.data, "1_3:3000");
+	expect("partitions: {'*': {max: {array-size: 3}}}", dump.data, "");
+	add("1_[4-5%2]", "PENDING", 0, 9, "", "");
+	replay_bytes("partitions: {'*': {max: {array-size: 4}}}", dump.data, dump.length);
+	assert_int_equal(replay.refused, 4);
+}
+
+TEST(a_job_that_was_really_cut_counts_once_and_as_it_asked)
+{
+	begin();
+	complete("1", 0, "need=1000M");
+	add("2", "REQUEUED", 1, 1, "", "need=900M limit=4200M asked=10000M given=4200M");
+	complete("2", 2, "need=1000M limit=10000M asked=10000M given=10000M");
+	complete("3", 3, "need=1000M");
+	expect(AUTO, dump.data, "2:4200!");
+	assert_int_equal(replay.jobs, 3);
+	begin();
+	complete("1", 0, "need=1000M limit=2000M asked=5000M given=500M");
+	complete("2", 1, "need=1000M limit=2000M asked=5000M given=500M");
+	expect(AUTO, dump.data, "2:1880");
+	assert_int_equal(replay.sized.gib_hours_before * 1024, 40000);
+}
+
+#define LIMITS                                                                                     \
+	"partitions: {main: {max: {time: 1d, mem: 8G}}, gpu: {max: {gpus: 2}}}\n"                  \
+	"rules: [{name: low, when: {qos: low}, set: {nice: 5}},\n"                                 \
+	"        {name: new, mode: log, when: {account: new}, max: {nodes: 1}}]\n"
+
+TEST(requests_are_judged_as_each_release_spells_them)
+{
+	static const char text[] =
+		"User|JobID|Partition|QOS|Account|Timelimit|NNodes|NCPUS|ReqMem|ReqTRES\n"
+		"a|1|main|||1-00:00:00|2|4|16G|\n"
+		"a|2|main|||1-00:00:01|1|4|2Gc|\n"
+		"a|3|main|||10:00|1|4|2.50Gc|\n"
+		"b|4|main|||UNLIMITED|2|4|8Gn|\n"
+		"b|5|main|low||10:00|2|4|8192Mn|\n"
+		"b|6|main|||10:00|1|4|0n|\n"
+		"b|7|gpu|||Partition_Limit||||cpu=1,gres/gpu=3,mem=1T,node=1\n"
+		"b|8|gpu||new|10:00|2|4|0?|\n";
+	static const char wanted[] =
+		"2:refused(partition main) 3:refused(partition main) "
+		"4:refused(partition main) 5:changed(rule low) 6:refused(partition main) "
+		"7:refused(partition gpu) 8:refused(rule new)";
+
+	expect(LIMITS, text, wanted);
+	assert_int_equal(replay.origins->refused, 4);
+	assert_int_equal(trace.users->refused, 4);
+	expect(LIMITS "mode: warn", text, wanted);
+	expect(LIMITS "mode: log", text, wanted);
+}
+
+#define TIMES_1 "2025-03-03T08:00:00|2025-03-03T08:00:00|2025-03-03T09:00:00"
+#define TIMES_2 "2025-03-03T09:00:00|2025-03-03T09:00:00|2025-03-03T10:00:00"
+#define HEADER "JobID|User|JobName|State|Submit|Start|End|NNodes|NCPUS|ReqMem|NTasks|MaxRSS\n"
+#define JOB_1 "1|zo\xc3\xab|align|COMPLETED|" TIMES_1 "|1|4|10000M||\n"
+#define STEP_1 "1.0||bwa|COMPLETED|" TIMES_1 "|1|4||2|512000K\n"
+#define JOB_2 "2|zo\xc3\xab|align|COMPLETED|" TIMES_2 "|1|4|10000M||\n"
+#define STEP_2 "2.batch||batch|COMPLETED|" TIMES_2 "|1|4||1|4.20G\n"
+#define CLEAN HEADER JOB_1 STEP_1 JOB_2 STEP_2
+#define AS_CLEAN "2:4200!"
+
+static void expect_respelled(const char *before, const char *bar, const char *line_end)
+{
+	sfit_text_truncate(&dump, 0);
+	sfit_text_add(&dump, before);
+	for (const char *at = CLEAN; *at; at++)
+		sfit_text_add(&dump, *at == '|' ? bar : *at == '\n' ? line_end : (char[2]){*at});
+	expect(AUTO, dump.data, AS_CLEAN);
+}
+
+TEST(a_dump_is_read_however_it_was_saved)
+{
+	expect(AUTO, CLEAN, AS_CLEAN);
+	assert_int_equal(replay.sized.unrecorded, 2);
+	expect(AUTO, HEADER STEP_2 STEP_1 JOB_2 JOB_1, AS_CLEAN);
+	expect(AUTO, HEADER JOB_1 STEP_1 CLEAN, AS_CLEAN " [1 listed twice, line 0]");
+	expect_respelled("", "|", "|\n");
+	expect_respelled("\xef\xbb\xbf", "|", "\r\n");
+	expect_respelled("$ sacct -P -o JobID,User,JobName\n\n", " | ", "\r");
+	expect_respelled("", "\t", "\n\n");
+	expect_respelled("", "^|^", "\n");
+	expect_respelled("\"", "\",\"", "\"\n\"");
+}
+
+TEST(a_dump_may_be_gzipped_or_in_utf16)
+{
+	int fd = memfd_create("dump", 0), cut_off = memfd_create("dump", 0);
+	gzFile zipped = gzdopen(dup(fd), "w");
+	char start[100];
+
+	gzputs(zipped, CLEAN);
+	gzclose(zipped);
+	assert_int_equal(pread(fd, start, sizeof(start), 0), sizeof(start));
+	assert_true(sfit_file_write_fd(cut_off, start, sizeof(start)));
+	replay_file(AUTO, fd);
+	assert_string_equal(outcome(), AS_CLEAN);
+	replay_file(AUTO, cut_off);
+	assert_string_equal(outcome(), "the gzip data is damaged or cut off");
+
+	sfit_text_truncate(&dump, 0);
+	sfit_text_add(&dump, "\xff\xfe");
+	for (const char *at = CLEAN; *at; at++)
+		for (int i = 0; i < (*at == '\n' ? 20000 : 1); i++)
+			sfit_text_add_bytes(&dump, (char[2]){*at}, 2);
+	replay_bytes(AUTO, dump.data, dump.length);
+	assert_string_equal(outcome(), AS_CLEAN);
+}
+
+TEST(texts_may_hold_the_delimiter_and_line_ends)
+{
+	expect(AUTO "\nrules: [{when: {job-name: 'a|b', constraint: y}, set: {nice: 1}}]",
+	       "JobName|JobID|User|Constraints|State|Submit|Start|End|SubmitLine|NCPUS|ReqMem|"
+	       "AdminComment\n"
+	       "a|b|1|bob|x|y|COMPLETED|" TIMES_1
+	       "|sbatch --wrap cat a |\nsort | uniq\n\n3|wc|4|10000M|a note\n"
+	       "sfit1 nodes=1/1 need=1000M\n"
+	       "a|b|2|bob||COMPLETED|" TIMES_2 "|sbatch x|4|10000M|sfit1 nodes=1/1 need=1000M\n",
+	       "1:changed(rule 1) 2:4200");
+	expect(AUTO,
+	       "JobID|User|State|Submit|Start|End|NCPUS|ReqMem|JobName|SubmitLine|AdminComment\n"
+	       "1|bob|COMPLETED|" TIMES_1
+	       "|4|10000M|x|y|sbatch --wrap a | b|sfit1 nodes=1/1 need=1000M\n"
+	       "2|bob|COMPLETED|" TIMES_2
+	       "|4|10000M|x|y|sbatch --wrap a |\nb|sfit1 nodes=1/1 need=1000M\n",
+	       "2:4200");
+}
+
+TEST(rows_that_cannot_be_judged_are_counted_with_the_reason)
+{
+	expect(AUTO,
+	       CLEAN "3|bob|x|COMPLETED|2025-03\r\n"
+		     "4|bob|x|COMPLETED|" TIMES_1 "|1|4|lots||\n"
+		     "5|bob|x|COMPLETED|" TIMES_1 "|1|4|-1G||\n"
+		     "6||x|COMPLETED|" TIMES_1 "|1|4|1G||\n"
+		     "7|bob|x|DONE|" TIMES_1 "|1|4|1G||\n"
+		     "8|bob|x|COMPLETED|" TIMES_1 "|1|4|1G||||\n"
+		     "9|bob|x|COMPLETED|03/04/2025 08:00|||1|4|1G||\n",
+	       AS_CLEAN
+	       " [1 too few fields, line 6] [2 unreadable ReqMem, line 7] [1 no User, line 9]"
+	       " [1 unreadable State, line 10] [1 too many fields, line 11]"
+	       " [1 Submit is not like 2025-01-31T08:00:00, line 12]");
+	expect(AUTO, "", "it is empty");
+	expect(AUTO, JOB_1,
+	       "it has no header such as JobID|User|...; run sacct with -P, without -n");
+	expect(AUTO, "JobID User\n----- ----\n",
+	       "its columns are of fixed width, which cuts values short; run sacct with -P");
+}
+
+#define AFRESH(test) cmocka_unit_test_teardown(test, forget)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		AFRESH(a_run_is_history_once_it_has_ended_and_a_kill_is_charged_in_full),
+		AFRESH(only_a_job_that_can_run_again_is_cut_and_one_that_fails_anyway_is_counted_apart),
+		AFRESH(an_arrays_waiting_tasks_learn_from_its_first),
+		AFRESH(a_job_that_was_really_cut_counts_once_and_as_it_asked),
+		AFRESH(requests_are_judged_as_each_release_spells_them),
+		AFRESH(a_dump_is_read_however_it_was_saved),
+		AFRESH(a_dump_may_be_gzipped_or_in_utf16),
+		AFRESH(texts_may_hold_the_delimiter_and_line_ends),
+		AFRESH(rows_that_cannot_be_judged_are_counted_with_the_reason),
+	};
+	int failed = cmocka_run_group_tests(tests, NULL, NULL);
+
+	sfit_text_free(&dump);
+	return failed;
+}

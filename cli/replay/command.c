@@ -36,7 +36,7 @@ struct command {
 	struct sfit_accounting *accounting;
 	struct sfit_cluster *cluster;
 	struct sfit_known_accounts accounts;
-	struct sfit_trace trace;
+	struct sfit_joblog joblog;
 	struct sfit_replay replay;
 	struct sfit_text tres, notes, why;
 };
@@ -93,7 +93,7 @@ static bool load_policy(struct command *command)
 		return false;
 	}
 	command->replay.policy = loaded->policy;
-	command->trace.tested_fields = sfit_policy_tested_fields(loaded->policy);
+	command->joblog.tested_fields = sfit_policy_tested_fields(loaded->policy);
 	return true;
 }
 
@@ -156,7 +156,7 @@ static bool read_dump(struct command *command)
 	if (fd < 0)
 		sfit_fail(&command->why, "%m");
 	if (rows && check_columns(command, sfit_dump_lacks(rows)) &&
-	    !sfit_dump_read(rows, &options->filter, &options->users, &command->trace))
+	    !sfit_dump_read(rows, &options->filter, &options->users, &command->joblog))
 		sfit_fail(&command->why, "out of memory");
 	sfit_rows_close(rows);
 	if (!command->why.length)
@@ -185,12 +185,12 @@ static bool add_attempt(const struct sfit_attempt *job, void *context)
 {
 	struct command *command = context;
 
-	return sfit_trace_add(&command->trace, job,
-			      &(struct sfit_job_extras){.qos = sfit_accounting_qos_name(
-								command->accounting, job->qos_id),
-							.group = "",
-							.tres = name_gpus(command, job),
-							.tasks = job->array_id != 0});
+	return sfit_joblog_add(&command->joblog, job,
+			       &(struct sfit_job_extras){.qos = sfit_accounting_qos_name(
+								 command->accounting, job->qos_id),
+							 .group = "",
+							 .tres = name_gpus(command, job),
+							 .tasks = job->array_id != 0});
 }
 
 static bool read_accounting(struct command *command)
@@ -261,7 +261,7 @@ static int say_nothing_was_found(struct command *command)
 			  sfit_say_period(&command->options.filter).text);
 	else
 		sfit_fail(&command->why, "the dump has no such jobs");
-	for (const struct sfit_skipped *skipped = command->trace.skipped; skipped->reason;
+	for (const struct sfit_skipped *skipped = command->joblog.skipped; skipped->reason;
 	     skipped++)
 		sfit_text_printf(&command->why, "\nskipped %s: %s, first at line %zu",
 				 sfit_say_count(skipped->rows, "row").text, skipped->reason,
@@ -283,8 +283,8 @@ static int run(struct command *command, int argc, char **argv)
 	}
 	if (!load_policy(command) || !(options->from ? read_dump : read_accounting)(command))
 		return SFIT_EXIT_TROUBLE;
-	sfit_trace_settle(&command->trace);
-	replay->trace = &command->trace;
+	sfit_joblog_settle(&command->joblog);
+	replay->joblog = &command->joblog;
 	replay->keeps_decisions = options->lists_jobs;
 
 	const bool as_json = options->output == SFIT_OUTPUT_JSON;
@@ -308,7 +308,7 @@ int sfit_replay_main(int argc, char **argv)
 	int status = run(&command, argc, argv);
 
 	sfit_replay_free(&command.replay);
-	sfit_trace_free(&command.trace);
+	sfit_joblog_free(&command.joblog);
 	sfit_known_accounts_free(&command.accounts);
 	sfit_cluster_free(command.cluster);
 	sfit_accounting_close(command.accounting);

@@ -285,7 +285,7 @@ static bool is_wanted(const struct sfit_filter *filter, const struct sfit_string
 }
 
 bool sfit_dump_read(struct sfit_rows *rows, const struct sfit_filter *filter,
-		    const struct sfit_strings *users, struct sfit_trace *trace)
+		    const struct sfit_strings *users, struct sfit_joblog *joblog)
 {
 	struct sfit_listed_id id = {0}, left_out = {0};
 	struct sfit_text tres = {0};
@@ -297,7 +297,7 @@ bool sfit_dump_read(struct sfit_rows *rows, const struct sfit_filter *filter,
 		struct sfit_attempt job;
 
 		if (flaw) {
-			sfit_trace_skip(trace, flaw, row->line);
+			sfit_joblog_skip(joblog, flaw, row->line);
 			continue;
 		}
 		// Each resize leaves a row behind, and the last row stands for the whole attempt.
@@ -308,10 +308,11 @@ bool sfit_dump_read(struct sfit_rows *rows, const struct sfit_filter *filter,
 			read_attempt(row, &id, &tres, &job);
 			left_out = is_wanted(filter, users, row, &job) ? (struct sfit_listed_id){0}
 								       : id;
-			ok = !tres.failed && (left_out.id || sfit_trace_add(trace, &job, &extras));
+			ok = !tres.failed &&
+			     (left_out.id || sfit_joblog_add(joblog, &job, &extras));
 		}
 		if (ok && (id.id != left_out.id || id.index != left_out.index))
-			ok = sfit_trace_add_step(trace, id.id, id.index, mib_on_a_node(row));
+			ok = sfit_joblog_add_step(joblog, id.id, id.index, mib_on_a_node(row));
 	}
 	sfit_text_free(&tres);
 	return ok;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Reads what sacct printed into a trace.
+// Reads what sacct printed into a log of jobs.
 #pragma once
 
 #include "cli/accounting/filter.h"
 #include "cli/replay/rows.h"
-#include "cli/replay/trace.h"
+#include "cli/replay/joblog.h"
 
 // What a dump can lack. Several columns may give each.
 enum sfit_fact {
@@ -51,4 +51,4 @@ void sfit_name_columns(unsigned named, struct sfit_text *text);
 // Adds the jobs that pass the filter, with `users` by name in place of its uids. False if memory
 // ran out.
 bool sfit_dump_read(struct sfit_rows *rows, const struct sfit_filter *filter,
-		    const struct sfit_strings *users, struct sfit_trace *trace);
+		    const struct sfit_strings *users, struct sfit_joblog *joblog);

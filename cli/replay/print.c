@@ -10,7 +10,7 @@
 #define USERS_IN_A_TABLE 20
 
 // Valid until the next call.
-static const char *id_of(const struct sfit_traced_job *job)
+static const char *id_of(const struct sfit_logged_job *job)
 {
 	static char id[32];
 	int length = snprintf(id, sizeof(id), "%u", job->run.job_id);
@@ -46,22 +46,22 @@ static const struct sfit_column origin_columns[] = {
 	{0},
 };
 
-CELL(traced_user, user, .text = row->name)
-CELL(traced_user, jobs, .number = (double)row->jobs)
-CELL(traced_user, refused, .number = (double)row->refused)
-CELL(traced_user, changed, .number = (double)row->changed)
-CELL(traced_user, cut, .number = (double)row->cut)
-CELL(traced_user, retried, .number = (double)row->retried)
-CELL(traced_user, gib_hours_saved, .number = row->gib_hours_saved)
+CELL(logged_user, user, .text = row->name)
+CELL(logged_user, jobs, .number = (double)row->jobs)
+CELL(logged_user, refused, .number = (double)row->refused)
+CELL(logged_user, changed, .number = (double)row->changed)
+CELL(logged_user, cut, .number = (double)row->cut)
+CELL(logged_user, retried, .number = (double)row->retried)
+CELL(logged_user, gib_hours_saved, .number = row->gib_hours_saved)
 
 static const struct sfit_column user_columns[] = {
-	COLUMN(traced_user, user, "USER", LONG_TEXT),
-	COLUMN(traced_user, jobs, "JOBS", COUNT),
-	COLUMN(traced_user, refused, "REFUSED", COUNT),
-	COLUMN(traced_user, changed, "CHANGED", COUNT),
-	COLUMN(traced_user, cut, "CUT", COUNT),
-	COLUMN(traced_user, retried, "RAN_AGAIN", COUNT),
-	COLUMN(traced_user, gib_hours_saved, "SAVED_GIB_H", NUMBER),
+	COLUMN(logged_user, user, "USER", LONG_TEXT),
+	COLUMN(logged_user, jobs, "JOBS", COUNT),
+	COLUMN(logged_user, refused, "REFUSED", COUNT),
+	COLUMN(logged_user, changed, "CHANGED", COUNT),
+	COLUMN(logged_user, cut, "CUT", COUNT),
+	COLUMN(logged_user, retried, "RAN_AGAIN", COUNT),
+	COLUMN(logged_user, gib_hours_saved, "SAVED_GIB_H", NUMBER),
 	{0},
 };
 
@@ -129,7 +129,7 @@ static bool make_tables(const struct sfit_replay *replay, bool as_json, struct t
 	for (const struct sfit_origin_count *origin = replay->origins; origin;
 	     origin = origin->next)
 		add_row(&tables->origins, origin);
-	for (const struct sfit_traced_user *user = replay->trace->users; user; user = user->next)
+	for (const struct sfit_logged_user *user = replay->joblog->users; user; user = user->next)
 		if (as_json || user->refused || user->changed || user->cut)
 			add_row(&tables->users, user);
 	for (size_t at = 0; at < replay->decisions.length; at += sizeof(struct sfit_decision))
@@ -139,11 +139,11 @@ static bool make_tables(const struct sfit_replay *replay, bool as_json, struct t
 	       complete(&tables->decisions, decision_columns, NULL);
 }
 
-static size_t count_skipped(const struct sfit_trace *trace)
+static size_t count_skipped(const struct sfit_joblog *joblog)
 {
 	size_t rows = 0;
 
-	for (const struct sfit_skipped *skipped = trace->skipped; skipped->reason; skipped++)
+	for (const struct sfit_skipped *skipped = joblog->skipped; skipped->reason; skipped++)
 		rows += skipped->rows;
 	return rows;
 }
@@ -161,13 +161,13 @@ static struct sfit_phrase say_part(double part, double whole)
 static void print_extent(const struct sfit_replay *replay)
 {
 	printf("%s of %s", sfit_say_count(replay->jobs, "job").text,
-	       sfit_say_count(replay->trace->user_count, "user").text);
+	       sfit_say_count(replay->joblog->user_count, "user").text);
 	if (replay->first_submit)
 		printf(", submitted from %s to %s",
 		       sfit_say_figure(SFIT_COLUMN_DATE, replay->first_submit).text,
 		       sfit_say_figure(SFIT_COLUMN_DATE, replay->last_submit).text);
 	putchar('\n');
-	for (const struct sfit_skipped *skipped = replay->trace->skipped; skipped->reason;
+	for (const struct sfit_skipped *skipped = replay->joblog->skipped; skipped->reason;
 	     skipped++) {
 		printf("Skipped %s: %s", sfit_say_count(skipped->rows, "row").text,
 		       skipped->reason);
@@ -261,11 +261,11 @@ static json_t *table_json(const struct table *table)
 	return rows;
 }
 
-static json_t *skipped_json(const struct sfit_trace *trace)
+static json_t *skipped_json(const struct sfit_joblog *joblog)
 {
 	json_t *list = json_array();
 
-	for (const struct sfit_skipped *skipped = trace->skipped; skipped->reason; skipped++)
+	for (const struct sfit_skipped *skipped = joblog->skipped; skipped->reason; skipped++)
 		list = appended(
 			list,
 			json_pack("{s:s,s:I,s:o}", "reason", skipped->reason, "rows",
@@ -303,10 +303,10 @@ static bool print_json(const struct sfit_replay *replay, const struct tables *ta
 	const struct table *longest = replay->keeps_decisions ? &tables->decisions : &tables->users;
 	json_t *rest =
 		json_pack("{s:o,s:I,s:o,s:o,s:o,s:o,s:o,s:o}", COUNT(replay, jobs), "skipped",
-			  (json_int_t)count_skipped(replay->trace), COUNT(replay, refused),
+			  (json_int_t)count_skipped(replay->joblog), COUNT(replay, refused),
 			  COUNT(replay, changed), "rules", table_json(&tables->origins), "sizing",
 			  sizing_json(&replay->sized), "skipped_by_reason",
-			  skipped_json(replay->trace), "notes", notes_json(notes));
+			  skipped_json(replay->joblog), "notes", notes_json(notes));
 
 	if (replay->keeps_decisions &&
 	    json_object_set_new(rest, "users", table_json(&tables->users))) {

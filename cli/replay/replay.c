@@ -19,7 +19,7 @@ struct turn {
 	struct sfit_future future;
 
 	// Of the job at hand.
-	const struct sfit_traced_job *job;
+	const struct sfit_logged_job *job;
 	struct sfit_past_run run; // in the partition that the policy gives it
 	struct sfit_request request;
 	struct sfit_verdict verdict;
@@ -27,7 +27,7 @@ struct turn {
 };
 
 static struct sfit_owner *find_owner(struct sfit_replay *replay,
-				     const struct sfit_traced_user *user)
+				     const struct sfit_logged_user *user)
 {
 	const bool tests_groups = sfit_policy_tested_fields(replay->policy) & SFIT_BIT(SFIT_GROUP);
 	const struct passwd *entry = tests_groups ? getpwnam(user->name) : NULL;
@@ -60,7 +60,7 @@ static void blame(struct turn *turn, const char *origin, bool has_refused, const
 	if (!count)
 		return;
 
-	const struct sfit_traced_job **last =
+	const struct sfit_logged_job **last =
 		has_refused ? &count->last_refused : &count->last_changed;
 
 	if (*last == turn->job)
@@ -126,10 +126,10 @@ static void find_changes(struct turn *turn)
 static void judge(struct turn *turn)
 {
 	struct sfit_replay *replay = turn->replay;
-	const struct sfit_traced_job *job = turn->job;
-	struct sfit_traced_user *user = job->words->user;
+	const struct sfit_logged_job *job = turn->job;
+	struct sfit_logged_user *user = job->words->user;
 
-	sfit_traced_request(job, &turn->request.job);
+	sfit_logged_request(job, &turn->request.job);
 	sfit_request_set_owner(&turn->request, user->owner);
 	sfit_decide(replay->policy, &turn->request, &turn->verdict);
 	find_refusals(turn);
@@ -149,14 +149,14 @@ static void judge(struct turn *turn)
 	user->changed += is_changed;
 }
 
-static struct sfit_kind_key key_of(const struct sfit_traced_job *job)
+static struct sfit_kind_key key_of(const struct sfit_logged_job *job)
 {
 	return (struct sfit_kind_key){job->kind, job->words->user->number};
 }
 
 static bool may_be_cut(const struct turn *turn)
 {
-	const struct sfit_traced_job *job = turn->job;
+	const struct sfit_logged_job *job = turn->job;
 	enum sfit_sizing sizing = job->own_sizing != SFIT_SIZING_COUNT ? job->own_sizing
 				  : turn->replay->sizing != SFIT_SIZING_COUNT
 					  ? turn->replay->sizing
@@ -200,7 +200,7 @@ static void find_cut(struct turn *turn)
 // its times are known.
 static bool foresee_cut_run(struct turn *turn, double mib)
 {
-	const struct sfit_traced_job *job = turn->job;
+	const struct sfit_logged_job *job = turn->job;
 	const bool is_killed =
 		job->used > mib || job->was_raised || job->run.flags & SFIT_PAST_LACKED_MEM;
 	const bool fails_again = job->cut_failed && turn->decision.given <= job->really_given;
@@ -227,12 +227,12 @@ static bool foresee_cut_run(struct turn *turn, double mib)
 
 static void count_sizing(const struct turn *turn, double mib_before, double mib_after)
 {
-	const struct sfit_traced_job *job = turn->job;
+	const struct sfit_logged_job *job = turn->job;
 	const bool runs_again = turn->decision.runs_again;
 	const double core_hours = (double)job->run.cpus * job->hours;
 	const double gib_hours_per_mib = (double)job->run.nodes * job->hours / 1024;
 	struct sfit_sizing_count *count = &turn->replay->sized;
-	struct sfit_traced_user *user = job->words->user;
+	struct sfit_logged_user *user = job->words->user;
 
 	if (!(job->run.flags & SFIT_PAST_COMPLETED)) {
 		count->failed_twice += runs_again;
@@ -257,7 +257,7 @@ static void count_sizing(const struct turn *turn, double mib_before, double mib_
 
 static bool foresee_as_it_was(struct turn *turn)
 {
-	const struct sfit_traced_job *job = turn->job;
+	const struct sfit_logged_job *job = turn->job;
 
 	return !job->kind || !job->has_ended || turn->replay->skips_sizing ||
 	       sfit_future_add(&turn->future, key_of(job), &turn->run);
@@ -282,10 +282,10 @@ static bool size(struct turn *turn)
 	return ok;
 }
 
-static bool take_turn(struct turn *turn, const struct sfit_traced_job *job)
+static bool take_turn(struct turn *turn, const struct sfit_logged_job *job)
 {
 	struct sfit_replay *replay = turn->replay;
-	struct sfit_traced_user *user = job->words->user;
+	struct sfit_logged_user *user = job->words->user;
 
 	turn->job = job;
 	turn->run = job->run;
@@ -314,8 +314,8 @@ bool sfit_replay_run(struct sfit_replay *replay)
 					.accounts = replay->accounts}};
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < replay->trace->count; i++)
-		ok = take_turn(&turn, &replay->trace->jobs[i]);
+	for (size_t i = 0; ok && i < replay->joblog->count; i++)
+		ok = take_turn(&turn, &replay->joblog->jobs[i]);
 	sfit_future_free(&turn.future);
 	sfit_history_free(&turn.history);
 	return ok && !replay->pool.failed && !replay->decisions.failed;

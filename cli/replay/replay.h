@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Puts a trace to the engine and to the sizing code that the plugin uses.
+// Puts past jobs to the engine and to the sizing code that the plugin uses.
 #pragma once
 
-#include "cli/replay/trace.h"
+#include "cli/replay/joblog.h"
 #include "common/policy/policy.h"
 
 // What one block, rule or route did.
 struct sfit_origin_count {
 	const char *origin;
 	size_t refused, changed;
-	const struct sfit_traced_job *last_refused, *last_changed;
-	const struct sfit_traced_job *example; // the first that it refused, or else changed
+	const struct sfit_logged_job *last_refused, *last_changed;
+	const struct sfit_logged_job *example; // the first that it refused, or else changed
 	const char *message;		       // to that job
 	struct sfit_origin_count *next;
 };
@@ -29,7 +29,7 @@ struct sfit_sizing_count {
 
 // Of a job that would have been refused, changed or cut.
 struct sfit_decision {
-	const struct sfit_traced_job *job;
+	const struct sfit_logged_job *job;
 	const char *origin; // of the refusal or the first change; NULL for neither
 	bool is_refused, runs_again;
 	enum sfit_field field; // that is cut, or SFIT_NO_FIELD
@@ -37,7 +37,7 @@ struct sfit_decision {
 };
 
 struct sfit_replay {
-	struct sfit_trace *trace; // settled
+	struct sfit_joblog *joblog; // settled
 	const struct sfit_policy *policy;
 	const struct sfit_cluster *cluster;   // may be NULL
 	const struct sfit_accounts *accounts; // likewise

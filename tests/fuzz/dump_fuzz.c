@@ -12,16 +12,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void replay_and_check(const struct sfit_policy *policy, struct sfit_trace *trace)
+static void replay_and_check(const struct sfit_policy *policy, struct sfit_joblog *joblog)
 {
-	struct sfit_replay replay = {.trace = trace,
+	struct sfit_replay replay = {.joblog = joblog,
 				     .policy = policy,
 				     .sizing = SFIT_SIZING_AUTO,
 				     .keeps_decisions = true};
 	const struct sfit_sizing_count *sized = &replay.sized;
 
-	sfit_trace_settle(trace);
-	if (!sfit_replay_run(&replay) || replay.jobs > trace->count ||
+	sfit_joblog_settle(joblog);
+	if (!sfit_replay_run(&replay) || replay.jobs > joblog->count ||
 	    replay.refused + replay.changed > replay.jobs || sized->jobs > replay.jobs ||
 	    sized->cut > sized->jobs || sized->retried > sized->cut ||
 	    !isfinite(sized->gib_hours_before + sized->gib_hours_after + sized->core_hours))
@@ -44,16 +44,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!policy || !sfit_file_write_fd(fd, data, size) || lseek(fd, 0, SEEK_SET) != 0)
 		abort();
 
-	struct sfit_trace trace = {.tested_fields = sfit_policy_tested_fields(policy)};
+	struct sfit_joblog joblog = {.tested_fields = sfit_policy_tested_fields(policy)};
 	struct sfit_rows *rows = sfit_rows_open(fd, &why);
 
 	if (rows ? !sfit_dump_read(rows, &(struct sfit_filter){0}, &(struct sfit_strings){0},
-				   &trace)
+				   &joblog)
 		 : !why.length)
 		abort();
-	replay_and_check(policy, &trace);
+	replay_and_check(policy, &joblog);
 	sfit_rows_close(rows);
-	sfit_trace_free(&trace);
+	sfit_joblog_free(&joblog);
 	sfit_text_free(&why);
 	sfit_findings_free(&findings);
 	return 0;

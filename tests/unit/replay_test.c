@@ -15,17 +15,17 @@
 #define START 1800000000
 
 static struct sfit_policy *policy;
-static struct sfit_trace trace;
+static struct sfit_joblog joblog;
 static struct sfit_replay replay;
 static struct sfit_text dump, why, said;
 
 static int forget(void **state __attribute__((unused)))
 {
 	sfit_replay_free(&replay);
-	sfit_trace_free(&trace);
+	sfit_joblog_free(&joblog);
 	sfit_policy_free(policy);
 	policy = NULL;
-	trace = (struct sfit_trace){0};
+	joblog = (struct sfit_joblog){0};
 	sfit_text_free(&why);
 	sfit_text_free(&said);
 	return 0;
@@ -35,8 +35,8 @@ static void replay_file(const char *yaml, int fd)
 {
 	forget(NULL);
 	policy = policy_from(yaml);
-	trace.tested_fields = sfit_policy_tested_fields(policy);
-	replay = (struct sfit_replay){.trace = &trace,
+	joblog.tested_fields = sfit_policy_tested_fields(policy);
+	replay = (struct sfit_replay){.joblog = &joblog,
 				      .policy = policy,
 				      .sizing = SFIT_SIZING_COUNT,
 				      .keeps_decisions = true};
@@ -45,9 +45,9 @@ static void replay_file(const char *yaml, int fd)
 	struct sfit_rows *rows = sfit_rows_open(fd, &why);
 
 	assert_true(!rows || sfit_dump_read(rows, &(struct sfit_filter){0},
-					    &(struct sfit_strings){0}, &trace));
+					    &(struct sfit_strings){0}, &joblog));
 	sfit_rows_close(rows);
-	sfit_trace_settle(&trace);
+	sfit_joblog_settle(&joblog);
 	assert_true(sfit_replay_run(&replay));
 }
 
@@ -75,7 +75,7 @@ static const char *outcome(void)
 		if (one.given)
 			sfit_text_printf(&said, ":%u%s", one.given, one.runs_again ? "!" : "");
 	}
-	for (const struct sfit_skipped *skipped = trace.skipped; skipped->reason; skipped++)
+	for (const struct sfit_skipped *skipped = joblog.skipped; skipped->reason; skipped++)
 		sfit_text_printf(&said, " [%zu %s, line %zu]", skipped->rows, skipped->reason,
 				 skipped->first_line);
 	sfit_text_printf(&said, "%s", why.length ? " " : "");
@@ -200,7 +200,7 @@ TEST(requests_are_judged_as_each_release_spells_them)
 
 	expect(LIMITS, text, wanted);
 	assert_int_equal(replay.origins->refused, 4);
-	assert_int_equal(trace.users->refused, 4);
+	assert_int_equal(joblog.users->refused, 4);
 	expect(LIMITS "mode: warn", text, wanted);
 	expect(LIMITS "mode: log", text, wanted);
 }

@@ -6,24 +6,24 @@
 #include "common/policy/job.h"
 
 // A user, and what the replay finds of their jobs.
-struct sfit_traced_user {
+struct sfit_logged_user {
 	const char *name;
 	uint32_t number;	  // stands for the uid, which a dump may lack
 	struct sfit_owner *owner; // for free(); NULL until the replay needs it
 	const char *group;	  // of their first job; may be empty
 	size_t jobs, refused, changed, cut, retried;
 	double gib_hours_saved;
-	struct sfit_traced_user *next;
+	struct sfit_logged_user *next;
 };
 
 // Shared by the jobs that have all of them in common.
 struct sfit_job_words {
-	struct sfit_traced_user *user;
+	struct sfit_logged_user *user;
 	size_t size;
 	char text[]; // the cluster and then each word, each with its NUL
 };
 
-struct sfit_traced_job {
+struct sfit_logged_job {
 	// Of its last attempt, as if that had not been cut.
 	struct sfit_past_run run;
 	uint32_t start;
@@ -55,11 +55,11 @@ struct sfit_skipped {
 #define SFIT_MOST_REASONS 64
 
 // Start from {0}.
-struct sfit_trace {
+struct sfit_joblog {
 	uint64_t tested_fields; // a job's name and directory are kept only if they are among these
-	struct sfit_traced_job *jobs;
+	struct sfit_logged_job *jobs;
 	size_t count, capacity;
-	struct sfit_traced_user *users;
+	struct sfit_logged_user *users;
 	uint32_t user_count;
 	struct sfit_skipped skipped[SFIT_MOST_REASONS]; // up to one without a reason
 
@@ -79,19 +79,19 @@ struct sfit_job_extras {
 };
 
 // These give false if memory ran out.
-bool sfit_trace_add(struct sfit_trace *trace, const struct sfit_attempt *attempt,
-		    const struct sfit_job_extras *extras);
+bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *attempt,
+		     const struct sfit_job_extras *extras);
 
 // What a step held on a node, by Slurm's figure. `index` is the task or the component.
-bool sfit_trace_add_step(struct sfit_trace *trace, uint32_t id, uint32_t index, double mib);
+bool sfit_joblog_add_step(struct sfit_joblog *joblog, uint32_t id, uint32_t index, double mib);
 
 // `reason` must last.
-void sfit_trace_skip(struct sfit_trace *trace, const char *reason, size_t line);
+void sfit_joblog_skip(struct sfit_joblog *joblog, const char *reason, size_t line);
 
 // Makes one job of the attempts of each, and puts the jobs in the order in which they are sized.
-void sfit_trace_settle(struct sfit_trace *trace);
+void sfit_joblog_settle(struct sfit_joblog *joblog);
 
-// The request, as far as accounting shows it. It borrows from the trace.
-void sfit_traced_request(const struct sfit_traced_job *traced, struct sfit_job *job);
+// The request, as far as accounting shows it. It borrows from the joblog.
+void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *job);
 
-void sfit_trace_free(struct sfit_trace *trace);
+void sfit_joblog_free(struct sfit_joblog *joblog);

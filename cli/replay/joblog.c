@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/trace.h"
+#include "cli/replay/joblog.h"
 
 #include "cli/replay/room.h"
 #include "common/advice/site.h"
@@ -22,27 +22,27 @@ struct sfit_stray_step {
 
 static int compare_users(const void *a, const void *b)
 {
-	return strcmp(((const struct sfit_traced_user *)a)->name,
-		      ((const struct sfit_traced_user *)b)->name);
+	return strcmp(((const struct sfit_logged_user *)a)->name,
+		      ((const struct sfit_logged_user *)b)->name);
 }
 
-static struct sfit_traced_user *user_named(struct sfit_trace *trace, const char *name,
+static struct sfit_logged_user *user_named(struct sfit_joblog *joblog, const char *name,
 					   const char *group)
 {
-	struct sfit_traced_user **known = tfind(&(struct sfit_traced_user){.name = name},
-						&trace->users_by_name, compare_users);
-	struct sfit_traced_user *user =
-		known ? *known : sfit_pool_array(&trace->pool, 1, sizeof(*user));
+	struct sfit_logged_user **known = tfind(&(struct sfit_logged_user){.name = name},
+						&joblog->users_by_name, compare_users);
+	struct sfit_logged_user *user =
+		known ? *known : sfit_pool_array(&joblog->pool, 1, sizeof(*user));
 
 	if (known || !user)
 		return user;
-	*user = (struct sfit_traced_user){
-		.name = sfit_pool_copy(&trace->pool, name, strlen(name)),
-		.group = sfit_pool_copy(&trace->pool, group, strlen(group)),
-		.number = trace->user_count++,
-		.next = trace->users};
-	trace->users = user;
-	return tsearch(user, &trace->users_by_name, compare_users) ? user : NULL;
+	*user = (struct sfit_logged_user){
+		.name = sfit_pool_copy(&joblog->pool, name, strlen(name)),
+		.group = sfit_pool_copy(&joblog->pool, group, strlen(group)),
+		.number = joblog->user_count++,
+		.next = joblog->users};
+	joblog->users = user;
+	return tsearch(user, &joblog->users_by_name, compare_users) ? user : NULL;
 }
 
 static int compare_words(const void *left, const void *right)
@@ -68,7 +68,7 @@ static void add_gpu_types(struct sfit_text *text, const char *tres)
 	sfit_text_add_bytes(text, "", 1);
 }
 
-static const struct sfit_job_words *words_of(struct sfit_trace *trace,
+static const struct sfit_job_words *words_of(struct sfit_joblog *joblog,
 					     const struct sfit_attempt *job,
 					     const struct sfit_job_extras *extras)
 {
@@ -76,12 +76,12 @@ static const struct sfit_job_words *words_of(struct sfit_trace *trace,
 		job->cluster, job->partition, job->account, extras->qos, job->reservation,
 		// A star marks the default, which the job did not name.
 		*job->wckey == '*' ? "" : job->wckey, job->constraints,
-		*job->comment && !(trace->tested_fields & SFIT_BIT(SFIT_COMMENT)) ? "-"
-										  : job->comment,
-		trace->tested_fields & SFIT_BIT(SFIT_JOB_NAME) ? job->name : "-",
-		trace->tested_fields & SFIT_BIT(SFIT_CHDIR) ? job->work_dir : "/"};
-	struct sfit_job_words head = {user_named(trace, job->user, extras->group), 0};
-	struct sfit_text *draft = &trace->scratch;
+		*job->comment && !(joblog->tested_fields & SFIT_BIT(SFIT_COMMENT)) ? "-"
+										   : job->comment,
+		joblog->tested_fields & SFIT_BIT(SFIT_JOB_NAME) ? job->name : "-",
+		joblog->tested_fields & SFIT_BIT(SFIT_CHDIR) ? job->work_dir : "/"};
+	struct sfit_job_words head = {user_named(joblog, job->user, extras->group), 0};
+	struct sfit_text *draft = &joblog->scratch;
 
 	sfit_text_truncate(draft, 0);
 	sfit_text_add_bytes(draft, &head, sizeof(head));
@@ -94,11 +94,11 @@ static const struct sfit_job_words *words_of(struct sfit_trace *trace,
 	memcpy(draft->data, &head, sizeof(head));
 
 	const struct sfit_job_words **known =
-		tfind(draft->data, &trace->known_words, compare_words);
-	void *copy = known ? NULL : sfit_pool_array(&trace->pool, 1, draft->length);
+		tfind(draft->data, &joblog->known_words, compare_words);
+	void *copy = known ? NULL : sfit_pool_array(&joblog->pool, 1, draft->length);
 
 	if (copy)
-		known = tsearch(memcpy(copy, draft->data, draft->length), &trace->known_words,
+		known = tsearch(memcpy(copy, draft->data, draft->length), &joblog->known_words,
 				compare_words);
 	return known ? *known : NULL;
 }
@@ -108,7 +108,7 @@ static uint32_t whole(double amount)
 	return amount > 0 && amount < UINT32_MAX ? (uint32_t)ceil(amount) : 0;
 }
 
-static void take_memory(struct sfit_traced_job *job, const struct sfit_run *run)
+static void take_memory(struct sfit_logged_job *job, const struct sfit_run *run)
 {
 	job->mem_option = (uint8_t)run->mem_option;
 	job->mem_asked =
@@ -128,20 +128,20 @@ static void take_memory(struct sfit_traced_job *job, const struct sfit_run *run)
 	job->run.flags &= (uint16_t)~SFIT_PAST_WAS_CUT;
 }
 
-bool sfit_trace_add(struct sfit_trace *trace, const struct sfit_attempt *attempt,
-		    const struct sfit_job_extras *extras)
+bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *attempt,
+		     const struct sfit_job_extras *extras)
 {
 	const struct sfit_run *run = &attempt->run;
-	const struct sfit_job_words *words = words_of(trace, attempt, extras);
-	struct sfit_traced_job *job =
-		words ? sfit_with_room(trace->jobs, trace->count, &trace->capacity, sizeof(*job))
+	const struct sfit_job_words *words = words_of(joblog, attempt, extras);
+	struct sfit_logged_job *job =
+		words ? sfit_with_room(joblog->jobs, joblog->count, &joblog->capacity, sizeof(*job))
 		      : NULL;
 
 	if (!job)
 		return false;
-	trace->jobs = job;
-	job += trace->count++;
-	*job = (struct sfit_traced_job){
+	joblog->jobs = job;
+	job += joblog->count++;
+	*job = (struct sfit_logged_job){
 		.run = sfit_attempt_as_past(attempt),
 		.start = (uint32_t)attempt->start,
 		.words = words,
@@ -168,18 +168,18 @@ bool sfit_trace_add(struct sfit_trace *trace, const struct sfit_attempt *attempt
 			    sfit_hash(attempt->cluster, strlen(attempt->cluster)) << 1;
 	}
 	take_memory(job, run);
-	return !trace->pool.failed;
+	return !joblog->pool.failed;
 }
 
-static void take_step(struct sfit_traced_job *job, float mib)
+static void take_step(struct sfit_logged_job *job, float mib)
 {
 	if (!job->has_record && mib > job->used)
 		job->used = mib;
 }
 
-bool sfit_trace_add_step(struct sfit_trace *trace, uint32_t id, uint32_t index, double mib)
+bool sfit_joblog_add_step(struct sfit_joblog *joblog, uint32_t id, uint32_t index, double mib)
 {
-	struct sfit_traced_job *last = trace->count ? &trace->jobs[trace->count - 1] : NULL;
+	struct sfit_logged_job *last = joblog->count ? &joblog->jobs[joblog->count - 1] : NULL;
 
 	if (!(mib > 0))
 		return true;
@@ -188,18 +188,18 @@ bool sfit_trace_add_step(struct sfit_trace *trace, uint32_t id, uint32_t index, 
 		return true;
 	}
 
-	struct sfit_stray_step *strays = sfit_with_room(trace->strays, trace->stray_count,
-							&trace->stray_capacity, sizeof(*strays));
+	struct sfit_stray_step *strays = sfit_with_room(joblog->strays, joblog->stray_count,
+							&joblog->stray_capacity, sizeof(*strays));
 
 	if (strays)
-		(trace->strays = strays)[trace->stray_count++] =
+		(joblog->strays = strays)[joblog->stray_count++] =
 			(struct sfit_stray_step){id, index, (float)mib};
 	return strays;
 }
 
-void sfit_trace_skip(struct sfit_trace *trace, const char *reason, size_t line)
+void sfit_joblog_skip(struct sfit_joblog *joblog, const char *reason, size_t line)
 {
-	struct sfit_skipped *skipped = trace->skipped;
+	struct sfit_skipped *skipped = joblog->skipped;
 
 	while (skipped->reason && strcmp(skipped->reason, reason) != 0)
 		skipped++;
@@ -212,7 +212,7 @@ static int order_of(uint32_t a, uint32_t b)
 	return (a > b) - (a < b);
 }
 
-static int compare_ids(const struct sfit_traced_job *a, const struct sfit_traced_job *b)
+static int compare_ids(const struct sfit_logged_job *a, const struct sfit_logged_job *b)
 {
 	int order = order_of(a->run.job_id, b->run.job_id);
 
@@ -224,7 +224,7 @@ static int compare_ids(const struct sfit_traced_job *a, const struct sfit_traced
 // Of two rows of one attempt, that which knows more comes last.
 static int compare_attempts(const void *left, const void *right)
 {
-	const struct sfit_traced_job *a = left, *b = right;
+	const struct sfit_logged_job *a = left, *b = right;
 	int order = compare_ids(a, b);
 
 	order = order ? order : order_of(a->run.task, b->run.task);
@@ -235,7 +235,7 @@ static int compare_attempts(const void *left, const void *right)
 
 static int compare_sizing_times(const void *left, const void *right)
 {
-	const struct sfit_traced_job *a = left, *b = right;
+	const struct sfit_logged_job *a = left, *b = right;
 
 	return a->sized_at != b->sized_at ? order_of(a->sized_at, b->sized_at)
 					  : compare_attempts(a, b);
@@ -249,15 +249,16 @@ static int compare_strays(const void *left, const void *right)
 }
 
 // Both are in the order of their IDs.
-static void place_strays(struct sfit_trace *trace)
+static void place_strays(struct sfit_joblog *joblog)
 {
-	const struct sfit_stray_step *stray = trace->strays;
-	size_t left = trace->stray_count;
+	const struct sfit_stray_step *stray = joblog->strays;
+	size_t left = joblog->stray_count;
 	struct sfit_stray_step most = {0};
 
 	if (left)
-		qsort(trace->strays, left, sizeof(*stray), compare_strays);
-	for (struct sfit_traced_job *job = trace->jobs; job < trace->jobs + trace->count; job++) {
+		qsort(joblog->strays, left, sizeof(*stray), compare_strays);
+	for (struct sfit_logged_job *job = joblog->jobs; job < joblog->jobs + joblog->count;
+	     job++) {
 		const struct sfit_stray_step own = {job->run.job_id, job->run.task, 0};
 
 		for (; left && compare_strays(stray, &own) <= 0; left--, stray++) {
@@ -270,7 +271,7 @@ static void place_strays(struct sfit_trace *trace)
 }
 
 // The plugin does not go by Slurm's figure, but a site that has no records yet has no other.
-static void let_steps_stand_in(struct sfit_traced_job *job)
+static void let_steps_stand_in(struct sfit_logged_job *job)
 {
 	if (job->has_record || !job->used)
 		return;
@@ -279,14 +280,14 @@ static void let_steps_stand_in(struct sfit_traced_job *job)
 		job->run.flags |= SFIT_PAST_PROVES_MEM;
 }
 
-static bool have_one_id(const struct sfit_traced_job *a, const struct sfit_traced_job *b)
+static bool have_one_id(const struct sfit_logged_job *a, const struct sfit_logged_job *b)
 {
 	return compare_ids(a, b) == 0 && a->run.task == b->run.task &&
 	       a->words->user == b->words->user;
 }
 
 // As sfit_attempt_same_job().
-static bool is_next_attempt(const struct sfit_traced_job *job, const struct sfit_traced_job *next)
+static bool is_next_attempt(const struct sfit_logged_job *job, const struct sfit_logged_job *next)
 {
 	return have_one_id(job, next) &&
 	       (job->was_requeued ||
@@ -296,7 +297,7 @@ static bool is_next_attempt(const struct sfit_traced_job *job, const struct sfit
 
 // Returns whether the earlier attempt is still wanted, as history. One that was cut is not, since
 // the replay makes its own cuts.
-static bool hand_on(struct sfit_traced_job *earlier, struct sfit_traced_job *next)
+static bool hand_on(struct sfit_logged_job *earlier, struct sfit_logged_job *next)
 {
 	const bool was_cut = earlier->really_given && earlier->cut_end == earlier->run.end;
 
@@ -315,49 +316,51 @@ static bool hand_on(struct sfit_traced_job *earlier, struct sfit_traced_job *nex
 }
 
 // Dumps of periods that overlap have some jobs twice, perhaps first as running.
-static void drop_repeats(struct sfit_trace *trace)
+static void drop_repeats(struct sfit_joblog *joblog)
 {
 	size_t kept = 0;
 
-	for (struct sfit_traced_job *job = trace->jobs; job < trace->jobs + trace->count; job++) {
-		const struct sfit_traced_job *last = kept ? &trace->jobs[kept - 1] : NULL;
+	for (struct sfit_logged_job *job = joblog->jobs; job < joblog->jobs + joblog->count;
+	     job++) {
+		const struct sfit_logged_job *last = kept ? &joblog->jobs[kept - 1] : NULL;
 
 		if (last && have_one_id(last, job) && last->run.submit == job->run.submit &&
 		    (!last->was_requeued || last->run.end == job->run.end)) {
-			sfit_trace_skip(trace, "listed twice", 0);
+			sfit_joblog_skip(joblog, "listed twice", 0);
 			kept--;
 		}
-		trace->jobs[kept++] = *job;
+		joblog->jobs[kept++] = *job;
 	}
-	trace->count = kept;
+	joblog->count = kept;
 }
 
-static void join_attempts(struct sfit_trace *trace)
+static void join_attempts(struct sfit_joblog *joblog)
 {
 	size_t kept = 0;
 
-	for (struct sfit_traced_job *job = trace->jobs; job < trace->jobs + trace->count; job++) {
+	for (struct sfit_logged_job *job = joblog->jobs; job < joblog->jobs + joblog->count;
+	     job++) {
 		let_steps_stand_in(job);
-		if (kept && is_next_attempt(&trace->jobs[kept - 1], job))
-			kept -= !hand_on(&trace->jobs[kept - 1], job);
-		trace->jobs[kept++] = *job;
+		if (kept && is_next_attempt(&joblog->jobs[kept - 1], job))
+			kept -= !hand_on(&joblog->jobs[kept - 1], job);
+		joblog->jobs[kept++] = *job;
 	}
-	trace->count = kept;
+	joblog->count = kept;
 }
 
 // The tasks that still wait when one has ended are sized anew, so they go by what is known as they
 // start.
-static void time_array(struct sfit_traced_job *first, const struct sfit_traced_job *end)
+static void time_array(struct sfit_logged_job *first, const struct sfit_logged_job *end)
 {
 	uint32_t first_end = UINT32_MAX;
 	double size = 0;
 
-	for (const struct sfit_traced_job *job = first; job < end; job++) {
+	for (const struct sfit_logged_job *job = first; job < end; job++) {
 		size += job->is_earlier ? 0 : job->array_size;
 		if (job->has_ended && job->run.end < first_end)
 			first_end = job->run.end;
 	}
-	for (struct sfit_traced_job *job = first; job < end; job++) {
+	for (struct sfit_logged_job *job = first; job < end; job++) {
 		bool has_waited =
 			job->array_size && job->start > first_end && job->submit == job->run.submit;
 
@@ -366,63 +369,63 @@ static void time_array(struct sfit_traced_job *first, const struct sfit_traced_j
 	}
 }
 
-void sfit_trace_settle(struct sfit_trace *trace)
+void sfit_joblog_settle(struct sfit_joblog *joblog)
 {
-	if (!trace->count)
+	if (!joblog->count)
 		return;
-	qsort(trace->jobs, trace->count, sizeof(*trace->jobs), compare_attempts);
-	drop_repeats(trace);
-	place_strays(trace);
-	join_attempts(trace);
-	for (size_t first = 0, end = 0; first < trace->count; first = end) {
-		while (end < trace->count &&
-		       compare_ids(&trace->jobs[first], &trace->jobs[end]) == 0)
+	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_attempts);
+	drop_repeats(joblog);
+	place_strays(joblog);
+	join_attempts(joblog);
+	for (size_t first = 0, end = 0; first < joblog->count; first = end) {
+		while (end < joblog->count &&
+		       compare_ids(&joblog->jobs[first], &joblog->jobs[end]) == 0)
 			end++;
-		time_array(&trace->jobs[first], &trace->jobs[end]);
+		time_array(&joblog->jobs[first], &joblog->jobs[end]);
 	}
-	qsort(trace->jobs, trace->count, sizeof(*trace->jobs), compare_sizing_times);
+	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_sizing_times);
 }
 
-void sfit_traced_request(const struct sfit_traced_job *traced, struct sfit_job *job)
+void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *job)
 {
 	const struct sfit_run run = {
-		.is_interactive = traced->is_interactive,
-		.nodes = traced->run.nodes,
-		.cpus_asked = traced->cpus_asked,
-		.gpus = traced->gpus,
-		.mem_option = traced->mem_option,
-		.mem_asked = traced->mem_asked,
+		.is_interactive = logged->is_interactive,
+		.nodes = logged->run.nodes,
+		.cpus_asked = logged->cpus_asked,
+		.gpus = logged->gpus,
+		.mem_option = logged->mem_option,
+		.mem_asked = logged->mem_asked,
 		.time_limit =
-			traced->is_unlimited ? INFINITY : sfit_positive(traced->run.minutes * 60.0),
+			logged->is_unlimited ? INFINITY : sfit_positive(logged->run.minutes * 60.0),
 	};
-	const char *word = traced->words->text;
+	const char *word = logged->words->text;
 
 	job->has = 0;
 	sfit_add_request_of_run(job, &run);
 	for (size_t i = 0; i < SFIT_COUNT(word_fields); i++)
 		sfit_job_set_word(job, word_fields[i], word += strlen(word) + 1);
-	if (traced->wants_all_memory)
+	if (logged->wants_all_memory)
 		sfit_job_set(job, SFIT_MEM, 0);
-	if (traced->run.flags & SFIT_PAST_WHOLE_NODES)
+	if (logged->run.flags & SFIT_PAST_WHOLE_NODES)
 		sfit_job_set(job, SFIT_EXCLUSIVE, 1);
-	if (traced->refuses_requeue)
+	if (logged->refuses_requeue)
 		sfit_job_set(job, SFIT_REQUEUE, 0);
-	if (traced->array_size)
-		sfit_job_set(job, SFIT_ARRAY_SIZE, traced->array_size);
+	if (logged->array_size)
+		sfit_job_set(job, SFIT_ARRAY_SIZE, logged->array_size);
 }
 
 static void leave(void *node __attribute__((unused)))
 {
 }
 
-void sfit_trace_free(struct sfit_trace *trace)
+void sfit_joblog_free(struct sfit_joblog *joblog)
 {
-	for (struct sfit_traced_user *user = trace->users; user; user = user->next)
+	for (struct sfit_logged_user *user = joblog->users; user; user = user->next)
 		free(user->owner);
-	tdestroy(trace->users_by_name, leave);
-	tdestroy(trace->known_words, leave);
-	free(trace->jobs);
-	free(trace->strays);
-	sfit_text_free(&trace->scratch);
-	sfit_pool_free(&trace->pool);
+	tdestroy(joblog->users_by_name, leave);
+	tdestroy(joblog->known_words, leave);
+	free(joblog->jobs);
+	free(joblog->strays);
+	sfit_text_free(&joblog->scratch);
+	sfit_pool_free(&joblog->pool);
 }

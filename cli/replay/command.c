@@ -150,7 +150,7 @@ static bool read_dump(struct command *command)
 	const struct sfit_report_options *options = &command->options;
 	const bool is_input = strcmp(options->from, "-") == 0;
 	int fd = is_input ? dup(STDIN_FILENO) : open(options->from, O_RDONLY | O_CLOEXEC);
-	struct sfit_rows *rows = fd < 0 ? NULL : sfit_rows_open(fd, &command->why);
+	struct sfit_sacct_rows *rows = fd < 0 ? NULL : sfit_rows_open(fd, &command->why);
 	struct sfit_text why = {0};
 
 	if (fd < 0)

@@ -3,8 +3,6 @@
 #include "cli/replay/dump.h"
 
 #include <argz.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #define TEXT(name) row->text[SFIT_SACCT_##name]
@@ -56,7 +54,7 @@ static const struct {
 				       SFIT_BIT(SFIT_REQUEUE)},
 };
 
-unsigned sfit_dump_lacks(const struct sfit_rows *rows)
+unsigned sfit_dump_lacks(const struct sfit_sacct_rows *rows)
 {
 	const uint64_t columns = sfit_rows_columns(rows);
 	const unsigned ends = SFIT_FACT(START) | SFIT_FACT(END);
@@ -122,10 +120,17 @@ static struct amounts amounts_in(const char *tres)
 				sfit_named_tres(tres, "gres/gpu", SFIT_VALUE_COUNT)};
 }
 
-static void add_amount(struct sfit_text *tres, const char *id, double amount)
+static void add_amount(struct sfit_text *tres, const char *start, double amount)
 {
-	if (whole(amount))
-		sfit_text_printf(tres, ",%s=%" PRIu32, id, whole(amount));
+	char digits[16] = "", *first = digits + sizeof(digits) - 1;
+
+	// printf() here would take a twentieth of a replay's time.
+	for (uint32_t rest = whole(amount); rest; rest /= 10)
+		*--first = (char)('0' + rest % 10);
+	if (*first) {
+		sfit_text_add(tres, start);
+		sfit_text_add(tres, first);
+	}
 }
 
 // Until 21.08, ReqMem was for each CPU or node, and ended with c or n. Since then it is the job's.
@@ -147,7 +152,9 @@ static uint64_t read_memory(const struct sfit_sacct_row *row, const struct amoun
 static void read_resources(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job,
 			   struct sfit_text *tres)
 {
-	struct amounts asked = amounts_in(TEXT(ReqTRES)), given = amounts_in(TEXT(AllocTRES));
+	struct amounts asked = amounts_in(TEXT(ReqTRES));
+	struct amounts given =
+		strcmp(TEXT(AllocTRES), TEXT(ReqTRES)) ? amounts_in(TEXT(AllocTRES)) : asked;
 
 	given.cpus = either(given.cpus, either(NUMBER(AllocCPUS), NUMBER(NCPUS)));
 	asked.cpus = either(NUMBER(ReqCPUS), either(asked.cpus, given.cpus));
@@ -158,10 +165,10 @@ static void read_resources(const struct sfit_sacct_row *row, slurmdb_job_rec_t *
 	job->req_cpus = whole(asked.cpus);
 	job->req_mem = read_memory(row, &asked, &given);
 	sfit_text_truncate(tres, 0);
-	add_amount(tres, "1", given.cpus);
-	add_amount(tres, "2", given.mem);
-	add_amount(tres, "4", given.nodes);
-	add_amount(tres, "1001", either(given.gpus, asked.gpus));
+	add_amount(tres, ",1=", given.cpus);
+	add_amount(tres, ",2=", given.mem);
+	add_amount(tres, ",4=", given.nodes);
+	add_amount(tres, ",1001=", either(given.gpus, asked.gpus));
 	job->tres_alloc_str = job->tres_req_str = tres->data;
 }
 
@@ -284,7 +291,7 @@ static bool is_wanted(const struct sfit_filter *filter, const struct sfit_string
 	return passes(filter, job) && (allows(users, job->user) || allows(users, TEXT(UID)));
 }
 
-bool sfit_dump_read(struct sfit_rows *rows, const struct sfit_filter *filter,
+bool sfit_dump_read(struct sfit_sacct_rows *rows, const struct sfit_filter *filter,
 		    const struct sfit_strings *users, struct sfit_joblog *joblog)
 {
 	struct sfit_listed_id id = {0}, left_out = {0};

@@ -37,7 +37,7 @@ enum sfit_fact {
 // Sets of facts are made of these.
 #define SFIT_FACT(name) (1U << SFIT_FACT_##name)
 
-unsigned sfit_dump_lacks(const struct sfit_rows *rows);
+unsigned sfit_dump_lacks(const struct sfit_sacct_rows *rows);
 
 // The facts that bear on those fields of a job.
 unsigned sfit_facts_behind(uint64_t fields);
@@ -50,5 +50,5 @@ void sfit_name_columns(unsigned named, struct sfit_text *text);
 
 // Adds the jobs that pass the filter, with `users` by name in place of its uids. False if memory
 // ran out.
-bool sfit_dump_read(struct sfit_rows *rows, const struct sfit_filter *filter,
+bool sfit_dump_read(struct sfit_sacct_rows *rows, const struct sfit_filter *filter,
 		    const struct sfit_strings *users, struct sfit_joblog *joblog);

@@ -65,26 +65,26 @@ static const struct sfit_column user_columns[] = {
 	{0},
 };
 
-CELL(decision, job, .text = id_of(row->job))
-CELL(decision, user, .text = row->job->words->user->name)
-CELL(decision, verdict, .text = row->is_refused ? "refused" : row->origin ? "changed" : "accepted")
-CELL(decision, origin, .text = row->origin ? row->origin : "")
-CELL(decision, option, .text = row->given ? sfit_fields[row->field].name : "")
-CELL(decision, asked, .number = sfit_positive(row->asked))
-CELL(decision, given, .number = sfit_positive(row->given))
-CELL(decision, need, .number = sfit_positive(row->job->used))
-CELL(decision, runs, .number = row->is_refused ? 0 : 1 + row->runs_again)
+CELL(fate, job, .text = id_of(row->job))
+CELL(fate, user, .text = row->job->words->user->name)
+CELL(fate, verdict, .text = row->is_refused ? "refused" : row->origin ? "changed" : "accepted")
+CELL(fate, origin, .text = row->origin ? row->origin : "")
+CELL(fate, option, .text = row->given ? sfit_fields[row->field].name : "")
+CELL(fate, asked, .number = sfit_positive(row->asked))
+CELL(fate, given, .number = sfit_positive(row->given))
+CELL(fate, need, .number = sfit_positive(row->job->used))
+CELL(fate, runs, .number = row->is_refused ? 0 : 1 + row->runs_again)
 
 static const struct sfit_column decision_columns[] = {
-	COLUMN(decision, job, "JOB", WORD),
-	COLUMN(decision, user, "USER", LONG_TEXT),
-	COLUMN(decision, verdict, "VERDICT", WORD),
-	COLUMN(decision, origin, "BY", WORD),
-	COLUMN(decision, option, "CUT", WORD),
-	COLUMN(decision, asked, "ASKED", MIB),
-	COLUMN(decision, given, "GIVEN", MIB),
-	COLUMN(decision, need, "NEED", MIB),
-	COLUMN(decision, runs, "RUNS", COUNT),
+	COLUMN(fate, job, "JOB", WORD),
+	COLUMN(fate, user, "USER", LONG_TEXT),
+	COLUMN(fate, verdict, "VERDICT", WORD),
+	COLUMN(fate, origin, "BY", WORD),
+	COLUMN(fate, option, "CUT", WORD),
+	COLUMN(fate, asked, "ASKED", MIB),
+	COLUMN(fate, given, "GIVEN", MIB),
+	COLUMN(fate, need, "NEED", MIB),
+	COLUMN(fate, runs, "RUNS", COUNT),
 	{0},
 };
 // clang-format on
@@ -132,7 +132,7 @@ static bool make_tables(const struct sfit_replay *replay, bool as_json, struct t
 	for (const struct sfit_logged_user *user = replay->joblog->users; user; user = user->next)
 		if (as_json || user->refused || user->changed || user->cut)
 			add_row(&tables->users, user);
-	for (size_t at = 0; at < replay->decisions.length; at += sizeof(struct sfit_decision))
+	for (size_t at = 0; at < replay->decisions.length; at += sizeof(struct sfit_fate))
 		add_row(&tables->decisions, replay->decisions.data + at);
 	return complete(&tables->origins, origin_columns, "-refused,-changed,origin") &&
 	       complete(&tables->users, user_columns, "-refused,-changed,-gib_hours_saved,user") &&

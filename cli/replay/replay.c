@@ -23,7 +23,7 @@ struct turn {
 	struct sfit_past_run run; // in the partition that the policy gives it
 	struct sfit_request request;
 	struct sfit_verdict verdict;
-	struct sfit_decision decision;
+	struct sfit_fate decision;
 };
 
 static struct sfit_owner *find_owner(struct sfit_replay *replay,
@@ -265,7 +265,7 @@ static bool foresee_as_it_was(struct turn *turn)
 
 static bool size(struct turn *turn)
 {
-	const struct sfit_decision *decision = &turn->decision;
+	const struct sfit_fate *decision = &turn->decision;
 	const double before = mib_before_cut(turn);
 
 	if (turn->verdict.changed & SFIT_BIT(SFIT_PARTITION) && turn->verdict.partition)
@@ -294,7 +294,7 @@ static bool take_turn(struct turn *turn, const struct sfit_logged_job *job)
 	if ((!user->owner && !(user->owner = find_owner(replay, user))) ||
 	    !sfit_future_pass(&turn->future, job->sized_at, &turn->history))
 		return false;
-	turn->decision = (struct sfit_decision){.job = job, .field = SFIT_NO_FIELD};
+	turn->decision = (struct sfit_fate){.job = job, .field = SFIT_NO_FIELD};
 	judge(turn);
 
 	bool ok = (replay->skips_sizing || size(turn)) && !turn->verdict.pool.failed;

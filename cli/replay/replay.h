@@ -28,7 +28,7 @@ struct sfit_sizing_count {
 };
 
 // Of a job that would have been refused, changed or cut.
-struct sfit_decision {
+struct sfit_fate {
 	const struct sfit_logged_job *job;
 	const char *origin; // of the refusal or the first change; NULL for neither
 	bool is_refused, runs_again;
@@ -51,7 +51,7 @@ struct sfit_replay {
 	uint32_t first_submit, last_submit;
 	struct sfit_origin_count *origins;
 	struct sfit_sizing_count sized;
-	struct sfit_text decisions; // an array of struct sfit_decision
+	struct sfit_text decisions; // an array of struct sfit_fate
 	struct sfit_pool pool;
 };
 

@@ -32,7 +32,7 @@ struct fields {
 	struct sfit_span field[MOST_FIELDS]; // the last has the rest, if there are more
 };
 
-struct sfit_rows {
+struct sfit_sacct_rows {
 	struct sfit_lines *lines;
 	struct sfit_text *why;
 	struct sfit_text header, text, ahead; // the row, and the line after it
@@ -52,12 +52,12 @@ struct sfit_rows {
 	struct sfit_sacct_row row;
 };
 
-uint64_t sfit_rows_columns(const struct sfit_rows *rows)
+uint64_t sfit_rows_columns(const struct sfit_sacct_rows *rows)
 {
 	return rows->present;
 }
 
-static enum sfit_value_type type_at(const struct sfit_rows *rows, size_t place)
+static enum sfit_value_type type_at(const struct sfit_sacct_rows *rows, size_t place)
 {
 	return columns[rows->column[place]].type;
 }
@@ -74,7 +74,8 @@ static const char *past_quotes(const char *at, const char *end)
 	return at;
 }
 
-static void split(const struct sfit_rows *rows, const struct sfit_text *text, struct fields *fields)
+static void split(const struct sfit_sacct_rows *rows, const struct sfit_text *text,
+		  struct fields *fields)
 {
 	const char *at = sfit_text_str(text), *end = at + text->length;
 	const size_t width = strlen(rows->delimiter);
@@ -91,7 +92,7 @@ static void split(const struct sfit_rows *rows, const struct sfit_text *text, st
 	fields->field[fields->count++] = (struct sfit_span){at, (size_t)(end - at)};
 }
 
-static struct sfit_span bare(const struct sfit_rows *rows, struct sfit_span field)
+static struct sfit_span bare(const struct sfit_sacct_rows *rows, struct sfit_span field)
 {
 	field = sfit_span_trim(field);
 	while (field.length && *field.start == ' ')
@@ -114,7 +115,7 @@ static enum sfit_sacct_column column_named(struct sfit_span name)
 }
 
 // It is whatever stands between the first two headings, since --delimiter takes any text.
-static bool find_delimiter(struct sfit_rows *rows, const char *header)
+static bool find_delimiter(struct sfit_sacct_rows *rows, const char *header)
 {
 	size_t length = 0;
 
@@ -131,7 +132,7 @@ static bool find_delimiter(struct sfit_rows *rows, const char *header)
 	return true;
 }
 
-static bool take_header(struct sfit_rows *rows)
+static bool take_header(struct sfit_sacct_rows *rows)
 {
 	const char *header = sfit_text_str(&rows->header);
 
@@ -153,7 +154,7 @@ static bool take_header(struct sfit_rows *rows)
 	return __builtin_popcountll(rows->present) > 1;
 }
 
-static bool find_header(struct sfit_rows *rows)
+static bool find_header(struct sfit_sacct_rows *rows)
 {
 	for (int i = 0; i < LATEST_HEADER && sfit_lines_next(rows->lines, &rows->header, rows->why);
 	     i++) {
@@ -171,17 +172,17 @@ static bool find_header(struct sfit_rows *rows)
 			 "it has no header such as JobID|User|...; run sacct with -P, without -n");
 }
 
-static void read_ahead(struct sfit_rows *rows)
+static void read_ahead(struct sfit_sacct_rows *rows)
 {
 	rows->line_ahead = sfit_lines_next(rows->lines, &rows->ahead, rows->why)
 				   ? sfit_lines_number(rows->lines)
 				   : 0;
 }
 
-struct sfit_rows *sfit_rows_open(int fd, struct sfit_text *why)
+struct sfit_sacct_rows *sfit_rows_open(int fd, struct sfit_text *why)
 {
 	struct sfit_lines *lines = sfit_lines_open(fd);
-	struct sfit_rows *rows = lines ? calloc(1, sizeof(*rows)) : NULL;
+	struct sfit_sacct_rows *rows = lines ? calloc(1, sizeof(*rows)) : NULL;
 
 	if (!rows) {
 		sfit_lines_close(lines);
@@ -204,7 +205,7 @@ struct sfit_rows *sfit_rows_open(int fd, struct sfit_text *why)
 	return rows;
 }
 
-void sfit_rows_close(struct sfit_rows *rows)
+void sfit_rows_close(struct sfit_sacct_rows *rows)
 {
 	if (!rows)
 		return;
@@ -215,7 +216,7 @@ void sfit_rows_close(struct sfit_rows *rows)
 	free(rows);
 }
 
-static bool suits(const struct sfit_rows *rows, size_t place, struct sfit_span field)
+static bool suits(const struct sfit_sacct_rows *rows, size_t place, struct sfit_span field)
 {
 	char text[256];
 	double number;
@@ -243,7 +244,7 @@ static bool is_likely(enum sfit_sacct_column column, struct sfit_span text, size
 
 // Gives the columns from `place` on the fields from `first` on. Each text takes as few as it can.
 // NOLINTNEXTLINE(misc-no-recursion): once for each column
-static bool divide(struct sfit_rows *rows, size_t place, size_t first)
+static bool divide(struct sfit_sacct_rows *rows, size_t place, size_t first)
 {
 	const struct sfit_span *field = rows->fields.field;
 
@@ -267,7 +268,7 @@ static bool divide(struct sfit_rows *rows, size_t place, size_t first)
 	return false;
 }
 
-static bool divide_row(struct sfit_rows *rows)
+static bool divide_row(struct sfit_sacct_rows *rows)
 {
 	for (int pass = 0; pass < 2; pass++) {
 		rows->tries = MOST_TRIES;
@@ -278,7 +279,7 @@ static bool divide_row(struct sfit_rows *rows)
 	return false;
 }
 
-static bool find_cells(struct sfit_rows *rows)
+static bool find_cells(struct sfit_sacct_rows *rows)
 {
 	split(rows, &rows->text, &rows->fields);
 	if (rows->fields.count != rows->count)
@@ -288,7 +289,7 @@ static bool find_cells(struct sfit_rows *rows)
 }
 
 // It has a field for each column, or as many as can be checked are right.
-static bool begins_a_row(struct sfit_rows *rows)
+static bool begins_a_row(struct sfit_sacct_rows *rows)
 {
 	struct fields *fields = &rows->fields_ahead;
 	bool has_value = false;
@@ -310,7 +311,7 @@ static bool begins_a_row(struct sfit_rows *rows)
 }
 
 // Of a row that has its cells. A record is the last line of its comment.
-static bool may_go_on(const struct sfit_rows *rows)
+static bool may_go_on(const struct sfit_sacct_rows *rows)
 {
 	const struct sfit_span last = rows->cell[rows->count - 1];
 
@@ -320,7 +321,7 @@ static bool may_go_on(const struct sfit_rows *rows)
 }
 
 // Returns whether the row has its cells.
-static bool gather(struct sfit_rows *rows)
+static bool gather(struct sfit_sacct_rows *rows)
 {
 	struct sfit_text spare = rows->text;
 
@@ -346,7 +347,7 @@ static bool gather(struct sfit_rows *rows)
 	return find_cells(rows);
 }
 
-static void read_cells(struct sfit_rows *rows)
+static void read_cells(struct sfit_sacct_rows *rows)
 {
 	struct sfit_sacct_row *row = &rows->row;
 
@@ -365,14 +366,14 @@ static void read_cells(struct sfit_rows *rows)
 }
 
 // Dumps that were joined have a header each.
-static bool says_nothing(const struct sfit_rows *rows)
+static bool says_nothing(const struct sfit_sacct_rows *rows)
 {
 	const char *text = sfit_text_str(&rows->text);
 
 	return strcmp(text, rows->header.data) == 0 || !text[strspn(text, " \t\",;|\x1a")];
 }
 
-const struct sfit_sacct_row *sfit_rows_next(struct sfit_rows *rows)
+const struct sfit_sacct_row *sfit_rows_next(struct sfit_sacct_rows *rows)
 {
 	while (rows->line_ahead) {
 		bool is_whole = gather(rows);

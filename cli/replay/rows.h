@@ -33,17 +33,17 @@ struct sfit_sacct_row {
 	double number[SFIT_SACCT_OTHER]; // NAN likewise
 };
 
-struct sfit_rows;
+struct sfit_sacct_rows;
 
 // Takes over the descriptor, and reads as far as the header. NULL, with the reason, if there is
 // none. `why` must be empty, and gets the reason for any later failure too.
-struct sfit_rows *sfit_rows_open(int fd, struct sfit_text *why);
+struct sfit_sacct_rows *sfit_rows_open(int fd, struct sfit_text *why);
 
 // A SFIT_SACCT_BIT for each that the header has.
-uint64_t sfit_rows_columns(const struct sfit_rows *rows);
+uint64_t sfit_rows_columns(const struct sfit_sacct_rows *rows);
 
 // Valid until the next call. NULL at the end, or after a failure.
-const struct sfit_sacct_row *sfit_rows_next(struct sfit_rows *rows);
+const struct sfit_sacct_row *sfit_rows_next(struct sfit_sacct_rows *rows);
 
 // Takes NULL.
-void sfit_rows_close(struct sfit_rows *rows);
+void sfit_rows_close(struct sfit_sacct_rows *rows);

@@ -117,11 +117,18 @@ static bool parse_state(const char *text, double *number)
 static bool take_scaled(const char **at, double bare, double *number)
 {
 	static const char units[] = "KMGTP";
-	char *end;
 
 	if (!isdigit((unsigned char)**at))
 		return false;
-	*number = strtod(*at, &end);
+
+	const char *end = *at;
+	double divisor = 1;
+
+	for (*number = 0; isdigit((unsigned char)*end); end++)
+		*number = *number * 10 + (*end - '0');
+	for (end += *end == '.'; isdigit((unsigned char)*end); end++, divisor *= 10)
+		*number = *number * 10 + (*end - '0');
+	*number /= divisor;
 
 	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
 

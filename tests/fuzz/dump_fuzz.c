@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 
 	struct sfit_joblog joblog = {.tested_fields = sfit_policy_tested_fields(policy)};
-	struct sfit_rows *rows = sfit_rows_open(fd, &why);
+	struct sfit_sacct_rows *rows = sfit_rows_open(fd, &why);
 
 	if (rows ? !sfit_dump_read(rows, &(struct sfit_filter){0}, &(struct sfit_strings){0},
 				   &joblog)

@@ -42,7 +42,7 @@ static void replay_file(const char *yaml, int fd)
 				      .keeps_decisions = true};
 	lseek(fd, 0, SEEK_SET);
 
-	struct sfit_rows *rows = sfit_rows_open(fd, &why);
+	struct sfit_sacct_rows *rows = sfit_rows_open(fd, &why);
 
 	assert_true(!rows || sfit_dump_read(rows, &(struct sfit_filter){0},
 					    &(struct sfit_strings){0}, &joblog));
@@ -62,7 +62,7 @@ static void replay_bytes(const char *yaml, const char *bytes, size_t length)
 // "2:4200 3:3000! 4:refused(rule a)", where ! is a job that runs again; then what was skipped.
 static const char *outcome(void)
 {
-	struct sfit_decision one;
+	struct sfit_fate one;
 
 	for (size_t at = 0; at < replay.decisions.length; at += sizeof(one)) {
 		memcpy(&one, replay.decisions.data + at, sizeof(one));

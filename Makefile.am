@@ -112,6 +112,7 @@ slurmplugin_LTLIBRARIES = job_submit_sfit.la spank_sfit.la
 PLUGIN_LINK_FLAGS = -module -avoid-version -shared -Wl,-z,nodelete -Wl,-z,now
 
 ENFORCE_FILES = \
+	job_submit/policy/account_limits.c job_submit/policy/account_limits.h \
 	job_submit/policy/enforce.c job_submit/policy/enforce.h \
 	job_submit/policy/environment.c job_submit/policy/environment.h \
 	job_submit/policy/facts.c job_submit/policy/facts.h \
@@ -121,14 +122,17 @@ ENFORCE_FILES = \
 	job_submit/policy/reload.c job_submit/policy/reload.h \
 	job_submit/policy/rewrite.c job_submit/policy/rewrite.h \
 	job_submit/policy/shared.c job_submit/policy/shared.h \
+	job_submit/policy/sizing.c job_submit/policy/sizing.h \
 	job_submit/policy/snapshot.c job_submit/policy/snapshot.h \
 	job_submit/policy/status.c \
 	job_submit/policy/update.c job_submit/policy/update.h \
 	job_submit/slurmctld.h \
 	job_submit/supervisor.c job_submit/supervisor.h \
 	job_submit/worker.c job_submit/worker.h
-job_submit_sfit_la_SOURCES = job_submit/plugin.c $(ENFORCE_FILES) $(INTAKE_FILES)
-job_submit_sfit_la_LIBADD = libhistory.la libadvice.la $(INTAKE_LIBS) $(POLICY_LIBS)
+job_submit_sfit_la_SOURCES = job_submit/plugin.c \
+	job_submit/policy/endings.c job_submit/policy/endings.h \
+	$(ENFORCE_FILES) $(INTAKE_FILES)
+job_submit_sfit_la_LIBADD = libresize.la libplan.la libhistory.la libadvice.la $(INTAKE_LIBS) $(POLICY_LIBS)
 job_submit_sfit_la_LDFLAGS = $(PLUGIN_LINK_FLAGS) -export-symbols $(srcdir)/job_submit/plugin.sym
 
 if ORDER_FUNCTIONS
@@ -185,6 +189,7 @@ sfit_SOURCES = \
 	cli/policy/try.c cli/policy/try.h \
 	cli/policy/try_defaults.c \
 	cli/policy/try_json.c \
+	cli/policy/try_sizing.c \
 	cli/policy/try_text.c \
 	$(DESCRIBE_FILES) $(RECORD_COMMAND_FILES)
 sfit_LDADD = libreplay.la libreport.la libsbatch.la $(PROGRAM_LIBS)
@@ -196,7 +201,7 @@ dist_man_MANS = docs/man/job_submit_sfit.8 docs/man/sfit.1 docs/man/sfit.yaml.5 
 	docs/man/spank_sfit.8
 nobase_dist_doc_DATA = README.md docs/advice.md docs/architecture.md docs/benchmarks.md \
 	docs/contributing.md docs/delivery.md docs/install.md docs/policy.md docs/record.md \
-	docs/replay.md docs/reports.md docs/sizing.md docs/submit.md
+	docs/replay.md docs/reports.md docs/retry.md docs/sizing.md docs/submit.md
 dist_pkgdata_DATA = etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
 sitesdir = $(pkgdatadir)/sites
 dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \
@@ -243,6 +248,7 @@ install-tools: $(TOOLS)
 
 # ThreadSanitizer cannot be mixed with the other sanitizers, so this compiles its own objects.
 TSAN_FILES = tests/tsan/reload_stress.c tests/tsan/slurmctld.c $(ENFORCE_FILES) \
+	$(libresize_la_SOURCES) $(libplan_la_SOURCES) \
 	$(libhistory_la_SOURCES) $(libadvice_la_SOURCES) $(librecord_la_SOURCES) \
 	$(librequest_la_SOURCES) $(libconfig_la_SOURCES) $(libpolicy_la_SOURCES) \
 	$(libunits_la_SOURCES) $(libprocess_la_SOURCES) $(libbase_la_SOURCES)

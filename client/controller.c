@@ -103,3 +103,8 @@ bool sfit_controller_ask(const char *question, struct sfit_text *answer)
 	} while ((from = next));
 	return !answer->failed;
 }
+
+int sfit_controller_consult(const char *word, const char *question, struct sfit_text *said)
+{
+	return call(question, NULL, word, said);
+}

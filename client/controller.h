@@ -35,3 +35,6 @@ enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text
 
 // Adds the answer to a question of common/request/questions.h. False if there is none.
 bool sfit_controller_ask(const char *question, struct sfit_text *answer);
+
+// Makes a call of common/resize/ending.h, and adds what is said to it. Returns Slurm's error code.
+int sfit_controller_consult(const char *word, const char *question, struct sfit_text *said);

@@ -141,6 +141,9 @@ static void add_limits(struct sfit_text *line, const slurm_conf_t *conf,
 	add_number(line, "over_time_limit",
 		   info->over_time_limit == NO_VAL16 ? conf->over_time_limit
 						     : info->over_time_limit);
+	sfit_add_item(line, "qos", info->qos_char);
+	add_number(line, "charges_memory",
+		   info->billing_weights_str && strcasestr(info->billing_weights_str, "mem="));
 	add_number(line, "has_default_time", has_default);
 	add_number(line, "slurm.default_time",
 		   minutes && minutes < NO_VAL ? minutes : SFIT_UNLIMITED);
@@ -199,6 +202,8 @@ static void add_sizing(struct sfit_text *line, const slurm_conf_t *conf,
 		   default_per_gpu(conf, info, JOB_DEF_CPU_PER_GPU));
 	if (most & MEM_PER_CPU)
 		add_number(line, "slurm.max_mem_per_cpu", (int64_t)(most & ~MEM_PER_CPU));
+	else if (most < INT64_MAX)
+		add_number(line, "max_mem", (int64_t)most);
 	add_number(line, "slurm.raises_each_task", SFIT_MEMORY_RAISES_EACH_TASK);
 }
 

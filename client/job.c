@@ -31,13 +31,21 @@ static bool is_present(const slurm_job_info_t *job, const char *node)
 	       (!node || has_node(job->nodes, node));
 }
 
+int sfit_job_load(uint32_t job_id, job_info_msg_t **jobs)
+{
+	if (slurm_load_job(jobs, JOB_ARGUMENT(job_id), SHOW_ALL | SHOW_LOCAL) == SLURM_SUCCESS)
+		return 0;
+	return errno ? errno : SLURM_ERROR;
+}
+
 enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node)
 {
 	enum sfit_presence presence = SFIT_JOB_GONE;
 	job_info_msg_t *jobs = NULL;
+	int error = sfit_job_load(job_id, &jobs);
 
-	if (slurm_load_job(&jobs, JOB_ARGUMENT(job_id), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
-		return errno == ESLURM_INVALID_JOB_ID ? SFIT_JOB_GONE : SFIT_JOB_NO_ANSWER;
+	if (error)
+		return error == ESLURM_INVALID_JOB_ID ? SFIT_JOB_GONE : SFIT_JOB_NO_ANSWER;
 	// The ID of an array or of a heterogeneous job brings all of its members.
 	for (uint32_t i = 0; i < jobs->record_count; i++)
 		if (jobs->job_array[i].job_id == job_id && is_present(&jobs->job_array[i], node))

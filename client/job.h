@@ -2,8 +2,7 @@
 // What slurmctld knows of a job. This needs slurm_init() or sfit_client_init() first.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "client/compat.h"
 
 enum sfit_presence { SFIT_JOB_PRESENT, SFIT_JOB_GONE, SFIT_JOB_NO_ANSWER };
 
@@ -14,3 +13,6 @@ enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node);
 // Expands a node list into names that end with NULL. NULL if it cannot be read.
 char **sfit_node_names(const char *node_list, size_t *count);
 void sfit_node_names_free(char **names);
+
+// Returns 0 or Slurm's error code.
+int sfit_job_load(uint32_t job_id, job_info_msg_t **jobs);

@@ -15,7 +15,9 @@ mode: enforce
 partitions:
   "*":
     # sbatch says what the user's earlier runs needed, and warns of a request that has just died.
+    # With "auto", it also lowers their memory; "sfit replay" shows what that would have done.
     sizing: advise
+#    retry: 2
 #    default: {time: 1h, mem-per-cpu: 2G}
 #  short:
 #    max: {time: 4h, nodes: 2}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// slurmctld's entry points. A call is either a node's report or a request for the policy to judge.
+// slurmctld's entry points. A call is either one of sfit's own, or a request for the policy to
+// judge.
+#include "job_submit/policy/endings.h"
 #include "job_submit/policy/enforce.h"
 #include "job_submit/records/intake.h"
 #include "job_submit/slurmctld.h"
@@ -40,7 +42,8 @@ int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 {
 	int answer = SLURM_SUCCESS;
 
-	if (sfit_intake_claims(desc, submit_uid, err_msg, &answer))
+	if (sfit_intake_claims(desc, submit_uid, err_msg, &answer) ||
+	    sfit_endings_claim(desc, submit_uid, err_msg, &answer))
 		return answer;
 	return sfit_enforce_submit(desc, submit_uid, err_msg);
 }

@@ -96,8 +96,17 @@ int assoc_mgr_fill_in_qos(void *db_conn, slurmdb_qos_rec_t *qos, int enforce,
 			  slurmdb_qos_rec_t **found, bool locked);
 void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos);
 
+// NULL outside a federation. There a waiting job is submitted anew to each sibling, as it stands.
+extern slurmdb_federation_rec_t *fed_mgr_fed_rec;
+
+/* Places in the cache's arrays of limits, where Slurm's own resources come first. */
+enum { SFIT_TRES_ARRAY_MEM = 1, SFIT_TRES_ARRAY_BILLING = 4 };
+
 /* Root, SlurmUser, or a user whose AdminLevel is Operator or above. */
 bool validate_operator(uid_t uid);
+
+/* NULL if there is none. The callbacks hold the job lock. */
+void *find_job_record(uint32_t job_id);
 
 /* False while the job is pending, and while its nodes are booting. */
 bool test_job_nodes_ready(void *job_record);

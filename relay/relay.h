@@ -8,3 +8,6 @@ int sfit_courier(const char *spool_path);
 int sfit_publish(const char *state_directory);
 int sfit_recall(const char *state_directory);
 int sfit_watch(const char *state_directory);
+
+// The words are JOB and KILLS; from a batch step also RESTARTS and STATUS.
+int sfit_resize_main(int count, char **words);

@@ -227,6 +227,8 @@ static bool add_reading(struct sfit_tally *tally, void *context)
 		sfit_need_add_step(&tally->memory, &totals);
 		tally->open_steps -= meter->step.has_tasks;
 	}
+	tally->asked = fmax(tally->asked, sfit_positive(meter->step.sized.asked));
+	tally->given = fmax(tally->given, sfit_positive(meter->step.sized.given));
 	tally->runtime = fmax(tally->runtime, now - tally->batch_began);
 	if (meter->step.batch && reading->phase >= SFIT_TASKS_ENDED)
 		tally->batch_began = NAN;

@@ -10,6 +10,11 @@
 // How long a hook waits for a sample. After that the step goes on unmeasured.
 #define SFIT_HOOK_WAIT 5.0
 
+// Of the memory option, if sfit has sized the attempt; else 0.
+struct sfit_sized {
+	double asked, given;
+};
+
 // Sizes are bytes; figures are NAN when unknown.
 struct sfit_step {
 	uint32_t job_id;
@@ -24,6 +29,7 @@ struct sfit_step {
 	double cpus;
 	double cores;
 	double tasks; // that the job asked for, which only the batch step is told
+	struct sfit_sized sized;
 };
 
 enum sfit_phase {

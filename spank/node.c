@@ -7,6 +7,7 @@
 #include "common/process/clock.h"
 #include "common/process/spawn.h"
 #include "spank/cores.h"
+#include "spank/resize.h"
 #include "spank/slurmd.h"
 
 #include <stdio.h>
@@ -127,6 +128,7 @@ void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *opti
 		log_for_job(job_id, "has no record yet; its report stays in the spool", &why);
 	sfit_spool_close(&spool);
 	sfit_text_free(&name);
+	sfit_resize_job_ended(&report);
 }
 
 // In a child, since another thread of slurmstepd may drop the whole process's privileges meanwhile.

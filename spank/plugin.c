@@ -3,6 +3,7 @@
 #include "common/policy/sizing.h"
 #include "spank/cores.h"
 #include "spank/node.h"
+#include "spank/resize.h"
 #include "spank/sampler.h"
 #include "spank/slurmd.h"
 #include "spank/summary.h"
@@ -10,7 +11,6 @@
 #include <slurm/slurm.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 SPANK_PLUGIN(sfit, 1)
 
@@ -43,10 +43,17 @@ static int ask_for_summary(int value, const char *argument, int remote)
 // The job_submit plugin reads the value. A node takes any, as it may be older than the client.
 static int check_sizing(int value __attribute__((unused)), const char *argument, int remote)
 {
-	for (size_t i = 0; i < SFIT_SIZING_COUNT; i++)
-		if (remote || (argument && strcasecmp(argument, sfit_sizing_names[i]) == 0))
-			return 0;
+	if (remote || (argument && sfit_names_sizing(argument)))
+		return 0;
 	slurm_error("--sfit-sizing is " SFIT_SIZING_CHOICES);
+	return -1;
+}
+
+static int check_retry(int value __attribute__((unused)), const char *argument, int remote)
+{
+	if (remote || (argument && sfit_retries_named(argument) >= 0 && !argument[1]))
+		return 0;
+	slurm_error("--sfit-retry is " SFIT_RETRY_CHOICES);
 	return -1;
 }
 
@@ -56,35 +63,33 @@ static void offer_options(spank_t spank)
 		.name = (char *)"sfit-summary",
 		.usage = (char *)"End a batch job's log with what it used and was given.",
 		.cb = ask_for_summary};
-	struct spank_option sizing = {
-		.name = (char *)"sfit-sizing",
-		.arginfo = (char *)"off|advise",
-		.usage = (char *)"Whether to be told what your earlier runs of this job needed.",
+	struct spank_option sizing = {.name = (char *)"sfit-sizing",
+				      .arginfo = (char *)"off|advise|auto",
+				      .usage = (char *)"Be told what your earlier runs needed, or "
+						       "have memory lowered to that.",
+				      .has_arg = 1,
+				      .cb = check_sizing};
+	struct spank_option retry = {
+		.name = (char *)"sfit-retry",
+		.arginfo = (char *)"0-5",
+		.usage = (char *)"How often to run again, with twice the memory, if killed for it.",
 		.has_arg = 1,
-		.cb = check_sizing};
+		.cb = check_retry};
 
 	spank_option_register(spank, &summary);
 	spank_option_register(spank, &sizing);
-}
-
-static double count_in(spank_t spank, const char *variable)
-{
-	char value[1024];
-
-	if (spank_getenv(spank, variable, value, sizeof(value)) != ESPANK_SUCCESS)
-		return NAN;
-	return (double)strtoul(value, NULL, 10);
+	spank_option_register(spank, &retry);
 }
 
 // Neither accounting nor a SPANK item has this. Slurm itself sets the first variable, as "4,2(x3)",
 // and mpirun starts that many ranks. It sets the second if the job named a number of tasks.
 static double tasks_asked(spank_t spank)
 {
-	double on_this_node = count_in(spank, "SLURM_TASKS_PER_NODE");
+	double on_this_node = sfit_job_variable(spank, "SLURM_TASKS_PER_NODE");
 
 	if (!sfit_known(on_this_node))
 		return NAN;
-	return fmin(fmax(on_this_node, count_in(spank, "SLURM_NTASKS")), UINT32_MAX);
+	return fmin(fmax(on_this_node, sfit_job_variable(spank, "SLURM_NTASKS")), UINT32_MAX);
 }
 
 static void begin_step(spank_t spank)
@@ -114,6 +119,8 @@ static void begin_step(spank_t spank)
 	// Any other step is told of its own CPUs, which shows how many a core has.
 	if (!step.batch)
 		step.cpus *= step.cores / sfit_cores_list_size(step_cores);
+	if (step.batch)
+		sfit_resize_begin(spank, &step);
 	if (step.job_id < FIRST_UNALLOCATED_ID)
 		sfit_sampler_start(&step, &options);
 }
@@ -142,11 +149,20 @@ int slurm_spank_task_post_fork(spank_t spank, int count, char **arguments)
 	return ESPANK_SUCCESS;
 }
 
+int slurm_spank_task_init(spank_t spank, int count, char **arguments)
+{
+	(void)count, (void)arguments;
+	sfit_resize_start_output(spank);
+	return ESPANK_SUCCESS;
+}
+
 int slurm_spank_task_exit(spank_t spank, int count, char **arguments)
 {
-	(void)spank, (void)count, (void)arguments;
+	struct sfit_sized sized = sfit_resize_script_ended(spank);
+
+	(void)count, (void)arguments;
 	if (tasks_left && --tasks_left == 0)
-		sfit_sampler_tasks_ended();
+		sfit_sampler_tasks_ended(sized);
 	return ESPANK_SUCCESS;
 }
 
@@ -161,6 +177,7 @@ int slurm_spank_exit(spank_t spank, int count, char **arguments)
 		slurm_spank_log("%s", sfit_text_str(&table));
 	}
 	sfit_text_free(&table);
+	sfit_resize_step_ends(tally);
 	if (spank_context() == S_CTX_REMOTE && !step.has_tasks && sfit_slurmd_skips_epilog())
 		sfit_node_finish_job_from_step(step.job_id, &options);
 	return ESPANK_SUCCESS;

@@ -18,6 +18,7 @@ static struct {
 	struct sfit_spank_options options;
 
 	bool forked; // set, like step.pid and step.began, before the first phase is announced
+	struct sfit_sized sized; // set before the tasks' end is
 
 	// The hooks' own.
 	bool started;
@@ -64,6 +65,8 @@ static void take_sample(enum sfit_phase phase, double interval)
 				sampler.options.cgroup_root, &why);
 		sampler.measuring = true;
 	}
+	if (phase == SFIT_TASKS_ENDED)
+		sampler.meter.step.sized = sampler.sized;
 	if (sampler.measuring) {
 		sampler.written =
 			sfit_meter_read(&sampler.meter, phase, interval, why.length ? NULL : &why);
@@ -152,8 +155,9 @@ void sfit_sampler_task_forked(pid_t pid)
 	announce(SFIT_STEP_BEGINS);
 }
 
-void sfit_sampler_tasks_ended(void)
+void sfit_sampler_tasks_ended(struct sfit_sized sized)
 {
+	sampler.sized = sized;
 	announce(SFIT_TASKS_ENDED);
 }
 

@@ -14,7 +14,7 @@ void sfit_sampler_start(const struct sfit_step *step, const struct sfit_spank_op
 // A task has been forked, and has not yet run. The extern step has none, and gives 0.
 void sfit_sampler_task_forked(pid_t pid);
 
-void sfit_sampler_tasks_ended(void);
+void sfit_sampler_tasks_ended(struct sfit_sized sized);
 
 // Ends the thread. Returns the job's tally as this step left it, or NULL if there is none.
 const struct sfit_tally *sfit_sampler_stop(void);

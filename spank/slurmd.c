@@ -66,6 +66,15 @@ const char *sfit_slurmd_node_name(void)
 	return name ? name : own_name_of_slurmd();
 }
 
+double sfit_job_variable(spank_t spank, const char *name)
+{
+	char value[1024];
+
+	if (spank_getenv(spank, name, value, sizeof(value)) != ESPANK_SUCCESS)
+		return NAN;
+	return (double)strtoul(value, NULL, 10);
+}
+
 // The epilog of later releases gets a shortened configuration, without the path.
 const char *sfit_slurmd_conf_path(void)
 {

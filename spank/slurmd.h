@@ -13,6 +13,9 @@
 // The node's NodeName: in slurmd, in slurmstepd or in the epilog.
 const char *sfit_slurmd_node_name(void);
 
+// In slurmstepd: the number that a variable of the job starts with; NAN if it is not set.
+double sfit_job_variable(spank_t spank, const char *name);
+
 // The path of slurm.conf, or NULL.
 const char *sfit_slurmd_conf_path(void);
 

@@ -2,6 +2,7 @@
 // sfit try: the verdict that the plugin would give a request, and why.
 #include "cli/policy/try.h"
 
+#include "common/request/desc.h"
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
@@ -45,7 +46,7 @@ struct attempt {
 	bool interactive, json, help, is_offline;
 
 	struct sfit_sbatch_call call;
-	struct sfit_text script, notes, why;
+	struct sfit_text script, whole_script, notes, why; // reading cuts the first up
 	struct sfit_loaded_policy loaded;
 	struct sfit_submission submission;
 	struct sfit_owner *owner;
@@ -53,6 +54,7 @@ struct attempt {
 	struct sfit_known_accounts accounts;
 	struct sfit_verdict verdicts[SFIT_MAX_COMPONENTS];
 	size_t verdict_count;
+	struct sfit_sizing_trial sizing;
 };
 
 // As the plugin sees it: with _ for each - in its name, and ; for each comma.
@@ -136,6 +138,7 @@ static bool read_script(struct attempt *attempt)
 	if (strstr(text, "\r\n"))
 		sfit_text_add(&attempt->notes,
 			      "sbatch will refuse the script: it has DOS line ends\n");
+	sfit_text_add(&attempt->whole_script, text);
 	call->script = attempt->script.data;
 	if (!strncmp(text, bom, strlen(bom)))
 		call->script += strlen(bom);
@@ -179,6 +182,36 @@ static void add_defaults(struct attempt *attempt, struct sfit_request *request)
 			      "and the default QOS as normal\n");
 }
 
+static void try_sizing(struct attempt *attempt, const struct sfit_request *request)
+{
+	const struct passwd *owner = attempt->user ? getpwnam(attempt->user) : NULL;
+	const bool is_own = !attempt->user || (owner && owner->pw_uid == getuid());
+	struct sfit_text line = {0};
+
+	sfit_text_add(&line, "sbatch");
+	for (int i = 1; i < attempt->call.argc; i++)
+		sfit_text_printf(&line, " %s", attempt->call.argv[i]);
+
+	// The command of --wrap is in that line.
+	const char *script =
+		sfit_text_str(attempt->whole_script.length ? &attempt->whole_script : &line);
+
+	sfit_try_sizing(
+		&(struct sfit_candidate){.accepted = {attempt->loaded.policy, request,
+						      attempt->verdicts, .now = time(NULL)},
+					 .script = attempt->interactive ? NULL : script,
+					 .is_lone = attempt->submission.count == 1,
+					 .may_get_no_rerun = attempt->cluster &&
+							     sfit_cancels_for_memory(&slurm_conf),
+					 .requeues_by_default =
+						 !attempt->cluster || slurm_conf.job_requeue},
+		sfit_text_str(&line), attempt->cluster && is_own, &attempt->sizing);
+	if (attempt->sizing.sizing == SFIT_SIZING_AUTO && !(attempt->cluster && is_own))
+		sfit_text_add(&attempt->notes,
+			      "the owner's earlier runs are not known here, so no cut is shown\n");
+	sfit_text_free(&line);
+}
+
 static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 {
 	struct sfit_request request = {.cluster = attempt->cluster, .wants_trace = true};
@@ -197,11 +230,16 @@ static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 	}
 	if (!sfit_job_from_desc(desc, &request.job, pool, &attempt->why))
 		return false;
+	const char *own_options = sfit_job_word(&request.job, SFIT_SPANK);
+
 	gethostname(host, sizeof(host) - 1);
 	sfit_job_set_word(&request.job, SFIT_SUBMIT_HOST,
 			  attempt->submit_host ? attempt->submit_host
 					       : sfit_pool_copy(pool, host, strcspn(host, ".")));
-	sfit_job_set_word(&request.job, SFIT_SPANK, attempt->spank.data);
+	sfit_job_set_word(&request.job, SFIT_SPANK,
+			  sfit_pool_printf(pool, "%s%s%s", sfit_text_str(&attempt->spank),
+					   attempt->spank.length && own_options ? "," : "",
+					   own_options ? own_options : ""));
 	sfit_request_set_owner(&request, attempt->owner);
 	if (!attempt->is_offline)
 		request.accounts = &attempt->accounts.for_engine;
@@ -210,6 +248,8 @@ static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 	struct sfit_verdict *verdict = &attempt->verdicts[attempt->verdict_count++];
 
 	sfit_decide(attempt->loaded.policy, &request, verdict);
+	if (verdict->accepted && attempt->verdict_count == 1)
+		try_sizing(attempt, &request);
 	if (!verdict->partition && verdict->accepted && !verdict->exempt)
 		sfit_text_add(&attempt->notes,
 			      "no default partition is known, so no partition's limits "
@@ -260,7 +300,8 @@ static int run(struct attempt *attempt)
 		attempt->cluster = sfit_ask_cluster(NULL);
 	sfit_known_accounts_start(&attempt->accounts, attempt->owner->name);
 
-	struct sfit_trial trial = {attempt->verdicts, attempt->submission.count, true, NULL};
+	struct sfit_trial trial = {attempt->verdicts, attempt->submission.count, true, NULL,
+				   &attempt->sizing};
 
 	for (size_t i = 0; i < trial.count; i++) {
 		if (!judge(attempt, &attempt->submission.components[i]))
@@ -290,6 +331,8 @@ static void clean_up(struct attempt *attempt)
 	sfit_unload_policy(&attempt->loaded);
 	sfit_text_free(&attempt->extra_groups);
 	sfit_text_free(&attempt->script);
+	sfit_text_free(&attempt->whole_script);
+	sfit_text_free(&attempt->sizing.lines);
 	sfit_text_free(&attempt->notes);
 	sfit_text_free(&attempt->why);
 }

@@ -2,7 +2,15 @@
 // The parts of "sfit try".
 #pragma once
 
-#include "common/policy/policy.h"
+#include "common/resize/planning.h"
+
+// Start from {0}.
+struct sfit_sizing_trial {
+	enum sfit_sizing sizing;
+	struct sfit_plan plan;
+	struct sfit_cut cut;
+	struct sfit_text lines; // that sbatch would print
+};
 
 // What there is to show.
 struct sfit_trial {
@@ -10,10 +18,15 @@ struct sfit_trial {
 	size_t count;
 	bool accepted;
 	const char *notes; // lines on what sfit had to assume, or what sbatch would object to
+	const struct sfit_sizing_trial *sizing; // of the first component
 };
 
 void sfit_try_print_text(const struct sfit_trial *trial);
 bool sfit_try_print_json(const struct sfit_trial *trial);
+
+// Fills in the candidate's kind and history, which is the caller's own, if it `may_ask` for that.
+void sfit_try_sizing(struct sfit_candidate *candidate, const char *submit_line, bool may_ask,
+		     struct sfit_sizing_trial *trial);
 
 // The partition that slurm.conf marks as the default; NULL if there is none, or no slurm.conf.
 const char *sfit_try_default_partition(struct sfit_pool *pool);

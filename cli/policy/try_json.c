@@ -101,6 +101,19 @@ static void add_components(json_t *root, const struct sfit_trial *trial)
 	json_object_set_new(root, "components", components);
 }
 
+static json_t *sizing_json(const struct sfit_sizing_trial *sizing)
+{
+	const struct sfit_cut *cut = &sizing->cut;
+	json_t *made = cut->value
+			       ? json_pack("{ss sI sI sI}", "field", sfit_fields[cut->field].name,
+					   "asked", (json_int_t)cut->asked, "given",
+					   (json_int_t)cut->value, "runs", (json_int_t)cut->runs)
+			       : json_null();
+
+	return json_pack("{ss si so}", "mode", sfit_sizing_names[sizing->sizing], "retry",
+			 (int)sizing->plan.retries, "cut", made);
+}
+
 bool sfit_try_print_json(const struct sfit_trial *trial)
 {
 	json_t *root = json_pack("{si}", "version", 1), *notes = json_array();
@@ -110,6 +123,7 @@ bool sfit_try_print_json(const struct sfit_trial *trial)
 	for (const char *note = trial->notes; *note; note += strcspn(note, "\n") + 1)
 		json_array_append_new(notes, json_stringn(note, strcspn(note, "\n")));
 	json_object_set_new(root, "notes", notes);
+	json_object_set_new(root, "sizing", sizing_json(trial->sizing));
 	if (trial->count > 1)
 		add_components(root, trial);
 	ok = ok && json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 &&

@@ -100,6 +100,25 @@ static void add_packing(struct sfit_text *out, const struct sfit_packing *packin
 			 packing->cpus);
 }
 
+static void add_sizing(struct sfit_text *out, const struct sfit_sizing_trial *sizing)
+{
+	const int retries = (int)sizing->plan.retries;
+
+	if (sizing->lines.length || retries)
+		sfit_text_add(out, "\nIts size\n");
+	for (const char *line = sfit_text_str(&sizing->lines); *line; line += *line == '\n') {
+		size_t length = strcspn(line, "\n");
+
+		sfit_text_printf(out, "  %.*s\n", (int)length, line);
+		line += length;
+	}
+	if (retries)
+		sfit_text_printf(out,
+				 "  if killed for memory, it runs again with twice as much, up to "
+				 "%d time%s\n",
+				 retries, retries == 1 ? "" : "s");
+}
+
 void sfit_try_print_text(const struct sfit_trial *trial)
 {
 	struct sfit_text out = {0};
@@ -112,6 +131,8 @@ void sfit_try_print_text(const struct sfit_trial *trial)
 		add_headline(&out, verdict);
 		if (verdict->accepted)
 			add_job(&out, verdict);
+		if (!i)
+			add_sizing(&out, trial->sizing);
 		add_trace(&out, verdict->trace);
 		add_packing(&out, &verdict->packing);
 	}

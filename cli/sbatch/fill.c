@@ -2,6 +2,7 @@
 // Puts sbatch's options into a description, accepting the values that sbatch accepts.
 #include "cli/sbatch/sbatch.h"
 
+#include "common/policy/sizing.h"
 #include "common/request/tres.h"
 
 #include <stdlib.h>
@@ -303,6 +304,26 @@ static void fill_tres(struct reader *reader)
 		desc->cpus_per_task = (uint16_t)cpus;
 }
 
+// As sbatch passes on the options of sfit's SPANK plugin, which checks their values.
+static void fill_own_options(struct reader *reader)
+{
+	const char *retry = value_of(reader, SFIT_OPT_SFIT_RETRY);
+	const char *sizing = value_of(reader, SFIT_OPT_SFIT_SIZING);
+	const char *const values[][2] = {{"retry", retry}, {"sizing", sizing}};
+	job_desc_msg_t *desc = reader->desc;
+
+	if (retry && (sfit_retries_named(retry) < 0 || retry[1]))
+		refuse(reader, SFIT_OPT_SFIT_RETRY, "is not " SFIT_RETRY_CHOICES);
+	if (sizing && !sfit_names_sizing(sizing))
+		refuse(reader, SFIT_OPT_SFIT_SIZING, "is not " SFIT_SIZING_CHOICES);
+	desc->spank_job_env = sfit_pool_array(reader->pool, SFIT_COUNT(values), sizeof(char *));
+	for (size_t i = 0; desc->spank_job_env && i < SFIT_COUNT(values); i++)
+		if (values[i][1])
+			desc->spank_job_env[desc->spank_job_env_size++] = (char *)sfit_pool_printf(
+				reader->pool, "_SLURM_SPANK_OPTION_sfit_sfit_%s=%s", values[i][0],
+				values[i][1]);
+}
+
 bool sfit_sbatch_fill(struct sfit_options *options, job_desc_msg_t *desc, struct sfit_pool *pool,
 		      struct sfit_text *why)
 {
@@ -323,5 +344,6 @@ bool sfit_sbatch_fill(struct sfit_options *options, job_desc_msg_t *desc, struct
 	fill_flags(&reader);
 	fill_words(&reader);
 	fill_tres(&reader);
+	fill_own_options(&reader);
 	return !reader.failed;
 }

@@ -52,7 +52,6 @@ static const struct definition definitions[] = {
 	OTHER("no-kill", 'k', OPTIONAL), OTHER("open-mode", 0, VALUE), OTHER("output", 'o', VALUE),
 	OTHER("parsable", 0, FLAG), OTHER("priority", 0, VALUE), OTHER("profile", 0, VALUE),
 	OTHER("propagate", 0, OPTIONAL), OTHER("quiet", 'Q', FLAG), OTHER("reboot", 0, FLAG),
-	OTHER("sfit-retry", 0, VALUE), OTHER("sfit-sizing", 0, VALUE),
 	OTHER("sfit-summary", 0, OPTIONAL), OTHER("signal", 0, VALUE), OTHER("spread-job", 0, FLAG),
 	OTHER("switches", 0, VALUE), OTHER("test-only", 0, FLAG), OTHER("uid", 0, VALUE),
 	OTHER("verbose", 'v', FLAG), OTHER("wait", 'W', FLAG), OTHER("wait-all-nodes", 0, VALUE),

@@ -53,6 +53,8 @@
 	X(QOS, "qos", 'q', VALUE, "SBATCH_QOS") \
 	X(REQUEUE, "requeue", 0, SFIT_SLURM_SINCE(25, 11) ? OPTIONAL : FLAG, "SBATCH_REQUEUE") \
 	X(RESERVATION, "reservation", 0, VALUE, "SBATCH_RESERVATION") \
+	X(SFIT_RETRY, "sfit-retry", 0, VALUE, NULL) \
+	X(SFIT_SIZING, "sfit-sizing", 0, VALUE, NULL) \
 	X(SOCKETS_PER_NODE, "sockets-per-node", 0, VALUE, NULL) \
 	X(THREADS_PER_CORE, "threads-per-core", 0, VALUE, "SBATCH_THREADS_PER_CORE") \
 	X(TIME, "time", 't', VALUE, "SBATCH_TIMELIMIT") \

@@ -54,9 +54,10 @@ void sfit_comparison_complete(struct sfit_comparison *comparison)
 	struct sfit_node_kind kind =
 		node_kind_of(sfit_cluster_partition(submission->request->cluster, partition));
 	int64_t minutes = sfit_job_amount(job, SFIT_TIME, kind.slurm->default_time);
-	int64_t nodes = comparison->runs[comparison->count - 1].nodes;
+	int64_t nodes = comparison->count ? comparison->runs[comparison->count - 1].nodes : 1;
 	struct sfit_layout least, most;
 
+	comparison->partition = partition;
 	comparison->range = sfit_node_counts(job);
 	comparison->nodes = sfit_larger(sfit_smaller(nodes, comparison->range.high),
 					sfit_larger(comparison->range.low, 1));

@@ -21,6 +21,7 @@ struct sfit_comparison {
 	const struct sfit_accepted_job *submission;
 	const struct sfit_past_run *runs;
 	size_t count;
+	const char *partition;
 	struct sfit_resource mem, time;
 	uint32_t setup;
 	struct sfit_node_counts range;
@@ -41,7 +42,7 @@ static inline bool sfit_run_lacked(const struct sfit_past_run *run,
 	return run->flags & (resource->is_time ? SFIT_PAST_LACKED_TIME : SFIT_PAST_LACKED_MEM);
 }
 
-// Fills in the rest from the submission and the runs, of which there must be one.
+// Fills in the rest from the submission and the runs, if there are any.
 void sfit_comparison_complete(struct sfit_comparison *comparison);
 
 // Whether the run had the partition, GPUs and CPUs that this job will.

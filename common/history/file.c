@@ -51,7 +51,7 @@ void sfit_history_add_line(struct sfit_text *text, struct sfit_kind_key key,
 	add_numbers(text, numbers, RUN_NUMBERS);
 }
 
-static bool read_run(const char *line, struct sfit_history *history)
+bool sfit_history_read_line(const char *line, struct sfit_history *history)
 {
 	uint64_t numbers[RUN_NUMBERS];
 
@@ -133,7 +133,7 @@ bool sfit_history_read_some(struct sfit_history_reader *reader, int fd,
 	for (; length > 0 && (end = memchr(line, '\n', (size_t)(chunk + length - line)));
 	     line = end + 1) {
 		*end = '\0';
-		if (read_run(line, history))
+		if (sfit_history_read_line(line, history))
 			reader->runs++;
 		else if (reader->offset || line != chunk || !read_header(line, reader))
 			reader->bad_lines++;

@@ -13,6 +13,9 @@
 void sfit_history_add_line(struct sfit_text *text, struct sfit_kind_key key,
 			   const struct sfit_past_run *run);
 
+// The line comes without its newline. False if it is damaged, or memory ran out.
+bool sfit_history_read_line(const char *line, struct sfit_history *history);
+
 // A whole file of the recent runs. It claims to have accounting's from `reaches_back` to `now`.
 void sfit_history_format(const struct sfit_history *history, time_t reaches_back, time_t now,
 			 struct sfit_text *text);

@@ -3,17 +3,47 @@
 
 #include <string.h>
 
+const char *sfit_own_option(const struct sfit_verdict *verdict, const char *start)
+{
+	const char *list = sfit_job_word(&verdict->job, SFIT_SPANK);
+	const char *option = list ? strstr(list, start) : NULL;
+
+	return option ? option + strlen(start) : NULL;
+}
+
 enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict)
 {
-	static const char option[] = "sfit_sfit_sizing=";
-	const char *list = sfit_job_word(&verdict->job, SFIT_SPANK);
-	const char *value = list ? strstr(list, option) : NULL;
+	const char *value = sfit_own_option(verdict, "sfit_sfit_sizing=");
 
 	for (enum sfit_sizing sizing = 0; value && sizing < SFIT_SIZING_COUNT; sizing++)
-		if (!strncasecmp(value + strlen(option), sfit_sizing_names[sizing],
+		if (!strncasecmp(value, sfit_sizing_names[sizing],
 				 strlen(sfit_sizing_names[sizing])))
 			return sizing;
-	return verdict->sizing;
+	return verdict->warn_only && verdict->sizing ? SFIT_SIZING_ADVISE : verdict->sizing;
+}
+
+// R's batchtools names its scripts "job", an MD5 sum and ".job".
+static bool is_from_batchtools(const char *submit_line)
+{
+	enum { LINE_BYTES_MAX = 1024, SUM_DIGITS = 32 };
+	bool is_short = submit_line && strnlen(submit_line, LINE_BYTES_MAX) < LINE_BYTES_MAX;
+	const char *name = is_short ? strrchr(submit_line, '/') : NULL;
+
+	return name && strncmp(name, "/job", 4) == 0 &&
+	       strspn(name + 4, "0123456789abcdef") >= SUM_DIGITS;
+}
+
+struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submit_line)
+{
+	const char *comment = sfit_job_word(job, SFIT_COMMENT);
+	struct sfit_kind kind =
+		sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment, submit_line);
+
+	// These two take a word on sbatch's standard error for the job's ID, Snakemake's Slurm
+	// executor only in some releases. It alone of Snakemake's ways to submit sets a comment.
+	if ((kind.workflow == SFIT_SNAKEMAKE && comment) || is_from_batchtools(submit_line))
+		*kind.name = '\0';
+	return kind;
 }
 
 void sfit_hint(const struct sfit_accepted_job *submission, struct sfit_past_kind *kind,

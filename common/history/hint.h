@@ -13,8 +13,14 @@ struct sfit_accepted_job {
 	time_t now;
 };
 
-// The job's own --sfit-sizing, or else the policy's setting.
+// What follows `start`, such as "sfit_sfit_retry=", in the job's list of SPANK options; or NULL.
+const char *sfit_own_option(const struct sfit_verdict *verdict, const char *start);
+
+// The job's own --sfit-sizing, or else the policy's setting. A policy on trial only advises.
 enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict);
+
+// The job's kind; of no name, if a line from sbatch would upset the program that has submitted it.
+struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submit_line);
 
 // Adds a line for the owner, unless there is nothing to say or it has been said too recently. Any
 // number of threads may call this at once.

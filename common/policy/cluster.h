@@ -17,6 +17,9 @@ struct sfit_live_partition {
 	const char *allow_hosts;
 	int64_t includes_subaccounts;		// its lists of accounts do
 	int64_t max_time, max_nodes, min_nodes; // 0 for none
+	int64_t max_mem;			// MaxMemPerNode, likewise
+	const char *qos;			// its own
+	int64_t charges_memory;			// by TRESBillingWeights
 	int64_t has_default_time, over_time_limit;
 	struct sfit_slurm_settings slurm;
 

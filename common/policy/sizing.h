@@ -2,12 +2,23 @@
 // The values of `sizing` and `retry`, and of --sfit-sizing and --sfit-retry.
 #pragma once
 
+#include <stdbool.h>
+#include <strings.h>
+
 // What is done with the earlier runs of a job's kind.
 enum sfit_sizing { SFIT_SIZING_OFF, SFIT_SIZING_ADVISE, SFIT_SIZING_AUTO, SFIT_SIZING_COUNT };
 
 static const char *const sfit_sizing_names[SFIT_SIZING_COUNT] = {"off", "advise", "auto"};
 
 #define SFIT_SIZING_CHOICES "off, advise or auto"
+
+static inline bool sfit_names_sizing(const char *text)
+{
+	for (int i = 0; i < SFIT_SIZING_COUNT; i++)
+		if (strcasecmp(text, sfit_sizing_names[i]) == 0)
+			return true;
+	return false;
+}
 
 #define SFIT_MOST_RETRIES 5
 #define SFIT_RETRY_CHOICES "a number from 0 to 5"

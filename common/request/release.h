@@ -30,8 +30,9 @@
 // AllowAccounts and DenyAccounts include sub-accounts, and hold only where associations do.
 #define SFIT_ACCOUNT_LISTS_ARE_TREES SFIT_SLURM_SINCE(23, 2)
 
-// AccountingStorageEnforce=associations, in slurm_conf.accounting_storage_enforce.
+// AccountingStorageEnforce=associations and limits, in slurm_conf.accounting_storage_enforce.
 #define SFIT_ENFORCE_ASSOCIATIONS 1
+#define SFIT_ENFORCE_LIMITS 2
 
 // The node counts of "-N 2,4,8" as a char **, or NULL where Slurm has no such list.
 #define SFIT_HAS_JOB_SIZES SFIT_SLURM_SINCE(23, 2)

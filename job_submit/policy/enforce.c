@@ -4,11 +4,13 @@
 #include "common/config/config.h"
 #include "common/history/file.h"
 #include "common/request/desc.h"
+#include "common/resize/planning.h"
 #include "job_submit/policy/facts.h"
 #include "job_submit/policy/history.h"
 #include "job_submit/policy/log.h"
 #include "job_submit/policy/reload.h"
 #include "job_submit/policy/rewrite.h"
+#include "job_submit/policy/sizing.h"
 #include "job_submit/policy/snapshot.h"
 #include "job_submit/policy/update.h"
 
@@ -228,20 +230,23 @@ static bool read_request(struct call *call, const job_desc_msg_t *desc,
 	return !call->facts.pool.failed || sfit_fail(why, "out of memory");
 }
 
-// Only the owner may learn of the owner's jobs.
-static void advise(const struct call *call, const struct sfit_request *request,
-		   const struct sfit_verdict *verdict, const char *submit_line)
+static void size_job(struct call *call, job_desc_msg_t *desc, const struct sfit_request *request,
+		     struct sfit_verdict *verdict)
 {
-	const struct sfit_policy *policy = call->loaded->policy;
-	struct sfit_text line = {0};
+	struct sfit_sizing_call sizing = {.desc = desc,
+					  .policy = call->loaded->policy,
+					  .request = request,
+					  .verdict = verdict,
+					  .owner = call->facts.uid,
+					  .is_from_owner = call->is_from_owner};
 
-	if (!call->is_from_owner || sfit_policy_mode(policy) == SFIT_LOG_ONLY)
-		return;
-	sfit_history_hint((struct sfit_accepted_job){policy, request, verdict, .now = time(NULL)},
-			  call->facts.uid, submit_line, &line);
-	if (line.length && !line.failed)
-		tell(call, line.data);
-	sfit_text_free(&line);
+	sfit_size_job(&sizing);
+	for (char *rest = sizing.for_owner.data; rest && *rest;)
+		tell(call, strsep(&rest, "\n"));
+	if (sizing.for_log.length)
+		log_line(call, sfit_text_str(&sizing.for_log));
+	sfit_text_free(&sizing.for_owner);
+	sfit_text_free(&sizing.for_log);
 }
 
 static int judge_submission(struct call *call, job_desc_msg_t *desc)
@@ -261,9 +266,9 @@ static int judge_submission(struct call *call, job_desc_msg_t *desc)
 	bool can_write = !must_write || sfit_can_rewrite(desc, &verdict, &why);
 	int code = can_write ? announce(call, &request, &verdict) : refuse_unjudged(call, &why);
 
-	if (code == SLURM_SUCCESS && sfit_sizing_of(&verdict) != SFIT_SIZING_OFF)
-		advise(call, &request, &verdict, desc->submit_line);
-	if (code == SLURM_SUCCESS && must_write)
+	if (code == SLURM_SUCCESS && (sfit_sizing_of(&verdict) || sfit_retries_of(&verdict)))
+		size_job(call, desc, &request, &verdict);
+	if (code == SLURM_SUCCESS && (verdict.changed || verdict.env))
 		sfit_rewrite(desc, &verdict);
 	sfit_verdict_free(&verdict);
 	return code;
@@ -297,6 +302,17 @@ static int judge_update(struct call *call, struct sfit_update *update)
 	return code;
 }
 
+SFIT_SELDOM static bool asks_for_sizing(const job_desc_msg_t *desc)
+{
+	struct sfit_verdict verdict = {0};
+	bool asks = desc->spank_job_env_size &&
+		    sfit_job_from_desc(desc, &verdict.job, &verdict.pool, NULL) &&
+		    (sfit_sizing_of(&verdict) || sfit_retries_of(&verdict));
+
+	sfit_verdict_free(&verdict);
+	return asks;
+}
+
 static void begin_call(struct call *call)
 {
 	call->loaded = sfit_policy_hold(&call->file_state);
@@ -319,6 +335,7 @@ int sfit_enforce_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_ms
 	int code = SLURM_SUCCESS;
 
 	call.is_from_owner = call.facts.uid == submit_uid;
+	sfit_drop_plan(desc);
 	begin_call(&call);
 	if (call.loaded) {
 		code = judge_submission(&call, desc);
@@ -327,6 +344,9 @@ int sfit_enforce_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_ms
 			    "ask an administrator to run \"sfit check\"");
 		log_line(&call, "refused: there is no usable policy");
 		code = ESLURM_ACCESS_DENIED;
+	} else if (asks_for_sizing(desc)) {
+		tell(&call, "--sfit-retry and --sfit-sizing have no effect: this cluster has "
+			    "no " SFIT_CONFIG_NAME);
 	}
 	end_call(&call);
 	return code;
@@ -338,6 +358,10 @@ int sfit_enforce_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_
 	struct call call = {.err_msg = err_msg};
 	int code = SLURM_SUCCESS;
 
+	// From 26.05, the update would take memory from a task that has started meanwhile.
+	if (desc->submit_line && strcmp(desc->submit_line, SFIT_FOR_WAITING_TASKS) == 0 &&
+	    test_job_nodes_ready(job_record))
+		return ESLURM_JOB_NOT_PENDING;
 	if (!fields || validate_operator(submit_uid))
 		return SLURM_SUCCESS;
 	begin_call(&call);

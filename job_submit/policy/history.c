@@ -6,7 +6,6 @@
 #include "job_submit/worker.h"
 
 #include <fcntl.h>
-#include <string.h>
 
 #define POLL_MS 500
 #define READS_PER_ROUND 64 // so that the thread stops soon when it is asked to
@@ -59,36 +58,21 @@ void sfit_history_wake(void)
 	sfit_worker_wake(&worker);
 }
 
-// R's batchtools names its scripts "job", an MD5 sum and ".job".
-static bool is_from_batchtools(const char *submit_line)
+struct sfit_past_kind *sfit_history_hold(uint32_t uid, const struct sfit_kind *kind)
 {
-	enum { LINE_BYTES_MAX = 1024, SUM_DIGITS = 32 };
-	bool is_short = submit_line && strnlen(submit_line, LINE_BYTES_MAX) < LINE_BYTES_MAX;
-	const char *name = is_short ? strrchr(submit_line, '/') : NULL;
+	if (!*kind->name || pthread_rwlock_tryrdlock(&lock) != 0)
+		return NULL;
+	struct sfit_past_kind *past = sfit_history_find(&history, sfit_kind_key(uid, kind));
 
-	return name && strncmp(name, "/job", 4) == 0 &&
-	       strspn(name + 4, "0123456789abcdef") >= SUM_DIGITS;
+	if (!past)
+		pthread_rwlock_unlock(&lock);
+	return past;
 }
 
-void sfit_history_hint(struct sfit_accepted_job submission, uint32_t uid, const char *submit_line,
-		       struct sfit_text *line)
+void sfit_history_release(const struct sfit_past_kind *past)
 {
-	const struct sfit_job *job = &submission.verdict->job;
-	const char *comment = sfit_job_word(job, SFIT_COMMENT);
-	struct sfit_kind kind =
-		sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment, submit_line);
-
-	// These two take a word on sbatch's standard error for the job's ID, Snakemake's Slurm
-	// executor only in some releases. It alone of Snakemake's ways to submit sets a comment.
-	if (!*kind.name || (kind.workflow == SFIT_SNAKEMAKE && comment) ||
-	    is_from_batchtools(submit_line) || pthread_rwlock_tryrdlock(&lock) != 0)
-		return;
-	struct sfit_past_kind *past = sfit_history_find(&history, sfit_kind_key(uid, &kind));
-
-	submission.kind_name = kind.name;
 	if (past)
-		sfit_hint(&submission, past, line);
-	pthread_rwlock_unlock(&lock);
+		pthread_rwlock_unlock(&lock);
 }
 
 void sfit_history_status(struct sfit_text *out)

@@ -10,10 +10,12 @@ void sfit_history_stop(void);
 // Has the file looked at now.
 void sfit_history_wake(void);
 
-// Adds what the owner's earlier runs say, if anything. It never waits: while runs are being added,
-// there is no hint. `submission` needs no `kind_name`.
-void sfit_history_hint(struct sfit_accepted_job submission, uint32_t uid, const char *submit_line,
-		       struct sfit_text *line);
+// The kind's runs, valid until released. It never waits: while runs are being added, it gives NULL,
+// as for a kind that has none.
+struct sfit_past_kind *sfit_history_hold(uint32_t uid, const struct sfit_kind *kind);
+
+// Takes NULL.
+void sfit_history_release(const struct sfit_past_kind *past);
 
 // Adds " kinds=N runs=N".
 void sfit_history_status(struct sfit_text *out);

@@ -42,7 +42,7 @@ both_are_told() {
 	is_told_nothing --mem=8G
 	is_told_nothing -J greedy_2 --mem=100
 	accepted sfit try --sfit-sizing=advise "$script"
-	refused "--sfit-sizing is off or advise" sbatch --sfit-sizing=advice "$script"
+	refused "--sfit-sizing is off, advise or auto" sbatch --sfit-sizing=advice "$script"
 }
 
 @test "under the policy of sfit init, only the owner is told, and once" {

@@ -15,6 +15,7 @@ slurm_conf_t slurm_conf;
 char *default_part_name;
 int node_record_count, active_node_record_count;
 void *acct_db_conn;
+slurmdb_federation_rec_t *fed_mgr_fed_rec;
 
 void *slurm_xrecalloc(void **block, size_t count, size_t size, bool clear, bool try,
 		      const char *file, int line, const char *function)

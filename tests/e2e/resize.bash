@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# For the tests of jobs that run again. Load after harness/helpers.
+
+out=$TMPDIR/out
+
+# job NAME SBATCH-OPTION...: submits it, and keeps what sbatch says for `said`.
+job() {
+	[[ -d $out ]] || mkdir -m 1777 "$out"
+	as-user "${owner:-alice}" sbatch --parsable -J "$1" -o "$out/%x.%a" "${@:2}" 2>"$out/$1.said"
+}
+
+said() {
+	cat "$out/$1.said"
+}
+
+# log_of NAME [TASK]
+log_of() {
+	cat "$out/$1.${2:-4294967294}"
+}
+
+# Spares requeued jobs Slurm's wait of two minutes, and says whether only held jobs are left.
+queue_is_hurried_empty() {
+	local queue due job
+	queue=$(SLURM_TIME_FORMAT=%s squeue -h -r -O 'JobArrayID: ,StateCompact: ,EligibleTime: ,Reason:') || return
+	# By the time, since the reason stays BeginTime until the scheduler has looked.
+	due=$(awk -v now="$EPOCHSECONDS" '$2 == "PD" && $3 + 0 > now + 9 { print $1 }' <<<"$queue")
+	[[ -z $due ]] || sleep 1.1 # see hurry_requeued
+	for job in $due; do scontrol update job "$job" StartTime=now; done
+	! grep -qvE '^$|JobHeld|DependencyNever' <<<"$queue"
+}
+
+drain_queue() {
+	wait_until "${1:-180}" queue_is_hurried_empty || fail "still queued: $(squeue -o '%i %j %t %r %m')"
+}
+
+# attempts JOB: "STATE:MEMORY" of each attempt in accounting, such as "REQUEUED:40M COMPLETED:80M".
+attempts() {
+	sacct -j "$1" -D -X -n -P --noconvert -o State,AllocTRES |
+		sed -E 's/( by [0-9]+)?\|.*mem=([0-9]+M).*/:\2/; s/( by [0-9]+)?\|$//' | xargs
+}
+
+has_attempts() {
+	# shellcheck disable=SC2053 # a pattern
+	[[ $(attempts "$1") == $2 ]]
+}
+
+# went JOB PATTERN: its attempts come to match.
+went() {
+	wait_until 30 has_attempts "$1" "$2" || equal "$(attempts "$1")" "$2"
+}
+
+# named NAME: the ID of the last job of that name.
+named() {
+	squeue -h -t all -n "$1" -o %F | sort -n | tail -n 1
+}

@@ -1,0 +1,178 @@
+#!/usr/bin/env bats
+# Jobs that are killed for memory run again with more. All are submitted at once, and each test
+# looks at its own.
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+bats_require_minimum_version 1.5.0
+load ../harness/helpers
+load policy
+load resize
+
+set_up_limits() {
+	sacctmgr -i add account lab && sacctmgr -i add user alice,bob account=lab &&
+	sacctmgr -i add qos per_job MaxTRESPerJob=mem=55 &&
+		sacctmgr -i add qos per_user MaxTRESPerUser=mem=56 &&
+		sacctmgr -i add qos of_partition MaxTRESPerNode=mem=57 &&
+		sacctmgr -i add qos charged MaxTRESPerJob=billing=51 &&
+		sacctmgr -i add qos budget GrpTRESMins=mem=600 &&
+		sacctmgr -i add account group GrpTRES=mem=58 &&
+		sacctmgr -i add account team parent=group &&
+		sacctmgr -i add user alice account=team &&
+		sacctmgr -i modify user alice,bob set qos+=per_job,per_user,charged,budget &&
+		sacctmgr -i modify user bob set AdminLevel=Operator
+}
+
+setup_file() {
+	set_up_limits >/dev/null
+	clusterctl set AccountingStorageEnforce=limits,qos,safe DefMemPerCPU=40 PriorityType=priority/multifactor \
+		DependencyParameters=kill_invalid_depend
+	cat >>"$SLURM_CONF" <<-END
+		NodeName=n3 Port=17003 CPUs=4 RealMemory=54
+		PartitionName=tiny Nodes=n3
+		PartitionName=policed Nodes=n[1-2]
+		PartitionName=frozen Nodes=n[1-2]
+		PartitionName=per_node Nodes=n[1-2] MaxMemPerNode=53
+		PartitionName=per_cpu Nodes=n[1-2] MaxMemPerCPU=52
+		PartitionName=with_qos Nodes=n[1-2] QOS=of_partition
+		PartitionName=charged Nodes=n[1-2] TRESBillingWeights=Mem=1M
+	END
+	clusterctl restart slurmctld n1 n2
+	clusterctl start n3
+	use_policy <<-END
+		version: 1
+		partitions:
+		  "*": {retry: 2}
+		  policed: {max: {mem: 59M}}
+		  frozen: {freeze: [memory]}
+	END
+
+	mkdir -m 1777 "$out"
+	echo stale | as-user alice tee "$out/plain.4294967294" >/dev/null
+	local plain partition qos
+	plain=$(SLURM_RESTART_COUNT=3 job plain --mem=40 --wrap 'echo "has $SLURM_MEM_PER_NODE$SFIT_PLAN"; workload hold 120')
+	job after_ok -d "afterok:$plain" --wrap true
+	job after_failure -d "afternotok:$plain" --wrap true
+	{
+		job waited --wait --mem=40 --wrap 'workload hold 60'
+		echo $? >"$out/waited.status"
+	} >/dev/null 3>&- &
+	job swallowed --mem=40 --wrap 'workload hold 60; true'
+	job step --mem=40 --wrap 'srun workload hold 60'
+	job by_default --wrap 'workload hold 60'
+	job per_cpu -c 2 --mem-per-cpu=20 --wrap 'srun -c 2 workload hold 60'
+	job per_gpu --gpus=2 --mem-per-gpu=20 --wrap 'srun workload hold 60'
+	job typed_gpu --gres=gpu:a100:2 --mem-per-gpu=20 --wrap 'srun workload hold 60'
+	job bare --export=NONE --mem=40 --wrap "$(command -v workload) hold 60"
+	job both_nodes -p main -N 2 --mem=40 --wrap 'srun workload hold 60'
+	job far_node -p main -N 2 --mem=40 --wrap 'srun workload on n2 hold 60'
+	job array -a 1-3 --mem=40 --wrap 'workload hold $((SLURM_ARRAY_TASK_ID == 1 ? 1 : 60))'
+	job hopeless --sfit-retry=1 --mem=40 --wrap 'workload hold 200'
+	job unwilling --sfit-retry=0 --mem=40 --wrap 'workload hold 60'
+	job no_requeue --sfit-retry=1 --no-requeue --mem=40 --wrap 'workload hold 60'
+	job failing --mem=40 --wrap 'exit 3'
+	job cancelled --mem=40 --wrap 'workload hold 60; scancel $SLURM_JOB_ID; sleep 60'
+	job signalled --mem=40 --wrap 'workload hold 60; scancel -f -s TERM $SLURM_JOB_ID; sleep 60'
+	SFIT_PLAN='sfit-plan1 option=0 asked=9000 retries=5 may_be_cut=1' \
+		job forged_plan --sfit-retry=0 --mem=40 --wrap 'workload hold 60'
+
+	local greedy=(--mem=40 --sfit-retry=5 --wrap 'workload hold 200')
+	for partition in tiny policed frozen per_node per_cpu with_qos; do
+		job "in_$partition" -p $partition "${greedy[@]}"
+	done
+	for qos in per_job per_user; do job "under_$qos" -q $qos "${greedy[@]}"; done
+	job under_billing -p charged -q charged "${greedy[@]}"
+	job under_budget -q budget -t 10 --mem=40 --wrap 'workload sleep 2 hold 200'
+	job under_parent -A team "${greedy[@]}"
+	owner=bob job operator -q per_job "${greedy[@]}"
+	drain_queue
+}
+
+@test "a killed job runs again with twice as much, and its log has every attempt" {
+	went "$(named plain)" "REQUEUED:40M REQUEUED:80M COMPLETED:160M"
+	equal "$(log_of plain | grep -E '^(has|sfit|stale)')" "has 40
+sfit: the job runs again with --mem=80M in place of 40M, since it ran out of memory
+has 80
+sfit: the job runs again with --mem=160M in place of 40M, since it ran out of memory
+has 160"
+	equal "$(said plain)" ""
+	log_has slurmctld "sfit: job $(named plain) is to run again with --mem=160M in place of 80M"
+	contains "$(record_of "$(named plain)")" " oom=0 " " asked=40M given=160M"
+}
+
+@test "dependants and sbatch --wait go by the last attempt" {
+	went "$(named after_ok)" COMPLETED:40M
+	went "$(named after_failure)" CANCELLED
+	wait_until 90 test -s "$out/waited.status"
+	equal "$(<"$out/waited.status")" 0
+}
+
+@test "steps, each spelling, Slurm's default, and a kill that the script hides" {
+	for name in step per_cpu per_gpu typed_gpu by_default bare swallowed; do
+		went "$(named $name)" "REQUEUED:40M COMPLETED:80M"
+	done
+	contains "$(log_of per_cpu)" "with --mem-per-cpu=40M in place of 20M"
+	contains "$(log_of per_gpu)" "with --mem-per-gpu=40M in place of 20M"
+}
+
+@test "kills on two nodes double the memory once, and so does one on the second node" {
+	went "$(named both_nodes)" "REQUEUED:80M COMPLETED:160M"
+	went "$(named far_node)" "REQUEUED:80M COMPLETED:160M"
+}
+
+@test "each task of an array goes its own way, also the one with the array's ID" {
+	went "$(named array)_1" COMPLETED:40M
+	went "$(named array)_2" "REQUEUED:40M COMPLETED:80M"
+	went "$(named array)_3" "REQUEUED:40M COMPLETED:80M"
+}
+
+@test "the last try fails as it would have, and other failures are not repeated" {
+	went "$(named hopeless)" "REQUEUED:40M OUT_OF_MEMORY:80M"
+	went "$(named unwilling)" OUT_OF_MEMORY:40M
+	went "$(named no_requeue)" OUT_OF_MEMORY:40M
+	went "$(named failing)" FAILED:40M
+	equal "$(said no_requeue)" \
+		"sbatch: --sfit-retry has no effect: the job cannot run again without --requeue"
+}
+
+@test "a job that was cancelled or told to stop is not run again" {
+	went "$(named cancelled)" CANCELLED:40M
+	equal "$(job_field "$(named signalled)" Restarts)" 0
+}
+
+@test "memory rises to the limit of the node, the policy, the partition, a QOS or an account" {
+	local case
+	for case in in_tiny:54 in_policed:59 in_per_node:53 in_per_cpu:52 in_with_qos:57 \
+		under_per_job:55 under_per_user:56 under_billing:51 under_parent:58; do
+		went "$(named "${case%:*}")" "REQUEUED:40M OUT_OF_MEMORY:${case#*:}M"
+		contains "$(log_of "${case%:*}")" "is not run again, as it may have no more than --mem=${case#*:}M"
+	done
+	# Ten minutes of 60M would do, but for what the first attempt has spent.
+	went "$(named under_budget)" "REQUEUED:40M OUT_OF_MEMORY:5?M"
+	went "$(named in_frozen)" OUT_OF_MEMORY:40M
+}
+
+@test "an operator's job is not raised, since the update would free it from its QOS" {
+	went "$(named operator)" OUT_OF_MEMORY:40M
+}
+
+@test "a forged plan or option gains nothing" {
+	went "$(named forged_plan)" OUT_OF_MEMORY:40M
+	refused "--sfit-retry is a number from 0 to 5" sbatch --sfit-retry=6 --wrap true
+	job forged --export=ALL,SPANK__SLURM_SPANK_OPTION_sfit_sfit_retry=99 -q per_job --mem=50 --wrap 'workload hold 200'
+	drain_queue
+	went "$(named forged)" "REQUEUED:50M OUT_OF_MEMORY:55M"
+	run as-user alice /usr/libexec/sfit/sfit-relay resize "$(named unwilling)" 1
+	job_is "$(named unwilling)" OUT_OF_MEMORY
+}
+
+@test "tasks that wait are raised once three have died" {
+	job dying -a 1-6%1 --mem=40 --wrap 'workload hold 60'
+	drain_queue
+	went "$(named dying)_3" "REQUEUED:40M COMPLETED:80M"
+	went "$(named dying)_6" COMPLETED:80M
+	contains "$(log_of dying 6)" "this task runs with --mem=80M in place of 40M, since earlier ones ran out of memory"
+}
+
+@test "no node was drained, and nothing was logged as a fault" {
+	no_node_drained
+	refute grep -h 'error: sfit' "$SFIT_CLUSTER"/log/{slurmctld,n1,n2,n3}.log
+}

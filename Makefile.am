@@ -200,8 +200,9 @@ sfit_LDFLAGS = $(CLIENT_LINK_FLAGS)
 dist_man_MANS = docs/man/job_submit_sfit.8 docs/man/sfit.1 docs/man/sfit.yaml.5 \
 	docs/man/spank_sfit.8
 nobase_dist_doc_DATA = README.md docs/advice.md docs/architecture.md docs/benchmarks.md \
-	docs/contributing.md docs/delivery.md docs/install.md docs/policy.md docs/record.md \
-	docs/replay.md docs/reports.md docs/retry.md docs/sizing.md docs/submit.md
+	docs/contributing.md docs/delivery.md docs/gpus.md docs/install.md docs/policy.md \
+	docs/record.md docs/replay.md docs/reports.md docs/retry.md docs/sizing.md \
+	docs/submit.md
 dist_pkgdata_DATA = etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
 sitesdir = $(pkgdatadir)/sites
 dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \
@@ -240,10 +241,10 @@ tests_fuzz_snapshot_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_tres_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_units_fuzz_LDFLAGS = -fsanitize=fuzzer
 
-tools: $(TOOLS)
+tools: $(TOOLS) $(TEST_NVML)
 fuzzers: $(FUZZERS)
 
-install-tools: $(TOOLS)
+install-tools: $(TOOLS) install-test-nvml
 	for tool in $(TOOLS); do $(INSTALL_PROGRAM) $$tool $(DESTDIR)$(bindir) || exit; done
 
 # ThreadSanitizer cannot be mixed with the other sanitizers, so this compiles its own objects.
@@ -271,7 +272,7 @@ check-warnings:
 
 EXTRA_DIST = job_submit/often.list job_submit/plugin.sym \
 	spank/plugin.sym client/exports.list debian rpm/sfit.spec \
-	tests/data tests/fuzz/seeds tests/tsan
+	tests/data tests/fuzz/seeds tests/nvml tests/tsan
 
 deb: dist
 	rm -rf packages/$(distdir) packages/*.deb
@@ -291,4 +292,4 @@ rpm: dist
 
 DISTCHECK_CONFIGURE_FLAGS = --with-slurm=$(SLURM_PREFIX)
 
-.PHONY: check-tsan check-warnings tools fuzzers install-tools deb rpm
+.PHONY: check-tsan check-warnings tools fuzzers install-tools install-test-nvml deb rpm

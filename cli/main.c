@@ -16,7 +16,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{"report", sfit_report_main, "what jobs used, and what to ask for next time (the default)"},
-	{"top", sfit_top_main, "where the unused core-hours and GiB-hours are"},
+	{"top", sfit_top_main, "where the unused core-, GiB- and GPU-hours are"},
 	{"seff", sfit_seff_main, "one job in seff's own lines"},
 	{"try", sfit_try_main, "the verdict that a request would get, and why"},
 	{"replay", sfit_replay_main, "what a policy would have done to past jobs"},

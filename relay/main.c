@@ -12,6 +12,7 @@
 static const char usage[] =
 	"Usage: sfit-relay deliver OUTBOX [REPORT [NODELIST]]\n"
 	"       sfit-relay courier SPOOL\n"
+	"       sfit-relay monitor SPOOL NODE MILLISECONDS\n"
 	"       sfit-relay resize JOB KILLS [RESTARTS STATUS]\n"
 	"       sfit-relay publish STATESAVELOCATION\n"
 	"       sfit-relay recall STATESAVELOCATION\n"
@@ -19,8 +20,8 @@ static const char usage[] =
 	"       sfit-relay status\n"
 	"\n"
 	"Carries sfit's reports from the nodes into accounting, fills the history from\n"
-	"there, describes the cluster to the policy, and has jobs run again with more\n"
-	"memory. The plugins start it.\n"
+	"there, describes the cluster to the policy, reads GPUs, and has jobs run again\n"
+	"with more memory. The plugins start it.\n"
 	"\"status\" asks the plugin in slurmctld how that is going.\n";
 
 static int print_status(void)
@@ -50,6 +51,8 @@ int main(int argc, char **argv)
 		return sfit_deliver(argv[2], argv[3], argc == 5 ? argv[4] : NULL);
 	if (strcmp(command, "courier") == 0 && argc == 3)
 		return sfit_courier(argv[2]);
+	if (strcmp(command, "monitor") == 0 && argc == 5)
+		return sfit_monitor(argv[2], argv[3], argv[4]);
 	if (strcmp(command, "resize") == 0 && (argc == 4 || argc == 6))
 		return sfit_resize_main(argc - 2, argv + 2);
 	if (strcmp(command, "publish") == 0 && argc == 3)

@@ -5,6 +5,7 @@
 // Each returns the exit status. `name` and `node_list` may be NULL.
 int sfit_deliver(const char *outbox_path, const char *name, const char *node_list);
 int sfit_courier(const char *spool_path);
+int sfit_monitor(const char *spool_path, const char *node, const char *interval_ms);
 int sfit_publish(const char *state_directory);
 int sfit_recall(const char *state_directory);
 int sfit_watch(const char *state_directory);

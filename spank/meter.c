@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/node/finish.h"
 #include "spank/cores.h"
+#include "spank/requests.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,8 +41,11 @@ static struct sfit_cgroup *open_cgroup(pid_t pid, const char *root, struct sfit_
 void sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step, const char *spool_path,
 		     const char *cgroup_root, struct sfit_text *why)
 {
-	*meter = (struct sfit_meter){
-		.step = *step, .spool_path = spool_path, .tally_fd = -1, .sampled = NAN};
+	*meter = (struct sfit_meter){.step = *step,
+				     .spool_path = spool_path,
+				     .tally_fd = -1,
+				     .gpus_fd = -1,
+				     .sampled = NAN};
 	meter->cgroup = open_cgroup(step->pid, cgroup_root, why);
 }
 
@@ -49,6 +53,7 @@ void sfit_meter_close(struct sfit_meter *meter)
 {
 	sfit_cgroup_close(meter->cgroup);
 	sfit_close(meter->tally_fd);
+	sfit_close(meter->gpus_fd);
 }
 
 // An attempt has one extern step and one batch step on a node. A tally that has counted this one
@@ -86,6 +91,7 @@ static bool open_tally(struct sfit_meter *meter, struct sfit_text *why)
 	if (sfit_spool_open(&spool, meter->spool_path, why) &&
 	    finish_earlier_tally(&spool, &meter->step, why)) {
 		meter->tally_fd = sfit_spool_open_tally(&spool, meter->step.job_id, why);
+		meter->gpus_fd = meter->tally_fd < 0 ? -1 : sfit_monitored_open(&spool);
 		meter->cpuset_threads = sfit_cores_list_size(cpuset);
 		meter->cpuset_cores = sfit_cores_under(spool.fd, cpuset);
 	}
@@ -219,6 +225,7 @@ static bool add_reading(struct sfit_tally *tally, void *context)
 		tally->gaps = fmax(tally->gaps, 0) + 1;
 	if (!meter->counted)
 		count_step(meter, tally);
+	sfit_monitored_sample(meter->gpus_fd, meter->step.job_id, tally, now);
 	if (meter->cgroup)
 		add_sample(meter, tally, reading->phase, now, sampled_last);
 	if (reading->phase == SFIT_STEP_ENDS) {
@@ -240,6 +247,16 @@ static bool add_reading(struct sfit_tally *tally, void *context)
 	return true;
 }
 
+static void look_for_gpus(struct sfit_meter *meter)
+{
+	const struct sfit_step *step = &meter->step;
+	const double age = sfit_moment_now().monotonic - step->began.monotonic;
+
+	if (age >= meter->gpus_due)
+		meter->gpus_due =
+			sfit_ask_for_gpus(meter->gpus_fd, step->job_id, step->names_gpus, age);
+}
+
 bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double interval,
 		     struct sfit_text *why)
 {
@@ -256,5 +273,7 @@ bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double int
 	if (!written || (meter->missed && !meter->missed_end))
 		sfit_spool_mark(meter->spool_path, meter->step.job_id, getpid(), !written);
 	meter->missed = !written;
+	if (meter->gpus_fd >= 0 && phase < SFIT_TASKS_ENDED)
+		look_for_gpus(meter);
 	return written;
 }

@@ -24,6 +24,7 @@ struct sfit_step {
 	bool batch;
 	bool has_tasks;	   // false only for the extern step
 	bool may_be_first; // false if the extern step always comes before this one
+	bool names_gpus;   // in its environment
 	pid_t pid;	   // of a task, whose cgroup is read; 0 for slurmstepd's own
 	double limit;	   // the memory, CPUs and cores that the job has on this node
 	double cpus;
@@ -43,7 +44,9 @@ struct sfit_meter {
 	struct sfit_step step;
 	struct sfit_cgroup *cgroup; // NULL if there is none: the step is then only timed
 	const char *spool_path;
-	int tally_fd; // -1 until it can be opened
+	int tally_fd;	 // -1 until it can be opened
+	int gpus_fd;	 // the spool's gpus/, or -1
+	double gpus_due; // the step's age at which it next looks whether the job has any
 	double cpuset_threads;
 	double cpuset_cores;
 

@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/node/finish.h"
+#include "common/node/monitored.h"
 #include "common/node/outbox.h"
 #include "common/process/clock.h"
 #include "common/process/spawn.h"
@@ -31,20 +32,40 @@ static bool open_spool(struct sfit_spool *spool, struct sfit_text *why)
 	return opened;
 }
 
-// It ends with slurmd. Jobs do without it, so no failure is logged.
+// It ends with slurmd, when `relay` closes.
+static void start_lasting(const char *const *argv, struct sfit_child *relay, struct sfit_text *why)
+{
+	int64_t deadline = sfit_clock_ms() + SFIT_DETACH_WAIT_MS;
+
+	if (relay->socket >= 0 || !sfit_spawn(argv, sfit_slurmd_conf_path(), relay, why))
+		return;
+	while (relay->pid && sfit_clock_until(deadline)) {
+		sfit_clock_pause(2);
+		sfit_spawn_reap(relay);
+	}
+}
+
+// Jobs do without it, so no failure is logged.
 static void start_courier(const struct sfit_spool *spool, const char *node)
 {
 	static struct sfit_child courier = {.socket = -1};
 	const char *argv[] = {SFIT_RELAY_PATH, "courier", sfit_text_str(&spool->path), NULL};
-	int64_t deadline = sfit_clock_ms() + SFIT_DETACH_WAIT_MS;
 
 	sfit_file_replace(spool->fd, SFIT_SPOOL_NODE, 0600, node, strlen(node));
-	if (courier.socket >= 0 || !sfit_spawn(argv, sfit_slurmd_conf_path(), &courier, NULL))
-		return;
-	while (courier.pid && sfit_clock_until(deadline)) {
-		sfit_clock_pause(2);
-		sfit_spawn_reap(&courier);
-	}
+	start_lasting(argv, &courier, NULL);
+}
+
+static void start_monitor(const struct sfit_spool *spool, const char *node, double interval,
+			  struct sfit_text *why)
+{
+	static struct sfit_child monitor = {.socket = -1};
+	char ms[16];
+	const char *argv[] = {
+		SFIT_RELAY_PATH, "monitor", sfit_text_str(&spool->path), node, ms, NULL};
+
+	snprintf(ms, sizeof(ms), "%.0f", interval * 1000);
+	if (monitor.socket < 0 && sfit_monitored_prepare(spool, why))
+		start_lasting(argv, &monitor, why);
 }
 
 static void log_if_failed(const char *consequence, struct sfit_text *why)
@@ -54,7 +75,7 @@ static void log_if_failed(const char *consequence, struct sfit_text *why)
 	sfit_text_free(why);
 }
 
-void sfit_node_start(void)
+void sfit_node_start(const struct sfit_spank_options *options)
 {
 	struct sfit_text why = {0};
 	struct sfit_spool spool;
@@ -69,6 +90,8 @@ void sfit_node_start(void)
 		log_if_failed("a job that had no epilog here gets no figures", &why);
 		sfit_cores_save(spool.fd, &why);
 		log_if_failed("cores will be counted as slurm.conf has them", &why);
+		start_monitor(&spool, sfit_slurmd_node_name(), options->interval, &why);
+		log_if_failed("GPUs will not be measured", &why);
 		start_courier(&spool, sfit_slurmd_node_name());
 		sfit_outbox_deliver_all(sfit_text_str(&spool.path), sfit_slurmd_conf_path(), &why);
 	}

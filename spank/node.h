@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 // slurmd has started: prepares the spool, and sends what is left in it.
-void sfit_node_start(void);
+void sfit_node_start(const struct sfit_spank_options *options);
 
 // As the job leaves: makes the job's report, and waits a short time for its delivery.
 void sfit_node_finish_job(uint32_t job_id, const struct sfit_spank_options *options);

@@ -112,6 +112,7 @@ static void begin_step(spank_t spank)
 	step.batch = step_id == SLURM_BATCH_SCRIPT;
 	step.has_tasks = step_id != SLURM_EXTERN_CONT;
 	step.may_be_first = step.batch || !step.has_tasks || !sfit_slurmd_runs_extern_step();
+	step.names_gpus = step.has_tasks && sfit_job_variable(spank, "SLURM_GPUS_ON_NODE") > 0;
 	step.limit = memory ? (double)memory * SFIT_MIB : NAN;
 	step.cores = sfit_cores_list_size(cores);
 	step.cpus = cpus && step.has_tasks ? (double)cpus : NAN;
@@ -129,7 +130,7 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
 {
 	read_options(count, arguments);
 	if (spank_context() == S_CTX_SLURMD) {
-		sfit_node_start();
+		sfit_node_start(&options);
 		return ESPANK_SUCCESS;
 	}
 	offer_options(spank);

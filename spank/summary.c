@@ -32,6 +32,20 @@ static const char *memory_label(enum sfit_accuracy accuracy)
 	return accuracy == SFIT_ACCURACY_LOWER_BOUND ? "Memory (MiB), at least" : "Memory (MiB)";
 }
 
+static void add_gpus(struct sfit_text *table, const struct sfit_node_report *report)
+{
+	if (sfit_known(report->gpu)) {
+		add_usage(table, "GPUs", report->gpus_measured * report->gpu / 100, 2);
+		add_allocation(table, report->gpus_measured, NAN);
+	}
+	if (report->gpus_unused > 0)
+		add_usage(table, "GPUs never used", report->gpus_unused, 0);
+	if (sfit_known(report->gpu_held)) {
+		add_usage(table, "Fullest GPU (MiB)", report->gpu_held / SFIT_MIB, 0);
+		add_allocation(table, report->gpu_total / SFIT_MIB, NAN);
+	}
+}
+
 void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const char *node_name,
 			 struct sfit_text *table)
 {
@@ -50,6 +64,7 @@ void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const 
 	add_usage(table, memory_label(report.accuracy), ceil(report.need / SFIT_MIB), 0);
 	add_allocation(table, ceil(report.limit / SFIT_MIB), ceil(tally->last.limit / SFIT_MIB));
 	add_usage(table, "With file cache (MiB)", ceil(report.peak / SFIT_MIB), 0);
+	add_gpus(table, &report);
 	add_usage(table, "Wall time (s)", report.runtime, 1);
 	if (report.oom > 0)
 		add_usage(table, "Killed for memory", report.oom, 0);

@@ -21,6 +21,9 @@ struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *
 // Reports that wait on this host.
 void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis);
 
+// Why the GPUs of the node with that spool are not measured, if so.
+void sfit_doctor_check_gpus(struct sfit_diagnosis *diagnosis, const char *spool);
+
 // slurmdbd and its settings. Returns whether it answers, which the last two checks need.
 bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,
 				struct sfit_record_settings settings);

@@ -6,7 +6,10 @@
 
 enum { PERIOD_SECONDS = 24 * 3600, MINUTES = PERIOD_SECONDS / 60, GOOD_PERCENT = 95 };
 
-// Records that lack a figure, which shows what the nodes' kernels lack.
+// In a shorter job, the first reading of a GPU may come too late.
+enum { LEAST_GPU_SECONDS = 120 };
+
+// Records that lack a figure, which shows what the nodes lack.
 struct shortfall {
 	unsigned count;
 	char example[sizeof(((struct sfit_attempt *)NULL)->id)];
@@ -20,7 +23,7 @@ struct census {
 	unsigned unrecorded[MINUTES + 1];
 	unsigned foreign;
 	struct sfit_text foreign_example;
-	struct shortfall no_peak, no_pressure;
+	struct shortfall no_peak, no_pressure, no_gpu;
 };
 
 static void count_if(bool lacks, struct shortfall *shortfall, const struct sfit_attempt *job)
@@ -46,6 +49,9 @@ static bool count_job(const struct sfit_attempt *job, void *context)
 	count_if(job->run.cputime > 0 && job->run.recorded.runtime > 0 &&
 			 !sfit_known(job->run.recorded.cpu_pressure),
 		 &census->no_pressure, job);
+	count_if(job->run.gpus && job->run.elapsed >= LEAST_GPU_SECONDS &&
+			 !sfit_known(fmax(job->run.recorded.gpu, job->run.recorded.gpu_held)),
+		 &census->no_gpu, job);
 	if (job->record_status == SFIT_RECORD_OK ||
 	    (job->record_status == SFIT_RECORD_NO_DATA && !job->elapsed))
 		census->recorded[minute]++;
@@ -92,6 +98,11 @@ static void check_kernels(struct sfit_diagnosis *diagnosis, const struct census 
 			     "%u recent record(s), such as job %s's, have no pressure figures, so "
 			     "waiting for CPUs or memory goes unseen.",
 			     census->no_pressure.count, census->no_pressure.example);
+	if (census->no_gpu.count)
+		sfit_warning(
+			diagnosis, "\"sfit doctor -v\", as root on that job's node, says why.",
+			"%u recent record(s), such as job %s's, have no figures for their GPUs.",
+			census->no_gpu.count, census->no_gpu.example);
 }
 
 static void check_foreign(struct sfit_diagnosis *diagnosis, const struct census *census)

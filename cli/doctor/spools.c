@@ -77,6 +77,7 @@ void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis)
 	for (size_t i = 0; i < spools.gl_pathc; i++) {
 		check_spool(diagnosis, spools.gl_pathv[i]);
 		check_tallies(diagnosis, spools.gl_pathv[i]);
+		sfit_doctor_check_gpus(diagnosis, spools.gl_pathv[i]);
 	}
 	globfree(&spools);
 }

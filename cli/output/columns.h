@@ -41,7 +41,7 @@ struct sfit_column {
 	{#name, heading, SFIT_COLUMN_##kind, get_##name, help, NULL}
 // clang-format on
 
-#define SFIT_MAX_COLUMNS 64
+#define SFIT_MAX_COLUMNS 96
 
 // A choice of columns, to show or to sort by. Start from {0}.
 struct sfit_columns {

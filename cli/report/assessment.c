@@ -19,7 +19,8 @@ const struct sfit_summary_figure sfit_summary_figures[SFIT_SUMMARY_FIGURES] = {
 
 static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 {
-	return a->cpus.fit == b->cpus.fit && a->mem.fit == b->mem.fit && a->time.fit == b->time.fit;
+	return a->cpus.fit == b->cpus.fit && a->mem.fit == b->mem.fit &&
+	       a->time.fit == b->time.fit && a->gpus.fit == b->gpus.fit;
 }
 
 // `subject` stands for the jobs in the verdict, unless that is true only with their kin.
@@ -115,7 +116,8 @@ bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attem
 	note_source(&assessment->notes, job, sfit_text_str(&escaped));
 	sfit_note_run(&assessment->notes, run, &assessment->nodes.named);
 	sfit_note_trends(&assessment->notes, run, &assessment->nodes.record.curves);
-	if (sfit_known(job->steps.gpu_share))
+	if (sfit_known(job->steps.gpu_share) &&
+	    !sfit_known(fmax(run->recorded.gpu, run->recorded.gpu_held)))
 		sfit_notes_add(&assessment->notes, "gpu-peaks",
 			       "The GPU figures are the highest that Slurm saw for one task, not "
 			       "averages.");

@@ -102,6 +102,7 @@ CELL(gpu_peak, .number = job->steps.gpu_share)
 CELL(gpu_mem, .number = job->steps.gpu_mem)
 CELL(unused_core_hours, .number = sfit_run_unused_cpu_hours(run), ROUGH_IF_POLLED)
 CELL(unused_gib_hours, .number = sfit_run_unused_gib_hours(run), ROUGH_IF_POLLED)
+CELL(unused_gpu_hours, .number = sfit_run_unused_gpu_hours(run))
 CELL(source, .text = source_words[run->source])
 CELL(record, .text = record_word(job))
 CELL(accuracy, .text = job->accuracy ? sfit_accuracy_name(job->accuracy) : "")
@@ -184,6 +185,14 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(gpu_idle_for, "IDLE_FOR", SECONDS, "time since its GPUs last worked"),
 	{.name = "asked"},
 	{.name = "given"},
+	{.name = "gpu"},
+	{.name = "gpu_idle"},
+	{.name = "gpus_measured"},
+	{.name = "gpus_unused"},
+	{.name = "gpu_held"},
+	{.name = "gpu_total"},
+	{.name = "gpu_energy"},
+	SFIT_COLUMN(unused_gpu_hours, "UNUSED_GPU_H", NUMBER, "GPU-hours measured and not used"),
 };
 // clang-format on
 

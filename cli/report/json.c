@@ -4,6 +4,7 @@
 
 #include "cli/output/export.h"
 #include "cli/report/curves.h"
+#include "cli/report/gpus.h"
 
 static const char *const fit_words[] = {
 	[SFIT_FIT_UNKNOWN] = NULL,	  [SFIT_FITS] = "fits",
@@ -67,13 +68,14 @@ static json_t *advice_json(const struct sfit_assessment *assessment)
 
 	if (!assessment->verdict.length)
 		return json_null();
-	return json_pack("{s:s, s:o, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "verdict",
+	return json_pack("{s:s, s:o, s:o, s:o, s:s, s:o, s:I, s:o, s:o, s:o}", "verdict",
 			 sfit_text_str(&assessment->verdict), "sbatch",
 			 options_json(json_array(), advice), "cpus", change_json(&advice->cpus, 1),
 			 "mem", change_json(&advice->mem, 1), "mem_option",
 			 sfit_mem_option_name(advice->mem_option), "time",
 			 change_json(&advice->time, 60), "runs", (json_int_t)advice->runs, "reruns",
-			 reruns_json(&assessment->reruns), "billing", charge_json(assessment));
+			 reruns_json(&assessment->reruns), "billing", charge_json(assessment),
+			 "gpus", change_json(&advice->gpus, 1));
 }
 
 static json_t *notes_json(const struct sfit_notes *notes)
@@ -156,8 +158,9 @@ static json_t *summary_json(const struct sfit_summary *summary)
 
 json_t *sfit_assessment_json(const struct sfit_assessment *assessment)
 {
-	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "nodes", nodes_json(&assessment->nodes),
+	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "nodes", nodes_json(&assessment->nodes),
 			 "summary", summary_json(&assessment->summary), "notes",
 			 notes_json(&assessment->notes), "advice", advice_json(assessment),
-			 "curves", sfit_curves_json(&assessment->nodes.record));
+			 "curves", sfit_curves_json(&assessment->nodes.record), "gpus",
+			 sfit_gpus_json(&assessment->nodes));
 }

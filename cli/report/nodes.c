@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_GPUS_NAMED 8
+
 static bool is_idle(const struct sfit_record *record, uint32_t index)
 {
 	for (size_t i = 0; i < record->idle_range_count; i++) {
@@ -36,7 +38,7 @@ static void name_from_list(struct sfit_job_nodes *nodes, const char *nodelist)
 	SFIT_HOSTLIST *hosts = slurm_hostlist_create(nodelist);
 	SFIT_HOSTLIST *idle = slurm_hostlist_create(NULL);
 	double places = fmax(record->nodes_allocated, record->nodes_reported);
-	size_t next = 0;
+	size_t next = 0, next_gpu = 0;
 	char *host;
 
 	// After a resize, or in JS1 with nodes missing, places would give the wrong names.
@@ -44,6 +46,8 @@ static void name_from_list(struct sfit_job_nodes *nodes, const char *nodelist)
 	for (uint32_t index = 0; places_agree && (host = slurm_hostlist_shift(hosts)); index++) {
 		if (is_idle(record, index))
 			slurm_hostlist_push_host(idle, host);
+		while (next_gpu < record->gpu_count && record->gpu_list[next_gpu].node == index)
+			nodes->gpu_node[next_gpu++] = strdup(host);
 		if (next < record->node_count && record->nodes[next].index == index)
 			nodes->name[next++] = host;
 		else
@@ -75,6 +79,37 @@ static void find_extremes(struct sfit_job_nodes *nodes)
 	nodes->named.most_need = most;
 }
 
+static void list_unused_gpus(struct sfit_job_nodes *nodes, bool with_nodes)
+{
+	const struct sfit_record *record = &nodes->record;
+	struct sfit_text *list = &nodes->unused_gpus;
+	size_t count = 0;
+
+	for (size_t i = 0; i < record->gpu_count; i++) {
+		const struct sfit_gpu *gpu = &record->gpu_list[i];
+
+		if (gpu->use != 0)
+			continue;
+		nodes->named.held_by_unused = fmax(nodes->named.held_by_unused, gpu->held);
+		if (count == MOST_GPUS_NAMED)
+			continue;
+		sfit_text_printf(list, "%sGPU %s%s", count++ ? ", " : "",
+				 sfit_gpu_name(gpu->id).text, with_nodes ? " of " : "");
+		sfit_text_add_escaped(list, with_nodes ? nodes->gpu_node[i] : "");
+	}
+	if (count && (double)count < record->gpus_unused)
+		sfit_text_add(list, " and others");
+	nodes->named.unused_gpus = list->data;
+}
+
+// Where the node list gave no name. False if memory ran out.
+static bool name_by_place(char **name, uint32_t index)
+{
+	if (!*name && asprintf(name, "#%u", index + 1) < 0)
+		*name = NULL;
+	return *name;
+}
+
 bool sfit_job_nodes_read(struct sfit_job_nodes *nodes, const struct sfit_attempt *job,
 			 struct sfit_text *problem)
 {
@@ -88,20 +123,21 @@ bool sfit_job_nodes_read(struct sfit_job_nodes *nodes, const struct sfit_attempt
 	else if (job->record_so_far)
 		sfit_record_parse(job->record_so_far, strlen(job->record_so_far), &nodes->record,
 				  problem);
-	if (!record->node_count && !record->idle_range_count)
+	if (!record->node_count && !record->idle_range_count && !record->gpu_count)
 		return true;
 
 	nodes->name = calloc(record->node_count + 1, sizeof(*nodes->name));
-	if (!nodes->name)
+	nodes->gpu_node = calloc(record->gpu_count + 1, sizeof(*nodes->gpu_node));
+	if (!nodes->name || !nodes->gpu_node)
 		return false;
 	name_from_list(nodes, job->nodelist);
-	for (size_t i = 0; i < record->node_count; i++) {
-		if (!nodes->name[i] &&
-		    asprintf(&nodes->name[i], "#%u", record->nodes[i].index + 1) < 0) {
-			nodes->name[i] = NULL;
+	for (size_t i = 0; i < record->node_count; i++)
+		if (!name_by_place(&nodes->name[i], record->nodes[i].index))
 			return false;
-		}
-	}
+	for (size_t i = 0; i < record->gpu_count; i++)
+		if (!name_by_place(&nodes->gpu_node[i], record->gpu_list[i].node))
+			return false;
+	list_unused_gpus(nodes, job->run.nodes > 1);
 	find_extremes(nodes);
 	return true;
 }
@@ -110,8 +146,12 @@ void sfit_job_nodes_free(struct sfit_job_nodes *nodes)
 {
 	for (size_t i = 0; nodes->name && i < nodes->record.node_count; i++)
 		free(nodes->name[i]);
+	for (size_t i = 0; nodes->gpu_node && i < nodes->record.gpu_count; i++)
+		free(nodes->gpu_node[i]);
 	free(nodes->name);
-	nodes->name = NULL;
+	free(nodes->gpu_node);
+	nodes->name = nodes->gpu_node = NULL;
+	sfit_text_free(&nodes->unused_gpus);
 	sfit_record_free(&nodes->record);
 }
 

@@ -7,8 +7,10 @@
 
 struct sfit_job_nodes {
 	struct sfit_record record;
-	char **name; // of each of record.nodes
+	char **name;	 // of each of record.nodes
+	char **gpu_node; // the name of the node of each of record.gpu_list
 	char idle[160];
+	struct sfit_text unused_gpus;
 	struct sfit_named_nodes named;
 };
 

@@ -2,6 +2,7 @@
 #include "cli/report/page.h"
 
 #include "cli/report/curves.h"
+#include "cli/report/gpus.h"
 #include "cli/report/job_columns.h"
 
 #include <stdio.h>
@@ -70,10 +71,13 @@ static bool print_heading(const struct sfit_attempt *job, size_t attempts)
 void sfit_print_verdict(const struct sfit_assessment *assessment)
 {
 	const struct sfit_advice *advice = &assessment->advice;
-	enum sfit_fit worst =
-		advice->cpus.fit > advice->mem.fit ? advice->cpus.fit : advice->mem.fit;
-	enum sfit_tone tone = sfit_tone_of(advice->time.fit > worst ? advice->time.fit : worst);
+	const enum sfit_fit others[] = {advice->gpus.fit, advice->mem.fit, advice->time.fit};
+	enum sfit_fit worst = advice->cpus.fit;
 
+	for (size_t i = 0; i < SFIT_COUNT(others); i++)
+		worst = others[i] > worst ? others[i] : worst;
+
+	enum sfit_tone tone = sfit_tone_of(worst);
 	sfit_print_wrapped("", sfit_text_str(&assessment->verdict),
 			   tone == SFIT_PLAIN ? SFIT_BOLD : tone);
 }
@@ -165,12 +169,29 @@ static struct gauge time_gauge(const struct sfit_run *run, enum sfit_fit fit)
 	return gauge;
 }
 
-// Without a bar, which would read as an average.
-static struct gauge gpu_gauge(const struct sfit_attempt *job)
+static void describe_gpu_use(struct sfit_text *text, const struct sfit_run *run)
 {
-	struct gauge gauge = {.label = "GPU", .share = NAN};
+	if (sfit_known(run->recorded.gpu))
+		sfit_text_printf(
+			text, "%s busy",
+			sfit_say_number(run->recorded.gpus_measured * run->recorded.gpu / 100)
+				.text);
+	if (sfit_known(run->recorded.gpu_held))
+		sfit_text_printf(text, "%s%s of %s", text->length ? ", " : "",
+				 sfit_say_mib(run->recorded.gpu_held).text,
+				 sfit_say_mib(run->recorded.gpu_total).text);
+}
 
-	sfit_text_add(&gauge.requested, sfit_say_count(job->run.gpus, "GPU").text);
+// Slurm's own figures get no bar, which would read as an average.
+static struct gauge gpu_gauge(const struct sfit_attempt *job, enum sfit_fit fit)
+{
+	struct gauge gauge = {.label = "GPU", .share = job->run.recorded.gpu / 100, .fit = fit};
+
+	sfit_text_add(&gauge.requested,
+		      job->run.gpus ? sfit_say_count(job->run.gpus, "GPU").text : "-");
+	describe_gpu_use(&gauge.used, &job->run);
+	if (gauge.used.length)
+		return gauge;
 	if (sfit_known(job->steps.gpu_share) || sfit_known(job->steps.gpu_mem))
 		sfit_text_printf(&gauge.used, "peaks %s, %s",
 				 sfit_say_share(job->steps.gpu_share).text,
@@ -192,8 +213,8 @@ static bool print_gauges(const struct sfit_attempt *job, const struct sfit_advic
 	add_gauge(&grid, cpu_gauge(&job->run, advice->cpus.fit));
 	add_gauge(&grid, memory_gauge(&job->run, advice->mem.fit));
 	add_gauge(&grid, time_gauge(&job->run, advice->time.fit));
-	if (job->run.gpus)
-		add_gauge(&grid, gpu_gauge(job));
+	if (job->run.gpus || sfit_known(job->run.recorded.gpu))
+		add_gauge(&grid, gpu_gauge(job, advice->gpus.fit));
 	putchar('\n');
 	return sfit_grid_print(&grid);
 }
@@ -295,6 +316,7 @@ bool sfit_print_page(const struct sfit_attempt *const *attempts, size_t count,
 	ok = ok && sfit_print_curves(&job->run, &assessment->nodes.record.curves);
 	if (job->run.nodes > 1 && assessment->nodes.record.node_count)
 		ok = ok && print_nodes(&assessment->nodes);
+	ok = ok && sfit_print_gpus(&assessment->nodes);
 	if (count > 1)
 		ok = ok && print_attempts(attempts, count);
 	sfit_print_notes_and_advice(assessment, "Next time, ask for:");

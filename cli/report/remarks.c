@@ -70,6 +70,7 @@ void sfit_remark_on_runs(struct sfit_notes *notes, const struct sfit_attempt *co
 	note_which(&group, "raised", "had more memory than was asked for", sfit_run_was_raised);
 	note_which(&group, "thrashed", THRASHED, sfit_run_thrashed);
 	note_which(&group, "cache-in-use", "needed the file cache too", only_used_its_cache);
+	note_which(&group, "unused-gpus", "left GPUs unused", sfit_run_left_gpus_unused);
 	note_which(&group, "serial", "would have fitted on one core", sfit_run_looks_serial);
 	note_which(&group, "too-many-threads", "had more threads than CPUs", sfit_run_lacked_cpus);
 	if (any_measured)
@@ -91,6 +92,13 @@ static bool has_idle_gpus(const struct sfit_run *run)
 	return run->source == SFIT_SOURCE_LIVE && sfit_gpus_are_idle(run);
 }
 
+// The note on idle GPUs has those in which none works.
+static bool has_unused_gpus(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_LIVE && sfit_run_left_gpus_unused(run) &&
+	       !has_idle_gpus(run);
+}
+
 void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_attempt *const *jobs,
 			    size_t count)
 {
@@ -102,6 +110,7 @@ void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_attempt 
 		   climbs_to_its_limit);
 	note_which(&group, "near-time-limit", "near the time limit", sfit_run_nears_time_limit);
 	note_which(&group, "gpu-stopped", "with idle GPUs", has_idle_gpus);
+	note_which(&group, "unused-gpus", "with GPUs that have done no work", has_unused_gpus);
 }
 
 static int compare(const void *a, const void *b)

@@ -200,6 +200,7 @@ void sfit_running_assess(struct sfit_assessment *assessment, const struct sfit_a
 			       "steps that have finished.");
 		return;
 	}
+	sfit_note_gpus(notes, run, &assessment->nodes.named);
 	sfit_note_trends(notes, run, &assessment->nodes.record.curves);
 	if (run->silent_nodes)
 		sfit_notes_add(notes, "silent-nodes",

@@ -111,6 +111,11 @@ static bool has_live_gpus(const struct sfit_run *run)
 	return is_live(run) && sfit_known(run->gpu_idle_for);
 }
 
+static bool has_gpu_use(const struct sfit_run *run)
+{
+	return sfit_known(run->recorded.gpu);
+}
+
 bool sfit_print_jobs(const struct sfit_selection *selection,
 		     const struct sfit_report_options *options)
 {
@@ -119,10 +124,11 @@ bool sfit_print_jobs(const struct sfit_selection *selection,
 	char usual[128];
 
 	// At 80 columns there is room for the limit or for the user.
-	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,%smem%s%s",
+	snprintf(usual, sizeof(usual), "id,%s%sname,state,elapsed,time,cpus,%s,need,%smem%s%s%s",
 		 sfit_selection_shares(selection, sfit_same_cluster) ? "" : "cluster,",
 		 one_user ? "" : "user,", any_run(selection, has_threads) ? "core" : "cpu",
-		 one_user ? "limit," : "", any_run(selection, has_live_gpus) ? ",gpu_idle_for" : "",
+		 one_user ? "limit," : "", any_run(selection, has_gpu_use) ? ",gpu" : "",
+		 any_run(selection, has_live_gpus) ? ",gpu_idle_for" : "",
 		 any_run(selection, is_live) ? ",age" : "");
 	if (!sfit_report_options_columns(options, sfit_job_columns(), usual, &columns, NULL) ||
 	    !sfit_print_table(&columns, (const void *const *)selection->job, selection->count))

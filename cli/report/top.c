@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// `sfit top`: where the unused core-hours and GiB-hours are. Only the sums are kept.
+// `sfit top`: where the unused core-hours, GiB-hours and GPU-hours are. Only the sums are kept.
 #include "cli/commands.h"
 #include "cli/report/options.h"
 #include "cli/output/progress.h"
@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define ROWS_IN_A_TABLE 20
+#define CORES_PER_GPU 16 // only for the order of the rows
 
 // Over the jobs for which the use is known, so that an unknown one is neither waste nor use.
 struct hours {
@@ -31,6 +32,8 @@ struct group {
 	size_t unrecorded;
 	struct hours cores;
 	struct hours gib;
+	struct hours gpus;
+	size_t gpu_jobs;
 	double billing_hours; // NAN if no job has any
 	struct sfit_savings savings;
 	struct group *next;
@@ -45,6 +48,13 @@ struct group {
 #define SUM(of, figure) .number = group->of.jobs ? group->of.figure : NAN
 #define LOST(hours) (group->savings.by_cuts.hours + group->savings.by_retries.hours)
 #define USED(of) (1 - group->of.unused / group->of.allocated)
+
+static double waste_of(const struct group *group)
+{
+	return group->cores.jobs || group->gpus.jobs
+		       ? group->cores.unused + CORES_PER_GPU * group->gpus.unused
+		       : NAN;
+}
 
 // clang-format off
 CELL(key, .text = group->key)
@@ -64,6 +74,10 @@ CELL(raised, .number = (double)group->savings.raised)
 CELL(rescued, .number = (double)group->savings.rescued)
 CELL(lost_core_hours, .number = LOST(core_hours))
 CELL(lost_gib_hours, .number = LOST(gib_hours))
+CELL(gpu_hours, SUM(gpus, allocated))
+CELL(unused_gpu_hours, SUM(gpus, unused))
+CELL(gpu, .number = USED(gpus))
+CELL(waste, .number = waste_of(group))
 CELL(user, .text = group->part[BY_USER])
 CELL(account, .text = group->part[BY_ACCOUNT])
 CELL(partition, .text = group->part[BY_PARTITION])
@@ -101,6 +115,10 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(rescued, "RESCUED", COUNT, "of those, completed"),
 	SFIT_COLUMN(lost_core_hours, "LOST_CORE_H", NUMBER, "of cuts that ran again, and retries that failed"),
 	SFIT_COLUMN(lost_gib_hours, "LOST_GIB_H", NUMBER, "GiB-hours, likewise"),
+	SFIT_COLUMN(gpu_hours, "GPU_H", NUMBER, "GPU-hours that were measured"),
+	SFIT_COLUMN(unused_gpu_hours, "UNUSED_GPU_H", NUMBER, "of those, not used"),
+	SFIT_COLUMN(gpu, "GPU%", SHARE, "the share that was used"),
+	SFIT_COLUMN(waste, "WASTE", NUMBER, "the usual order: unused core-hours, and 16 for a GPU-hour"),
 };
 // clang-format on
 
@@ -124,8 +142,9 @@ struct top {
 static void print_help(void)
 {
 	puts("Usage: sfit top [OPTION...]\n\n"
-	     "Shows who or what left the most core-hours and GiB-hours unused, over all users'\n"
-	     "jobs that ended in the period, and what sizing and retries saved and cost.\n");
+	     "Shows who or what left the most core-hours, GiB-hours and GPU-hours unused, over\n"
+	     "all users' jobs that ended in the period, and what sizing and retries saved and\n"
+	     "cost.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_TOP);
 	sfit_columns_print_help(columns);
 }
@@ -175,11 +194,12 @@ static bool read_groupings(struct top *top)
 // Without weights, billing hours only repeat the core-hours.
 static bool choose_columns(struct top *top)
 {
-	char usual[192];
+	char usual[256];
 
 	snprintf(usual, sizeof(usual),
-		 "%s,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem%s",
+		 "%s,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem%s%s",
 		 top->by_count > 1 ? sfit_text_str(&top->by_names) : "key",
+		 top->total.gpus.jobs ? ",gpu_hours,unused_gpu_hours,gpu" : "",
 		 top->is_weighted ? ",billing_hours" : "");
 	return sfit_report_options_columns(&top->options, columns, usual, &top->shown, &top->why);
 }
@@ -200,9 +220,8 @@ static bool read_call(struct top *top)
 
 	top->options.filter.only_ended = true;
 	return read_groupings(top) && read_limit(top) && choose_columns(top) &&
-	       sfit_columns_add(&top->sort_keys, columns,
-				options->sort ? options->sort : "-unused_core_hours", true,
-				&top->why) &&
+	       sfit_columns_add(&top->sort_keys, columns, options->sort ? options->sort : "-waste",
+				true, &top->why) &&
 	       sfit_columns_add(&top->sort_keys, columns, "key", true, &top->why);
 }
 
@@ -282,6 +301,9 @@ static void add_run(struct group *group, const struct sfit_attempt *job)
 	group->unrecorded += !sfit_run_was_measured(run);
 	add_hours(&group->cores, run->cpus * hours, sfit_run_unused_cpu_hours(run));
 	add_hours(&group->gib, run->mem_allocated / 1024 * hours, sfit_run_unused_gib_hours(run));
+	add_hours(&group->gpus, run->recorded.gpus_measured * hours,
+		  sfit_run_unused_gpu_hours(run));
+	group->gpu_jobs += run->gpus || sfit_known(run->recorded.gpu);
 }
 
 static const char *part_of(const struct top *top, enum grouping by, const struct sfit_attempt *job,
@@ -371,6 +393,9 @@ static bool print_text(const struct top *top, const void **rows, size_t count)
 		printf("Left out for lack of a figure: %s from core-hours, %zu from GiB-hours.\n",
 		       sfit_say_count(total->jobs - total->cores.jobs, "job").text,
 		       total->jobs - total->gib.jobs);
+	if (total->gpus.jobs < total->gpu_jobs)
+		printf("GPU use was not measured in %s with GPUs, so the waste may be higher.\n",
+		       sfit_say_count(total->gpu_jobs - total->gpus.jobs, "job").text);
 	return true;
 }
 

@@ -347,6 +347,26 @@ static struct sfit_change advise_cpus(const struct history *history)
 	return (struct sfit_change){.fit = SFIT_TOO_MUCH, .amount = serial ? cpus : 0};
 }
 
+// Little use shows neither that the GPUs were needed, nor that fewer would do.
+static struct sfit_change advise_gpus(const struct history *history)
+{
+	bool measured = false, always_spare = true, any_busy = false;
+
+	for (size_t i = 0; i < history->count; i++) {
+		const struct sfit_run *run = history->run[i];
+
+		if (run->outcome != SFIT_COMPLETED || run->gpus != history->last->gpus ||
+		    !(sfit_run_measured_all_gpus(run) || sfit_run_left_gpus_unused(run)))
+			continue;
+		measured = true;
+		always_spare &= sfit_run_left_gpus_unused(run);
+		any_busy |= !sfit_run_left_gpus_unused(run) && !sfit_run_hardly_used_gpus(run);
+	}
+	return (struct sfit_change){.fit = measured && always_spare ? SFIT_TOO_MUCH
+					   : any_busy		    ? SFIT_FITS
+								    : SFIT_FIT_UNKNOWN};
+}
+
 // Such a run is no evidence, since jobs fail for many reasons. But it is worth a word.
 static bool failed_with_less_memory(const struct history *history)
 {
@@ -369,6 +389,8 @@ struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count,
 {
 	const struct history history = history_of(runs, count);
 	struct sfit_advice advice = {.cpus = advise_cpus(&history),
+				     .gpus = advise_gpus(&history),
+				     .has_gpus = history.last->gpus > 0,
 				     .mem_option = history.last->mem_option,
 				     .failed_with_less = failed_with_less_memory(&history)};
 

@@ -9,6 +9,7 @@
 #define NOTABLE_SECONDS 60
 #define NOTABLE_RATIO 1.5
 #define BARELY_BUSY 0.1
+#define NOTABLE_GPU_MIB 1024 // more than a program takes just to open a GPU
 
 void sfit_notes_add(struct sfit_notes *notes, const char *code, const char *format, ...)
 {
@@ -202,12 +203,62 @@ static void note_cpus(struct sfit_notes *notes, const struct sfit_run *run)
 			       sfit_say_share(run->recorded.cpu_pressure / 100).text);
 }
 
+static void note_unused_gpus(struct sfit_notes *notes, const struct sfit_run *run,
+			     const struct sfit_named_nodes *nodes)
+{
+	const double unused = run->recorded.gpus_unused, had = fmax(run->gpus, unused);
+	struct sfit_text text = {0};
+
+	if (had == 1)
+		sfit_text_add(&text, "The GPU");
+	else
+		sfit_text_printf(&text, "%.0f of %.0f GPUs", unused, had);
+	sfit_text_add(&text,
+		      sfit_run_ended(run) ? " did no work at any time" : " did no work so far");
+	if (nodes->unused_gpus && had > 1)
+		sfit_text_printf(&text, ": %s", nodes->unused_gpus);
+	if (nodes->held_by_unused >= NOTABLE_GPU_MIB)
+		sfit_text_printf(&text, ". The program put up to %s there, but computed nothing.",
+				 sfit_say_mib(nodes->held_by_unused).text);
+	else if (run->outcome != SFIT_COMPLETED)
+		sfit_text_add(&text, ".");
+	else if (unused == had)
+		sfit_text_add(&text, ". Ask for none, or check that the program was built for GPUs "
+				     "and finds them.");
+	else
+		sfit_text_printf(&text,
+				 ". Ask for %.0f%s, or tell the program to use them all: most use "
+				 "only the first.",
+				 had - unused, run->nodes > 1 ? " in all" : "");
+	sfit_notes_add(notes, "unused-gpus", "%s", sfit_text_str(&text));
+	sfit_text_free(&text);
+}
+
+void sfit_note_gpus(struct sfit_notes *notes, const struct sfit_run *run,
+		    const struct sfit_named_nodes *nodes)
+{
+	const double measured = fmax(run->recorded.gpus_measured, 0);
+
+	if (sfit_run_left_gpus_unused(run))
+		note_unused_gpus(notes, run, nodes);
+	else if (sfit_run_hardly_used_gpus(run))
+		sfit_notes_add(notes, "low-gpu",
+			       "GPU use was only %s on average. Often the program waits for its "
+			       "data or its CPUs; otherwise a smaller GPU may do.",
+			       sfit_say_share(run->recorded.gpu / 100).text);
+	if (measured > 0 && measured < run->gpus)
+		sfit_notes_add(notes, "unmeasured-gpus",
+			       "The use of only %.0f of %u GPUs is known. The figures cover those.",
+			       measured, run->gpus);
+}
+
 void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,
 		   const struct sfit_named_nodes *nodes)
 {
 	note_ending(notes, run);
 	note_sizing(notes, run);
 	note_nodes(notes, run, nodes);
+	sfit_note_gpus(notes, run, nodes);
 	note_cpus(notes, run);
 	note_memory(notes, run);
 }
@@ -244,11 +295,13 @@ void sfit_note_advice(struct sfit_notes *notes, const struct sfit_advice *advice
 static size_t list_resources(struct sfit_text *list, const struct sfit_advice *advice,
 			     enum sfit_fit fit)
 {
-	const char *names[3];
+	const char *names[4];
 	size_t count = 0;
 
 	if (advice->cpus.fit == fit)
 		names[count++] = "CPUs";
+	if (advice->has_gpus && advice->gpus.fit == fit)
+		names[count++] = "GPUs";
 	if (advice->mem.fit == fit)
 		names[count++] = "memory";
 	if (advice->time.fit == fit)
@@ -267,8 +320,11 @@ static size_t list_resources(struct sfit_text *list, const struct sfit_advice *a
 static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advice,
 			 struct sfit_text *list)
 {
+	const bool gpus_fit = !advice->has_gpus || advice->gpus.fit;
+
 	if (advice->mem.amount || advice->time.amount) {
-		sfit_text_add(text, " fitted, but a smaller request did not");
+		sfit_text_printf(text, " %s, but a smaller request did not",
+				 gpus_fit ? "fitted" : "had enough");
 		return;
 	}
 	if (!list_resources(list, advice, SFIT_FITS)) {
@@ -277,7 +333,7 @@ static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advic
 					    : " did not complete, so there is no verdict");
 		return;
 	}
-	if (advice->cpus.fit && advice->mem.fit && advice->time.fit) {
+	if (advice->cpus.fit && advice->mem.fit && advice->time.fit && gpus_fit) {
 		sfit_text_add(text, " fitted: nothing is worth changing");
 		return;
 	}

@@ -23,6 +23,8 @@ struct sfit_named_nodes {
 	const char *idle;
 	const char *fullest;
 	const char *emptiest;
+	const char *unused_gpus;
+	double held_by_unused; // the most MiB on one of those
 	double most_need, least_need;
 };
 
@@ -33,6 +35,10 @@ void sfit_notes_free(struct sfit_notes *notes);
 // Adds notes on a run that has ended, the gravest first.
 void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,
 		   const struct sfit_named_nodes *nodes);
+
+// Adds those on its GPUs alone, also while it runs.
+void sfit_note_gpus(struct sfit_notes *notes, const struct sfit_run *run,
+		    const struct sfit_named_nodes *nodes);
 
 // Adds why the advice is not what the figures alone would suggest.
 void sfit_note_advice(struct sfit_notes *notes, const struct sfit_advice *advice);

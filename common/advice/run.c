@@ -17,6 +17,7 @@
 #define SEVERAL_BUSY_CPUS 1.5
 #define SEVERAL_THREADS 1.5
 #define ONE_STEADY_CPU 0.9
+#define LITTLE_GPU_USE 25 // percent
 #define SHORTEST_JUDGED_RUN 1.0
 
 struct sfit_run sfit_run_unknown(void)
@@ -105,6 +106,29 @@ double sfit_run_unused_cpu_hours(const struct sfit_run *run)
 double sfit_run_unused_gib_hours(const struct sfit_run *run)
 {
 	return unused(run->mem_allocated / 1024, sfit_run_mem_share(run), run->elapsed);
+}
+
+double sfit_run_unused_gpu_hours(const struct sfit_run *run)
+{
+	return unused(run->recorded.gpus_measured, run->recorded.gpu / 100, run->elapsed);
+}
+
+bool sfit_run_measured_all_gpus(const struct sfit_run *run)
+{
+	return run->gpus && run->recorded.gpus_measured >= run->gpus;
+}
+
+bool sfit_run_left_gpus_unused(const struct sfit_run *run)
+{
+	return run->recorded.gpus_unused > 0;
+}
+
+bool sfit_run_hardly_used_gpus(const struct sfit_run *run)
+{
+	const double measured = run->recorded.gpus_measured;
+
+	return share(run->recorded.gpu * measured, measured - run->recorded.gpus_unused) <
+	       LITTLE_GPU_USE;
 }
 
 bool sfit_run_ended(const struct sfit_run *run)

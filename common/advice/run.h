@@ -89,6 +89,7 @@ double sfit_run_core_share(const struct sfit_run *run);
 // much as on the fullest node at its worst moment, so the waste is never overstated.
 double sfit_run_unused_cpu_hours(const struct sfit_run *run);
 double sfit_run_unused_gib_hours(const struct sfit_run *run);
+double sfit_run_unused_gpu_hours(const struct sfit_run *run); // of those that were measured
 
 // The MiB that the run shows a node must have: its need, and the files that it had mapped. NAN
 // unless it completed with figures to trust, since only such a run is ground for a cut.
@@ -130,6 +131,10 @@ bool sfit_run_is_evidence(const struct sfit_run *run);
 
 // Its figures, or the way it ended, hint at more memory than was measured.
 bool sfit_run_may_need_more(const struct sfit_run *run);
+
+bool sfit_run_measured_all_gpus(const struct sfit_run *run); // and it had some
+bool sfit_run_left_gpus_unused(const struct sfit_run *run);  // some never worked
+bool sfit_run_hardly_used_gpus(const struct sfit_run *run);  // those that did work
 
 // It had several cores, and never kept more than one busy.
 bool sfit_run_kept_to_one_cpu(const struct sfit_run *run);

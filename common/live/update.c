@@ -7,9 +7,12 @@
 
 // The controller holds these for every running job, so the rest waits for the job's end.
 static const bool is_sent[SFIT_FIGURE_COUNT] = {
-	[SFIT_FIGURE_need] = true,    [SFIT_FIGURE_peak] = true, [SFIT_FIGURE_limit] = true,
-	[SFIT_FIGURE_cputime] = true, [SFIT_FIGURE_cpus] = true, [SFIT_FIGURE_cores] = true,
-	[SFIT_FIGURE_oom] = true,     [SFIT_FIGURE_gpu] = true,
+	[SFIT_FIGURE_need] = true,	    [SFIT_FIGURE_peak] = true,
+	[SFIT_FIGURE_limit] = true,	    [SFIT_FIGURE_cputime] = true,
+	[SFIT_FIGURE_cpus] = true,	    [SFIT_FIGURE_cores] = true,
+	[SFIT_FIGURE_oom] = true,	    [SFIT_FIGURE_gpu] = true,
+	[SFIT_FIGURE_gpus_measured] = true, [SFIT_FIGURE_gpus_unused] = true,
+	[SFIT_FIGURE_gpu_held] = true,	    [SFIT_FIGURE_gpu_total] = true,
 };
 
 void sfit_update_begin(struct sfit_text *update, const char *node, struct sfit_turn turn)

@@ -2,6 +2,7 @@
 #include "common/node/finish.h"
 
 #include "common/base/file.h"
+#include "common/node/monitored.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -128,9 +129,11 @@ enum sfit_posted sfit_finish_job(const struct sfit_spool *spool, struct sfit_nod
 	const uint32_t job_id = report->job_id;
 	const struct job_files marks =
 		find_files(AT_FDCWD, marks_directory(spool).text, job_id, false);
+	const int gpus = sfit_monitored_open(spool);
 	enum sfit_posted posted;
 	struct sfit_tally tally;
 
+	sfit_monitored_stop(gpus, job_id);
 	report->began = marks.count ? fmin((double)marks.latest, report->ended) : report->ended;
 	if (faccessat(spool->running_fd, sfit_tally_name(job_id).text, F_OK, 0) &&
 	    errno == ENOENT) {
@@ -141,10 +144,14 @@ enum sfit_posted sfit_finish_job(const struct sfit_spool *spool, struct sfit_nod
 		// To the tally, a step that left a mark is one that was never seen to end.
 		tally.open_steps += (double)marks.count;
 		sfit_tally_report(&tally, report);
+		sfit_monitored_report(gpus, &tally, report);
 	}
 	posted = post(spool, report, name, why);
-	if (posted)
+	if (posted) {
+		sfit_monitored_forget(gpus, job_id);
 		forget_job(spool, job_id);
+	}
+	sfit_close(gpus);
 	return posted;
 }
 

@@ -8,6 +8,7 @@
 //	node               the node's name, written when slurmd starts
 //	turn               when the courier may send the figures of running jobs
 //	cores              the hardware threads of each core, written when slurmd starts
+//	gpus/              see monitored.h
 //
 // The epilog turns the first into the second, on disk, and connects to the courier, which sends
 // what is in the outbox and hangs up. If the report is still there, the epilog runs

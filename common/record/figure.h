@@ -43,7 +43,20 @@
 	  "the value of its memory option as submitted, if sfit sized it") \
 	X(given,         "given",       SIZE,    OWN,          MAX_SEEN, JOB,  "GIVEN", \
 	  "the value that it had instead") \
-	X(gpu,           "gpu",         PERCENT, OWN,          OWN,      JOB,  NULL, NULL)
+	X(gpu,           "gpu",         PERCENT, OWN,          OWN,      JOB,  "GPU%", \
+	  "mean use of the job's GPUs") \
+	X(gpu_idle,      "gpu_idle",    PERCENT, OWN,          OWN,      JOB,  "GPUIDLE%", \
+	  "share of the time that they did nothing") \
+	X(gpus_measured, "gpus",        COUNT,   OWN,          OWN,      JOB,  "MEASURED", \
+	  "GPUs whose use is known") \
+	X(gpus_unused,   "unused",      COUNT,   OWN,          OWN,      JOB,  "UNUSED", \
+	  "of those, the ones that never worked") \
+	X(gpu_held,      "vram",        SIZE,    OWN,          OWN,      JOB,  "GPUHELD", \
+	  "most memory held on any one GPU") \
+	X(gpu_total,     "vram_of",     SIZE,    OWN,          OWN,      JOB,  "GPUTOTAL", \
+	  "all memory of that GPU") \
+	X(gpu_energy,    "wh",          COUNT,   OWN,          OWN,      JOB,  "GPU_WH", \
+	  "watt-hours that the GPUs took")
 // clang-format on
 
 enum sfit_figure_unit {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Writes sfit1. Everything but the nodes always fits; they share the room that is left.
+// Writes sfit1. Everything but the GPUs and the nodes always fits; they share the room that is
+// left.
 #include "common/record/line.h"
 
 // More than could ever fit, since a node takes over 12 bytes.
@@ -122,6 +123,9 @@ void sfit_record_format(const struct sfit_record *record, struct sfit_text *line
 
 	add_job(line, record);
 	sfit_curves_add(line, &record->curves, end);
+	if (line->length < end)
+		sfit_gpu_words_add(line, record->gpu_list, record->gpu_count,
+				   (end - line->length) / (record->nodes_allocated == 1 ? 1 : 2));
 	if (record->nodes_allocated == 1)
 		return;
 

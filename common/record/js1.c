@@ -39,6 +39,31 @@ static bool add_node(json_t *nodes, const char *name, const struct sfit_record_n
 					     "cpus", (json_int_t)node->cpus)) == 0;
 }
 
+// Each of these is an object by GPU number.
+#define GPU_USE "gpu_utilization"
+#define GPU_HELD "gpu_used_memory"
+#define GPU_TOTAL "gpu_total_memory"
+
+// Takes the value.
+static bool add_gpu_figure(json_t *node, const char *key, const struct sfit_gpu *gpu, json_t *value)
+{
+	if (!json_object_get(node, key))
+		json_object_set_new(node, key, json_object());
+	return !json_object_set_new(json_object_get(node, key), sfit_gpu_name(gpu->id).text, value);
+}
+
+// jobstats takes a GPU that has one figure of memory to have both. `node` may have been left out.
+static bool add_gpu(json_t *node, const struct sfit_gpu *gpu)
+{
+	double held = gpu->held * SFIT_MIB, total = gpu->total * SFIT_MIB;
+
+	if (node && is_figure(gpu->use) && !add_gpu_figure(node, GPU_USE, gpu, json_real(gpu->use)))
+		return false;
+	return !node || !is_figure(held) || !is_figure(total) || total == 0 ||
+	       (add_gpu_figure(node, GPU_HELD, gpu, json_integer((json_int_t)held)) &&
+		add_gpu_figure(node, GPU_TOTAL, gpu, json_integer((json_int_t)total)));
+}
+
 // Returns how many bytes the result has, or 0 if it does not fit.
 static size_t gzip(const char *text, unsigned char *packed)
 {
@@ -89,6 +114,9 @@ bool sfit_js1_format(const struct sfit_record *record, const char *const *node_n
 	for (size_t i = 0; ok && i < record->node_count; i++)
 		ok = add_node(nodes, node_names[record->nodes[i].index], &record->nodes[i],
 			      fmin((double)seconds, wall));
+	for (size_t i = 0; ok && i < record->gpu_count; i++)
+		ok = add_gpu(json_object_get(nodes, node_names[record->gpu_list[i].node]),
+			     &record->gpu_list[i]);
 	sfit_text_add(comment, SFIT_JS1_PREFIX);
 	if (wall == 0)
 		sfit_text_add(comment, "Short");
@@ -154,11 +182,44 @@ static int by_name(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+// A MIG instance may have memory and no use. A key that is no GPU's number is taken for its place.
+static bool take_gpus(const json_t *stored, struct sfit_record_node *node,
+		      struct sfit_record *record)
+{
+	json_t *use = json_object_get(stored, GPU_USE), *total = json_object_get(stored, GPU_TOTAL);
+	json_t *all = json_object_size(total) > json_object_size(use) ? total : use;
+	const size_t first = record->gpu_count;
+	uint16_t place = 0;
+
+	for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at)) {
+		const char *key = json_object_iter_key(at);
+		struct sfit_gpu gpu = {
+			.node = node->index,
+			.id = {place++, SFIT_WHOLE_GPU},
+			.use = figure(use, key),
+			.idle = NAN,
+			.held = ceil(figure(json_object_get(stored, GPU_HELD), key) / SFIT_MIB),
+			.total = ceil(figure(total, key) / SFIT_MIB),
+			.energy = NAN};
+
+		if (gpu.use > 100)
+			gpu.use = NAN;
+		sfit_gpu_id_parse((struct sfit_span){key, strlen(key)}, &gpu.id);
+		if (!sfit_record_add_gpu(record, &gpu))
+			return false;
+	}
+	if (record->gpu_count > first)
+		sfit_gpu_figures_of(node->figure, &record->gpu_list[first],
+				    record->gpu_count - first, 1);
+	return true;
+}
+
 static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_text *why)
 {
 	json_t *nodes = json_object_get(job, "nodes");
 	size_t count = json_object_size(nodes), filled = 0;
 	const char **names;
+	bool ok = true;
 
 	if (!count)
 		return sfit_fail(why, "it lists no nodes");
@@ -184,12 +245,13 @@ static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_
 		node->cputime = figure(stored, "total_time");
 		node->cpus = figure(stored, "cpus");
 		record->cpus += node->cpus;
+		ok = ok && take_gpus(stored, node, record);
 	}
 	free(names);
 	record->node_count = count;
 	record->nodes_reported = (double)count;
 	record->runtime = figure(job, "total_time");
-	return sfit_record_summarise(record) || sfit_fail(why, "out of memory");
+	return (ok && sfit_record_summarise(record)) || sfit_fail(why, "out of memory");
 }
 
 enum sfit_record_status sfit_js1_parse(const char *line, size_t length, struct sfit_record *record,

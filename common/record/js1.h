@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // JS1, the comment format of Princeton's jobstats: "JS1:" and base64 of gzip of JSON.
-// It holds only run time and each node's CPUs, CPU time, limit and need. Links zlib and jansson.
+// It holds only run time, each node's CPUs, CPU time, limit and need, and each GPU's use and
+// memory. Links zlib and jansson.
 #pragma once
 
 #include "common/record/record.h"

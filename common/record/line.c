@@ -68,6 +68,27 @@ bool sfit_number_parse(struct sfit_span text, struct sfit_unit unit, double *val
 	return true;
 }
 
+void sfit_parts_add(struct sfit_text *line, const double *parts, const struct sfit_unit *units,
+		    size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		sfit_text_add(line, i ? "/" : "");
+		sfit_number_add(line, parts[i], units[i]);
+	}
+}
+
+bool sfit_parts_parse(struct sfit_span value, double *parts, const struct sfit_unit *units,
+		      size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		parts[i] = NAN;
+		if (value.length &&
+		    !sfit_number_parse(sfit_span_cut(&value, '/'), units[i], &parts[i]))
+			return false;
+	}
+	return true;
+}
+
 void sfit_keys_clear(const struct sfit_key *table, void *object)
 {
 	for (; table->key; table++)

@@ -33,6 +33,13 @@ void sfit_number_add(struct sfit_text *line, double value, struct sfit_unit unit
 // Takes "-" as unknown, and any number of decimals.
 bool sfit_number_parse(struct sfit_span text, struct sfit_unit unit, double *value);
 
+// Numbers with slashes between them. Reading skips further parts, and takes missing ones as
+// unknown.
+void sfit_parts_add(struct sfit_text *line, const double *parts, const struct sfit_unit *units,
+		    size_t count);
+bool sfit_parts_parse(struct sfit_span value, double *parts, const struct sfit_unit *units,
+		      size_t count);
+
 void sfit_keys_clear(const struct sfit_key *table, void *object);
 
 // Adds " key=value" if the value is known; and the same for each row of a table.

@@ -279,9 +279,26 @@ static void take_curves(const struct sfit_merge *merge, struct sfit_record *reco
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
 
-		sfit_curve_sum_add(&sum, &report->curves, round(report->began - first), 1);
+		sfit_curve_sum_add(&sum, &report->curves, round(report->began - first),
+				   fmax(report->gpus_measured, 1));
 	}
 	sfit_curve_sum_finish(&sum, &record->curves);
+}
+
+static bool take_gpus(const struct sfit_merge *merge, struct sfit_record *record)
+{
+	for (size_t i = 0; i < record->node_count; i++) {
+		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
+
+		for (size_t which = 0; which < report->gpu_count; which++) {
+			struct sfit_gpu gpu = report->gpu_list[which];
+
+			gpu.node = record->nodes[i].index;
+			if (!sfit_record_add_gpu(record, &gpu))
+				return false;
+		}
+	}
+	return true;
 }
 
 bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *record)
@@ -310,5 +327,5 @@ bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *recor
 	record->cpu = 100 * record->cputime / sfit_positive(cpu_seconds(merge, record));
 	take_details(merge, record);
 	take_curves(merge, record);
-	return true;
+	return take_gpus(merge, record);
 }

@@ -25,7 +25,7 @@ void sfit_node_report_init(struct sfit_node_report *report)
 	sfit_keys_clear(keys, report);
 }
 
-void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_text *line)
+static void add_all_but_gpu_list(const struct sfit_node_report *report, struct sfit_text *line)
 {
 	const size_t end = line->length + SFIT_NODE_REPORT_MAX_LENGTH;
 
@@ -34,6 +34,33 @@ void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_
 	sfit_keys_add(line, keys, report);
 	sfit_accuracy_add(line, report->accuracy);
 	sfit_curves_add(line, &report->curves, end);
+}
+
+// The GPUs' figures follow from their list, so they are written only if that does not fit.
+void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_text *line)
+{
+	const size_t start = line->length;
+
+	if (report->gpu_count) {
+		struct sfit_node_report brief = *report;
+
+		sfit_gpu_figures_clear(brief.figure);
+		add_all_but_gpu_list(&brief, line);
+		sfit_gpu_list_add(line, report->gpu_list, report->gpu_count);
+		if (line->length - start <= SFIT_NODE_REPORT_MAX_LENGTH)
+			return;
+		sfit_text_truncate(line, start);
+	}
+	add_all_but_gpu_list(report, line);
+}
+
+static bool take_gpu_list(struct sfit_span value, struct sfit_node_report *report)
+{
+	if (!sfit_gpu_list_parse(value, report->gpu_list, SFIT_REPORT_MOST_GPUS,
+				 &report->gpu_count))
+		return false;
+	sfit_gpu_figures_of(report->figure, report->gpu_list, report->gpu_count, SFIT_MIB);
+	return true;
 }
 
 static bool take_word(struct sfit_span key, struct sfit_span value, void *object)
@@ -55,6 +82,8 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 		report->accuracy = sfit_accuracy_parse(value);
 	} else if (sfit_span_is(key, SFIT_CURVES_KEY)) {
 		return sfit_curves_parse(value, &report->curves);
+	} else if (sfit_span_is(key, SFIT_GPU_LIST_KEY)) {
+		return take_gpu_list(value, report);
 	}
 	return sfit_keys_parse(keys, key, value, report);
 }

@@ -13,6 +13,7 @@
 #define SFIT_NODE_REPORT_PREFIX "sfit-report"
 #define SFIT_NODE_REPORT_MAX_LENGTH 1024
 #define SFIT_NODE_NAME_SIZE 128
+#define SFIT_REPORT_MOST_GPUS 16
 
 // Later moments are refused, so that any can be converted to time_t.
 #define SFIT_LATEST_MOMENT 1e11
@@ -34,6 +35,10 @@ struct sfit_node_report {
 	SFIT_FIGURE_MEMBERS; // `runtime` is the batch step's, if it ran here, with suspension
 	enum sfit_accuracy accuracy;
 	struct sfit_curves curves; // from `began`
+
+	// All that were measured, or none if they are too many. The figures cover them either way.
+	struct sfit_gpu gpu_list[SFIT_REPORT_MOST_GPUS];
+	size_t gpu_count;
 };
 
 // Makes every figure unknown.

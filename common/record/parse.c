@@ -77,7 +77,10 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 {
 	struct sfit_record *record = object;
 	struct sfit_record_node node;
+	struct sfit_gpu gpu;
 
+	if (sfit_gpu_key_parse(key, &gpu))
+		return sfit_gpu_value_parse(value, &gpu) && sfit_record_add_gpu(record, &gpu);
 	if (key.start[0] == 'n' &&
 	    take_index((struct sfit_span){key.start + 1, key.length - 1}, &node.index))
 		return take_node(value, &node) && add_node(record, node);
@@ -113,6 +116,13 @@ static bool check_nodes(const struct sfit_record *record, struct sfit_text *why)
 
 		if (index >= record->nodes_allocated || (i && index <= record->nodes[i - 1].index))
 			return sfit_fail(why, "node %u is out of order or not in the job", index);
+	}
+	for (size_t i = 0; i < record->gpu_count; i++) {
+		uint32_t index = record->gpu_list[i].node;
+
+		if (index >= record->nodes_allocated || (i && index < record->gpu_list[i - 1].node))
+			return sfit_fail(why, "a GPU of node %u is out of order or not in the job",
+					 index);
 	}
 	for (size_t i = 0; i < record->idle_range_count; i++)
 		if (record->idle_ranges[i].last >= record->nodes_allocated)

@@ -27,5 +27,23 @@ void sfit_record_init(struct sfit_record *record)
 void sfit_record_free(struct sfit_record *record)
 {
 	free(record->nodes);
+	free(record->gpu_list);
 	sfit_record_init(record);
+}
+
+bool sfit_record_add_gpu(struct sfit_record *record, const struct sfit_gpu *gpu)
+{
+	const size_t count = record->gpu_count;
+
+	// The room doubles whenever the count is a power of two.
+	if (!(count & (count - 1))) {
+		struct sfit_gpu *list =
+			reallocarray(record->gpu_list, count ? 2 * count : 1, sizeof(*list));
+
+		if (!list)
+			return false;
+		record->gpu_list = list;
+	}
+	record->gpu_list[record->gpu_count++] = *gpu;
+	return true;
 }

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/record/curve.h"
 #include "common/record/figure.h"
+#include "common/record/gpu.h"
 
 #include <stdint.h>
 
@@ -55,6 +56,10 @@ struct sfit_record {
 	// that fitted in the line, with the figures that it lists per node.
 	struct sfit_record_node *nodes;
 	size_t node_count;
+
+	// In order of node. After parsing, likewise only those that fitted.
+	struct sfit_gpu *gpu_list;
+	size_t gpu_count;
 };
 
 // Makes every figure unknown.
@@ -62,6 +67,9 @@ void sfit_record_init(struct sfit_record *record);
 
 // Leaves the record as sfit_record_init() does.
 void sfit_record_free(struct sfit_record *record);
+
+// False if memory ran out.
+bool sfit_record_add_gpu(struct sfit_record *record, const struct sfit_gpu *gpu);
 
 // "exact", "estimate", "lower-bound", or NULL if unknown.
 const char *sfit_accuracy_name(enum sfit_accuracy accuracy);

@@ -51,12 +51,14 @@ static void total(struct sfit_record *record)
 	double cpus = 0;
 
 	combine_nodes(record);
+	sfit_gpu_figures_clear(record->figure);
 	record->need_per_node = record->need_per_cpu = 0;
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct sfit_record_node *node = &record->nodes[i];
 		double per_cpu = ceil(node->need / sfit_positive(node->cpus));
 
 		cpus += node->cpus;
+		sfit_gpu_figures_add(record->figure, node->figure);
 		record->need_per_node = larger(record->need_per_node, node->need);
 		if (node->need != 0)
 			record->need_per_cpu = larger(record->need_per_cpu, per_cpu);

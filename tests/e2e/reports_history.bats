@@ -99,6 +99,7 @@ on_terminal() {
 
 @test "GPU figures are shown as peaks" {
 	contains "$(sfit 13)" '2 GPUs' 'peaks 87%, 12G' 'not averages'
+	contains "$(sfit top)" 'GPU use was not measured in 1 job with GPUs'
 	equal "$(sfit -u alice --csv -o id,gpu_peak | grep ^13,)" 13,87
 }
 
@@ -160,7 +161,7 @@ on_terminal() {
 @test "top counts each job once, also its steps that ended long before it did" {
 	# 200 jobs of 240 hours, 4 CPUs and 8G. All used half their CPUs; half 2G, the others 1G.
 	equal "$(sfit top -S now-60days --limit 1 --csv | tail -n +2)" \
-		bob,200,192000,96000,50,384000,312000,18.75,100,,0,0,0,0,0,0,0
+		bob,200,192000,96000,50,384000,312000,18.75,100,,0,0,0,0,0,0,0,,,,96000
 	equal "$(sfit top -S now-60days -u bob --by account --json |
 		jq -r '[.by, (.groups[] | .key, .jobs)] | join(" ")')" 'account physics 150 biology 50'
 	contains "$(sfit top --by partition)" PARTITION $'\nlong ' $'\nmain ' '(total)' 'Left out'

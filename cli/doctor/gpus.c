@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/doctor/checks.h"
+#include "common/base/file.h"
+#include "common/node/monitored.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { MAX_FAULT_LENGTH = 4096 };
+
+static void check_monitor(struct sfit_diagnosis *diagnosis, const char *spool, int directory)
+{
+	struct sfit_text fault = {0};
+
+	if (!sfit_monitored_holder(directory, SFIT_MONITOR_DEVICES))
+		sfit_warning(diagnosis, "Restart slurmd, which starts it.",
+			     "GPUs are not measured: no \"sfit-relay monitor\" runs for %s.",
+			     spool);
+	else if (sfit_file_read(directory, SFIT_MONITOR_FAULT, MAX_FAULT_LENGTH, &fault))
+		sfit_warning(
+			diagnosis,
+			"Jobs and their other figures are not affected. The next job whose GPUs "
+			"can be read ends this warning.",
+			"The GPUs of %s were not measured for %s.", spool, sfit_text_str(&fault));
+	else
+		sfit_passed(diagnosis, "The monitor of GPUs runs for %s, and has met no fault.",
+			    spool);
+	sfit_text_free(&fault);
+}
+
+void sfit_doctor_check_gpus(struct sfit_diagnosis *diagnosis, const char *spool)
+{
+	struct sfit_text path = {0};
+	int directory;
+
+	sfit_text_printf(&path, "%s/" SFIT_SPOOL_GPUS, spool);
+	directory = open(sfit_text_str(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory >= 0 && faccessat(directory, SFIT_MONITOR_DEVICES, F_OK, 0) == 0)
+		check_monitor(diagnosis, spool, directory);
+	else if (errno == ENOENT)
+		sfit_not_checked(diagnosis,
+				 "No GPUs are measured for %s: at its start, slurmd found "
+				 "neither " SFIT_NVIDIA_DEVICE "N nor a card of amdgpu.",
+				 spool);
+	sfit_close(directory);
+	sfit_text_free(&path);
+}

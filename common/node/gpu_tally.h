@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The running account of a job's GPUs on one node. Stored as one line, "sfit-gpus1 sampled=...".
+// Figures are NAN when unknown; sizes are bytes, durations seconds and energy joules.
+#pragma once
+
+#include "common/record/node_report.h"
+
+#define SFIT_MOST_GPUS 64 // on a node, counting MIG instances
+#define SFIT_GPU_TALLY_MAX_LENGTH 8192
+
+// What a GPU did since its last reading. `use` and `idle` are percent.
+struct sfit_gpu_reading {
+	double use, idle;
+	double held, total;
+	double energy;
+};
+
+#define SFIT_NO_GPU_READING ((struct sfit_gpu_reading){NAN, NAN, NAN, NAN, NAN})
+#define SFIT_GPU_ACCOUNT_PARTS 8
+
+struct sfit_gpu_account {
+	struct sfit_gpu_id id;
+	union {
+		struct {
+			double seen;  // the time for which it answered
+			double timed; // of that, with its use known
+			double busy;  // of that
+			double idle;
+			double held, total;
+			double energy;
+			double use_now;
+		};
+		double part[SFIT_GPU_ACCOUNT_PARTS];
+	};
+};
+
+struct sfit_gpu_tally {
+	double sampled; // monotonic
+	double pause;	// until the next reading
+	size_t count;
+	struct sfit_gpu_account account[SFIT_MOST_GPUS];
+};
+
+void sfit_gpu_tally_init(struct sfit_gpu_tally *tally);
+
+// `seconds` is the time that the reading covers, 0 for a GPU's first.
+void sfit_gpu_tally_add(struct sfit_gpu_tally *tally, struct sfit_gpu_id id,
+			const struct sfit_gpu_reading *reading, double seconds);
+
+// The mean use over the GPUs at the last reading, or NAN if that is overdue at `monotonic`.
+double sfit_gpu_tally_use_now(const struct sfit_gpu_tally *tally, double monotonic);
+
+// The figures that are about GPUs, for a job that has been on the node for `span` seconds. A GPU
+// that was read for too little of that time is left out. A report also gets the list.
+void sfit_gpu_tally_sum(const struct sfit_gpu_tally *tally, double span,
+			double figure[SFIT_FIGURE_COUNT]);
+void sfit_gpu_tally_report(const struct sfit_gpu_tally *tally, double span,
+			   struct sfit_node_report *report);
+
+// The line has a newline at its end. Text that is no such line gives an empty tally.
+void sfit_gpu_tally_format(const struct sfit_gpu_tally *tally, struct sfit_text *line);
+void sfit_gpu_tally_parse(struct sfit_span text, struct sfit_gpu_tally *tally);

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// How a step finds out that its job has GPUs, and asks the node's monitor to read them.
+#pragma once
+
+#include "common/node/monitored.h"
+
+// For a step that is `age` seconds old, and in its devices cgroup. `names_gpus` is what its
+// environment says, which decides only how soon it asks. Returns the age at which to call again.
+double sfit_ask_for_gpus(int directory, uint32_t job_id, bool names_gpus, double age);

@@ -110,3 +110,17 @@ void sfit_node_names_free(char **names)
 		free(*name);
 	free(names);
 }
+
+bool sfit_job_tmp(uint32_t job_id, uint32_t *mib)
+{
+	job_info_msg_t *jobs = NULL;
+	bool found = false;
+
+	if (sfit_job_load(job_id, &jobs) != 0)
+		return false;
+	for (uint32_t i = 0; i < jobs->record_count && !found; i++)
+		if ((found = jobs->job_array[i].job_id == job_id))
+			*mib = jobs->job_array[i].pn_min_tmp_disk;
+	slurm_free_job_info_msg(jobs);
+	return found;
+}

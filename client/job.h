@@ -23,3 +23,6 @@ void sfit_node_names_free(char **names);
 
 // Returns 0 or Slurm's error code.
 int sfit_job_load(uint32_t job_id, job_info_msg_t **jobs);
+
+// The job's --tmp, which is 0 if it named none. False if there is no answer.
+bool sfit_job_tmp(uint32_t job_id, uint32_t *mib);

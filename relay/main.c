@@ -16,6 +16,7 @@ static const char usage[] =
 	"       sfit-relay resize JOB KILLS [RESTARTS STATUS]\n"
 	"       sfit-relay publish STATESAVELOCATION\n"
 	"       sfit-relay recall STATESAVELOCATION\n"
+	"       sfit-relay scratch SPOOL NODE MILLISECONDS PATTERN\n"
 	"       sfit-relay watch STATESAVELOCATION\n"
 	"       sfit-relay status\n"
 	"\n"
@@ -59,6 +60,8 @@ int main(int argc, char **argv)
 		return sfit_publish(argv[2]);
 	if (strcmp(command, "recall") == 0 && argc == 3)
 		return sfit_recall(argv[2]);
+	if (strcmp(command, "scratch") == 0 && argc == 6)
+		return sfit_scratch(argv[2], argv[3], argv[4], argv[5]);
 	if (strcmp(command, "watch") == 0 && argc == 3)
 		return sfit_watch(argv[2]);
 	if (strcmp(command, "status") == 0 && argc == 2)

@@ -8,6 +8,8 @@ int sfit_courier(const char *spool_path);
 int sfit_monitor(const char *spool_path, const char *node, const char *interval_ms);
 int sfit_publish(const char *state_directory);
 int sfit_recall(const char *state_directory);
+int sfit_scratch(const char *spool_path, const char *node, const char *interval_ms,
+		 const char *pattern);
 int sfit_watch(const char *state_directory);
 
 // The words are JOB and KILLS; from a batch step also RESTARTS and STATUS.

@@ -100,7 +100,7 @@ static bool open_tally(struct sfit_meter *meter, struct sfit_text *why)
 }
 
 // The kernel adds what a process did to its parent's counters when it is reaped.
-static struct sfit_step_totals step_totals(void)
+static void add_step_totals(struct sfit_tally *tally)
 {
 	static const char key[] = "cancelled_write_bytes:";
 	struct sfit_step_totals totals = {NAN, NAN, NAN};
@@ -109,7 +109,7 @@ static struct sfit_step_totals step_totals(void)
 	const char *cancelled;
 
 	if (getrusage(RUSAGE_CHILDREN, &children))
-		return totals;
+		return;
 	totals.largest_rss = 1024.0 * (double)children.ru_maxrss;
 	// Without this file the kernel counts no traffic, and reports zero.
 	sfit_file_read(AT_FDCWD, "/proc/self/io", MAX_PROC_FILE_LENGTH, &io);
@@ -117,9 +117,11 @@ static struct sfit_step_totals step_totals(void)
 	if (cancelled) {
 		totals.file_traffic = 512.0 * (double)(children.ru_inblock + children.ru_oublock);
 		totals.discarded = (double)strtoull(cancelled + strlen(key), NULL, 10);
+		sfit_tally_add_traffic(tally, 512.0 * (double)children.ru_inblock,
+				       512.0 * (double)children.ru_oublock);
 	}
 	sfit_text_free(&io);
-	return totals;
+	sfit_need_add_step(&tally->memory, &totals);
 }
 
 struct reading {
@@ -194,6 +196,8 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 	// Reading each process costs several samples, and what it shows seldom falls again.
 	if (phase == SFIT_STEP_RUNS && now >= meter->next_walk) {
 		sfit_cgroup_sample_processes(meter->cgroup, &sample);
+		sample.read += fmax(tally->steps_read, 0);
+		sample.written += fmax(tally->steps_written, 0);
 		if (now - meter->step.began.monotonic >= YOUNG_STEP)
 			meter->next_walk = now + WALK_PAUSE;
 	}
@@ -229,9 +233,7 @@ static bool add_reading(struct sfit_tally *tally, void *context)
 	if (meter->cgroup)
 		add_sample(meter, tally, reading->phase, now, sampled_last);
 	if (reading->phase == SFIT_STEP_ENDS) {
-		struct sfit_step_totals totals = step_totals();
-
-		sfit_need_add_step(&tally->memory, &totals);
+		add_step_totals(tally);
 		tally->open_steps -= meter->step.has_tasks;
 	}
 	tally->asked = fmax(tally->asked, sfit_positive(meter->step.sized.asked));

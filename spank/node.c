@@ -75,6 +75,20 @@ static void log_if_failed(const char *consequence, struct sfit_text *why)
 	sfit_text_free(why);
 }
 
+static void start_walkers(const struct sfit_spool *spool, const char *node,
+			  const struct sfit_spank_options *options)
+{
+	static struct sfit_child relay = {.socket = -1};
+	struct sfit_text why = {0};
+	char ms[16];
+	const char *argv[] = {SFIT_RELAY_PATH,	"scratch", sfit_text_str(&spool->path), node, ms,
+			      options->scratch, NULL};
+
+	snprintf(ms, sizeof(ms), "%.0f", options->interval * 1000);
+	start_lasting(argv, &relay, &why);
+	log_if_failed("scratch directories will not be measured", &why);
+}
+
 void sfit_node_start(const struct sfit_spank_options *options)
 {
 	struct sfit_text why = {0};
@@ -93,6 +107,8 @@ void sfit_node_start(const struct sfit_spank_options *options)
 		start_monitor(&spool, sfit_slurmd_node_name(), options->interval, &why);
 		log_if_failed("GPUs will not be measured", &why);
 		start_courier(&spool, sfit_slurmd_node_name());
+		if (options->scratch)
+			start_walkers(&spool, sfit_slurmd_node_name(), options);
 		sfit_outbox_deliver_all(sfit_text_str(&spool.path), sfit_slurmd_conf_path(), &why);
 	}
 	log_if_failed("jobs on this node may get no record", &why);

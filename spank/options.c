@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/options.h"
 
+#include "common/node/scratch.h"
 #include "common/record/line.h"
 
 #include <string.h>
@@ -29,6 +30,16 @@ static bool take_yes_or_no(const char *value, bool *flag)
 	return true;
 }
 
+static bool take_pattern(const char *value, const char **pattern)
+{
+	struct sfit_text path = {0};
+
+	if (sfit_scratch_path(value, &(struct sfit_scratch_names){.user = "", .node = ""}, &path))
+		*pattern = value;
+	sfit_text_free(&path);
+	return *pattern == value;
+}
+
 // What follows "KEY=", or NULL if the argument has another key.
 static const char *value_of(const char *argument, const char *key)
 {
@@ -53,8 +64,12 @@ static const char *take(const char *argument, struct sfit_spank_options *options
 	if ((value = value_of(argument, "summary")))
 		return take_yes_or_no(*value ? value : "yes", &options->summary) ? NULL
 										 : "yes or no";
+	if ((value = value_of(argument, "scratch")))
+		return take_pattern(value, &options->scratch)
+			       ? NULL
+			       : "an absolute path with %j, and perhaps %u, %U or %n";
 	if (!(value = value_of(argument, "cgroup_root")))
-		return "one of interval=, wait=, summary= and cgroup_root=";
+		return "one of interval=, wait=, summary=, scratch= and cgroup_root=";
 	if (value[0] != '/')
 		return "an absolute path";
 	options->cgroup_root = value;

@@ -9,6 +9,7 @@ struct sfit_spank_options {
 	double wait;		 // seconds for which the epilog waits for delivery
 	bool summary;		 // ends every batch job's log with a table
 	const char *cgroup_root; // points into the arguments
+	const char *scratch;	 // likewise, or NULL: the pattern of a job's scratch directory
 };
 
 // Starts from the defaults. An option with a mistake keeps its default; `why` names every such one.

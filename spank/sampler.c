@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/sampler.h"
 
+#include "common/node/walker.h"
 #include "common/process/thread.h"
 #include "spank/slurmd.h"
 
@@ -10,6 +11,8 @@
 #define SHORTEST_INTERVAL 0.1
 #define DOZE_INTERVALS 15
 #define STALLED_HOOK_WAIT 0.5
+#define BATCH_WALK_WAIT 3.0 // within SFIT_HOOK_WAIT
+#define STEP_WALK_WAIT 0.25
 #define STACK_SIZE (256 << 10)
 
 static struct {
@@ -70,6 +73,9 @@ static void take_sample(enum sfit_phase phase, double interval)
 	if (sampler.measuring) {
 		sampler.written =
 			sfit_meter_read(&sampler.meter, phase, interval, why.length ? NULL : &why);
+		if (phase == SFIT_TASKS_ENDED && sampler.options.scratch)
+			sfit_walker_call(sampler.meter.spool_path, sampler.step.job_id,
+					 sampler.step.batch ? BATCH_WALK_WAIT : STEP_WALK_WAIT);
 		if (phase == SFIT_STEP_ENDS)
 			sfit_meter_close(&sampler.meter);
 	}

@@ -46,6 +46,18 @@ static void add_gpus(struct sfit_text *table, const struct sfit_node_report *rep
 	}
 }
 
+static void add_disk(struct sfit_text *table, const struct sfit_node_report *report)
+{
+	if (sfit_known(report->read + report->written)) {
+		add_usage(table, "Read from disk (MiB)", ceil(report->read / SFIT_MIB), 0);
+		add_usage(table, "Written to disk (MiB)", ceil(report->written / SFIT_MIB), 0);
+	}
+	if (sfit_known(report->scratch)) {
+		add_usage(table, "Scratch (MiB)", ceil(report->scratch / SFIT_MIB), 0);
+		add_cell(table, sfit_positive(report->tmp) / SFIT_MIB, 0);
+	}
+}
+
 void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const char *node_name,
 			 struct sfit_text *table)
 {
@@ -66,6 +78,7 @@ void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const 
 	add_usage(table, "With file cache (MiB)", ceil(report.peak / SFIT_MIB), 0);
 	add_gpus(table, &report);
 	add_usage(table, "Wall time (s)", report.runtime, 1);
+	add_disk(table, &report);
 	if (report.oom > 0)
 		add_usage(table, "Killed for memory", report.oom, 0);
 	sfit_text_printf(table, "\nFor all of the job's nodes, and for advice: sfit %u", job_id);

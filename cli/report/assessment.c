@@ -20,7 +20,7 @@ const struct sfit_summary_figure sfit_summary_figures[SFIT_SUMMARY_FIGURES] = {
 static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 {
 	return a->cpus.fit == b->cpus.fit && a->mem.fit == b->mem.fit &&
-	       a->time.fit == b->time.fit && a->gpus.fit == b->gpus.fit;
+	       a->time.fit == b->time.fit && a->gpus.fit == b->gpus.fit && a->tmp.fit == b->tmp.fit;
 }
 
 // `subject` stands for the jobs in the verdict, unless that is true only with their kin.

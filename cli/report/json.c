@@ -68,14 +68,14 @@ static json_t *advice_json(const struct sfit_assessment *assessment)
 
 	if (!assessment->verdict.length)
 		return json_null();
-	return json_pack("{s:s, s:o, s:o, s:o, s:s, s:o, s:I, s:o, s:o, s:o}", "verdict",
-			 sfit_text_str(&assessment->verdict), "sbatch",
-			 options_json(json_array(), advice), "cpus", change_json(&advice->cpus, 1),
-			 "mem", change_json(&advice->mem, 1), "mem_option",
-			 sfit_mem_option_name(advice->mem_option), "time",
-			 change_json(&advice->time, 60), "runs", (json_int_t)advice->runs, "reruns",
-			 reruns_json(&assessment->reruns), "billing", charge_json(assessment),
-			 "gpus", change_json(&advice->gpus, 1));
+	return json_pack(
+		"{s:s, s:o, s:o, s:o, s:s, s:o, s:I, s:o, s:o, s:o, s:o}", "verdict",
+		sfit_text_str(&assessment->verdict), "sbatch", options_json(json_array(), advice),
+		"cpus", change_json(&advice->cpus, 1), "mem", change_json(&advice->mem, 1),
+		"mem_option", sfit_mem_option_name(advice->mem_option), "time",
+		change_json(&advice->time, 60), "runs", (json_int_t)advice->runs, "reruns",
+		reruns_json(&assessment->reruns), "billing", charge_json(assessment), "gpus",
+		change_json(&advice->gpus, 1), "tmp", change_json(&advice->tmp, 1));
 }
 
 static json_t *notes_json(const struct sfit_notes *notes)

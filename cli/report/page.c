@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #define MOST_ATTEMPTS_LISTED 10
+#define NOTABLE_TRAFFIC_MIB 10
 
 // Makes the text a cell, and empties it for the next.
 static void flush_cell(struct sfit_grid *grid, struct sfit_text *text, enum sfit_tone tone)
@@ -71,7 +72,8 @@ static bool print_heading(const struct sfit_attempt *job, size_t attempts)
 void sfit_print_verdict(const struct sfit_assessment *assessment)
 {
 	const struct sfit_advice *advice = &assessment->advice;
-	const enum sfit_fit others[] = {advice->gpus.fit, advice->mem.fit, advice->time.fit};
+	const enum sfit_fit others[] = {advice->gpus.fit, advice->mem.fit, advice->time.fit,
+					advice->tmp.fit};
 	enum sfit_fit worst = advice->cpus.fit;
 
 	for (size_t i = 0; i < SFIT_COUNT(others); i++)
@@ -201,6 +203,27 @@ static struct gauge gpu_gauge(const struct sfit_attempt *job, enum sfit_fit fit)
 	return gauge;
 }
 
+static struct gauge scratch_gauge(const struct sfit_run *run, enum sfit_fit fit)
+{
+	const double asked = sfit_positive(run->recorded.tmp);
+	struct gauge gauge = {
+		.label = "Scratch", .share = run->recorded.scratch / asked, .fit = fit};
+
+	sfit_text_printf(&gauge.requested, "%s%s", sfit_say_mib(asked).text,
+			 sfit_known(asked) && run->nodes > 1 ? " per node" : "");
+	sfit_text_printf(&gauge.used, "peak %s", sfit_say_mib(run->recorded.scratch).text);
+	return gauge;
+}
+
+static struct gauge disk_gauge(const struct sfit_run *run)
+{
+	struct gauge gauge = {.label = "Disk", .share = NAN};
+
+	sfit_text_printf(&gauge.used, "read %s, wrote %s", sfit_say_mib(run->recorded.read).text,
+			 sfit_say_mib(run->recorded.written).text);
+	return gauge;
+}
+
 static bool print_gauges(const struct sfit_attempt *job, const struct sfit_advice *advice)
 {
 	struct sfit_grid grid = {0};
@@ -215,6 +238,10 @@ static bool print_gauges(const struct sfit_attempt *job, const struct sfit_advic
 	add_gauge(&grid, time_gauge(&job->run, advice->time.fit));
 	if (job->run.gpus || sfit_known(job->run.recorded.gpu))
 		add_gauge(&grid, gpu_gauge(job, advice->gpus.fit));
+	if (sfit_known(job->run.recorded.scratch))
+		add_gauge(&grid, scratch_gauge(&job->run, advice->tmp.fit));
+	if (fmax(job->run.recorded.read, job->run.recorded.written) >= NOTABLE_TRAFFIC_MIB)
+		add_gauge(&grid, disk_gauge(&job->run));
 	putchar('\n');
 	return sfit_grid_print(&grid);
 }

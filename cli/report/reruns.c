@@ -51,6 +51,7 @@ bool sfit_reruns_find(struct sfit_reruns *reruns, const struct sfit_attempt *con
 		    !(ok = sfit_evidence_gather(&evidence, failed, rerun.count, NULL)))
 			continue;
 		rerun.advice = sfit_evidence_advise(&evidence, site);
+		rerun.advice.tmp = (struct sfit_change){0}; // which cures neither
 		// Other runs of the kind may have shown that twice as much will not do.
 		if (cause & MEMORY && rerun.advice.mem.amount &&
 		    rerun.advice.mem_option == for_all->mem_option &&

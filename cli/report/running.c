@@ -6,6 +6,7 @@
 #include "client/compat.h"
 #include "client/controller.h"
 #include "client/job.h"
+#include "common/advice/disk.h"
 #include "common/advice/trend.h"
 #include "common/live/update.h"
 #include "common/request/questions.h"
@@ -202,6 +203,7 @@ void sfit_running_assess(struct sfit_assessment *assessment, const struct sfit_a
 	}
 	sfit_note_gpus(notes, run, &assessment->nodes.named);
 	sfit_note_trends(notes, run, &assessment->nodes.record.curves);
+	sfit_note_scratch(notes, run);
 	if (run->silent_nodes)
 		sfit_notes_add(notes, "silent-nodes",
 			       "%u of %u nodes have sent no figures: they have run no step, or "

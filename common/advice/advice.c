@@ -2,6 +2,7 @@
 #include "common/advice/advice.h"
 
 #include "common/advice/demand.h"
+#include "common/advice/disk.h"
 
 #include <math.h>
 
@@ -403,5 +404,6 @@ struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count,
 	advice.drops_nodes = advice.cpus.amount && history.last->nodes > 1;
 	advice.mem = advise_mem(&history, advice.cpus.amount, margin);
 	advice.time = advise_time(&history, advice.cpus.amount > 0, margin);
+	advice.tmp = sfit_advise_tmp(runs, count, margin);
 	return advice;
 }

@@ -27,6 +27,7 @@ struct sfit_advice {
 	struct sfit_change cpus; // for a single task on a single node
 	struct sfit_change mem;	 // MiB, as the value of mem_option
 	struct sfit_change time; // minutes
+	struct sfit_change tmp;	 // MiB
 	struct sfit_change
 		gpus; // never with an amount: accounting does not say how they were asked for
 	bool has_gpus;

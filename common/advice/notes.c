@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/advice/notes.h"
 
+#include "common/advice/disk.h"
 #include "common/advice/phrase.h"
 
 #include <math.h>
@@ -261,6 +262,7 @@ void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,
 	sfit_note_gpus(notes, run, nodes);
 	note_cpus(notes, run);
 	note_memory(notes, run);
+	sfit_note_scratch(notes, run);
 }
 
 static void note_policy(struct sfit_notes *notes, const struct sfit_change *change,
@@ -289,13 +291,14 @@ void sfit_note_advice(struct sfit_notes *notes, const struct sfit_advice *advice
 	note_policy(notes, &advice->cpus, "CPUs");
 	note_policy(notes, &advice->mem, "memory");
 	note_policy(notes, &advice->time, "time");
+	note_policy(notes, &advice->tmp, "scratch space");
 }
 
 // Lists the resources with that fit, as "CPUs, memory and time". Returns how many there are.
 static size_t list_resources(struct sfit_text *list, const struct sfit_advice *advice,
 			     enum sfit_fit fit)
 {
-	const char *names[4];
+	const char *names[5];
 	size_t count = 0;
 
 	if (advice->cpus.fit == fit)
@@ -306,6 +309,9 @@ static size_t list_resources(struct sfit_text *list, const struct sfit_advice *a
 		names[count++] = "memory";
 	if (advice->time.fit == fit)
 		names[count++] = "time";
+	// Most jobs have no verdict on it, and one that had too little has not run out.
+	if (advice->tmp.fit == fit && fit == SFIT_TOO_MUCH)
+		names[count++] = "scratch space";
 
 	sfit_text_truncate(list, 0);
 	for (size_t i = 0; i < count; i++)
@@ -365,7 +371,9 @@ void sfit_say_verdict(struct sfit_text *text, const char *subject, const struct 
 		joint = ", and ";
 		faults++;
 	}
-	if (!faults)
+	if (advice->tmp.fit == SFIT_TOO_LITTLE)
+		sfit_text_printf(text, "%sused more scratch space than was asked for", joint);
+	else if (!faults)
 		say_no_fault(text, advice, &list);
 	sfit_text_add(text, ".");
 	sfit_text_free(&list);

@@ -103,6 +103,8 @@ struct sfit_advised_options sfit_say_options(const struct sfit_advice *advice)
 			      sfit_format_size((int64_t)mib).text);
 	if (advice->time.amount)
 		*next++ = say("--time=%s", sfit_format_time((int64_t)advice->time.amount).text);
+	if (advice->tmp.amount)
+		*next++ = say("--tmp=%s", sfit_format_size((int64_t)advice->tmp.amount).text);
 	options.count = next - options.option;
 	return options;
 }

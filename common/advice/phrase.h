@@ -23,7 +23,7 @@ const char *sfit_mem_option_name(enum sfit_mem_option option);
 
 struct sfit_advised_options {
 	size_t count;
-	struct sfit_phrase option[5];
+	struct sfit_phrase option[6];
 };
 
 // The advice as exact sbatch options, such as "--mem=500M".

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#define TIME_FIELDS SFIT_BIT(SFIT_TIME)
 #define CPU_FIELDS                                                                                 \
 	(SFIT_TASK_FAMILY | SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_CPUS) |                           \
 	 SFIT_BIT(SFIT_CPUS_PER_NODE))
@@ -74,7 +73,8 @@ static int64_t next_figure(int64_t figure, int direction)
 static int64_t search(struct trial *trial, enum sfit_field field, int64_t from, double bound,
 		      int direction)
 {
-	uint64_t family = field == SFIT_TIME ? TIME_FIELDS : SFIT_MEMORY_FAMILY;
+	uint64_t family =
+		SFIT_BIT(field) & SFIT_MEMORY_FAMILY ? SFIT_MEMORY_FAMILY : SFIT_BIT(field);
 
 	for (int64_t amount = from; amount > 0 && (bound - (double)amount) * direction > 0;
 	     amount = next_figure(amount, direction)) {
@@ -145,6 +145,8 @@ void sfit_add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
 						    : (int64_t)(run->time_limit / 60));
 	if (run->mem_asked > 0)
 		sfit_job_set(job, mem_fields[run->mem_option], (int64_t)sfit_run_mem_uncut(run));
+	if (run->recorded.tmp > 0)
+		sfit_job_set(job, SFIT_TMP, (int64_t)fmin(run->recorded.tmp, UINT32_MAX));
 	if (run->gpus)
 		sfit_job_set(job, SFIT_GPUS, run->gpus);
 }
@@ -170,6 +172,7 @@ struct sfit_advice sfit_advise_within(const struct sfit_policy *policy,
 		advice.cpus.held_by_policy = true;
 		hold_memory_and_time(&trial, last, &advice);
 	}
+	hold(&trial, SFIT_TMP, last->recorded.tmp, &advice.tmp);
 	sfit_verdict_free(&verdict);
 	return advice;
 }

@@ -13,6 +13,7 @@ static const bool is_sent[SFIT_FIGURE_COUNT] = {
 	[SFIT_FIGURE_oom] = true,	    [SFIT_FIGURE_gpu] = true,
 	[SFIT_FIGURE_gpus_measured] = true, [SFIT_FIGURE_gpus_unused] = true,
 	[SFIT_FIGURE_gpu_held] = true,	    [SFIT_FIGURE_gpu_total] = true,
+	[SFIT_FIGURE_scratch] = true,	    [SFIT_FIGURE_tmp] = true,
 };
 
 void sfit_update_begin(struct sfit_text *update, const char *node, struct sfit_turn turn)

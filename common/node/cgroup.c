@@ -269,6 +269,8 @@ void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_
 	walk_from(cgroup->fds[JOB], ".", 0, &walk);
 	sample->mapped = fmax(sample->mapped, sfit_positive(walk.processes.most_mapped));
 	sample->threads = sfit_processes_threads(&walk.processes);
+	sample->read = sfit_positive(walk.processes.read);
+	sample->written = sfit_positive(walk.processes.written);
 }
 
 const char *sfit_cgroup_cpuset(const struct sfit_cgroup *cgroup)

@@ -43,7 +43,8 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample);
 double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup);
 
 // Adds `threads` to a sample, and raises `mapped` to what one process has mapped: pages that were
-// cached before the job read them are not charged to its cgroup.
+// cached before the job read them are not charged to its cgroup. Also adds `read` and `written`,
+// of the processes that live.
 void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_sample *sample);
 
 // The hardware threads that the job is confined to, such as "0-3,8"; empty if it is not confined.

@@ -15,6 +15,7 @@
 #define LONGEST_FILE (1 << 20) // "status" lists all of the owner's groups
 #define ENOUGH_WORK 0.5	       // seconds, to outweigh the start of shells and libraries
 #define FIELDS_BEFORE_TIMES 11 // in "stat", after the name
+#define SLURMSTEPD "Name:\tslurmstepd\n"
 
 static const char *load(struct sfit_text *content, const char *proc, const char *pid,
 			const char *thread, const char *name)
@@ -57,9 +58,17 @@ void sfit_processes_add(struct sfit_processes *processes, const char *proc, cons
 	const char *status = load(&content, proc, pid, "", "status");
 	double others = value_after(status, "\nThreads:") - 1;
 	double mapped = 1024 * value_after(status, "\nRssFile:");
+	// It has what its tasks did once they end, which the tally gets from it directly.
+	bool is_slurms = strncmp(status, SLURMSTEPD, strlen(SLURMSTEPD)) == 0;
 	double whole = cputime_in(load(&content, proc, pid, "", "stat"));
 	double first = others > 0 ? cputime_in(load(&content, proc, pid, pid, "stat")) : whole;
 
+	if (!is_slurms) {
+		const char *io = load(&content, proc, pid, "", "io");
+
+		processes->read += value_after(io, "\nread_bytes:");
+		processes->written += value_after(io, "\nwrite_bytes:");
+	}
 	sfit_text_free(&content);
 	processes->most_mapped = fmax(processes->most_mapped, mapped);
 	processes->cputime += fmax(whole, first);

@@ -7,6 +7,9 @@ struct sfit_processes {
 	double most_mapped; // bytes of files, in any one
 	double cputime;	    // of all
 	double busiest;	    // the CPU time of the thread with most
+
+	// Bytes of files, with those of the children that they have waited for.
+	double read, written;
 };
 
 // `proc` is normally /proc. A process that has gone adds nothing.

@@ -7,6 +7,7 @@
 //	since              made with the spool: jobs that started earlier may have run unseen
 //	node               the node's name, written when slurmd starts
 //	turn               when the courier may send the figures of running jobs
+//	walkers            empty; see walker.h
 //	cores              the hardware threads of each core, written when slurmd starts
 //	gpus/              see monitored.h
 //
@@ -38,6 +39,7 @@
 #define SFIT_SPOOL_SINCE "since"
 #define SFIT_SPOOL_NODE "node"
 #define SFIT_SPOOL_TURN "turn"
+#define SFIT_SPOOL_WALKERS "walkers"
 
 // Adds the spool's path, given slurm.conf's SlurmdSpoolDir, in which %n and %h are replaced.
 void sfit_spool_path(const char *slurmd_spool_dir, const char *node_name, const char *host_name,

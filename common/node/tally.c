@@ -71,6 +71,9 @@ static const struct sfit_key keys[] = {
 	FINE("cpu.for", trace.cpu.seconds),
 	FINE("gpu.sum", trace.gpu.sum),
 	FINE("gpu.for", trace.gpu.seconds),
+	WHOLE("steps.in", steps_read),
+	WHOLE("steps.out", steps_written),
+	FINE("walked", walked),
 	SFIT_FIGURES(FIGURE) //
 	{0},
 };
@@ -232,6 +235,16 @@ void sfit_tally_add_oom(struct sfit_tally *tally, double kills)
 {
 	if (sfit_known(kills))
 		tally->oom = fmax(tally->oom, 0) + kills;
+}
+
+void sfit_tally_add_traffic(struct sfit_tally *tally, double read, double written)
+{
+	if (!sfit_known(read + written))
+		return;
+	tally->steps_read = fmax(tally->steps_read, 0) + read;
+	tally->steps_written = fmax(tally->steps_written, 0) + written;
+	tally->read = fmax(tally->read, tally->steps_read);
+	tally->written = fmax(tally->written, tally->steps_written);
 }
 
 // A site may declare each hardware thread to be a core. The cpuset shows that up, provided that it

@@ -50,6 +50,10 @@ struct sfit_tally {
 	double busy_cputime;
 
 	struct sfit_trace trace;
+
+	// Of the steps that have ended. A sample adds these to what live processes have done.
+	double steps_read, steps_written;
+	double walked; // monotonic: see walker.h
 };
 
 struct sfit_moment sfit_moment_now(void);
@@ -66,6 +70,9 @@ void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *s
 
 // Adds kills that samples do not count. An unknown number changes nothing.
 void sfit_tally_add_oom(struct sfit_tally *tally, double kills);
+
+// Adds the file traffic of a step that has ended.
+void sfit_tally_add_traffic(struct sfit_tally *tally, double read, double written);
 
 // Fills in what was measured, and leaves the report's job, node, job_start and ended alone.
 // If the report already has `cpus`, that is kept.

@@ -56,7 +56,15 @@
 	X(gpu_total,     "vram_of",     SIZE,    OWN,          OWN,      JOB,  "GPUTOTAL", \
 	  "all memory of that GPU") \
 	X(gpu_energy,    "wh",          COUNT,   OWN,          OWN,      JOB,  "GPU_WH", \
-	  "watt-hours that the GPUs took")
+	  "watt-hours that the GPUs took") \
+	X(read,          "read",        SIZE,    MAX,          SUM,      JOB,  "READ", \
+	  "read from disks and file servers, without what was cached") \
+	X(written,       "written",     SIZE,    MAX,          SUM,      JOB,  "WRITTEN", \
+	  "written to files on them") \
+	X(scratch,       "scratch",     SIZE,    OWN,          MAX_SEEN, JOB,  "SCRATCH", \
+	  "most in its scratch directory on a node") \
+	X(tmp,           "tmp",         SIZE,    OWN,          MAX_SEEN, JOB,  "TMP", \
+	  "its --tmp, if scratch was measured")
 // clang-format on
 
 enum sfit_figure_unit {

@@ -26,7 +26,7 @@ static struct node {
 static struct sfit_tally tally;
 static unsigned jobs_per_node;
 
-// A long job with GPUs and much memory, whose report is as long as they come.
+// A long job with GPUs, scratch space and much memory, whose report is as long as they come.
 static void make_tally(void)
 {
 	sfit_tally_init(&tally, (struct sfit_moment){sfit_moment_now().unix_time - RUN_SECONDS, 0});
@@ -35,6 +35,10 @@ static void make_tally(void)
 	tally.cpus = tally.cores = 12;
 	tally.limit = 200e9;
 	tally.gpu = tally.gpu_now = 87;
+	tally.gpus_measured = 4;
+	tally.gpus_unused = 0;
+	tally.gpu_held = tally.gpu_total = 80e9;
+	tally.scratch = tally.tmp = 500e9;
 
 	struct sfit_sample sample = tally.last;
 	sample.memory_life = sample.cpu_life = 1;

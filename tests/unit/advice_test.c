@@ -344,6 +344,9 @@ TEST(a_cut_stays_within_the_policy)
 	assert_string_equal(within("set: {mem: 8G}", &run), "");
 	// Accounting does not keep the comment, so that refusal says nothing of the advice.
 	assert_string_equal(within("require: [comment]", &run), "--mem=500M");
+	run.recorded.scratch = 900;
+	run.recorded.tmp = 51200;
+	assert_string_equal(within("min: {tmp: 10G}", &run), "--mem=500M --tmp=10G");
 }
 
 TEST(a_raise_stays_within_the_policy_and_is_never_less)

@@ -82,7 +82,8 @@ static void expect_readable(struct sfit_text *line, const char *version, size_t 
 	sfit_text_free(line);
 }
 
-// Every member of a tally but its curves is a double. Each gets twelve digits.
+// Every member of a tally but its curves is a double. Each gets twelve digits, unless it is
+// bounded by what it means.
 static struct sfit_tally largest_tally(void)
 {
 	double members[sizeof(struct sfit_tally) / sizeof(double)];
@@ -92,6 +93,10 @@ static struct sfit_tally largest_tally(void)
 		members[i] = 1e11;
 	memcpy(&tally, members, sizeof(tally));
 	tally.open_steps = tally.gaps = tally.inherited_peak = 0;
+	tally.has_extern = tally.sampler_rank = 2;
+	tally.interval = tally.gpu_now = tally.gpu = tally.gpu_idle = 100;
+	tally.cpus = tally.cores = tally.cpuset_threads = tally.cpuset_cores = UINT16_MAX;
+	tally.gpus_measured = tally.gpus_unused = UINT16_MAX;
 	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)
 		for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)

@@ -24,6 +24,9 @@ TEST(options_are_read_as_people_type_them)
 	assert_figure(options.wait, 0);
 	assert_true(options.summary);
 	assert_string_equal(options.cgroup_root, "/cg");
+	assert_null(options.scratch);
+	assert_false(PARSE(&options, NULL, "scratch=/local/%j", "scratch=/local/%u"));
+	assert_string_equal(options.scratch, "/local/%j");
 }
 
 TEST(every_bad_option_is_named_and_keeps_its_default)
@@ -33,11 +36,11 @@ TEST(every_bad_option_is_named_and_keeps_its_default)
 
 	assert_false(PARSE(&options, &why, "interval=0", "wait=1,5", "summary=YES", "waiting=1",
 			   "cgroup_root=cg"));
-	assert_string_equal(why.data,
-			    "\"interval=0\": expected 0.1 to 60 seconds; "
-			    "\"wait=1,5\": expected 0 to 30 seconds; "
-			    "\"waiting=1\": expected one of interval=, wait=, summary= and "
-			    "cgroup_root=; \"cgroup_root=cg\": expected an absolute path");
+	assert_string_equal(
+		why.data, "\"interval=0\": expected 0.1 to 60 seconds; "
+			  "\"wait=1,5\": expected 0 to 30 seconds; "
+			  "\"waiting=1\": expected one of interval=, wait=, summary=, scratch= and "
+			  "cgroup_root=; \"cgroup_root=cg\": expected an absolute path");
 	assert_figure(options.interval, 2);
 	assert_figure(options.wait, 3);
 	assert_true(options.summary);

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// fts(3) would hold a directory's every entry in memory, and nftw(3) goes by paths that the job can
+// change meanwhile.
+#include "common/node/scratch.h"
+
+#include "common/base/file.h"
+#include "common/process/clock.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+
+bool sfit_scratch_path(const char *pattern, const struct sfit_scratch_names *names,
+		       struct sfit_text *path)
+{
+	if (pattern[0] != '/' || !strstr(pattern, "%j"))
+		return false;
+	for (const char *at = pattern; *at; at++) {
+		if (*at != '%')
+			sfit_text_add_bytes(path, at, 1);
+		else if (*++at == 'j' || *at == 'U')
+			sfit_text_printf(path, "%u", *at == 'j' ? names->job_id : names->uid);
+		else if (*at == 'u' || *at == 'n')
+			sfit_text_add(path, *at == 'u' ? names->user : names->node);
+		else
+			return false;
+	}
+	return true;
+}
+
+struct tree {
+	dev_t device;
+	int64_t deadline;
+	double bytes;
+	struct sfit_text *why;
+};
+
+// Each of a file's hard links counts for its share, which needs no list of the files seen.
+static double bytes_of(const struct stat *status)
+{
+	const bool is_shared = !S_ISDIR(status->st_mode) && status->st_nlink > 1;
+
+	return 512.0 * (double)status->st_blocks / (is_shared ? (double)status->st_nlink : 1);
+}
+
+// What has gone meanwhile, or may not be read, adds nothing.
+static bool add_contents(struct tree *tree, int parent, const char *name, unsigned depth)
+{
+	const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+	bool ok = depth <= SFIT_SCRATCH_MAX_DEPTH ||
+		  sfit_fail(tree->why, "it is over %d directories deep", SFIT_SCRATCH_MAX_DEPTH);
+
+	for (const struct dirent *entry; ok && directory && (entry = readdir(directory));) {
+		struct stat status;
+
+		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
+		    fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) ||
+		    (S_ISDIR(status.st_mode) && status.st_dev != tree->device))
+			continue;
+		tree->bytes += bytes_of(&status);
+		if (!sfit_clock_until(tree->deadline))
+			ok = sfit_fail(tree->why, "it takes too long to read");
+		else if (S_ISDIR(status.st_mode))
+			ok = add_contents(tree, fd, entry->d_name, depth + 1);
+	}
+	if (directory)
+		closedir(directory);
+	else
+		sfit_close(fd);
+	return ok;
+}
+
+double sfit_scratch_size(int directory, double seconds, struct sfit_text *why)
+{
+	struct stat status;
+
+	if (fstat(directory, &status) != 0) {
+		sfit_fail(why, "%s", strerror(errno));
+		return NAN;
+	}
+
+	struct tree tree = {status.st_dev, sfit_clock_ms() + (int64_t)(seconds * 1000),
+			    bytes_of(&status), why};
+	return add_contents(&tree, directory, ".", 0) ? tree.bytes : NAN;
+}

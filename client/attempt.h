@@ -48,6 +48,7 @@ struct sfit_attempt {
 	bool is_resized, is_requeued;
 	bool refuses_requeue;	     // on its command line
 	enum sfit_sizing own_sizing; // likewise, or else SFIT_SIZING_COUNT
+	bool is_told_nothing;	     // by sbatch, and so never cut
 	uint64_t db_index;
 	uint32_t node_count; // in `nodelist`; a resize can lower `run.nodes` in earlier rows too
 	uint32_t raw_id;

@@ -2,6 +2,7 @@
 #include "client/row.h"
 
 #include "client/submit_line.h"
+#include "common/history/hint.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -239,6 +240,8 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.run = sfit_run_unknown(),
 	};
 	name_job(job->id, sizeof(job->id), row);
+	job->is_told_nothing =
+		sfit_must_be_told_nothing(&job->kind, job->comment, row->submit_line);
 	job->run.cpus_asked = row->req_cpus;
 	job->run.is_interactive = strcmp(line.program, "sbatch") != 0;
 	job->run.is_shell = line.is_shell || job->kind.is_session;

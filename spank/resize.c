@@ -14,10 +14,6 @@
 // Far below UnkillableStepTimeout. A relay that takes longer goes on alone.
 #define RELAY_WAIT_MS 10000
 
-// An array's waiting tasks are looked at after tasks 2, 4, 8 and so on up to this, and then as
-// often.
-#define LONGEST_STRIDE 64
-
 static struct {
 	bool has_plan;
 	struct sfit_plan plan;
@@ -45,7 +41,7 @@ static bool reviews_array(spank_t spank)
 			    sfit_job_variable(spank, "SLURM_ARRAY_TASK_MIN")) /
 				   fmax(sfit_job_variable(spank, "SLURM_ARRAY_TASK_STEP"), 1);
 
-	return place >= 2 && (fmod(place, LONGEST_STRIDE) == 0 || fmod(LONGEST_STRIDE, place) == 0);
+	return sfit_task_resizes_others(place);
 }
 
 static bool was_cut(void)

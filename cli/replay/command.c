@@ -283,12 +283,11 @@ static int run(struct command *command, int argc, char **argv)
 	}
 	if (!load_policy(command) || !(options->from ? read_dump : read_accounting)(command))
 		return SFIT_EXIT_TROUBLE;
-	sfit_joblog_settle(&command->joblog);
 	replay->joblog = &command->joblog;
 	replay->keeps_decisions = options->lists_jobs;
 
 	const bool as_json = options->output == SFIT_OUTPUT_JSON;
-	bool ok = sfit_replay_run(replay);
+	bool ok = sfit_joblog_settle(&command->joblog) && sfit_replay_run(replay);
 
 	add_notes(command);
 	if (!ok || ((replay->jobs || as_json) &&

@@ -4,6 +4,7 @@
 #include "cli/replay/room.h"
 #include "common/advice/site.h"
 #include "common/base/hash.h"
+#include "common/resize/plan.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -143,7 +144,7 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 	job += joblog->count++;
 	*job = (struct sfit_logged_job){
 		.run = sfit_attempt_as_past(attempt),
-		.start = (uint32_t)attempt->start,
+		.first_start = (uint32_t)attempt->start,
 		.words = words,
 		.submit = (uint32_t)attempt->submit,
 		.cpus_asked = run->cpus_asked,
@@ -155,6 +156,7 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 		.was_requeued = attempt->is_requeued,
 		.is_component = attempt->het_id,
 		.is_interactive = run->is_interactive,
+		.is_told_nothing = attempt->is_told_nothing,
 		.is_unlimited = isinf(run->time_limit),
 		// Nextflow writes --no-requeue into its scripts.
 		.refuses_requeue =
@@ -302,6 +304,7 @@ static bool hand_on(struct sfit_logged_job *earlier, struct sfit_logged_job *nex
 	const bool was_cut = earlier->really_given && earlier->cut_end == earlier->run.end;
 
 	next->submit = earlier->submit;
+	next->first_start = earlier->first_start;
 	if (earlier->was_sized && !next->was_sized) {
 		next->mem_option = earlier->mem_option;
 		next->mem_asked = earlier->mem_asked;
@@ -348,42 +351,74 @@ static void join_attempts(struct sfit_joblog *joblog)
 	joblog->count = kept;
 }
 
-// The tasks that still wait when one has ended are sized anew, so they go by what is known as they
-// start.
-static void time_array(struct sfit_logged_job *first, const struct sfit_logged_job *end)
+static int compare_times(const void *a, const void *b)
 {
-	uint32_t first_end = UINT32_MAX;
+	return order_of(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+// How many of the sorted times are not after `limit`.
+static size_t count_up_to(const uint32_t *times, size_t count, uint32_t limit)
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = (low + count) / 2;
+
+		if (times[middle] <= limit)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+// Some tasks, as they complete, have the waiting ones sized anew. Such a task is not history yet
+// itself, so that is taken to be a second before its end. `ends` is room for those times.
+static void time_array(struct sfit_logged_job *first, const struct sfit_logged_job *end,
+		       uint32_t *ends)
+{
+	size_t count = 0;
 	double size = 0;
 
 	for (const struct sfit_logged_job *job = first; job < end; job++) {
-		size += job->is_earlier ? 0 : job->array_size;
-		if (job->has_ended && job->run.end < first_end)
-			first_end = job->run.end;
+		if (job->is_earlier || !job->array_size)
+			continue;
+		size += job->array_size;
+		if (job->run.flags & SFIT_PAST_COMPLETED && sfit_task_resizes_others(size))
+			ends[count++] = job->run.end;
 	}
+	qsort(ends, count, sizeof(*ends), compare_times);
 	for (struct sfit_logged_job *job = first; job < end; job++) {
-		bool has_waited =
-			job->array_size && job->start > first_end && job->submit == job->run.submit;
+		size_t passed = job->array_size ? count_up_to(ends, count, job->first_start) : 0;
 
-		job->sized_at = has_waited ? job->start : job->submit;
+		job->sized_at = passed && ends[passed - 1] > job->submit ? ends[passed - 1] - 1
+									 : job->submit;
 		job->array_size = job->array_size ? whole(fmin(size, INT32_MAX)) : 0;
 	}
 }
 
-void sfit_joblog_settle(struct sfit_joblog *joblog)
+bool sfit_joblog_settle(struct sfit_joblog *joblog)
 {
 	if (!joblog->count)
-		return;
+		return true;
 	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_attempts);
 	drop_repeats(joblog);
 	place_strays(joblog);
 	join_attempts(joblog);
+
+	uint32_t *ends = calloc(joblog->count + 1, sizeof(*ends));
+
+	if (!ends)
+		return false;
 	for (size_t first = 0, end = 0; first < joblog->count; first = end) {
 		while (end < joblog->count &&
 		       compare_ids(&joblog->jobs[first], &joblog->jobs[end]) == 0)
 			end++;
-		time_array(&joblog->jobs[first], &joblog->jobs[end]);
+		time_array(&joblog->jobs[first], &joblog->jobs[end], ends);
 	}
+	free(ends);
 	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_sizing_times);
+	return true;
 }
 
 void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *job)

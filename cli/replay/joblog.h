@@ -26,12 +26,12 @@ struct sfit_job_words {
 struct sfit_logged_job {
 	// Of its last attempt, as if that had not been cut.
 	struct sfit_past_run run;
-	uint32_t start;
+	uint32_t first_start;
 	const struct sfit_job_words *words;
 	uint64_t kind; // its hash; 0 if the history would not take it
 
 	uint32_t submit;   // of its first attempt
-	uint32_t sized_at; // later, for a task that waited while others ended
+	uint32_t sized_at; // later, for a task that was sized anew while it waited
 	uint32_t mem_asked, cpus_asked, gpus, array_size;
 	float used;  // MiB on its fullest node; 0 if unknown
 	float hours; // that it ran
@@ -42,7 +42,7 @@ struct sfit_logged_job {
 	uint8_t mem_option, own_sizing; // SFIT_SIZING_COUNT without --sfit-sizing
 	bool has_ended : 1, has_record : 1, was_sized : 1, was_requeued : 1;
 	bool is_component : 1, is_interactive : 1, is_unlimited : 1, wants_all_memory : 1;
-	bool refuses_requeue : 1, was_raised : 1;
+	bool refuses_requeue : 1, was_raised : 1, is_told_nothing : 1;
 	bool cut_failed : 1; // that attempt was run again
 	bool is_earlier : 1; // an attempt before the job's last, which is only history
 };
@@ -89,7 +89,8 @@ bool sfit_joblog_add_step(struct sfit_joblog *joblog, uint32_t id, uint32_t inde
 void sfit_joblog_skip(struct sfit_joblog *joblog, const char *reason, size_t line);
 
 // Makes one job of the attempts of each, and puts the jobs in the order in which they are sized.
-void sfit_joblog_settle(struct sfit_joblog *joblog);
+// False if memory ran out.
+bool sfit_joblog_settle(struct sfit_joblog *joblog);
 
 // The request, as far as accounting shows it. It borrows from the joblog.
 void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *job);

@@ -2,10 +2,10 @@
 #include "cli/replay/replay.h"
 
 #include "cli/replay/future.h"
-#include "common/history/cut.h"
 #include "common/policy/messages.h"
 #include "common/policy/quantity.h"
 #include "common/request/owner.h"
+#include "common/resize/planning.h"
 
 #include <pwd.h>
 #include <stdlib.h>
@@ -17,6 +17,10 @@ struct turn {
 	struct sfit_replay *replay;
 	struct sfit_history history;
 	struct sfit_future future;
+	struct {
+		const struct sfit_logged_job *task;
+		uint32_t end;
+	} failure; // the first of a cut task, among those of its array that were sized with it
 
 	// Of the job at hand.
 	const struct sfit_logged_job *job;
@@ -154,16 +158,34 @@ static struct sfit_kind_key key_of(const struct sfit_logged_job *job)
 	return (struct sfit_kind_key){job->kind, job->words->user->number};
 }
 
-static bool may_be_cut(const struct turn *turn)
+static enum sfit_sizing sizing_of(const struct turn *turn)
 {
-	const struct sfit_logged_job *job = turn->job;
-	enum sfit_sizing sizing = job->own_sizing != SFIT_SIZING_COUNT ? job->own_sizing
-				  : turn->replay->sizing != SFIT_SIZING_COUNT
-					  ? turn->replay->sizing
-					  : turn->verdict.sizing;
+	if (turn->job->own_sizing != SFIT_SIZING_COUNT)
+		return turn->job->own_sizing;
+	return turn->replay->sizing != SFIT_SIZING_COUNT ? turn->replay->sizing
+							 : turn->verdict.sizing;
+}
 
-	return sizing == SFIT_SIZING_AUTO && job->kind && !job->is_interactive &&
-	       !turn->decision.is_refused && sfit_job_amount(&turn->verdict.job, SFIT_REQUEUE, 1);
+static bool has_failed_sibling(const struct turn *turn)
+{
+	const struct sfit_logged_job *failed = turn->failure.task, *job = turn->job;
+
+	return failed && failed->run.job_id == job->run.job_id && failed->words == job->words &&
+	       failed->sized_at == job->sized_at;
+}
+
+// When a cut task fails, those that wait get what they asked for.
+static bool is_restored(const struct turn *turn)
+{
+	return has_failed_sibling(turn) && turn->failure.end <= turn->job->first_start;
+}
+
+static void note_failure(struct turn *turn, uint32_t end)
+{
+	if (turn->job->array_size && (!has_failed_sibling(turn) || end < turn->failure.end)) {
+		turn->failure.task = turn->job;
+		turn->failure.end = end;
+	}
 }
 
 // What a node gets once the policy has had its say.
@@ -181,14 +203,30 @@ static double mib_before_cut(const struct turn *turn)
 
 static void find_cut(struct turn *turn)
 {
-	const struct sfit_accepted_job accepted = {.policy = turn->replay->policy,
-						   .request = &turn->request,
-						   .verdict = &turn->verdict,
-						   .now = turn->job->sized_at};
+	const struct sfit_logged_job *job = turn->job;
+	struct sfit_plan plan;
 	struct sfit_cut cut;
 
-	if (!may_be_cut(turn) ||
-	    !sfit_find_cut(&accepted, sfit_history_find(&turn->history, key_of(turn->job)), &cut) ||
+	turn->verdict.sizing = sizing_of(turn);
+	turn->verdict.warn_only = false;
+	if (turn->verdict.sizing != SFIT_SIZING_AUTO || turn->decision.is_refused ||
+	    is_restored(turn))
+		return;
+
+	// Accounting keeps no script, and only the hash of the kind's name is kept here.
+	const struct sfit_candidate candidate = {
+		.accepted = {.policy = turn->replay->policy,
+			     .request = &turn->request,
+			     .verdict = &turn->verdict,
+			     .kind_name = job->kind && !job->is_told_nothing ? "-" : "",
+			     .now = job->sized_at},
+		.past = sfit_history_find(&turn->history, key_of(job)),
+		.script = job->is_interactive ? NULL : "",
+		.is_lone = !job->is_component,
+		.requeues_by_default = true,
+		.has_run = true};
+
+	if (!candidate.past || !sfit_make_plan(&candidate, &plan, &cut, NULL) || !cut.value ||
 	    cut.asked > UINT32_MAX)
 		return;
 	turn->decision.field = cut.field;
@@ -221,6 +259,7 @@ static bool foresee_cut_run(struct turn *turn, double mib)
 		again.submit = cut.end;
 		again.end = (uint32_t)fmin(cut.end + fmax(cut.seconds, 1), UINT32_MAX);
 	}
+	note_failure(turn, cut.end);
 	return sfit_future_add(&turn->future, key_of(job), &cut) &&
 	       sfit_future_add(&turn->future, key_of(job), &again);
 }

@@ -33,15 +33,22 @@ static bool is_from_batchtools(const char *submit_line)
 	       strspn(name + 4, "0123456789abcdef") >= SUM_DIGITS;
 }
 
+// These two take a word on sbatch's standard error for the job's ID, Snakemake's Slurm executor
+// only in some releases. It alone of Snakemake's ways to submit sets a comment.
+bool sfit_must_be_told_nothing(const struct sfit_kind *kind, const char *comment,
+			       const char *submit_line)
+{
+	return (kind->workflow == SFIT_SNAKEMAKE && comment && *comment) ||
+	       is_from_batchtools(submit_line);
+}
+
 struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submit_line)
 {
 	const char *comment = sfit_job_word(job, SFIT_COMMENT);
 	struct sfit_kind kind =
 		sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment, submit_line);
 
-	// These two take a word on sbatch's standard error for the job's ID, Snakemake's Slurm
-	// executor only in some releases. It alone of Snakemake's ways to submit sets a comment.
-	if ((kind.workflow == SFIT_SNAKEMAKE && comment) || is_from_batchtools(submit_line))
+	if (sfit_must_be_told_nothing(&kind, comment, submit_line))
 		*kind.name = '\0';
 	return kind;
 }

@@ -19,7 +19,11 @@ const char *sfit_own_option(const struct sfit_verdict *verdict, const char *star
 // The job's own --sfit-sizing, or else the policy's setting. A policy on trial only advises.
 enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict);
 
-// The job's kind; of no name, if a line from sbatch would upset the program that has submitted it.
+// A line from sbatch would upset the program that has submitted the job. The texts may be NULL.
+bool sfit_must_be_told_nothing(const struct sfit_kind *kind, const char *comment,
+			       const char *submit_line);
+
+// The job's kind; of no name, if that is so.
 struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submit_line);
 
 // Adds a line for the owner, unless there is nothing to say or it has been said too recently. Any

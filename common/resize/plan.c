@@ -53,3 +53,11 @@ struct sfit_memory_words sfit_say_memory(double option, double mib)
 		 sfit_format_size((int64_t)mib).text);
 	return words;
 }
+
+// Tasks 2, 4, 8 and so on up to the longest stride, and then one in each stride.
+bool sfit_task_resizes_others(double place)
+{
+	enum { LONGEST_STRIDE = 64 };
+
+	return place >= 2 && (fmod(place, LONGEST_STRIDE) == 0 || fmod(LONGEST_STRIDE, place) == 0);
+}

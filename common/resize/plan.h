@@ -36,6 +36,9 @@ static inline bool sfit_is_memory_option(double option)
 	return option >= 0 && option < SFIT_MEMORY_OPTIONS;
 }
 
+// Whether an array's waiting tasks are sized anew when its task in that place, from 1, completes.
+bool sfit_task_resizes_others(double place);
+
 // "--mem-per-cpu=4G"
 struct sfit_memory_words {
 	char text[64];

@@ -88,7 +88,8 @@ static bool can_be_restored(const struct sfit_candidate *candidate,
 	request.job = accepted->verdict->job;
 	if (room.partition && candidate->find_limits)
 		room.limits = candidate->find_limits(&room, candidate->context);
-	return sfit_slurm_allows(&room, plan->asked) && sfit_slurm_allows(&room, value) &&
+	return (candidate->has_run ||
+		(sfit_slurm_allows(&room, plan->asked) && sfit_slurm_allows(&room, value))) &&
 	       sfit_policy_allows(&room, value, plan->asked);
 }
 
@@ -125,8 +126,11 @@ static void plan_cut(const struct sfit_candidate *candidate,
 			     cuts_now ? (double)found.value : fmax(plan->asked - 1, 1)))
 		return;
 	plan->may_be_cut = 1;
-	if (cuts_now) {
+	if (cuts_now)
 		*cut = found;
+	if (!lines)
+		return;
+	if (cuts_now) {
 		sfit_say_cut(accepted, cut, lines);
 	} else {
 		sfit_text_printf(
@@ -149,7 +153,7 @@ bool sfit_make_plan(const struct sfit_candidate *candidate, struct sfit_plan *pl
 	*plan = (struct sfit_plan){
 		.option = NAN, .asked = NAN, .retries = sfit_retries_of(accepted->verdict)};
 	if (obstacle) {
-		if (own_retries(accepted->verdict) > 0)
+		if (lines && own_retries(accepted->verdict) > 0)
 			sfit_text_printf(lines, "--sfit-retry has no effect: %s\n", obstacle);
 		return false;
 	}

@@ -20,10 +20,9 @@ static void replay_and_check(const struct sfit_policy *policy, struct sfit_joblo
 				     .keeps_decisions = true};
 	const struct sfit_sizing_count *sized = &replay.sized;
 
-	sfit_joblog_settle(joblog);
-	if (!sfit_replay_run(&replay) || replay.jobs > joblog->count ||
-	    replay.refused + replay.changed > replay.jobs || sized->jobs > replay.jobs ||
-	    sized->cut > sized->jobs || sized->retried > sized->cut ||
+	if (!sfit_joblog_settle(joblog) || !sfit_replay_run(&replay) ||
+	    replay.jobs > joblog->count || replay.refused + replay.changed > replay.jobs ||
+	    sized->jobs > replay.jobs || sized->cut > sized->jobs || sized->retried > sized->cut ||
 	    !isfinite(sized->gib_hours_before + sized->gib_hours_after + sized->core_hours))
 		abort();
 	sfit_replay_free(&replay);

@@ -47,7 +47,7 @@ static void replay_file(const char *yaml, int fd)
 	assert_true(!rows || sfit_dump_read(rows, &(struct sfit_filter){0},
 					    &(struct sfit_strings){0}, &joblog));
 	sfit_rows_close(rows);
-	sfit_joblog_settle(&joblog);
+	assert_true(sfit_joblog_settle(&joblog));
 	assert_true(sfit_replay_run(&replay));
 }
 
@@ -147,17 +147,25 @@ TEST(only_a_job_that_can_run_again_is_cut_and_one_that_fails_anyway_is_counted_a
 	assert_int_equal(replay.sized.core_hours_failed_twice, 4);
 }
 
-TEST(an_arrays_waiting_tasks_learn_from_its_first)
+TEST(waiting_tasks_learn_from_the_first_and_go_back_when_one_fails)
 {
 	begin();
 	add("1_1", "COMPLETED", 0, 0, "", "need=1000M");
-	add("1_2", "COMPLETED", 0, 0, "", "need=1000M");
-	add("1_3", "COMPLETED", 0, 2, "", "need=1000M");
-	expect(AUTO, dump.data, "1_3:3000");
-	expect("partitions: {'*': {max: {array-size: 3}}}", dump.data, "");
-	add("1_[4-5%2]", "PENDING", 0, 9, "", "");
-	replay_bytes("partitions: {'*': {max: {array-size: 4}}}", dump.data, dump.length);
-	assert_int_equal(replay.refused, 4);
+	add("1_2", "COMPLETED", 0, 1, "", "need=1000M");
+	add("1_3", "COMPLETED", 0, 2, "", "need=5000M");
+	add("1_4", "COMPLETED", 0, 2, "", "need=1000M");
+	add("1_5", "COMPLETED", 0, 2, "", "need=1000M");
+	expect(AUTO, dump.data, "1_3:4200! 1_4:4200 1_5:4200");
+	begin();
+	add("1_1", "COMPLETED", 0, 0, "", "need=1000M");
+	add("1_2", "COMPLETED", 0, 1, "", "need=1000M");
+	add("1_3", "COMPLETED", 0, 2, "", "need=5000M");
+	add("1_4", "COMPLETED", 0, 3, "", "need=1000M");
+	expect(AUTO, dump.data, "1_3:4200!");
+	expect("partitions: {'*': {max: {array-size: 4}}}", dump.data, "");
+	add("1_[5-6%2]", "PENDING", 0, 9, "", "");
+	replay_bytes("partitions: {'*': {max: {array-size: 5}}}", dump.data, dump.length);
+	assert_int_equal(replay.refused, 5);
 }
 
 TEST(a_job_that_was_really_cut_counts_once_and_as_it_asked)
@@ -309,7 +317,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		AFRESH(a_run_is_history_once_it_has_ended_and_a_kill_is_charged_in_full),
 		AFRESH(only_a_job_that_can_run_again_is_cut_and_one_that_fails_anyway_is_counted_apart),
-		AFRESH(an_arrays_waiting_tasks_learn_from_its_first),
+		AFRESH(waiting_tasks_learn_from_the_first_and_go_back_when_one_fails),
 		AFRESH(a_job_that_was_really_cut_counts_once_and_as_it_asked),
 		AFRESH(requests_are_judged_as_each_release_spells_them),
 		AFRESH(a_dump_is_read_however_it_was_saved),

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define OWN_TEXTS (SFIT_BIT(SFIT_JOB_NAME) | SFIT_BIT(SFIT_COMMENT) | SFIT_BIT(SFIT_CHDIR))
+
 // In the order of a job's words.
 static const enum sfit_field word_fields[] = {
 	SFIT_PARTITION,	 SFIT_ACCOUNT, SFIT_QOS,      SFIT_RESERVATION, SFIT_WCKEY,
@@ -69,6 +71,27 @@ static void add_gpu_types(struct sfit_text *text, const char *tres)
 	sfit_text_add_bytes(text, "", 1);
 }
 
+// Words that include a job's own texts are seldom another's, and a tree of them would only be slow.
+static const struct sfit_job_words *shared_copy(struct sfit_joblog *joblog,
+						const struct sfit_job_words *words)
+{
+	const struct sfit_job_words *last =
+		joblog->count ? joblog->jobs[joblog->count - 1].words : NULL;
+	const bool uses_tree = !(joblog->tested_fields & OWN_TEXTS);
+	const size_t size = sizeof(*words) + words->size;
+
+	if (last && compare_words(last, words) == 0)
+		return last;
+
+	const struct sfit_job_words **known = tfind(words, &joblog->known_words, compare_words);
+	struct sfit_job_words *copy = known ? NULL : sfit_pool_array(&joblog->pool, 1, size);
+
+	if (!copy)
+		return known ? *known : NULL;
+	memcpy(copy, words, size);
+	return !uses_tree || tsearch(copy, &joblog->known_words, compare_words) ? copy : NULL;
+}
+
 static const struct sfit_job_words *words_of(struct sfit_joblog *joblog,
 					     const struct sfit_attempt *job,
 					     const struct sfit_job_extras *extras)
@@ -94,14 +117,7 @@ static const struct sfit_job_words *words_of(struct sfit_joblog *joblog,
 	head.size = draft->length - sizeof(head);
 	memcpy(draft->data, &head, sizeof(head));
 
-	const struct sfit_job_words **known =
-		tfind(draft->data, &joblog->known_words, compare_words);
-	void *copy = known ? NULL : sfit_pool_array(&joblog->pool, 1, draft->length);
-
-	if (copy)
-		known = tsearch(memcpy(copy, draft->data, draft->length), &joblog->known_words,
-				compare_words);
-	return known ? *known : NULL;
+	return shared_copy(joblog, (const struct sfit_job_words *)(void *)draft->data);
 }
 
 static uint32_t whole(double amount)

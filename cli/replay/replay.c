@@ -170,8 +170,8 @@ static bool has_failed_sibling(const struct turn *turn)
 {
 	const struct sfit_logged_job *failed = turn->failure.task, *job = turn->job;
 
-	return failed && failed->run.job_id == job->run.job_id && failed->words == job->words &&
-	       failed->sized_at == job->sized_at;
+	return failed && failed->run.job_id == job->run.job_id &&
+	       failed->words->user == job->words->user && failed->sized_at == job->sized_at;
 }
 
 // When a cut task fails, those that wait get what they asked for.

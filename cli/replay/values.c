@@ -126,8 +126,10 @@ static bool take_scaled(const char **at, double bare, double *number)
 
 	for (*number = 0; isdigit((unsigned char)*end); end++)
 		*number = *number * 10 + (*end - '0');
-	for (end += *end == '.'; isdigit((unsigned char)*end); end++, divisor *= 10)
+	for (end += *end == '.'; isdigit((unsigned char)*end); end++) {
 		*number = *number * 10 + (*end - '0');
+		divisor *= 10;
+	}
 	*number /= divisor;
 
 	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;

@@ -79,7 +79,7 @@ replayed() {
 }
 
 @test "so does a replay of a dump" {
-	$(sfit replay --help | tail -n 1) >"$TMPDIR/dump"
+	sfit replay --help | tail -n 1 | sh >"$TMPDIR/dump"
 	diff <(live) <(replayed --config "$config" --from "$TMPDIR/dump")
 }
 

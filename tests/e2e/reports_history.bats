@@ -54,8 +54,9 @@ setup_file() {
 		"time_end=(select time_start + 60 from test_job_table where job_db_inx = seq)"
 }
 
+# Without the file, the command would go by a policy that the controller has had time to read.
 teardown() {
-	rm -f "${SLURM_CONF%/*}/sfit.yaml"
+	echo 'version: 1' >"${SLURM_CONF%/*}/sfit.yaml"
 }
 
 # on_terminal COMMAND: with 80 columns.

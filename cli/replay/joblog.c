@@ -367,11 +367,6 @@ static void join_attempts(struct sfit_joblog *joblog)
 	joblog->count = kept;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return order_of(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 // How many of the sorted times are not after `limit`.
 static size_t count_up_to(const uint32_t *times, size_t count, uint32_t limit)
 {
@@ -388,7 +383,15 @@ static size_t count_up_to(const uint32_t *times, size_t count, uint32_t limit)
 	return low;
 }
 
-// Some tasks, as they complete, have the waiting ones sized anew. Such a task is not history yet
+static void insert_time(uint32_t *times, size_t count, uint32_t time)
+{
+	const size_t at = count_up_to(times, count, time);
+
+	memmove(times + at + 1, times + at, (count - at) * sizeof(*times));
+	times[at] = time;
+}
+
+// Some tasks, as they complete, have the later ones sized anew. Such a task is not history yet
 // itself, so that is taken to be a second before its end. `ends` is room for those times.
 static void time_array(struct sfit_logged_job *first, const struct sfit_logged_job *end,
 		       uint32_t *ends)
@@ -396,21 +399,19 @@ static void time_array(struct sfit_logged_job *first, const struct sfit_logged_j
 	size_t count = 0;
 	double size = 0;
 
-	for (const struct sfit_logged_job *job = first; job < end; job++) {
+	for (struct sfit_logged_job *job = first; job < end; job++) {
+		const size_t passed = count_up_to(ends, count, job->first_start);
+
+		job->sized_at = passed && ends[passed - 1] > job->submit ? ends[passed - 1] - 1
+									 : job->submit;
 		if (job->is_earlier || !job->array_size)
 			continue;
 		size += job->array_size;
 		if (job->run.flags & SFIT_PAST_COMPLETED && sfit_task_resizes_others(size))
-			ends[count++] = job->run.end;
+			insert_time(ends, count++, job->run.end);
 	}
-	qsort(ends, count, sizeof(*ends), compare_times);
-	for (struct sfit_logged_job *job = first; job < end; job++) {
-		size_t passed = job->array_size ? count_up_to(ends, count, job->first_start) : 0;
-
-		job->sized_at = passed && ends[passed - 1] > job->submit ? ends[passed - 1] - 1
-									 : job->submit;
+	for (struct sfit_logged_job *job = first; job < end; job++)
 		job->array_size = job->array_size ? whole(fmin(size, INT32_MAX)) : 0;
-	}
 }
 
 bool sfit_joblog_settle(struct sfit_joblog *joblog)

@@ -168,6 +168,16 @@ TEST(waiting_tasks_learn_from_the_first_and_go_back_when_one_fails)
 	assert_int_equal(replay.refused, 5);
 }
 
+TEST(a_task_that_ends_as_it_starts_does_not_resize_itself)
+{
+	begin();
+	add("1_1", "COMPLETED", 0, 0, "", "need=1000M");
+	sfit_text_printf(&dump, "1_2|alice|align|COMPLETED|%d|%d|%d|1|4|10000M||\n", START,
+			 START + 7200, START + 7200);
+	add("1_3", "COMPLETED", 0, 2, "", "need=1000M");
+	expect(AUTO, dump.data, "1_3:4200");
+}
+
 TEST(a_job_that_was_really_cut_counts_once_and_as_it_asked)
 {
 	begin();
@@ -318,6 +328,7 @@ int main(void)
 		AFRESH(a_run_is_history_once_it_has_ended_and_a_kill_is_charged_in_full),
 		AFRESH(only_a_job_that_can_run_again_is_cut_and_one_that_fails_anyway_is_counted_apart),
 		AFRESH(waiting_tasks_learn_from_the_first_and_go_back_when_one_fails),
+		AFRESH(a_task_that_ends_as_it_starts_does_not_resize_itself),
 		AFRESH(a_job_that_was_really_cut_counts_once_and_as_it_asked),
 		AFRESH(requests_are_judged_as_each_release_spells_them),
 		AFRESH(a_dump_is_read_however_it_was_saved),

@@ -8,8 +8,8 @@ load history
 setup_file() {
 	make_nvidia_gpus
 	echo 'optional spank_sfit.so interval=0.5' >/etc/slurm/plugstack.conf
-	confine yes && clusterctl restart n1
-	confine no && clusterctl restart n2
+	restart_confined n1
+	clusterctl restart n2
 
 	stop=$SFIT_CLUSTER/home/alice/stop
 	first=$(start -w n1 --gres=gpu:2 --sfit-summary --wrap "workload await $stop")
@@ -45,7 +45,7 @@ is_live() {
 
 @test "a reader carries on after a restart of slurmd" {
 	wait_until 60 has_read n1 "$first" 15
-	clusterctl restart n1
+	restart_confined n1
 	read -r _ _ _ account _ <"$SFIT_CLUSTER/spool/n1/sfit/gpus/$first.tally"
 	wait_until 60 has_read n1 "$first" $(($(cut -d / -f 2 <<<"$account" | cut -d . -f 1) + 3))
 	touch "$stop"

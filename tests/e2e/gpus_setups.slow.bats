@@ -7,8 +7,8 @@ load ../harness/gpus
 setup_file() {
 	make_nvidia_gpus
 	echo 'optional spank_sfit.so interval=0.5' >/etc/slurm/plugstack.conf
-	confine yes && clusterctl restart n1
-	confine no && clusterctl restart n2
+	restart_confined n1
+	clusterctl restart n2
 }
 
 setup() {
@@ -52,8 +52,8 @@ regres() {
 	sed -i "s/ Gres=.*/ Gres=$1/" "$SLURM_CONF"
 	clusterctl stop n1 n2 slurmctld
 	rm -f "$SFIT_CLUSTER"/state/node_state*
-	confine yes && clusterctl start slurmctld n1
-	confine no && clusterctl start n2
+	clusterctl start slurmctld n2
+	restart_confined n1
 }
 
 @test "a library that is missing, lacks a symbol or crashes harms nothing, and doctor says which" {
@@ -115,9 +115,9 @@ regres() {
 	wait_until 60 eval "[[ \$(admin_comment $job) == JS1:* ]]"
 	echo 'version: 1' >/etc/slurm/sfit.yaml
 	clusterctl restart slurmctld
-	equal "$(admin_comment "$job" | cut -c 5- | base64 -d | gunzip |
-		jq -c '.nodes.n1 | [.gpu_utilization, .gpu_used_memory, .gpu_total_memory["1"]]')" \
-		'[{"0":90,"1":0},{"0":41943040000,"1":0},85899345920]'
+	admin_comment "$job" | cut -c 5- | base64 -d | gunzip | jq -e '.nodes.n1 |
+		.gpu_utilization == {"0": 90, "1": 0} and .gpu_used_memory == {"0": 41943040000, "1": 0} and
+		.gpu_total_memory["1"] == 85899345920'
 	contains "$(sfit "$job" | squeezed)" "1 of 2 GPUs did no work at any time: GPU 1."
 }
 

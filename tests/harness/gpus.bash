@@ -40,10 +40,11 @@ set_load() {
 	mv "/run/nvml/$1/new" "/run/nvml/$1/$2"
 }
 
-# confine yes|no: for the nodes that are restarted from now on.
-confine() {
-	sed -i '/^ConstrainDevices=/d' /etc/slurm/cgroup.conf
-	echo "ConstrainDevices=$1" >>/etc/slurm/cgroup.conf
+# restart_confined NODE: the node gets ConstrainDevices=yes. It sees a cgroup.conf of its own, since
+# later releases read that for each step.
+restart_confined() {
+	cat /etc/slurm/cgroup.conf - >/run/confined.conf <<<ConstrainDevices=yes
+	unshare --mount sh -c "mount --bind /run/confined.conf /etc/slurm/cgroup.conf && clusterctl restart $1"
 }
 
 # start SBATCH-OPTION...: submits, waits until the job runs, and prints its ID.

@@ -116,22 +116,39 @@ static void note_brief_peak(struct sfit_notes *notes, const struct sfit_run *run
 			       sfit_say_mib(usual).text);
 }
 
+static size_t steps_with(const struct sfit_curves *curves, enum sfit_curve_kind kind)
+{
+	size_t count = sfit_curves_count(curves);
+
+	while (count && !sfit_known(sfit_curve_at(curves, kind, count - 1)))
+		count--;
+	return count;
+}
+
+// The last step may be too young to have a mean. A running job's means all end with its oldest
+// node's report, whereas a GPU curve that ends before the CPUs' has lost its reader.
+static double gpus_known_until(const struct sfit_curves *curves)
+{
+	const size_t end = steps_with(curves, SFIT_CURVE_GPU);
+	const size_t cpu_end = steps_with(curves, SFIT_CURVE_CPU);
+
+	if (end && end + 1 >= sfit_curves_count(curves))
+		return curves->length;
+	return end && cpu_end && end + 1 >= cpu_end ? (double)end * sfit_curve_step(curves->length)
+						    : NAN;
+}
+
 double sfit_gpu_idle_seconds(const struct sfit_curves *curves)
 {
-	const size_t count = sfit_curves_count(curves);
-	size_t end = count, first_idle;
+	const size_t end = steps_with(curves, SFIT_CURVE_GPU);
+	const double until = gpus_known_until(curves);
+	size_t first_idle = end;
 
-	// The last step may be too young to have a mean.
-	if (end && !sfit_known(sfit_curve_at(curves, SFIT_CURVE_GPU, end - 1)))
-		end--;
-	if (!end || !sfit_known(sfit_curve_at(curves, SFIT_CURVE_GPU, end - 1)))
+	if (!sfit_known(until))
 		return NAN;
-	for (first_idle = end;
-	     first_idle && sfit_curve_at(curves, SFIT_CURVE_GPU, first_idle - 1) < IDLE_GPU;)
+	while (first_idle && sfit_curve_at(curves, SFIT_CURVE_GPU, first_idle - 1) < IDLE_GPU)
 		first_idle--;
-	return first_idle == end
-		       ? 0
-		       : curves->length - (double)first_idle * sfit_curve_step(curves->length);
+	return first_idle == end ? 0 : until - (double)first_idle * sfit_curve_step(curves->length);
 }
 
 bool sfit_gpus_are_idle(const struct sfit_run *run)
@@ -142,16 +159,15 @@ bool sfit_gpus_are_idle(const struct sfit_run *run)
 static void note_stopped_gpu(struct sfit_notes *notes, const struct sfit_run *run,
 			     const struct sfit_curves *curves)
 {
-	const double idle = sfit_gpu_idle_seconds(curves);
+	const double idle = sfit_gpu_idle_seconds(curves), until = gpus_known_until(curves);
 
-	if (idle >= NOTABLE_IDLE_SHARE * curves->length &&
+	if (idle >= NOTABLE_IDLE_SHARE * until &&
 	    sfit_curve_most(curves, SFIT_CURVE_GPU) >= WORKING_GPU)
 		sfit_notes_add(notes, "gpu-stopped",
 			       "The GPU%s stopped working about %s into the run, and did nothing "
 			       "for the last %s. Check that the program did not hang; work that "
 			       "needs no GPU can be a job of its own.",
-			       run->gpus > 1 ? "s" : "",
-			       sfit_say_seconds(curves->length - idle).text,
+			       run->gpus > 1 ? "s" : "", sfit_say_seconds(until - idle).text,
 			       sfit_say_seconds(idle).text);
 }
 

@@ -8,7 +8,7 @@
 // it has not been, or if its time will run out first.
 double sfit_seconds_to_limit(const struct sfit_run *run, const struct sfit_curves *curves);
 
-// For how long the GPUs had done nothing when the curves end; NAN if they were not measured then.
+// For how long the GPUs had done nothing when the means end; NAN if they were not measured then.
 double sfit_gpu_idle_seconds(const struct sfit_curves *curves);
 
 // That is a notable part of its run so far.

@@ -37,7 +37,9 @@ bool sfit_update_add(struct sfit_text *update, const char *node, uint32_t job_id
 	report.ended = now.unix_time - (now.monotonic - tally->sampled);
 	as_if_ended.open_steps = 0;
 	sfit_tally_report(&as_if_ended, &report);
-	report.steps_time = NAN;
+	// Only a node at rest knows when its last step ended.
+	if (tally->open_steps > 0 || tally->has_extern > 0)
+		report.steps_time = NAN;
 	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
 		if (!is_sent[i])
 			report.figure[i] = NAN;
@@ -55,6 +57,35 @@ bool sfit_update_add(struct sfit_text *update, const char *node, uint32_t job_id
 static bool is_of_attempt(const struct sfit_node_report *report, double start)
 {
 	return report->ended > start + 1 && report->ended > report->began;
+}
+
+// The job has no step there, so its figures hold however old they are.
+static bool is_at_rest(const struct sfit_node_report *report)
+{
+	return sfit_known(report->steps_time);
+}
+
+// Leaves out a node that the job has given up, whose last report may stay on the board for long.
+static bool find_period(const struct sfit_allocation *allocation,
+			const struct sfit_node_report *reports, size_t count, double *began,
+			double *until)
+{
+	struct sfit_merge *nodes = sfit_merge_new(allocation);
+	double oldest = NAN, latest = NAN;
+
+	if (!nodes)
+		return false;
+	for (const struct sfit_node_report *report = reports; report < reports + count; report++) {
+		if (!is_of_attempt(report, allocation->start) || !sfit_merge_add(nodes, report))
+			continue;
+		*began = fmin(*began, report->began);
+		latest = fmax(latest, report->ended);
+		if (!is_at_rest(report))
+			oldest = fmin(oldest, report->ended);
+	}
+	*until = fmin(oldest, latest);
+	sfit_merge_free(nodes);
+	return true;
 }
 
 // After the oldest report some nodes are missing from the sums.
@@ -76,16 +107,12 @@ bool sfit_record_so_far(struct sfit_allocation allocation, const struct sfit_nod
 	const double start = allocation.start;
 	double began = NAN, oldest = NAN;
 
-	for (size_t i = 0; i < count; i++) {
-		if (is_of_attempt(&reports[i], start)) {
-			began = fmin(began, reports[i].began);
-			oldest = fmin(oldest, reports[i].ended);
-		}
-	}
+	sfit_record_init(record);
+	if (!find_period(&allocation, reports, count, &began, &oldest))
+		return false;
 	// A job that was resized has the time of that as its start.
 	allocation.start = fmin(start, began);
 	allocation.end = *sampled = oldest;
-	sfit_record_init(record);
 
 	struct sfit_merge *merge = sfit_merge_new(&allocation);
 	for (size_t i = 0; merge && i < count; i++) {
@@ -93,8 +120,8 @@ bool sfit_record_so_far(struct sfit_allocation allocation, const struct sfit_nod
 
 		if (!is_of_attempt(&report, start))
 			continue;
-		report.cputime *= fmax(oldest - report.began, 0) / (report.ended - report.began);
-		report.steps_time = oldest - report.began;
+		report.steps_time = fmax(fmin(oldest, report.ended) - report.began, 0);
+		report.cputime *= report.steps_time / (report.ended - report.began);
 		sfit_merge_add(merge, &report);
 	}
 

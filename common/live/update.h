@@ -13,8 +13,9 @@ void sfit_update_begin(struct sfit_text *update, const char *node, struct sfit_t
 bool sfit_update_add(struct sfit_text *update, const char *node, uint32_t job_id,
 		     const struct sfit_tally *tally, struct sfit_moment now);
 
-// Nodes send in turn, so their reports are of different times. The record is as of the oldest,
-// which `sampled` gets, and has no nodes if no report is of this attempt. The allocation's end is
-// not read. `record` is for sfit_record_free(). False if memory ran out.
+// Nodes send in turn, so their reports are of different times. The record is as of the oldest
+// from a node that has a step, or else of the last step's end; `sampled` gets that time. It has no
+// nodes if no report is of this attempt. The allocation's end is not read. `record` is for
+// sfit_record_free(). False if memory ran out.
 bool sfit_record_so_far(struct sfit_allocation allocation, const struct sfit_node_report *reports,
 			size_t count, struct sfit_record *record, double *sampled);

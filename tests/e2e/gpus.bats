@@ -18,7 +18,9 @@ setup_file() {
 	liar=$(start -w n2 --gres=gpu:2 --wrap "SLURM_JOB_GPUS=0 CUDA_VISIBLE_DEVICES=0 srun workload await $stop")
 	both=$(start -N 2 --gres=gpu:1 --wrap "srun workload await $stop")
 	plain=$(start -w n1 --wrap "workload await $stop")
-	export stop first other liar both plain
+	set_load n1 3 0 0
+	idle=$(start -w n1 --gres=gpu:1 --wrap "workload await $stop")
+	export stop first other liar both plain idle
 }
 
 teardown() {
@@ -39,7 +41,7 @@ is_live() {
 	wait_until 60 is_live "$first"
 	contains "$(as-user alice sfit "$first")" "0.90 busy, 39G of 80G" "1 of 2 GPUs did no work so far"
 	contains "$(sfit -a -s R)" "GPU%" "with GPUs that have done no work: $first"
-	equal "$(pgrep -cx sfit-gpus)" 5
+	equal "$(pgrep -cx sfit-gpus)" 6
 	refute test -e "$SFIT_CLUSTER/spool/n1/sfit/gpus/$plain"
 }
 
@@ -48,7 +50,23 @@ is_live() {
 	restart_confined n1
 	read -r _ _ _ account _ <"$SFIT_CLUSTER/spool/n1/sfit/gpus/$first.tally"
 	wait_until 60 has_read n1 "$first" $(($(cut -d / -f 2 <<<"$account" | cut -d . -f 1) + 3))
+}
+
+# The jobs whose GPUs have a curve, as "JOB:SECONDS" with the longest idle first.
+idle_for() {
+	sfit -a -s R --sort -gpu_idle_for -n -o id,gpu_idle_for --csv | awk -F , '$2 != "" { print $1 ":" $2 }' | xargs
+}
+
+@test "one command lists the idle GPUs of the cluster" {
+	local seconds
+	wait_until 60 eval "[[ \$(idle_for) == $idle:*\ $both:0* ]]"
+	seconds=$(sfit "$idle" --json | jq '.jobs[0].gpu_idle_for')
+	between "$seconds" 4 "$(sfit "$idle" --json | jq '.jobs[0].elapsed + 1')"
+	run sfit -a -s R --sort -gpu_idle_for
 	touch "$stop"
+	contains "${lines[0]}" IDLE_FOR
+	equal "${lines[1]%% *}" "$idle"
+	contains "$(squeezed <<<"$output")" "1 running job with idle GPUs: $idle."
 }
 
 @test "with ConstrainDevices, a job gets the figures of its own GPUs" {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The figures of running jobs, from tallies over the board to a record so far.
+#include "common/advice/trend.h"
 #include "common/live/update.h"
 #include "tests/unit/figures.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define ALICE 1001
 #define BOB 1002
@@ -143,26 +145,34 @@ TEST(a_full_board_takes_what_fits_and_lists_it_in_parts)
 	sfit_text_free(&part);
 }
 
-// A job that has kept `busy` CPUs busy on this node, by way of an update.
-static struct sfit_node_report sent(const char *node, double began, double seconds, double busy,
-				    double mib)
+struct load {
+	double busy, mib;
+	double gpu_until; // seconds for which its GPU works; 0 without one
+	bool has_ended;
+};
+
+// A job's steps on this node, by way of an update.
+static struct sfit_node_report sent_with(const char *node, double began, double seconds,
+					 struct load load)
 {
 	struct sfit_text update = {0};
 	struct sfit_node_report report;
 	struct sfit_tally tally;
 
 	sfit_tally_init(&tally, (struct sfit_moment){began, 50});
-	tally.steps = tally.open_steps = 1;
+	tally.steps = 1;
+	tally.open_steps = !load.has_ended;
 	tally.owner = ALICE;
 	tally.cpus = 4;
 	tally.limit = 1000 * MIB;
 
 	struct sfit_sample sample = tally.last;
 	sample.memory_life = sample.cpu_life = 1;
-	sample.held = sample.peak = mib * MIB;
+	sample.held = sample.peak = load.mib * MIB;
 	sample.cache = 0;
 	for (int second = 0; second <= seconds; second += 2) {
-		sample.cputime = busy * second;
+		sample.cputime = load.busy * second;
+		tally.gpu_now = !load.gpu_until ? NAN : second <= load.gpu_until ? 90 : 0;
 		sfit_tally_add_sample(&tally, &sample, tally.sampled = 50 + second, false);
 	}
 	assert_true(sfit_update_add(&update, node, 7, &tally,
@@ -172,6 +182,12 @@ static struct sfit_node_report sent(const char *node, double began, double secon
 			 SFIT_RECORD_OK);
 	sfit_text_free(&update);
 	return report;
+}
+
+static struct sfit_node_report sent(const char *node, double began, double seconds, double busy,
+				    double mib)
+{
+	return sent_with(node, began, seconds, (struct load){.busy = busy, .mib = mib});
 }
 
 static const char *const names[] = {"n1", "n2"};
@@ -192,6 +208,59 @@ TEST(nodes_that_sent_at_different_times_add_up_as_of_the_older)
 	assert_figure(round(sfit_curve_at(&record.curves, SFIT_CURVE_CPU, 2) / 100), 6);
 	assert_figure(sfit_curve_at(&record.curves, SFIT_CURVE_CPU, 3), NAN);
 	sfit_record_free(&record);
+}
+
+TEST(a_node_that_the_job_has_finished_with_holds_nothing_back)
+{
+	const struct load ended = {.busy = 4, .mib = 900, .has_ended = true};
+	struct sfit_node_report reports[] = {sent("n1", 1000.5, 600, 4, 300),
+					     sent_with("n2", 1000.5, 6, ended),
+					     sent("n3", 1000.5, 20, 4, 300)};
+	struct sfit_record record;
+	double sampled;
+
+	for (int all_have_ended = 0; all_have_ended < 2; all_have_ended++) {
+		assert_true(sfit_record_so_far(two_nodes, reports, 3, &record, &sampled));
+		assert_figure(sampled, 1600.5);
+		assert_figure(record.cputime, 2424);
+		assert_figure(record.cpu, 50.5);
+		assert_figure(record.need, 900);
+		assert_figure(sfit_curve_at(&record.curves, SFIT_CURVE_CPU, 17), 400);
+		sfit_record_free(&record);
+		reports[0] = sent_with("n1", 1000.5, 600, ended);
+	}
+}
+
+static void expect_idle(double second_gpu_until, double seconds, const char *note)
+{
+	const struct sfit_node_report reports[] = {
+		sent_with("n1", 1000.5, 560, (struct load){.busy = 1, .mib = 9, .gpu_until = 64}),
+		sent_with("n2", 1000.5, 320,
+			  (struct load){.busy = 1, .mib = 9, .gpu_until = second_gpu_until})};
+	struct sfit_run run = sfit_run_unknown();
+	struct sfit_notes notes = {0};
+	struct sfit_record record;
+	double sampled;
+
+	assert_true(sfit_record_so_far(two_nodes, reports, 2, &record, &sampled));
+	sfit_run_take_record(&run, &record);
+	assert_figure(run.gpu_idle_for, seconds);
+	assert_int_equal(sfit_gpus_are_idle(&run), note != NULL);
+	sfit_note_trends(&notes, &run, &record.curves);
+	assert_int_equal(notes.count, note != NULL);
+	assert_true(!note || strstr(notes.note[0].text.data, note));
+	sfit_notes_free(&notes);
+
+	// Where only the GPUs' curve ends early, they were no longer read.
+	sfit_curve_set(&record.curves, SFIT_CURVE_CPU, 30, 200);
+	assert_figure(sfit_gpu_idle_seconds(&record.curves), NAN);
+	sfit_record_free(&record);
+}
+
+TEST(gpus_of_nodes_with_unequal_turns_are_idle_as_of_the_older)
+{
+	expect_idle(128, 192, "about 2m08s into the run, and did nothing for the last 3m12s");
+	expect_idle(320, 0, NULL);
 }
 
 TEST(what_an_earlier_attempt_left_is_not_shown)
@@ -224,6 +293,8 @@ int main(void)
 		ON_BOARD(nodes_that_are_no_more_give_way_as_does_a_cluster_that_shrinks),
 		ON_BOARD(a_full_board_takes_what_fits_and_lists_it_in_parts),
 		cmocka_unit_test(nodes_that_sent_at_different_times_add_up_as_of_the_older),
+		cmocka_unit_test(a_node_that_the_job_has_finished_with_holds_nothing_back),
+		cmocka_unit_test(gpus_of_nodes_with_unequal_turns_are_idle_as_of_the_older),
 		cmocka_unit_test(what_an_earlier_attempt_left_is_not_shown),
 	};
 

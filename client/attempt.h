@@ -52,9 +52,10 @@ struct sfit_attempt {
 	uint64_t db_index;
 	uint32_t node_count; // in `nodelist`; a resize can lower `run.nodes` in earlier rows too
 	uint32_t raw_id;
-	uint32_t array_id;   // 0 if none
-	uint32_t array_task; // SFIT_NO_INDEX if none, and for tasks that wait together
-	uint32_t het_id;     // 0 if none
+	uint32_t array_id;    // 0 if none
+	uint32_t array_task;  // SFIT_NO_INDEX if none, and for tasks that wait together
+	uint32_t array_tasks; // that the row stands for; 0 outside an array
+	uint32_t het_id;      // 0 if none
 	uint32_t het_offset;
 	uint32_t uid;
 	uint32_t gid;

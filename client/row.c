@@ -66,8 +66,9 @@ static bool task_waits(const char *mask, size_t digits, size_t task)
 	return strtoul(digit, NULL, 16) >> task % 4 & 1;
 }
 
-// The waiting tasks of an array share a row, which lists them as a hexadecimal mask.
-static void name_waiting_tasks(char *id, size_t size, const slurmdb_job_rec_t *row)
+// The waiting tasks of an array share a row, which lists them as a hexadecimal mask. Returns
+// how many they are.
+static uint32_t name_waiting_tasks(char *id, size_t size, const slurmdb_job_rec_t *row)
 {
 	const char *mask = row->array_task_str + strspn(row->array_task_str, "0x");
 	size_t digits = strlen(mask);
@@ -85,14 +86,19 @@ static void name_waiting_tasks(char *id, size_t size, const slurmdb_job_rec_t *r
 	else
 		snprintf(id, size, "%u_[%zu%s%zu]", row->array_job_id, first,
 			 last - first + 1 == count ? "-" : "..", last);
+	return count ? (uint32_t)count : 1;
 }
 
-static void name_job(char *id, size_t size, const slurmdb_job_rec_t *row)
+static void name_job(const slurmdb_job_rec_t *row, struct sfit_attempt *job)
 {
+	const size_t size = sizeof(job->id);
+	char *id = job->id;
+
+	job->array_tasks = row->array_job_id != 0;
 	if (row->array_job_id && row->array_task_id != NO_VAL)
 		snprintf(id, size, "%u_%u", row->array_job_id, row->array_task_id);
 	else if (row->array_job_id && row->array_task_str)
-		name_waiting_tasks(id, size, row);
+		job->array_tasks = name_waiting_tasks(id, size, row);
 	else if (row->het_job_id)
 		snprintf(id, size, "%u+%u", row->het_job_id, row->het_job_offset);
 	else
@@ -239,7 +245,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.steps = no_steps,
 		.run = sfit_run_unknown(),
 	};
-	name_job(job->id, sizeof(job->id), row);
+	name_job(row, job);
 	job->is_told_nothing =
 		sfit_must_be_told_nothing(&job->kind, job->comment, row->submit_line);
 	job->run.cpus_asked = row->req_cpus;

@@ -73,8 +73,14 @@ static void read_options(struct sfit_span *rest, struct sfit_submit_line *line)
 			value = sfit_span_cut(rest, ' ');
 		if (sfit_span_is(option, "--exclusive"))
 			line->exclusive = !value.length;
-		if (sfit_span_is(option, "--mem"))
-			line->all_memory = is_zero(value);
+		for (uint64_t fields = SFIT_MEMORY_FAMILY; fields;) {
+			const enum sfit_field field = sfit_next_field(&fields);
+
+			if (sfit_span_is(option, sfit_fields[field].option)) {
+				line->memory = field;
+				line->all_memory = is_zero(value);
+			}
+		}
 		line->is_shell |= sfit_span_is(option, "--pty");
 		line->refuses_requeue |= sfit_span_is(option, "--no-requeue");
 		for (int i = 0; sfit_span_is(option, "--sfit-sizing") && i < SFIT_SIZING_COUNT; i++)
@@ -99,6 +105,7 @@ struct sfit_submit_line sfit_submit_line_read(const char *line)
 	const char *program =
 		find(without_directory(sfit_span_cut(&rest, ' ')), interactive_programs);
 	struct sfit_submit_line read = {.program = program ? program : "sbatch",
+					.memory = SFIT_NO_FIELD,
 					.sizing = SFIT_SIZING_COUNT};
 
 	read_options(&rest, &read);

@@ -3,15 +3,17 @@
 // quotes, so only those before the first command or script are taken for the job's own options.
 #pragma once
 
+#include "common/policy/field.h"
 #include "common/policy/sizing.h"
 
 #include <stdbool.h>
 
 struct sfit_submit_line {
-	const char *program; // "salloc", "srun", or else "sbatch"; lives as long as the program
-	bool exclusive;	     // of whole nodes
-	bool all_memory;     // --mem=0
-	bool is_shell;	     // for a person to type in
+	const char *program;	// "salloc", "srun", or else "sbatch"; lives as long as the program
+	bool exclusive;		// of whole nodes
+	bool all_memory;	// --mem=0
+	enum sfit_field memory; // the option for it, or SFIT_NO_FIELD
+	bool is_shell;		// for a person to type in
 	bool refuses_requeue;
 	enum sfit_sizing sizing; // SFIT_SIZING_COUNT without --sfit-sizing
 };

@@ -190,7 +190,7 @@ static bool add_attempt(const struct sfit_attempt *job, void *context)
 								 command->accounting, job->qos_id),
 							 .group = "",
 							 .tres = name_gpus(command, job),
-							 .tasks = job->array_id != 0});
+							 .tasks = job->array_tasks});
 }
 
 static bool read_accounting(struct command *command)

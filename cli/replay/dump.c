@@ -2,6 +2,8 @@
 // Each row becomes what slurmdbd would have sent, for the one reader of accounting's rows.
 #include "cli/replay/dump.h"
 
+#include "client/submit_line.h"
+
 #include <argz.h>
 #include <string.h>
 
@@ -133,17 +135,47 @@ static void add_amount(struct sfit_text *tres, const char *start, double amount)
 	}
 }
 
+static bool is_near(double a, double b)
+{
+	return fabs(a - b) <= 0.02 * b;
+}
+
+// `total` is for the fewest nodes and CPUs that the job would have taken, which is one node for -n
+// without -N. So what it grew by in the allocation shows what it went by.
+static enum sfit_field guess_spelling(double total, const struct amounts *asked,
+				      const struct amounts *given)
+{
+	const double growth = either(given->mem / total, 1);
+
+	return !is_near(growth, given->nodes / asked->nodes) &&
+			       (is_near(growth, given->cpus / asked->cpus) || is_near(growth, 1))
+		       ? SFIT_MEM_PER_CPU
+		       : SFIT_MEM;
+}
+
 // Until 21.08, ReqMem was for each CPU or node, and ended with c or n. Since then it is the job's.
 static uint64_t read_memory(const struct sfit_sacct_row *row, const struct amounts *asked,
 			    struct amounts *given)
 {
-	const bool is_per_cpu = strpbrk(TEXT(ReqMem), "cC");
-	const bool is_per_node = strpbrk(TEXT(ReqMem), "nN");
+	const struct sfit_submit_line line = sfit_submit_line_read(TEXT(SubmitLine));
 	double value = sfit_known(NUMBER(ReqMem)) ? NUMBER(ReqMem) : either(asked->mem, given->mem);
+	bool is_per_cpu = strpbrk(TEXT(ReqMem), "cC");
 
-	if (!is_per_cpu && !is_per_node)
-		value /= asked->nodes;
+	if (!strpbrk(TEXT(ReqMem), "cCnN")) {
+		const enum sfit_field spelling = line.memory != SFIT_NO_FIELD
+							 ? line.memory
+							 : guess_spelling(value, asked, given);
+
+		is_per_cpu = spelling == SFIT_MEM_PER_CPU && asked->cpus > 0;
+		if (spelling == SFIT_MEM_PER_GPU && given->gpus > 0)
+			given->mem =
+				either(given->mem, value * either(given->gpus / asked->gpus, 1));
+		value = is_per_cpu ? round(value / asked->cpus) : value / asked->nodes;
+	}
 	given->mem = either(given->mem, value * (is_per_cpu ? given->cpus : given->nodes));
+	// slurmdbd has no amount for these.
+	if (line.all_memory || (line.memory == SFIT_MEM_PER_GPU && given->gpus > 0))
+		return 0;
 	if (!sfit_known(value))
 		return NO_VAL64;
 	return whole(value) | (is_per_cpu && value > 0 ? MEM_PER_CPU : 0);
@@ -162,14 +194,20 @@ static void read_resources(const struct sfit_sacct_row *row, slurmdb_job_rec_t *
 	given.nodes = either(given.nodes, either(NUMBER(AllocNodes), NUMBER(NNodes)));
 	asked.nodes = either(either(asked.nodes, NUMBER(ReqNodes)), either(given.nodes, 1));
 	given.nodes = either(given.nodes, asked.nodes);
+	given.gpus = either(given.gpus, asked.gpus);
 	job->req_cpus = whole(asked.cpus);
 	job->req_mem = read_memory(row, &asked, &given);
 	sfit_text_truncate(tres, 0);
 	add_amount(tres, ",1=", given.cpus);
 	add_amount(tres, ",2=", given.mem);
 	add_amount(tres, ",4=", given.nodes);
-	add_amount(tres, ",1001=", either(given.gpus, asked.gpus));
-	job->tres_alloc_str = job->tres_req_str = tres->data;
+	add_amount(tres, ",1001=", given.gpus);
+	sfit_text_add_bytes(tres, "", 1);
+	add_amount(tres, ",4=", asked.nodes);
+	if (!tres->failed) {
+		job->tres_alloc_str = tres->data;
+		job->tres_req_str = strchr(tres->data, '\0') + 1;
+	}
 }
 
 static void read_times(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job)

@@ -2,6 +2,7 @@
 #include "cli/replay/joblog.h"
 
 #include "cli/replay/room.h"
+#include "client/tres.h"
 #include "common/advice/site.h"
 #include "common/base/hash.h"
 #include "common/resize/plan.h"
@@ -164,6 +165,8 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 		.words = words,
 		.submit = (uint32_t)attempt->submit,
 		.cpus_asked = run->cpus_asked,
+		.nodes_asked =
+			(uint16_t)whole(sfit_tres_amount(attempt->requested, SFIT_TRES_ID_NODE)),
 		.gpus = run->gpus,
 		.array_size = extras->tasks,
 		.hours = (float)fmax(run->elapsed / 3600, 0),
@@ -454,6 +457,8 @@ void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *
 
 	job->has = 0;
 	sfit_add_request_of_run(job, &run);
+	if (logged->nodes_asked && logged->nodes_asked < run.nodes)
+		sfit_job_set(job, SFIT_NODES, logged->nodes_asked);
 	for (size_t i = 0; i < SFIT_COUNT(word_fields); i++)
 		sfit_job_set_word(job, word_fields[i], word += strlen(word) + 1);
 	if (logged->wants_all_memory)

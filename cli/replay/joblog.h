@@ -39,6 +39,7 @@ struct sfit_logged_job {
 	// Of the attempt that was really cut, if any: the value of its memory option, and its end.
 	uint32_t really_given, cut_end;
 
+	uint16_t nodes_asked;		// the fewest; 0 if unknown
 	uint8_t mem_option, own_sizing; // SFIT_SIZING_COUNT without --sfit-sizing
 	bool has_ended : 1, has_record : 1, was_sized : 1, was_requeued : 1;
 	bool is_component : 1, is_interactive : 1, is_unlimited : 1, wants_all_memory : 1;

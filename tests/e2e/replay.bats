@@ -12,12 +12,18 @@ job() {
 	submit -J "$1" -o /dev/null --mem=100 -t 10 "${@:2}"
 }
 
+# Each takes two nodes. The first has DefMemPerCPU.
+spread_jobs() {
+	submit -J per-cpu -o /dev/null -n 50 --wrap 'workload hold 50'
+	submit -J per-node -o /dev/null -n 50 --mem=10000 --wrap 'workload hold 50'
+}
+
 requests=(
 	'-t 61' '-t 60' '--mem=1100' '-N 2 --mem=1000' '-N 2 -n 6' '--gres=gpu:2' '--array=1-3' '--comment=x -J slow'
 )
 
 setup_file() {
-	local request
+	local request id
 	cat >"$limits" <<-'END'
 		version: 1
 		partitions:
@@ -30,14 +36,18 @@ setup_file() {
 		# shellcheck disable=SC2086 # several words
 		job wrap $request --wrap true
 	done >"$TMPDIR/ids"
-	wait_until 60 has_record 1
+	scontrol create PartitionName=closed Nodes=n1 State=DOWN
+	job waiting -p closed --array=1-3 --wrap true >/dev/null
+	for id in 1 $(spread_jobs); do wait_until 60 has_record "$id"; done
+	scancel -n waiting
+	spread_jobs >/dev/null
 	job 'a|b' --mem=1000 --wrap $'workload hold 50 |\ncat' >"$TMPDIR/second"
 	wait_until 60 queue_is_empty
 	wait_until 60 all_are_recorded
 }
 
 all_are_recorded() {
-	[[ $(sacct -a -X -n -P -o AdminComment | grep -c ^sfit1) == 12 ]]
+	[[ $(sacct -a -X -n -P -o AdminComment | grep -c ^sfit1) == 16 ]]
 }
 
 # decisions OPTION...
@@ -72,7 +82,7 @@ decisions() {
 	local command wanted options ended=(-s CD)
 	command=$(sfit replay --help | tail -n 1)
 	wanted=$(decisions "${ended[@]}")
-	contains "$wanted" '[12,0,' "\"job\":\"$(<"$TMPDIR/second")\"" '"asked":1000'
+	contains "$wanted" '[16,0,' "\"job\":\"$(<"$TMPDIR/second")\"" '"asked":1000'
 	for options in '' -X -p --noconvert --units=G '--delimiter=;'; do
 		# shellcheck disable=SC2086 # several words
 		$command $options >"$TMPDIR/dump"
@@ -94,4 +104,17 @@ decisions() {
 		'is over the limit of 01:00:00'
 	run -1 sfit replay --from "$TMPDIR/dump" -u carol
 	contains "$output" 'the dump has no such jobs'
+}
+
+@test "jobs that gave no -N, and an array that never ran, are replayed as they asked" {
+	local limits=$TMPDIR/wide.yaml names=(--name 'per-cpu,per-node,waiting') wanted command
+	cat >"$limits" <<-'END'
+		version: 1
+		partitions:
+		  "*": {sizing: auto, max: {mem: 30G, array-size: 2}}
+	END
+	wanted=$(decisions "${names[@]}")
+	equal "$(jq -c '[.[0], (.[2][] | .option // .verdict)]' <<<"$wanted")" '[5,"refused","mem-per-cpu"]'
+	command=$(sfit replay --help | tail -n 1)
+	equal "$($command | decisions "${names[@]}" --from -)" "$wanted"
 }

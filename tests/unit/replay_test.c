@@ -223,6 +223,42 @@ TEST(requests_are_judged_as_each_release_spells_them)
 	expect(LIMITS "mode: log", text, wanted);
 }
 
+// Two like jobs, one after the other, that need 1000M on a node.
+static const char *twice(const char *options, const char *asked, const char *given)
+{
+	sfit_text_truncate(&dump, 0);
+	sfit_text_add(&dump, "JobID|User|JobName|State|Submit|Start|End|SubmitLine|ReqTRES|"
+			     "AllocTRES|MaxRSS\n");
+	for (int id = 1, at = START; id <= 2; id++, at += 3600)
+		sfit_text_printf(&dump, "%d|bob|solve|COMPLETED|%d|%d|%d|sbatch %s x|%s|%s|1000M\n",
+				 id, at, at, at + 3600, options, asked, given);
+	return dump.data;
+}
+
+TEST(memory_is_read_as_it_was_asked_for_though_a_dump_has_only_totals)
+{
+	static const char *const cases[][4] = {
+		// -n 256 --mem-per-cpu=2G, also with whole cores, and with one thread of each.
+		{"", "cpu=256,mem=512G,node=1", "cpu=256,mem=512G,node=8", "2:710"},
+		{"", "cpu=256,mem=512G,node=1", "cpu=512,mem=1T,node=16", "2:740"},
+		{"", "cpu=256,mem=512G,node=1", "cpu=512,mem=512G,node=8", "2:710"},
+		{"--mem-per-cpu 2G", "cpu=32,mem=64G,node=1", "cpu=32,mem=64G,node=1", "2:710"},
+		// --mem=10000 is cut with -N 8. With -n 64 alone, the next run may get fewer nodes.
+		{"", "cpu=64,mem=80000M,node=8", "cpu=64,mem=80000M,node=8", "2:4200"},
+		{"", "cpu=64,mem=10000M,node=1", "cpu=64,mem=80000M,node=8", ""},
+		{"--mem-per-gpu=5000", "cpu=4,gres/gpu=2,mem=10000M,node=1",
+		 "cpu=4,gres/gpu=2,mem=10000M,node=1", ""},
+	};
+
+	for (size_t i = 0; i < SFIT_COUNT(cases); i++)
+		expect(AUTO, twice(cases[i][0], cases[i][1], cases[i][2]), cases[i][3]);
+	// The plugin sees to it that the job gets four nodes or more.
+	expect("partitions: {'*': {max: {mem: 128G}}}", twice("", cases[0][1], cases[0][2]),
+	       "1:changed(partition *) 2:changed(partition *)");
+	expect(AUTO, twice("--mem=0", "cpu=4,mem=250G,node=1", "cpu=4,mem=250G,node=1"), "");
+	assert_int_equal(replay.sized.gib_hours_after, 500);
+}
+
 #define TIMES_1 "2025-03-03T08:00:00|2025-03-03T08:00:00|2025-03-03T09:00:00"
 #define TIMES_2 "2025-03-03T09:00:00|2025-03-03T09:00:00|2025-03-03T10:00:00"
 #define HEADER "JobID|User|JobName|State|Submit|Start|End|NNodes|NCPUS|ReqMem|NTasks|MaxRSS\n"
@@ -331,6 +367,7 @@ int main(void)
 		AFRESH(a_task_that_ends_as_it_starts_does_not_resize_itself),
 		AFRESH(a_job_that_was_really_cut_counts_once_and_as_it_asked),
 		AFRESH(requests_are_judged_as_each_release_spells_them),
+		AFRESH(memory_is_read_as_it_was_asked_for_though_a_dump_has_only_totals),
 		AFRESH(a_dump_is_read_however_it_was_saved),
 		AFRESH(a_dump_may_be_gzipped_or_in_utf16),
 		AFRESH(texts_may_hold_the_delimiter_and_line_ends),

@@ -136,8 +136,10 @@ TEST(waiting_tasks_are_named_by_their_range)
 
 	row.array_task_str = (char *)"0x03F8";
 	assert_string_equal(read_row(&row)->id, "7_[3-9]");
+	assert_int_equal(read_row(&row)->array_tasks, 7);
 	row.array_task_str = (char *)"0x0109";
 	assert_string_equal(read_row(&row)->id, "7_[0..8]");
+	assert_int_equal(read_row(&row)->array_tasks, 3);
 }
 
 TEST(a_list_of_tasks_names_those_in_it)

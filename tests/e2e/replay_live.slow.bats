@@ -6,8 +6,12 @@ load ../harness/helpers
 load policy
 load resize
 
+# Accounting may be a whole round behind slurmctld, which in turn forgets old jobs.
 attempt_count() {
-	sacct -a -D -X -n -P -o JobID | wc -l
+	{
+		sacct -a -D -X -n -P -o JobID | wc -l
+		squeue -h -r -t all -O RestartCnt | awk '{ count += 1 + $1 } END { print count + 0 }'
+	} | sort -n | tail -n 1
 }
 
 all_are_history() {
@@ -32,7 +36,7 @@ round() {
 	job unwilling --mem=600 --sfit-sizing=off --wrap true
 	job advised --mem=600 --wrap true
 	job picky --mem=600 --wrap '[ $SLURM_MEM_PER_NODE = 600 ]'
-	owner=bob job steady --mem=600 --wrap 'workload hold 100'
+	owner=bob job steady -o /dev/null --mem=600 --wrap 'workload hold 100'
 	settle
 }
 
@@ -48,10 +52,10 @@ setup_file() {
 	local mib before
 	for mib in 30 30 350 30 30 30; do round $mib; done
 
-	# The second task ends only once the first is history.
+	# The first task outlasts the second of its submission, and is history before the next ends.
 	before=$(attempt_count)
 	job tasks -a 1-4%1 --mem=600 --wrap \
-		"workload hold 30; [ \$SLURM_ARRAY_TASK_ID = 1 ] || workload await $out/go"
+		"workload hold 30 sleep 1; [ \$SLURM_ARRAY_TASK_ID = 1 ] || workload await $out/go"
 	wait_until 90 history_knows $((before + 1))
 	sleep 2
 	touch "$out/go"

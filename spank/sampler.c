@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/sampler.h"
 
+#include "common/node/monitored.h"
 #include "common/node/walker.h"
 #include "common/process/thread.h"
 #include "spank/slurmd.h"
@@ -73,8 +74,12 @@ static void take_sample(enum sfit_phase phase, double interval)
 	if (sampler.measuring) {
 		sampler.written =
 			sfit_meter_read(&sampler.meter, phase, interval, why.length ? NULL : &why);
+		// For the table in the job's log, which comes before the epilog.
+		if (phase == SFIT_TASKS_ENDED && sampler.step.batch && sampler.meter.gpus_fd >= 0)
+			sfit_monitored_refresh(sampler.meter.gpus_fd, sampler.step.job_id);
 		if (phase == SFIT_TASKS_ENDED && sampler.options.scratch)
-			sfit_walker_call(sampler.meter.spool_path, sampler.step.job_id,
+			sfit_walker_call(sampler.meter.spool_path, sampler.meter.tally_fd,
+					 sampler.step.job_id,
 					 sampler.step.batch ? BATCH_WALK_WAIT : STEP_WALK_WAIT);
 		if (phase == SFIT_STEP_ENDS)
 			sfit_meter_close(&sampler.meter);

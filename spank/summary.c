@@ -53,7 +53,9 @@ static void add_disk(struct sfit_text *table, const struct sfit_node_report *rep
 		add_usage(table, "Written to disk (MiB)", ceil(report->written / SFIT_MIB), 0);
 	}
 	if (sfit_known(report->scratch)) {
-		add_usage(table, "Scratch (MiB)", ceil(report->scratch / SFIT_MIB), 0);
+		add_usage(table,
+			  report->scratch_floor > 0 ? "Scratch (MiB), at least" : "Scratch (MiB)",
+			  ceil(report->scratch / SFIT_MIB), 0);
 		add_cell(table, sfit_positive(report->tmp) / SFIT_MIB, 0);
 	}
 }

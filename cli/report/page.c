@@ -211,7 +211,9 @@ static struct gauge scratch_gauge(const struct sfit_run *run, enum sfit_fit fit)
 
 	sfit_text_printf(&gauge.requested, "%s%s", sfit_say_mib(asked).text,
 			 sfit_known(asked) && run->nodes > 1 ? " per node" : "");
-	sfit_text_printf(&gauge.used, "peak %s", sfit_say_mib(run->recorded.scratch).text);
+	sfit_text_printf(&gauge.used, "%s %s",
+			 run->recorded.scratch_floor > 0 ? "at least" : "peak",
+			 sfit_say_mib(run->recorded.scratch).text);
 	return gauge;
 }
 

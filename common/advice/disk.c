@@ -9,7 +9,7 @@
 static bool saw_its_peak(const struct sfit_run *run)
 {
 	return run->outcome == SFIT_COMPLETED && sfit_known(run->recorded.scratch) &&
-	       !run->need_is_floor;
+	       !run->need_is_floor && !(run->recorded.scratch_floor > 0);
 }
 
 struct sfit_change sfit_advise_tmp(const struct sfit_run *const *runs, size_t count, double margin)
@@ -18,11 +18,13 @@ struct sfit_change sfit_advise_tmp(const struct sfit_run *const *runs, size_t co
 	const double asked = last->recorded.tmp;
 	double least = NAN, most = NAN;
 	size_t whole = 0;
+	bool may_be_more = false;
 
 	if (!(asked > 0) || !sfit_known(last->recorded.scratch))
 		return (struct sfit_change){0};
 	for (size_t i = 0; i < count; i++) {
 		most = fmax(most, runs[i]->recorded.scratch);
+		may_be_more |= runs[i]->recorded.scratch_floor > 0;
 		if (saw_its_peak(runs[i])) {
 			least = fmin(least, runs[i]->recorded.scratch);
 			whole++;
@@ -32,7 +34,7 @@ struct sfit_change sfit_advise_tmp(const struct sfit_run *const *runs, size_t co
 	const uint64_t enough = sfit_mib_to_ask(whole, least, most, 1, margin);
 	if (most > asked)
 		return (struct sfit_change){.fit = SFIT_TOO_LITTLE, .amount = enough};
-	if (!saw_its_peak(last))
+	if (may_be_more || !saw_its_peak(last))
 		return (struct sfit_change){0};
 	if (asked - (double)enough >= fmax(NOTABLE_MIB, LEAST_SHARE_GAINED * asked))
 		return (struct sfit_change){.fit = SFIT_TOO_MUCH, .amount = enough};

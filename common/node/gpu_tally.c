@@ -8,6 +8,10 @@
 #define FORMAT "sfit-gpus"
 #define LEAST_COVERED 0.75
 #define LEAST_USE 0.1 // that a report can tell from none
+// "Unused" allows this much time unobserved, as for the driver's start or a restart of slurmd.
+#define BLIND_SECONDS 7.0
+#define BLIND_SHARE 0.01
+#define EMPTY (64 * SFIT_MIB) // less than a program's context takes
 #define OVERDUE_PAUSES 3
 #define OVERDUE_SLACK 5.0
 
@@ -17,8 +21,8 @@ static const struct sfit_key keys[] = {
 	{0},
 };
 
-static const struct sfit_unit units[SFIT_GPU_ACCOUNT_PARTS] = {{"", 3}, {"", 3}, {"", 6}, {"", 3},
-							       {"", 0}, {"", 0}, {"", 1}, {"", 1}};
+static const struct sfit_unit units[SFIT_GPU_ACCOUNT_PARTS] = {
+	{"", 3}, {"", 3}, {"", 6}, {"", 3}, {"", 0}, {"", 0}, {"", 1}, {"", 1}, {"", 1}};
 
 void sfit_gpu_tally_init(struct sfit_gpu_tally *tally)
 {
@@ -51,6 +55,8 @@ void sfit_gpu_tally_add(struct sfit_gpu_tally *tally, struct sfit_gpu_id id,
 	if (sfit_known(reading->use) && seconds > 0) {
 		account->use_now = fmin(reading->use, 100);
 		account->timed += seconds;
+		account->glimpsed =
+			fmax(account->glimpsed, 0) + (reading->is_instant ? seconds : 0);
 		account->busy += seconds * account->use_now / 100;
 		account->idle += seconds * reading->idle / 100;
 	}
@@ -73,8 +79,17 @@ double sfit_gpu_tally_use_now(const struct sfit_gpu_tally *tally, double monoton
 	return sum / sfit_positive(count);
 }
 
-// Rounding never makes a GPU that worked look unused.
-static struct sfit_gpu gpu_of(const struct sfit_gpu_account *account, double least_seconds)
+// A program that holds memory on the GPU may have worked between two instants.
+static bool was_watched(const struct sfit_gpu_account *account, double span)
+{
+	const double watched = account->timed - (account->held > EMPTY ? account->glimpsed : 0);
+
+	return span - watched <= BLIND_SECONDS + BLIND_SHARE * span;
+}
+
+// Rounding never makes a GPU that worked look unused. `lag` is the time that the next reading
+// covers.
+static struct sfit_gpu gpu_of(const struct sfit_gpu_account *account, double span, double lag)
 {
 	struct sfit_gpu gpu = {.id = account->id,
 			       .use = NAN,
@@ -83,26 +98,27 @@ static struct sfit_gpu gpu_of(const struct sfit_gpu_account *account, double lea
 			       .total = ceil(account->total / SFIT_MIB),
 			       .energy = round(account->energy / 3600)};
 
-	if (!(account->timed > least_seconds))
+	if (!(account->timed > LEAST_COVERED * span))
 		return gpu;
-	gpu.use = 0;
-	gpu.idle = 100;
 	if (account->busy > 0) {
 		gpu.use = fmax(round(1000 * account->busy / account->timed) / 10, LEAST_USE);
 		gpu.idle = fmin(round(100 * account->idle / account->timed), 99);
+	} else if (was_watched(account, span - lag)) {
+		gpu.use = 0;
+		gpu.idle = 100;
 	}
 	return gpu;
 }
 
 // Returns how many there are.
-static size_t list_covered(const struct sfit_gpu_tally *tally, double span,
+static size_t list_covered(const struct sfit_gpu_tally *tally, double span, double lag,
 			   struct sfit_gpu gpus[SFIT_MOST_GPUS])
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < tally->count; i++)
 		if (tally->account[i].seen > LEAST_COVERED * span)
-			gpus[count++] = gpu_of(&tally->account[i], LEAST_COVERED * span);
+			gpus[count++] = gpu_of(&tally->account[i], span, lag);
 	return count;
 }
 
@@ -110,7 +126,7 @@ void sfit_gpu_tally_sum(const struct sfit_gpu_tally *tally, double span,
 			double figure[SFIT_FIGURE_COUNT])
 {
 	struct sfit_gpu gpus[SFIT_MOST_GPUS];
-	const size_t count = list_covered(tally, span, gpus);
+	const size_t count = list_covered(tally, span, fmax(tally->pause, 0), gpus);
 
 	sfit_gpu_figures_of(figure, gpus, count, SFIT_MIB);
 }
@@ -119,7 +135,7 @@ void sfit_gpu_tally_report(const struct sfit_gpu_tally *tally, double span,
 			   struct sfit_node_report *report)
 {
 	struct sfit_gpu gpus[SFIT_MOST_GPUS];
-	const size_t count = list_covered(tally, span, gpus);
+	const size_t count = list_covered(tally, span, 0, gpus);
 
 	sfit_gpu_figures_of(report->figure, gpus, count, SFIT_MIB);
 	report->gpu_count = count <= SFIT_REPORT_MOST_GPUS ? count : 0;

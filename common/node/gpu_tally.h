@@ -13,10 +13,11 @@ struct sfit_gpu_reading {
 	double use, idle;
 	double held, total;
 	double energy;
+	bool is_instant; // `use` is only that of the moment
 };
 
-#define SFIT_NO_GPU_READING ((struct sfit_gpu_reading){NAN, NAN, NAN, NAN, NAN})
-#define SFIT_GPU_ACCOUNT_PARTS 8
+#define SFIT_NO_GPU_READING ((struct sfit_gpu_reading){NAN, NAN, NAN, NAN, NAN, false})
+#define SFIT_GPU_ACCOUNT_PARTS 9
 
 struct sfit_gpu_account {
 	struct sfit_gpu_id id;
@@ -29,6 +30,7 @@ struct sfit_gpu_account {
 			double held, total;
 			double energy;
 			double use_now;
+			double glimpsed; // of `timed`, what only instants stand for
 		};
 		double part[SFIT_GPU_ACCOUNT_PARTS];
 	};
@@ -51,7 +53,8 @@ void sfit_gpu_tally_add(struct sfit_gpu_tally *tally, struct sfit_gpu_id id,
 double sfit_gpu_tally_use_now(const struct sfit_gpu_tally *tally, double monotonic);
 
 // The figures that are about GPUs, for a job that has been on the node for `span` seconds. A GPU
-// that was read for too little of that time is left out. A report also gets the list.
+// that was read for too little of that time is left out. So is the use of one that may have worked
+// unseen. A report, which follows the last reading, also gets the list.
 void sfit_gpu_tally_sum(const struct sfit_gpu_tally *tally, double span,
 			double figure[SFIT_FIGURE_COUNT]);
 void sfit_gpu_tally_report(const struct sfit_gpu_tally *tally, double span,

@@ -7,12 +7,12 @@
 
 #include <fcntl.h>
 #include <glob.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#define STOP_WAIT_MS 500
+#define READING_WAIT_MS 250
+#define STOP_WAIT_MS 500 // with the last reading
 
 static void find_nvidia(struct sfit_text *list)
 {
@@ -155,13 +155,30 @@ pid_t sfit_monitored_holder(int directory, const char *name)
 	return is_held ? lock.l_pid : 0;
 }
 
+void sfit_monitored_refresh(int directory, uint32_t job_id)
+{
+	const int64_t called = sfit_clock_ms();
+	const pid_t reader = sfit_monitored_holder(directory, sfit_gpu_tally_name(job_id).text);
+	struct sfit_gpu_tally gpus;
+
+	if (reader <= 0 || kill(reader, SFIT_READER_SIGNAL) != 0)
+		return;
+	do
+		sfit_clock_pause(2);
+	while (load(directory, job_id, &gpus) && !(round(1000 * gpus.sampled) >= (double)called) &&
+	       kill(reader, 0) == 0 && sfit_clock_until(called + READING_WAIT_MS));
+}
+
 void sfit_monitored_stop(int directory, uint32_t job_id)
 {
 	const int64_t deadline = sfit_clock_ms() + STOP_WAIT_MS;
 	pid_t reader;
 
+	if (directory < 0)
+		return;
+	sfit_monitored_refresh(directory, job_id);
 	// Without the request, no other reader takes over.
-	if (directory < 0 || unlinkat(directory, sfit_tally_name(job_id).text, 0) != 0)
+	if (unlinkat(directory, sfit_tally_name(job_id).text, 0) != 0)
 		return;
 	reader = sfit_monitored_holder(directory, sfit_gpu_tally_name(job_id).text);
 	if (reader > 0 && kill(reader, SIGKILL) == 0)

@@ -14,9 +14,12 @@
 
 #include "common/node/spool.h"
 
+#include <signal.h>
+
 #define SFIT_SPOOL_GPUS "gpus"
 #define SFIT_MONITOR_DEVICES "devices"
 #define SFIT_MONITOR_FAULT "fault"
+#define SFIT_READER_SIGNAL SIGUSR1 // asks for a reading at once
 #define SFIT_DEVICE_LIST_MAX_LENGTH 65536
 
 #define SFIT_NVIDIA_DEVICE "/dev/nvidia"
@@ -45,7 +48,11 @@ bool sfit_monitored_request(int directory, uint32_t job_id, const struct sfit_te
 void sfit_monitored_sample(int directory, uint32_t job_id, struct sfit_tally *tally,
 			   double monotonic);
 
-// Kills the job's reader, and gives it a moment to let go: a site's epilog may reset a GPU.
+// For when the job's tasks have ended: has its GPUs read now, and waits a moment for that.
+void sfit_monitored_refresh(int directory, uint32_t job_id);
+
+// Kills the job's reader after a last reading, and gives it a moment to let go: a site's epilog may
+// reset a GPU.
 void sfit_monitored_stop(int directory, uint32_t job_id);
 
 // Sets the report's GPUs and their figures.

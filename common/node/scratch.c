@@ -33,6 +33,7 @@ struct tree {
 	dev_t device;
 	int64_t deadline;
 	double bytes;
+	bool *is_floor;
 	struct sfit_text *why;
 };
 
@@ -44,20 +45,47 @@ static double bytes_of(const struct stat *status)
 	return 512.0 * (double)status->st_blocks / (is_shared ? (double)status->st_nlink : 1);
 }
 
-// What has gone meanwhile, or may not be read, adds nothing.
+// For a call that failed. What has gone meanwhile, or become a file or a link, is no loss.
+static bool hides_files(int error)
+{
+	return error != ENOENT && error != ESTALE && error != ENOTDIR && error != ELOOP;
+}
+
+static const struct dirent *next_entry(struct tree *tree, DIR *directory, struct stat *status)
+{
+	for (;;) {
+		errno = 0;
+
+		const struct dirent *entry = readdir(directory);
+
+		if (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+			continue;
+		if (entry && fstatat(dirfd(directory), entry->d_name, status,
+				     AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) == 0)
+			return entry;
+		*tree->is_floor |= errno && hides_files(errno);
+		if (!entry)
+			return NULL;
+	}
+}
+
 static bool add_contents(struct tree *tree, int parent, const char *name, unsigned depth)
 {
 	const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+	const int error = errno;
+	struct stat status;
 	bool ok = depth <= SFIT_SCRATCH_MAX_DEPTH ||
 		  sfit_fail(tree->why, "it is over %d directories deep", SFIT_SCRATCH_MAX_DEPTH);
 
-	for (const struct dirent *entry; ok && directory && (entry = readdir(directory));) {
-		struct stat status;
-
-		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
-		    fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) ||
-		    (S_ISDIR(status.st_mode) && status.st_dev != tree->device))
+	if (!directory && hides_files(error)) {
+		*tree->is_floor = true;
+		if (!depth)
+			ok = sfit_fail(tree->why, "its owner cannot read it: %s", strerror(error));
+	}
+	for (const struct dirent *entry;
+	     ok && directory && (entry = next_entry(tree, directory, &status));) {
+		if (S_ISDIR(status.st_mode) && status.st_dev != tree->device)
 			continue;
 		tree->bytes += bytes_of(&status);
 		if (!sfit_clock_until(tree->deadline))
@@ -72,7 +100,7 @@ static bool add_contents(struct tree *tree, int parent, const char *name, unsign
 	return ok;
 }
 
-double sfit_scratch_size(int directory, double seconds, struct sfit_text *why)
+double sfit_scratch_size(int directory, double seconds, bool *is_floor, struct sfit_text *why)
 {
 	struct stat status;
 
@@ -82,6 +110,6 @@ double sfit_scratch_size(int directory, double seconds, struct sfit_text *why)
 	}
 
 	struct tree tree = {status.st_dev, sfit_clock_ms() + (int64_t)(seconds * 1000),
-			    bytes_of(&status), why};
+			    bytes_of(&status), is_floor, why};
 	return add_contents(&tree, directory, ".", 0) ? tree.bytes : NAN;
 }

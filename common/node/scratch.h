@@ -22,5 +22,6 @@ bool sfit_scratch_path(const char *pattern, const struct sfit_scratch_names *nam
 
 // The bytes of disk that the directory takes, as far as the caller may read it. No symbolic link is
 // followed, and no other file system entered. `directory` may have been opened with O_PATH.
-// NAN, with the reason in `why`, if it is too deep or takes longer than `seconds`.
-double sfit_scratch_size(int directory, double seconds, struct sfit_text *why);
+// Sets `is_floor` if a part could not be read. NAN, with the reason in `why`, if the directory
+// itself cannot be, is too deep or takes longer than `seconds`.
+double sfit_scratch_size(int directory, double seconds, bool *is_floor, struct sfit_text *why);

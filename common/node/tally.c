@@ -73,6 +73,7 @@ static const struct sfit_key keys[] = {
 	FINE("gpu.for", trace.gpu.seconds),
 	WHOLE("steps.in", steps_read),
 	WHOLE("steps.out", steps_written),
+	FINE("called", walk_called),
 	FINE("walked", walked),
 	SFIT_FIGURES(FIGURE) //
 	{0},
@@ -297,6 +298,8 @@ void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *
 	report->cores = physical_cores(tally, cpus);
 	report_need(tally, report);
 	sfit_trace_report(&tally->trace, report->need, tally->interval, &report->curves);
+	if (tally->walk_called > fmax(tally->walked, 0))
+		report->scratch_floor = 1;
 	if (tally->peak <= tally->inherited_peak)
 		report->peak = NAN;
 	// After a gap, the baseline may have taken this attempt's own use for an earlier one's.

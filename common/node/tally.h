@@ -53,7 +53,7 @@ struct sfit_tally {
 
 	// Of the steps that have ended. A sample adds these to what live processes have done.
 	double steps_read, steps_written;
-	double walked; // monotonic: see walker.h
+	double walk_called, walked; // monotonic: see walker.h
 };
 
 struct sfit_moment sfit_moment_now(void);

@@ -37,12 +37,19 @@ static bool has_answered(const struct sfit_spool *spool, uint32_t job_id, double
 	return sfit_spool_load_tally(spool, job_id, &tally, NULL) && tally.walked >= called;
 }
 
-void sfit_walker_call(const char *spool_path, uint32_t job_id, double seconds)
+static bool note_call(struct sfit_tally *tally, void *called)
+{
+	tally->walk_called = fmax(tally->walk_called, *(double *)called);
+	return tally->steps > 0;
+}
+
+void sfit_walker_call(const char *spool_path, int tally_fd, uint32_t job_id, double seconds)
 {
 	const int64_t deadline = sfit_clock_ms() + (int64_t)(seconds * 1000);
-	const double called = sfit_moment_now().monotonic;
+	double called = sfit_moment_now().monotonic;
 	struct sfit_spool spool;
 
+	sfit_spool_update_tally(tally_fd, note_call, &called, NULL);
 	if (sfit_spool_open(&spool, spool_path, NULL) &&
 	    sfit_walker_signal(&spool, job_id, SFIT_WALKER_SIGNAL))
 		for (unsigned tries = 0;

@@ -4,7 +4,7 @@
 //
 // A walker locks the byte of the spool's file "walkers" that has its job's number, which tells its
 // PID. On SFIT_WALKER_SIGNAL it measures at once if it can afford to, and sets the tally's
-// `walked`.
+// `walked`. While that is before the `walk_called` of a step, the peak may have been missed.
 #pragma once
 
 #include "common/node/spool.h"
@@ -20,4 +20,4 @@ bool sfit_walker_enlist(const struct sfit_spool *spool, uint32_t job_id);
 bool sfit_walker_signal(const struct sfit_spool *spool, uint32_t job_id, int signal);
 
 // For a step that ends, since the directory may go with the job. Waits at most `seconds`.
-void sfit_walker_call(const char *spool_path, uint32_t job_id, double seconds);
+void sfit_walker_call(const char *spool_path, int tally_fd, uint32_t job_id, double seconds);

@@ -64,7 +64,8 @@
 	X(scratch,       "scratch",     SIZE,    OWN,          MAX_SEEN, JOB,  "SCRATCH", \
 	  "most in its scratch directory on a node") \
 	X(tmp,           "tmp",         SIZE,    OWN,          MAX_SEEN, JOB,  "TMP", \
-	  "its --tmp, if scratch was measured")
+	  "its --tmp, if scratch was measured") \
+	X(scratch_floor, "floor",       COUNT,   OWN,          MAX_SEEN, JOB,  NULL, NULL)
 // clang-format on
 
 enum sfit_figure_unit {

@@ -43,7 +43,8 @@ static bool survey(const struct sfit_text *devices, const struct sfit_text *perm
 		survey->device[survey->count] =
 			(struct sfit_device){{(uint16_t)survey->count, SFIT_WHOLE_GPU},
 					     (unsigned)strtoul(path.start + stem, NULL, 10),
-					     sfit_devices_have(permitted, path)};
+					     sfit_devices_have(permitted, path),
+					     false};
 	}
 	survey->has_gaps = rest.length > 0;
 	return true;

@@ -54,6 +54,18 @@ static void keep(const struct sfit_survey *survey, uint64_t places, struct sfit_
 			chosen->device[chosen->count++] = survey->device[i];
 }
 
+static bool drop_shared(struct sfit_survey *chosen, struct sfit_text *why)
+{
+	const size_t count = chosen->count;
+
+	chosen->count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (!chosen->device[i].is_shared)
+			chosen->device[chosen->count++] = chosen->device[i];
+	return chosen->count ||
+	       sfit_fail(why, "it has part of a MIG GPU instance, so other jobs use the same one");
+}
+
 bool sfit_choose_gpus(const struct sfit_survey *survey, struct sfit_grant grant,
 		      struct sfit_survey *chosen, struct sfit_text *why)
 {
@@ -66,7 +78,7 @@ bool sfit_choose_gpus(const struct sfit_survey *survey, struct sfit_grant grant,
 	// Without PrologFlags=Contain, the steps so far may have had only some of the job's GPUs.
 	if (grant.is_confined ? permitted <= grant.count
 			      : permitted == grant.count && !survey->has_gaps)
-		return true;
+		return drop_shared(chosen, why);
 
 	keep(survey, grant.numbers, chosen);
 	if (survey->is_in_order && !survey->has_gaps && survey->count == grant.on_node &&

@@ -9,6 +9,7 @@ struct sfit_device {
 	struct sfit_gpu_id id;
 	unsigned place;	   // by which the driver finds it again
 	bool is_permitted; // the job may open its device files
+	bool is_shared;	   // its figures are also those of other compute instances
 };
 
 struct sfit_survey {
@@ -38,4 +39,5 @@ static inline void sfit_reading_set_use(struct sfit_gpu_reading *reading, double
 {
 	reading->use = percent;
 	reading->idle = percent == 0 ? 100 : 0;
+	reading->is_instant = true;
 }

@@ -105,10 +105,24 @@ static void list(struct sfit_survey *survey, struct sfit_device device)
 		survey->has_gaps = true;
 }
 
+// Memory and use are counted by GPU instance, which may be split into several compute instances.
+static bool has_sibling(struct sfit_nvml_device *gpu, unsigned most, unsigned gpu_instance)
+{
+	unsigned count = 0, id;
+
+	for (unsigned i = 0; i < most && i < SFIT_MOST_GPUS; i++) {
+		struct sfit_nvml_device *instance;
+
+		count += CALL(DeviceGetMigDeviceHandleByIndex, gpu, i, &instance) &&
+			 CALL(DeviceGetGpuInstanceId, instance, &id) && id == gpu_instance;
+	}
+	return count > 1;
+}
+
 static void list_instances(struct sfit_survey *survey, struct permissions *permissions,
 			   struct sfit_nvml_device *gpu, struct sfit_device whole)
 {
-	unsigned most = 0;
+	unsigned most = 0, id;
 
 	survey->has_gaps |= !CALL(DeviceGetMaxMigDeviceCount, gpu, &most);
 	for (unsigned i = 0; i < most && i < SFIT_MOST_GPUS; i++) {
@@ -121,6 +135,9 @@ static void list_instances(struct sfit_survey *survey, struct permissions *permi
 		}
 		device.id.instance = (int16_t)i;
 		device.is_permitted &= permits_instance(permissions, whole.id.number, instance);
+		device.is_shared = device.is_permitted &&
+				   CALL(DeviceGetGpuInstanceId, instance, &id) &&
+				   has_sibling(gpu, most, id);
 		list(survey, device);
 	}
 }
@@ -149,7 +166,8 @@ static void list_gpus(struct sfit_survey *survey, struct permissions *permission
 
 		struct sfit_device device = {{(uint16_t)minor, SFIT_WHOLE_GPU},
 					     place,
-					     permits(permissions, SFIT_NVIDIA_DEVICE, minor)};
+					     permits(permissions, SFIT_NVIDIA_DEVICE, minor),
+					     false};
 		bool is_divided = CALL(DeviceGetMigMode, gpu, &mode, &next_mode) &&
 				  mode == SFIT_NVML_DEVICE_MIG_ENABLE;
 
@@ -289,6 +307,7 @@ static void read_use_of_instance(struct open_gpu *gpu, struct sfit_gpu_reading *
 		return;
 	if (had_counters && CALL(GpmMetricsGet, &query) && !use->status && use->value >= 0)
 		sfit_reading_set_use(reading, use->value);
+	reading->is_instant = false; // the counters cover the time between readings
 	gpu->counters[0] = query.later;
 	gpu->counters[1] = query.earlier;
 }

@@ -34,14 +34,19 @@ struct reader {
 	struct sfit_survey chosen;
 	struct sfit_gpu_tally tally;
 	double last_read; // monotonic; NAN before the first reading of those chosen
+	double last_use[SFIT_MOST_GPUS];
+
+	sigset_t calls;
+	bool is_called; // the last pause was cut short, since the job's tasks have ended
 };
 
 // False once the job has left the node.
-static bool pause_for(const struct reader *reader, int64_t ms)
+static bool pause_for(struct reader *reader, int64_t ms)
 {
+	const struct timespec pause = {ms / 1000, ms % 1000 * 1000000};
 	struct stat status;
 
-	sfit_clock_pause(ms);
+	reader->is_called = sigtimedwait(&reader->calls, NULL, &pause) > 0;
 	return fstat(reader->request, &status) == 0 && status.st_nlink > 0;
 }
 
@@ -124,6 +129,10 @@ static void read_all(struct reader *reader, double pause, struct sfit_text *why)
 		struct sfit_gpu_reading reading =
 			reader->driver->read(i, seconds, why->length ? NULL : why);
 
+		// An idle instant after the job's end says nothing of the time before it.
+		if (reader->is_called && reading.is_instant && reading.use == 0)
+			sfit_reading_set_use(&reading, reader->last_use[i]);
+		reader->last_use[i] = reading.use;
 		// After a hang, the driver no longer knows what happened meanwhile.
 		sfit_gpu_tally_add(&reader->tally, reader->chosen.device[i].id, &reading,
 				   fmin(seconds, reader->tally.pause + SFIT_HANG_SECONDS));
@@ -186,6 +195,9 @@ void sfit_read_gpus(const struct sfit_monitor *monitor, uint32_t job_id)
 	static struct reader reader;
 
 	reader.monitor = monitor;
+	sigemptyset(&reader.calls);
+	sigaddset(&reader.calls, SFIT_READER_SIGNAL);
+	pthread_sigmask(SIG_BLOCK, &reader.calls, NULL);
 	if (!take_job(&reader, job_id) || !sfit_exit_with_daemon())
 		return;
 	slurm_init(NULL);

@@ -31,12 +31,14 @@ struct walker {
 
 	// Monotonic times.
 	double paid_until;
-	double ask_at; // for the job's --tmp
-	double called; // when it last took a step's signal
+	double ask_at;	 // for the job's --tmp
+	double called;	 // when it last took a step's signal
+	double answered; // the same, once all that the step waits for is known
 
 	double last_cost; // seconds
 	double peak, tmp; // bytes
 	bool has_failed;
+	bool is_floor; // the peak may have been missed
 };
 
 static double now(void)
@@ -91,11 +93,14 @@ static bool walk(struct walker *walker, struct sfit_text *why)
 		return sfit_fail(why, "cannot take its owner's rights: %s", strerror(errno));
 
 	const int directory = find_directory(walker), error = errno;
-	const double bytes = directory < 0 ? NAN : sfit_scratch_size(directory, LONGEST_WALK, why);
+	const double bytes =
+		directory < 0 ? NAN
+			      : sfit_scratch_size(directory, LONGEST_WALK, &walker->is_floor, why);
 
 	sfit_close(directory);
 	if (seteuid(getuid()) != 0)
 		return sfit_fail(why, "cannot give up its owner's rights: %s", strerror(errno));
+	walker->is_floor |= directory < 0 && error != ENOENT;
 	// The job itself may have yet to make it.
 	if (directory < 0 && (error != ENOENT || sfit_known(walker->called)) &&
 	    !sfit_known(walker->peak) && !walker->has_complained) {
@@ -109,6 +114,28 @@ static bool walk(struct walker *walker, struct sfit_text *why)
 	return directory < 0 || sfit_known(bytes);
 }
 
+// Writes only for news, since a tally that nobody touches is one whose job may have gone.
+static bool update(struct sfit_tally *tally, void *context)
+{
+	const struct walker *walker = context;
+	const bool is_news = walker->has_failed || walker->peak > fmax(tally->scratch, -1) ||
+			     walker->tmp > fmax(tally->tmp, -1) ||
+			     (walker->is_floor && !sfit_known(tally->scratch_floor)) ||
+			     walker->answered > fmax(tally->walked, 0) + 1e-5;
+
+	tally->scratch = walker->has_failed ? NAN : fmax(tally->scratch, walker->peak);
+	tally->tmp = fmax(tally->tmp, walker->tmp);
+	tally->walked = fmax(tally->walked, walker->answered);
+	if (walker->is_floor)
+		tally->scratch_floor = 1;
+	return is_news && tally->steps > 0;
+}
+
+static void store(struct walker *walker)
+{
+	sfit_spool_update_tally(walker->tally_fd, update, walker, NULL);
+}
+
 // Neither accounting nor a step is told. Only the node of the batch step asks, so that a job of
 // many nodes makes one call.
 static void ask_for_tmp(struct walker *walker, const struct sfit_tally *tally)
@@ -118,28 +145,11 @@ static void ask_for_tmp(struct walker *walker, const struct sfit_tally *tally)
 	if (!sfit_known(tally->runtime) || sfit_known(fmax(walker->tmp, tally->tmp)) ||
 	    !sfit_known(walker->peak) || now() < walker->ask_at)
 		return;
+	// The job may end before the controller answers.
+	store(walker);
 	if (sfit_client_init(NULL) && sfit_job_tmp(walker->job_id, &mib))
 		walker->tmp = mib * SFIT_MIB;
 	walker->ask_at = now() + ASK_AGAIN_AFTER;
-}
-
-// Writes only for news, since a tally that nobody touches is one whose job may have gone.
-static bool update(struct sfit_tally *tally, void *context)
-{
-	const struct walker *walker = context;
-	const bool is_news = walker->has_failed || walker->peak > fmax(tally->scratch, -1) ||
-			     walker->tmp > fmax(tally->tmp, -1) ||
-			     walker->called > fmax(tally->walked, 0) + 1e-5;
-
-	tally->scratch = walker->has_failed ? NAN : fmax(tally->scratch, walker->peak);
-	tally->tmp = fmax(tally->tmp, walker->tmp);
-	tally->walked = fmax(tally->walked, walker->called);
-	return is_news && tally->steps > 0;
-}
-
-static void store(struct walker *walker)
-{
-	sfit_spool_update_tally(walker->tally_fd, update, walker, NULL);
 }
 
 // A step that ends gets one walk more than can be afforded.
@@ -158,9 +168,14 @@ static bool take_turn(struct walker *walker, bool is_called, struct sfit_text *w
 	    !(tally.owner < UINT32_MAX))
 		return true;
 	if (!walker->path.length && !meet_owner(walker, (uid_t)tally.owner, why))
-		return false;
-	walker->has_failed = can_afford_walk(walker, is_called) && !walk(walker, why);
+		walker->has_failed = true;
+	else if (can_afford_walk(walker, is_called))
+		walker->has_failed = !walk(walker, why);
+	else
+		walker->is_floor = true;
+	walker->is_floor |= walker->has_failed;
 	ask_for_tmp(walker, &tally);
+	walker->answered = walker->called;
 	store(walker);
 	return !walker->has_failed;
 }
@@ -183,8 +198,12 @@ static bool pause_for(const sigset_t *calls, double age, double interval)
 
 void sfit_walk_scratch(const struct sfit_scratch_site *site, uint32_t job_id)
 {
-	struct walker walker = {
-		.site = site, .job_id = job_id, .called = NAN, .peak = NAN, .tmp = NAN};
+	struct walker walker = {.site = site,
+				.job_id = job_id,
+				.called = NAN,
+				.answered = NAN,
+				.peak = NAN,
+				.tmp = NAN};
 	const double began = now();
 	struct sfit_text why = {0};
 	bool is_called;

@@ -98,6 +98,15 @@ no_walker() {
 	umount "$directory/mount"
 	about "$record" scratch 100
 	equal "$(word "$record" tmp)" 0M
+	contains "$record" " scratch_floor=1"
+}
+
+@test "a node that cannot read its directory makes the figure a floor, and --tmp is not cut" {
+	start_job 'mkdir $S; workload write $S/x 20; srun -N 1 -n 1 -w n2 mkdir -m 0 $disks/n2/alice.$SLURM_JOB_ID' -N 2 --tmp=50G
+	about "$(record_of "$job")" scratch 20
+	run -0 sfit "$job"
+	grep -E '^Scratch +50G per node +at least 2[01]M' <<<"$output"
+	lacks "$output" --tmp=
 }
 
 @test "a directory that is itself a link is not followed" {

@@ -106,6 +106,22 @@ regres() {
 	lacks "$(record_of "$plain")" gpu
 }
 
+@test "work after the last regular reading is seen, in the record and in the job's log" {
+	echo 'optional spank_sfit.so interval=60' >/etc/slurm/plugstack.conf
+	restart_confined n1
+	job=$(start -w n1 --gres=gpu:1 --sfit-summary "${waits[@]}")
+	step=$(as-user alice salloc --no-shell -w n1 --gres=gpu:1 2>&1 | sed -n 's/.*Granted job allocation //p')
+	set_load n1 1 50 0
+	as-user alice srun --jobid "$step" sleep 10
+	touch "$stop"
+	scancel "$step"
+	equal "$(gpus_of "$job") $(gpus_of "$step")" "n1:0=90 n1:1=50"
+	contains "$(squeezed <"$SFIT_CLUSTER/home/alice/slurm-$job.out")" "GPUs 0.90 1 1"
+	set_load n1 1 0 0
+	echo 'optional spank_sfit.so interval=0.5' >/etc/slurm/plugstack.conf
+	restart_confined n1
+}
+
 @test "JS1 has each GPU, and is read back" {
 	echo '{version: 1, record: {format: js1}}' >/etc/slurm/sfit.yaml
 	clusterctl restart slurmctld
@@ -153,7 +169,7 @@ regres() {
 	mount -t tmpfs tmpfs /proc/driver
 	mkdir /proc/driver/nvidia-caps
 	printf 'gpu3/%s\n' 'gi5/access 11' 'gi5/ci0/access 12' 'gi6/access 21' 'gi6/ci0/access 22' \
-		>/proc/driver/nvidia-caps/mig-minors
+		'gi5/ci1/access 22' >/proc/driver/nvidia-caps/mig-minors
 	regres gpu:a100:3,gpu:slice:2 <<'END'
 Name=gpu Type=a100 File=/dev/nvidia[0-2]
 Name=gpu Type=slice MultipleFiles=/dev/nvidia3,/dev/nvidia-caps/nvidia-cap11,/dev/nvidia-caps/nvidia-cap12
@@ -173,6 +189,9 @@ END
 	contains "$(record_of "$job")" " g0.3:0=-/-/7000M/10240M/-"
 	lacks "$(record_of "$job")" " gpu="
 	contains "$(sfit "$job")" "6.8G of 10G"
+
+	set_load n1 mode mig split
+	is_unharmed "$(start -w n1 --gres=gpu:slice:1 "${waits[@]}")" "it has part of a MIG GPU instance"
 }
 
 @test "AMD's cards are read from sysfs, and one that has powered down is idle" {

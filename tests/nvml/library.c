@@ -265,16 +265,16 @@ unsigned nvmlDeviceGetMigDeviceHandleByIndex(struct sfit_nvml_device *device, un
 	return hand_out(device->minor, (int)index, instance);
 }
 
-// Instance 0 has the ID 5, and instance 1 the ID 6.
+// Instance 0 has the ID 5, and instance 1 the ID 6. In the mode "split" they are the halves of 5.
 unsigned nvmlDeviceGetGpuInstanceId(struct sfit_nvml_device *device, unsigned *id)
 {
-	*id = 5 + (unsigned)device->instance;
+	*id = has_mode("split") ? 5 : 5 + (unsigned)device->instance;
 	return device->instance < 0 ? NOT_SUPPORTED : SFIT_NVML_SUCCESS;
 }
 
 unsigned nvmlDeviceGetComputeInstanceId(struct sfit_nvml_device *device, unsigned *id)
 {
-	*id = 0;
+	*id = has_mode("split") ? (unsigned)device->instance : 0;
 	return device->instance < 0 ? NOT_SUPPORTED : SFIT_NVML_SUCCESS;
 }
 

@@ -64,10 +64,15 @@ static void put_mib(const char *path, size_t mib)
 	close(fd);
 }
 
+static bool is_floor;
+
 static double mib_in(const char *path, double seconds, struct sfit_text *why)
 {
 	const int fd = open(path, O_PATH | O_DIRECTORY);
-	const double bytes = sfit_scratch_size(fd, seconds, why);
+
+	is_floor = false;
+
+	const double bytes = sfit_scratch_size(fd, seconds, &is_floor, why);
 
 	close(fd);
 	return round(bytes / MIB);
@@ -86,6 +91,53 @@ TEST(links_and_holes_add_nothing)
 				 symlink(".", "in/loop") | mkfifo("in/pipe", 0600),
 			 0);
 	assert_figure(mib_in("in", 60, NULL), 3);
+	assert_false(is_floor);
+}
+
+// Root may read anything.
+static double mib_for_a_user(const char *path, mode_t mode, struct sfit_text *why)
+{
+	const uid_t self = geteuid();
+
+	assert_int_equal(chmod(path, mode) | seteuid(self ? self : 65534), 0);
+
+	const double mib = mib_in("in", 60, why);
+
+	assert_int_equal(seteuid(self), 0);
+	assert_int_equal(chmod(path, 0755), 0);
+	return mib;
+}
+
+TEST(what_cannot_be_read_is_not_taken_for_empty)
+{
+	struct sfit_text why = {0};
+
+	assert_int_equal(
+		chdir(scratch) || chmod(".", 0755) || mkdir("in", 0700) || mkdir("in/a", 0700), 0);
+	put_mib("in/one", 1);
+	put_mib("in/a/two", 2);
+	assert_figure(mib_for_a_user("in", 0, &why), NAN);
+	assert_contains(why.data, "its owner cannot read it");
+	assert_figure(mib_for_a_user("in/a", 0, NULL), 1);
+	assert_true(is_floor);
+	assert_figure(mib_for_a_user("in/a", 0444, NULL), 1);
+	assert_true(is_floor);
+	sfit_text_free(&why);
+}
+
+TEST(a_call_for_a_walk_that_had_no_answer_leaves_a_floor)
+{
+	struct sfit_node_report report;
+	struct sfit_tally tally;
+
+	sfit_node_report_init(&report);
+	sfit_tally_init(&tally, (struct sfit_moment){0, 0});
+	tally.walk_called = 5;
+	sfit_tally_report(&tally, &report);
+	assert_figure(report.scratch_floor, 1);
+	tally.walked = 5;
+	sfit_tally_report(&tally, &report);
+	assert_figure(report.scratch_floor, NAN);
 }
 
 TEST(a_walk_that_cannot_finish_gives_no_size)
@@ -144,6 +196,16 @@ TEST(tmp_is_advised_only_to_jobs_that_name_it)
 	expect_advice(none, cut_short, SFIT_FIT_UNKNOWN, 0, "");
 }
 
+TEST(a_floor_can_raise_tmp_but_never_lower_it)
+{
+	struct sfit_run partial = using(900, 51200);
+
+	partial.recorded.scratch_floor = 1;
+	expect_advice(using(900, 51200), partial, SFIT_FIT_UNKNOWN, 0, "");
+	expect_advice(partial, using(900, 51200), SFIT_FIT_UNKNOWN, 0, "");
+	expect_advice(partial, using(900, 500), SFIT_TOO_LITTLE, 1024, "over-tmp");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -151,8 +213,11 @@ int main(void)
 		cmocka_unit_test(steps_add_up_and_what_a_sample_saw_is_not_lost),
 		cmocka_unit_test(a_pattern_names_one_job),
 		SCRATCH_TEST(links_and_holes_add_nothing),
+		SCRATCH_TEST(what_cannot_be_read_is_not_taken_for_empty),
+		cmocka_unit_test(a_call_for_a_walk_that_had_no_answer_leaves_a_floor),
 		SCRATCH_TEST(a_walk_that_cannot_finish_gives_no_size),
 		cmocka_unit_test(tmp_is_advised_only_to_jobs_that_name_it),
+		cmocka_unit_test(a_floor_can_raise_tmp_but_never_lower_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,8 +12,8 @@
 static void work(struct sfit_gpu_tally *tally, uint16_t number, double use, double mib,
 		 double seconds)
 {
-	struct sfit_gpu_reading reading = {use, use ? 0 : 100, mib * MIB, 81920 * MIB,
-					   360 * seconds};
+	struct sfit_gpu_reading reading = {use,		use ? 0 : 100, mib * MIB,
+					   81920 * MIB, 360 * seconds, false};
 
 	sfit_gpu_tally_add(tally, WHOLE(number), &reading, seconds);
 }
@@ -74,6 +74,24 @@ TEST(a_gpu_that_worked_for_a_moment_is_not_called_unused)
 	work(&tally, 0, 1, 0, 0.1);
 	work(&tally, 0, 0, 0, 30 * 86400);
 	assert_figure(report_of(&tally, 30 * 86400).gpus_unused, 0);
+}
+
+static double unused_of(double seconds, double mib, bool is_instant)
+{
+	const struct sfit_gpu_reading idle = {0, 100, mib * MIB, NAN, NAN, is_instant};
+	struct sfit_gpu_tally tally;
+
+	sfit_gpu_tally_init(&tally);
+	sfit_gpu_tally_add(&tally, WHOLE(0), &idle, seconds);
+	return report_of(&tally, 1000).gpus_unused;
+}
+
+TEST(a_gpu_that_may_have_worked_unseen_is_not_called_unused)
+{
+	assert_figure(unused_of(990, 30000, false), 1);
+	assert_figure(unused_of(950, 0, false), NAN);
+	assert_figure(unused_of(1000, 20, true), 1);
+	assert_figure(unused_of(1000, 300, true), NAN);
 }
 
 TEST(what_was_read_for_too_little_of_the_run_is_unknown)
@@ -252,7 +270,7 @@ static unsigned chosen_of(unsigned permitted, const char *gres, bool is_in_order
 	unsigned bits = 0;
 
 	for (uint16_t i = 0; i < 4; i++)
-		survey.device[i] = (struct sfit_device){WHOLE(i), i, permitted >> i & 1};
+		survey.device[i] = (struct sfit_device){WHOLE(i), i, permitted >> i & 1, false};
 	grant.is_confined = permitted != 0xf;
 	grant.on_node = on_node;
 	if (!sfit_choose_gpus(&survey, grant, &chosen, NULL))
@@ -345,6 +363,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(readings_count_by_the_time_that_they_cover),
 		cmocka_unit_test(a_gpu_that_worked_for_a_moment_is_not_called_unused),
+		cmocka_unit_test(a_gpu_that_may_have_worked_unseen_is_not_called_unused),
 		cmocka_unit_test(what_was_read_for_too_little_of_the_run_is_unknown),
 		cmocka_unit_test(a_list_that_does_not_fit_in_the_report_leaves_its_figures),
 		cmocka_unit_test(a_tally_that_is_cut_short_or_damaged_is_empty),

@@ -96,7 +96,9 @@ static struct sfit_tally largest_tally(void)
 	tally.has_extern = tally.sampler_rank = 2;
 	tally.interval = tally.gpu_now = tally.gpu = tally.gpu_idle = 100;
 	tally.cpus = tally.cores = tally.cpuset_threads = tally.cpuset_cores = UINT16_MAX;
-	tally.gpus_measured = tally.gpus_unused = UINT16_MAX;
+	tally.gpus_measured = tally.gpus_unused = tally.busiest = UINT16_MAX;
+	tally.steps = tally.owner = tally.tasks = tally.threads = UINT32_MAX;
+	tally.scratch_floor = 1;
 	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)
 		for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)

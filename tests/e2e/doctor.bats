@@ -6,7 +6,7 @@ load ../harness/helpers
 load ../harness/delivery
 load history
 
-plugins=/usr/lib/$(gcc -print-multiarch)/slurm-wlm
+plugins=$(plugin_directory)
 
 setup_file() {
 	echo 'version: 1' >/etc/slurm/sfit.yaml

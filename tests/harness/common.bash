@@ -6,6 +6,9 @@
 	top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 	harness=$top/tests/harness
 	cache=${SFIT_TEST_CACHE:-/var/cache/sfit-tests}
+	# Of an installed Slurm to test with, in place of Debian's. Each has a build of its own.
+	slurm_prefix=${SFIT_SLURM_PREFIX:-}
+	cluster_build=$top/build/cluster${slurm_prefix//\//-}
 }
 export PATH=$PATH:/usr/sbin:/sbin
 
@@ -16,6 +19,17 @@ die() {
 
 need_root() {
 	((EUID == 0)) || die "needs root, for namespaces and cgroups: use sudo"
+}
+
+plugin_directory() {
+	local plugin
+	if [[ -z $slurm_prefix ]]; then
+		echo "/usr/lib/$(gcc -print-multiarch)/slurm-wlm"
+		return
+	fi
+	plugin=$(find "$slurm_prefix"/lib*/ -maxdepth 3 -name select_cons_tres.so -print -quit 2>/dev/null)
+	[[ -n $plugin ]] || die "there is no Slurm under $slurm_prefix"
+	echo "${plugin%/*}"
 }
 
 # wait_until SECONDS COMMAND...: polls until the command succeeds, and fails at the deadline.

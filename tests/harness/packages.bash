@@ -10,10 +10,11 @@
 	guest_packages=(mmdebstrap qemu-system-x86 e2fsprogs debian-archive-keyring)
 	# Unpacked into the cache and seen only inside the test namespaces. Installing them would add
 	# users and services, and could replace the machine's own Slurm.
-	server_packages=(slurmctld slurmd slurmdbd slurm-client slurm-wlm-mysql-plugin libslurm-dev
-		munge mariadb-server-core mariadb-client-core)
+	server_packages=(munge mariadb-server-core mariadb-client-core)
 }
-servers=${cache:?}/servers
+[[ -n ${slurm_prefix:-} ]] ||
+	server_packages+=(slurmctld slurmd slurmdbd slurm-client slurm-wlm-mysql-plugin libslurm-dev)
+servers=${cache:?}/servers${slurm_prefix:+-without-slurm}
 
 missing_packages() {
 	local package

@@ -85,14 +85,16 @@ static bool refill(struct sfit_lines *lines, struct sfit_text *why)
 	int error;
 
 	lines->at = lines->end = lines->text;
-	if (length > 0) {
-		lines->raw_length += (size_t)length;
-		return decode(lines, why);
-	}
+	// Also after a read that gave data: zlib 1.3.2 forgets the error at the next.
 	gzerror(lines->file, &error);
 	if (error == Z_ERRNO)
 		return sfit_fail(why, "%m");
-	return error != Z_OK && sfit_fail(why, "the gzip data is damaged or cut off");
+	if (error != Z_OK)
+		return sfit_fail(why, "the gzip data is damaged or cut off");
+	if (length <= 0)
+		return false;
+	lines->raw_length += (size_t)length;
+	return decode(lines, why);
 }
 
 // Files that were joined may have a byte order mark at any line.

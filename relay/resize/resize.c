@@ -213,9 +213,17 @@ static void resize(const slurm_job_info_t *job, const struct witness *witness,
 			  sfit_say_memory(ending.size.option, ending.size.value).text);
 	if (!(resizing.again > 0 || resizing.waiting > 0) || !become_owner(job, why))
 		return;
+
+	// The requeue makes room for a waiting task, so those come first, unless they depend on how
+	// many have run again.
+	const bool has_waiting = resizing.waiting > 0 && job->array_job_id;
+	const bool counts_reruns = resizing.only_if_dying > 0;
+
+	if (has_waiting && !counts_reruns)
+		sfit_resize_waiting(job, &resizing);
 	if (resizing.again > 0)
 		run_again(job, resizing.again, why);
-	if (resizing.waiting > 0 && job->array_job_id)
+	if (has_waiting && counts_reruns)
 		sfit_resize_waiting(job, &resizing);
 }
 

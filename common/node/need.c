@@ -2,6 +2,10 @@
 // fmax() and fmin() pass over an unknown argument, and a comparison with one is false.
 #include "common/node/need.h"
 
+// How far a steady job's page faults may exceed its need. Starting a program takes some.
+#define STEADY_SHARE 1.25
+#define STEADY_SLACK (64.0 * SFIT_MIB)
+
 // An exact figure is within 5% or 16 MiB. The kernel's counters lag a little, which takes the rest.
 static double tolerance(double bytes)
 {
@@ -48,7 +52,8 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 
 	add_to(&need->cache_growth, fmax(now->cache - before->cache, 0));
 	if (!sfit_known(top)) {
-		raise_to(&need->room, fmin(fault_ceiling, now->limit) - now->cache);
+		raise_to(&need->ceiling, fault_ceiling);
+		raise_to(&need->room, fmin(fault_ceiling, now->limit - now->cache));
 		return;
 	}
 	raise_to(&need->room, room);
@@ -75,6 +80,16 @@ void sfit_need_add_step(struct sfit_need *need, const struct sfit_step_totals *s
 	add_to(&need->steps.discarded, step->discarded);
 }
 
+// The ceiling serves for the need if it is not far above what was seen.
+static double estimate_without_peak(const struct sfit_need *need, double seen,
+				    enum sfit_accuracy *accuracy)
+{
+	bool steady = need->ceiling <= seen * STEADY_SHARE + STEADY_SLACK;
+
+	*accuracy = steady ? SFIT_ACCURACY_ESTIMATE : SFIT_ACCURACY_LOWER_BOUND;
+	return steady ? fmax(seen, need->ceiling) : seen;
+}
+
 double sfit_need_estimate(const struct sfit_need *need, enum sfit_accuracy *accuracy)
 {
 	const struct sfit_step_totals *steps = &need->steps;
@@ -93,10 +108,11 @@ double sfit_need_estimate(const struct sfit_need *need, enum sfit_accuracy *accu
 	if (sfit_known(steps->largest_rss))
 		raise_to(&estimate, fmin(steps->largest_rss - need->in_rss, need->room));
 
+	if (!sfit_known(need->upper))
+		return estimate_without_peak(need, estimate, accuracy);
 	if (estimate - certain > tolerance(certain) || need->upper - estimate > tolerance(estimate))
 		*accuracy = SFIT_ACCURACY_ESTIMATE;
 	else
-		*accuracy =
-			sfit_known(need->upper) ? SFIT_ACCURACY_EXACT : SFIT_ACCURACY_LOWER_BOUND;
+		*accuracy = SFIT_ACCURACY_EXACT;
 	return estimate;
 }

@@ -20,6 +20,7 @@ struct sfit_need {
 	double faulted;	 // the part of such a peak that page faults account for
 	double room;	 // the peak between two samples, less the cache at the second
 	double upper;	 // what could have been held unseen
+	double ceiling;	 // the same without a kernel peak: what page faults could have added
 	double in_rss;
 
 	double cache_growth; // summed over the samples

@@ -58,6 +58,7 @@ static const struct sfit_key keys[] = {
 	WHOLE("need.faulted", memory.faulted),
 	WHOLE("need.room", memory.room),
 	WHOLE("need.upper", memory.upper),
+	WHOLE("need.ceiling", memory.ceiling),
 	WHOLE("need.mapped", memory.in_rss),
 	WHOLE("need.cache_growth", memory.cache_growth),
 	WHOLE("need.largest_rss", memory.steps.largest_rss),

@@ -18,7 +18,7 @@ enum sfit_accuracy {
 	SFIT_ACCURACY_UNKNOWN,
 	SFIT_ACCURACY_EXACT,	   // within 5% or 16 MiB
 	SFIT_ACCURACY_ESTIMATE,	   // file cache could have hidden a spike, or looked like one
-	SFIT_ACCURACY_LOWER_BOUND, // polled only, killed for memory, or some nodes are missing
+	SFIT_ACCURACY_LOWER_BOUND, // a spike may have hidden, it was killed, or nodes are missing
 };
 
 struct sfit_record_node {

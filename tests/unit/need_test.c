@@ -179,19 +179,48 @@ TEST(a_need_marked_exact_is_exact)
 	assert_in_range(exact, 500, 2667);
 }
 
-TEST(without_a_kernel_peak_nothing_is_exact)
+TEST(without_a_kernel_peak_a_steady_job_has_an_estimate)
 {
-	struct model held = {.kernel = NO_PEAK, .period = 1, .processes = 1};
+	const struct stage stages[] = {{WRITE, 300}, {HOLD, 400}, {FREE, 0}, {END, 0}};
+	struct model held = {.kernel = NO_PEAK, .period = 1, .processes = 8};
 	struct model spike = {.kernel = NO_PEAK, .period = 9999, .processes = 1};
-	const struct stage stages[] = {{HOLD, 400}, {FREE, 0}, {END, 0}};
+	struct model hidden = {.kernel = NO_PEAK, .period = 9999, .processes = 8};
 	struct sfit_node_report report = run(&held, stages);
 
 	assert_figure(report.need, 400);
 	assert_figure(report.peak, NAN);
-	assert_int_equal(report.accuracy, SFIT_ACCURACY_LOWER_BOUND);
+	assert_int_equal(report.accuracy, SFIT_ACCURACY_ESTIMATE);
 	report = run(&spike, stages);
 	assert_figure(report.need, 400);
 	assert_int_equal(report.accuracy, SFIT_ACCURACY_ESTIMATE);
+	report = run(&hidden, stages);
+	assert_figure(report.need, 50);
+	assert_int_equal(report.accuracy, SFIT_ACCURACY_LOWER_BOUND);
+}
+
+TEST(without_a_kernel_peak_an_estimate_is_never_too_low)
+{
+	static const enum action actions[] = {HOLD, HOLD, FREE, WRITE, DELETE, MAP};
+	unsigned seed = 1, estimates = 0;
+
+	for (int round = 0; round < 2000; round++) {
+		struct model model = {.kernel = NO_PEAK,
+				      .period = 20 + rand_r(&seed) % 800,
+				      .processes = 1 + rand_r(&seed) % 8};
+		struct stage stages[7] = {0};
+
+		for (int i = 0; i < 6; i++)
+			stages[i] = (struct stage){actions[rand_r(&seed) % SFIT_COUNT(actions)],
+						   rand_r(&seed) % 160};
+
+		struct sfit_node_report report = run(&model, stages);
+		assert_int_not_equal(report.accuracy, SFIT_ACCURACY_EXACT);
+		if (report.accuracy != SFIT_ACCURACY_ESTIMATE)
+			continue;
+		estimates++;
+		assert_true(report.need >= model.truth);
+	}
+	assert_in_range(estimates, 500, 1990);
 }
 
 static double need_after(const struct sfit_sample *samples, size_t count)
@@ -264,7 +293,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(known_workloads_are_won_wherever_the_samples_fall),
 		cmocka_unit_test(a_need_marked_exact_is_exact),
-		cmocka_unit_test(without_a_kernel_peak_nothing_is_exact),
+		cmocka_unit_test(without_a_kernel_peak_a_steady_job_has_an_estimate),
+		cmocka_unit_test(without_a_kernel_peak_an_estimate_is_never_too_low),
 		cmocka_unit_test(a_late_breakdown_is_not_a_spike),
 		cmocka_unit_test(memory_that_the_breakdown_never_explains_is_need),
 		cmocka_unit_test(lives_of_a_cgroup_add_their_counters_and_not_their_memory),

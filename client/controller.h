@@ -23,7 +23,7 @@ enum sfit_probe {
 
 // Asks how the plugin is doing, which any user may. Adds these words, or else the reason to `why`:
 //
-//	version=1.0.0
+//	version=1.1.0
 //	journal=ok        or "full", "failing" (cannot be written) or "off" (no slurmdbd)
 //	backlog=0         reports that wait to be published
 //	oldest=0          the age of the oldest of them, in seconds

@@ -28,7 +28,7 @@ static bool load_conf(struct sfit_describer *describer)
 	if (slurm_load_ctl_conf(describer->conf ? describer->conf->last_update : 0, &conf))
 		return describer->conf && is_unchanged();
 	if (describer->conf)
-		slurm_free_ctl_conf(describer->conf);
+		slurm_free_conf(describer->conf);
 	describer->conf = conf;
 	return true;
 }
@@ -289,7 +289,7 @@ bool sfit_describe_cluster(struct sfit_describer *describer, struct sfit_text *t
 void sfit_describer_free(struct sfit_describer *describer)
 {
 	if (describer->conf)
-		slurm_free_ctl_conf(describer->conf);
+		slurm_free_conf(describer->conf);
 	slurm_free_reservation_info_msg(describer->reservations);
 	sfit_node_shapes_free(&describer->shapes);
 	*describer = (struct sfit_describer){0};

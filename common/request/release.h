@@ -48,3 +48,7 @@
 #else
 #define SFIT_SHARED_TOPO 4
 #endif
+
+#if !SFIT_SLURM_SINCE(26, 5)
+#define slurm_free_conf slurm_free_ctl_conf
+#endif

@@ -7,6 +7,10 @@
 #include <malloc.h>
 #include <stdio.h>
 
+#if !__GLIBC_PREREQ(2, 33)
+#define mallinfo2 mallinfo
+#endif
+
 static size_t bytes_in_use(void)
 {
 	struct mallinfo2 heap = mallinfo2();

@@ -99,6 +99,7 @@ static struct sfit_tally largest_tally(void)
 	tally.gpus_measured = tally.gpus_unused = tally.busiest = UINT16_MAX;
 	tally.steps = tally.owner = tally.tasks = tally.threads = UINT32_MAX;
 	tally.scratch_floor = 1;
+	tally.memory.ceiling = NAN; // only where the kernel's peak is not
 	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)
 		for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)

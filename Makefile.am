@@ -286,6 +286,7 @@ deb: dist
 rpm: dist
 	rm -f packages/*.rpm
 	MAKEFLAGS= rpmbuild -tb $(RPMBUILD_FLAGS) --define 'slurm_version $(SLURM_VERSION)' \
+		--define 'slurm_prefix $(SLURM_PREFIX)' --define 'slurm_plugindir $(SLURM_PLUGINDIR)' \
 		--define '_topdir $(abs_builddir)/packages/rpmbuild' \
 		--define '_rpmdir $(abs_builddir)/packages' \
 		--define '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' $(distdir).tar.gz

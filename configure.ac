@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([sfit], [1.0.0])
+AC_INIT([sfit], [1.1.0])
 AC_CONFIG_SRCDIR([job_submit/plugin.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -58,16 +58,19 @@ AS_IF([test "$slurm_number" -lt $((22 << 16 | 5 << 8))],
 	[AC_MSG_ERROR([sfit needs Slurm 22.05 or later])])
 AC_SUBST([SLURM_VERSION])
 
+SLURM_PLUGINDIR=$slurm_libdir/slurm
+AS_IF([test -d "$slurm_libdir/slurm-wlm"], [SLURM_PLUGINDIR=$slurm_libdir/slurm-wlm])
+
 # The plugins go where Slurm looks, unless that would leave a prefix that was asked for.
 AC_ARG_WITH([slurm-plugindir],
 	[AS_HELP_STRING([--with-slurm-plugindir=DIR],
 		[where the plugins go @<:@Slurm's own directory; LIBDIR/slurm with another prefix@:>@])],
-	[slurmplugindir=$withval], [
+	[slurmplugindir=$withval SLURM_PLUGINDIR=$withval], [
 	slurmplugindir='${libdir}/slurm'
-	for dir in "$slurm_libdir/slurm" "$slurm_libdir/slurm-wlm"; do
-		AS_CASE([$prefix], [NONE | "$with_slurm"], [test -d "$dir" && slurmplugindir=$dir])
-	done
+	AS_CASE([$prefix], [NONE | "$with_slurm"],
+		[test -d "$SLURM_PLUGINDIR" && slurmplugindir=$SLURM_PLUGINDIR])
 ])
+AC_SUBST([SLURM_PLUGINDIR])
 AC_SUBST([slurmplugindir])
 
 # Slurm's caches are cold when a job is submitted, so the plugin is faster with the functions that

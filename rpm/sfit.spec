@@ -1,21 +1,35 @@
-# For EL8 and EL9, against SchedMD's packages. "make rpm" defines slurm_version from the headers
-# that configure found; a plain rpmbuild takes it from slurm-devel.
-%{!?slurm_version: %global slurm_version %(rpm -q --qf '%%{VERSION}' slurm-devel | grep -E '^[0-9]' || echo 0.0.0)}
+# For EL8 and EL9. "make rpm" defines slurm_prefix, slurm_plugindir and slurm_version as configure
+# found them. A plain rpmbuild takes Slurm to be under /usr.
+%{!?slurm_prefix: %global slurm_prefix /usr}
+%{!?slurm_plugindir: %global slurm_plugindir %{_libdir}/slurm}
+
+# The package that has Slurm's headers, such as slurm-devel or OpenHPC's slurm-devel-ohpc, gives the
+# names of the others. It is "none" if Slurm did not come from RPMs.
+%global slurm_header %{slurm_prefix}/include/slurm/spank.h
+%{!?slurm_devel: %global slurm_devel %(test -e %{slurm_header} && { rpm -qf --qf '%%{NAME}' %{slurm_header} | grep -e '^[^ ]*-devel' || echo none; } || echo slurm-devel)}
+%global slurm_base %(echo %{slurm_devel} | sed s/-devel//)
+%global slurm_controller %(echo %{slurm_devel} | sed s/-devel/-slurmctld/)
+%{!?slurm_version: %global slurm_version %(rpm -q --qf '%%{VERSION}' %{slurm_devel} | grep -E '^[0-9]' || echo 0.0.0)}
 %global slurm_series %(echo %{slurm_version} | cut -d. -f1,2)
-%global slurm_plugindir %{_libdir}/slurm
 %global __provides_exclude_from ^%{slurm_plugindir}/
+%if "%{slurm_devel}" == "none"
+%global __requires_exclude ^libslurm
+%endif
 
 Name:           sfit
-Version:        1.0.0
+Version:        1.1.0
 # Slurm's version is part of the release, so that a rebuild for a newer Slurm is an upgrade.
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Slurm job reports and advice (for login nodes)
 License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  gcc make pkgconfig slurm-devel
+BuildRequires:  gcc make pkgconfig
 BuildRequires:  hwloc-devel libyaml-devel jansson-devel libsmartcols-devel zlib-devel
 BuildRequires:  libcmocka-devel
+%if "%{slurm_devel}" != "none"
+BuildRequires:  %{slurm_devel}
+%endif
 Requires:       %{name}-spank%{?_isa} = %{version}-%{release}
 
 %description
@@ -25,7 +39,9 @@ checks a site's limits and its installation of sfit.
 %package controller
 Summary:        Slurm submission limits and usage records (for controllers)
 Requires:       %{name}-relay%{?_isa} = %{version}-%{release}
-Requires:       slurm-slurmctld = %{slurm_version}
+%if "%{slurm_devel}" != "none"
+Requires:       %{slurm_controller} = %{slurm_version}
+%endif
 Recommends:     %{name}
 
 %description controller
@@ -43,8 +59,10 @@ All that a compute node needs to measure its jobs and report on them.
 
 %package spank
 Summary:        sfit's SPANK plugin
-Requires:       slurm >= %{slurm_series}
-Requires:       slurm < %{slurm_series}.999
+%if "%{slurm_devel}" != "none"
+Requires:       %{slurm_base} >= %{slurm_series}
+Requires:       %{slurm_base} < %{slurm_series}.999
+%endif
 
 %description spank
 Measures each job from its cgroup. sbatch and srun load it too.
@@ -59,10 +77,12 @@ Carries usage reports from the nodes to the controller, and on to slurmdbd.
 %setup -q
 
 %build
-%configure --with-slurm-plugindir=%{slurm_plugindir}
+%configure --with-slurm=%{slurm_prefix} --with-slurm-plugindir=%{slurm_plugindir}
 %make_build
 
 %install
+# Lets the programs keep a run path to a libslurm outside /usr.
+export QA_RPATHS=0x0002
 %make_install
 
 %check
@@ -92,5 +112,8 @@ Carries usage reports from the nodes to the controller, and on to slurmdbd.
 %{_libexecdir}/sfit
 
 %changelog
+* Tue Dec 29 2026 The sfit authors - 1.1.0-1
+- Advice from history, retry, automatic memory, replay, GPUs, disk and running jobs.
+
 * Fri Dec 25 2026 The sfit authors - 1.0.0-1
 - First release.

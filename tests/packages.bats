@@ -8,6 +8,7 @@ load harness/debian
 
 builder=$BATS_FILE_TMPDIR/builder
 clean=$BATS_FILE_TMPDIR/clean
+last_release=1cacd14
 
 build() {
 	in_tree "$builder" env MAKEFLAGS="-j$(nproc)" sh -ec "cd /sfit; $*"
@@ -28,7 +29,7 @@ setup_file() {
 	cp -a "$clean" "$builder"
 	apt_into "$builder" "${build_packages[@]}" libslurm-dev build-essential debhelper rpm
 	git -c safe.directory='*' clone -q "file://$top" "$builder/sfit"
-	build 'autoreconf -i && ./configure'
+	build 'autoreconf -i; ./configure'
 }
 
 # Refuses one job and records another, on a cluster made of that tree's programs.
@@ -88,6 +89,16 @@ rpm_query() {
 	works_in "$clean"
 }
 
+@test "an upgrade from the last release's debs loses no record, and its nodes go on reporting" {
+	local old=$BATS_FILE_TMPDIR/old
+	git -c safe.directory='*' -C "$top" archive --prefix=released/ "$last_release" | tar -x -C "$builder"
+	build 'cd /released; autoreconf -i; ./configure; DEB_BUILD_OPTIONS="nocheck noopt" make deb'
+	cp -a "$clean" "$old"
+	cp -R "$builder/released/packages" "$old/tmp/released"
+	in_tree "$old" sh -c 'dpkg -i /tmp/released/*.deb'
+	"$top/tests/cluster" --root "$old" -- "$top/tests/upgrade" "$old/var/lib/dpkg" "$clean"/tmp/sfit*.deb
+}
+
 @test "the plugins export only their entry points, and link neither libslurm nor jansson" {
 	exports() {
 		nm -D --defined-only "$clean"/usr/lib/*/slurm-wlm/"$1" | awk '{ print $3 }' | LC_ALL=C sort
@@ -99,14 +110,39 @@ rpm_query() {
 	lacks "$(readelf -d "$clean"/usr/lib/*/slurm-wlm/*_sfit.so | grep NEEDED)" libslurm jansson
 }
 
+# Makes RPM's database say that a package of that name has Slurm's headers.
+own_headers() {
+	cat >"$builder/tmp/headers.spec" <<-END
+		Name: $1
+		Version: $(slurm_version)
+		Release: 1
+		Summary: Slurm's headers
+		License: GPL
+		%description
+		%install
+		install -D {,%{buildroot}}/usr/include/slurm/spank.h
+		%files
+		/usr/include/slurm/spank.h
+	END
+	build "rpmbuild -bb --define '_buildshell /bin/bash' --define '_rpmdir /tmp' /tmp/headers.spec
+		rpm -qa | xargs -r rpm -e --justdb
+		rpm -i --justdb --force-debian /tmp/*/$1-[0-9]*.rpm"
+}
+
+# Debian's RPM database knows none of the build's dependencies.
+make_rpm() {
+	build "make rpm RPMBUILD_FLAGS=\"--nodeps --nocheck --define 'optflags -O0' \
+		--define '__arch_install_post /usr/lib/rpm/check-rpaths'\""
+}
+
 @test "the RPMs have the right files, and hold Slurm to its version" {
-	# Debian's RPM database knows none of the build's dependencies.
-	build "make rpm RPMBUILD_FLAGS='--nodeps --nocheck'"
+	own_headers slurm-devel
+	make_rpm
 	local version
 	version=$(slurm_version)
 	contains "$(rpm_query sfit -l)" /usr/bin/sfit man1/sfit.1 man5/sfit.yaml.5 completions/sfit
-	contains "$(rpm_query sfit-controller -l)" /slurm/job_submit_sfit.so
-	contains "$(rpm_query sfit-spank -l)" /slurm/spank_sfit.so
+	contains "$(rpm_query sfit-controller -l)" /slurm-wlm/job_submit_sfit.so
+	contains "$(rpm_query sfit-spank -l)" /slurm-wlm/spank_sfit.so
 	contains "$(rpm_query sfit-relay -l)" /usr/libexec/sfit/sfit-relay
 	lacks "$(rpm_query 'sfit*' -l | cut -d/ -f2)" etc
 	contains "$(rpm_query sfit-controller --requires)" "slurm-slurmctld = $version" sfit-relay
@@ -115,6 +151,27 @@ rpm_query() {
 	contains "$(rpm_query sfit-node --requires)" sfit-spank sfit-relay
 	lacks "$(rpm_query sfit-spank --requires)" libslurm libyaml
 	equal "$(rpm_query 'sfit*' --scripts)" ""
+}
+
+@test "the RPMs take OpenHPC's names from its headers' package" {
+	own_headers slurm-devel-ohpc
+	make_rpm
+	contains "$(rpm_query sfit-controller --requires)" "slurm-slurmctld-ohpc = $(slurm_version)"
+	contains "$(rpm_query sfit-spank --requires)" "slurm-ohpc >= " "slurm-ohpc < "
+}
+
+@test "the RPMs for a Slurm under another prefix put the plugins there, and need no RPM of Slurm" {
+	build 'mkdir -p /opt/slurm/include /opt/slurm/lib/slurm
+		cp -R /usr/include/slurm /opt/slurm/include
+		cp -P /usr/lib/*/libslurm.so* /opt/slurm/lib
+		./configure --with-slurm=/opt/slurm'
+	make_rpm
+	build ./configure
+	contains "$(rpm_query sfit-controller -l)" /opt/slurm/lib/slurm/job_submit_sfit.so
+	contains "$(rpm_query sfit-spank -l)" /opt/slurm/lib/slurm/spank_sfit.so
+	equal "$(rpm_query 'sfit*' --requires | grep -E '^(lib)?slurm')" ""
+	contains "$(build "cat packages/sfit-[0-9]*.rpm | rpm2archive - | tar -xzO ./usr/bin/sfit >/tmp/sfit
+		readelf -d /tmp/sfit")" /opt/slurm/lib
 }
 
 @test "make install works with no options, and make uninstall takes it all away" {

@@ -76,8 +76,9 @@ only_stuck_jobs_are_left() {
 		last_seen=$stuck
 		quiet_since=$SECONDS
 	elif ((SECONDS - quiet_since > 5)); then
+		# A job with several partitions may show the last one's reason, "Nodes required for job are ...".
 		# shellcheck disable=SC2046 # several jobs
-		scancel $(awk '$3 == "Resources" { print $1 }' <<<"$stuck") 2>/dev/null
+		scancel $(sort -n <<<"$stuck" | awk '$3 == "Resources" || ($3 == "Nodes" && !n++) { print $1 }') 2>/dev/null
 	fi
 	! grep -qvE '^$| PD (Partition|MaxMem|BadConstraints|Reservation|ReqNodeNotAvail)' <<<"$stuck"
 }

@@ -140,6 +140,7 @@ setup_file() {
 	went "$(named assemble.sh)" '*:200M COMPLETED:400M'
 	next --sfit-sizing=auto
 	went "$(named align.sh)" 'COMPLETED:3???M'
+	wait_until 60 has_record "$(named align.sh)"
 	equal "$(steps_left)" ""
 }
 

@@ -158,7 +158,8 @@ no_tallies() {
 	clusterctl kill n2
 	clusterctl start n2
 	wait_until 100 has_record "$job"
-	contains "$(admin_comment "$job")" " nodes=0/1"
+	# Now and then slurmctld sends the launch again, and the new slurmd starts the job only to end it.
+	[[ $(admin_comment "$job") == *" runtime=0."* ]] || contains "$(admin_comment "$job")" " nodes=0/1"
 }
 
 @test "a job goes on without a node that is set down" {

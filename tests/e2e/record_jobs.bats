@@ -59,6 +59,8 @@ setup_file() {
 		$run write a 0 await b & $run write b 0 await a; wait'
 	start resized -N 2 --wrap 'srun workload on n2 spike 110 &&
 		scontrol update job $SLURM_JOB_ID NumNodes=1 && workload burn 0.5'
+	start lowered --wrap 'workload spike 400 sleep 3
+		scontrol update job $SLURM_JOB_ID MinMemoryNode=200; srun workload hold 50 sleep 3'
 	SLURMD_NODENAME=n2 SLURM_JOB_START_TIME=1 SLURM_JOB_CPUS_PER_NODE=9 start forger \
 		--wrap 'SLURM_JOB_RESTART_COUNT=7 srun --mem=500 workload spike 70'
 	as-user alice srun -J direct --mem=500 workload spike 90
@@ -181,6 +183,15 @@ setup() {
 	contains "$record" " cpus=2 nodes=2/2 "
 	about "$(word "$record" n1)" 110
 	between "$(word "$record" cpu)" 0.1 110
+}
+
+@test "a job whose memory is lowered as it runs, as 26.05 allows, keeps its first limit and its need" {
+	wait_until 60 all_rows_recorded "$lowered" 1
+	(($(slurm_release) < 2605)) || contains "$(job_field "$lowered" AllocTRES)" mem=200M
+	record=$(sacct -j "$lowered" -D -X -n -P -o AdminComment | tail -n 1)
+	equal "$(word "$record" limit)" 1000M
+	about "$(word "$record" need)" 400
+	between "$(sfit "$lowered" | sed -n 's/^#SBATCH --mem=//p')" 420 600
 }
 
 @test "the job's environment has no say" {

@@ -153,8 +153,8 @@ fits_closely() {
 }
 
 @test "an idle node is named, where its CPU time is known" {
-	# 26.05's extern step has no process, and so no cpuacct cgroup.
-	if (($(cgroup_version) == 1 && $(slurm_release) >= 2605)); then
+	# From 25.05 the extern step has no process, and so no cpuacct cgroup.
+	if (($(cgroup_version) == 1 && $(slurm_release) >= 2505)); then
 		equal "$(field "$lopsided" '.nodes[1].cputime')" null
 		lacks "$(sfit "$lopsided")" 'next to no work' --nodes
 		return

@@ -77,7 +77,7 @@ setup_file() {
 		job plain -a 1-2 -c 6 --mem=40 job.sh workload sleep $((RANDOM % 3)).$((RANDOM % 10)) hold 60
 		((i % 4)) || job steps -a 1-2 -N 2 -c 3 --mem=40 job.sh srun workload sleep 0.5 hold 60
 	done >/dev/null
-	while ((SECONDS < 600)) && [[ $(squeue -h -t PD -o %r | grep -v held) ]]; do
+	while ((SECONDS < 600)) && squeue -h -t PD -o %r | grep -qv held; do
 		fault=${faults[RANDOM % ${#faults[@]}]}
 		echo "$fault" >>faults
 		$fault

@@ -39,8 +39,8 @@ teardown() {
 @test "a running job's need appears within a minute, on one node and on two" {
 	wait_until 60 needs "$one" 180 200
 	wait_until 60 needs "$two" 300 330
+	wait_until 60 eval "between \$(figure alice $one cputime) 0.5 3 2>/dev/null"
 	between "$(figure alice "$one" age)" 0 60
-	between "$(figure alice "$one" cputime)" 0.1 3
 	between "$(figure alice "$one" cpu)" 0.1 60
 	between "$(as-user alice sfit "$two" --json | jq '.nodes[0].need')" 100 130
 }

@@ -128,7 +128,7 @@ packing() {
 	cd /
 	SLURM_CONF=/nowhere run -1 sfit try --config "$sites/ftp.yaml" --as bob --json -- -p a64fx -N 9
 	equal "$(jq -c '[.version, .accepted, .job["min-nodes"], (.messages[0] | keys), keys]' <<<"$output")" \
-		'[1,false,9,["code","field","origin","text"],["accepted","env","job","judged-in","messages","notes","packing","trace","version","would-refuse"]]'
+		'[1,false,9,["code","field","origin","text"],["accepted","env","job","judged-in","messages","notes","packing","sizing","trace","version","would-refuse"]]'
 	SLURM_CONF=/nowhere run -0 sfit try --config "$sites/teaching.yaml" -- -p normal
 	contains "$output" "Note: without slurmdbd"
 }

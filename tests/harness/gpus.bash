@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # GPUs for the test cluster, after helpers.bash. tests/nvml/library.c says what they do.
 
-nvml=$(dirname /usr/lib/*/slurm-wlm)/libnvidia-ml.so.1
+nvml=/usr/lib/$(gcc -print-multiarch)/libnvidia-ml.so.1
 
 # Gives the cluster a /dev of its own, without any GPU that the machine has.
 make_own_dev() {

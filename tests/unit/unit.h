@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// cmocka 2 deprecates macros whose successors 1.1 lacks.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <cmocka.h>
 
 #define TEST(name) static void name(void **state __attribute__((unused)))

@@ -22,7 +22,8 @@ static void check_monitor(struct sfit_diagnosis *diagnosis, const char *spool, i
 			diagnosis,
 			"Jobs and their other figures are not affected. The next job whose GPUs "
 			"can be read ends this warning.",
-			"The GPUs of %s were not measured for %s.", spool, sfit_text_str(&fault));
+			"On the node that has %s, GPUs were not measured for %s.", spool,
+			sfit_text_str(&fault));
 	else
 		sfit_passed(diagnosis, "The monitor of GPUs runs for %s, and has met no fault.",
 			    spool);

@@ -37,7 +37,7 @@ static const char usage[] =
 	"  --spank PLUGIN_OPTION[=VALUE]  an option of a SPANK plugin; may be repeated\n"
 	"  --offline                 do not ask the controller about partitions and nodes\n"
 	"  --json                    for programs\n\n"
-	"Exits with 0 if accepted, 1 if refused, and 2 for a wrong call.\n";
+	"Exits with 0 if accepted, 1 if refused, and 2 for a wrong call or config.\n";
 
 struct attempt {
 	const char *config, *user, *default_partition, *submit_host;

@@ -65,7 +65,8 @@
 	  "most in its scratch directory on a node") \
 	X(tmp,           "tmp",         SIZE,    OWN,          MAX_SEEN, JOB,  "TMP", \
 	  "its --tmp, if scratch was measured") \
-	X(scratch_floor, "floor",       COUNT,   OWN,          MAX_SEEN, JOB,  NULL, NULL)
+	X(scratch_floor, "floor",       COUNT,   OWN,          MAX_SEEN, JOB,  "SCRATCH_FLOOR", \
+	  "1 if scratch may have been more")
 // clang-format on
 
 enum sfit_figure_unit {

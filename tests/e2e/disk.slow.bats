@@ -99,6 +99,7 @@ no_walker() {
 	about "$record" scratch 100
 	equal "$(word "$record" tmp)" 0M
 	contains "$record" " scratch_floor=1"
+	equal "$(sfit "$job" --json | jq .jobs[0].scratch_floor)" 1
 }
 
 @test "a node that cannot read its directory makes the figure a floor, and --tmp is not cut" {

@@ -30,6 +30,15 @@ start_held() {
 	held+=("$id")
 }
 
+# In about one shrink in a hundred, with or without sfit, Slurm 22.05's slurmstepd hangs on the
+# node that is given up, after its task has gone.
+end_hung_extern_step() {
+	local pid
+	for pid in $(pgrep -f "^slurmstepd: \[$1\.e"); do
+		pgrep -P "$pid" >/dev/null || kill -KILL "$pid"
+	done
+}
+
 # shellcheck disable=SC2016 # expanded in the jobs
 setup_file() {
 	local go=$TMPDIR/go held=()
@@ -53,6 +62,7 @@ setup_file() {
 	wait_until 30 test -e "$SFIT_CLUSTER/home/alice/shrink"
 	(cd "$TMPDIR" && scontrol update job="$resized" NumNodes=1)
 	wait_until 30 job_is "$requeued" PENDING
+	wait_until 15 compgen -G "$copies/n2/$resized.*" || end_hung_extern_step "$resized"
 	wait_until 30 compgen -G "$copies/n2/$resized.*"
 	touch "$go"
 	hurry_requeued "$requeued"

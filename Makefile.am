@@ -141,7 +141,7 @@ EXTRA_job_submit_sfit_la_DEPENDENCIES = often.ld
 endif
 
 often.ld: job_submit/often.list
-	$(AM_V_GEN){ echo 'SECTIONS { .text.often : { *('; \
+	$(AM_V_GEN){ echo 'SECTIONS { .text.often : { *(.text.often'; \
 		sed '/^#/d; s/.*/.text.& .text.&.*/' $(srcdir)/job_submit/often.list; \
 		echo ') } } INSERT BEFORE .text;'; } >$@
 

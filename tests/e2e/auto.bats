@@ -15,6 +15,7 @@ tried() {
 }
 
 setup_file() {
+	allow_quick_requeues
 	sacctmgr -i add account lab && sacctmgr -i add user alice,bob account=lab
 	sacctmgr -i add qos small MaxTRESPerJob=mem=300
 	sacctmgr -i modify user alice set qos+=small

@@ -91,7 +91,7 @@ crash_controller() {
 
 suspend_and_requeue() {
 	local job
-	start_victims 4 --requeue
+	start_victims 4 --requeue -w n1
 	scontrol suspend "$(IFS=, && echo "${victims[*]:1}")"
 	sleep 4
 	scancel "${victims[1]}"
@@ -102,6 +102,7 @@ suspend_and_requeue() {
 		await job_is "$job" PENDING
 		# One that was suspended is requeued held.
 		scontrol release "$job"
+		! slurmd_forgets_late || scontrol update job "$job" ReqNodeList=n2
 		hurry_requeued "$job"
 	done
 	await is_gone PD,R spare

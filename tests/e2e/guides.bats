@@ -82,6 +82,7 @@ accounting_has_running() {
 }
 
 setup_file() {
+	allow_quick_requeues
 	split_guide researchers
 	split_guide admins
 	script align.sh 'workload spike 600 await go'

@@ -41,6 +41,7 @@ round() {
 }
 
 setup_file() {
+	allow_quick_requeues
 	use_policy <<-END
 		version: 1
 		partitions:

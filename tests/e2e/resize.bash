@@ -18,6 +18,13 @@ log_of() {
 	cat "$out/$1.${2:-4294967294}"
 }
 
+# For a file that has several jobs run again at once. Call it before any job.
+allow_quick_requeues() {
+	slurmd_forgets_late || return 0
+	clusterctl set PrologFlags=
+	clusterctl restart slurmctld n1 n2
+}
+
 # Spares requeued jobs Slurm's wait of two minutes, and says whether only held jobs are left.
 queue_is_hurried_empty() {
 	local queue due job

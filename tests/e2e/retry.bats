@@ -22,6 +22,7 @@ set_up_limits() {
 }
 
 setup_file() {
+	allow_quick_requeues
 	set_up_limits >/dev/null
 	clusterctl set AccountingStorageEnforce=limits,qos,safe DefMemPerCPU=40 PriorityType=priority/multifactor \
 		DependencyParameters=kill_invalid_depend

@@ -57,6 +57,7 @@ setup_file() {
 	local faults=("kill_daemon "{slurmctld,n1,n2,slurmdbd} kill_relays)
 	local fault share=$((total / 6)) cut=()
 	RANDOM=${SFIT_SEED:-1}
+	allow_quick_requeues
 	((${SFIT_EMULATED:-0})) || clusterctl set BatchStartTimeout=5 SlurmdTimeout=20
 	clusterctl set AuthInfo=cred_expire=5 UnkillableStepTimeout=200
 	clusterctl restart slurmctld n1 n2

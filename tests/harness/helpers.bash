@@ -58,10 +58,16 @@ job_is() {
 	[[ $(job_field "$1" JobState) == "$2" ]]
 }
 
-# hurry_requeued JOB: spares a job the wait after a requeue. slurmd would refuse to launch it in the
-# second in which it ended the last attempt.
+# Before 23.02, slurmd forgets earlier attempts at most every 2 s. If that comes between a requeued
+# job's prolog and its script, the job is held. Without PrologFlags the script waits for no prolog.
+slurmd_forgets_late() {
+	(($(slurm_release) < 2302))
+}
+
+# hurry_requeued JOB: spares a job on a quiet node the wait after a requeue. slurmd would refuse to
+# launch it in the second in which it ended the last attempt.
 hurry_requeued() {
-	sleep 1.1
+	if slurmd_forgets_late; then sleep 2.1; else sleep 1.1; fi
 	scontrol update job "$1" StartTime=now
 }
 

@@ -66,8 +66,44 @@ struct sfit_cgroup {
 	double lives[CONTROLLER_COUNT];
 	double page_size;
 	struct sfit_text cpuset;
+	struct sfit_text cpuacct_path; // v1's directory of the job
 	char content[CONTENT_SIZE];
 };
+
+static int open_path(const struct sfit_text *path)
+{
+	return path->failed ? -1 : open(sfit_text_str(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+// Before Linux 6.12 the file is read-only. A captured copy, unlike the kernel's, has a size.
+static void open_recent_peak(struct sfit_cgroup *cgroup, int directory)
+{
+	struct stat status;
+
+	if (cgroup->unified && fstat(cgroup->fds[PEAK], &status) == 0 &&
+	    (status.st_mode & S_IWUSR) && status.st_size == 0)
+		cgroup->fds[RECENT_PEAK] = openat(directory, files[PEAK].v2, O_RDWR | O_CLOEXEC);
+}
+
+static void open_controller(struct sfit_cgroup *cgroup, int directory, enum controller controller)
+{
+	struct stat status;
+
+	// The low bits tell lives apart, and fit in a double.
+	if (fstat(directory, &status) == 0)
+		cgroup->lives[controller] = (uint32_t)status.st_ino;
+	for (size_t i = 0; i < FILE_COUNT; i++) {
+		const char *name = cgroup->unified ? files[i].v2 : files[i].v1;
+
+		if (name && files[i].controller == controller)
+			cgroup->fds[i] = openat(directory, name, O_RDONLY | O_CLOEXEC);
+	}
+	if (controller == MEMORY)
+		open_recent_peak(cgroup, directory);
+	if (controller == CPUSET &&
+	    sfit_file_read(directory, "cpuset.cpus", MAX_CPUSET_LENGTH, &cgroup->cpuset))
+		sfit_text_truncate(&cgroup->cpuset, strcspn(sfit_cgroup_cpuset(cgroup), "\n"));
+}
 
 // Leaves `content` empty if the file cannot be read.
 static void read_content(int fd, char *content, size_t size)
@@ -110,6 +146,21 @@ static double load_number(struct sfit_cgroup *cgroup, enum file file)
 	return number_at(load(cgroup, file));
 }
 
+// From 25.05 the extern step has no cpuacct cgroup, so the job's comes and goes with its other
+// steps.
+static double load_cpuacct(struct sfit_cgroup *cgroup)
+{
+	double usage = load_number(cgroup, CPU);
+	int directory = sfit_known(usage) ? -1 : open_path(&cgroup->cpuacct_path);
+
+	if (directory < 0)
+		return usage;
+	sfit_close(cgroup->fds[CPU]);
+	open_controller(cgroup, directory, CPUACCT);
+	close(directory);
+	return load_number(cgroup, CPU);
+}
+
 // The first line is "some avg10=... total=MICROSECONDS".
 static double load_pressure(struct sfit_cgroup *cgroup, enum file file)
 {
@@ -141,7 +192,7 @@ static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->faulted = value_of(stat, "total_pgfault") * cgroup->page_size;
 	sample->refault = value_of(stat, "total_workingset_refault_file") * cgroup->page_size;
 	reconcile(cgroup, sample, value_of(stat, "total_swapcached"));
-	sample->cputime = load_number(cgroup, CPU) / 1e9;
+	sample->cputime = load_cpuacct(cgroup) / 1e9;
 }
 
 static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
@@ -323,48 +374,25 @@ static bool find_place(const char *membership, struct place *place)
 	return place->job.length;
 }
 
+static void add_job_path(struct sfit_text *path, const char *root, const struct place *place,
+			 enum controller controller)
+{
+	sfit_text_printf(path, "%s/%s%.*s/", root,
+			 place->unified ? "" : controller_names[controller], (int)place->job.length,
+			 place->job.start);
+}
+
 static int open_directory(const char *root, const struct place *place, enum controller controller,
 			  struct sfit_span below)
 {
 	struct sfit_text path = {0};
 	int fd;
 
-	sfit_text_printf(&path, "%s/%s%.*s/%.*s", root,
-			 place->unified ? "" : controller_names[controller], (int)place->job.length,
-			 place->job.start, (int)below.length, below.start);
-	fd = path.failed ? -1 : open(path.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	add_job_path(&path, root, place, controller);
+	sfit_text_add_bytes(&path, below.start, below.length);
+	fd = open_path(&path);
 	sfit_text_free(&path);
 	return fd;
-}
-
-// Before Linux 6.12 the file is read-only. A captured copy, unlike the kernel's, has a size.
-static void open_recent_peak(struct sfit_cgroup *cgroup, int directory)
-{
-	struct stat status;
-
-	if (cgroup->unified && fstat(cgroup->fds[PEAK], &status) == 0 &&
-	    (status.st_mode & S_IWUSR) && status.st_size == 0)
-		cgroup->fds[RECENT_PEAK] = openat(directory, files[PEAK].v2, O_RDWR | O_CLOEXEC);
-}
-
-static void open_controller(struct sfit_cgroup *cgroup, int directory, enum controller controller)
-{
-	struct stat status;
-
-	// The low bits tell lives apart, and fit in a double.
-	if (fstat(directory, &status) == 0)
-		cgroup->lives[controller] = (uint32_t)status.st_ino;
-	for (size_t i = 0; i < FILE_COUNT; i++) {
-		const char *name = cgroup->unified ? files[i].v2 : files[i].v1;
-
-		if (name && files[i].controller == controller)
-			cgroup->fds[i] = openat(directory, name, O_RDONLY | O_CLOEXEC);
-	}
-	if (controller == MEMORY)
-		open_recent_peak(cgroup, directory);
-	if (controller == CPUSET &&
-	    sfit_file_read(directory, "cpuset.cpus", MAX_CPUSET_LENGTH, &cgroup->cpuset))
-		sfit_text_truncate(&cgroup->cpuset, strcspn(sfit_cgroup_cpuset(cgroup), "\n"));
 }
 
 struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
@@ -386,8 +414,10 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 	cgroup->page_size = (double)sysconf(_SC_PAGESIZE);
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		cgroup->fds[i] = -1;
-	if (!place.unified)
+	if (!place.unified) {
 		cgroup->fds[STEP] = open_directory(root, &place, MEMORY, place.step);
+		add_job_path(&cgroup->cpuacct_path, root, &place, CPUACCT);
+	}
 
 	for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
 		int directory = open_directory(root, &place, controller, (struct sfit_span){"", 0});
@@ -414,5 +444,6 @@ void sfit_cgroup_close(struct sfit_cgroup *cgroup)
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		sfit_close(cgroup->fds[i]);
 	sfit_text_free(&cgroup->cpuset);
+	sfit_text_free(&cgroup->cpuacct_path);
 	free(cgroup);
 }

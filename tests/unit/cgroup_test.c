@@ -94,6 +94,31 @@ TEST(v1_without_cpuacct_or_a_limit)
 	assert_figure(sample.peak, 1000 * MIB);
 }
 
+TEST(v1_cpuacct_is_found_when_made_later_or_anew)
+{
+	static const char usage[] = "v1/cpuacct" V1_JOB "/cpuacct.usage";
+	struct sfit_sample first, second;
+	struct sfit_cgroup *cgroup;
+
+	mirror_captures();
+	put_file(usage, "2000000000\n");
+	assert_int_equal(rename("v1/cpuacct", "elsewhere"), 0);
+	cgroup = open_capture("v1");
+	assert_int_equal(rename("elsewhere", "v1/cpuacct"), 0);
+	sfit_cgroup_sample(cgroup, &first);
+	assert_figure(first.cputime, 2);
+
+	// The file of a cgroup that has been removed gives nothing.
+	assert_int_equal(truncate(usage, 0), 0);
+	assert_int_equal(rename("v1/cpuacct" V1_JOB, "removed"), 0);
+	assert_int_equal(mkdir("v1/cpuacct" V1_JOB, 0700), 0);
+	put_file(usage, "3000000000\n");
+	sfit_cgroup_sample(cgroup, &second);
+	assert_figure(second.cputime, 3);
+	assert_true(fabs(second.cpu_life - first.cpu_life) > 0);
+	sfit_cgroup_close(cgroup);
+}
+
 TEST(v2_is_read)
 {
 	struct sfit_sample sample;
@@ -227,6 +252,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCRATCH_TEST(v1_is_read),
 		SCRATCH_TEST(v1_without_cpuacct_or_a_limit),
+		SCRATCH_TEST(v1_cpuacct_is_found_when_made_later_or_anew),
 		SCRATCH_TEST(v2_is_read),
 		SCRATCH_TEST(v2_without_memory_peak_or_pressure_or_a_limit),
 		SCRATCH_TEST(swapped_memory_is_still_held),

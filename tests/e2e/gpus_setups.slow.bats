@@ -51,7 +51,8 @@ regres() {
 	cat >/etc/slurm/gres.conf
 	sed -i "s/ Gres=.*/ Gres=$1/" "$SLURM_CONF"
 	clusterctl stop n1 n2 slurmctld
-	rm -f "$SFIT_CLUSTER"/state/node_state*
+	# From 25.05, a state that has the cluster's name must have its nodes too.
+	rm -f "$SFIT_CLUSTER"/state/{node_state*,clustername}
 	clusterctl start slurmctld n2
 	restart_confined n1
 }

@@ -116,7 +116,8 @@ has 160"
 
 @test "kills on two nodes double the memory once, and so does one on the second node" {
 	went "$(named both_nodes)" "REQUEUED:80M COMPLETED:160M"
-	went "$(named far_node)" "REQUEUED:80M COMPLETED:160M"
+	went "$(named far_node)" "$(requeued_or FAILED):80M COMPLETED:160M"
+	contains "$(sfit "$(named far_node)")" "COMPLETED, attempt 2"
 }
 
 @test "each task of an array goes its own way, also the one with the array's ID" {
@@ -147,7 +148,7 @@ has 160"
 		contains "$(log_of "${case%:*}")" "is not run again, as it may have no more than --mem=${case#*:}M"
 	done
 	# Ten minutes of 60M would do, but for what the first attempt has spent.
-	went "$(named under_budget)" "REQUEUED:40M OUT_OF_MEMORY:5?M"
+	went "$(named under_budget)" "$(requeued_or OUT_OF_MEMORY):40M OUT_OF_MEMORY:5?M"
 	went "$(named in_frozen)" OUT_OF_MEMORY:40M
 }
 

@@ -29,9 +29,8 @@ void sfit_savings_add(struct sfit_savings *savings, const struct sfit_attempt *j
 	if (!sfit_run_was_cut(run))
 		return;
 	savings->cut++;
-	// Slurm 26.05 keeps the first state of an attempt that its epilog requeues.
-	if (sfit_run_failed(run) &&
-	    (job->is_requeued || sfit_run_lacked_memory(run) || run->outcome == SFIT_TIMED_OUT)) {
+	// Not by the row's state: from 25.11, a requeue after the job's end leaves that as it was.
+	if (sfit_run_failed(run)) {
 		savings->ran_again++;
 		lose(&savings->by_cuts, run);
 	} else {

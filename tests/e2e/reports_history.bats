@@ -199,7 +199,7 @@ sized() {
 		'[2,1,60,2,1,8,4]'
 	lacks "$(sfit top)" Sizing Retries
 
-	# As 26.05 leaves a cut job that timed out and ran again.
+	# As 25.11 leaves a cut job that timed out and ran again.
 	sized 407 slow 2048 'need=2000M asked=8192M given=2048M' state=6
 	equal "$(sfit top "${period[@]}" --json | jq -c '.groups[0] | [.cut, .ran_again, .saved_gib_hours]')" \
 		'[3,2,60]'

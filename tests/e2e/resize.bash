@@ -51,9 +51,9 @@ has_attempts() {
 	[[ $(attempts "$1") == $2 ]]
 }
 
-# requeued_or STATE: a pattern for an attempt that its epilog may requeue. 26.05 keeps its state.
+# requeued_or STATE: a pattern for an attempt that its epilog may requeue. From 25.11 it keeps its state.
 requeued_or() {
-	if (($(slurm_release) < 2605)); then echo REQUEUED; else echo "@(REQUEUED|$1)"; fi
+	if (($(slurm_release) < 2511)); then echo REQUEUED; else echo "@(REQUEUED|$1)"; fi
 }
 
 # went JOB PATTERN: its attempts come to match.

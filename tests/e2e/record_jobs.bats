@@ -57,7 +57,8 @@ setup_file() {
 	start uneven -N 2 -n 3 -m plane=1 --wrap 'srun -N 2 -n 2 workload on n1 spike 50 on n2 spike 300'
 	start together -n 2 --wrap 'run="srun --exact -n 1 --mem=400 workload hold 150"
 		$run write a 0 await b & $run write b 0 await a; wait'
-	start resized -N 2 --wrap 'srun workload on n2 spike 110 &&
+	# A resize in the second of the submission would overwrite the job's first row.
+	start resized -N 2 --wrap 'srun workload on n2 spike 110 sleep 1 &&
 		scontrol update job $SLURM_JOB_ID NumNodes=1 && workload burn 0.5'
 	start lowered --wrap 'workload spike 400 sleep 3
 		scontrol update job $SLURM_JOB_ID MinMemoryNode=200; srun workload hold 50 sleep 3'

@@ -7,7 +7,7 @@
 // A whole GPU, or a MIG instance.
 struct sfit_device {
 	struct sfit_gpu_id id;
-	unsigned place;	   // by which the driver finds it again
+	unsigned place;	   // in the driver's own order
 	bool is_permitted; // the job may open its device files
 	bool is_shared;	   // its figures are also those of other compute instances
 };

@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/node/monitored.h"
 #include "relay/monitor/driver.h"
+#include "relay/monitor/hiding.h"
 #include "relay/monitor/nvml.h"
 
 #include <dlfcn.h>
@@ -13,7 +14,8 @@
 
 #define MIG_MINORS "/proc/driver/nvidia-caps/mig-minors"
 #define MIG_MINORS_MAX_LENGTH (4 << 20)
-#define MOST_SAMPLES 512 // the driver keeps about a hundred
+#define MOST_MINORS 256
+#define MOST_SAMPLES 512 // an H100 keeps 71, of 0.2 s each
 
 #define MEMBER(name, ...) unsigned (*name)(__VA_ARGS__);
 static struct {
@@ -148,6 +150,8 @@ static bool find_gpu(unsigned place, struct sfit_nvml_device **gpu, unsigned *mi
 	       CALL(DeviceGetMinorNumber, *gpu, minor);
 }
 
+static bool is_surveyed[MOST_MINORS];
+
 // Slurm numbers GPUs by their device files or by the bus, as NVML does, and CUDA puts the fastest
 // first. These agree only if the files are in the order of the bus, and the GPUs are of one model.
 static void list_gpus(struct sfit_survey *survey, struct permissions *permissions, unsigned count)
@@ -163,6 +167,8 @@ static void list_gpus(struct sfit_survey *survey, struct permissions *permission
 			survey->has_gaps = true;
 			continue;
 		}
+		if (minor < MOST_MINORS)
+			is_surveyed[minor] = true;
 
 		struct sfit_device device = {{(uint16_t)minor, SFIT_WHOLE_GPU},
 					     place,
@@ -195,6 +201,13 @@ static struct open_gpu {
 
 static bool is_initialised;
 
+static void start_anew(void)
+{
+	if (is_initialised)
+		CALL(Shutdown);
+	is_initialised = CALL(Init_v2);
+}
+
 static bool survey(const struct sfit_text *devices __attribute__((unused)),
 		   const struct sfit_text *permitted, struct sfit_survey *survey,
 		   struct sfit_text *why)
@@ -202,11 +215,9 @@ static bool survey(const struct sfit_text *devices __attribute__((unused)),
 	struct permissions permissions = {permitted, {0}};
 	unsigned count;
 
-	if (is_initialised)
-		CALL(Shutdown);
-	else if (!load_library(why))
+	if (!is_initialised && !load_library(why))
 		return false;
-	is_initialised = CALL(Init_v2);
+	start_anew();
 	if (!is_initialised || !CALL(DeviceGetCount_v2, &count))
 		return say_failure(why);
 	list_gpus(survey, &permissions, count);
@@ -214,14 +225,23 @@ static bool survey(const struct sfit_text *devices __attribute__((unused)),
 	return survey->count || !survey->has_gaps || say_failure(why);
 }
 
+// A GPU's place changes when others are hidden.
+static bool find_minor(unsigned wanted, struct sfit_nvml_device **gpu)
+{
+	unsigned count = 0, minor = 0;
+
+	if (!CALL(DeviceGetCount_v2, &count))
+		return false;
+	for (unsigned place = 0; place < count; place++)
+		if (find_gpu(place, gpu, &minor) && minor == wanted)
+			return true;
+	return succeeded("DeviceGetHandleByIndex_v2", SFIT_NVML_ERROR_NOT_FOUND);
+}
+
 static bool open_one(const struct sfit_device *device, struct open_gpu *gpu)
 {
-	unsigned minor;
-
 	*gpu = (struct open_gpu){.millijoules = NAN};
-	if (!find_gpu(device->place, &gpu->whole, &minor) ||
-	    !succeeded("DeviceGetHandleByIndex_v2",
-		       minor == device->id.number ? SFIT_NVML_SUCCESS : SFIT_NVML_ERROR_NOT_FOUND))
+	if (!find_minor(device->id.number, &gpu->whole))
 		return false;
 	gpu->own = gpu->whole;
 	if (device->id.instance == SFIT_WHOLE_GPU)
@@ -241,16 +261,33 @@ static bool open_each(const struct sfit_survey *chosen)
 	return true;
 }
 
-// A GPU that is held open cannot be reset, so the survey's hold on other jobs' GPUs is let go.
+static void list_others(const struct sfit_survey *chosen, struct sfit_text *paths)
+{
+	for (size_t i = 0; i < SFIT_COUNT(is_surveyed); i++) {
+		bool is_other = is_surveyed[i];
+
+		for (size_t j = 0; j < chosen->count; j++)
+			is_other &= chosen->device[j].id.number != i;
+		if (is_other)
+			sfit_text_printf(paths, SFIT_NVIDIA_DEVICE "%zu\n", i);
+	}
+}
+
+// The library holds each GPU that it can open when it starts, and one that is held cannot be reset
+// or divided. So it starts anew without other jobs' GPUs. NVML_INIT_FLAG_NO_ATTACH would leave it
+// with none at all.
 static bool open_chosen(const struct sfit_survey *chosen, struct sfit_text *why)
 {
-	CALL(Shutdown);
-	if (CALL(InitWithFlags, SFIT_NVML_INIT_FLAG_NO_ATTACH)) {
-		if (open_each(chosen))
-			return true;
-		CALL(Shutdown);
-	}
-	return (CALL(Init_v2) && open_each(chosen)) || say_failure(why);
+	struct sfit_text others = {0};
+
+	list_others(chosen, &others);
+	if (others.length)
+		sfit_run_without_devices(&others, start_anew);
+	sfit_text_free(&others);
+	if (is_initialised && open_each(chosen))
+		return true;
+	start_anew();
+	return (is_initialised && open_each(chosen)) || say_failure(why);
 }
 
 static bool read_samples(struct open_gpu *gpu, struct sfit_gpu_reading *reading)

@@ -10,7 +10,6 @@ enum {
 	SFIT_NVML_ERROR_NO_PERMISSION = 4,
 	SFIT_NVML_ERROR_NOT_FOUND = 6,
 	SFIT_NVML_ERROR_FUNCTION_NOT_FOUND = 13,
-	SFIT_NVML_INIT_FLAG_NO_ATTACH = 2,
 	SFIT_NVML_DEVICE_NAME_V2_BUFFER_SIZE = 96,
 	SFIT_NVML_DEVICE_MIG_ENABLE = 1,
 	SFIT_NVML_GPU_UTILIZATION_SAMPLES = 1,
@@ -63,7 +62,6 @@ struct sfit_nvml_gpm_query {
 // clang-format off
 #define SFIT_NVML_FUNCTIONS(X) \
 	X(Init_v2, void) \
-	X(InitWithFlags, unsigned) \
 	X(Shutdown, void) \
 	X(DeviceGetCount_v2, unsigned *) \
 	X(DeviceGetHandleByIndex_v2, unsigned, struct sfit_nvml_device **) \

@@ -10,6 +10,7 @@ make_own_dev() {
 	cp -a /dev/{null,zero,full,random,urandom,tty,fd,stdin,stdout,stderr} /run/dev
 	install -d -m 1777 /run/dev/shm
 	mount --bind /run/dev /dev
+	mount --make-shared /dev # as under systemd
 }
 
 # use_nvml FILE: takes the library's place, for jobs that start from now on.

@@ -2,16 +2,18 @@
 // Stands in for NVIDIA's library on the test cluster. Each node has four GPUs of 80 GiB that take
 // 3600 W, so a watt-hour each second. What they do is in files, which are read at each call:
 //
-//	/run/nvml/HOST/N     "USE MIB [IDLE]" of the GPU with minor number N: while it works it is
-// at 	                     USE percent, and it is idle in IDLE of every two samples
-// /run/nvml/HOST/N.I   likewise for a MIG instance 	/run/nvml/HOST/mode  words that make it
-// misbehave or look otherwise; see has_mode()'s callers
+// - /run/nvml/HOST/N has "USE MIB [IDLE]" of the GPU with minor number N. While it works it is at
+//   USE percent, and it is idle in IDLE of every two samples.
+// - /run/nvml/HOST/N.I has the same for a MIG instance.
+// - /run/nvml/HOST/mode has words that make it misbehave or look otherwise; see has_mode().
 #include "relay/monitor/nvml.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -47,6 +49,12 @@ struct load {
 
 static struct sfit_nvml_device devices[GPUS][1 + INSTANCES];
 static bool is_initialised;
+
+static struct {
+	unsigned minor;
+	int file;
+} attached[GPUS];
+static unsigned attached_count;
 
 static void read_line(const char *name, char *line, int size)
 {
@@ -110,17 +118,35 @@ const char *nvmlErrorString(unsigned error)
 	return error == DRIVER_NOT_LOADED ? "no driver" : error == GPU_IS_LOST ? "lost" : "other";
 }
 
+// The real library holds each GPU that it can open, and does not count the others. O_PATH keeps
+// this one away from any driver that the machine has.
+static void attach(unsigned minor)
+{
+	struct statvfs mount;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/dev/nvidia%u", minor);
+	if (statvfs(path, &mount) != 0 || mount.f_flag & ST_NODEV)
+		return;
+	attached[attached_count].minor = minor;
+	attached[attached_count++].file = open(path, O_PATH | O_CLOEXEC);
+}
+
 unsigned nvmlInit_v2(void)
 {
 	hang_in_mode("hang-starting");
 	if (has_mode("crash"))
 		raise(SIGSEGV);
 	is_initialised = !has_mode("no-driver");
+	for (unsigned i = 0; is_initialised && i < GPUS && attached_count < GPUS; i++)
+		attach(has_mode("reversed") ? GPUS - 1 - i : i);
 	return is_initialised ? SFIT_NVML_SUCCESS : DRIVER_NOT_LOADED;
 }
 
 unsigned nvmlShutdown(void)
 {
+	while (attached_count)
+		close(attached[--attached_count].file);
 	memset(devices, 0, sizeof(devices));
 	is_initialised = false;
 	return SFIT_NVML_SUCCESS;
@@ -128,15 +154,15 @@ unsigned nvmlShutdown(void)
 
 unsigned nvmlDeviceGetCount_v2(unsigned *count)
 {
-	*count = GPUS;
+	*count = attached_count;
 	return is_initialised ? SFIT_NVML_SUCCESS : UNINITIALIZED;
 }
 
 unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, struct sfit_nvml_device **device)
 {
-	if (!is_initialised || index >= GPUS)
+	if (!is_initialised || index >= attached_count)
 		return is_initialised ? INVALID_ARGUMENT : UNINITIALIZED;
-	return hand_out(has_mode("reversed") ? GPUS - 1 - index : index, -1, device);
+	return hand_out(attached[index].minor, -1, device);
 }
 
 unsigned nvmlDeviceGetMinorNumber(struct sfit_nvml_device *device, unsigned *minor)
@@ -191,11 +217,6 @@ static unsigned long long microseconds(void)
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	return now.tv_sec * 1000000ULL + now.tv_nsec / 1000;
-}
-
-unsigned nvmlInitWithFlags(unsigned flags)
-{
-	return flags == SFIT_NVML_INIT_FLAG_NO_ATTACH ? nvmlInit_v2() : INVALID_ARGUMENT;
 }
 
 unsigned nvmlDeviceGetMemoryInfo_v2(struct sfit_nvml_device *device,

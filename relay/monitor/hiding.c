@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The mount namespace is a thread's and ends with it, so it keeps no file system busy.
+#include "relay/monitor/hiding.h"
+
+#include "common/base/span.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+
+struct call {
+	struct sfit_span paths;
+	void (*run)(void);
+	bool was_made;
+};
+
+// The file stays as it is, since NVIDIA's library would make a missing one anew.
+static bool hide(struct sfit_span line)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%.*s", (int)line.length, line.start);
+	return mount(path, path, NULL, MS_BIND, NULL) == 0 &&
+	       mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | MS_NODEV, NULL) == 0;
+}
+
+static void *hide_and_call(void *argument)
+{
+	struct call *call = argument;
+
+	// Without MS_SLAVE, the mounts would hide the devices from the whole node.
+	if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) != 0)
+		return NULL;
+	while (call->paths.length)
+		if (!hide(sfit_span_cut(&call->paths, '\n')))
+			return NULL;
+	call->run();
+	call->was_made = true;
+	return NULL;
+}
+
+bool sfit_run_without_devices(const struct sfit_text *paths, void (*run)(void))
+{
+	struct call call = {{paths->data, paths->length}, run, false};
+	pthread_t thread;
+
+	return !paths->failed && pthread_create(&thread, NULL, hide_and_call, &call) == 0 &&
+	       pthread_join(thread, NULL) == 0 && call.was_made;
+}

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/base/text.h"
+
+// Calls `run` where the device files in `paths`, one on each line, cannot be opened. No other
+// thread or process is affected. False, without the call, if they cannot be hidden.
+bool sfit_run_without_devices(const struct sfit_text *paths, void (*run)(void));

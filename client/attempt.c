@@ -82,14 +82,16 @@ double sfit_attempt_billing_hours(const struct sfit_attempt *job)
 }
 
 // When a requeued job is given more memory, Slurm overwrites the request of its earlier attempt.
+// From 25.11, a requeue after the job's end shows only in that request being over the allocation.
 static void recover_request(struct sfit_attempt *job)
 {
 	struct sfit_run *run = &job->run;
 	const unsigned parts = run->mem_option == SFIT_OPTION_MEM_PER_CPU ? run->cpus : run->nodes;
+	const bool was_requeued = job->is_requeued || job->mem_requested > run->mem_allocated;
 
 	if (run->recorded.given > 0)
 		run->mem_asked = run->recorded.given;
-	else if (job->is_requeued && sfit_run_lacked_memory(run) && parts &&
+	else if (was_requeued && sfit_run_lacked_memory(run) && parts &&
 		 run->mem_option != SFIT_OPTION_MEM_PER_GPU &&
 		 run->mem_allocated / parts < run->mem_asked)
 		run->mem_asked = run->mem_allocated / parts;

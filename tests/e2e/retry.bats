@@ -118,6 +118,8 @@ has 160"
 	went "$(named both_nodes)" "REQUEUED:80M COMPLETED:160M"
 	went "$(named far_node)" "$(requeued_or FAILED):80M COMPLETED:160M"
 	contains "$(sfit "$(named far_node)")" "COMPLETED, attempt 2"
+	# Slurm has overwritten the first attempt's request, which must not be doubled again.
+	lacks "$(sfit "$(named far_node)")" --mem=160M
 }
 
 @test "each task of an array goes its own way, also the one with the array's ID" {

@@ -10,7 +10,7 @@ total=${SFIT_FAULT_JOBS:-500}
 script=$top/tests/e2e/faults.job
 patience=180
 faults=(kill_publisher crash_controller "spoil read-only" "crash slurmdbd" suspend_and_requeue
-	"spoil no-blocks" "crash mariadb" "scontrol reconfigure" "spoil no-inodes" kill_slurmd)
+	"spoil no-blocks" "crash mariadb" reconfigure "spoil no-inodes" kill_slurmd)
 
 launched() {
 	(($(wc -l <launches) >= $1))
@@ -39,6 +39,17 @@ spoil() {
 	linger
 	sleep 1
 	mend_spool n1
+}
+
+# Slurm 25.05.8 crashes in its last save of state, with or without sfit, if an array's waiting tasks
+# have changed since they were last listed.
+reconfigure() {
+	if (($(slurm_release) == 2505)); then
+		scontrol update PartitionName=main State=DOWN
+		squeue >/dev/null
+	fi
+	scontrol reconfigure
+	scontrol update PartitionName=main State=UP
 }
 
 kill_publisher() {

@@ -10,7 +10,6 @@
 #define NOTABLE_SECONDS 60
 #define NOTABLE_RATIO 1.5
 #define BARELY_BUSY 0.1
-#define NOTABLE_GPU_MIB 1024 // more than a program takes just to open a GPU
 
 void sfit_notes_add(struct sfit_notes *notes, const char *code, const char *format, ...)
 {
@@ -218,8 +217,10 @@ static void note_unused_gpus(struct sfit_notes *notes, const struct sfit_run *ru
 		      sfit_run_ended(run) ? " did no work at any time" : " did no work so far");
 	if (nodes->unused_gpus && had > 1)
 		sfit_text_printf(&text, ": %s", nodes->unused_gpus);
-	if (nodes->held_by_unused >= NOTABLE_GPU_MIB)
-		sfit_text_printf(&text, ". The program put up to %s there, but computed nothing.",
+	if (nodes->held_by_unused > SFIT_EMPTY_GPU_MIB)
+		sfit_text_printf(&text,
+				 ". But up to %s was in use there, so check the program before you "
+				 "ask for fewer.",
 				 sfit_say_mib(nodes->held_by_unused).text);
 	else if (run->outcome != SFIT_COMPLETED)
 		sfit_text_add(&text, ".");
@@ -235,6 +236,21 @@ static void note_unused_gpus(struct sfit_notes *notes, const struct sfit_run *ru
 	sfit_text_free(&text);
 }
 
+static void note_opened_gpus(struct sfit_notes *notes, const struct sfit_run *run)
+{
+	if (run->gpus_only_opened >= run->gpus)
+		sfit_notes_add(
+			notes, "low-gpu",
+			"GPU use was under 1%%. Just opening a GPU can show as that much, so "
+			"check that the program computes there.");
+	else
+		sfit_notes_add(
+			notes, "low-gpu",
+			"Use was under 1%% on %u of %u GPUs. Just opening a GPU can show as "
+			"that much, and some programs open them all but compute on the first.",
+			run->gpus_only_opened, run->gpus);
+}
+
 void sfit_note_gpus(struct sfit_notes *notes, const struct sfit_run *run,
 		    const struct sfit_named_nodes *nodes)
 {
@@ -242,6 +258,8 @@ void sfit_note_gpus(struct sfit_notes *notes, const struct sfit_run *run,
 
 	if (sfit_run_left_gpus_unused(run))
 		note_unused_gpus(notes, run, nodes);
+	else if (run->gpus_only_opened)
+		note_opened_gpus(notes, run);
 	else if (sfit_run_hardly_used_gpus(run))
 		sfit_notes_add(notes, "low-gpu",
 			       "GPU use was only %s on average. Often the program waits for its "

@@ -18,6 +18,7 @@
 #define SEVERAL_THREADS 1.5
 #define ONE_STEADY_CPU 0.9
 #define LITTLE_GPU_USE 25 // percent
+#define OPENED_GPU_USE 1  // a driver counts the opening of a GPU as work, but as less than this
 #define SHORTEST_JUDGED_RUN 1.0
 
 struct sfit_run sfit_run_unknown(void)
@@ -57,6 +58,10 @@ void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record
 		record->nodes_reported);
 	run->need_is_floor = record->accuracy == SFIT_ACCURACY_LOWER_BOUND;
 	run->gpu_idle_for = sfit_gpu_idle_seconds(&record->curves);
+	run->gpus_only_opened = 0;
+	for (size_t i = 0; i < record->gpu_count; i++)
+		run->gpus_only_opened +=
+			record->gpu_list[i].use > 0 && record->gpu_list[i].use < OPENED_GPU_USE;
 }
 
 static double share(double part, double whole)
@@ -127,8 +132,9 @@ bool sfit_run_hardly_used_gpus(const struct sfit_run *run)
 {
 	const double measured = run->recorded.gpus_measured;
 
-	return share(run->recorded.gpu * measured, measured - run->recorded.gpus_unused) <
-	       LITTLE_GPU_USE;
+	return run->gpus_only_opened ||
+	       share(run->recorded.gpu * measured, measured - run->recorded.gpus_unused) <
+		       LITTLE_GPU_USE;
 }
 
 bool sfit_run_ended(const struct sfit_run *run)

@@ -58,8 +58,9 @@ struct sfit_run {
 	unsigned oom_kills;
 	unsigned silent_nodes;
 	unsigned idle_nodes;
-	bool need_is_floor;  // the true need may be higher
-	double gpu_idle_for; // at the end of its curves
+	bool need_is_floor;	   // the true need may be higher
+	unsigned gpus_only_opened; // as far as their use shows
+	double gpu_idle_for;	   // at the end of its curves
 
 	// Only with SFIT_SOURCE_LIVE.
 	double age;		 // of the figures
@@ -134,7 +135,7 @@ bool sfit_run_may_need_more(const struct sfit_run *run);
 
 bool sfit_run_measured_all_gpus(const struct sfit_run *run); // and it had some
 bool sfit_run_left_gpus_unused(const struct sfit_run *run);  // some never worked
-bool sfit_run_hardly_used_gpus(const struct sfit_run *run);  // those that did work
+bool sfit_run_hardly_used_gpus(const struct sfit_run *run);  // those that did work, or one of them
 
 // It had several cores, and never kept more than one busy.
 bool sfit_run_kept_to_one_cpu(const struct sfit_run *run);

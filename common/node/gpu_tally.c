@@ -11,7 +11,6 @@
 // "Unused" allows this much time unobserved, as for the driver's start or a restart of slurmd.
 #define BLIND_SECONDS 7.0
 #define BLIND_SHARE 0.01
-#define EMPTY (64 * SFIT_MIB) // less than a program's context takes
 #define OVERDUE_PAUSES 3
 #define OVERDUE_SLACK 5.0
 
@@ -82,7 +81,8 @@ double sfit_gpu_tally_use_now(const struct sfit_gpu_tally *tally, double monoton
 // A program that holds memory on the GPU may have worked between two instants.
 static bool was_watched(const struct sfit_gpu_account *account, double span)
 {
-	const double watched = account->timed - (account->held > EMPTY ? account->glimpsed : 0);
+	const bool was_opened = account->held > SFIT_EMPTY_GPU_MIB * SFIT_MIB;
+	const double watched = account->timed - (was_opened ? account->glimpsed : 0);
 
 	return span - watched <= BLIND_SECONDS + BLIND_SHARE * span;
 }

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define SFIT_WHOLE_GPU (-1)
+#define SFIT_EMPTY_GPU_MIB 64 // less than a program takes just to open a GPU
 #define SFIT_GPU_LIST_KEY "gpu_list"
 
 // Written "3", or "3:1" for a MIG instance.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The mount namespace is a thread's and ends with it, so it keeps no file system busy.
+// The mount namespace is that of one short thread, and of any that `run` starts.
 #include "relay/monitor/hiding.h"
 
 #include "common/base/span.h"
@@ -30,7 +30,7 @@ static void *hide_and_call(void *argument)
 {
 	struct call *call = argument;
 
-	// Without MS_SLAVE, the mounts would hide the devices from the whole node.
+	// With MS_SLAVE the node's unmounts reach here, and these mounts do not reach the node.
 	if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) != 0)
 		return NULL;
 	while (call->paths.length)

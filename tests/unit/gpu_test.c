@@ -347,6 +347,25 @@ TEST(a_job_fits_only_if_its_gpus_were_seen_to_work)
 	assert_contains(SAID(0, 2, 2), "Ask for none");
 }
 
+static const char *said_of_uses(double first, double second)
+{
+	struct sfit_run run = run_with((first + second) / 2, 2, 0);
+	struct sfit_gpu gpus[] = {{.use = first}, {.use = second}};
+	struct sfit_record record = {.gpu_count = 2, .gpu_list = gpus};
+	struct sfit_run taken = run;
+
+	sfit_run_take_record(&taken, &record);
+	run.gpus_only_opened = taken.gpus_only_opened;
+	return said_of(run, run, 0);
+}
+
+TEST(a_gpu_that_was_only_opened_has_not_fitted)
+{
+	assert_contains(said_of_uses(90, 0.1), NO_VERDICT " Use was under 1% on 1 of 2 GPUs.");
+	assert_contains(said_of_uses(0.1, 0.1), NO_VERDICT " GPU use was under 1%.");
+	assert_string_equal(said_of_uses(90, 1), "It fitted: nothing is worth changing.");
+}
+
 TEST(fewer_gpus_are_not_advised_against_the_evidence)
 {
 	struct sfit_run spare = run_with(40, 2, 1), failed = spare;
@@ -354,7 +373,7 @@ TEST(fewer_gpus_are_not_advised_against_the_evidence)
 	failed.outcome = SFIT_CUT_SHORT;
 	assert_null(strstr(said_of(run_with(80, 2, 0), spare, 0), "more GPUs than needed"));
 	assert_null(strstr(said_of(failed, failed, 0), "Ask for"));
-	assert_null(strstr(said_of(spare, spare, 30000), "Ask for"));
+	assert_null(strstr(said_of(spare, spare, 529), "Ask for")); // an H100 that was opened
 	assert_figure(sfit_run_unused_gpu_hours(&spare), 1);
 }
 
@@ -373,6 +392,7 @@ int main(void)
 		cmocka_unit_test(slurms_lists_of_gres_are_read),
 		cmocka_unit_test(gpus_are_chosen_only_where_they_are_certain),
 		cmocka_unit_test(a_job_fits_only_if_its_gpus_were_seen_to_work),
+		cmocka_unit_test(a_gpu_that_was_only_opened_has_not_fitted),
 		cmocka_unit_test(fewer_gpus_are_not_advised_against_the_evidence),
 	};
 

@@ -13,7 +13,6 @@
 struct call {
 	struct sfit_span paths;
 	void (*run)(void);
-	bool was_made;
 };
 
 // The file stays as it is, since NVIDIA's library would make a missing one anew.
@@ -37,15 +36,14 @@ static void *hide_and_call(void *argument)
 		if (!hide(sfit_span_cut(&call->paths, '\n')))
 			return NULL;
 	call->run();
-	call->was_made = true;
 	return NULL;
 }
 
-bool sfit_run_without_devices(const struct sfit_text *paths, void (*run)(void))
+void sfit_run_without_devices(const struct sfit_text *paths, void (*run)(void))
 {
-	struct call call = {{paths->data, paths->length}, run, false};
+	struct call call = {{paths->data, paths->length}, run};
 	pthread_t thread;
 
-	return !paths->failed && pthread_create(&thread, NULL, hide_and_call, &call) == 0 &&
-	       pthread_join(thread, NULL) == 0 && call.was_made;
+	if (!paths->failed && pthread_create(&thread, NULL, hide_and_call, &call) == 0)
+		pthread_join(thread, NULL);
 }

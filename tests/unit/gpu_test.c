@@ -373,6 +373,7 @@ TEST(fewer_gpus_are_not_advised_against_the_evidence)
 	failed.outcome = SFIT_CUT_SHORT;
 	assert_null(strstr(said_of(run_with(80, 2, 0), spare, 0), "more GPUs than needed"));
 	assert_null(strstr(said_of(failed, failed, 0), "Ask for"));
+	assert_null(strstr(said_of(spare, spare, 30000), "Ask for"));
 	assert_null(strstr(said_of(spare, spare, 529), "Ask for")); // an H100 that was opened
 	assert_figure(sfit_run_unused_gpu_hours(&spare), 1);
 }

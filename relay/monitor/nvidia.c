@@ -2,6 +2,7 @@
 // NVIDIA's GPUs, through NVML. A function that the library lacks fails like one that the GPU lacks.
 #include "common/base/file.h"
 #include "common/node/monitored.h"
+#include "relay/log.h"
 #include "relay/monitor/driver.h"
 #include "relay/monitor/hiding.h"
 #include "relay/monitor/nvml.h"
@@ -281,8 +282,8 @@ static bool open_chosen(const struct sfit_survey *chosen, struct sfit_text *why)
 	struct sfit_text others = {0};
 
 	list_others(chosen, &others);
-	if (others.length)
-		sfit_run_without_devices(&others, start_anew);
+	if (others.length && !sfit_run_without_devices(&others, start_anew))
+		sfit_log_error("cannot hide other jobs' GPUs, so they cannot be reset for now: %m");
 	sfit_text_free(&others);
 	if (is_initialised && open_each(chosen))
 		return true;

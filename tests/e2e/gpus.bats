@@ -45,14 +45,6 @@ is_live() {
 	refute test -e "$SFIT_CLUSTER/spool/n1/sfit/gpus/$plain"
 }
 
-# held_by_readers NODE: a line for each reader, with the GPUs that it has open.
-held_by_readers() {
-	local reader
-	for reader in $(pgrep -f "sfit-relay monitor .* $1 "); do
-		find "/proc/$reader/fd" -lname '*/nvidia[0-9]' -printf '%l\n' | sed 's/.*nvidia//' | sort | xargs -r
-	done | sort
-}
-
 @test "a reader holds no other job's GPU open, and hides none from the node" {
 	wait_until 60 has_read n1 "$idle" 1
 	equal "$(held_by_readers n1)" $'0 1\n2\n3'

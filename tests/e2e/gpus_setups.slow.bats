@@ -77,6 +77,34 @@ regres() {
 	is_unharmed "$(start -w n1 --gres=gpu:1 "${waits[@]}")" "nvmlDeviceGetUtilizationRates fails: lost"
 }
 
+# Prints the first message that reaches the system log.
+await_syslog() {
+	# shellcheck disable=SC2016 # for perl
+	timeout 60 perl -MIO::Socket::UNIX -e \
+		'IO::Socket::UNIX->new(Local => "/dev/log", Type => SOCK_DGRAM)->recv($_, 999); print'
+	rm /dev/log
+}
+
+@test "a reader that may not hide other jobs' GPUs measures its own, and says that it holds them" {
+	local job listener relay=/usr/libexec/sfit/sfit-relay
+	mv "$relay" "$TMPDIR"
+	printf '#!/bin/sh\nexec setpriv --bounding-set -sys_admin %s "$@"\n' "$TMPDIR/sfit-relay" >"$relay"
+	chmod 755 "$relay"
+	restart_confined n1
+	await_syslog >"$TMPDIR/syslog" 3>&- &
+	listener=$!
+	wait_until 30 test -S /dev/log
+	job=$(start -w n1 --gres=gpu:1 "${waits[@]}")
+	wait "$listener"
+	mv "$TMPDIR/sfit-relay" "$relay"
+	contains "$(<"$TMPDIR/syslog")" "cannot hide other jobs' GPUs" "Operation not permitted"
+	wait_until 60 has_read n1 "$job" 4
+	equal "$(held_by_readers n1)" "0 1 2 3"
+	touch "$stop"
+	equal "$(gpus_of "$job")" n1:0=90
+	restart_confined n1
+}
+
 @test "an old driver gives use, memory and energy, and the warning ends" {
 	use_nvml /usr/libexec/sfit/test-nvml-old.so
 	record=$(record_of "$(measure n1 --gres=gpu:1)")

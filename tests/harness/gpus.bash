@@ -66,6 +66,14 @@ gpus_of() {
 		sfit "$1" --json | jq -r '[.gpus[] | "\(.node):\(.id)=\(.use)"] | join(" ")'
 }
 
+# held_by_readers NODE: a line for each reader, with the GPUs that it has open.
+held_by_readers() {
+	local reader
+	for reader in $(pgrep -f "sfit-relay monitor .* $1 "); do
+		find "/proc/$reader/fd" -lname '*/nvidia[0-9]' -printf '%l\n' | sed 's/.*nvidia//' | sort | xargs -r
+	done | sort
+}
+
 no_reader_is_left() {
 	wait_until 30 refute pgrep -x sfit-gpus &>/dev/null || fail "a reader outlives its job"
 }

@@ -16,9 +16,15 @@ launched() {
 	(($(wc -l <launches) >= $1))
 }
 
+describe_cluster() {
+	sinfo -N -o '%N %t %E'
+	squeue
+	ps -o pid,stat,nlwp,wchan:20,etimes,args -C slurmctld,slurmd,slurmstepd,sfit-relay
+	tail -n 20 "$SFIT_CLUSTER"/log/{slurmctld,n1,n2}.log /run/cluster/n?.stderr
+}
+
 await() {
-	wait_until "$patience" "$@" ||
-		fail "$(sinfo -N -o '%N %t %E' && squeue && tail -n 20 "$SFIT_CLUSTER"/log/{slurmctld,n1}.log)"
+	wait_until "$patience" "$@" || fail "$(describe_cluster 2>&1)"
 }
 
 # Lets ten more tasks begin, or two seconds pass.
@@ -107,14 +113,14 @@ suspend_and_requeue() {
 	sleep 4
 	scancel "${victims[1]}"
 	scontrol resume "${victims[2]}"
-	for job in "${victims[0]}" "${victims[3]}"; do scontrol requeue "$job"; done
+	# Held, so that neither starts again before it has been given its node.
+	for job in "${victims[0]}" "${victims[3]}"; do scontrol requeuehold "$job"; done
 	release_victims
 	for job in "${victims[0]}" "${victims[3]}"; do
 		await job_is "$job" PENDING
-		# One that was suspended is requeued held.
-		scontrol release "$job"
 		! slurmd_forgets_late || scontrol update job "$job" ReqNodeList=n2
 		hurry_requeued "$job"
+		scontrol release "$job"
 	done
 	await is_gone PD,R spare
 }

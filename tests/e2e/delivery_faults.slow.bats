@@ -55,6 +55,9 @@ reconfigure() {
 		squeue >/dev/null
 	fi
 	scontrol reconfigure
+	# Before 23.11 that sets the next job ID back to the last saved. A new job moves it past those
+	# still in use, which would otherwise be given out again once they are purged.
+	scancel "$(submit --hold --wrap true)"
 	scontrol update PartitionName=main State=UP
 }
 

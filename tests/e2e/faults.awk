@@ -17,6 +17,7 @@ FILENAME ~ /launches$/ {
 	split($1, part, ".")
 	run = part[1] "." part[2]
 	launch[run, ++launches[run]] = $1
+	if ($1 in mib && mib[$1] != $2) print "wrong: Slurm gave two tasks the ID in", $1
 	mib[$1] = $2
 	burn[$1] = $3
 	next

@@ -68,9 +68,9 @@ gpus_of() {
 
 # held_by_readers NODE: a line for each reader, with the GPUs that it has open.
 held_by_readers() {
-	local reader
-	for reader in $(pgrep -f "sfit-relay monitor .* $1 "); do
-		find "/proc/$reader/fd" -lname '*/nvidia[0-9]' -printf '%l\n' | sed 's/.*nvidia//' | sort | xargs -r
+	local pid
+	for pid in $(pgrep -f "sfit-relay monitor .* $1 "); do
+		find "/proc/$pid/fd" -lname '*/nvidia[0-9]' -printf '%l\n' | sed 's/.*nvidia//' | sort | xargs -r
 	done | sort
 }
 

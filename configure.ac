@@ -2,14 +2,12 @@ AC_PREREQ([2.69])
 AC_INIT([sfit], [1.1.0])
 AC_CONFIG_SRCDIR([job_submit/plugin.c])
 AC_CONFIG_AUX_DIR([build-aux])
-AC_CONFIG_MACRO_DIR([m4])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
-AC_PROG_LN_S
 AM_PROG_AR
-LT_INIT([disable-static pic-only])
+AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
@@ -73,18 +71,6 @@ AC_ARG_WITH([slurm-plugindir],
 AC_SUBST([SLURM_PLUGINDIR])
 AC_SUBST([slurmplugindir])
 
-# Slurm's caches are cold when a job is submitted, so the plugin is faster with the functions that
-# most submissions reach side by side. Not every linker can add to its own script.
-AC_MSG_CHECKING([whether the linker can order functions])
-echo 'SECTIONS { .text.often : { *(.text.main) } } INSERT BEFORE .text;' >conftest.ld
-saved_LDFLAGS=$LDFLAGS
-LDFLAGS="$LDFLAGS -Wl,-T,conftest.ld"
-AC_LINK_IFELSE([AC_LANG_PROGRAM()], [can_order=yes], [can_order=no])
-LDFLAGS=$saved_LDFLAGS
-rm -f conftest.ld
-AC_MSG_RESULT([$can_order])
-AM_CONDITIONAL([ORDER_FUNCTIONS], [test "$can_order" = yes])
-
 # Checks for developers
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
@@ -94,11 +80,13 @@ AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
 AC_ARG_ENABLE([sanitizers],
-	[AS_HELP_STRING([--enable-sanitizers],
-		[build with ASan and UBSan, for "make check"; Slurm cannot load such plugins])])
-AS_IF([test "$enable_sanitizers" = yes],
-	[SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"])
+	[AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+		[build with ASan and UBSan, or TSan, for the tests; Slurm cannot load such plugins])])
+AS_CASE([$enable_sanitizers],
+	[yes], [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"],
+	[thread], [SANITIZER_CFLAGS=-fsanitize=thread])
 AC_SUBST([SANITIZER_CFLAGS])
+AM_CONDITIONAL([THREAD_SANITIZER], [test "$enable_sanitizers" = thread])
 
 AC_ARG_ENABLE([fuzzers],
 	[AS_HELP_STRING([--enable-fuzzers], [build the libFuzzer programs; needs CC=clang])])

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Picks the subcommand.
 #include "cli/commands.h"
-#include "common/base/nearest.h"
-#include "common/base/text.h"
+#include "common/util/nearest.h"
+#include "common/util/text.h"
 
 #include <errno.h>
 #include <locale.h>

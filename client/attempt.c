@@ -108,7 +108,7 @@ void sfit_attempt_read_record(struct sfit_attempt *job)
 
 	job->record_status =
 		sfit_comment_read(job->admin_comment, job->system_comment, &record, &format, NULL);
-	if (job->record_status == SFIT_RECORD_OK) {
+	if (job->record_status == SFIT_LINE_OK) {
 		job->run.source = format == SFIT_FORMAT_JS1 ? SFIT_SOURCE_JS1 : SFIT_SOURCE_SFIT;
 		job->accuracy = record.accuracy;
 		sfit_run_take_record(&job->run, &record);

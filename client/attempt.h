@@ -3,10 +3,10 @@
 // it runs leaves one more row each time, of which the last stands for the attempt.
 #pragma once
 
-#include "common/advice/kind.h"
-#include "common/advice/run.h"
-#include "common/history/past_run.h"
-#include "common/policy/sizing.h"
+#include "common/sizing/kind.h"
+#include "common/sizing/run.h"
+#include "common/sizing/past_run.h"
+#include "common/policy/job/sizing.h"
 #include "common/record/comment.h"
 
 #include <time.h>
@@ -67,7 +67,7 @@ struct sfit_attempt {
 	double wait;	// seconds in the queue while it was eligible; NAN if it never was
 	double billing; // what Slurm charges for each unit of time; NAN if unknown
 
-	enum sfit_record_status record_status;
+	enum sfit_line_status record_status;
 	enum sfit_accuracy accuracy;
 	bool has_steps;
 	struct sfit_step_figures steps;

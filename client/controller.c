@@ -2,7 +2,7 @@
 #include "client/controller.h"
 
 #include "client/session.h"
-#include "common/request/questions.h"
+#include "common/protocol/questions.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -37,15 +37,15 @@ int sfit_controller_offer(const char *report)
 }
 
 // It is a probe too, so that a controller of an earlier release answers it without complaint.
-bool sfit_controller_update(const char *update, struct sfit_turn *turn)
+bool sfit_controller_update(const char *update, struct sfit_send_slot *turn)
 {
 	struct sfit_text said = {0};
 
 	call("sfit", update, SFIT_STATUS_WORD, &said);
 
-	const char *line = strstr(sfit_text_str(&said), SFIT_TURN_PREFIX);
+	const char *line = strstr(sfit_text_str(&said), SFIT_SEND_SLOT_PREFIX);
 	bool answered =
-		line && sfit_turn_parse((struct sfit_span){line, strcspn(line, "\r\n")}, turn);
+		line && sfit_send_slot_parse((struct sfit_span){line, strcspn(line, "\r\n")}, turn);
 
 	sfit_text_free(&said);
 	return answered;

@@ -2,15 +2,15 @@
 // Calls to sfit's plugin in slurmctld. They need slurm_init() or sfit_client_init() first.
 #pragma once
 
-#include "common/base/text.h"
-#include "common/journal/protocol.h"
-#include "common/live/turn.h"
+#include "common/util/text.h"
+#include "common/protocol/protocol.h"
+#include "common/protocol/send_slot.h"
 
 // Offers a node's report. Returns an SFIT_ANSWER_*, or another of Slurm's error codes.
 int sfit_controller_offer(const char *report);
 
 // Sends the figures of a node's running jobs. False if the answer has no turn for the node.
-bool sfit_controller_update(const char *update, struct sfit_turn *turn);
+bool sfit_controller_update(const char *update, struct sfit_send_slot *turn);
 
 // What an answer other than SFIT_ANSWER_STORED means, for a log.
 const char *sfit_controller_explain(int answer);
@@ -30,11 +30,11 @@ enum sfit_probe {
 //	kept=0            reports that are kept for the rest of their job's nodes
 //	publisher=running or "stopped"
 //	round=21          the seconds between a node's updates on its running jobs
-//	policy=... and the rest, as job_submit/policy/enforce.h says
+//	policy=... and the rest, as job_submit/enforce.h says
 enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text *why);
 
-// Adds the answer to a question of common/request/questions.h. False if there is none.
+// Adds the answer to a question of common/protocol/questions.h. False if there is none.
 bool sfit_controller_ask(const char *question, struct sfit_text *answer);
 
-// Makes a call of common/resize/ending.h, and adds what is said to it. Returns Slurm's error code.
+// Makes a call of common/sizing/ending.h, and adds what is said to it. Returns Slurm's error code.
 int sfit_controller_consult(const char *word, const char *question, struct sfit_text *said);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/compat.h"
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 struct sfit_database {
 	void *connection; // for slurmdb_*() calls

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/describe.h"
 
-#include "common/base/hash.h"
-#include "common/config/snapshot.h"
-#include "common/process/clock.h"
-#include "common/request/release.h"
+#include "common/util/hash.h"
+#include "common/policy/cluster/description.h"
+#include "common/util/clock.h"
+#include "common/policy/request/release.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Asks the controller for a description of the cluster, in the form of common/config/snapshot.h.
-// Needs slurm_init() or sfit_client_init() first.
+// Asks the controller for a description of the cluster, in the form of
+// common/policy/cluster/description.h. Needs slurm_init() or sfit_client_init() first.
 #pragma once
 
 #include "client/shapes.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/compat.h"
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 enum sfit_presence { SFIT_JOB_PRESENT, SFIT_JOB_GONE, SFIT_JOB_NO_ANSWER };
 

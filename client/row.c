@@ -2,7 +2,7 @@
 #include "client/row.h"
 
 #include "client/submit_line.h"
-#include "common/history/hint.h"
+#include "common/sizing/hint.h"
 
 #include <stdio.h>
 #include <stdlib.h>

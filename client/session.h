@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/compat.h"
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 // slurm_init(), but a missing or faulty slurm.conf is a failure with Slurm's reason, where libslurm
 // would exit. Call it before starting any thread. Further calls after a success do nothing.

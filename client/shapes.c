@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/shapes.h"
 
-#include "common/policy/pattern.h"
-#include "common/policy/pool.h"
+#include "common/policy/job/pattern.h"
+#include "common/policy/job/pool.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/compat.h"
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 #define SFIT_NO_SHAPE UINT32_MAX
 

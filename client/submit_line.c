@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/submit_line.h"
 
-#include "common/base/span.h"
+#include "common/util/span.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 // quotes, so only those before the first command or script are taken for the job's own options.
 #pragma once
 
-#include "common/policy/field.h"
-#include "common/policy/sizing.h"
+#include "common/policy/job/field.h"
+#include "common/policy/job/sizing.h"
 
 #include <stdbool.h>
 

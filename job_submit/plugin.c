@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // slurmctld's entry points. A call is either one of sfit's own, or a request for the policy to
 // judge.
-#include "job_submit/policy/endings.h"
-#include "job_submit/policy/enforce.h"
-#include "job_submit/records/intake.h"
+#include "job_submit/endings.h"
+#include "job_submit/enforce.h"
+#include "job_submit/intake.h"
 #include "job_submit/slurmctld.h"
 
 const char plugin_name[] = "sfit job submit plugin";

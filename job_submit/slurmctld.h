@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "common/request/release.h"
+#include "common/policy/request/release.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/supervisor.h"
 
-#include "common/base/file.h"
-#include "common/journal/protocol.h"
-#include "common/process/clock.h"
+#include "common/util/file.h"
+#include "common/protocol/protocol.h"
+#include "common/util/clock.h"
 #include "job_submit/slurmctld.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 // slurmctld's log. Each supervisor belongs to one thread.
 #pragma once
 
-#include "common/process/spawn.h"
+#include "common/util/spawn.h"
 
 #include <stdint.h>
 

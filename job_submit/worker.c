@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/worker.h"
 
-#include "common/process/thread.h"
+#include "common/util/thread.h"
 #include "job_submit/slurmctld.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/log.h"
 
-#include "common/journal/protocol.h"
+#include "common/protocol/protocol.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 // log. A relay that delivers may outlast its listener, so it also writes to syslog.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 #include <syslog.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/controller.h"
 #include "client/session.h"
-#include "common/process/spawn.h"
+#include "common/util/spawn.h"
 #include "relay/relay.h"
 
 #include <signal.h>
@@ -59,7 +59,7 @@ int main(int argc, char **argv)
 	if (strcmp(command, "publish") == 0 && argc == 3)
 		return sfit_publish(argv[2]);
 	if (strcmp(command, "recall") == 0 && argc == 3)
-		return sfit_recall(argv[2]);
+		return sfit_backfill(argv[2]);
 	if (strcmp(command, "scratch") == 0 && argc == 6)
 		return sfit_scratch(argv[2], argv[3], argv[4], argv[5]);
 	if (strcmp(command, "watch") == 0 && argc == 3)

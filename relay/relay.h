@@ -7,7 +7,7 @@ int sfit_deliver(const char *outbox_path, const char *name, const char *node_lis
 int sfit_courier(const char *spool_path);
 int sfit_monitor(const char *spool_path, const char *node, const char *interval_ms);
 int sfit_publish(const char *state_directory);
-int sfit_recall(const char *state_directory);
+int sfit_backfill(const char *state_directory);
 int sfit_scratch(const char *spool_path, const char *node, const char *interval_ms,
 		 const char *pattern);
 int sfit_watch(const char *state_directory);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/cores.h"
 
-#include "common/base/file.h"
+#include "common/util/file.h"
 
 #include <errno.h>
 #include <hwloc.h>

@@ -3,7 +3,7 @@
 // slurmd does it once and leaves the answer in the spool: one core's threads to a line, as "0,64".
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 bool sfit_cores_save(int spool_fd, struct sfit_text *why);
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/meter.h"
 
-#include "common/base/file.h"
-#include "common/node/finish.h"
+#include "common/util/file.h"
+#include "common/measure/finish.h"
 #include "spank/cores.h"
 #include "spank/requests.h"
 
@@ -273,7 +273,7 @@ bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double int
 	// A later sample makes up for the counters, unless it comes after the cgroup has gone.
 	meter->missed_end |= !written && phase >= SFIT_TASKS_ENDED;
 	if (!written || (meter->missed && !meter->missed_end))
-		sfit_spool_mark(meter->spool_path, meter->step.job_id, getpid(), !written);
+		sfit_spool_flag_gap(meter->spool_path, meter->step.job_id, getpid(), !written);
 	meter->missed = !written;
 	if (meter->gpus_fd >= 0 && phase < SFIT_TASKS_ENDED)
 		look_for_gpus(meter);

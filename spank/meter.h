@@ -3,7 +3,7 @@
 // For one thread, which may block on the disk.
 #pragma once
 
-#include "common/node/spool.h"
+#include "common/measure/spool.h"
 
 #include <sys/types.h>
 

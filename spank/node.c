@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/node.h"
 
-#include "common/base/file.h"
-#include "common/node/finish.h"
-#include "common/node/monitored.h"
-#include "common/node/outbox.h"
-#include "common/process/clock.h"
-#include "common/process/spawn.h"
+#include "common/util/file.h"
+#include "common/measure/finish.h"
+#include "common/measure/monitored.h"
+#include "common/measure/outbox.h"
+#include "common/util/clock.h"
+#include "common/util/spawn.h"
 #include "spank/cores.h"
-#include "spank/resize.h"
+#include "spank/retry.h"
 #include "spank/slurmd.h"
 
 #include <stdio.h>
@@ -121,7 +121,7 @@ static bool deliver_report(const struct sfit_spool *spool, enum sfit_posted post
 {
 	const int64_t deadline = sfit_clock_ms() + (int64_t)(wait * 1000);
 	const char *path = sfit_text_str(&spool->path);
-	const struct sfit_spool_name reserve = sfit_reserve_path(path, "");
+	const struct sfit_spool_name reserve = sfit_fallback_path(path, "");
 
 	if (wait <= 0)
 		return sfit_outbox_deliver_all(path, sfit_slurmd_conf_path(), why);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/options.h"
 
-#include "common/node/scratch.h"
-#include "common/record/line.h"
+#include "common/measure/scratch.h"
+#include "common/util/line.h"
 
 #include <string.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
 // The plugin's options in plugstack.conf.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 struct sfit_spank_options {
 	double interval;	 // seconds between samples

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Slurm's hooks. All of them succeed, since a failure would end a job or drain a node.
-#include "common/policy/sizing.h"
+#include "common/policy/job/sizing.h"
 #include "spank/cores.h"
 #include "spank/node.h"
-#include "spank/resize.h"
+#include "spank/retry.h"
 #include "spank/sampler.h"
 #include "spank/slurmd.h"
 #include "spank/summary.h"

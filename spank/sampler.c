@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/sampler.h"
 
-#include "common/node/monitored.h"
-#include "common/node/walker.h"
-#include "common/process/thread.h"
+#include "common/measure/monitored.h"
+#include "common/measure/walker.h"
+#include "common/util/thread.h"
 #include "spank/slurmd.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/slurmd.h"
 
-#include "common/base/file.h"
-#include "common/record/line.h"
+#include "common/util/file.h"
+#include "common/util/line.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 // Every difference between Slurm releases is behind this header.
 #pragma once
 
-#include "common/node/spool.h"
+#include "common/measure/spool.h"
 
 // spank.h needs this first.
 #include <stdint.h>

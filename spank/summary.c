@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/summary.h"
 
-#include "common/record/line.h"
+#include "common/record/record.h"
 
 static void add_cell(struct sfit_text *table, double value, unsigned decimals)
 {

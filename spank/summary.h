@@ -2,7 +2,7 @@
 // The table at the end of a batch job's log.
 #pragma once
 
-#include "common/node/tally.h"
+#include "common/measure/tally.h"
 
 // Adds lines, with no newline after the last.
 void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const char *node_name,

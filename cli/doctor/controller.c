@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
 #include "cli/doctor/status.h"
-#include "common/process/clock.h"
+#include "common/util/clock.h"
 
 #include <stdlib.h>
 

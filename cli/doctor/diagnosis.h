@@ -2,7 +2,7 @@
 // Prints what the checks find, and counts it. Any text may come from a file or a daemon.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 enum sfit_grade {
 	SFIT_GRADE_PROBLEM, // limits or records do not work as they should

@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "cli/doctor/checks.h"
 #include "client/session.h"
-#include "common/advice/phrase.h"
-#include "common/units/units.h"
+#include "common/sizing/phrase.h"
+#include "common/util/units.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
-#include "common/base/file.h"
-#include "common/node/monitored.h"
+#include "common/util/file.h"
+#include "common/measure/monitored.h"
 
 #include <errno.h>
 #include <fcntl.h>

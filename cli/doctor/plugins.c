@@ -3,8 +3,8 @@
 #include "cli/doctor/slurm_files.h"
 #include "cli/files/slurm_conf.h"
 #include "client/compat.h"
-#include "common/policy/pattern.h"
-#include "common/units/units.h"
+#include "common/policy/job/pattern.h"
+#include "common/util/units.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
 #include "client/controller.h"
-#include "common/request/questions.h"
+#include "common/protocol/questions.h"
 
 #include <stdlib.h>
 #include <string.h>

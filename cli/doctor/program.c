@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/program.h"
 
-#include "common/base/file.h"
+#include "common/util/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 // Runs a program from the PATH, with no shell, and collects its standard output.
 // False with errno set if it cannot be run.

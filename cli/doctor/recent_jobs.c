@@ -52,8 +52,8 @@ static bool count_job(const struct sfit_attempt *job, void *context)
 	count_if(job->run.gpus && job->run.elapsed >= LEAST_GPU_SECONDS &&
 			 !sfit_known(fmax(job->run.recorded.gpu, job->run.recorded.gpu_held)),
 		 &census->no_gpu, job);
-	if (job->record_status == SFIT_RECORD_OK ||
-	    (job->record_status == SFIT_RECORD_NO_DATA && !job->elapsed))
+	if (job->record_status == SFIT_LINE_OK ||
+	    (job->record_status == SFIT_LINE_NO_DATA && !job->elapsed))
 		census->recorded[minute]++;
 	else if (census->now - job->end >= SFIT_BACKLOG_SECONDS)
 		census->unrecorded[minute]++;

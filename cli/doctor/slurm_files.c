@@ -2,8 +2,8 @@
 #include "cli/doctor/slurm_files.h"
 
 #include "client/compat.h"
-#include "common/base/file.h"
-#include "common/node/spool.h"
+#include "common/util/file.h"
+#include "common/measure/spool.h"
 
 #include <fcntl.h>
 #include <link.h>

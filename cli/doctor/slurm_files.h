@@ -2,7 +2,7 @@
 // Slurm's own files on this host: its plugins and its spools.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 #include <glob.h>
 #include <stdint.h>

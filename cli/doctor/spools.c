@@ -2,8 +2,8 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/slurm_files.h"
 #include "client/job.h"
-#include "common/node/outbox.h"
-#include "common/node/spool.h"
+#include "common/measure/outbox.h"
+#include "common/measure/spool.h"
 
 #include <errno.h>
 #include <stdlib.h>

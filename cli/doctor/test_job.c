@@ -3,7 +3,7 @@
 #include "cli/doctor/program.h"
 #include "cli/accounting/query.h"
 #include "client/compat.h"
-#include "common/process/clock.h"
+#include "common/util/clock.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -50,7 +50,7 @@ static bool note_outcome(const struct sfit_attempt *job, void *context)
 	struct outcome *outcome = context;
 
 	outcome->ended = job->end != 0;
-	outcome->recorded = job->record_status == SFIT_RECORD_OK;
+	outcome->recorded = job->record_status == SFIT_LINE_OK;
 	outcome->measured = job->run.recorded.need >= 0 && job->run.recorded.cputime >= 0;
 	return true;
 }

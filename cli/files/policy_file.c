@@ -5,9 +5,9 @@
 #include "cli/policy/cluster.h"
 #include "client/compat.h"
 #include "client/controller.h"
-#include "common/base/file.h"
-#include "common/config/digest.h"
-#include "common/request/questions.h"
+#include "common/util/file.h"
+#include "common/util/digest.h"
+#include "common/protocol/questions.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 // Finds and loads sfit.yaml for the subcommands.
 #pragma once
 
-#include "common/config/config.h"
+#include "common/policy/config/config.h"
 
 enum sfit_load_status {
 	SFIT_LOAD_OK,

@@ -2,7 +2,7 @@
 #include "cli/files/slurm_conf.h"
 
 #include "client/session.h"
-#include "common/base/file.h"
+#include "common/util/file.h"
 
 #include <fcntl.h>
 #include <glob.h>

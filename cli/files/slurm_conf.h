@@ -2,7 +2,7 @@
 // Finds and reads slurm.conf and the files beside it, with no need of a cluster.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 // The path of the slurm.conf that Slurm's commands would read.
 const char *sfit_find_slurm_conf(void);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cli/output/terminal.h"
-#include "common/advice/phrase.h"
-#include "common/base/text.h"
+#include "common/sizing/phrase.h"
+#include "common/util/text.h"
 
 enum sfit_column_kind {
 	SFIT_COLUMN_WORD,

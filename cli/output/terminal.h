@@ -2,7 +2,7 @@
 // Printing for people, on standard output.
 #pragma once
 
-#include "common/advice/advice.h"
+#include "common/sizing/advice.h"
 
 #include <libsmartcols.h>
 

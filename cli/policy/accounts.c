@@ -3,7 +3,7 @@
 
 #include "cli/policy/cluster.h"
 #include "client/database.h"
-#include "common/request/release.h"
+#include "common/policy/request/release.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "client/compat.h"
-#include "common/policy/job.h"
+#include "common/policy/job/job.h"
 
 struct sfit_known_accounts {
 	struct sfit_accounts for_engine;

@@ -3,7 +3,7 @@
 #include "cli/files/policy_file.h"
 #include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
-#include "common/advice/phrase.h"
+#include "common/sizing/phrase.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include "client/describe.h"
 #include "client/session.h"
-#include "common/config/snapshot.h"
+#include "common/policy/cluster/description.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 // The running cluster, described as it is to the plugin.
 #pragma once
 
-#include "common/policy/cluster.h"
+#include "common/policy/cluster/cluster.h"
 
 // Whether a controller answers within two seconds. If so, libslurm is ready for calls to it.
 bool sfit_controller_answers(void);

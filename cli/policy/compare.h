@@ -2,7 +2,7 @@
 // Holds a policy against the running cluster. Each function adds a warning for what it finds.
 #pragma once
 
-#include "common/config/config.h"
+#include "common/policy/config/config.h"
 #include "common/policy/overview.h"
 
 #define sfit_warn(findings, line, ...) sfit_findings_add(findings, line, true, __VA_ARGS__)

@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "cli/policy/cluster.h"
 #include "client/compat.h"
-#include "common/base/file.h"
-#include "common/config/config.h"
+#include "common/util/file.h"
+#include "common/policy/config/config.h"
 
 #include <fcntl.h>
 #include <getopt.h>

@@ -6,7 +6,7 @@
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
 #include "cli/policy/cluster.h"
-#include "common/request/owner.h"
+#include "common/policy/request/owner.h"
 
 #include <getopt.h>
 #include <pwd.h>
@@ -16,7 +16,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-// About a second; see common/policy/pattern.h. Each partition is held against every block.
+// About a second; see common/policy/job/pattern.h. Each partition is held against every block.
 #define EFFORT_MAX 500000000
 
 static const char usage[] =

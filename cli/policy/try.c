@@ -2,16 +2,16 @@
 // sfit try: the verdict that the plugin would give a request, and why.
 #include "cli/policy/try.h"
 
-#include "common/request/desc.h"
+#include "common/policy/request/desc.h"
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
 #include "cli/policy/cluster.h"
 #include "cli/sbatch/sbatch.h"
 #include "client/controller.h"
-#include "common/base/file.h"
-#include "common/policy/pattern.h"
-#include "common/request/owner.h"
+#include "common/util/file.h"
+#include "common/policy/job/pattern.h"
+#include "common/policy/request/owner.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 // The parts of "sfit try".
 #pragma once
 
-#include "common/resize/planning.h"
+#include "common/sizing/planning.h"
 
 // Start from {0}.
 struct sfit_sizing_trial {

@@ -5,7 +5,7 @@
 
 #include "client/controller.h"
 #include "client/session.h"
-#include "common/history/file.h"
+#include "common/sizing/history_file.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 // Runs that have not ended yet, on their way into a history.
 #pragma once
 
-#include "common/history/history.h"
+#include "common/sizing/history.h"
 
 // Start from {0}.
 struct sfit_future {

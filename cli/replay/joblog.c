@@ -3,9 +3,9 @@
 
 #include "cli/replay/room.h"
 #include "client/tres.h"
-#include "common/advice/site.h"
-#include "common/base/hash.h"
-#include "common/resize/plan.h"
+#include "common/sizing/site.h"
+#include "common/util/hash.h"
+#include "common/sizing/plan.h"
 
 #include <search.h>
 #include <stdlib.h>

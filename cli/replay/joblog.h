@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/attempt.h"
-#include "common/policy/job.h"
+#include "common/policy/job/job.h"
 
 // A user, and what the replay finds of their jobs.
 struct sfit_logged_user {

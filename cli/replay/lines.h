@@ -2,7 +2,7 @@
 // The lines of a file that may be gzipped, in UTF-8 or UTF-16, with any system's line ends.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 #define SFIT_LONGEST_LINE ((size_t)2 << 20) // twice the most that Slurm keeps of a command line
 

@@ -3,9 +3,9 @@
 
 #include "cli/replay/future.h"
 #include "common/policy/messages.h"
-#include "common/policy/quantity.h"
-#include "common/request/owner.h"
-#include "common/resize/planning.h"
+#include "common/policy/job/quantity.h"
+#include "common/policy/request/owner.h"
+#include "common/sizing/planning.h"
 
 #include <pwd.h>
 #include <stdlib.h>

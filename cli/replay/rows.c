@@ -4,7 +4,7 @@
 #include "cli/replay/rows.h"
 
 #include "cli/replay/lines.h"
-#include "common/base/span.h"
+#include "common/util/span.h"
 
 #include <ctype.h>
 #include <math.h>

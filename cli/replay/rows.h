@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/replay/values.h"
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 // Those that are read, and those that may hold a delimiter.
 // clang-format off

@@ -2,8 +2,8 @@
 #include "cli/replay/values.h"
 
 #include "client/row.h"
-#include "common/request/count.h"
-#include "common/units/units.h"
+#include "common/policy/request/count.h"
+#include "common/util/units.h"
 
 #include <ctype.h>
 #include <stdio.h>

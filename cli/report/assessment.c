@@ -4,7 +4,7 @@
 #include "cli/report/job_columns.h"
 #include "cli/report/remarks.h"
 #include "cli/report/running.h"
-#include "common/advice/trend.h"
+#include "common/sizing/trend.h"
 
 #include <stdlib.h>
 
@@ -25,8 +25,8 @@ static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 
 // `subject` stands for the jobs in the verdict, unless that is true only with their kin.
 static bool advise(struct sfit_assessment *assessment, const char *subject,
-		   const struct sfit_attempt *const *jobs, size_t count, const struct sfit_kin *kin,
-		   struct sfit_site *site)
+		   const struct sfit_attempt *const *jobs, size_t count,
+		   const struct sfit_earlier *kin, struct sfit_site *site)
 {
 	struct sfit_evidence *evidence = &assessment->evidence;
 	struct sfit_advice *advice = &assessment->advice;
@@ -63,12 +63,12 @@ static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job
 		sfit_notes_add(notes, "js1",
 			       "The figures come from a JS1 record, which does not say whether a "
 			       "short spike in memory could have been missed.");
-	else if (job->record_status == SFIT_RECORD_OK)
+	else if (job->record_status == SFIT_LINE_OK)
 		return;
-	else if (job->record_status == SFIT_RECORD_DAMAGED)
+	else if (job->record_status == SFIT_LINE_DAMAGED)
 		sfit_notes_add(notes, "damaged-record",
 			       "The job's record is damaged (%s). " SLURMS_FIGURES, problem);
-	else if (job->record_status == SFIT_RECORD_NEWER)
+	else if (job->record_status == SFIT_LINE_NEWER)
 		sfit_notes_add(notes, "newer-record",
 			       "The job's record is from a newer sfit: upgrade this one to read "
 			       "it. " SLURMS_FIGURES);
@@ -99,7 +99,7 @@ static bool assess_unended(struct sfit_assessment *assessment, const struct sfit
 }
 
 bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attempt *job,
-		     const struct sfit_kin *kin, struct sfit_site *site)
+		     const struct sfit_earlier *kin, struct sfit_site *site)
 {
 	const struct sfit_run *run = &job->run;
 	struct sfit_text problem = {0};
@@ -175,7 +175,7 @@ static bool summarise(struct sfit_summary *summary)
 }
 
 bool sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_attempt *const *jobs,
-		      size_t count, const struct sfit_kin *kin, struct sfit_site *site)
+		      size_t count, const struct sfit_earlier *kin, struct sfit_site *site)
 {
 	struct sfit_summary *summary = &assessment->summary;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/accounting/query.h"
-#include "common/advice/advice.h"
+#include "common/sizing/advice.h"
 
 // For the whole job.
 struct sfit_holding {

@@ -2,7 +2,7 @@
 // A run's curves, for people and for programs.
 #pragma once
 
-#include "common/advice/run.h"
+#include "common/sizing/run.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/evidence.h"
 
-#include "common/advice/phrase.h"
+#include "common/sizing/phrase.h"
 
 #include <stdlib.h>
 
@@ -26,11 +26,11 @@ static int compare(const void *a, const void *b)
 }
 
 bool sfit_evidence_gather(struct sfit_evidence *evidence, const struct sfit_attempt *const *jobs,
-			  size_t count, const struct sfit_kin *kin)
+			  size_t count, const struct sfit_earlier *kin)
 {
 	const struct sfit_attempt *subject = jobs[0];
 	size_t first = 0;
-	size_t kin_count = kin ? sfit_kin_latest(kin, subject, &first) : 0;
+	size_t kin_count = kin ? sfit_earlier_latest(kin, subject, &first) : 0;
 	size_t all = 0;
 
 	if (!make_room(evidence, count + kin_count))
@@ -68,7 +68,7 @@ const struct sfit_attempt *sfit_evidence_subject(const struct sfit_evidence *evi
 bool sfit_evidence_is_of_one_kind(const struct sfit_evidence *evidence)
 {
 	for (size_t i = 1; i < evidence->count; i++) {
-		if (sfit_kin_compare(evidence->job[0], evidence->job[i]))
+		if (sfit_earlier_compare(evidence->job[0], evidence->job[i]))
 			return false;
 	}
 	return true;

@@ -2,7 +2,7 @@
 // The runs that one piece of advice rests on.
 #pragma once
 
-#include "cli/report/kin.h"
+#include "cli/report/earlier_runs.h"
 #include "cli/report/site.h"
 
 // Start from {0}. It can be gathered again and again.
@@ -16,7 +16,7 @@ struct sfit_evidence {
 // The jobs, which must have ended, and with `kin` their latest kin too. The advice is for the one
 // of them that ended last. False if memory ran out.
 bool sfit_evidence_gather(struct sfit_evidence *evidence, const struct sfit_attempt *const *jobs,
-			  size_t count, const struct sfit_kin *kin);
+			  size_t count, const struct sfit_earlier *kin);
 
 const struct sfit_attempt *sfit_evidence_subject(const struct sfit_evidence *evidence);
 bool sfit_evidence_is_of_one_kind(const struct sfit_evidence *evidence);

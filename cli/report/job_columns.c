@@ -9,7 +9,7 @@
 
 bool sfit_record_is_due(const struct sfit_attempt *job)
 {
-	return job->record_status == SFIT_RECORD_ABSENT && sfit_run_ended(&job->run) &&
+	return job->record_status == SFIT_LINE_ABSENT && sfit_run_ended(&job->run) &&
 	       time(NULL) - job->end < RECORD_DUE_SECONDS;
 }
 
@@ -28,9 +28,9 @@ static enum sfit_tone state_tone(const struct sfit_attempt *job)
 static const char *record_word(const struct sfit_attempt *job)
 {
 	static const char *const words[] = {
-		[SFIT_RECORD_ABSENT] = "none",	[SFIT_RECORD_OK] = "ok",
-		[SFIT_RECORD_NO_DATA] = "none", [SFIT_RECORD_DAMAGED] = "damaged",
-		[SFIT_RECORD_NEWER] = "newer",
+		[SFIT_LINE_ABSENT] = "none",  [SFIT_LINE_OK] = "ok",
+		[SFIT_LINE_NO_DATA] = "none", [SFIT_LINE_DAMAGED] = "damaged",
+		[SFIT_LINE_NEWER] = "newer",
 	};
 
 	return sfit_record_is_due(job) ? "due" : words[job->record_status];

@@ -99,7 +99,7 @@ static int compare_savings(const void *left, const void *right)
 		if (differences[i] < 0 || differences[i] > 0)
 			return differences[i] > 0 ? -1 : 1;
 	}
-	return sfit_kin_compare(a->last, b->last);
+	return sfit_earlier_compare(a->last, b->last);
 }
 
 static void add_run(struct kind *kind, const struct sfit_attempt *job)
@@ -157,12 +157,12 @@ static bool add_kind(struct kinds *kinds, const struct sfit_evidence *runs, stru
 	return !kind->options.failed;
 }
 
-static bool add_up(struct kinds *kinds, const struct sfit_kin *kin, struct sfit_site *site)
+static bool add_up(struct kinds *kinds, const struct sfit_earlier *kin, struct sfit_site *site)
 {
 	struct sfit_evidence runs = {0};
 	size_t most = 1;
 
-	for (size_t at = 0; at < kin->count; at += sfit_kin_span(kin, at))
+	for (size_t at = 0; at < kin->count; at += sfit_earlier_span(kin, at))
 		most++;
 	kinds->kind = calloc(most, sizeof(*kinds->kind));
 	kinds->rows = calloc(most, sizeof(*kinds->rows));
@@ -172,7 +172,7 @@ static bool add_up(struct kinds *kinds, const struct sfit_kin *kin, struct sfit_
 		const struct sfit_attempt *const *jobs =
 			(const struct sfit_attempt *const *)kin->job + at;
 
-		span = sfit_kin_span(kin, at);
+		span = sfit_earlier_span(kin, at);
 		if (*jobs[0]->kind.name)
 			ok = sfit_evidence_gather(&runs, jobs, span, NULL) &&
 			     add_kind(kinds, &runs, site);
@@ -297,12 +297,12 @@ int sfit_report_kinds(const struct sfit_selection *selection,
 		      const struct sfit_columns *sort_keys, struct sfit_site *site,
 		      struct sfit_text *why)
 {
-	struct sfit_kin kin = {0};
+	struct sfit_earlier kin = {0};
 	struct kinds kinds = {0};
-	bool has_room = sfit_kin_among(&kin, selection);
+	bool has_room = sfit_earlier_among(&kin, selection);
 	int status = SFIT_EXIT_TROUBLE;
 
-	if (has_room && sfit_kin_learn_tasks(&kin, site->accounting, why) &&
+	if (has_room && sfit_earlier_learn_tasks(&kin, site->accounting, why) &&
 	    (has_room = add_up(&kinds, &kin, site))) {
 		sort(&kinds, *sort_keys);
 		if (options->as)
@@ -319,6 +319,6 @@ int sfit_report_kinds(const struct sfit_selection *selection,
 		sfit_text_free(&kinds.kind[i].options);
 	free(kinds.kind);
 	free(kinds.rows);
-	sfit_kin_free(&kin);
+	sfit_earlier_free(&kin);
 	return status;
 }

@@ -2,7 +2,7 @@
 #include "cli/report/named.h"
 
 #include "cli/commands.h"
-#include "common/advice/phrase.h"
+#include "common/sizing/phrase.h"
 
 #include <argz.h>
 #include <stdio.h>

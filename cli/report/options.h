@@ -5,7 +5,7 @@
 
 #include "cli/accounting/filter.h"
 #include "cli/output/export.h"
-#include "common/policy/sizing.h"
+#include "common/policy/job/sizing.h"
 
 enum sfit_output {
 	SFIT_OUTPUT_TEXT,

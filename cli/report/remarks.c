@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/remarks.h"
 
-#include "common/advice/phrase.h"
-#include "common/advice/trend.h"
+#include "common/sizing/phrase.h"
+#include "common/sizing/trend.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/report/evidence.h"
-#include "common/advice/notes.h"
+#include "common/sizing/notes.h"
 
 // Names those of the jobs that stand out. `noun` is "task" or "run".
 void sfit_remark_on_runs(struct sfit_notes *notes, const struct sfit_attempt *const *jobs,

@@ -28,7 +28,7 @@ struct report {
 	struct sfit_columns sort_keys;
 	struct sfit_site site;
 	struct sfit_selection selection;
-	struct sfit_kin kin;
+	struct sfit_earlier kin;
 	enum layout layout;
 	struct sfit_assessment assessment;
 	struct sfit_text why;
@@ -109,7 +109,7 @@ static bool fetch(struct report *report)
 
 static bool are_kin(const struct sfit_attempt *a, const struct sfit_attempt *b)
 {
-	return sfit_kin_compare(a, b) == 0;
+	return sfit_earlier_compare(a, b) == 0;
 }
 
 // The components of a heterogeneous job share a name, but not a request.
@@ -150,9 +150,9 @@ static bool find_kin(struct report *report)
 	report->layout = layout_of(report);
 	if (report->layout == LAYOUT_TABLE && !needs_column(report, "advice"))
 		return true;
-	return sfit_kin_find(&report->kin, accounting, &report->selection, &report->options.filter,
-			     &report->why) &&
-	       sfit_kin_learn_tasks(&report->kin, accounting, &report->why);
+	return sfit_earlier_find(&report->kin, accounting, &report->selection,
+				 &report->options.filter, &report->why) &&
+	       sfit_earlier_learn_tasks(&report->kin, accounting, &report->why);
 }
 
 static bool assess(struct report *report)
@@ -265,7 +265,7 @@ int sfit_report_main(int argc, char **argv)
 
 	sfit_assessment_free(&report.assessment);
 	sfit_site_free(&report.site);
-	sfit_kin_free(&report.kin);
+	sfit_earlier_free(&report.kin);
 	sfit_selection_free(&report.selection);
 	sfit_accounting_close(report.site.accounting);
 	free(report.named.id);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/reruns.h"
 
-#include "common/advice/phrase.h"
+#include "common/sizing/phrase.h"
 
 #include <stdlib.h>
 

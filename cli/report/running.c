@@ -6,10 +6,10 @@
 #include "client/compat.h"
 #include "client/controller.h"
 #include "client/job.h"
-#include "common/advice/disk.h"
-#include "common/advice/trend.h"
-#include "common/live/update.h"
-#include "common/request/questions.h"
+#include "common/sizing/disk.h"
+#include "common/sizing/trend.h"
+#include "common/measure/live.h"
+#include "common/protocol/questions.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,7 +135,7 @@ static bool fill_in(struct sfit_attempt *job, const struct answer *answer)
 	struct sfit_node_report *reports = calloc((size_t)(end - first) + 1, sizeof(*reports));
 	for (; reports && first < end; first++)
 		count += sfit_node_report_parse(first->text.start, first->text.length,
-						&reports[count], NULL) == SFIT_RECORD_OK;
+						&reports[count], NULL) == SFIT_LINE_OK;
 
 	const bool ok = reports && take_reports(job, reports, count);
 	free(reports);

@@ -2,7 +2,7 @@
 #include "cli/report/savings.h"
 
 #include "cli/output/terminal.h"
-#include "common/advice/phrase.h"
+#include "common/sizing/phrase.h"
 
 static double gib_hours_of(const struct sfit_run *run)
 {

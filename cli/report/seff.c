@@ -165,9 +165,9 @@ static void print_efficiency(const struct sfit_attempt *job, const struct figure
 
 static const char *why_no_record(const struct sfit_attempt *job)
 {
-	if (job->record_status == SFIT_RECORD_DAMAGED)
+	if (job->record_status == SFIT_LINE_DAMAGED)
 		return "the job's record is damaged";
-	if (job->record_status == SFIT_RECORD_NEWER)
+	if (job->record_status == SFIT_LINE_NEWER)
 		return "the job's record is from a newer sfit";
 	return sfit_record_is_due(job) ? "the job is not recorded yet" : "the job has no record";
 }

@@ -2,8 +2,8 @@
 #include "cli/report/site.h"
 
 #include "cli/policy/cluster.h"
-#include "common/advice/site.h"
-#include "common/request/owner.h"
+#include "common/sizing/site.h"
+#include "common/policy/request/owner.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -9,11 +9,12 @@
 
 static int compare_owners(const void *a, const void *b)
 {
-	return sfit_kin_compare(*(struct sfit_attempt *const *)a, *(struct sfit_attempt *const *)b);
+	return sfit_earlier_compare(*(struct sfit_attempt *const *)a,
+				    *(struct sfit_attempt *const *)b);
 }
 
-static bool advise_on(struct sfit_attempt *job, const struct sfit_kin *kin, struct sfit_site *site,
-		      struct sfit_evidence *evidence)
+static bool advise_on(struct sfit_attempt *job, const struct sfit_earlier *kin,
+		      struct sfit_site *site, struct sfit_evidence *evidence)
 {
 	const struct sfit_attempt *subject = job;
 	struct sfit_text options = {0};
@@ -29,7 +30,7 @@ static bool advise_on(struct sfit_attempt *job, const struct sfit_kin *kin, stru
 	return job->advice;
 }
 
-bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_kin *kin,
+bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_earlier *kin,
 		      struct sfit_site *site)
 {
 	struct sfit_attempt **jobs = calloc(selection->count + 1, sizeof(struct sfit_attempt *));
@@ -81,8 +82,8 @@ static void print_footnotes(const struct sfit_selection *selection)
 	size_t newer = 0;
 
 	for (size_t i = 0; i < selection->count; i++) {
-		damaged += selection->job[i]->record_status == SFIT_RECORD_DAMAGED;
-		newer += selection->job[i]->record_status == SFIT_RECORD_NEWER;
+		damaged += selection->job[i]->record_status == SFIT_LINE_DAMAGED;
+		newer += selection->job[i]->record_status == SFIT_LINE_NEWER;
 	}
 	if (any_run(selection, has_slurms_figures))
 		puts("~ Slurm's own figure, for lack of a record");

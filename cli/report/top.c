@@ -5,8 +5,8 @@
 #include "cli/output/progress.h"
 #include "cli/report/savings.h"
 #include "cli/report/selection.h"
-#include "common/base/span.h"
-#include "common/units/units.h"
+#include "common/util/span.h"
+#include "common/util/units.h"
 
 #include <search.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 // replaces.
 #include "cli/report/workflows.h"
 
-#include "common/advice/phrase.h"
+#include "common/sizing/phrase.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 // Advice as settings that a workflow manager reads: a Snakemake profile or a Nextflow config.
 #pragma once
 
-#include "common/advice/advice.h"
-#include "common/advice/kind.h"
+#include "common/sizing/advice.h"
+#include "common/sizing/kind.h"
 
 #include <stdio.h>
 

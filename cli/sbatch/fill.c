@@ -2,8 +2,8 @@
 // Puts sbatch's options into a description, accepting the values that sbatch accepts.
 #include "cli/sbatch/sbatch.h"
 
-#include "common/policy/sizing.h"
-#include "common/request/tres.h"
+#include "common/policy/job/sizing.h"
+#include "common/policy/request/tres.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 // The counts that sbatch works out by itself. To the controller they look as if they were typed.
 #include "cli/sbatch/sbatch.h"
 
-#include "common/request/count.h"
-#include "common/request/tres.h"
+#include "common/policy/request/count.h"
+#include "common/policy/request/tres.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/sbatch/options.h"
 
-#include "common/request/release.h"
+#include "common/policy/request/release.h"
 
 #include <getopt.h>
 #include <stdlib.h>

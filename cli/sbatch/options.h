@@ -2,7 +2,7 @@
 // sbatch's options, as text, from a command line, the environment and a script's #SBATCH lines.
 #pragma once
 
-#include "common/base/text.h"
+#include "common/util/text.h"
 
 // The options that bear on a policy: each one's name, letter, argument and variable.
 // options.c has their other names, and the options that are recognised and dropped.

@@ -2,7 +2,7 @@
 // What sbatch would send to the controller, for the release of Slurm that sfit was built for.
 #pragma once
 
-#include "common/request/desc.h"
+#include "common/policy/request/desc.h"
 #include "cli/sbatch/options.h"
 
 #define SFIT_MAX_COMPONENTS 128

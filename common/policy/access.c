@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/access.h"
 
-#include "common/policy/pattern.h"
+#include "common/policy/job/pattern.h"
 
 #include <string.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
 // Whether Slurm would run a job in a partition, by that partition's own settings.
 #pragma once
 
-#include "common/policy/cluster.h"
+#include "common/policy/cluster/cluster.h"
 
 enum sfit_obstacle {
 	SFIT_NO_OBSTACLE,

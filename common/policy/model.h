@@ -2,8 +2,8 @@
 // A policy as the config reader builds it and the engine reads it.
 #pragma once
 
-#include "common/policy/cluster.h"
-#include "common/policy/pattern.h"
+#include "common/policy/cluster/cluster.h"
+#include "common/policy/job/pattern.h"
 #include "common/policy/policy.h"
 
 enum sfit_test_kind {

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Holds requests to a policy. A policy never changes once read (see common/config/config.h), so any
-// number of threads may use it at once. Nothing here blocks, and all of it takes bounded time.
+// Holds requests to a policy. A policy never changes once read (see common/policy/config/config.h),
+// so any number of threads may use it at once. Nothing here blocks, and all of it takes bounded
+// time.
 #pragma once
 
-#include "common/policy/verdict.h"
+#include "common/policy/job/verdict.h"
 
 struct sfit_policy;
 

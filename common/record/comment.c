@@ -2,7 +2,7 @@
 #include "common/record/comment.h"
 
 #include "common/record/js1.h"
-#include "common/record/line.h"
+#include "common/record/record.h"
 
 #include <string.h>
 
@@ -31,17 +31,17 @@ const char *sfit_comment_find(const char *comment)
 	return format_of(line) == SFIT_FORMAT_NONE ? NULL : line;
 }
 
-static enum sfit_record_status read_line(const char *line, struct sfit_record *record,
-					 struct sfit_text *why)
+static enum sfit_line_status read_line(const char *line, struct sfit_record *record,
+				       struct sfit_text *why)
 {
 	if (format_of(line) == SFIT_FORMAT_JS1)
 		return sfit_js1_parse(line, strlen(line), record, why);
 	return sfit_record_parse(line ? line : "", line ? strlen(line) : 0, record, why);
 }
 
-enum sfit_record_status sfit_comment_read(const char *admin_comment, const char *system_comment,
-					  struct sfit_record *record,
-					  enum sfit_record_format *format, struct sfit_text *why)
+enum sfit_line_status sfit_comment_read(const char *admin_comment, const char *system_comment,
+					struct sfit_record *record, enum sfit_record_format *format,
+					struct sfit_text *why)
 {
 	const char *admin = sfit_comment_find(admin_comment);
 	const char *system = sfit_comment_find(system_comment);
@@ -49,10 +49,10 @@ enum sfit_record_status sfit_comment_read(const char *admin_comment, const char 
 				       format_of(system) == SFIT_FORMAT_SFIT);
 	const char *line = system_first ? system : admin;
 	const char *other = system_first ? admin : system;
-	enum sfit_record_status status = SFIT_RECORD_OK;
+	enum sfit_line_status status = SFIT_LINE_OK;
 
-	if (read_line(line, record, NULL) != SFIT_RECORD_OK) {
-		if (read_line(other, record, NULL) == SFIT_RECORD_OK)
+	if (read_line(line, record, NULL) != SFIT_LINE_OK) {
+		if (read_line(other, record, NULL) == SFIT_LINE_OK)
 			line = other;
 		else
 			status = read_line(line, record, why);

@@ -17,6 +17,6 @@ const char *sfit_comment_find(const char *comment);
 // Reads the record of a job. Either comment may be NULL, and so may `format` and `why`.
 // AdminComment is preferred, unless only SystemComment has a readable record, or AdminComment has
 // JS1 and SystemComment the fuller sfit1. Always initialises `record`; free it afterwards.
-enum sfit_record_status sfit_comment_read(const char *admin_comment, const char *system_comment,
-					  struct sfit_record *record,
-					  enum sfit_record_format *format, struct sfit_text *why);
+enum sfit_line_status sfit_comment_read(const char *admin_comment, const char *system_comment,
+					struct sfit_record *record, enum sfit_record_format *format,
+					struct sfit_text *why);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/curve.h"
 
-#include "common/record/line.h"
+#include "common/record/figure.h"
+#include "common/util/line.h"
 
 #include <string.h>
 

@@ -5,8 +5,8 @@
 //	curves=LENGTH/NEAR_PEAK/UNIT:LEVELS/UNIT:LEVELS/UNIT:LEVELS
 #pragma once
 
-#include "common/base/span.h"
-#include "common/base/text.h"
+#include "common/util/span.h"
+#include "common/util/text.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Writes sfit1. Everything but the GPUs and the nodes always fits; they share the room that is
 // left.
-#include "common/record/line.h"
+#include "common/record/record.h"
 
 // More than could ever fit, since a node takes over 12 bytes.
 #define MAX_LISTED (SFIT_RECORD_MAX_LENGTH / 12)

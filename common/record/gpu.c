@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/gpu.h"
 
-#include "common/record/line.h"
+#include "common/record/figure.h"
+#include "common/util/line.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 // What one GPU did for a job, and how GPUs add up to the figures of a node and of a job.
 #pragma once
 
-#include "common/base/span.h"
-#include "common/base/text.h"
+#include "common/util/span.h"
+#include "common/util/text.h"
 #include "common/record/figure.h"
 
 #include <stdint.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/js1.h"
 
-#include "common/record/line.h"
+#include "common/record/record.h"
 
 #include <arpa/inet.h>
 #include <jansson.h>
@@ -254,8 +254,8 @@ static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_
 	return (ok && sfit_record_summarise(record)) || sfit_fail(why, "out of memory");
 }
 
-enum sfit_record_status sfit_js1_parse(const char *line, size_t length, struct sfit_record *record,
-				       struct sfit_text *why)
+enum sfit_line_status sfit_js1_parse(const char *line, size_t length, struct sfit_record *record,
+				     struct sfit_text *why)
 {
 	struct sfit_span blob = sfit_span_trim((struct sfit_span){line, length});
 	json_t *job;
@@ -263,13 +263,13 @@ enum sfit_record_status sfit_js1_parse(const char *line, size_t length, struct s
 
 	sfit_record_init(record);
 	if (!sfit_span_is(sfit_span_cut(&blob, ':'), "JS1"))
-		return SFIT_RECORD_ABSENT;
+		return SFIT_LINE_ABSENT;
 	if (sfit_span_is(blob, "Short") || sfit_span_is(blob, "None"))
-		return SFIT_RECORD_NO_DATA;
+		return SFIT_LINE_NO_DATA;
 	job = unpack(blob, why);
 	ok = job && take_job(job, record, why);
 	json_decref(job);
 	if (!ok)
 		sfit_record_free(record);
-	return ok ? SFIT_RECORD_OK : SFIT_RECORD_DAMAGED;
+	return ok ? SFIT_LINE_OK : SFIT_LINE_DAMAGED;
 }

@@ -22,5 +22,5 @@ bool sfit_js1_format(const struct sfit_record *record, const char *const *node_n
 
 // As sfit_record_parse(). Nodes are numbered in the order of their names, as Slurm sorts them.
 // `nodes_reported` is set and `nodes_allocated` is unknown.
-enum sfit_record_status sfit_js1_parse(const char *line, size_t length, struct sfit_record *record,
-				       struct sfit_text *why);
+enum sfit_line_status sfit_js1_parse(const char *line, size_t length, struct sfit_record *record,
+				     struct sfit_text *why);

@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/node_report.h"
 
-#include "common/record/line.h"
+#include "common/record/record.h"
 
 #include <string.h>
 
-#define AT(member) offsetof(struct sfit_node_report, member)
 #define FIGURE(name, key, unit, ...) SFIT_NODE_KEY(struct sfit_node_report, name, key, unit, 3)
 
 static const struct sfit_key keys[] = {
-	{"job_start", AT(job_start), {"", 0}},
-	{"began", AT(began), {"", 3}},
-	{"ended", AT(ended), {"", 3}},
-	{"steps", AT(steps), {"", 0}},
-	{"since", AT(since), {"", 0}},
-	{"span", AT(steps_time), {"", 3}},
+	SFIT_KEY_AS("job_start", struct sfit_node_report, job_start, 0),
+	SFIT_KEY_AS("began", struct sfit_node_report, began, 3),
+	SFIT_KEY_AS("ended", struct sfit_node_report, ended, 3),
+	SFIT_KEY_AS("steps", struct sfit_node_report, steps, 0),
+	SFIT_KEY_AS("since", struct sfit_node_report, since, 0),
+	SFIT_KEY_AS("span", struct sfit_node_report, steps_time, 3),
 	SFIT_FIGURES(FIGURE) //
 	{0},
 };
@@ -93,24 +92,23 @@ static bool is_moment(double moment)
 	return moment <= SFIT_LATEST_MOMENT;
 }
 
-enum sfit_record_status sfit_node_report_parse(const char *line, size_t length,
-					       struct sfit_node_report *report,
-					       struct sfit_text *why)
+enum sfit_line_status sfit_node_report_parse(const char *line, size_t length,
+					     struct sfit_node_report *report, struct sfit_text *why)
 {
 	static const struct sfit_syntax syntax = {SFIT_NODE_REPORT_PREFIX,
 						  SFIT_NODE_REPORT_MAX_LENGTH, take_word};
-	enum sfit_record_status status;
+	enum sfit_line_status status;
 
 	sfit_node_report_init(report);
 	status = sfit_line_parse(&syntax, (struct sfit_span){line, length}, report, why);
-	if (status == SFIT_RECORD_ABSENT)
+	if (status == SFIT_LINE_ABSENT)
 		sfit_fail(why, "it is not a node report");
-	if (status != SFIT_RECORD_OK)
+	if (status != SFIT_LINE_OK)
 		return status;
 	if (!report->job_id || !report->node[0] || !is_moment(report->began) ||
 	    !is_moment(report->ended) || !is_moment(fmax(report->job_start, 0))) {
 		sfit_fail(why, "it lacks its job, its node or its times");
-		return SFIT_RECORD_DAMAGED;
+		return SFIT_LINE_DAMAGED;
 	}
-	return SFIT_RECORD_OK;
+	return SFIT_LINE_OK;
 }

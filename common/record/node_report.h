@@ -47,8 +47,8 @@ void sfit_node_report_init(struct sfit_node_report *report);
 // Adds the line: printable ASCII, no newline, at most SFIT_NODE_REPORT_MAX_LENGTH bytes.
 void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_text *line);
 
-// SFIT_RECORD_OK; or _ABSENT (not a report), _DAMAGED or _NEWER, with the reason in `why`, which
+// SFIT_LINE_OK; or _ABSENT (not a report), _DAMAGED or _NEWER, with the reason in `why`, which
 // may be NULL. A final newline is allowed. With `why` NULL it allocates nothing and never blocks.
-enum sfit_record_status sfit_node_report_parse(const char *line, size_t length,
-					       struct sfit_node_report *report,
-					       struct sfit_text *why);
+enum sfit_line_status sfit_node_report_parse(const char *line, size_t length,
+					     struct sfit_node_report *report,
+					     struct sfit_text *why);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Reads sfit1.
-#include "common/record/line.h"
+#include "common/record/record.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -142,18 +142,17 @@ static bool restore_only_node(struct sfit_record *record, struct sfit_text *why)
 	return add_node(record, node) || sfit_fail(why, "out of memory");
 }
 
-enum sfit_record_status sfit_record_parse(const char *line, size_t length,
-					  struct sfit_record *record, struct sfit_text *why)
+enum sfit_line_status sfit_record_parse(const char *line, size_t length, struct sfit_record *record,
+					struct sfit_text *why)
 {
 	static const struct sfit_syntax syntax = {"sfit", SFIT_RECORD_MAX_LENGTH, take_word};
-	enum sfit_record_status status;
+	enum sfit_line_status status;
 
 	sfit_record_init(record);
 	status = sfit_line_parse(&syntax, (struct sfit_span){line, length}, record, why);
-	if (status == SFIT_RECORD_OK &&
-	    !(check_nodes(record, why) && restore_only_node(record, why)))
-		status = SFIT_RECORD_DAMAGED;
-	if (status != SFIT_RECORD_OK)
+	if (status == SFIT_LINE_OK && !(check_nodes(record, why) && restore_only_node(record, why)))
+		status = SFIT_LINE_DAMAGED;
+	if (status != SFIT_LINE_OK)
 		sfit_record_free(record);
 	return status;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/record/line.h"
+#include "common/record/record.h"
 
 #include <stdlib.h>
 
@@ -46,4 +46,29 @@ bool sfit_record_add_gpu(struct sfit_record *record, const struct sfit_gpu *gpu)
 	}
 	record->gpu_list[record->gpu_count++] = *gpu;
 	return true;
+}
+
+static const char *const accuracy_names[] = {
+	[SFIT_ACCURACY_EXACT] = "exact",
+	[SFIT_ACCURACY_ESTIMATE] = "estimate",
+	[SFIT_ACCURACY_LOWER_BOUND] = "lower-bound",
+};
+
+const char *sfit_accuracy_name(enum sfit_accuracy accuracy)
+{
+	return accuracy_names[accuracy];
+}
+
+void sfit_accuracy_add(struct sfit_text *line, enum sfit_accuracy accuracy)
+{
+	if (accuracy != SFIT_ACCURACY_UNKNOWN)
+		sfit_text_printf(line, " accuracy=%s", accuracy_names[accuracy]);
+}
+
+enum sfit_accuracy sfit_accuracy_parse(struct sfit_span name)
+{
+	for (size_t i = SFIT_ACCURACY_EXACT; i < SFIT_COUNT(accuracy_names); i++)
+		if (sfit_span_is(name, accuracy_names[i]))
+			return (enum sfit_accuracy)i;
+	return SFIT_ACCURACY_UNKNOWN;
 }

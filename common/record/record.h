@@ -3,10 +3,10 @@
 // Sizes are MiB, times are seconds, and shares are percent.
 #pragma once
 
-#include "common/base/text.h"
 #include "common/record/curve.h"
 #include "common/record/figure.h"
 #include "common/record/gpu.h"
+#include "common/util/line.h"
 
 #include <stdint.h>
 
@@ -74,22 +74,25 @@ bool sfit_record_add_gpu(struct sfit_record *record, const struct sfit_gpu *gpu)
 // "exact", "estimate", "lower-bound", or NULL if unknown.
 const char *sfit_accuracy_name(enum sfit_accuracy accuracy);
 
+// " accuracy=exact", if it is known; and back, where a word from a later release is unknown.
+void sfit_accuracy_add(struct sfit_text *line, enum sfit_accuracy accuracy);
+enum sfit_accuracy sfit_accuracy_parse(struct sfit_span name);
+
+// How the record writes each enum sfit_figure_unit.
+extern const struct sfit_unit sfit_record_units[];
+
+// A row of a table of sfit_key, for a figure in a node's struct.
+#define SFIT_NODE_KEY(type, member, key, unit, decimals)                                           \
+	SFIT_KEY_AS(key, type, member, SFIT_UNIT_##unit > SFIT_UNIT_SIZE ? (decimals) : 0),
+
 // Adds the sfit1 line, without a newline: at most SFIT_RECORD_MAX_LENGTH bytes.
 void sfit_record_format(const struct sfit_record *record, struct sfit_text *line);
 
-enum sfit_record_status {
-	SFIT_RECORD_ABSENT, // not a record at all
-	SFIT_RECORD_OK,
-	SFIT_RECORD_NO_DATA, // JS1:Short or JS1:None
-	SFIT_RECORD_DAMAGED,
-	SFIT_RECORD_NEWER, // sfit2 and so on
-};
-
-// Reads one sfit1 line. Always initialises `record`, which has figures only after SFIT_RECORD_OK.
-// `why`, which may be NULL, gets the reason for SFIT_RECORD_DAMAGED and SFIT_RECORD_NEWER.
+// Reads one sfit1 line. Always initialises `record`, which has figures only after SFIT_LINE_OK.
+// `why`, which may be NULL, gets the reason for SFIT_LINE_DAMAGED and SFIT_LINE_NEWER.
 // To read a job's comments, in either format, use comment.h.
-enum sfit_record_status sfit_record_parse(const char *line, size_t length,
-					  struct sfit_record *record, struct sfit_text *why);
+enum sfit_line_status sfit_record_parse(const char *line, size_t length, struct sfit_record *record,
+					struct sfit_text *why);
 
 // Works out the job's figures from `nodes` and `runtime`. False if memory ran out.
 bool sfit_record_summarise(struct sfit_record *record);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // `sfit-relay deliver`: sends one report, says why if it cannot, and goes on trying.
 #include "client/compat.h"
-#include "common/process/clock.h"
+#include "common/util/clock.h"
 #include "relay/background.h"
 #include "relay/log.h"
 #include "relay/relay.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/node/follow.h"
 
-#include "common/base/file.h"
+#include "common/util/file.h"
 
 #include <dirent.h>
 #include <poll.h>

@@ -2,13 +2,13 @@
 // The courier's updates on the node's running jobs. One that is lost is not sent again.
 #pragma once
 
-#include "common/live/turn.h"
-#include "common/node/spool.h"
+#include "common/protocol/send_slot.h"
+#include "common/measure/spool.h"
 
 struct sfit_updater {
-	struct sfit_turn turn; // from the controller
-	int64_t due;	       // by sfit_clock_ms()
-	unsigned unanswered;   // calls so far
+	struct sfit_send_slot turn; // from the controller
+	int64_t due;		    // by sfit_clock_ms()
+	unsigned unanswered;	    // calls so far
 };
 
 struct sfit_updater sfit_updater_start(const struct sfit_spool *spool);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/node/send.h"
 
-#include "common/base/file.h"
-#include "common/node/outbox.h"
-#include "common/process/clock.h"
+#include "common/util/file.h"
+#include "common/measure/outbox.h"
+#include "common/util/clock.h"
 #include "common/record/node_report.h"
 #include "relay/log.h"
 
@@ -27,10 +27,10 @@ static int offer(int outbox, const char *name)
 	    errno != EFBIG) {
 		answer = errno == ENOENT ? DONE : errno;
 	} else {
-		enum sfit_record_status status =
+		enum sfit_line_status status =
 			sfit_node_report_parse(sfit_text_str(&line), line.length, &report, &why);
 
-		if (status == SFIT_RECORD_OK || status == SFIT_RECORD_NEWER)
+		if (status == SFIT_LINE_OK || status == SFIT_LINE_NEWER)
 			answer = sfit_controller_offer(sfit_text_str(&line));
 		else
 			sfit_log_error("dropped the report %s: %s", name, sfit_text_str(&why));

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The time of one decision, in a policy of 100 partitions and 200 rules and in one of ten times
 // that, on a cluster whose partitions have two shapes of node with hardware threads.
-#include "common/config/config.h"
-#include "common/config/snapshot.h"
+#include "common/policy/config/config.h"
+#include "common/policy/cluster/description.h"
 
 #include <stdio.h>
 #include <stdlib.h>

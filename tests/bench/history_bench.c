@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // With a directory: writes a history of 200,000 kinds and 1,000,000 runs into it.
 // Without: what that history adds to a decision, with every lookup for another kind.
-#include "common/base/file.h"
-#include "common/config/config.h"
-#include "common/history/file.h"
-#include "common/history/hint.h"
+#include "common/util/file.h"
+#include "common/policy/config/config.h"
+#include "common/sizing/history_file.h"
+#include "common/sizing/hint.h"
 
 #include <fcntl.h>
 #include <stdio.h>

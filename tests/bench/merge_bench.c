@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // From the report lines of a simulated job to its record: time, memory and length by node count.
 #include "common/record/merge.h"
-#include "common/node/tally.h"
+#include "common/measure/tally.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -37,7 +37,7 @@ static size_t record_length(const struct sfit_allocation *allocation, char *cons
 		const char *line = lines[i % allocation->node_count];
 		struct sfit_node_report report;
 
-		if (sfit_node_report_parse(line, strlen(line), &report, NULL) != SFIT_RECORD_OK ||
+		if (sfit_node_report_parse(line, strlen(line), &report, NULL) != SFIT_LINE_OK ||
 		    !sfit_merge_add(merge, &report))
 			errx(1, "refused: %s", line);
 	}

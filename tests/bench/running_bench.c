@@ -6,9 +6,9 @@
 // Each node sends an update on JOBS jobs at once, and then keeps to its turns for SECONDS.
 #include "client/controller.h"
 #include "client/session.h"
-#include "common/live/update.h"
-#include "common/process/clock.h"
-#include "common/request/questions.h"
+#include "common/measure/live.h"
+#include "common/util/clock.h"
+#include "common/protocol/questions.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@
 
 static struct node {
 	unsigned number;
-	struct sfit_turn turn;
+	struct sfit_send_slot turn;
 	int64_t next; // Unix time, in ms
 } nodes[NODES];
 
@@ -62,9 +62,9 @@ static void send_update(struct node *node)
 	char name[16];
 
 	snprintf(name, sizeof(name), "nid%05u", node->number);
-	sfit_update_begin(&update, name, node->turn);
+	sfit_live_begin(&update, name, node->turn);
 	for (unsigned i = 0; i < jobs_per_node; i++)
-		sfit_update_add(&update, name, 10000000 + i * NODES + node->number, &tally, now);
+		sfit_live_add(&update, name, 10000000 + i * NODES + node->number, &tally, now);
 	if (!sfit_controller_update(sfit_text_str(&update), &node->turn))
 		errx(1, "%s got no turn", name);
 	sfit_text_free(&update);
@@ -83,7 +83,7 @@ static void keep_turns(int seconds)
 	size_t most = 0, calls = 0;
 
 	for (size_t i = 0; i < NODES; i++)
-		nodes[i].next = sfit_turn_next(nodes[i].turn, start);
+		nodes[i].next = sfit_send_slot_next(nodes[i].turn, start);
 	qsort(nodes, NODES, sizeof(*nodes), by_next);
 	for (size_t first = 0, last = 0; last < NODES; last++) {
 		while (nodes[last].next - nodes[first].next >= 1000)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The memory that a saved description of a cluster takes once the plugin has read it.
-#include "common/base/file.h"
-#include "common/config/snapshot.h"
+#include "common/util/file.h"
+#include "common/policy/cluster/description.h"
 
 #include <fcntl.h>
 #include <malloc.h>

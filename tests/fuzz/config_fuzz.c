@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Reads the input as a config, and holds requests with awkward values to any policy that results.
-#include "common/config/config.h"
+#include "common/policy/config/config.h"
 
 #include <stdlib.h>
 

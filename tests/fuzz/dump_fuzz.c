@@ -2,8 +2,8 @@
 // Any bytes are a dump: its replay must end, with counts that add up.
 #include "cli/replay/dump.h"
 #include "cli/replay/replay.h"
-#include "common/base/file.h"
-#include "common/config/config.h"
+#include "common/util/file.h"
+#include "common/policy/config/config.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any bytes are a history's file, and any bytes are a kind's runs: a hint must still be one line of
 // plain text, and a cut must lower the request.
-#include "common/base/file.h"
-#include "common/config/config.h"
-#include "common/history/cut.h"
-#include "common/history/file.h"
+#include "common/util/file.h"
+#include "common/policy/config/config.h"
+#include "common/sizing/cut.h"
+#include "common/sizing/history_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any bytes are a journal file: what is read from it must survive being written and read again.
 // And any line is a report: journalled with them, it must come back whole.
-#include "common/journal/journal.h"
+#include "common/protocol/journal.h"
 
 #include <stdlib.h>
 #include <string.h>

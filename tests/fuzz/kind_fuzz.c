@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The input's lines are a job's name, its comment and its submit line. A workflow's names are
 // printed into configs without quoting, so they must have nothing that needs it.
-#include "common/advice/kind.h"
+#include "common/sizing/kind.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Lines of any text as the reports of a job. Whatever is accepted must merge into a sound record.
-#include "common/record/line.h"
+#include "common/record/record.h"
 #include "common/record/merge.h"
 
 #include <stdlib.h>
@@ -20,15 +20,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct sfit_span line = sfit_span_cut(&rest, '\n');
 		struct sfit_node_report report;
 
-		if (sfit_node_report_parse(line.start, line.length, &report, NULL) ==
-		    SFIT_RECORD_OK)
+		if (sfit_node_report_parse(line.start, line.length, &report, NULL) == SFIT_LINE_OK)
 			sfit_merge_add(merge, &report);
 	}
 	if (!sfit_merge_finish(merge, &record))
 		abort();
 	sfit_record_format(&record, &text);
 	sfit_record_free(&record);
-	if (sfit_record_parse(text.data, text.length, &record, NULL) != SFIT_RECORD_OK)
+	if (sfit_record_parse(text.data, text.length, &record, NULL) != SFIT_LINE_OK)
 		abort();
 	sfit_record_free(&record);
 	sfit_text_free(&text);

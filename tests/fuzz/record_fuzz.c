@@ -18,13 +18,13 @@ static void read_comment(const char *comment)
 	struct sfit_text why = {0}, line = {0};
 	struct sfit_record record, again;
 	enum sfit_record_format format;
-	enum sfit_record_status status = sfit_comment_read(comment, NULL, &record, &format, &why);
+	enum sfit_line_status status = sfit_comment_read(comment, NULL, &record, &format, &why);
 
-	if (status == SFIT_RECORD_DAMAGED && !why.length)
+	if (status == SFIT_LINE_DAMAGED && !why.length)
 		abort();
-	if (status == SFIT_RECORD_OK && format == SFIT_FORMAT_SFIT) {
+	if (status == SFIT_LINE_OK && format == SFIT_FORMAT_SFIT) {
 		sfit_record_format(&record, &line);
-		if (sfit_record_parse(line.data, line.length, &again, NULL) != SFIT_RECORD_OK)
+		if (sfit_record_parse(line.data, line.length, &again, NULL) != SFIT_LINE_OK)
 			abort();
 		sfit_record_free(&again);
 	}

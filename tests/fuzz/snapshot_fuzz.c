@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any description of a cluster is refused, or can be judged by. The fuzzer cannot guess the hash,
 // so its lines are sealed here.
-#include "common/config/config.h"
-#include "common/config/snapshot.h"
+#include "common/policy/config/config.h"
+#include "common/policy/cluster/description.h"
 
 #include <stdlib.h>
 #include <string.h>

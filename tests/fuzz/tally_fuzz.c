@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any bytes as a tally in the spool. One that is accepted must give a report that can be delivered.
-#include "common/node/tally.h"
+#include "common/measure/tally.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	strcpy(report.node, "n1");
 	sfit_tally_report(&tally, &report);
 	sfit_node_report_format(&report, &line);
-	if (sfit_node_report_parse(line.data, line.length, &report, NULL) != SFIT_RECORD_OK)
+	if (sfit_node_report_parse(line.data, line.length, &report, NULL) != SFIT_LINE_OK)
 		abort();
 	sfit_text_free(&line);
 	return 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The strings of a raw request, one a line: GRES in each member, an array and a node list.
-#include "common/request/desc.h"
-#include "common/request/tres.h"
+#include "common/policy/request/desc.h"
+#include "common/policy/request/tres.h"
 
 #include <stdlib.h>
 #include <string.h>

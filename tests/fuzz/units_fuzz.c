@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Whatever parses as a time or a size must read back the same from each of its formats.
-#include "common/units/units.h"
+#include "common/util/units.h"
 
 #include <stdlib.h>
 #include <string.h>

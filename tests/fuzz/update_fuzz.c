@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any bytes as nodes' updates, with a NUL between them. What the board then lists must reach the
 // command unchanged, and make a sound record and notes.
-#include "common/advice/trend.h"
-#include "common/live/update.h"
-#include "common/request/questions.h"
+#include "common/sizing/trend.h"
+#include "common/measure/live.h"
+#include "common/protocol/questions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,7 @@ static void show(struct sfit_span listed)
 		const struct sfit_span line = sfit_span_cut(&listed, '\n');
 
 		count += sfit_node_report_parse(line.start, line.length, &reports[count], NULL) ==
-			 SFIT_RECORD_OK;
+			 SFIT_LINE_OK;
 	}
 	if (!sfit_record_so_far(allocation, reports, count, &record, &sampled))
 		abort();
@@ -35,7 +35,7 @@ static void show(struct sfit_span listed)
 		sfit_note_trends(&notes, &run, &record.curves);
 	sfit_record_format(&record, &text);
 	sfit_record_free(&record);
-	if (sfit_record_parse(text.data, text.length, &record, NULL) != SFIT_RECORD_OK)
+	if (sfit_record_parse(text.data, text.length, &record, NULL) != SFIT_LINE_OK)
 		abort();
 	sfit_record_free(&record);
 	sfit_notes_free(&notes);
@@ -44,26 +44,27 @@ static void show(struct sfit_span listed)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct sfit_board board = {.lock = PTHREAD_MUTEX_INITIALIZER};
+	static struct sfit_live_table board = {.lock = PTHREAD_MUTEX_INITIALIZER};
 	const struct sfit_search everything = {0, UINT32_MAX, SFIT_NO_OWNER, true};
 	struct sfit_text listed = {0}, said = {0}, heard = {0};
 	size_t next;
 
 	for (struct sfit_span rest = {(const char *)data, size}; rest.length;) {
 		const struct sfit_span update = sfit_span_cut(&rest, '\0');
-		struct sfit_turn turn;
+		struct sfit_send_slot turn;
 
-		if (sfit_board_post(&board, update, update.length, &turn) != SFIT_UPDATE_REFUSED &&
-		    sfit_turn_next(turn, 1000000) % turn.round != turn.at)
+		if (sfit_live_table_post(&board, update, update.length, &turn) !=
+			    SFIT_UPDATE_REFUSED &&
+		    sfit_send_slot_next(turn, 1000000) % turn.round != turn.at)
 			abort();
 	}
-	sfit_board_list(&board, &everything, 0, SIZE_MAX, &listed);
+	sfit_live_table_list(&board, &everything, 0, SIZE_MAX, &listed);
 	sfit_answer_add_part(&said, size, listed.data, listed.length);
 	if (!sfit_answer_take_part(said.data, &next, &heard) || next != size ||
 	    strcmp(sfit_text_str(&heard), sfit_text_str(&listed)) != 0)
 		abort();
 	show((struct sfit_span){heard.data, heard.length});
-	sfit_board_clear(&board);
+	sfit_live_table_clear(&board);
 	if (board.bytes)
 		abort();
 	sfit_text_free(&listed);

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034 # read by the scripts that source this
 {
-	build_packages=(gcc libc6-dev make autoconf automake libtool pkgconf libhwloc-dev libyaml-dev
+	build_packages=(gcc libc6-dev make autoconf automake pkgconf libhwloc-dev libyaml-dev
 		libjansson-dev libsmartcols-dev zlib1g-dev libcmocka-dev mount iproute2 procps)
 	test_packages=(bats jq git time bsdutils)
 	lint_packages=(clang libclang-rt-dev clang-format clang-tidy shellcheck groff-base)

@@ -6,7 +6,7 @@
 //   USE percent, and it is idle in IDLE of every two samples.
 // - /run/nvml/HOST/N.I has the same for a MIG instance.
 // - /run/nvml/HOST/mode has words that make it misbehave or look otherwise; see has_mode().
-#include "relay/monitor/nvml.h"
+#include "relay/node/gpu/nvml.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Sends reports, updates and probes from many threads while the journal's thread writes, for
 // ThreadSanitizer. The publisher is a program that exits at once, so that it is restarted too.
-#include "common/journal/journal.h"
-#include "common/journal/protocol.h"
-#include "common/live/board.h"
-#include "common/request/desc.h"
-#include "common/request/questions.h"
-#include "job_submit/policy/enforce.h"
-#include "job_submit/records/intake.h"
+#include "common/protocol/journal.h"
+#include "common/protocol/protocol.h"
+#include "common/protocol/live_table.h"
+#include "common/policy/request/desc.h"
+#include "common/protocol/questions.h"
+#include "job_submit/enforce.h"
+#include "job_submit/intake.h"
 
 #include <err.h>
 #include <pthread.h>

@@ -4,14 +4,14 @@
  * replaced again and again, for ThreadSanitizer, which cannot run inside an installed slurmctld.
  * All of the plugin's policy side is the real code.
  */
-#include "common/base/file.h"
-#include "common/config/snapshot.h"
-#include "common/history/file.h"
-#include "common/request/desc.h"
-#include "job_submit/policy/history.h"
-#include "job_submit/policy/enforce.h"
-#include "job_submit/policy/reload.h"
-#include "job_submit/policy/snapshot.h"
+#include "common/util/file.h"
+#include "common/policy/cluster/description.h"
+#include "common/sizing/history_file.h"
+#include "common/policy/request/desc.h"
+#include "job_submit/cache/history.h"
+#include "job_submit/enforce.h"
+#include "job_submit/cache/policy.h"
+#include "job_submit/cache/cluster.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/advice/distribution.h"
-#include "common/advice/margin.h"
-#include "common/advice/notes.h"
-#include "common/advice/site.h"
-#include "common/advice/phrase.h"
-#include "common/config/config.h"
+#include "common/sizing/distribution.h"
+#include "common/sizing/margin.h"
+#include "common/sizing/notes.h"
+#include "common/sizing/site.h"
+#include "common/sizing/phrase.h"
+#include "common/policy/config/config.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/base/file.h"
-#include "common/base/text.h"
+#include "common/util/file.h"
+#include "common/util/text.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The reader on captured cgroups. Their job had a process killed for memory, and then held 50 MiB,
 // had 30 in tmpfs and had written a file of 100.
-#include "common/base/file.h"
-#include "common/node/cgroup.h"
-#include "common/node/processes.h"
+#include "common/util/file.h"
+#include "common/measure/cgroup.h"
+#include "common/measure/processes.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/scratch.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The engine with a description of the cluster: allocations, shapes, and partitions that are
 // closed.
-#include "common/config/snapshot.h"
+#include "common/policy/cluster/description.h"
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 

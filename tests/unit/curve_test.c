@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Curves, from the samples of a made-up job to the notes on its record.
-#include "common/advice/trend.h"
-#include "common/node/tally.h"
+#include "common/sizing/trend.h"
+#include "common/measure/tally.h"
 #include "common/record/merge.h"
 #include "tests/unit/figures.h"
 
@@ -55,7 +55,7 @@ static struct sfit_node_report run_on(const char *node, job_at *job, double bega
 	sfit_tally_report(&tally, &report);
 	sfit_node_report_format(&report, &line);
 	assert_int_equal(sfit_node_report_parse(line.data, line.length, &report, NULL),
-			 SFIT_RECORD_OK);
+			 SFIT_LINE_OK);
 	sfit_text_free(&line);
 	return report;
 }
@@ -74,7 +74,7 @@ static struct sfit_curves recorded(const struct sfit_node_report *reports, size_
 	assert_true(sfit_merge_finish(merge, &record));
 	sfit_record_format(&record, &line);
 	sfit_record_free(&record);
-	assert_int_equal(sfit_record_parse(line.data, line.length, &record, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_record_parse(line.data, line.length, &record, NULL), SFIT_LINE_OK);
 	*run = sfit_run_unknown();
 	sfit_run_take_record(run, &record);
 

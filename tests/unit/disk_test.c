@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // File traffic, the size of a scratch directory, and advice on --tmp.
-#include "common/advice/disk.h"
-#include "common/advice/phrase.h"
-#include "common/node/processes.h"
-#include "common/node/scratch.h"
-#include "common/node/tally.h"
+#include "common/sizing/disk.h"
+#include "common/sizing/phrase.h"
+#include "common/measure/processes.h"
+#include "common/measure/scratch.h"
+#include "common/measure/tally.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/scratch.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // No request and no config takes unbounded work. tests/bench/long-requests has the times.
-#include "common/request/desc.h"
+#include "common/policy/request/desc.h"
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/advice/notes.h"
-#include "common/node/gpu_tally.h"
+#include "common/sizing/notes.h"
+#include "common/measure/gpu_tally.h"
 #include "common/record/js1.h"
 #include "common/record/merge.h"
-#include "relay/monitor/choice.h"
+#include "relay/node/gpu/choice.h"
 #include "tests/unit/figures.h"
 
 #define WHOLE(number) ((struct sfit_gpu_id){number, SFIT_WHOLE_GPU})
@@ -38,7 +38,7 @@ static struct sfit_node_report report_of(const struct sfit_gpu_tally *tally, dou
 	sfit_text_free(&line);
 	sfit_node_report_format(&report, &line);
 	assert_int_equal(sfit_node_report_parse(line.data, line.length, &report, NULL),
-			 SFIT_RECORD_OK);
+			 SFIT_LINE_OK);
 	sfit_text_free(&line);
 	return report;
 }
@@ -129,7 +129,7 @@ TEST(a_list_that_does_not_fit_in_the_report_leaves_its_figures)
 		report.figure[i] = 1e11;
 	sfit_node_report_format(&report, &line);
 	assert_int_equal(sfit_node_report_parse(line.data, line.length, &report, NULL),
-			 SFIT_RECORD_OK);
+			 SFIT_LINE_OK);
 	assert_int_equal(report.gpu_count, 0);
 	assert_figure(report.gpus_measured, SFIT_REPORT_MOST_GPUS);
 	assert_figure(report.gpu, 50);
@@ -183,7 +183,7 @@ static void store_and_read(struct sfit_record *record)
 
 	sfit_record_format(record, &line);
 	sfit_record_free(record);
-	assert_int_equal(sfit_record_parse(line.data, line.length, record, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_record_parse(line.data, line.length, record, NULL), SFIT_LINE_OK);
 	sfit_text_free(&line);
 }
 
@@ -218,8 +218,8 @@ TEST(a_record_may_name_only_gpus_of_its_nodes)
 
 	for (size_t i = 0; i < SFIT_COUNT(damaged); i++)
 		assert_int_equal(sfit_record_parse(damaged[i], strlen(damaged[i]), &record, NULL),
-				 SFIT_RECORD_DAMAGED);
-	assert_int_equal(sfit_record_parse(later, strlen(later), &record, NULL), SFIT_RECORD_OK);
+				 SFIT_LINE_DAMAGED);
+	assert_int_equal(sfit_record_parse(later, strlen(later), &record, NULL), SFIT_LINE_OK);
 	assert_int_equal(record.gpu_count, 2);
 	assert_string_equal(sfit_gpu_name(record.gpu_list[0].id).text, "3:1");
 	assert_figure(record.gpu_list[1].held, NAN);
@@ -235,8 +235,7 @@ TEST(js1_carries_use_and_memory)
 	merge_nodes(2, 3, &record, names);
 	assert_true(sfit_js1_format(&record, names, 4, 100, &comment));
 	sfit_record_free(&record);
-	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &record, NULL),
-			 SFIT_RECORD_OK);
+	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &record, NULL), SFIT_LINE_OK);
 	assert_figure(record.gpu, 60);
 	assert_figure(record.gpus_unused, 1);
 	assert_figure(record.gpu_held, 1002);

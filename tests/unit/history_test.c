@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/base/file.h"
-#include "common/history/cut.h"
-#include "common/history/file.h"
+#include "common/util/file.h"
+#include "common/sizing/cut.h"
+#include "common/sizing/history_file.h"
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The journal's files, the queue before them, a node's outbox, and the start of the relay.
-#include "common/base/file.h"
-#include "common/node/outbox.h"
-#include "common/journal/queue.h"
-#include "common/process/spawn.h"
+#include "common/util/file.h"
+#include "common/measure/outbox.h"
+#include "common/protocol/queue.h"
+#include "common/util/spawn.h"
 #include "tests/unit/scratch.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/advice/kind.h"
+#include "common/sizing/kind.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The figures of running jobs, from tallies over the board to a record so far.
-#include "common/advice/trend.h"
-#include "common/live/update.h"
+#include "common/sizing/trend.h"
+#include "common/measure/live.h"
 #include "tests/unit/figures.h"
 
 #include <stdlib.h>
@@ -10,25 +10,26 @@
 #define ALICE 1001
 #define BOB 1002
 
-static struct sfit_board board = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static struct sfit_live_table board = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static const struct sfit_search everything = {0, UINT32_MAX, SFIT_NO_OWNER, true};
 
 static int clear_board(void **state __attribute__((unused)))
 {
-	sfit_board_clear(&board);
+	sfit_live_table_clear(&board);
 	return board.bytes != 0;
 }
 
-static enum sfit_posting post(unsigned node, const char *jobs, size_t nodes, struct sfit_turn *turn)
+static enum sfit_posting post(unsigned node, const char *jobs, size_t nodes,
+			      struct sfit_send_slot *turn)
 {
 	struct sfit_text update = {0};
 	char name[16];
 
 	snprintf(name, sizeof(name), "n%u", node);
-	sfit_update_begin(&update, name, *turn);
+	sfit_live_begin(&update, name, *turn);
 	sfit_text_add(&update, jobs);
 
-	const enum sfit_posting posting = sfit_board_post(
+	const enum sfit_posting posting = sfit_live_table_post(
 		&board, (struct sfit_span){update.data, update.length}, nodes, turn);
 	sfit_text_free(&update);
 	return posting;
@@ -38,14 +39,14 @@ static void expect_listed(struct sfit_search search, const char *wanted)
 {
 	struct sfit_text listed = {0};
 
-	assert_int_equal(sfit_board_list(&board, &search, 0, SIZE_MAX, &listed), 0);
+	assert_int_equal(sfit_live_table_list(&board, &search, 0, SIZE_MAX, &listed), 0);
 	assert_string_equal(sfit_text_str(&listed), wanted);
 	sfit_text_free(&listed);
 }
 
 TEST(a_search_finds_the_latest_of_its_owner_and_jobs)
 {
-	struct sfit_turn turn = {0};
+	struct sfit_send_slot turn = {0};
 
 	post(1, "4 1001 ended\n5 1001 old\n", 2, &turn);
 	assert_int_equal(post(1, "5 1001 a\n6 1002 b\n7 4294967295 c\n8 1001 d\n", 2, &turn),
@@ -60,7 +61,7 @@ TEST(a_damaged_update_changes_nothing)
 {
 	static const char *const bad[] = {"5 1001 cut short", "5 1001\n",	  "x 1001 a\n",
 					  "5 -1 a\n",	      "4294967296 1 a\n", "\n"};
-	struct sfit_turn turn = {0};
+	struct sfit_send_slot turn = {0};
 
 	post(1, "5 1001 a\n", 2, &turn);
 	for (size_t i = 0; i < SFIT_COUNT(bad); i++)
@@ -78,22 +79,23 @@ static int by_time(const void *left, const void *right)
 TEST(no_second_has_over_twenty_turns_and_a_restart_moves_none)
 {
 	enum { NODES = 2000 };
-	static struct sfit_turn turns[NODES];
+	static struct sfit_send_slot turns[NODES];
 	static int64_t times[NODES];
 
 	for (unsigned i = 0; i < NODES; i++) {
 		assert_int_equal(post(i, "", NODES, &turns[i]), SFIT_UPDATE_TAKEN);
-		times[i] = sfit_turn_next(turns[i], 1798205585123);
+		times[i] = sfit_send_slot_next(turns[i], 1798205585123);
 		assert_in_range(times[i] - 1798205585123, 1000, turns[i].round + 1000);
-		assert_int_equal(sfit_turn_next(turns[i], times[i] - 1), times[i] + turns[i].round);
+		assert_int_equal(sfit_send_slot_next(turns[i], times[i] - 1),
+				 times[i] + turns[i].round);
 	}
 	qsort(times, NODES, sizeof(*times), by_time);
 	for (size_t i = 20; i < NODES; i++)
 		assert_true(times[i] - times[i - 20] > 1000);
 
-	sfit_board_clear(&board);
+	sfit_live_table_clear(&board);
 	for (unsigned i = NODES; i-- > 0;) {
-		struct sfit_turn again = turns[i], forgotten = {0};
+		struct sfit_send_slot again = turns[i], forgotten = {0};
 
 		post(i, "", NODES, &again);
 		post(i, "", NODES, &forgotten);
@@ -104,15 +106,15 @@ TEST(no_second_has_over_twenty_turns_and_a_restart_moves_none)
 
 TEST(nodes_that_are_no_more_give_way_as_does_a_cluster_that_shrinks)
 {
-	struct sfit_turn own = {0}, first;
+	struct sfit_send_slot own = {0}, first;
 
 	post(0, "1 1001 stays\n", 1000, &own);
 	post(0, "1 1001 stays\n", 2, &own);
 	first = own;
-	assert_int_equal(own.round, sfit_board_round_ms(2));
+	assert_int_equal(own.round, sfit_live_table_round_ms(2));
 	assert_true(own.at < own.round);
 	for (unsigned i = 1; i < 2000; i++) {
-		struct sfit_turn turn = own;
+		struct sfit_send_slot turn = own;
 
 		post(i, "2 1002 passes\n", 2, &turn);
 		assert_int_not_equal(turn.at, own.at);
@@ -130,13 +132,13 @@ TEST(a_full_board_takes_what_fits_and_lists_it_in_parts)
 	for (int i = 0; i < 250; i++)
 		sfit_text_printf(&jobs, "%d 1001 %0999d\n", i, i);
 	for (unsigned i = 0; i < 220; i++)
-		taken += post(i, jobs.data, 220, &(struct sfit_turn){0}) == SFIT_UPDATE_TAKEN;
+		taken += post(i, jobs.data, 220, &(struct sfit_send_slot){0}) == SFIT_UPDATE_TAKEN;
 	assert_in_range(taken, 175, 184);
-	assert_in_range(board.bytes, SFIT_BOARD_MAX_BYTES - 1100, SFIT_BOARD_MAX_BYTES);
-	assert_int_equal(post(0, jobs.data, 220, &(struct sfit_turn){0}), SFIT_UPDATE_TAKEN);
+	assert_in_range(board.bytes, SFIT_LIVE_TABLE_MAX_BYTES - 1100, SFIT_LIVE_TABLE_MAX_BYTES);
+	assert_int_equal(post(0, jobs.data, 220, &(struct sfit_send_slot){0}), SFIT_UPDATE_TAKEN);
 	do {
 		sfit_text_truncate(&part, 0);
-		from = sfit_board_list(&board, &everything, from, 1000, &part);
+		from = sfit_live_table_list(&board, &everything, from, 1000, &part);
 		assert_in_range(part.length, 0, 250000);
 		listed += part.length / 1000;
 	} while (from);
@@ -175,11 +177,11 @@ static struct sfit_node_report sent_with(const char *node, double began, double 
 		tally.gpu_now = !load.gpu_until ? NAN : second <= load.gpu_until ? 90 : 0;
 		sfit_tally_add_sample(&tally, &sample, tally.sampled = 50 + second, false);
 	}
-	assert_true(sfit_update_add(&update, node, 7, &tally,
-				    (struct sfit_moment){began + seconds + 9, tally.sampled + 9}));
+	assert_true(sfit_live_add(&update, node, 7, &tally,
+				  (struct sfit_moment){began + seconds + 9, tally.sampled + 9}));
 	assert_memory_equal(update.data, "7 1001 ", 7);
 	assert_int_equal(sfit_node_report_parse(update.data + 7, update.length - 7, &report, NULL),
-			 SFIT_RECORD_OK);
+			 SFIT_LINE_OK);
 	sfit_text_free(&update);
 	return report;
 }

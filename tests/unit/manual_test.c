@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Holds the manual, the examples and the schema to the code.
-#include "common/config/reader.h"
+#include "common/policy/config/reader.h"
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 

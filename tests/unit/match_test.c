@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Which row a report belongs to, and which comment a record goes into.
 #include "common/record/js1.h"
-#include "relay/publisher/match.h"
-#include "relay/publisher/placement.h"
+#include "relay/controller/match.h"
+#include "relay/controller/placement.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -26,7 +26,7 @@ static struct sfit_node_report parsed(const char *line)
 {
 	struct sfit_node_report report;
 
-	assert_int_equal(sfit_node_report_parse(line, strlen(line), &report, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_node_report_parse(line, strlen(line), &report, NULL), SFIT_LINE_OK);
 	return report;
 }
 
@@ -71,18 +71,18 @@ TEST(bad_reports_are_told_apart)
 {
 	static const struct {
 		const char *line;
-		enum sfit_record_status status;
+		enum sfit_line_status status;
 		const char *reason;
 	} cases[] = {
-		{"", SFIT_RECORD_ABSENT, "not a node report"},
-		{"sfit1 nodes=1/1", SFIT_RECORD_ABSENT, "not a node report"},
-		{"sfit-report2 anything", SFIT_RECORD_NEWER, "sfit-report2"},
-		{HEAD "ended=1", SFIT_RECORD_DAMAGED, "lacks its job, its node"},
-		{HEAD "node=n1", SFIT_RECORD_DAMAGED, "or its times"},
-		{HEAD "node=n1 ended=99999999999999", SFIT_RECORD_DAMAGED, "or its times"},
-		{HEAD "node=n1 ended=1 job=4294967296", SFIT_RECORD_DAMAGED, "job=4294967296"},
-		{HEAD "node=n1 ended=1 need=nan", SFIT_RECORD_DAMAGED, "need=nan"},
-		{HEAD "node=n1 ended=1\nsecond=line", SFIT_RECORD_DAMAGED, "not printable"},
+		{"", SFIT_LINE_ABSENT, "not a node report"},
+		{"sfit1 nodes=1/1", SFIT_LINE_ABSENT, "not a node report"},
+		{"sfit-report2 anything", SFIT_LINE_NEWER, "sfit-report2"},
+		{HEAD "ended=1", SFIT_LINE_DAMAGED, "lacks its job, its node"},
+		{HEAD "node=n1", SFIT_LINE_DAMAGED, "or its times"},
+		{HEAD "node=n1 ended=99999999999999", SFIT_LINE_DAMAGED, "or its times"},
+		{HEAD "node=n1 ended=1 job=4294967296", SFIT_LINE_DAMAGED, "job=4294967296"},
+		{HEAD "node=n1 ended=1 need=nan", SFIT_LINE_DAMAGED, "need=nan"},
+		{HEAD "node=n1 ended=1\nsecond=line", SFIT_LINE_DAMAGED, "not printable"},
 	};
 
 	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {

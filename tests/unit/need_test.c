@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The need rules against a model of a memory cgroup, in which samples can fall at any moment.
-#include "common/node/tally.h"
+#include "common/measure/tally.h"
 #include "tests/unit/figures.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/policies.h"
 
-#include "common/base/file.h"
-#include "common/config/snapshot.h"
+#include "common/util/file.h"
+#include "common/policy/cluster/description.h"
 #include "common/policy/engine/pass.h"
 #include "tests/unit/unit.h"
 

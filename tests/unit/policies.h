@@ -2,7 +2,7 @@
 // Policies and requests from short texts, for the tests of the policy language.
 #pragma once
 
-#include "common/config/config.h"
+#include "common/policy/config/config.h"
 
 struct test_request {
 	struct sfit_request request;

@@ -22,12 +22,12 @@ static const char jobstats[] =
 	"JRcBQf87T/TXKbljpRDp6tT666zVvOYhJ7e495hcDM1fhysspVw5ag/mAysfhzPH"
 	"lOkAAAA=";
 
-static enum sfit_record_status parse(const char *line, struct sfit_record *record)
+static enum sfit_line_status parse(const char *line, struct sfit_record *record)
 {
 	return sfit_record_parse(line, strlen(line), record, NULL);
 }
 
-static void expect_failure(const char *comment, enum sfit_record_status status, const char *reason)
+static void expect_failure(const char *comment, enum sfit_line_status status, const char *reason)
 {
 	struct sfit_text why = {0};
 	struct sfit_record record;
@@ -80,7 +80,7 @@ TEST(stored_record_is_read_and_written_unchanged)
 	struct sfit_text line = {0};
 	struct sfit_record record;
 
-	assert_int_equal(parse(two_nodes, &record), SFIT_RECORD_OK);
+	assert_int_equal(parse(two_nodes, &record), SFIT_LINE_OK);
 	assert_figure(record.need, 443);
 	assert_figure(record.cputime, 1292.4);
 	assert_figure(record.cpu_pressure, 0.4);
@@ -102,7 +102,7 @@ TEST(missing_figures_stay_unknown_and_later_additions_are_skipped)
 	assert_int_equal(parse("sfit1 need=5M  tpu=7% nodes=1/2 accuracy=perfect nvme=1 "
 			       "n1=5M/-/-/-/2/-/more \r\n",
 			       &record),
-			 SFIT_RECORD_OK);
+			 SFIT_LINE_OK);
 	assert_figure(record.cputime, NAN);
 	assert_figure(record.oom, NAN);
 	sfit_record_format(&record, &line);
@@ -115,7 +115,7 @@ TEST(parts_that_an_earlier_release_did_not_write_are_unknown)
 {
 	struct sfit_record record;
 
-	assert_int_equal(parse("sfit1 nodes=2/2 n1=5M/6M", &record), SFIT_RECORD_OK);
+	assert_int_equal(parse("sfit1 nodes=2/2 n1=5M/6M", &record), SFIT_LINE_OK);
 	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
 		assert_figure(record.nodes[0].figure[i], i == SFIT_FIGURE_need	 ? 5
 							 : i == SFIT_FIGURE_peak ? 6
@@ -127,7 +127,7 @@ TEST(the_only_node_is_not_repeated_but_is_read_back)
 {
 	struct sfit_record record;
 
-	assert_int_equal(parse("sfit1 need=5M limit=9M cpus=2 nodes=1/1", &record), SFIT_RECORD_OK);
+	assert_int_equal(parse("sfit1 need=5M limit=9M cpus=2 nodes=1/1", &record), SFIT_LINE_OK);
 	assert_int_equal(record.node_count, 1);
 	assert_figure(record.nodes[0].limit, 9);
 	assert_figure(record.nodes[0].peak, NAN);
@@ -158,22 +158,22 @@ TEST(damage_is_named)
 	struct sfit_text long_line = {0};
 
 	for (size_t i = 0; i < SFIT_COUNT(cases); i++)
-		expect_failure(cases[i][0], SFIT_RECORD_DAMAGED, cases[i][1]);
+		expect_failure(cases[i][0], SFIT_LINE_DAMAGED, cases[i][1]);
 	sfit_text_printf(&long_line, "sfit1 nodes=1/1 x=%02040d", 0);
-	expect_failure(long_line.data, SFIT_RECORD_DAMAGED, "longer than 2048 bytes");
+	expect_failure(long_line.data, SFIT_LINE_DAMAGED, "longer than 2048 bytes");
 	sfit_text_free(&long_line);
 }
 
 TEST(newer_and_foreign_comments_are_not_damage)
 {
-	expect_failure("sfit2 whatever it may be", SFIT_RECORD_NEWER, "sfit2");
-	expect_failure("sfit10 need=1M nodes=1/1", SFIT_RECORD_NEWER, "sfit10");
-	expect_failure("sfit is installed", SFIT_RECORD_ABSENT, "");
-	expect_failure("see sfit1 need=1M nodes=1/1", SFIT_RECORD_ABSENT, "");
-	expect_failure("", SFIT_RECORD_ABSENT, "");
-	expect_failure(NULL, SFIT_RECORD_ABSENT, "");
-	expect_failure("JS1:Short", SFIT_RECORD_NO_DATA, "");
-	expect_failure("JS1:None", SFIT_RECORD_NO_DATA, "");
+	expect_failure("sfit2 whatever it may be", SFIT_LINE_NEWER, "sfit2");
+	expect_failure("sfit10 need=1M nodes=1/1", SFIT_LINE_NEWER, "sfit10");
+	expect_failure("sfit is installed", SFIT_LINE_ABSENT, "");
+	expect_failure("see sfit1 need=1M nodes=1/1", SFIT_LINE_ABSENT, "");
+	expect_failure("", SFIT_LINE_ABSENT, "");
+	expect_failure(NULL, SFIT_LINE_ABSENT, "");
+	expect_failure("JS1:Short", SFIT_LINE_NO_DATA, "");
+	expect_failure("JS1:None", SFIT_LINE_NO_DATA, "");
 }
 
 static double need_in(const char *admin, const char *system, enum sfit_record_format wanted)
@@ -182,7 +182,7 @@ static double need_in(const char *admin, const char *system, enum sfit_record_fo
 	struct sfit_record record;
 	double need;
 
-	assert_int_equal(sfit_comment_read(admin, system, &record, &format, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_comment_read(admin, system, &record, &format, NULL), SFIT_LINE_OK);
 	assert_int_equal(format, wanted);
 	need = record.need;
 	sfit_record_free(&record);
@@ -276,7 +276,7 @@ TEST(a_big_job_lists_its_most_notable_nodes)
 	assert_true(sfit_record_summarise(&record));
 	sfit_record_format(&record, &line);
 	assert_in_range(line.length, SFIT_RECORD_MAX_LENGTH - 40, SFIT_RECORD_MAX_LENGTH);
-	assert_int_equal(parse(line.data, &read), SFIT_RECORD_OK);
+	assert_int_equal(parse(line.data, &read), SFIT_LINE_OK);
 	assert_true(listed(&read, 0) && listed(&read, 7001) && listed(&read, 8002) &&
 		    listed(&read, 9003));
 	assert_figure(read.nodes_reported, 10000);
@@ -308,7 +308,7 @@ TEST(any_record_fits_and_reads_back)
 		sfit_record_format(&record, &line);
 		assert_in_range(line.length, 1, SFIT_RECORD_MAX_LENGTH);
 		assert_null(strpbrk(line.data, "|,\"'\\\n"));
-		assert_int_equal(parse(line.data, &read), SFIT_RECORD_OK);
+		assert_int_equal(parse(line.data, &read), SFIT_LINE_OK);
 		assert_figure(read.need, record.need);
 		sfit_text_free(&line);
 		sfit_record_free(&record);
@@ -320,7 +320,7 @@ TEST(js1_from_another_writer_is_read)
 {
 	struct sfit_record record;
 
-	assert_int_equal(sfit_js1_parse(jobstats, strlen(jobstats), &record, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_js1_parse(jobstats, strlen(jobstats), &record, NULL), SFIT_LINE_OK);
 	assert_figure(record.cpu, 50);
 	assert_figure(record.cpus, 3);
 	assert_figure(record.limit, 1000);
@@ -341,7 +341,7 @@ TEST(js1_leaves_out_nodes_that_would_break_its_readers)
 	record.nodes[1].cputime = NAN;
 	assert_true(sfit_js1_format(&record, names, 0, NAN, &comment));
 	assert_memory_equal(comment.data, "JS1:H4s", 7);
-	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &read, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &read, NULL), SFIT_LINE_OK);
 	assert_int_equal(read.node_count, 1);
 	assert_figure(read.cpu, 75);
 	assert_figure(read.need, 500);
@@ -364,7 +364,7 @@ TEST(js1_has_no_more_cpu_time_than_fits_between_start_and_end)
 	record.runtime = 3.9;
 	record.nodes[0].cputime = 4 * 3.9;
 	assert_true(sfit_js1_format(&record, names, 0, 3, &comment));
-	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &read, NULL), SFIT_RECORD_OK);
+	assert_int_equal(sfit_js1_parse(comment.data, comment.length, &read, NULL), SFIT_LINE_OK);
 	assert_figure(read.cputime, 4 * 3);
 	sfit_text_truncate(&comment, 0);
 	assert_true(sfit_js1_format(&record, names, 0, 0, &comment));

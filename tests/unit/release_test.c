@@ -3,7 +3,7 @@
 // are spelt out here, and share no code with the product. tests/e2e/release.bats has the other
 // direction.
 #include "common/record/merge.h"
-#include "common/node/tally.h"
+#include "common/measure/tally.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/policies.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/replay/dump.h"
 #include "cli/replay/replay.h"
-#include "common/base/file.h"
+#include "common/util/file.h"
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // TRES strings, range expressions, and descriptions that no Slurm command would send.
-#include "common/config/digest.h"
-#include "common/request/count.h"
-#include "common/request/desc.h"
-#include "common/request/owner.h"
-#include "common/request/tres.h"
+#include "common/util/digest.h"
+#include "common/policy/request/count.h"
+#include "common/policy/request/desc.h"
+#include "common/policy/request/owner.h"
+#include "common/policy/request/tres.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

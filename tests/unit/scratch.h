@@ -2,7 +2,7 @@
 // A fresh directory for each test: list it with SCRATCH_TEST(), and find the path in `scratch`.
 #pragma once
 
-#include "common/base/file.h"
+#include "common/util/file.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

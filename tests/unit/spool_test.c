@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/base/file.h"
-#include "common/node/finish.h"
+#include "common/util/file.h"
+#include "common/measure/finish.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/scratch.h"
 
@@ -40,7 +40,7 @@ static struct sfit_node_report read_outbox(const char *name)
 
 	assert_true(sfit_file_read(spool.outbox_fd, name, SFIT_NODE_REPORT_MAX_LENGTH, &line));
 	assert_int_equal(sfit_node_report_parse(line.data, line.length, &report, NULL),
-			 SFIT_RECORD_OK);
+			 SFIT_LINE_OK);
 	sfit_text_free(&line);
 	return report;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/base/text.h"
-#include "common/units/units.h"
+#include "common/util/text.h"
+#include "common/util/units.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The nodes that a job could land on, from the policy's `hardware` or from the cluster.
-#include "common/policy/hosts.h"
+#include "common/policy/job/hosts.h"
 #include "common/policy/engine/pass.h"
 
 #define NAMED_NODES_MAX 64

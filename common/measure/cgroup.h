@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finds a job's cgroup, v1 or v2, and reads it. Nothing here changes what others read there.
+#pragma once
+
+#include "common/util/text.h"
+#include "common/record/figure.h"
+
+// One reading. Sizes are bytes and times seconds; what the kernel does not offer is NAN.
+struct sfit_sample {
+	// Slurm may remove a job's cgroup between steps and make it anew, with its counters at
+	// zero. These tell one such life from the next; v1 has one for each controller.
+	double memory_life;
+	double cpu_life;
+
+	// Those that the kernel has. `peak` and the totals are of this life, and `limit` is what
+	// the kernel enforces. Only v2 has `oom`: see sfit_cgroup_step_oom().
+	SFIT_FIGURE_MEMBERS;
+
+	// What `need` is worked out from.
+	double held;   // cannot be reclaimed: anonymous, shared, tmpfs, locked, kernel, swapped out
+	double cache;  // can be: file pages and the kernel's caches
+	double in_rss; // the file and shared pages among these that processes have mapped
+	double shmem;
+	// The kernel's total, which is never late, less its breakdown into the above, which can be.
+	double unexplained;
+	double recent_peak; // since this reader's last sample; needs Linux 6.12 and v2
+	double faulted; // a total: at least what page faults brought in, unless v1 hides huge pages
+};
+
+struct sfit_cgroup;
+
+// `membership` is the text of /proc/PID/cgroup for a process of one of the job's steps, read before
+// it ran any of the user's code. `root` is where cgroups are mounted, normally /sys/fs/cgroup.
+// NULL, with the reason in `why`, if neither memory nor CPU time can be read.
+struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
+				     struct sfit_text *why);
+void sfit_cgroup_close(struct sfit_cgroup *cgroup);
+
+// Every figure is unknown once the cgroup has been removed.
+void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample);
+
+// v1 counts a kill only where the victim was, so this adds up the step's own cgroups. NAN on v2.
+double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup);
+
+// Adds `threads` to a sample, and raises `mapped` to what one process has mapped: pages that were
+// cached before the job read them are not charged to its cgroup. Also adds `read` and `written`,
+// of the processes that live.
+void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_sample *sample);
+
+// The hardware threads that the job is confined to, such as "0-3,8"; empty if it is not confined.
+const char *sfit_cgroup_cpuset(const struct sfit_cgroup *cgroup);

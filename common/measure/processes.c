@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Unlike smaps, these files are made from counters, without walking the process's memory.
+#include "common/measure/processes.h"
+
+#include "common/util/file.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LONGEST_FILE (1 << 20) // "status" lists all of the owner's groups
+#define ENOUGH_WORK 0.5	       // seconds, to outweigh the start of shells and libraries
+#define FIELDS_BEFORE_TIMES 11 // in "stat", after the name
+#define SLURMSTEPD "Name:\tslurmstepd\n"
+
+static const char *load(struct sfit_text *content, const char *proc, const char *pid,
+			const char *thread, const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s/%s%s/%s", proc, pid, *thread ? "task/" : "", thread,
+		 name);
+	sfit_text_truncate(content, 0);
+	return sfit_file_read(AT_FDCWD, path, LONGEST_FILE, content) ? sfit_text_str(content) : "";
+}
+
+static double value_after(const char *status, const char *key)
+{
+	const char *line = strstr(status, key);
+
+	return line ? (double)strtoull(line + strlen(key), NULL, 10) : 0;
+}
+
+// The name may have spaces and brackets of its own.
+static double cputime_in(const char *stat)
+{
+	const char *field = strrchr(stat, ')');
+	char *system;
+
+	for (int i = 0; field && i <= FIELDS_BEFORE_TIMES; i++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return 0;
+
+	double user = (double)strtoull(field, &system, 10);
+	return (user + (double)strtoull(system, NULL, 10)) / (double)sysconf(_SC_CLK_TCK);
+}
+
+// Reading each thread would cost too much. All but the first are taken to have done equal parts,
+// which can only overstate how many worked.
+void sfit_processes_add(struct sfit_processes *processes, const char *proc, const char *pid)
+{
+	struct sfit_text content = {0};
+	const char *status = load(&content, proc, pid, "", "status");
+	double others = value_after(status, "\nThreads:") - 1;
+	double mapped = 1024 * value_after(status, "\nRssFile:");
+	// It has what its tasks did once they end, which the tally gets from it directly.
+	bool is_slurms = strncmp(status, SLURMSTEPD, strlen(SLURMSTEPD)) == 0;
+	double whole = cputime_in(load(&content, proc, pid, "", "stat"));
+	double first = others > 0 ? cputime_in(load(&content, proc, pid, pid, "stat")) : whole;
+
+	if (!is_slurms) {
+		const char *io = load(&content, proc, pid, "", "io");
+
+		processes->read += value_after(io, "\nread_bytes:");
+		processes->written += value_after(io, "\nwrite_bytes:");
+	}
+	sfit_text_free(&content);
+	processes->most_mapped = fmax(processes->most_mapped, mapped);
+	processes->cputime += fmax(whole, first);
+	processes->busiest =
+		fmax(processes->busiest, fmax(first, (whole - first) / fmax(others, 1)));
+}
+
+double sfit_processes_threads(const struct sfit_processes *processes)
+{
+	return processes->cputime >= ENOUGH_WORK ? processes->cputime / processes->busiest : NAN;
+}

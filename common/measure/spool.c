@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/measure/spool.h"
+
+#include "common/util/file.h"
+#include "common/util/hash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct sfit_spool_name sfit_tally_name(uint32_t job_id)
+{
+	struct sfit_spool_name name;
+
+	snprintf(name.text, sizeof(name.text), "%u", job_id);
+	return name;
+}
+
+void sfit_spool_path(const char *slurmd_spool_dir, const char *node_name, const char *host_name,
+		     struct sfit_text *path)
+{
+	for (const char *at = slurmd_spool_dir; *at; at++) {
+		if (at[0] == '%' && (at[1] == 'n' || at[1] == 'h'))
+			sfit_text_add(path, *++at == 'n' ? node_name : host_name);
+		else
+			sfit_text_add_bytes(path, at, 1);
+	}
+	sfit_text_add(path, "/" SFIT_SPOOL_NAME);
+}
+
+// `shown_parent` is for messages: a path, or empty if `name` is one.
+static int open_private(int parent, const char *shown_parent, const char *name,
+			struct sfit_text *why)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	const char *slash = *shown_parent ? "/" : "";
+	int fd = openat(parent, name, flags);
+	struct stat status;
+
+	if (fd < 0 && errno == ENOENT && (mkdirat(parent, name, 0700) == 0 || errno == EEXIST))
+		fd = openat(parent, name, flags);
+	if (fd < 0) {
+		sfit_fail(why, "cannot open the spool %s%s%s: %s", shown_parent, slash, name,
+			  strerror(errno));
+		return -1;
+	}
+	if (fstat(fd, &status) || status.st_uid != getuid() ||
+	    (status.st_mode & (S_IWGRP | S_IWOTH))) {
+		sfit_fail(why,
+			  "the spool %s%s%s must belong to uid %u, and be writable by no other",
+			  shown_parent, slash, name, getuid());
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+bool sfit_spool_open(struct sfit_spool *spool, const char *path, struct sfit_text *why)
+{
+	*spool = (struct sfit_spool){.running_fd = -1, .outbox_fd = -1};
+	sfit_text_add(&spool->path, path);
+	spool->fd = open_private(AT_FDCWD, "", path, why);
+	if (spool->fd >= 0)
+		spool->running_fd = open_private(spool->fd, path, SFIT_SPOOL_RUNNING, why);
+	if (spool->running_fd >= 0)
+		spool->outbox_fd = open_private(spool->fd, path, SFIT_SPOOL_OUTBOX, why);
+	if (spool->outbox_fd < 0)
+		return false;
+	mknodat(spool->fd, SFIT_SPOOL_SINCE, S_IFREG | 0600, 0);
+	return true;
+}
+
+void sfit_spool_close(struct sfit_spool *spool)
+{
+	sfit_close(spool->fd);
+	sfit_close(spool->running_fd);
+	sfit_close(spool->outbox_fd);
+	spool->fd = spool->running_fd = spool->outbox_fd = -1;
+	sfit_text_free(&spool->path);
+}
+
+// One host may run several slurmd, so the name comes from the spool's.
+struct sfit_spool_name sfit_fallback_path(const char *spool_path, const char *below)
+{
+	struct sfit_spool_name path;
+
+	snprintf(path.text, sizeof(path.text), "/run/sfit-%016" PRIx64 "%s",
+		 sfit_hash(spool_path, strlen(spool_path)), below);
+	return path;
+}
+
+struct sfit_spool_name sfit_gap_flag_path(const char *spool_path, uint32_t job_id, pid_t step)
+{
+	char below[40];
+
+	snprintf(below, sizeof(below), "/" SFIT_SPOOL_RUNNING "/%u.%d", job_id, (int)step);
+	return sfit_fallback_path(spool_path, below);
+}
+
+void sfit_spool_flag_gap(const char *spool_path, uint32_t job_id, pid_t step, bool marked)
+{
+	const struct sfit_spool_name mark = sfit_gap_flag_path(spool_path, job_id, step);
+	struct sfit_spool reserve;
+
+	if (!marked) {
+		unlink(mark.text);
+		return;
+	}
+	if (sfit_spool_open(&reserve, sfit_fallback_path(spool_path, "").text, NULL))
+		mknod(mark.text, S_IFREG | 0600, 0);
+	sfit_spool_close(&reserve);
+}
+
+struct sockaddr_un sfit_spool_courier_address(const struct sfit_spool *spool)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" SFIT_SPOOL_COURIER,
+		 spool->fd);
+	return address;
+}
+
+void sfit_spool_call_courier(const struct sfit_spool *spool, int timeout_ms)
+{
+	const struct sockaddr_un address = sfit_spool_courier_address(spool);
+	int line = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (line < 0)
+		return;
+	if (connect(line, (const struct sockaddr *)&address, sizeof(address)) == 0)
+		poll(&(struct pollfd){.fd = line, .events = POLLIN}, 1, timeout_ms);
+	close(line);
+}
+
+int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_text *why)
+{
+	int fd = openat(spool->running_fd, sfit_tally_name(job_id).text,
+			O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		sfit_fail(why, "cannot write to the spool %s: %s", sfit_text_str(&spool->path),
+			  strerror(errno));
+	return fd;
+}
+
+// The first 32 bits of the kernel's random boot ID.
+double sfit_this_boot(void)
+{
+	struct sfit_text id = {0};
+	double boot = NAN;
+
+	if (sfit_file_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", 64, &id))
+		boot = (double)strtoul(sfit_text_str(&id), NULL, 16);
+	sfit_text_free(&id);
+	return boot;
+}
+
+static bool read_tally(int fd, bool may_be_new, struct sfit_tally *tally, struct sfit_text *why)
+{
+	char content[SFIT_TALLY_MAX_LENGTH];
+	ssize_t length = TEMP_FAILURE_RETRY(pread(fd, content, sizeof(content), 0));
+	size_t reason_start = why ? why->length : 0;
+
+	if (length < 0)
+		return sfit_fail(why, "cannot read its tally in the spool: %s", strerror(errno));
+	if (length == 0 && may_be_new) {
+		sfit_tally_init(tally, sfit_moment_now());
+		tally->boot = sfit_this_boot();
+		return true;
+	}
+	sfit_fail(why, "its tally in the spool is unusable: ");
+	if (!sfit_tally_parse(content, (size_t)length, tally, why))
+		return false;
+	if (why)
+		sfit_text_truncate(why, reason_start);
+	return true;
+}
+
+// One write within one block, so a crash leaves the old line or the new.
+static bool write_tally(int fd, const struct sfit_tally *tally, struct sfit_text *why)
+{
+	struct sfit_text line = {0};
+	bool written;
+
+	sfit_tally_format(tally, &line);
+	errno = line.failed ? ENOMEM : ENOSPC;
+	written = !line.failed &&
+		  TEMP_FAILURE_RETRY(pwrite(fd, line.data, line.length, 0)) == (ssize_t)line.length;
+	if (!written)
+		sfit_fail(why, "cannot write to the spool: %s", strerror(errno));
+	sfit_text_free(&line);
+	return written;
+}
+
+bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, void *context),
+			     void *context, struct sfit_text *why)
+{
+	struct sfit_tally tally;
+	bool ok;
+
+	if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)))
+		return sfit_fail(why, "cannot lock its tally in the spool: %s", strerror(errno));
+	ok = read_tally(fd, true, &tally, why) &&
+	     (!change(&tally, context) || write_tally(fd, &tally, why));
+	flock(fd, LOCK_UN);
+	return ok;
+}
+
+bool sfit_spool_load_tally(const struct sfit_spool *spool, uint32_t job_id,
+			   struct sfit_tally *tally, struct sfit_text *why)
+{
+	int fd = openat(spool->running_fd, sfit_tally_name(job_id).text,
+			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	bool loaded;
+
+	if (fd < 0)
+		return sfit_fail(why, "cannot open its tally in the spool: %s", strerror(errno));
+	loaded = read_tally(fd, false, tally, why);
+	close(fd);
+	return loaded;
+}

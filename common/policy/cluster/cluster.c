@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/cluster/cluster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ALTERNATES_MAX 16
+
+// Partitions, nodes and reservations all start with their name.
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+#define SORT(array, count) qsort(array, count, sizeof(*(array)), compare_names)
+#define FIND(name, array, count) bsearch(&(name), array, count, sizeof(*(array)), compare_names)
+
+void sfit_cluster_sort(struct sfit_cluster *cluster)
+{
+	SORT(cluster->partitions, cluster->partition_count);
+	SORT(cluster->nodes, cluster->node_count);
+	SORT(cluster->reservations, cluster->reservation_count);
+}
+
+const struct sfit_live_partition *sfit_cluster_partition(const struct sfit_cluster *cluster,
+							 const char *name)
+{
+	return cluster && name ? FIND(name, cluster->partitions, cluster->partition_count) : NULL;
+}
+
+const struct sfit_live_node *sfit_cluster_node(const struct sfit_cluster *cluster, const char *name)
+{
+	return cluster ? FIND(name, cluster->nodes, cluster->node_count) : NULL;
+}
+
+const char *sfit_reservation_partition(const struct sfit_cluster *cluster, const char *reservation)
+{
+	const struct sfit_live_reservation *found =
+		cluster && reservation
+			? FIND(reservation, cluster->reservations, cluster->reservation_count)
+			: NULL;
+
+	return found ? found->partition : NULL;
+}
+
+const char *sfit_cluster_destination(const struct sfit_cluster *cluster, const char *partition)
+{
+	const char *name = partition;
+
+	for (int step = 0; step < ALTERNATES_MAX; step++) {
+		const struct sfit_live_partition *live = sfit_cluster_partition(cluster, name);
+
+		if (!live)
+			break;
+		if (live->state == SFIT_UP || live->state == SFIT_DOWN)
+			return name;
+		name = live->alternate;
+	}
+	return partition;
+}
+
+void sfit_describe_slurm_settings(struct sfit_text *text, const struct sfit_live_partition *live)
+{
+	const struct sfit_slurm_settings *slurm = &live->slurm;
+	const struct {
+		const char *key;
+		enum sfit_field field;
+		int64_t amount;
+	} settings[] = {
+		{"DefaultTime", SFIT_TIME, live->has_default_time ? slurm->default_time : 0},
+		{"MaxTime", SFIT_TIME, live->max_time},
+		{"MinNodes", SFIT_NODES, live->min_nodes},
+		{"MaxNodes", SFIT_NODES, live->max_nodes},
+		{"DefMemPerNode", SFIT_MEM, slurm->default_mem},
+		{"DefMemPerCPU", SFIT_MEM, slurm->default_mem_per_cpu},
+		{"DefMemPerGPU", SFIT_MEM, slurm->default_mem_per_gpu},
+		{"MaxMemPerCPU", SFIT_MEM, slurm->max_mem_per_cpu},
+		{"DefCpuPerGPU", SFIT_CPUS, slurm->default_cpus_per_gpu},
+	};
+	const char *before = "";
+
+	for (size_t i = 0; i < SFIT_COUNT(settings); i++) {
+		if (settings[i].amount && settings[i].amount != SFIT_UNLIMITED) {
+			sfit_text_printf(
+				text, "%s%s=%s", before, settings[i].key,
+				sfit_field_format(settings[i].field, settings[i].amount).text);
+			before = " ";
+		}
+	}
+	if (slurm->unit == SFIT_UNIT_NODE)
+		sfit_text_printf(text, "%sOverSubscribe=EXCLUSIVE", before);
+}
+
+void sfit_cluster_free(struct sfit_cluster *cluster)
+{
+	if (!cluster)
+		return;
+	sfit_pool_free(&cluster->pool);
+	free(cluster);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What sfit knows of a running cluster. It never changes once read (see
+// common/policy/cluster/description.h), so any number of threads may use it at once.
+#pragma once
+
+#include "common/policy/cluster/hardware.h"
+
+enum sfit_partition_state { SFIT_UP, SFIT_DOWN, SFIT_DRAINED, SFIT_INACTIVE };
+
+// Flags are int64_t too, so that one table reads all members. A list that is NULL bars nobody.
+struct sfit_live_partition {
+	const char *name;
+	int64_t state; // an sfit_partition_state
+	int64_t is_default, is_hidden, is_for_root, needs_reservation;
+	const char *alternate;
+	const char *allow_groups, *allow_accounts, *deny_accounts, *allow_qos, *deny_qos;
+	const char *allow_hosts;
+	int64_t includes_subaccounts;		// its lists of accounts do
+	int64_t max_time, max_nodes, min_nodes; // 0 for none
+	int64_t max_mem;			// MaxMemPerNode, likewise
+	const char *qos;			// its own
+	int64_t charges_memory;			// by TRESBillingWeights
+	int64_t has_default_time, over_time_limit;
+	struct sfit_slurm_settings slurm;
+
+	struct sfit_hardware hardware;
+	int64_t has_unknown_nodes;
+	int64_t shares_memory; // Slurm does not allocate it
+	int64_t shares_gpus;   // as shards, or by MPS
+};
+
+// Whether a job may fit the partition although it fits none of its known shapes.
+static inline bool sfit_may_fit_more(const struct sfit_live_partition *live)
+{
+	return live->has_unknown_nodes || live->shares_memory;
+}
+
+struct sfit_live_node {
+	const char *name;
+	const struct sfit_shape *shape;
+};
+
+struct sfit_live_reservation {
+	const char *name, *partition;
+};
+
+// Each array is in the order of its names.
+struct sfit_cluster {
+	struct sfit_live_partition *partitions;
+	struct sfit_live_node *nodes;
+	struct sfit_live_reservation *reservations;
+	size_t partition_count, node_count, reservation_count;
+	const char *default_partition; // may be NULL
+	bool restricts_accounts;       // or QOS, in some partition
+	struct sfit_pool pool;	       // holds all of it
+};
+
+// Puts the arrays in order.
+void sfit_cluster_sort(struct sfit_cluster *cluster);
+
+// These take a NULL cluster, and give NULL for a name that it does not have.
+const struct sfit_live_partition *sfit_cluster_partition(const struct sfit_cluster *cluster,
+							 const char *name);
+const struct sfit_live_node *sfit_cluster_node(const struct sfit_cluster *cluster,
+					       const char *name);
+const char *sfit_reservation_partition(const struct sfit_cluster *cluster, const char *reservation);
+
+// Where Slurm puts a job that names this partition: its Alternate, if it takes no jobs.
+const char *sfit_cluster_destination(const struct sfit_cluster *cluster, const char *partition);
+
+// Adds those that size a job, as slurm.conf names them: "DefaultTime=00:10:00 DefMemPerCPU=500M".
+void sfit_describe_slurm_settings(struct sfit_text *text, const struct sfit_live_partition *live);
+
+// Takes NULL.
+void sfit_cluster_free(struct sfit_cluster *cluster);

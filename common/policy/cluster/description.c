@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/cluster/description.h"
+
+#include "common/util/digest.h"
+#include "common/policy/job/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define END_LINE_BYTES (sizeof("end\t0123456789abcdef\n") - 1)
+
+// Beyond this many, a partition's shapes that differ only in memory count as the largest of them.
+#define EXACT_SHAPES_MAX 16
+#define LIVE_SHAPES_MAX 64
+
+// Small enough that sums and products over all nodes cannot overflow.
+#define COUNT_MAX 10000000
+#define PER_NODE_MAX 65535
+
+struct member {
+	const char *key;
+	size_t offset;
+	bool is_text;
+};
+
+#define NUMBER(type, name)                                                                         \
+	{                                                                                          \
+#name, offsetof(struct type, name), false                                          \
+	}
+#define TEXT(type, name)                                                                           \
+	{                                                                                          \
+#name, offsetof(struct type, name), true                                           \
+	}
+
+// A line's members, with its lists still as text.
+struct shape_line {
+	int64_t cpus, threads, sockets, mem;
+	char *gpus, *features, *nodes, *hosts;
+};
+
+struct partition_line {
+	struct sfit_live_partition partition;
+	char *shapes;
+};
+
+static const struct member shape_members[] = {
+	NUMBER(shape_line, cpus), NUMBER(shape_line, threads), NUMBER(shape_line, sockets),
+	NUMBER(shape_line, mem),  TEXT(shape_line, gpus),      TEXT(shape_line, features),
+	TEXT(shape_line, nodes),  TEXT(shape_line, hosts),     {0},
+};
+
+static const struct member partition_members[] = {
+	TEXT(sfit_live_partition, name),
+	TEXT(sfit_live_partition, alternate),
+	TEXT(sfit_live_partition, allow_groups),
+	TEXT(sfit_live_partition, allow_accounts),
+	TEXT(sfit_live_partition, deny_accounts),
+	TEXT(sfit_live_partition, allow_qos),
+	TEXT(sfit_live_partition, deny_qos),
+	TEXT(sfit_live_partition, allow_hosts),
+	NUMBER(sfit_live_partition, state),
+	NUMBER(sfit_live_partition, is_default),
+	NUMBER(sfit_live_partition, is_hidden),
+	NUMBER(sfit_live_partition, is_for_root),
+	NUMBER(sfit_live_partition, needs_reservation),
+	NUMBER(sfit_live_partition, includes_subaccounts),
+	NUMBER(sfit_live_partition, max_time),
+	NUMBER(sfit_live_partition, max_nodes),
+	NUMBER(sfit_live_partition, min_nodes),
+	NUMBER(sfit_live_partition, max_mem),
+	TEXT(sfit_live_partition, qos),
+	NUMBER(sfit_live_partition, charges_memory),
+	NUMBER(sfit_live_partition, has_default_time),
+	NUMBER(sfit_live_partition, over_time_limit),
+	NUMBER(sfit_live_partition, has_unknown_nodes),
+	NUMBER(sfit_live_partition, shares_memory),
+	NUMBER(sfit_live_partition, shares_gpus),
+	NUMBER(sfit_live_partition, slurm.unit),
+	NUMBER(sfit_live_partition, slurm.one_task_per_core),
+	NUMBER(sfit_live_partition, slurm.default_time),
+	NUMBER(sfit_live_partition, slurm.default_mem),
+	NUMBER(sfit_live_partition, slurm.default_mem_per_cpu),
+	NUMBER(sfit_live_partition, slurm.default_mem_per_gpu),
+	NUMBER(sfit_live_partition, slurm.default_cpus_per_gpu),
+	NUMBER(sfit_live_partition, slurm.max_mem_per_cpu),
+	NUMBER(sfit_live_partition, slurm.raises_each_task),
+	TEXT(partition_line, shapes),
+	{0},
+};
+
+static const struct member reservation_members[] = {
+	TEXT(sfit_live_reservation, name),
+	TEXT(sfit_live_reservation, partition),
+	{0},
+};
+
+struct reader {
+	struct sfit_cluster *cluster;
+	struct sfit_shape *shapes;
+	size_t shape_count;
+	bool is_damaged;
+};
+
+void sfit_snapshot_seal(struct sfit_text *text)
+{
+	sfit_text_printf(text, "end\t%s\n", sfit_config_digest(text->data, text->length).text);
+}
+
+static bool is_sealed(const char *bytes, size_t length)
+{
+	size_t body = length - END_LINE_BYTES;
+
+	return length > END_LINE_BYTES + strlen(SFIT_SNAPSHOT_HEADER) &&
+	       memcmp(bytes, SFIT_SNAPSHOT_HEADER "\n", sizeof(SFIT_SNAPSHOT_HEADER)) == 0 &&
+	       memcmp(bytes + length - 17, sfit_config_digest(bytes, body).text, 16) == 0;
+}
+
+static int64_t number(struct reader *reader, const char *text, int64_t most)
+{
+	char *end = NULL;
+	int64_t value = text ? strtoll(text, &end, 10) : 0;
+
+	if (end && end != text && !*end && value >= 0 && value <= most)
+		return value;
+	reader->is_damaged = true;
+	return 0;
+}
+
+static void read_members(struct reader *reader, char *items, const struct member *members,
+			 void *into)
+{
+	for (char *value; (value = strsep(&items, "\t"));) {
+		const char *key = strsep(&value, "=");
+		const struct member *member = members;
+
+		while (member->key && strcmp(member->key, key) != 0)
+			member++;
+		if (!member->key)
+			continue;
+		void *place = (char *)into + member->offset;
+
+		if (member->is_text)
+			*(char **)place = value;
+		else
+			*(int64_t *)place = number(reader, value, SFIT_UNLIMITED);
+	}
+}
+
+static size_t count_of(const char *text, char mark)
+{
+	size_t count = 0;
+
+	for (; text && (text = strchr(text, mark)); text++)
+		count++;
+	return count;
+}
+
+static void read_gpus(struct reader *reader, char *list, struct sfit_shape *shape)
+{
+	shape->gpu_types = sfit_pool_array(&reader->cluster->pool, count_of(list, ',') + 1,
+					   sizeof(*shape->gpu_types));
+	for (char *count; shape->gpu_types && (count = strsep(&list, ","));) {
+		const char *type = strsep(&count, ":");
+		struct sfit_gpus gpus = {*type ? type : NULL, number(reader, count, PER_NODE_MAX)};
+
+		shape->gpu_types[shape->gpu_type_count++] = gpus;
+		shape->gpus += gpus.count;
+	}
+}
+
+static void read_shape(struct reader *reader, char *items)
+{
+	struct sfit_cluster *cluster = reader->cluster;
+	struct sfit_shape *shape = &reader->shapes[reader->shape_count++];
+	struct shape_line line = {0};
+
+	read_members(reader, items, shape_members, &line);
+	*shape = (struct sfit_shape){.cpus = line.cpus,
+				     .mem = line.mem,
+				     .threads = line.threads,
+				     .sockets = line.sockets,
+				     .features = line.features,
+				     .hosts = line.hosts};
+	reader->is_damaged |= !line.cpus || line.cpus > PER_NODE_MAX ||
+			      line.threads > PER_NODE_MAX || line.sockets > PER_NODE_MAX ||
+			      line.mem > sfit_fields[SFIT_MEM].largest;
+	read_gpus(reader, line.gpus, shape);
+	for (const char *name; (name = strsep(&line.nodes, ","));)
+		cluster->nodes[cluster->node_count++] = (struct sfit_live_node){name, shape};
+}
+
+static bool differ_only_in_memory(const struct sfit_shape *a, const struct sfit_shape *b)
+{
+	bool alike = a->cpus == b->cpus && a->threads == b->threads && a->sockets == b->sockets &&
+		     a->gpu_type_count == b->gpu_type_count;
+
+	for (size_t i = 0; alike && i < a->gpu_type_count; i++) {
+		const struct sfit_gpus *x = &a->gpu_types[i], *y = &b->gpu_types[i];
+
+		alike = x->count == y->count &&
+			strcmp(x->type ? x->type : "", y->type ? y->type : "") == 0;
+	}
+	return alike;
+}
+
+static bool merge_shape(struct sfit_hardware *hardware, const struct sfit_shape *shape)
+{
+	for (size_t i = 0; i < hardware->count; i++) {
+		struct sfit_shape *known = &hardware->shapes[i];
+
+		if (differ_only_in_memory(known, shape)) {
+			known->count = sfit_smaller(known->count + shape->count, COUNT_MAX);
+			known->mem = sfit_larger(known->mem, shape->mem);
+			known->features = known->hosts = NULL;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void read_hardware(struct reader *reader, char *list, struct sfit_live_partition *partition)
+{
+	struct sfit_hardware *hardware = &partition->hardware;
+	size_t listed = count_of(list, ',') + 1;
+
+	hardware->shapes =
+		sfit_pool_array(&reader->cluster->pool, sfit_smaller(listed, LIVE_SHAPES_MAX),
+				sizeof(*hardware->shapes));
+	for (char *count; hardware->shapes && (count = strsep(&list, ","));) {
+		int64_t index =
+			number(reader, strsep(&count, ":"), (int64_t)reader->shape_count - 1);
+		struct sfit_shape shape = reader->shapes[index];
+
+		shape.count = number(reader, count, COUNT_MAX);
+		if (partition->slurm.unit == SFIT_UNIT_CPU)
+			shape.threads = 1;
+		if (listed > EXACT_SHAPES_MAX && merge_shape(hardware, &shape))
+			continue;
+		if (hardware->count == LIVE_SHAPES_MAX)
+			partition->has_unknown_nodes = true;
+		else
+			hardware->shapes[hardware->count++] = shape;
+	}
+}
+
+static void read_partition(struct reader *reader, char *items)
+{
+	struct sfit_cluster *cluster = reader->cluster;
+	struct partition_line line = {0};
+	struct sfit_live_partition *partition = &line.partition;
+
+	read_members(reader, items, partition_members, &line);
+	read_hardware(reader, line.shapes, partition);
+	reader->is_damaged |= !partition->name || partition->min_nodes > UINT32_MAX;
+	if (partition->is_default)
+		cluster->default_partition = partition->name;
+	cluster->restricts_accounts |= partition->allow_accounts || partition->deny_accounts ||
+				       partition->allow_qos || partition->deny_qos;
+	cluster->partitions[cluster->partition_count++] = *partition;
+}
+
+static void read_reservation(struct reader *reader, char *items)
+{
+	struct sfit_cluster *cluster = reader->cluster;
+	struct sfit_live_reservation *reservation =
+		&cluster->reservations[cluster->reservation_count++];
+
+	read_members(reader, items, reservation_members, reservation);
+	reader->is_damaged |= !reservation->name;
+}
+
+// Has room for each line, and for each item of each list of nodes.
+static void make_room(struct reader *reader, const char *text)
+{
+	struct sfit_cluster *cluster = reader->cluster;
+	size_t shapes = 1, partitions = 0, reservations = 0, nodes = 0;
+
+	for (const char *line = text; (line = strchr(line, '\n')) && *++line;) {
+		partitions += *line == 'p';
+		reservations += *line == 'r';
+		shapes += *line == 's';
+		for (const char *at = line; *line == 's' && *at && *at != '\n'; at++)
+			nodes += *at == ',';
+	}
+	reader->shapes = sfit_pool_array(&cluster->pool, shapes, sizeof(*reader->shapes));
+	cluster->nodes = sfit_pool_array(&cluster->pool, nodes + shapes, sizeof(*cluster->nodes));
+	cluster->partitions =
+		sfit_pool_array(&cluster->pool, partitions, sizeof(*cluster->partitions));
+	cluster->reservations =
+		sfit_pool_array(&cluster->pool, reservations, sizeof(*cluster->reservations));
+}
+
+struct sfit_cluster *sfit_snapshot_read(const char *bytes, size_t length)
+{
+	struct reader reader = {0};
+
+	if (!is_sealed(bytes, length) || !(reader.cluster = calloc(1, sizeof(*reader.cluster))))
+		return NULL;
+	struct sfit_pool *pool = &reader.cluster->pool;
+	char *text = (char *)sfit_pool_copy(pool, bytes, length);
+
+	make_room(&reader, text);
+	for (char *items; !pool->failed && !reader.is_damaged && (items = strsep(&text, "\n"));) {
+		const char *word = strsep(&items, "\t");
+
+		if (strcmp(word, "shape") == 0)
+			read_shape(&reader, items);
+		else if (strcmp(word, "partition") == 0)
+			read_partition(&reader, items);
+		else if (strcmp(word, "reservation") == 0)
+			read_reservation(&reader, items);
+	}
+	if (pool->failed || reader.is_damaged) {
+		sfit_cluster_free(reader.cluster);
+		return NULL;
+	}
+	sfit_cluster_sort(reader.cluster);
+	return reader.cluster;
+}

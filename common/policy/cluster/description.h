@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A description of the cluster as text, which is how it gets from libslurm to the engine.
+//
+// The first line is SFIT_SNAPSHOT_HEADER. Each further one is a word and key=value items, with tabs
+// between them; words and keys that are unknown are passed over.
+//
+//	shape        cpus threads sockets mem gpus features nodes hosts; "gpus" is "a100:4,:2",
+//	             and "hosts" is "nodes" in ranges
+//	partition    the members of struct sfit_live_partition; "shapes" is "SHAPE:COUNT,...", with
+//	             shapes numbered from 0
+//	reservation  name partition
+//	end          the hash of all that comes before this line
+#pragma once
+
+#include "common/policy/cluster/cluster.h"
+
+#define SFIT_SNAPSHOT_HEADER "sfit-cluster1"
+#define SFIT_SNAPSHOT_NAME "cluster" // in StateSaveLocation/sfit
+#define SFIT_SNAPSHOT_MAX_BYTES ((size_t)64 << 20)
+
+// Adds the last line.
+void sfit_snapshot_seal(struct sfit_text *text);
+
+// NULL if the text is damaged, or memory ran out.
+struct sfit_cluster *sfit_snapshot_read(const char *bytes, size_t length);

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/config/config.h"
+
+#include <string.h>
+
+#define FINDINGS_MAX 200
+
+void sfit_findings_add(struct sfit_findings *findings, int line, bool is_warning,
+		       const char *format, ...)
+{
+	size_t *count = is_warning ? &findings->warnings : &findings->mistakes;
+	struct sfit_finding **at = &findings->first, *added;
+	struct sfit_text text = {0};
+	va_list args;
+
+	if (*count > FINDINGS_MAX)
+		return;
+	va_start(args, format);
+	if (*count == FINDINGS_MAX)
+		sfit_text_printf(&text, "there are more, but only %d are listed", FINDINGS_MAX);
+	else
+		sfit_text_vprintf(&text, format, args);
+	va_end(args);
+	const char *copy = sfit_pool_take(&findings->pool, &text);
+
+	// An alias repeats the mistakes of its anchor, and a warning may turn out to be a mistake.
+	for (; *at && (*at)->line <= line; at = &(*at)->next) {
+		if ((*at)->line != line || strcmp((*at)->text, copy) != 0)
+			continue;
+		if ((*at)->is_warning && !is_warning) {
+			(*at)->is_warning = false;
+			findings->warnings--;
+			findings->mistakes++;
+		}
+		return;
+	}
+	(*count)++;
+	added = sfit_pool_array(&findings->pool, 1, sizeof(*added));
+	if (added) {
+		*added = (struct sfit_finding){*at, line, is_warning, copy};
+		*at = added;
+	}
+}
+
+void sfit_findings_format(const struct sfit_findings *findings, const char *path,
+			  struct sfit_text *lines)
+{
+	for (const struct sfit_finding *finding = findings->first; finding; finding = finding->next)
+		sfit_text_printf(lines, "%s:%d: %s%s\n", path, finding->line,
+				 finding->is_warning ? "warning: " : "", finding->text);
+}
+
+void sfit_findings_free(struct sfit_findings *findings)
+{
+	sfit_pool_free(&findings->pool);
+	*findings = (struct sfit_findings){0};
+}
+
+bool sfit_has_found_enough(const struct sfit_findings *findings)
+{
+	return findings->mistakes > FINDINGS_MAX;
+}

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/config/reader.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define QUOTED_MAX 60
+#define BLANKS " \t\r\n"
+
+const char *sfit_keep_text(struct sfit_reader *reader, const char *text)
+{
+	return sfit_pool_copy(&reader->policy->pool, text, strlen(text));
+}
+
+const char *sfit_keep_line(struct sfit_reader *reader, const char *text)
+{
+	struct sfit_text line = {0};
+	bool after_blank = false;
+
+	for (; *text; text++) {
+		bool is_blank = (unsigned char)*text <= ' ' || *text == '\x7f';
+
+		if (!is_blank && after_blank && line.length)
+			sfit_text_add(&line, " ");
+		if (!is_blank)
+			sfit_text_add_bytes(&line, text, 1);
+		after_blank = is_blank;
+	}
+	return sfit_pool_take(&reader->policy->pool, &line);
+}
+
+const char *sfit_quoted(struct sfit_reader *reader, const char *text)
+{
+	size_t length = strnlen(text, QUOTED_MAX);
+	struct sfit_text quoted = {0};
+
+	sfit_text_add(&quoted, "\"");
+	sfit_text_add_escaped(&quoted, sfit_pool_copy(&reader->scratch, text, length));
+	sfit_text_add(&quoted, text[length] ? "...\"" : "\"");
+	return sfit_pool_take(&reader->scratch, &quoted);
+}
+
+bool sfit_expect_map(struct sfit_reader *reader, const struct sfit_node *node, const char *what,
+		     const char *example)
+{
+	if (node->kind != SFIT_NODE_MAP && node->kind != SFIT_NODE_NULL)
+		sfit_mistake(reader, node->line, "%s takes keys and values, as in %s", what,
+			     example);
+	return node->kind == SFIT_NODE_MAP;
+}
+
+// In braces, YAML reads "mem: 1,5G" as "mem: 1" and a key "5G".
+static bool is_cut_at_comma(const struct sfit_entry *entry)
+{
+	const struct sfit_entry *next = entry->next;
+	size_t length = strlen(entry->value->text);
+
+	return length && isdigit((unsigned char)entry->value->text[length - 1]) && next &&
+	       next->value->kind == SFIT_NODE_NULL && next->key->line == entry->value->line &&
+	       isdigit((unsigned char)next->key->text[0]);
+}
+
+const char *sfit_expect_text(struct sfit_reader *reader, const struct sfit_entry *entry)
+{
+	const struct sfit_node *value = entry->value;
+
+	if (value->kind == SFIT_NODE_SCALAR && value->text[strspn(value->text, BLANKS)])
+		return value->text;
+	sfit_mistake(reader, entry->key->line, "%s %s", sfit_quoted(reader, entry->key->text),
+		     value->kind <= SFIT_NODE_SCALAR ? "has no value" : "takes a single value");
+	return NULL;
+}
+
+int sfit_expect_either(struct sfit_reader *reader, const struct sfit_entry *entry,
+		       const char *first, const char *second)
+{
+	const char *text = sfit_expect_text(reader, entry);
+	const char *words[] = {first, second};
+
+	for (int i = 0; text && i < 2; i++) {
+		char name[32] = "";
+
+		for (size_t k = 0; words[i][k] && k + 1 < sizeof(name); k++)
+			name[k] = (char)(words[i][k] == '_' ? '-' : words[i][k]);
+		if (sfit_name_is(text, name))
+			return i;
+	}
+	if (text)
+		sfit_mistake(reader, entry->value->line, "%s is either %s or %s, not %s",
+			     entry->key->text, first, second, sfit_quoted(reader, text));
+	return -1;
+}
+
+enum sfit_mode sfit_expect_mode(struct sfit_reader *reader, const struct sfit_entry *entry)
+{
+	const char *text = sfit_expect_text(reader, entry);
+
+	for (enum sfit_mode mode = 0; text && mode < SFIT_MODE_COUNT; mode++)
+		if (sfit_name_is(text, sfit_mode_names[mode]))
+			return mode;
+	if (text)
+		sfit_mistake(reader, entry->value->line, "mode is enforce, warn or log, not %s",
+			     sfit_quoted(reader, text));
+	return SFIT_ENFORCE;
+}
+
+const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfit_node *node)
+{
+	if (node->kind == SFIT_NODE_LIST || node->kind == SFIT_NODE_NULL)
+		return node->entries;
+	struct sfit_entry *only = sfit_pool_array(&reader->scratch, 1, sizeof(*only));
+
+	if (only)
+		only->value = node;
+	return only;
+}
+
+// Only counts while `words` is NULL.
+static size_t split(struct sfit_reader *reader, const char *text, bool at_commas,
+		    const char **words)
+{
+	const char *skipped = at_commas ? "," BLANKS : BLANKS;
+	size_t count = 0;
+
+	while (*(text += strspn(text, skipped))) {
+		size_t whole = strcspn(text, at_commas ? "," : ""), length = whole;
+
+		while (strchr(BLANKS, text[length - 1]))
+			length--;
+		if (words)
+			words[count] = sfit_pool_copy(&reader->scratch, text, length);
+		count++;
+		text += whole;
+	}
+	return count;
+}
+
+const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_node *key,
+			       const struct sfit_node *value, bool splits_at_commas, size_t *count)
+{
+	const struct sfit_entry *items = sfit_items(reader, value);
+	bool is_good = items;
+	size_t most = 0;
+
+	for (const struct sfit_entry *item = items; item; item = item->next) {
+		size_t found = split(reader, item->value->text, splits_at_commas, NULL);
+
+		is_good &= found > 0;
+		most += found;
+	}
+	if (!is_good) {
+		sfit_mistake(reader, key->line, "%s takes a name or a list of names, as in [a, b]",
+			     sfit_quoted(reader, key->text));
+		return NULL;
+	}
+	const char **words = sfit_pool_array(&reader->scratch, most + 1, sizeof(char *));
+
+	for (*count = 0; words && items; items = items->next)
+		*count += split(reader, items->value->text, splits_at_commas, words + *count);
+	return words;
+}
+
+// Such a name would be valid, match nothing, and so quietly switch a limit off.
+static void check_name(struct sfit_reader *reader, int line, enum sfit_field field,
+		       const char *name)
+{
+	static const char *const pasted[] = {"\u2018", "\u2019", "\u201c", "\u201d", "\u00a0"};
+
+	for (size_t i = 0; i < SFIT_COUNT(pasted); i++)
+		if (strstr(name, pasted[i]))
+			sfit_mistake(reader, line,
+				     "%s has a curly quote or a no-break space; retype it",
+				     sfit_quoted(reader, name));
+	if (field == SFIT_PARTITION && strpbrk(name, BLANKS))
+		sfit_mistake(reader, line, "%s has a blank; put commas between partitions",
+			     sfit_quoted(reader, name));
+}
+
+// Slurm passes on the name of a SPANK option with _ for each -.
+static const char *as_spank_option(struct sfit_reader *reader, const char *pattern)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_add(&text, pattern);
+	for (size_t i = 0; i < text.length && !strchr("=[", text.data[i]); i++)
+		if (text.data[i] == '-')
+			text.data[i] = '_';
+	return sfit_pool_take(&reader->scratch, &text);
+}
+
+bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
+			const struct sfit_node *value, enum sfit_field field,
+			struct sfit_patterns *patterns)
+{
+	bool may_hold_commas =
+		field == SFIT_JOB_NAME || field == SFIT_COMMENT || field == SFIT_CHDIR;
+	size_t count;
+	const char **words = sfit_expect_words(reader, key, value, !may_hold_commas, &count);
+
+	if (!words || !SFIT_KEEP(reader, patterns->items, count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		check_name(reader, value->line, field, words[i]);
+		if (field == SFIT_SPANK)
+			words[i] = as_spank_option(reader, words[i]);
+		patterns->items[i] = sfit_pattern_of(sfit_keep_line(reader, words[i]),
+						     sfit_fields[field].traits & SFIT_IGNORES_CASE);
+	}
+	patterns->count = count;
+	return true;
+}
+
+static void report_repeat(struct sfit_reader *reader, const struct sfit_entry *entry,
+			  const struct sfit_entry *first, const char *what)
+{
+	if (!entry->is_merged)
+		sfit_mistake(reader, entry->key->line,
+			     "duplicate %s %s, first given on line %d; keep one or merge the two",
+			     what, sfit_quoted(reader, entry->key->text), first->key->line);
+}
+
+bool sfit_is_new_key(struct sfit_reader *reader, const struct sfit_node *map,
+		     const struct sfit_entry *entry, const char *what)
+{
+	for (const struct sfit_entry *first = map->entries; first != entry; first = first->next) {
+		if (strcmp(first->key->text, entry->key->text) == 0) {
+			report_repeat(reader, entry, first, what);
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool take_key(struct sfit_reader *reader, struct sfit_keys *keys)
+{
+	const struct sfit_entry *entry = keys->entry, *first = keys->map->entries;
+	const char *key = entry->key->text;
+
+	for (keys->index = 0; keys->index < keys->count; keys->index++)
+		if (keys->names[keys->index] && sfit_name_is(key, keys->names[keys->index]))
+			break;
+	if (keys->index == keys->count) {
+		if (entry->value->kind == SFIT_NODE_NULL && strchr(key, ':'))
+			sfit_mistake(reader, entry->key->line, "%s needs a space after the colon",
+				     sfit_quoted(reader, key));
+		else
+			sfit_unknown_name(reader, entry->key->line, keys->what, key, keys->names,
+					  keys->count);
+		return false;
+	}
+	if (!(keys->seen & SFIT_BIT(keys->index))) {
+		keys->seen |= SFIT_BIT(keys->index);
+		return true;
+	}
+	while (!entry->is_merged && !sfit_name_is(first->key->text, keys->names[keys->index]))
+		first = first->next;
+	report_repeat(reader, entry, first, "key");
+	return false;
+}
+
+bool sfit_next_key(struct sfit_reader *reader, struct sfit_keys *keys)
+{
+	while ((keys->entry = keys->entry ? keys->entry->next : keys->map->entries)) {
+		const struct sfit_entry *entry = keys->entry;
+
+		if (sfit_has_found_enough(reader->findings))
+			break;
+		if (is_cut_at_comma(entry)) {
+			const char *whole =
+				sfit_pool_printf(&reader->scratch, "%s,%s", entry->value->text,
+						 entry->next->key->text);
+
+			sfit_mistake(
+				reader, entry->value->line,
+				"%s has a comma; write decimals with a point, and no separator "
+				"for thousands",
+				sfit_quoted(reader, whole));
+			keys->entry = entry->next;
+		} else if (take_key(reader, keys)) {
+			return true;
+		}
+	}
+	return false;
+}
+
+bool sfit_read_amount(struct sfit_reader *reader, int line, const char *what, enum sfit_field field,
+		      const char *text, int64_t *amount)
+{
+	const char *fault = sfit_field_parse(field, text, amount);
+
+	if (fault)
+		sfit_mistake(reader, line, "%s: %s %s", what, sfit_quoted(reader, text), fault);
+	return !fault;
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the parts of the config reader share. Each part reports its mistakes, leaves out what it
+// could not read, and goes on, so that one run finds them all.
+#pragma once
+
+#include "common/policy/config/tree.h"
+#include "common/policy/model.h"
+
+#define SFIT_PARTITIONS_MAX 5000 // names and globs in all blocks
+#define SFIT_VARIABLES_MAX 200	 // in one `env`
+
+struct sfit_reader {
+	struct sfit_policy *policy;
+	struct sfit_findings *findings;
+	int64_t effort;		  // left for holding blocks against each other
+	struct sfit_pool scratch; // for the tree, and texts that do not outlive the reading
+};
+
+#define sfit_mistake(reader, line, ...)                                                            \
+	sfit_findings_add((reader)->findings, line, false, __VA_ARGS__)
+#define sfit_caution(reader, line, ...)                                                            \
+	sfit_findings_add((reader)->findings, line, true, __VA_ARGS__)
+
+// An array that lives as long as the policy.
+#define SFIT_KEEP(reader, array, count)                                                            \
+	((array) = sfit_pool_array(&(reader)->policy->pool, count, sizeof(*(array))))
+
+// reader.c
+const char *sfit_keep_text(struct sfit_reader *reader, const char *text);
+
+// On one line, without control characters or blanks at its ends; kept like the above.
+const char *sfit_keep_line(struct sfit_reader *reader, const char *text);
+
+// In quotes, escaped and cut short, for a message.
+const char *sfit_quoted(struct sfit_reader *reader, const char *text);
+
+// Whether the node has entries to read. It is a mistake if it is neither a map nor left empty.
+bool sfit_expect_map(struct sfit_reader *reader, const struct sfit_node *node, const char *what,
+		     const char *example);
+
+// The text of an entry's value. NULL, after a mistake, if that is not a single value.
+const char *sfit_expect_text(struct sfit_reader *reader, const struct sfit_entry *entry);
+
+// Which of two words the value is, or -1 after a mistake.
+int sfit_expect_either(struct sfit_reader *reader, const struct sfit_entry *entry,
+		       const char *first, const char *second);
+
+// SFIT_ENFORCE after a mistake.
+enum sfit_mode sfit_expect_mode(struct sfit_reader *reader, const struct sfit_entry *entry);
+
+// A single value serves for a list of one.
+const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfit_node *node);
+
+// The texts of a value or a list of them, with NULL after the last; in scratch memory.
+// NULL, after a mistake, if there are none.
+const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_node *key,
+			       const struct sfit_node *value, bool splits_at_commas, size_t *count);
+
+bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
+			const struct sfit_node *value, enum sfit_field field,
+			struct sfit_patterns *patterns);
+
+// Steps through a map whose keys come from a list of at most 64, and reports unknown and repeated
+// ones: struct sfit_keys keys = {map, names, count, "key"}; while (sfit_next_key(reader, &keys)).
+struct sfit_keys {
+	const struct sfit_node *map;
+	const char *const *names;
+	size_t count;
+	const char *what;
+
+	const struct sfit_entry *entry;
+	size_t index; // in `names`
+	uint64_t seen;
+};
+
+bool sfit_next_key(struct sfit_reader *reader, struct sfit_keys *keys);
+
+// For maps whose keys are free: false if an earlier entry has this one's key.
+bool sfit_is_new_key(struct sfit_reader *reader, const struct sfit_node *map,
+		     const struct sfit_entry *entry, const char *what);
+
+// Reads an amount or a flag. `what` goes before it in a message.
+bool sfit_read_amount(struct sfit_reader *reader, int line, const char *what, enum sfit_field field,
+		      const char *text, int64_t *amount);
+
+// names.c
+// Reports that `text` is none of the `count` names, and suggests the nearest. Skips NULL names.
+void sfit_unknown_name(struct sfit_reader *reader, int line, const char *what, const char *text,
+		       const char *const *names, size_t count);
+
+// The names of the fields, by their number and NULL where a policy cannot name one, and after
+// them those of the families.
+enum {
+	SFIT_NAME_MEMORY = SFIT_FIELD_COUNT,
+	SFIT_NAME_TASKS,
+	SFIT_NAME_COUNT,
+};
+void sfit_field_names(const char *names[SFIT_NAME_COUNT]);
+
+// What counts as giving one of those, and the field that stands for it in messages.
+uint64_t sfit_spellings_of(size_t name);
+enum sfit_field sfit_field_of(size_t name);
+
+// conditions.c
+void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *entry,
+			 struct sfit_condition *condition);
+void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_node *map);
+
+// settings.c. `section` must not move afterwards; a rule's has no partitions.
+void sfit_read_section(struct sfit_reader *reader, const struct sfit_node *map,
+		       struct sfit_section *section);
+
+// values.c. These complete a setting that has its kind, field, name and line.
+bool sfit_read_value(struct sfit_reader *reader, const struct sfit_entry *entry,
+		     struct sfit_setting *setting);
+bool sfit_read_addition(struct sfit_reader *reader, const char *text, struct sfit_setting *setting);
+bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *setting);
+
+// Why a kind of setting cannot name the field, or NULL if it can.
+const char *sfit_misuse(enum sfit_setting_kind kind, enum sfit_field field);
+
+// shapes.c
+void sfit_read_hardware(struct sfit_reader *reader, const struct sfit_entry *entry,
+			struct sfit_hardware *hardware);
+
+// contradictions.c
+void sfit_find_contradictions(struct sfit_reader *reader);

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/config/tree.h"
+
+#include "common/policy/config/syntax.h"
+
+#include <string.h>
+
+struct anchor {
+	struct anchor *older;
+	const char *name;
+	const struct sfit_node *node;
+};
+
+struct builder {
+	yaml_parser_t parser;
+	yaml_event_t event;
+	const char *bytes;
+	size_t length;
+	struct sfit_pool *pool;
+	struct sfit_findings *findings;
+	struct anchor *anchors;
+	size_t anchor_count, weight;
+	int brackets; // that are open
+};
+
+#define refuse(builder, ...)                                                                       \
+	(sfit_findings_add((builder)->findings, line_of(builder), false, __VA_ARGS__), false)
+
+static int line_of(const struct builder *builder)
+{
+	return (int)builder->event.start_mark.line + 1;
+}
+
+static bool advance(struct builder *builder)
+{
+	yaml_event_delete(&builder->event);
+	if (yaml_parser_parse(&builder->parser, &builder->event))
+		return !builder->pool->failed;
+	sfit_explain_syntax(&builder->parser, builder->bytes, builder->length, builder->findings);
+	return false;
+}
+
+static bool weigh(struct builder *builder, size_t weight)
+{
+	builder->weight += weight;
+	return builder->weight <= SFIT_TREE_VALUES_MAX ||
+	       refuse(builder, "with its aliases written out, the file has more than %d values",
+		      SFIT_TREE_VALUES_MAX);
+}
+
+static bool find_alias(struct builder *builder, const struct sfit_node **node)
+{
+	const char *name = (const char *)builder->event.data.alias.anchor;
+
+	for (const struct anchor *anchor = builder->anchors; anchor; anchor = anchor->older) {
+		if (strcmp(anchor->name, name) == 0) {
+			*node = anchor->node;
+			return weigh(builder, (*node)->weight);
+		}
+	}
+	return refuse(builder, "no anchor &%.40s is complete before this line; " SFIT_QUOTE_GLOBS,
+		      name);
+}
+
+static bool add_anchor(struct builder *builder, const char *name, const struct sfit_node *node)
+{
+	struct anchor *anchor = sfit_pool_array(builder->pool, 1, sizeof(*anchor));
+
+	if (!anchor)
+		return false;
+	*anchor = (struct anchor){builder->anchors, name, node};
+	builder->anchors = anchor;
+	return ++builder->anchor_count <= SFIT_TREE_ANCHORS_MAX ||
+	       refuse(builder, "the file has more than %d anchors", SFIT_TREE_ANCHORS_MAX);
+}
+
+static bool read_scalar(struct builder *builder, struct sfit_node *node)
+{
+	const char *text = (const char *)builder->event.data.scalar.value;
+	size_t length = builder->event.data.scalar.length;
+	yaml_scalar_style_t style = builder->event.data.scalar.style;
+
+	if (strlen(text) != length)
+		return refuse(builder, "a value holds a NUL character");
+	// To YAML, ">4" starts a block of text that is indented by four.
+	if (style == YAML_FOLDED_SCALAR_STYLE && !text[strspn(text, " \n")])
+		return refuse(builder, SFIT_QUOTE_BOUNDS);
+	if (style == YAML_PLAIN_SCALAR_STYLE &&
+	    (!*text || strcmp(text, "~") == 0 || sfit_name_is(text, "null")))
+		return true;
+	if (style == YAML_PLAIN_SCALAR_STYLE && builder->brackets && strpbrk(text, ":?"))
+		sfit_findings_add(builder->findings, line_of(builder), true, SFIT_QUOTE_COLONS);
+	node->kind = SFIT_NODE_SCALAR;
+	node->text = sfit_pool_copy(builder->pool, text, length);
+	return weigh(builder, length / 16);
+}
+
+static bool add_entry(struct builder *builder, struct sfit_node *node, struct sfit_entry ***end,
+		      struct sfit_entry entry)
+{
+	**end = sfit_pool_array(builder->pool, 1, sizeof(entry));
+	if (!**end)
+		return false;
+	***end = entry;
+	*end = &(**end)->next;
+	node->count++;
+	return true;
+}
+
+static bool merge(struct builder *builder, struct sfit_node *map, struct sfit_entry ***end,
+		  const struct sfit_node *from, bool may_be_list)
+{
+	bool is_list = may_be_list && from->kind == SFIT_NODE_LIST;
+
+	if (!is_list && from->kind != SFIT_NODE_MAP)
+		return refuse(builder, "<< takes a map or a list of maps");
+	for (const struct sfit_entry *entry = from->entries; entry; entry = entry->next) {
+		struct sfit_entry copy = {NULL, entry->key, entry->value, true};
+
+		if (!(is_list ? merge(builder, map, end, entry->value, false)
+			      : add_entry(builder, map, end, copy)))
+			return false;
+	}
+	return true;
+}
+
+static bool read_node(struct builder *builder, int depth, const struct sfit_node **result);
+
+static bool read_entries(struct builder *builder, int depth, struct sfit_node *node)
+{
+	struct sfit_entry **end = &node->entries;
+	const struct sfit_node *merged = NULL;
+
+	if (depth == SFIT_TREE_DEPTH_MAX)
+		return refuse(builder, "lists and maps are nested more than %d deep",
+			      SFIT_TREE_DEPTH_MAX);
+	while (advance(builder)) {
+		struct sfit_entry entry = {0};
+
+		if (builder->event.type == YAML_SEQUENCE_END_EVENT ||
+		    builder->event.type == YAML_MAPPING_END_EVENT)
+			return !merged || merge(builder, node, &end, merged, true);
+		if (node->kind == SFIT_NODE_MAP) {
+			if (!read_node(builder, depth + 1, &entry.key))
+				return false;
+			if (entry.key->kind != SFIT_NODE_SCALAR)
+				return refuse(builder, "a key must be plain text; write several "
+						       "partitions as \"a, b\", in quotes");
+			if (!advance(builder))
+				return false;
+		}
+		if (!read_node(builder, depth + 1, &entry.value))
+			return false;
+		if (entry.key && !merged && strcmp(entry.key->text, "<<") == 0)
+			merged = entry.value;
+		else if (!add_entry(builder, node, &end, entry))
+			return false;
+	}
+	return false;
+}
+
+// Reads the node that starts with the current event, up to its last event.
+static bool read_node(struct builder *builder, int depth, const struct sfit_node **result)
+{
+	const yaml_event_t *event = &builder->event;
+	const yaml_char_t *anchor;
+	size_t weight_before = builder->weight;
+	bool has_brackets = false;
+
+	if (event->type == YAML_ALIAS_EVENT)
+		return find_alias(builder, result);
+	struct sfit_node *node = sfit_pool_array(builder->pool, 1, sizeof(*node));
+
+	if (!node || !weigh(builder, 1))
+		return false;
+	*node = (struct sfit_node){.line = line_of(builder), .text = ""};
+	if (event->type == YAML_SCALAR_EVENT) {
+		anchor = event->data.scalar.anchor;
+	} else if (event->type == YAML_SEQUENCE_START_EVENT) {
+		anchor = event->data.sequence_start.anchor;
+		has_brackets = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+		node->kind = SFIT_NODE_LIST;
+	} else {
+		anchor = event->data.mapping_start.anchor;
+		has_brackets = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+		node->kind = SFIT_NODE_MAP;
+	}
+	const char *name = anchor ? sfit_pool_printf(builder->pool, "%s", anchor) : NULL;
+
+	builder->brackets += has_brackets;
+	if (!(node->kind ? read_entries(builder, depth, node) : read_scalar(builder, node)))
+		return false;
+	builder->brackets -= has_brackets;
+	node->weight = builder->weight - weight_before;
+	*result = node;
+	return !name || add_anchor(builder, name, node);
+}
+
+static bool read_stream(struct builder *builder, const struct sfit_node **root)
+{
+	const struct sfit_node *node;
+
+	*root = NULL;
+	while (advance(builder)) {
+		if (builder->event.type == YAML_STREAM_END_EVENT) {
+			if (!*root)
+				sfit_findings_add(
+					builder->findings, 1, false,
+					"the file is empty; for no limits, write version: 1");
+			return *root;
+		}
+		if (builder->event.type != YAML_DOCUMENT_START_EVENT)
+			continue;
+		if (!advance(builder) || !read_node(builder, 0, &node))
+			return false;
+		if (node->kind != SFIT_NODE_NULL && *root) {
+			sfit_findings_add(
+				builder->findings, node->line, false,
+				"a second YAML document starts here; remove the --- line");
+			return false;
+		}
+		if (node->kind != SFIT_NODE_NULL)
+			*root = node;
+	}
+	return false;
+}
+
+// libyaml compares each %TAG with all before it. A line break, in any of the encodings that it
+// reads, ends in a byte outside printable ASCII.
+static size_t count_directives(const char *bytes, size_t length)
+{
+	size_t count = 0;
+
+	for (size_t i = 1; i < length; i++)
+		count += bytes[i] == '%' && (bytes[i - 1] < ' ' || bytes[i - 1] > '~');
+	return count;
+}
+
+const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct sfit_pool *pool,
+					struct sfit_findings *findings)
+{
+	struct builder builder = {
+		.bytes = bytes, .length = length, .pool = pool, .findings = findings};
+	const struct sfit_node *root;
+
+	if (count_directives(bytes, length) > SFIT_TREE_DIRECTIVES_MAX) {
+		sfit_findings_add(findings, 1, false,
+				  "the file has more than %d lines that start with %%",
+				  SFIT_TREE_DIRECTIVES_MAX);
+		return NULL;
+	}
+	if (!yaml_parser_initialize(&builder.parser))
+		return NULL;
+	yaml_parser_set_input_string(&builder.parser, (const unsigned char *)bytes, length);
+	if (!read_stream(&builder, &root))
+		root = NULL;
+	yaml_event_delete(&builder.event);
+	yaml_parser_delete(&builder.parser);
+	return root;
+}

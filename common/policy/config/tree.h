@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// YAML as a tree with line numbers, of bounded size and depth.
+#pragma once
+
+#include "common/policy/config/config.h"
+
+#define SFIT_TREE_DEPTH_MAX 16
+#define SFIT_TREE_ANCHORS_MAX 1000
+#define SFIT_TREE_DIRECTIVES_MAX 1000
+#define SFIT_TREE_VALUES_MAX 500000 // with each alias written out; 16 bytes of text count as one
+
+enum sfit_yaml_kind {
+	SFIT_NODE_NULL,
+	SFIT_NODE_SCALAR,
+	SFIT_NODE_LIST,
+	SFIT_NODE_MAP,
+};
+
+struct sfit_entry {
+	struct sfit_entry *next;
+	const struct sfit_node *key; // a scalar; NULL in a list
+	const struct sfit_node *value;
+	bool is_merged; // by "<<", so an earlier entry with this key overrides it
+};
+
+struct sfit_node {
+	enum sfit_yaml_kind kind;
+	int line;
+	const char *text; // "" unless a scalar
+	struct sfit_entry *entries;
+	size_t count;
+	size_t weight;
+};
+
+// The tree lives in `pool`. NULL, with a mistake unless memory ran out, if there is none.
+const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct sfit_pool *pool,
+					struct sfit_findings *findings);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/job/hosts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NAME_MAX_BYTES 1024
+#define DIGITS_MAX 9
+#define BRACKETS_MAX 8
+#define SEPARATORS ", \t\n"
+
+struct walk {
+	bool (*visit)(const char *host, size_t length, void *context);
+	void *context;
+	char name[NAME_MAX_BYTES + 1];
+};
+
+static bool read_number(const char **at, long *number, size_t *width)
+{
+	*width = strspn(*at, "0123456789");
+	if (*width == 0 || *width > DIGITS_MAX)
+		return false;
+	*number = strtol(*at, NULL, 10);
+	*at += *width;
+	return true;
+}
+
+// snprintf() would take most of the time for a long list.
+static size_t put_number(char *to, long number, size_t width)
+{
+	size_t digits = 1;
+
+	for (long rest = number; rest >= 10; rest /= 10)
+		digits++;
+	if (digits > width)
+		width = digits;
+	for (size_t i = width; i--; number /= 10)
+		to[i] = (char)('0' + number % 10);
+	return width;
+}
+
+// Visits every host of "n[01-03,7]x[1-2]", from `at` to `end`, after the first `length` bytes.
+static bool expand(struct walk *walk, size_t length, const char *at, const char *end, int depth)
+{
+	for (; at < end && *at != '[' && length < NAME_MAX_BYTES; at++)
+		walk->name[length++] = *at;
+	if (at == end) {
+		walk->name[length] = '\0';
+		return walk->visit(walk->name, length, walk->context);
+	}
+	const char *close = memchr(at, ']', end - at);
+
+	if (!close || length + DIGITS_MAX > NAME_MAX_BYTES || depth == BRACKETS_MAX)
+		return false;
+	while (at++ < close) {
+		long first = 0, last;
+		size_t width, last_width;
+		bool is_good = read_number(&at, &first, &width);
+
+		last = first;
+		if (is_good && *at == '-') {
+			at++;
+			is_good = read_number(&at, &last, &last_width);
+		}
+		if (!is_good || last < first || (*at != ',' && at != close))
+			return false;
+		for (; first <= last; first++)
+			if (!expand(walk, length + put_number(walk->name + length, first, width),
+				    close + 1, end, depth + 1))
+				return false;
+	}
+	return true;
+}
+
+// Commas between brackets separate nothing.
+static const char *end_of_item(const char *at)
+{
+	while (*(at += strcspn(at, SEPARATORS "[")) == '[')
+		at += strcspn(at, "]");
+	return at;
+}
+
+bool sfit_each_host(const char *list, bool (*visit)(const char *host, size_t length, void *context),
+		    void *context)
+{
+	struct walk walk;
+
+	walk.visit = visit;
+	walk.context = context;
+	while (*(list += strspn(list, SEPARATORS))) {
+		const char *end = end_of_item(list);
+
+		if (!expand(&walk, 0, list, end, 0))
+			return false;
+		list = end;
+	}
+	return true;
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Globs, and the items of the lists that they are matched against.
+#pragma once
+
+#include "common/policy/job/field.h"
+
+#include <string.h>
+
+// Work on a request is taken from an `effort`, in units of about a nanosecond, so that no request
+// can hold up slurmctld. Once that is negative, answers mean nothing.
+
+// Pays for going through a text, before it is read. Returns whether any effort is left.
+static inline bool sfit_spend_on_text(int64_t *effort, const char *text, int64_t per_byte)
+{
+	if (*effort >= 0)
+		*effort -= per_byte * (int64_t)strnlen(text, (size_t)(*effort / per_byte) + 1);
+	return *effort >= 0;
+}
+
+// A word with what makes matching it quick.
+struct sfit_subject {
+	const char *text;
+	size_t length;
+	uint32_t hash;
+};
+
+enum sfit_pattern_kind {
+	SFIT_LITERAL,
+	SFIT_PREFIX, // a literal and one final *
+	SFIT_GLOB,
+};
+
+struct sfit_pattern {
+	const char *text;
+	uint32_t hash;
+	uint16_t prefix_length;
+	uint8_t kind;
+	bool ignores_case;
+};
+
+struct sfit_patterns {
+	struct sfit_pattern *items;
+	size_t count;
+};
+
+struct sfit_subject sfit_subject_of(const char *text);
+struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case);
+
+bool sfit_pattern_matches(const struct sfit_pattern *pattern, const struct sfit_subject *subject);
+
+// Rules out most pairs without a call.
+static inline bool sfit_pattern_may_match(const struct sfit_pattern *pattern,
+					  const struct sfit_subject *subject)
+{
+	if (pattern->kind == SFIT_LITERAL)
+		return pattern->hash == subject->hash;
+	if (!pattern->prefix_length)
+		return true;
+	size_t last = pattern->prefix_length - 1;
+
+	return last < subject->length &&
+	       (pattern->text[last] | 0x20) == (subject->text[last] | 0x20);
+}
+
+static inline bool sfit_patterns_match(const struct sfit_patterns *patterns,
+				       const struct sfit_subject *subject)
+{
+	for (size_t i = 0; i < patterns->count; i++) {
+		const struct sfit_pattern *pattern = &patterns->items[i];
+
+		if (sfit_pattern_may_match(pattern, subject) &&
+		    sfit_pattern_matches(pattern, subject))
+			return true;
+	}
+	return false;
+}
+
+// The same, for users' text.
+bool sfit_patterns_match_within(const struct sfit_patterns *patterns,
+				const struct sfit_subject *subject, int64_t *effort);
+
+// Steps through a comma list and skips empty items. Returns NULL after the last.
+const char *sfit_next_item(const char **list, size_t *length);
+bool sfit_list_has(const char *list, const char *item, size_t length);
+
+// Whether the value is one item with nothing to take apart.
+bool sfit_is_plain_item(enum sfit_field field, const char *value);
+
+struct sfit_item_matches {
+	bool any, all;
+};
+
+// Matches each item of a field's value: the features of a constraint, the hosts of a host list,
+// licenses and generic resources with or without their counts. A malformed list spends all effort.
+struct sfit_item_matches sfit_match_items(const struct sfit_patterns *patterns,
+					  enum sfit_field field, const char *value,
+					  int64_t *effort);

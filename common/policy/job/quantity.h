@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What a job amounts to on a given number of nodes, however it was spelled.
+//
+// Each quantity only rises or only falls with the node count, but for rounding. The engine relies
+// on that to search ranges by bisection.
+#pragma once
+
+#include "common/policy/job/job.h"
+
+// Arithmetic on amounts that are not negative. Results stick at SFIT_UNLIMITED.
+static inline int64_t sfit_times(int64_t a, int64_t b)
+{
+	int64_t product;
+
+	return __builtin_mul_overflow(a, b, &product) ? SFIT_UNLIMITED : product;
+}
+
+static inline int64_t sfit_larger(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline int64_t sfit_smaller(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+// The largest share when `total` is dealt out evenly.
+static inline int64_t sfit_divide_up(int64_t total, int64_t parts)
+{
+	if (parts == 1 || total == SFIT_UNLIMITED)
+		return total;
+	return total / parts + (total % parts != 0);
+}
+
+// total / per, kept exact. `per` is 0 if the job has no such quantity.
+struct sfit_ratio {
+	int64_t total, per;
+};
+
+// Negative, zero or positive as the ratio is below, at or above the amount.
+static inline int sfit_compare(struct sfit_ratio ratio, int64_t amount)
+{
+	int64_t scaled = amount;
+
+	if (ratio.per != 1 && amount > 0)
+		scaled = sfit_times(amount, ratio.per);
+	if (ratio.total == SFIT_UNLIMITED)
+		return amount != SFIT_UNLIMITED;
+	return (ratio.total > scaled) - (ratio.total < scaled);
+}
+
+// Whether a is more than b, to the precision of a long double.
+static inline bool sfit_is_more(struct sfit_ratio a, struct sfit_ratio b)
+{
+	return (long double)a.total * b.per > (long double)b.total * a.per;
+}
+
+// Node counts, both ends included.
+struct sfit_node_counts {
+	int64_t low, high;
+};
+
+struct sfit_resources {
+	int64_t tasks, cpus, gpus;
+	int64_t mem; // 0 if nothing set it
+};
+
+// Why Slurm allocates more than a job asks for.
+enum sfit_growth {
+	SFIT_GROWS_TO_CORES = 1 << 0,
+	SFIT_GROWS_TO_SOCKETS = 1 << 1,
+	SFIT_GROWS_TO_NODES = 1 << 2,
+	SFIT_GROWS_BY_GPUS = 1 << 3,   // DefCpuPerGPU
+	SFIT_GROWS_BY_MEMORY = 1 << 4, // MaxMemPerCPU
+};
+
+struct sfit_layout {
+	int64_t nodes;
+	struct sfit_resources job;
+	struct sfit_resources node; // the fullest, with tasks spread evenly
+	int64_t asked_cpus;	    // of the job, without those that no task asked for
+	int64_t cpus_with_memory;   // on that node: those that --mem-per-cpu counts
+	struct sfit_ratio mem_per_cpu;
+	int64_t default_time; // Slurm's; 0 if unknown
+	unsigned growth;
+};
+
+// Time, tmp, nice and the like, which do not depend on the layout.
+#define SFIT_PLAIN_AMOUNTS                                                                         \
+	(SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_THREADS_PER_CORE) | SFIT_BIT(SFIT_TMP) |              \
+	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_ARRAY_THROTTLE) |         \
+	 SFIT_BIT(SFIT_TIME_MIN))
+
+// The node counts that Slurm could give the job.
+struct sfit_node_counts sfit_node_counts(const struct sfit_job *job);
+
+// Whether Slurm aims for the fewest nodes of that range and not for the most.
+bool sfit_takes_fewest_nodes(const struct sfit_job *job);
+
+bool sfit_wants_gpus(const struct sfit_job *job);
+bool sfit_wants_all_memory(const struct sfit_job *job);
+
+// --sockets-per-node is only a minimum. Whether the job has the CPUs to land on more sockets, and
+// would then get --gpus-per-socket for each.
+bool sfit_has_open_sockets(const struct sfit_job *job);
+
+// The job as it asks to be; --mem=0 is unlimited. allocation.h has what Slurm makes of it.
+void sfit_lay_out(const struct sfit_job *job, int64_t nodes, struct sfit_layout *layout);
+
+// `layout` is not read for SFIT_PLAIN_AMOUNTS.
+struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_layout *layout,
+				enum sfit_field field);
+
+// The options that drive a quantity up, the field itself among them.
+uint64_t sfit_inputs_of(enum sfit_field field);
+
+// Removes from a set of inputs the one to lower first.
+enum sfit_field sfit_next_input(uint64_t *inputs, enum sfit_field field);

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/request/count.h"
+
+#include "common/util/hash.h"
+#include "common/policy/job/hosts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST INT32_MAX
+#define COMPARED_HOSTS_MAX 8192
+
+static bool skip(const char **at, char expected)
+{
+	if (**at != expected)
+		return false;
+	++*at;
+	return true;
+}
+
+static bool read_number(const char **at, long long *number)
+{
+	const char *start = *at;
+	char *end;
+
+	*number = strtoll(start, &end, 10);
+	*at = end;
+	return end != start && *number >= 0 && *number < INT64_MAX;
+}
+
+// FIRST[-LAST], and how many numbers that is.
+static bool read_range(const char **at, long long *size)
+{
+	long long first, last;
+
+	if (!read_number(at, &first))
+		return false;
+	last = first;
+	if (skip(at, '-') && !read_number(at, &last))
+		return false;
+	*size = last - first + 1;
+	return *size > 0 && *size <= MOST;
+}
+
+bool sfit_count_array_tasks(const char *indexes, uint32_t *count)
+{
+	const char *at = indexes;
+	long long total = 0;
+
+	while (*(at += strspn(at, ","))) {
+		long long size, step = 1;
+
+		skip(&at, '[');
+		if (!read_range(&at, &size))
+			return false;
+		skip(&at, ']');
+		if (skip(&at, ':') && (!read_number(&at, &step) || !step))
+			return false;
+		skip(&at, ']');
+		if (*at == '%')
+			at = strchrnul(at, ',');
+		total += (size - 1) / step + 1;
+		if ((*at && *at != ',') || total > MOST)
+			return false;
+	}
+	*count = (uint32_t)total;
+	return total > 0;
+}
+
+int64_t sfit_array_throttle(const char *indexes)
+{
+	const char *mark = memchr(indexes, '%', strnlen(indexes, SFIT_COUNTED_BYTES_MAX));
+	long long throttle;
+
+	if (mark)
+		mark++;
+	return mark && read_number(&mark, &throttle) && throttle <= MOST ? throttle : 0;
+}
+
+// What follows "[" in a host name, up to and including "]".
+static bool read_bracket(const char **at, long long *size)
+{
+	*size = 0;
+	do {
+		long long part;
+
+		if (!read_range(at, &part) || (*size += part) > MOST)
+			return false;
+	} while (skip(at, ','));
+	return skip(at, ']');
+}
+
+bool sfit_count_hosts(const char *hostlist, uint32_t *count)
+{
+	static const char separators[] = ", \t\n";
+	const char *at = hostlist;
+	long long total = 0;
+
+	while (*(at += strspn(at, separators))) {
+		long long hosts = 1, size;
+
+		while (*at && !strchr(separators, *at))
+			if (*at++ == '[' && (!read_bracket(&at, &size) || (hosts *= size) > MOST))
+				return false;
+		if ((total += hosts) > MOST)
+			return false;
+	}
+	*count = (uint32_t)total;
+	return true;
+}
+
+struct seen_hosts {
+	uint64_t *hashes; // 0 in a free slot
+	size_t slots;
+	uint32_t count;
+	int64_t work_left;
+};
+
+static bool see_host(const char *host, size_t length, void *context)
+{
+	struct seen_hosts *seen = context;
+	uint64_t hash = sfit_hash(host, length) | 1;
+	size_t slot = (hash ^ hash >> 32) % seen->slots;
+
+	for (; seen->hashes[slot] && seen->hashes[slot] != hash; seen->work_left--)
+		slot = (slot + 1) % seen->slots;
+	seen->count += !seen->hashes[slot];
+	seen->hashes[slot] = hash;
+	return (seen->work_left -= (int64_t)length) > 0;
+}
+
+bool sfit_count_distinct_hosts(const char *hostlist, uint32_t *count)
+{
+	if (!sfit_count_hosts(hostlist, count))
+		return false;
+	if (*count < 2 || *count > COMPARED_HOSTS_MAX || !strpbrk(hostlist, ", \t\n"))
+		return true;
+	struct seen_hosts seen = {.slots = 2 * (size_t)*count + 1, .work_left = 200000};
+
+	seen.hashes = calloc(seen.slots, sizeof(*seen.hashes));
+	if (seen.hashes && sfit_each_host(hostlist, see_host, &seen))
+		*count = seen.count;
+	free(seen.hashes);
+	return true;
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/sizing/ending.h"
+
+#include "common/util/line.h"
+
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+
+#define ENDING "sfit-ending"
+#define RESIZING "sfit-resizing"
+#define MAX_LENGTH 1024 // of a job's name
+
+static const struct sfit_key ending_keys[] = {
+	SFIT_KEY(struct sfit_ending, job_id),	    SFIT_KEY(struct sfit_ending, restarts),
+	SFIT_KEY(struct sfit_ending, completed),    SFIT_KEY(struct sfit_ending, killed),
+	SFIT_KEY(struct sfit_ending, size.option),  SFIT_KEY(struct sfit_ending, size.value),
+	SFIT_KEY(struct sfit_ending, size.mem),	    SFIT_KEY(struct sfit_ending, size.cpus),
+	SFIT_KEY(struct sfit_ending, size.billing), SFIT_KEY(struct sfit_ending, size.nodes),
+	SFIT_KEY(struct sfit_ending, size.minutes), {0},
+};
+
+static const struct sfit_key resizing_keys[] = {
+	SFIT_KEY(struct sfit_resizing, again),
+	SFIT_KEY(struct sfit_resizing, waiting),
+	SFIT_KEY(struct sfit_resizing, waiting_up_to),
+	SFIT_KEY(struct sfit_resizing, only_if_dying),
+	SFIT_KEY(struct sfit_resizing, is_refused),
+	{0},
+};
+
+void sfit_ending_format(const struct sfit_ending *ending, struct sfit_text *line)
+{
+	sfit_text_add(line, SFIT_ENDING_WORD);
+	sfit_keys_add(line, ending_keys, ending);
+	if (*ending->partition)
+		sfit_text_printf(line, " partition=%s", ending->partition);
+	if (*ending->hosts)
+		sfit_text_printf(line, " hosts=%s", ending->hosts);
+}
+
+static bool take_text(struct sfit_span value, char *text, size_t size)
+{
+	return (size_t)snprintf(text, size, "%.*s", (int)value.length, value.start) < size;
+}
+
+static bool take_ending(struct sfit_span key, struct sfit_span value, void *object)
+{
+	struct sfit_ending *ending = object;
+
+	if (sfit_span_is(key, "partition"))
+		return take_text(value, ending->partition, sizeof(ending->partition));
+	if (sfit_span_is(key, "hosts"))
+		return take_text(value, ending->hosts, sizeof(ending->hosts));
+	return sfit_keys_parse(ending_keys, key, value, ending);
+}
+
+static bool is_within(double number, double least)
+{
+	return number >= least && number < UINT32_MAX;
+}
+
+bool sfit_ending_parse(const char *line, struct sfit_ending *ending)
+{
+	static const struct sfit_syntax syntax = {ENDING, MAX_LENGTH, take_ending};
+	const struct sfit_size *size = &ending->size;
+
+	*ending = (struct sfit_ending){0};
+	sfit_keys_clear(ending_keys, ending);
+	return line &&
+	       sfit_line_parse(&syntax, (struct sfit_span){line, strnlen(line, MAX_LENGTH + 1)},
+			       ending, NULL) == SFIT_LINE_OK &&
+	       is_within(ending->job_id, 1) && is_within(ending->restarts, 0) &&
+	       is_within(ending->completed, 0) && is_within(ending->killed, 0) &&
+	       sfit_is_memory_option(size->option) && is_within(size->value, 1) &&
+	       is_within(size->nodes, 1);
+}
+
+void sfit_resizing_format(const struct sfit_resizing *resizing, struct sfit_text *line)
+{
+	sfit_text_add(line, RESIZING "1");
+	sfit_keys_add(line, resizing_keys, resizing);
+}
+
+static bool take_resizing(struct sfit_span key, struct sfit_span value, void *resizing)
+{
+	return sfit_keys_parse(resizing_keys, key, value, resizing);
+}
+
+bool sfit_resizing_parse(const char *text, struct sfit_resizing *resizing)
+{
+	static const struct sfit_syntax syntax = {RESIZING, MAX_LENGTH, take_resizing};
+	const char *line = strstr(text, RESIZING);
+
+	*resizing = SFIT_NO_RESIZING;
+	return line && sfit_line_parse(&syntax, (struct sfit_span){line, strcspn(line, "\r\n")},
+				       resizing, NULL) == SFIT_LINE_OK;
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What a node tells the controller of an attempt that is ending, and what it is to do about that.
+#pragma once
+
+#include "common/util/span.h"
+#include "common/sizing/plan.h"
+
+// The comment of such a call, whose job name is the ending. See common/protocol/protocol.h.
+#define SFIT_ENDING_WORD "sfit-ending1"
+
+// The comment of a call that asks for the sender's own runs of the kind that its job name gives.
+// Each line of the answer is this word, a space, and a line of the history's file.
+#define SFIT_RUNS_WORD "sfit-runs1"
+
+// An update with this as its submit line is meant only for tasks that have not started.
+#define SFIT_FOR_WAITING_TASKS "sfit-waiting1"
+
+// A job's memory, and what else Slurm's limits on that go by. NAN is unknown.
+struct sfit_size {
+	double option, value;	   // an sfit_memory_option, and its MiB
+	double mem, cpus, billing; // of the whole job
+	double nodes;
+	double minutes;
+};
+
+struct sfit_ending {
+	double job_id;
+	double restarts;  // before this attempt
+	double completed; // 0 or 1, like the next
+	double killed;	  // a process was, for lack of memory
+	struct sfit_size size;
+	char partition[256];
+	char hosts[512]; // empty if their list is longer
+};
+
+// Values of the job's memory option; NAN where nothing is to be done.
+struct sfit_resizing {
+	double again;	// for the job's next attempt
+	double waiting; // for its array's waiting tasks, unless they have more than the next
+	double waiting_up_to;
+	double only_if_dying; // 1: those are to be left alone, unless the tasks keep dying
+	double is_refused;    // 1: the job was due to run again, but may have no more
+};
+
+#define SFIT_NO_RESIZING ((struct sfit_resizing){NAN, NAN, NAN, 0, 0})
+
+void sfit_ending_format(const struct sfit_ending *ending, struct sfit_text *line);
+bool sfit_ending_parse(const char *line, struct sfit_ending *ending);
+
+void sfit_resizing_format(const struct sfit_resizing *resizing, struct sfit_text *line);
+
+// Finds the line in `text`, which may hold other messages.
+bool sfit_resizing_parse(const char *text, struct sfit_resizing *resizing);

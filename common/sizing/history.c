@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A hash table with linear probing, so that a lookup in a cold cache misses it about once.
+#include "common/sizing/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#define FIRST_SLOT_COUNT 256
+#define KEPT_TENTHS 9 // of a bound, once it has been passed
+
+static uint64_t mixed(uint64_t bits)
+{
+	bits = (bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+	return bits ^ bits >> 29;
+}
+
+// The kind's slot, or the free one that it would take.
+static struct sfit_past_kind *slot_for(const struct sfit_history *history, struct sfit_kind_key key)
+{
+	for (size_t at = mixed(mixed(key.name ^ history->seed) + key.uid);; at++) {
+		struct sfit_past_kind *slot = &history->slots[at & (history->slot_count - 1)];
+
+		if (!slot->count || (slot->name == key.name && slot->uid == key.uid))
+			return slot;
+	}
+}
+
+struct sfit_past_kind *sfit_history_find(const struct sfit_history *history,
+					 struct sfit_kind_key key)
+{
+	struct sfit_past_kind *slot = history->slots ? slot_for(history, key) : NULL;
+
+	return slot && slot->count ? slot : NULL;
+}
+
+static void place(struct sfit_history *history, const struct sfit_past_kind *kind)
+{
+	memcpy(slot_for(history, (struct sfit_kind_key){kind->name, kind->uid}), kind,
+	       sizeof(*kind));
+	history->kind_count++;
+	history->run_count += kind->count;
+}
+
+static uint32_t last_end(const struct sfit_past_kind *kind)
+{
+	return kind->count ? kind->runs[kind->count - 1].end : 0;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	return (last_end(a) < last_end(b)) - (last_end(a) > last_end(b));
+}
+
+// Moves the kinds into new slots, without the oldest if it is to `trim`.
+static bool rebuild(struct sfit_history *history, size_t slot_count, bool trim)
+{
+	struct sfit_history old = *history;
+	struct sfit_past_kind *slots = calloc(slot_count, sizeof(*slots));
+
+	if (!slots)
+		return false;
+	// Users choose the names, and must not be able to choose the slots.
+	if (getrandom(&old.seed, sizeof(old.seed), GRND_NONBLOCK) < 0)
+		old.seed = (uintptr_t)slots;
+	*history = (struct sfit_history){.slots = slots,
+					 .slot_count = slot_count,
+					 .seed = old.seed,
+					 .has_overflowed = old.has_overflowed || trim};
+	if (trim)
+		qsort(old.slots, old.slot_count, sizeof(*old.slots), newest_first);
+	for (size_t i = 0; i < old.slot_count; i++) {
+		if (trim && (history->kind_count >= SFIT_HISTORY_MAX_KINDS / 10UL * KEPT_TENTHS ||
+			     history->run_count >= SFIT_HISTORY_MAX_RUNS / 10UL * KEPT_TENTHS))
+			free(old.slots[i].runs);
+		else if (old.slots[i].count)
+			place(history, &old.slots[i]);
+	}
+	free(old.slots);
+	return true;
+}
+
+static int compare_runs(const struct sfit_past_run *a, const struct sfit_past_run *b)
+{
+	if (a->end != b->end)
+		return a->end < b->end ? -1 : 1;
+	if (a->job_id != b->job_id)
+		return a->job_id < b->job_id ? -1 : 1;
+	return (a->task > b->task) - (a->task < b->task);
+}
+
+static bool is_uncut_proof(const struct sfit_past_run *run)
+{
+	return (run->flags & (SFIT_PAST_PROVES_MEM | SFIT_PAST_WAS_CUT)) == SFIT_PAST_PROVES_MEM;
+}
+
+// The oldest of the runs, but an array keeps to the last its tasks that used most, and its latest
+// to run out of each. Its light tasks would otherwise speak for it.
+static size_t first_to_go(const struct sfit_past_run *runs, size_t count)
+{
+	size_t largest = 0, longest = 0, killed = count, timed_out = count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (runs[i].job_id != runs->job_id)
+			continue;
+		largest = runs[i].need >= runs[largest].need ? i : largest;
+		longest = runs[i].seconds >= runs[longest].seconds ? i : longest;
+		killed = runs[i].flags & SFIT_PAST_LACKED_MEM ? i : killed;
+		timed_out = runs[i].flags & SFIT_PAST_LACKED_TIME ? i : timed_out;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (runs[i].job_id == runs->job_id && i != largest && i != longest && i != killed &&
+		    i != timed_out)
+			return i;
+	return 0;
+}
+
+// The last run that was not cut stays, to show what the kind takes when it has the room.
+static size_t least_missed(const struct sfit_past_run *runs, size_t count)
+{
+	size_t dropped = first_to_go(runs, count);
+
+	if (!is_uncut_proof(&runs[dropped]) || dropped + 1 == count)
+		return dropped;
+	for (size_t i = dropped + 1; i < count; i++)
+		if (is_uncut_proof(&runs[i]))
+			return dropped;
+	return dropped + 1 + first_to_go(runs + dropped + 1, count - dropped - 1);
+}
+
+static void insert(struct sfit_past_run *runs, size_t count, size_t at,
+		   const struct sfit_past_run *run)
+{
+	memmove(runs + at + 1, runs + at, (count - at) * sizeof(*run));
+	runs[at] = *run;
+}
+
+static void insert_and_drop_one(struct sfit_past_run *runs, size_t at,
+				const struct sfit_past_run *run)
+{
+	struct sfit_past_run all[SFIT_RUNS_PER_KIND + 1];
+
+	insert(memcpy(all, runs, SFIT_RUNS_PER_KIND * sizeof(*run)), SFIT_RUNS_PER_KIND, at, run);
+
+	size_t dropped = least_missed(all, SFIT_RUNS_PER_KIND + 1);
+
+	memcpy(runs, all, dropped * sizeof(*run));
+	memcpy(runs + dropped, all + dropped + 1, (SFIT_RUNS_PER_KIND - dropped) * sizeof(*run));
+}
+
+static bool add_to_kind(struct sfit_past_kind *kind, const struct sfit_past_run *run)
+{
+	size_t at = kind->count;
+
+	while (at && compare_runs(&kind->runs[at - 1], run) > 0)
+		at--;
+	if (at && compare_runs(&kind->runs[at - 1], run) == 0) {
+		kind->runs[at - 1] = *run;
+	} else if (kind->count == SFIT_RUNS_PER_KIND) {
+		insert_and_drop_one(kind->runs, at, run);
+	} else {
+		struct sfit_past_run *runs =
+			reallocarray(kind->runs, kind->count + 1, sizeof(*run));
+
+		if (!runs)
+			return false;
+		insert(kind->runs = runs, kind->count++, at, run);
+	}
+	return true;
+}
+
+bool sfit_history_add(struct sfit_history *history, struct sfit_kind_key key,
+		      const struct sfit_past_run *run)
+{
+	if (history->kind_count >= history->slot_count / 5 * 4 &&
+	    !rebuild(history, history->slots ? 2 * history->slot_count : FIRST_SLOT_COUNT, false))
+		return false;
+
+	struct sfit_past_kind *kind = slot_for(history, key);
+	size_t before = kind->count;
+
+	kind->name = key.name;
+	kind->uid = key.uid;
+	if (!add_to_kind(kind, run))
+		return false;
+	history->kind_count += !before;
+	history->run_count += kind->count - before;
+	return (history->kind_count <= SFIT_HISTORY_MAX_KINDS &&
+		history->run_count <= SFIT_HISTORY_MAX_RUNS) ||
+	       rebuild(history, history->slot_count, true);
+}
+
+const struct sfit_past_run *sfit_recent_runs(const struct sfit_past_kind *kind, time_t now,
+					     size_t *count)
+{
+	const struct sfit_past_run *runs = kind->runs;
+
+	for (*count = kind->count; *count && runs->end < now - SFIT_HISTORY_SECONDS; --*count)
+		runs++;
+	return runs;
+}
+
+void sfit_history_free(struct sfit_history *history)
+{
+	for (size_t i = 0; i < history->slot_count; i++)
+		free(history->slots[i].runs);
+	free(history->slots);
+	*history = (struct sfit_history){0};
+}

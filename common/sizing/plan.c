@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/sizing/plan.h"
+
+#include "common/util/line.h"
+#include "common/util/units.h"
+
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FORMAT "sfit-plan"
+#define MAX_LENGTH 256
+
+static const struct sfit_key keys[] = {
+	SFIT_KEY(struct sfit_plan, option),    SFIT_KEY(struct sfit_plan, asked),
+	SFIT_KEY(struct sfit_plan, retries),   SFIT_KEY(struct sfit_plan, may_be_cut),
+	SFIT_KEY(struct sfit_plan, truncates), {0},
+};
+
+void sfit_plan_format(const struct sfit_plan *plan, struct sfit_text *text)
+{
+	sfit_text_add(text, FORMAT "1");
+	sfit_keys_add(text, keys, plan);
+}
+
+static bool take(struct sfit_span key, struct sfit_span value, void *plan)
+{
+	return sfit_keys_parse(keys, key, value, plan);
+}
+
+bool sfit_plan_parse(const char *text, struct sfit_plan *plan)
+{
+	static const struct sfit_syntax syntax = {FORMAT, MAX_LENGTH, take};
+
+	*plan = (struct sfit_plan){.option = NAN, .asked = NAN};
+	return text &&
+	       sfit_line_parse(&syntax, (struct sfit_span){text, strnlen(text, MAX_LENGTH + 1)},
+			       plan, NULL) == SFIT_LINE_OK &&
+	       (sfit_is_memory_option(plan->option) ? plan->asked > 0 : isnan(plan->asked));
+}
+
+struct sfit_memory_words sfit_say_memory(double option, double mib)
+{
+	static const char *const names[SFIT_MEMORY_OPTIONS] = {"--mem", "--mem-per-cpu",
+							       "--mem-per-gpu"};
+	struct sfit_memory_words words;
+
+	snprintf(words.text, sizeof(words.text), "%s=%s", names[(int)option],
+		 sfit_format_size((int64_t)mib).text);
+	return words;
+}
+
+// Tasks 2, 4, 8 and so on up to the longest stride, and then one in each stride.
+bool sfit_task_resizes_others(double place)
+{
+	enum { LONGEST_STRIDE = 64 };
+
+	return place >= 2 && (fmod(place, LONGEST_STRIDE) == 0 || fmod(LONGEST_STRIDE, place) == 0);
+}

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What sfit may do with a batch job's memory, as settled at submission. The plan travels in the
+// job's environment, which Slurm keeps for every attempt and nobody can change.
+#pragma once
+
+#include "common/util/text.h"
+
+#define SFIT_PLAN_VARIABLE "SFIT_PLAN"
+
+// Slurm sets this only after a restart. SPANK's own item for it is always 0.
+#define SFIT_RESTARTS_VARIABLE "SLURM_RESTART_COUNT"
+
+enum sfit_memory_option {
+	SFIT_PER_NODE_OPTION,
+	SFIT_PER_CPU_OPTION,
+	SFIT_PER_GPU_OPTION,
+	SFIT_MEMORY_OPTIONS
+};
+
+// Flags are 0 or 1.
+struct sfit_plan {
+	double option; // an sfit_memory_option; this and the next are NAN if unknown
+	double asked;  // MiB, as the policy and Slurm's defaults left it
+	double retries;
+	double may_be_cut;
+	double truncates; // the first attempt empties the output, which later ones add to
+};
+
+void sfit_plan_format(const struct sfit_plan *plan, struct sfit_text *text);
+
+// Takes NULL.
+bool sfit_plan_parse(const char *text, struct sfit_plan *plan);
+
+static inline bool sfit_is_memory_option(double option)
+{
+	return option >= 0 && option < SFIT_MEMORY_OPTIONS;
+}
+
+// Whether an array's waiting tasks are sized anew when its task in that place, from 1, completes.
+bool sfit_task_resizes_others(double place);
+
+// "--mem-per-cpu=4G"
+struct sfit_memory_words {
+	char text[64];
+};
+struct sfit_memory_words sfit_say_memory(double option, double mib);

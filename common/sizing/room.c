@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/sizing/room.h"
+
+#include "common/policy/cluster/cluster.h"
+#include "common/policy/job/hosts.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static void set_memory(struct sfit_job *job, enum sfit_field field, double value)
+{
+	job->has &= ~SFIT_MEMORY_FAMILY;
+	sfit_job_set(job, field, (int64_t)value);
+}
+
+struct sfit_request sfit_request_with(const struct sfit_room *room, double value)
+{
+	struct sfit_request request = *room->request;
+
+	set_memory(&request.job, sfit_field_of_option(room->size.option), value);
+	return request;
+}
+
+bool sfit_policy_allows(const struct sfit_room *room, double from, double to)
+{
+	struct sfit_request before = sfit_request_with(room, from),
+			    after = sfit_request_with(room, to);
+	struct sfit_verdict verdict;
+
+	sfit_decide_update(room->policy, &before, &after, &verdict);
+
+	bool accepted = verdict.accepted;
+
+	sfit_verdict_free(&verdict);
+	return accepted;
+}
+
+struct fit {
+	const struct sfit_cluster *cluster;
+	double mem;
+};
+
+static bool host_has(const char *host, size_t length, void *context)
+{
+	const struct fit *fit = context;
+	char name[256];
+
+	snprintf(name, sizeof(name), "%.*s", (int)length, host);
+
+	const struct sfit_live_node *node = sfit_cluster_node(fit->cluster, name);
+
+	return node && (double)node->shape->mem >= fit->mem;
+}
+
+static bool nodes_have(const struct sfit_room *room, double mem)
+{
+	struct sfit_job job = room->request->job;
+	int64_t nodes = (int64_t)room->size.nodes;
+
+	if (room->hosts && *room->hosts &&
+	    sfit_each_host(room->hosts, host_has, &(struct fit){room->request->cluster, mem}))
+		return true;
+	set_memory(&job, SFIT_MEM, mem);
+
+	struct sfit_node_counts fits = sfit_hardware_range(&room->partition->hardware, &job);
+
+	return room->may_move && fits.low <= nodes && nodes <= fits.high;
+}
+
+// Divides last, so that a whole result is exact.
+static double scaled(const struct sfit_room *room, double amount, double value)
+{
+	return amount * value / room->size.value;
+}
+
+// Tasks that do not divide evenly leave one node fuller than the mean.
+static double on_fullest_node(const struct sfit_room *room, double value)
+{
+	const struct sfit_size *size = &room->size;
+	struct sfit_request request = sfit_request_with(room, value);
+	struct sfit_layout layout;
+
+	sfit_lay_out(&request.job, (int64_t)size->nodes, &layout);
+	return fmax((double)layout.node.mem, ceil(scaled(room, size->mem, value) / size->nodes));
+}
+
+static bool needs_more_cpus(const struct sfit_room *room, double value, double mem)
+{
+	double most = (double)room->partition->slurm.max_mem_per_cpu;
+
+	if (most <= 0)
+		return false;
+	return room->size.option == SFIT_PER_CPU_OPTION ? value > most
+							: !(mem <= most * room->size.cpus);
+}
+
+// Billing rises with memory in proportion at most.
+static bool accounts_allow(const struct sfit_room *room, double value, double on_node)
+{
+	const struct sfit_account_limits *limits = &room->limits;
+	double mem = scaled(room, room->size.mem, value);
+
+	if (limits->are_lifted_by_update &&
+	    (isfinite(limits->mem) || isfinite(limits->mem_per_node)))
+		return false;
+	return mem <= limits->mem && mem >= limits->least_mem && on_node <= limits->mem_per_node &&
+	       !(room->partition->charges_memory &&
+		 scaled(room, room->size.billing, value) > limits->billing);
+}
+
+bool sfit_slurm_allows(const struct sfit_room *room, double value)
+{
+	const struct sfit_live_partition *partition = room->partition;
+	double on_node = on_fullest_node(room, value);
+
+	return partition && accounts_allow(room, value, on_node) &&
+	       (!partition->max_mem || on_node <= (double)partition->max_mem) &&
+	       !needs_more_cpus(room, value, scaled(room, room->size.mem, value)) &&
+	       nodes_have(room, on_node);
+}
+
+static bool is_allowed(const struct sfit_room *room, double value)
+{
+	return sfit_slurm_allows(room, value) && sfit_policy_allows(room, room->size.value, value);
+}
+
+static double most_in_steps(const struct sfit_room *room, double refused, double step)
+{
+	double low = floor(room->size.value / step), high = ceil(refused / step);
+
+	while (high - low > 1) {
+		double middle = floor((low + high) / 2);
+
+		*(is_allowed(room, middle * step) ? &low : &high) = middle;
+	}
+	return fmax(low * step, room->size.value);
+}
+
+// A policy may take only whole gigabytes.
+double sfit_most_allowed(const struct sfit_room *room, double wanted)
+{
+	if (is_allowed(room, wanted))
+		return wanted;
+	return fmax(most_in_steps(room, wanted, 1), most_in_steps(room, wanted, 1024));
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Whether a job may have another amount of memory. Slurm accepts an update past its own limits, and
+// then leaves the job waiting for ever, so those are checked here too.
+#pragma once
+
+#include "common/policy/policy.h"
+#include "common/sizing/ending.h"
+
+// Of the job's QOS, its partition's QOS and its association, as far as Slurm enforces them.
+struct sfit_account_limits {
+	double mem, mem_per_node, billing; // INFINITY for none
+	double least_mem;
+	bool are_lifted_by_update; // as they are if the owner is an operator
+};
+
+#define SFIT_NO_ACCOUNT_LIMITS                                                                     \
+	((struct sfit_account_limits){INFINITY, INFINITY, INFINITY, 0, false})
+
+struct sfit_room {
+	const struct sfit_policy *policy;
+	const struct sfit_request *request; // the job as it stands
+	struct sfit_size size;
+	struct sfit_account_limits limits;
+	const struct sfit_live_partition *partition; // NULL if unknown
+	const char *hosts;			     // on which it could run; may be NULL
+	bool may_move;				     // to any other node of the partition
+};
+
+static inline enum sfit_field sfit_field_of_option(double option)
+{
+	return (enum sfit_field)(SFIT_MEM + (int)option);
+}
+
+// The request, with that value for the memory option of `room->size`.
+struct sfit_request sfit_request_with(const struct sfit_room *room, double value);
+
+// Whether the owner's update from one value to the other would be accepted.
+bool sfit_policy_allows(const struct sfit_room *room, double from, double to);
+
+// Whether Slurm would start the job, with no more CPUs than it has.
+bool sfit_slurm_allows(const struct sfit_room *room, double value);
+
+// The highest value up to `wanted` that both allow; the present one if there is none above that.
+double sfit_most_allowed(const struct sfit_room *room, double wanted);

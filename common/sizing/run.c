@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Comparisons are written so that an unknown figure, being NAN, makes them false.
+#include "common/sizing/run.h"
+
+#include "common/sizing/trend.h"
+
+#include <string.h>
+
+#define HIGH_MEM_PRESSURE 5 // percent
+#define THRASHING_PRESSURE 25
+#define THRASHING_REFAULTS 10 // times the limit
+#define NEAR_THE_LIMIT 0.8
+#define WORTH_A_WARNING 0.9 // of a running job's limit
+#define HIGH_CPU_PRESSURE 50
+#define NOTABLE_SHARE_OF_LIMIT 0.1 // of refaults and of swap
+#define ONE_BUSY_CPU 1.1	   // with room for the shell and helper threads
+#define SEVERAL_BUSY_CPUS 1.5
+#define SEVERAL_THREADS 1.5
+#define ONE_STEADY_CPU 0.9
+#define LITTLE_GPU_USE 25 // percent
+#define OPENED_GPU_USE 1  // a driver counts the opening of a GPU as work, but as less than this
+#define SHORTEST_JUDGED_RUN 1.0
+
+struct sfit_run sfit_run_unknown(void)
+{
+	struct sfit_run run = {.mem_asked = NAN, .mem_allocated = NAN, .time_limit = NAN};
+
+	run.elapsed = run.cputime = run.cpu_share = run.need = run.limit = run.most_need = NAN;
+	run.gpu_idle_for = run.age = run.seconds_to_limit = NAN;
+	sfit_figures_clear(run.recorded.figure);
+	return run;
+}
+
+static unsigned count_of(double figure)
+{
+	return figure > 0 && figure < UINT32_MAX ? (unsigned)figure : 0;
+}
+
+void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record)
+{
+	memcpy(run->recorded.figure, record->figure, sizeof(record->figure));
+	if (sfit_known(record->runtime))
+		run->elapsed = record->runtime;
+	run->cores = count_of(record->cores);
+	run->cputime = record->cputime;
+	run->cpu_share = record->cpu / 100;
+	// The record rounds its percentage, which would turn a small load into none.
+	if (record->nodes_reported == run->nodes && run->cpus && record->runtime > 0 &&
+	    record->cpu == 0)
+		run->cpu_share = record->cputime / record->runtime / run->cpus;
+	run->need = record->need;
+	run->limit = sfit_positive(record->limit);
+	run->most_need = fmax(record->need_per_node, record->need);
+	run->oom_kills = count_of(record->oom);
+	run->idle_nodes = count_of(record->idle);
+	run->silent_nodes = count_of(
+		(sfit_known(record->nodes_allocated) ? record->nodes_allocated : run->nodes) -
+		record->nodes_reported);
+	run->need_is_floor = record->accuracy == SFIT_ACCURACY_LOWER_BOUND;
+	run->gpu_idle_for = sfit_gpu_idle_seconds(&record->curves);
+	run->gpus_only_opened = 0;
+	for (size_t i = 0; i < record->gpu_count; i++)
+		run->gpus_only_opened +=
+			record->gpu_list[i].use > 0 && record->gpu_list[i].use < OPENED_GPU_USE;
+}
+
+static double share(double part, double whole)
+{
+	return whole > 0 && isfinite(whole) ? part / whole : NAN;
+}
+
+double sfit_run_cpus_busy(const struct sfit_run *run)
+{
+	// A running job has gone on since its CPU time was read.
+	return share(run->cputime,
+		     run->source == SFIT_SOURCE_LIVE ? run->recorded.runtime : run->elapsed);
+}
+
+double sfit_run_mem_share(const struct sfit_run *run)
+{
+	return share(run->need, run->limit);
+}
+
+double sfit_run_time_share(const struct sfit_run *run)
+{
+	return share(run->elapsed, run->time_limit);
+}
+
+unsigned sfit_run_threads_per_core(const struct sfit_run *run)
+{
+	return run->cores && run->cpus > run->cores ? run->cpus / run->cores : 1;
+}
+
+double sfit_run_core_share(const struct sfit_run *run)
+{
+	double of_cores = run->cpu_share * sfit_run_threads_per_core(run);
+
+	return of_cores > 1 ? fmax(1, run->cpu_share) : of_cores;
+}
+
+static double unused(double allocated, double used_share, double seconds)
+{
+	return used_share > 1 ? 0 : allocated * (1 - used_share) * seconds / 3600;
+}
+
+double sfit_run_unused_cpu_hours(const struct sfit_run *run)
+{
+	return unused(run->cpus, sfit_run_core_share(run), run->elapsed);
+}
+
+double sfit_run_unused_gib_hours(const struct sfit_run *run)
+{
+	return unused(run->mem_allocated / 1024, sfit_run_mem_share(run), run->elapsed);
+}
+
+double sfit_run_unused_gpu_hours(const struct sfit_run *run)
+{
+	return unused(run->recorded.gpus_measured, run->recorded.gpu / 100, run->elapsed);
+}
+
+bool sfit_run_measured_all_gpus(const struct sfit_run *run)
+{
+	return run->gpus && run->recorded.gpus_measured >= run->gpus;
+}
+
+bool sfit_run_left_gpus_unused(const struct sfit_run *run)
+{
+	return run->recorded.gpus_unused > 0;
+}
+
+bool sfit_run_hardly_used_gpus(const struct sfit_run *run)
+{
+	const double measured = run->recorded.gpus_measured;
+
+	return run->gpus_only_opened ||
+	       share(run->recorded.gpu * measured, measured - run->recorded.gpus_unused) <
+		       LITTLE_GPU_USE;
+}
+
+bool sfit_run_ended(const struct sfit_run *run)
+{
+	return run->outcome != SFIT_NOT_STARTED && run->outcome != SFIT_RUNNING;
+}
+
+bool sfit_run_was_measured(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_SFIT || run->source == SFIT_SOURCE_JS1;
+}
+
+bool sfit_run_lacked_memory(const struct sfit_run *run)
+{
+	return run->outcome == SFIT_OUT_OF_MEMORY || run->oom_kills > 0;
+}
+
+bool sfit_run_was_cut(const struct sfit_run *run)
+{
+	return run->recorded.given < run->recorded.asked;
+}
+
+bool sfit_run_was_raised(const struct sfit_run *run)
+{
+	return run->recorded.given > run->recorded.asked;
+}
+
+double sfit_run_share_asked(const struct sfit_run *run)
+{
+	double asked = share(run->recorded.asked, run->recorded.given);
+
+	return asked > 0 ? asked : 1;
+}
+
+double sfit_run_mem_uncut(const struct sfit_run *run)
+{
+	return fmax(run->mem_asked, run->recorded.asked);
+}
+
+bool sfit_run_failed(const struct sfit_run *run)
+{
+	return sfit_run_ended(run) && run->outcome != SFIT_COMPLETED && !run->was_stopped;
+}
+
+bool sfit_run_nears_memory_limit(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_LIVE && sfit_run_mem_share(run) >= WORTH_A_WARNING;
+}
+
+bool sfit_run_nears_time_limit(const struct sfit_run *run)
+{
+	return run->outcome == SFIT_RUNNING && sfit_run_time_share(run) >= WORTH_A_WARNING;
+}
+
+bool sfit_run_used_its_cache(const struct sfit_run *run)
+{
+	return run->recorded.mem_pressure >= HIGH_MEM_PRESSURE ||
+	       share(run->recorded.refault, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
+}
+
+bool sfit_run_swapped(const struct sfit_run *run)
+{
+	return share(run->recorded.swap, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
+}
+
+// Pressure alone also comes from writing a large file, and cgroup v1 has only the refaults. A job
+// that stayed below its limit would not be helped by a higher one.
+bool sfit_run_thrashed(const struct sfit_run *run)
+{
+	double refaults = share(run->recorded.refault, run->limit);
+
+	if (share(run->recorded.peak, run->limit) < NEAR_THE_LIMIT)
+		return false;
+	if (run->recorded.mem_pressure >= THRASHING_PRESSURE)
+		return refaults >= 1 || sfit_run_swapped(run);
+	return refaults >= THRASHING_REFAULTS && !(run->recorded.mem_pressure < HIGH_MEM_PRESSURE);
+}
+
+bool sfit_run_is_evidence(const struct sfit_run *run)
+{
+	return run->outcome != SFIT_CUT_SHORT || sfit_run_lacked_memory(run) ||
+	       sfit_run_thrashed(run);
+}
+
+bool sfit_run_may_need_more(const struct sfit_run *run)
+{
+	return run->need_is_floor || run->silent_nodes || run->outcome == SFIT_TIMED_OUT ||
+	       sfit_run_lacked_memory(run) || sfit_run_used_its_cache(run) || sfit_run_swapped(run);
+}
+
+double sfit_run_required_mib(const struct sfit_run *run)
+{
+	if (run->outcome != SFIT_COMPLETED || !sfit_run_was_measured(run) ||
+	    sfit_run_may_need_more(run))
+		return NAN;
+	return run->most_need + fmax(run->recorded.mapped, 0);
+}
+
+// Pressure on CPUs that were not kept busy comes from other jobs or from pinning, not from the
+// number of threads.
+bool sfit_run_lacked_cpus(const struct sfit_run *run)
+{
+	return run->recorded.cpu_pressure >= HIGH_CPU_PRESSURE && run->cpu_share >= 0.8;
+}
+
+static bool could_take_fewer_cpus(const struct sfit_run *run)
+{
+	// Where the cores are not known, two CPUs may be one core.
+	unsigned cores = run->cores ? run->cores : run->cpus / 2;
+
+	return (cores > run->nodes || run->idle_nodes) && !run->whole_nodes && !run->silent_nodes &&
+	       run->elapsed >= SHORTEST_JUDGED_RUN;
+}
+
+static bool kept_one_cpu_busy_at_most(const struct sfit_run *run)
+{
+	return run->idle_nodes + 1 == run->nodes && sfit_run_cpus_busy(run) <= ONE_BUSY_CPU &&
+	       !(run->recorded.busiest >= SEVERAL_BUSY_CPUS);
+}
+
+bool sfit_run_kept_to_one_cpu(const struct sfit_run *run)
+{
+	return could_take_fewer_cpus(run) && kept_one_cpu_busy_at_most(run);
+}
+
+// Threads that wait for a CPU or a disk also keep few CPUs busy. Where they were not counted, as in
+// a series of short commands, the load must be that of one that never waits.
+bool sfit_run_had_one_thread(const struct sfit_run *run)
+{
+	if (!kept_one_cpu_busy_at_most(run))
+		return false;
+	if (sfit_known(run->recorded.threads))
+		return run->recorded.threads < SEVERAL_THREADS;
+	return sfit_run_cpus_busy(run) >= ONE_STEADY_CPU;
+}
+
+bool sfit_run_looks_serial(const struct sfit_run *run)
+{
+	return could_take_fewer_cpus(run) && sfit_run_had_one_thread(run);
+}
+
+bool sfit_run_wasted_cpus(const struct sfit_run *run)
+{
+	return sfit_run_looks_serial(run) || run->idle_nodes ||
+	       (could_take_fewer_cpus(run) && sfit_run_core_share(run) < 0.5);
+}

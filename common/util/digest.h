@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Tells copies of sfit.yaml apart, so that one can be compared with the policy in force.
+#pragma once
+
+#include "common/util/hash.h"
+#include "common/util/units.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdio.h>
+
+// 16 hexadecimal digits.
+static inline struct sfit_label sfit_config_digest(const char *bytes, size_t length)
+{
+	struct sfit_label digest;
+
+	snprintf(digest.text, sizeof(digest.text), "%016" PRIx64, sfit_hash(bytes, length));
+	return digest;
+}

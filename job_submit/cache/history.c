@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/cache/history.h"
+
+#include "common/util/file.h"
+#include "common/sizing/history_file.h"
+#include "job_submit/worker.h"
+
+#include <fcntl.h>
+
+#define POLL_MS 500
+#define READS_PER_ROUND 64 // so that the thread stops soon when it is asked to
+
+static unsigned follow_file(void);
+static struct sfit_worker worker = SFIT_WORKER(follow_file);
+
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static struct sfit_history history;
+static atomic_size_t kind_count, run_count;
+
+// The worker's own.
+static struct sfit_text file_path;
+static struct sfit_history_reader reader;
+
+// A file that is replaced is read again into the same history, which so outlives any damage to it.
+static unsigned follow_file(void)
+{
+	int fd = open(sfit_text_str(&file_path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	bool has_more = fd >= 0 && sfit_history_has_more(&reader, fd);
+
+	for (int i = 0; has_more && i < READS_PER_ROUND; i++) {
+		pthread_rwlock_wrlock(&lock);
+		has_more = sfit_history_read_some(&reader, fd, &history);
+		pthread_rwlock_unlock(&lock);
+	}
+	sfit_close(fd);
+	kind_count = history.kind_count;
+	run_count = history.run_count;
+	return has_more ? 0 : POLL_MS;
+}
+
+void sfit_history_start(const char *path)
+{
+	sfit_text_add(&file_path, path);
+	sfit_worker_start(&worker, "sfit-history");
+}
+
+void sfit_history_stop(void)
+{
+	sfit_worker_stop(&worker);
+	sfit_history_free(&history);
+	sfit_text_free(&file_path);
+	reader = (struct sfit_history_reader){0};
+	kind_count = run_count = 0;
+}
+
+void sfit_history_wake(void)
+{
+	sfit_worker_wake(&worker);
+}
+
+struct sfit_past_kind *sfit_history_hold(uint32_t uid, const struct sfit_kind *kind)
+{
+	if (!*kind->name || pthread_rwlock_tryrdlock(&lock) != 0)
+		return NULL;
+	struct sfit_past_kind *past = sfit_history_find(&history, sfit_kind_key(uid, kind));
+
+	if (!past)
+		pthread_rwlock_unlock(&lock);
+	return past;
+}
+
+void sfit_history_release(const struct sfit_past_kind *past)
+{
+	if (past)
+		pthread_rwlock_unlock(&lock);
+}
+
+void sfit_history_status(struct sfit_text *out)
+{
+	sfit_text_printf(out, " kinds=%zu runs=%zu", (size_t)kind_count, (size_t)run_count);
+}

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/cache/policy.h"
+
+#include "common/util/file.h"
+#include "common/policy/config/config.h"
+#include "common/util/digest.h"
+#include "common/policy/model.h"
+#include "job_submit/facts.h"
+#include "job_submit/slurmctld.h"
+#include "job_submit/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define POLL_MS 1000
+#define SETTLE_MS 200
+#define FINDINGS_LOGGED 20
+
+// One look at a file.
+struct reading {
+	struct sfit_text content;
+	int error;	     // an errno, or 0
+	const char *problem; // other than an errno, or NULL
+	bool is_public;
+};
+
+static unsigned look_at_file(void);
+static struct sfit_worker worker = SFIT_WORKER(look_at_file);
+
+static struct sfit_slot slot = SFIT_SLOT;
+
+// The worker's own.
+static struct sfit_text config, saved; // paths
+static struct reading acted_on, previous;
+static struct sfit_text unsaved; // a good policy that could not be saved yet
+
+struct sfit_loaded *sfit_policy_hold(enum sfit_file_state *state)
+{
+	int number;
+	struct sfit_loaded *loaded = sfit_slot_hold(&slot, &number);
+
+	*state = (enum sfit_file_state)number;
+	return loaded;
+}
+
+void sfit_policy_release(struct sfit_loaded *loaded)
+{
+	sfit_slot_release(&slot, loaded);
+}
+
+static void destroy(struct sfit_shared *shared)
+{
+	struct sfit_loaded *loaded = (struct sfit_loaded *)shared;
+
+	sfit_policy_free(loaded->policy);
+	sfit_text_free(&loaded->content);
+	free(loaded);
+}
+
+static void swap_in(struct sfit_loaded *loaded, enum sfit_file_state state)
+{
+	bool is_new = loaded && &loaded->shared != slot.current;
+
+	sfit_slot_put(&slot, loaded, (int)state);
+	if (is_new)
+		sfit_prepare_facts();
+}
+
+// The content is compared, not the times: those miss quick edits, and lag on network file systems.
+static struct reading read_file(const struct sfit_text *path)
+{
+	struct reading reading = {0};
+	struct stat status = {0};
+	int fd = open(sfit_text_str(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		reading.error = errno;
+	else if (!S_ISREG(status.st_mode))
+		reading.problem = "it is not a regular file";
+	else if (status.st_mode & S_IWOTH)
+		reading.problem = "it is writable by others; chmod o-w it";
+	else if ((size_t)status.st_size > SFIT_CONFIG_MAX_BYTES)
+		reading.problem = "it is larger than 4 MiB";
+	else
+		reading.error =
+			sfit_file_read_fd(fd, SFIT_CONFIG_MAX_BYTES, &reading.content) ? 0 : errno;
+	reading.is_public = !reading.error && status.st_mode & S_IROTH;
+	sfit_close(fd);
+	return reading;
+}
+
+static bool same_text(const struct sfit_text *a, const struct sfit_text *b)
+{
+	return a->length == b->length && !memcmp(sfit_text_str(a), sfit_text_str(b), a->length);
+}
+
+static bool same_reading(const struct reading *a, const struct reading *b)
+{
+	return a->error == b->error && a->problem == b->problem && a->is_public == b->is_public &&
+	       same_text(&a->content, &b->content);
+}
+
+static void log_findings(const struct sfit_findings *findings, const char *path)
+{
+	size_t logged = 0;
+
+	for (const struct sfit_finding *finding = findings->first; finding; finding = finding->next)
+		if (!finding->is_warning && logged++ < FINDINGS_LOGGED)
+			slurm_error("sfit: %s:%d: %s", path, finding->line, finding->text);
+	if (logged > FINDINGS_LOGGED)
+		slurm_error("sfit: %s has %zu more mistakes", path, logged - FINDINGS_LOGGED);
+}
+
+// Logs why, if there is no policy to be had. A missing file is for the caller to explain.
+static struct sfit_loaded *parse(const struct reading *reading, const struct sfit_text *path)
+{
+	const char *name = sfit_text_str(path), *bytes = sfit_text_str(&reading->content);
+	struct sfit_findings findings = {0};
+
+	errno = reading->error;
+	if (reading->problem)
+		slurm_error("sfit: cannot use %s: %s", name, reading->problem);
+	else if (reading->error && reading->error != ENOENT)
+		slurm_error("sfit: cannot read %s: %m", name);
+	if (reading->problem || reading->error)
+		return NULL;
+
+	struct sfit_policy *policy = sfit_config_read(bytes, reading->content.length, &findings);
+	struct sfit_loaded *loaded =
+		policy ? calloc(1, sizeof(*loaded) +
+					   sfit_section_count(policy) * sizeof(*loaded->counts))
+		       : NULL;
+
+	log_findings(&findings, name);
+	sfit_findings_free(&findings);
+	if (!loaded) {
+		sfit_policy_free(policy);
+		return NULL;
+	}
+	loaded->shared.destroy = destroy;
+	loaded->policy = policy;
+	loaded->digest = sfit_config_digest(bytes, reading->content.length);
+	loaded->since = time(NULL);
+	if (reading->is_public)
+		sfit_text_add_bytes(&loaded->content, bytes, reading->content.length);
+	return loaded;
+}
+
+// An unchanged copy is left alone, since a standby controller shares it.
+static bool save_policy(void)
+{
+	struct reading copy = read_file(&saved);
+	bool unchanged = same_text(&copy.content, &unsaved);
+
+	sfit_text_free(&copy.content);
+	if (!unchanged &&
+	    !sfit_file_replace(AT_FDCWD, sfit_text_str(&saved), 0600, unsaved.data, unsaved.length))
+		return false;
+	sfit_text_free(&unsaved);
+	return true;
+}
+
+static void adopt(struct sfit_loaded *loaded, const struct sfit_text *content)
+{
+	static const char *const modes[SFIT_MODE_COUNT] = {"", ", in warn mode", ", in log mode"};
+
+	sfit_text_free(&unsaved);
+	sfit_text_add_bytes(&unsaved, content->data, content->length);
+	if (!unsaved.failed && !save_policy())
+		slurm_error("sfit: cannot save the policy in %s: %m", sfit_text_str(&saved));
+	swap_in(loaded, SFIT_FILE_OK);
+	slurm_info("sfit: policy %s from %s is in force%s", loaded->digest.text,
+		   sfit_text_str(&config), modes[loaded->policy->mode]);
+}
+
+static void keep_last_good(enum sfit_file_state state)
+{
+	const char *path = sfit_text_str(&config);
+	struct sfit_loaded *loaded = (struct sfit_loaded *)slot.current;
+
+	if (!loaded) {
+		struct reading copy = read_file(&saved);
+
+		loaded = parse(&copy, &saved);
+		sfit_text_free(&copy.content);
+		// There were limits, so losing both copies must not lift them.
+		if (!loaded && copy.error != ENOENT && copy.error != ENOTDIR)
+			state = state == SFIT_FILE_MISSING ? SFIT_FILE_MISTAKEN : state;
+	}
+	swap_in(loaded, state);
+	if (loaded)
+		slurm_error("sfit: %s %s; the last good policy, %s, stays in force", path,
+			    state == SFIT_FILE_MISSING ? "has vanished" : "is rejected",
+			    loaded->digest.text);
+	else if (state == SFIT_FILE_MISSING)
+		slurm_info("sfit: there is no %s, so jobs have no limits", path);
+	else
+		slurm_error(
+			"sfit: no usable policy, so all submissions are refused; run sfit check %s",
+			path);
+}
+
+static enum sfit_file_state failure_of(const struct reading *reading)
+{
+	if (reading->error)
+		return reading->error == ENOENT ? SFIT_FILE_MISSING : SFIT_FILE_UNREADABLE;
+	return reading->problem ? SFIT_FILE_UNSAFE : SFIT_FILE_MISTAKEN;
+}
+
+// Takes over the reading.
+static void act_on(struct reading reading)
+{
+	struct sfit_loaded *loaded = parse(&reading, &config);
+
+	if (loaded)
+		adopt(loaded, &reading.content);
+	else
+		keep_last_good(failure_of(&reading));
+	sfit_text_free(&acted_on.content);
+	acted_on = reading;
+}
+
+// Half of a file that is being written may be a good policy too, so a change must be seen twice.
+static unsigned look_at_file(void)
+{
+	struct reading reading = read_file(&config);
+	bool settled = same_reading(&reading, &previous);
+
+	if (unsaved.length && !unsaved.failed)
+		save_policy();
+	sfit_text_free(&previous.content);
+	previous = (struct reading){.error = -1};
+	if (same_reading(&reading, &acted_on)) {
+		sfit_text_free(&reading.content);
+	} else if (settled) {
+		act_on(reading);
+	} else {
+		previous = reading;
+		return SETTLE_MS;
+	}
+	return POLL_MS;
+}
+
+void sfit_reload_start(const char *config_path, const char *saved_path)
+{
+	sfit_text_add(&config, config_path);
+	sfit_text_add(&saved, saved_path);
+	previous.error = -1;
+	act_on(read_file(&config));
+	sfit_worker_start(&worker, "sfit-reload");
+}
+
+void sfit_reload_wake(void)
+{
+	sfit_worker_wake(&worker);
+}
+
+void sfit_reload_stop(void)
+{
+	sfit_worker_stop(&worker);
+	swap_in(NULL, SFIT_FILE_MISSING);
+	sfit_text_free(&config);
+	sfit_text_free(&saved);
+	sfit_text_free(&unsaved);
+	sfit_text_free(&acted_on.content);
+	sfit_text_free(&previous.content);
+}

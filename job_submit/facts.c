@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/facts.h"
+
+#include "common/policy/model.h"
+#include "job_submit/cache/policy.h"
+#include "job_submit/cache/cluster.h"
+#include "job_submit/slurmctld.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NAME_BYTES_MAX 1024 // Slurm refuses a longer account or list of partitions
+
+static const struct sfit_assoc_locks read_locks = {
+	.assoc = SFIT_READ_LOCK,
+	.qos = SFIT_READ_LOCK,
+	.user = SFIT_READ_LOCK,
+};
+
+static const char *copy(struct sfit_pool *pool, const char *text)
+{
+	return text ? sfit_pool_copy(pool, text, strnlen(text, NAME_BYTES_MAX)) : NULL;
+}
+
+// The account tree comes from slurmctld's own cache, which is never behind slurmdbd.
+static const char *parent_of(const struct sfit_accounts *accounts __attribute__((unused)),
+			     const char *account, struct sfit_pool *pool)
+{
+	slurmdb_assoc_rec_t *found = NULL, wanted = {.uid = NO_VAL, .acct = (char *)account};
+	struct sfit_assoc_locks locks = read_locks;
+	const char *parent = NULL;
+
+	assoc_mgr_lock(&locks);
+	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);
+	if (found && found->usage && found->usage->parent_assoc_ptr)
+		parent = copy(pool, found->usage->parent_assoc_ptr->acct);
+	assoc_mgr_unlock(&locks);
+	return parent;
+}
+
+static bool enforces_associations(void)
+{
+	return slurm_conf.accounting_storage_enforce & SFIT_ENFORCE_ASSOCIATIONS;
+}
+
+static bool may_charge(const struct sfit_accounts *accounts, const char *account,
+		       const char *partition)
+{
+	if (!enforces_associations())
+		return true;
+	slurmdb_assoc_rec_t *found = NULL,
+			    wanted = {.uid = ((const struct sfit_facts *)accounts)->uid,
+				      .acct = (char *)account,
+				      .partition = (char *)partition};
+	struct sfit_assoc_locks locks = read_locks;
+
+	assoc_mgr_lock(&locks);
+	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);
+	assoc_mgr_unlock(&locks);
+	return found;
+}
+
+// Slurm takes the association of the first partition in a list.
+static char *association_partition(const struct sfit_request *request, struct sfit_pool *pool)
+{
+	const char *list = copy(pool, sfit_job_word(&request->job, SFIT_PARTITION));
+
+	return (char *)(list ? sfit_pool_copy(pool, list, strcspn(list, ","))
+			     : request->default_partition);
+}
+
+static void add_association(struct sfit_facts *facts, struct sfit_request *request)
+{
+	struct sfit_pool *pool = &facts->pool;
+	struct sfit_assoc_locks locks = read_locks;
+	slurmdb_assoc_rec_t *found = NULL,
+			    wanted = {
+				    .uid = facts->uid,
+				    .acct = (char *)copy(
+					    pool, sfit_job_word(&request->job, SFIT_ACCOUNT)),
+				    .partition = association_partition(request, pool),
+			    };
+	slurmdb_qos_rec_t qos = {0};
+
+	assoc_mgr_lock(&locks);
+	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);
+	assoc_mgr_get_default_qos_info(found, &qos);
+	if (qos.id)
+		assoc_mgr_fill_in_qos(acct_db_conn, &qos, 0, NULL, true);
+	request->default_account = copy(pool, wanted.acct);
+	request->default_qos = copy(pool, qos.name);
+	if (!sfit_job_has(&request->job, SFIT_USER))
+		sfit_job_set_word(&request->job, SFIT_USER, copy(pool, wanted.user));
+	assoc_mgr_unlock(&locks);
+}
+
+static const struct sfit_owner *owner_of(struct sfit_facts *facts)
+{
+	if (!facts->owner)
+		facts->owner = sfit_owner_find(facts->uid);
+	return facts->owner;
+}
+
+void sfit_add_facts(struct sfit_facts *facts, struct sfit_request *request,
+		    const struct sfit_policy *policy)
+{
+	uint64_t wanted = policy->tested_fields &
+			  (SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_QOS) | SFIT_BIT(SFIT_USER));
+
+	facts->accounts = (struct sfit_accounts){parent_of, may_charge};
+	request->accounts = &facts->accounts;
+	request->default_partition = default_part_name;
+	if (facts->uid == 0)
+		sfit_job_set_word(&request->job, SFIT_USER, "root");
+	if (sfit_owners_depth() != SFIT_NAMES_FOR_LOG && owner_of(facts))
+		sfit_request_set_owner(request, facts->owner);
+	// Routes and suggestions pass over partitions that are closed to the account or the QOS.
+	if (request->cluster && (request->cluster->restricts_accounts || enforces_associations()))
+		wanted |= SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_QOS);
+	if (wanted & ~request->job.has)
+		add_association(facts, request);
+}
+
+const char *sfit_owner_name(struct sfit_facts *facts)
+{
+	return owner_of(facts) ? facts->owner->name : NULL;
+}
+
+const char *sfit_charged_account(struct sfit_facts *facts, const struct sfit_request *request,
+				 const struct sfit_job *job)
+{
+	if (sfit_job_has(job, SFIT_ACCOUNT) || request->default_account)
+		return sfit_job_has(job, SFIT_ACCOUNT) ? job->value[SFIT_ACCOUNT].word
+						       : request->default_account;
+	// Slurm fills in the default account even where it finds no association.
+	slurmdb_assoc_rec_t wanted = {.uid = facts->uid};
+	struct sfit_assoc_locks locks = read_locks;
+
+	assoc_mgr_lock(&locks);
+	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, NULL, true);
+	const char *account = copy(&facts->pool, wanted.acct);
+	assoc_mgr_unlock(&locks);
+	return account;
+}
+
+void sfit_facts_free(struct sfit_facts *facts)
+{
+	free(facts->owner);
+	sfit_pool_free(&facts->pool);
+}
+
+static void list_names(const struct sfit_policy *policy, enum sfit_field field,
+		       struct sfit_text *lines)
+{
+	for (const char *const *name = sfit_policy_names(policy, field); name && *name; name++)
+		sfit_text_printf(lines, "%s\n", *name);
+}
+
+static void list_allowed_groups(const struct sfit_cluster *cluster, const char *partition,
+				struct sfit_text *lines)
+{
+	const struct sfit_live_partition *live = sfit_cluster_partition(cluster, partition);
+	const char *list = live ? live->allow_groups : NULL, *group;
+	size_t length;
+
+	while (list && (group = sfit_next_item(&list, &length)))
+		sfit_text_printf(lines, "%.*s\n", (int)length, group);
+}
+
+static void expect_owners(const struct sfit_policy *policy, const struct sfit_cluster *cluster)
+{
+	struct sfit_text users = {0}, groups = {0};
+	enum sfit_owner_depth depth = SFIT_NAMES_FOR_LOG;
+
+	list_names(policy, SFIT_USER, &users);
+	list_names(policy, SFIT_GROUP, &groups);
+	for (size_t i = 0; i < policy->route_count; i++)
+		for (size_t k = 0; k < policy->routes[i].to.count; k++)
+			list_allowed_groups(cluster, policy->routes[i].to.items[k].text, &groups);
+	if (groups.length || policy->tested_fields & SFIT_BIT(SFIT_GROUP))
+		depth = SFIT_NAMES_AND_GROUPS;
+	else if (policy->tested_fields & SFIT_BIT(SFIT_USER))
+		depth = SFIT_NAMES;
+	sfit_owners_expect(depth, sfit_text_str(&users), sfit_text_str(&groups));
+	sfit_text_free(&users);
+	sfit_text_free(&groups);
+}
+
+void sfit_prepare_facts(void)
+{
+	// Whichever thread comes last must see both swaps.
+	static pthread_mutex_t in_turn = PTHREAD_MUTEX_INITIALIZER;
+	enum sfit_snapshot_state snapshot_state;
+	enum sfit_file_state file_state;
+
+	pthread_mutex_lock(&in_turn);
+	struct sfit_loaded *loaded = sfit_policy_hold(&file_state);
+	struct sfit_snapshot *snapshot = sfit_snapshot_hold(&snapshot_state);
+
+	if (loaded)
+		expect_owners(loaded->policy, snapshot ? snapshot->cluster : NULL);
+	pthread_mutex_unlock(&in_turn);
+	sfit_snapshot_release(snapshot);
+	sfit_policy_release(loaded);
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Keeps StateSaveLocation/sfit/cluster up to date for the plugin. Every controller runs a watcher;
+// the one with the lock works.
+#include "client/describe.h"
+#include "common/util/file.h"
+#include "common/policy/cluster/description.h"
+#include "common/util/clock.h"
+#include "relay/background.h"
+#include "relay/log.h"
+#include "relay/relay.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ROUND_MS 3000
+#define RETRY_MS 500
+#define FAILURES_UNTIL_LOGGED 4 // slurmctld starts us before it answers
+
+// Returns the directory, once the lock is ours, or -1.
+static int take_lock(const char *state_directory)
+{
+	int directory = sfit_open_state(state_directory);
+	int lock = directory < 0 ? -1
+				 : openat(directory, SFIT_SNAPSHOT_NAME ".lock",
+					  O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
+		// Unmarked, for the plugin to quote once however often it starts us.
+		dprintf(STDERR_FILENO, "cannot lock %s/sfit/" SFIT_SNAPSHOT_NAME ".lock: %m\n",
+			state_directory);
+		return -1;
+	}
+	return directory;
+}
+
+// The file's time tells the plugin that an unchanged description still holds.
+static bool save(int directory, const struct sfit_text *text, struct sfit_text *why)
+{
+	struct sfit_text saved = {0};
+	bool is_same = sfit_file_read(directory, SFIT_SNAPSHOT_NAME, text->length, &saved) &&
+		       saved.length == text->length &&
+		       memcmp(saved.data, text->data, text->length) == 0;
+
+	sfit_text_free(&saved);
+	return (is_same && utimensat(directory, SFIT_SNAPSHOT_NAME, NULL, 0) == 0) ||
+	       sfit_file_replace(directory, SFIT_SNAPSHOT_NAME, 0600, text->data, text->length) ||
+	       sfit_fail(why, "cannot save the description of the cluster: %m");
+}
+
+int sfit_watch(const char *state_directory)
+{
+	struct sfit_describer describer = {0};
+	int directory;
+
+	sfit_log_open(SFIT_LOG_TO_CONTROLLER);
+	sfit_detach(EXIT_SUCCESS);
+	if (!sfit_exit_with_daemon() || (directory = take_lock(state_directory)) < 0)
+		return EXIT_FAILURE;
+	slurm_init(NULL);
+	for (unsigned failures = 0;;) {
+		struct sfit_text text = {0}, why = {0};
+
+		if (sfit_describe_cluster(&describer, &text, &why) && save(directory, &text, &why))
+			failures = 0;
+		else if (++failures == FAILURES_UNTIL_LOGGED)
+			sfit_log_error("%s", sfit_text_str(&why));
+		sfit_text_free(&text);
+		sfit_text_free(&why);
+		sfit_clock_pause(failures && failures < FAILURES_UNTIL_LOGGED ? RETRY_MS
+									      : ROUND_MS);
+	}
+}

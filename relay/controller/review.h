@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Decides what becomes of a job's reports, given its rows in accounting: wait, publish or drop.
+// Reports are removed only once a later round has read their record back, because neither libslurm
+// nor slurmdbd says reliably that a transaction was lost.
+#pragma once
+
+#include "relay/controller/finished.h"
+#include "relay/controller/journal_index.h"
+
+// How long after the last report, or the job's end, a record is published without the silent nodes.
+#define SFIT_GRACE_SECONDS 15
+
+// How long late reports can still complete such a record.
+#define SFIT_LATE_SECONDS (7 * 86400)
+
+// One round of the publisher: a query for the rows of some jobs, and the writes that follow.
+struct sfit_round {
+	time_t now;
+	int64_t now_ms;		 // sfit_clock_ms()
+	int64_t reachable_since; // slurmdbd has answered every call since then
+	enum sfit_receipt (*run_finished)(const struct sfit_finished_run *run, void *context);
+	void *context;
+};
+
+// Sets the state of each entry and when the job is next reviewed. `rows` are the job's own, sorted.
+void sfit_review_reports(struct sfit_journal_index_job *job, const struct sfit_attempt *rows,
+			 size_t row_count, const struct sfit_round *round);

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/cluster/cluster.h"
+#include "common/sizing/planning.h"
+#include "common/sizing/rerun.h"
+#include "tests/unit/policies.h"
+#include "tests/unit/unit.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define NOW 1800000000
+#define NO_LIMITS "version: 1"
+#define AUTO "partitions: {'*': {sizing: auto}}"
+#define NODES "shape cpus=8 mem=64000\npartition name=main shapes=0:9"
+#define JOB "partition=main cpus-per-task=4 mem=10000"
+
+static const struct sfit_kind_key alices = {.name = 7, .uid = 1000};
+static struct sfit_history history;
+static struct sfit_account_limits limits;
+
+static int forget(void **state __attribute__((unused)))
+{
+	sfit_history_free(&history);
+	use_cluster(NODES "\n");
+	limits = SFIT_NO_ACCOUNT_LIMITS;
+	return 0;
+}
+
+static void remember_small_run(void)
+{
+	struct sfit_run run = sfit_run_unknown();
+
+	run.outcome = SFIT_COMPLETED;
+	run.source = SFIT_SOURCE_SFIT;
+	run.nodes = 1;
+	run.cpus = run.cpus_asked = 4;
+	run.mem_asked = run.mem_allocated = run.limit = 10000;
+	run.need = run.most_need = 1000;
+	run.time_limit = 1200;
+	run.elapsed = 600;
+
+	struct sfit_past_run past = sfit_past_run_of(&run, "main");
+
+	past.submit = NOW - 1000;
+	past.end = NOW - 100;
+	past.job_id = 1;
+	past.task = SFIT_NO_TASK;
+	assert_true(sfit_history_add(&history, alices, &past));
+}
+
+static struct sfit_account_limits find_limits(const struct sfit_room *room, void *context)
+{
+	(void)room, (void)context;
+	return limits;
+}
+
+// Returns the value that the job is cut to, or 0. `plan` is zeroed if the job needs none.
+static int64_t plan_for(const char *yaml, const char *text, const char *script,
+			struct sfit_plan *plan)
+{
+	struct sfit_policy *policy = policy_from(yaml);
+	struct test_request asked;
+	struct sfit_verdict verdict;
+	struct sfit_text lines = {0};
+	struct sfit_cut cut;
+
+	request_from(text, &asked);
+	sfit_decide(policy, &asked.request, &verdict);
+	assert_true(verdict.accepted);
+	if (!sfit_make_plan(&(struct sfit_candidate){.accepted = {policy, &asked.request, &verdict,
+								  "align", NOW},
+						     .past = sfit_history_find(&history, alices),
+						     .script = script,
+						     .is_lone = true,
+						     .requeues_by_default = true,
+						     .find_limits = find_limits},
+			    plan, &cut, &lines))
+		*plan = (struct sfit_plan){0};
+	assert_int_equal(lines.length > 0, plan->may_be_cut > 0);
+	sfit_text_free(&lines);
+	sfit_verdict_free(&verdict);
+	sfit_policy_free(policy);
+	return cut.value;
+}
+
+static bool is_cut(const char *yaml, const char *text, const char *script)
+{
+	struct sfit_plan plan;
+	int64_t value = plan_for(yaml, text, script, &plan);
+
+	assert_int_equal(value > 0, plan.may_be_cut > 0);
+	return value;
+}
+
+// Of a job with four CPUs on one node.
+static struct sfit_ending ending_at(double mem, double restarts, bool killed, bool completed)
+{
+	return (struct sfit_ending){.job_id = 2,
+				    .restarts = restarts,
+				    .completed = completed,
+				    .killed = killed,
+				    .size = {SFIT_PER_NODE_OPTION, mem, mem, 4, 4, 1, 60}};
+}
+
+static struct sfit_resizing resize(const char *yaml, const struct sfit_plan *plan,
+				   struct sfit_ending ending)
+{
+	struct sfit_policy *policy = policy_from(yaml);
+	struct test_request job;
+	char text[100];
+
+	snprintf(text, sizeof(text), "partition=main cpus-per-task=4 mem=%.0f", ending.size.value);
+	request_from(text, &job);
+
+	struct sfit_room room = {.policy = policy,
+				 .request = &job.request,
+				 .size = ending.size,
+				 .limits = limits,
+				 .partition = sfit_cluster_partition(job.request.cluster, "main"),
+				 .may_move = true};
+	struct sfit_resizing resizing =
+		sfit_resize(&room, plan, &ending, sfit_history_find(&history, alices), NOW);
+
+	sfit_policy_free(policy);
+	return resizing;
+}
+
+// 0 if the job does not run again.
+static int64_t next(const char *yaml, const struct sfit_plan *plan, struct sfit_ending ending)
+{
+	return (int64_t)fmax(resize(yaml, plan, ending).again, 0);
+}
+
+static const struct sfit_plan two_retries = {.asked = 10000, .retries = 2};
+static const struct sfit_plan only_cut = {.asked = 10000, .may_be_cut = 1};
+
+static int64_t after_kill(const char *yaml)
+{
+	return next(yaml, &two_retries, ending_at(10000, 0, true, false));
+}
+
+TEST(only_a_job_that_could_go_back_is_cut)
+{
+	assert_false(is_cut(AUTO, JOB, "align"));
+	remember_small_run();
+	assert_true(is_cut(AUTO, JOB, "align"));
+	assert_false(is_cut(AUTO, JOB, NULL));
+	assert_false(is_cut(AUTO, JOB " reservation=course", "align"));
+	assert_false(
+		is_cut(AUTO, "partition=main cpus-per-task=4 gpus=1 mem-per-gpu=10000", "align"));
+	assert_false(is_cut(AUTO, JOB " requeue=no", "align"));
+	assert_false(is_cut("partitions: {'*': {sizing: advise}}", JOB, "align"));
+	assert_false(is_cut("{mode: warn, partitions: {'*': {sizing: auto}}}", JOB, "align"));
+	assert_false(is_cut("partitions: {'*': {sizing: auto, freeze: [memory]}}", JOB, "align"));
+	limits.mem = 9000;
+	assert_false(is_cut(AUTO, JOB, "align"));
+	limits.mem = 20000;
+	assert_true(is_cut(AUTO, JOB, "align"));
+	limits.least_mem = 9000;
+	assert_false(is_cut(AUTO, JOB, "align"));
+	limits.least_mem = 0;
+	limits.are_lifted_by_update = true;
+	assert_false(is_cut(AUTO, JOB, "align"));
+	limits = SFIT_NO_ACCOUNT_LIMITS;
+	use_cluster(NULL);
+	assert_false(is_cut(AUTO, JOB, "align"));
+}
+
+TEST(a_script_that_gives_srun_memory_is_not_cut)
+{
+	remember_small_run();
+	assert_false(is_cut(AUTO, JOB, "#!/bin/sh\nsrun --mem=9G align\n"));
+	assert_false(is_cut(AUTO, JOB, "#!/bin/sh\r\nsrun \\\r\n\t--mem-per-cpu 2G align"));
+	assert_true(is_cut(AUTO, JOB, "#!/bin/sh\n#SBATCH --mem=9G\nsrun --mem-bind=local align"));
+	assert_true(is_cut(AUTO, JOB, "#!/bin/sh\nalign --mem=9G\n"));
+}
+
+TEST(an_array_may_be_cut_later)
+{
+	struct sfit_plan plan;
+
+	assert_int_equal(plan_for(AUTO, JOB " array-size=3", "align", &plan), 0);
+	assert_true(plan.may_be_cut > 0 && plan.asked == 10000);
+	assert_false(is_cut(AUTO, JOB " array-size=2", "align"));
+
+	struct sfit_ending completed = ending_at(10000, 0, false, true);
+
+	assert_true(isnan(resize(AUTO, &plan, completed).waiting));
+	remember_small_run();
+	assert_int_equal(resize(AUTO, &plan, completed).waiting,
+			 plan_for(AUTO, JOB, "align", &(struct sfit_plan){0}));
+	assert_int_equal(next(AUTO, &plan, completed), 0);
+}
+
+TEST(a_kill_doubles_the_memory_until_the_tries_are_used)
+{
+	assert_int_equal(after_kill(NO_LIMITS), 20000);
+	assert_int_equal(next(NO_LIMITS, &two_retries, ending_at(20000, 1, true, false)), 40000);
+	assert_int_equal(next(NO_LIMITS, &two_retries, ending_at(40000, 2, true, false)), 0);
+	assert_int_equal(next(NO_LIMITS, &two_retries, ending_at(10000, 0, false, false)), 0);
+	assert_int_equal(next(NO_LIMITS, &two_retries, ending_at(10000, 0, true, true)), 0);
+}
+
+TEST(a_preempted_job_keeps_its_tries_but_none_goes_round_for_ever)
+{
+	assert_int_equal(next(NO_LIMITS, &two_retries, ending_at(10000, 7, true, false)), 20000);
+	assert_int_equal(next(NO_LIMITS, &two_retries, ending_at(10000, 20, true, false)), 0);
+}
+
+TEST(a_cut_job_goes_back_once)
+{
+	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, false)), 10000);
+	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 30, true, true)), 10000);
+	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, true)), 0);
+	assert_int_equal(next(AUTO, &only_cut, ending_at(10000, 1, true, false)), 0);
+}
+
+TEST(a_raise_stops_at_the_first_limit)
+{
+	assert_int_equal(after_kill("partitions: {main: {max: {mem: 12345M}}}"), 12345);
+	assert_int_equal(after_kill("partitions: {main: {max: {mem-per-cpu: 3000M}}}"), 12000);
+	assert_int_equal(after_kill("partitions: {main: {max: {mem: 10000M}}}"), 0);
+	limits.mem_per_node = 15000;
+	assert_int_equal(after_kill(NO_LIMITS), 15000);
+	use_cluster(NODES " max_mem=14000\n");
+	assert_int_equal(after_kill(NO_LIMITS), 14000);
+	use_cluster(NODES " slurm.max_mem_per_cpu=3250\n");
+	assert_int_equal(after_kill(NO_LIMITS), 13000);
+	use_cluster("shape cpus=8 mem=11000\npartition name=main shapes=0:9\n");
+	assert_int_equal(after_kill(NO_LIMITS), 11000);
+	use_cluster(NULL);
+	assert_int_equal(after_kill(NO_LIMITS), 0);
+}
+
+// Whatever the limits, a job that is always killed ends, rises at each step, and passes none.
+TEST(a_hopeless_job_ends_within_every_limit)
+{
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 200; round++) {
+		const uint32_t asked = 100 + random_below(&seed, 20000);
+		const uint32_t most = asked + random_below(&seed, 60000);
+		const struct sfit_plan plan = {
+			.asked = asked, .retries = random_below(&seed, 6), .may_be_cut = 1};
+		double mem = 1 + random_below(&seed, asked), restarts = 0;
+		char yaml[100];
+
+		limits.mem = asked + random_below(&seed, 60000);
+		snprintf(yaml, sizeof(yaml), "partitions: {main: {max: {mem: %uM}}}", most);
+		while (true) {
+			const double ceiling = fmin(fmin(most, limits.mem), 64000);
+			double again =
+				resize(yaml, &plan, ending_at(mem, restarts, true, false)).again;
+
+			if (isnan(again))
+				break;
+			assert_true(again > mem && ++restarts <= plan.retries + 1);
+			assert_int_equal(again, mem < asked ? asked : fmin(2 * mem, ceiling));
+			mem = again;
+		}
+		assert_true(mem >= asked);
+	}
+}
+
+TEST(plans_and_endings_are_read_back_and_damaged_ones_refused)
+{
+	struct sfit_ending ending = ending_at(4000, 1, true, false), read;
+	struct sfit_text text = {0};
+	struct sfit_plan plan;
+
+	sfit_plan_format(&two_retries, &text);
+	assert_true(sfit_plan_parse(text.data, &plan));
+	assert_memory_equal(&plan, &two_retries, sizeof(plan));
+	assert_true(sfit_plan_parse("sfit-plan1 retries=1 later=9", &plan));
+	assert_false(sfit_plan_parse("sfit-plan1 option=3 asked=9", &plan));
+	assert_false(sfit_plan_parse("sfit-plan1 option=0 retries=1", &plan));
+	assert_false(sfit_plan_parse("sfit-plan2 retries=1", &plan));
+	assert_false(sfit_plan_parse(NULL, &plan));
+	sfit_text_free(&text);
+
+	strcpy(ending.hosts, "n[1-2],big7");
+	sfit_ending_format(&ending, &text);
+	assert_true(sfit_ending_parse(text.data, &read));
+	assert_memory_equal(&read, &ending, sizeof(read));
+	sfit_text_add(&text, " job_id=99999999999");
+	assert_false(sfit_ending_parse(text.data, &read));
+	assert_false(sfit_ending_parse(SFIT_ENDING_WORD " job_id=2", &read));
+	sfit_text_free(&text);
+}
+
+int main(void)
+{
+#define CASE(name) cmocka_unit_test_setup(name, forget)
+	const struct CMUnitTest tests[] = {
+		CASE(only_a_job_that_could_go_back_is_cut),
+		CASE(a_script_that_gives_srun_memory_is_not_cut),
+		CASE(an_array_may_be_cut_later),
+		CASE(a_kill_doubles_the_memory_until_the_tries_are_used),
+		CASE(a_preempted_job_keeps_its_tries_but_none_goes_round_for_ever),
+		CASE(a_cut_job_goes_back_once),
+		CASE(a_raise_stops_at_the_first_limit),
+		CASE(a_hopeless_job_ends_within_every_limit),
+		CASE(plans_and_endings_are_read_back_and_damaged_ones_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, forget);
+}

@@ -66,7 +66,7 @@ struct sfit_memory sfit_memory_of(const slurm_job_info_t *job)
 				    (double)(plain & ~MEM_PER_CPU)};
 }
 
-struct sfit_job_name sfit_name_of(const slurm_job_info_t *job)
+struct sfit_job_name sfit_job_name(const slurm_job_info_t *job)
 {
 	struct sfit_job_name name;
 

@@ -32,7 +32,7 @@ struct sfit_memory sfit_memory_of(const slurm_job_info_t *job);
 struct sfit_job_name {
 	char text[32];
 };
-struct sfit_job_name sfit_name_of(const slurm_job_info_t *job);
+struct sfit_job_name sfit_job_name(const slurm_job_info_t *job);
 
 // These return 0 or Slurm's error code. `jobs` is a name, or "123_2-8,10".
 int sfit_requeue(const char *jobs, bool only_if_running);

@@ -151,7 +151,7 @@ static job_info_msg_t *requeue(const slurm_job_info_t *job, int *error)
 	const int64_t since = sfit_clock_ms();
 
 	for (;;) {
-		*error = sfit_requeue(sfit_name_of(job).text, sfit_state_of(job) == JOB_RUNNING);
+		*error = sfit_requeue(sfit_job_name(job).text, sfit_state_of(job) == JOB_RUNNING);
 
 		job_info_msg_t *jobs = sfit_load_jobs(job->job_id);
 		const slurm_job_info_t *now = sfit_job_among(jobs, job->job_id);
@@ -166,7 +166,7 @@ static job_info_msg_t *requeue(const slurm_job_info_t *job, int *error)
 
 static void run_again(const slurm_job_info_t *job, double value, struct sfit_text *why)
 {
-	const struct sfit_job_name name = sfit_name_of(job);
+	const struct sfit_job_name name = sfit_job_name(job);
 	const struct sfit_memory had = sfit_memory_of(job);
 	int error;
 	job_info_msg_t *jobs = requeue(job, &error);
@@ -197,7 +197,7 @@ static void resize(const slurm_job_info_t *job, const struct witness *witness,
 	if (!job->batch_flag || !job->requeue || job->preempt_time)
 		return;
 	if (would_pass_for_killed(job, witness) && become_owner(job, why))
-		sfit_forbid_requeue(sfit_name_of(job).text);
+		sfit_forbid_requeue(sfit_job_name(job).text);
 	if (!read_outcome(job, witness, &completed))
 		return;
 	// The batch step looks after an array's waiting tasks.

@@ -56,16 +56,11 @@ static struct sfit_resizing resize(const struct sfit_policy *policy,
 						 sfit_cluster_partition(cluster, ending->partition),
 					 .hosts = ending->hosts,
 					 .may_move = !(request.job.has & PLACING_FIELDS)};
-		struct sfit_kind kind = sfit_kind_to_size(&request.job, job->submit_line);
 
 		sfit_add_facts(&facts, &request, policy);
 		if (room.partition)
 			room.limits = sfit_find_account_limits(&room, job->user_id);
-
-		struct sfit_past_kind *past = sfit_history_hold(job->user_id, &kind);
-
-		resizing = sfit_resize(&room, plan, ending, past, time(NULL));
-		sfit_history_release(past);
+		resizing = sfit_resize(&room, plan, ending);
 	}
 	sfit_facts_free(&facts);
 	return resizing;

@@ -231,7 +231,7 @@ static bool read_request(struct call *call, const job_desc_msg_t *desc,
 }
 
 static void size_job(struct call *call, job_desc_msg_t *desc, const struct sfit_request *request,
-		     struct sfit_verdict *verdict)
+		     const struct sfit_verdict *verdict)
 {
 	struct sfit_sizing_call sizing = {.desc = desc,
 					  .policy = call->loaded->policy,
@@ -243,10 +243,7 @@ static void size_job(struct call *call, job_desc_msg_t *desc, const struct sfit_
 	sfit_size_job(&sizing);
 	for (char *rest = sizing.for_owner.data; rest && *rest;)
 		tell(call, strsep(&rest, "\n"));
-	if (sizing.for_log.length)
-		log_line(call, sfit_text_str(&sizing.for_log));
 	sfit_text_free(&sizing.for_owner);
-	sfit_text_free(&sizing.for_log);
 }
 
 static int judge_submission(struct call *call, job_desc_msg_t *desc)

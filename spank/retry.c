@@ -19,7 +19,7 @@ static struct {
 	struct sfit_plan plan;
 	uint32_t job_id, restarts;
 	double given; // of the plan's option; NAN if unknown
-	bool is_task, reviews_array;
+	bool is_task;
 	int status;
 } attempt;
 
@@ -27,23 +27,15 @@ static double amount_given(spank_t spank, const struct sfit_step *step)
 {
 	const double on_node = step->limit / SFIT_MIB;
 
-	if (attempt.plan.option == SFIT_PER_GPU_OPTION)
+	if (attempt.plan.option == SFIT_OPTION_MEM_PER_GPU)
 		return sfit_positive(floor(
 			on_node / sfit_positive(sfit_job_variable(spank, "SLURM_GPUS_ON_NODE"))));
-	if (attempt.plan.option == SFIT_PER_CPU_OPTION)
+	if (attempt.plan.option == SFIT_OPTION_MEM_PER_CPU)
 		return sfit_positive(sfit_job_variable(spank, "SLURM_MEM_PER_CPU"));
-	return attempt.plan.option == SFIT_PER_NODE_OPTION ? on_node : NAN;
+	return attempt.plan.option == SFIT_OPTION_MEM ? on_node : NAN;
 }
 
-static bool reviews_array(spank_t spank)
-{
-	double place = 1 + (sfit_job_variable(spank, "SLURM_ARRAY_TASK_ID") -
-			    sfit_job_variable(spank, "SLURM_ARRAY_TASK_MIN")) /
-				   fmax(sfit_job_variable(spank, "SLURM_ARRAY_TASK_STEP"), 1);
-
-	return sfit_task_resizes_others(place);
-}
-
+// By release 1.1, while the job waited.
 static bool was_cut(void)
 {
 	return attempt.plan.may_be_cut > 0 && attempt.given < attempt.plan.asked;
@@ -58,15 +50,9 @@ static bool was_raised(void)
 	       (attempt.restarts || (attempt.is_task && doublings == floor(doublings)));
 }
 
-static bool may_be_restored(void)
-{
-	return attempt.plan.may_be_cut > 0 && attempt.restarts &&
-	       attempt.given == attempt.plan.asked;
-}
-
 static struct sfit_sized sized(void)
 {
-	if (was_cut() || was_raised() || may_be_restored())
+	if (was_cut() || was_raised())
 		return (struct sfit_sized){attempt.plan.asked * SFIT_MIB, attempt.given * SFIT_MIB};
 	return (struct sfit_sized){0};
 }
@@ -91,11 +77,10 @@ void sfit_resize_begin(spank_t spank, struct sfit_step *step)
 	attempt.job_id = step->job_id;
 	attempt.given = amount_given(spank, step);
 	attempt.is_task = sfit_known(sfit_job_variable(spank, "SLURM_ARRAY_TASK_ID"));
-	attempt.reviews_array = attempt.plan.may_be_cut > 0 && reviews_array(spank);
 	step->sized = sized();
 	// Slurm renews the variables of the other two options, but this one is sbatch's. srun reads
 	// it.
-	if (attempt.plan.option == SFIT_PER_GPU_OPTION && sfit_known(attempt.given) &&
+	if (attempt.plan.option == SFIT_OPTION_MEM_PER_GPU && sfit_known(attempt.given) &&
 	    sfit_known(sfit_job_variable(spank, "SLURM_MEM_PER_GPU"))) {
 		snprintf(text, sizeof(text), "%.0f", attempt.given);
 		spank_setenv(spank, "SLURM_MEM_PER_GPU", text, 1);
@@ -129,9 +114,6 @@ void sfit_resize_start_output(spank_t spank)
 			sfit_say_memory(plan->option, attempt.given).text,
 			sfit_format_size((int64_t)plan->asked).text,
 			attempt.restarts ? "it" : "earlier ones");
-	else if (may_be_restored())
-		dprintf(STDERR_FILENO, "sfit: the job runs again with the %s that it asked for\n",
-			sfit_say_memory(plan->option, plan->asked).text);
 }
 
 struct sfit_sized sfit_resize_script_ended(spank_t spank)
@@ -144,10 +126,10 @@ struct sfit_sized sfit_resize_script_ended(spank_t spank)
 }
 
 // `status` is NULL outside the batch step. `said` gets what the relay has to say.
-static void call_relay(uint32_t job_id, bool killed, const int *status, struct sfit_text *said)
+static void call_relay(uint32_t job_id, const int *status, struct sfit_text *said)
 {
 	char job[16], restarts[16], ending[16];
-	const char *argv[] = {SFIT_RELAY_PATH,		"resize", job, killed ? "1" : "0",
+	const char *argv[] = {SFIT_RELAY_PATH,		"resize", job, "1",
 			      status ? restarts : NULL, ending,	  NULL};
 
 	snprintf(job, sizeof(job), "%u", job_id);
@@ -167,14 +149,8 @@ void sfit_resize_step_ends(const struct sfit_tally *tally)
 	// Slurm fails a job whose batch step had a kill, whatever the script returns.
 	if (killed && !status && tally->steps - fmax(tally->has_extern, 0) == 1)
 		status = W_EXITCODE(1, 0);
-	if (was_cut() && (killed || status))
-		slurm_spank_log("sfit: the job had %s in place of %s, and %s",
-				sfit_say_memory(attempt.plan.option, attempt.given).text,
-				sfit_format_size((int64_t)attempt.plan.asked).text,
-				killed ? "ran out of memory" : "did not complete");
-	if ((was_cut() && (killed || status)) || (killed && status && attempt.plan.retries > 0) ||
-	    (attempt.reviews_array && !killed && !status))
-		call_relay(attempt.job_id, killed, &status, &said);
+	if (killed && (was_cut() || (status && attempt.plan.retries > 0)))
+		call_relay(attempt.job_id, &status, &said);
 	if (said.length)
 		slurm_spank_log("sfit: %s", sfit_text_str(&said));
 	sfit_text_free(&said);
@@ -184,8 +160,8 @@ void sfit_resize_job_ended(const struct sfit_node_report *report)
 {
 	struct sfit_text said = {0};
 
-	if (report->oom > 0 || report->given < report->asked)
-		call_relay(report->job_id, report->oom > 0, NULL, &said);
+	if (report->oom > 0)
+		call_relay(report->job_id, NULL, &said);
 	if (said.length)
 		slurm_error("sfit: job %u: %s", report->job_id, sfit_text_str(&said));
 	sfit_text_free(&said);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The node's part in `retry` and `sizing: auto`. It only decides whether an attempt's end is worth
+// The node's part in `retry`. It only decides whether an attempt's end is worth
 // a relay, which asks the controller. docs/retry.md has the whole.
 #pragma once
 

@@ -46,7 +46,7 @@ struct attempt {
 	bool interactive, json, help, is_offline;
 
 	struct sfit_sbatch_call call;
-	struct sfit_text script, whole_script, notes, why; // reading cuts the first up
+	struct sfit_text script, notes, why;
 	struct sfit_loaded_policy loaded;
 	struct sfit_submission submission;
 	struct sfit_owner *owner;
@@ -138,7 +138,6 @@ static bool read_script(struct attempt *attempt)
 	if (strstr(text, "\r\n"))
 		sfit_text_add(&attempt->notes,
 			      "sbatch will refuse the script: it has DOS line ends\n");
-	sfit_text_add(&attempt->whole_script, text);
 	call->script = attempt->script.data;
 	if (!strncmp(text, bom, strlen(bom)))
 		call->script += strlen(bom);
@@ -192,23 +191,13 @@ static void try_sizing(struct attempt *attempt, const struct sfit_request *reque
 	for (int i = 1; i < attempt->call.argc; i++)
 		sfit_text_printf(&line, " %s", attempt->call.argv[i]);
 
-	// The command of --wrap is in that line.
-	const char *script =
-		sfit_text_str(attempt->whole_script.length ? &attempt->whole_script : &line);
-
-	sfit_try_sizing(
-		&(struct sfit_candidate){.accepted = {attempt->loaded.policy, request,
-						      attempt->verdicts, .now = time(NULL)},
-					 .script = attempt->interactive ? NULL : script,
-					 .is_lone = attempt->submission.count == 1,
-					 .may_get_no_rerun = attempt->cluster &&
-							     sfit_cancels_for_memory(&slurm_conf),
-					 .requeues_by_default =
-						 !attempt->cluster || slurm_conf.job_requeue},
-		sfit_text_str(&line), attempt->cluster && is_own, &attempt->sizing);
-	if (attempt->sizing.sizing == SFIT_SIZING_AUTO && !(attempt->cluster && is_own))
-		sfit_text_add(&attempt->notes,
-			      "the owner's earlier runs are not known here, so no cut is shown\n");
+	sfit_try_sizing(&(struct sfit_candidate){.accepted = {attempt->loaded.policy, request,
+							      attempt->verdicts, .now = time(NULL)},
+						 .is_batch = !attempt->interactive,
+						 .is_lone = attempt->submission.count == 1,
+						 .requeues_by_default = !attempt->cluster ||
+									slurm_conf.job_requeue},
+			sfit_text_str(&line), attempt->cluster && is_own, &attempt->sizing);
 	sfit_text_free(&line);
 }
 
@@ -331,7 +320,6 @@ static void clean_up(struct attempt *attempt)
 	sfit_unload_policy(&attempt->loaded);
 	sfit_text_free(&attempt->extra_groups);
 	sfit_text_free(&attempt->script);
-	sfit_text_free(&attempt->whole_script);
 	sfit_text_free(&attempt->sizing.lines);
 	sfit_text_free(&attempt->notes);
 	sfit_text_free(&attempt->why);

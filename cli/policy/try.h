@@ -8,7 +8,6 @@
 struct sfit_sizing_trial {
 	enum sfit_sizing sizing;
 	struct sfit_plan plan;
-	struct sfit_cut cut;
 	struct sfit_text lines; // that sbatch would print
 };
 

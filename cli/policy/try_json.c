@@ -101,17 +101,11 @@ static void add_components(json_t *root, const struct sfit_trial *trial)
 	json_object_set_new(root, "components", components);
 }
 
+// No job's memory limit is lowered, so "cut" is always null.
 static json_t *sizing_json(const struct sfit_sizing_trial *sizing)
 {
-	const struct sfit_cut *cut = &sizing->cut;
-	json_t *made = cut->value
-			       ? json_pack("{ss sI sI sI}", "field", sfit_fields[cut->field].name,
-					   "asked", (json_int_t)cut->asked, "given",
-					   (json_int_t)cut->value, "runs", (json_int_t)cut->runs)
-			       : json_null();
-
-	return json_pack("{ss si so}", "mode", sfit_sizing_names[sizing->sizing], "retry",
-			 (int)sizing->plan.retries, "cut", made);
+	return json_pack("{ss si sn}", "mode", sfit_sizing_names[sizing->sizing], "retry",
+			 (int)sizing->plan.retries, "cut");
 }
 
 bool sfit_try_print_json(const struct sfit_trial *trial)

@@ -36,10 +36,8 @@ void sfit_try_sizing(struct sfit_candidate *candidate, const char *submit_line, 
 	struct sfit_past_kind *past = sfit_history_find(&history, sfit_kind_key(getuid(), &kind));
 
 	candidate->accepted.kind_name = kind.name;
-	candidate->past = past;
-	if (!sfit_make_plan(candidate, &trial->plan, &trial->cut, &trial->lines))
-		trial->plan = (struct sfit_plan){0};
-	if (past && !trial->cut.value)
+	sfit_make_plan(candidate, &trial->plan, &trial->lines);
+	if (past)
 		sfit_hint(&candidate->accepted, past, &trial->lines);
 	candidate->accepted.kind_name = NULL;
 	sfit_history_free(&history);

@@ -184,7 +184,7 @@ static void print_sizing(const struct sfit_sizing_count *count)
 
 	printf("\nSizing, of the %s that completed and %s a figure for memory:\n",
 	       sfit_say_count(count->jobs, "job").text, count->jobs == 1 ? "has" : "have");
-	printf("  Cut              %zu%s\n", count->cut,
+	printf("  Lowered          %zu%s\n", count->cut,
 	       say_part((double)count->cut, (double)count->jobs).text);
 	if (count->cut) {
 		printf("  Ran again        %zu of those%s\n", count->retried,
@@ -197,11 +197,6 @@ static void print_sizing(const struct sfit_sizing_count *count)
 		       sfit_say_number(count->core_hours).text,
 		       say_part(count->core_hours_lost, count->core_hours).text);
 	}
-	if (count->failed_twice)
-		printf("Also cut: %s that failed or timed out, and would do so again, for %s "
-		       "core-hours.\n",
-		       sfit_say_count(count->failed_twice, "job").text,
-		       sfit_say_number(count->core_hours_failed_twice).text);
 }
 
 static bool print_table(const struct table *table, size_t most)

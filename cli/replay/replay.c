@@ -204,7 +204,6 @@ static double mib_before_cut(const struct turn *turn)
 static void find_cut(struct turn *turn)
 {
 	const struct sfit_logged_job *job = turn->job;
-	struct sfit_plan plan;
 	struct sfit_cut cut;
 
 	turn->verdict.sizing = sizing_of(turn);
@@ -221,13 +220,12 @@ static void find_cut(struct turn *turn)
 			     .kind_name = job->kind && !job->is_told_nothing ? "-" : "",
 			     .now = job->sized_at},
 		.past = sfit_history_find(&turn->history, key_of(job)),
-		.script = job->is_interactive ? NULL : "",
+		.is_batch = !job->is_interactive,
 		.is_lone = !job->is_component,
 		.requeues_by_default = true,
 		.has_run = true};
 
-	if (!candidate.past || !sfit_make_plan(&candidate, &plan, &cut, NULL) || !cut.value ||
-	    cut.asked > UINT32_MAX)
+	if (!candidate.past || !sfit_find_reservation(&candidate, &cut) || cut.asked > UINT32_MAX)
 		return;
 	turn->decision.field = cut.field;
 	turn->decision.asked = (uint32_t)cut.asked;

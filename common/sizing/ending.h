@@ -17,7 +17,7 @@
 
 // A job's memory, and what else Slurm's limits on that go by. NAN is unknown.
 struct sfit_size {
-	double option, value;	   // an sfit_memory_option, and its MiB
+	double option, value;	   // an sfit_mem_option, and its MiB
 	double mem, cpus, billing; // of the whole job
 	double nodes;
 	double minutes;
@@ -36,10 +36,10 @@ struct sfit_ending {
 // Values of the job's memory option; NAN where nothing is to be done.
 struct sfit_resizing {
 	double again;	// for the job's next attempt
-	double waiting; // for its array's waiting tasks, unless they have more than the next
-	double waiting_up_to;
-	double only_if_dying; // 1: those are to be left alone, unless the tasks keep dying
-	double is_refused;    // 1: the job was due to run again, but may have no more
+	double waiting; // for its array's waiting tasks that have less, if OOM kills are frequent
+	double waiting_up_to,
+		only_if_dying; // `waiting` and 1; only nodes of release 1.1 read these
+	double is_refused;     // 1: the job was due to run again, but may have no more
 };
 
 #define SFIT_NO_RESIZING ((struct sfit_resizing){NAN, NAN, NAN, 0, 0})

@@ -41,8 +41,7 @@ bool sfit_plan_parse(const char *text, struct sfit_plan *plan)
 
 struct sfit_memory_words sfit_say_memory(double option, double mib)
 {
-	static const char *const names[SFIT_MEMORY_OPTIONS] = {"--mem", "--mem-per-cpu",
-							       "--mem-per-gpu"};
+	static const char *const names[] = {"--mem", "--mem-per-cpu", "--mem-per-gpu"};
 	struct sfit_memory_words words;
 
 	snprintf(words.text, sizeof(words.text), "%s=%s", names[(int)option],

@@ -3,6 +3,7 @@
 // job's environment, which Slurm keeps for every attempt and nobody can change.
 #pragma once
 
+#include "common/sizing/run.h"
 #include "common/util/text.h"
 
 #define SFIT_PLAN_VARIABLE "SFIT_PLAN"
@@ -10,20 +11,13 @@
 // Slurm sets this only after a restart. SPANK's own item for it is always 0.
 #define SFIT_RESTARTS_VARIABLE "SLURM_RESTART_COUNT"
 
-enum sfit_memory_option {
-	SFIT_PER_NODE_OPTION,
-	SFIT_PER_CPU_OPTION,
-	SFIT_PER_GPU_OPTION,
-	SFIT_MEMORY_OPTIONS
-};
-
 // Flags are 0 or 1.
 struct sfit_plan {
-	double option; // an sfit_memory_option; this and the next are NAN if unknown
+	double option; // an sfit_mem_option; this and the next are NAN if unknown
 	double asked;  // MiB, as the policy and Slurm's defaults left it
 	double retries;
-	double may_be_cut;
-	double truncates; // the first attempt empties the output, which later ones add to
+	double may_be_cut; // only in a plan of release 1.1, which may have lowered the job's limit
+	double truncates;  // the first attempt empties the output, which later ones add to
 };
 
 void sfit_plan_format(const struct sfit_plan *plan, struct sfit_text *text);
@@ -33,7 +27,7 @@ bool sfit_plan_parse(const char *text, struct sfit_plan *plan);
 
 static inline bool sfit_is_memory_option(double option)
 {
-	return option >= 0 && option < SFIT_MEMORY_OPTIONS;
+	return option >= 0 && option <= SFIT_OPTION_MEM_PER_GPU;
 }
 
 // Whether an array's waiting tasks are sized anew when its task in that place, from 1, completes.

@@ -7,9 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-#define SCRIPT_BYTES_MAX (256 << 10)
-#define LEAST_TASKS_TO_LEARN 3
-
 // -1 without the option.
 static int own_retries(const struct sfit_verdict *verdict)
 {
@@ -30,30 +27,13 @@ static const char *why_it_cannot_run_again(const struct sfit_candidate *candidat
 {
 	const struct sfit_job *job = &candidate->accepted.verdict->job;
 
-	if (!candidate->script || !candidate->is_lone)
+	if (!candidate->is_batch || !candidate->is_lone)
 		return "only a batch job of one component and one cluster can run again";
 	if (!sfit_job_amount(job, SFIT_REQUEUE, candidate->requeues_by_default))
 		return "the job cannot run again without --requeue";
 	if (sfit_wants_all_memory(job))
 		return "the job has all of its nodes' memory already";
 	return NULL;
-}
-
-// Such a step would not start in a smaller job, and the script might carry on without it.
-static bool may_give_srun_memory(const char *script)
-{
-	if (strnlen(script, SCRIPT_BYTES_MAX) == SCRIPT_BYTES_MAX)
-		return true;
-	for (const char *line = strstr(script, "srun") ? script : NULL; line && *line;) {
-		const char *end = strchrnul(line += strspn(line, " \t\n"), '\n');
-
-		for (const char *at = line;
-		     *line != '#' && (at = memmem(at, (size_t)(end - at), "--mem", 5)); at += 5)
-			if (strchr("= \t", at[5]) || strncmp(at + 5, "-per-", 5) == 0)
-				return true;
-		line = end;
-	}
-	return false;
 }
 
 static double minutes_of(const struct sfit_comparison *comparison)
@@ -106,64 +86,46 @@ static bool knows_request(const struct sfit_comparison *comparison)
 // A reservation may be over by then, and Slurm refuses some jobs an update of --mem-per-gpu.
 static bool is_sure_of_rerun(const struct sfit_candidate *candidate, const struct sfit_plan *plan)
 {
-	return !candidate->may_get_no_rerun && plan->option != SFIT_PER_GPU_OPTION &&
+	return !candidate->may_get_no_rerun && plan->option != SFIT_OPTION_MEM_PER_GPU &&
 	       !sfit_job_word(&candidate->accepted.verdict->job, SFIT_RESERVATION);
 }
 
-static void plan_cut(const struct sfit_candidate *candidate,
-		     const struct sfit_comparison *comparison, struct sfit_plan *plan,
-		     struct sfit_cut *cut, struct sfit_text *lines)
+static struct sfit_plan request_of(const struct sfit_comparison *comparison)
 {
-	const struct sfit_accepted_job *accepted = &candidate->accepted;
-	const struct sfit_job *job = &accepted->verdict->job;
-	bool can_learn = sfit_job_amount(job, SFIT_ARRAY_SIZE, 0) >= LEAST_TASKS_TO_LEARN &&
-			 !sfit_job_amount(job, SFIT_EXCLUSIVE, 0);
-	struct sfit_cut found;
-	bool cuts_now = sfit_find_cut(accepted, candidate->past, &found);
-
-	if (!(cuts_now || can_learn) || may_give_srun_memory(candidate->script) ||
-	    !can_be_restored(candidate, comparison, plan,
-			     cuts_now ? (double)found.value : fmax(plan->asked - 1, 1)))
-		return;
-	plan->may_be_cut = 1;
-	if (cuts_now)
-		*cut = found;
-	if (!lines)
-		return;
-	if (cuts_now) {
-		sfit_say_cut(accepted, cut, lines);
-	} else {
-		sfit_text_printf(
-			lines,
-			"later tasks get less memory if the first ones need less; one that "
-			"then fails runs again with %s",
-			sfit_say_memory(plan->option, plan->asked).text);
-	}
-	sfit_text_add(lines, "\n");
+	if (!knows_request(comparison))
+		return (struct sfit_plan){.option = NAN, .asked = NAN};
+	return (struct sfit_plan){.option = comparison->mem.field - SFIT_MEM,
+				  .asked = (double)comparison->mem.value};
 }
 
 bool sfit_make_plan(const struct sfit_candidate *candidate, struct sfit_plan *plan,
-		    struct sfit_cut *cut, struct sfit_text *lines)
+		    struct sfit_text *lines)
 {
-	const struct sfit_accepted_job *accepted = &candidate->accepted;
+	const struct sfit_verdict *verdict = candidate->accepted.verdict;
 	const char *obstacle = why_it_cannot_run_again(candidate);
-	struct sfit_comparison comparison = {.submission = accepted};
+	struct sfit_comparison comparison = {.submission = &candidate->accepted};
 
-	*cut = (struct sfit_cut){0};
-	*plan = (struct sfit_plan){
-		.option = NAN, .asked = NAN, .retries = sfit_retries_of(accepted->verdict)};
-	if (obstacle) {
-		if (lines && own_retries(accepted->verdict) > 0)
-			sfit_text_printf(lines, "--sfit-retry has no effect: %s\n", obstacle);
+	if (obstacle && own_retries(verdict) > 0)
+		sfit_text_printf(lines, "--sfit-retry has no effect: %s\n", obstacle);
+	if (obstacle || !sfit_retries_of(verdict))
 		return false;
-	}
 	sfit_comparison_complete(&comparison);
-	if (knows_request(&comparison)) {
-		plan->option = comparison.mem.field - SFIT_MEM;
-		plan->asked = (double)comparison.mem.value;
-		if (sfit_sizing_of(accepted->verdict) == SFIT_SIZING_AUTO && *accepted->kind_name &&
-		    is_sure_of_rerun(candidate, plan))
-			plan_cut(candidate, &comparison, plan, cut, lines);
-	}
-	return plan->retries > 0 || plan->may_be_cut > 0;
+	*plan = request_of(&comparison);
+	plan->retries = sfit_retries_of(verdict);
+	return true;
+}
+
+bool sfit_find_reservation(const struct sfit_candidate *candidate, struct sfit_cut *cut)
+{
+	struct sfit_comparison comparison = {.submission = &candidate->accepted};
+
+	if (why_it_cannot_run_again(candidate) || !*candidate->accepted.kind_name)
+		return false;
+	sfit_comparison_complete(&comparison);
+
+	const struct sfit_plan plan = request_of(&comparison);
+
+	return plan.asked > 0 && is_sure_of_rerun(candidate, &plan) &&
+	       sfit_find_cut(&candidate->accepted, candidate->past, cut) &&
+	       can_be_restored(candidate, &comparison, &plan, (double)cut->value);
 }

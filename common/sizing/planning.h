@@ -8,7 +8,7 @@
 struct sfit_candidate {
 	struct sfit_accepted_job accepted; // its kind_name is empty if it is of no kind
 	const struct sfit_past_kind *past; // may be NULL
-	const char *script;		   // NULL without one
+	bool is_batch;
 	bool is_lone;	       // not part of a heterogeneous job, from scrontab, or in a federation
 	bool may_get_no_rerun; // it has a deadline, or would be cancelled for its memory
 	bool requeues_by_default;
@@ -22,7 +22,9 @@ struct sfit_candidate {
 // The job's own --sfit-retry, or else the policy's setting.
 int sfit_retries_of(const struct sfit_verdict *verdict);
 
-// False if the job needs no plan. `cut->value` is 0 unless its memory is to be lowered now. Adds
-// lines for the owner, each with its newline, unless `lines` is NULL.
+// False if the job is not to be retried. May add a line for the owner, with its newline.
 bool sfit_make_plan(const struct sfit_candidate *candidate, struct sfit_plan *plan,
-		    struct sfit_cut *cut, struct sfit_text *lines);
+		    struct sfit_text *lines);
+
+// Whether the job's reservation could be lowered, and raised again. Only replay asks.
+bool sfit_find_reservation(const struct sfit_candidate *candidate, struct sfit_cut *cut);

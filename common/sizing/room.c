@@ -90,8 +90,8 @@ static bool needs_more_cpus(const struct sfit_room *room, double value, double m
 
 	if (most <= 0)
 		return false;
-	return room->size.option == SFIT_PER_CPU_OPTION ? value > most
-							: !(mem <= most * room->size.cpus);
+	return room->size.option == SFIT_OPTION_MEM_PER_CPU ? value > most
+							    : !(mem <= most * room->size.cpus);
 }
 
 // Billing rises with memory in proportion at most.

@@ -133,14 +133,14 @@ setup_file() {
 	contains "$(<sfit.config)" COUNT 'memory = '
 }
 
-@test "researchers: a retry and a cut" {
+@test "researchers: a retry" {
 	as_researcher
 	next --sfit-retry
 	drain_queue 60
 	next 'grep sfit:'
 	went "$(named assemble.sh)" '*:200M COMPLETED:400M'
-	next --sfit-sizing=auto
-	went "$(named align.sh)" 'COMPLETED:3???M'
+	wait_until 60 has_record "$(named assemble.sh)"
+	job align.sh --mem=8G -t 60 align.sh
 	wait_until 60 has_record "$(named align.sh)"
 	equal "$(steps_left)" ""
 }
@@ -149,8 +149,8 @@ setup_file() {
 	as_admin
 	next sacct
 	SLURM_CONF=/nowhere next 'sfit replay --from'
-	contains "$output" 'GiB-hours saved' 'Ran again' 'Core-hours lost'
-	between "$(awk '$1 == "Cut" { print $2 }' <<<"$output")" 1 9
+	contains "$output" 'GiB-hours saved'
+	between "$(awk '$1 == "Lowered" { print $2 }' <<<"$output")" 1 9
 }
 
 @test "admins: the installation is checked" {
@@ -190,7 +190,7 @@ setup_file() {
 	contains "$output" 'user alice would have refused'
 }
 
-@test "admins: advice, and then cuts for one account" {
+@test "admins: advice, and then retries for one account" {
 	as_admin
 	next 'sizing: advise'
 	next_installs
@@ -198,13 +198,10 @@ setup_file() {
 	run -0 as-user alice sbatch --hold --mem=4G --time=1:00:00 sweep.sh
 	contains "$output" 'would do, not 4G'
 
-	next 'sizing: auto'
-	next 'sfit replay --config'
-	contains "$output" 'GiB-hours saved'
+	next 'retry: 2'
 	next_installs
-	run -0 as-user alice sbatch --hold --mem=4G sweep.sh
-	contains "$output" '--mem lowered from 4G'
+	contains "$(as-user alice sfit try --mem=4G sweep.sh)" 'up to 2 times'
 	next 'sfit top'
-	contains "$output" 'Sizing cut 1 attempt' 'Retries gave 1 attempt'
+	contains "$output" 'Retries gave 1 attempt'
 	equal "$(steps_left)" ""
 }

@@ -55,7 +55,7 @@ kill_relays() {
 
 setup_file() {
 	local faults=("kill_daemon "{slurmctld,n1,n2,slurmdbd} kill_relays)
-	local fault share=$((total / 6)) cut=()
+	local fault share=$((total / 5))
 	RANDOM=${SFIT_SEED:-1}
 	allow_quick_requeues
 	((${SFIT_EMULATED:-0})) || clusterctl set BatchStartTimeout=5 SlurmdTimeout=20
@@ -65,14 +65,7 @@ setup_file() {
 	cd "$SFIT_CLUSTER/home/alice" || return
 	install -d -o alice runs
 	write_script job.sh
-	job cut -c 6 --mem=400 --wrap 'workload hold 20'
-	wait_until 60 history_knows 1
 
-	for ((i = 0; i < share; i++)); do
-		cut+=("$(job cut --hold -a 1 -c 6 --sfit-sizing=auto --mem=400 job.sh \
-			sh -c 'sleep 1; [ $SLURM_MEM_PER_NODE = 400 ]')")
-	done
-	scontrol release "${cut[@]}"
 	# In arrays of two, since tasks that wait are raised once three have died.
 	for ((i = 0; i < share * 2; i++)); do
 		job plain -a 1-2 -c 6 --mem=40 job.sh workload sleep $((RANDOM % 3)).$((RANDOM % 10)) hold 60
@@ -102,5 +95,5 @@ setup() {
 	runs=$(for file in runs/*; do xargs <"$file"; done)
 	sort <<<"$runs" | uniq -c | sed 's/^/# /' >&3
 	equal "$(wc -l <<<"$runs")" "$total"
-	equal "$(grep -vxE '(40 ){1,2}(80 (done )?)?80 done|(1.. ){1,2}(400 (done )?)?400 done' <<<"$runs")" ""
+	equal "$(grep -vxE '(40 ){1,2}(80 (done )?)?80 done' <<<"$runs")" ""
 }

@@ -55,42 +55,29 @@ static struct sfit_account_limits find_limits(const struct sfit_room *room, void
 	return limits;
 }
 
-// Returns the value that the job is cut to, or 0. `plan` is zeroed if the job needs none.
-static int64_t plan_for(const char *yaml, const char *text, const char *script,
-			struct sfit_plan *plan)
+static bool is_lowered(const char *yaml, const char *text, bool is_batch)
 {
 	struct sfit_policy *policy = policy_from(yaml);
 	struct test_request asked;
 	struct sfit_verdict verdict;
-	struct sfit_text lines = {0};
 	struct sfit_cut cut;
 
 	request_from(text, &asked);
 	sfit_decide(policy, &asked.request, &verdict);
 	assert_true(verdict.accepted);
-	if (!sfit_make_plan(&(struct sfit_candidate){.accepted = {policy, &asked.request, &verdict,
-								  "align", NOW},
-						     .past = sfit_history_find(&history, alices),
-						     .script = script,
-						     .is_lone = true,
-						     .requeues_by_default = true,
-						     .find_limits = find_limits},
-			    plan, &cut, &lines))
-		*plan = (struct sfit_plan){0};
-	assert_int_equal(lines.length > 0, plan->may_be_cut > 0);
-	sfit_text_free(&lines);
+
+	const struct sfit_candidate candidate = {
+		.accepted = {policy, &asked.request, &verdict, "align", NOW},
+		.past = sfit_history_find(&history, alices),
+		.is_batch = is_batch,
+		.is_lone = true,
+		.requeues_by_default = true,
+		.find_limits = find_limits};
+	bool found = sfit_find_reservation(&candidate, &cut);
+
 	sfit_verdict_free(&verdict);
 	sfit_policy_free(policy);
-	return cut.value;
-}
-
-static bool is_cut(const char *yaml, const char *text, const char *script)
-{
-	struct sfit_plan plan;
-	int64_t value = plan_for(yaml, text, script, &plan);
-
-	assert_int_equal(value > 0, plan.may_be_cut > 0);
-	return value;
+	return found;
 }
 
 // Of a job with four CPUs on one node.
@@ -100,7 +87,7 @@ static struct sfit_ending ending_at(double mem, double restarts, bool killed, bo
 				    .restarts = restarts,
 				    .completed = completed,
 				    .killed = killed,
-				    .size = {SFIT_PER_NODE_OPTION, mem, mem, 4, 4, 1, 60}};
+				    .size = {SFIT_OPTION_MEM, mem, mem, 4, 4, 1, 60}};
 }
 
 static struct sfit_resizing resize(const char *yaml, const struct sfit_plan *plan,
@@ -119,8 +106,7 @@ static struct sfit_resizing resize(const char *yaml, const struct sfit_plan *pla
 				 .limits = limits,
 				 .partition = sfit_cluster_partition(job.request.cluster, "main"),
 				 .may_move = true};
-	struct sfit_resizing resizing =
-		sfit_resize(&room, plan, &ending, sfit_history_find(&history, alices), NOW);
+	struct sfit_resizing resizing = sfit_resize(&room, plan, &ending);
 
 	sfit_policy_free(policy);
 	return resizing;
@@ -142,55 +128,27 @@ static int64_t after_kill(const char *yaml)
 
 TEST(only_a_job_that_could_go_back_is_cut)
 {
-	assert_false(is_cut(AUTO, JOB, "align"));
+	assert_false(is_lowered(AUTO, JOB, true));
 	remember_small_run();
-	assert_true(is_cut(AUTO, JOB, "align"));
-	assert_false(is_cut(AUTO, JOB, NULL));
-	assert_false(is_cut(AUTO, JOB " reservation=course", "align"));
+	assert_true(is_lowered(AUTO, JOB, true));
+	assert_false(is_lowered(AUTO, JOB, false));
+	assert_false(is_lowered(AUTO, JOB " reservation=course", true));
 	assert_false(
-		is_cut(AUTO, "partition=main cpus-per-task=4 gpus=1 mem-per-gpu=10000", "align"));
-	assert_false(is_cut(AUTO, JOB " requeue=no", "align"));
-	assert_false(is_cut("partitions: {'*': {sizing: advise}}", JOB, "align"));
-	assert_false(is_cut("{mode: warn, partitions: {'*': {sizing: auto}}}", JOB, "align"));
-	assert_false(is_cut("partitions: {'*': {sizing: auto, freeze: [memory]}}", JOB, "align"));
+		is_lowered(AUTO, "partition=main cpus-per-task=4 gpus=1 mem-per-gpu=10000", true));
+	assert_false(is_lowered(AUTO, JOB " requeue=no", true));
+	assert_false(is_lowered("partitions: {'*': {sizing: auto, freeze: [memory]}}", JOB, true));
 	limits.mem = 9000;
-	assert_false(is_cut(AUTO, JOB, "align"));
+	assert_false(is_lowered(AUTO, JOB, true));
 	limits.mem = 20000;
-	assert_true(is_cut(AUTO, JOB, "align"));
+	assert_true(is_lowered(AUTO, JOB, true));
 	limits.least_mem = 9000;
-	assert_false(is_cut(AUTO, JOB, "align"));
+	assert_false(is_lowered(AUTO, JOB, true));
 	limits.least_mem = 0;
 	limits.are_lifted_by_update = true;
-	assert_false(is_cut(AUTO, JOB, "align"));
+	assert_false(is_lowered(AUTO, JOB, true));
 	limits = SFIT_NO_ACCOUNT_LIMITS;
 	use_cluster(NULL);
-	assert_false(is_cut(AUTO, JOB, "align"));
-}
-
-TEST(a_script_that_gives_srun_memory_is_not_cut)
-{
-	remember_small_run();
-	assert_false(is_cut(AUTO, JOB, "#!/bin/sh\nsrun --mem=9G align\n"));
-	assert_false(is_cut(AUTO, JOB, "#!/bin/sh\r\nsrun \\\r\n\t--mem-per-cpu 2G align"));
-	assert_true(is_cut(AUTO, JOB, "#!/bin/sh\n#SBATCH --mem=9G\nsrun --mem-bind=local align"));
-	assert_true(is_cut(AUTO, JOB, "#!/bin/sh\nalign --mem=9G\n"));
-}
-
-TEST(an_array_may_be_cut_later)
-{
-	struct sfit_plan plan;
-
-	assert_int_equal(plan_for(AUTO, JOB " array-size=3", "align", &plan), 0);
-	assert_true(plan.may_be_cut > 0 && plan.asked == 10000);
-	assert_false(is_cut(AUTO, JOB " array-size=2", "align"));
-
-	struct sfit_ending completed = ending_at(10000, 0, false, true);
-
-	assert_true(isnan(resize(AUTO, &plan, completed).waiting));
-	remember_small_run();
-	assert_int_equal(resize(AUTO, &plan, completed).waiting,
-			 plan_for(AUTO, JOB, "align", &(struct sfit_plan){0}));
-	assert_int_equal(next(AUTO, &plan, completed), 0);
+	assert_false(is_lowered(AUTO, JOB, true));
 }
 
 TEST(a_kill_doubles_the_memory_until_the_tries_are_used)
@@ -208,10 +166,11 @@ TEST(a_preempted_job_keeps_its_tries_but_none_goes_round_for_ever)
 	assert_int_equal(next(NO_LIMITS, &two_retries, ending_at(10000, 20, true, false)), 0);
 }
 
-TEST(a_cut_job_goes_back_once)
+TEST(a_job_that_release_1_1_cut_goes_back_only_after_an_oom_kill)
 {
-	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, false)), 10000);
-	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 30, true, true)), 10000);
+	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, true, false)), 10000);
+	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 3, true, true)), 10000);
+	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, false)), 0);
 	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, true)), 0);
 	assert_int_equal(next(AUTO, &only_cut, ending_at(10000, 1, true, false)), 0);
 }
@@ -294,11 +253,9 @@ int main(void)
 #define CASE(name) cmocka_unit_test_setup(name, forget)
 	const struct CMUnitTest tests[] = {
 		CASE(only_a_job_that_could_go_back_is_cut),
-		CASE(a_script_that_gives_srun_memory_is_not_cut),
-		CASE(an_array_may_be_cut_later),
 		CASE(a_kill_doubles_the_memory_until_the_tries_are_used),
 		CASE(a_preempted_job_keeps_its_tries_but_none_goes_round_for_ever),
-		CASE(a_cut_job_goes_back_once),
+		CASE(a_job_that_release_1_1_cut_goes_back_only_after_an_oom_kill),
 		CASE(a_raise_stops_at_the_first_limit),
 		CASE(a_hopeless_job_ends_within_every_limit),
 		CASE(plans_and_endings_are_read_back_and_damaged_ones_refused),

@@ -58,11 +58,10 @@ struct sfit_memory sfit_memory_of(const slurm_job_info_t *job)
 	if (per_gpu && *per_gpu && !(plain && job->bitflags & JOB_MEM_SET)) {
 		for (const char *mark; (mark = strpbrk(per_gpu, ":="));)
 			per_gpu = mark + 1;
-		return (struct sfit_memory){SFIT_PER_GPU_OPTION,
+		return (struct sfit_memory){SFIT_OPTION_MEM_PER_GPU,
 					    (double)strtoull(per_gpu, NULL, 10)};
 	}
-	return (struct sfit_memory){plain & MEM_PER_CPU ? SFIT_PER_CPU_OPTION
-							: SFIT_PER_NODE_OPTION,
+	return (struct sfit_memory){plain & MEM_PER_CPU ? SFIT_OPTION_MEM_PER_CPU : SFIT_OPTION_MEM,
 				    (double)(plain & ~MEM_PER_CPU)};
 }
 
@@ -140,16 +139,16 @@ static void set_per_gpu(const slurm_job_info_t *job, double value, job_desc_msg_
 int sfit_set_memory(const char *jobs, const slurm_job_info_t *like, double value,
 		    bool only_if_waiting)
 {
-	const enum sfit_memory_option option = sfit_memory_of(like).option;
+	const enum sfit_mem_option option = sfit_memory_of(like).option;
 	struct sfit_pool pool = {0};
 	job_desc_msg_t changes;
 
 	slurm_init_job_desc_msg(&changes);
-	if (option == SFIT_PER_GPU_OPTION)
+	if (option == SFIT_OPTION_MEM_PER_GPU)
 		set_per_gpu(like, value, &changes, &pool);
 	else
 		changes.pn_min_memory =
-			(uint64_t)value | (option == SFIT_PER_CPU_OPTION ? MEM_PER_CPU : 0);
+			(uint64_t)value | (option == SFIT_OPTION_MEM_PER_CPU ? MEM_PER_CPU : 0);
 	if (only_if_waiting)
 		changes.submit_line = (char *)SFIT_FOR_WAITING_TASKS;
 

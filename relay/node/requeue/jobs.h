@@ -6,7 +6,7 @@
 #include "common/sizing/ending.h"
 
 struct sfit_memory {
-	enum sfit_memory_option option;
+	enum sfit_mem_option option;
 	double value; // 0 for all of a node's
 };
 

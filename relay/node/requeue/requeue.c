@@ -104,8 +104,8 @@ static void describe(const slurm_job_info_t *job, struct sfit_ending *ending)
 	ending->size = (struct sfit_size){
 		.option = memory.option,
 		.value = memory.value,
-		.mem = memory.option == SFIT_PER_NODE_OPTION ? memory.value * nodes
-							     : amount_in(allocated, "mem="),
+		.mem = memory.option == SFIT_OPTION_MEM ? memory.value * nodes
+							: amount_in(allocated, "mem="),
 		.cpus = amount_in(allocated, "cpu="),
 		.billing = billing_of(job),
 		.nodes = nodes,
@@ -194,14 +194,11 @@ static void resize(const slurm_job_info_t *job, const struct witness *witness,
 	bool completed;
 
 	// A job that ends in the grace time of a preemption is Slurm's to requeue.
-	if (!job->batch_flag || !job->requeue || job->preempt_time)
+	if (!witness->killed || !job->batch_flag || !job->requeue || job->preempt_time)
 		return;
 	if (would_pass_for_killed(job, witness) && become_owner(job, why))
 		sfit_forbid_requeue(sfit_job_name(job).text);
 	if (!read_outcome(job, witness, &completed))
-		return;
-	// The batch step looks after an array's waiting tasks.
-	if (completed && !witness->killed && !witness->is_batch_step)
 		return;
 	ending.completed = completed;
 	describe(job, &ending);
@@ -211,19 +208,10 @@ static void resize(const slurm_job_info_t *job, const struct witness *witness,
 	if (resizing.is_refused > 0 && witness->is_batch_step)
 		sfit_fail(why, "the job is not run again, as it may have no more than %s",
 			  sfit_say_memory(ending.size.option, ending.size.value).text);
-	if (!(resizing.again > 0 || resizing.waiting > 0) || !become_owner(job, why))
+	if (!(resizing.again > 0) || !become_owner(job, why))
 		return;
-
-	// The requeue makes room for a waiting task, so those come first, unless they depend on how
-	// many have run again.
-	const bool has_waiting = resizing.waiting > 0 && job->array_job_id;
-	const bool counts_reruns = resizing.only_if_dying > 0;
-
-	if (has_waiting && !counts_reruns)
-		sfit_resize_waiting(job, &resizing);
-	if (resizing.again > 0)
-		run_again(job, resizing.again, why);
-	if (has_waiting && counts_reruns)
+	run_again(job, resizing.again, why);
+	if (resizing.waiting > 0 && job->array_job_id)
 		sfit_resize_waiting(job, &resizing);
 }
 

@@ -20,24 +20,13 @@ static bool keep_dying(const job_info_msg_t *tasks, double raised_value)
 	return deaths >= LEAST_DEATHS && 2 * deaths >= survivors;
 }
 
-// History may not have heard yet of the failure that made it run again.
-static bool any_runs_again(const job_info_msg_t *tasks)
-{
-	for (uint32_t i = 0; i < tasks->record_count; i++)
-		if (tasks->job_array[i].restart_cnt &&
-		    sfit_state_of(&tasks->job_array[i]) < JOB_COMPLETE)
-			return true;
-	return false;
-}
-
-static bool is_due(const slurm_job_info_t *task, enum sfit_memory_option option,
+static bool is_due(const slurm_job_info_t *task, enum sfit_mem_option option,
 		   const struct sfit_resizing *resizing)
 {
 	struct sfit_memory memory = sfit_memory_of(task);
 
 	return sfit_state_of(task) == JOB_PENDING && !task->restart_cnt &&
-	       memory.option == option && memory.value > 0 &&
-	       memory.value <= resizing->waiting_up_to && memory.value != resizing->waiting;
+	       memory.option == option && memory.value > 0 && memory.value < resizing->waiting;
 }
 
 // One record stands for all the tasks that the scheduler has not looked at, as "5-99%4".
@@ -58,8 +47,7 @@ static void add_tasks(struct sfit_text *list, const slurm_job_info_t *task)
 // A task that keeps its size costs at most one more run, so a failure is not reported.
 void sfit_resize_waiting(const slurm_job_info_t *ended, const struct sfit_resizing *resizing)
 {
-	const enum sfit_memory_option option = sfit_memory_of(ended).option;
-	const bool is_cut = resizing->waiting < resizing->waiting_up_to;
+	const enum sfit_mem_option option = sfit_memory_of(ended).option;
 	job_info_msg_t *tasks = sfit_load_jobs(ended->array_job_id);
 	struct sfit_text list = {0};
 
@@ -68,8 +56,7 @@ void sfit_resize_waiting(const slurm_job_info_t *ended, const struct sfit_resizi
 	for (uint32_t i = 0; i < tasks->record_count; i++)
 		if (is_due(&tasks->job_array[i], option, resizing))
 			add_tasks(&list, &tasks->job_array[i]);
-	if (list.length && !list.failed && !(is_cut && any_runs_again(tasks)) &&
-	    (!(resizing->only_if_dying > 0) || keep_dying(tasks, resizing->waiting)))
+	if (list.length && !list.failed && keep_dying(tasks, resizing->waiting))
 		sfit_set_memory(list.data, ended, resizing->waiting, true);
 	sfit_text_free(&list);
 	slurm_free_job_info_msg(tasks);

@@ -14,13 +14,13 @@ completes() {
 	echo "${COMPREPLY[*]}"
 }
 
-@test "the demo shows a refusal, a completed request, a spike, a retry and a cut, and then a shell" {
-	run "$top/demo" --shell <<<'whoami; sbatch -J align --mem=9G --hold --wrap true'
+@test "the demo shows a refusal, a completed request, a spike, a retry and a hint, and then a shell" {
+	run "$top/demo" --shell <<<'whoami; sbatch -J align --mem=100M -t 2-0 --wrap true'
 	equal "$status" 0
 	contains "$output" "--time=3-00:00:00 is over the limit" "30:00      2G" "sfit1 cpu=" "#SBATCH --mem="
 	between "$(grep -oE 'need=[0-9]+' <<<"$output" | cut -d= -f2)" 570 630
-	contains "$output" "runs again with --mem=400M in place of 200M" $'\nassembled\n' "--mem lowered from 8G to "
-	contains "${output#*Your turn}" $'\nalice\n' "--mem lowered from 9G to "
+	contains "$output" "runs again with --mem=400M in place of 200M" $'\nassembled\n' "would do, not 8G"
+	contains "${output#*Your turn}" $'\nalice\n' "--time=2-00:00:00 is over the limit"
 }
 
 @test "the help names every command, and the version names Slurm's" {

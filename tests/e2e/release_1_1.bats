@@ -235,10 +235,10 @@ all_print_as_before() {
 	contains "$(log_of retry)" earlier
 }
 
-@test "a waiting job that it cut runs again as it asked, if it is killed or fails" {
+@test "a waiting job that it cut runs again as it asked after an OOM kill, but not after another failure" {
 	drain_queue 90
 	went "$(named killed)" "REQUEUED:115M COMPLETED:400M"
-	went "$(named failing)" "REQUEUED:115M COMPLETED:400M"
+	went "$(named failing)" FAILED:115M
 	went "$(named fitting)" COMPLETED:115M
 	contains "$(record_of "$(named fitting)")" " asked=400M given=115M"
 	equal "$(log_of fitting)" plan:

@@ -8,7 +8,7 @@ load harness/debian
 
 builder=$BATS_FILE_TMPDIR/builder
 clean=$BATS_FILE_TMPDIR/clean
-last_release=1cacd14
+last_release=e31ab9c
 
 build() {
 	in_tree "$builder" env MAKEFLAGS="-j$(nproc)" sh -ec "cd /sfit; $*"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What programs take from libslurm beyond its installed headers, and every difference between the
-// supported releases that they meet.
+// What the programs use of libslurm that its installed headers lack, and all that differs for them
+// between the supported releases.
 #pragma once
 
 #include <stdbool.h>
@@ -40,13 +40,14 @@ static inline void *sfit_list_next(SFIT_LIST *list, SFIT_LIST_ITERATOR **each)
 // slurm.conf as slurm_init() read it.
 extern slurm_conf_t slurm_conf;
 
-// Selects a job with all its steps. `array_task` and `het_offset` may be NO_VAL.
+// Selects a job with all its steps. `array_task` and `het_offset` may be NO_VAL or
+// SFIT_NO_INDEX.
 static inline slurm_selected_step_t sfit_selected_job(uint32_t job_id, uint32_t array_task,
 						      uint32_t het_offset)
 {
 	return (slurm_selected_step_t){
-		.array_task_id = array_task,
-		.het_job_offset = het_offset,
+		.array_task_id = array_task < NO_VAL ? array_task : NO_VAL,
+		.het_job_offset = het_offset < NO_VAL ? het_offset : NO_VAL,
 		.step_id = {.job_id = job_id, .step_het_comp = NO_VAL, .step_id = NO_VAL},
 	};
 }
@@ -79,7 +80,8 @@ static inline const char *sfit_stored_exclusivity(const slurmdb_job_rec_t *job
 #define SFIT_EXCLUSIVE_TOPO 0
 #endif
 
-// The PriorityFlag under which GRES are charged on top of the dearest of CPUs, memory and nodes.
+// The PriorityFlag under which GRES are charged on top of the most expensive of CPUs, memory and
+// nodes.
 #ifdef PRIORITY_FLAGS_MAX_TRES_GRES
 #define SFIT_MAX_TRES_GRES PRIORITY_FLAGS_MAX_TRES_GRES
 #else

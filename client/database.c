@@ -14,8 +14,8 @@
 
 #define DESCRIPTORS_SEARCHED 256
 
-// Slurm's storage plugin calls this to word its errors, but libslurm does not export it, and the
-// dynamic linker then ends the program.
+// Slurm's storage plugin calls this for its error messages, but libslurm does not export it.
+// Without this definition the dynamic linker would end the program.
 const char *slurmdbd_msg_type_2_str(int type, int as_enum);
 
 const char *slurmdbd_msg_type_2_str(int type __attribute__((unused)),
@@ -42,7 +42,7 @@ static bool leads_to_slurmdbd(int fd)
 	       ntohs(peer.sin6_port) == slurm_conf.accounting_storage_port;
 }
 
-// Anew for each call, as libslurm reconnects by itself. -1 if there is none.
+// Searched before each call, since libslurm reconnects by itself. -1 if there is none.
 static int find_socket(void)
 {
 	for (int fd = 0; fd < DESCRIPTORS_SEARCHED; fd++) {
@@ -53,10 +53,10 @@ static int find_socket(void)
 }
 
 // Both ends write a message's length and its body apart, and Nagle's algorithm holds the body back
-// until the length is acknowledged, which the other end delays for 40 ms. TCP_NODELAY mends our
-// half. For slurmdbd's half we must acknowledge early, and as TCP_QUICKACK lapses whenever we send,
-// a thread keeps asking for it while libslurm waits.
-struct hurry {
+// until the length is acknowledged, which the other end delays for 40 ms. TCP_NODELAY fixes that
+// for what we send. For what slurmdbd sends, we must acknowledge at once. The kernel clears
+// TCP_QUICKACK whenever we send, so a thread keeps setting it while libslurm waits.
+struct quick_ack {
 	int socket;
 	int stop;
 	pthread_t thread;
@@ -64,38 +64,38 @@ struct hurry {
 
 static void *acknowledge_early(void *argument)
 {
-	const struct hurry *hurry = argument;
-	struct pollfd stop = {.fd = hurry->stop, .events = POLLIN};
+	const struct quick_ack *ack = argument;
+	struct pollfd stop = {.fd = ack->stop, .events = POLLIN};
 	struct timespec pause = {.tv_nsec = 400000};
 
 	while (ppoll(&stop, 1, &pause, NULL) == 0) {
-		switch_on(hurry->socket, TCP_QUICKACK);
+		switch_on(ack->socket, TCP_QUICKACK);
 		if (pause.tv_nsec < 20000000)
 			pause.tv_nsec += pause.tv_nsec / 4;
 	}
 	return NULL;
 }
 
-static void hurry_begin(struct hurry *hurry)
+static void quick_ack_begin(struct quick_ack *ack)
 {
-	hurry->socket = find_socket();
-	hurry->stop = eventfd(0, EFD_CLOEXEC);
-	switch_on(hurry->socket, TCP_NODELAY);
-	if (hurry->stop >= 0 && pthread_create(&hurry->thread, NULL, acknowledge_early, hurry)) {
-		close(hurry->stop);
-		hurry->stop = -1;
+	ack->socket = find_socket();
+	ack->stop = eventfd(0, EFD_CLOEXEC);
+	switch_on(ack->socket, TCP_NODELAY);
+	if (ack->stop >= 0 && pthread_create(&ack->thread, NULL, acknowledge_early, ack)) {
+		close(ack->stop);
+		ack->stop = -1;
 	}
 	errno = 0;
 }
 
-static void hurry_end(struct hurry *hurry)
+static void quick_ack_end(struct quick_ack *ack)
 {
 	int saved = errno;
 
-	if (hurry->stop >= 0) {
-		eventfd_write(hurry->stop, 1);
-		pthread_join(hurry->thread, NULL);
-		close(hurry->stop);
+	if (ack->stop >= 0) {
+		eventfd_write(ack->stop, 1);
+		pthread_join(ack->thread, NULL);
+		close(ack->stop);
 	}
 	errno = saved;
 }
@@ -116,7 +116,7 @@ bool sfit_database_open(struct sfit_database *database, struct sfit_text *why)
 		return sfit_fail(why, "this cluster keeps no accounting: AccountingStorageType is "
 				      "not accounting_storage/slurmdbd");
 
-	// The handle comes back whether or not it is connected; only errno tells.
+	// libslurm returns a handle even if it could not connect. Only errno shows the failure.
 	sfit_capture_begin(&capture);
 	errno = 0;
 	database->connection = slurmdb_connection_get(NULL);
@@ -131,32 +131,33 @@ bool sfit_database_open(struct sfit_database *database, struct sfit_text *why)
 			 slurm_strerror(error));
 }
 
-// The result of a call to slurmdbd, made in a hurry.
-#define HURRIED(call)                                                                              \
+// Makes a call to slurmdbd without those delays, and gives its result.
+#define WITHOUT_DELAY(call)                                                                        \
 	__extension__({                                                                            \
-		struct hurry hurry;                                                                \
-		hurry_begin(&hurry);                                                               \
+		struct quick_ack ack;                                                              \
+		quick_ack_begin(&ack);                                                             \
 		__auto_type result = (call);                                                       \
-		hurry_end(&hurry);                                                                 \
+		quick_ack_end(&ack);                                                               \
 		result;                                                                            \
 	})
 
 void sfit_database_close(struct sfit_database *database)
 {
 	if (database->connection)
-		HURRIED(slurmdb_connection_close(&database->connection));
+		WITHOUT_DELAY(slurmdb_connection_close(&database->connection));
 	database->connection = NULL;
 }
 
 SFIT_LIST *sfit_database_jobs(struct sfit_database *database, slurmdb_job_cond_t *condition)
 {
-	return HURRIED(slurmdb_jobs_get(database->connection, condition));
+	return WITHOUT_DELAY(slurmdb_jobs_get(database->connection, condition));
 }
 
 SFIT_LIST *sfit_database_modify(struct sfit_database *database, slurmdb_job_cond_t *condition,
 				slurmdb_job_rec_t *change)
 {
-	SFIT_LIST *changed = HURRIED(slurmdb_job_modify(database->connection, condition, change));
+	SFIT_LIST *changed =
+		WITHOUT_DELAY(slurmdb_job_modify(database->connection, condition, change));
 
 	// Later releases call it an error when no row matches.
 	if (!changed && errno == SLURM_NO_CHANGE_IN_DATA)
@@ -166,7 +167,7 @@ SFIT_LIST *sfit_database_modify(struct sfit_database *database, slurmdb_job_cond
 
 bool sfit_database_commit(struct sfit_database *database, bool keep_changes)
 {
-	int rc = HURRIED(slurmdb_connection_commit(database->connection, keep_changes));
+	int rc = WITHOUT_DELAY(slurmdb_connection_commit(database->connection, keep_changes));
 
 	if (rc != SLURM_SUCCESS && rc != SLURM_ERROR)
 		errno = rc;
@@ -175,10 +176,10 @@ bool sfit_database_commit(struct sfit_database *database, bool keep_changes)
 
 SFIT_LIST *sfit_database_tres(struct sfit_database *database, slurmdb_tres_cond_t *condition)
 {
-	return HURRIED(slurmdb_tres_get(database->connection, condition));
+	return WITHOUT_DELAY(slurmdb_tres_get(database->connection, condition));
 }
 
 SFIT_LIST *sfit_database_qos(struct sfit_database *database, slurmdb_qos_cond_t *condition)
 {
-	return HURRIED(slurmdb_qos_get(database->connection, condition));
+	return WITHOUT_DELAY(slurmdb_qos_get(database->connection, condition));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A connection to slurmdbd. Link with CLIENT_LINK_FLAGS, or libslurm exits when slurmdbd is down.
+// A connection to slurmdbd. Link with PROGRAM_LINK_FLAGS, or libslurm exits when slurmdbd is down.
 #pragma once
 
 #include "client/compat.h"
@@ -17,7 +17,7 @@ bool sfit_database_open(struct sfit_database *database, struct sfit_text *why);
 void sfit_database_close(struct sfit_database *database);
 
 // slurmdb_jobs_get(), slurmdb_job_modify() and slurmdb_connection_commit(), without the 80 ms that
-// each call otherwise spends waiting on TCP. The lists are for slurm_list_destroy(). After a
+// each call otherwise spends waiting on TCP. Free the lists with slurm_list_destroy(). After a
 // failure, which is NULL or false, errno is Slurm's error code.
 SFIT_LIST *sfit_database_jobs(struct sfit_database *database, slurmdb_job_cond_t *condition);
 SFIT_LIST *sfit_database_modify(struct sfit_database *database, slurmdb_job_cond_t *condition,

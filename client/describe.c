@@ -271,7 +271,7 @@ bool sfit_describe_cluster(struct sfit_describer *describer, struct sfit_text *t
 			   struct sfit_text *why)
 {
 	partition_info_msg_t *partitions = NULL;
-	// Always afresh: their totals change with a node's GRES, and their time of update does not.
+	// Always load the partitions: a node's GRES change their totals, but not their last_update.
 	bool is_loaded =
 		slurm_load_partitions(0, &partitions, SHOW_ALL | SHOW_LOCAL) == SLURM_SUCCESS &&
 		load_conf(describer) && load_nodes(describer, partitions) &&

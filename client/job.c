@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/job.h"
 
-#include "client/compat.h"
-
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 
 // Later releases name the job by a step ID.
@@ -13,22 +12,15 @@
 	default: sfit_selected_job(id, NO_VAL, NO_VAL).step_id)
 // clang-format on
 
-static bool has_node(const char *node_list, const char *node)
+// The node's position among the job's nodes, or -1. INT_MAX if Slurm cannot read the node list.
+static int place_of(const slurm_job_info_t *job, const char *node)
 {
-	SFIT_HOSTLIST *nodes = slurm_hostlist_create(node_list);
-	bool found = !nodes || slurm_hostlist_find(nodes, node) >= 0;
+	SFIT_HOSTLIST *nodes = slurm_hostlist_create(job->nodes);
+	int place = nodes ? slurm_hostlist_find(nodes, node) : INT_MAX;
 
 	if (nodes)
 		slurm_hostlist_destroy(nodes);
-	return found;
-}
-
-static bool is_present(const slurm_job_info_t *job, const char *node)
-{
-	uint32_t state = job->job_state & JOB_STATE_BASE;
-
-	return (state == JOB_RUNNING || state == JOB_SUSPENDED) &&
-	       (!node || has_node(job->nodes, node));
+	return place;
 }
 
 static int load_job(uint32_t job_id, uint16_t flags, job_info_msg_t **jobs)
@@ -44,35 +36,35 @@ int sfit_job_load(uint32_t job_id, job_info_msg_t **jobs)
 	return load_job(job_id, 0, jobs);
 }
 
-static void add_gres(const slurm_job_info_t *job, const char *node, struct sfit_text *gres)
+// The ID of an array or of a heterogeneous job brings all of its members. Returns NULL if none of
+// them has that ID as its own.
+static const slurm_job_info_t *find_job(const job_info_msg_t *jobs, uint32_t job_id)
 {
-	SFIT_HOSTLIST *nodes = slurm_hostlist_create(job->nodes);
-	int place = nodes ? slurm_hostlist_find(nodes, node) : -1;
-
-	if (place >= 0 && (uint32_t)place < job->gres_detail_cnt && job->gres_detail_str[place])
-		sfit_text_add(gres, job->gres_detail_str[place]);
-	if (nodes)
-		slurm_hostlist_destroy(nodes);
+	for (uint32_t i = 0; i < jobs->record_count; i++)
+		if (jobs->job_array[i].job_id == job_id)
+			return &jobs->job_array[i];
+	return NULL;
 }
 
 enum sfit_presence sfit_job_gres(uint32_t job_id, const char *node, struct sfit_text *gres)
 {
-	enum sfit_presence presence = SFIT_JOB_GONE;
 	job_info_msg_t *jobs = NULL;
 	int error = load_job(job_id, gres ? SHOW_DETAIL : 0, &jobs);
 
 	if (error)
 		return error == ESLURM_INVALID_JOB_ID ? SFIT_JOB_GONE : SFIT_JOB_NO_ANSWER;
-	// The ID of an array or of a heterogeneous job brings all of its members.
-	for (uint32_t i = 0; i < jobs->record_count; i++) {
-		if (jobs->job_array[i].job_id != job_id || !is_present(&jobs->job_array[i], node))
-			continue;
-		presence = SFIT_JOB_PRESENT;
-		if (gres)
-			add_gres(&jobs->job_array[i], node, gres);
-	}
+
+	const slurm_job_info_t *job = find_job(jobs, job_id);
+	uint32_t state = job ? job->job_state & JOB_STATE_BASE : JOB_END;
+	int place = state != JOB_RUNNING && state != JOB_SUSPENDED ? -1
+		    : node					   ? place_of(job, node)
+								   : 0;
+
+	if (gres && place >= 0 && (uint32_t)place < job->gres_detail_cnt &&
+	    job->gres_detail_str[place])
+		sfit_text_add(gres, job->gres_detail_str[place]);
 	slurm_free_job_info_msg(jobs);
-	return presence;
+	return place >= 0 ? SFIT_JOB_PRESENT : SFIT_JOB_GONE;
 }
 
 enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node)
@@ -114,13 +106,15 @@ void sfit_node_names_free(char **names)
 bool sfit_job_tmp(uint32_t job_id, uint32_t *mib)
 {
 	job_info_msg_t *jobs = NULL;
-	bool found = false;
 
 	if (sfit_job_load(job_id, &jobs) != 0)
 		return false;
-	for (uint32_t i = 0; i < jobs->record_count && !found; i++)
-		if ((found = jobs->job_array[i].job_id == job_id))
-			*mib = jobs->job_array[i].pn_min_tmp_disk;
+
+	const slurm_job_info_t *job = find_job(jobs, job_id);
+	const bool found = job;
+
+	if (found)
+		*mib = job->pn_min_tmp_disk;
 	slurm_free_job_info_msg(jobs);
 	return found;
 }

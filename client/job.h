@@ -7,14 +7,14 @@
 
 enum sfit_presence { SFIT_JOB_PRESENT, SFIT_JOB_GONE, SFIT_JOB_NO_ANSWER };
 
-// Whether the job can still start a step on `node`, or on any node if that is NULL. One that is
-// COMPLETING cannot, and stays so for minutes if slurmd was killed meanwhile.
+// Whether the job can still start a step on `node`, or on any node if that is NULL. A job that is
+// COMPLETING cannot, and it keeps that state for minutes if slurmd was killed meanwhile.
 enum sfit_presence sfit_job_presence(uint32_t job_id, const char *node);
 
 // Likewise. If the job is present, `gres` gets what it has on that node, such as "gpu:2(IDX:0,3)".
 enum sfit_presence sfit_job_gres(uint32_t job_id, const char *node, struct sfit_text *gres);
 
-// Adds all that the node has, such as "gpu:a100:4(S:0-1)"; nothing if there is no answer.
+// Adds the node's GRES, such as "gpu:a100:4(S:0-1)"; nothing if there is no answer.
 void sfit_node_gres(const char *node, struct sfit_text *gres);
 
 // Expands a node list into names that end with NULL. NULL if it cannot be read.

@@ -8,28 +8,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct sfit_state states[] = {
-	{"PENDING", "PD", JOB_PENDING, false},	  {"RUNNING", "R", JOB_RUNNING, false},
-	{"SUSPENDED", "S", JOB_SUSPENDED, false}, {"COMPLETED", "CD", JOB_COMPLETE, true},
-	{"CANCELLED", "CA", JOB_CANCELLED, true}, {"FAILED", "F", JOB_FAILED, true},
-	{"TIMEOUT", "TO", JOB_TIMEOUT, true},	  {"NODE_FAIL", "NF", JOB_NODE_FAIL, true},
-	{"PREEMPTED", "PR", JOB_PREEMPTED, true}, {"BOOT_FAIL", "BF", JOB_BOOT_FAIL, true},
-	{"DEADLINE", "DL", JOB_DEADLINE, true},	  {"OUT_OF_MEMORY", "OOM", JOB_OOM, true},
-	{"REQUEUED", "RQ", JOB_REQUEUE, true},	  {"REVOKED", "RV", JOB_REVOKED, true},
+const struct sfit_state sfit_states[] = {
+	{"PENDING", "PD", JOB_PENDING},
+	{"RUNNING", "R", JOB_RUNNING},
+	{"SUSPENDED", "S", JOB_SUSPENDED},
+	{"COMPLETED", "CD", JOB_COMPLETE},
+	{"CANCELLED", "CA", JOB_CANCELLED},
+	{"FAILED", "F", JOB_FAILED},
+	{"TIMEOUT", "TO", JOB_TIMEOUT},
+	{"NODE_FAIL", "NF", JOB_NODE_FAIL},
+	{"PREEMPTED", "PR", JOB_PREEMPTED},
+	{"BOOT_FAIL", "BF", JOB_BOOT_FAIL},
+	{"DEADLINE", "DL", JOB_DEADLINE},
+	{"OUT_OF_MEMORY", "OOM", JOB_OOM},
+	{"REQUEUED", "RQ", JOB_REQUEUE},
+	{"REVOKED", "RV", JOB_REVOKED},
+	{NULL, NULL, 0},
 };
 
-const struct sfit_state *sfit_state_at(unsigned index)
+unsigned sfit_state_bit(uint32_t number)
 {
-	return index < SFIT_COUNT(states) ? &states[index] : NULL;
-}
-
-int sfit_state_index(uint32_t number)
-{
-	for (size_t i = 0; i < SFIT_COUNT(states); i++) {
-		if (states[i].number == number)
-			return (int)i;
+	for (unsigned i = 0; sfit_states[i].name; i++) {
+		if (sfit_states[i].number == number)
+			return 1U << i;
 	}
-	return -1;
+	return 0;
 }
 
 static unsigned tres_count(const char *string, uint32_t id)
@@ -46,7 +49,10 @@ static const char *resources_of(const slurmdb_job_rec_t *row)
 
 bool sfit_row_has_site_tres(const slurmdb_job_rec_t *row)
 {
-	return sfit_tres_has_sites_own(resources_of(row));
+	for (const char *at = resources_of(row); at && *at; at = strchr(at + 1, ','))
+		if (strtoul(at + (*at == ','), NULL, 10) >= SFIT_TRES_ID_FIRST_OF_SITE)
+			return true;
+	return false;
 }
 
 static const char *or_empty(const char *string)
@@ -67,7 +73,7 @@ static bool task_waits(const char *mask, size_t digits, size_t task)
 }
 
 // The waiting tasks of an array share a row, which lists them as a hexadecimal mask. Returns
-// how many they are.
+// their number.
 static uint32_t name_waiting_tasks(char *id, size_t size, const slurmdb_job_rec_t *row)
 {
 	const char *mask = row->array_task_str + strspn(row->array_task_str, "0x");
@@ -107,11 +113,9 @@ static void name_job(const slurmdb_job_rec_t *row, struct sfit_attempt *job)
 
 static const char *state_name(uint32_t state)
 {
-	int index = sfit_state_index(state);
+	unsigned bit = sfit_state_bit(sfit_state_bit(state) ? state : state & JOB_STATE_BASE);
 
-	if (index < 0)
-		index = sfit_state_index(state & JOB_STATE_BASE);
-	return index < 0 ? "UNKNOWN" : sfit_state_at(index)->name;
+	return bit ? sfit_states[__builtin_ctz(bit)].name : "UNKNOWN";
 }
 
 static enum sfit_outcome outcome_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *job)
@@ -144,7 +148,7 @@ static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_subm
 	if (stored && *stored)
 		return strcasecmp(stored, "node") == 0 || strcasecmp(stored, "topo") == 0;
 
-	// Otherwise it shows in the command line, or as more CPUs than
+	// Otherwise go by --exclusive in the command line, or by the job having got more CPUs than
 	// rounding up to whole cores explains.
 	if (line->exclusive)
 		return true;
@@ -267,24 +271,27 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	sfit_attempt_use_steps(job);
 }
 
+// NAN unless it is above 0.
+static double mib_used(const char *usage)
+{
+	return sfit_positive(sfit_tres_amount(usage, SFIT_TRES_ID_MEMORY) / SFIT_MIB);
+}
+
 static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_step_rec_t *step,
 			     const struct sfit_gpu_tres *gpu)
 {
 	const slurmdb_stats_t *stats = &step->stats;
 	double cputime = (double)step->tot_cpu_sec + step->tot_cpu_usec / 1e6;
-	double total = sfit_positive(
-		sfit_tres_amount(stats->tres_usage_in_tot, SFIT_TRES_ID_MEMORY) / SFIT_MIB);
-	double largest = sfit_positive(
-		sfit_tres_amount(stats->tres_usage_in_max, SFIT_TRES_ID_MEMORY) / SFIT_MIB);
+	double total = mib_used(stats->tres_usage_in_tot);
+	double largest = mib_used(stats->tres_usage_in_max);
 
-	// With no gathering plugin a step has zeros, and they are not measurements.
+	// Without a JobAcctGatherType a step has zeros, which are not measurements.
 	if (cputime > 0 || sfit_known(total))
 		figures->cputime = fmax(figures->cputime, 0) + cputime;
 	if (total > fmax(figures->mem_total, 0)) {
 		figures->mem_total = total;
 		figures->mem_largest_task = largest;
-		figures->mem_mean_task = sfit_positive(
-			sfit_tres_amount(stats->tres_usage_in_ave, SFIT_TRES_ID_MEMORY) / SFIT_MIB);
+		figures->mem_mean_task = mib_used(stats->tres_usage_in_ave);
 	}
 	figures->mem_per_node =
 		fmax(figures->mem_per_node, fmax(largest, total / fmax(step->nnodes, 1)));
@@ -298,6 +305,7 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
 			 struct sfit_attempt *job)
 {
+	SFIT_LIST_ITERATOR *each = NULL;
 	time_t busy_until = 0;
 
 	job->has_steps = true;
@@ -305,8 +313,6 @@ void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 	job->run.single_task = true;
 	if (!row->steps)
 		return;
-
-	SFIT_LIST_ITERATOR *each = NULL;
 	for (const slurmdb_step_rec_t *step; (step = sfit_list_next(row->steps, &each));) {
 		add_step_figures(&job->steps, step, gpu);
 		if (step->step_id.step_id > SLURM_MAX_NORMAL_STEP_ID)
@@ -318,7 +324,7 @@ void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 			busy_until = step->end;
 	}
 
-	// Slurm also stores zeros where nothing reads the GPUs. One that is in use holds memory.
+	// Slurm also stores zeros where nothing reads the GPUs. A GPU that is in use holds memory.
 	if (!job->run.gpus || !(job->steps.gpu_mem > 0 || job->steps.gpu_share > 0))
 		job->steps.gpu_mem = job->steps.gpu_share = NAN;
 	sfit_attempt_use_steps(job);

@@ -5,7 +5,7 @@
 #include "client/attempt.h"
 #include "client/tres.h"
 
-// Whether the row has a TRES that only sfit_gpu_tres can tell from a GPU.
+// Whether the row has a TRES that the site has added, which may be a GPU.
 bool sfit_row_has_site_tres(const slurmdb_job_rec_t *row);
 
 // Reads the row and the record in its comments, but not its steps. Borrows the row's strings.
@@ -15,16 +15,16 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
 			 struct sfit_attempt *job);
 
-// The states that accounting knows.
-struct sfit_state {
+// The job states that accounting knows. The last entry has no name.
+extern const struct sfit_state {
 	const char *name;
 	const char *abbreviation;
 	uint32_t number; // Slurm's
-	bool final;
-};
+} sfit_states[];
 
-// NULL past the last.
-const struct sfit_state *sfit_state_at(unsigned index);
+// A set of states has a bit for each entry. The first three entries are of jobs that have not
+// ended.
+#define SFIT_FINAL_STATES (~7U)
 
-// The index of Slurm's state number, or -1.
-int sfit_state_index(uint32_t number);
+// The bit for Slurm's state number, or 0.
+unsigned sfit_state_bit(uint32_t number);

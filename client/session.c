@@ -39,7 +39,7 @@ void sfit_capture_end(struct sfit_capture *capture, struct sfit_text *said)
 	errno = saved;
 }
 
-// The first complaint names the cause; the rest follow from it.
+// The first error names the cause. The later ones are its effects.
 static bool fail_with_first_error(const char *said, struct sfit_text *why)
 {
 	const char *error = strstr(said, "error: ");
@@ -51,7 +51,7 @@ static bool fail_with_first_error(const char *said, struct sfit_text *why)
 			 error);
 }
 
-// slurm_init() exits when it fails, so a child goes first.
+// slurm_init() exits when it fails, so try it in a child process first.
 static bool would_start(struct sfit_text *why)
 {
 	struct sfit_capture capture;

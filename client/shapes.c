@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A shape with more, such as one for each rack, is taken to meet any constraint.
+// A shape with more features, such as one for each rack, is assumed to meet any constraint.
 #define FEATURES_BYTES_MAX 1024
 
 struct keyed_node {
@@ -42,7 +42,7 @@ static void add_gpus(struct sfit_text *list, struct sfit_pool *pool, const char 
 
 static const char *key_of(const node_info_t *node, struct sfit_pool *pool)
 {
-	// Where slurm.conf counts a core as one CPU, its threads are not allocated apart.
+	// Where slurm.conf counts a core as one CPU, its threads are not allocated separately.
 	bool has_threads = node->cpus != node->sockets * node->cores;
 	struct sfit_text key = {0}, gpus = {0};
 
@@ -87,7 +87,7 @@ static void add_features(struct sfit_text *features, const char *list)
 					 (int)length, item);
 }
 
-// Left out if it is too long to be written into jobs.
+// The host list is left out if it is too long to be written into jobs.
 static void add_ranges(struct sfit_text *line, const char *names)
 {
 	SFIT_HOSTLIST *hosts = slurm_hostlist_create(names);
@@ -101,7 +101,7 @@ static void add_ranges(struct sfit_text *line, const char *names)
 	slurm_hostlist_destroy(hosts);
 }
 
-// Writes the line for the nodes from `first` on that share its key, and returns how many they are.
+// Writes the line for the nodes from `first` on that share its key, and returns their number.
 static size_t add_shape(const node_info_msg_t *nodes, const struct keyed_node *first, size_t left,
 			struct sfit_node_shapes *shapes)
 {

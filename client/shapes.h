@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Slurm's nodes, sorted into shapes for a description of the cluster.
+// Groups nodes with the same CPUs, memory and GPUs into shapes, for the description of the cluster.
 #pragma once
 
 #include "client/compat.h"

@@ -109,8 +109,8 @@ struct sfit_submit_line sfit_submit_line_read(const char *line)
 					.sizing = SFIT_SIZING_COUNT};
 
 	read_options(&rest, &read);
-	// salloc may also start the shell with srun. With no command it is held until someone ends
-	// it.
+	// salloc may also start the shell with srun. With no command, the allocation lasts until
+	// someone ends it.
 	read.is_shell = program && (read.is_shell || !rest.length || starts_a_shell(rest) ||
 				    strstr(rest.start, " --pty "));
 	return read;

@@ -2,49 +2,30 @@
 #include "client/tres.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define FIRST_SITE_TRES 1001
-
-// Returns the next item of a string of amounts, or NULL at its end.
-static const char *next_tres(const char *at, unsigned long *id, double *count)
+const char *sfit_tres_value(const char *list, const char *key)
 {
-	char *end;
+	const size_t length = strlen(key);
 
-	if (!at || !*at)
-		return NULL;
-	*id = strtoul(at + (*at == ','), &end, 10);
-	if (*end != '=')
-		return NULL;
-
-	uint64_t value = strtoull(end + 1, &end, 10);
-	*count = value >= NO_VAL64 ? NAN : (double)value;
-	return end;
+	for (const char *at = list; at && (at = strstr(at, key)); at++)
+		if (at[length] == '=' && (at == list || at[-1] == ','))
+			return at + length + 1;
+	return NULL;
 }
 
-double sfit_tres_amount(const char *amounts, uint32_t id)
+double sfit_tres_amount(const char *list, uint32_t id)
 {
-	unsigned long next;
-	double count;
+	char key[12];
 
-	while ((amounts = next_tres(amounts, &next, &count))) {
-		if (next == id)
-			return count;
-	}
-	return NAN;
-}
+	snprintf(key, sizeof(key), "%u", id);
 
-bool sfit_tres_has_sites_own(const char *amounts)
-{
-	unsigned long id;
-	double count;
+	const char *value = sfit_tres_value(list, key);
+	uint64_t amount = value ? strtoull(value, NULL, 10) : NO_VAL64;
 
-	while ((amounts = next_tres(amounts, &id, &count))) {
-		if (id >= FIRST_SITE_TRES)
-			return true;
-	}
-	return false;
+	return amount < NO_VAL64 ? (double)amount : NAN;
 }
 
 bool sfit_gpu_tres_learn(struct sfit_gpu_tres *gpu, struct sfit_database *database)

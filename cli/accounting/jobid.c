@@ -8,19 +8,14 @@
 
 // What sbatch writes for %a in a job that is not an array. No ID is as large.
 #define NOT_A_TASK (UINT32_MAX - 1)
-// For the clocks of a file server and of the controller.
+// Seconds by which the clocks of a file server and of the controller may differ.
 #define CLOCK_SLACK 5
-
-static bool is_digit(char c)
-{
-	return isdigit((unsigned char)c);
-}
 
 static const char *read_number(const char *at, uint32_t *number)
 {
 	char *end;
 
-	if (!is_digit(*at))
+	if (!isdigit((unsigned char)*at))
 		return NULL;
 
 	unsigned long long value = strtoull(at, &end, 10);
@@ -33,7 +28,7 @@ static const char *read_id(const char *at, struct sfit_jobid *id)
 {
 	*id = (struct sfit_jobid){.array_task = SFIT_NO_INDEX, .het_offset = SFIT_NO_INDEX};
 	at = read_number(at, &id->id);
-	if (at && (*at == '_' || *at == '+') && is_digit(at[1]))
+	if (at && (*at == '_' || *at == '+') && isdigit((unsigned char)at[1]))
 		at = read_number(at + 1, *at == '_' ? &id->array_task : &id->het_offset);
 	if (id->array_task == NOT_A_TASK)
 		id->array_task = SFIT_NO_INDEX;
@@ -48,7 +43,7 @@ static bool starts_a_number(const char *name, const char *at)
 	return at - name >= 2 && at[-2] == '.' && strchr("oe", at[-1]);
 }
 
-// The last ID that ends a part of the name: other numbers tend to come from the job's name.
+// Takes the last ID before a dot or the end. Other numbers tend to come from the job's name.
 static bool find_in_file_name(const char *path, const char *name, struct sfit_jobid *id)
 {
 	bool found = false;
@@ -98,7 +93,7 @@ static bool is_task_list(const char *at)
 	return at && strcmp(at, "]") == 0;
 }
 
-// False if the text is no step.
+// False if the text does not name a step.
 static bool read_step(const char *text, uint32_t *step)
 {
 	static const struct {
@@ -117,22 +112,27 @@ static bool read_step(const char *text, uint32_t *step)
 	return text && !*text;
 }
 
+bool sfit_jobid_read(const char *text, struct sfit_jobid *id)
+{
+	const char *end = read_id(text, id);
+
+	if (end && strncmp(end, "_[", 2) == 0 && end == text + strspn(text, "0123456789"))
+		id->tasks = end + 1;
+	if (end && *end == '.')
+		id->step = end + 1;
+	return end && (!*end || id->tasks || id->step);
+}
+
 bool sfit_jobid_parse(const char *word, struct sfit_jobid *id)
 {
-	const char *slash = strrchr(word, '/');
-	const char *name = slash ? slash + 1 : word;
-	const char *end = read_id(name, id);
-	uint32_t step;
+	const char *name = basename(word);
 
-	if (end && strncmp(end, "_[", 2) == 0) {
-		id->tasks = end + 1;
-		return end == name + strspn(name, "0123456789") && is_task_list(id->tasks);
-	}
-	if (end && *end == '.' && !slash && read_step(end + 1, &step))
-		id->step = end + 1;
-	if (end && (!*end || *end == '.'))
-		return true;
-	return strchr(name, '.') && find_in_file_name(word, name, id);
+	if (!sfit_jobid_read(name, id))
+		return strchr(name, '.') && find_in_file_name(word, name, id);
+	// 123.out and logs/123.0 are files.
+	if (id->step && (name != word || !read_step(id->step, &(uint32_t){0})))
+		id->step = NULL;
+	return !id->tasks || is_task_list(id->tasks);
 }
 
 static bool lists_task(const char *at, const struct sfit_attempt *job)
@@ -185,7 +185,7 @@ static bool has_pattern_for(const char *submit_line, const char *name)
 		while (start > submit_line && !strchr(" =/", start[-1]))
 			start--;
 		if (start < at && strncmp(start, name, at - start) == 0 &&
-		    is_digit(name[at - start]) && strspn(at + 1, "jJA"))
+		    isdigit((unsigned char)name[at - start]) && strspn(at + 1, "jJA"))
 			return true;
 	}
 	return false;

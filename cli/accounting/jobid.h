@@ -13,17 +13,21 @@ struct sfit_jobid {
 	// These are parts of the word that was read, or NULL.
 	const char *tasks; // [1-5,9]
 	const char *step;  // 7, or batch
-	const char *file;  // whose name has a number that may not be a job's
+	const char *file;  // set if the number in the file's name may not be a job ID
 };
 
-// Reads 123, 123_7, 123_[1-5], 123+1, a step such as 123.batch, or the path of an output file such
-// as logs/slurm-123_7.out. The file need not exist.
+// Reads an ID as sacct prints it: 123, 123_7, 123_[1-5], 123+1, or a step such as 123.batch. The
+// list of tasks and the step are not checked, since sacct may cut them short.
+bool sfit_jobid_read(const char *text, struct sfit_jobid *id);
+
+// Reads and checks what a user typed: such an ID, or the path of an output file such as
+// logs/slurm-123_7.out. The file need not exist.
 bool sfit_jobid_parse(const char *word, struct sfit_jobid *id);
 
 // The ID of an array or a heterogeneous job matches all its parts.
 bool sfit_jobid_matches(const struct sfit_jobid *id, const struct sfit_attempt *job);
 
-// Whether the job also had the step, and shows a sign of having written the file.
+// Whether the job had the step that the ID names, and seems to have written the file.
 bool sfit_jobid_is_borne_out(const struct sfit_jobid *id, const slurmdb_job_rec_t *row);
 
 // Without its step.

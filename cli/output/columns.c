@@ -164,13 +164,12 @@ static void add_cell(struct sfit_grid *grid, const struct sfit_column *column, c
 	}
 
 	struct sfit_phrase figure = sfit_say_figure(column->kind, cell.number);
-	bool is_marked = (cell.rough || cell.floor) && !isnan(cell.number);
-	char marked[sizeof(figure) + 2];
+	const bool is_known = !isnan(cell.number);
+	char text[sizeof(figure) + 2];
 
-	if (is_marked)
-		snprintf(marked, sizeof(marked), "%s%s%s", cell.rough ? "~" : "", figure.text,
-			 cell.floor ? "+" : "");
-	sfit_grid_cell(grid, is_marked ? marked : figure.text, cell.tone);
+	snprintf(text, sizeof(text), "%s%s%s", is_known && cell.rough ? "~" : "", figure.text,
+		 is_known && cell.floor ? "+" : "");
+	sfit_grid_cell(grid, text, cell.tone);
 }
 
 bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count)

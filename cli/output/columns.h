@@ -9,7 +9,7 @@
 enum sfit_column_kind {
 	SFIT_COLUMN_WORD,
 	SFIT_COLUMN_LONG_TEXT, // may be shortened in a table
-	SFIT_COLUMN_OPTIONS,   // to be pasted, so never cut or broken
+	SFIT_COLUMN_OPTIONS,   // meant to be pasted, so never shortened or wrapped
 	SFIT_COLUMN_COUNT,
 	SFIT_COLUMN_NUMBER,
 	SFIT_COLUMN_SHARE, // shown and exported as a percentage
@@ -19,11 +19,11 @@ enum sfit_column_kind {
 };
 
 struct sfit_cell {
-	const char *text; // of a word or a text; "" if unknown
-	double number;	  // of anything else; NAN if unknown
+	const char *text; // for the first three kinds; "" if unknown
+	double number;	  // for the other kinds; NAN if unknown
 	enum sfit_tone tone;
-	bool rough; // marked with a ~ in a table
-	bool floor; // the truth may be higher: marked with a +
+	bool rough; // an estimate: a table shows a ~ before it
+	bool floor; // the real value may be higher: a table shows a + after it
 };
 
 struct sfit_column {
@@ -69,7 +69,7 @@ bool sfit_column_is_text(const struct sfit_column *column);
 enum sfit_column_kind sfit_figure_kind(int figure);
 double sfit_figure_cell(int figure, double recorded);
 
-// A figure of that kind, for people.
+// Formats a figure of that kind for people.
 struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure);
 
 // False if memory ran out.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A line on standard error, if that is a terminal, while slurmdbd takes more than a second.
+// Shows progress on standard error, if that is a terminal and slurmdbd takes more than a second.
 #pragma once
 
 void sfit_progress_start(void);

@@ -109,7 +109,7 @@ const char *sfit_curve_mark(double share)
 	if (isnan(share))
 		return " ";
 
-	// Only nothing at all looks like nothing.
+	// Only a share of 0 gets the lowest character.
 	double height = share > 0 ? fmax(round(fmin(share, 1) * 8), 1) : 0;
 	return (has_blocks() ? blocks : plain)[(size_t)height];
 }
@@ -146,7 +146,8 @@ void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone ton
 		scols_cell_set_color(cell, escapes[tone]);
 }
 
-// The bytes of the first character. Adds its width, which is 4 for each byte that gets escaped.
+// Returns the length in bytes of the first character, and adds its width. An escaped byte is 4
+// wide.
 static size_t measure_character(const char *text, size_t *width)
 {
 	wchar_t character;
@@ -160,7 +161,7 @@ static size_t measure_character(const char *text, size_t *width)
 	return length;
 }
 
-// Where the longest start of the text ends that is no wider than `most`.
+// Skips as many characters as fit in `most` columns, and gives their width.
 static const char *skip_width(const char *text, size_t most, size_t *width)
 {
 	*width = 0;

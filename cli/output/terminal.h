@@ -25,7 +25,7 @@ struct sfit_bar {
 	char text[SFIT_BAR_WIDTH * 3 + 1];
 };
 
-// Empty if the share is unknown. Without a track, the part that is not filled is left out.
+// Empty if the share is unknown. `with_track` also draws the part that is not filled.
 struct sfit_bar sfit_bar(double share, bool with_track);
 
 // One character of a curve: the higher, the nearer the share is to 1. A space if it is unknown.
@@ -47,7 +47,7 @@ void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags);
 // Cells fill each line from the left.
 void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone);
 
-// Likewise, but a long text loses its middle.
+// Likewise, but the middle of a long text is replaced by "...".
 void sfit_grid_short_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone);
 
 // Also frees the grid. False if memory ran out.

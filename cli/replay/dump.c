@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each row becomes what slurmdbd would have sent, for the one reader of accounting's rows.
+// Each row is turned into what slurmdbd would have sent, and then read by sfit_row_read().
 #include "cli/replay/dump.h"
 
+#include "cli/accounting/jobid.h"
 #include "client/submit_line.h"
+#include "common/policy/request/count.h"
 
 #include <argz.h>
+#include <stdio.h>
 #include <string.h>
 
 #define TEXT(name) row->text[SFIT_SACCT_##name]
 #define NUMBER(name) row->number[SFIT_SACCT_##name]
 #define HAS(name) SFIT_SACCT_BIT(name)
 #define ANY_TRES (HAS(ReqTRES) | HAS(AllocTRES))
-#define GPU_TRES_ID 1001
+#define GPU_TRES_ID SFIT_TRES_ID_FIRST_OF_SITE
 
 static const struct {
 	const char *name; // of the usual column
@@ -122,18 +125,10 @@ static struct amounts amounts_in(const char *tres)
 				sfit_named_tres(tres, "gres/gpu", SFIT_VALUE_COUNT)};
 }
 
-static void add_amount(struct sfit_text *tres, const char *start, double amount)
-{
-	char digits[16] = "", *first = digits + sizeof(digits) - 1;
-
-	// printf() here would take a twentieth of a replay's time.
-	for (uint32_t rest = whole(amount); rest; rest /= 10)
-		*--first = (char)('0' + rest % 10);
-	if (*first) {
-		sfit_text_add(tres, start);
-		sfit_text_add(tres, first);
-	}
-}
+// What a job's row points to.
+struct tres_lists {
+	char given[64], asked[16];
+};
 
 static bool is_near(double a, double b)
 {
@@ -141,7 +136,7 @@ static bool is_near(double a, double b)
 }
 
 // `total` is for the fewest nodes and CPUs that the job would have taken, which is one node for -n
-// without -N. So what it grew by in the allocation shows what it went by.
+// without -N. If the allocation's memory grew with its CPUs, the option was --mem-per-cpu.
 static enum sfit_field guess_spelling(double total, const struct amounts *asked,
 				      const struct amounts *given)
 {
@@ -173,7 +168,7 @@ static uint64_t read_memory(const struct sfit_sacct_row *row, const struct amoun
 		value = is_per_cpu ? round(value / asked->cpus) : value / asked->nodes;
 	}
 	given->mem = either(given->mem, value * (is_per_cpu ? given->cpus : given->nodes));
-	// slurmdbd has no amount for these.
+	// slurmdbd stores 0 for --mem=0 and for --mem-per-gpu.
 	if (line.all_memory || (line.memory == SFIT_MEM_PER_GPU && given->gpus > 0))
 		return 0;
 	if (!sfit_known(value))
@@ -182,7 +177,7 @@ static uint64_t read_memory(const struct sfit_sacct_row *row, const struct amoun
 }
 
 static void read_resources(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job,
-			   struct sfit_text *tres)
+			   struct tres_lists *tres)
 {
 	struct amounts asked = amounts_in(TEXT(ReqTRES));
 	struct amounts given =
@@ -197,17 +192,11 @@ static void read_resources(const struct sfit_sacct_row *row, slurmdb_job_rec_t *
 	given.gpus = either(given.gpus, asked.gpus);
 	job->req_cpus = whole(asked.cpus);
 	job->req_mem = read_memory(row, &asked, &given);
-	sfit_text_truncate(tres, 0);
-	add_amount(tres, ",1=", given.cpus);
-	add_amount(tres, ",2=", given.mem);
-	add_amount(tres, ",4=", given.nodes);
-	add_amount(tres, ",1001=", given.gpus);
-	sfit_text_add_bytes(tres, "", 1);
-	add_amount(tres, ",4=", asked.nodes);
-	if (!tres->failed) {
-		job->tres_alloc_str = tres->data;
-		job->tres_req_str = strchr(tres->data, '\0') + 1;
-	}
+	snprintf(tres->given, sizeof(tres->given), "1=%u,2=%u,4=%u,%d=%u", whole(given.cpus),
+		 whole(given.mem), whole(given.nodes), GPU_TRES_ID, whole(given.gpus));
+	snprintf(tres->asked, sizeof(tres->asked), "4=%u", whole(asked.nodes));
+	job->tres_alloc_str = tres->given;
+	job->tres_req_str = tres->asked;
 }
 
 static void read_times(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job)
@@ -224,7 +213,7 @@ static void read_times(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job)
 	job->timelimit = isinf(limit) ? INFINITE : limit > 0 ? whole(limit) : NO_VAL;
 }
 
-// A dump does not say how memory was spelled, but a record that has `given` shows it.
+// A dump does not say which option gave the memory, but `given` in a record shows it.
 static void take_spelling_from_record(struct sfit_run *run, bool has_allocation)
 {
 	const double given = run->recorded.given;
@@ -240,16 +229,16 @@ static void take_spelling_from_record(struct sfit_run *run, bool has_allocation)
 								    : run->mem_option;
 }
 
-static void read_attempt(const struct sfit_sacct_row *row, const struct sfit_listed_id *id,
-			 struct sfit_text *tres, struct sfit_attempt *attempt)
+static void read_attempt(const struct sfit_sacct_row *row, const struct sfit_jobid *id,
+			 struct tres_lists *tres, struct sfit_attempt *attempt)
 {
 	static char unknown[] = "unknown";
 	slurmdb_job_rec_t job = {
 		.jobid = id->id,
-		.array_job_id = id->tasks ? id->id : 0,
-		.array_task_id = id->tasks && id->index != SFIT_NO_INDEX ? id->index : NO_VAL,
-		.het_job_id = id->is_component ? id->id : 0,
-		.het_job_offset = id->index,
+		.array_job_id = id->tasks || id->array_task != SFIT_NO_INDEX ? id->id : 0,
+		.array_task_id = id->array_task != SFIT_NO_INDEX ? id->array_task : NO_VAL,
+		.het_job_id = id->het_offset != SFIT_NO_INDEX ? id->id : 0,
+		.het_job_offset = id->het_offset,
 		.state = whole(NUMBER(State)),
 		.user = *TEXT(User) ? TEXT(User) : TEXT(UID),
 		.jobname = TEXT(JobName),
@@ -292,27 +281,37 @@ static bool allows(const struct sfit_strings *list, const char *word)
 	return !list->length;
 }
 
-// What slurmdbd would have left out.
-static bool passes(const struct sfit_filter *filter, const struct sfit_attempt *job)
+// Does the filtering that slurmdbd would have done.
+static bool is_wanted(const struct sfit_filter *filter, const struct sfit_strings *users,
+		      const struct sfit_sacct_row *row, const struct sfit_attempt *job)
 {
-	int state = sfit_state_index(job->state_code);
-
 	return allows(&filter->accounts, job->account) &&
 	       allows(&filter->partitions, job->partition) &&
 	       (filter->all_clusters || allows(&filter->clusters, job->cluster)) &&
 	       (sfit_filter_has_globs(filter) || allows(&filter->names, job->name)) &&
-	       (!filter->states || (state >= 0 && filter->states & 1U << state)) &&
-	       (!job->end || job->end >= filter->start) &&
-	       (!filter->end || job->submit < filter->end) && sfit_filter_picks(filter, job);
+	       (allows(users, job->user) || allows(users, TEXT(UID))) &&
+	       sfit_filter_passes(filter, job);
+}
+
+// How many tasks of an array the row stands for. A list that sacct has cut short counts as one.
+static uint32_t count_tasks(const struct sfit_jobid *id)
+{
+	char list[256];
+	uint32_t count;
+
+	if (!id->tasks)
+		return id->array_task != SFIT_NO_INDEX;
+	snprintf(list, sizeof(list), "%.*s", (int)strcspn(id->tasks + 1, "]"), id->tasks + 1);
+	return sfit_count_array_tasks(list, &count) ? count : 1;
 }
 
 // Returns why the row cannot be judged, or NULL.
 static const char *read_id(const struct sfit_sacct_row *row, uint64_t columns,
-			   struct sfit_listed_id *id)
+			   struct sfit_jobid *id)
 {
-	if (!sfit_listed_id_parse(*TEXT(JobID) ? TEXT(JobID) : TEXT(JobIDRaw), id))
+	if (!sfit_jobid_read(*TEXT(JobID) ? TEXT(JobID) : TEXT(JobIDRaw), id))
 		return "no JobID";
-	if (id->is_step)
+	if (id->step)
 		return NULL;
 	if (!*TEXT(User) && !*TEXT(UID))
 		return "no User";
@@ -323,42 +322,39 @@ static const char *read_id(const struct sfit_sacct_row *row, uint64_t columns,
 	return NULL;
 }
 
-static bool is_wanted(const struct sfit_filter *filter, const struct sfit_strings *users,
-		      const struct sfit_sacct_row *row, const struct sfit_attempt *job)
-{
-	return passes(filter, job) && (allows(users, job->user) || allows(users, TEXT(UID)));
-}
-
 bool sfit_dump_read(struct sfit_sacct_rows *rows, const struct sfit_filter *filter,
 		    const struct sfit_strings *users, struct sfit_joblog *joblog)
 {
-	struct sfit_listed_id id = {0}, left_out = {0};
-	struct sfit_text tres = {0};
+	uint32_t unwanted_id = 0, unwanted_index = 0; // of the last job, whose steps follow it
 	bool ok = true;
 
 	for (const struct sfit_sacct_row *row; ok && (row = sfit_rows_next(rows));) {
+		struct sfit_jobid id;
+		struct tres_lists tres;
+		struct sfit_attempt job;
 		const char *flaw =
 			row->flaw ? row->flaw : read_id(row, sfit_rows_columns(rows), &id);
-		struct sfit_attempt job;
 
 		if (flaw) {
 			sfit_joblog_skip(joblog, flaw, row->line);
 			continue;
 		}
-		// Each resize leaves a row behind, and the last row stands for the whole attempt.
-		if (!id.is_step && NUMBER(State) != JOB_RESIZING) {
+
+		const uint32_t index =
+			id.array_task != SFIT_NO_INDEX ? id.array_task : id.het_offset;
+
+		// Each change of a job's nodes leaves a row. The last row covers the whole attempt.
+		if (!id.step && NUMBER(State) != JOB_RESIZING) {
 			const struct sfit_job_extras extras = {TEXT(QOS), TEXT(Group),
-							       TEXT(ReqTRES), id.tasks};
+							       TEXT(ReqTRES), count_tasks(&id)};
 
 			read_attempt(row, &id, &tres, &job);
-			left_out = is_wanted(filter, users, row, &job) ? (struct sfit_listed_id){0}
-								       : id;
-			ok = !tres.failed &&
-			     (left_out.id || sfit_joblog_add(joblog, &job, &extras));
+			unwanted_id = is_wanted(filter, users, row, &job) ? 0 : id.id;
+			unwanted_index = index;
+			ok = unwanted_id || sfit_joblog_add(joblog, &job, &extras);
 		}
-		if (ok && (id.id != left_out.id || id.index != left_out.index))
-			ok = sfit_joblog_add_step(joblog, id.id, id.index, mib_on_a_node(row));
+		if (ok && (id.id != unwanted_id || index != unwanted_index))
+			ok = sfit_joblog_add_step(joblog, id.id, index, mib_on_a_node(row));
 	}
-	sfit_text_free(&tres);
 	return ok;
 }

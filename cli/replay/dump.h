@@ -2,11 +2,11 @@
 // Reads what sacct printed into a log of jobs.
 #pragma once
 
-#include "cli/accounting/filter.h"
+#include "client/filter.h"
 #include "cli/replay/rows.h"
 #include "cli/replay/joblog.h"
 
-// What a dump can lack. Several columns may give each.
+// What a dump can lack. A fact may come from any of several columns.
 enum sfit_fact {
 	SFIT_FACT_ID,
 	SFIT_FACT_USER,
@@ -39,10 +39,10 @@ enum sfit_fact {
 
 unsigned sfit_dump_lacks(const struct sfit_sacct_rows *rows);
 
-// The facts that bear on those fields of a job.
+// The facts that those fields of a job are read from.
 unsigned sfit_facts_behind(uint64_t fields);
 
-// The fields that no fact bears on, since accounting does not keep them.
+// The fields that no fact gives, since accounting does not keep them.
 uint64_t sfit_fields_beyond_accounting(void);
 
 // Adds "column ReqMem" or "columns User, ReqMem".

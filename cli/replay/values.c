@@ -1,99 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/replay/values.h"
 
+#include "cli/accounting/jobid.h"
 #include "client/row.h"
-#include "common/policy/request/count.h"
 #include "common/util/units.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LARGEST_NUMBER 4e9 // below Slurm's NO_VAL
 #define EARLIEST_DATE 1e8  // a smaller number is a spreadsheet's count of days
 
-static bool take_number(const char **at, uint32_t *number)
-{
-	const char *start = *at;
-	uint64_t value = 0;
-
-	while (isdigit((unsigned char)**at) && value < UINT32_MAX)
-		value = value * 10 + (uint64_t)(*(*at)++ - '0');
-	*number = (uint32_t)value;
-	return *at > start && value < NO_VAL;
-}
-
-static bool take_one_of(const char **at, const char *characters)
-{
-	return **at && strchr(characters, **at) && ++*at;
-}
-
-// sacct cuts a long list short, and the row then counts as one task.
-static uint32_t count_waiting(const char *list)
-{
-	char indexes[256];
-	uint32_t count;
-
-	snprintf(indexes, sizeof(indexes), "%.255s", list);
-	indexes[strcspn(indexes, "]")] = '\0';
-	return sfit_count_array_tasks(indexes, &count) && count ? count : 1;
-}
-
-bool sfit_listed_id_parse(const char *text, struct sfit_listed_id *id)
-{
-	*id = (struct sfit_listed_id){.index = SFIT_NO_INDEX};
-	if (!take_number(&text, &id->id) || !id->id)
-		return false;
-	if (strncmp(text, "_[", 2) == 0)
-		return (id->tasks = count_waiting(text + 2));
-	id->tasks = *text == '_';
-	id->is_component = *text == '+';
-	if (take_one_of(&text, "_+") && !take_number(&text, &id->index))
-		return false;
-	id->is_step = *text == '.';
-	return id->is_step || !*text;
-}
-
-// mktime() looks at the zone's file each time, which would take most of a replay's time.
-static double start_of_hour(uint32_t year, uint32_t month, uint32_t day, uint32_t hour)
+// mktime() checks the time zone's file at each call, which would take most of a replay's time.
+static double start_of_hour(struct tm date)
 {
 	static struct {
-		uint32_t hour;
+		int hour;
 		time_t start;
-	} known[4096];
-	uint32_t key = ((year * 12 + month) * 31 + day) * 24 + hour;
-	size_t slot = key % SFIT_COUNT(known);
+	} cache[4096];
+	const int hour =
+		((date.tm_year * 12 + date.tm_mon) * 31 + date.tm_mday) * 24 + date.tm_hour;
+	const size_t slot = (size_t)hour % SFIT_COUNT(cache);
 
-	if (known[slot].hour != key) {
-		known[slot].hour = key;
-		known[slot].start = mktime(&(struct tm){.tm_year = (int)year - 1900,
-							.tm_mon = (int)month - 1,
-							.tm_mday = (int)day,
-							.tm_hour = (int)hour,
-							.tm_isdst = -1});
+	if (cache[slot].hour != hour) {
+		date.tm_min = date.tm_sec = 0;
+		date.tm_isdst = -1;
+		cache[slot].hour = hour;
+		cache[slot].start = mktime(&date);
 	}
-	return (double)known[slot].start;
+	return (double)cache[slot].start;
 }
 
-// Also as SLURM_TIME_FORMAT=%s gives it.
 static bool parse_date(const char *text, double *time)
 {
-	uint32_t year, month, day, hour, minute, second = 0;
+	static const char *const formats[] = {"%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M", "%Y/%m/%dT%H:%M",
+					      "%Y/%m/%d %H:%M"};
+	struct tm date = {0};
+	const char *end = NULL;
 
-	if (!take_number(&text, &year))
+	// As SLURM_TIME_FORMAT=%s prints it.
+	if (!text[strspn(text, "0123456789")])
+		return (*time = strtod(text, NULL)) >= EARLIEST_DATE && *time < NO_VAL;
+	for (size_t i = 0; !end && i < SFIT_COUNT(formats); i++)
+		end = strptime(text, formats[i], &date);
+	if (end && *end)
+		end = strptime(end, ":%S", &date);
+	if (!end || *end || date.tm_year < 1971 - 1900 || date.tm_year > 2095 - 1900)
 		return false;
-	if (!*text)
-		return (*time = year) >= EARLIEST_DATE;
-	if (!(take_one_of(&text, "-/") && take_number(&text, &month) && take_one_of(&text, "-/") &&
-	      take_number(&text, &day) && take_one_of(&text, "T ") && take_number(&text, &hour) &&
-	      take_one_of(&text, ":") && take_number(&text, &minute)) ||
-	    (take_one_of(&text, ":") && !take_number(&text, &second)) || *text)
-		return false;
-	if (year < 1971 || year > 2095 || month - 1 >= 12 || day - 1 >= 31 || hour > 23 ||
-	    minute > 59 || second > 60)
-		return false;
-	*time = start_of_hour(year, month, day, hour) + minute * 60 + second;
+	*time = start_of_hour(date) + date.tm_min * 60 + date.tm_sec;
 	return true;
 }
 
@@ -101,9 +56,8 @@ static bool parse_date(const char *text, double *time)
 static bool parse_state(const char *text, double *number)
 {
 	size_t length = strcspn(text, " +");
-	const struct sfit_state *state;
 
-	for (unsigned i = 0; (state = sfit_state_at(i)); i++) {
+	for (const struct sfit_state *state = sfit_states; state->name; state++) {
 		if (strncasecmp(text, state->name, length) == 0 && !state->name[length]) {
 			*number = state->number;
 			return true;
@@ -113,39 +67,26 @@ static bool parse_state(const char *text, double *number)
 	return strcasecmp(text, "RESIZING") == 0;
 }
 
-// With K, M and so on as powers of 1024. `bare` is the unit of a number without one.
-static bool take_scaled(const char **at, double bare, double *number)
+// K, M and so on are powers of 1024. `bare` is the unit of a number that has none of them. The
+// number may end with one of `suffixes`.
+static bool parse_scaled(const char *text, double bare, const char *suffixes, double *number)
 {
 	static const char units[] = "KMGTP";
+	char *end;
 
-	if (!isdigit((unsigned char)**at))
-		return false;
-
-	const char *end = *at;
-	double divisor = 1;
-
-	for (*number = 0; isdigit((unsigned char)*end); end++)
-		*number = *number * 10 + (*end - '0');
-	for (end += *end == '.'; isdigit((unsigned char)*end); end++) {
-		*number = *number * 10 + (*end - '0');
-		divisor *= 10;
-	}
-	*number /= divisor;
+	*number = strtod(text, &end);
 
 	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
 
 	*number *= unit ? (double)(UINT64_C(1024) << 10 * (unit - units)) : bare;
-	*at = end + (unit != NULL);
-	return true;
+	end += unit != NULL;
+	end += *end && strchr(suffixes, *end);
+	return isdigit((unsigned char)*text) && !*end;
 }
 
 static bool parse_size(const char *text, double bare, const char *suffixes, double *mib)
 {
-	if (!take_scaled(&text, bare, mib))
-		return false;
-	*mib /= SFIT_MIB;
-	take_one_of(&text, suffixes);
-	return !*text && *mib < LARGEST_NUMBER;
+	return parse_scaled(text, bare, suffixes, mib) && (*mib /= SFIT_MIB) < LARGEST_NUMBER;
 }
 
 // Slurm 21.08 prints "0?" for a job whose memory it has lost. A request is whole MiB, so a fraction
@@ -174,20 +115,24 @@ static bool parse_limit(const char *text, double *minutes)
 	return isinf(*minutes) || *minutes < LARGEST_NUMBER / 60;
 }
 
+// [DAYS-][[HOURS:]MINUTES:]SECONDS
 static bool parse_seconds(const char *text, double *seconds)
 {
-	uint32_t part, days = 0;
+	double days = 0, clock = 0;
 
-	if (strchr(text, '-') && !(take_number(&text, &days) && take_one_of(&text, "-")))
-		return false;
-	*seconds = 0;
-	do {
-		if (!take_number(&text, &part))
+	for (char *end; isdigit((unsigned char)*text); text = end + 1) {
+		const double part = (double)strtoull(text, &end, 10);
+
+		if (*end == '-' && !days && !clock)
+			days = part;
+		else if (*end && *end != ':')
 			return false;
-		*seconds = *seconds * 60 + part;
-	} while (take_one_of(&text, ":"));
-	*seconds += days * 86400.0;
-	return !*text && *seconds < LARGEST_NUMBER;
+		else
+			clock = clock * 60 + part;
+		if (!*end)
+			return (*seconds = days * 86400 + clock) < LARGEST_NUMBER;
+	}
+	return false;
 }
 
 static bool means_unknown(const char *text)
@@ -202,11 +147,9 @@ static bool means_unknown(const char *text)
 
 bool sfit_value_parse(enum sfit_value_type type, const char *text, double *number)
 {
-	struct sfit_listed_id id;
-
 	*number = NAN;
 	if (type == SFIT_VALUE_JOB_ID)
-		return sfit_listed_id_parse(text, &id);
+		return sfit_jobid_read(text, &(struct sfit_jobid){0});
 	if (type >= SFIT_VALUE_WORD || means_unknown(text))
 		return true;
 	switch (type) {
@@ -223,27 +166,18 @@ bool sfit_value_parse(enum sfit_value_type type, const char *text, double *numbe
 	case SFIT_VALUE_SECONDS:
 		return parse_seconds(text, number);
 	default:
-		return take_scaled(&text, 1, number) && !*text && *number < NO_VAL;
+		return parse_scaled(text, 1, "", number) && *number < NO_VAL;
 	}
 }
 
 double sfit_named_tres(const char *list, const char *name, enum sfit_value_type type)
 {
-	const size_t length = strlen(name);
+	const char *value = sfit_tres_value(list, name);
+	char text[32] = "";
+	double amount;
 
-	for (const char *at = list; (at = strstr(at, name)); at += length) {
-		if (at[length] != '=' || (at > list && at[-1] != ','))
-			continue;
-
-		const char *value = at + length + 1;
-		char text[32] = "";
-		size_t size = strcspn(value, ",");
-		double amount;
-
-		return size < sizeof(text) &&
-				       sfit_value_parse(type, memcpy(text, value, size), &amount)
-			       ? amount
-			       : NAN;
-	}
-	return NAN;
+	if (!value || strcspn(value, ",") >= sizeof(text))
+		return NAN;
+	memcpy(text, value, strcspn(value, ","));
+	return sfit_value_parse(type, text, &amount) ? amount : NAN;
 }

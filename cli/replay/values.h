@@ -15,23 +15,13 @@ enum sfit_value_type {
 	SFIT_VALUE_LIMIT,   // minutes, or INFINITY
 	SFIT_VALUE_SECONDS, // 1-02:03:04
 	SFIT_VALUE_WORD,
-	// Users choose these two, which sacct prints with any delimiters that they hold.
+	// Users choose these two texts. sacct does not escape the delimiter in them.
 	SFIT_VALUE_TEXT,
 	SFIT_VALUE_LINES,
 };
 
 // False if the text is no such value. `number` is NAN for one that sacct shows as unknown.
 bool sfit_value_parse(enum sfit_value_type type, const char *text, double *number);
-
-// 123, 123_7, 123_[8-20%4] or 123+1, and a step of one as 123.batch.
-struct sfit_listed_id {
-	uint32_t id;
-	uint32_t index; // of the task or the component, or else SFIT_NO_INDEX
-	uint32_t tasks; // of an array that the row stands for; 0 if it is of none
-	bool is_component, is_step;
-};
-
-bool sfit_listed_id_parse(const char *text, struct sfit_listed_id *id);
 
 // Of "cpu=4,mem=8G,gres/gpu=1". Memory is in MiB. NAN if the list has no amount of that name.
 double sfit_named_tres(const char *list, const char *name, enum sfit_value_type type);

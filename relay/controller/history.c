@@ -16,9 +16,9 @@
 
 #define FIRST_RETRY_MS 1000
 #define LONGEST_RETRY_MS 300000
-#define FAILURES_UNTIL_LOGGED 8		// some minutes; the publisher tells of a shorter outage
-#define RECALL_EVERY_MS (24 * 3600000L) // for the runs that get no record
-#define SLACK_BYTES (1 << 20)		// beyond twice its size, before the file is written anew
+#define FAILURES_UNTIL_LOGGED 8		  // some minutes; the publisher logs a shorter outage
+#define BACKFILL_EVERY_MS (24 * 3600000L) // for the runs that get no record
+#define SLACK_BYTES (1 << 20)		  // the file is rewritten at twice its size plus this
 #define TAIL_BYTES_MAX (64 << 20)
 
 bool sfit_past_run_from(const struct sfit_attempt *job, struct sfit_kind_key *key,
@@ -42,7 +42,7 @@ void sfit_keeper_add(struct sfit_keeper *keeper, const struct sfit_attempt *job)
 		sfit_history_add_line(&keeper->unwritten, key, &run);
 }
 
-// Not synced: what a crash of the host loses, a recall mends.
+// Not synced: if a crash of the host loses lines, the next backfill restores them.
 static bool append(int directory, const char *name, const struct sfit_text *lines)
 {
 	int fd = openat(directory, name, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC,
@@ -53,7 +53,7 @@ static bool append(int directory, const char *name, const struct sfit_text *line
 	return ok;
 }
 
-static struct stat look_at(int directory)
+static struct stat stat_history(int directory)
 {
 	struct stat status = {0};
 
@@ -63,7 +63,7 @@ static struct stat look_at(int directory)
 
 static void note_failure(struct sfit_keeper *keeper, const char *why)
 {
-	keeper->is_settled = false;
+	keeper->is_up_to_date = false;
 	keeper->next_try =
 		sfit_clock_ms() + sfit_backoff(FIRST_RETRY_MS, LONGEST_RETRY_MS, keeper->failures);
 	if (++keeper->failures == FAILURES_UNTIL_LOGGED)
@@ -72,13 +72,13 @@ static void note_failure(struct sfit_keeper *keeper, const char *why)
 			       why);
 }
 
-// Carries over what was appended while the recall was at work.
-static bool swap_in(const struct sfit_keeper *keeper, int directory)
+// Renames the backfill's file into place, after copying the lines that were appended meanwhile.
+static bool replace_history(const struct sfit_keeper *keeper, int directory)
 {
 	int fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct sfit_text tail = {0};
 
-	if (fd >= 0 && lseek(fd, keeper->recalled_size, SEEK_SET) >= 0)
+	if (fd >= 0 && lseek(fd, keeper->backfilled_size, SEEK_SET) >= 0)
 		sfit_file_read_fd(fd, TAIL_BYTES_MAX, &tail);
 	sfit_close(fd);
 
@@ -89,40 +89,40 @@ static bool swap_in(const struct sfit_keeper *keeper, int directory)
 	return ok;
 }
 
-static void end_recall_if_over(struct sfit_keeper *keeper, int directory)
+static void end_backfill_if_over(struct sfit_keeper *keeper, int directory)
 {
 	struct sfit_text why = {0};
 	int status = -1;
 
-	if (waitpid(keeper->recall.pid, &status, WNOHANG) == 0)
+	if (waitpid(keeper->backfill.pid, &status, WNOHANG) == 0)
 		return;
 	int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 
 	if (code != EXIT_SUCCESS && code != SFIT_BACKFILL_HAS_MORE) {
-		sfit_file_read_fd(keeper->recall.socket, 1024, &why);
-		note_failure(keeper, why.length ? why.data : "sfit-relay recall was killed");
-	} else if (!swap_in(keeper, directory)) {
+		sfit_file_read_fd(keeper->backfill.socket, 1024, &why);
+		note_failure(keeper, why.length ? why.data : "sfit-relay backfill was killed");
+	} else if (!replace_history(keeper, directory)) {
 		sfit_fail(&why, "cannot replace the file: %m");
 		note_failure(keeper, sfit_text_str(&why));
 	} else {
 		keeper->failures = 0;
-		keeper->is_settled &= code == EXIT_SUCCESS;
-		keeper->recalled_size = look_at(directory).st_size;
+		keeper->is_up_to_date &= code == EXIT_SUCCESS;
+		keeper->backfilled_size = stat_history(directory).st_size;
 	}
 	sfit_text_free(&why);
-	close(keeper->recall.socket);
-	keeper->recall.pid = 0;
+	close(keeper->backfill.socket);
+	keeper->backfill.pid = 0;
 }
 
-static void start_recall(struct sfit_keeper *keeper)
+static void start_backfill(struct sfit_keeper *keeper)
 {
 	const char *const argv[] = {SFIT_RELAY_PATH, "recall", keeper->state_directory, NULL};
 	struct sfit_text why = {0};
 
-	keeper->is_settled = true;
-	keeper->next_due = sfit_clock_ms() + RECALL_EVERY_MS;
-	keeper->recalled_size = keeper->left.st_size;
-	if (!sfit_spawn(argv, getenv("SLURM_CONF"), &keeper->recall, &why))
+	keeper->is_up_to_date = true;
+	keeper->next_due = sfit_clock_ms() + BACKFILL_EVERY_MS;
+	keeper->backfilled_size = keeper->last_seen.st_size;
+	if (!sfit_spawn(argv, getenv("SLURM_CONF"), &keeper->backfill, &why))
 		note_failure(keeper, sfit_text_str(&why));
 	sfit_text_free(&why);
 }
@@ -130,19 +130,19 @@ static void start_recall(struct sfit_keeper *keeper)
 void sfit_keeper_tend(struct sfit_keeper *keeper)
 {
 	int directory = sfit_open_state(keeper->state_directory);
-	struct stat found = look_at(directory);
+	struct stat found = stat_history(directory);
 
-	if (!sfit_is_same_file(&found, &keeper->left) || !sfit_clock_until(keeper->next_due) ||
-	    found.st_size > 2 * keeper->recalled_size + SLACK_BYTES)
-		keeper->is_settled = false;
+	if (!sfit_is_same_file(&found, &keeper->last_seen) || !sfit_clock_until(keeper->next_due) ||
+	    found.st_size > 2 * keeper->backfilled_size + SLACK_BYTES)
+		keeper->is_up_to_date = false;
 	if (keeper->unwritten.length && !append(directory, SFIT_HISTORY_NAME, &keeper->unwritten))
-		keeper->is_settled = false;
+		keeper->is_up_to_date = false;
 	sfit_text_free(&keeper->unwritten);
-	if (keeper->recall.pid)
-		end_recall_if_over(keeper, directory);
-	keeper->left = look_at(directory);
-	if (!keeper->is_settled && !keeper->recall.pid && !sfit_clock_until(keeper->next_try) &&
-	    sfit_database_configured())
-		start_recall(keeper);
+	if (keeper->backfill.pid)
+		end_backfill_if_over(keeper, directory);
+	keeper->last_seen = stat_history(directory);
+	if (!keeper->is_up_to_date && !keeper->backfill.pid &&
+	    !sfit_clock_until(keeper->next_try) && sfit_database_configured())
+		start_backfill(keeper);
 	sfit_close(directory);
 }

@@ -2,14 +2,10 @@
 #include "common/policy/request/tres.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-enum number {
-	NOT_A_NUMBER,
-	NUMBER,
-	NUMBER_TOO_BIG,
-};
 
 static struct sfit_span span(const char *start, const char *end)
 {
@@ -37,7 +33,7 @@ static bool skip_prefix(struct sfit_span *text, const char *prefix)
 	return true;
 }
 
-// k and kib are 1024 and kb is 1000, and so on up to p. 0 if this is no suffix.
+// k and kib are 1024 and kb is 1000, and so on up to p. 0 if the text is not a suffix.
 static uint64_t multiplier(struct sfit_span suffix)
 {
 	static const char letters[] = "kmgtp";
@@ -59,26 +55,6 @@ static uint64_t multiplier(struct sfit_span suffix)
 	return result;
 }
 
-// "2" and "1g" are counts; "2080ti" and "1g.5gb" are GPU types.
-static enum number read_count(struct sfit_span text, uint64_t *count)
-{
-	const char *end = text.start + text.length;
-	const char *at = text.start;
-	uint64_t value = 0;
-	bool overflow = false;
-
-	for (; at < end && isdigit((unsigned char)*at); at++) {
-		overflow |= __builtin_mul_overflow(value, 10, &value);
-		overflow |= __builtin_add_overflow(value, *at - '0', &value);
-	}
-
-	uint64_t factor = multiplier(span(at, end));
-
-	if (at == text.start || !factor)
-		return NOT_A_NUMBER;
-	return overflow || __builtin_mul_overflow(value, factor, count) ? NUMBER_TOO_BIG : NUMBER;
-}
-
 // A leading sign or blank is refused because some releases read "+8" and " 8" as counts.
 static bool is_name(struct sfit_span text)
 {
@@ -87,7 +63,8 @@ static bool is_name(struct sfit_span text)
 	return !memchr(text.start, ':', text.length) && !memchr(text.start, '=', text.length);
 }
 
-// NAME[:TYPE][:COUNT], with = allowed before the count.
+// NAME[:TYPE][:COUNT], with = allowed before the count. "2" and "1g" are counts; "2080ti" and
+// "1g.5gb" are GPU types.
 static bool read_name_type_count(struct sfit_span text, struct sfit_tres_item *item)
 {
 	const char *end = text.start + text.length;
@@ -95,16 +72,19 @@ static bool read_name_type_count(struct sfit_span text, struct sfit_tres_item *i
 
 	if (!last)
 		last = memrchr(text.start, ':', text.length);
-	item->count = 1;
-	if (last) {
-		enum number number = read_count(span(last + 1, end), &item->count);
 
+	const size_t digits = last ? strspn(last + 1, "0123456789") : 0;
+	const uint64_t factor = last ? multiplier(span(last + 1 + digits, end)) : 0;
+
+	item->count = 1;
+	if (factor) {
+		errno = 0;
 		// Some releases read a bare suffix, as in "gpu:k", as a count of 0.
-		if (number == NUMBER_TOO_BIG ||
-		    (number == NOT_A_NUMBER && multiplier(span(last + 1, end))))
+		if (!digits ||
+		    __builtin_mul_overflow(strtoull(last + 1, NULL, 10), factor, &item->count) ||
+		    errno)
 			return false;
-		if (number == NUMBER)
-			end = last;
+		end = last;
 	}
 
 	const char *colon = memchr(text.start, ':', (size_t)(end - text.start));

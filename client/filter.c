@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/accounting/filter.h"
+#include "client/filter.h"
 
 #include "client/session.h"
 
@@ -64,16 +64,16 @@ static bool add_user(struct sfit_filter *filter, const char *user, struct sfit_t
 
 static bool add_state(struct sfit_filter *filter, const char *name, struct sfit_text *why)
 {
-	for (unsigned i = 0; sfit_state_at(i); i++) {
-		if (strcasecmp(name, sfit_state_at(i)->name) == 0 ||
-		    strcasecmp(name, sfit_state_at(i)->abbreviation) == 0) {
+	for (unsigned i = 0; sfit_states[i].name; i++) {
+		if (strcasecmp(name, sfit_states[i].name) == 0 ||
+		    strcasecmp(name, sfit_states[i].abbreviation) == 0) {
 			filter->states |= 1U << i;
 			return true;
 		}
 	}
 	refuse(why, name, "is not a job state; use one of");
-	for (unsigned i = 0; sfit_state_at(i); i++)
-		sfit_text_printf(why, " %s", sfit_state_at(i)->abbreviation);
+	for (unsigned i = 0; sfit_states[i].name; i++)
+		sfit_text_printf(why, " %s", sfit_states[i].abbreviation);
 	return false;
 }
 
@@ -114,6 +114,13 @@ bool sfit_filter_picks(const struct sfit_filter *filter, const struct sfit_attem
 	    !(*job->kind.name && any_matches(&filter->kinds, job->kind.name)))
 		return false;
 	return !sfit_filter_has_globs(filter) || any_matches(&filter->names, job->name);
+}
+
+bool sfit_filter_passes(const struct sfit_filter *filter, const struct sfit_attempt *job)
+{
+	return (!filter->states || filter->states & sfit_state_bit(job->state_code)) &&
+	       (!job->end || job->end >= filter->start) &&
+	       (!filter->end || job->submit < filter->end) && sfit_filter_picks(filter, job);
 }
 
 bool sfit_filter_parse_time(const char *text, time_t *time, struct sfit_text *why)

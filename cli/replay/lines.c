@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/replay/lines.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,14 +10,10 @@
 
 struct sfit_lines {
 	gzFile file;
-	bool has_begun, is_utf16;
-	iconv_t utf16; // as PowerShell saves a command's output
 	size_t number, ends_passed;
 	char last_end;
-	size_t raw_length;
 	char *at, *end; // in `text`
-	char raw[CHUNK_BYTES],
-		text[2 * CHUNK_BYTES]; // of which UTF-16 fills three quarters at most
+	char text[CHUNK_BYTES + 1];
 };
 
 struct sfit_lines *sfit_lines_open(int fd)
@@ -37,8 +31,6 @@ void sfit_lines_close(struct sfit_lines *lines)
 {
 	if (!lines)
 		return;
-	if (lines->is_utf16)
-		iconv_close(lines->utf16);
 	gzclose(lines->file);
 	free(lines);
 }
@@ -48,67 +40,34 @@ size_t sfit_lines_number(const struct sfit_lines *lines)
 	return lines->number;
 }
 
-static bool begins_with(const struct sfit_lines *lines, const char *mark)
-{
-	return !lines->has_begun && lines->raw_length >= strlen(mark) &&
-	       memcmp(lines->raw, mark, strlen(mark)) == 0;
-}
-
-// A character that the chunk cuts in two waits for the next.
-static bool decode(struct sfit_lines *lines, struct sfit_text *why)
-{
-	size_t room = sizeof(lines->text);
-	char *from = lines->raw;
-
-	if (begins_with(lines, "\xff\xfe") || begins_with(lines, "\xfe\xff")) {
-		lines->utf16 = iconv_open("UTF-8", "UTF-16");
-		if (!(lines->is_utf16 = (intptr_t)lines->utf16 != -1))
-			return sfit_fail(why, "cannot convert UTF-16: %m");
-	}
-	lines->has_begun = true;
-	if (!lines->is_utf16) {
-		lines->end = mempcpy(lines->text, from, lines->raw_length);
-		lines->raw_length = 0;
-		return true;
-	}
-	if (iconv(lines->utf16, &from, &lines->raw_length, &lines->end, &room) == (size_t)-1 &&
-	    errno != EINVAL)
-		return sfit_fail(why, "it begins as UTF-16, but is not");
-	memmove(lines->raw, from, lines->raw_length);
-	return true;
-}
-
 static bool refill(struct sfit_lines *lines, struct sfit_text *why)
 {
-	int length = gzread(lines->file, lines->raw + lines->raw_length,
-			    (unsigned)(sizeof(lines->raw) - lines->raw_length));
+	int length = gzread(lines->file, lines->text, CHUNK_BYTES);
 	int error;
 
 	lines->at = lines->end = lines->text;
-	// Also after a read that gave data: zlib 1.3.2 forgets the error at the next.
+	// Check even if the read gave data: zlib 1.3.2 forgets the error at the next read.
 	gzerror(lines->file, &error);
 	if (error == Z_ERRNO)
 		return sfit_fail(why, "%m");
 	if (error != Z_OK)
 		return sfit_fail(why, "the gzip data is damaged or cut off");
-	if (length <= 0)
-		return false;
-	lines->raw_length += (size_t)length;
-	return decode(lines, why);
+	lines->end += length > 0 ? length : 0;
+	return length > 0;
 }
 
-// Files that were joined may have a byte order mark at any line.
-static void drop_mark(struct sfit_text *line)
+// Files that were joined may have a UTF-8 BOM at any line.
+static void drop_bom(struct sfit_text *line)
 {
-	static const char mark[] = "\xef\xbb\xbf";
+	static const char bom[] = "\xef\xbb\xbf";
 
-	if (strncmp(line->data, mark, strlen(mark)) != 0)
+	if (strncmp(line->data, bom, strlen(bom)) != 0)
 		return;
-	memmove(line->data, line->data + strlen(mark), line->length - strlen(mark));
-	sfit_text_truncate(line, line->length - strlen(mark));
+	memmove(line->data, line->data + strlen(bom), line->length - strlen(bom));
+	sfit_text_truncate(line, line->length - strlen(bom));
 }
 
-// Or the end of the text. A NUL in it ends no line.
+// Returns the end of the chunk if it has no more line ends. A NUL does not end a line.
 static char *next_line_end(struct sfit_lines *lines)
 {
 	char *stop = lines->at;
@@ -145,6 +104,9 @@ bool sfit_lines_next(struct sfit_lines *lines, struct sfit_text *line, struct sf
 	}
 	if (why->length || !line->length)
 		return false;
-	drop_mark(line);
+	if (lines->number == 1 &&
+	    (!strncmp(line->data, "\xff\xfe", 2) || !strncmp(line->data, "\xfe\xff", 2)))
+		return sfit_fail(why, "it is UTF-16; convert it with: iconv -f UTF-16 -t UTF-8");
+	drop_bom(line);
 	return true;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The lines of a file that may be gzipped, in UTF-8 or UTF-16, with any system's line ends.
+// The lines of a file that may be gzipped, with any system's line ends.
 #pragma once
 
 #include "common/util/text.h"
@@ -14,7 +14,7 @@ struct sfit_lines *sfit_lines_open(int fd);
 // Replaces `line` with the next that is not empty. False at the end, or with a reason in `why`.
 bool sfit_lines_next(struct sfit_lines *lines, struct sfit_text *line, struct sfit_text *why);
 
-// Of the last line, from 1.
+// The number of the last line that was read, from 1.
 size_t sfit_lines_number(const struct sfit_lines *lines);
 
 // Takes NULL.

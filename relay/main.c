@@ -15,7 +15,7 @@ static const char usage[] =
 	"       sfit-relay monitor SPOOL NODE MILLISECONDS\n"
 	"       sfit-relay resize JOB KILLS [RESTARTS STATUS]\n"
 	"       sfit-relay publish STATESAVELOCATION\n"
-	"       sfit-relay recall STATESAVELOCATION\n"
+	"       sfit-relay backfill STATESAVELOCATION\n"
 	"       sfit-relay scratch SPOOL NODE MILLISECONDS PATTERN\n"
 	"       sfit-relay watch STATESAVELOCATION\n"
 	"       sfit-relay status\n"
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
 		return sfit_resize_main(argc - 2, argv + 2);
 	if (strcmp(command, "publish") == 0 && argc == 3)
 		return sfit_publish(argv[2]);
-	if (strcmp(command, "recall") == 0 && argc == 3)
+	if (strcmp(command, "backfill") == 0 && argc == 3)
 		return sfit_backfill(argv[2]);
 	if (strcmp(command, "scratch") == 0 && argc == 6)
 		return sfit_scratch(argv[2], argv[3], argv[4], argv[5]);

@@ -116,7 +116,7 @@ static void end_backfill_if_over(struct sfit_keeper *keeper, int directory)
 
 static void start_backfill(struct sfit_keeper *keeper)
 {
-	const char *const argv[] = {SFIT_RELAY_PATH, "recall", keeper->state_directory, NULL};
+	const char *const argv[] = {SFIT_RELAY_PATH, "backfill", keeper->state_directory, NULL};
 	struct sfit_text why = {0};
 
 	keeper->is_up_to_date = true;

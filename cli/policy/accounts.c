@@ -87,11 +87,6 @@ void sfit_known_accounts_free(struct sfit_known_accounts *known)
 	known->answer = NULL;
 }
 
-static void add_name(struct sfit_text *names, const char *name)
-{
-	sfit_text_printf(names, "%s%s", names->length ? "," : "", name);
-}
-
 // Whoever may see the root account may see all.
 bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *names)
 {
@@ -99,7 +94,7 @@ bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *nam
 	bool sees_all = false;
 
 	for (const slurmdb_assoc_rec_t *assoc; (assoc = next_association(known, &each, false));) {
-		add_name(names, assoc->acct);
+		sfit_text_printf(names, "%s%s", names->length ? "," : "", assoc->acct);
 		sees_all |= strcmp(assoc->acct, "root") == 0;
 	}
 	return sees_all;
@@ -118,7 +113,7 @@ static void list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct s
 		for (const char *id; (id = sfit_list_next(ids, &each_id));)
 			is_listed |= strtoul(id, NULL, 10) == qos->id;
 		if (is_listed && qos->name)
-			add_name(names, qos->name);
+			sfit_text_printf(names, "%s%s", names->length ? "," : "", qos->name);
 	}
 }
 

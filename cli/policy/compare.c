@@ -33,16 +33,10 @@ static void check_limit(const struct sfit_setting *setting, const char *partitio
 		return;
 	sfit_warn(findings, setting->line,
 		  "%s %s %s is above %s=%s of partition %s, so Slurm will not start some jobs that "
-		  "sfit "
-		  "accepts",
+		  "sfit accepts",
 		  sfit_setting_names[setting->kind], setting->name,
 		  sfit_field_format(setting->field, setting->amount).text, key,
 		  sfit_field_format(setting->field, slurms).text, partition);
-}
-
-static const struct sfit_setting *value_of(const struct sfit_values *values, enum sfit_field field)
-{
-	return sfit_job_has(&values->job, field) ? values->by[field] : NULL;
 }
 
 static int64_t gpus_in(const struct sfit_hardware *hardware, const char *type)
@@ -127,32 +121,33 @@ static void check_hidden_defaults(const struct sfit_overview *overview,
 				  struct sfit_findings *findings)
 {
 	const struct sfit_slurm_settings *slurm = &overview->live->slurm;
-	const struct sfit_setting *time = value_of(&overview->terms->defaults, SFIT_TIME);
-	const struct sfit_setting *memory = value_of(&overview->terms->defaults, SFIT_MEM_PER_CPU);
-	const struct sfit_setting *cpus = value_of(&overview->terms->defaults, SFIT_CPUS_PER_TASK);
+	const struct sfit_values *defaults = &overview->terms->defaults;
+	const struct sfit_setting *time = sfit_setting_of(defaults, SFIT_TIME);
+	const struct sfit_setting *memory = sfit_setting_of(defaults, SFIT_MEM_PER_CPU);
+	const struct sfit_setting *cpus = sfit_setting_of(defaults, SFIT_CPUS_PER_TASK);
 	bool has_gpus = sfit_hardware_extent(&overview->live->hardware, NULL).gpus;
 
 	if (!time && !sfit_find_listed(overview->terms, SFIT_REQUIRE, SFIT_TIME))
 		time = sfit_ceiling(overview->terms, SFIT_TIME);
 	if (time && overview->live->has_default_time &&
-	    !value_of(&overview->terms->sets, SFIT_TIME))
+	    !sfit_setting_of(&overview->terms->sets, SFIT_TIME))
 		warn_of_hidden(overview, time, "DefaultTime", sfit_format_time(slurm->default_time),
 			       findings);
 	if (!memory)
-		memory = value_of(&overview->terms->defaults, SFIT_MEM);
+		memory = sfit_setting_of(defaults, SFIT_MEM);
 	if (memory && slurm->default_mem_per_cpu)
 		warn_of_hidden(overview, memory, "DefMemPerCPU",
 			       sfit_format_size(slurm->default_mem_per_cpu), findings);
 	else if (memory && slurm->default_mem && slurm->default_mem != SFIT_UNLIMITED)
 		warn_of_hidden(overview, memory, "DefMemPerNode",
 			       sfit_format_size(slurm->default_mem), findings);
-	if (value_of(&overview->terms->defaults, SFIT_MEM_PER_GPU))
-		memory = value_of(&overview->terms->defaults, SFIT_MEM_PER_GPU);
+	if (sfit_setting_of(defaults, SFIT_MEM_PER_GPU))
+		memory = sfit_setting_of(defaults, SFIT_MEM_PER_GPU);
 	if (memory && has_gpus && slurm->default_mem_per_gpu)
 		warn_of_hidden(overview, memory, "DefMemPerGPU",
 			       sfit_format_size(slurm->default_mem_per_gpu), findings);
-	if (value_of(&overview->terms->defaults, SFIT_CPUS_PER_GPU))
-		cpus = value_of(&overview->terms->defaults, SFIT_CPUS_PER_GPU);
+	if (sfit_setting_of(defaults, SFIT_CPUS_PER_GPU))
+		cpus = sfit_setting_of(defaults, SFIT_CPUS_PER_GPU);
 	if (cpus && has_gpus && slurm->default_cpus_per_gpu)
 		warn_of_hidden(overview, cpus, "DefCpuPerGPU",
 			       sfit_field_format(SFIT_CPUS, slurm->default_cpus_per_gpu), findings);
@@ -182,9 +177,9 @@ static void check_partition(const struct sfit_overview *overview, struct sfit_fi
 	const struct sfit_live_partition *live = overview->live;
 	const struct sfit_setting *longest = sfit_ceiling(overview->terms, SFIT_TIME);
 
-	check_limit(longest ? longest : value_of(&overview->terms->defaults, SFIT_TIME), live->name,
-		    "MaxTime", live->max_time, findings);
-	check_limit(value_of(&overview->terms->sets, SFIT_TIME), live->name, "MaxTime",
+	check_limit(longest ? longest : sfit_setting_of(&overview->terms->defaults, SFIT_TIME),
+		    live->name, "MaxTime", live->max_time, findings);
+	check_limit(sfit_setting_of(&overview->terms->sets, SFIT_TIME), live->name, "MaxTime",
 		    live->max_time, findings);
 	check_limit(sfit_ceiling(overview->terms, SFIT_NODES), live->name, "MaxNodes",
 		    live->max_nodes, findings);

@@ -39,7 +39,7 @@ struct view {
 	struct sfit_owner *owner;
 	struct sfit_known_accounts accounts;
 	struct sfit_request request; // of a job of the owner's that asks for nothing
-	bool *is_open;		     // for each rule: it depends on the job in some partition
+	bool *depends_on_job;	     // for each rule: it depends on the job in some partition
 	int64_t effort;
 	struct sfit_pool pool;
 };
@@ -47,11 +47,8 @@ struct view {
 bool sfit_shown_default(const struct sfit_overview *overview, enum sfit_field field,
 			struct sfit_setting *shown)
 {
-	const struct sfit_setting *ceiling =
-		field < SFIT_AMOUNT_COUNT ? sfit_ceiling(overview->terms, field) : NULL;
-	const struct sfit_setting *given = sfit_job_has(&overview->terms->defaults.job, field)
-						   ? overview->terms->defaults.by[field]
-						   : NULL;
+	const struct sfit_setting *ceiling = sfit_ceiling(overview->terms, field);
+	const struct sfit_setting *given = sfit_setting_of(&overview->terms->defaults, field);
 
 	if (sfit_job_has(&overview->terms->sets.job, field)) {
 		*shown = *overview->terms->sets.by[field];
@@ -107,7 +104,7 @@ static bool is_usable(struct view *view, const char *partition)
 	return obstacle < SFIT_FIRST_FIRM_OBSTACLE && obstacle != SFIT_PARTITION_UNKNOWN;
 }
 
-static bool is_in_sight(struct view *view, const char *partition)
+static bool is_visible(struct view *view, const char *partition)
 {
 	const struct sfit_live_partition *live = sfit_cluster_partition(view->cluster, partition);
 
@@ -126,7 +123,7 @@ static void add_rules(struct view *view, struct sfit_overview *overview)
 		if (truth == SFIT_TRUE && rule->mode == SFIT_ENFORCE)
 			sfit_overview_apply(overview, rule, truth);
 		else if (truth)
-			view->is_open[i] = true;
+			view->depends_on_job[i] = true;
 	}
 }
 
@@ -158,14 +155,6 @@ static void add_partition(struct view *view, const char *name, enum sfit_obstacl
 	view->end = &shown->next;
 }
 
-static bool is_named(const struct sfit_policy *policy, const char *partition)
-{
-	for (size_t i = 0; i < policy->partition_count; i++)
-		if (strcmp(policy->partitions[i].name, partition) == 0)
-			return true;
-	return false;
-}
-
 // Globs stand for the partitions that the policy does not name, unless the cluster names them.
 static void add_all_partitions(struct view *view)
 {
@@ -174,11 +163,11 @@ static void add_all_partitions(struct view *view)
 		view->config || view->as_markdown ? NULL : view->cluster;
 
 	for (size_t i = 0; i < policy->partition_count; i++)
-		if (is_in_sight(view, policy->partitions[i].name))
+		if (is_visible(view, policy->partitions[i].name))
 			add_partition(view, policy->partitions[i].name, SFIT_NO_OBSTACLE);
 	for (size_t i = 0; cluster && i < cluster->partition_count; i++)
-		if (!is_named(policy, cluster->partitions[i].name) &&
-		    is_in_sight(view, cluster->partitions[i].name))
+		if (!sfit_policy_names_partition(policy, cluster->partitions[i].name) &&
+		    is_visible(view, cluster->partitions[i].name))
 			add_partition(view, cluster->partitions[i].name, SFIT_NO_OBSTACLE);
 	for (size_t i = policy->block_count; !cluster && i--;)
 		for (size_t k = 0; k < policy->blocks[i].partitions.count; k++)
@@ -194,20 +183,18 @@ static void add_routes(struct view *view, struct sfit_overview *anywhere)
 	const struct sfit_policy *policy = view->limits.policy;
 	struct sfit_limits *limits = &view->limits;
 
-	limits->routes = sfit_pool_array(&view->pool, policy->route_count, sizeof(*limits->routes));
-	for (size_t i = 0; limits->routes && i < policy->route_count; i++) {
+	for (size_t i = 0; i < policy->route_count; i++) {
 		const struct sfit_route *route = &policy->routes[i];
-		struct sfit_patterns to = {
-			sfit_pool_array(&view->pool, route->to.count, sizeof(*to.items)), 0};
+		struct sfit_route usable = *route;
 
-		if (!to.items ||
-		    (limits->user && !sfit_overview_test(anywhere, &route->when, &route->unless)))
+		if (limits->user && !sfit_overview_test(anywhere, &route->when, &route->unless))
 			continue;
+		usable.to = (struct sfit_patterns){0};
 		for (size_t k = 0; k < route->to.count; k++)
 			if (is_usable(view, route->to.items[k].text))
-				to.items[to.count++] = route->to.items[k];
-		limits->routes[limits->route_count] = *route;
-		limits->routes[limits->route_count++].to = to;
+				SFIT_APPEND(&view->pool, usable.to.items, usable.to.count,
+					    route->to.items[k]);
+		SFIT_APPEND(&view->pool, limits->routes, limits->route_count, usable);
 	}
 }
 
@@ -216,16 +203,15 @@ static void list_rules(struct view *view)
 	const struct sfit_policy *policy = view->limits.policy;
 	struct sfit_limits *limits = &view->limits;
 
-	limits->rules = sfit_pool_array(&view->pool, sfit_section_count(policy),
-					sizeof(const struct sfit_section *));
-	for (size_t i = 0; limits->rules && i < sfit_section_count(policy); i++) {
+	for (size_t i = 0; i < sfit_section_count(policy); i++) {
 		const struct sfit_section *section = sfit_policy_section(policy, i);
-		bool is_listed = sfit_is_rule(section)
-					 ? !limits->user || view->is_open[i - policy->block_count]
-					 : section->mode == SFIT_WARN_ONLY;
+		bool is_listed =
+			sfit_is_rule(section)
+				? !limits->user || view->depends_on_job[i - policy->block_count]
+				: section->mode == SFIT_WARN_ONLY;
 
 		if (is_listed && section->mode != SFIT_LOG_ONLY)
-			limits->rules[limits->rule_count++] = section;
+			SFIT_APPEND(&view->pool, limits->rules, limits->rule_count, section);
 	}
 }
 
@@ -277,12 +263,13 @@ static void gather(struct view *view, char **partitions)
 	view->limits.is_exempt = view->limits.user && policy->exempt.count &&
 				 sfit_overview_test(anywhere, &policy->exempt, NULL) == SFIT_TRUE;
 	view->end = &view->limits.partitions;
-	view->is_open = sfit_pool_array(&view->pool, policy->rule_count, sizeof(*view->is_open));
-	if (!*partitions && view->is_open)
+	view->depends_on_job =
+		sfit_pool_array(&view->pool, policy->rule_count, sizeof(*view->depends_on_job));
+	if (!*partitions && view->depends_on_job)
 		add_all_partitions(view);
-	for (; *partitions && view->is_open; partitions++)
+	for (; *partitions && view->depends_on_job; partitions++)
 		add_partition(view, *partitions, obstacle_in(view, *partitions));
-	if (shows_policy(view) && view->is_open) {
+	if (shows_policy(view) && view->depends_on_job) {
 		add_routes(view, anywhere);
 		list_rules(view);
 	}

@@ -34,8 +34,7 @@ static json_t *fields_json(const struct sfit_overview *overview)
 		if (sfit_shown_default(overview, field, &given))
 			json_object_set_new(settings, sfit_setting_names[given.kind],
 					    value_json(&given));
-		for (enum sfit_setting_kind kind = 0;
-		     field < SFIT_AMOUNT_COUNT && kind < SFIT_BOUND_KINDS; kind++)
+		for (enum sfit_setting_kind kind = 0; kind < SFIT_BOUND_KINDS; kind++)
 			if (sfit_bound(overview->terms, kind, field))
 				json_object_set_new(
 					settings, sfit_setting_names[kind],

@@ -152,15 +152,13 @@ static void add_partition(struct page *page, const struct sfit_shown_partition *
 	const char *cells[COLUMNS] = {overview->partition};
 
 	for (enum sfit_field field = 0; field < SFIT_FIELD_COUNT; field++) {
-		bool is_amount = field < SFIT_AMOUNT_COUNT;
 		struct sfit_setting given;
 
 		cells[LIMIT] = sfit_fields[field].name;
 		cells[DEFAULT] = cell(
 			page, sfit_shown_default(shown->overview, field, &given) ? &given : NULL);
-		cells[MIN] =
-			cell(page, is_amount ? sfit_bound(overview->terms, SFIT_MIN, field) : NULL);
-		cells[MAX] = cell(page, is_amount ? sfit_ceiling(overview->terms, field) : NULL);
+		cells[MIN] = cell(page, sfit_bound(overview->terms, SFIT_MIN, field));
+		cells[MAX] = cell(page, sfit_ceiling(overview->terms, field));
 		if (!*cells[DEFAULT] && !*cells[MIN] && !*cells[MAX])
 			continue;
 		add_row(page, cells);

@@ -13,7 +13,7 @@
 static void warn_of(const struct sfit_overview *overview, uint64_t fields, const char *how,
 		    struct sfit_findings *findings)
 {
-	fields &= overview->terms->bounded[SFIT_MAX] | overview->terms->bounded[SFIT_CLAMP];
+	fields &= sfit_ceiling_fields(overview->terms);
 	if (!fields)
 		return;
 	const struct sfit_setting *limit = sfit_ceiling(overview->terms, sfit_next_field(&fields));

@@ -94,13 +94,10 @@ static const struct sfit_patterns *existing(struct check *check, enum sfit_field
 	if (!(check->listed & SFIT_BIT(field)) && !list_names(check, field, &list))
 		check->unknowable |= SFIT_BIT(field);
 	check->listed |= SFIT_BIT(field);
-	if (list.length)
-		names->items = sfit_pool_array(&check->pool, list.length, sizeof(*names->items));
-	for (const char *at = sfit_text_str(&list), *name;
-	     names->items && (name = sfit_next_item(&at, &length));)
-		names->items[names->count++] =
-			sfit_pattern_of(sfit_pool_copy(&check->pool, name, length),
-					sfit_fields[field].traits & SFIT_IGNORES_CASE);
+	for (const char *at = sfit_text_str(&list), *name; (name = sfit_next_item(&at, &length));)
+		SFIT_APPEND(&check->pool, names->items, names->count,
+			    sfit_pattern_of(sfit_pool_copy(&check->pool, name, length),
+					    sfit_fields[field].traits & SFIT_IGNORES_CASE));
 	sfit_text_free(&list);
 	return check->unknowable & SFIT_BIT(field) ? NULL : names;
 }
@@ -109,7 +106,6 @@ static const struct sfit_patterns *existing(struct check *check, enum sfit_field
 static void check_value(struct check *check, enum sfit_field field, const char *value, int line)
 {
 	int64_t effort = INT32_MAX;
-	bool exists;
 
 	if (field == SFIT_USER || field == SFIT_GROUP) {
 		if (field == SFIT_USER ? !getpwnam(value) : !getgrnam(value))
@@ -119,12 +115,11 @@ static void check_value(struct check *check, enum sfit_field field, const char *
 	}
 	const struct sfit_patterns *names = existing(check, field);
 
-	exists = !names || sfit_match_items(names, field, value, &effort).all;
-	if (!exists)
+	if (names && !sfit_match_items(names, field, value, &effort).all)
 		sfit_warn(check->findings, line, "the cluster has no %s %s", nouns[field], value);
 }
 
-static void check_glob(struct check *check, enum sfit_field field, const struct sfit_pattern *glob,
+static void check_glob(struct check *check, enum sfit_field field, struct sfit_pattern *glob,
 		       int line)
 {
 	// Users and groups cannot be listed, and a glob with a count matches no bare name.
@@ -132,12 +127,10 @@ static void check_glob(struct check *check, enum sfit_field field, const struct 
 		return;
 	const struct sfit_patterns *names = existing(check, field);
 
-	for (size_t i = 0; names && i < names->count; i++) {
-		struct sfit_subject name = sfit_subject_of(names->items[i].text);
-
-		if (sfit_pattern_matches(glob, &name))
+	for (size_t i = 0; names && i < names->count; i++)
+		if (sfit_patterns_match(&(struct sfit_patterns){glob, 1}, names->items[i].text,
+					&(int64_t){INT64_MAX}))
 			return;
-	}
 	if (names)
 		sfit_warn(check->findings, line, "the cluster has no %s that matches %s",
 			  nouns[field], glob->text);

@@ -9,10 +9,7 @@ const char *const sfit_mode_names[SFIT_MODE_COUNT] = {"enforce", "warn", "log"};
 
 void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request)
 {
-	memset(verdict, 0, offsetof(struct sfit_verdict, pool_start));
-	verdict->job = request->job;
-	verdict->pool.next = (char *)verdict->pool_start;
-	verdict->pool.room = sizeof(verdict->pool_start);
+	*verdict = (struct sfit_verdict){.job = request->job};
 }
 
 bool sfit_has_told_enough(const struct sfit_verdict *verdict)
@@ -20,25 +17,29 @@ bool sfit_has_told_enough(const struct sfit_verdict *verdict)
 	return verdict->message_count >= MESSAGES_MAX;
 }
 
-void sfit_tell(struct sfit_verdict *verdict, struct sfit_message message)
+void sfit_tell(struct sfit_verdict *verdict, enum sfit_severity severity, const char *code,
+	       enum sfit_field field, const char *origin, const char *text)
 {
 	struct sfit_message **end = &verdict->messages;
 
 	for (; *end; end = &(*end)->next)
-		if (strcmp((*end)->text, message.text) == 0)
+		if (strcmp((*end)->text, text) == 0)
 			return;
 	// The user must hear of every change, however much else there was to say.
-	if (sfit_has_told_enough(verdict) && strcmp(message.code, "changed") != 0)
+	if (sfit_has_told_enough(verdict) && strcmp(code, "changed") != 0)
 		return;
-	*end = sfit_pool_array(&verdict->pool, 1, sizeof(message));
+	*end = sfit_pool_array(&verdict->pool, 1, sizeof(**end));
 	if (*end) {
-		**end = message;
+		**end = (struct sfit_message){NULL, severity, code, field, origin, text};
 		verdict->message_count++;
 	}
 }
 
-void sfit_trace(struct sfit_verdict *verdict, struct sfit_trace_step step)
+void sfit_trace(struct sfit_verdict *verdict, const char *partition, const char *origin, int line,
+		struct sfit_text *text)
 {
+	struct sfit_trace_step step = {NULL, partition, origin, line,
+				       sfit_pool_take(&verdict->pool, text)};
 	struct sfit_trace_step *added = sfit_pool_array(&verdict->pool, 1, sizeof(step));
 
 	if (!added)
@@ -82,7 +83,6 @@ static void summarize_refusal(const struct sfit_verdict *verdict, struct sfit_te
 	}
 }
 
-// This runs for nearly every job, so it does without printf.
 static void summarize_changes(const struct sfit_verdict *verdict, struct sfit_text *line)
 {
 	for (uint64_t left = verdict->decided; left;) {
@@ -94,14 +94,11 @@ static void summarize_changes(const struct sfit_verdict *verdict, struct sfit_te
 
 			if (verdict->changed_by[field] != origin)
 				continue;
-			sfit_text_add(line, separator);
-			sfit_text_add(line, sfit_fields[field].name);
+			sfit_text_printf(line, "%s%s", separator, sfit_fields[field].name);
 			separator = ", ";
 			left &= ~SFIT_BIT(field);
 		}
-		sfit_text_add(line, " (");
-		sfit_text_add(line, origin);
-		sfit_text_add(line, ")");
+		sfit_text_printf(line, " (%s)", origin);
 	}
 }
 
@@ -122,8 +119,7 @@ void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text
 
 		if (match->outcome || !(match->is_rule || match->effects[SFIT_WARNED]))
 			continue;
-		sfit_text_add(line, separator);
-		sfit_text_add(line, match->origin);
+		sfit_text_printf(line, "%s%s", separator, match->origin);
 		separator = ", ";
 		named++;
 	}
@@ -132,7 +128,7 @@ void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text
 // Copies those of the fields that the log shows, and returns them. A range of nodes goes whole.
 static uint64_t pack(const struct sfit_job *job, uint64_t fields, int64_t **values)
 {
-	const uint64_t range = SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES);
+	const uint64_t range = SFIT_NODE_RANGE;
 
 	fields = (fields & range ? fields | range : fields) & job->has & ~SFIT_WORD_FIELDS &
 		 ~SFIT_BIT(SFIT_INTERACTIVE) & ~SFIT_BIT(SFIT_UNCOUNTED_NODES);
@@ -160,20 +156,15 @@ static void add_options(struct sfit_text *line, const char *title, uint64_t fiel
 
 	for (uint64_t left = fields; left;)
 		sfit_job_set(&job, sfit_next_field(&left), *(*values)++);
-	if (fields & SFIT_BIT(SFIT_NODES))
-		fields &= ~SFIT_BIT(SFIT_MAX_NODES);
-	for (const char *before = title; fields; before = " ") {
-		sfit_text_add(line, before);
-		sfit_job_add_option(line, &job, sfit_next_field(&fields));
-	}
+	sfit_job_add_options(line, title, &job, fields);
 }
 
 void sfit_add_amounts(const struct sfit_amounts *amounts, struct sfit_text *line)
 {
 	const int64_t *values = amounts->values;
 
-	add_options(line, "; asked for ", amounts->asked, &values);
-	add_options(line, amounts->warn_only ? "; would be given " : "; given ", amounts->given,
+	add_options(line, "; asked for", amounts->asked, &values);
+	add_options(line, amounts->warn_only ? "; would be given" : "; given", amounts->given,
 		    &values);
 }
 

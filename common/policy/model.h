@@ -43,6 +43,7 @@ struct sfit_clause {
 struct sfit_condition {
 	struct sfit_clause *clauses;
 	size_t count;
+	uint64_t fields; // that any of the clauses tests
 };
 
 enum sfit_setting_kind {
@@ -112,6 +113,11 @@ struct sfit_partition {
 	const struct sfit_section *block;
 };
 
+struct sfit_names {
+	const char **items; // sorted, with NULL after the last
+	size_t count;
+};
+
 struct sfit_policy {
 	enum sfit_mode mode;
 	int mode_line;
@@ -128,9 +134,8 @@ struct sfit_policy {
 	uint64_t tested_fields;
 	uint64_t named_fields;	// in any test or setting
 	uint64_t lifted_fields; // by a `none` anywhere
-	bool reroutes;		// some route names a partition
 	bool picks_all;		// some route does
-	const char **users, **groups;
+	struct sfit_names users, groups;
 
 	struct sfit_pool pool; // holds all of it
 };
@@ -140,6 +145,8 @@ const char *sfit_breach(const struct sfit_setting *value, const struct sfit_sett
 
 // Completes a policy whose sections and routes are filled in.
 void sfit_policy_index(struct sfit_policy *policy);
+// Whether a block names this partition without a wildcard.
+bool sfit_policy_names_partition(const struct sfit_policy *policy, const char *name);
 
 static inline size_t sfit_section_count(const struct sfit_policy *policy)
 {
@@ -169,11 +176,6 @@ const char *sfit_find_placeholder(const char *text, enum sfit_field *field, cons
 // The same in a message, where anything but a field's exact name, such as ${HOME}, is plain text.
 const char *sfit_find_message_placeholder(const char *text, enum sfit_field *field,
 					  const char **rest);
-
-static inline bool sfit_is_message(const struct sfit_setting *setting)
-{
-	return setting->kind >= SFIT_REJECT;
-}
 
 // For people: "time=4h", "gpus >0 and qos urgent", "default time=1h; max nodes=8".
 void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *setting);

@@ -34,7 +34,22 @@ struct sfit_terms {
 static inline const struct sfit_setting *
 sfit_bound(const struct sfit_terms *terms, enum sfit_setting_kind kind, enum sfit_field field)
 {
-	return terms->bounded[kind] & SFIT_BIT(field) ? terms->bound[kind][field] : NULL;
+	return field < SFIT_AMOUNT_COUNT && terms->bounded[kind] & SFIT_BIT(field)
+		       ? terms->bound[kind][field]
+		       : NULL;
+}
+
+// The `default` or `set` that gave a field its value, or NULL.
+static inline const struct sfit_setting *sfit_setting_of(const struct sfit_values *values,
+							 enum sfit_field field)
+{
+	return sfit_job_has(&values->job, field) ? values->by[field] : NULL;
+}
+
+// The fields that have a `max` or a `clamp`.
+static inline uint64_t sfit_ceiling_fields(const struct sfit_terms *terms)
+{
+	return terms->bounded[SFIT_MAX] | terms->bounded[SFIT_CLAMP];
 }
 
 // The tighter of max and clamp, or NULL.

@@ -6,21 +6,12 @@
 
 #define MAX_DIGITS 18
 
-static uint64_t power_of_ten(size_t exponent)
-{
-	uint64_t power = 1;
-
-	while (exponent--)
-		power *= 10;
-	return power;
-}
-
 void sfit_number_add(struct sfit_text *line, double value, struct sfit_unit unit)
 {
-	uint64_t scale = power_of_ten(unit.decimals);
+	uint64_t scale = (uint64_t)pow(10, unit.decimals);
 	double scaled = round(value * (double)scale);
 
-	if (!(scaled >= 0 && scaled < (double)power_of_ten(MAX_DIGITS))) {
+	if (!(scaled >= 0 && scaled < pow(10, MAX_DIGITS))) {
 		sfit_text_add(line, "-");
 		return;
 	}
@@ -58,7 +49,7 @@ bool sfit_number_parse(struct sfit_span text, struct sfit_unit unit, double *val
 	if (!whole.length || whole.length + text.length > MAX_DIGITS ||
 	    !append_digits(whole, &number) || !append_digits(text, &number))
 		return false;
-	*value = (double)number / (double)power_of_ten(text.length);
+	*value = (double)number / pow(10, (double)text.length);
 	return true;
 }
 

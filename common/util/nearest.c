@@ -4,13 +4,9 @@
 #include <ctype.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define NAME_MAX_LENGTH 32
-
-static size_t smaller(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
 
 // Insertions, deletions, replacements and swaps of neighbours.
 static size_t edit_distance(const char *a, const char *b)
@@ -23,11 +19,11 @@ static size_t edit_distance(const char *a, const char *b)
 			size_t best = i + k;
 
 			if (i && k) {
-				best = smaller(cost[i - 1][k], cost[i][k - 1]) + 1;
-				best = smaller(best, cost[i - 1][k - 1] + (a[i - 1] != b[k - 1]));
+				best = MIN(cost[i - 1][k], cost[i][k - 1]) + 1;
+				best = MIN(best, cost[i - 1][k - 1] + (a[i - 1] != b[k - 1]));
 			}
 			if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1])
-				best = smaller(best, cost[i - 2][k - 2] + 1);
+				best = MIN(best, cost[i - 2][k - 2] + 1);
 			cost[i][k] = (uint8_t)best;
 		}
 	}

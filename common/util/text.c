@@ -9,7 +9,7 @@
 enum { FIRST_CAPACITY = 128 };
 
 // Makes room for `extra` more bytes and the terminator.
-static bool reserve(struct sfit_text *text, size_t extra)
+static bool make_room(struct sfit_text *text, size_t extra)
 {
 	if (text->failed || extra > SIZE_MAX / 4 - text->length) {
 		text->failed = true;
@@ -33,7 +33,7 @@ static bool reserve(struct sfit_text *text, size_t extra)
 
 void sfit_text_add_bytes(struct sfit_text *text, const void *bytes, size_t length)
 {
-	if (!reserve(text, length))
+	if (!make_room(text, length))
 		return;
 	if (length)
 		memcpy(text->data + text->length, bytes, length);
@@ -48,18 +48,15 @@ void sfit_text_add(struct sfit_text *text, const char *string)
 
 void sfit_text_vprintf(struct sfit_text *text, const char *format, va_list args)
 {
-	char short_text[128];
-	va_list first_try;
+	char *string;
+	int length = vasprintf(&string, format, args);
 
-	va_copy(first_try, args);
-	int length = vsnprintf(short_text, sizeof(short_text), format, first_try);
-	va_end(first_try);
-	if (length < 0)
+	if (length < 0) {
 		text->failed = true;
-	else if ((size_t)length < sizeof(short_text))
-		sfit_text_add_bytes(text, short_text, length);
-	else if (reserve(text, length))
-		text->length += vsnprintf(text->data + text->length, length + 1UL, format, args);
+		return;
+	}
+	sfit_text_add_bytes(text, string, length);
+	free(string);
 }
 
 void sfit_text_printf(struct sfit_text *text, const char *format, ...)
@@ -71,22 +68,21 @@ void sfit_text_printf(struct sfit_text *text, const char *format, ...)
 	va_end(args);
 }
 
+void sfit_text_add_excerpt(struct sfit_text *text, const char *untrusted, size_t length)
+{
+	for (; *untrusted && length; untrusted++, length--) {
+		if (*untrusted >= ' ' && *untrusted <= '~')
+			sfit_text_add_bytes(text, untrusted, 1);
+		else
+			sfit_text_printf(text, "\\x%02x", (unsigned char)*untrusted);
+	}
+	if (*untrusted)
+		sfit_text_add(text, "...");
+}
+
 void sfit_text_add_escaped(struct sfit_text *text, const char *untrusted)
 {
-	static const char digits[] = "0123456789abcdef";
-
-	for (const unsigned char *at = (const unsigned char *)untrusted; *at;) {
-		const unsigned char *plain = at;
-
-		while (*at >= ' ' && *at <= '~')
-			at++;
-		sfit_text_add_bytes(text, plain, at - plain);
-		if (*at) {
-			sfit_text_add_bytes(
-				text, (char[]){'\\', 'x', digits[*at >> 4], digits[*at & 15]}, 4);
-			at++;
-		}
-	}
+	sfit_text_add_excerpt(text, untrusted, SIZE_MAX);
 }
 
 bool sfit_fail(struct sfit_text *why, const char *format, ...)

@@ -7,8 +7,6 @@
 #include <stddef.h>
 
 #define SFIT_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
-// For a function that most submissions never reach. It and the code that leads to it are kept out
-// of the others' way: slurmctld's caches are cold at each call, and its threads' stacks untouched.
 #define SFIT_SELDOM __attribute__((noinline, cold))
 #define SFIT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -26,9 +24,11 @@ void sfit_text_vprintf(struct sfit_text *text, const char *format, va_list args)
 
 // Adds a user's text for a log line or a terminal: each byte outside printable ASCII becomes \xNN.
 void sfit_text_add_escaped(struct sfit_text *text, const char *untrusted);
+// The same for at most `length` bytes of the user's text, with "..." if there are more.
+void sfit_text_add_excerpt(struct sfit_text *text, const char *untrusted, size_t length);
 
 // Adds the reason to `why`, which may be NULL, and returns false: `return sfit_fail(why, ...)`.
-SFIT_SELDOM bool sfit_fail(struct sfit_text *why, const char *format, ...) SFIT_PRINTF(2, 3);
+bool sfit_fail(struct sfit_text *why, const char *format, ...) SFIT_PRINTF(2, 3);
 
 // Never NULL. Valid until the text next changes.
 const char *sfit_text_str(const struct sfit_text *text);

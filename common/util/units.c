@@ -3,9 +3,11 @@
 
 #include "common/util/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -24,11 +26,6 @@ struct decimal {
 	size_t places;
 };
 
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static const char *skip_blanks(const char *text)
 {
 	return text + strspn(text, " \t\r\n");
@@ -46,29 +43,19 @@ static bool is_only(const char *text, const char *word)
 	return strncasecmp(text, word, length) == 0 && !*skip_blanks(text + length);
 }
 
-// Sticks at SFIT_UNLIMITED, so that one check of the result finds any overflow on the way.
-static int64_t multiply_add(int64_t a, int64_t b, int64_t c)
-{
-	int64_t result;
-
-	if (__builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result))
-		return SFIT_UNLIMITED;
-	return result;
-}
-
+// Too many digits give SFIT_UNLIMITED, so one check of the final result finds any overflow.
 static bool read_digits(const char **at, int64_t *value)
 {
-	if (!is_digit(**at))
+	if (!isdigit((unsigned char)**at))
 		return false;
-	for (*value = 0; is_digit(**at); (*at)++)
-		*value = multiply_add(*value, 10, **at - '0');
+	*value = strtoll(*at, (char **)at, 10);
 	return true;
 }
 
 static bool read_decimal(const char **at, struct decimal *number)
 {
 	*number = (struct decimal){0};
-	if (!read_digits(at, &number->whole) && !(**at == '.' && is_digit((*at)[1])))
+	if (!read_digits(at, &number->whole) && !(**at == '.' && isdigit((unsigned char)(*at)[1])))
 		return false;
 	if (**at != '.')
 		return true;
@@ -78,19 +65,14 @@ static bool read_decimal(const char **at, struct decimal *number)
 	return true;
 }
 
-static int64_t divide_up(int64_t value, int64_t divisor)
-{
-	return value / divisor + (value % divisor != 0);
-}
-
 // Digit by digit from the last, which is exact and cannot overflow.
 static int64_t times_unit(struct decimal number, int64_t unit)
 {
 	int64_t part = 0;
 
 	for (size_t i = number.places; i--;)
-		part = divide_up(part + (number.decimals[i] - '0') * unit, 10);
-	return multiply_add(number.whole, unit, part);
+		part = sfit_divide_up(part + (number.decimals[i] - '0') * unit, 10);
+	return sfit_plus(sfit_times(number.whole, unit), part);
 }
 
 // "1,500" is one and a half to some people and fifteen hundred to others.
@@ -98,7 +80,8 @@ static const char *comma_fault(const char *text)
 {
 	const char *comma = strchr(text, ',');
 
-	if (comma && comma > text && is_digit(comma[-1]) && is_digit(comma[1]))
+	if (comma && comma > text && isdigit((unsigned char)comma[-1]) &&
+	    isdigit((unsigned char)comma[1]))
 		return "has a comma; write decimals with a point, and no separator for thousands";
 	return NULL;
 }
@@ -107,7 +90,7 @@ static const char *common_fault(const char *text)
 {
 	if (!*text)
 		return "is empty";
-	if (*text == '-' && is_digit(text[1]))
+	if (*text == '-' && isdigit((unsigned char)text[1]))
 		return "is negative";
 	return comma_fault(text);
 }
@@ -125,7 +108,7 @@ static bool read_clock(const char *at, int64_t *seconds)
 	bool has_days = *at == '-';
 
 	if (has_days) {
-		*seconds = multiply_add(parts[0], DAY, 0);
+		*seconds = sfit_times(parts[0], DAY);
 		at++;
 		if (!read_digits(&at, &parts[0]))
 			return false;
@@ -138,7 +121,7 @@ static bool read_clock(const char *at, int64_t *seconds)
 	if (!has_days && count == 2)
 		first_unit = 1;
 	for (size_t i = 0; i < count; i++)
-		*seconds = multiply_add(parts[i], units[first_unit + i], *seconds);
+		*seconds = sfit_plus(sfit_times(parts[i], units[first_unit + i]), *seconds);
 	return !*skip_blanks(at);
 }
 
@@ -179,7 +162,7 @@ static bool read_units(const char *at, int64_t *seconds)
 
 		if (!unit || unit >= previous)
 			return false;
-		*seconds = multiply_add(times_unit(number, unit), 1, *seconds);
+		*seconds = sfit_plus(times_unit(number, unit), *seconds);
 		previous = unit;
 		at = skip_blanks(at + length);
 	}
@@ -201,7 +184,7 @@ const char *sfit_parse_time(const char *text, int64_t *minutes)
 		return not_a_time;
 	if (seconds == SFIT_UNLIMITED)
 		return too_large;
-	*minutes = divide_up(seconds, MINUTE);
+	*minutes = sfit_divide_up(seconds, MINUTE);
 	return NULL;
 }
 
@@ -228,7 +211,7 @@ const char *sfit_parse_size(const char *text, int64_t *mib)
 
 	if (kib == SFIT_UNLIMITED)
 		return too_large;
-	*mib = divide_up(kib, 1024);
+	*mib = sfit_divide_up(kib, 1024);
 	return NULL;
 }
 

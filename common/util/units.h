@@ -6,6 +6,37 @@
 
 #define SFIT_UNLIMITED INT64_MAX
 
+// Arithmetic on amounts that are not negative. Results stick at SFIT_UNLIMITED.
+static inline int64_t sfit_times(int64_t a, int64_t b)
+{
+	int64_t product;
+
+	return __builtin_mul_overflow(a, b, &product) ? SFIT_UNLIMITED : product;
+}
+
+static inline int64_t sfit_plus(int64_t a, int64_t b)
+{
+	return a > SFIT_UNLIMITED - b ? SFIT_UNLIMITED : a + b;
+}
+
+static inline int64_t sfit_larger(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline int64_t sfit_smaller(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+// The largest share when `total` is dealt out evenly.
+static inline int64_t sfit_divide_up(int64_t total, int64_t parts)
+{
+	if (total == SFIT_UNLIMITED)
+		return total;
+	return total / parts + (total % parts != 0);
+}
+
 // The parsers return NULL, or why the text is no such value, worded to follow the text itself:
 // "is negative". Blanks around it and letter case do not matter. Fractions are rounded up.
 

@@ -9,16 +9,6 @@ struct demand {
 	int64_t memory;			     // SFIT_UNLIMITED for all of an unknown node's
 };
 
-static int64_t asked(const struct sfit_job *job, enum sfit_field field)
-{
-	return sfit_job_amount(job, field, 0);
-}
-
-static int64_t sum(int64_t a, int64_t b)
-{
-	return a > SFIT_UNLIMITED - b ? SFIT_UNLIMITED : a + b;
-}
-
 void sfit_add_carried(struct sfit_slurm_settings *slurm, const struct sfit_slurm_settings *carried)
 {
 	if (slurm->default_time)
@@ -58,14 +48,15 @@ int64_t sfit_default_cpus_per_gpu(const struct sfit_slurm_settings *slurm,
 static struct demand demand_of(const struct sfit_job *job, const struct sfit_node_kind *kind)
 {
 	struct demand demand = {sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1),
-				sfit_larger(asked(job, SFIT_CPUS_PER_GPU),
+				sfit_larger(sfit_asked(job, SFIT_CPUS_PER_GPU),
 					    sfit_default_cpus_per_gpu(kind->slurm, job)),
-				asked(job, SFIT_CPUS_PER_NODE), SFIT_NO_FIELD, 0};
+				sfit_asked(job, SFIT_CPUS_PER_NODE), SFIT_NO_FIELD, 0};
 	uint64_t options = job->has & SFIT_MEMORY_FAMILY;
 
 	if (options) {
 		demand.memory_option = sfit_next_field(&options);
-		demand.memory = sfit_wants_all_memory(job) ? 0 : asked(job, demand.memory_option);
+		demand.memory =
+			sfit_wants_all_memory(job) ? 0 : sfit_asked(job, demand.memory_option);
 	} else {
 		demand.memory_option = sfit_default_memory(kind->slurm, job, &demand.memory);
 	}
@@ -84,7 +75,7 @@ static bool raise_for_memory(const struct sfit_job *job, const struct sfit_slurm
 	    demand->memory == SFIT_UNLIMITED || demand->memory_option == SFIT_MEM_PER_GPU)
 		return false;
 	int64_t cpus = sfit_divide_up(demand->memory, slurm->max_mem_per_cpu);
-	int64_t tasks_per_node = asked(job, SFIT_NTASKS_PER_NODE), per_task = 0;
+	int64_t tasks_per_node = sfit_asked(job, SFIT_NTASKS_PER_NODE), per_task = 0;
 
 	if (demand->memory_option == SFIT_MEM_PER_CPU) {
 		demand->per_task = sfit_times(demand->per_task, cpus);
@@ -112,9 +103,9 @@ static struct cores cores_of(const struct sfit_job *job, const struct sfit_node_
 			     const struct demand *demand)
 {
 	struct cores cores = {.threads = sfit_larger(kind->threads, 1)};
-	int64_t tasks_per_core =
-		sfit_job_amount(job, SFIT_NTASKS_PER_CORE,
-				kind->slurm->one_task_per_core && !asked(job, SFIT_MULTITHREAD));
+	int64_t tasks_per_core = sfit_job_amount(job, SFIT_NTASKS_PER_CORE,
+						 kind->slurm->one_task_per_core &&
+							 !sfit_asked(job, SFIT_MULTITHREAD));
 
 	cores.usable = sfit_smaller(cores.threads,
 				    sfit_job_amount(job, SFIT_THREADS_PER_CORE, cores.threads));
@@ -130,10 +121,10 @@ static struct cores cores_of(const struct sfit_job *job, const struct sfit_node_
 static int64_t tasks_with_cpus(const struct sfit_job *job, const struct demand *demand,
 			       int64_t tasks, int64_t nodes)
 {
-	bool has_own = asked(job, SFIT_GPUS_PER_TASK) ||
+	bool has_own = sfit_asked(job, SFIT_GPUS_PER_TASK) ||
 		       demand->per_task > sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1);
 
-	return asked(job, SFIT_OVERCOMMIT) && !has_own ? nodes : tasks;
+	return sfit_asked(job, SFIT_OVERCOMMIT) && !has_own ? nodes : tasks;
 }
 
 // The CPUs that tasks and GPUs on so many nodes call for, of which `typed` are plain to see.
@@ -149,15 +140,15 @@ static int64_t cpus_for(const struct sfit_job *job, const struct demand *demand,
 
 static bool has_even_tasks(const struct sfit_job *job, const struct sfit_layout *layout)
 {
-	return layout->job.tasks == layout->nodes || asked(job, SFIT_NTASKS_PER_NODE);
+	return layout->job.tasks == layout->nodes || sfit_asked(job, SFIT_NTASKS_PER_NODE);
 }
 
 static bool has_even_gpus(const struct sfit_job *job, const struct sfit_layout *layout)
 {
-	if (asked(job, SFIT_GPUS_PER_TASK))
+	if (sfit_asked(job, SFIT_GPUS_PER_TASK))
 		return has_even_tasks(job, layout);
-	return layout->job.gpus == layout->nodes || asked(job, SFIT_GPUS_PER_NODE) ||
-	       asked(job, SFIT_GPUS_PER_SOCKET);
+	return layout->job.gpus == layout->nodes || sfit_asked(job, SFIT_GPUS_PER_NODE) ||
+	       sfit_asked(job, SFIT_GPUS_PER_SOCKET);
 }
 
 // Tasks may gather on one node and GPUs on another, and each node gets the CPUs for both.
@@ -172,9 +163,10 @@ static int64_t cpus_when_apart(const struct sfit_job *job, const struct demand *
 				    demand->per_gpu);
 
 	least = sfit_larger(least, demand->per_node);
-	return sum(sfit_times(others - 1, least),
-		   sum(sfit_larger(least, sfit_times(most_tasks, demand->per_task)),
-		       sfit_larger(least, sfit_times(sfit_larger(most_gpus, 1), demand->per_gpu))));
+	return sfit_plus(sfit_times(others - 1, least),
+			 sfit_plus(sfit_larger(least, sfit_times(most_tasks, demand->per_task)),
+				   sfit_larger(least, sfit_times(sfit_larger(most_gpus, 1),
+								 demand->per_gpu))));
 }
 
 // The cores of a job whose nodes may get unequal parts, and each leave a core partly idle.
@@ -187,16 +179,16 @@ static int64_t uneven_cores(const struct sfit_job *job, const struct sfit_node_k
 			   demand->per_node % usable == 0;
 	// Slurm deals out single-CPU tasks in pairs, unless it spreads them over a range of nodes.
 	bool is_spread = !sfit_takes_fewest_nodes(job) &&
-			 asked(job, SFIT_MAX_NODES) > sfit_job_amount(job, SFIT_NODES, 1);
+			 sfit_asked(job, SFIT_MAX_NODES) > sfit_job_amount(job, SFIT_NODES, 1);
 	bool is_packed = !is_spread && usable == 2 && demand->per_task == 1 && !demand->per_node &&
-			 !layout->job.gpus && !asked(job, SFIT_OWN_DISTRIBUTION);
+			 !layout->job.gpus && !sfit_asked(job, SFIT_OWN_DISTRIBUTION);
 
 	if (kind->threads && demand->per_gpu && layout->job.gpus && !has_even_gpus(job, layout) &&
-	    !asked(job, SFIT_GPUS_PER_TASK) && !asked(job, SFIT_NTASKS_PER_GPU))
+	    !sfit_asked(job, SFIT_GPUS_PER_TASK) && !sfit_asked(job, SFIT_NTASKS_PER_GPU))
 		cpus = sfit_larger(cpus, cpus_when_apart(job, demand, layout));
 	if (fills_cores || is_packed || cpus == SFIT_UNLIMITED)
 		return sfit_larger(sfit_divide_up(cpus, usable), layout->nodes);
-	return sum(cpus, layout->nodes * (usable - 1)) / usable;
+	return sfit_plus(cpus, layout->nodes * (usable - 1)) / usable;
 }
 
 static void take_cores(const struct sfit_job *job, const struct sfit_node_kind *kind,
@@ -209,7 +201,7 @@ static void take_cores(const struct sfit_job *job, const struct sfit_node_kind *
 		sfit_times(tasks_with_cpus(job, demand, layout->node.tasks, 1), cores.per_task));
 	int64_t in_all = sfit_times(on_node, nodes);
 
-	if (nodes > 1 && (asked(job, SFIT_CPUS) || !has_even_tasks(job, layout) ||
+	if (nodes > 1 && (sfit_asked(job, SFIT_CPUS) || !has_even_tasks(job, layout) ||
 			  (demand->per_gpu && !has_even_gpus(job, layout))))
 		in_all = sfit_larger(
 			uneven_cores(job, kind, demand, &cores, layout),

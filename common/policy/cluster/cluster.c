@@ -7,13 +7,17 @@
 #define ALTERNATES_MAX 16
 
 // Partitions, nodes and reservations all start with their name.
-static int compare_names(const void *a, const void *b)
+int sfit_compare_names(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-#define SORT(array, count) qsort(array, count, sizeof(*(array)), compare_names)
-#define FIND(name, array, count) bsearch(&(name), array, count, sizeof(*(array)), compare_names)
+#define SORT(array, count)                                                                         \
+	((count) ? qsort(array, count, sizeof(*(array)), sfit_compare_names) : (void)0)
+#define FIND(name, array, count)                                                                   \
+	(cluster && (name) && (count)                                                              \
+		 ? bsearch(&(name), array, count, sizeof(*(array)), sfit_compare_names)            \
+		 : NULL)
 
 void sfit_cluster_sort(struct sfit_cluster *cluster)
 {
@@ -25,20 +29,18 @@ void sfit_cluster_sort(struct sfit_cluster *cluster)
 const struct sfit_live_partition *sfit_cluster_partition(const struct sfit_cluster *cluster,
 							 const char *name)
 {
-	return cluster && name ? FIND(name, cluster->partitions, cluster->partition_count) : NULL;
+	return FIND(name, cluster->partitions, cluster->partition_count);
 }
 
 const struct sfit_live_node *sfit_cluster_node(const struct sfit_cluster *cluster, const char *name)
 {
-	return cluster ? FIND(name, cluster->nodes, cluster->node_count) : NULL;
+	return FIND(name, cluster->nodes, cluster->node_count);
 }
 
 const char *sfit_reservation_partition(const struct sfit_cluster *cluster, const char *reservation)
 {
 	const struct sfit_live_reservation *found =
-		cluster && reservation
-			? FIND(reservation, cluster->reservations, cluster->reservation_count)
-			: NULL;
+		FIND(reservation, cluster->reservations, cluster->reservation_count);
 
 	return found ? found->partition : NULL;
 }

@@ -55,7 +55,9 @@ struct sfit_cluster {
 	struct sfit_pool pool;	       // holds all of it
 };
 
-// Puts the arrays in order.
+// For qsort() and bsearch() of strings, or of structs whose first member is a string.
+int sfit_compare_names(const void *a, const void *b);
+// Sorts each array by name.
 void sfit_cluster_sort(struct sfit_cluster *cluster);
 
 // These take a NULL cluster, and give NULL for a name that it does not have.

@@ -23,14 +23,10 @@ struct member {
 	bool is_text;
 };
 
-#define NUMBER(type, name)                                                                         \
-	{                                                                                          \
-#name, offsetof(struct type, name), false                                          \
-	}
-#define TEXT(type, name)                                                                           \
-	{                                                                                          \
-#name, offsetof(struct type, name), true                                           \
-	}
+// clang-format off
+#define NUMBER(type, name) {#name, offsetof(struct type, name), false}
+#define TEXT(type, name) {#name, offsetof(struct type, name), true}
+// clang-format on
 
 // A line's members, with its lists still as text.
 struct shape_line {
@@ -96,7 +92,7 @@ static const struct member reservation_members[] = {
 
 struct reader {
 	struct sfit_cluster *cluster;
-	struct sfit_shape *shapes;
+	const struct sfit_shape **shapes;
 	size_t shape_count;
 	bool is_damaged;
 };
@@ -146,24 +142,22 @@ static void read_members(struct reader *reader, char *items, const struct member
 	}
 }
 
-static size_t count_of(const char *text, char mark)
+static size_t count_of(const char *text, char byte)
 {
 	size_t count = 0;
 
-	for (; text && (text = strchr(text, mark)); text++)
+	for (; text && (text = strchr(text, byte)); text++)
 		count++;
 	return count;
 }
 
 static void read_gpus(struct reader *reader, char *list, struct sfit_shape *shape)
 {
-	shape->gpu_types = sfit_pool_array(&reader->cluster->pool, count_of(list, ',') + 1,
-					   sizeof(*shape->gpu_types));
-	for (char *count; shape->gpu_types && (count = strsep(&list, ","));) {
+	for (char *count; (count = strsep(&list, ","));) {
 		const char *type = strsep(&count, ":");
 		struct sfit_gpus gpus = {*type ? type : NULL, number(reader, count, PER_NODE_MAX)};
 
-		shape->gpu_types[shape->gpu_type_count++] = gpus;
+		SFIT_APPEND(&reader->cluster->pool, shape->gpu_types, shape->gpu_type_count, gpus);
 		shape->gpus += gpus.count;
 	}
 }
@@ -171,9 +165,12 @@ static void read_gpus(struct reader *reader, char *list, struct sfit_shape *shap
 static void read_shape(struct reader *reader, char *items)
 {
 	struct sfit_cluster *cluster = reader->cluster;
-	struct sfit_shape *shape = &reader->shapes[reader->shape_count++];
+	struct sfit_shape *shape = sfit_pool_array(&cluster->pool, 1, sizeof(*shape));
 	struct shape_line line = {0};
 
+	if (!shape)
+		return;
+	SFIT_APPEND(&cluster->pool, reader->shapes, reader->shape_count, shape);
 	read_members(reader, items, shape_members, &line);
 	*shape = (struct sfit_shape){.cpus = line.cpus,
 				     .mem = line.mem,
@@ -186,7 +183,8 @@ static void read_shape(struct reader *reader, char *items)
 			      line.mem > sfit_fields[SFIT_MEM].largest;
 	read_gpus(reader, line.gpus, shape);
 	for (const char *name; (name = strsep(&line.nodes, ","));)
-		cluster->nodes[cluster->node_count++] = (struct sfit_live_node){name, shape};
+		SFIT_APPEND(&cluster->pool, cluster->nodes, cluster->node_count,
+			    (struct sfit_live_node){name, shape});
 }
 
 static bool differ_only_in_memory(const struct sfit_shape *a, const struct sfit_shape *b)
@@ -223,13 +221,14 @@ static void read_hardware(struct reader *reader, char *list, struct sfit_live_pa
 	struct sfit_hardware *hardware = &partition->hardware;
 	size_t listed = count_of(list, ',') + 1;
 
-	hardware->shapes =
-		sfit_pool_array(&reader->cluster->pool, sfit_smaller(listed, LIVE_SHAPES_MAX),
-				sizeof(*hardware->shapes));
-	for (char *count; hardware->shapes && (count = strsep(&list, ","));) {
+	for (char *count; (count = strsep(&list, ","));) {
 		int64_t index =
 			number(reader, strsep(&count, ":"), (int64_t)reader->shape_count - 1);
-		struct sfit_shape shape = reader->shapes[index];
+
+		if (reader->is_damaged)
+			return;
+
+		struct sfit_shape shape = *reader->shapes[index];
 
 		shape.count = number(reader, count, COUNT_MAX);
 		if (partition->slurm.unit == SFIT_UNIT_CPU)
@@ -239,7 +238,8 @@ static void read_hardware(struct reader *reader, char *list, struct sfit_live_pa
 		if (hardware->count == LIVE_SHAPES_MAX)
 			partition->has_unknown_nodes = true;
 		else
-			hardware->shapes[hardware->count++] = shape;
+			SFIT_APPEND(&reader->cluster->pool, hardware->shapes, hardware->count,
+				    shape);
 	}
 }
 
@@ -256,38 +256,17 @@ static void read_partition(struct reader *reader, char *items)
 		cluster->default_partition = partition->name;
 	cluster->restricts_accounts |= partition->allow_accounts || partition->deny_accounts ||
 				       partition->allow_qos || partition->deny_qos;
-	cluster->partitions[cluster->partition_count++] = *partition;
+	SFIT_APPEND(&cluster->pool, cluster->partitions, cluster->partition_count, *partition);
 }
 
 static void read_reservation(struct reader *reader, char *items)
 {
 	struct sfit_cluster *cluster = reader->cluster;
-	struct sfit_live_reservation *reservation =
-		&cluster->reservations[cluster->reservation_count++];
+	struct sfit_live_reservation found = {0};
 
-	read_members(reader, items, reservation_members, reservation);
-	reader->is_damaged |= !reservation->name;
-}
-
-// Has room for each line, and for each item of each list of nodes.
-static void make_room(struct reader *reader, const char *text)
-{
-	struct sfit_cluster *cluster = reader->cluster;
-	size_t shapes = 1, partitions = 0, reservations = 0, nodes = 0;
-
-	for (const char *line = text; (line = strchr(line, '\n')) && *++line;) {
-		partitions += *line == 'p';
-		reservations += *line == 'r';
-		shapes += *line == 's';
-		for (const char *at = line; *line == 's' && *at && *at != '\n'; at++)
-			nodes += *at == ',';
-	}
-	reader->shapes = sfit_pool_array(&cluster->pool, shapes, sizeof(*reader->shapes));
-	cluster->nodes = sfit_pool_array(&cluster->pool, nodes + shapes, sizeof(*cluster->nodes));
-	cluster->partitions =
-		sfit_pool_array(&cluster->pool, partitions, sizeof(*cluster->partitions));
-	cluster->reservations =
-		sfit_pool_array(&cluster->pool, reservations, sizeof(*cluster->reservations));
+	read_members(reader, items, reservation_members, &found);
+	reader->is_damaged |= !found.name;
+	SFIT_APPEND(&cluster->pool, cluster->reservations, cluster->reservation_count, found);
 }
 
 struct sfit_cluster *sfit_snapshot_read(const char *bytes, size_t length)
@@ -299,7 +278,6 @@ struct sfit_cluster *sfit_snapshot_read(const char *bytes, size_t length)
 	struct sfit_pool *pool = &reader.cluster->pool;
 	char *text = (char *)sfit_pool_copy(pool, bytes, length);
 
-	make_room(&reader, text);
 	for (char *items; !pool->failed && !reader.is_damaged && (items = strsep(&text, "\n"));) {
 		const char *word = strsep(&items, "\t");
 

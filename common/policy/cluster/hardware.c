@@ -161,7 +161,7 @@ static int64_t most_on_a_node(const struct sfit_job *job, const struct sfit_shap
 		return sfit_smaller(most, shape->gpus);
 	if (total == SFIT_NTASKS)
 		most = sfit_smaller(most, sfit_job_amount(job, SFIT_NTASKS_PER_NODE, most));
-	if (total == SFIT_NTASKS && sfit_job_amount(job, SFIT_OVERCOMMIT, 0))
+	if (total == SFIT_NTASKS && sfit_asked(job, SFIT_OVERCOMMIT))
 		return most;
 	return sfit_smaller(most, shape->cpus);
 }
@@ -237,7 +237,7 @@ static int64_t slots(const struct sfit_shape *shape, const struct sfit_slurm_set
 		count = sfit_smaller(count,
 				     sfit_shape_gpus(shape, sfit_job_word(job, SFIT_GPU_TYPE)) /
 					     layout.node.gpus);
-	return sfit_job_amount(job, SFIT_EXCLUSIVE, 0) || slurm->unit == SFIT_UNIT_NODE
+	return sfit_asked(job, SFIT_EXCLUSIVE) || slurm->unit == SFIT_UNIT_NODE
 		       ? sfit_smaller(count, 1)
 		       : count;
 }

@@ -137,12 +137,10 @@ static void add_test(struct sfit_clause *clause, const struct sfit_test *test)
 static void read_clause(struct sfit_reader *reader, const struct sfit_node *map,
 			struct sfit_clause *clause)
 {
-	const char *names[SFIT_NAME_COUNT];
 	struct sfit_keys keys = {
-		.map = map, .names = names, .count = SFIT_NAME_COUNT, .what = "field"};
+		.map = map, .names = sfit_field_names, .count = SFIT_NAME_COUNT, .what = "field"};
 	struct sfit_test test;
 
-	sfit_field_names(names);
 	if (!SFIT_KEEP(reader, clause->tests, map->count))
 		return;
 	while (sfit_next_key(reader, &keys))
@@ -154,14 +152,16 @@ void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *en
 			 struct sfit_condition *condition)
 {
 	const struct sfit_entry *item = sfit_items(reader, entry->value);
-	size_t most = entry->value->kind == SFIT_NODE_LIST ? entry->value->count : 1;
 	bool is_empty = !item;
 
-	if (!SFIT_KEEP(reader, condition->clauses, most))
-		return;
 	for (; item; item = item->next) {
-		if (sfit_expect_map(reader, item->value, entry->key->text, "{gpus: \">0\"}"))
-			read_clause(reader, item->value, &condition->clauses[condition->count++]);
+		struct sfit_clause clause = {0};
+
+		if (sfit_expect_map(reader, item->value, entry->key->text, "{gpus: \">0\"}")) {
+			read_clause(reader, item->value, &clause);
+			SFIT_ADD_TO(reader, condition->clauses, condition->count, clause);
+		}
+		condition->fields |= clause.fields;
 		is_empty |= !item->value->count && item->value->kind != SFIT_NODE_SCALAR;
 	}
 	// Most likely its tests lost their indentation, and the rule would hit every job.
@@ -170,13 +170,13 @@ void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *en
 			     entry->key->text);
 }
 
-void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_node *map)
+void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_entry *entry)
 {
 	static const enum sfit_field fields[] = {SFIT_USER, SFIT_GROUP, SFIT_ACCOUNT, SFIT_QOS,
 						 SFIT_ACCOUNT_TREE};
 	static const char *const names[] = {"user", "group", "account", "qos", "account-tree"};
-	struct sfit_keys keys = {
-		.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	const struct sfit_node *map = entry->value;
+	struct sfit_keys keys = SFIT_KEYS(map, names);
 	struct sfit_condition *exempt = &reader->policy->exempt;
 
 	reader->policy->exempt_line = map->line;
@@ -195,6 +195,7 @@ void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_node *map)
 			continue;
 		test.text = describe(reader, names[keys.index], &test, value);
 		add_test(clause, &test);
+		exempt->fields |= clause->fields;
 		exempt->count++;
 	}
 }

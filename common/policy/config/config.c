@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/config/config.h"
+
 #include "common/policy/config/reader.h"
 
 #include <stdlib.h>
@@ -23,16 +25,10 @@ static void read_mode(struct sfit_reader *reader, const struct sfit_entry *entry
 	reader->policy->mode_line = entry->key->line;
 }
 
-static void read_exempt(struct sfit_reader *reader, const struct sfit_entry *entry)
-{
-	sfit_read_exempt(reader, entry->value);
-}
-
 static void read_record(struct sfit_reader *reader, const struct sfit_entry *entry)
 {
 	static const char *const names[] = {"field", "format"};
-	struct sfit_keys keys = {
-		.map = entry->value, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	struct sfit_keys keys = SFIT_KEYS(entry->value, names);
 	struct sfit_record_settings *record = &reader->policy->record;
 
 	if (!sfit_expect_map(reader, entry->value, "record", "{field: system_comment}"))
@@ -76,24 +72,17 @@ static void read_partitions(struct sfit_reader *reader, const struct sfit_entry 
 		if (!has_room_for(reader, entry->key->line, names))
 			return;
 		block->line = entry->key->line;
-		block->origin =
-			sfit_keep_line(reader, sfit_pool_printf(&reader->scratch, "partition %s",
-								entry->key->text));
+		block->origin = sfit_keep_origin(reader, "partition", entry->key->text);
 		sfit_read_section(reader, entry->value, block);
 		policy->block_count++;
 	}
-}
-
-static size_t item_count(const struct sfit_node *node)
-{
-	return node->kind == SFIT_NODE_LIST ? node->count : 1;
 }
 
 static void read_rules(struct sfit_reader *reader, const struct sfit_entry *rules)
 {
 	struct sfit_policy *policy = reader->policy;
 
-	if (!SFIT_KEEP(reader, policy->rules, item_count(rules->value)))
+	if (!SFIT_KEEP(reader, policy->rules, sfit_larger((int64_t)rules->value->count, 1)))
 		return;
 	for (const struct sfit_entry *item = sfit_items(reader, rules->value); item;
 	     item = item->next) {
@@ -121,8 +110,7 @@ static void read_route(struct sfit_reader *reader, const struct sfit_node *map,
 {
 	enum { TO, WHEN, UNLESS, PICK, NAME };
 	static const char *const names[] = {"to", "when", "unless", "pick", "name"};
-	struct sfit_keys keys = {
-		.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	struct sfit_keys keys = SFIT_KEYS(map, names);
 
 	while (sfit_next_key(reader, &keys)) {
 		if (keys.index == TO)
@@ -134,9 +122,7 @@ static void read_route(struct sfit_reader *reader, const struct sfit_node *map,
 			route->picks_all =
 				sfit_expect_either(reader, keys.entry, "first", "all") == 1;
 		else if (sfit_expect_text(reader, keys.entry))
-			route->origin = sfit_keep_line(
-				reader, sfit_pool_printf(&reader->scratch, "route %s",
-							 keys.entry->value->text));
+			route->origin = sfit_keep_origin(reader, "route", keys.entry->value->text);
 	}
 	if (!(keys.seen & SFIT_BIT(TO)))
 		sfit_mistake(reader, map->line,
@@ -147,17 +133,16 @@ static void read_routes(struct sfit_reader *reader, const struct sfit_entry *rou
 {
 	struct sfit_policy *policy = reader->policy;
 
-	if (!SFIT_KEEP(reader, policy->routes, item_count(routes->value)))
-		return;
 	for (const struct sfit_entry *item = sfit_items(reader, routes->value); item;
 	     item = item->next) {
-		struct sfit_route *route = &policy->routes[policy->route_count];
+		struct sfit_route route = {.line = item->value->line};
 
 		if (!sfit_expect_map(reader, item->value, "a route", "to: [short, long]"))
 			continue;
-		route->line = item->value->line;
-		route->origin = sfit_pool_printf(&policy->pool, "route %zu", ++policy->route_count);
-		read_route(reader, item->value, route);
+		route.origin =
+			sfit_pool_printf(&policy->pool, "route %zu", policy->route_count + 1);
+		read_route(reader, item->value, &route);
+		SFIT_ADD_TO(reader, policy->routes, policy->route_count, route);
 	}
 }
 
@@ -166,11 +151,10 @@ static void read_policy(struct sfit_reader *reader, const struct sfit_node *root
 	static const char *const names[] = {"version", "mode",	"exempt", "partitions",
 					    "routes",  "rules", "record"};
 	static void (*const readers[])(struct sfit_reader *, const struct sfit_entry *) = {
-		read_version, read_mode,  read_exempt, read_partitions,
+		read_version, read_mode,  sfit_read_exempt, read_partitions,
 		read_routes,  read_rules, read_record,
 	};
-	struct sfit_keys keys = {
-		.map = root, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	struct sfit_keys keys = SFIT_KEYS(root, names);
 
 	if (!sfit_expect_map(reader, root, "the file", "version: 1"))
 		return;

@@ -104,8 +104,8 @@ static void advise_on_looser_limits(struct sfit_reader *reader, const struct sfi
 	}
 }
 
-static void tell_contradiction(const struct sfit_setting *by, int limit_line, const char *why,
-			       void *reader)
+static void report_contradiction(const struct sfit_setting *by, int limit_line, const char *why,
+				 void *reader)
 {
 	sfit_mistake((struct sfit_reader *)reader, by->line, "%s %s contradicts line %d: %s",
 		     sfit_setting_names[by->kind], by->name, limit_line, why);
@@ -135,7 +135,7 @@ static void check_on(struct sfit_reader *reader, const struct sfit_section *sect
 	sfit_overview_apply(overview, section, SFIT_TRUE);
 	check_ranges(reader, overview->terms, section);
 	advise_on_looser_limits(reader, overview->terms, section);
-	sfit_overview_judge_defaults(overview, section, tell_contradiction, reader);
+	sfit_overview_judge_defaults(overview, section, report_contradiction, reader);
 	sfit_overview_free(overview);
 }
 
@@ -202,16 +202,14 @@ static void advise_on_time(struct sfit_reader *reader, const char *partition)
 	sfit_overview_free(overview);
 }
 
-static bool is_spelled_out(struct sfit_reader *reader, struct sfit_pattern *glob)
+static bool matches_a_named_partition(struct sfit_reader *reader, struct sfit_pattern *glob)
 {
 	const struct sfit_policy *policy = reader->policy;
 
 	for (size_t i = 0; i < policy->partition_count; i++) {
-		struct sfit_subject name = sfit_subject_of(policy->partitions[i].name);
+		const char *name = policy->partitions[i].name;
 
-		reader->effort -= (int64_t)name.length;
-		if (sfit_patterns_match_within(&(struct sfit_patterns){glob, 1}, &name,
-					       &reader->effort))
+		if (sfit_patterns_match(&(struct sfit_patterns){glob, 1}, name, &reader->effort))
 			return true;
 	}
 	return false;
@@ -223,11 +221,8 @@ static void advise_on_routes(struct sfit_reader *reader)
 
 	for (size_t i = 0; i < reader->policy->route_count; i++) {
 		const struct sfit_route *route = &reader->policy->routes[i];
-		uint64_t tested = 0;
 
-		for (size_t k = 0; k < route->when.count; k++)
-			tested |= route->when.clauses[k].fields;
-		if (takes_all && !(tested & SFIT_BIT(SFIT_PARTITION)))
+		if (takes_all && !(route->when.fields & SFIT_BIT(SFIT_PARTITION)))
 			sfit_caution(reader, route->line,
 				     "this route is never reached, as the one on line %d takes "
 				     "every job",
@@ -252,7 +247,7 @@ void sfit_find_contradictions(struct sfit_reader *reader)
 
 		for (size_t k = 0; k < names->count && reader->effort > 0; k++)
 			if (names->items[k].kind == SFIT_LITERAL ||
-			    !is_spelled_out(reader, &names->items[k]))
+			    !matches_a_named_partition(reader, &names->items[k]))
 				advise_on_time(reader, names->items[k].text);
 	}
 	advise_on_routes(reader);

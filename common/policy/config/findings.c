@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/config/config.h"
+#include "common/policy/config/findings.h"
 
 #include <string.h>
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/config/reader.h"
+#include "common/util/nearest.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #define QUOTED_MAX 60
+#define LISTED_MAX 20 // choices in one message
 #define BLANKS " \t\r\n"
 
 const char *sfit_keep_text(struct sfit_reader *reader, const char *text)
@@ -29,14 +31,18 @@ const char *sfit_keep_line(struct sfit_reader *reader, const char *text)
 	return sfit_pool_take(&reader->policy->pool, &line);
 }
 
+const char *sfit_keep_origin(struct sfit_reader *reader, const char *what, const char *name)
+{
+	return sfit_keep_line(reader, sfit_pool_printf(&reader->scratch, "%s %s", what, name));
+}
+
 const char *sfit_quoted(struct sfit_reader *reader, const char *text)
 {
-	size_t length = strnlen(text, QUOTED_MAX);
 	struct sfit_text quoted = {0};
 
 	sfit_text_add(&quoted, "\"");
-	sfit_text_add_escaped(&quoted, sfit_pool_copy(&reader->scratch, text, length));
-	sfit_text_add(&quoted, text[length] ? "...\"" : "\"");
+	sfit_text_add_excerpt(&quoted, text, QUOTED_MAX);
+	sfit_text_add(&quoted, "\"");
 	return sfit_pool_take(&reader->scratch, &quoted);
 }
 
@@ -71,37 +77,35 @@ const char *sfit_expect_text(struct sfit_reader *reader, const struct sfit_entry
 	return NULL;
 }
 
+int sfit_expect_choice(struct sfit_reader *reader, const struct sfit_entry *entry,
+		       const char *const *names, int count, const char *choices)
+{
+	const char *text = sfit_expect_text(reader, entry);
+
+	for (int i = 0; text && i < count; i++)
+		if (sfit_name_is(text, names[i]))
+			return i;
+	if (text)
+		sfit_mistake(reader, entry->value->line, "%s, not %s", choices,
+			     sfit_quoted(reader, text));
+	return -1;
+}
+
 int sfit_expect_either(struct sfit_reader *reader, const struct sfit_entry *entry,
 		       const char *first, const char *second)
 {
-	const char *text = sfit_expect_text(reader, entry);
-	const char *words[] = {first, second};
+	const char *choices = sfit_pool_printf(&reader->scratch, "%s is either %s or %s",
+					       entry->key->text, first, second);
 
-	for (int i = 0; text && i < 2; i++) {
-		char name[32] = "";
-
-		for (size_t k = 0; words[i][k] && k + 1 < sizeof(name); k++)
-			name[k] = (char)(words[i][k] == '_' ? '-' : words[i][k]);
-		if (sfit_name_is(text, name))
-			return i;
-	}
-	if (text)
-		sfit_mistake(reader, entry->value->line, "%s is either %s or %s, not %s",
-			     entry->key->text, first, second, sfit_quoted(reader, text));
-	return -1;
+	return sfit_expect_choice(reader, entry, (const char *[]){first, second}, 2, choices);
 }
 
 enum sfit_mode sfit_expect_mode(struct sfit_reader *reader, const struct sfit_entry *entry)
 {
-	const char *text = sfit_expect_text(reader, entry);
+	int mode = sfit_expect_choice(reader, entry, sfit_mode_names, SFIT_MODE_COUNT,
+				      "mode is enforce, warn or log");
 
-	for (enum sfit_mode mode = 0; text && mode < SFIT_MODE_COUNT; mode++)
-		if (sfit_name_is(text, sfit_mode_names[mode]))
-			return mode;
-	if (text)
-		sfit_mistake(reader, entry->value->line, "mode is enforce, warn or log, not %s",
-			     sfit_quoted(reader, text));
-	return SFIT_ENFORCE;
+	return mode < 0 ? SFIT_ENFORCE : (enum sfit_mode)mode;
 }
 
 const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfit_node *node)
@@ -115,49 +119,30 @@ const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfi
 	return only;
 }
 
-// Only counts while `words` is NULL.
-static size_t split(struct sfit_reader *reader, const char *text, bool at_commas,
-		    const char **words)
-{
-	const char *skipped = at_commas ? "," BLANKS : BLANKS;
-	size_t count = 0;
-
-	while (*(text += strspn(text, skipped))) {
-		size_t whole = strcspn(text, at_commas ? "," : ""), length = whole;
-
-		while (strchr(BLANKS, text[length - 1]))
-			length--;
-		if (words)
-			words[count] = sfit_pool_copy(&reader->scratch, text, length);
-		count++;
-		text += whole;
-	}
-	return count;
-}
-
 const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_node *key,
 			       const struct sfit_node *value, bool splits_at_commas, size_t *count)
 {
-	const struct sfit_entry *items = sfit_items(reader, value);
-	bool is_good = items;
-	size_t most = 0;
+	const char *skipped = splits_at_commas ? "," BLANKS : BLANKS;
+	const struct sfit_entry *item = sfit_items(reader, value);
+	const char **words = NULL;
+	bool is_good = item;
 
-	for (const struct sfit_entry *item = items; item; item = item->next) {
-		size_t found = split(reader, item->value->text, splits_at_commas, NULL);
+	for (*count = 0; item; item = item->next) {
+		const char *text = item->value->text;
 
-		is_good &= found > 0;
-		most += found;
+		is_good &= text[strspn(text, skipped)] != '\0';
+		for (size_t length; *(text += strspn(text, skipped)); text += length) {
+			length = strcspn(text, splits_at_commas ? "," : "");
+			while (strchr(BLANKS, text[length - 1]))
+				length--;
+			SFIT_APPEND(&reader->scratch, words, *count,
+				    sfit_pool_copy(&reader->scratch, text, length));
+		}
 	}
-	if (!is_good) {
+	if (!is_good)
 		sfit_mistake(reader, key->line, "%s takes a name or a list of names, as in [a, b]",
 			     sfit_quoted(reader, key->text));
-		return NULL;
-	}
-	const char **words = sfit_pool_array(&reader->scratch, most + 1, sizeof(char *));
-
-	for (*count = 0; words && items; items = items->next)
-		*count += split(reader, items->value->text, splits_at_commas, words + *count);
-	return words;
+	return is_good ? words : NULL;
 }
 
 // Such a name would be valid, match nothing, and so quietly switch a limit off.
@@ -291,4 +276,51 @@ bool sfit_read_amount(struct sfit_reader *reader, int line, const char *what, en
 	if (fault)
 		sfit_mistake(reader, line, "%s: %s %s", what, sfit_quoted(reader, text), fault);
 	return !fault;
+}
+
+uint64_t sfit_spellings_of(size_t name)
+{
+	switch (name) {
+	case SFIT_NAME_MEMORY:
+		return SFIT_MEMORY_FAMILY;
+	case SFIT_NAME_TASKS:
+		return SFIT_TASK_FAMILY;
+	case SFIT_GPUS:
+		return SFIT_GPU_FAMILY | SFIT_BIT(SFIT_NTASKS_PER_GPU);
+	case SFIT_NODES:
+		return SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES);
+	case SFIT_CPUS: // sbatch has no option of that name
+		return SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) |
+		       SFIT_BIT(SFIT_CPUS_PER_TASK) | SFIT_BIT(SFIT_CPUS_PER_GPU);
+	case SFIT_GRES: // --gres=gpu:1 arrives as --gpus-per-node=1
+		return SFIT_BIT(SFIT_GRES) | SFIT_BIT(SFIT_GPUS_PER_NODE);
+	default:
+		return SFIT_BIT(name);
+	}
+}
+
+enum sfit_field sfit_field_of(size_t name)
+{
+	if (name == SFIT_NAME_MEMORY)
+		return SFIT_MEM;
+	return name == SFIT_NAME_TASKS ? SFIT_NTASKS : (enum sfit_field)name;
+}
+
+void sfit_unknown_name(struct sfit_reader *reader, int line, const char *what, const char *text,
+		       const char *const *names, size_t count)
+{
+	const char *nearest = sfit_nearest_name(text, names, count);
+	struct sfit_text advice = {0};
+
+	if (nearest)
+		sfit_text_printf(&advice, "did you mean \"%s\"?", nearest);
+	else if (count > LISTED_MAX)
+		sfit_text_add(&advice, "sfit.yaml(5) lists them");
+	for (size_t i = 0; !nearest && count <= LISTED_MAX && i < count; i++)
+		if (names[i])
+			sfit_text_printf(&advice, "%s%s", advice.length ? ", " : "the choices are ",
+					 names[i]);
+	sfit_mistake(reader, line, "unknown %s %s; %s", what, sfit_quoted(reader, text),
+		     sfit_text_str(&advice));
+	sfit_text_free(&advice);
 }

@@ -25,12 +25,17 @@ struct sfit_reader {
 #define SFIT_KEEP(reader, array, count)                                                            \
 	((array) = sfit_pool_array(&(reader)->policy->pool, count, sizeof(*(array))))
 
+// Adds an item to an array that lives as long as the policy; see SFIT_APPEND.
+#define SFIT_ADD_TO(reader, ...) SFIT_APPEND(&(reader)->policy->pool, __VA_ARGS__)
+
 // reader.c
 const char *sfit_keep_text(struct sfit_reader *reader, const char *text);
 
 // On one line, without control characters or blanks at its ends; kept like the above.
 const char *sfit_keep_line(struct sfit_reader *reader, const char *text);
 
+// The name of a block, rule or route in messages: "rule guests".
+const char *sfit_keep_origin(struct sfit_reader *reader, const char *what, const char *name);
 // In quotes, escaped and cut short, for a message.
 const char *sfit_quoted(struct sfit_reader *reader, const char *text);
 
@@ -41,6 +46,9 @@ bool sfit_expect_map(struct sfit_reader *reader, const struct sfit_node *node, c
 // The text of an entry's value. NULL, after a mistake, if that is not a single value.
 const char *sfit_expect_text(struct sfit_reader *reader, const struct sfit_entry *entry);
 
+// The index of the value in `names`. Otherwise reports "`choices`, not VALUE" and returns -1.
+int sfit_expect_choice(struct sfit_reader *reader, const struct sfit_entry *entry,
+		       const char *const *names, int count, const char *choices);
 // Which of two words the value is, or -1 after a mistake.
 int sfit_expect_either(struct sfit_reader *reader, const struct sfit_entry *entry,
 		       const char *first, const char *second);
@@ -73,6 +81,9 @@ struct sfit_keys {
 	uint64_t seen;
 };
 
+#define SFIT_KEYS(node, list)                                                                      \
+	((struct sfit_keys){                                                                       \
+		.map = (node), .names = (list), .count = SFIT_COUNT(list), .what = "key"})
 bool sfit_next_key(struct sfit_reader *reader, struct sfit_keys *keys);
 
 // For maps whose keys are free: false if an earlier entry has this one's key.
@@ -83,19 +94,9 @@ bool sfit_is_new_key(struct sfit_reader *reader, const struct sfit_node *map,
 bool sfit_read_amount(struct sfit_reader *reader, int line, const char *what, enum sfit_field field,
 		      const char *text, int64_t *amount);
 
-// names.c
 // Reports that `text` is none of the `count` names, and suggests the nearest. Skips NULL names.
 void sfit_unknown_name(struct sfit_reader *reader, int line, const char *what, const char *text,
 		       const char *const *names, size_t count);
-
-// The names of the fields, by their number and NULL where a policy cannot name one, and after
-// them those of the families.
-enum {
-	SFIT_NAME_MEMORY = SFIT_FIELD_COUNT,
-	SFIT_NAME_TASKS,
-	SFIT_NAME_COUNT,
-};
-void sfit_field_names(const char *names[SFIT_NAME_COUNT]);
 
 // What counts as giving one of those, and the field that stands for it in messages.
 uint64_t sfit_spellings_of(size_t name);
@@ -104,7 +105,7 @@ enum sfit_field sfit_field_of(size_t name);
 // conditions.c
 void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *entry,
 			 struct sfit_condition *condition);
-void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_node *map);
+void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_entry *entry);
 
 // settings.c. `section` must not move afterwards; a rule's has no partitions.
 void sfit_read_section(struct sfit_reader *reader, const struct sfit_node *map,

@@ -50,7 +50,7 @@ static bool read_gpu_list(struct sfit_reader *reader, const struct sfit_entry *e
 	size_t count;
 	const char **words = sfit_expect_words(reader, entry->key, entry->value, true, &count);
 
-	if (!words || !SFIT_KEEP(reader, shape->gpu_types, count))
+	if (!words)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		struct sfit_gpus gpus = {0};
@@ -58,7 +58,7 @@ static bool read_gpu_list(struct sfit_reader *reader, const struct sfit_entry *e
 		if (!read_gpus(reader, entry->value->line, words[i], &gpus))
 			return false;
 		if (gpus.count)
-			shape->gpu_types[shape->gpu_type_count++] = gpus;
+			SFIT_ADD_TO(reader, shape->gpu_types, shape->gpu_type_count, gpus);
 		shape->gpus += gpus.count;
 	}
 	return true;
@@ -68,8 +68,7 @@ static bool read_shape(struct sfit_reader *reader, const struct sfit_node *map,
 		       struct sfit_shape *shape)
 {
 	static const char *const names[] = {"count", "cpus", "mem", "threads", "gpus"};
-	struct sfit_keys keys = {
-		.map = map, .names = names, .count = SFIT_COUNT(names), .what = "key"};
+	struct sfit_keys keys = SFIT_KEYS(map, names);
 	int64_t *values[] = {&shape->count, &shape->cpus, &shape->mem, &shape->threads};
 	const int64_t most[] = {NODES_MAX, PER_NODE_MAX, sfit_fields[SFIT_MEM].largest,
 				PER_NODE_MAX};

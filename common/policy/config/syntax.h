@@ -2,7 +2,7 @@
 // Says what is wrong with text that is not YAML, in terms of what its author meant to write.
 #pragma once
 
-#include "common/policy/config/config.h"
+#include "common/policy/config/findings.h"
 
 #include <yaml.h>
 

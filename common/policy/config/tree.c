@@ -2,11 +2,11 @@
 #include "common/policy/config/tree.h"
 
 #include "common/policy/config/syntax.h"
+#include "common/policy/job/field.h"
 
 #include <string.h>
 
 struct anchor {
-	struct anchor *older;
 	const char *name;
 	const struct sfit_node *node;
 };
@@ -23,8 +23,9 @@ struct builder {
 	int brackets; // that are open
 };
 
-#define refuse(builder, ...)                                                                       \
-	(sfit_findings_add((builder)->findings, line_of(builder), false, __VA_ARGS__), false)
+#define refuse_at(builder, line, ...)                                                              \
+	(sfit_findings_add((builder)->findings, line, false, __VA_ARGS__), false)
+#define refuse(builder, ...) refuse_at(builder, line_of(builder), __VA_ARGS__)
 
 static int line_of(const struct builder *builder)
 {
@@ -40,7 +41,7 @@ static bool advance(struct builder *builder)
 	return false;
 }
 
-static bool weigh(struct builder *builder, size_t weight)
+static bool count_values(struct builder *builder, size_t weight)
 {
 	builder->weight += weight;
 	return builder->weight <= SFIT_TREE_VALUES_MAX ||
@@ -52,10 +53,10 @@ static bool find_alias(struct builder *builder, const struct sfit_node **node)
 {
 	const char *name = (const char *)builder->event.data.alias.anchor;
 
-	for (const struct anchor *anchor = builder->anchors; anchor; anchor = anchor->older) {
-		if (strcmp(anchor->name, name) == 0) {
-			*node = anchor->node;
-			return weigh(builder, (*node)->weight);
+	for (size_t i = builder->anchor_count; i--;) {
+		if (strcmp(builder->anchors[i].name, name) == 0) {
+			*node = builder->anchors[i].node;
+			return count_values(builder, (*node)->weight);
 		}
 	}
 	return refuse(builder, "no anchor &%.40s is complete before this line; " SFIT_QUOTE_GLOBS,
@@ -64,13 +65,9 @@ static bool find_alias(struct builder *builder, const struct sfit_node **node)
 
 static bool add_anchor(struct builder *builder, const char *name, const struct sfit_node *node)
 {
-	struct anchor *anchor = sfit_pool_array(builder->pool, 1, sizeof(*anchor));
-
-	if (!anchor)
-		return false;
-	*anchor = (struct anchor){builder->anchors, name, node};
-	builder->anchors = anchor;
-	return ++builder->anchor_count <= SFIT_TREE_ANCHORS_MAX ||
+	SFIT_APPEND(builder->pool, builder->anchors, builder->anchor_count,
+		    (struct anchor){name, node});
+	return builder->anchor_count <= SFIT_TREE_ANCHORS_MAX ||
 	       refuse(builder, "the file has more than %d anchors", SFIT_TREE_ANCHORS_MAX);
 }
 
@@ -92,7 +89,7 @@ static bool read_scalar(struct builder *builder, struct sfit_node *node)
 		sfit_findings_add(builder->findings, line_of(builder), true, SFIT_QUOTE_COLONS);
 	node->kind = SFIT_NODE_SCALAR;
 	node->text = sfit_pool_copy(builder->pool, text, length);
-	return weigh(builder, length / 16);
+	return count_values(builder, length / 16);
 }
 
 static bool add_entry(struct builder *builder, struct sfit_node *node, struct sfit_entry ***end,
@@ -171,7 +168,7 @@ static bool read_node(struct builder *builder, int depth, const struct sfit_node
 		return find_alias(builder, result);
 	struct sfit_node *node = sfit_pool_array(builder->pool, 1, sizeof(*node));
 
-	if (!node || !weigh(builder, 1))
+	if (!node || !count_values(builder, 1))
 		return false;
 	*node = (struct sfit_node){.line = line_of(builder), .text = ""};
 	if (event->type == YAML_SCALAR_EVENT) {
@@ -202,23 +199,17 @@ static bool read_stream(struct builder *builder, const struct sfit_node **root)
 
 	*root = NULL;
 	while (advance(builder)) {
-		if (builder->event.type == YAML_STREAM_END_EVENT) {
-			if (!*root)
-				sfit_findings_add(
-					builder->findings, 1, false,
-					"the file is empty; for no limits, write version: 1");
-			return *root;
-		}
+		if (builder->event.type == YAML_STREAM_END_EVENT)
+			return *root ||
+			       refuse_at(builder, 1,
+					 "the file is empty; for no limits, write version: 1");
 		if (builder->event.type != YAML_DOCUMENT_START_EVENT)
 			continue;
 		if (!advance(builder) || !read_node(builder, 0, &node))
 			return false;
-		if (node->kind != SFIT_NODE_NULL && *root) {
-			sfit_findings_add(
-				builder->findings, node->line, false,
-				"a second YAML document starts here; remove the --- line");
-			return false;
-		}
+		if (node->kind != SFIT_NODE_NULL && *root)
+			return refuse_at(builder, node->line,
+					 "a second YAML document starts here; remove the --- line");
 		if (node->kind != SFIT_NODE_NULL)
 			*root = node;
 	}

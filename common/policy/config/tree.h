@@ -2,7 +2,7 @@
 // YAML as a tree with line numbers, of bounded size and depth.
 #pragma once
 
-#include "common/policy/config/config.h"
+#include "common/policy/config/findings.h"
 
 #define SFIT_TREE_DEPTH_MAX 16
 #define SFIT_TREE_ANCHORS_MAX 1000

@@ -49,7 +49,6 @@ bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *set
 	enum sfit_field field;
 
 	while ((start = sfit_find_placeholder(at, &field, &at))) {
-		const char *names[SFIT_NAME_COUNT];
 
 		setting->has_placeholders = true;
 		if (field == SFIT_GROUP) {
@@ -64,11 +63,10 @@ bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *set
 			sfit_mistake(reader, setting->line, "%s lacks its closing }",
 				     sfit_quoted(reader, start));
 		} else {
-			sfit_field_names(names);
 			sfit_unknown_name(
 				reader, setting->line, "field",
-				sfit_pool_copy(&reader->scratch, start + 2, at - start - 3), names,
-				SFIT_FIELD_COUNT);
+				sfit_pool_copy(&reader->scratch, start + 2, at - start - 3),
+				sfit_field_names, SFIT_FIELD_COUNT);
 		}
 		return false;
 	}

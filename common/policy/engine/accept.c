@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define NODE_FIELDS (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES) | SFIT_BIT(SFIT_USE_MIN_NODES))
+#define NODE_FIELDS (SFIT_NODE_RANGE | SFIT_BIT(SFIT_USE_MIN_NODES))
 
 // Returns whether the job needed a range of its own to stay within the limits.
 static bool write_range(struct sfit_pass *pass, struct sfit_node_counts range)
@@ -13,7 +13,7 @@ static bool write_range(struct sfit_pass *pass, struct sfit_node_counts range)
 	struct sfit_node_counts open = sfit_node_counts(job);
 
 	if (range.low == open.low && range.high == open.high &&
-	    !(limit && sfit_job_amount(job, SFIT_MAX_NODES, 0) > limit->amount))
+	    !(limit && sfit_asked(job, SFIT_MAX_NODES) > limit->amount))
 		return false;
 	// Without this flag Slurm aims for the top of a range.
 	if (!sfit_job_has(job, SFIT_MAX_NODES) && range.low < range.high)
@@ -52,7 +52,7 @@ static void add_variables(struct sfit_pass *pass)
 	}
 }
 
-SFIT_SELDOM static void trace_changes(struct sfit_pass *pass)
+static void trace_changes(struct sfit_pass *pass)
 {
 	struct sfit_verdict *verdict = pass->decision->verdict;
 	uint64_t fields = verdict->changed & verdict->job.has;
@@ -66,11 +66,8 @@ SFIT_SELDOM static void trace_changes(struct sfit_pass *pass)
 
 		sfit_text_add(&text, "gives the job ");
 		sfit_job_add_option(&text, &verdict->job, field);
-		sfit_trace(verdict,
-			   (struct sfit_trace_step){.partition = pass->partition,
-						    .origin = verdict->changed_by[field],
-						    .line = by ? by->line : 0,
-						    .text = sfit_pool_take(&verdict->pool, &text)});
+		sfit_trace(verdict, pass->partition, verdict->changed_by[field], by ? by->line : 0,
+			   &text);
 	}
 }
 
@@ -106,7 +103,7 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 		verdict->sizing = (enum sfit_sizing)sizing->amount;
 	if (retry)
 		verdict->retry = (int)retry->amount;
-	if (!sfit_job_amount(&pass->job, SFIT_INTERACTIVE, 0))
+	if (!sfit_asked(&pass->job, SFIT_INTERACTIVE))
 		add_variables(pass);
 	if (placement->partitions_origin)
 		sfit_job_set_word(&pass->job, SFIT_PARTITION, placement->partitions);

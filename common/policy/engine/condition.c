@@ -19,20 +19,25 @@ static unsigned negate(unsigned truth)
 	       (truth & SFIT_POSSIBLE ? 0 : SFIT_CERTAIN);
 }
 
+static bool matches_whole(struct sfit_pass *pass, const struct sfit_patterns *patterns,
+			  const char *word)
+{
+	return sfit_patterns_match(patterns, word, &pass->decision->question->effort);
+}
+
+static struct sfit_item_matches match_items(struct sfit_pass *pass,
+					    const struct sfit_patterns *patterns,
+					    enum sfit_field field, const char *word)
+{
+	return sfit_match_items(patterns, field, word, &pass->decision->question->effort);
+}
+
 static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *patterns)
 {
-	struct sfit_decision *decision = pass->decision;
-	const struct sfit_request *request = decision->request;
+	const struct sfit_request *request = pass->decision->request;
 
-	if (!decision->groups && request->group_count) {
-		decision->groups = sfit_pool_array(&decision->verdict->pool, request->group_count,
-						   sizeof(*decision->groups));
-		for (size_t i = 0; decision->groups && i < request->group_count; i++)
-			decision->groups[i] = sfit_subject_of(request->groups[i]);
-	}
-	for (size_t i = 0; decision->groups && i < request->group_count; i++)
-		if (sfit_patterns_match_within(patterns, &decision->groups[i],
-					       &decision->question->effort))
+	for (size_t i = 0; i < request->group_count; i++)
+		if (matches_whole(pass, patterns, request->groups[i]))
 			return SFIT_TRUE;
 	pass->doubts_groups |= !request->groups_known;
 	return request->groups_known ? SFIT_FALSE : SFIT_POSSIBLE;
@@ -43,11 +48,10 @@ static void find_accounts(struct sfit_decision *decision, const char *account)
 	enum { DEPTH_MAX = 32 };
 	struct sfit_pool *pool = &decision->verdict->pool;
 
-	decision->accounts = sfit_pool_array(pool, DEPTH_MAX, sizeof(*decision->accounts));
 	decision->account_count = 0;
-	for (int depth = 0; decision->accounts && account && decision->account_count < DEPTH_MAX;
+	for (int depth = 0; account && decision->account_count < DEPTH_MAX;
 	     account = sfit_next_account(decision->request, account, &depth, pool)) {
-		decision->accounts[decision->account_count++] = sfit_subject_of(account);
+		SFIT_APPEND(pool, decision->accounts, decision->account_count, account);
 		sfit_spend(decision, 1000);
 	}
 }
@@ -59,11 +63,10 @@ static unsigned test_account_tree(struct sfit_pass *pass, const struct sfit_patt
 
 	if (!account)
 		return SFIT_FALSE;
-	if (!decision->account_count || decision->accounts->text != account)
+	if (!decision->account_count || decision->accounts[0] != account)
 		find_accounts(decision, account);
 	for (size_t i = 0; i < decision->account_count; i++)
-		if (sfit_patterns_match_within(patterns, &decision->accounts[i],
-					       &decision->question->effort))
+		if (matches_whole(pass, patterns, decision->accounts[i]))
 			return SFIT_TRUE;
 	return SFIT_FALSE;
 }
@@ -93,8 +96,7 @@ static struct sfit_item_matches match_gpus_of_nodes(struct sfit_pass *pass, enum
 				continue;
 			snprintf(gres, sizeof(gres), "gpu:%s:%" PRId64, type, gpus);
 			bool matches =
-				sfit_match_items(patterns, field, field == SFIT_GRES ? gres : type,
-						 &pass->decision->question->effort)
+				match_items(pass, patterns, field, field == SFIT_GRES ? gres : type)
 					.any;
 
 			found.any |= matches;
@@ -104,32 +106,21 @@ static struct sfit_item_matches match_gpus_of_nodes(struct sfit_pass *pass, enum
 	return found;
 }
 
-static void make_subject(struct sfit_pass *pass, enum sfit_field field)
+// NULL if the field is unset. The word is kept, so that many tests of it pay for its length once.
+static const char *word_to_test(struct sfit_pass *pass, enum sfit_field field)
 {
-	struct sfit_subject *subject = &pass->subject[field - SFIT_PARTITION];
+	if (pass->has_word & SFIT_BIT(field))
+		return pass->word[field];
+
 	const char *word = sfit_seen_word(pass, field);
 
-	*subject = word ? sfit_subject_of(word) : (struct sfit_subject){0};
-	pass->has_list &= ~SFIT_BIT(field);
+	pass->is_list &= ~SFIT_BIT(field);
 	if (word && !sfit_is_plain_item(field, word))
-		pass->has_list |= SFIT_BIT(field);
-	// These two follow the amounts.
+		pass->is_list |= SFIT_BIT(field);
+	// These two change with the job's amounts, so they cannot be kept.
 	if (field != SFIT_GRES && field != SFIT_GPU_TYPE)
-		pass->has_subject |= SFIT_BIT(field);
-}
-
-// Its text is NULL if the field is unset.
-static inline const struct sfit_subject *subject_for(struct sfit_pass *pass, enum sfit_field field)
-{
-	if (!(pass->has_subject & SFIT_BIT(field)))
-		make_subject(pass, field);
-	return &pass->subject[field - SFIT_PARTITION];
-}
-
-static inline bool matches_whole(struct sfit_pass *pass, const struct sfit_patterns *patterns,
-				 const struct sfit_subject *subject)
-{
-	return sfit_patterns_match_within(patterns, subject, &pass->decision->question->effort);
+		pass->has_word |= SFIT_BIT(field);
+	return pass->word[field] = word;
 }
 
 // Whether one item that matches says little about the job as a whole.
@@ -139,32 +130,31 @@ static bool items_are_choices(enum sfit_field field, const char *word)
 	       strchr(word, '|');
 }
 
-static inline unsigned test_asked_word(struct sfit_pass *pass, enum sfit_field field,
-				       const struct sfit_patterns *patterns)
+static unsigned test_asked_word(struct sfit_pass *pass, enum sfit_field field,
+				const struct sfit_patterns *patterns)
 {
 	if (field == SFIT_GROUP)
 		return test_groups(pass, patterns);
 	if (field == SFIT_ACCOUNT_TREE)
 		return test_account_tree(pass, patterns);
-	const struct sfit_subject *subject = subject_for(pass, field);
+	const char *word = word_to_test(pass, field);
 
-	if (!subject->text) {
+	if (!word) {
 		pass->doubts_groups |= field == SFIT_USER;
 		return field == SFIT_USER ? SFIT_POSSIBLE : SFIT_FALSE;
 	}
-	if (!(pass->has_list & SFIT_BIT(field)))
-		return truth_of(matches_whole(pass, patterns, subject));
-	struct sfit_item_matches items =
-		sfit_match_items(patterns, field, subject->text, &pass->decision->question->effort);
+	if (!(pass->is_list & SFIT_BIT(field)))
+		return truth_of(matches_whole(pass, patterns, word));
+	struct sfit_item_matches items = match_items(pass, patterns, field, word);
 
 	if (!items.any)
-		return truth_of(field != SFIT_QOS && matches_whole(pass, patterns, subject));
-	return items.all || !items_are_choices(field, subject->text) ? SFIT_TRUE : UNSURE_YES;
+		return truth_of(field != SFIT_QOS && matches_whole(pass, patterns, word));
+	return items.all || !items_are_choices(field, word) ? SFIT_TRUE : UNSURE_YES;
 }
 
 // A job that names no type of GPU, or takes whole nodes, gets the types that its nodes have.
-static inline unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
-				 const struct sfit_patterns *patterns)
+static unsigned test_word(struct sfit_pass *pass, enum sfit_field field,
+			  const struct sfit_patterns *patterns)
 {
 	unsigned truth = test_asked_word(pass, field, patterns);
 
@@ -189,19 +179,17 @@ unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *al
 		return test_word(pass, field, &allow->patterns);
 	if (field == SFIT_GPU_TYPE && leaves_gpu_type_open(pass))
 		return truth_of(match_gpus_of_nodes(pass, field, &allow->patterns).all);
-	const struct sfit_subject *subject = subject_for(pass, field);
+	const char *word = word_to_test(pass, field);
 
-	if (!subject->text)
+	if (!word)
 		return SFIT_TRUE;
-	if (!(pass->has_list & SFIT_BIT(field)))
-		return truth_of(matches_whole(pass, &allow->patterns, subject));
-	return truth_of(sfit_match_items(&allow->patterns, field, subject->text,
-					 &pass->decision->question->effort)
-				.all);
+	if (!(pass->is_list & SFIT_BIT(field)))
+		return truth_of(matches_whole(pass, &allow->patterns, word));
+	return truth_of(match_items(pass, &allow->patterns, field, word).all);
 }
 
 // Negative, zero or positive as the value is below, within or above the bounds.
-static int place(struct sfit_ratio value, const struct sfit_bounds *bounds)
+static int compare_with_bounds(struct sfit_ratio value, const struct sfit_bounds *bounds)
 {
 	if (sfit_compare(value, bounds->low) < bounds->excludes_low)
 		return -1;
@@ -220,7 +208,7 @@ static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test
 
 	if (!value.per)
 		return SFIT_FALSE;
-	int first = place(value, &test->bounds);
+	int first = compare_with_bounds(value, &test->bounds);
 
 	if (SFIT_BIT(test->field) & SFIT_PLAIN_AMOUNTS)
 		return truth_of(first == 0);
@@ -230,7 +218,7 @@ static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test
 		value = sfit_quantity(&pass->job, &pass->view[1], test->field);
 	else
 		return truth_of(first == 0);
-	int last = place(value, &test->bounds);
+	int last = compare_with_bounds(value, &test->bounds);
 
 	if (first == 0)
 		return last == 0 ? SFIT_TRUE : UNSURE_YES;
@@ -248,20 +236,12 @@ static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test
 		return truth;
 	struct sfit_ratio asked = sfit_seen_amount(pass, field);
 
-	if (!asked.per || place(asked, &test->bounds) >= 0)
+	if (!asked.per || compare_with_bounds(asked, &test->bounds) >= 0)
 		return SFIT_FALSE;
 	struct sfit_ratio most = sfit_most_allocated(pass, field);
 
-	return most.per && place(most, &test->bounds) >= 0 ? SFIT_POSSIBLE : SFIT_FALSE;
-}
-
-static bool flag_is_on(struct sfit_pass *pass, enum sfit_field field)
-{
-	if (field != SFIT_INTERACTIVE)
-		sfit_rewrite_job(pass);
-	if (field == SFIT_ALL_MEMORY)
-		return sfit_wants_all_memory(&pass->job);
-	return sfit_job_amount(&pass->job, field, 0);
+	return most.per && compare_with_bounds(most, &test->bounds) >= 0 ? SFIT_POSSIBLE
+									 : SFIT_FALSE;
 }
 
 uint64_t sfit_filled_in(const struct sfit_pass *pass)
@@ -285,7 +265,7 @@ static unsigned test_given(const struct sfit_pass *pass, uint64_t spellings)
 
 static unsigned run_test(struct sfit_pass *pass, const struct sfit_test *test)
 {
-	sfit_spend(pass->decision, 15);
+	sfit_spend(pass->decision, test->kind == SFIT_TEST_WORD ? 5 : 15);
 	if (pass->open_fields & SFIT_BIT(test->field))
 		return SFIT_POSSIBLE;
 	switch (test->kind) {
@@ -296,14 +276,14 @@ static unsigned run_test(struct sfit_pass *pass, const struct sfit_test *test)
 	case SFIT_TEST_MISSING:
 		return negate(test_given(pass, test->spellings));
 	case SFIT_TEST_FLAG:
-		return truth_of(flag_is_on(pass, test->field) == test->flag);
+		return truth_of(sfit_seen_flag(pass, test->field) == test->flag);
 	default:
 		return test_bounds(pass, test);
 	}
 }
 
-unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition *condition,
-			     uint64_t needed_fields)
+static unsigned test_condition(struct sfit_pass *pass, const struct sfit_condition *condition,
+			       uint64_t needed_fields)
 {
 	unsigned any = truth_of(!condition->count && !needed_fields);
 
@@ -318,7 +298,12 @@ unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition
 	return any;
 }
 
-unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless)
+unsigned sfit_test_conditions(struct sfit_pass *pass, const struct sfit_condition *when,
+			      const struct sfit_condition *unless, uint64_t needed_fields)
 {
-	return unless->count ? negate(sfit_test_condition(pass, unless, 0)) : SFIT_TRUE;
+	unsigned truth = test_condition(pass, when, needed_fields);
+
+	if (truth && unless && unless->count)
+		truth &= negate(test_condition(pass, unless, 0));
+	return truth;
 }

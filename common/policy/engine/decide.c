@@ -32,7 +32,7 @@ static void note_effects(const struct sfit_verdict *verdict, struct sfit_match *
 	}
 }
 
-static void soften_refusal(struct sfit_verdict *verdict)
+static void turn_refusal_into_warning(struct sfit_verdict *verdict)
 {
 	for (struct sfit_message *message = verdict->messages; message; message = message->next) {
 		message->severity = SFIT_NOTICE;
@@ -63,19 +63,14 @@ static void keep_difference(struct sfit_verdict *tried, const struct sfit_verdic
 
 static void pass_on_messages(const struct sfit_verdict *tried, struct sfit_verdict *real)
 {
-	for (const struct sfit_message *message = tried->messages; message;
-	     message = message->next) {
-		struct sfit_message copy = *message;
-
-		copy.next = NULL;
-		copy.text = sfit_pool_copy(&real->pool, message->text, strlen(message->text));
-		sfit_tell(real, copy);
-	}
+	for (const struct sfit_message *message = tried->messages; message; message = message->next)
+		sfit_tell(real, message->severity, message->code, message->field, message->origin,
+			  sfit_pool_copy(&real->pool, message->text, strlen(message->text)));
 	real->would_refuse |= tried->would_refuse;
 }
 
-SFIT_SELDOM static void try_alone(struct sfit_question *question, struct sfit_match *match,
-				  struct sfit_verdict *real)
+static void try_alone(struct sfit_question *question, struct sfit_match *match,
+		      struct sfit_verdict *real)
 {
 	const struct sfit_job *asked = &question->request->job;
 	struct sfit_text outcome = {0};
@@ -94,7 +89,7 @@ SFIT_SELDOM static void try_alone(struct sfit_question *question, struct sfit_ma
 		note_effects(&tried, match);
 		if (!tried.accepted && real->accepted) {
 			match->effects[SFIT_REFUSED] = true;
-			soften_refusal(&tried);
+			turn_refusal_into_warning(&tried);
 		}
 		if (real->accepted && match->mode == SFIT_WARN_ONLY)
 			pass_on_messages(&tried, real);
@@ -108,25 +103,19 @@ SFIT_SELDOM static void try_alone(struct sfit_question *question, struct sfit_ma
 
 static void list_matches(const struct sfit_question *question, struct sfit_verdict *verdict)
 {
-	size_t words = sfit_section_count(question->policy) / 64 + 1, count = 0;
+	for (size_t i = 0; i < sfit_section_count(question->policy); i++) {
+		if (!question->matched[i])
+			continue;
 
-	for (size_t i = 0; i < words; i++)
-		for (uint64_t bits = question->matched[i]; bits; bits &= bits - 1)
-			count++;
-	verdict->matches = sfit_pool_array(&verdict->pool, count, sizeof(*verdict->matches));
-	for (size_t i = 0; verdict->matches && i < words; i++) {
-		for (uint64_t bits = question->matched[i]; bits; bits &= bits - 1) {
-			const struct sfit_section *section = sfit_policy_section(
-				question->policy, i * 64 + (size_t)__builtin_ctzll(bits));
-			struct sfit_match *match = &verdict->matches[verdict->match_count++];
+		const struct sfit_section *section = sfit_policy_section(question->policy, i);
+		struct sfit_match match = {.section = i,
+					   .origin = section->origin,
+					   .is_rule = sfit_is_rule(section),
+					   .mode = section->mode};
 
-			*match = (struct sfit_match){.section = section->index,
-						     .origin = section->origin,
-						     .is_rule = sfit_is_rule(section),
-						     .mode = section->mode};
-			if (section->mode == SFIT_ENFORCE)
-				note_effects(verdict, match);
-		}
+		if (section->mode == SFIT_ENFORCE)
+			note_effects(verdict, &match);
+		SFIT_APPEND(&verdict->pool, verdict->matches, verdict->match_count, match);
 	}
 }
 
@@ -135,17 +124,16 @@ static int64_t run_trials(struct sfit_question question, struct sfit_verdict *ve
 {
 	for (size_t i = 0; i < verdict->match_count; i++) {
 		struct sfit_match *match = &verdict->matches[i];
+		struct sfit_text text = {0};
 
 		if (match->mode == SFIT_ENFORCE)
 			continue;
 		try_alone(&question, match, verdict);
-		if (question.request->wants_trace)
-			sfit_trace(verdict, (struct sfit_trace_step){
-						    .origin = match->origin,
-						    .line = sfit_policy_section(question.policy,
-										match->section)
-								    ->line,
-						    .text = match->outcome});
+		if (!question.request->wants_trace)
+			continue;
+		sfit_text_add(&text, match->outcome);
+		sfit_trace(verdict, NULL, match->origin,
+			   sfit_policy_section(question.policy, match->section)->line, &text);
 	}
 	return question.effort;
 }
@@ -165,7 +153,7 @@ static void apply_mode(const struct sfit_question *question, struct sfit_verdict
 		verdict->env = NULL;
 	}
 	if (!verdict->accepted && verdict->warn_only)
-		soften_refusal(verdict);
+		turn_refusal_into_warning(verdict);
 	if (question->policy->mode == SFIT_LOG_ONLY) {
 		verdict->unsaid = verdict->messages;
 		verdict->messages = NULL;

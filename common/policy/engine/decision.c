@@ -22,10 +22,10 @@
 
 static void refuse_as_invalid(struct sfit_verdict *verdict, enum sfit_field field, const char *text)
 {
-	sfit_tell(verdict, (struct sfit_message){.code = "invalid", .field = field, .text = text});
+	sfit_tell(verdict, SFIT_REFUSAL, "invalid", field, NULL, text);
 }
 
-static void tidy_amount(struct sfit_decision *decision, enum sfit_field field)
+static void normalize_amount(struct sfit_decision *decision, enum sfit_field field)
 {
 	const struct sfit_field_info *info = &sfit_fields[field];
 	int64_t *amount = &decision->asked.value[field].amount;
@@ -46,7 +46,7 @@ static void tidy_amount(struct sfit_decision *decision, enum sfit_field field)
 	decision->given &= ~(SFIT_BIT(field) & (ZERO_IS_UNSET | ZERO_IS_NOT_GIVEN));
 }
 
-static void tidy_list(struct sfit_decision *decision, enum sfit_field field)
+static void normalize_list(struct sfit_decision *decision, enum sfit_field field)
 {
 	const char *list = sfit_job_word(&decision->asked, field);
 
@@ -79,11 +79,10 @@ bool sfit_decision_start(struct sfit_decision *decision, struct sfit_question *q
 	job->has &= SFIT_ALL_FIELDS & ~DERIVED;
 	decision->given = job->has;
 	for (uint64_t fields = job->has & ~SFIT_WORD_FIELDS; fields;)
-		tidy_amount(decision, sfit_next_field(&fields));
-	tidy_list(decision, SFIT_PARTITION);
-	tidy_list(decision, SFIT_GPU_TYPE);
-	if (sfit_job_amount(job, SFIT_MAX_NODES, SFIT_UNLIMITED) <
-	    sfit_job_amount(job, SFIT_NODES, 0))
+		normalize_amount(decision, sfit_next_field(&fields));
+	normalize_list(decision, SFIT_PARTITION);
+	normalize_list(decision, SFIT_GPU_TYPE);
+	if (sfit_job_amount(job, SFIT_MAX_NODES, SFIT_UNLIMITED) < sfit_asked(job, SFIT_NODES))
 		refuse_as_invalid(verdict, SFIT_NODES,
 				  "the range of --nodes ends before it starts");
 	if (sfit_wants_all_memory(job))
@@ -100,11 +99,7 @@ static void trace_match(struct sfit_decision *decision, const char *origin, int 
 	sfit_describe_condition(&text, when);
 	for (size_t i = 0; to && i < to->count; i++)
 		sfit_text_printf(&text, "%s%s", i ? ", " : ", so tries ", to->items[i].text);
-	sfit_trace(
-		decision->verdict,
-		(struct sfit_trace_step){.origin = origin,
-					 .line = line,
-					 .text = sfit_pool_take(&decision->verdict->pool, &text)});
+	sfit_trace(decision->verdict, NULL, origin, line, &text);
 }
 
 bool sfit_decision_is_exempt(struct sfit_decision *decision)
@@ -115,7 +110,7 @@ bool sfit_decision_is_exempt(struct sfit_decision *decision)
 	if (!policy->exempt.count)
 		return false;
 	sfit_pass_start(&pass, decision, &decision->asked, NULL, SFIT_SUBMIT);
-	if (sfit_test_condition(&pass, &policy->exempt, 0) != SFIT_TRUE)
+	if (sfit_test_conditions(&pass, &policy->exempt, NULL, 0) != SFIT_TRUE)
 		return false;
 	if (decision->is_tracing)
 		trace_match(decision, "exempt", policy->exempt_line, &policy->exempt, NULL);
@@ -174,16 +169,13 @@ const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const c
 	const struct sfit_policy *policy = decision->policy;
 	struct sfit_pass pass;
 
-	if (partition ? !policy->reroutes : !policy->route_count)
-		return NULL;
 	sfit_pass_start(&pass, decision, &decision->asked, partition, SFIT_SUBMIT);
 	for (size_t i = 0; i < policy->route_count && sfit_spend(decision, 20); i++) {
 		const struct sfit_route *route = &policy->routes[i];
-		unsigned truth = sfit_test_condition(&pass, &route->when,
-						     partition ? SFIT_BIT(SFIT_PARTITION) : 0);
+		unsigned truth = sfit_test_conditions(&pass, &route->when, &route->unless,
+						      partition ? SFIT_BIT(SFIT_PARTITION) : 0);
 
-		if (!(truth & SFIT_NOMINAL) ||
-		    !(sfit_test_unless(&pass, &route->unless) & SFIT_NOMINAL))
+		if (!(truth & SFIT_NOMINAL))
 			continue;
 		if (decision->is_tracing)
 			trace_match(decision, route->origin, route->line, &route->when, &route->to);

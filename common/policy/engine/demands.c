@@ -5,16 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-static void add_fault(struct sfit_pass *pass, const struct sfit_setting *setting,
-		      enum sfit_field field)
-{
-	sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_SETTING,
-						 .field = field,
-						 .setting = setting});
-}
-
 // Only an array has a throttle, and a job that was held may be released.
-static bool is_beside_the_point(const struct sfit_pass *pass, enum sfit_field field)
+static bool does_not_apply(const struct sfit_pass *pass, enum sfit_field field)
 {
 	if (field == SFIT_ARRAY_THROTTLE)
 		return !sfit_job_has(&pass->job, SFIT_ARRAY_SIZE) &&
@@ -30,23 +22,23 @@ static void check_listed(struct sfit_pass *pass, const struct sfit_setting *sett
 	switch (setting->kind) {
 	case SFIT_ALLOW:
 		if (sfit_test_allowed(pass, setting) != SFIT_TRUE)
-			add_fault(pass, setting, field);
+			sfit_add_setting_fault(pass, setting, field);
 		break;
 	case SFIT_REQUIRE:
-		if (!given && !is_beside_the_point(pass, field))
-			add_fault(pass, setting, field);
+		if (!given && !does_not_apply(pass, field))
+			sfit_add_setting_fault(pass, setting, field);
 		break;
 	case SFIT_FORBID:
 		for (given &= ~sfit_filled_in(pass); given;)
-			add_fault(pass, setting, sfit_next_field(&given));
+			sfit_add_setting_fault(pass, setting, sfit_next_field(&given));
 		break;
 	case SFIT_ADD:
 		if (pass->mode != SFIT_SUBMIT &&
 		    !sfit_word_includes(field, sfit_seen_word(pass, field), setting->text))
-			add_fault(pass, setting, field);
+			sfit_add_setting_fault(pass, setting, field);
 		break;
 	case SFIT_REJECT:
-		add_fault(pass, setting, field);
+		sfit_add_setting_fault(pass, setting, field);
 		break;
 	default:
 		break;
@@ -105,10 +97,10 @@ static void check_sets(struct sfit_pass *pass)
 	for (uint64_t fields = pass->terms.sets.job.has; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
 
-		if (!is_beside_the_point(pass, field) &&
+		if (!does_not_apply(pass, field) &&
 		    !(SFIT_BIT(field) & SFIT_WORD_FIELDS ? word_is_as_set
 							 : amount_is_as_set)(pass, field))
-			add_fault(pass, pass->terms.sets.by[field], field);
+			sfit_add_setting_fault(pass, pass->terms.sets.by[field], field);
 	}
 }
 
@@ -130,9 +122,9 @@ static void check_interactive(struct sfit_pass *pass)
 // A list of nodes keeps `set` from lowering their count.
 static void check_named_nodes(struct sfit_pass *pass)
 {
-	if (sfit_job_amount(&pass->job, SFIT_NODES, 0) >
+	if (sfit_asked(&pass->job, SFIT_NODES) >
 	    sfit_job_amount(&pass->terms.sets.job, SFIT_NODES, SFIT_UNLIMITED))
-		add_fault(pass, pass->terms.sets.by[SFIT_NODES], SFIT_NODES);
+		sfit_add_setting_fault(pass, pass->terms.sets.by[SFIT_NODES], SFIT_NODES);
 }
 
 void sfit_check_demands(struct sfit_pass *pass)
@@ -144,6 +136,6 @@ void sfit_check_demands(struct sfit_pass *pass)
 		return;
 	}
 	check_named_nodes(pass);
-	if (sfit_job_amount(pass->asked, SFIT_INTERACTIVE, 0))
+	if (sfit_asked(pass->asked, SFIT_INTERACTIVE))
 		check_interactive(pass);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-const char *sfit_fault_code(const struct sfit_fault *fault)
+static const char *fault_code(const struct sfit_fault *fault)
 {
 	switch (fault->kind) {
 	case SFIT_FAULT_HARDWARE:
@@ -36,14 +36,6 @@ static void add_spellings(struct sfit_text *text, const struct sfit_setting *set
 	}
 }
 
-static void add_as_asked(struct sfit_text *text, const struct sfit_job *job, enum sfit_field field)
-{
-	if (sfit_job_has(job, field))
-		sfit_job_add_option(text, job, field);
-	else
-		sfit_text_add(text, sfit_fields[field].option);
-}
-
 static void explain_allow(struct sfit_text *text, struct sfit_pass *pass,
 			  const struct sfit_setting *allow)
 {
@@ -53,10 +45,9 @@ static void explain_allow(struct sfit_text *text, struct sfit_pass *pass,
 	if (allow->field >= SFIT_USER) {
 		sfit_text_printf(text, "only %s ", option);
 		sfit_describe_value(text, allow);
-		sfit_text_add(text, allow->field == SFIT_ACCOUNT_TREE
-					    ? " and its sub-accounts may run jobs"
-					    : " may run jobs");
-		sfit_add_place(text, pass, allow->section);
+		sfit_text_printf(text, "%s may run jobs %s",
+				 allow->field == SFIT_ACCOUNT_TREE ? " and its sub-accounts" : "",
+				 sfit_place_text(pass, allow->section));
 		return;
 	}
 	if (word) {
@@ -68,9 +59,7 @@ static void explain_allow(struct sfit_text *text, struct sfit_pass *pass,
 	if ((allow->field == SFIT_QOS || allow->field == SFIT_ACCOUNT) &&
 	    !sfit_job_has(&pass->job, allow->field))
 		sfit_text_add(text, " (your default)");
-	sfit_text_add(text, " is not allowed");
-	sfit_add_place(text, pass, allow->section);
-	sfit_text_add(text, "; use ");
+	sfit_text_printf(text, " is not allowed %s; use ", sfit_place_text(pass, allow->section));
 	sfit_describe_value(text, allow);
 }
 
@@ -87,7 +76,6 @@ static void explain_fixed(struct sfit_text *text, struct sfit_pass *pass,
 	wanted.has = SFIT_BIT(setting->field);
 	sfit_text_add(text, "jobs must have ");
 	sfit_job_add_option(text, &wanted, setting->field);
-	sfit_add_place(text, pass, setting->section);
 }
 
 // The options that the job has in place of a field that the user typed.
@@ -108,9 +96,9 @@ static void explain_interactive(struct sfit_text *text, struct sfit_pass *pass,
 				const struct sfit_fault *fault)
 {
 	sfit_job_add_option(text, pass->asked, fault->field);
-	sfit_text_add(text, " is not allowed");
-	sfit_add_place(text, pass, fault->setting->section);
-	sfit_text_add(text, ", and srun and salloc would ignore a change; use ");
+	sfit_text_printf(text,
+			 " is not allowed %s, and srun and salloc would ignore a change; use ",
+			 sfit_place_text(pass, fault->setting->section));
 	add_replacement(text, &pass->job, fault->field, "none");
 }
 
@@ -118,6 +106,7 @@ static void explain_setting(struct sfit_text *text, struct sfit_pass *pass,
 			    const struct sfit_fault *fault)
 {
 	const struct sfit_setting *setting = fault->setting;
+	const char *place = sfit_place_text(pass, setting->section);
 
 	switch (setting->kind) {
 	case SFIT_ALLOW:
@@ -125,25 +114,24 @@ static void explain_setting(struct sfit_text *text, struct sfit_pass *pass,
 		break;
 	case SFIT_REQUIRE:
 		add_spellings(text, setting);
-		sfit_text_add(text, " is required");
-		sfit_add_place(text, pass, setting->section);
-		sfit_text_add(text, "; add it to the request");
+		sfit_text_printf(text, " is required %s; add it to the request", place);
 		break;
 	case SFIT_FORBID:
-		add_as_asked(text, &pass->decision->asked, fault->field);
-		sfit_text_add(text, " is not allowed");
-		sfit_add_place(text, pass, setting->section);
-		sfit_text_add(text, "; leave it out");
+		if (sfit_job_has(&pass->decision->asked, fault->field))
+			sfit_job_add_option(text, &pass->decision->asked, fault->field);
+		else
+			sfit_text_add(text, sfit_fields[fault->field].option);
+		sfit_text_printf(text, " is not allowed %s; leave it out", place);
 		break;
 	case SFIT_FREEZE:
-		sfit_text_printf(text, "%s cannot be changed after submission",
-				 sfit_fields[fault->field].option);
-		sfit_add_place(text, pass, setting->section);
-		sfit_text_add(text, "; submit a new job instead");
+		sfit_text_printf(
+			text, "%s cannot be changed after submission %s; submit a new job instead",
+			sfit_fields[fault->field].option, place);
 		break;
 	case SFIT_SET:
 	case SFIT_ADD:
 		explain_fixed(text, pass, setting);
+		sfit_text_printf(text, " %s", place);
 		break;
 	case SFIT_REJECT:
 		sfit_text_add(text, sfit_message_text(pass, setting));
@@ -172,20 +160,17 @@ void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
 static void tell_hints(struct sfit_pass *pass)
 {
 	struct sfit_verdict *verdict = pass->decision->verdict;
-	struct sfit_message hint = {.code = "hint", .field = SFIT_NO_FIELD};
 
 	for (size_t i = 0; i < pass->terms.listed_count && !sfit_has_told_enough(verdict); i++) {
-		if (pass->terms.listed[i]->kind != SFIT_HINT)
-			continue;
-		hint.origin = pass->terms.listed[i]->section->origin;
-		hint.text = sfit_message_text(pass, pass->terms.listed[i]);
-		sfit_tell(verdict, hint);
+		const struct sfit_setting *hint = pass->terms.listed[i];
+
+		if (hint->kind == SFIT_HINT)
+			sfit_tell(verdict, SFIT_REFUSAL, "hint", SFIT_NO_FIELD,
+				  hint->section->origin, sfit_message_text(pass, hint));
 	}
-	if (pass->doubts_groups) {
-		hint.origin = NULL;
-		hint.text = "your groups are not known yet; if they matter here, try again shortly";
-		sfit_tell(verdict, hint);
-	}
+	if (pass->doubts_groups)
+		sfit_tell(verdict, SFIT_REFUSAL, "hint", SFIT_NO_FIELD, NULL,
+			  "your groups are not known yet; if they matter here, try again shortly");
 }
 
 void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation)
@@ -203,12 +188,10 @@ void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanati
 		if (is_dropped)
 			sfit_add_dropped(&text, pass);
 		sfit_explain_fault(&text, pass, fault);
-		sfit_tell(verdict, (struct sfit_message){
-					   .severity = is_dropped ? SFIT_NOTICE : SFIT_REFUSAL,
-					   .code = is_dropped ? "dropped" : sfit_fault_code(fault),
-					   .field = fault->field,
-					   .origin = sfit_fault_section(pass, fault)->origin,
-					   .text = sfit_pool_take(&verdict->pool, &text)});
+		sfit_tell(verdict, is_dropped ? SFIT_NOTICE : SFIT_REFUSAL,
+			  is_dropped ? "dropped" : fault_code(fault), fault->field,
+			  sfit_fault_section(pass, fault)->origin,
+			  sfit_pool_take(&verdict->pool, &text));
 	}
 	if (!is_dropped)
 		tell_hints(pass);
@@ -216,13 +199,9 @@ void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanati
 
 static void tell_change(struct sfit_verdict *verdict, enum sfit_field field, struct sfit_text *text)
 {
-	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
-						 .code = "changed",
-						 .field = field,
-						 .origin = field == SFIT_NO_FIELD
-								   ? NULL
-								   : verdict->changed_by[field],
-						 .text = sfit_pool_take(&verdict->pool, text)});
+	sfit_tell(verdict, SFIT_NOTICE, "changed", field,
+		  field == SFIT_NO_FIELD ? NULL : verdict->changed_by[field],
+		  sfit_pool_take(&verdict->pool, text));
 }
 
 static void explain_change(struct sfit_verdict *verdict, const struct sfit_job *asked,
@@ -280,14 +259,7 @@ void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields)
 {
 	struct sfit_text text = {0};
 
-	if (!fields)
-		return;
-	if (fields & SFIT_BIT(SFIT_NODES))
-		fields &= ~SFIT_BIT(SFIT_MAX_NODES);
-	sfit_text_add(&text, "the job would be given");
-	while (fields) {
-		sfit_text_add(&text, " ");
-		sfit_job_add_option(&text, &verdict->job, sfit_next_field(&fields));
-	}
-	tell_change(verdict, SFIT_NO_FIELD, &text);
+	sfit_job_add_options(&text, "the job would be given", &verdict->job, fields);
+	if (fields)
+		tell_change(verdict, SFIT_NO_FIELD, &text);
 }

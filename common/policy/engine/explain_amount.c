@@ -74,7 +74,7 @@ static uint64_t causes(const struct sfit_pass *pass, enum sfit_field field)
 	uint64_t fields = sfit_inputs_of(field);
 
 	if (field == SFIT_NODES &&
-	    sfit_node_counts(&pass->job).low > sfit_job_amount(&pass->job, SFIT_NODES, 0))
+	    sfit_node_counts(&pass->job).low > sfit_asked(&pass->job, SFIT_NODES))
 		fields = sfit_inputs_of(SFIT_NTASKS) | SFIT_GPU_FAMILY;
 	if (SFIT_BIT(field) & SFIT_GPU_FAMILY &&
 	    pass->job.has & (SFIT_BIT(SFIT_GPUS_PER_TASK) | SFIT_BIT(SFIT_NTASKS_PER_GPU)))
@@ -93,9 +93,9 @@ static void add_factors(struct sfit_text *text, const struct sfit_pass *pass,
 	const struct sfit_layout *layout = &fault->layout;
 	enum sfit_field field = fault->field;
 
-	if (field == SFIT_MEM && sfit_job_amount(&pass->job, SFIT_MEM_PER_CPU, 0))
+	if (field == SFIT_MEM && sfit_asked(&pass->job, SFIT_MEM_PER_CPU))
 		add_count(text, " x ", SFIT_CPUS, layout->cpus_with_memory);
-	else if (field == SFIT_MEM && sfit_job_amount(&pass->job, SFIT_MEM_PER_GPU, 0))
+	else if (field == SFIT_MEM && sfit_asked(&pass->job, SFIT_MEM_PER_GPU))
 		add_count(text, " x ", SFIT_GPUS, layout->node.gpus);
 	else if (field == SFIT_CPU_HOURS)
 		add_count(text, " x ", SFIT_CPUS, layout->job.cpus);
@@ -255,9 +255,9 @@ void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,
 	else if (!is_plain)
 		advise_less(text, pass, fault);
 	if (text->length == before_advice)
-		sfit_add_place(text, pass, fault->setting->section);
+		sfit_text_printf(text, " %s", sfit_place_text(pass, fault->setting->section));
 	else
-		sfit_add_source(text, pass, fault->setting->section);
+		sfit_text_printf(text, " (%s)", sfit_section_text(pass, fault->setting->section));
 }
 
 static void explain_mix(struct sfit_text *text, const struct sfit_fault *fault)
@@ -275,7 +275,7 @@ static void explain_mix(struct sfit_text *text, const struct sfit_fault *fault)
 void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 			   const struct sfit_fault *fault)
 {
-	const struct sfit_section *section = sfit_fault_section(pass, fault);
+	const char *place = sfit_place_text(pass, sfit_fault_section(pass, fault));
 	bool is_amount = fault->field < SFIT_AMOUNT_COUNT;
 
 	if (fault->field == SFIT_GPU_TYPE) {
@@ -291,9 +291,7 @@ void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 	}
 	sfit_text_add(text, is_amount && is_as_typed(pass, fault) ? ": " : ", but ");
 	if (!is_amount) {
-		sfit_text_add(text, "the nodes");
-		sfit_add_place(text, pass, section);
-		sfit_text_add(text, " are ");
+		sfit_text_printf(text, "the nodes %s are ", place);
 		sfit_describe_hardware(text, sfit_hardware_of(pass));
 		return;
 	}
@@ -304,7 +302,7 @@ void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 	else
 		sfit_text_printf(text, "no node has more than %s",
 				 sfit_field_format(fault->field, fault->limit).text);
-	sfit_add_place(text, pass, section);
+	sfit_text_printf(text, " %s", place);
 	if (fault->limit && !is_as_typed(pass, fault) && !sfit_owner_is_exclusive(pass))
 		advise_less(text, pass, fault);
 }

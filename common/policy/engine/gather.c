@@ -2,11 +2,9 @@
 // Adds the settings of a block or rule to the terms of a pass.
 #include "common/policy/engine/pass.h"
 
-#include <string.h>
-
 #define PICKS_NODES (SFIT_BIT(SFIT_CONSTRAINT) | SFIT_BIT(SFIT_PREFER) | SFIT_BIT(SFIT_NODELIST))
 
-static void outdate(struct sfit_pass *pass, enum sfit_field field)
+static void invalidate_amounts(struct sfit_pass *pass, enum sfit_field field)
 {
 	pass->is_rewritten = false;
 	pass->has_most = 0;
@@ -29,7 +27,7 @@ static void gather_bound(struct sfit_pass *pass, const struct sfit_setting *sett
 	} else {
 		return;
 	}
-	outdate(pass, setting->field);
+	invalidate_amounts(pass, setting->field);
 }
 
 // SFIT_NO_FIELD stands for all.
@@ -47,23 +45,6 @@ static void unlist(struct sfit_pass *pass, enum sfit_setting_kind kind, enum sfi
 			pass->terms.listed[kept++] = setting;
 	}
 	pass->terms.listed_count = kept;
-}
-
-static void list(struct sfit_pass *pass, const struct sfit_setting *setting)
-{
-	if (pass->terms.listed_count == pass->listed_room) {
-		const size_t size = sizeof(const struct sfit_setting *);
-		const struct sfit_setting **larger = sfit_pool_array(&pass->decision->verdict->pool,
-								     pass->listed_room * 4, size);
-
-		if (!larger)
-			return;
-		pass->terms.listed =
-			memcpy(larger, pass->terms.listed, pass->terms.listed_count * size);
-		pass->listed_room *= 4;
-	}
-	pass->terms.listed[pass->terms.listed_count++] = setting;
-	pass->terms.listed_kinds |= 1U << setting->kind;
 }
 
 // False if the placeholders leave nothing that the field can hold.
@@ -108,19 +89,24 @@ static void gather_value(struct sfit_pass *pass, const struct sfit_setting *sett
 		sfit_refresh_word(pass, field);
 	if (!(SFIT_BIT(field) & SFIT_WORD_FIELDS) || field == SFIT_GPU_TYPE ||
 	    SFIT_BIT(field) & PICKS_NODES)
-		outdate(pass, field);
+		invalidate_amounts(pass, field);
 }
 
 static void gather_listed(struct sfit_pass *pass, const struct sfit_setting *setting)
 {
-	if (setting->is_none)
+	struct sfit_terms *terms = &pass->terms;
+
+	if (setting->is_none) {
 		unlist(pass, setting->kind, setting->field);
-	else
-		list(pass, setting);
+	} else {
+		SFIT_APPEND(&pass->decision->verdict->pool, terms->listed, terms->listed_count,
+			    setting);
+		terms->listed_kinds |= 1U << setting->kind;
+	}
 	if (setting->kind == SFIT_ADD)
 		sfit_refresh_word(pass, setting->field);
 	if (setting->kind == SFIT_ADD && SFIT_BIT(setting->field) & PICKS_NODES)
-		outdate(pass, setting->field);
+		invalidate_amounts(pass, setting->field);
 }
 
 // When a condition is undecided, as `nodes: ">4"` is for -N 1-20, its limits apply, its changes
@@ -146,7 +132,6 @@ static unsigned truth_needed(const struct sfit_setting *setting)
 static void trace_section(struct sfit_pass *pass, const struct sfit_section *section,
 			  unsigned truth)
 {
-	struct sfit_verdict *verdict = pass->decision->verdict;
 	struct sfit_text text = {0};
 
 	if (section->mode != SFIT_ENFORCE)
@@ -156,11 +141,7 @@ static void trace_section(struct sfit_pass *pass, const struct sfit_section *sec
 	else if (!(truth & SFIT_CERTAIN))
 		sfit_text_add(&text, "may not apply, so it lifts nothing: ");
 	sfit_describe_section(&text, section);
-	sfit_trace(verdict,
-		   (struct sfit_trace_step){.partition = pass->partition,
-					    .origin = section->origin,
-					    .line = section->line,
-					    .text = sfit_pool_take(&verdict->pool, &text)});
+	sfit_trace(pass->decision->verdict, pass->partition, section->origin, section->line, &text);
 }
 
 void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth)
@@ -168,7 +149,7 @@ void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section,
 	sfit_spend(pass->decision, 20 * (int64_t)section->setting_count);
 	if (section->hardware.count && (truth & SFIT_NOMINAL)) {
 		pass->terms.hardware_block = section;
-		outdate(pass, SFIT_NODES);
+		invalidate_amounts(pass, SFIT_NODES);
 	}
 	for (size_t i = 0; i < section->setting_count; i++) {
 		const struct sfit_setting *setting = &section->settings[i];
@@ -184,18 +165,16 @@ void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section,
 	}
 }
 
-static uint64_t *new_matches(const struct sfit_decision *decision)
-{
-	return sfit_pool_array(&decision->verdict->pool,
-			       sfit_section_count(decision->policy) / 64 + 1, sizeof(uint64_t));
-}
-
 void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth)
 {
 	if (pass->decision->is_tracing)
 		trace_section(pass, section, truth);
-	if (pass->matched || (pass->matched = new_matches(pass->decision)))
-		pass->matched[section->index / 64] |= UINT64_C(1) << section->index % 64;
+	if (!pass->matched)
+		pass->matched =
+			sfit_pool_array(&pass->decision->verdict->pool,
+					sfit_section_count(pass->decision->policy), sizeof(bool));
+	if (pass->matched)
+		pass->matched[section->index] = true;
 	if (section->mode == SFIT_ENFORCE || section == pass->decision->question->on_trial)
 		sfit_pass_apply(pass, section, truth);
 }
@@ -203,14 +182,9 @@ void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section,
 void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count)
 {
 	const struct sfit_section *blocks = pass->decision->policy->blocks;
-	struct sfit_subject name = sfit_subject_of(pass->partition);
 	int64_t *effort = &pass->decision->question->effort;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct sfit_patterns *names = &blocks[i].partitions;
-
-		if ((names->count > 1 || sfit_pattern_may_match(names->items, &name)) &&
-		    sfit_patterns_match_within(names, &name, effort))
+	for (size_t i = 0; i < count; i++)
+		if (sfit_patterns_match(&blocks[i].partitions, pass->partition, effort))
 			sfit_pass_match(pass, &blocks[i], SFIT_TRUE);
-	}
 }

@@ -2,21 +2,6 @@
 // Runs a pass: applies the blocks and rules, rewrites the job, and finds its faults.
 #include "common/policy/engine/pass.h"
 
-// Most rules are for some other partition, account or name, which their first test shows.
-static inline bool is_plainly_false(struct sfit_pass *pass, const struct sfit_condition *when)
-{
-	if (when->count != 1 || !when->clauses->count)
-		return false;
-	const struct sfit_test *test = when->clauses->tests;
-
-	if (test->kind != SFIT_TEST_WORD || test->patterns.count != 1 ||
-	    !(pass->has_subject & ~pass->has_list & SFIT_BIT(test->field)))
-		return false;
-	const struct sfit_subject *subject = &pass->subject[test->field - SFIT_PARTITION];
-
-	return subject->text && !sfit_pattern_may_match(test->patterns.items, subject);
-}
-
 static void apply_rules(struct sfit_pass *pass)
 {
 	const struct sfit_policy *policy = pass->decision->policy;
@@ -24,12 +9,8 @@ static void apply_rules(struct sfit_pass *pass)
 	for (size_t i = 0; i < policy->rule_count && pass->decision->question->effort >= 0; i++) {
 		const struct sfit_section *rule = &policy->rules[i];
 
-		if (is_plainly_false(pass, &rule->when))
-			continue;
-		unsigned truth = sfit_test_condition(pass, &rule->when, 0);
+		unsigned truth = sfit_test_conditions(pass, &rule->when, &rule->unless, 0);
 
-		if (truth)
-			truth &= sfit_test_unless(pass, &rule->unless);
 		if (truth)
 			sfit_pass_match(pass, rule, truth);
 	}
@@ -53,7 +34,8 @@ bool sfit_pass_judge(struct sfit_pass *pass)
 {
 	const struct sfit_policy *policy = pass->decision->policy;
 
-	sfit_spend(pass->decision, 1000 + 10 * (int64_t)sfit_section_count(policy));
+	sfit_spend(pass->decision,
+		   1000 + (int64_t)(8 * policy->block_count + 5 * policy->rule_count));
 	sfit_pass_apply_blocks(pass, policy->block_count);
 	sfit_heed_exclusion(pass);
 	apply_rules(pass);
@@ -66,4 +48,118 @@ bool sfit_pass_judge(struct sfit_pass *pass)
 	sfit_check_amounts(pass);
 	sfit_check_demands(pass);
 	return !pass->faults;
+}
+
+// Whether some fault may be that of only some shapes.
+static bool may_be_steered(const struct sfit_pass *pass)
+{
+	bool has_any_cause = pass->has_tested_gpus || sfit_takes_whole_nodes(pass) ||
+			     sfit_wants_all_memory(&pass->job);
+
+	// A node list or a reservation may tie the job to the very nodes that would be excluded.
+	if (pass->mode != SFIT_SUBMIT || !sfit_has_choice_of_shapes(pass) ||
+	    pass->live->has_unknown_nodes || sfit_job_has(&pass->job, SFIT_NODELIST) ||
+	    sfit_job_has(&pass->job, SFIT_RESERVATION))
+		return false;
+	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next)
+		if (fault->kind != SFIT_FAULT_SETTING ||
+		    (!has_any_cause && (fault->field >= SFIT_AMOUNT_COUNT ||
+					SFIT_BIT(fault->field) & SFIT_PLAIN_AMOUNTS)))
+			return false;
+	return true;
+}
+
+// Judges the job of `like` afresh, as if its partition had only these nodes.
+static bool admits_on(const struct sfit_pass *like, const struct sfit_hardware *nodes,
+		      struct sfit_pass *pass)
+{
+	struct sfit_decision *decision = like->decision;
+	enum sfit_chooser chooser = like->chooser;
+	bool is_tracing = decision->is_tracing;
+
+	sfit_pass_start(pass, decision, like->asked, like->partition, SFIT_SUBMIT);
+	pass->chooser = chooser;
+	pass->nodes_left = *nodes;
+	decision->is_tracing = false;
+	bool admits = sfit_pass_judge(pass);
+
+	decision->is_tracing = is_tracing;
+	return admits;
+}
+
+static bool is_among(const struct sfit_shape *shape, const struct sfit_shape *const *shapes,
+		     size_t count)
+{
+	while (count--)
+		if (shapes[count] == shape)
+			return true;
+	return false;
+}
+
+// Fills `good` with the shapes on which the job is admitted, and `hosts` with the others that it
+// could land on. False if one of those has no list of hosts.
+static bool sort_shapes(const struct sfit_pass *pass, struct sfit_hardware *good,
+			struct sfit_text *hosts)
+{
+	const struct sfit_hardware *all = sfit_hardware_of(pass);
+	const struct sfit_shape *possible[SFIT_SHAPES_MAX];
+	size_t count = sfit_find_shapes(pass, false, possible);
+	int64_t all_nodes = sfit_hardware_extent(all, NULL).count;
+	struct sfit_pass trial;
+
+	for (size_t i = 0; i < all->count && sfit_spend(pass->decision, 500); i++) {
+		struct sfit_shape shape = all->shapes[i];
+
+		if (!is_among(&all->shapes[i], possible, count))
+			continue;
+		shape.count = all_nodes; // whether the good ones are enough is seen later
+		if (admits_on(pass, &(struct sfit_hardware){&shape, 1, 0}, &trial))
+			SFIT_APPEND(&pass->decision->verdict->pool, good->shapes, good->count,
+				    all->shapes[i]);
+		else if (shape.hosts &&
+			 sfit_spend_on_text(&pass->decision->question->effort, shape.hosts, 10))
+			sfit_text_printf(hosts, "%s%s", hosts->length ? "," : "", shape.hosts);
+		else
+			return false;
+	}
+	return good->count && hosts->length;
+}
+
+// A `reject` limits no size, so the pass may not have asked whether the nodes left will do.
+static bool are_enough(const struct sfit_pass *pass, const struct sfit_hardware *nodes)
+{
+	struct sfit_node_counts fits = sfit_hardware_range(nodes, &pass->job);
+
+	return sfit_larger(fits.low, pass->range.low) <= sfit_smaller(fits.high, pass->range.high);
+}
+
+static void keep_off(struct sfit_pass *pass, const char *hosts, const struct sfit_setting *cause)
+{
+	const char *typed = sfit_seen_word(pass, SFIT_EXCLUDE);
+	struct sfit_pool *pool = &pass->decision->verdict->pool;
+
+	pass->kept_off = hosts;
+	sfit_job_set_word(&pass->job, SFIT_EXCLUDE,
+			  typed ? sfit_pool_printf(pool, "%s,%s", typed, hosts) : hosts);
+	pass->changed_by[SFIT_EXCLUDE] = cause;
+}
+
+static bool steer(struct sfit_pass *pass)
+{
+	const struct sfit_setting *cause = pass->faults->setting;
+	struct sfit_hardware good = {0};
+	struct sfit_text hosts = {0};
+	struct sfit_pass trial;
+	bool is_steered = sort_shapes(pass, &good, &hosts) && admits_on(pass, &good, &trial) &&
+			  are_enough(&trial, &good) && admits_on(pass, &good, pass);
+
+	if (is_steered)
+		keep_off(pass, sfit_pool_take(&pass->decision->verdict->pool, &hosts), cause);
+	sfit_text_free(&hosts);
+	return is_steered;
+}
+
+bool sfit_judge_or_steer(struct sfit_pass *pass)
+{
+	return sfit_pass_judge(pass) || (pass->faults && may_be_steered(pass) && steer(pass));
 }

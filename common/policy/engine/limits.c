@@ -123,9 +123,7 @@ static void bisect(const struct search *search, const struct sfit_setting *limit
 static void hold_to_bound(struct search *search, const struct sfit_setting *limit)
 {
 	bool low_is_good = is_within(search, limit, &search->low);
-	bool high_is_good = search->low.nodes == search->high.nodes
-				    ? low_is_good
-				    : is_within(search, limit, &search->high);
+	bool high_is_good = is_within(search, limit, &search->high);
 
 	if (low_is_good && high_is_good)
 		return;
@@ -146,14 +144,9 @@ static void hold_to_bound(struct search *search, const struct sfit_setting *limi
 	add_fault(search, limit, at_high ? &search->high : &search->low, false);
 }
 
-static uint64_t with_ceilings(const struct sfit_pass *pass)
-{
-	return pass->terms.bounded[SFIT_MAX] | pass->terms.bounded[SFIT_CLAMP];
-}
-
 static void hold_to_ceilings(struct search *search, uint64_t fields)
 {
-	for (uint64_t left = fields & with_ceilings(search->pass); left;)
+	for (uint64_t left = fields & sfit_ceiling_fields(&search->pass->terms); left;)
 		hold_to_bound(search, sfit_ceiling(&search->pass->terms, sfit_next_field(&left)));
 }
 
@@ -242,11 +235,9 @@ static void hold_to_multiples(struct search *search)
 static void add_hardware_fault(struct search *search, enum sfit_field field, int64_t limit)
 {
 	const struct sfit_layout *layout = field == SFIT_NODES ? &search->low : &search->high;
-	struct sfit_fault fault = {.kind = SFIT_FAULT_HARDWARE};
+	struct sfit_fault fault = {
+		.kind = SFIT_FAULT_HARDWARE, .field = field, .limit = limit, .layout = *layout};
 
-	fault.field = field;
-	fault.limit = limit;
-	fault.layout = *layout;
 	if (field < SFIT_AMOUNT_COUNT) {
 		fault.value = sfit_quantity(&search->pass->job, layout, field);
 		if (fault.value.total <= limit || fault.value.total == SFIT_UNLIMITED)
@@ -256,7 +247,7 @@ static void add_hardware_fault(struct search *search, enum sfit_field field, int
 }
 
 // Names each resource of which the job wants more than any node has, or else the mix of them.
-static void blame_hardware(struct search search, const struct sfit_hardware *hardware)
+static void add_hardware_faults(struct search search, const struct sfit_hardware *hardware)
 {
 	const char *types = sfit_job_word(&search.pass->job, SFIT_GPU_TYPE);
 	struct sfit_shape extent = sfit_hardware_extent(hardware, types);
@@ -302,7 +293,7 @@ static void hold_to_stated_hardware(struct search *search)
 
 	if (is_empty(fits, search)) {
 		if (!search->is_estimate)
-			blame_hardware(*search, hardware);
+			add_hardware_faults(*search, hardware);
 	} else if (fits.low > search->low.nodes || fits.high < search->high.nodes) {
 		search_range(search, (struct sfit_node_counts){
 					     sfit_larger(fits.low, search->low.nodes),
@@ -312,7 +303,8 @@ static void hold_to_stated_hardware(struct search *search)
 
 static bool limits_size(const struct sfit_pass *pass)
 {
-	return (with_ceilings(pass) | pass->terms.bounded[SFIT_MIN]) & ~SFIT_PLAIN_AMOUNTS ||
+	return (sfit_ceiling_fields(&pass->terms) | pass->terms.bounded[SFIT_MIN]) &
+		       ~SFIT_PLAIN_AMOUNTS ||
 	       pass->terms.listed_kinds & 1U << SFIT_MULTIPLE;
 }
 
@@ -336,8 +328,15 @@ static bool hold_to_live_hardware(struct search *search, struct sfit_node_counts
 		return true;
 	}
 	if (!search->is_estimate && !search->pass->decision->request->cluster_is_stale)
-		blame_hardware(*search, sfit_hardware_of(search->pass));
+		add_hardware_faults(*search, sfit_hardware_of(search->pass));
 	return false;
+}
+
+static struct search *on_kind(struct search *search, const struct sfit_node_kind *kind)
+{
+	search->kind = kind;
+	search_range(search, range_left(search));
+	return search;
 }
 
 static void hold_on_each_kind(struct search *search)
@@ -346,26 +345,18 @@ static void hold_on_each_kind(struct search *search)
 	bool has_multiples = pass->terms.listed_kinds & 1U << SFIT_MULTIPLE;
 	struct sfit_node_kinds found;
 
-	if (!((with_ceilings(pass) | pass->terms.bounded[SFIT_MIN]) & NOT_NODES) && !has_multiples)
+	if (!((sfit_ceiling_fields(&pass->terms) | pass->terms.bounded[SFIT_MIN]) & NOT_NODES) &&
+	    !has_multiples)
 		return;
 	sfit_find_node_kinds(pass, false, &found);
 	search->is_for_most = true;
-	for (size_t i = 0; i < found.count && with_ceilings(pass) & NOT_NODES; i++) {
-		search->kind = &found.kinds[i];
-		search_range(search, range_left(search));
-		hold_to_ceilings(search, NOT_NODES);
-	}
+	for (size_t i = 0; i < found.count && sfit_ceiling_fields(&pass->terms) & NOT_NODES; i++)
+		hold_to_ceilings(on_kind(search, &found.kinds[i]), NOT_NODES);
 	search->is_for_most = false;
-	for (size_t i = 0; i < found.count && pass->terms.bounded[SFIT_MIN] & NOT_NODES; i++) {
-		search->kind = &found.kinds[i];
-		search_range(search, range_left(search));
-		hold_to_minimums(search, NOT_NODES);
-	}
-	for (size_t i = 0; i < found.count && has_multiples; i++) {
-		search->kind = &found.kinds[i];
-		search_range(search, range_left(search));
-		hold_to_multiples(search);
-	}
+	for (size_t i = 0; i < found.count && pass->terms.bounded[SFIT_MIN] & NOT_NODES; i++)
+		hold_to_minimums(on_kind(search, &found.kinds[i]), NOT_NODES);
+	for (size_t i = 0; i < found.count && has_multiples; i++)
+		hold_to_multiples(on_kind(search, &found.kinds[i]));
 	search->kind = NULL;
 }
 

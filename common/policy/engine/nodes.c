@@ -14,20 +14,9 @@ const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass)
 {
 	if (pass->terms.hardware_block)
 		return &pass->terms.hardware_block->hardware;
-	if (pass->nodes_left)
-		return pass->nodes_left;
+	if (pass->nodes_left.count)
+		return &pass->nodes_left;
 	return pass->live && pass->live->hardware.count ? &pass->live->hardware : NULL;
-}
-
-struct sfit_hardware *sfit_new_hardware(const struct sfit_pass *pass)
-{
-	struct sfit_pool *pool = &pass->decision->verdict->pool;
-	struct sfit_hardware *hardware = sfit_pool_array(pool, 1, sizeof(*hardware));
-
-	if (hardware)
-		hardware->shapes = sfit_pool_array(pool, pass->live->hardware.count,
-						   sizeof(*hardware->shapes));
-	return hardware && hardware->shapes ? hardware : NULL;
 }
 
 bool sfit_has_choice_of_shapes(const struct sfit_pass *pass)
@@ -49,16 +38,17 @@ void sfit_heed_exclusion(struct sfit_pass *pass)
 	const char *list = sfit_job_word(&pass->job, SFIT_EXCLUDE);
 	enum { LONGEST = 16384 };
 
-	if (!list || pass->nodes_left || !sfit_has_choice_of_shapes(pass) ||
+	if (!list || pass->nodes_left.count || !sfit_has_choice_of_shapes(pass) ||
 	    strnlen(list, LONGEST) == LONGEST)
 		return;
 	const struct sfit_hardware *all = &pass->live->hardware;
-	struct sfit_hardware *left = sfit_new_hardware(pass);
+	struct sfit_hardware left = {0};
 
-	for (size_t i = 0; left && i < all->count; i++)
+	for (size_t i = 0; i < all->count; i++)
 		if (!excludes(pass, list, &all->shapes[i]))
-			left->shapes[left->count++] = all->shapes[i];
-	if (left && left->count && left->count < all->count)
+			SFIT_APPEND(&pass->decision->verdict->pool, left.shapes, left.count,
+				    all->shapes[i]);
+	if (left.count < all->count)
 		pass->nodes_left = left;
 }
 
@@ -73,9 +63,9 @@ const struct sfit_slurm_settings *sfit_slurm_settings_of(const struct sfit_pass 
 
 bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
 {
-	return sfit_job_amount(&pass->job, SFIT_EXCLUSIVE, 0) &&
-	       !sfit_job_amount(&pass->terms.sets.job, SFIT_EXCLUSIVE, 0) &&
-	       !sfit_job_amount(&pass->terms.defaults.job, SFIT_EXCLUSIVE, 0);
+	return sfit_asked(&pass->job, SFIT_EXCLUSIVE) &&
+	       !sfit_asked(&pass->terms.sets.job, SFIT_EXCLUSIVE) &&
+	       !sfit_asked(&pass->terms.defaults.job, SFIT_EXCLUSIVE);
 }
 
 bool sfit_takes_whole_nodes(const struct sfit_pass *pass)
@@ -115,12 +105,10 @@ static bool add_named(const char *host, size_t length __attribute__((unused)), v
 static size_t find_named_shapes(const struct sfit_pass *pass, const struct sfit_shape **shapes)
 {
 	const char *list = sfit_job_word(&pass->job, SFIT_NODELIST);
-	struct named named;
+	struct named named = {.cluster = pass->decision->request->cluster};
 
 	if (!list || pass->terms.hardware_block || strnlen(list, 1024) == 1024)
 		return 0;
-	named.cluster = pass->decision->request->cluster;
-	named.count = named.visits = 0;
 	bool is_known = sfit_each_host(list, add_named, &named);
 
 	sfit_spend(pass->decision, 300 * (int64_t)named.visits);

@@ -2,32 +2,22 @@
 // Names the partition or rule that a message comes from.
 #include "common/policy/engine/pass.h"
 
-static void add_section(struct sfit_text *text, const struct sfit_pass *pass,
-			const struct sfit_section *section)
+const char *sfit_section_text(const struct sfit_pass *pass, const struct sfit_section *section)
 {
-	if (sfit_is_rule(section)) {
-		sfit_text_add(text, section->origin);
-	} else if (*pass->partition) {
-		sfit_text_add(text, "partition ");
-		sfit_add_users_text(text, pass->partition);
-	} else {
-		sfit_text_add(text, "the default partition");
-	}
+	struct sfit_text text = {0};
+
+	if (sfit_is_rule(section))
+		return section->origin;
+	sfit_text_add(&text, *pass->partition ? "partition " : "the default partition");
+	sfit_add_users_text(&text, pass->partition);
+	return sfit_pool_take(&pass->decision->verdict->pool, &text);
 }
 
-void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
-		    const struct sfit_section *section)
+const char *sfit_place_text(const struct sfit_pass *pass, const struct sfit_section *section)
 {
-	sfit_text_add(text, sfit_is_rule(section) ? " under " : " in ");
-	add_section(text, pass, section);
-}
-
-void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass,
-		     const struct sfit_section *section)
-{
-	sfit_text_add(text, " (");
-	add_section(text, pass, section);
-	sfit_text_add(text, ")");
+	return sfit_pool_printf(&pass->decision->verdict->pool, "%s %s",
+				sfit_is_rule(section) ? "under" : "in",
+				sfit_section_text(pass, section));
 }
 
 void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass)

@@ -61,8 +61,7 @@ unsigned sfit_overview_test(struct sfit_overview *overview, const struct sfit_co
 	if (sfit_job_has(pass->asked, SFIT_ACCOUNT))
 		known |= SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_ACCOUNT_TREE);
 	pass->open_fields = ~known;
-	return sfit_test_condition(pass, when, 0) &
-	       (unless ? sfit_test_unless(pass, unless) : SFIT_TRUE);
+	return sfit_test_conditions(pass, when, unless, 0);
 }
 
 void sfit_overview_apply(struct sfit_overview *overview, const struct sfit_section *section,
@@ -97,9 +96,9 @@ int64_t sfit_overview_smallest_job(const struct sfit_overview *overview, enum sf
 }
 
 // The section's default or set that is behind the fault, unless it plainly breaks the limit.
-static const struct sfit_setting *culprit(const struct sfit_pass *pass,
-					  const struct sfit_section *section,
-					  const struct sfit_fault *fault)
+static const struct sfit_setting *setting_behind(const struct sfit_pass *pass,
+						 const struct sfit_section *section,
+						 const struct sfit_fault *fault)
 {
 	const struct sfit_setting *limit = fault->setting;
 	uint64_t inputs = SFIT_BIT(fault->field);
@@ -142,7 +141,7 @@ void sfit_overview_judge_defaults(struct sfit_overview *overview,
 	sfit_check_amounts(pass);
 	sfit_check_demands(pass);
 	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next) {
-		const struct sfit_setting *by = culprit(pass, section, fault);
+		const struct sfit_setting *by = setting_behind(pass, section, fault);
 		struct sfit_text text = {0};
 
 		if (!by || fault->kind == SFIT_FAULT_NO_USER)

@@ -7,7 +7,6 @@
 #include "common/policy/messages.h"
 #include "common/policy/terms.h"
 
-#define SFIT_INLINE_SETTINGS 24
 #define SFIT_NODE_KINDS_MAX 8
 #define SFIT_FAULTS_MAX 64 // in one pass
 
@@ -18,7 +17,7 @@ struct sfit_question {
 	const struct sfit_request *before;   // NULL unless the request is an update
 	const struct sfit_section *on_trial; // applies, whatever its mode; may be NULL
 	int64_t effort;			     // see pattern.h
-	uint64_t *matched; // a bit for each section, in the verdict's pool; NULL if there is none
+	bool *matched; // one for each section, in the verdict's pool; NULL if there is none
 };
 
 // What the passes of one request share.
@@ -29,8 +28,7 @@ struct sfit_decision {
 	struct sfit_verdict *verdict;
 	struct sfit_job asked; // the request, tidied
 	uint64_t given;	       // for require, forbid, given and missing
-	struct sfit_subject *groups;
-	struct sfit_subject *accounts; // the one last asked about, then those above it
+	const char **accounts; // the one last asked about, then those above it
 	size_t account_count;
 	struct sfit_slurm_settings carried; // see sfit_carry_defaults()
 	bool has_carried;
@@ -87,10 +85,8 @@ struct sfit_pass {
 
 	// Gathered so far.
 	struct sfit_terms terms;
-	const struct sfit_setting *inline_listed[SFIT_INLINE_SETTINGS];
-	size_t listed_room;
-	const struct sfit_hardware *nodes_left; // of the cluster's, by --exclude; NULL for all
-	uint64_t *matched;			// as in the question
+	struct sfit_hardware nodes_left; // the shapes that --exclude leaves; empty for all
+	bool *matched;			 // as in the question
 
 	// The job that they produce. Words are always current, the rest after sfit_rewrite_job().
 	struct sfit_job job;
@@ -104,8 +100,8 @@ struct sfit_pass {
 	struct sfit_layout view[2]; // on the fewest and the most nodes
 	uint64_t has_most;
 	struct sfit_ratio most[SFIT_AMOUNT_COUNT]; // that Slurm could allocate
-	uint64_t has_subject, has_list;
-	struct sfit_subject subject[SFIT_FIELD_COUNT - SFIT_PARTITION];
+	uint64_t has_word, is_list; // the fields whose `word` is valid, and has several items
+	const char *word[SFIT_FIELD_COUNT];
 
 	// The outcome.
 	struct sfit_node_counts range;
@@ -119,7 +115,10 @@ struct sfit_pass {
 // pass.c
 void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 		     const struct sfit_job *asked, const char *partition, enum sfit_pass_mode mode);
-SFIT_SELDOM struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault);
+struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault);
+// Adds the fault that the job breaks this setting on this field.
+void sfit_add_setting_fault(struct sfit_pass *pass, const struct sfit_setting *setting,
+			    enum sfit_field field);
 void sfit_keep_matches(const struct sfit_pass *pass); // as part of the verdict
 
 // nodes.c
@@ -148,9 +147,6 @@ void sfit_find_node_kinds(const struct sfit_pass *pass, bool any_size,
 
 bool sfit_has_choice_of_shapes(const struct sfit_pass *pass);
 
-// With room for the shapes of the pass's partition, and none in it. NULL if memory runs out.
-struct sfit_hardware *sfit_new_hardware(const struct sfit_pass *pass);
-
 // Leaves out the shapes whose hosts sfit_judge_or_steer() has put into the job's --exclude before.
 void sfit_heed_exclusion(struct sfit_pass *pass);
 
@@ -162,8 +158,8 @@ bool sfit_word_includes(enum sfit_field field, const char *word, const char *add
 void sfit_rewrite_job(struct sfit_pass *pass);
 
 // The highest value of `input` that keeps `field` within `limit`, or 0 if there is none.
-SFIT_SELDOM int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
-				       enum sfit_field field, int64_t limit);
+int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
+			   enum sfit_field field, int64_t limit);
 
 // limits.c
 // The node counts that fit the limits so far, leaving aside that there may be none.
@@ -175,14 +171,14 @@ const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field); // NU
 struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field);
 struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field field);
 
-// placeholders.c
+bool sfit_seen_flag(struct sfit_pass *pass, enum sfit_field field);
+// Both fill in ${field}. The first returns NULL if it needs the owner's name and that is unknown.
 const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting);
 const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting);
 
 // condition.c. The tests return sfit_truth bits. `needed_fields` skips clauses that lack them.
-unsigned sfit_test_condition(struct sfit_pass *pass, const struct sfit_condition *condition,
-			     uint64_t needed_fields);
-unsigned sfit_test_unless(struct sfit_pass *pass, const struct sfit_condition *unless);
+unsigned sfit_test_conditions(struct sfit_pass *pass, const struct sfit_condition *when,
+			      const struct sfit_condition *unless, uint64_t needed_fields);
 unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *allow);
 
 // The fields of an updated job that may be the policy's doing and not its owner's.
@@ -207,14 +203,10 @@ bool sfit_judge_or_steer(struct sfit_pass *pass);
 const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
 					      const struct sfit_fault *fault);
 
-// Adds " in partition NAME" or " under rule NAME".
-void sfit_add_place(struct sfit_text *text, const struct sfit_pass *pass,
-		    const struct sfit_section *section);
-
-// Adds " (partition NAME)" or " (rule NAME)".
-void sfit_add_source(struct sfit_text *text, const struct sfit_pass *pass,
-		     const struct sfit_section *section);
-
+// "partition NAME" or "rule NAME", for a message.
+const char *sfit_section_text(const struct sfit_pass *pass, const struct sfit_section *section);
+// "in partition NAME" or "under rule NAME".
+const char *sfit_place_text(const struct sfit_pass *pass, const struct sfit_section *section);
 // Adds "leaving out partition NAME: ".
 void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass);
 
@@ -230,7 +222,7 @@ enum sfit_explanation {
 	SFIT_EXPLAIN_REFUSAL,
 	SFIT_EXPLAIN_DROPPED, // the job goes ahead in other partitions
 };
-SFIT_SELDOM void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation);
+void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation);
 void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
 			const struct sfit_fault *fault);
 void sfit_explain_steering(struct sfit_verdict *verdict, const char *hosts);
@@ -238,7 +230,6 @@ void sfit_explain_lowered_default(struct sfit_verdict *verdict, enum sfit_field 
 void sfit_explain_changes(struct sfit_verdict *verdict, const struct sfit_job *asked,
 			  uint64_t fields);
 void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields);
-const char *sfit_fault_code(const struct sfit_fault *fault);
 
 // accept.c
 struct sfit_placement {

@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define NODE_RANGE (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES))
 #define PER_GPU (SFIT_BIT(SFIT_CPUS_PER_GPU) | SFIT_BIT(SFIT_MEM_PER_GPU))
 
 static void change(struct sfit_pass *pass, enum sfit_field field, int64_t amount,
@@ -44,7 +43,7 @@ static void take(struct sfit_pass *pass, const struct sfit_values *values, uint6
 // Giving one of a family turns off that family's defaults.
 static uint64_t wanted_defaults(const struct sfit_pass *pass)
 {
-	static const uint64_t families[] = {SFIT_MEMORY_FAMILY, SFIT_TASK_FAMILY, NODE_RANGE};
+	static const uint64_t families[] = {SFIT_MEMORY_FAMILY, SFIT_TASK_FAMILY, SFIT_NODE_RANGE};
 	uint64_t has = pass->asked->has, taken = has | pass->terms.sets.job.has;
 
 	for (size_t i = 0; i < SFIT_COUNT(families); i++)
@@ -100,11 +99,11 @@ static void reconcile_nodes(struct sfit_pass *pass, enum sfit_field total)
 // Slurm raises a job to the nodes that it names, so lowering their count would only hide them.
 static void keep_named_nodes(struct sfit_pass *pass)
 {
-	int64_t named = sfit_job_amount(pass->asked, SFIT_NODES, 0);
+	int64_t named = sfit_asked(pass->asked, SFIT_NODES);
 
 	if (!sfit_job_has(pass->asked, SFIT_NODELIST) || !sfit_job_has(&pass->job, SFIT_NODELIST))
 		return;
-	for (uint64_t ends = pass->job.has & NODE_RANGE; ends;) {
+	for (uint64_t ends = pass->job.has & SFIT_NODE_RANGE; ends;) {
 		union sfit_value *end = &pass->job.value[sfit_next_field(&ends)];
 
 		end->amount = sfit_larger(end->amount, named);
@@ -114,7 +113,7 @@ static void keep_named_nodes(struct sfit_pass *pass)
 static void fill_in_time(struct sfit_pass *pass)
 {
 	const struct sfit_setting *ceiling = sfit_ceiling(&pass->terms, SFIT_TIME);
-	int64_t shortest = sfit_job_amount(&pass->job, SFIT_TIME_MIN, 0);
+	int64_t shortest = sfit_asked(&pass->job, SFIT_TIME_MIN);
 
 	if (pass->defaulted & SFIT_BIT(SFIT_TIME) && pass->job.value[SFIT_TIME].amount < shortest)
 		sfit_job_set(&pass->job, SFIT_TIME, shortest);
@@ -129,7 +128,7 @@ static void fill_in_throttle(struct sfit_pass *pass)
 	const struct sfit_setting *ceiling = sfit_ceiling(&pass->terms, SFIT_ARRAY_THROTTLE);
 
 	if (ceiling && !sfit_job_has(&pass->job, SFIT_ARRAY_THROTTLE) &&
-	    sfit_job_amount(&pass->job, SFIT_ARRAY_SIZE, 0) > ceiling->amount)
+	    sfit_asked(&pass->job, SFIT_ARRAY_SIZE) > ceiling->amount)
 		change(pass, SFIT_ARRAY_THROTTLE, ceiling->amount, ceiling);
 }
 
@@ -140,7 +139,7 @@ static uint64_t assume_slurm_defaults(struct sfit_pass *pass)
 	const struct sfit_slurm_settings *slurm = sfit_slurm_settings_of(pass);
 	const uint64_t cpus =
 		SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_GPU);
-	uint64_t limited = pass->terms.bounded[SFIT_MAX] | pass->terms.bounded[SFIT_CLAMP];
+	uint64_t limited = sfit_ceiling_fields(&pass->terms);
 	struct sfit_job *job = &pass->job;
 	uint64_t had = job->has;
 	enum sfit_field memory;
@@ -320,7 +319,7 @@ static void pin_socket_gpus(struct sfit_pass *pass)
 		       sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1);
 
 	if (gpus <= sfit_fields[SFIT_GPUS_PER_NODE].largest &&
-	    sfit_job_amount(job, SFIT_GPUS, 0) % gpus == 0)
+	    sfit_asked(job, SFIT_GPUS) % gpus == 0)
 		change(pass, SFIT_GPUS_PER_NODE, gpus, limit);
 }
 
@@ -352,11 +351,11 @@ static void choose_gpu_type(struct sfit_pass *pass)
 // Some clients work out --ntasks from -N and --ntasks-per-node. It must follow if those change.
 static bool has_implied_tasks(const struct sfit_pass *pass)
 {
-	int64_t nodes = sfit_job_amount(pass->asked, SFIT_NODES, 0);
-	int64_t tasks = sfit_times(nodes, sfit_job_amount(pass->asked, SFIT_NTASKS_PER_NODE, 0));
+	int64_t nodes = sfit_asked(pass->asked, SFIT_NODES);
+	int64_t tasks = sfit_times(nodes, sfit_asked(pass->asked, SFIT_NTASKS_PER_NODE));
 
-	return tasks && tasks == sfit_job_amount(pass->asked, SFIT_NTASKS, 0) &&
-	       nodes == sfit_job_amount(pass->asked, SFIT_MAX_NODES, 0) &&
+	return tasks && tasks == sfit_asked(pass->asked, SFIT_NTASKS) &&
+	       nodes == sfit_asked(pass->asked, SFIT_MAX_NODES) &&
 	       !sfit_job_has(&pass->terms.sets.job, SFIT_NTASKS);
 }
 
@@ -376,19 +375,6 @@ static void start_over(struct sfit_pass *pass)
 	memset(pass->changed_by, 0, SFIT_PARTITION * sizeof(const struct sfit_setting *));
 	pass->job.has = (pass->job.has & SFIT_WORD_FIELDS) | (pass->asked->has & ~SFIT_WORD_FIELDS);
 	pass->defaulted = pass->lowered_from_slurm = 0;
-}
-
-// False for a job that gave its own time and memory, where the terms only set limits.
-static bool may_change_amounts(const struct sfit_pass *pass)
-{
-	const struct sfit_terms *terms = &pass->terms;
-	uint64_t has = pass->asked->has;
-
-	return terms->bounded[SFIT_CLAMP] || terms->sets.job.has & ~SFIT_WORD_FIELDS ||
-	       !(has & SFIT_BIT(SFIT_TIME)) || !(has & SFIT_MEMORY_FAMILY) ||
-	       has & (SFIT_GPU_FAMILY | SFIT_BIT(SFIT_NTASKS_PER_GPU) |
-		      SFIT_BIT(SFIT_ARRAY_SIZE)) ||
-	       wanted_defaults(pass);
 }
 
 static void change_amounts(struct sfit_pass *pass)
@@ -427,7 +413,6 @@ void sfit_rewrite_job(struct sfit_pass *pass)
 		return;
 	sfit_spend(pass->decision, 150);
 	start_over(pass);
-	if (may_change_amounts(pass))
-		change_amounts(pass);
+	change_amounts(pass);
 	choose_gpu_type(pass);
 }

@@ -20,13 +20,11 @@ struct choice {
 	const char *first_tried;
 	const char *routed_by, *dropped_by;
 	enum sfit_chooser chooser; // of the partition at hand
-	bool is_hopeless;	   // a refusal holds in any partition
+	bool is_refused_anywhere;  // a refusal holds in any partition
 };
 
 static void trace_outcome(struct sfit_pass *pass, bool admits)
 {
-	struct sfit_verdict *verdict = pass->decision->verdict;
-
 	for (const struct sfit_fault *fault = admits ? NULL : pass->faults; fault;
 	     fault = fault->next) {
 		const struct sfit_section *section = sfit_fault_section(pass, fault);
@@ -34,29 +32,20 @@ static void trace_outcome(struct sfit_pass *pass, bool admits)
 
 		sfit_text_add(&text, "refuses: ");
 		sfit_explain_fault(&text, pass, fault);
-		sfit_trace(verdict,
-			   (struct sfit_trace_step){.partition = pass->partition,
-						    .origin = section->origin,
-						    .line = fault->setting ? fault->setting->line
-									   : section->hardware.line,
-						    .text = sfit_pool_take(&verdict->pool, &text)});
+		sfit_trace(pass->decision->verdict, pass->partition, section->origin,
+			   fault->setting ? fault->setting->line : section->hardware.line, &text);
 	}
 }
 
 static bool holds_anywhere(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
 	const struct sfit_section *section = sfit_fault_section(pass, fault);
-	uint64_t tested = 0;
 
 	if (pass->decision->policy->lifted_fields & SFIT_BIT(fault->field))
 		return false;
 	if (!sfit_is_rule(section))
 		return strcmp(section->partitions.items[0].text, "*") == 0;
-	for (size_t i = 0; i < section->when.count; i++)
-		tested |= section->when.clauses[i].fields;
-	for (size_t i = 0; i < section->unless.count; i++)
-		tested |= section->unless.clauses[i].fields;
-	return !(tested & SFIT_BIT(SFIT_PARTITION));
+	return !((section->when.fields | section->unless.fields) & SFIT_BIT(SFIT_PARTITION));
 }
 
 static bool judge(struct choice *choice, struct sfit_pass *pass, const struct sfit_job *job,
@@ -81,17 +70,13 @@ static void tell_warnings(struct sfit_pass *pass)
 	for (size_t i = 0;
 	     i < pass->terms.listed_count && !sfit_has_told_enough(pass->decision->verdict); i++)
 		if (pass->terms.listed[i]->kind == SFIT_WARN)
-			sfit_tell(pass->decision->verdict,
-				  (struct sfit_message){
-					  .severity = SFIT_NOTICE,
-					  .code = "warn",
-					  .field = SFIT_NO_FIELD,
-					  .origin = pass->terms.listed[i]->section->origin,
-					  .text = sfit_message_text(pass, pass->terms.listed[i])});
+			sfit_tell(pass->decision->verdict, SFIT_NOTICE, "warn", SFIT_NO_FIELD,
+				  pass->terms.listed[i]->section->origin,
+				  sfit_message_text(pass, pass->terms.listed[i]));
 }
 
 // The limit on nodes if there is one, as it is the likeliest cause.
-static const char *narrower(struct sfit_pass *pass)
+static const char *range_origin(struct sfit_pass *pass)
 {
 	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, SFIT_NODES);
 
@@ -121,7 +106,7 @@ static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
 
 	if (range.low <= range.high) {
 		if (range.low != choice->range.low || range.high != choice->range.high)
-			choice->narrowed_by = narrower(pass);
+			choice->narrowed_by = range_origin(pass);
 		choice->range = range;
 		return true;
 	}
@@ -132,11 +117,8 @@ static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
 			 "the job would take %" PRId64 " to %" PRId64 " nodes there, and %" PRId64
 			 " to %" PRId64 " in the partitions before it",
 			 pass->range.low, pass->range.high, choice->range.low, choice->range.high);
-	sfit_tell(verdict, (struct sfit_message){.severity = SFIT_NOTICE,
-						 .code = "dropped",
-						 .field = SFIT_NODES,
-						 .origin = narrower(pass),
-						 .text = sfit_pool_take(&verdict->pool, &text)});
+	sfit_tell(verdict, SFIT_NOTICE, "dropped", SFIT_NODES, range_origin(pass),
+		  sfit_pool_take(&verdict->pool, &text));
 	return false;
 }
 
@@ -152,9 +134,9 @@ static bool admits_too(struct choice *choice, struct sfit_pass *pass, const char
 	       intersect_range(choice, pass, explanation);
 }
 
-static bool consider_with(struct choice *choice, struct sfit_pass *pass, const char *partition,
-			  bool is_typed)
+static bool consider(struct choice *choice, const char *partition, bool is_typed)
 {
+	struct sfit_pass further, *pass = choice->has_first ? &further : &choice->first;
 	struct sfit_decision *decision = choice->decision;
 	enum sfit_explanation explanation = choice->explanation;
 
@@ -174,9 +156,9 @@ static bool consider_with(struct choice *choice, struct sfit_pass *pass, const c
 		if (is_typed)
 			choice->dropped_by =
 				pass->faults ? sfit_fault_section(pass, pass->faults)->origin
-					     : narrower(pass);
+					     : range_origin(pass);
 		for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next)
-			choice->is_hopeless |= holds_anywhere(pass, fault);
+			choice->is_refused_anywhere |= holds_anywhere(pass, fault);
 		return false;
 	}
 	tell_warnings(pass);
@@ -190,20 +172,6 @@ static bool consider_with(struct choice *choice, struct sfit_pass *pass, const c
 		choice->range = pass->range;
 	}
 	return true;
-}
-
-SFIT_SELDOM static bool consider_further(struct choice *choice, const char *partition,
-					 bool is_typed)
-{
-	struct sfit_pass pass;
-
-	return consider_with(choice, &pass, partition, is_typed);
-}
-
-static bool consider(struct choice *choice, const char *partition, bool is_typed)
-{
-	return choice->has_first ? consider_further(choice, partition, is_typed)
-				 : consider_with(choice, &choice->first, partition, is_typed);
 }
 
 static bool follow_route(struct choice *choice, const struct sfit_route *route,
@@ -247,7 +215,7 @@ static void consider_routed(struct choice *choice, const char *partition)
 }
 
 // The job names no partition, so each must admit it as it is.
-SFIT_SELDOM static void consider_reservations(struct choice *choice)
+static void consider_reservations(struct choice *choice)
 {
 	const char *partition, *at = NULL;
 	struct sfit_pass pass;
@@ -297,10 +265,7 @@ static void choose(struct choice *choice, struct sfit_decision *decision,
 	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION), *item;
 	size_t length;
 
-	choice->decision = decision;
-	choice->explanation = explanation;
-	choice->has_first = choice->is_hopeless = false;
-	choice->first_tried = choice->narrowed_by = choice->routed_by = choice->dropped_by = NULL;
+	*choice = (struct choice){.decision = decision, .explanation = explanation};
 	if (!list || !strchr(list, ','))
 		consider_routed(choice, list);
 	else
@@ -314,7 +279,7 @@ static void choose(struct choice *choice, struct sfit_decision *decision,
 }
 
 // Saves a whole pass where the block's own limits rule out what the user typed.
-static bool plainly_refuses(const struct sfit_section *block, const struct sfit_job *job)
+static bool block_refuses(const struct sfit_section *block, const struct sfit_job *job)
 {
 	if (block->mode != SFIT_ENFORCE)
 		return false;
@@ -329,7 +294,7 @@ static bool plainly_refuses(const struct sfit_section *block, const struct sfit_
 	       !sfit_hardware_extent(&block->hardware, sfit_job_word(job, SFIT_GPU_TYPE)).gpus;
 }
 
-static bool is_out_of_sight(struct sfit_decision *decision, const char *partition)
+static bool is_hidden_or_closed(struct sfit_decision *decision, const char *partition)
 {
 	const struct sfit_live_partition *live =
 		sfit_cluster_partition(decision->request->cluster, partition);
@@ -339,7 +304,7 @@ static bool is_out_of_sight(struct sfit_decision *decision, const char *partitio
 				  &decision->verdict->pool);
 }
 
-SFIT_SELDOM static void suggest_elsewhere(struct sfit_decision *decision)
+static void suggest_elsewhere(struct sfit_decision *decision)
 {
 	const struct sfit_policy *policy = decision->policy;
 	struct sfit_text text = {0};
@@ -353,8 +318,8 @@ SFIT_SELDOM static void suggest_elsewhere(struct sfit_decision *decision)
 	     i++) {
 		const struct sfit_partition *partition = &policy->partitions[i];
 
-		if (plainly_refuses(partition->block, &decision->asked) ||
-		    is_out_of_sight(decision, partition->name))
+		if (block_refuses(partition->block, &decision->asked) ||
+		    is_hidden_or_closed(decision, partition->name))
 			continue;
 		tried++;
 		sfit_pass_start(&pass, decision, &decision->asked, partition->name, SFIT_SUBMIT);
@@ -370,11 +335,8 @@ SFIT_SELDOM static void suggest_elsewhere(struct sfit_decision *decision)
 	if (decision->question->effort < 0 && effort >= 0)
 		decision->question->effort = 0;
 	if (named)
-		sfit_tell(decision->verdict,
-			  (struct sfit_message){
-				  .code = "elsewhere",
-				  .field = SFIT_PARTITION,
-				  .text = sfit_pool_take(&decision->verdict->pool, &text)});
+		sfit_tell(decision->verdict, SFIT_REFUSAL, "elsewhere", SFIT_PARTITION, NULL,
+			  sfit_pool_take(&decision->verdict->pool, &text));
 }
 
 static void accept_choice(struct choice *choice)
@@ -382,7 +344,7 @@ static void accept_choice(struct choice *choice)
 	struct sfit_placement placement = {
 		.range = choice->range,
 		.range_origin =
-			choice->narrowed_by ? choice->narrowed_by : narrower(&choice->first),
+			choice->narrowed_by ? choice->narrowed_by : range_origin(&choice->first),
 		.partitions = choice->names,
 		.partitions_origin = choice->routed_by ? choice->routed_by : choice->dropped_by,
 		.is_routed = choice->routed_by,
@@ -416,7 +378,7 @@ void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *
 			verdict->partition = NULL;
 		if (choice.has_first)
 			accept_choice(&choice);
-		else if (!choice.is_hopeless)
+		else if (!choice.is_refused_anywhere)
 			suggest_elsewhere(&decision);
 	}
 	sfit_decision_finish(&decision);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define LABELS (SFIT_BIT(SFIT_JOB_NAME) | SFIT_BIT(SFIT_COMMENT) | SFIT_BIT(SFIT_MAIL_USER))
-#define NODE_RANGE (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES))
 
 struct update {
 	struct sfit_decision before, after;
@@ -74,10 +73,9 @@ static void compare_jobs(struct update *update)
 	struct sfit_node_counts before = sfit_node_counts(old), after = sfit_node_counts(new);
 
 	update->affected = update->typed = sfit_job_difference(old, new);
-	update->only_shrinks =
-		!(update->typed & SFIT_WORD_FIELDS & ~LABELS) &&
-		!(update->typed & SFIT_BIT(SFIT_THREADS_PER_CORE)) &&
-		sfit_job_amount(new, SFIT_EXCLUSIVE, 0) <= sfit_job_amount(old, SFIT_EXCLUSIVE, 0);
+	update->only_shrinks = !(update->typed & SFIT_WORD_FIELDS & ~LABELS) &&
+			       !(update->typed & SFIT_BIT(SFIT_THREADS_PER_CORE)) &&
+			       sfit_asked(new, SFIT_EXCLUSIVE) <= sfit_asked(old, SFIT_EXCLUSIVE);
 	compare_at(update, before.low, after.low);
 	compare_at(update, before.high, after.high);
 }
@@ -96,11 +94,12 @@ static bool is_no_worse(const struct update *update, const struct sfit_fault *be
 	// Two unlimited values say nothing about the options behind them.
 	if (after->value.total == SFIT_UNLIMITED)
 		return before->value.total == SFIT_UNLIMITED &&
-		       !(update->affected & (NODE_RANGE | SFIT_BIT(after->field)));
+		       !(update->affected & (SFIT_NODE_RANGE | SFIT_BIT(after->field)));
 	return !sfit_is_more(after->value, before->value);
 }
 
-static void forgive(const struct update *update, const struct sfit_pass *old, struct sfit_pass *new)
+static void drop_old_faults(const struct update *update, const struct sfit_pass *old,
+			    struct sfit_pass *new)
 {
 	for (struct sfit_fault **at = &new->faults; *at;) {
 		const struct sfit_fault *after = *at, *before = old->faults;
@@ -128,9 +127,7 @@ static void check_frozen(const struct update *update, struct sfit_pass *pass)
 		if (!fields)
 			fields = update->affected & freeze->spellings;
 		while (fields)
-			sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_SETTING,
-								 .field = sfit_next_field(&fields),
-								 .setting = freeze});
+			sfit_add_setting_fault(pass, freeze, sfit_next_field(&fields));
 	}
 }
 
@@ -144,13 +141,6 @@ static void refuse(struct update *update, struct sfit_pass *pass)
 	sfit_explain_faults(pass, SFIT_EXPLAIN_REFUSAL);
 }
 
-static bool leads_to(const struct sfit_route *route, const char *partition)
-{
-	struct sfit_subject name = sfit_subject_of(partition);
-
-	return sfit_patterns_match(&route->to, &name);
-}
-
 // An update cannot be routed, so it may not put a job where a route would have taken it from.
 static void check_route(struct update *update, const char *partition, bool was_there)
 {
@@ -158,7 +148,7 @@ static void check_route(struct update *update, const char *partition, bool was_t
 	struct sfit_verdict *verdict = update->after.verdict;
 	struct sfit_text text = {0};
 
-	if (!route || leads_to(route, partition) ||
+	if (!route || sfit_patterns_match(&route->to, partition, &update->after.question->effort) ||
 	    (was_there && sfit_find_route(&update->before, partition) == route))
 		return;
 	sfit_text_add(&text, "a job like this cannot be in partition ");
@@ -166,10 +156,8 @@ static void check_route(struct update *update, const char *partition, bool was_t
 	for (size_t i = 0; i < route->to.count; i++)
 		sfit_text_printf(&text, "%s%s", i ? " or " : "; move it to ",
 				 route->to.items[i].text);
-	sfit_tell(verdict, (struct sfit_message){.code = "route",
-						 .field = SFIT_PARTITION,
-						 .origin = route->origin,
-						 .text = sfit_pool_take(&verdict->pool, &text)});
+	sfit_tell(verdict, SFIT_REFUSAL, "route", SFIT_PARTITION, route->origin,
+		  sfit_pool_take(&verdict->pool, &text));
 	verdict->partition = partition;
 	verdict->accepted = false;
 }
@@ -193,7 +181,7 @@ static void judge_in(struct update *update, const char *partition)
 				SFIT_UPDATE);
 		old.open_fields = unknown;
 		sfit_pass_judge(&old);
-		forgive(update, &old, &new);
+		drop_old_faults(update, &old, &new);
 	}
 	sfit_keep_matches(&new);
 	if (new.faults)

@@ -99,5 +99,5 @@ void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field)
 		}
 	}
 	sfit_job_set_word(&pass->job, field, word);
-	pass->has_subject &= ~SFIT_BIT(field);
+	pass->has_word &= ~SFIT_BIT(field);
 }

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 // Slurm keeps the top values of each width for "unset" and "unlimited".
 #define MAX_16 (UINT16_MAX - 2)
@@ -19,101 +20,19 @@
 #define FACT (SFIT_IN_POLICY | SFIT_NOT_OPTION)
 #define KEPT SFIT_CLIENT_KEEPS
 #define LIST SFIT_IS_LIST
+#define ADDED SFIT_APPENDABLE
+#define ANY_CASE SFIT_IGNORES_CASE
+#define NAME(field, name, option, type, traits, ...) (SFIT_IN_POLICY & (traits)) ? (name) : NULL,
+#define ROW(field, name, option, type, ...) {name, option, SFIT_TYPE_##type, __VA_ARGS__},
 
-#define OPTION(name, type, ...)                                                                    \
-	{                                                                                          \
-		name, "--" name, SFIT_TYPE_##type, __VA_ARGS__                                     \
-	}
-#define OTHER(name, option, type, ...)                                                             \
-	{                                                                                          \
-		name, option, SFIT_TYPE_##type, __VA_ARGS__                                        \
-	}
-
-// clang-format off
-const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT] = {
-[SFIT_TIME] = OPTION("time", TIME, SET, MAX_32, "Time limit"),
-[SFIT_NODES] = OPTION("nodes", COUNT, SET, MAX_32, "Nodes"),
-[SFIT_NTASKS] = OPTION("ntasks", COUNT, SET | KEPT, MAX_32, "Tasks of the job"),
-[SFIT_NTASKS_PER_NODE] = OPTION("ntasks-per-node", COUNT, SET | KEPT, MAX_16, "Tasks on a node"),
-[SFIT_CPUS] = OTHER("cpus", "NumCPUs", COUNT, TESTED, MAX_32, "CPUs of the job"),
-[SFIT_CPUS_PER_NODE] = OTHER("cpus-per-node", "--mincpus", COUNT, SET | KEPT, MAX_16,
-	"CPUs on a node"),
-[SFIT_CPUS_PER_TASK] = OPTION("cpus-per-task", COUNT, SET | KEPT, MAX_16, "CPUs for each task"),
-[SFIT_CPUS_PER_GPU] = OPTION("cpus-per-gpu", COUNT, SET | KEPT, MAX_16, "CPUs for each GPU"),
-[SFIT_THREADS_PER_CORE] = OPTION("threads-per-core", COUNT, SET | KEPT, MAX_16,
-	"Hardware threads used in a core"),
-[SFIT_MEM] = OPTION("mem", SIZE, SET, MAX_MIB, "Memory on a node"),
-[SFIT_MEM_PER_CPU] = OPTION("mem-per-cpu", SIZE, SET, MAX_MIB, "Memory for each CPU"),
-[SFIT_MEM_PER_GPU] = OPTION("mem-per-gpu", SIZE, SET, MAX_MIB, "Memory for each GPU"),
-[SFIT_GPUS] = OPTION("gpus", COUNT, SET | KEPT, MAX_32, "GPUs of the job"),
-[SFIT_GPUS_PER_NODE] = OPTION("gpus-per-node", COUNT, SET | KEPT, MAX_32, "GPUs on a node"),
-[SFIT_TMP] = OPTION("tmp", SIZE, SET, MAX_32, "Temporary disk space on a node"),
-[SFIT_NICE] = OPTION("nice", COUNT, SET, MAX_NICE, "Lowering of priority"),
-[SFIT_ARRAY_SIZE] = OTHER("array-size", "--array", COUNT, TESTED, MAX_32, "Tasks of a job array"),
-[SFIT_ARRAY_THROTTLE] = OTHER("array-throttle", "ArrayTaskThrottle", COUNT, SET, MAX_32,
-	"Tasks of a job array that may run at once"),
-[SFIT_CPU_HOURS] = OTHER("cpu-hours", "CPU-hours", COUNT, FACT, MAX_HOURS,
-	"CPUs of the job times its time limit"),
-[SFIT_GPU_HOURS] = OTHER("gpu-hours", "GPU-hours", COUNT, FACT, MAX_HOURS,
-	"GPUs of the job times its time limit"),
-
-[SFIT_MAX_NODES] = OTHER("max-nodes", "--nodes", COUNT, 0, MAX_32, "Top of the node range"),
-[SFIT_TIME_MIN] = OPTION("time-min", TIME, TESTED, MAX_32, "Shortest time limit that will do"),
-[SFIT_GPUS_PER_TASK] = OPTION("gpus-per-task", COUNT, KEPT, MAX_32, "GPUs for each task"),
-[SFIT_GPUS_PER_SOCKET] = OPTION("gpus-per-socket", COUNT, KEPT, MAX_32, "GPUs on a socket"),
-[SFIT_SOCKETS_PER_NODE] = OPTION("sockets-per-node", COUNT, 0, MAX_16, "Sockets on a node"),
-[SFIT_NTASKS_PER_GPU] = OPTION("ntasks-per-gpu", COUNT, KEPT, MAX_16, "Tasks for each GPU"),
-[SFIT_NTASKS_PER_SOCKET] = OPTION("ntasks-per-socket", COUNT, KEPT, MAX_16, "Tasks on a socket"),
-[SFIT_NTASKS_PER_CORE] = OPTION("ntasks-per-core", COUNT, KEPT, MAX_16, "Tasks on a core"),
-[SFIT_OVERCOMMIT] = OPTION("overcommit", FLAG, 0, 1, "The tasks on a node share CPUs"),
-[SFIT_USE_MIN_NODES] = OPTION("use-min-nodes", FLAG, 0, 1, "Aim for the fewest nodes in the range"),
-[SFIT_MULTITHREAD] = OTHER("multithread", "--hint=multithread", FLAG, 0, 1,
-	"Tasks may share a core"),
-[SFIT_OWN_DISTRIBUTION] = OTHER("own-distribution", "--distribution", FLAG, SFIT_NOT_OPTION, 1,
-	"Plane or arbitrary, so Slurm does not pack tasks into cores"),
-[SFIT_UNCOUNTED_NODES] = OTHER("uncounted-nodes", "--nodelist", FLAG, SFIT_NOT_OPTION, 1,
-	"There is no telling how many nodes the node list names"),
-
-[SFIT_EXCLUSIVE] = OPTION("exclusive", FLAG, SET, 1, "Whole nodes"),
-[SFIT_REQUEUE] = OPTION("requeue", FLAG, SET, 1, "May be requeued"),
-[SFIT_HOLD] = OPTION("hold", FLAG, SET, 1, "Submitted in a held state"),
-[SFIT_INTERACTIVE] = OTHER("interactive", "srun or salloc", FLAG, FACT, 1, "From srun or salloc"),
-[SFIT_ALL_MEMORY] = OTHER("all-memory", "--mem=0", FLAG, FACT, 1, "Asks for --mem=0"),
-
-[SFIT_PARTITION] = OPTION("partition", WORD, TESTED | LIST, 0, "Partition"),
-[SFIT_QOS] = OPTION("qos", WORD, SET | LIST | SFIT_IGNORES_CASE, 0, "Quality of service"),
-[SFIT_ACCOUNT] = OPTION("account", WORD, SET | SFIT_IGNORES_CASE, 0, "Account"),
-[SFIT_RESERVATION] = OPTION("reservation", WORD, SET | LIST, 0, "Reservation"),
-[SFIT_WCKEY] = OPTION("wckey", WORD, SET, 0, "Workload characterization key"),
-[SFIT_JOB_NAME] = OPTION("job-name", WORD, SET, 0, "Job name"),
-[SFIT_COMMENT] = OPTION("comment", WORD, SET, 0, "The user's comment"),
-[SFIT_CONSTRAINT] = OPTION("constraint", WORD, SET | LIST | SFIT_APPENDABLE, 0,
-	"Node features that the job needs"),
-[SFIT_PREFER] = OPTION("prefer", WORD, SET | LIST | SFIT_APPENDABLE, 0,
-	"Node features that the job would like"),
-[SFIT_LICENSES] = OPTION("licenses", WORD, SET | LIST | SFIT_APPENDABLE, 0, "Licenses"),
-[SFIT_GRES] = OPTION("gres", WORD, SET | LIST, 0, "Generic resources on a node"),
-[SFIT_GPU_TYPE] = OTHER("gpu-type", "GPU type", WORD, SET | LIST | KEPT, 0,
-	"Type in any request for GPUs"),
-[SFIT_NODELIST] = OPTION("nodelist", WORD, SET | LIST, 0, "Nodes asked for by name"),
-[SFIT_EXCLUDE] = OPTION("exclude", WORD, SET | LIST, 0, "Nodes to avoid"),
-[SFIT_CHDIR] = OPTION("chdir", WORD, SET, 0, "Working directory"),
-[SFIT_MAIL_USER] = OPTION("mail-user", WORD, SET | LIST, 0, "Mail address"),
-[SFIT_SPANK] = OTHER("spank", "SPANK option", WORD, TESTED | LIST, 0,
-	"Options of SPANK plugins, as PLUGIN_OPTION=VALUE"),
-[SFIT_SUBMIT_HOST] = OTHER("submit-host", "submit host", WORD, FACT, 0,
-	"The host that the request came from"),
-[SFIT_USER] = OTHER("user", "user", WORD, FACT, 0, "The job's owner"),
-[SFIT_GROUP] = OTHER("group", "group", WORD, FACT, 0, "Any group of the job's owner"),
-[SFIT_ACCOUNT_TREE] = OTHER("account-tree", "account", WORD, FACT | SFIT_IGNORES_CASE, 0,
-	"The job's account, or any above it"),
-};
-// clang-format on
+const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT] = {SFIT_FIELDS(ROW)};
+const char *const sfit_field_names[SFIT_NAME_COUNT] = {SFIT_FIELDS(NAME) "memory", "tasks"};
 
 bool sfit_name_is(const char *key, const char *name)
 {
 	for (; *key && *name; key++, name++)
-		if ((*key == '_' ? '-' : tolower((unsigned char)*key)) != *name)
+		if (tolower((unsigned char)*key) != *name &&
+		    !(strchr("-_", *key) && strchr("-_", *name)))
 			return false;
 	return !*key && !*name;
 }
@@ -121,8 +40,7 @@ bool sfit_name_is(const char *key, const char *name)
 enum sfit_field sfit_field_find(const char *name)
 {
 	for (enum sfit_field field = 0; field < SFIT_FIELD_COUNT; field++)
-		if ((sfit_fields[field].traits & SFIT_IN_POLICY) &&
-		    sfit_name_is(name, sfit_fields[field].name))
+		if (sfit_field_names[field] && sfit_name_is(name, sfit_field_names[field]))
 			return field;
 	return SFIT_NO_FIELD;
 }

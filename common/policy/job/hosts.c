@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/job/hosts.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,20 +24,6 @@ static bool read_number(const char **at, long *number, size_t *width)
 	*number = strtol(*at, NULL, 10);
 	*at += *width;
 	return true;
-}
-
-// snprintf() would take most of the time for a long list.
-static size_t put_number(char *to, long number, size_t width)
-{
-	size_t digits = 1;
-
-	for (long rest = number; rest >= 10; rest /= 10)
-		digits++;
-	if (digits > width)
-		width = digits;
-	for (size_t i = width; i--; number /= 10)
-		to[i] = (char)('0' + number % 10);
-	return width;
 }
 
 // Visits every host of "n[01-03,7]x[1-2]", from `at` to `end`, after the first `length` bytes.
@@ -64,10 +51,13 @@ static bool expand(struct walk *walk, size_t length, const char *at, const char 
 		}
 		if (!is_good || last < first || (*at != ',' && at != close))
 			return false;
-		for (; first <= last; first++)
-			if (!expand(walk, length + put_number(walk->name + length, first, width),
-				    close + 1, end, depth + 1))
+		for (; first <= last; first++) {
+			int digits = snprintf(walk->name + length, DIGITS_MAX + 1, "%0*ld",
+					      (int)width, first);
+
+			if (!expand(walk, length + digits, close + 1, end, depth + 1))
 				return false;
+		}
 	}
 	return true;
 }
@@ -83,10 +73,8 @@ static const char *end_of_item(const char *at)
 bool sfit_each_host(const char *list, bool (*visit)(const char *host, size_t length, void *context),
 		    void *context)
 {
-	struct walk walk;
+	struct walk walk = {visit, context, ""};
 
-	walk.visit = visit;
-	walk.context = context;
 	while (*(list += strspn(list, SEPARATORS))) {
 		const char *end = end_of_item(list);
 

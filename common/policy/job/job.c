@@ -22,13 +22,7 @@ uint64_t sfit_job_difference(const struct sfit_job *a, const struct sfit_job *b)
 
 void sfit_add_users_text(struct sfit_text *text, const char *word)
 {
-	enum { SHOWN = 200 };
-	char start[SHOWN + 1] = "";
-
-	strncat(start, word, SHOWN);
-	sfit_text_add_escaped(text, start);
-	if (word[strlen(start)])
-		sfit_text_add(text, "...");
+	sfit_text_add_excerpt(text, word, 200);
 }
 
 static void add_node_range(struct sfit_text *text, const struct sfit_job *job)
@@ -39,6 +33,19 @@ static void add_node_range(struct sfit_text *text, const struct sfit_job *job)
 	sfit_text_printf(text, "--nodes=%" PRId64, least);
 	if (most != least)
 		sfit_text_printf(text, "-%" PRId64, most);
+}
+
+void sfit_job_add_options(struct sfit_text *text, const char *title, const struct sfit_job *job,
+			  uint64_t fields)
+{
+	if (fields & SFIT_BIT(SFIT_NODES))
+		fields &= ~SFIT_BIT(SFIT_MAX_NODES);
+	if (fields)
+		sfit_text_add(text, title);
+	while (fields) {
+		sfit_text_add(text, " ");
+		sfit_job_add_option(text, job, sfit_next_field(&fields));
+	}
 }
 
 void sfit_job_add_option(struct sfit_text *text, const struct sfit_job *job, enum sfit_field field)
@@ -54,9 +61,8 @@ void sfit_job_add_option(struct sfit_text *text, const struct sfit_job *job, enu
 		sfit_text_printf(text, "%s%c", info->option, *info->option == '-' ? '=' : ' ');
 		sfit_add_users_text(text, value.word);
 	} else if (info->type != SFIT_TYPE_FLAG) {
-		sfit_text_add(text, info->option);
-		sfit_text_add(text, "=");
-		sfit_text_add(text, sfit_field_format(field, value.amount).text);
+		sfit_text_printf(text, "%s=%s", info->option,
+				 sfit_field_format(field, value.amount).text);
 	} else if (value.amount) {
 		sfit_text_add(text, info->option);
 	} else if (field == SFIT_REQUEUE) {

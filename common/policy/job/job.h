@@ -105,3 +105,6 @@ void sfit_add_users_text(struct sfit_text *text, const char *word);
 
 // Adds a field that the job has as one would type it, escaped: "--mem=4G", "--nodes=2-8".
 void sfit_job_add_option(struct sfit_text *text, const struct sfit_job *job, enum sfit_field field);
+// Adds the title and each of the fields, with a blank before each. Adds nothing without fields.
+void sfit_job_add_options(struct sfit_text *text, const char *title, const struct sfit_job *job,
+			  uint64_t fields);

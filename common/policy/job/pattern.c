@@ -9,54 +9,30 @@
 
 #define ITEM_MAX 1024
 
-struct sfit_subject sfit_subject_of(const char *text)
-{
-	struct sfit_subject subject = {.text = text};
-
-	// Blind to case, so that one hash serves both kinds of pattern.
-	for (; text[subject.length]; subject.length++)
-		subject.hash = subject.hash * 31 + ((unsigned char)text[subject.length] | 0x20);
-	return subject;
-}
-
 struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case)
 {
-	struct sfit_pattern pattern = {text, sfit_subject_of(text).hash, 0, SFIT_GLOB,
-				       ignores_case};
-	size_t plain = strcspn(text, "*?[\\");
+	struct sfit_pattern pattern = {text, SFIT_LITERAL, strcspn(text, "*?[\\"), ignores_case};
 
-	if (!text[plain]) {
-		pattern.kind = SFIT_LITERAL;
-	} else if (plain <= UINT16_MAX) {
-		pattern.kind = strcmp(text + plain, "*") == 0 ? SFIT_PREFIX : SFIT_GLOB;
-		pattern.prefix_length = (uint16_t)plain;
-	}
+	if (text[pattern.plain_length])
+		pattern.kind =
+			strcmp(text + pattern.plain_length, "*") == 0 ? SFIT_PREFIX : SFIT_GLOB;
 	return pattern;
 }
 
-bool sfit_pattern_matches(const struct sfit_pattern *pattern, const struct sfit_subject *subject)
+bool sfit_patterns_match(const struct sfit_patterns *patterns, const char *text, int64_t *effort)
 {
-	size_t length = pattern->kind == SFIT_PREFIX ? pattern->prefix_length : subject->length + 1;
-
-	if (pattern->kind == SFIT_GLOB)
-		return fnmatch(pattern->text, subject->text,
-			       pattern->ignores_case ? FNM_CASEFOLD : 0) == 0;
-	if (pattern->ignores_case)
-		return strncasecmp(pattern->text, subject->text, length) == 0;
-	return strncmp(pattern->text, subject->text, length) == 0;
-}
-
-bool sfit_patterns_match_within(const struct sfit_patterns *patterns,
-				const struct sfit_subject *subject, int64_t *effort)
-{
-	*effort -= 2 * (int64_t)patterns->count;
 	for (size_t i = 0; i < patterns->count && *effort >= 0; i++) {
 		const struct sfit_pattern *pattern = &patterns->items[i];
+		size_t length = pattern->plain_length + (pattern->kind == SFIT_LITERAL);
 
-		if (!sfit_pattern_may_match(pattern, subject))
+		*effort -= 2 + (int64_t)length / 16;
+		if ((pattern->ignores_case ? strncasecmp : strncmp)(pattern->text, text, length))
 			continue;
-		*effort -= pattern->kind == SFIT_GLOB ? 50 + 20 * (int64_t)subject->length : 10;
-		if (*effort >= 0 && sfit_pattern_matches(pattern, subject))
+		if (pattern->kind != SFIT_GLOB)
+			return true;
+		*effort -= 50;
+		if (sfit_spend_on_text(effort, text, 20) &&
+		    fnmatch(pattern->text, text, pattern->ignores_case ? FNM_CASEFOLD : 0) == 0)
 			return true;
 	}
 	return false;
@@ -133,24 +109,22 @@ static bool matches_item(struct matcher *matcher, size_t length)
 {
 	matcher->item[length] = '\0';
 	*matcher->effort -= 60 + 4 * (int64_t)length;
-	struct sfit_subject subject = sfit_subject_of(matcher->item);
-
-	return sfit_patterns_match_within(matcher->patterns, &subject, matcher->effort);
+	return sfit_patterns_match(matcher->patterns, matcher->item, matcher->effort);
 }
 
 // False once the effort is spent.
 static bool try_item(const char *item, size_t length, void *context)
 {
 	struct matcher *matcher = context;
-	const char *marks = qualifiers(matcher->field);
+	const char *suffix_starts = qualifiers(matcher->field);
 
 	if (length > ITEM_MAX)
 		return false;
 	memcpy(matcher->item, item, length);
 	bool matches = matches_item(matcher, length);
 
-	while (!matches && *marks && *matcher->effort >= 0 && length--)
-		if (strchr(marks, matcher->item[length]))
+	while (!matches && *suffix_starts && *matcher->effort >= 0 && length--)
+		if (strchr(suffix_starts, matcher->item[length]))
 			matches = matches_item(matcher, length);
 	matcher->found.any |= matches;
 	matcher->found.all &= matches;

@@ -17,13 +17,6 @@ static inline bool sfit_spend_on_text(int64_t *effort, const char *text, int64_t
 	return *effort >= 0;
 }
 
-// A word with what makes matching it quick.
-struct sfit_subject {
-	const char *text;
-	size_t length;
-	uint32_t hash;
-};
-
 enum sfit_pattern_kind {
 	SFIT_LITERAL,
 	SFIT_PREFIX, // a literal and one final *
@@ -32,9 +25,8 @@ enum sfit_pattern_kind {
 
 struct sfit_pattern {
 	const char *text;
-	uint32_t hash;
-	uint16_t prefix_length;
-	uint8_t kind;
+	enum sfit_pattern_kind kind;
+	size_t plain_length; // of the text before the first wildcard
 	bool ignores_case;
 };
 
@@ -43,41 +35,9 @@ struct sfit_patterns {
 	size_t count;
 };
 
-struct sfit_subject sfit_subject_of(const char *text);
 struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case);
-
-bool sfit_pattern_matches(const struct sfit_pattern *pattern, const struct sfit_subject *subject);
-
-// Rules out most pairs without a call.
-static inline bool sfit_pattern_may_match(const struct sfit_pattern *pattern,
-					  const struct sfit_subject *subject)
-{
-	if (pattern->kind == SFIT_LITERAL)
-		return pattern->hash == subject->hash;
-	if (!pattern->prefix_length)
-		return true;
-	size_t last = pattern->prefix_length - 1;
-
-	return last < subject->length &&
-	       (pattern->text[last] | 0x20) == (subject->text[last] | 0x20);
-}
-
-static inline bool sfit_patterns_match(const struct sfit_patterns *patterns,
-				       const struct sfit_subject *subject)
-{
-	for (size_t i = 0; i < patterns->count; i++) {
-		const struct sfit_pattern *pattern = &patterns->items[i];
-
-		if (sfit_pattern_may_match(pattern, subject) &&
-		    sfit_pattern_matches(pattern, subject))
-			return true;
-	}
-	return false;
-}
-
-// The same, for users' text.
-bool sfit_patterns_match_within(const struct sfit_patterns *patterns,
-				const struct sfit_subject *subject, int64_t *effort);
+// Whether any of the patterns matches the whole text.
+bool sfit_patterns_match(const struct sfit_patterns *patterns, const char *text, int64_t *effort);
 
 // Steps through a comma list and skips empty items. Returns NULL after the last.
 const char *sfit_next_item(const char **list, size_t *length);

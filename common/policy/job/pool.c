@@ -1,52 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/job/pool.h"
 
-#include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-// The first chunk is small enough for malloc's per-thread cache, and most decisions need no more.
-#define FIRST_CHUNK_BYTES 960
-#define CHUNK_BYTES 16384
-#define ALIGNMENT alignof(int64_t)
-
-struct sfit_pool_chunk {
-	struct sfit_pool_chunk *older;
+struct sfit_pool_block {
+	struct sfit_pool_block *older;
 	int64_t bytes[];
 };
 
-static bool grow(struct sfit_pool *pool, size_t needed)
-{
-	size_t usual = pool->chunks ? CHUNK_BYTES : FIRST_CHUNK_BYTES;
-	size_t room = needed > usual ? needed : usual;
-	struct sfit_pool_chunk *chunk = malloc(sizeof(*chunk) + room);
-
-	if (!chunk)
-		return false;
-	chunk->older = pool->chunks;
-	pool->chunks = chunk;
-	pool->next = (char *)chunk->bytes;
-	pool->room = room;
-	return true;
-}
-
 void *sfit_pool_array(struct sfit_pool *pool, size_t count, size_t size)
 {
+	struct sfit_pool_block *block = NULL;
 	size_t bytes;
 
-	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
+	if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= SIZE_MAX / 2)
+		block = calloc(1, sizeof(*block) + bytes);
+	if (!block) {
 		pool->failed = true;
 		return NULL;
 	}
-	bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-	if ((!pool->next || bytes > pool->room) && !grow(pool, bytes)) {
-		pool->failed = true;
-		return NULL;
-	}
-	pool->next += bytes;
-	pool->room -= bytes;
-	return memset(pool->next - bytes, 0, bytes);
+	block->older = pool->newest;
+	pool->newest = block;
+	return block->bytes;
+}
+
+// The array doubles whenever `count` is a power of two, so its capacity need not be stored.
+void *sfit_pool_grow(struct sfit_pool *pool, void *array, size_t count, size_t size)
+{
+	if (pool->failed || count & (count - 1))
+		return array;
+
+	void *larger = sfit_pool_array(pool, count ? 2 * count : 1, size);
+
+	if (larger && count)
+		memcpy(larger, array, count * size);
+	return larger ? larger : array;
 }
 
 const char *sfit_pool_copy(struct sfit_pool *pool, const char *bytes, size_t length)
@@ -78,11 +68,11 @@ const char *sfit_pool_printf(struct sfit_pool *pool, const char *format, ...)
 
 void sfit_pool_free(struct sfit_pool *pool)
 {
-	while (pool->chunks) {
-		struct sfit_pool_chunk *older = pool->chunks->older;
+	while (pool->newest) {
+		struct sfit_pool_block *older = pool->newest->older;
 
-		free(pool->chunks);
-		pool->chunks = older;
+		free(pool->newest);
+		pool->newest = older;
 	}
 	*pool = (struct sfit_pool){0};
 }

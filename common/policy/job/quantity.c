@@ -1,28 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/job/quantity.h"
 
-#define TASK_LEVERS                                                                                \
+#define TASK_OPTIONS                                                                               \
 	(SFIT_BIT(SFIT_NTASKS) | SFIT_BIT(SFIT_NTASKS_PER_NODE) | SFIT_BIT(SFIT_NTASKS_PER_GPU))
-#define CPU_LEVERS                                                                                 \
+#define CPU_OPTIONS                                                                                \
 	(SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_TASK) |       \
 	 SFIT_BIT(SFIT_CPUS_PER_GPU))
 
-static int64_t asked(const struct sfit_job *job, enum sfit_field field)
+int64_t sfit_gpus_on_each_node(const struct sfit_job *job)
 {
-	return sfit_job_amount(job, field, 0);
-}
-
-static int64_t gpus_on_each_node(const struct sfit_job *job)
-{
-	return sfit_larger(asked(job, SFIT_GPUS_PER_NODE),
-			   sfit_times(asked(job, SFIT_GPUS_PER_SOCKET),
+	return sfit_larger(sfit_asked(job, SFIT_GPUS_PER_NODE),
+			   sfit_times(sfit_asked(job, SFIT_GPUS_PER_SOCKET),
 				      sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1)));
 }
 
 bool sfit_wants_gpus(const struct sfit_job *job)
 {
-	return asked(job, SFIT_GPUS) || gpus_on_each_node(job) || asked(job, SFIT_GPUS_PER_TASK) ||
-	       asked(job, SFIT_NTASKS_PER_GPU);
+	return sfit_asked(job, SFIT_GPUS) || sfit_gpus_on_each_node(job) ||
+	       sfit_asked(job, SFIT_GPUS_PER_TASK) || sfit_asked(job, SFIT_NTASKS_PER_GPU);
 }
 
 bool sfit_wants_all_memory(const struct sfit_job *job)
@@ -35,30 +30,32 @@ bool sfit_wants_all_memory(const struct sfit_job *job)
 
 bool sfit_takes_fewest_nodes(const struct sfit_job *job)
 {
-	return !sfit_job_has(job, SFIT_MAX_NODES) || asked(job, SFIT_USE_MIN_NODES);
+	return !sfit_job_has(job, SFIT_MAX_NODES) || sfit_asked(job, SFIT_USE_MIN_NODES);
 }
 
 // Slurm gives each node a task, and a GPU of those asked for the whole job. 0 if no total is given.
 static int64_t widest_spread(const struct sfit_job *job)
 {
-	int64_t tasks = asked(job, SFIT_NTASKS), gpus = asked(job, SFIT_GPUS);
-	int64_t least_gpus = sfit_larger(gpus_on_each_node(job), asked(job, SFIT_GPUS_PER_TASK));
+	int64_t tasks = sfit_asked(job, SFIT_NTASKS), gpus = sfit_asked(job, SFIT_GPUS);
+	int64_t least_gpus =
+		sfit_larger(sfit_gpus_on_each_node(job), sfit_asked(job, SFIT_GPUS_PER_TASK));
 	int64_t spread = sfit_divide_up(gpus, sfit_larger(least_gpus, 1));
 
 	if (tasks && (!spread || tasks < spread))
 		spread = tasks;
-	return sfit_larger(spread, asked(job, SFIT_CPUS));
+	return sfit_larger(spread, sfit_asked(job, SFIT_CPUS));
 }
 
 static int64_t narrowest_spread(const struct sfit_job *job)
 {
 	int64_t nodes = 1;
 
-	if (asked(job, SFIT_NTASKS_PER_NODE))
-		nodes = sfit_divide_up(asked(job, SFIT_NTASKS), asked(job, SFIT_NTASKS_PER_NODE));
-	if (asked(job, SFIT_GPUS_PER_NODE))
-		nodes = sfit_larger(nodes, sfit_divide_up(asked(job, SFIT_GPUS),
-							  asked(job, SFIT_GPUS_PER_NODE)));
+	if (sfit_asked(job, SFIT_NTASKS_PER_NODE))
+		nodes = sfit_divide_up(sfit_asked(job, SFIT_NTASKS),
+				       sfit_asked(job, SFIT_NTASKS_PER_NODE));
+	if (sfit_asked(job, SFIT_GPUS_PER_NODE))
+		nodes = sfit_larger(nodes, sfit_divide_up(sfit_asked(job, SFIT_GPUS),
+							  sfit_asked(job, SFIT_GPUS_PER_NODE)));
 	return nodes;
 }
 
@@ -70,7 +67,7 @@ struct sfit_node_counts sfit_node_counts(const struct sfit_job *job)
 	struct sfit_node_counts range;
 
 	range.low = sfit_larger(typed_low, sfit_smaller(narrowest_spread(job), typed_high));
-	if (asked(job, SFIT_UNCOUNTED_NODES) && (!widest || typed_high == SFIT_UNLIMITED))
+	if (sfit_asked(job, SFIT_UNCOUNTED_NODES) && (!widest || typed_high == SFIT_UNLIMITED))
 		widest = INT32_MAX;
 	if (!widest)
 		widest = sfit_job_amount(job, SFIT_MAX_NODES, range.low);
@@ -80,14 +77,14 @@ struct sfit_node_counts sfit_node_counts(const struct sfit_job *job)
 
 static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layout *layout)
 {
-	int64_t nodes = layout->nodes, per_task = asked(job, SFIT_GPUS_PER_TASK);
-	int64_t per_gpu = asked(job, SFIT_NTASKS_PER_GPU);
-	int64_t gpus =
-		sfit_larger(asked(job, SFIT_GPUS), sfit_times(gpus_on_each_node(job), nodes));
-	int64_t tasks = asked(job, SFIT_NTASKS);
+	int64_t nodes = layout->nodes, per_task = sfit_asked(job, SFIT_GPUS_PER_TASK);
+	int64_t per_gpu = sfit_asked(job, SFIT_NTASKS_PER_GPU);
+	int64_t gpus = sfit_larger(sfit_asked(job, SFIT_GPUS),
+				   sfit_times(sfit_gpus_on_each_node(job), nodes));
+	int64_t tasks = sfit_asked(job, SFIT_NTASKS);
 
 	if (!tasks)
-		tasks = sfit_times(asked(job, SFIT_NTASKS_PER_NODE), nodes);
+		tasks = sfit_times(sfit_asked(job, SFIT_NTASKS_PER_NODE), nodes);
 	if (!tasks && per_task)
 		tasks = gpus / per_task;
 	tasks = sfit_larger(sfit_larger(tasks, nodes), sfit_times(per_gpu, gpus));
@@ -98,7 +95,7 @@ static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layou
 	layout->job.tasks = tasks;
 	layout->job.gpus = gpus;
 	layout->node.tasks =
-		sfit_larger(asked(job, SFIT_NTASKS_PER_NODE), sfit_divide_up(tasks, nodes));
+		sfit_larger(sfit_asked(job, SFIT_NTASKS_PER_NODE), sfit_divide_up(tasks, nodes));
 	layout->node.gpus =
 		sfit_larger(sfit_divide_up(gpus, nodes), sfit_times(per_task, layout->node.tasks));
 }
@@ -106,24 +103,25 @@ static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layou
 static int64_t cpus_for(const struct sfit_job *job, const struct sfit_resources *part,
 			int64_t nodes)
 {
-	int64_t tasks = asked(job, SFIT_OVERCOMMIT) ? nodes : part->tasks;
+	int64_t tasks = sfit_asked(job, SFIT_OVERCOMMIT) ? nodes : part->tasks;
 	int64_t cpus = sfit_times(tasks, sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
 
-	cpus = sfit_larger(cpus, sfit_times(part->gpus, asked(job, SFIT_CPUS_PER_GPU)));
-	return sfit_larger(cpus, sfit_times(nodes, asked(job, SFIT_CPUS_PER_NODE)));
+	cpus = sfit_larger(cpus, sfit_times(part->gpus, sfit_asked(job, SFIT_CPUS_PER_GPU)));
+	return sfit_larger(cpus, sfit_times(nodes, sfit_asked(job, SFIT_CPUS_PER_NODE)));
 }
 
 static int64_t mem_for(const struct sfit_job *job, const struct sfit_resources *part, int64_t nodes)
 {
-	int64_t mem = sfit_times(nodes, asked(job, SFIT_MEM));
+	int64_t mem = sfit_times(nodes, sfit_asked(job, SFIT_MEM));
 
-	mem = sfit_larger(mem, sfit_times(part->cpus, asked(job, SFIT_MEM_PER_CPU)));
-	return sfit_larger(mem, sfit_times(part->gpus, asked(job, SFIT_MEM_PER_GPU)));
+	mem = sfit_larger(mem, sfit_times(part->cpus, sfit_asked(job, SFIT_MEM_PER_CPU)));
+	return sfit_larger(mem, sfit_times(part->gpus, sfit_asked(job, SFIT_MEM_PER_GPU)));
 }
 
 void sfit_lay_out(const struct sfit_job *job, int64_t nodes, struct sfit_layout *layout)
 {
-	int64_t least_cpus = asked(job, SFIT_CPUS);
+	const struct sfit_resources on_each = {.tasks = sfit_asked(job, SFIT_NTASKS_PER_NODE)};
+	int64_t least_cpus = sfit_asked(job, SFIT_CPUS);
 
 	layout->nodes = nodes;
 	lay_out_tasks_and_gpus(job, layout);
@@ -132,14 +130,9 @@ void sfit_lay_out(const struct sfit_job *job, int64_t nodes, struct sfit_layout 
 		sfit_larger(cpus_for(job, &layout->node, 1), sfit_divide_up(least_cpus, nodes));
 	layout->asked_cpus = layout->job.cpus;
 	// Each node gets the CPUs for --ntasks-per-node, even if --ntasks leaves it fewer tasks.
-	if (asked(job, SFIT_NTASKS_PER_NODE))
-		layout->job.cpus = sfit_larger(
-			layout->job.cpus,
-			sfit_times(nodes,
-				   cpus_for(job,
-					    &(struct sfit_resources){
-						    .tasks = asked(job, SFIT_NTASKS_PER_NODE)},
-					    1)));
+	if (on_each.tasks)
+		layout->job.cpus = sfit_larger(layout->job.cpus,
+					       sfit_times(nodes, cpus_for(job, &on_each, 1)));
 	if (sfit_wants_all_memory(job)) {
 		layout->node.mem = layout->job.mem = SFIT_UNLIMITED;
 	} else {
@@ -172,7 +165,7 @@ static struct sfit_ratio array_throttle(const struct sfit_job *job)
 
 static struct sfit_ratio cpus_per_task(const struct sfit_job *job, const struct sfit_layout *layout)
 {
-	if (asked(job, SFIT_OVERCOMMIT))
+	if (sfit_asked(job, SFIT_OVERCOMMIT))
 		return (struct sfit_ratio){sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1), 1};
 	return (struct sfit_ratio){layout->asked_cpus, layout->job.tasks};
 }
@@ -213,9 +206,9 @@ struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_la
 		return array_throttle(job);
 	case SFIT_TMP:
 	case SFIT_NICE:
-		return (struct sfit_ratio){asked(job, field), 1};
+		return (struct sfit_ratio){sfit_asked(job, field), 1};
 	default:
-		return (struct sfit_ratio){asked(job, field), sfit_job_has(job, field)};
+		return (struct sfit_ratio){sfit_asked(job, field), sfit_job_has(job, field)};
 	}
 }
 
@@ -224,13 +217,13 @@ uint64_t sfit_inputs_of(enum sfit_field field)
 	switch (field) {
 	case SFIT_NTASKS:
 	case SFIT_NTASKS_PER_NODE:
-		return TASK_LEVERS;
+		return TASK_OPTIONS;
 	case SFIT_CPUS:
 	case SFIT_CPUS_PER_NODE:
 	case SFIT_CPUS_PER_GPU:
-		return CPU_LEVERS | TASK_LEVERS;
+		return CPU_OPTIONS | TASK_OPTIONS;
 	case SFIT_CPUS_PER_TASK:
-		return CPU_LEVERS;
+		return CPU_OPTIONS;
 	case SFIT_CPU_HOURS:
 	case SFIT_GPU_HOURS:
 		return SFIT_BIT(SFIT_TIME);
@@ -245,7 +238,7 @@ enum sfit_field sfit_next_input(uint64_t *inputs, enum sfit_field field)
 	uint64_t first = *inputs & SFIT_BIT(field);
 
 	if (!first)
-		first = *inputs & ~TASK_LEVERS;
+		first = *inputs & ~TASK_OPTIONS;
 	if (!first)
 		first = *inputs;
 	enum sfit_field input = sfit_next_field(&first);
@@ -258,7 +251,7 @@ bool sfit_has_open_sockets(const struct sfit_job *job)
 {
 	struct sfit_layout layout;
 
-	if (!asked(job, SFIT_GPUS_PER_SOCKET) || asked(job, SFIT_GPUS_PER_NODE))
+	if (!sfit_asked(job, SFIT_GPUS_PER_SOCKET) || sfit_asked(job, SFIT_GPUS_PER_NODE))
 		return false;
 	sfit_lay_out(job, sfit_node_counts(job).low, &layout);
 	return layout.node.cpus > sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1);

@@ -7,32 +7,6 @@
 
 #include "common/policy/job/job.h"
 
-// Arithmetic on amounts that are not negative. Results stick at SFIT_UNLIMITED.
-static inline int64_t sfit_times(int64_t a, int64_t b)
-{
-	int64_t product;
-
-	return __builtin_mul_overflow(a, b, &product) ? SFIT_UNLIMITED : product;
-}
-
-static inline int64_t sfit_larger(int64_t a, int64_t b)
-{
-	return a > b ? a : b;
-}
-
-static inline int64_t sfit_smaller(int64_t a, int64_t b)
-{
-	return a < b ? a : b;
-}
-
-// The largest share when `total` is dealt out evenly.
-static inline int64_t sfit_divide_up(int64_t total, int64_t parts)
-{
-	if (parts == 1 || total == SFIT_UNLIMITED)
-		return total;
-	return total / parts + (total % parts != 0);
-}
-
 // total / per, kept exact. `per` is 0 if the job has no such quantity.
 struct sfit_ratio {
 	int64_t total, per;
@@ -41,10 +15,8 @@ struct sfit_ratio {
 // Negative, zero or positive as the ratio is below, at or above the amount.
 static inline int sfit_compare(struct sfit_ratio ratio, int64_t amount)
 {
-	int64_t scaled = amount;
+	int64_t scaled = amount > 0 ? sfit_times(amount, ratio.per) : amount;
 
-	if (ratio.per != 1 && amount > 0)
-		scaled = sfit_times(amount, ratio.per);
 	if (ratio.total == SFIT_UNLIMITED)
 		return amount != SFIT_UNLIMITED;
 	return (ratio.total > scaled) - (ratio.total < scaled);
@@ -92,6 +64,14 @@ struct sfit_layout {
 	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_ARRAY_THROTTLE) |         \
 	 SFIT_BIT(SFIT_TIME_MIN))
 
+// The job's amount of a field, or 0 if the job does not have the field.
+static inline int64_t sfit_asked(const struct sfit_job *job, enum sfit_field field)
+{
+	return sfit_job_amount(job, field, 0);
+}
+
+// From --gpus-per-node or --gpus-per-socket.
+int64_t sfit_gpus_on_each_node(const struct sfit_job *job);
 // The node counts that Slurm could give the job.
 struct sfit_node_counts sfit_node_counts(const struct sfit_job *job);
 

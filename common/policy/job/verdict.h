@@ -99,7 +99,6 @@ struct sfit_verdict {
 	struct sfit_trace_step *last_step;
 	size_t message_count;
 	struct sfit_pool pool;
-	int64_t pool_start[32]; // all that most verdicts need, so a verdict must not be moved
 };
 
 // Whether there is a refusal, a change or a rule to log, or would be but for the policy's mode.

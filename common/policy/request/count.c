@@ -69,12 +69,12 @@ bool sfit_count_array_tasks(const char *indexes, uint32_t *count)
 
 int64_t sfit_array_throttle(const char *indexes)
 {
-	const char *mark = memchr(indexes, '%', strnlen(indexes, SFIT_COUNTED_BYTES_MAX));
+	const char *percent = memchr(indexes, '%', strnlen(indexes, SFIT_COUNTED_BYTES_MAX));
 	long long throttle;
 
-	if (mark)
-		mark++;
-	return mark && read_number(&mark, &throttle) && throttle <= MOST ? throttle : 0;
+	if (percent)
+		percent++;
+	return percent && read_number(&percent, &throttle) && throttle <= MOST ? throttle : 0;
 }
 
 // What follows "[" in a host name, up to and including "]".

@@ -55,15 +55,11 @@ const struct sfit_word_member sfit_word_members[] = {
 	{SFIT_CHDIR, MEMBER(work_dir)},	     {SFIT_MAIL_USER, MEMBER(mail_user)},
 };
 
-SFIT_SELDOM static bool malformed(struct sfit_text *why, const char *value, const char *problem)
+static bool malformed(struct sfit_text *why, const char *value, const char *problem)
 {
-	enum { SHOWN = 80 };
-	char start[SHOWN + 1] = "";
-
-	strncat(start, value, SHOWN);
 	sfit_text_add(why, "\"");
-	sfit_text_add_escaped(why, start);
-	return sfit_fail(why, "%s\" %s", value[strlen(start)] ? "..." : "", problem);
+	sfit_text_add_excerpt(why, value, 80);
+	return sfit_fail(why, "\" %s", problem);
 }
 
 // Slurm takes a count of 0 for one that was not given.
@@ -183,7 +179,7 @@ static bool read_node_list(const job_desc_msg_t *desc, struct sfit_job *job, str
 	if (SFIT_NODELIST_MAY_BE_POOL && !is_arbitrary &&
 	    count > sfit_job_amount(job, SFIT_MAX_NODES, count))
 		return true;
-	if (count > sfit_job_amount(job, SFIT_NODES, 0))
+	if (count > sfit_asked(job, SFIT_NODES))
 		sfit_job_set(job, SFIT_NODES, count);
 	return true;
 }
@@ -219,8 +215,7 @@ static bool read_spank_options(const job_desc_msg_t *desc, struct sfit_job *job,
 			if (list.data[at] == ',')
 				list.data[at] = ';';
 	}
-	if (list.data || list.failed)
-		sfit_job_set_word(job, SFIT_SPANK, sfit_pool_take(pool, &list));
+	sfit_job_set_word(job, SFIT_SPANK, sfit_pool_take(pool, &list));
 	return true;
 }
 
@@ -259,10 +254,8 @@ static void read_lists(const job_desc_msg_t *desc, struct sfit_job *job, struct 
 
 	for (size_t i = 0; i < SFIT_GPU_SPELLING_COUNT; i++)
 		gather_items(*sfit_desc_string(desc, sfit_gpu_spellings[i].offset), &lists);
-	if (lists.gpu_types.length || lists.gpu_types.failed)
-		sfit_job_set_word(job, SFIT_GPU_TYPE, sfit_pool_take(pool, &lists.gpu_types));
-	if (lists.gres.length || lists.gres.failed)
-		sfit_job_set_word(job, SFIT_GRES, sfit_pool_take(pool, &lists.gres));
+	sfit_job_set_word(job, SFIT_GPU_TYPE, sfit_pool_take(pool, &lists.gpu_types));
+	sfit_job_set_word(job, SFIT_GRES, sfit_pool_take(pool, &lists.gres));
 	if (lists.licenses.length || lists.licenses.failed) {
 		// Slurm refuses a list that this would cut short.
 		if (sfit_job_has(job, SFIT_LICENSES))
@@ -290,12 +283,6 @@ static bool read_per_gpu(struct sfit_job *job, enum sfit_field field, const char
 	return true;
 }
 
-static bool has_tres(const job_desc_msg_t *desc)
-{
-	return desc->tres_per_job || desc->tres_per_node || desc->tres_per_socket ||
-	       desc->tres_per_task || desc->cpus_per_tres || desc->mem_per_tres;
-}
-
 static bool read_tres(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_pool *pool,
 		      struct sfit_text *why)
 {
@@ -310,7 +297,7 @@ static bool read_tres(const job_desc_msg_t *desc, struct sfit_job *job, struct s
 
 	uint64_t cpus = sfit_tres_largest(desc->tres_per_task, SFIT_TRES_CPU);
 
-	if (cpus > (uint64_t)sfit_job_amount(job, SFIT_CPUS_PER_TASK, 0))
+	if (cpus > (uint64_t)sfit_asked(job, SFIT_CPUS_PER_TASK))
 		read_count(job, SFIT_CPUS_PER_TASK, cpus, 0);
 	read_lists(desc, job, pool);
 	return read_per_gpu(job, SFIT_CPUS_PER_GPU, desc->cpus_per_tres, why) &&
@@ -341,14 +328,12 @@ int64_t sfit_job_implied_cpus(const struct sfit_job *job)
 static int64_t implied_gpus(const struct sfit_job *job, int64_t nodes)
 {
 	int64_t tasks = sfit_job_amount(job, SFIT_NTASKS, 1);
-	int64_t per_node = sfit_larger(sfit_job_amount(job, SFIT_GPUS_PER_NODE, 0),
-				       sfit_times(sfit_job_amount(job, SFIT_GPUS_PER_SOCKET, 0),
-						  sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1)));
+	int64_t per_node = sfit_gpus_on_each_node(job);
 	int64_t by_tasks =
-		sfit_larger(sfit_times(tasks, sfit_job_amount(job, SFIT_GPUS_PER_TASK, 0)),
+		sfit_larger(sfit_times(tasks, sfit_asked(job, SFIT_GPUS_PER_TASK)),
 			    tasks / sfit_job_amount(job, SFIT_NTASKS_PER_GPU, INT64_MAX));
 
-	return sfit_larger(sfit_job_amount(job, SFIT_GPUS, 0),
+	return sfit_larger(sfit_asked(job, SFIT_GPUS),
 			   sfit_larger(sfit_times(nodes, per_node), by_tasks));
 }
 
@@ -362,8 +347,7 @@ static void read_cpus(const job_desc_msg_t *desc, struct sfit_job *job)
 
 	int64_t nodes = sfit_larger(sfit_job_amount(job, SFIT_NODES, 1), 1);
 	int64_t by_nodes = sfit_times(nodes, sfit_job_amount(job, SFIT_CPUS_PER_NODE, 1));
-	int64_t by_gpus =
-		sfit_times(implied_gpus(job, nodes), sfit_job_amount(job, SFIT_CPUS_PER_GPU, 0));
+	int64_t by_gpus = sfit_times(implied_gpus(job, nodes), sfit_asked(job, SFIT_CPUS_PER_GPU));
 
 	if (desc->min_cpus > sfit_larger(by_nodes, by_gpus))
 		read_count(job, SFIT_CPUS, desc->min_cpus, NO_VAL);
@@ -380,8 +364,7 @@ bool sfit_job_from_desc(const job_desc_msg_t *desc, struct sfit_job *job, struct
 	read_amounts(desc, job);
 	read_flags(desc, job);
 	if (!read_array(desc->array_inx, job, why) || !read_node_list(desc, job, why) ||
-	    (has_tres(desc) && !read_tres(desc, job, pool, why)) ||
-	    !read_spank_options(desc, job, pool, why))
+	    !read_tres(desc, job, pool, why) || !read_spank_options(desc, job, pool, why))
 		return false;
 	read_cpus(desc, job);
 	return !pool->failed || sfit_fail(why, "out of memory");

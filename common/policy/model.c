@@ -57,11 +57,10 @@ const char *sfit_find_message_placeholder(const char *text, enum sfit_field *fie
 {
 	for (const char *start; (start = strstr(text, "${")); text = start + 2) {
 		for (*field = 0; *field < SFIT_GROUP; ++*field) {
-			const struct sfit_field_info *info = &sfit_fields[*field];
-			size_t length = strlen(info->name);
+			const char *name = sfit_field_names[*field];
+			size_t length = name ? strlen(name) : 0;
 
-			if (info->traits & SFIT_IN_POLICY &&
-			    strncmp(start + 2, info->name, length) == 0 &&
+			if (name && strncmp(start + 2, name, length) == 0 &&
 			    start[2 + length] == '}') {
 				*rest = start + length + 3;
 				return start;
@@ -71,110 +70,63 @@ const char *sfit_find_message_placeholder(const char *text, enum sfit_field *fie
 	return NULL;
 }
 
-// Gathered twice: first to count, while `items` is NULL, then to fill.
-struct names {
-	const char **items;
-	size_t count;
-};
-
-struct index {
-	struct sfit_policy *policy;
-	struct names users, groups;
-};
-
-static void note_patterns(struct index *index, enum sfit_field field,
+static void note_patterns(struct sfit_policy *policy, enum sfit_field field,
 			  const struct sfit_patterns *patterns)
 {
-	struct names *names = field == SFIT_USER ? &index->users : &index->groups;
+	struct sfit_names *names = field == SFIT_USER ? &policy->users : &policy->groups;
 
 	if (field != SFIT_USER && field != SFIT_GROUP)
 		return;
-	for (size_t i = 0; i < patterns->count; i++, names->count++)
-		if (names->items)
-			names->items[names->count] = patterns->items[i].text;
+	for (size_t i = 0; i < patterns->count; i++)
+		SFIT_APPEND(&policy->pool, names->items, names->count, patterns->items[i].text);
 }
 
-static void note_condition(struct index *index, const struct sfit_condition *condition)
+static void note_condition(struct sfit_policy *policy, const struct sfit_condition *condition)
 {
 	for (size_t i = 0; i < condition->count; i++) {
 		const struct sfit_clause *clause = &condition->clauses[i];
 
-		index->policy->tested_fields |= clause->fields;
+		policy->tested_fields |= clause->fields;
 		for (size_t k = 0; k < clause->count; k++)
 			if (clause->tests[k].kind == SFIT_TEST_WORD)
-				note_patterns(index, clause->tests[k].field,
+				note_patterns(policy, clause->tests[k].field,
 					      &clause->tests[k].patterns);
 	}
 }
 
-static void note_setting(struct index *index, const struct sfit_setting *setting)
+static void note_setting(struct sfit_policy *policy, const struct sfit_setting *setting)
 {
 	enum sfit_field field;
 
-	index->policy->named_fields |=
-		(SFIT_BIT(setting->field) | setting->spellings) & SFIT_ALL_FIELDS;
+	policy->named_fields |= (SFIT_BIT(setting->field) | setting->spellings) & SFIT_ALL_FIELDS;
 	if (setting->is_none)
-		index->policy->lifted_fields |= SFIT_BIT(setting->field);
+		policy->lifted_fields |= SFIT_BIT(setting->field);
 	if (setting->kind == SFIT_ALLOW) {
-		index->policy->tested_fields |= SFIT_BIT(setting->field);
-		note_patterns(index, setting->field, &setting->patterns);
+		policy->tested_fields |= SFIT_BIT(setting->field);
+		note_patterns(policy, setting->field, &setting->patterns);
 	}
 	for (const char *at = setting->text;
 	     setting->has_placeholders &&
-	     (sfit_is_message(setting) ? sfit_find_message_placeholder
-				       : sfit_find_placeholder)(at, &field, &at);)
-		index->policy->tested_fields |= SFIT_BIT(field);
+	     (setting->kind >= SFIT_REJECT ? sfit_find_message_placeholder
+					   : sfit_find_placeholder)(at, &field, &at);)
+		policy->tested_fields |= SFIT_BIT(field);
 }
 
-static void note_sections(struct index *index, const struct sfit_section *sections, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (sections[i].hardware.count)
-			index->policy->named_fields |= SFIT_BIT(SFIT_NODES);
-		note_condition(index, &sections[i].when);
-		note_condition(index, &sections[i].unless);
-		for (size_t k = 0; k < sections[i].setting_count; k++)
-			note_setting(index, &sections[i].settings[k]);
-	}
-}
-
-static void note_policy(struct index *index)
-{
-	struct sfit_policy *policy = index->policy;
-
-	note_condition(index, &policy->exempt);
-	note_sections(index, policy->blocks, policy->block_count);
-	note_sections(index, policy->rules, policy->rule_count);
-	for (size_t i = 0; i < policy->route_count; i++) {
-		const struct sfit_route *route = &policy->routes[i];
-
-		policy->picks_all |= route->picks_all;
-		note_condition(index, &route->when);
-		note_condition(index, &route->unless);
-		for (size_t k = 0; k < route->when.count; k++)
-			if (route->when.clauses[k].fields & SFIT_BIT(SFIT_PARTITION))
-				policy->reroutes = true;
-	}
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static const char **without_repeats(struct names *names)
+static void sort_and_end(struct sfit_pool *pool, struct sfit_names *names)
 {
 	size_t kept = 0;
 
-	qsort(names->items, names->count, sizeof(*names->items), compare_names);
+	SFIT_APPEND(pool, names->items, names->count, NULL);
+	if (pool->failed)
+		return;
+	qsort(names->items, --names->count, sizeof(*names->items), sfit_compare_names);
 	for (size_t i = 0; i < names->count; i++)
 		if (!kept || strcmp(names->items[kept - 1], names->items[i]) != 0)
 			names->items[kept++] = names->items[i];
-	names->items[kept] = NULL;
-	return names->items;
+	names->items[names->count = kept] = NULL;
 }
 
-static bool is_listed(const struct sfit_policy *policy, const char *name)
+bool sfit_policy_names_partition(const struct sfit_policy *policy, const char *name)
 {
 	for (size_t i = 0; i < policy->partition_count; i++)
 		if (strcmp(policy->partitions[i].name, name) == 0)
@@ -182,47 +134,41 @@ static bool is_listed(const struct sfit_policy *policy, const char *name)
 	return false;
 }
 
-static void list_partitions(struct sfit_policy *policy)
+static void note_section(struct sfit_policy *policy, struct sfit_section *section, size_t index)
 {
-	size_t most = 0;
+	section->index = index;
+	if (section->hardware.count)
+		policy->named_fields |= SFIT_BIT(SFIT_NODES);
+	note_condition(policy, &section->when);
+	note_condition(policy, &section->unless);
+	for (size_t i = 0; i < section->setting_count; i++)
+		note_setting(policy, &section->settings[i]);
+	for (size_t i = 0; i < section->partitions.count; i++) {
+		const struct sfit_pattern *name = &section->partitions.items[i];
 
-	for (size_t i = 0; i < policy->block_count; i++)
-		most += policy->blocks[i].partitions.count;
-	policy->partitions = sfit_pool_array(&policy->pool, most, sizeof(*policy->partitions));
-	for (size_t i = 0; policy->partitions && i < policy->block_count; i++) {
-		const struct sfit_section *block = &policy->blocks[i];
-
-		for (size_t k = 0; k < block->partitions.count; k++) {
-			const struct sfit_pattern *name = &block->partitions.items[k];
-
-			if (name->kind == SFIT_LITERAL && !is_listed(policy, name->text))
-				policy->partitions[policy->partition_count++] =
-					(struct sfit_partition){name->text, block};
-		}
+		if (name->kind == SFIT_LITERAL && !sfit_policy_names_partition(policy, name->text))
+			SFIT_APPEND(&policy->pool, policy->partitions, policy->partition_count,
+				    (struct sfit_partition){name->text, section});
 	}
 }
 
 void sfit_policy_index(struct sfit_policy *policy)
 {
-	struct index counted = {.policy = policy}, index = {.policy = policy};
-
+	note_condition(policy, &policy->exempt);
 	for (size_t i = 0; i < policy->block_count; i++)
-		policy->blocks[i].index = i;
+		note_section(policy, &policy->blocks[i], i);
 	for (size_t i = 0; i < policy->rule_count; i++)
-		policy->rules[i].index = policy->block_count + i;
-	list_partitions(policy);
-	note_policy(&counted);
+		note_section(policy, &policy->rules[i], policy->block_count + i);
+	for (size_t i = 0; i < policy->route_count; i++) {
+		policy->picks_all |= policy->routes[i].picks_all;
+		note_condition(policy, &policy->routes[i].when);
+		note_condition(policy, &policy->routes[i].unless);
+	}
 	if (policy->tested_fields & SFIT_BIT(SFIT_ACCOUNT_TREE))
 		policy->tested_fields |= SFIT_BIT(SFIT_ACCOUNT);
 	policy->named_fields |= policy->tested_fields;
-	index.users.items = sfit_pool_array(&policy->pool, counted.users.count + 1, sizeof(char *));
-	index.groups.items =
-		sfit_pool_array(&policy->pool, counted.groups.count + 1, sizeof(char *));
-	if (!index.users.items || !index.groups.items)
-		return;
-	note_policy(&index);
-	policy->users = without_repeats(&index.users);
-	policy->groups = without_repeats(&index.groups);
+	sort_and_end(&policy->pool, &policy->users);
+	sort_and_end(&policy->pool, &policy->groups);
 }
 
 uint64_t sfit_policy_tested_fields(const struct sfit_policy *policy)
@@ -254,7 +200,7 @@ bool sfit_policy_can_judge(const struct sfit_policy *policy, uint64_t fields)
 
 const char *const *sfit_policy_names(const struct sfit_policy *policy, enum sfit_field field)
 {
-	return field == SFIT_USER ? policy->users : policy->groups;
+	return field == SFIT_USER ? policy->users.items : policy->groups.items;
 }
 
 struct sfit_record_settings sfit_policy_record(const struct sfit_policy *policy)
@@ -273,4 +219,62 @@ void sfit_policy_free(struct sfit_policy *policy)
 		return;
 	sfit_pool_free(&policy->pool);
 	free(policy);
+}
+
+void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *setting)
+{
+	if (setting->is_none) {
+		sfit_text_add(text, "none");
+	} else if (setting->kind == SFIT_ENV) {
+		sfit_text_add_escaped(text, setting->text);
+	} else if (setting->text) {
+		sfit_text_add(text, setting->text);
+	} else if (setting->kind == SFIT_ALLOW) {
+		for (size_t i = 0; i < setting->patterns.count; i++)
+			sfit_text_printf(text, "%s%s", i ? " or " : "",
+					 setting->patterns.items[i].text);
+	} else if (setting->spellings) {
+		sfit_text_add(text, setting->name);
+	} else if (setting->field == SFIT_TIME) {
+		sfit_text_add(text, sfit_format_duration(setting->amount).text);
+	} else {
+		sfit_text_add(text, sfit_field_format(setting->field, setting->amount).text);
+	}
+}
+
+void sfit_describe_condition(struct sfit_text *text, const struct sfit_condition *condition)
+{
+	for (size_t i = 0; i < condition->count; i++) {
+		const struct sfit_clause *clause = &condition->clauses[i];
+
+		sfit_text_add(text, i ? ", or " : "");
+		for (size_t k = 0; k < clause->count; k++)
+			sfit_text_printf(text, "%s%s", k ? " and " : "", clause->tests[k].text);
+	}
+}
+
+void sfit_describe_settings(struct sfit_text *text, const struct sfit_setting *settings,
+			    size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct sfit_setting *setting = &settings[i];
+
+		if (i && setting->kind == setting[-1].kind)
+			sfit_text_add(text, ", ");
+		else
+			sfit_text_printf(text, "%s%s ", i ? "; " : "",
+					 sfit_setting_names[setting->kind]);
+		if (setting->name && !setting->spellings)
+			sfit_text_printf(text, "%s=", setting->name);
+		sfit_describe_value(text, setting);
+	}
+}
+
+void sfit_describe_section(struct sfit_text *text, const struct sfit_section *section)
+{
+	sfit_describe_settings(text, section->settings, section->setting_count);
+	if (section->hardware.count) {
+		sfit_text_add(text, section->setting_count ? "; hardware " : "hardware ");
+		sfit_describe_hardware(text, &section->hardware);
+	}
 }

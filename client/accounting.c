@@ -218,13 +218,14 @@ static bool wants_steps(enum sfit_steps_wanted wanted, const struct sfit_run *ru
 
 static bool visit_waiting(struct walk *walk)
 {
-	struct sfit_attempt *jobs[SFIT_IDS_PER_QUERY];
+	struct sfit_attempt *jobs[SFIT_IDS_PER_QUERY] = {0};
+	const size_t count = walk->waiting;
 
-	for (size_t i = 0; i < walk->waiting; i++)
+	for (size_t i = 0; i < count; i++)
 		jobs[i] = &walk->jobs[i];
 
-	bool ok = sfit_accounting_add_steps(walk->accounting, jobs, walk->waiting, walk->why);
-	for (size_t i = 0; ok && i < walk->waiting; i++)
+	bool ok = sfit_accounting_add_steps(walk->accounting, jobs, count, walk->why);
+	for (size_t i = 0; ok && i < count; i++)
 		ok = sfit_visit(walk->visitor, jobs[i], walk->why);
 	walk->waiting = 0;
 	return ok;

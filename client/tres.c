@@ -18,11 +18,14 @@ const char *sfit_tres_value(const char *list, const char *key)
 
 double sfit_tres_amount(const char *list, uint32_t id)
 {
+	static const char *const own_keys[] = {"0", "1", "2", "3", "4", "5"};
 	char key[12];
 
-	snprintf(key, sizeof(key), "%u", id);
+	// Slurm's own TRES are looked up several times for each row, and snprintf() is slow.
+	if (id >= SFIT_COUNT(own_keys))
+		snprintf(key, sizeof(key), "%u", id);
 
-	const char *value = sfit_tres_value(list, key);
+	const char *value = sfit_tres_value(list, id < SFIT_COUNT(own_keys) ? own_keys[id] : key);
 	uint64_t amount = value ? strtoull(value, NULL, 10) : NO_VAL64;
 
 	return amount < NO_VAL64 ? (double)amount : NAN;

@@ -52,18 +52,21 @@ json_t *sfit_json_text(const char *text)
 	return string;
 }
 
+static json_t *json_cell(const struct sfit_column *column, const void *row)
+{
+	struct sfit_cell cell = column->get(row);
+
+	return sfit_column_is_text(column) ? sfit_json_text(cell.text)
+					   : sfit_json_figure(column->kind, cell.number);
+}
+
 json_t *sfit_json_row(const struct sfit_columns *columns, const void *row)
 {
 	json_t *object = json_object();
 
 	for (size_t i = 0; i < columns->count; i++) {
-		const struct sfit_column *column = columns->column[i];
-		const struct sfit_cell cell = column->get(row);
-		json_t *value = sfit_column_is_text(column)
-					? sfit_json_text(cell.text)
-					: sfit_json_figure(column->kind, cell.number);
-
-		if (json_object_set_new_nocheck(object, column->name, value) != 0) {
+		if (json_object_set_new(object, columns->column[i]->name,
+					json_cell(columns->column[i], row)) != 0) {
 			json_decref(object);
 			return NULL;
 		}
@@ -71,10 +74,25 @@ json_t *sfit_json_row(const struct sfit_columns *columns, const void *row)
 	return object;
 }
 
-static bool print_value(const json_t *value)
+static bool print_member(const char *before, const char *key, const json_t *value)
 {
+	printf("%s\"%s\": ", before, key);
 	// The caller finds a failed write with ferror().
 	return value && (json_dumpf(value, stdout, JSON_STYLE) == 0 || ferror(stdout));
+}
+
+static bool print_json_row(const struct sfit_columns *columns, const void *row)
+{
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < columns->count; i++) {
+		json_t *value = json_cell(columns->column[i], row);
+
+		ok = print_member(i ? ", " : "\n  {", columns->column[i]->name, value);
+		json_decref(value);
+	}
+	putchar('}');
+	return ok;
 }
 
 bool sfit_print_json(const char *key, const struct sfit_columns *columns, const void *const *rows,
@@ -88,16 +106,11 @@ bool sfit_print_json(const char *key, const struct sfit_columns *columns, const 
 		return false;
 	printf("{\"version\": %d,\n \"%s\": [", JSON_VERSION, key);
 	for (size_t i = 0; ok && i < count; i++) {
-		fputs(i ? ",\n  " : "\n  ", stdout);
-		ok = print_value(value = sfit_json_row(columns, rows[i]));
-		json_decref(value);
+		fputs(i ? "," : "", stdout);
+		ok = print_json_row(columns, rows[i]);
 	}
 	putchar(']');
-	json_object_foreach(rest, member, value)
-	{
-		printf(",\n \"%s\": ", member);
-		ok = ok && print_value(value);
-	}
+	json_object_foreach(rest, member, value) ok = ok && print_member(",\n ", member, value);
 	puts("}");
 	json_decref(rest);
 	return ok;

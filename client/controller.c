@@ -2,53 +2,57 @@
 #include "client/controller.h"
 
 #include "client/session.h"
-#include "common/protocol/questions.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-// Returns the error code, and adds to `said` what libslurm printed.
-static int call(const char *name, const char *admin_comment, const char *comment,
-		struct sfit_text *said)
+// Makes one RPC. Returns the error code, and adds to `printed` what libslurm wrote to stderr.
+static int send_rpc(const struct sfit_call_row *row, const char *payload, size_t from,
+		    struct sfit_text *printed)
 {
 	will_run_response_msg_t *response = NULL;
 	struct sfit_capture capture;
 	job_desc_msg_t request;
+	char comment[64];
 
 	slurm_init_job_desc_msg(&request);
-	request.name = (char *)name;
+	snprintf(comment, sizeof(comment), from ? "%s %zu" : "%s", row->word, from);
+	request.name = (char *)(row->payload == SFIT_IN_NAME ? payload : "sfit");
+	request.comment = row->payload == SFIT_IN_NAME ? comment : NULL;
+	request.admin_comment = row->payload == SFIT_IN_ADMIN_COMMENT ? (char *)payload : NULL;
 	request.array_inx = (char *)SFIT_CALL_ARRAY;
-	request.admin_comment = (char *)admin_comment;
-	request.comment = (char *)comment;
 	request.user_id = getuid();
 	request.group_id = getgid();
 
 	sfit_capture_begin(&capture);
 	int rc = slurm_job_will_run2(&request, &response);
 	int error = errno;
-	sfit_capture_end(&capture, said);
+	sfit_capture_end(&capture, printed);
 	return rc != SLURM_SUCCESS && error ? error : SLURM_UNEXPECTED_MSG_ERROR;
+}
+
+int sfit_controller_call(enum sfit_call call, const char *payload, struct sfit_text *answer)
+{
+	size_t from = 0, next = 0;
+	int code;
+
+	do {
+		struct sfit_text printed = {0};
+
+		code = send_rpc(&sfit_calls[call], payload, from, &printed);
+		if (code == SFIT_ANSWER_STORED && answer &&
+		    (!sfit_answer_unwrap(sfit_text_str(&printed), &next, answer) ||
+		     answer->failed || (next && next <= from)))
+			code = SFIT_ANSWER_UNREADABLE;
+		sfit_text_free(&printed);
+	} while (code == SFIT_ANSWER_STORED && (from = next));
+	return code;
 }
 
 int sfit_controller_offer(const char *report)
 {
-	return call("sfit", report, NULL, NULL);
-}
-
-// It is a probe too, so that a controller of an earlier release answers it without complaint.
-bool sfit_controller_update(const char *update, struct sfit_send_slot *turn)
-{
-	struct sfit_text said = {0};
-
-	call("sfit", update, SFIT_STATUS_WORD, &said);
-
-	const char *line = strstr(sfit_text_str(&said), SFIT_SEND_SLOT_PREFIX);
-	bool answered =
-		line && sfit_send_slot_parse((struct sfit_span){line, strcspn(line, "\r\n")}, turn);
-
-	sfit_text_free(&said);
-	return answered;
+	return sfit_controller_call(SFIT_CALL_report, report, NULL);
 }
 
 const char *sfit_controller_explain(int answer)
@@ -57,11 +61,11 @@ const char *sfit_controller_explain(int answer)
 	case SFIT_ANSWER_NO_PLUGIN:
 		return "slurmctld has not loaded job_submit/sfit";
 	case SFIT_ANSWER_ASK_AGAIN:
-		return "slurmctld has not yet written it to disk";
+		return "slurmctld has not yet written the report to disk";
 	case SFIT_ANSWER_NO_ROOM:
 		return "slurmctld's journal is full or cannot be written";
 	case SFIT_ANSWER_UNREADABLE:
-		return "sfit on the controller cannot read it, and may be older than on this node";
+		return "sfit on the controller cannot read the call, and may be older than here";
 	default:
 		return slurm_strerror(answer);
 	}
@@ -69,42 +73,18 @@ const char *sfit_controller_explain(int answer)
 
 enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text *why)
 {
-	struct sfit_text said = {0};
-	int answer = call("sfit", NULL, SFIT_STATUS_WORD, &said);
-	const char *status = strstr(sfit_text_str(&said), SFIT_STATUS_WORD " ");
+	const int code = sfit_controller_call(SFIT_CALL_status, NULL, words);
 
-	if (status) {
-		status += strlen(SFIT_STATUS_WORD " ");
-		sfit_text_add_bytes(words, status, strcspn(status, "\r\n"));
-	} else {
-		sfit_fail(why, "%s", sfit_controller_explain(answer));
-	}
-	sfit_text_free(&said);
-	if (status)
+	if (code == SFIT_ANSWER_STORED)
 		return SFIT_PROBE_ANSWERED;
-	return answer == SFIT_ANSWER_NO_PLUGIN ? SFIT_PROBE_NO_PLUGIN : SFIT_PROBE_FAILED;
+	sfit_fail(why, "%s", sfit_controller_explain(code));
+	return code == SFIT_ANSWER_NO_PLUGIN ? SFIT_PROBE_NO_PLUGIN : SFIT_PROBE_FAILED;
 }
 
-bool sfit_controller_ask(const char *question, struct sfit_text *answer)
+int sfit_controller_consult(const char *word, const char *payload, struct sfit_text *answer)
 {
-	size_t from = 0, next = 0;
-
-	do {
-		struct sfit_text said = {0};
-		char name[SFIT_QUESTION_SIZE];
-
-		snprintf(name, sizeof(name), "%s %zu", question, from);
-		call(name, NULL, SFIT_STATUS_WORD, &said);
-		bool has_part = sfit_answer_take_part(sfit_text_str(&said), &next, answer);
-
-		sfit_text_free(&said);
-		if (!has_part || (next && next <= from))
-			return false;
-	} while ((from = next));
-	return !answer->failed;
-}
-
-int sfit_controller_consult(const char *word, const char *question, struct sfit_text *said)
-{
-	return call(question, NULL, word, said);
+	for (enum sfit_call call = 0; call < SFIT_CALL_COUNT; call++)
+		if (strcmp(sfit_calls[call].word, word) == 0)
+			return sfit_controller_call(call, payload, answer);
+	return SFIT_ANSWER_UNREADABLE;
 }

@@ -2,15 +2,16 @@
 // Calls to sfit's plugin in slurmctld. They need slurm_init() or sfit_client_init() first.
 #pragma once
 
-#include "common/util/text.h"
 #include "common/protocol/protocol.h"
-#include "common/protocol/send_slot.h"
 
-// Offers a node's report. Returns an SFIT_ANSWER_*, or another of Slurm's error codes.
+// Makes a call, and adds all parts of its answer to `answer`. Either pointer may be NULL. Returns
+// an SFIT_ANSWER_*, or another of Slurm's error codes. After a failure, `answer` has whole parts.
+int sfit_controller_call(enum sfit_call call, const char *payload, struct sfit_text *answer);
+
+// The same, for a node's report; for the running jobs; and for the call with that word.
 int sfit_controller_offer(const char *report);
-
-// Sends the figures of a node's running jobs. False if the answer has no turn for the node.
-bool sfit_controller_update(const char *update, struct sfit_send_slot *turn);
+#define sfit_controller_ask(search, answer) sfit_controller_call(SFIT_CALL_running, search, answer)
+int sfit_controller_consult(const char *word, const char *payload, struct sfit_text *answer);
 
 // What an answer other than SFIT_ANSWER_STORED means, for a log.
 const char *sfit_controller_explain(int answer);
@@ -30,11 +31,13 @@ enum sfit_probe {
 //	kept=0            reports that are kept for the rest of their job's nodes
 //	publisher=running or "stopped"
 //	round=21          the seconds between a node's updates on its running jobs
-//	policy=... and the rest, as job_submit/enforce.h says
+//	nodes=2           that are not silent
+//	silent_after=200  the seconds without an update after which a node is silent
+//	uptime=9          the seconds since slurmctld loaded the plugin
+//	policy=DIGEST     of the policy in force, or "none"
+//	file=ok           or "missing", or "rejected" with cause=unreadable, unsafe or mistakes
+//	cluster=ok        its description: or "missing", "stale" or "damaged"
+//	mode=enforce      with a policy: or "warn" or "log"
+//	since=SECONDS     with a policy: when it was loaded
+//	kinds=N runs=N    in the history
 enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text *why);
-
-// Adds the answer to a question of common/protocol/questions.h. False if there is none.
-bool sfit_controller_ask(const char *question, struct sfit_text *answer);
-
-// Makes a call of common/sizing/ending.h, and adds what is said to it. Returns Slurm's error code.
-int sfit_controller_consult(const char *word, const char *question, struct sfit_text *said);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Answers the calls of common/sizing/ending.h.
+// Decides whether a job that had an OOM kill is requeued, and with how much memory.
 #pragma once
 
-#include "job_submit/slurmctld.h"
+#include "common/util/text.h"
 
-// False if the request is no such call. Otherwise `rc` gets the code that ends it.
-bool sfit_endings_claim(const job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg, int *rc);
+// Answers a line of common/sizing/ending.h. False if the line cannot be read.
+bool sfit_judge_ending(const char *question, struct sfit_text *answer);

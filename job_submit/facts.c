@@ -2,8 +2,6 @@
 #include "job_submit/facts.h"
 
 #include "common/policy/model.h"
-#include "job_submit/cache/policy.h"
-#include "job_submit/cache/cluster.h"
 #include "job_submit/slurmctld.h"
 
 #include <stdlib.h>
@@ -114,7 +112,7 @@ void sfit_add_facts(struct sfit_facts *facts, struct sfit_request *request,
 		sfit_job_set_word(&request->job, SFIT_USER, "root");
 	if (sfit_owners_depth() != SFIT_NAMES_FOR_LOG && owner_of(facts))
 		sfit_request_set_owner(request, facts->owner);
-	// Routes and suggestions pass over partitions that are closed to the account or the QOS.
+	// Routes and suggestions skip partitions that are closed to the account or the QOS.
 	if (request->cluster && (request->cluster->restricts_accounts || enforces_associations()))
 		wanted |= SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_QOS);
 	if (wanted & ~request->job.has)
@@ -147,59 +145,4 @@ void sfit_facts_free(struct sfit_facts *facts)
 {
 	free(facts->owner);
 	sfit_pool_free(&facts->pool);
-}
-
-static void list_names(const struct sfit_policy *policy, enum sfit_field field,
-		       struct sfit_text *lines)
-{
-	for (const char *const *name = sfit_policy_names(policy, field); name && *name; name++)
-		sfit_text_printf(lines, "%s\n", *name);
-}
-
-static void list_allowed_groups(const struct sfit_cluster *cluster, const char *partition,
-				struct sfit_text *lines)
-{
-	const struct sfit_live_partition *live = sfit_cluster_partition(cluster, partition);
-	const char *list = live ? live->allow_groups : NULL, *group;
-	size_t length;
-
-	while (list && (group = sfit_next_item(&list, &length)))
-		sfit_text_printf(lines, "%.*s\n", (int)length, group);
-}
-
-static void expect_owners(const struct sfit_policy *policy, const struct sfit_cluster *cluster)
-{
-	struct sfit_text users = {0}, groups = {0};
-	enum sfit_owner_depth depth = SFIT_NAMES_FOR_LOG;
-
-	list_names(policy, SFIT_USER, &users);
-	list_names(policy, SFIT_GROUP, &groups);
-	for (size_t i = 0; i < policy->route_count; i++)
-		for (size_t k = 0; k < policy->routes[i].to.count; k++)
-			list_allowed_groups(cluster, policy->routes[i].to.items[k].text, &groups);
-	if (groups.length || policy->tested_fields & SFIT_BIT(SFIT_GROUP))
-		depth = SFIT_NAMES_AND_GROUPS;
-	else if (policy->tested_fields & SFIT_BIT(SFIT_USER))
-		depth = SFIT_NAMES;
-	sfit_owners_expect(depth, sfit_text_str(&users), sfit_text_str(&groups));
-	sfit_text_free(&users);
-	sfit_text_free(&groups);
-}
-
-void sfit_prepare_facts(void)
-{
-	// Whichever thread comes last must see both swaps.
-	static pthread_mutex_t in_turn = PTHREAD_MUTEX_INITIALIZER;
-	enum sfit_snapshot_state snapshot_state;
-	enum sfit_file_state file_state;
-
-	pthread_mutex_lock(&in_turn);
-	struct sfit_loaded *loaded = sfit_policy_hold(&file_state);
-	struct sfit_snapshot *snapshot = sfit_snapshot_hold(&snapshot_state);
-
-	if (loaded)
-		expect_owners(loaded->policy, snapshot ? snapshot->cluster : NULL);
-	pthread_mutex_unlock(&in_turn);
-	sfit_snapshot_release(snapshot);
-	sfit_policy_release(loaded);
 }

@@ -14,10 +14,6 @@ struct sfit_facts {
 	struct sfit_pool pool;
 };
 
-// Has the owners looked up whom the policy and the cluster make a difference between. For the
-// threads that swap either in.
-void sfit_prepare_facts(void);
-
 // Completes a request whose job and cluster are filled in. It then borrows from `facts`.
 void sfit_add_facts(struct sfit_facts *facts, struct sfit_request *request,
 		    const struct sfit_policy *policy);

@@ -1,38 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/log.h"
 
-#include "job_submit/slurmctld.h"
-#include "job_submit/worker.h"
-
 #include <string.h>
 
-// While lines keep coming the thread looks by itself, which spares each caller the waking.
+// While lines keep coming the thread polls, so that callbacks need not wake it.
 #define BUSY_MS 5
 #define IDLE_MS 60000
 #define QUEUE_BYTES (256 << 10)
 
-// In the queue, each is followed by its amounts if it has any, and by its line.
-struct entry {
-	size_t amounts_size, offset;
-};
-
-static unsigned write_lines(void);
-static struct sfit_worker worker = SFIT_WORKER(write_lines);
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static char queue[QUEUE_BYTES];
+static char queue[QUEUE_BYTES]; // lines, each ended by a NUL
 static size_t queued;
-static bool running, idle;
-
-static void write_line(const char *line, const struct sfit_amounts *amounts, size_t offset)
-{
-	struct sfit_text text = {0};
-
-	if (amounts)
-		sfit_add_amounts(amounts, &text);
-	slurm_info("sfit: %.*s%s%s", (int)offset, line, sfit_text_str(&text), line + offset);
-	sfit_text_free(&text);
-}
+static bool idle;
 
 static unsigned write_lines(void)
 {
@@ -45,63 +24,36 @@ static unsigned write_lines(void)
 	idle = !length;
 	pthread_mutex_unlock(&lock);
 
-	for (const char *at = lines; at < lines + length; at += strlen(at) + 1) {
-		struct sfit_amounts amounts;
-		struct entry entry;
-
-		memcpy(&entry, at, sizeof(entry));
-		memcpy(&amounts, at + sizeof(entry), entry.amounts_size);
-		at += sizeof(entry) + entry.amounts_size;
-		write_line(at, entry.amounts_size ? &amounts : NULL, entry.offset);
-	}
+	for (const char *at = lines; at < lines + length; at += strlen(at) + 1)
+		slurm_info("sfit: %s", at);
 	return length ? BUSY_MS : IDLE_MS;
 }
 
-static void enqueue(const void *bytes, size_t size)
+static void write_last_lines(void)
 {
-	memcpy(queue + queued, bytes, size);
-	queued += size;
+	write_lines();
 }
 
-void sfit_log_later(const char *line, const struct sfit_amounts *amounts, size_t offset)
+struct sfit_worker sfit_log_worker =
+	SFIT_WORKER(.name = "sfit-log", .step = write_lines, .end = write_last_lines);
+
+void sfit_log_later(struct sfit_text *line)
 {
-	struct entry entry = {amounts ? amounts->size : 0, offset};
-	size_t size = strlen(line) + 1;
+	const size_t size = line->length + 1;
 
 	pthread_mutex_lock(&lock);
-	bool fits = running && sizeof(entry) + entry.amounts_size + size <= QUEUE_BYTES - queued,
-	     wake = idle;
+	const bool fits = sfit_log_worker.has_thread && size <= QUEUE_BYTES - queued, wake = idle;
 	if (fits) {
-		enqueue(&entry, sizeof(entry));
-		if (amounts)
-			enqueue(amounts, amounts->size);
-		enqueue(line, size);
+		memcpy(queue + queued, sfit_text_str(line), size);
+		queued += size;
 		idle = false;
 	}
 	pthread_mutex_unlock(&lock);
 
 	// A full queue means that the log is stalled, and the rest of slurmctld waits on it too.
 	if (!fits)
-		write_line(line, amounts, offset);
+		slurm_info("sfit: %s", sfit_text_str(line));
 	else if (wake)
-		sfit_worker_wake(&worker);
-}
-
-static void set_running(bool value)
-{
-	pthread_mutex_lock(&lock);
-	running = value;
-	pthread_mutex_unlock(&lock);
-}
-
-void sfit_log_start(void)
-{
-	set_running(sfit_worker_start(&worker, "sfit-log"));
-}
-
-void sfit_log_stop(void)
-{
-	set_running(false);
-	sfit_worker_stop(&worker);
-	write_lines();
+		sfit_worker_wake(&sfit_log_worker);
+	sfit_text_free(line);
 }

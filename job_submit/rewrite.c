@@ -62,15 +62,10 @@ static void export(const struct edit *edit, const char *name, const char *value)
 
 static void export_amount(const struct edit *edit, const char *name, enum sfit_field field)
 {
-	char digits[24], *first = digits + sizeof(digits);
-	uint64_t amount = (uint64_t)sfit_job_amount(edit->job, field, 0);
+	char digits[24];
 
-	// With cold caches, printf would cost as much as the decision.
-	*--first = '\0';
-	do
-		*--first = (char)('0' + amount % 10);
-	while (amount /= 10);
-	export(edit, name, sfit_job_has(edit->job, field) ? first : NULL);
+	snprintf(digits, sizeof(digits), "%" PRId64, sfit_job_amount(edit->job, field, 0));
+	export(edit, name, sfit_job_has(edit->job, field) ? digits : NULL);
 }
 
 static void write16(const struct edit *edit, enum sfit_field field, uint16_t *member)
@@ -126,11 +121,12 @@ static void write_throttle(const struct edit *edit)
 	if (!changed(edit, SFIT_ARRAY_THROTTLE) || !*indexes)
 		return;
 	char *throttled = NULL;
-	const char *mark = strchrnul(*indexes, '%');
+	const char *percent = strchrnul(*indexes, '%');
 
 	// Slurm reads the first throttle, which may stand before further indexes, as in 1-9%2,20.
-	slurm_xstrfmtcat(&throttled, "%.*s%%%" PRId64 "%s", (int)(mark - *indexes), *indexes,
-			 sfit_job_amount(edit->job, SFIT_ARRAY_THROTTLE, 0), strchrnul(mark, ','));
+	slurm_xstrfmtcat(&throttled, "%.*s%%%" PRId64 "%s", (int)(percent - *indexes), *indexes,
+			 sfit_job_amount(edit->job, SFIT_ARRAY_THROTTLE, 0),
+			 strchrnul(percent, ','));
 	replace(indexes, throttled);
 }
 
@@ -233,7 +229,7 @@ static int64_t within(int64_t value, int64_t least, int64_t most)
 	return sfit_smaller(sfit_larger(value, least), most);
 }
 
-// Slurm raises these two to fit the tasks, but not always, and never lowers them.
+// Slurm raises min_cpus and pn_min_cpus to fit the tasks, but not always, and never lowers them.
 static void write_cpus(const struct edit *edit)
 {
 	const struct sfit_job *job = edit->job;
@@ -260,7 +256,8 @@ static void write_per_gpu(const struct edit *edit, enum sfit_field field, char *
 				 sfit_job_amount(edit->job, field, 0));
 }
 
-// slurmstepd exports the two that it knows, but leaves a stale one, and srun dies on seeing two.
+// slurmstepd exports SLURM_MEM_PER_NODE or SLURM_MEM_PER_CPU, but does not remove the other, and
+// srun fails if two such variables are set.
 static void write_memory(const struct edit *edit)
 {
 	const struct sfit_job *job = edit->job;
@@ -333,7 +330,7 @@ static void write_other_gres(const struct edit *edit)
 	}
 }
 
-// srun dies if SLURM_TRES_PER_TASK disagrees with SLURM_CPUS_PER_TASK.
+// srun fails if SLURM_TRES_PER_TASK disagrees with SLURM_CPUS_PER_TASK.
 static void repeat_cpus_per_task(const struct edit *edit)
 {
 	char **tres = &edit->desc->tres_per_task;
@@ -345,7 +342,7 @@ static void repeat_cpus_per_task(const struct edit *edit)
 	export(edit, "SLURM_TRES_PER_TASK", *tres);
 }
 
-// In 23.02 only --tres-per-task sets the variable, and it may name CPUs too.
+// In 23.02 only --tres-per-task sets SLURM_TRES_PER_TASK, which may name CPUs too.
 static void refresh_tres_per_task(const struct edit *edit)
 {
 	if (sfit_tres_largest(edit->desc->tres_per_task, SFIT_TRES_CPU))

@@ -15,9 +15,21 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <slurm/slurmdb.h>
+#include <slurm/spank.h> // declares slurm_error() and the other log functions
 
-/* job_modify() has an err_msg parameter. */
-#define SFIT_MODIFY_HAS_MESSAGE SFIT_SLURM_SINCE(23, 2)
+/* The plugin's entry points. Before 23.02, job_modify() has no message for the user. */
+#if SFIT_SLURM_SINCE(23, 2)
+#define SFIT_MESSAGE_PARAMETER , char **err_msg
+#define SFIT_MESSAGE err_msg
+#else
+#define SFIT_MESSAGE_PARAMETER
+#define SFIT_MESSAGE NULL
+#endif
+
+int init(void);
+void fini(void);
+int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg);
+int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid SFIT_MESSAGE_PARAMETER);
 
 #if SFIT_SLURM_SINCE(25, 11)
 #define SFIT_JOB_ID(desc) ((desc)->step_id.job_id)
@@ -44,12 +56,6 @@
 
 /* An update that leaves no GRES at all clears only the strings, and the job keeps what it had. */
 #define SFIT_UPDATE_KEEPS_LAST_GRES SFIT_SLURM_SINCE(23, 2)
-
-/* Logging, as spank.h declares it. */
-void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void slurm_info(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void slurm_verbose(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void slurm_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /*
  * Slurm's allocator. Whatever hangs off a job_desc_msg_t or *err_msg comes from it and never from
@@ -96,7 +102,7 @@ int assoc_mgr_fill_in_qos(void *db_conn, slurmdb_qos_rec_t *qos, int enforce,
 			  slurmdb_qos_rec_t **found, bool locked);
 void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos);
 
-// NULL outside a federation. There a waiting job is submitted anew to each sibling, as it stands.
+// NULL outside a federation. There a waiting job is submitted again to each sibling, as it stands.
 extern slurmdb_federation_rec_t *fed_mgr_fed_rec;
 
 /* Places in the cache's arrays of limits, where Slurm's own resources come first. */
@@ -111,6 +117,6 @@ void *find_job_record(uint32_t job_id);
 /* False while the job is pending, and while its nodes are booting. */
 bool test_job_nodes_ready(void *job_record);
 
-/* The request that would create this job anew. See sfit_update_end() for how to release it. */
+/* The request that would create this job again. Free it with sfit_job_copy_free(). */
 job_desc_msg_t *copy_job_record_to_job_desc(void *job_record);
 void slurm_free_job_desc_msg(job_desc_msg_t *desc);

@@ -3,11 +3,23 @@
 
 #include "common/policy/request/desc.h"
 #include "common/policy/request/tres.h"
+#include "common/sizing/ending.h"
 #include "job_submit/environment.h"
+#include "job_submit/reply.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+// The descriptions borrow their strings from Slurm's update and from the copy.
+struct update {
+	job_desc_msg_t *copy;
+	job_desc_msg_t changes; // those that can take effect
+	job_desc_msg_t before, after;
+	char array[32]; // a new throttle, written as that of an array of unknown size
+	size_t next;	// the first of `members` that `after` does not have yet
+	bool may_stop_halfway;
+};
 
 struct member {
 	size_t offset, size;
@@ -71,7 +83,8 @@ static size_t next_set(const job_desc_msg_t *changes, size_t index)
 	return index;
 }
 
-uint64_t sfit_update_fields(const job_desc_msg_t *update)
+// The fields that the update may change. Hold and release change none.
+static uint64_t changed_fields(const job_desc_msg_t *update)
 {
 	uint64_t fields = update->tres_per_task ? SFIT_BIT(SFIT_LICENSES) : 0;
 
@@ -164,12 +177,12 @@ static bool may_stop_halfway(const job_desc_msg_t *changes, const job_desc_msg_t
 	       changes->dependency || changes->std_out || (sizes && *sizes);
 }
 
-void sfit_update_begin(struct sfit_update *update, const job_desc_msg_t *changes, void *job_record)
+static void begin_update(struct update *update, const job_desc_msg_t *changes, void *job_record)
 {
 	update->copy = copy_job_record_to_job_desc(job_record);
 	update->changes = *changes;
 	update->before = as_requested(update->copy);
-	// Slurm clears that flag when a job first shrinks.
+	// Slurm clears JOB_WAS_RUNNING when a job first shrinks.
 	drop_harmless_changes(&update->changes, update->before.bitflags & JOB_WAS_RUNNING ||
 							test_job_nodes_ready(job_record));
 	if (changes->array_inx) {
@@ -185,7 +198,7 @@ void sfit_update_begin(struct sfit_update *update, const job_desc_msg_t *changes
 	update->may_stop_halfway = may_stop_halfway(&update->changes, &update->before);
 }
 
-static bool removes_last_gpus(const struct sfit_update *update)
+static bool removes_last_gpus(const struct update *update)
 {
 	bool had_gpus = false;
 
@@ -202,7 +215,8 @@ static bool removes_last_gpus(const struct sfit_update *update)
 	return had_gpus;
 }
 
-bool sfit_update_is_traceable(const struct sfit_update *update, struct sfit_text *why)
+// False, with advice in `why`, if the job would keep GPUs that it no longer shows.
+static bool is_traceable(const struct update *update, struct sfit_text *why)
 {
 	if (SFIT_UPDATE_KEEPS_LAST_GRES && removes_last_gpus(update))
 		return sfit_fail(why, "Slurm cannot take the last GPUs from a job; submit it anew");
@@ -222,14 +236,16 @@ bool sfit_update_is_traceable(const struct sfit_update *update, struct sfit_text
 	return true;
 }
 
-bool sfit_update_is_complete(const struct sfit_update *update)
+static bool is_complete(const struct update *update)
 {
 	return update->next == SFIT_COUNT(members);
 }
 
-bool sfit_update_advance(struct sfit_update *update)
+// Slurm applies an update field by field, and keeps what it has applied when one field fails. This
+// moves `after` on to the next state in which Slurm might leave the job. False after the last.
+static bool advance(struct update *update)
 {
-	if (sfit_update_is_complete(update))
+	if (is_complete(update))
 		return false;
 	do {
 		const struct member *member = &members[update->next];
@@ -237,19 +253,81 @@ bool sfit_update_advance(struct sfit_update *update)
 		memcpy((char *)&update->after + member->offset,
 		       (const char *)&update->changes + member->offset, member->size);
 		update->next = next_set(&update->changes, update->next + 1);
-	} while (!update->may_stop_halfway && !sfit_update_is_complete(update));
+	} while (!update->may_stop_halfway && !is_complete(update));
 	return true;
 }
 
-// The copy's environment is one block with pointers into it, which Slurm's own free would abort on.
-void sfit_update_end(struct sfit_update *update)
+job_desc_msg_t *sfit_job_copy(void *job_record, job_desc_msg_t *requested)
 {
-	job_desc_msg_t *copy = update->copy;
+	job_desc_msg_t *copy = copy_job_record_to_job_desc(job_record);
 
+	*requested = as_requested(copy);
+	forget_derived_tasks(requested, &sfit_empty_desc);
+	return copy;
+}
+
+// The copy's environment is one block with pointers into it, which Slurm's own free would abort on.
+void sfit_job_copy_free(job_desc_msg_t *copy)
+{
 	if (copy->environment && copy->env_size)
 		slurm_xfree((void **)&copy->environment[0]);
 	slurm_xfree((void **)&copy->environment);
 	copy->env_size = 0;
 	slurm_xfree((void **)&copy->prefer); // which some releases leak
 	slurm_free_job_desc_msg(copy);
+}
+
+static int judge(struct sfit_reply *reply, struct update *update)
+{
+	struct sfit_request before, after;
+	struct sfit_verdict verdict;
+	struct sfit_text why = {0};
+	int code = SLURM_SUCCESS;
+
+	reply->facts.uid = update->copy->user_id;
+	reply->job_id = SFIT_JOB_ID(update->copy);
+	if (!sfit_read_request(reply, &update->before, &before, &why) ||
+	    !is_traceable(update, &why))
+		return sfit_reply_unjudged(reply, &why);
+	while (code == SLURM_SUCCESS && advance(update)) {
+		if (!sfit_read_request(reply, &update->after, &after, &why))
+			return sfit_reply_unjudged(reply, &why);
+		sfit_job_unset(&after.job, SFIT_ARRAY_SIZE);
+		sfit_decide_update(reply->current->loaded->policy, &before, &after, &verdict);
+		if (!verdict.accepted || is_complete(update))
+			code = sfit_reply_verdict(reply, &after, &verdict);
+		sfit_verdict_free(&verdict);
+	}
+	if (!is_complete(update))
+		sfit_reply_tell(
+			reply,
+			"Slurm may apply only part of this update, so each part must be allowed; "
+			"try changing one thing at a time");
+	return code;
+}
+
+int sfit_handle_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg)
+{
+	uint64_t fields = changed_fields(desc);
+	struct sfit_reply reply = {.err_msg = err_msg};
+	int code = SLURM_SUCCESS;
+
+	// From 26.05, the update would take memory from a task that has started meanwhile.
+	if (desc->submit_line && strcmp(desc->submit_line, SFIT_FOR_WAITING_TASKS) == 0 &&
+	    test_job_nodes_ready(job_record))
+		return ESLURM_JOB_NOT_PENDING;
+	if (!fields || validate_operator(submit_uid))
+		return SLURM_SUCCESS;
+	reply.current = sfit_current_hold();
+	// Slurm reads the job's script from disk to copy it, under the write lock.
+	if (reply.current->loaded && sfit_policy_can_judge(reply.current->loaded->policy, fields)) {
+		struct update update;
+
+		begin_update(&update, desc, job_record);
+		code = judge(&reply, &update);
+		sfit_job_copy_free(update.copy);
+	}
+	sfit_facts_free(&reply.facts);
+	sfit_current_release();
+	return code;
 }

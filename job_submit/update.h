@@ -1,34 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Works out the jobs that an update could leave behind.
+// Holds an update of a job to sfit.yaml.
 #pragma once
 
-#include "common/policy/job/job.h"
 #include "job_submit/slurmctld.h"
 
-// The fields that the update may change. Hold and release change none.
-uint64_t sfit_update_fields(const job_desc_msg_t *update);
+// Like sfit_handle_submission().
+int sfit_handle_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg);
 
-// The descriptions borrow their strings from the update and from the copy.
-struct sfit_update {
-	job_desc_msg_t *copy;
-	job_desc_msg_t changes; // those that can take effect
-	job_desc_msg_t before, after;
-	char array[32]; // a new throttle, as that of an array of unknown size
-	size_t next;
-	bool may_stop_halfway;
-};
-
-// Reads the job's script and environment from disk, as Slurm's copy of a job does.
-void sfit_update_begin(struct sfit_update *update, const job_desc_msg_t *changes, void *job_record);
-
-// False, with advice in `why`, if the job would keep GPUs that it no longer shows.
-bool sfit_update_is_traceable(const struct sfit_update *update, struct sfit_text *why);
-
-/*
- * Slurm applies an update field by field, and keeps what it has applied when one fails. This moves
- * `after` on to the next job at which it might stop, ending with the whole update; then false.
- */
-bool sfit_update_advance(struct sfit_update *update);
-bool sfit_update_is_complete(const struct sfit_update *update);
-
-void sfit_update_end(struct sfit_update *update);
+// Copies a job, for sfit_job_copy_free(). Slurm reads the job's script and environment from disk to
+// do so. `requested` gets the job as its owner asked for it, and borrows the copy's strings.
+job_desc_msg_t *sfit_job_copy(void *job_record, job_desc_msg_t *requested);
+void sfit_job_copy_free(job_desc_msg_t *copy);

@@ -11,8 +11,8 @@ enum { SETTLE_MS = 4000, RETRY_MS = 500 };
 static void check_journal(struct sfit_diagnosis *diagnosis, const struct sfit_status *status)
 {
 	static const char look[] = "Lines with \"sfit\" in slurmctld's log name the cause.";
-	long backlog = strtol(sfit_status_value(status, "backlog"), NULL, 10);
-	long oldest = strtol(sfit_status_value(status, "oldest"), NULL, 10);
+	long backlog = sfit_status_number(status, "backlog");
+	long oldest = sfit_status_number(status, "oldest");
 
 	if (sfit_status_is(status, "journal", "off"))
 		return;
@@ -39,8 +39,7 @@ static bool has_settled(const struct sfit_status *status, const char *digest)
 {
 	return (!*digest || (sfit_status_is(status, "policy", digest) &&
 			     sfit_status_is(status, "file", "ok"))) &&
-	       (sfit_status_is(status, "cluster", "ok") ||
-		!*sfit_status_value(status, "cluster")) &&
+	       sfit_status_is(status, "cluster", "ok") &&
 	       (sfit_status_is(status, "journal", "off") ||
 		sfit_status_is(status, "publisher", "running"));
 }
@@ -76,11 +75,10 @@ struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *
 				     sfit_status_value(&status, "version"));
 		sfit_doctor_check_policy(diagnosis, &status, &loaded, digest.text);
 		check_journal(diagnosis, &status);
-		if (*sfit_status_value(&status, "runs"))
-			sfit_passed(diagnosis,
-				    "The controller's history has %s run(s) of %s kind(s).",
-				    sfit_status_value(&status, "runs"),
-				    sfit_status_value(&status, "kinds"));
+		sfit_doctor_check_nodes(diagnosis, &status);
+		sfit_passed(diagnosis, "The controller's history has %s run(s) of %s kind(s).",
+			    sfit_status_value(&status, "runs"),
+			    sfit_status_value(&status, "kinds"));
 	}
 	free(status.words);
 	sfit_unload_policy(&loaded);

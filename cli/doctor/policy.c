@@ -4,7 +4,6 @@
 #include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
 #include "client/controller.h"
-#include "common/protocol/questions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,7 +92,7 @@ static void check_description(struct sfit_diagnosis *diagnosis, const struct sfi
 
 	if (strcmp(state, "ok") == 0)
 		sfit_passed(diagnosis, "The controller's description of the cluster is fresh.");
-	else if (*state)
+	else
 		sfit_problem(
 			diagnosis,
 			"See that \"sfit-relay watch\" runs on the controller and can write to "
@@ -137,11 +136,12 @@ static void add_count_row(struct sfit_text *table, char *line)
 
 static void show_counts(struct sfit_diagnosis *diagnosis, const struct sfit_status *status)
 {
-	time_t since = strtoll(sfit_status_value(status, "since"), NULL, 10);
+	time_t since = sfit_status_number(status, "since");
 	struct sfit_text answer = {0}, table = {0};
 	char date[32] = "";
 
-	if (sfit_controller_ask(SFIT_ASK_COUNTS, &answer) && answer.length) {
+	if (sfit_controller_call(SFIT_CALL_counts, NULL, &answer) == SFIT_ANSWER_STORED &&
+	    answer.length) {
 		for (char *rest = answer.data, *line; (line = strsep(&rest, "\n")) && *line;)
 			add_count_row(&table, line);
 		strftime(date, sizeof(date), "%FT%T", localtime(&since));

@@ -14,6 +14,11 @@ const char *sfit_status_value(const struct sfit_status *status, const char *key)
 	return value ? value : "";
 }
 
+long long sfit_status_number(const struct sfit_status *status, const char *key)
+{
+	return strtoll(sfit_status_value(status, key), NULL, 10);
+}
+
 bool sfit_status_is(const struct sfit_status *status, const char *key, const char *value)
 {
 	return strcmp(sfit_status_value(status, key), value) == 0;

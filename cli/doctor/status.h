@@ -14,9 +14,12 @@ struct sfit_status {
 // False, after a problem has been noted, if the plugin does not answer.
 bool sfit_ask_status(struct sfit_diagnosis *diagnosis, struct sfit_status *status);
 
-// "" for a key that it lacks.
+// A key that the status lacks gives "" or 0.
 const char *sfit_status_value(const struct sfit_status *status, const char *key);
+long long sfit_status_number(const struct sfit_status *status, const char *key);
 bool sfit_status_is(const struct sfit_status *status, const char *key, const char *value);
+
+void sfit_doctor_check_nodes(struct sfit_diagnosis *diagnosis, const struct sfit_status *status);
 
 // policy.c. The first returns the digest that the plugin should give, or "" if this host cannot
 // say.

@@ -7,7 +7,6 @@
 #include "client/controller.h"
 #include "common/util/file.h"
 #include "common/util/digest.h"
-#include "common/protocol/questions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,7 +69,7 @@ enum sfit_load_status sfit_load_site_policy(const char *path, struct sfit_loaded
 	struct sfit_text content = {0};
 
 	if (path || status != SFIT_LOAD_MISSING || !sfit_controller_answers() ||
-	    !sfit_controller_ask(SFIT_ASK_POLICY, &content)) {
+	    sfit_controller_call(SFIT_CALL_policy, NULL, &content) != SFIT_ANSWER_STORED) {
 		sfit_text_free(&content);
 		return status;
 	}

@@ -5,7 +5,8 @@
 
 #define YOUNGEST_JOB 3.0 // seconds
 
-// The controller holds these for every running job, so the rest waits for the job's end.
+// The controller holds these for every running job, so other figures are sent only when the job
+// ends.
 static const bool is_sent[SFIT_FIGURE_COUNT] = {
 	[SFIT_FIGURE_need] = true,	    [SFIT_FIGURE_peak] = true,
 	[SFIT_FIGURE_limit] = true,	    [SFIT_FIGURE_cputime] = true,
@@ -15,12 +16,6 @@ static const bool is_sent[SFIT_FIGURE_COUNT] = {
 	[SFIT_FIGURE_gpu_held] = true,	    [SFIT_FIGURE_gpu_total] = true,
 	[SFIT_FIGURE_scratch] = true,	    [SFIT_FIGURE_tmp] = true,
 };
-
-void sfit_live_begin(struct sfit_text *update, const char *node, struct sfit_send_slot turn)
-{
-	sfit_text_printf(update, SFIT_UPDATE_PREFIX "%s\n", node);
-	sfit_send_slot_format(turn, update);
-}
 
 bool sfit_live_add(struct sfit_text *update, const char *node, uint32_t job_id,
 		   const struct sfit_tally *tally, struct sfit_moment now)
@@ -37,7 +32,7 @@ bool sfit_live_add(struct sfit_text *update, const char *node, uint32_t job_id,
 	report.ended = now.unix_time - (now.monotonic - tally->sampled);
 	as_if_ended.open_steps = 0;
 	sfit_tally_report(&as_if_ended, &report);
-	// Only a node at rest knows when its last step ended.
+	// Only a node without an open step knows when its last step ended.
 	if (tally->open_steps > 0 || tally->has_extern > 0)
 		report.steps_time = NAN;
 	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)
@@ -59,13 +54,14 @@ static bool is_of_attempt(const struct sfit_node_report *report, double start)
 	return report->ended > start + 1 && report->ended > report->began;
 }
 
-// The job has no step there, so its figures hold however old they are.
-static bool is_at_rest(const struct sfit_node_report *report)
+// The job has no step on that node, so the figures are valid however old they are.
+static bool has_no_step(const struct sfit_node_report *report)
 {
 	return sfit_known(report->steps_time);
 }
 
-// Leaves out a node that the job has given up, whose last report may stay on the board for long.
+// Leaves out a node that the job has given up, whose last report may stay in the live table for
+// long.
 static bool find_period(const struct sfit_allocation *allocation,
 			const struct sfit_node_report *reports, size_t count, double *began,
 			double *until)
@@ -80,7 +76,7 @@ static bool find_period(const struct sfit_allocation *allocation,
 			continue;
 		*began = fmin(*began, report->began);
 		latest = fmax(latest, report->ended);
-		if (!is_at_rest(report))
+		if (!has_no_step(report))
 			oldest = fmin(oldest, report->ended);
 	}
 	*until = fmin(oldest, latest);

@@ -1,46 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The latest figures of running jobs, in the controller's memory. Any thread may call. See
-// docs/delivery.md.
-//
-// A node's update takes the place of its last. It has these lines, each with a newline:
-//
-//	sfit-live1 NODE
-//	sfit-turn1 ...            the node's turn so far
-//	JOBID OWNER sfit-report1 ...    for each job, the report that it would get if it ended now
-//
-// The board does not read the reports, so nodes and the command may be newer than the controller.
+// The latest update (see update.h) of each node, in the controller's memory. Any thread may call.
+// The table does not read the jobs' reports. Each `now` is a time from sfit_clock_ms().
 #pragma once
 
-#include "common/protocol/send_slot.h"
+#include "common/protocol/update.h"
 
 #include <pthread.h>
 
-#define SFIT_UPDATE_PREFIX "sfit-live1 "
-#define SFIT_UPDATE_MAX_LENGTH (256 << 10)
 #define SFIT_LIVE_TABLE_MAX_BYTES (44 << 20)
 #define SFIT_SEND_SLOT_GAP_MS 55
-
-// The owner of a job whose steps were started by an earlier release; and in a search, anyone.
-#define SFIT_NO_OWNER UINT32_MAX
 
 // Start from {.lock = PTHREAD_MUTEX_INITIALIZER}.
 struct sfit_live_table {
 	pthread_mutex_t lock;
-	struct sfit_live_slot *seats; // in the order of their turns
-	size_t seat_count;
-	size_t bytes;
-	uint64_t updates;
+	struct sfit_live_slot **slots; // in the order of the send slots; NULL if free
+	size_t slot_count;
+	void *by_name; // a tsearch() tree of the same
+	size_t bytes;  // of the jobs' reports
+	struct sfit_census {
+		size_t nodes;	  // that are not silent
+		uint64_t changes; // rises whenever sfit_live_table_node() gets a different result
+	} census;
+	int64_t next_silence; // no node becomes silent before this time
 };
 
 enum sfit_posting {
 	SFIT_UPDATE_TAKEN,
-	SFIT_UPDATE_CUT,     // the board is full, and has taken the jobs that fit
-	SFIT_UPDATE_REFUSED, // it is damaged, or memory ran out
+	SFIT_UPDATE_CUT,     // the table is full, and has taken the jobs that fit
+	SFIT_UPDATE_REFUSED, // the update is damaged, or memory ran out
 };
 
-// Unless the update is refused, `turn` gets the node's. A round has room for `cluster_nodes`.
-enum sfit_posting sfit_live_table_post(struct sfit_live_table *board, struct sfit_span update,
-				       size_t cluster_nodes, struct sfit_send_slot *turn);
+// Replaces the node's last update. Unless the update is refused, `slot` gets the node's send slot.
+enum sfit_posting sfit_live_table_post(struct sfit_live_table *table, struct sfit_span update,
+				       size_t cluster_nodes, int64_t now,
+				       struct sfit_send_slot *slot);
+
+// What the node last said. False if it is silent: it has missed three calls, or has never called.
+bool sfit_live_table_node(struct sfit_live_table *table, const char *name, int64_t now,
+			  struct sfit_node_status *status);
+
+struct sfit_census sfit_live_table_census(struct sfit_live_table *table, int64_t now);
 
 struct sfit_search {
 	uint32_t first_job, last_job;
@@ -48,12 +47,14 @@ struct sfit_search {
 	bool or_unowned; // also the jobs whose owner is not known
 };
 
-// Adds the reports that match, each with a newline, from the seat `from` on. Stops after the node
-// with which they pass `enough` bytes. Returns the seat to go on from, or 0 after the last.
-size_t sfit_live_table_list(struct sfit_live_table *board, const struct sfit_search *search,
-			    size_t from, size_t enough, struct sfit_text *reports);
+// Adds a line for each report that matches, from the slot `from` on. If `search` is NULL, adds the
+// name and status of each node that is not silent instead. Stops after the node with which `lines`
+// reaches `enough` bytes. Returns the slot to go on from, or 0 after the last.
+size_t sfit_live_table_list(struct sfit_live_table *table, const struct sfit_search *search,
+			    int64_t now, size_t from, size_t enough, struct sfit_text *lines);
 
-// The time from one of a node's turns to the next, in a cluster of that size.
+// In a cluster of that size: the time between a node's send slots, and until a node is silent.
 int64_t sfit_live_table_round_ms(size_t cluster_nodes);
+int64_t sfit_live_table_silence_ms(size_t cluster_nodes);
 
-void sfit_live_table_clear(struct sfit_live_table *board);
+void sfit_live_table_clear(struct sfit_live_table *table);

@@ -71,7 +71,7 @@ bool sfit_ending_parse(const char *line, struct sfit_ending *ending)
 	       sfit_line_parse(&syntax, (struct sfit_span){line, strnlen(line, MAX_LENGTH + 1)},
 			       ending, NULL) == SFIT_LINE_OK &&
 	       is_within(ending->job_id, 1) && is_within(ending->restarts, 0) &&
-	       is_within(ending->completed, 0) && is_within(ending->killed, 0) &&
+
 	       sfit_is_memory_option(size->option) && is_within(size->value, 1) &&
 	       is_within(size->nodes, 1);
 }
@@ -87,12 +87,11 @@ static bool take_resizing(struct sfit_span key, struct sfit_span value, void *re
 	return sfit_keys_parse(resizing_keys, key, value, resizing);
 }
 
-bool sfit_resizing_parse(const char *text, struct sfit_resizing *resizing)
+bool sfit_resizing_parse(const char *line, struct sfit_resizing *resizing)
 {
 	static const struct sfit_syntax syntax = {RESIZING, MAX_LENGTH, take_resizing};
-	const char *line = strstr(text, RESIZING);
 
 	*resizing = SFIT_NO_RESIZING;
-	return line && sfit_line_parse(&syntax, (struct sfit_span){line, strcspn(line, "\r\n")},
-				       resizing, NULL) == SFIT_LINE_OK;
+	return sfit_line_parse(&syntax, (struct sfit_span){line, strlen(line)}, resizing, NULL) ==
+	       SFIT_LINE_OK;
 }

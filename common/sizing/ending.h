@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a node tells the controller of an attempt that is ending, and what it is to do about that.
+// What a node tells the controller of an attempt that is ending, and the controller's answer.
 #pragma once
 
 #include "common/util/span.h"
@@ -15,7 +15,7 @@
 // An update with this as its submit line is meant only for tasks that have not started.
 #define SFIT_FOR_WAITING_TASKS "sfit-waiting1"
 
-// A job's memory, and what else Slurm's limits on that go by. NAN is unknown.
+// A job's memory, and what else Slurm's limits on memory depend on. NAN is unknown.
 struct sfit_size {
 	double option, value;	   // an sfit_mem_option, and its MiB
 	double mem, cpus, billing; // of the whole job
@@ -24,10 +24,10 @@ struct sfit_size {
 };
 
 struct sfit_ending {
-	double job_id;
-	double restarts;  // before this attempt
-	double completed; // 0 or 1, like the next
-	double killed;	  // a process was, for lack of memory
+	int64_t job_id;
+	int64_t restarts; // before this attempt
+	bool completed;
+	bool killed; // the job had an OOM kill
 	struct sfit_size size;
 	char partition[256];
 	char hosts[512]; // empty if their list is longer
@@ -48,6 +48,4 @@ void sfit_ending_format(const struct sfit_ending *ending, struct sfit_text *line
 bool sfit_ending_parse(const char *line, struct sfit_ending *ending);
 
 void sfit_resizing_format(const struct sfit_resizing *resizing, struct sfit_text *line);
-
-// Finds the line in `text`, which may hold other messages.
-bool sfit_resizing_parse(const char *text, struct sfit_resizing *resizing);
+bool sfit_resizing_parse(const char *line, struct sfit_resizing *resizing);

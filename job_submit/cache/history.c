@@ -3,25 +3,21 @@
 
 #include "common/util/file.h"
 #include "common/sizing/history_file.h"
-#include "job_submit/worker.h"
 
 #include <fcntl.h>
 
 #define POLL_MS 500
 #define READS_PER_ROUND 64 // so that the thread stops soon when it is asked to
 
-static unsigned follow_file(void);
-static struct sfit_worker worker = SFIT_WORKER(follow_file);
-
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct sfit_history history;
 static atomic_size_t kind_count, run_count;
 
-// The worker's own.
+// Only the thread uses these.
 static struct sfit_text file_path;
 static struct sfit_history_reader reader;
 
-// A file that is replaced is read again into the same history, which so outlives any damage to it.
+// A file that is replaced is read again into the same history, so damage to the file loses no runs.
 static unsigned follow_file(void)
 {
 	int fd = open(sfit_text_str(&file_path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -38,25 +34,21 @@ static unsigned follow_file(void)
 	return has_more ? 0 : POLL_MS;
 }
 
-void sfit_history_start(const char *path)
+static void set_path(void)
 {
-	sfit_text_add(&file_path, path);
-	sfit_worker_start(&worker, "sfit-history");
+	sfit_text_printf(&file_path, "%s/sfit/" SFIT_HISTORY_NAME, sfit_paths.state);
 }
 
-void sfit_history_stop(void)
+static void forget(void)
 {
-	sfit_worker_stop(&worker);
 	sfit_history_free(&history);
 	sfit_text_free(&file_path);
 	reader = (struct sfit_history_reader){0};
 	kind_count = run_count = 0;
 }
 
-void sfit_history_wake(void)
-{
-	sfit_worker_wake(&worker);
-}
+struct sfit_worker sfit_history_worker =
+	SFIT_WORKER(.name = "sfit-history", .begin = set_path, .step = follow_file, .end = forget);
 
 struct sfit_past_kind *sfit_history_hold(uint32_t uid, const struct sfit_kind *kind)
 {

@@ -3,12 +3,9 @@
 #pragma once
 
 #include "common/sizing/hint.h"
+#include "job_submit/thread/worker.h"
 
-void sfit_history_start(const char *path);
-void sfit_history_stop(void);
-
-// Has the file looked at now.
-void sfit_history_wake(void);
+extern struct sfit_worker sfit_history_worker;
 
 // The kind's runs, valid until released. It never waits: while runs are being added, it gives NULL,
 // as for a kind that has none.

@@ -2,8 +2,6 @@
 #include "job_submit/cache/owners.h"
 
 #include "common/util/file.h"
-#include "job_submit/slurmctld.h"
-#include "job_submit/worker.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -28,9 +26,6 @@ struct entry {
 	time_t checked; // 0 when due
 };
 
-static unsigned do_round(void);
-static struct sfit_worker worker = SFIT_WORKER(do_round);
-
 // Only the worker changes the entries, so it reads them without the lock.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct entry *entries; // sorted by uid
@@ -41,12 +36,12 @@ static char *expected_users, *expected_groups;
 static bool expectations_changed;
 static atomic_int depth;
 
-// The worker's own.
-static char *path;
+// Only the thread uses these.
+static struct sfit_text path;
 static bool unsaved;
 static time_t last_survey;
 
-// Where the user is, or belongs.
+// The index of the user's entry, or where to insert it.
 static size_t place_of(uid_t uid)
 {
 	size_t low = 0, high = entry_count;
@@ -103,7 +98,7 @@ static void store(uid_t uid, char *names, bool has_groups)
 	free(names);
 }
 
-// While the name service is down, the last answer stands.
+// While the name service is down, the last answer stays in use.
 static void refresh(uid_t uid)
 {
 	bool with_groups = depth == SFIT_NAMES_AND_GROUPS;
@@ -170,7 +165,7 @@ static void forget_groups(void)
 	}
 }
 
-// New expectations or an edit of the local files makes every entry due at once.
+// A change of the expected names, /etc/passwd or /etc/group makes every entry due at once.
 static void survey_if_due(time_t now)
 {
 	pthread_mutex_lock(&lock);
@@ -194,7 +189,7 @@ static void survey_if_due(time_t now)
 	visit_lines(&expected_groups, sfit_names_each_member);
 }
 
-// The longest unchecked first, so that a large site's last users are not starved by its first.
+// The oldest entries first, so that at a large site every user is reached.
 static void refresh_due(time_t now)
 {
 	for (int round = 0; round < REFRESHES_PER_ROUND && entry_count; round++) {
@@ -216,8 +211,9 @@ static void save(void)
 	sfit_text_add(&text, FILE_HEADER "\n");
 	for (size_t i = 0; i < entry_count; i++)
 		sfit_text_printf(&text, "%u:%s\n", entries[i].uid, entries[i].names);
-	if (!text.failed && !sfit_file_replace(AT_FDCWD, path, 0600, text.data, text.length))
-		slurm_error("sfit: cannot save group memberships in %s: %m", path);
+	if (!text.failed &&
+	    !sfit_file_replace(AT_FDCWD, sfit_text_str(&path), 0600, text.data, text.length))
+		slurm_error("sfit: cannot save group memberships in %s: %m", sfit_text_str(&path));
 	sfit_text_free(&text);
 	unsaved = false;
 }
@@ -225,7 +221,11 @@ static void save(void)
 static void load(void)
 {
 	struct sfit_text text = {0};
-	char *rest = sfit_file_read(AT_FDCWD, path, FILE_LIMIT, &text) ? text.data : NULL;
+
+	sfit_text_truncate(&path, 0);
+	sfit_text_printf(&path, "%s/sfit/owners", sfit_paths.state);
+	char *rest = sfit_file_read(AT_FDCWD, sfit_text_str(&path), FILE_LIMIT, &text) ? text.data
+										       : NULL;
 
 	if (rest && strcmp(strsep(&rest, "\n"), FILE_HEADER) != 0)
 		rest = NULL;
@@ -251,24 +251,9 @@ static unsigned do_round(void)
 	return ROUND_MS;
 }
 
-void sfit_owners_start(const char *saved_path)
-{
-	if (worker.started) {
-		sfit_worker_resume(&worker);
-		return;
-	}
-	free(path);
-	if (!(path = strdup(saved_path)))
-		return;
-	load();
-	sfit_worker_start(&worker, "sfit-owners");
-}
-
-// The thread may hang in the name service, so it is not joined, and keeps its cache.
-void sfit_owners_stop(void)
-{
-	sfit_worker_rest(&worker);
-}
+// The name service can hang.
+struct sfit_worker sfit_owners_worker =
+	SFIT_WORKER(.name = "sfit-owners", .begin = load, .step = do_round, .may_hang = true);
 
 static bool is_same(const char *known, const char *lines)
 {
@@ -291,7 +276,7 @@ void sfit_owners_expect(enum sfit_owner_depth wanted, const char *users, const c
 	expected_users = strdup(users);
 	expected_groups = strdup(groups);
 	pthread_mutex_unlock(&lock);
-	sfit_worker_wake(&worker);
+	sfit_worker_wake(&sfit_owners_worker);
 }
 
 struct sfit_owner *sfit_owner_find(uid_t uid)
@@ -308,6 +293,6 @@ struct sfit_owner *sfit_owner_find(uid_t uid)
 		missed[missed_count++] = uid;
 	pthread_mutex_unlock(&lock);
 	if (!entry)
-		sfit_worker_wake(&worker);
+		sfit_worker_wake(&sfit_owners_worker);
 	return owner;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/policy/request/owner.h"
+#include "job_submit/thread/worker.h"
 
 // How much the policy needs to know.
 enum sfit_owner_depth {
@@ -15,11 +16,8 @@ enum sfit_owner_depth {
 	SFIT_NAMES_AND_GROUPS,
 };
 
-// The cache is kept in `saved_path` across restarts.
-void sfit_owners_start(const char *saved_path);
-
-// Never waits.
-void sfit_owners_stop(void);
+// The cache is kept under StateSaveLocation across restarts.
+extern struct sfit_worker sfit_owners_worker;
 
 // A copy, for free(). NULL for a user who is not in the cache yet, and who is then looked up.
 struct sfit_owner *sfit_owner_find(uid_t uid);

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/cache/policy.h"
-
-#include "common/util/file.h"
+// The thread that watches sfit.yaml, and keeps a copy of the last good one under StateSaveLocation.
 #include "common/policy/config/config.h"
-#include "common/util/digest.h"
 #include "common/policy/model.h"
-#include "job_submit/facts.h"
-#include "job_submit/slurmctld.h"
-#include "job_submit/worker.h"
+#include "common/util/digest.h"
+#include "common/util/file.h"
+#include "job_submit/cache/current.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +17,7 @@
 #define SETTLE_MS 200
 #define FINDINGS_LOGGED 20
 
-// One look at a file.
+// The result of reading a file once.
 struct reading {
 	struct sfit_text content;
 	int error;	     // an errno, or 0
@@ -28,47 +25,11 @@ struct reading {
 	bool is_public;
 };
 
-static unsigned look_at_file(void);
-static struct sfit_worker worker = SFIT_WORKER(look_at_file);
-
-static struct sfit_slot slot = SFIT_SLOT;
-
-// The worker's own.
+// Only the thread uses these.
 static struct sfit_text config, saved; // paths
 static struct reading acted_on, previous;
 static struct sfit_text unsaved; // a good policy that could not be saved yet
-
-struct sfit_loaded *sfit_policy_hold(enum sfit_file_state *state)
-{
-	int number;
-	struct sfit_loaded *loaded = sfit_slot_hold(&slot, &number);
-
-	*state = (enum sfit_file_state)number;
-	return loaded;
-}
-
-void sfit_policy_release(struct sfit_loaded *loaded)
-{
-	sfit_slot_release(&slot, loaded);
-}
-
-static void destroy(struct sfit_shared *shared)
-{
-	struct sfit_loaded *loaded = (struct sfit_loaded *)shared;
-
-	sfit_policy_free(loaded->policy);
-	sfit_text_free(&loaded->content);
-	free(loaded);
-}
-
-static void swap_in(struct sfit_loaded *loaded, enum sfit_file_state state)
-{
-	bool is_new = loaded && &loaded->shared != slot.current;
-
-	sfit_slot_put(&slot, loaded, (int)state);
-	if (is_new)
-		sfit_prepare_facts();
-}
+static struct sfit_loaded *in_force;
 
 // The content is compared, not the times: those miss quick edits, and lag on network file systems.
 static struct reading read_file(const struct sfit_text *path)
@@ -115,7 +76,7 @@ static void log_findings(const struct sfit_findings *findings, const char *path)
 		slurm_error("sfit: %s has %zu more mistakes", path, logged - FINDINGS_LOGGED);
 }
 
-// Logs why, if there is no policy to be had. A missing file is for the caller to explain.
+// NULL if the file is no good policy. Logs why, unless the file is missing.
 static struct sfit_loaded *parse(const struct reading *reading, const struct sfit_text *path)
 {
 	const char *name = sfit_text_str(path), *bytes = sfit_text_str(&reading->content);
@@ -141,7 +102,6 @@ static struct sfit_loaded *parse(const struct reading *reading, const struct sfi
 		sfit_policy_free(policy);
 		return NULL;
 	}
-	loaded->shared.destroy = destroy;
 	loaded->policy = policy;
 	loaded->digest = sfit_config_digest(bytes, reading->content.length);
 	loaded->since = time(NULL);
@@ -172,7 +132,7 @@ static void adopt(struct sfit_loaded *loaded, const struct sfit_text *content)
 	sfit_text_add_bytes(&unsaved, content->data, content->length);
 	if (!unsaved.failed && !save_policy())
 		slurm_error("sfit: cannot save the policy in %s: %m", sfit_text_str(&saved));
-	swap_in(loaded, SFIT_FILE_OK);
+	sfit_current_set_policy(in_force = loaded, SFIT_FILE_OK);
 	slurm_info("sfit: policy %s from %s is in force%s", loaded->digest.text,
 		   sfit_text_str(&config), modes[loaded->policy->mode]);
 }
@@ -180,7 +140,7 @@ static void adopt(struct sfit_loaded *loaded, const struct sfit_text *content)
 static void keep_last_good(enum sfit_file_state state)
 {
 	const char *path = sfit_text_str(&config);
-	struct sfit_loaded *loaded = (struct sfit_loaded *)slot.current;
+	struct sfit_loaded *loaded = in_force;
 
 	if (!loaded) {
 		struct reading copy = read_file(&saved);
@@ -191,7 +151,7 @@ static void keep_last_good(enum sfit_file_state state)
 		if (!loaded && copy.error != ENOENT && copy.error != ENOTDIR)
 			state = state == SFIT_FILE_MISSING ? SFIT_FILE_MISTAKEN : state;
 	}
-	swap_in(loaded, state);
+	sfit_current_set_policy(in_force = loaded, state);
 	if (loaded)
 		slurm_error("sfit: %s %s; the last good policy, %s, stays in force", path,
 			    state == SFIT_FILE_MISSING ? "has vanished" : "is rejected",
@@ -211,7 +171,7 @@ static enum sfit_file_state failure_of(const struct reading *reading)
 	return reading->problem ? SFIT_FILE_UNSAFE : SFIT_FILE_MISTAKEN;
 }
 
-// Takes over the reading.
+// Keeps the reading, and frees the one before.
 static void act_on(struct reading reading)
 {
 	struct sfit_loaded *loaded = parse(&reading, &config);
@@ -224,7 +184,7 @@ static void act_on(struct reading reading)
 	acted_on = reading;
 }
 
-// Half of a file that is being written may be a good policy too, so a change must be seen twice.
+// A half-written file may be a valid policy, so act only on content that was read twice in a row.
 static unsigned look_at_file(void)
 {
 	struct reading reading = read_file(&config);
@@ -245,27 +205,26 @@ static unsigned look_at_file(void)
 	return POLL_MS;
 }
 
-void sfit_reload_start(const char *config_path, const char *saved_path)
+static void read_first(void)
 {
-	sfit_text_add(&config, config_path);
-	sfit_text_add(&saved, saved_path);
+	const char *slurm_conf = sfit_paths.slurm_conf;
+
+	sfit_text_printf(&config, "%.*s" SFIT_CONFIG_NAME, (int)(basename(slurm_conf) - slurm_conf),
+			 slurm_conf);
+	sfit_text_printf(&saved, "%s/sfit/policy.yaml", sfit_paths.state);
 	previous.error = -1;
 	act_on(read_file(&config));
-	sfit_worker_start(&worker, "sfit-reload");
 }
 
-void sfit_reload_wake(void)
+static void forget(void)
 {
-	sfit_worker_wake(&worker);
-}
-
-void sfit_reload_stop(void)
-{
-	sfit_worker_stop(&worker);
-	swap_in(NULL, SFIT_FILE_MISSING);
+	sfit_current_set_policy(in_force = NULL, SFIT_FILE_MISSING);
 	sfit_text_free(&config);
 	sfit_text_free(&saved);
 	sfit_text_free(&unsaved);
 	sfit_text_free(&acted_on.content);
 	sfit_text_free(&previous.content);
 }
+
+struct sfit_worker sfit_policy_worker = SFIT_WORKER(.name = "sfit-reload", .begin = read_first,
+						    .step = look_at_file, .end = forget);

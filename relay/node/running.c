@@ -7,48 +7,55 @@
 #include "common/util/clock.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-// For a node without a turn. A controller of an earlier release gives none, and even 10,000 nodes
-// then come to call it under 20 times a second.
-#define FIRST_PAUSE_MS 20000
-#define LONGEST_PAUSE_MS 720000
+// Retries until the controller knows what the node can do. They are spread over half of the pause.
+#define FIRST_PAUSE_MS 1000
+#define LONGEST_PAUSE_MS 120000
 
 static void schedule(struct sfit_updater *updater)
 {
 	const int64_t now = (int64_t)(sfit_moment_now().unix_time * 1000);
-	const int64_t pause = sfit_backoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS, updater->unanswered);
+	int64_t wait = sfit_backoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS, updater->failures);
 
-	updater->due = sfit_clock_ms() + (updater->turn.round
-						  ? sfit_send_slot_next(updater->turn, now) - now
-						  : pause / 2 + sfit_random_below(pause / 2));
+	wait = wait / 2 + sfit_random_below(wait / 2);
+	if (updater->slot.round && (updater->is_known || wait > updater->slot.round))
+		wait = sfit_send_slot_next(updater->slot, now) - now;
+	updater->due = sfit_clock_ms() + wait;
 }
 
-// The turn is on disk since a reconfigure starts every courier of the cluster anew.
+// The send slot is on disk so that nodes stay spread out when slurmctld and slurmd both restart.
 struct sfit_updater sfit_updater_start(const struct sfit_spool *spool)
 {
-	struct sfit_updater updater = {0};
+	struct sfit_updater updater = {.can.records = true, .due = sfit_clock_ms()};
 	struct sfit_text line = {0};
 
 	if (sfit_file_read(spool->fd, SFIT_SPOOL_TURN, SFIT_SEND_SLOT_MAX_LENGTH, &line))
 		sfit_send_slot_parse((struct sfit_span){sfit_text_str(&line), line.length},
-				     &updater.turn);
+				     &updater.slot);
 	sfit_text_free(&line);
-	schedule(&updater);
 	return updater;
 }
 
-static void take_turn(struct sfit_updater *updater, const struct sfit_spool *spool,
-		      struct sfit_send_slot turn)
+// False if the controller did not answer with a send slot.
+static bool send_update(struct sfit_updater *updater, const struct sfit_spool *spool,
+			const struct sfit_text *update)
 {
-	struct sfit_text line = {0};
+	const struct sfit_send_slot old = updater->slot;
+	struct sfit_text answer = {0};
+	const bool is_taken =
+		!update->failed &&
+		sfit_controller_call(SFIT_CALL_update, update->data, &answer) ==
+			SFIT_ANSWER_STORED &&
+		sfit_send_slot_parse((struct sfit_span){sfit_text_str(&answer), answer.length},
+				     &updater->slot) &&
+		updater->slot.round;
 
-	if (turn.at == updater->turn.at && turn.round == updater->turn.round)
-		return;
-	updater->turn = turn;
-	sfit_send_slot_format(turn, &line);
-	sfit_file_replace(spool->fd, SFIT_SPOOL_TURN, 0600, line.data, line.length);
-	sfit_text_free(&line);
+	if (updater->slot.at != old.at || updater->slot.round != old.round)
+		sfit_file_replace(spool->fd, SFIT_SPOOL_TURN, 0600, answer.data, answer.length);
+	sfit_text_free(&answer);
+	return is_taken;
 }
 
 // Returns how many were added.
@@ -74,18 +81,29 @@ static size_t add_jobs(struct sfit_text *update, const struct sfit_spool *spool,
 
 void sfit_updater_tend(struct sfit_updater *updater, const struct sfit_spool *spool)
 {
+	struct sfit_update_heading heading = {.slot = updater->slot,
+					      .status = {PACKAGE_VERSION, updater->can}};
 	struct sfit_text node = {0}, update = {0};
-	struct sfit_send_slot turn;
 
-	if (sfit_clock_until(updater->due))
+	if (!sfit_abilities_equal(&updater->can, &updater->last_sent))
+		updater->is_known = false;
+	else if (sfit_clock_until(updater->due))
 		return;
-	sfit_file_read(spool->fd, SFIT_SPOOL_NODE, SFIT_NODE_NAME_SIZE, &node);
-	sfit_live_begin(&update, sfit_text_str(&node), updater->turn);
-	if (node.length && add_jobs(&update, spool, node.data) && !update.failed) {
-		if (sfit_controller_update(update.data, &turn))
-			take_turn(updater, spool, turn);
-		else
-			updater->unanswered++;
+	if (updater->node)
+		sfit_text_add(&node, updater->node);
+	else
+		sfit_file_read(spool->fd, SFIT_SPOOL_NODE, SFIT_NODE_NAME_SIZE, &node);
+	snprintf(heading.node, sizeof(heading.node), "%s", sfit_text_str(&node));
+	sfit_update_heading_format(&heading, &update);
+
+	if (add_jobs(&update, spool, heading.node) || !updater->is_known || updater->failures ||
+	    ++updater->idle_rounds >= sfit_idle_rounds(updater->slot.round)) {
+		const bool is_taken = node.length && send_update(updater, spool, &update);
+
+		updater->last_sent = updater->can;
+		updater->is_known |= is_taken;
+		updater->failures = is_taken ? 0 : updater->failures + 1;
+		updater->idle_rounds = 0;
 	}
 	schedule(updater);
 	sfit_text_free(&node);

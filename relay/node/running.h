@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The courier's updates on the node's running jobs. One that is lost is not sent again.
+// The node agent's updates to the controller: what the node can do, and its running jobs.
 #pragma once
 
-#include "common/protocol/send_slot.h"
 #include "common/measure/spool.h"
+#include "common/protocol/update.h"
 
 struct sfit_updater {
-	struct sfit_send_slot turn; // from the controller
-	int64_t due;		    // by sfit_clock_ms()
-	unsigned unanswered;	    // calls so far
+	// The agent may change these two before any call of sfit_updater_tend().
+	struct sfit_abilities can; // starts with only `records`
+	const char *node;	   // starts as NULL, for the name that is in the spool
+
+	int64_t due; // when to call sfit_updater_tend(), by sfit_clock_ms()
+	struct sfit_send_slot slot;
+	struct sfit_abilities last_sent;
+	bool is_known;	   // the controller has taken an update with `last_sent`
+	unsigned failures; // in a row
+	unsigned idle_rounds;
 };
 
 struct sfit_updater sfit_updater_start(const struct sfit_spool *spool);
 
-// Does nothing before an update is due, and makes no call for a node without jobs.
+// Sends an update at once after the start and after a change of `can`, and retries that soon.
+// Otherwise sends in the node's send slot: in each round while jobs run, or about once a minute.
 void sfit_updater_tend(struct sfit_updater *updater, const struct sfit_spool *spool);

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Stands in for the couriers of 10,000 nodes, before a real slurmctld.
+// Stands in for the agents of 10,000 nodes, before a real slurmctld.
 //
 //	running_bench JOBS SECONDS
 //
-// Each node sends an update on JOBS jobs at once, and then keeps to its turns for SECONDS.
+// Each node sends an update on JOBS jobs at once, and then keeps to its slots for SECONDS.
 #include "client/controller.h"
 #include "client/session.h"
 #include "common/measure/live.h"
 #include "common/util/clock.h"
-#include "common/protocol/questions.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -19,7 +18,7 @@
 
 static struct node {
 	unsigned number;
-	struct sfit_send_slot turn;
+	struct sfit_send_slot slot;
 	int64_t next; // Unix time, in ms
 } nodes[NODES];
 
@@ -58,16 +57,21 @@ static int64_t unix_ms(void)
 static void send_update(struct node *node)
 {
 	const struct sfit_moment now = {sfit_moment_now().unix_time, tally.sampled};
-	struct sfit_text update = {0};
-	char name[16];
+	struct sfit_update_heading heading = {.slot = node->slot,
+					      .status = {PACKAGE_VERSION, {.records = true}}};
+	struct sfit_text update = {0}, answer = {0};
+	char *name = heading.node;
 
-	snprintf(name, sizeof(name), "nid%05u", node->number);
-	sfit_live_begin(&update, name, node->turn);
+	snprintf(name, sizeof(heading.node), "nid%05u", node->number);
+	sfit_update_heading_format(&heading, &update);
 	for (unsigned i = 0; i < jobs_per_node; i++)
 		sfit_live_add(&update, name, 10000000 + i * NODES + node->number, &tally, now);
-	if (!sfit_controller_update(sfit_text_str(&update), &node->turn))
-		errx(1, "%s got no turn", name);
+	sfit_controller_call(SFIT_CALL_update, sfit_text_str(&update), &answer);
+	if (!sfit_send_slot_parse((struct sfit_span){sfit_text_str(&answer), answer.length},
+				  &node->slot))
+		errx(1, "%s got no slot", name);
 	sfit_text_free(&update);
+	sfit_text_free(&answer);
 }
 
 static int by_next(const void *left, const void *right)
@@ -77,13 +81,13 @@ static int by_next(const void *left, const void *right)
 	return (a->next > b->next) - (a->next < b->next);
 }
 
-static void keep_turns(int seconds)
+static void keep_slots(int seconds)
 {
 	const int64_t start = unix_ms();
 	size_t most = 0, calls = 0;
 
 	for (size_t i = 0; i < NODES; i++)
-		nodes[i].next = sfit_send_slot_next(nodes[i].turn, start);
+		nodes[i].next = sfit_send_slot_next(nodes[i].slot, start);
 	qsort(nodes, NODES, sizeof(*nodes), by_next);
 	for (size_t first = 0, last = 0; last < NODES; last++) {
 		while (nodes[last].next - nodes[first].next >= 1000)
@@ -91,13 +95,13 @@ static void keep_turns(int seconds)
 		if (last - first + 1 > most)
 			most = last - first + 1;
 	}
-	printf("  A round takes %d s, and its fullest second has %zu turns. Target: 20.\n",
-	       (int)(nodes[0].turn.round / 1000), most);
+	printf("  A round takes %d s, and its fullest second has %zu slots. Target: 20.\n",
+	       (int)(nodes[0].slot.round / 1000), most);
 	for (; calls < NODES && nodes[calls].next < nodes[0].next + seconds * 1000L; calls++) {
 		sfit_clock_pause((int64_t)fmax((double)(nodes[calls].next - unix_ms()), 0));
 		send_update(&nodes[calls]);
 	}
-	printf("  In %d s of turns: %.1f calls a second.\n", seconds, (double)calls / seconds);
+	printf("  In %d s of slots: %.1f calls a second.\n", seconds, (double)calls / seconds);
 }
 
 static void ask(const char *title, const char *question)
@@ -106,7 +110,7 @@ static void ask(const char *title, const char *question)
 	struct sfit_text answer = {0};
 	size_t jobs = 0;
 
-	if (!sfit_controller_ask(question, &answer))
+	if (sfit_controller_call(SFIT_CALL_running, question, &answer) != SFIT_ANSWER_STORED)
 		errx(1, "no answer to \"%s\"", question);
 	for (size_t i = 0; i < answer.length; i++)
 		jobs += answer.data[i] == '\n';
@@ -124,8 +128,8 @@ int main(int count, char **arguments)
 		nodes[i].number = i;
 		send_update(&nodes[i]);
 	}
-	keep_turns((int)strtol(arguments[2], NULL, 10));
-	ask("one job", SFIT_ASK_RUNNING " 10000007 10000007 1001");
-	ask("all jobs", SFIT_ASK_RUNNING " 0 4294967295 4294967295");
+	keep_slots((int)strtol(arguments[2], NULL, 10));
+	ask("one job", "10000007 10000007 1001");
+	ask("all jobs", "0 4294967295 4294967295");
 	return 0;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Any bytes as nodes' updates, with a NUL between them. What the board then lists must reach the
+// Any bytes as nodes' updates, with a NUL between them. What the table then lists must reach the
 // command unchanged, and make a sound record and notes.
 #include "common/sizing/trend.h"
 #include "common/measure/live.h"
-#include "common/protocol/questions.h"
+#include "common/protocol/protocol.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,28 +44,29 @@ static void show(struct sfit_span listed)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct sfit_live_table board = {.lock = PTHREAD_MUTEX_INITIALIZER};
+	static struct sfit_live_table table = {.lock = PTHREAD_MUTEX_INITIALIZER};
 	const struct sfit_search everything = {0, UINT32_MAX, SFIT_NO_OWNER, true};
 	struct sfit_text listed = {0}, said = {0}, heard = {0};
 	size_t next;
 
 	for (struct sfit_span rest = {(const char *)data, size}; rest.length;) {
 		const struct sfit_span update = sfit_span_cut(&rest, '\0');
-		struct sfit_send_slot turn;
+		struct sfit_send_slot slot;
 
-		if (sfit_live_table_post(&board, update, update.length, &turn) !=
+		if (sfit_live_table_post(&table, update, update.length, 0, &slot) !=
 			    SFIT_UPDATE_REFUSED &&
-		    sfit_send_slot_next(turn, 1000000) % turn.round != turn.at)
+		    sfit_send_slot_next(slot, 1000000) % slot.round != slot.at)
 			abort();
 	}
-	sfit_live_table_list(&board, &everything, 0, SIZE_MAX, &listed);
-	sfit_answer_add_part(&said, size, listed.data, listed.length);
-	if (!sfit_answer_take_part(said.data, &next, &heard) || next != size ||
+	sfit_live_table_list(&table, NULL, 0, 0, SIZE_MAX, &listed);
+	sfit_live_table_list(&table, &everything, 0, 0, SIZE_MAX, &listed);
+	sfit_answer_wrap(SFIT_CALL_running, size, &listed, &said);
+	if (!sfit_answer_unwrap(said.data, &next, &heard) || next != size ||
 	    strcmp(sfit_text_str(&heard), sfit_text_str(&listed)) != 0)
 		abort();
 	show((struct sfit_span){heard.data, heard.length});
-	sfit_live_table_clear(&board);
-	if (board.bytes)
+	sfit_live_table_clear(&table);
+	if (table.bytes)
 		abort();
 	sfit_text_free(&listed);
 	sfit_text_free(&said);

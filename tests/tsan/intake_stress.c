@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Sends reports, updates and probes from many threads while the journal's thread writes, for
+// Sends reports, updates and status calls from many threads while the journal's thread writes, for
 // ThreadSanitizer. The publisher is a program that exits at once, so that it is restarted too.
 #include "common/protocol/journal.h"
 #include "common/protocol/protocol.h"
-#include "common/protocol/live_table.h"
-#include "common/policy/request/desc.h"
-#include "common/protocol/questions.h"
-#include "job_submit/enforce.h"
-#include "job_submit/intake.h"
+#include "job_submit/cache/nodes.h"
+#include "job_submit/slurmctld.h"
 
 #include <err.h>
 #include <pthread.h>
@@ -24,50 +21,51 @@
 
 static atomic_uint last_job;
 
-// The policy's half of the plugin has its own test.
-void sfit_enforce_status(const char *question __attribute__((unused)), struct sfit_text *out)
+// Adds the answer to `answer`, unless that is NULL.
+static int call(enum sfit_call id, uint32_t uid, const char *payload, struct sfit_text *answer)
 {
-	sfit_text_add(out, "policy=none");
-}
-
-static int call(char *report, char *comment)
-{
-	static char array[] = SFIT_CALL_ARRAY;
-	job_desc_msg_t desc = {.array_inx = array, .admin_comment = report, .comment = comment};
+	job_desc_msg_t desc = {.array_inx = (char *)SFIT_CALL_ARRAY};
 	char *message = NULL;
-	int answer;
+	size_t next;
 
-	if (!sfit_intake_claims(&desc, 0, &message, &answer))
+	if (sfit_calls[id].payload == SFIT_IN_NAME) {
+		desc.comment = (char *)sfit_calls[id].word;
+		desc.name = (char *)payload;
+	} else {
+		desc.admin_comment = (char *)payload;
+	}
+	const int code = job_submit(&desc, uid, &message);
+
+	if (code == SLURM_SUCCESS)
 		errx(1, "a call was taken for a job");
+	if (answer && !(message && sfit_answer_unwrap(message, &next, answer)))
+		errx(1, "the %s call got no answer", sfit_calls[id].name);
 	free(message);
-	return answer;
+	return code;
 }
 
 // Each thread is a node, and reads its own update back from among the others'.
 static void update_and_ask(unsigned job)
 {
-	char array[] = SFIT_CALL_ARRAY, probe[] = SFIT_STATUS_WORD, *message = NULL;
-	char question[] = SFIT_ASK_RUNNING " 0 4294967295 1001 0", update[160], own[32];
-	job_desc_msg_t desc = {.array_inx = array, .comment = probe, .name = question};
+	char update[160], node[32], own[32];
+	struct sfit_node_status status;
 	struct sfit_text listed = {0};
-	size_t next;
-	int answer;
 
+	snprintf(node, sizeof(node), "%p", (void *)update);
 	snprintf(own, sizeof(own), "job=%u\n", job);
-	snprintf(update, sizeof(update),
-		 SFIT_UPDATE_PREFIX "%p\nsfit-turn1 at=0 round=0\n%u 1001 %s", (void *)update, job,
-		 own);
-	call(update, probe);
-	if (!sfit_intake_claims(&desc, job % 2 ? 1001 : 0, &message, &answer) ||
-	    !sfit_answer_take_part(message, &next, &listed) || !strstr(sfit_text_str(&listed), own))
+	snprintf(update, sizeof(update), "sfit-live1 %s\nsfit-turn1 at=0 round=0\n%u 1001 %s", node,
+		 job, own);
+	call(SFIT_CALL_update, 0, update, NULL);
+	call(SFIT_CALL_running, job % 2 ? 1001 : 0, "0 4294967295 1001", &listed);
+	if (!strstr(sfit_text_str(&listed), own) || !sfit_node_last_said(node, &status) ||
+	    !sfit_node_changes())
 		errx(1, "the update on job %u is not listed", job);
 	sfit_text_free(&listed);
-	free(message);
 }
 
 static void *send_reports(void *unused)
 {
-	char report[80], probe[] = SFIT_STATUS_WORD;
+	char report[80];
 
 	for (int i = 0; i < REPORTS_PER_THREAD; i++) {
 		const unsigned job = ++last_job;
@@ -75,8 +73,8 @@ static void *send_reports(void *unused)
 		update_and_ask(job);
 		snprintf(report, sizeof(report), "sfit-report1 job=%u node=n1 began=1 ended=2",
 			 job);
-		while (call(report, NULL) != SFIT_ANSWER_STORED) {
-			call(NULL, probe);
+		while (call(SFIT_CALL_report, 0, report, NULL) != SFIT_ANSWER_STORED) {
+			call(SFIT_CALL_status, 0, NULL, NULL);
 			usleep(500);
 		}
 	}
@@ -94,13 +92,13 @@ int main(void)
 	slurm_conf.state_save_location = state;
 	slurm_conf.accounting_storage_type = storage;
 	for (int start = 0; start < STARTS; start++) {
-		sfit_intake_start();
+		init();
 		for (int i = 0; i < THREADS; i++)
 			if (pthread_create(&threads[i], NULL, send_reports, NULL))
 				errx(1, "cannot start a thread");
 		for (int i = 0; i < THREADS; i++)
 			pthread_join(threads[i], NULL);
-		sfit_intake_stop();
+		fini();
 	}
 	if (!sfit_journal_measure(sfit_journal_open(state), &size) || size.due != last_job)
 		errx(1, "%u reports were acknowledged, and the journal has %zu", last_job,

@@ -2,16 +2,15 @@
 /*
  * Submits from many threads while the policy, the description of the cluster and the history are
  * replaced again and again, for ThreadSanitizer, which cannot run inside an installed slurmctld.
- * All of the plugin's policy side is the real code.
+ * All of the plugin is the real code.
  */
 #include "common/util/file.h"
 #include "common/policy/cluster/description.h"
 #include "common/sizing/history_file.h"
 #include "common/policy/request/desc.h"
 #include "job_submit/cache/history.h"
-#include "job_submit/enforce.h"
-#include "job_submit/cache/policy.h"
-#include "job_submit/cache/cluster.h"
+#include "job_submit/cache/current.h"
+#include "job_submit/slurmctld.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -102,7 +101,7 @@ static uint32_t submit(uint32_t uid, uint32_t nodes)
 	desc.name = job_name;
 	desc.min_nodes = desc.max_nodes = nodes;
 
-	bool accepted = sfit_enforce_submit(&desc, uid, &message) == SLURM_SUCCESS;
+	bool accepted = job_submit(&desc, uid, &message) == SLURM_SUCCESS;
 
 	snprintf(comment, sizeof(comment), "policy%u", desc.time_limit);
 	require(accepted == (nodes <= 2), "the limit to hold throughout");
@@ -127,18 +126,27 @@ static void *keep_submitting(void *unused)
 	return unused;
 }
 
+static bool is_in_answer(const char *word, const char *text)
+{
+	job_desc_msg_t desc = {.array_inx = (char *)"0", .comment = (char *)word};
+	char *message = NULL;
+
+	job_submit(&desc, 0, &message);
+	const bool is_there = message && strstr(message, text);
+
+	free(message);
+	return is_there;
+}
+
 static void await_state(const char *state, uint32_t number, time_t deadline)
 {
 	for (bool reached = false; !reached; usleep(100)) {
-		struct sfit_text status = {0};
-
 		require(time(NULL) < deadline, "the file to be read in time");
-		sfit_reload_wake();
-		sfit_snapshot_wake();
-		sfit_history_wake();
-		sfit_enforce_status("counts 0", &status);
-		reached = strstr(sfit_text_str(&status), state) && submit(0, 1) == number;
-		sfit_text_free(&status);
+		sfit_worker_wake(&sfit_policy_worker);
+		sfit_worker_wake(&sfit_cluster_worker);
+		sfit_worker_wake(&sfit_history_worker);
+		require(is_in_answer("sfit-counts1", "rule all"), "the rules' counts");
+		reached = is_in_answer("sfit-status1", state) && submit(0, 1) == number;
 	}
 }
 
@@ -172,14 +180,14 @@ int main(void)
 	slurm_conf.state_save_location = state;
 	default_part_name = partition;
 	write_policy(1);
-	sfit_enforce_start();
+	init();
 	for (int i = 0; i < THREADS; i++)
 		require(pthread_create(&threads[i], NULL, keep_submitting, NULL) == 0, "a thread");
 	keep_reloading();
 	done = true;
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
-	sfit_enforce_stop();
+	fini();
 	require(hints > 0, "a hint");
 	printf("%ld submissions from %d threads during %d reloads\n", submissions, THREADS,
 	       RELOADS);

@@ -68,6 +68,7 @@ int assoc_mgr_fill_in_qos(void *db_conn, slurmdb_qos_rec_t *qos, int enforce,
 			  slurmdb_qos_rec_t **found, bool locked) { return SLURM_SUCCESS; }
 void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos)
 	{ qos->name = (char *)"normal"; }
+void *find_job_record(uint32_t job_id) { abort(); }
 bool test_job_nodes_ready(void *job_record) { abort(); }
 bool validate_operator(uid_t uid) { return uid == 0; }
 job_desc_msg_t *copy_job_record_to_job_desc(void *job_record) { abort(); }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The figures of running jobs, from tallies over the board to a record so far.
+// The figures of running jobs, from tallies through the live table to a record so far.
 #include "common/sizing/trend.h"
 #include "common/measure/live.h"
+#include "common/protocol/protocol.h"
 #include "tests/unit/figures.h"
 
 #include <stdlib.h>
@@ -10,27 +11,30 @@
 #define ALICE 1001
 #define BOB 1002
 
-static struct sfit_live_table board = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static struct sfit_live_table table = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static const struct sfit_search everything = {0, UINT32_MAX, SFIT_NO_OWNER, true};
 
-static int clear_board(void **state __attribute__((unused)))
+static struct sfit_node_status said; // by the next update
+static int64_t now;
+
+static int clear_table(void **state __attribute__((unused)))
 {
-	sfit_live_table_clear(&board);
-	return board.bytes != 0;
+	sfit_live_table_clear(&table);
+	return table.bytes || table.census.nodes || table.by_name;
 }
 
 static enum sfit_posting post(unsigned node, const char *jobs, size_t nodes,
-			      struct sfit_send_slot *turn)
+			      struct sfit_send_slot *slot)
 {
 	struct sfit_text update = {0};
-	char name[16];
+	struct sfit_update_heading heading = {.slot = *slot, .status = said};
 
-	snprintf(name, sizeof(name), "n%u", node);
-	sfit_live_begin(&update, name, *turn);
+	snprintf(heading.node, sizeof(heading.node), "n%u", node);
+	sfit_update_heading_format(&heading, &update);
 	sfit_text_add(&update, jobs);
 
 	const enum sfit_posting posting = sfit_live_table_post(
-		&board, (struct sfit_span){update.data, update.length}, nodes, turn);
+		&table, (struct sfit_span){update.data, update.length}, nodes, ++now, slot);
 	sfit_text_free(&update);
 	return posting;
 }
@@ -39,17 +43,17 @@ static void expect_listed(struct sfit_search search, const char *wanted)
 {
 	struct sfit_text listed = {0};
 
-	assert_int_equal(sfit_live_table_list(&board, &search, 0, SIZE_MAX, &listed), 0);
+	assert_int_equal(sfit_live_table_list(&table, &search, now, 0, SIZE_MAX, &listed), 0);
 	assert_string_equal(sfit_text_str(&listed), wanted);
 	sfit_text_free(&listed);
 }
 
 TEST(a_search_finds_the_latest_of_its_owner_and_jobs)
 {
-	struct sfit_send_slot turn = {0};
+	struct sfit_send_slot slot = {0};
 
-	post(1, "4 1001 ended\n5 1001 old\n", 2, &turn);
-	assert_int_equal(post(1, "5 1001 a\n6 1002 b\n7 4294967295 c\n8 1001 d\n", 2, &turn),
+	post(1, "4 1001 ended\n5 1001 old\n", 2, &slot);
+	assert_int_equal(post(1, "5 1001 a\n6 1002 b\n7 4294967295 c\n8 1001 d\n", 2, &slot),
 			 SFIT_UPDATE_TAKEN);
 	expect_listed(everything, "a\nb\nc\nd\n");
 	expect_listed((struct sfit_search){0, UINT32_MAX, ALICE, false}, "a\nd\n");
@@ -61,11 +65,11 @@ TEST(a_damaged_update_changes_nothing)
 {
 	static const char *const bad[] = {"5 1001 cut short", "5 1001\n",	  "x 1001 a\n",
 					  "5 -1 a\n",	      "4294967296 1 a\n", "\n"};
-	struct sfit_send_slot turn = {0};
+	struct sfit_send_slot slot = {0};
 
-	post(1, "5 1001 a\n", 2, &turn);
+	post(1, "5 1001 a\n", 2, &slot);
 	for (size_t i = 0; i < SFIT_COUNT(bad); i++)
-		assert_int_equal(post(1, bad[i], 2, &turn), SFIT_UPDATE_REFUSED);
+		assert_int_equal(post(1, bad[i], 2, &slot), SFIT_UPDATE_REFUSED);
 	expect_listed(everything, "a\n");
 }
 
@@ -76,35 +80,35 @@ static int by_time(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-TEST(no_second_has_over_twenty_turns_and_a_restart_moves_none)
+TEST(no_second_has_over_twenty_slots_and_a_restart_moves_none)
 {
 	enum { NODES = 2000 };
-	static struct sfit_send_slot turns[NODES];
+	static struct sfit_send_slot slots[NODES];
 	static int64_t times[NODES];
 
 	for (unsigned i = 0; i < NODES; i++) {
-		assert_int_equal(post(i, "", NODES, &turns[i]), SFIT_UPDATE_TAKEN);
-		times[i] = sfit_send_slot_next(turns[i], 1798205585123);
-		assert_in_range(times[i] - 1798205585123, 1000, turns[i].round + 1000);
-		assert_int_equal(sfit_send_slot_next(turns[i], times[i] - 1),
-				 times[i] + turns[i].round);
+		assert_int_equal(post(i, "", NODES, &slots[i]), SFIT_UPDATE_TAKEN);
+		times[i] = sfit_send_slot_next(slots[i], 1798205585123);
+		assert_in_range(times[i] - 1798205585123, 1000, slots[i].round + 1000);
+		assert_int_equal(sfit_send_slot_next(slots[i], times[i] - 1),
+				 times[i] + slots[i].round);
 	}
 	qsort(times, NODES, sizeof(*times), by_time);
 	for (size_t i = 20; i < NODES; i++)
 		assert_true(times[i] - times[i - 20] > 1000);
 
-	sfit_live_table_clear(&board);
+	sfit_live_table_clear(&table);
 	for (unsigned i = NODES; i-- > 0;) {
-		struct sfit_send_slot again = turns[i], forgotten = {0};
+		struct sfit_send_slot again = slots[i], forgotten = {0};
 
 		post(i, "", NODES, &again);
 		post(i, "", NODES, &forgotten);
-		assert_memory_equal(&again, &turns[i], sizeof(again));
-		assert_memory_equal(&forgotten, &turns[i], sizeof(again));
+		assert_memory_equal(&again, &slots[i], sizeof(again));
+		assert_memory_equal(&forgotten, &slots[i], sizeof(again));
 	}
 }
 
-TEST(nodes_that_are_no_more_give_way_as_does_a_cluster_that_shrinks)
+TEST(removed_nodes_give_way_as_does_a_cluster_that_shrinks)
 {
 	struct sfit_send_slot own = {0}, first;
 
@@ -114,17 +118,17 @@ TEST(nodes_that_are_no_more_give_way_as_does_a_cluster_that_shrinks)
 	assert_int_equal(own.round, sfit_live_table_round_ms(2));
 	assert_true(own.at < own.round);
 	for (unsigned i = 1; i < 2000; i++) {
-		struct sfit_send_slot turn = own;
+		struct sfit_send_slot slot = own;
 
-		post(i, "2 1002 passes\n", 2, &turn);
-		assert_int_not_equal(turn.at, own.at);
+		post(i, "2 1002 passes\n", 2, &slot);
+		assert_int_not_equal(slot.at, own.at);
 		post(0, "1 1001 stays\n", 2, &own);
 	}
 	assert_int_equal(own.at, first.at);
 	expect_listed((struct sfit_search){1, 1, ALICE, false}, "stays\n");
 }
 
-TEST(a_full_board_takes_what_fits_and_lists_it_in_parts)
+TEST(a_full_table_takes_what_fits_and_lists_it_in_parts)
 {
 	struct sfit_text jobs = {0}, part = {0};
 	size_t taken = 0, listed = 0, from = 0;
@@ -134,17 +138,95 @@ TEST(a_full_board_takes_what_fits_and_lists_it_in_parts)
 	for (unsigned i = 0; i < 220; i++)
 		taken += post(i, jobs.data, 220, &(struct sfit_send_slot){0}) == SFIT_UPDATE_TAKEN;
 	assert_in_range(taken, 175, 184);
-	assert_in_range(board.bytes, SFIT_LIVE_TABLE_MAX_BYTES - 1100, SFIT_LIVE_TABLE_MAX_BYTES);
+	assert_in_range(table.bytes, SFIT_LIVE_TABLE_MAX_BYTES - 1100, SFIT_LIVE_TABLE_MAX_BYTES);
 	assert_int_equal(post(0, jobs.data, 220, &(struct sfit_send_slot){0}), SFIT_UPDATE_TAKEN);
 	do {
 		sfit_text_truncate(&part, 0);
-		from = sfit_live_table_list(&board, &everything, from, 1000, &part);
+		from = sfit_live_table_list(&table, &everything, now, from, 1000, &part);
 		assert_in_range(part.length, 0, 250000);
 		listed += part.length / 1000;
 	} while (from);
-	assert_int_equal(listed, board.bytes / 1012);
+	assert_int_equal(listed, table.bytes / 1012);
 	sfit_text_free(&jobs);
 	sfit_text_free(&part);
+}
+
+static uint64_t changes(void)
+{
+	return sfit_live_table_census(&table, now).changes;
+}
+
+TEST(a_node_is_known_by_its_last_status_until_it_misses_three_calls)
+{
+	struct sfit_send_slot slot = {0};
+	struct sfit_node_status status;
+	struct sfit_text listed = {0};
+
+	said = (struct sfit_node_status){"1.2.0", {.records = true, .why_not_lend = "cgroup v1"}};
+	post(1, "", 2, &slot);
+	assert_true(sfit_live_table_node(&table, "n1", now, &status));
+	assert_memory_equal(&status, &said, sizeof(said));
+	assert_false(sfit_live_table_node(&table, "n2", now, &status));
+
+	const uint64_t before = changes();
+	const int64_t interval = sfit_idle_rounds(slot.round) * slot.round;
+
+	assert_in_range(interval, 60000, 70000);
+	post(1, "5 1001 a\n", 2, &slot);
+	assert_int_equal(changes(), before);
+	said.can = (struct sfit_abilities){.records = true, .lends = true};
+	post(1, "", 2, &slot);
+	assert_int_equal(changes(), before + 1);
+
+	now += 3 * interval;
+	post(2, "", 2, &(struct sfit_send_slot){0});
+	assert_true(sfit_live_table_node(&table, "n1", now, &status) && status.can.lends);
+	assert_int_equal(changes(), before + 2);
+	now += slot.round;
+	assert_int_equal(changes(), before + 3);
+	assert_false(sfit_live_table_node(&table, "n1", now, &status));
+	assert_int_equal(sfit_live_table_census(&table, now).nodes, 1);
+	sfit_live_table_list(&table, NULL, now, 0, SIZE_MAX, &listed);
+	assert_string_equal(listed.data, "n2 sfit-node1 version=1.2.0 records=1 lends=1\t\n");
+
+	post(1, "", 2, &slot);
+	assert_int_equal(sfit_live_table_census(&table, now).nodes, 2);
+	sfit_text_free(&listed);
+}
+
+TEST(an_update_without_a_status_is_of_an_older_node_that_records)
+{
+	static const char update[] = "sfit-live1 n1\nsfit-turn1 at=0 round=0\n5 1001 a\n";
+	struct sfit_node_status status;
+
+	assert_int_equal(sfit_live_table_post(&table, (struct sfit_span){update, strlen(update)}, 2,
+					      now, &(struct sfit_send_slot){0}),
+			 SFIT_UPDATE_TAKEN);
+	expect_listed(everything, "a\n");
+	assert_true(sfit_live_table_node(&table, "n1", now, &status));
+	assert_true(!*status.version && status.can.records && !status.can.lends);
+}
+
+TEST(any_bytes_come_through_an_answer_in_one_line)
+{
+	struct sfit_text bytes = {0}, printed = {0}, heard = {0};
+	size_t next;
+
+	for (int i = 0; i < 256; i++)
+		sfit_text_add_bytes(&bytes, &(char){(char)i}, 1);
+	sfit_text_add(&bytes, " %41 sfit-answer1 ");
+	sfit_text_add(&printed, "sfit: error: ");
+	assert_false(sfit_answer_unwrap(printed.data, &next, &heard));
+	sfit_answer_wrap(SFIT_CALL_policy, 7, &bytes, &printed);
+	assert_null(strpbrk(printed.data, "\r\n"));
+	sfit_text_add(&printed, "\nsfit: error: another message\n");
+	assert_true(sfit_answer_unwrap(printed.data, &next, &heard));
+	assert_int_equal(next, 7);
+	assert_int_equal(heard.length, bytes.length);
+	assert_memory_equal(heard.data, bytes.data, bytes.length);
+	sfit_text_free(&bytes);
+	sfit_text_free(&printed);
+	sfit_text_free(&heard);
 }
 
 struct load {
@@ -259,7 +341,7 @@ static void expect_idle(double second_gpu_until, double seconds, const char *not
 	sfit_record_free(&record);
 }
 
-TEST(gpus_of_nodes_with_unequal_turns_are_idle_as_of_the_older)
+TEST(gpus_of_nodes_with_unequal_slots_are_idle_as_of_the_older)
 {
 	expect_idle(128, 192, "about 2m08s into the run, and did nothing for the last 3m12s");
 	expect_idle(320, 0, NULL);
@@ -284,19 +366,22 @@ TEST(what_an_earlier_attempt_left_is_not_shown)
 	sfit_record_free(&record);
 }
 
-#define ON_BOARD(test) cmocka_unit_test_teardown(test, clear_board)
+#define ON_TABLE(test) cmocka_unit_test_teardown(test, clear_table)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ON_BOARD(a_search_finds_the_latest_of_its_owner_and_jobs),
-		ON_BOARD(a_damaged_update_changes_nothing),
-		ON_BOARD(no_second_has_over_twenty_turns_and_a_restart_moves_none),
-		ON_BOARD(nodes_that_are_no_more_give_way_as_does_a_cluster_that_shrinks),
-		ON_BOARD(a_full_board_takes_what_fits_and_lists_it_in_parts),
+		ON_TABLE(a_search_finds_the_latest_of_its_owner_and_jobs),
+		ON_TABLE(a_damaged_update_changes_nothing),
+		ON_TABLE(no_second_has_over_twenty_slots_and_a_restart_moves_none),
+		ON_TABLE(removed_nodes_give_way_as_does_a_cluster_that_shrinks),
+		ON_TABLE(a_full_table_takes_what_fits_and_lists_it_in_parts),
+		ON_TABLE(a_node_is_known_by_its_last_status_until_it_misses_three_calls),
+		ON_TABLE(an_update_without_a_status_is_of_an_older_node_that_records),
+		cmocka_unit_test(any_bytes_come_through_an_answer_in_one_line),
 		cmocka_unit_test(nodes_that_sent_at_different_times_add_up_as_of_the_older),
 		cmocka_unit_test(a_node_that_the_job_has_finished_with_holds_nothing_back),
-		cmocka_unit_test(gpus_of_nodes_with_unequal_turns_are_idle_as_of_the_older),
+		cmocka_unit_test(gpus_of_nodes_with_unequal_slots_are_idle_as_of_the_older),
 		cmocka_unit_test(what_an_earlier_attempt_left_is_not_shown),
 	};
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/supervisor.h"
+#include "job_submit/thread/supervisor.h"
 
 #include "common/util/file.h"
 #include "common/protocol/protocol.h"
 #include "common/util/clock.h"
-#include "job_submit/slurmctld.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -13,6 +12,8 @@
 #define FIRST_PAUSE_MS 500
 #define LONGEST_PAUSE_MS 30000
 #define HEALTHY_AFTER_MS 10000
+#define BUSY_MS 10
+#define QUIET_MS 1000
 #define LINE_LIMIT 1024
 
 static void note_fault(struct sfit_supervisor *supervisor, struct sfit_text *fault)
@@ -33,14 +34,14 @@ static void note_fault(struct sfit_supervisor *supervisor, struct sfit_text *fau
 	supervisor->last_fault = *fault;
 }
 
-static void start(struct sfit_supervisor *supervisor)
+static void start(struct sfit_supervisor *supervisor, const char *state_directory,
+		  const char *slurm_conf)
 {
-	const char *const argv[] = {SFIT_RELAY_PATH, supervisor->command,
-				    supervisor->state_directory, NULL};
+	const char *const argv[] = {SFIT_RELAY_PATH, supervisor->command, state_directory, NULL};
 	struct sfit_text why = {0};
 
 	supervisor->started = sfit_clock_ms();
-	if (!sfit_spawn(argv, supervisor->slurm_conf, &supervisor->child, &why))
+	if (!sfit_spawn(argv, *slurm_conf ? slurm_conf : NULL, &supervisor->child, &why))
 		note_fault(supervisor, &why);
 }
 
@@ -58,9 +59,9 @@ static void note_exit(struct sfit_supervisor *supervisor)
 	sfit_text_free(&supervisor->last_words);
 }
 
-static const char *after(const char *line, const char *mark)
+static const char *after(const char *line, const char *prefix)
 {
-	return strncmp(line, mark, strlen(mark)) == 0 ? line + strlen(mark) : NULL;
+	return strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix) : NULL;
 }
 
 // Lines without a prefix are libslurm's, which repeats itself at every retry.
@@ -79,13 +80,14 @@ static void log_line(struct sfit_supervisor *supervisor, const char *line)
 	}
 }
 
-static void listen_to(struct sfit_supervisor *supervisor)
+// True if the relay had written something.
+static bool read_output(struct sfit_supervisor *supervisor)
 {
 	struct sfit_text *line = &supervisor->line;
 	char chunk[4096];
 	ssize_t got = read(supervisor->child.socket, chunk, sizeof(chunk));
 
-	// slurmctld closes every descriptor before it executes itself anew.
+	// slurmctld closes every descriptor before it re-executes itself.
 	if (got < 0 && errno == EBADF) {
 		supervisor->child.socket = -1;
 		supervisor->next_start = sfit_clock_ms() + LONGEST_PAUSE_MS;
@@ -100,15 +102,21 @@ static void listen_to(struct sfit_supervisor *supervisor)
 			sfit_text_add_bytes(line, &chunk[i], 1);
 		}
 	}
+	return got > 0;
 }
 
-void sfit_supervisor_tend(struct sfit_supervisor *supervisor)
+int64_t sfit_supervisor_tend(struct sfit_supervisor *supervisor, const char *state_directory,
+			     const char *slurm_conf)
 {
+	bool has_output = false;
+
 	sfit_spawn_reap(&supervisor->child);
 	if (supervisor->child.socket >= 0)
-		listen_to(supervisor);
+		has_output = read_output(supervisor);
 	else if (!supervisor->child.pid && !sfit_clock_until(supervisor->next_start))
-		start(supervisor);
+		start(supervisor, state_directory, slurm_conf);
+	supervisor->is_running = supervisor->child.socket >= 0;
+	return sfit_clock_ms() + (has_output || supervisor->child.pid ? BUSY_MS : QUIET_MS);
 }
 
 void sfit_supervisor_wake(struct sfit_supervisor *supervisor)
@@ -121,6 +129,7 @@ void sfit_supervisor_stop(struct sfit_supervisor *supervisor)
 {
 	sfit_close(supervisor->child.socket);
 	supervisor->child.socket = -1;
+	supervisor->next_start = supervisor->failures = 0;
 	sfit_spawn_reap(&supervisor->child);
 	sfit_text_free(&supervisor->line);
 	sfit_text_free(&supervisor->last_words);

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the nodes' agents have last told the controller. Any thread may call these, also under
+// slurmctld's locks: they take one mutex, under which nothing waits.
+#pragma once
+
+#include "common/protocol/live_table.h"
+#include "common/util/clock.h"
+
+extern struct sfit_live_table sfit_live_table; // the update call fills it: see job_submit/calls.c
+
+// False if the node is silent.
+static inline bool sfit_node_last_said(const char *name, struct sfit_node_status *status)
+{
+	return sfit_live_table_node(&sfit_live_table, name, sfit_clock_ms(), status);
+}
+
+// Changes whenever sfit_node_last_said() changes for any node, also when a node becomes silent.
+static inline uint64_t sfit_node_changes(void)
+{
+	return sfit_live_table_census(&sfit_live_table, sfit_clock_ms()).changes;
+}

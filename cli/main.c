@@ -23,7 +23,7 @@ static const struct command {
 	{"limits", sfit_limits_main, "the site's limits as a table"},
 	{"check", sfit_check_main, "every mistake in a config"},
 	{"init", sfit_init_main, "a first sfit.yaml, from the running cluster"},
-	{"doctor", sfit_doctor_main, "checks an installation, and says how to mend it"},
+	{"doctor", sfit_doctor_main, "checks an installation, and says how to fix it"},
 };
 
 const char *sfit_nearest_command(const char *word)
@@ -34,7 +34,7 @@ const char *sfit_nearest_command(const char *word)
 		names[i + 3] = commands[i].name;
 
 	const char *nearest = sfit_nearest_name(word, names, SFIT_COUNT(names));
-	// A command is only out of place after the first word.
+	// An exact match is a real command in the wrong position, so suggest nothing.
 	return nearest && strcmp(nearest, word) != 0 ? nearest : NULL;
 }
 

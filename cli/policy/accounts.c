@@ -87,7 +87,7 @@ void sfit_known_accounts_free(struct sfit_known_accounts *known)
 	known->answer = NULL;
 }
 
-// Whoever may see the root account may see all.
+// A user who can see the root account can see every account.
 bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *names)
 {
 	SFIT_LIST_ITERATOR *each = NULL;

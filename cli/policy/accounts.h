@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The accounts and QOS that the controller knows, and one user's associations. It is asked when
-// they are first needed.
+// The accounts and QOS that slurmctld knows, and one user's associations. One RPC fetches them at
+// first use.
 #pragma once
 
 #include "client/compat.h"
@@ -10,18 +10,18 @@ struct sfit_known_accounts {
 	struct sfit_accounts for_engine;
 	const char *user; // may be NULL
 	bool has_asked;
-	assoc_mgr_info_msg_t *answer; // NULL if there was none
-	bool missed_an_account;	      // the engine asked about one that is unknown, or private
+	assoc_mgr_info_msg_t *answer; // NULL if the RPC failed
+	bool missed_an_account;	      // the engine asked about an unknown or private account
 };
 
 void sfit_known_accounts_start(struct sfit_known_accounts *known, const char *user);
 void sfit_known_accounts_free(struct sfit_known_accounts *known);
 
-// Add comma lists. False if the names cannot be had, or not all of them.
+// Both add a comma list to `names`, and return false if some names could not be fetched.
 bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *names);
 bool sfit_list_qos(struct sfit_known_accounts *known, struct sfit_text *names);
 
-// Steps through the user's accounts as sfit_list_next() does. `qos_list`, unless it is NULL, gets
-// the QOS that they may use with that account.
+// Steps through the user's accounts as sfit_list_next() does. Unless `qos_list` is NULL, it gets
+// the QOS that the user may use with the account.
 const char *sfit_next_own_account(struct sfit_known_accounts *known, SFIT_LIST_ITERATOR **each,
 				  struct sfit_text *qos_list);

@@ -13,7 +13,7 @@ static const char usage[] =
 	"Usage: sfit check [--offline] [FILE]\n\n"
 	"Lists every mistake in a config, by default the sfit.yaml beside slurm.conf. If a\n"
 	"controller answers, also warns where the config disagrees with the cluster, and\n"
-	"where a job can get round a limit.\n\n"
+	"where a job can bypass a limit.\n\n"
 	"  --offline  do not ask a controller\n\n"
 	"Exits with 0 if there are no mistakes, even if there are warnings, and with 1 if there "
 	"are.\n";

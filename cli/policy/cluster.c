@@ -12,9 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PATIENCE_MICROSECONDS 1900000
+#define TIMEOUT_MICROSECONDS 1900000
 
-// libslurm retries for as long as slurm.conf says, and cannot be interrupted, so a child asks.
+// libslurm retries for as long as slurm.conf says and cannot be interrupted. So a child process
+// sends the RPC, and a timer kills the child.
 static bool answers_in_time(void)
 {
 	int status = -1;
@@ -23,12 +24,12 @@ static bool answers_in_time(void)
 	pid_t pid = fork();
 
 	if (pid == 0) {
-		struct itimerval patience = {.it_value = {PATIENCE_MICROSECONDS / 1000000,
-							  PATIENCE_MICROSECONDS % 1000000}};
-		license_info_msg_t *answer; // the least that any controller in charge answers
+		struct itimerval timeout = {.it_value = {TIMEOUT_MICROSECONDS / 1000000,
+							 TIMEOUT_MICROSECONDS % 1000000}};
+		license_info_msg_t *answer; // a small RPC that only an active slurmctld answers
 
 		signal(SIGALRM, SIG_DFL);
-		setitimer(ITIMER_REAL, &patience, NULL);
+		setitimer(ITIMER_REAL, &timeout, NULL);
 		dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
 		_exit(!sfit_client_init(NULL) ||
 		      slurm_load_licenses(0, &answer, 0) != SLURM_SUCCESS);

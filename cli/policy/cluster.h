@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The running cluster, described as it is to the plugin.
+// Fetches the same description of the running cluster that the plugin uses.
 #pragma once
 
 #include "common/policy/cluster/cluster.h"
@@ -7,5 +7,5 @@
 // Whether a controller answers within two seconds. If so, libslurm is ready for calls to it.
 bool sfit_controller_answers(void);
 
-// For sfit_cluster_free(). NULL, with the reason in `why`, if no controller answers.
+// Free the result with sfit_cluster_free(). NULL, with the reason in `why`, on failure.
 struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why);

@@ -8,7 +8,7 @@ struct sfit_overview *sfit_overview_with_rules(const struct sfit_policy *policy,
 					       const char *partition, bool possible_rules,
 					       struct sfit_findings *findings)
 {
-	// With no owner and unknown groups, tests of either are undecided.
+	// The request has no owner, so tests of the user and the groups are undecided.
 	struct sfit_overview *overview = sfit_overview_new(
 		policy, &(struct sfit_request){.cluster = cluster}, partition, policy->block_count);
 
@@ -56,8 +56,7 @@ static bool has_threads(const struct sfit_hardware *hardware, int64_t threads)
 	return false;
 }
 
-// Stating less memory than the nodes have is how a site keeps some back, so that is no
-// disagreement.
+// `hardware` may state less memory than the nodes have, to keep some for the system.
 static bool agrees(const struct sfit_hardware *stated, const struct sfit_hardware *live)
 {
 	struct sfit_shape ours = sfit_hardware_extent(stated, NULL);
@@ -116,7 +115,7 @@ static void warn_of_hidden(const struct sfit_overview *overview, const struct sf
 		  overview->partition);
 }
 
-// Slurm takes what sfit fills in for typed, and then applies no default of its own.
+// Slurm treats a value that sfit fills in as the user's own, and so skips its own default.
 static void check_hidden_defaults(const struct sfit_overview *overview,
 				  struct sfit_findings *findings)
 {

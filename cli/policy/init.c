@@ -35,7 +35,7 @@ static void add_name(struct sfit_text *yaml, const char *name)
 	sfit_text_add(yaml, "'");
 }
 
-// A copy of a setting of Slurm's would go stale, and would hide it. So these are only comments.
+// Slurm's settings are written only as comments: a copy would go stale and override slurm.conf.
 static void add_partition(struct sfit_text *yaml, const struct sfit_live_partition *partition)
 {
 	struct sfit_text settings = {0};

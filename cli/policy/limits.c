@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// sfit limits: the policy for the people who submit under it.
+// sfit limits: shows the policy to users.
 #include "cli/policy/limits.h"
 
 #include "cli/commands.h"
@@ -16,7 +16,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-// About a second; see common/policy/job/pattern.h. Each partition is held against every block.
+// About a second; see common/policy/job/pattern.h. Each partition is matched against every block.
 #define EFFORT_MAX 500000000
 
 static const char usage[] =
@@ -34,12 +34,12 @@ struct view {
 	bool is_offline, as_markdown, as_json;
 
 	struct sfit_limits limits;
-	struct sfit_shown_partition **end; // of its list
+	struct sfit_shown_partition **end; // of limits.partitions
 	struct sfit_cluster *cluster;
 	struct sfit_owner *owner;
 	struct sfit_known_accounts accounts;
-	struct sfit_request request; // of a job of the owner's that asks for nothing
-	bool *depends_on_job;	     // for each rule: it depends on the job in some partition
+	struct sfit_request request; // the owner's job with no options
+	bool *depends_on_job;	     // for each rule: whether it matches only some jobs
 	int64_t effort;
 	struct sfit_pool pool;
 };
@@ -76,7 +76,7 @@ static enum sfit_obstacle obstacle_with(struct view *view, const char *partition
 	return sfit_find_obstacle(&view->request, &job, partition, &view->pool);
 }
 
-// The least obstacle with any of the user's accounts. Root may want to see those of any account.
+// The mildest obstacle over all of the user's accounts. For root, accounts are not checked.
 static enum sfit_obstacle obstacle_in(struct view *view, const char *partition)
 {
 	SFIT_LIST_ITERATOR *each = NULL;
@@ -93,7 +93,7 @@ static enum sfit_obstacle obstacle_in(struct view *view, const char *partition)
 	}
 	if (least == INT64_MAX)
 		least = obstacle_with(view, partition, NULL, NULL);
-	// A draft may be for partitions that are yet to come.
+	// A file given with --config may name partitions that do not exist yet.
 	return least == SFIT_PARTITION_UNKNOWN && view->config ? SFIT_NO_OBSTACLE : least;
 }
 
@@ -111,7 +111,7 @@ static bool is_visible(struct view *view, const char *partition)
 	return !(live && live->is_hidden) && is_usable(view, partition);
 }
 
-// With --as, a rule that holds for each of the user's jobs in the partition joins its limits.
+// With --as, a rule that matches all of the user's jobs is shown as the partition's own limits.
 static void add_rules(struct view *view, struct sfit_overview *overview)
 {
 	const struct sfit_policy *policy = view->limits.policy;
@@ -155,7 +155,8 @@ static void add_partition(struct view *view, const char *name, enum sfit_obstacl
 	view->end = &shown->next;
 }
 
-// Globs stand for the partitions that the policy does not name, unless the cluster names them.
+// Lists the partitions that the policy names, then the cluster's others. Without a cluster, lists
+// the policy's globs in place of the others.
 static void add_all_partitions(struct view *view)
 {
 	const struct sfit_policy *policy = view->limits.policy;
@@ -215,7 +216,7 @@ static void list_rules(struct view *view)
 	}
 }
 
-// Tests of the account are decided only for a user who has no choice of one.
+// Returns the user's only account, or "" if there are several: tests of it are then undecided.
 static const char *only_account(struct sfit_known_accounts *accounts)
 {
 	SFIT_LIST_ITERATOR *each = NULL;

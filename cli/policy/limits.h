@@ -14,7 +14,7 @@ struct sfit_shown_partition {
 struct sfit_limits {
 	const struct sfit_policy *policy;
 	const char *user; // of --as, or NULL
-	bool is_exempt;	  // that user is
+	bool is_exempt;	  // whether that user is exempt
 	struct sfit_shown_partition *partitions;
 	struct sfit_route *routes; // without the partitions that the user cannot use
 	size_t route_count;
@@ -22,7 +22,7 @@ struct sfit_limits {
 	size_t rule_count;
 };
 
-// The default that a job gets, which is no more than the maximum. False if there is none.
+// Finds the value that a job gets for a field that it leaves out. False if there is none.
 bool sfit_shown_default(const struct sfit_overview *overview, enum sfit_field field,
 			struct sfit_setting *shown);
 

@@ -74,7 +74,7 @@ static void print_wrapped(const char *text, size_t length)
 	}
 }
 
-// Prints the notes gathered so far under a heading, and starts afresh.
+// Prints the notes gathered so far under a heading, and clears them.
 static void print_notes(struct page *page, const char *heading)
 {
 	char *notes = page->notes.data, *end;
@@ -108,7 +108,7 @@ static const char *cell(struct page *page, const struct sfit_setting *setting)
 	return sfit_pool_take(&page->cells, &text);
 }
 
-// Starts the partition's line of notes, or goes on with it.
+// Starts the partition's line of notes, or adds a separator to the line.
 static struct sfit_text *next_note(struct page *page, size_t start, const char *partition)
 {
 	if (page->notes.length == start)

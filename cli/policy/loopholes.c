@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One function for each row of "What can get round a limit" in docs/policy.md.
+// One function for each row of "What can bypass a limit" in docs/policy.md.
 #include "cli/policy/compare.h"
 #include "client/compat.h"
 
@@ -22,7 +22,7 @@ static void warn_of(const struct sfit_overview *overview, uint64_t fields, const
 		  sfit_setting_names[limit->kind], limit->name, overview->partition, how);
 }
 
-// The limits on a node that are below what the largest node has.
+// The per-node fields whose limit is below what the largest node has.
 static uint64_t below_a_node(const struct sfit_overview *overview)
 {
 	struct sfit_shape largest = sfit_hardware_extent(&overview->live->hardware, NULL);
@@ -39,7 +39,7 @@ static uint64_t below_a_node(const struct sfit_overview *overview)
 	return fields;
 }
 
-// `certain` has only what holds for every job.
+// `certain` has only the rules that match every job.
 static void check_uneven_spread(const struct sfit_overview *overview,
 				const struct sfit_overview *certain, struct sfit_findings *findings)
 {
@@ -132,7 +132,8 @@ static bool has_setting(const struct sfit_section *rule, bool lifting)
 	return false;
 }
 
-static void check_favours(struct sfit_overview *overview, struct sfit_findings *findings)
+static void check_exceptions_for_small_jobs(struct sfit_overview *overview,
+					    struct sfit_findings *findings)
 {
 	const struct sfit_policy *policy = overview->policy;
 
@@ -152,7 +153,7 @@ static void check_favours(struct sfit_overview *overview, struct sfit_findings *
 	}
 }
 
-// The most that Slurm's defaults give a job of this field, unless the policy always sets it.
+// The most of this field that Slurm's defaults can give a job. 0 if the policy always fills it in.
 static int64_t left_to_slurm(const struct sfit_overview *overview, enum sfit_field field)
 {
 	const struct sfit_slurm_settings *slurm = &overview->live->slurm;
@@ -198,7 +199,8 @@ static void check_test_for_large_jobs(const struct sfit_overview *certain,
 			  test->text, rule->origin);
 }
 
-static void check_unseen(struct sfit_overview *certain, struct sfit_findings *findings)
+static void check_rules_for_large_jobs(struct sfit_overview *certain,
+				       struct sfit_findings *findings)
 {
 	const struct sfit_policy *policy = certain->policy;
 
@@ -267,8 +269,8 @@ void sfit_find_loopholes(const struct sfit_policy *policy, const struct sfit_clu
 			check_uneven_spread(possible, certain, findings);
 			check_exclusive_by_policy(possible, findings);
 			check_partition(possible, findings);
-			check_favours(possible, findings);
-			check_unseen(certain, findings);
+			check_exceptions_for_small_jobs(possible, findings);
+			check_rules_for_large_jobs(certain, findings);
 		}
 		sfit_overview_free(certain);
 		sfit_overview_free(possible);

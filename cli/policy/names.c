@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A name that nothing has matches nothing, and so quietly switches a limit off.
+// Finds names in the policy that do not exist. A misspelled name silently switches a limit off.
 #include "cli/policy/accounts.h"
 #include "cli/policy/compare.h"
 
@@ -12,7 +12,7 @@ struct check {
 	struct sfit_findings *findings;
 	struct sfit_known_accounts accounts;
 	uint64_t listed, unknowable;
-	struct sfit_patterns names[SFIT_FIELD_COUNT]; // that exist, as literals
+	struct sfit_patterns names[SFIT_FIELD_COUNT]; // the names that exist
 	struct sfit_pool pool;
 };
 
@@ -84,7 +84,7 @@ static bool list_names(struct check *check, enum sfit_field field, struct sfit_t
 	}
 }
 
-// NULL if they cannot all be had.
+// The names that exist for a field. NULL if the list could not be fetched in full.
 static const struct sfit_patterns *existing(struct check *check, enum sfit_field field)
 {
 	struct sfit_patterns *names = &check->names[field];
@@ -189,7 +189,7 @@ void sfit_check_names(const struct sfit_policy *policy, const struct sfit_cluste
 
 		check_patterns(&check, SFIT_PARTITION, &route->to, route->line);
 		check_condition(&check, &route->unless, route->line);
-		// A route may well catch the name of a partition that is gone.
+		// A route may redirect jobs from a partition that no longer exists.
 		check.unknowable |= SFIT_BIT(SFIT_PARTITION);
 		check_condition(&check, &route->when, route->line);
 		check.unknowable &= ~SFIT_BIT(SFIT_PARTITION);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Puts sbatch's options into a description, accepting the values that sbatch accepts.
+// Puts sbatch's options into a job_desc_msg_t, and accepts the same values as sbatch.
 #include "cli/sbatch/sbatch.h"
 
 #include "common/policy/job/sizing.h"
@@ -11,7 +11,7 @@
 
 #define DIGITS "0123456789"
 
-// After the first bad value the rest is read to no effect.
+// Only the first bad value is reported.
 struct reader {
 	struct sfit_options *options;
 	job_desc_msg_t *desc;
@@ -35,7 +35,7 @@ static void refuse(struct reader *reader, enum sfit_option option, const char *p
 	sfit_text_printf(reader->why, " %s", problem);
 }
 
-// Of two options that exclude each other, one from the environment gives way.
+// If two options exclude each other, drops the one from the environment, or else fails.
 static void keep_one(struct reader *reader, enum sfit_option a, enum sfit_option b)
 {
 	struct sfit_options *options = reader->options;
@@ -108,7 +108,7 @@ static uint64_t mebibytes(struct reader *reader, enum sfit_option option, uint64
 	return (uint64_t)value;
 }
 
-// N, MIN-MAX, or a list such as 2,4,8 or 2-8:2, of which the policy sees the ends.
+// N, MIN-MAX, or a list such as 2,4,8 or 2-8:2. The policy sees the lowest and highest count.
 static void fill_nodes(struct reader *reader)
 {
 	const char *at = value_of(reader, SFIT_OPT_NODES);
@@ -140,7 +140,7 @@ static void fill_nodes(struct reader *reader)
 	}
 }
 
-// -B SOCKETS[:CORES[:THREADS]] and --hint, which the single options override.
+// -B SOCKETS[:CORES[:THREADS]] and --hint. Options such as --threads-per-core override both.
 static void fill_layout(struct reader *reader)
 {
 	job_desc_msg_t *desc = reader->desc;
@@ -304,7 +304,7 @@ static void fill_tres(struct reader *reader)
 		desc->cpus_per_task = (uint16_t)cpus;
 }
 
-// As sbatch passes on the options of sfit's SPANK plugin, which checks their values.
+// Adds the options of sfit's SPANK plugin as sbatch sends them, and checks their values.
 static void fill_own_options(struct reader *reader)
 {
 	const char *retry = value_of(reader, SFIT_OPT_SFIT_RETRY);

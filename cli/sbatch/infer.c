@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The counts that sbatch works out by itself. To the controller they look as if they were typed.
+// The counts that sbatch works out by itself. slurmctld cannot tell them from typed options.
 #include "cli/sbatch/sbatch.h"
 
 #include "common/policy/request/count.h"
@@ -129,7 +129,7 @@ static void infer_tasks_for_tres(const job_desc_msg_t *desc, struct counts *coun
 			counts->tasks = UINT64_MAX;
 }
 
-// Where both are given, the quotient of `whole` and `part` becomes, or must equal, *count.
+// If both are given, sets *count to whole / part. False for a remainder, or if *count differs.
 static bool divide(uint64_t whole, uint64_t part, uint64_t *count)
 {
 	if (!whole || !part)
@@ -192,7 +192,7 @@ bool sfit_sbatch_infer(job_desc_msg_t *desc, struct sfit_text *why)
 	if (!infer_from_nodelist(desc, &counts, why))
 		return false;
 	infer_from_layout(desc, &counts);
-	// This count stands even if --ntasks-per-gpu then lowers the tasks.
+	// min_cpus keeps this value even if --ntasks-per-gpu then lowers the number of tasks.
 	if (counts.tasks && counts.tasks <= INT32_MAX && desc->overcommit == NO_VAL8)
 		desc->min_cpus = (uint32_t)(counts.tasks * or_else(counts.cpus_per_task, 1));
 	return infer_from_gpus(desc, &counts, why) && write_counts(&counts, desc, why);

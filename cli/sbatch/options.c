@@ -23,7 +23,7 @@ struct definition {
 
 enum { FLAG = no_argument, VALUE = required_argument, OPTIONAL = optional_argument };
 
-// An option that this release lacks has no name, lest it make an abbreviation ambiguous.
+// An option that this release lacks has no name, so that it makes no abbreviation ambiguous.
 #define SINCE(major, minor, name) (SFIT_SLURM_SINCE(major, minor) ? (name) : NULL)
 
 // clang-format off
@@ -179,7 +179,7 @@ void sfit_options_next_component(struct sfit_options *options)
 
 	for (size_t i = 0; i < SFIT_COUNT(passed_on); i++)
 		next.value[passed_on[i]] = options->value[passed_on[i]];
-	// An inherited --mem gives way to the component's own memory option, as a variable does.
+	// Treat an inherited --mem like a variable, so that the component's own memory option wins.
 	next.from_environment[SFIT_OPT_MEM] = true;
 	*options = next;
 }

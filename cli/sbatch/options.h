@@ -4,8 +4,8 @@
 
 #include "common/util/text.h"
 
-// The options that bear on a policy: each one's name, letter, argument and variable.
-// options.c has their other names, and the options that are recognised and dropped.
+// The options that matter to a policy: each one's name, letter, argument and variable. options.c
+// has their aliases, and the options that are accepted and ignored.
 // clang-format off
 #define SFIT_OPTIONS(X) \
 	X(ACCOUNT, "account", 'A', VALUE, "SBATCH_ACCOUNT") \
@@ -79,8 +79,8 @@ struct sfit_options {
 const char *sfit_option_name(enum sfit_option option);
 
 /*
- * Reads options from words[1] on, up to the first word that is none, and returns its index; -1 for
- * a bad option. A later option replaces an earlier one. Uses getopt, so one thread at a time.
+ * Reads options from words[1] on, up to the first word that is no option, and returns its index; -1
+ * for a bad option. A later option replaces an earlier one. Uses getopt, so one thread at a time.
  */
 int sfit_options_read_words(struct sfit_options *options, int count, char **words,
 			    struct sfit_text *why);

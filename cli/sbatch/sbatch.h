@@ -14,7 +14,7 @@ struct sfit_sbatch_call {
 	char *script; // its text, which is cut up in place; NULL without a script
 };
 
-// Start from {0}. The descriptions borrow from the call, and hold only what sfit reads.
+// Start from {0}. The components point into the call's strings, and hold only what sfit reads.
 struct sfit_submission {
 	job_desc_msg_t *components; // one, unless the job is heterogeneous
 	size_t count;

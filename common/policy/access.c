@@ -53,7 +53,7 @@ static bool admits_account(const struct sfit_request *request,
 	       !lists_account(request, live, live->deny_accounts, account, pool);
 }
 
-// One of a list of QOS will do.
+// True if the partition allows any QOS in the list.
 static bool admits_qos(const struct sfit_live_partition *live, const char *list)
 {
 	enum { TRIED_MAX = 32 };
@@ -76,7 +76,7 @@ static bool is_in_group(const struct sfit_request *request, const char *groups)
 	return false;
 }
 
-// A list that is too long to go through admits any host.
+// If AllocNodes is too long to check, every host counts as allowed.
 static bool admits_host(const char *hosts, const char *host)
 {
 	struct sfit_pattern name = sfit_pattern_of(host, true);

@@ -7,14 +7,14 @@
 enum sfit_obstacle {
 	SFIT_NO_OBSTACLE,
 
-	// The job may run there all the same, now or later.
+	// The job may still run in the partition, now or later.
 	SFIT_PARTITION_UNKNOWN,
 	SFIT_PARTITION_DOWN,
 	SFIT_GROUPS_UNKNOWN,
 	SFIT_OTHER_HOST,
 	SFIT_OVER_PARTITION_LIMIT, // which a QOS can lift
 
-	// It cannot.
+	// The job cannot run in the partition. These obstacles are called firm.
 	SFIT_PARTITION_CLOSED,
 	SFIT_ROOT_ONLY,
 	SFIT_RESERVATION_NEEDED,
@@ -24,15 +24,15 @@ enum sfit_obstacle {
 	SFIT_FIRST_FIRM_OBSTACLE = SFIT_PARTITION_CLOSED,
 };
 
-// The worst obstacle for `job`, whose owner and defaults are the request's. There is none without a
-// fresh description of the cluster.
+// The worst obstacle for `job`, with the owner and defaults of `request`. Without a fresh
+// description of the cluster, returns SFIT_NO_OBSTACLE.
 enum sfit_obstacle sfit_find_obstacle(const struct sfit_request *request,
 				      const struct sfit_job *job, const char *partition,
 				      struct sfit_pool *pool);
 
-// Follows "partition NAME": "is closed to your account".
+// The words after "partition NAME" in a message, such as "is only for root".
 const char *sfit_obstacle_text(enum sfit_obstacle obstacle);
 
-// Steps from an account to the one above it, and to NULL at the top. Start `depth` from 0.
+// Returns the parent of an account, or NULL at the top. Start `depth` from 0.
 const char *sfit_next_account(const struct sfit_request *request, const char *account, int *depth,
 			      struct sfit_pool *pool);

@@ -25,7 +25,7 @@ void sfit_tell(struct sfit_verdict *verdict, enum sfit_severity severity, const 
 	for (; *end; end = &(*end)->next)
 		if (strcmp((*end)->text, text) == 0)
 			return;
-	// The user must hear of every change, however much else there was to say.
+	// Every change is reported, even if the list of messages is full.
 	if (sfit_has_told_enough(verdict) && strcmp(code, "changed") != 0)
 		return;
 	*end = sfit_pool_array(&verdict->pool, 1, sizeof(**end));

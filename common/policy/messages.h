@@ -6,11 +6,11 @@
 
 void sfit_verdict_start(struct sfit_verdict *verdict, const struct sfit_request *request);
 
-// Texts must outlive the verdict. A text that is already there is not added again.
+// Adds a message, unless one has the same text. The strings must outlive the verdict.
 void sfit_tell(struct sfit_verdict *verdict, enum sfit_severity severity, const char *code,
 	       enum sfit_field field, const char *origin, const char *text);
 bool sfit_has_told_enough(const struct sfit_verdict *verdict);
-bool sfit_is_aside(const struct sfit_message *message); // goes with a refusal, but is no reason
+bool sfit_is_aside(const struct sfit_message *message); // a hint or a suggestion, and not a reason
 // Adds a step to the trace, and frees `text`.
 void sfit_trace(struct sfit_verdict *verdict, const char *partition, const char *origin, int line,
 		struct sfit_text *text);

@@ -178,7 +178,7 @@ uint64_t sfit_policy_tested_fields(const struct sfit_policy *policy)
 
 bool sfit_policy_can_judge(const struct sfit_policy *policy, uint64_t fields)
 {
-	// Each of these bears on the others, or on the nodes that the job can get.
+	// Each of these fields can change the others, or the nodes that the job can get.
 	const uint64_t sizes =
 		(~SFIT_WORD_FIELDS & ~SFIT_PLAIN_AMOUNTS & SFIT_ALL_FIELDS &
 		 ~SFIT_BIT(SFIT_REQUEUE) & ~SFIT_BIT(SFIT_HOLD) & ~SFIT_BIT(SFIT_INTERACTIVE)) |

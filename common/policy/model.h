@@ -25,7 +25,7 @@ struct sfit_test {
 	enum sfit_field field;
 	union {
 		struct sfit_patterns patterns;
-		uint64_t spellings; // any of which counts as given
+		uint64_t spellings; // the job gives the field if it has any of these
 		bool flag;
 		struct sfit_bounds bounds;
 	};
@@ -65,7 +65,7 @@ enum sfit_setting_kind {
 	SFIT_WARN,
 	SFIT_HINT,
 	SFIT_SETTING_KINDS,
-	SFIT_BOUND_KINDS = SFIT_DEFAULT, // those of which only the tightest matters come first
+	SFIT_BOUND_KINDS = SFIT_DEFAULT, // min, max and clamp: only the tightest counts
 };
 
 extern const char *const sfit_setting_names[SFIT_SETTING_KINDS];
@@ -80,7 +80,7 @@ struct sfit_setting {
 	int64_t amount;
 	const char *text;   // a word, a message or a variable's value
 	const char *name;   // of a variable, or of the field or family as the policy calls it
-	uint64_t spellings; // that require, forbid and freeze cover
+	uint64_t spellings; // the fields that require, forbid or freeze covers
 	struct sfit_patterns patterns;
 	const struct sfit_section *section;
 };
@@ -107,7 +107,7 @@ struct sfit_route {
 	int line;
 };
 
-// A partition that a block names in full, with the first such block.
+// A partition that a block names without a wildcard, and the first block that does.
 struct sfit_partition {
 	const char *name;
 	const struct sfit_section *block;
@@ -134,16 +134,16 @@ struct sfit_policy {
 	uint64_t tested_fields;
 	uint64_t named_fields;	// in any test or setting
 	uint64_t lifted_fields; // by a `none` anywhere
-	bool picks_all;		// some route does
+	bool picks_all;		// some route has `pick: all`
 	struct sfit_names users, groups;
 
-	struct sfit_pool pool; // holds all of it
+	struct sfit_pool pool; // owns all of the policy's memory
 };
 
 // "above", "below" or "at odds with" if a default or set breaks a limit on its field; else NULL.
 const char *sfit_breach(const struct sfit_setting *value, const struct sfit_setting *limit);
 
-// Completes a policy whose sections and routes are filled in.
+// Call this once the blocks, rules and routes are read, to fill in the rest of the policy.
 void sfit_policy_index(struct sfit_policy *policy);
 // Whether a block names this partition without a wildcard.
 bool sfit_policy_names_partition(const struct sfit_policy *policy, const char *name);
@@ -169,8 +169,8 @@ static inline bool sfit_is_rule(const struct sfit_section *section)
 const struct sfit_setting *sfit_section_find(const struct sfit_section *section,
 					     enum sfit_setting_kind kind, enum sfit_field field);
 
-// Finds the next "${field}". Returns where it starts, or NULL, and where the text goes on after
-// it. The field is SFIT_NO_FIELD if the name is unknown or the brace is never closed.
+// Finds the next "${field}". Returns its start, or NULL, and sets `rest` to the text after it.
+// `field` is SFIT_NO_FIELD if the name is unknown or the brace is never closed.
 const char *sfit_find_placeholder(const char *text, enum sfit_field *field, const char **rest);
 
 // The same in a message, where anything but a field's exact name, such as ${HOME}, is plain text.

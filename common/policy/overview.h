@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the policy says about a partition before any job is known, to check it and to show it.
+// What the policy says about a partition before any job is known; for sfit check and sfit limits.
 #pragma once
 
 #include "common/policy/terms.h"
@@ -27,7 +27,7 @@ unsigned sfit_overview_test(struct sfit_overview *overview, const struct sfit_co
 void sfit_overview_apply(struct sfit_overview *overview, const struct sfit_section *section,
 			 unsigned truth);
 
-// What the overview has cost so far; see pattern.h.
+// The effort that the overview has used so far; see pattern.h.
 int64_t sfit_overview_effort(const struct sfit_overview *overview);
 
 // The policy's `hardware`, or else the cluster's nodes, or NULL.
@@ -36,7 +36,8 @@ const struct sfit_hardware *sfit_overview_hardware(const struct sfit_overview *o
 // The most of an amount that Slurm may give a job that asks for nothing.
 int64_t sfit_overview_smallest_job(const struct sfit_overview *overview, enum sfit_field field);
 
-// Tells of each default or set of the section that makes a job which its limits refuse.
+// Calls `tell` for each `default` or `set` of the section that makes a job which the section's own
+// limits refuse.
 typedef void sfit_contradiction_fn(const struct sfit_setting *by, int limit_line, const char *why,
 				   void *context);
 void sfit_overview_judge_defaults(struct sfit_overview *overview,

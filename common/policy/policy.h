@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Holds requests to a policy. A policy never changes once read (see common/policy/config/config.h),
-// so any number of threads may use it at once. Nothing here blocks, and all of it takes bounded
-// time.
+// Judges requests by a policy. A policy never changes once read (see config/config.h), so any
+// number of threads may use it at once. No function here blocks, and each takes bounded time.
 #pragma once
 
 #include "common/policy/job/verdict.h"
 
 struct sfit_policy;
 
-// Fills in all of `verdict`, for sfit_verdict_free(). If memory runs out the job is refused, and
-// there may be no message.
+// Judges a new job, and fills in `verdict`; free it with sfit_verdict_free(). If memory runs out,
+// the job is refused, perhaps without a message.
 void sfit_decide(const struct sfit_policy *policy, const struct sfit_request *request,
 		 struct sfit_verdict *verdict);
 
@@ -19,8 +18,8 @@ void sfit_decide(const struct sfit_policy *policy, const struct sfit_request *re
 void sfit_decide_update(const struct sfit_policy *policy, const struct sfit_request *before,
 			const struct sfit_request *after, struct sfit_verdict *verdict);
 
-// The fields that the policy tests or fills into text. Facts that are not among them, such as
-// the default QOS, need not be looked up.
+// The fields that the policy tests or uses in ${field}. The caller need not look up other facts,
+// such as the default QOS.
 uint64_t sfit_policy_tested_fields(const struct sfit_policy *policy);
 
 // Whether a change to these fields of a job could alter its verdict.

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the blocks and rules that apply to a job add up to.
+// The terms of a job: the combined settings of the blocks and rules that match the job.
 #pragma once
 
 #include "common/policy/model.h"
 
-// A condition may be neither plainly true nor false: the owner's groups may be unknown, and a
-// range of nodes or a list of QOS leaves the choice to Slurm.
+// A condition may be undecided: the owner's groups may be unknown, and a range of nodes or a list
+// of QOS leaves the choice to Slurm. So a result is a set of these bits.
 enum sfit_truth {
 	SFIT_FALSE = 0,
-	SFIT_POSSIBLE = 1 << 0,
-	SFIT_NOMINAL = 1 << 1, // on the fewest nodes, and with only the known groups
-	SFIT_CERTAIN = 1 << 2,
+	SFIT_POSSIBLE = 1 << 0, // true in at least one case
+	SFIT_NOMINAL = 1 << 1,	// true on the fewest nodes, and with only the known groups
+	SFIT_CERTAIN = 1 << 2,	// true in every case
 	SFIT_TRUE = SFIT_POSSIBLE | SFIT_NOMINAL | SFIT_CERTAIN,
 };
 
-// What defaults or sets have gathered.
+// The values of `default` or of `set`, and the setting that gave each.
 struct sfit_values {
 	struct sfit_job job;
 	const struct sfit_setting *by[SFIT_FIELD_COUNT];
@@ -22,15 +22,15 @@ struct sfit_values {
 
 struct sfit_terms {
 	struct sfit_values defaults, sets;
-	uint64_t bounded[SFIT_BOUND_KINDS];
+	uint64_t bounded[SFIT_BOUND_KINDS]; // the fields that have an entry in `bound`
 	const struct sfit_setting *bound[SFIT_BOUND_KINDS][SFIT_AMOUNT_COUNT];
-	const struct sfit_setting **listed; // those of other kinds
+	const struct sfit_setting **listed; // the settings of all other kinds, in order
 	size_t listed_count;
 	unsigned listed_kinds; // a bit for each kind that has been listed
 	const struct sfit_section *hardware_block;
 };
 
-// NULL if there is none.
+// The tightest `min`, `max` or `clamp` on a field, or NULL.
 static inline const struct sfit_setting *
 sfit_bound(const struct sfit_terms *terms, enum sfit_setting_kind kind, enum sfit_field field)
 {
@@ -62,7 +62,7 @@ static inline const struct sfit_setting *sfit_ceiling(const struct sfit_terms *t
 	return !max || (clamp && clamp->amount < max->amount) ? clamp : max;
 }
 
-// The last of a kind such as SFIT_REQUIRE, or NULL.
+// The last listed setting of this kind for this field, or NULL.
 static inline const struct sfit_setting *
 sfit_find_listed(const struct sfit_terms *terms, enum sfit_setting_kind kind, enum sfit_field field)
 {

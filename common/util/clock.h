@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Deadlines and pauses, on a clock that never steps.
+// Deadlines and pauses, on CLOCK_MONOTONIC.
 #pragma once
 
 #include <errno.h>
@@ -37,7 +37,7 @@ static inline int64_t sfit_backoff(int64_t first, int64_t longest, unsigned fail
 	return failures < 32 && first << failures < longest ? first << failures : longest;
 }
 
-// For spreading out the calls of many nodes.
+// A random number from 0 to limit - 1, so that many nodes do not all call at once.
 static inline int64_t sfit_random_below(int64_t limit)
 {
 	uint32_t bits = 0;

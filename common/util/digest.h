@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Tells copies of sfit.yaml apart, so that one can be compared with the policy in force.
+// A hash of a file's text, to compare a copy of sfit.yaml with the policy that slurmctld has
+// loaded.
 #pragma once
 
 #include "common/util/hash.h"

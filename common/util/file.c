@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-// The time alone would not do: two files can be written within one tick of its clock.
+// The mtime is not enough: two files can be written within one tick of the kernel's clock.
 bool sfit_is_same_file(const struct stat *a, const struct stat *b)
 {
 	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
@@ -21,7 +21,7 @@ void sfit_close(int fd)
 		close(fd);
 }
 
-// Passes `ok` on, with the errno of the operation rather than of close().
+// Closes `fd` and returns `ok`. Keeps errno as it was before close().
 static bool close_after(int fd, bool ok)
 {
 	int saved = errno;

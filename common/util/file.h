@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Whole files in and out. A function that fails returns false with errno set.
+// Reads and writes whole files. A function that fails returns false with errno set.
 // `directory` is a descriptor or AT_FDCWD, as for openat().
 #pragma once
 
@@ -13,13 +13,13 @@ bool sfit_file_read(int directory, const char *path, size_t limit, struct sfit_t
 
 bool sfit_file_write_fd(int fd, const void *bytes, size_t length);
 
-// Replaces the file by way of PATH.new, so that a reader or a crash finds the old content or the
-// new. It is on disk when this returns. One writer at a time.
+// Writes PATH.new and renames it, so that a reader finds the old or the new content, even after a
+// crash. The file is on disk when this returns. Only one writer may call this at a time.
 bool sfit_file_replace(int directory, const char *path, mode_t mode, const void *bytes,
 		       size_t length);
 
-// Whether a file has been neither replaced nor written between two looks at it.
+// Whether a file was neither replaced nor written between two calls of stat().
 bool sfit_is_same_file(const struct stat *a, const struct stat *b);
 
-// Takes -1.
+// Closes `fd`, unless it is -1.
 void sfit_close(int fd);

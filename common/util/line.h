@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The syntax of most that sfit stores or sends: one line, with a version word and then key=value
-// words. Numbers are plain decimals, whatever the locale.
+// The syntax of most data that sfit stores or sends: one line, with a version word and then
+// key=value words. Numbers are plain decimals, whatever the locale.
 #pragma once
 
 #include "common/util/span.h"

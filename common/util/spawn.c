@@ -89,8 +89,8 @@ static bool read_output(int socket, int64_t deadline, struct sfit_text *output)
 	return false;
 }
 
-// A child's descriptors close a moment before it can be reaped. If the daemon reaps it first, the
-// status is left as it was.
+// A child's descriptors close a moment before it can be reaped. If the Slurm daemon reaps the child
+// first, `status` is left as it was.
 static bool wait_for_exit(pid_t pid, int64_t deadline, int *status)
 {
 	const struct timespec moment = {.tv_nsec = 200000};

@@ -26,8 +26,8 @@ bool sfit_spawn(const char *const argv[], const char *slurm_conf, struct sfit_ch
 // Reaps the child if it has exited, and never waits.
 void sfit_spawn_reap(struct sfit_child *child);
 
-// Starts the relay and waits at most `timeout_ms` for it; one that takes longer is left to go on.
-// True if it ended in time and had nothing to say. Otherwise `why` gets one line for the log.
+// Starts the relay and waits at most `timeout_ms`; a slower relay is left running. True if the
+// relay exited with 0 in time and printed nothing. Otherwise `why` gets one line for the log.
 bool sfit_spawn_and_wait(const char *const argv[], const char *slurm_conf, int timeout_ms,
 			 struct sfit_text *why);
 

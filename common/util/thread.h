@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-// Starts `run` with every signal blocked, since the daemon takes those in threads of its own.
+// Starts `run` with every signal blocked, since the daemon handles signals in its own threads.
 // `attributes` may be NULL. Returns 0 or an errno value.
 int sfit_thread_start(pthread_t *thread, const char *name, const pthread_attr_t *attributes,
 		      void *(*run)(void *), void *argument);

@@ -6,7 +6,7 @@
 
 #define SFIT_UNLIMITED INT64_MAX
 
-// Arithmetic on amounts that are not negative. Results stick at SFIT_UNLIMITED.
+// Arithmetic on amounts that are not negative. A result that overflows is SFIT_UNLIMITED.
 static inline int64_t sfit_times(int64_t a, int64_t b)
 {
 	int64_t product;
@@ -29,7 +29,7 @@ static inline int64_t sfit_smaller(int64_t a, int64_t b)
 	return a < b ? a : b;
 }
 
-// The largest share when `total` is dealt out evenly.
+// total / parts, rounded up.
 static inline int64_t sfit_divide_up(int64_t total, int64_t parts)
 {
 	if (total == SFIT_UNLIMITED)
@@ -37,8 +37,8 @@ static inline int64_t sfit_divide_up(int64_t total, int64_t parts)
 	return total / parts + (total % parts != 0);
 }
 
-// The parsers return NULL, or why the text is no such value, worded to follow the text itself:
-// "is negative". Blanks around it and letter case do not matter. Fractions are rounded up.
+// The parsers return NULL on success. Otherwise they return the reason, worded to follow the text:
+// "is negative". They ignore letter case and surrounding blanks, and round fractions up.
 
 // Every form of sbatch --time, and 90m, 1.5h, 2 days, 1d12h. "unlimited", "infinite" and "-1" give
 // SFIT_UNLIMITED. Zero stays zero, though as a time limit Slurm takes it for unlimited.

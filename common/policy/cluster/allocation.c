@@ -15,7 +15,7 @@ void sfit_add_carried(struct sfit_slurm_settings *slurm, const struct sfit_slurm
 		slurm->default_time = sfit_larger(slurm->default_time, carried->default_time);
 	slurm->default_cpus_per_gpu =
 		sfit_larger(slurm->default_cpus_per_gpu, carried->default_cpus_per_gpu);
-	// DefMemPerGPU leaves 0 as the job's memory, which elsewhere means all of a node's.
+	// DefMemPerGPU leaves the job's memory at 0. In another partition, 0 means the whole node.
 	if (carried->default_mem_per_gpu && !slurm->default_mem_per_gpu)
 		slurm->default_mem_per_gpu = SFIT_UNLIMITED;
 }
@@ -95,8 +95,8 @@ static bool raise_for_memory(const struct sfit_job *job, const struct sfit_slurm
 // How the job's CPUs map to cores.
 struct cores {
 	int64_t threads;  // of a core
-	int64_t usable;	  // of those, by the job
-	int64_t per_task; // if no two tasks share a core; else 0
+	int64_t usable;	  // the threads of a core that the job may use
+	int64_t per_task; // cores for each task; 0 if tasks may share a core
 };
 
 static struct cores cores_of(const struct sfit_job *job, const struct sfit_node_kind *kind,
@@ -127,7 +127,7 @@ static int64_t tasks_with_cpus(const struct sfit_job *job, const struct demand *
 	return sfit_asked(job, SFIT_OVERCOMMIT) && !has_own ? nodes : tasks;
 }
 
-// The CPUs that tasks and GPUs on so many nodes call for, of which `typed` are plain to see.
+// The CPUs that the tasks and GPUs in `typed` need on that many nodes.
 static int64_t cpus_for(const struct sfit_job *job, const struct demand *demand,
 			const struct sfit_resources *typed, int64_t nodes)
 {
@@ -151,7 +151,7 @@ static bool has_even_gpus(const struct sfit_job *job, const struct sfit_layout *
 	       sfit_asked(job, SFIT_GPUS_PER_SOCKET);
 }
 
-// Tasks may gather on one node and GPUs on another, and each node gets the CPUs for both.
+// Slurm may put most tasks on one node and most GPUs on another, and both nodes need CPUs.
 static int64_t cpus_when_apart(const struct sfit_job *job, const struct demand *demand,
 			       const struct sfit_layout *layout)
 {
@@ -169,7 +169,7 @@ static int64_t cpus_when_apart(const struct sfit_job *job, const struct demand *
 								 demand->per_gpu))));
 }
 
-// The cores of a job whose nodes may get unequal parts, and each leave a core partly idle.
+// The most cores that a job gets if it is spread unevenly and each node has a partly idle core.
 static int64_t uneven_cores(const struct sfit_job *job, const struct sfit_node_kind *kind,
 			    const struct demand *demand, const struct cores *cores,
 			    const struct sfit_layout *layout)
@@ -177,7 +177,7 @@ static int64_t uneven_cores(const struct sfit_job *job, const struct sfit_node_k
 	int64_t cpus = cpus_for(job, demand, &layout->job, layout->nodes), usable = cores->usable;
 	bool fills_cores = demand->per_task % usable == 0 && demand->per_gpu % usable == 0 &&
 			   demand->per_node % usable == 0;
-	// Slurm deals out single-CPU tasks in pairs, unless it spreads them over a range of nodes.
+	// Slurm places single-CPU tasks in pairs, unless it spreads them over a range of nodes.
 	bool is_spread = !sfit_takes_fewest_nodes(job) &&
 			 sfit_asked(job, SFIT_MAX_NODES) > sfit_job_amount(job, SFIT_NODES, 1);
 	bool is_packed = !is_spread && usable == 2 && demand->per_task == 1 && !demand->per_node &&
@@ -217,7 +217,7 @@ static void take_cores(const struct sfit_job *job, const struct sfit_node_kind *
 					sfit_divide_up(layout->job.cpus, nodes));
 }
 
-// Slurm may put each task of a node on another socket, and deals out --mincpus like tasks.
+// Slurm may put each task of a node on a different socket, and places --mincpus like tasks.
 static void take_sockets(const struct sfit_node_kind *kind, const struct demand *demand,
 			 struct sfit_layout *layout)
 {
@@ -266,7 +266,7 @@ static void take_memory(const struct demand *demand, struct sfit_ratio counted,
 	layout->job.mem = sfit_times(demand->memory, in_all);
 }
 
-// A raw request may have several memory options. It counts as the largest.
+// A request sent through the API may have several memory options. The largest counts.
 static void keep_typed_memory(const struct sfit_layout *typed, struct sfit_layout *layout)
 {
 	if (typed->node.mem == SFIT_UNLIMITED)
@@ -294,8 +294,8 @@ void sfit_lay_out_least(const struct sfit_job *job, int64_t nodes,
 		(struct sfit_ratio){layout->job.mem, layout->job.mem ? layout->job.cpus : 0};
 }
 
-// Memory for each CPU goes by the fewest CPUs that the job can get, and not by those that
-// MaxMemPerCPU adds, so that a site can refuse the jobs that Slurm would enlarge.
+// Divides the memory by the fewest CPUs that the job can get. The CPUs that MaxMemPerCPU adds do
+// not count, so that a site can refuse the jobs that Slurm would enlarge.
 static struct sfit_ratio mem_per_cpu(const struct sfit_job *job, const struct sfit_node_kind *kind,
 				     const struct demand *demand, const struct sfit_layout *typed,
 				     const struct sfit_layout *layout)

@@ -7,7 +7,7 @@
 
 enum sfit_allocation_unit { SFIT_UNIT_CORE, SFIT_UNIT_CPU, SFIT_UNIT_SOCKET, SFIT_UNIT_NODE };
 
-// The settings of a partition that size its jobs. 0 is a setting that it lacks.
+// The settings of a partition that decide the size of its jobs. 0 means not set.
 struct sfit_slurm_settings {
 	int64_t unit; // of allocation: an sfit_allocation_unit
 	int64_t one_task_per_core;
@@ -24,10 +24,10 @@ struct sfit_node_kind {
 	const struct sfit_slurm_settings *slurm; // never NULL
 	int64_t cpus, gpus, mem, threads, sockets;
 	int64_t most_cpus; // of any node that the job may land on
-	bool is_whole;	   // the job takes all of it
+	bool is_whole;	   // the job takes the whole node
 };
 
-// Adds to a partition's settings what a job may bring along from other partitions.
+// Adds to `slurm` the defaults that a job may keep from its other partitions.
 void sfit_add_carried(struct sfit_slurm_settings *slurm, const struct sfit_slurm_settings *carried);
 
 // The memory option that Slurm fills in for a job without one, or SFIT_NO_FIELD.
@@ -38,11 +38,11 @@ enum sfit_field sfit_default_memory(const struct sfit_slurm_settings *slurm,
 int64_t sfit_default_cpus_per_gpu(const struct sfit_slurm_settings *slurm,
 				  const struct sfit_job *job);
 
-// The most that the job can get on so many nodes of that kind. A maximum is held to this.
+// The most that the job can get on that many nodes of this kind. `max` is checked against this.
 void sfit_lay_out_most(const struct sfit_job *job, int64_t nodes, const struct sfit_node_kind *kind,
 		       struct sfit_layout *layout);
 
-// What the job can count on: its request with Slurm's defaults, and the CPUs of whole nodes. GPUs
-// that it did not ask for do not count. A minimum is held to this.
+// The least that the job gets: its request with Slurm's defaults, and the CPUs of whole nodes. GPUs
+// that the job did not ask for do not count. `min` is checked against this.
 void sfit_lay_out_least(const struct sfit_job *job, int64_t nodes,
 			const struct sfit_node_kind *kind, struct sfit_layout *layout);

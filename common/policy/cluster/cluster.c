@@ -6,7 +6,7 @@
 
 #define ALTERNATES_MAX 16
 
-// Partitions, nodes and reservations all start with their name.
+// Partitions, nodes and reservations all have their name as their first member.
 int sfit_compare_names(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);

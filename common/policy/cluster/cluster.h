@@ -7,7 +7,7 @@
 
 enum sfit_partition_state { SFIT_UP, SFIT_DOWN, SFIT_DRAINED, SFIT_INACTIVE };
 
-// Flags are int64_t too, so that one table reads all members. A list that is NULL bars nobody.
+// Flags are int64_t too, so that one table can read every member. A NULL list restricts nobody.
 struct sfit_live_partition {
 	const char *name;
 	int64_t state; // an sfit_partition_state
@@ -15,17 +15,17 @@ struct sfit_live_partition {
 	const char *alternate;
 	const char *allow_groups, *allow_accounts, *deny_accounts, *allow_qos, *deny_qos;
 	const char *allow_hosts;
-	int64_t includes_subaccounts;		// its lists of accounts do
+	int64_t includes_subaccounts;		// in allow_accounts and deny_accounts
 	int64_t max_time, max_nodes, min_nodes; // 0 for none
 	int64_t max_mem;			// MaxMemPerNode, likewise
-	const char *qos;			// its own
+	const char *qos;			// the partition's QOS
 	int64_t charges_memory;			// by TRESBillingWeights
 	int64_t has_default_time, over_time_limit;
 	struct sfit_slurm_settings slurm;
 
 	struct sfit_hardware hardware;
 	int64_t has_unknown_nodes;
-	int64_t shares_memory; // Slurm does not allocate it
+	int64_t shares_memory; // Slurm does not allocate memory here
 	int64_t shares_gpus;   // as shards, or by MPS
 };
 
@@ -44,7 +44,7 @@ struct sfit_live_reservation {
 	const char *name, *partition;
 };
 
-// Each array is in the order of its names.
+// Each array is sorted by name.
 struct sfit_cluster {
 	struct sfit_live_partition *partitions;
 	struct sfit_live_node *nodes;
@@ -52,7 +52,7 @@ struct sfit_cluster {
 	size_t partition_count, node_count, reservation_count;
 	const char *default_partition; // may be NULL
 	bool restricts_accounts;       // or QOS, in some partition
-	struct sfit_pool pool;	       // holds all of it
+	struct sfit_pool pool;	       // owns all of the cluster's memory
 };
 
 // For qsort() and bsearch() of strings, or of structs whose first member is a string.
@@ -60,17 +60,17 @@ int sfit_compare_names(const void *a, const void *b);
 // Sorts each array by name.
 void sfit_cluster_sort(struct sfit_cluster *cluster);
 
-// These take a NULL cluster, and give NULL for a name that it does not have.
+// These accept a NULL cluster, and return NULL for an unknown name.
 const struct sfit_live_partition *sfit_cluster_partition(const struct sfit_cluster *cluster,
 							 const char *name);
 const struct sfit_live_node *sfit_cluster_node(const struct sfit_cluster *cluster,
 					       const char *name);
 const char *sfit_reservation_partition(const struct sfit_cluster *cluster, const char *reservation);
 
-// Where Slurm puts a job that names this partition: its Alternate, if it takes no jobs.
+// The partition that Slurm uses for this name: the Alternate, if the partition takes no jobs.
 const char *sfit_cluster_destination(const struct sfit_cluster *cluster, const char *partition);
 
-// Adds those that size a job, as slurm.conf names them: "DefaultTime=00:10:00 DefMemPerCPU=500M".
+// Adds the settings that size a job, as in slurm.conf: "DefaultTime=00:10:00 DefMemPerCPU=500M".
 void sfit_describe_slurm_settings(struct sfit_text *text, const struct sfit_live_partition *live);
 
 // Takes NULL.

@@ -9,7 +9,8 @@
 
 #define END_LINE_BYTES (sizeof("end\t0123456789abcdef\n") - 1)
 
-// Beyond this many, a partition's shapes that differ only in memory count as the largest of them.
+// If a partition has more shapes than this, shapes that differ only in memory are merged into the
+// largest one.
 #define EXACT_SHAPES_MAX 16
 #define LIVE_SHAPES_MAX 64
 

@@ -18,7 +18,7 @@
 #define SFIT_SNAPSHOT_NAME "cluster" // in StateSaveLocation/sfit
 #define SFIT_SNAPSHOT_MAX_BYTES ((size_t)64 << 20)
 
-// Adds the last line.
+// Adds the "end" line with the hash.
 void sfit_snapshot_seal(struct sfit_text *text);
 
 // NULL if the text is damaged, or memory ran out.

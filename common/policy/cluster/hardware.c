@@ -67,7 +67,7 @@ int64_t sfit_fit_effort(const struct sfit_hardware *hardware, const struct sfit_
 	return (int64_t)(hardware->count * (100 + 10 * (types ? strlen(types) : 0)));
 }
 
-// The job's totals that Slurm deals out over its nodes as they have room.
+// The job's totals, which Slurm may spread unevenly over the job's nodes.
 static const enum sfit_field totals[] = {SFIT_NTASKS, SFIT_GPUS, SFIT_CPUS};
 
 // Makes `part` a job of one node with the least that any node of the job gets.
@@ -81,7 +81,7 @@ static void least_part(const struct sfit_job *job, struct sfit_job *part)
 		sfit_job_unset(part, SFIT_NTASKS_PER_NODE); // then only an upper bound
 }
 
-// As the job asks, but for --mem=0, which is all of this shape's.
+// Like sfit_lay_out(), but --mem=0 becomes the memory of this shape.
 static void lay_out_on(const struct sfit_shape *shape, const struct sfit_job *job, int64_t nodes,
 		       struct sfit_layout *layout)
 {
@@ -107,7 +107,7 @@ static bool holds(const struct sfit_shape *shape, const struct sfit_job *part)
 		layout.node.gpus <= sfit_shape_gpus(shape, sfit_job_word(part, SFIT_GPU_TYPE)));
 }
 
-// Slurm reads a constraint from left to right. One with counts or brackets may mix shapes.
+// Slurm reads a constraint from left to right. Counts or brackets may select nodes of any shape.
 bool sfit_shape_may_meet(const struct sfit_shape *shape, const char *constraint)
 {
 	bool is_met = true;
@@ -135,7 +135,7 @@ bool sfit_shape_serves(const struct sfit_shape *shape, const struct sfit_job *jo
 	return holds(shape, &part);
 }
 
-// How much of a total, from 1 to `most`, fits on a node that holds the least part.
+// The most tasks, GPUs or CPUs, from 1 to `most`, that fit on one node. `part` must fit.
 static int64_t room(const struct sfit_shape *shape, struct sfit_job *part, enum sfit_field total,
 		    int64_t most)
 {
@@ -166,7 +166,7 @@ static int64_t most_on_a_node(const struct sfit_job *job, const struct sfit_shap
 	return sfit_smaller(most, shape->cpus);
 }
 
-// Fills the roomiest nodes first.
+// Fills the largest nodes first.
 static int64_t fewest_nodes(const struct sfit_hardware *hardware, const struct sfit_job *job,
 			    struct sfit_job *part, enum sfit_field total)
 {
@@ -217,7 +217,7 @@ struct sfit_node_counts sfit_hardware_range(const struct sfit_hardware *hardware
 	return range;
 }
 
-// How many of the job's per-node shares a node runs at once.
+// How many jobs like this one a node of this shape can run at once.
 static int64_t slots(const struct sfit_shape *shape, const struct sfit_slurm_settings *slurm,
 		     const struct sfit_job *job, int64_t nodes)
 {
@@ -242,7 +242,7 @@ static int64_t slots(const struct sfit_shape *shape, const struct sfit_slurm_set
 		       : count;
 }
 
-// A job takes at most one slot of a node.
+// Whether that many jobs fit at once. Each job needs `nodes` different nodes.
 static bool runs_at_once(const struct sfit_hardware *hardware,
 			 const struct sfit_slurm_settings *slurm, const struct sfit_job *job,
 			 int64_t nodes, int64_t jobs)
@@ -272,7 +272,7 @@ void sfit_hardware_pack(const struct sfit_hardware *hardware,
 		else
 			most = guess - 1;
 	}
-	// The job was admitted, so it runs alone even where even shares of it do not fit.
+	// The job was accepted, so one fits even if it does not fit when spread evenly.
 	packing->jobs = sfit_larger(packing->jobs, 1);
 	sfit_lay_out(job, nodes, &layout);
 	packing->idle_cpus =

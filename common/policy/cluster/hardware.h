@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The node shapes of a partition, and how a job fits on them.
+// How a job fits on a partition's nodes. A shape is a group of nodes with the same hardware.
 #pragma once
 
 #include "common/policy/cluster/allocation.h"
@@ -9,15 +9,15 @@
 #define SFIT_SHAPES_MAX 256
 
 struct sfit_gpus {
-	const char *type; // NULL if the policy does not say, which suits any request
+	const char *type; // NULL if unknown, which matches any type
 	int64_t count;
 };
 
 struct sfit_shape {
 	int64_t count, cpus, mem, gpus;
 	int64_t threads, sockets; // for each core, and each node; 0 if unknown
-	const char *features;	  // that any of the nodes has, as a comma list; NULL if unknown
-	const char *hosts; // all of the cluster's with this shape, as a host list; may be NULL
+	const char *features;	  // a comma list of those that any node has; NULL if unknown
+	const char *hosts;	  // the cluster's nodes of this shape, as a host list; may be NULL
 	struct sfit_gpus *gpu_types;
 	size_t gpu_type_count;
 };
@@ -28,7 +28,7 @@ struct sfit_hardware {
 	int line;
 };
 
-// `types` is a comma list, or NULL for any.
+// A node's GPUs of these types. `types` is a comma list, or NULL for any type.
 int64_t sfit_shape_gpus(const struct sfit_shape *shape, const char *types);
 
 // The sum of the node counts, and the most CPUs, memory and GPUs of those types on any node.
@@ -36,7 +36,7 @@ struct sfit_shape sfit_hardware_extent(const struct sfit_hardware *hardware, con
 
 bool sfit_hardware_has_types(const struct sfit_hardware *hardware, const char *types);
 
-// What it costs to hold the job against each shape once; see pattern.h.
+// The effort of fitting the job on each shape once; see pattern.h.
 int64_t sfit_fit_effort(const struct sfit_hardware *hardware, const struct sfit_job *job);
 
 // Whether a node of this shape can take any part of the job.
@@ -45,15 +45,15 @@ bool sfit_shape_serves(const struct sfit_shape *shape, const struct sfit_job *jo
 // False if no node of this shape can meet the constraint, which may be NULL.
 bool sfit_shape_may_meet(const struct sfit_shape *shape, const char *constraint);
 
-// From the fewest nodes that hold the job, filled as unevenly as Slurm may fill them, to all that
-// could serve it. Empty (low above high) if none do.
+// The node counts on which the job fits: from the fewest, with nodes filled unevenly as Slurm may
+// do, to all usable nodes. `low` is above `high` if the job does not fit.
 struct sfit_node_counts sfit_hardware_range(const struct sfit_hardware *hardware,
 					    const struct sfit_job *job);
 
-// Fills in all but the partition's name.
+// Counts how many such jobs run at once. Leaves packing->partition alone.
 void sfit_hardware_pack(const struct sfit_hardware *hardware,
 			const struct sfit_slurm_settings *slurm, const struct sfit_job *job,
 			int64_t nodes, struct sfit_packing *packing);
 
-// "8 x 32 CPUs, 352G, 6 rtx4090"
+// Adds "8 x (32 CPUs, 352G, 6 rtx4090 GPUs)".
 void sfit_describe_hardware(struct sfit_text *text, const struct sfit_hardware *hardware);

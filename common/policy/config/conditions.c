@@ -123,7 +123,7 @@ static bool read_test(struct sfit_reader *reader, const struct sfit_keys *keys,
 	return true;
 }
 
-// Keeps cheap tests first: one on an amount may have to rebuild the job.
+// Keeps cheap tests first: a test of an amount may have to rewrite the job.
 static void add_test(struct sfit_clause *clause, const struct sfit_test *test)
 {
 	size_t at = clause->count++;
@@ -164,7 +164,7 @@ void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *en
 		condition->fields |= clause.fields;
 		is_empty |= !item->value->count && item->value->kind != SFIT_NODE_SCALAR;
 	}
-	// Most likely its tests lost their indentation, and the rule would hit every job.
+	// Most likely the tests lost their indentation, and the rule would match every job.
 	if (is_empty)
 		sfit_mistake(reader, entry->key->line, "%s has no tests; add some or leave it out",
 			     entry->key->text);

@@ -9,7 +9,7 @@
 #define SFIT_CONFIG_MAX_BYTES ((size_t)4 << 20)
 #define SFIT_CONFIG_TOO_LARGE "the file is larger than 4 MiB"
 
-// Returns NULL, and at least one mistake unless memory ran out, if the text is no good policy.
-// "version: 1" alone gives the policy without limits.
+// Returns NULL if the text is not a valid policy. `findings` then has at least one mistake, unless
+// memory ran out. "version: 1" alone is a policy without limits.
 struct sfit_policy *sfit_config_read(const char *bytes, size_t length,
 				     struct sfit_findings *findings);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Finds settings that cannot all hold, and advises on those that do not do what they seem to.
+// Finds settings that contradict each other, and warns of settings that have no effect.
 #include "common/policy/config/reader.h"
 #include "common/policy/overview.h"
 
@@ -176,7 +176,7 @@ static void check_section(struct sfit_reader *reader, const struct sfit_section 
 			     sfit_mode_names[section->mode], sfit_mode_names[reader->policy->mode]);
 	if (sfit_is_rule(section))
 		check_on(reader, section, "", 0);
-	// A glob stands for the partitions that it matches, as "*" and "gpu*" both match "gpu*".
+	// A glob is checked as if it were a name: the blocks "*" and "gpu*" both match "gpu*".
 	for (size_t i = 0; i < section->partitions.count; i++)
 		check_on(reader, section, section->partitions.items[i].text, earlier_blocks);
 }

@@ -23,7 +23,8 @@ void sfit_findings_add(struct sfit_findings *findings, int line, bool is_warning
 	va_end(args);
 	const char *copy = sfit_pool_take(&findings->pool, &text);
 
-	// An alias repeats the mistakes of its anchor, and a warning may turn out to be a mistake.
+	// A YAML alias repeats the mistakes of its anchor, so list each once. If the same text
+	// comes as a warning and as a mistake, keep the mistake.
 	for (; *at && (*at)->line <= line; at = &(*at)->next) {
 		if ((*at)->line != line || strcmp((*at)->text, copy) != 0)
 			continue;

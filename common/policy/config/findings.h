@@ -7,7 +7,7 @@
 struct sfit_finding {
 	struct sfit_finding *next;
 	int line;	  // from 1
-	bool is_warning;  // advice, which does not keep the policy from loading
+	bool is_warning;  // a warning does not keep the policy from loading
 	const char *text; // one line
 };
 
@@ -21,7 +21,7 @@ struct sfit_findings {
 void sfit_findings_add(struct sfit_findings *findings, int line, bool is_warning,
 		       const char *format, ...) SFIT_PRINTF(4, 5);
 
-// Whether further mistakes would go unlisted.
+// Whether the list is full, so that further mistakes would be dropped.
 bool sfit_has_found_enough(const struct sfit_findings *findings);
 
 // Adds a line for each: "PATH:LINE: text" or "PATH:LINE: warning: text".

@@ -145,7 +145,7 @@ const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_nod
 	return is_good ? words : NULL;
 }
 
-// Such a name would be valid, match nothing, and so quietly switch a limit off.
+// A name with such characters is valid but matches nothing, which silently switches a limit off.
 static void check_name(struct sfit_reader *reader, int line, enum sfit_field field,
 		       const char *name)
 {

@@ -12,7 +12,7 @@
 struct sfit_reader {
 	struct sfit_policy *policy;
 	struct sfit_findings *findings;
-	int64_t effort;		  // left for holding blocks against each other
+	int64_t effort;		  // what is left for comparing blocks with each other
 	struct sfit_pool scratch; // for the tree, and texts that do not outlive the reading
 };
 
@@ -21,7 +21,7 @@ struct sfit_reader {
 #define sfit_caution(reader, line, ...)                                                            \
 	sfit_findings_add((reader)->findings, line, true, __VA_ARGS__)
 
-// An array that lives as long as the policy.
+// Allocates an array that lives as long as the policy.
 #define SFIT_KEEP(reader, array, count)                                                            \
 	((array) = sfit_pool_array(&(reader)->policy->pool, count, sizeof(*(array))))
 
@@ -29,47 +29,49 @@ struct sfit_reader {
 #define SFIT_ADD_TO(reader, ...) SFIT_APPEND(&(reader)->policy->pool, __VA_ARGS__)
 
 // reader.c
+// Copies a text into the policy's pool.
 const char *sfit_keep_text(struct sfit_reader *reader, const char *text);
 
-// On one line, without control characters or blanks at its ends; kept like the above.
+// The same, on one line, without control characters and without blanks at the ends.
 const char *sfit_keep_line(struct sfit_reader *reader, const char *text);
 
 // The name of a block, rule or route in messages: "rule guests".
 const char *sfit_keep_origin(struct sfit_reader *reader, const char *what, const char *name);
-// In quotes, escaped and cut short, for a message.
+// The text for a message: in quotes, escaped, and shortened if it is long.
 const char *sfit_quoted(struct sfit_reader *reader, const char *text);
 
-// Whether the node has entries to read. It is a mistake if it is neither a map nor left empty.
+// Whether the node is a map. Reports a mistake if the node is neither a map nor empty.
 bool sfit_expect_map(struct sfit_reader *reader, const struct sfit_node *node, const char *what,
 		     const char *example);
 
-// The text of an entry's value. NULL, after a mistake, if that is not a single value.
+// The text of an entry's value. Reports a mistake and returns NULL if it is not a single value.
 const char *sfit_expect_text(struct sfit_reader *reader, const struct sfit_entry *entry);
 
 // The index of the value in `names`. Otherwise reports "`choices`, not VALUE" and returns -1.
 int sfit_expect_choice(struct sfit_reader *reader, const struct sfit_entry *entry,
 		       const char *const *names, int count, const char *choices);
-// Which of two words the value is, or -1 after a mistake.
+// The same for two names: returns 0, 1 or -1.
 int sfit_expect_either(struct sfit_reader *reader, const struct sfit_entry *entry,
 		       const char *first, const char *second);
 
-// SFIT_ENFORCE after a mistake.
+// The same for `mode`, but returns SFIT_ENFORCE after a mistake.
 enum sfit_mode sfit_expect_mode(struct sfit_reader *reader, const struct sfit_entry *entry);
 
-// A single value serves for a list of one.
+// The first item of a list. A single value counts as a list of one item.
 const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfit_node *node);
 
-// The texts of a value or a list of them, with NULL after the last; in scratch memory.
-// NULL, after a mistake, if there are none.
+// The `count` texts of a value or a list, in scratch memory. Reports a mistake and returns NULL if
+// there are none.
 const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_node *key,
 			       const struct sfit_node *value, bool splits_at_commas, size_t *count);
 
+// Reads those texts as names or globs for a field. False after a mistake.
 bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 			const struct sfit_node *value, enum sfit_field field,
 			struct sfit_patterns *patterns);
 
-// Steps through a map whose keys come from a list of at most 64, and reports unknown and repeated
-// ones: struct sfit_keys keys = {map, names, count, "key"}; while (sfit_next_key(reader, &keys)).
+// Steps through a map whose keys come from a list of at most 64 names, and reports unknown and
+// repeated keys: keys = SFIT_KEYS(map, names); while (sfit_next_key(reader, &keys)).
 struct sfit_keys {
 	const struct sfit_node *map;
 	const char *const *names;
@@ -86,7 +88,7 @@ struct sfit_keys {
 		.map = (node), .names = (list), .count = SFIT_COUNT(list), .what = "key"})
 bool sfit_next_key(struct sfit_reader *reader, struct sfit_keys *keys);
 
-// For maps whose keys are free: false if an earlier entry has this one's key.
+// For maps that take any key: false, with a mistake, if an earlier entry has the same key.
 bool sfit_is_new_key(struct sfit_reader *reader, const struct sfit_node *map,
 		     const struct sfit_entry *entry, const char *what);
 
@@ -98,7 +100,8 @@ bool sfit_read_amount(struct sfit_reader *reader, int line, const char *what, en
 void sfit_unknown_name(struct sfit_reader *reader, int line, const char *what, const char *text,
 		       const char *const *names, size_t count);
 
-// What counts as giving one of those, and the field that stands for it in messages.
+// For an index in sfit_field_names: the fields that count as giving that name, and the one field
+// that messages show for it.
 uint64_t sfit_spellings_of(size_t name);
 enum sfit_field sfit_field_of(size_t name);
 
@@ -111,7 +114,8 @@ void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_entry *entry
 void sfit_read_section(struct sfit_reader *reader, const struct sfit_node *map,
 		       struct sfit_section *section);
 
-// values.c. These complete a setting that has its kind, field, name and line.
+// values.c. These fill in the value of a setting whose kind, field, name and line are already set.
+// They return false after a mistake.
 bool sfit_read_value(struct sfit_reader *reader, const struct sfit_entry *entry,
 		     struct sfit_setting *setting);
 bool sfit_read_addition(struct sfit_reader *reader, const char *text, struct sfit_setting *setting);

@@ -166,7 +166,7 @@ static void read_variables(struct sfit_reader *reader, struct sfit_section *sect
 	}
 }
 
-// A shell's variable, such as ${HOME}, is meant as text. A name in small letters is likely a slip.
+// ${HOME} and the like are meant as plain text. An unknown lower-case name is probably a typo.
 static void check_unfilled(struct sfit_reader *reader, const struct sfit_setting *message)
 {
 	const char *start, *at = message->text;

@@ -8,7 +8,7 @@
 #define NODES_MAX 10000000
 #define PER_NODE_MAX 65533
 
-#define GPUS 4 // among the keys of a shape
+#define GPUS 4 // the index of "gpus" in the keys of a shape
 
 static bool read_size(struct sfit_reader *reader, int line, const char *name, const char *text,
 		      int64_t least, int64_t most, int64_t *amount)
@@ -121,7 +121,7 @@ void sfit_read_hardware(struct sfit_reader *reader, const struct sfit_entry *ent
 			is_good &= read_shape(reader, item->value,
 					      &hardware->shapes[hardware->count++]);
 	}
-	// Half of the shapes would only lead to false contradictions.
+	// An incomplete list of shapes would cause false reports of contradictions.
 	if (!is_good)
 		hardware->count = 0;
 }

@@ -20,8 +20,9 @@ static struct line line_at(const char *bytes, size_t length, size_t index)
 	return line;
 }
 
-// Whether `mark` stands outside quotes and comments; if so asked, only where a value starts.
-static bool has_bare(struct line line, const char *mark, bool starts_value)
+// Whether `wanted` occurs outside quotes and comments; with `starts_value`, only at the start of a
+// value.
+static bool has_unquoted(struct line line, const char *wanted, bool starts_value)
 {
 	char quote = '\0', before = ':';
 
@@ -36,8 +37,8 @@ static bool has_bare(struct line line, const char *mark, bool starts_value)
 			quote = c;
 		} else if (c == '#' && (i == 0 || line.text[i - 1] == ' ')) {
 			break;
-		} else if ((at_start || !starts_value) && line.length - i >= strlen(mark) &&
-			   memcmp(line.text + i, mark, strlen(mark)) == 0) {
+		} else if ((at_start || !starts_value) && line.length - i >= strlen(wanted) &&
+			   memcmp(line.text + i, wanted, strlen(wanted)) == 0) {
 			return true;
 		}
 		if (c != ' ')
@@ -59,13 +60,13 @@ static const char *usual_cause(struct line line)
 {
 	if (is_indented_with_tab(line))
 		return "YAML does not allow a tab for indentation; use spaces";
-	if (has_bare(line, "```", true))
+	if (has_unquoted(line, "```", true))
 		return "``` is Markdown and not YAML; remove this line and its partner";
-	if (has_bare(line, ">", true))
+	if (has_unquoted(line, ">", true))
 		return SFIT_QUOTE_BOUNDS;
-	if (has_bare(line, "*", true) && !has_bare(line, "<<", false))
+	if (has_unquoted(line, "*", true) && !has_unquoted(line, "<<", false))
 		return SFIT_QUOTE_GLOBS;
-	if (has_bare(line, "${", false))
+	if (has_unquoted(line, "${", false))
 		return "a value with ${...} needs quotes, as in \"${user}\"";
 	return NULL;
 }
@@ -81,7 +82,8 @@ static void explain_encoding(const yaml_parser_t *parser, const char *bytes, siz
 			  parser->problem);
 }
 
-// libyaml takes such a space for text, and stumbles only on a later line. 0 if there is none.
+// The first line with a no-break space, or 0. libyaml reads that space as text, and fails only on a
+// later line.
 static int line_with_hard_space(const char *bytes, size_t length, size_t last_index)
 {
 	const char *end = bytes + length;
@@ -89,7 +91,7 @@ static int line_with_hard_space(const char *bytes, size_t length, size_t last_in
 	for (size_t index = 0; index <= last_index && bytes < end; index++) {
 		struct line line = line_at(bytes, end - bytes, 0);
 
-		if (has_bare(line, "\xc2\xa0", true))
+		if (has_unquoted(line, "\xc2\xa0", true))
 			return (int)index + 1;
 		bytes += line.length + (bytes + line.length < end);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Says what is wrong with text that is not YAML, in terms of what its author meant to write.
+// Turns a syntax error from libyaml into a message that names the likely cause.
 #pragma once
 
 #include "common/policy/config/findings.h"

@@ -20,7 +20,7 @@ struct builder {
 	struct sfit_findings *findings;
 	struct anchor *anchors;
 	size_t anchor_count, weight;
-	int brackets; // that are open
+	int brackets; // how many [ and { are open
 };
 
 #define refuse_at(builder, line, ...)                                                              \
@@ -216,8 +216,8 @@ static bool read_stream(struct builder *builder, const struct sfit_node **root)
 	return false;
 }
 
-// libyaml compares each %TAG with all before it. A line break, in any of the encodings that it
-// reads, ends in a byte outside printable ASCII.
+// libyaml compares each %TAG with all earlier ones, which takes quadratic time. Count each % after
+// a byte outside printable ASCII: a line break ends in one, in every encoding of YAML.
 static size_t count_directives(const char *bytes, size_t length)
 {
 	size_t count = 0;

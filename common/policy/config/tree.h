@@ -29,9 +29,9 @@ struct sfit_node {
 	const char *text; // "" unless a scalar
 	struct sfit_entry *entries;
 	size_t count;
-	size_t weight;
+	size_t weight; // the values in it, as SFIT_TREE_VALUES_MAX counts them
 };
 
-// The tree lives in `pool`. NULL, with a mistake unless memory ran out, if there is none.
+// The tree lives in `pool`. Returns NULL on failure, and adds a mistake unless memory ran out.
 const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct sfit_pool *pool,
 					struct sfit_findings *findings);

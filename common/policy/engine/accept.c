@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// Writes an accepted job's changes into the verdict.
 #include "common/policy/engine/pass.h"
 
 #include <string.h>
 
 #define NODE_FIELDS (SFIT_NODE_RANGE | SFIT_BIT(SFIT_USE_MIN_NODES))
 
-// Returns whether the job needed a range of its own to stay within the limits.
+// Writes the node range into the job if the limits narrowed it, and returns whether they did.
 static bool write_range(struct sfit_pass *pass, struct sfit_node_counts range)
 {
 	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, SFIT_NODES);
@@ -76,12 +77,12 @@ static void tell_changes(const struct sfit_pass *pass, bool is_routed)
 	const struct sfit_job *asked = &pass->decision->asked;
 	struct sfit_verdict *verdict = pass->decision->verdict;
 
-	// Each partition that was left out has been told.
+	// Each partition that was left out already has its own message.
 	sfit_explain_changes(verdict, asked,
 			     verdict->changed & ~(is_routed ? 0 : SFIT_BIT(SFIT_PARTITION)));
 	if (pass->kept_off && !sfit_job_has(asked, SFIT_EXCLUDE) && !verdict->warn_only)
 		sfit_explain_steering(verdict, pass->kept_off);
-	// Nothing else would show a site what its defaults are going to do.
+	// In warn mode the job is not changed, so only a message can show the defaults.
 	if (verdict->warn_only)
 		sfit_explain_additions(verdict, verdict->changed & ~asked->has);
 	else if (pass->live)

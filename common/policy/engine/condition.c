@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Tests conditions, in three-valued logic.
+// Tests `when` and `unless`. A result may be undecided: see enum sfit_truth.
 #include "common/policy/engine/pass.h"
 
 #include <inttypes.h>
@@ -123,7 +123,7 @@ static const char *word_to_test(struct sfit_pass *pass, enum sfit_field field)
 	return pass->word[field] = word;
 }
 
-// Whether one item that matches says little about the job as a whole.
+// Whether Slurm picks just one of the items, so that one matching item decides nothing.
 static bool items_are_choices(enum sfit_field field, const char *word)
 {
 	return field == SFIT_QOS || field == SFIT_RESERVATION || field == SFIT_GPU_TYPE ||
@@ -225,7 +225,7 @@ static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test
 	return first == last ? SFIT_FALSE : SFIT_POSSIBLE;
 }
 
-// A request below the bounds may yet be allocated enough to reach them.
+// A request below the bounds may still reach them with what Slurm allocates.
 static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test)
 {
 	enum sfit_field field = test->field;

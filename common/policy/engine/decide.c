@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The engine's entry points: a verdict by what is enforced, then a trial of each block or rule that
-// is only to warn or log, and last the mode of the whole policy.
+// The engine's entry points. A decision judges the request by the enforced blocks and rules, then
+// tries each block or rule in warn or log mode, and last applies the mode of the whole policy.
 #include "common/policy/engine/pass.h"
 
 #include <string.h>
 
-// About two milliseconds, and what a few passes over the largest policy take.
+// The effort of one decision: about two milliseconds, plus enough for a few passes over the policy.
 #define EFFORT 1500000
 #define EFFORT_PER_SECTION 200
 
@@ -43,7 +43,7 @@ static void turn_refusal_into_warning(struct sfit_verdict *verdict)
 	verdict->softened = verdict->would_refuse = verdict->accepted = true;
 }
 
-// Leaves in `tried` only what the section on trial adds to the real verdict.
+// Leaves in `tried` only what the tried block or rule adds to the real verdict.
 static void keep_difference(struct sfit_verdict *tried, const struct sfit_verdict *real,
 			    const char *origin)
 {

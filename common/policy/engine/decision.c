@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-// Slurm refuses a longer list of partitions or request for GPUs, but only after its plugins.
+// Slurm refuses a longer list of partitions or GPU types, but only after job_submit has run.
 #define LIST_BYTES_MAX 1024
 
 #define ZERO_IS_UNSET                                                                              \

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-// Only an array has a throttle, and a job that was held may be released.
+// Only an array has a throttle, and an update may release a job that the policy held.
 static bool does_not_apply(const struct sfit_pass *pass, enum sfit_field field)
 {
 	if (field == SFIT_ARRAY_THROTTLE)
@@ -91,7 +91,7 @@ static bool amount_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 	return value.per && sfit_compare(value, wanted) == 0;
 }
 
-// A job that cannot be changed must already be what `set` would make it.
+// A job that this pass may not change must already have the values of `set`.
 static void check_sets(struct sfit_pass *pass)
 {
 	for (uint64_t fields = pass->terms.sets.job.has; fields;) {
@@ -119,7 +119,7 @@ static void check_interactive(struct sfit_pass *pass)
 	}
 }
 
-// A list of nodes keeps `set` from lowering their count.
+// `set` cannot lower the node count below the number of nodes in --nodelist.
 static void check_named_nodes(struct sfit_pass *pass)
 {
 	if (sfit_asked(&pass->job, SFIT_NODES) >

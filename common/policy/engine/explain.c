@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Puts faults and changes into words, only when someone will read them.
+// Writes the messages for faults and changes.
 #include "common/policy/engine/pass.h"
 
 #include <string.h>
@@ -63,7 +63,7 @@ static void explain_allow(struct sfit_text *text, struct sfit_pass *pass,
 	sfit_describe_value(text, allow);
 }
 
-// The job has to stay as it is, so what `set` or `add` would change refuses it.
+// For a job that may not be changed, and does not have the value of `set` or `add`.
 static void explain_fixed(struct sfit_text *text, struct sfit_pass *pass,
 			  const struct sfit_setting *setting)
 {
@@ -78,7 +78,7 @@ static void explain_fixed(struct sfit_text *text, struct sfit_pass *pass,
 	sfit_job_add_option(text, &wanted, setting->field);
 }
 
-// The options that the job has in place of a field that the user typed.
+// Adds the option that replaced a field that the user typed, or `if_none`.
 static void add_replacement(struct sfit_text *text, const struct sfit_job *job,
 			    enum sfit_field field, const char *if_none)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Words for a quantity that is out of bounds: what was asked, the limit, and what would work.
+// The message for an amount that breaks a limit: the request, the limit, and what would work.
 #include "common/policy/engine/pass.h"
 
 #include <inttypes.h>
@@ -110,14 +110,14 @@ static void add_factors(struct sfit_text *text, const struct sfit_pass *pass,
 		add_count(text, " on ", SFIT_NODES, layout->nodes);
 }
 
-// Whether the fault is about one option as it stands, which then needs no arithmetic.
+// Whether the fault is about one option exactly as given, so the message needs no arithmetic.
 static bool is_as_typed(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
 	return sfit_job_has(&pass->job, fault->field) &&
 	       sfit_compare(fault->value, pass->job.value[fault->field].amount) == 0;
 }
 
-// Says why the job would get more than it asks for, if that bears on the fault.
+// Says why the job would get more than it asks for, if that caused the fault.
 static void add_growth(struct sfit_text *text, const struct sfit_pass *pass,
 		       const struct sfit_fault *fault)
 {

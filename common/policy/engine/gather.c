@@ -30,7 +30,7 @@ static void gather_bound(struct sfit_pass *pass, const struct sfit_setting *sett
 	invalidate_amounts(pass, setting->field);
 }
 
-// SFIT_NO_FIELD stands for all.
+// Removes the earlier settings of this kind for a field, or for every field with SFIT_NO_FIELD.
 static void unlist(struct sfit_pass *pass, enum sfit_setting_kind kind, enum sfit_field field)
 {
 	size_t kept = 0;
@@ -47,7 +47,7 @@ static void unlist(struct sfit_pass *pass, enum sfit_setting_kind kind, enum sfi
 	pass->terms.listed_count = kept;
 }
 
-// False if the placeholders leave nothing that the field can hold.
+// Fills in ${field}. False if the result is empty or not a valid value.
 static bool value_of(struct sfit_pass *pass, const struct sfit_setting *setting,
 		     union sfit_value *value)
 {
@@ -109,8 +109,8 @@ static void gather_listed(struct sfit_pass *pass, const struct sfit_setting *set
 		invalidate_amounts(pass, setting->field);
 }
 
-// When a condition is undecided, as `nodes: ">4"` is for -N 1-20, its limits apply, its changes
-// apply only if it holds on the fewest nodes, and its `none` does not apply.
+// A condition may be undecided, as `nodes: ">4"` is for -N 1-20. The rule's limits then apply, its
+// changes apply only if the condition holds on the fewest nodes, and its `none` does not apply.
 static unsigned truth_needed(const struct sfit_setting *setting)
 {
 	if (setting->is_none)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Runs a pass: applies the blocks and rules, rewrites the job, and finds its faults.
+// A job may be within the limits on only some of a partition's nodes, as with --exclusive on nodes
+// of different sizes. Such a job is steered: the other nodes are added to its --exclude.
 #include "common/policy/engine/pass.h"
 
 static void apply_rules(struct sfit_pass *pass)
@@ -42,7 +44,7 @@ bool sfit_pass_judge(struct sfit_pass *pass)
 	sfit_rewrite_job(pass);
 	if (pass->chooser != SFIT_USER_CHOSE)
 		check_access(pass);
-	// Why the job would not fit a partition that it cannot use is of no help.
+	// If the owner cannot use the partition, other faults would only confuse.
 	if (pass->faults && pass->faults->kind == SFIT_FAULT_ACCESS)
 		return false;
 	sfit_check_amounts(pass);
@@ -50,7 +52,7 @@ bool sfit_pass_judge(struct sfit_pass *pass)
 	return !pass->faults;
 }
 
-// Whether some fault may be that of only some shapes.
+// Whether the faults might disappear on some of the partition's shapes.
 static bool may_be_steered(const struct sfit_pass *pass)
 {
 	bool has_any_cause = pass->has_tested_gpus || sfit_takes_whole_nodes(pass) ||
@@ -69,7 +71,7 @@ static bool may_be_steered(const struct sfit_pass *pass)
 	return true;
 }
 
-// Judges the job of `like` afresh, as if its partition had only these nodes.
+// Judges the job of `like` again, as if its partition had only these nodes.
 static bool admits_on(const struct sfit_pass *like, const struct sfit_hardware *nodes,
 		      struct sfit_pass *pass)
 {
@@ -96,8 +98,8 @@ static bool is_among(const struct sfit_shape *shape, const struct sfit_shape *co
 	return false;
 }
 
-// Fills `good` with the shapes on which the job is admitted, and `hosts` with the others that it
-// could land on. False if one of those has no list of hosts.
+// Fills `good` with the shapes on which the job is accepted, and `hosts` with the nodes of the
+// other shapes that it could get. False if either is empty, or a shape's hosts are unknown.
 static bool sort_shapes(const struct sfit_pass *pass, struct sfit_hardware *good,
 			struct sfit_text *hosts)
 {
@@ -112,7 +114,7 @@ static bool sort_shapes(const struct sfit_pass *pass, struct sfit_hardware *good
 
 		if (!is_among(&all->shapes[i], possible, count))
 			continue;
-		shape.count = all_nodes; // whether the good ones are enough is seen later
+		shape.count = all_nodes; // are_enough() checks the real count later
 		if (admits_on(pass, &(struct sfit_hardware){&shape, 1, 0}, &trial))
 			SFIT_APPEND(&pass->decision->verdict->pool, good->shapes, good->count,
 				    all->shapes[i]);
@@ -125,7 +127,7 @@ static bool sort_shapes(const struct sfit_pass *pass, struct sfit_hardware *good
 	return good->count && hosts->length;
 }
 
-// A `reject` limits no size, so the pass may not have asked whether the nodes left will do.
+// A pass checks the hardware only under a limit on size. A `reject` is not one, so check here.
 static bool are_enough(const struct sfit_pass *pass, const struct sfit_hardware *nodes)
 {
 	struct sfit_node_counts fits = sfit_hardware_range(nodes, &pass->job);

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Narrows the job's node counts to those within every limit on an amount, and the hardware.
+// Narrows the job's node range to the counts that fit the hardware and every limit on an amount.
 #include "common/policy/engine/pass.h"
 
-// A `multiple` can rule out any count, so counts are tried in turn, but no more than this many.
+// A `multiple` can rule out any node count, so counts are tried one by one, up to this many.
 #define COUNTS_TRIED_MAX 1024
 
 #define NOT_NODES (SFIT_ALL_FIELDS & ~SFIT_BIT(SFIT_NODES))
 
-// What one layout costs; see pattern.h.
+// The effort of one layout; see pattern.h.
 #define LAYOUT_EFFORT 100
 
 struct search {
 	struct sfit_pass *pass;
-	const struct sfit_node_kind *kind; // NULL for the job as it asks to be
-	bool is_for_most;		   // or for the least that it gets
-	struct sfit_layout low, high;	   // at the ends of what is left
-	bool is_estimate;		   // finds no faults, and narrows even an update
+	const struct sfit_node_kind *kind; // NULL for the request as it is
+	bool is_for_most;		   // lay out the most that the job can get, or the least
+	struct sfit_layout low, high;	   // at both ends of the remaining node range
+	bool is_estimate;		   // add no faults, and narrow the range even in an update
 };
 
 static void lay_out(const struct search *search, int64_t nodes, struct sfit_layout *layout)
@@ -56,7 +56,7 @@ static struct sfit_ratio value_at(const struct search *search, const struct sfit
 	if ((SFIT_BIT(limit->field) & (SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS) && !value.per) ||
 	    (SFIT_BIT(limit->field) & (SFIT_GPU_FAMILY | SFIT_BIT(SFIT_GPU_HOURS)) &&
 	     sfit_has_open_gpus(pass)))
-		return (struct sfit_ratio){SFIT_UNLIMITED, 1}; // up to Slurm
+		return (struct sfit_ratio){SFIT_UNLIMITED, 1}; // Slurm decides, so assume the worst
 	return value;
 }
 
@@ -103,7 +103,7 @@ static bool may_narrow(const struct search *search)
 	return search->is_estimate || search->pass->mode != SFIT_UPDATE;
 }
 
-// Moves `bad` to the count nearest to it that is within the limit, as `good` is.
+// `good` is within the limit and `bad` is not. Moves `bad` to the nearest count that is within.
 static void bisect(const struct search *search, const struct sfit_setting *limit,
 		   struct sfit_layout good, struct sfit_layout *bad)
 {
@@ -120,7 +120,7 @@ static void bisect(const struct search *search, const struct sfit_setting *limit
 	*bad = good;
 }
 
-static void hold_to_bound(struct search *search, const struct sfit_setting *limit)
+static void check_bound(struct search *search, const struct sfit_setting *limit)
 {
 	bool low_is_good = is_within(search, limit, &search->low);
 	bool high_is_good = is_within(search, limit, &search->high);
@@ -136,7 +136,7 @@ static void hold_to_bound(struct search *search, const struct sfit_setting *limi
 			add_fault(search, limit, bad, true);
 		return;
 	}
-	// A new job is told its nearest miss. An update is judged by its worst.
+	// For a new job, report the value nearest to the limit. For an update, report the worst.
 	struct sfit_ratio low = value_at(search, limit, &search->low);
 	struct sfit_ratio high = value_at(search, limit, &search->high);
 	bool at_high = may_narrow(search) ? is_worse(limit, low, high) : is_worse(limit, high, low);
@@ -144,22 +144,22 @@ static void hold_to_bound(struct search *search, const struct sfit_setting *limi
 	add_fault(search, limit, at_high ? &search->high : &search->low, false);
 }
 
-static void hold_to_ceilings(struct search *search, uint64_t fields)
+static void check_ceilings(struct search *search, uint64_t fields)
 {
 	for (uint64_t left = fields & sfit_ceiling_fields(&search->pass->terms); left;)
-		hold_to_bound(search, sfit_ceiling(&search->pass->terms, sfit_next_field(&left)));
+		check_bound(search, sfit_ceiling(&search->pass->terms, sfit_next_field(&left)));
 }
 
-static void hold_to_minimums(struct search *search, uint64_t fields)
+static void check_minimums(struct search *search, uint64_t fields)
 {
 	for (uint64_t left = fields & search->pass->terms.bounded[SFIT_MIN]; left;)
-		hold_to_bound(search, search->pass->terms.bound[SFIT_MIN][sfit_next_field(&left)]);
+		check_bound(search, search->pass->terms.bound[SFIT_MIN][sfit_next_field(&left)]);
 }
 
-static void hold_to_node_limits(struct search *search)
+static void check_node_limits(struct search *search)
 {
-	hold_to_ceilings(search, SFIT_BIT(SFIT_NODES));
-	hold_to_minimums(search, SFIT_BIT(SFIT_NODES));
+	check_ceilings(search, SFIT_BIT(SFIT_NODES));
+	check_minimums(search, SFIT_BIT(SFIT_NODES));
 }
 
 // The next `multiple` from *index on that the layout breaks, or NULL.
@@ -192,7 +192,8 @@ static bool multiples_vary(const struct search *search)
 	return false;
 }
 
-// The first count from `nodes` on that keeps all multiples, or that does not; `end` if none.
+// The first count from `nodes` on that meets every `multiple` (or, without `keeping`, breaks one).
+// Returns `end` if there is none.
 static int64_t next_count(const struct search *search, int64_t nodes, int64_t end, bool keeping)
 {
 	struct sfit_layout layout;
@@ -207,8 +208,8 @@ static int64_t next_count(const struct search *search, int64_t nodes, int64_t en
 	return nodes;
 }
 
-// A range cannot skip counts, so what is left is the first unbroken run of them.
-static void hold_to_multiples(struct search *search)
+// A node range cannot have gaps, so keep the first consecutive counts that meet every `multiple`.
+static void check_multiples(struct search *search)
 {
 	struct sfit_node_counts range = range_left(search);
 	struct sfit_layout at = search->low;
@@ -246,7 +247,8 @@ static void add_hardware_fault(struct search *search, enum sfit_field field, int
 	sfit_add_fault(search->pass, fault);
 }
 
-// Names each resource of which the job wants more than any node has, or else the mix of them.
+// Adds a fault for each resource that the job wants more of than any node has. If there is no such
+// resource, adds one fault for the combination.
 static void add_hardware_faults(struct search search, const struct sfit_hardware *hardware)
 {
 	const char *types = sfit_job_word(&search.pass->job, SFIT_GPU_TYPE);
@@ -286,7 +288,7 @@ static bool is_empty(struct sfit_node_counts fits, const struct search *search)
 }
 
 // Slurm cannot pick a count that the hardware rules out, so this narrows an update too.
-static void hold_to_stated_hardware(struct search *search)
+static void check_stated_hardware(struct search *search)
 {
 	const struct sfit_hardware *hardware = &search->pass->terms.hardware_block->hardware;
 	struct sfit_node_counts fits = fitting_range(search, hardware);
@@ -308,7 +310,7 @@ static bool limits_size(const struct sfit_pass *pass)
 	       pass->terms.listed_kinds & 1U << SFIT_MULTIPLE;
 }
 
-// Where the policy has no say in a job's size or place, whether it fits is left to Slurm.
+// If the policy neither limits the job's size nor chose its partition, Slurm checks that it fits.
 static bool needs_live_hardware(const struct search *search)
 {
 	const struct sfit_pass *pass = search->pass;
@@ -318,8 +320,8 @@ static bool needs_live_hardware(const struct search *search)
 	       (search->is_estimate || pass->chooser != SFIT_USER_CHOSE || limits_size(pass));
 }
 
-// Returns whether the job fits. Nodes may be added while it waits, so only its least count moves.
-static bool hold_to_live_hardware(struct search *search, struct sfit_node_counts fits)
+// Returns whether the job fits. Nodes may be added while it waits, so only raise the low end.
+static bool check_live_hardware(struct search *search, struct sfit_node_counts fits)
 {
 	if (!is_empty(fits, search)) {
 		if (fits.low > search->low.nodes)
@@ -339,7 +341,7 @@ static struct search *on_kind(struct search *search, const struct sfit_node_kind
 	return search;
 }
 
-static void hold_on_each_kind(struct search *search)
+static void check_each_kind(struct search *search)
 {
 	struct sfit_pass *pass = search->pass;
 	bool has_multiples = pass->terms.listed_kinds & 1U << SFIT_MULTIPLE;
@@ -351,16 +353,17 @@ static void hold_on_each_kind(struct search *search)
 	sfit_find_node_kinds(pass, false, &found);
 	search->is_for_most = true;
 	for (size_t i = 0; i < found.count && sfit_ceiling_fields(&pass->terms) & NOT_NODES; i++)
-		hold_to_ceilings(on_kind(search, &found.kinds[i]), NOT_NODES);
+		check_ceilings(on_kind(search, &found.kinds[i]), NOT_NODES);
 	search->is_for_most = false;
 	for (size_t i = 0; i < found.count && pass->terms.bounded[SFIT_MIN] & NOT_NODES; i++)
-		hold_to_minimums(on_kind(search, &found.kinds[i]), NOT_NODES);
+		check_minimums(on_kind(search, &found.kinds[i]), NOT_NODES);
 	for (size_t i = 0; i < found.count && has_multiples; i++)
-		hold_to_multiples(on_kind(search, &found.kinds[i]));
+		check_multiples(on_kind(search, &found.kinds[i]));
 	search->kind = NULL;
 }
 
-// Returns the fewest nodes that Slurm would take anyway, which need not be written into the job.
+// Narrows the range. Returns the fewest nodes that Slurm would use anyway: a low end up to that
+// count need not be written into the job.
 static int64_t narrow(struct search *search, bool with_node_limits)
 {
 	struct sfit_pass *pass = search->pass;
@@ -368,18 +371,18 @@ static int64_t narrow(struct search *search, bool with_node_limits)
 	bool fits_live = false;
 
 	if (with_node_limits && may_narrow(search))
-		hold_to_node_limits(search);
+		check_node_limits(search);
 	if (pass->terms.hardware_block) {
-		hold_to_stated_hardware(search);
+		check_stated_hardware(search);
 	} else if (needs_live_hardware(search)) {
 		fits = fitting_range(search, sfit_hardware_of(pass));
-		fits_live = hold_to_live_hardware(search, fits);
+		fits_live = check_live_hardware(search, fits);
 	}
 	if (with_node_limits && !may_narrow(search))
-		hold_to_node_limits(search);
-	hold_on_each_kind(search);
+		check_node_limits(search);
+	check_each_kind(search);
 	if (fits_live && !pass->faults)
-		hold_to_live_hardware(search, fits);
+		check_live_hardware(search, fits);
 	return fits_live ? fits.low : 0;
 }
 
@@ -405,7 +408,7 @@ struct sfit_node_counts sfit_likely_range(struct sfit_pass *pass)
 	// The limit on nodes comes last: a later rule may lift it, or test how many the job needs.
 	search_range(&search, range);
 	narrow(&search, false);
-	hold_to_node_limits(&search);
+	check_node_limits(&search);
 	return range_left(&search);
 }
 

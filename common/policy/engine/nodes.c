@@ -101,7 +101,7 @@ static bool add_named(const char *host, size_t length __attribute__((unused)), v
 	return true;
 }
 
-// 0 unless the job gets no other nodes than those of its --nodelist, and all of them are known.
+// Finds the shapes of --nodelist. Returns 0 if the job may get other nodes, or a node is unknown.
 static size_t find_named_shapes(const struct sfit_pass *pass, const struct sfit_shape **shapes)
 {
 	const char *list = sfit_job_word(&pass->job, SFIT_NODELIST);
@@ -164,13 +164,13 @@ size_t sfit_find_shapes(const struct sfit_pass *pass, bool any_size,
 	}
 	if (count || !hardware)
 		return count;
-	// Should Slurm find room for a job that seems to fit no node, it could be on any.
+	// The job seems to fit no node. If Slurm runs it anyway, it could be on any shape.
 	for (; count < hardware->count; count++)
 		shapes[count] = &hardware->shapes[count];
 	return count;
 }
 
-// `hardware` need not say how its CPUs are grouped, where the cluster does.
+// `hardware` may leave out threads, and has no sockets. Take those from the cluster.
 static void add_grouping(const struct sfit_live_partition *live, struct sfit_node_kind *kind)
 {
 	int64_t threads = 0, threads_of_any = 0;
@@ -188,7 +188,7 @@ static void add_grouping(const struct sfit_live_partition *live, struct sfit_nod
 		kind->threads = threads ? threads : threads_of_any;
 }
 
-// Leaves out the sizes that do not bear on the job, so that most shapes are of one kind.
+// Leaves out the sizes that do not affect the job, so that most shapes give the same kind.
 static struct sfit_node_kind kind_of(const struct sfit_pass *pass, const struct sfit_shape *shape)
 {
 	const struct sfit_job *job = &pass->job;
@@ -219,7 +219,7 @@ static bool are_alike(const struct sfit_node_kind *a, const struct sfit_node_kin
 	       a->threads == b->threads && a->sockets == b->sockets;
 }
 
-// The last place holds the most of each resource among the kinds that have no place.
+// When the array is full, its last entry takes the most of each resource among the further kinds.
 static void add_kind(struct sfit_node_kinds *found, const struct sfit_node_kind *kind)
 {
 	struct sfit_node_kind *last = &found->kinds[SFIT_NODE_KINDS_MAX - 1];

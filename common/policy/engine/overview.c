@@ -95,7 +95,8 @@ int64_t sfit_overview_smallest_job(const struct sfit_overview *overview, enum sf
 	return most;
 }
 
-// The section's default or set that is behind the fault, unless it plainly breaks the limit.
+// The section's `default` or `set` that causes the fault. NULL if there is none, or if its value
+// breaks the limit directly, which the config reader reports by itself.
 static const struct sfit_setting *setting_behind(const struct sfit_pass *pass,
 						 const struct sfit_section *section,
 						 const struct sfit_fault *fault)

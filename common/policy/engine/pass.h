@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The engine's working state, which nothing outside this folder sees. A decision makes one pass
-// over the policy for each partition. Each file calls only those above it in this header.
+// The engine's working state, which nothing outside this folder sees. A decision makes one pass for
+// each partition: the pass gathers the settings that match (the terms), rewrites a copy of the job,
+// and lists the reasons to refuse the job (the faults). Each file calls only the files above it in
+// this header.
 #pragma once
 
 #include "common/policy/access.h"
@@ -10,12 +12,12 @@
 #define SFIT_NODE_KINDS_MAX 8
 #define SFIT_FAULTS_MAX 64 // in one pass
 
-// What a decision is asked, and what it leaves for the next one about the same request.
+// What all decisions about one request share: the real one, and each trial of a block or rule.
 struct sfit_question {
 	const struct sfit_policy *policy;
 	const struct sfit_request *request;
 	const struct sfit_request *before;   // NULL unless the request is an update
-	const struct sfit_section *on_trial; // applies, whatever its mode; may be NULL
+	const struct sfit_section *on_trial; // enforced, whatever its mode; may be NULL
 	int64_t effort;			     // see pattern.h
 	bool *matched; // one for each section, in the verdict's pool; NULL if there is none
 };
@@ -26,38 +28,38 @@ struct sfit_decision {
 	const struct sfit_policy *policy;
 	const struct sfit_request *request;
 	struct sfit_verdict *verdict;
-	struct sfit_job asked; // the request, tidied
-	uint64_t given;	       // for require, forbid, given and missing
-	const char **accounts; // the one last asked about, then those above it
+	struct sfit_job asked; // the request, normalized
+	uint64_t given;	       // the fields that the user gave
+	const char **accounts; // the last account tested, then its parents
 	size_t account_count;
 	struct sfit_slurm_settings carried; // see sfit_carry_defaults()
 	bool has_carried;
 	bool is_tracing;
 };
 
-// Takes from the effort, and returns whether any is left.
+// Subtracts from the effort, and returns whether any is left.
 static inline bool sfit_spend(const struct sfit_decision *decision, int64_t effort)
 {
 	return (decision->question->effort -= effort) >= 0;
 }
 
-// Who picked the partition of a pass. Slurm judges the user's own choice.
+// Who picked the partition of a pass. If the user did, Slurm checks access and sfit does not.
 enum sfit_chooser {
 	SFIT_USER_CHOSE,
-	SFIT_POLICY_CHOSE,	 // any obstacle rules it out
-	SFIT_POLICY_CHOSE_AGAIN, // for want of a better one: only a firm obstacle does
+	SFIT_POLICY_CHOSE,	 // any obstacle rules the partition out
+	SFIT_POLICY_CHOSE_AGAIN, // second try: only a firm obstacle does
 };
 
 enum sfit_pass_mode {
 	SFIT_SUBMIT,  // may change the job
-	SFIT_RECHECK, // of another partition's result: may only narrow the node range
+	SFIT_RECHECK, // judges another partition's result; may only narrow the node range
 	SFIT_UPDATE,  // may change nothing
 };
 
 enum sfit_fault_kind {
 	SFIT_FAULT_SETTING,	// the job breaks the fault's setting
-	SFIT_FAULT_HARDWARE,	// it fits no nodes
-	SFIT_FAULT_ACCESS,	// Slurm would not run it there; the limit is an sfit_obstacle
+	SFIT_FAULT_HARDWARE,	// the job fits no nodes
+	SFIT_FAULT_ACCESS,	// Slurm would not run the job; `limit` is an sfit_obstacle
 	SFIT_FAULT_INTERACTIVE, // the setting would change what srun or salloc goes on using
 	SFIT_FAULT_NO_USER,	// the setting needs the owner's name
 };
@@ -70,7 +72,7 @@ struct sfit_fault {
 	int64_t limit;
 	struct sfit_ratio value;
 	struct sfit_layout layout; // where the value was found
-	bool is_of_range;	   // other node counts of the job would do
+	bool is_of_range;	   // only some counts of the node range break the limit
 };
 
 struct sfit_pass {
@@ -78,24 +80,25 @@ struct sfit_pass {
 	const struct sfit_job *asked;
 	const char *partition; // NULL for routes; "" if the cluster's default is unknown
 	const struct sfit_live_partition *live;	 // NULL if unknown
-	struct sfit_slurm_settings with_carried; // its settings, if the decision has carried any
+	struct sfit_slurm_settings with_carried; // live->slurm, plus decision->carried
 	enum sfit_pass_mode mode;
 	enum sfit_chooser chooser;
-	uint64_t open_fields; // may have any value, so tests of them are undecided
+	uint64_t open_fields; // these may have any value, so tests of them are undecided
 
-	// Gathered so far.
+	// The settings that have matched so far.
 	struct sfit_terms terms;
 	struct sfit_hardware nodes_left; // the shapes that --exclude leaves; empty for all
 	bool *matched;			 // as in the question
 
-	// The job that they produce. Words are always current, the rest after sfit_rewrite_job().
+	// The job with those settings applied. Words are always current; amounts and flags are
+	// current after sfit_rewrite_job().
 	struct sfit_job job;
 	const struct sfit_setting *changed_by[SFIT_FIELD_COUNT];
 	uint64_t defaulted;
-	uint64_t lowered_from_slurm; // its own defaults, which a limit has lowered
+	uint64_t lowered_from_slurm; // Slurm's defaults that a limit has lowered
 	bool is_rewritten;
 
-	// What conditions see of it, worked out when one asks.
+	// The job as conditions see it, worked out at first use.
 	bool has_view;
 	struct sfit_layout view[2]; // on the fewest and the most nodes
 	uint64_t has_most;
@@ -108,36 +111,39 @@ struct sfit_pass {
 	struct sfit_fault *faults;
 	size_t fault_count;
 	const char *kept_off; // the hosts that the policy has excluded, or NULL
-	bool doubts_groups;
-	bool has_tested_gpus; // of the nodes that the job could land on
+	bool doubts_groups;   // a test needed the owner's name or groups, which are unknown
+	bool has_tested_gpus; // a test looked at the GPU types of the nodes
 };
 
 // pass.c
 void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 		     const struct sfit_job *asked, const char *partition, enum sfit_pass_mode mode);
+// Returns the stored fault, which may be an earlier one for the same setting; NULL if it is
+// dropped.
 struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault fault);
 // Adds the fault that the job breaks this setting on this field.
 void sfit_add_setting_fault(struct sfit_pass *pass, const struct sfit_setting *setting,
 			    enum sfit_field field);
-void sfit_keep_matches(const struct sfit_pass *pass); // as part of the verdict
+void sfit_keep_matches(
+	const struct sfit_pass *pass); // makes the pass's matches count in the verdict
 
 // nodes.c
 // The policy's `hardware`, or else the cluster's nodes, or NULL.
 const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass);
 const struct sfit_slurm_settings *sfit_slurm_settings_of(const struct sfit_pass *pass);
 
-// Stands for the cluster where a fault needs a block.
+// The origin of a fault that comes from the cluster and not from a block or rule.
 extern const struct sfit_section sfit_cluster_section;
 
-bool sfit_owner_is_exclusive(const struct sfit_pass *pass);
-bool sfit_takes_whole_nodes(const struct sfit_pass *pass); // by its own or its partition's doing
-bool sfit_has_open_gpus(const struct sfit_pass *pass);	   // there is no telling how many it gets
+bool sfit_owner_is_exclusive(const struct sfit_pass *pass); // by the user, not the policy
+bool sfit_takes_whole_nodes(const struct sfit_pass *pass);  // by the user or by the partition
+bool sfit_has_open_gpus(const struct sfit_pass *pass);	    // the job's GPU count is unknown
 
 // The shapes that the job could land on. With `any_size`, also those that are too small for it.
 size_t sfit_find_shapes(const struct sfit_pass *pass, bool any_size,
 			const struct sfit_shape *shapes[SFIT_SHAPES_MAX]);
 
-// The same, as far as they differ in what Slurm would allocate. There is always one.
+// The same, with shapes merged if Slurm would allocate the same on them. Finds at least one kind.
 struct sfit_node_kinds {
 	struct sfit_node_kind kinds[SFIT_NODE_KINDS_MAX];
 	size_t count;
@@ -147,14 +153,17 @@ void sfit_find_node_kinds(const struct sfit_pass *pass, bool any_size,
 
 bool sfit_has_choice_of_shapes(const struct sfit_pass *pass);
 
-// Leaves out the shapes whose hosts sfit_judge_or_steer() has put into the job's --exclude before.
+// Sets nodes_left to the shapes that the job's --exclude does not name. It recognizes only the host
+// lists that sfit_judge_or_steer() writes.
 void sfit_heed_exclusion(struct sfit_pass *pass);
 
 // words.c
+// Works out a word of the job again, from the request and the terms.
 void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field);
+// Whether a constraint or a list of licenses already has what `add` would append.
 bool sfit_word_includes(enum sfit_field field, const char *word, const char *addition);
 
-// rewrite.c. Brings the job up to date with the terms.
+// rewrite.c. Applies the terms to the job's amounts and flags, unless they are current.
 void sfit_rewrite_job(struct sfit_pass *pass);
 
 // The highest value of `input` that keeps `field` within `limit`, or 0 if there is none.
@@ -162,11 +171,12 @@ int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
 			   enum sfit_field field, int64_t limit);
 
 // limits.c
-// The node counts that fit the limits so far, leaving aside that there may be none.
+// The node range within the limits so far. A limit that no count meets is ignored.
 struct sfit_node_counts sfit_likely_range(struct sfit_pass *pass);
+// Sets pass->range, and adds a fault for each limit that no node count meets.
 void sfit_check_amounts(struct sfit_pass *pass);
 
-// view.c
+// view.c. The job's values as conditions see them, and the most that Slurm could allocate.
 const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field); // NULL if unset
 struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field);
 struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field field);
@@ -176,30 +186,32 @@ bool sfit_seen_flag(struct sfit_pass *pass, enum sfit_field field);
 const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting);
 const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting);
 
-// condition.c. The tests return sfit_truth bits. `needed_fields` skips clauses that lack them.
+// condition.c. The tests return sfit_truth bits. A clause of `when` counts only if it tests all of
+// `needed_fields`. `unless` may be NULL.
 unsigned sfit_test_conditions(struct sfit_pass *pass, const struct sfit_condition *when,
 			      const struct sfit_condition *unless, uint64_t needed_fields);
 unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *allow);
 
-// The fields of an updated job that may be the policy's doing and not its owner's.
+// In an update, the fields whose value may come from `default` or `set` and not from the owner.
 uint64_t sfit_filled_in(const struct sfit_pass *pass);
 
-// gather.c. A match is noted, and applied only if it is enforced or on trial.
+// gather.c. The first adds a block or rule to the terms. The second records the match, and adds the
+// block or rule only if it is enforced or being tried.
 void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
 void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth);
-void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count); // those of the first `count`
+void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count); // of the first `count`
 
-// demands.c: everything that is not an amount.
+// demands.c. Adds the faults that do not depend on the node count.
 void sfit_check_demands(struct sfit_pass *pass);
 
 // judge.c. Returns whether the job has no fault.
 bool sfit_pass_judge(struct sfit_pass *pass);
 
-// steer.c. Like sfit_pass_judge(), but admits a job that has faults on only some shapes, and
-// excludes those.
+// The same, but if the job has faults on only some shapes, excludes their nodes and accepts it.
 bool sfit_judge_or_steer(struct sfit_pass *pass);
 
 // origin.c
+// The block or rule that a fault comes from, or &sfit_cluster_section.
 const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
 					      const struct sfit_fault *fault);
 
@@ -220,7 +232,7 @@ void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
 enum sfit_explanation {
 	SFIT_EXPLAIN_NOTHING,
 	SFIT_EXPLAIN_REFUSAL,
-	SFIT_EXPLAIN_DROPPED, // the job goes ahead in other partitions
+	SFIT_EXPLAIN_DROPPED, // this partition is left out, and others accept the job
 };
 void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation);
 void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
@@ -252,17 +264,18 @@ void sfit_decision_finish(struct sfit_decision *decision);
 // The partition that Slurm takes when none is named: the reservation's, the default one, or "".
 const char *sfit_default_partition(const struct sfit_decision *decision);
 
-// Steps through the partitions of a list of reservations, to any of which Slurm may move a job.
-// `at` starts as NULL. Returns NULL after the last.
+// Steps through the partitions of the job's reservations, if it lists several: Slurm may move the
+// job to any of them. Start with *at = NULL. Returns NULL after the last.
 const char *sfit_next_reserved_partition(struct sfit_decision *decision, const char **at);
 
-// Slurm keeps the defaults of one partition in a job that then runs in another. Those of this one
-// will hold in all passes from now on.
+// Slurm keeps one partition's defaults in a job that then runs in another partition. After this
+// call, every pass counts this partition's defaults too.
 void sfit_carry_defaults(struct sfit_decision *decision, const char *partition);
 
-// The route for a job that names this one partition, or none (NULL). NULL if no route matches.
+// The first route that matches, or NULL. `partition` is NULL for a job without -p.
 const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition);
 
-// submission.c and update.c: the verdict of what is enforced, whatever the mode of the policy.
+// submission.c and update.c. They judge by the enforced blocks and rules, and leave the mode of the
+// whole policy to the caller.
 void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *verdict);
 void sfit_judge_update(struct sfit_question *question, struct sfit_verdict *verdict);

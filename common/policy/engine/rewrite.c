@@ -74,8 +74,8 @@ static void take_defaults_and_sets(struct sfit_pass *pass)
 	pass->defaulted = defaults & pass->job.has;
 }
 
-// Slurm wants a task on every node, and a GPU if those are asked for the whole job. A default
-// gives way to what the user typed; otherwise the nodes give way to a total that was changed.
+// Slurm needs a task on every node, and a GPU too with --gpus. If the total is a default, raise it
+// to the user's node count. If the policy changed either, lower the node count to the total.
 static void reconcile_nodes(struct sfit_pass *pass, enum sfit_field total)
 {
 	int64_t amount = sfit_job_amount(&pass->job, total, 0);
@@ -96,7 +96,7 @@ static void reconcile_nodes(struct sfit_pass *pass, enum sfit_field total)
 	}
 }
 
-// Slurm raises a job to the nodes that it names, so lowering their count would only hide them.
+// Slurm gives a job all nodes of its --nodelist, so a lower count would only hide them from limits.
 static void keep_named_nodes(struct sfit_pass *pass)
 {
 	int64_t named = sfit_asked(pass->asked, SFIT_NODES);
@@ -132,8 +132,7 @@ static void fill_in_throttle(struct sfit_pass *pass)
 		change(pass, SFIT_ARRAY_THROTTLE, ceiling->amount, ceiling);
 }
 
-// Puts Slurm's own defaults into the job, where a limit may have to lower them like the policy's.
-// Returns their fields.
+// Puts Slurm's own defaults into the job, so that a limit can lower them too. Returns their fields.
 static uint64_t assume_slurm_defaults(struct sfit_pass *pass)
 {
 	const struct sfit_slurm_settings *slurm = sfit_slurm_settings_of(pass);
@@ -157,7 +156,7 @@ static uint64_t assume_slurm_defaults(struct sfit_pass *pass)
 	return job->has & ~had;
 }
 
-// Those that stand are left to Slurm.
+// Removes those of Slurm's defaults that no limit lowered: Slurm fills them in itself.
 static void drop_slurm_defaults(struct sfit_pass *pass, uint64_t assumed)
 {
 	while (assumed) {
@@ -196,7 +195,7 @@ static int64_t most_nodes_allowed(const struct sfit_pass *pass, enum sfit_field 
 	return most;
 }
 
-// Whether the quantity is within the limit on some count of nodes, whatever their kind.
+// Whether, on each kind of node, the quantity is within the limit at one end of the node range.
 static bool can_be_within(const struct sfit_pass *pass, const struct sfit_job *job,
 			  const struct sfit_node_kinds *found, enum sfit_field field, int64_t limit)
 {
@@ -235,8 +234,7 @@ int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
 	return within;
 }
 
-// Lowers the options behind a quantity, one after another, and leaves them alone if that is not
-// enough.
+// Lowers the options that make up a quantity, one by one. Restores them if that is not enough.
 static void lower_inputs(struct sfit_pass *pass, const struct sfit_setting *limit, uint64_t inputs)
 {
 	struct sfit_node_kinds found;
@@ -262,7 +260,8 @@ static void lower_inputs(struct sfit_pass *pass, const struct sfit_setting *limi
 	pass->job = before;
 }
 
-// There is no telling which of several types of GPU should give way.
+// The fields that this kind of limit may lower. With several GPU types, sfit cannot choose which to
+// lower.
 static uint64_t lowerable(const struct sfit_pass *pass, enum sfit_setting_kind kind)
 {
 	const char *types = sfit_job_word(pass->asked, SFIT_GPU_TYPE);
@@ -283,7 +282,7 @@ static void lower_own_fields(struct sfit_pass *pass, enum sfit_setting_kind kind
 	}
 }
 
-// CPUs may follow from tasks and GPUs, and memory from all of them, so that is the order.
+// CPUs can depend on tasks and GPUs, and memory on all three, so lower them in that order.
 static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind kind)
 {
 	const uint64_t tasks = SFIT_BIT(SFIT_NTASKS) | SFIT_BIT(SFIT_NTASKS_PER_NODE);
@@ -304,7 +303,7 @@ static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind
 	}
 }
 
-// Under a limit on GPUs, the job gets those that were counted, however many sockets it lands on.
+// Under a limit on GPUs, adds --gpus-per-node, so that more sockets cannot bring more GPUs.
 static void pin_socket_gpus(struct sfit_pass *pass)
 {
 	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, SFIT_GPUS);
@@ -348,7 +347,7 @@ static void choose_gpu_type(struct sfit_pass *pass)
 	sfit_job_set_word(&pass->job, SFIT_GPU_TYPE, types);
 }
 
-// Some clients work out --ntasks from -N and --ntasks-per-node. It must follow if those change.
+// Some clients work out --ntasks from -N and --ntasks-per-node. If those change, --ntasks must too.
 static bool has_implied_tasks(const struct sfit_pass *pass)
 {
 	int64_t nodes = sfit_asked(pass->asked, SFIT_NODES);

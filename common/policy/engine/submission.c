@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Decides on a new job: picks its partitions, and takes the changes of the first.
+// Decides on a new job: picks its partitions, and applies the changes of the first partition.
 #include "common/policy/engine/pass.h"
 
 #include <inttypes.h>
@@ -12,15 +12,15 @@
 struct choice {
 	struct sfit_decision *decision;
 	enum sfit_explanation explanation;
-	struct sfit_pass first; // or the last to refuse, while there is no first
+	struct sfit_pass first; // until has_first: the last pass that refused
 	bool has_first;
 	struct sfit_node_counts range;
 	const char *narrowed_by;
 	const char *names; // as a comma list
 	const char *first_tried;
 	const char *routed_by, *dropped_by;
-	enum sfit_chooser chooser; // of the partition at hand
-	bool is_refused_anywhere;  // a refusal holds in any partition
+	enum sfit_chooser chooser; // of the current partition
+	bool is_refused_anywhere;  // so suggest no other partition
 };
 
 static void trace_outcome(struct sfit_pass *pass, bool admits)
@@ -75,7 +75,7 @@ static void tell_warnings(struct sfit_pass *pass)
 				  sfit_message_text(pass, pass->terms.listed[i]));
 }
 
-// The limit on nodes if there is one, as it is the likeliest cause.
+// The block or rule that most likely narrowed the node range.
 static const char *range_origin(struct sfit_pass *pass)
 {
 	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, SFIT_NODES);
@@ -122,7 +122,7 @@ static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
 	return false;
 }
 
-// A further partition must admit both the request and what the first one made of it.
+// A further partition must accept both the request and the job as the first partition changed it.
 static bool admits_too(struct choice *choice, struct sfit_pass *pass, const char *partition,
 		       enum sfit_explanation explanation)
 {
@@ -214,7 +214,7 @@ static void consider_routed(struct choice *choice, const char *partition)
 	follow_route(choice, route, SFIT_POLICY_CHOSE_AGAIN);
 }
 
-// The job names no partition, so each must admit it as it is.
+// Slurm may move a job without -p to the partition of any of its reservations, so check each one.
 static void consider_reservations(struct choice *choice)
 {
 	const char *partition, *at = NULL;
@@ -275,10 +275,10 @@ static void choose(struct choice *choice, struct sfit_decision *decision,
 	if (!sfit_job_has(&decision->asked, SFIT_PARTITION) &&
 	    sfit_job_has(&decision->asked, SFIT_RESERVATION))
 		consider_reservations(choice);
-	decision->is_tracing = false; // a second round would say the same again
+	decision->is_tracing = false; // a second call would repeat the trace
 }
 
-// Saves a whole pass where the block's own limits rule out what the user typed.
+// A quick check against the block's own limits, so that such partitions do not count as tried.
 static bool block_refuses(const struct sfit_section *block, const struct sfit_job *job)
 {
 	if (block->mode != SFIT_ENFORCE)
@@ -331,7 +331,7 @@ static void suggest_elsewhere(struct sfit_decision *decision)
 						 : "the job would be within the limits with ",
 					 partition->name);
 	}
-	// The refusal keeps its reasons, however much the search has cost.
+	// If this search used up the effort, keep the real reasons for the refusal.
 	if (decision->question->effort < 0 && effort >= 0)
 		decision->question->effort = 0;
 	if (named)
@@ -367,7 +367,8 @@ void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *
 	} else {
 		if (request->cluster)
 			carry_from_all(&decision);
-		// Words cost more than the decision, so they come in a second round if at all.
+		// The wording depends on the outcome, so choose again if there is anything to
+		// explain.
 		choose(&choice, &decision, SFIT_EXPLAIN_NOTHING);
 		if (!choice.has_first || choice.dropped_by)
 			choose(&choice, &decision,

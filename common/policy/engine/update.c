@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Judges an update: the job that it would produce may break no limit that the job keeps now, and
-// none further than it does now.
+// Judges an update. The updated job may not break a limit that the job meets now, and may not go
+// further past a limit that the job already breaks.
 #include "common/policy/engine/pass.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@ struct update {
 	struct sfit_decision before, after;
 	bool was_judged;   // the job as it is now is well-formed and not exempt
 	uint64_t typed;	   // fields that differ
-	uint64_t affected; // and quantities that differ
+	uint64_t affected; // those, and the quantities that change with them
 	bool only_shrinks;
 };
 
@@ -41,9 +41,9 @@ static bool grows(enum sfit_field field, struct sfit_ratio before, struct sfit_r
 {
 	if (field == SFIT_CPUS_PER_TASK || field == SFIT_CPUS_PER_GPU ||
 	    field == SFIT_MEM_PER_CPU || field == SFIT_MEM_PER_GPU)
-		return false; // the totals tell
+		return false; // the totals are compared instead
 	if (SFIT_BIT(field) & SFIT_HOURS_FIELDS)
-		return false; // so do the time and the totals
+		return false; // the time and the totals are compared instead
 	if (!before.per || !after.per)
 		return before.per != after.per && !(field == SFIT_TIME && after.per);
 	return field == SFIT_NICE ? after.total < before.total : after.total > before.total;
@@ -91,7 +91,7 @@ static bool is_no_worse(const struct update *update, const struct sfit_fault *be
 		return !sfit_is_more(before->value, after->value);
 	if (after->setting->kind >= SFIT_BOUND_KINDS)
 		return !(update->affected & SFIT_BIT(after->field));
-	// Two unlimited values say nothing about the options behind them.
+	// Two unlimited values cannot be compared, so accept only if their options did not change.
 	if (after->value.total == SFIT_UNLIMITED)
 		return before->value.total == SFIT_UNLIMITED &&
 		       !(update->affected & (SFIT_NODE_RANGE | SFIT_BIT(after->field)));
@@ -115,7 +115,8 @@ static void drop_old_faults(const struct update *update, const struct sfit_pass 
 	}
 }
 
-// A quantity is frozen however it is spelled, but `all` names only what was typed.
+// Reports the frozen options that changed, or else the frozen quantities that other options
+// changed.
 static void check_frozen(const struct update *update, struct sfit_pass *pass)
 {
 	for (size_t i = 0; i < pass->terms.listed_count; i++) {
@@ -141,7 +142,7 @@ static void refuse(struct update *update, struct sfit_pass *pass)
 	sfit_explain_faults(pass, SFIT_EXPLAIN_REFUSAL);
 }
 
-// An update cannot be routed, so it may not put a job where a route would have taken it from.
+// An update cannot be routed. So refuse a partition from which a route would move a new job.
 static void check_route(struct update *update, const char *partition, bool was_there)
 {
 	const struct sfit_route *route = sfit_find_route(&update->after, partition);
@@ -175,7 +176,7 @@ static void judge_in(struct update *update, const char *partition)
 
 	sfit_pass_start(&new, &update->after, &update->after.asked, partition, SFIT_UPDATE);
 	new.open_fields = unknown;
-	// With more faults than are kept, there is no telling whether all are old ones.
+	// If the list of faults is full, some new ones may be missing, so excuse none.
 	if (!sfit_pass_judge(&new) && was_there && new.fault_count < SFIT_FAULTS_MAX) {
 		sfit_pass_start(&old, &update->before, &update->before.asked, partition,
 				SFIT_UPDATE);
@@ -189,7 +190,7 @@ static void judge_in(struct update *update, const char *partition)
 	check_route(update, partition, was_there);
 }
 
-// What freezes a job is what applies to it now.
+// `freeze` comes from the blocks and rules that match the job before the update.
 static void check_freezes_in(struct update *update, const char *partition)
 {
 	struct sfit_pass pass;
@@ -226,7 +227,7 @@ static void judge_update(struct update *update)
 	at = NULL;
 	while (!update->after.verdict->exempt && sfit_spend(&update->after, 0) &&
 	       (partition = next_partition(&update->after, &at)))
-		// Slurm turns to an Alternate only when the update names the partition.
+		// Slurm uses an Alternate only when the update names the partition.
 		judge_in(update, update->typed & SFIT_BIT(SFIT_PARTITION)
 					 ? sfit_cluster_destination(update->after.request->cluster,
 								    partition)

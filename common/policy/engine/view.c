@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What conditions and placeholders see of a job: its words, and its amounts however spelled.
+// The values of a job as conditions and ${field} see them, whichever options gave them.
 #include "common/policy/engine/pass.h"
 
 #include <inttypes.h>
@@ -42,7 +42,7 @@ static const char *word_of(struct sfit_pass *pass, enum sfit_field field)
 	return field == SFIT_QOS ? request->default_qos : NULL;
 }
 
-// Whoever asks is going to read it, so that is paid for here. A text that costs too much is "".
+// Charges the word's length to the effort. Returns "" if the effort is used up.
 const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
 {
 	const char *word = word_of(pass, field);
@@ -50,7 +50,7 @@ const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
 	return !word || sfit_spend_on_text(&pass->decision->question->effort, word, 8) ? word : "";
 }
 
-// Of the nodes that --exclusive or --mem=0 could take, conditions see the most of each resource.
+// For --exclusive and --mem=0, conditions see the most of each resource on any possible node.
 static struct sfit_node_kind largest_node(const struct sfit_pass *pass)
 {
 	static const struct sfit_slurm_settings as_asked;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Makes the words of a job: defaults, sets and additions.
+// Applies `default`, `set` and `add` to the text fields of a job.
 #include "common/policy/engine/pass.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Slurm reads features from left to right, so a term binds unless an OR comes after it.
+// Slurm reads features from left to right, so a term is required unless a | comes after it.
 static bool features_include(const char *features, const char *term)
 {
 	size_t length = strlen(term);
@@ -63,7 +63,8 @@ static const char *append(struct sfit_pass *pass, enum sfit_field field, const c
 		return addition;
 	if (field == SFIT_LICENSES)
 		return sfit_pool_printf(pool, "%s,%s", word, addition);
-	// Slurm takes no nested parentheses, and reading from the left it needs none.
+	// Slurm refuses nested parentheses. It reads from the left, so the result is the same
+	// without.
 	if (strchr(word, '|') && !strpbrk(word, "([*"))
 		return sfit_pool_printf(pool, "(%s)&%s", word, addition);
 	return sfit_pool_printf(pool, "%s&%s", word, addition);

@@ -147,7 +147,7 @@ enum sfit_field_trait {
 	SFIT_IN_POLICY = 1 << 0,  // a policy can name it
 	SFIT_SETTABLE = 1 << 1,	  // by `default` and `set`
 	SFIT_APPENDABLE = 1 << 2, // by `add`
-	SFIT_NOT_OPTION = 1 << 3, // a fact about the job, which can only be tested
+	SFIT_NOT_OPTION = 1 << 3, // a fact about the job; can only be tested
 	SFIT_IS_LIST = 1 << 4,	  // of several items
 	SFIT_IGNORES_CASE = 1 << 5,
 	SFIT_CLIENT_KEEPS = 1 << 6, // srun and salloc go on using the value that was typed
@@ -158,7 +158,7 @@ struct sfit_field_info {
 	const char *option; // in messages: "--mincpus"
 	enum sfit_field_type type;
 	unsigned traits;
-	int64_t largest; // of an amount that Slurm can hold
+	int64_t largest; // the largest amount that Slurm can store
 	const char *description;
 };
 
@@ -177,7 +177,7 @@ enum sfit_field sfit_field_find(const char *name);
 // The fields that have all these traits.
 uint64_t sfit_fields_with(unsigned traits);
 
-// The fields that cannot stand beside this one, as they ask for the same thing.
+// The other options that ask for the same thing, such as --mem-per-cpu for --mem.
 uint64_t sfit_rival_spellings(enum sfit_field field);
 
 // Reads an amount or a flag, as the parsers of units.h do, and checks its range.

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Calls `visit` with each host, until that returns false.
-// False if the list is malformed, or the visitor stopped.
+// Calls `visit` with each host, until `visit` returns false. Returns false if the list is
+// malformed, or if `visit` stopped early.
 bool sfit_each_host(const char *list, bool (*visit)(const char *host, size_t length, void *context),
 		    void *context);

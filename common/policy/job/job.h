@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A job's request as plain data, in the spelling that it arrived in.
+// A job's request as plain data, with the options as they arrived. A field is an amount, a flag or
+// a word (text).
 #pragma once
 
 #include "common/util/text.h"
@@ -40,7 +41,7 @@ struct sfit_accounts {
 	// The account above this one, or NULL. The text may be put in `pool`.
 	const char *(*parent_of)(const struct sfit_accounts *, const char *account,
 				 struct sfit_pool *pool);
-	// Whether Slurm lets the job's owner charge this account in that partition.
+	// Whether Slurm lets the job's owner use this account in that partition.
 	bool (*may_charge)(const struct sfit_accounts *, const char *account,
 			   const char *partition);
 };
@@ -49,14 +50,14 @@ struct sfit_cluster;
 
 struct sfit_request {
 	struct sfit_job job;
-	const char *const *groups; // of the owner; those that the policy tests are enough
+	const char *const *groups; // the owner's; those that the policy tests are enough
 	size_t group_count;
 	bool groups_known; // false if the owner may be in further groups
 	// NULL where there is none. The partition is the one that Slurm takes without -p.
 	const char *default_account, *default_qos, *default_partition;
 	const struct sfit_accounts *accounts; // may be NULL
 	const struct sfit_cluster *cluster;   // may be NULL
-	bool cluster_is_stale; // it still sizes the job, but rules out no partition or node
+	bool cluster_is_stale; // then it still sizes the job, but rules out no partition or node
 	bool wants_trace;
 };
 
@@ -100,7 +101,7 @@ static inline void sfit_job_set_word(struct sfit_job *job, enum sfit_field field
 // The fields that only one job has, or that have different values.
 uint64_t sfit_job_difference(const struct sfit_job *a, const struct sfit_job *b);
 
-// Adds a user's text, escaped, and cut short if it is long.
+// Adds a user's text, escaped, and shortened if it is long.
 void sfit_add_users_text(struct sfit_text *text, const char *word);
 
 // Adds a field that the job has as one would type it, escaped: "--mem=4G", "--nodes=2-8".

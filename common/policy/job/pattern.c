@@ -77,7 +77,7 @@ static const char *separators(enum sfit_field field)
 	return field == SFIT_LICENSES ? ",;|" : ",";
 }
 
-// What starts the part of an item that a pattern may leave out.
+// The characters that start an item's suffix, such as a count. A pattern may leave the suffix out.
 static const char *qualifiers(enum sfit_field field)
 {
 	if (is_features(field))

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-// Work on a request is taken from an `effort`, in units of about a nanosecond, so that no request
-// can hold up slurmctld. Once that is negative, answers mean nothing.
+// An `effort` is a budget of work, in units of about a nanosecond. It keeps any request from
+// blocking slurmctld. Once the effort is negative, results are not valid.
 
-// Pays for going through a text, before it is read. Returns whether any effort is left.
+// Charges for a text's length before the text is read. Returns whether any effort is left.
 static inline bool sfit_spend_on_text(int64_t *effort, const char *text, int64_t per_byte)
 {
 	if (*effort >= 0)
@@ -43,15 +43,15 @@ bool sfit_patterns_match(const struct sfit_patterns *patterns, const char *text,
 const char *sfit_next_item(const char **list, size_t *length);
 bool sfit_list_has(const char *list, const char *item, size_t length);
 
-// Whether the value is one item with nothing to take apart.
+// Whether the value is a single item, without a count or a host range.
 bool sfit_is_plain_item(enum sfit_field field, const char *value);
 
 struct sfit_item_matches {
 	bool any, all;
 };
 
-// Matches each item of a field's value: the features of a constraint, the hosts of a host list,
-// licenses and generic resources with or without their counts. A malformed list spends all effort.
+// Matches each item of a field's value: the features of a constraint, the hosts of a host list, and
+// licenses and GRES with or without their counts. A malformed list uses up the effort.
 struct sfit_item_matches sfit_match_items(const struct sfit_patterns *patterns,
 					  enum sfit_field field, const char *value,
 					  int64_t *effort);

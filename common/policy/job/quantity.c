@@ -33,7 +33,7 @@ bool sfit_takes_fewest_nodes(const struct sfit_job *job)
 	return !sfit_job_has(job, SFIT_MAX_NODES) || sfit_asked(job, SFIT_USE_MIN_NODES);
 }
 
-// Slurm gives each node a task, and a GPU of those asked for the whole job. 0 if no total is given.
+// The most nodes that the job can use: each needs a task, and one of --gpus. 0 without a total.
 static int64_t widest_spread(const struct sfit_job *job)
 {
 	int64_t tasks = sfit_asked(job, SFIT_NTASKS), gpus = sfit_asked(job, SFIT_GPUS);
@@ -234,7 +234,7 @@ uint64_t sfit_inputs_of(enum sfit_field field)
 
 enum sfit_field sfit_next_input(uint64_t *inputs, enum sfit_field field)
 {
-	// Fewer CPUs leave a program's tasks as they are, so those go before tasks do.
+	// Lower CPUs before tasks: a program copes better with fewer CPUs than with fewer tasks.
 	uint64_t first = *inputs & SFIT_BIT(field);
 
 	if (!first)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a job amounts to on a given number of nodes, however it was spelled.
+// A job's layout: its tasks, CPUs, GPUs and memory on a given number of nodes. A quantity is one
+// amount of a layout, whichever options gave it.
 //
-// Each quantity only rises or only falls with the node count, but for rounding. The engine relies
-// on that to search ranges by bisection.
+// Each quantity only rises or only falls with the node count, apart from rounding. The engine
+// relies on that to search ranges by bisection.
 #pragma once
 
 #include "common/policy/job/job.h"
@@ -50,15 +51,15 @@ enum sfit_growth {
 struct sfit_layout {
 	int64_t nodes;
 	struct sfit_resources job;
-	struct sfit_resources node; // the fullest, with tasks spread evenly
-	int64_t asked_cpus;	    // of the job, without those that no task asked for
+	struct sfit_resources node; // on the fullest node, with tasks spread evenly
+	int64_t asked_cpus;	    // the job's CPUs, without those that no task asked for
 	int64_t cpus_with_memory;   // on that node: those that --mem-per-cpu counts
 	struct sfit_ratio mem_per_cpu;
 	int64_t default_time; // Slurm's; 0 if unknown
 	unsigned growth;
 };
 
-// Time, tmp, nice and the like, which do not depend on the layout.
+// The amounts that do not depend on the node count.
 #define SFIT_PLAIN_AMOUNTS                                                                         \
 	(SFIT_BIT(SFIT_TIME) | SFIT_BIT(SFIT_THREADS_PER_CORE) | SFIT_BIT(SFIT_TMP) |              \
 	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_ARRAY_THROTTLE) |         \
@@ -81,19 +82,19 @@ bool sfit_takes_fewest_nodes(const struct sfit_job *job);
 bool sfit_wants_gpus(const struct sfit_job *job);
 bool sfit_wants_all_memory(const struct sfit_job *job);
 
-// --sockets-per-node is only a minimum. Whether the job has the CPUs to land on more sockets, and
-// would then get --gpus-per-socket for each.
+// Whether the job may get more sockets than --sockets-per-node, which is only a minimum, and so
+// more GPUs from --gpus-per-socket.
 bool sfit_has_open_sockets(const struct sfit_job *job);
 
-// The job as it asks to be; --mem=0 is unlimited. allocation.h has what Slurm makes of it.
+// The layout of the request as it is; --mem=0 is unlimited. allocation.h has what Slurm allocates.
 void sfit_lay_out(const struct sfit_job *job, int64_t nodes, struct sfit_layout *layout);
 
-// `layout` is not read for SFIT_PLAIN_AMOUNTS.
+// One amount of the job. `layout` is not read for SFIT_PLAIN_AMOUNTS.
 struct sfit_ratio sfit_quantity(const struct sfit_job *job, const struct sfit_layout *layout,
 				enum sfit_field field);
 
-// The options that drive a quantity up, the field itself among them.
+// The options that can raise a quantity.
 uint64_t sfit_inputs_of(enum sfit_field field);
 
-// Removes from a set of inputs the one to lower first.
+// Removes the option that should be lowered first from `inputs`, and returns it.
 enum sfit_field sfit_next_input(uint64_t *inputs, enum sfit_field field);

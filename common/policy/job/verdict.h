@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the policy makes of a request.
+// The verdict: whether the policy accepts a request, and with which changes and messages.
 #pragma once
 
 #include "common/policy/job/job.h"
@@ -20,7 +20,7 @@ struct sfit_message {
 	const char *text;      // one line, with users' text escaped
 };
 
-// A variable for a batch job that lacks it.
+// An environment variable to add to a batch job, unless the job has it already.
 struct sfit_variable {
 	struct sfit_variable *next;
 	const char *name, *value;
@@ -53,7 +53,7 @@ struct sfit_match {
 	const char *origin;
 	bool is_rule;
 	enum sfit_mode mode;
-	bool effects[SFIT_EFFECT_COUNT]; // that it had, or would have had
+	bool effects[SFIT_EFFECT_COUNT]; // that the block or rule had, or would have had
 	const char *outcome;		 // for the log; NULL if it is enforced
 };
 
@@ -68,7 +68,7 @@ struct sfit_verdict {
 	bool accepted;
 	bool exempt;
 	bool warn_only;	   // `mode: warn`: accepted and unchanged, and the notices say "would"
-	bool would_refuse; // but for `mode: warn`, of the policy or of a block or rule
+	bool would_refuse; // only `mode: warn` kept the job from being refused
 
 	// The request with the changes made. Write back only the fields in `changed`; one that the
 	// job no longer has is to be removed. When a count of GPUs or their type changes, the job
@@ -81,7 +81,7 @@ struct sfit_verdict {
 	int64_t effort; // that the decision took, in about nanoseconds
 
 	struct sfit_message *messages;
-	const char *partition; // that decided or first refused, also if implied; may be NULL
+	const char *partition; // that accepted the job, or refused it first; may be NULL
 
 	struct sfit_match *matches;
 	size_t match_count;
@@ -90,7 +90,7 @@ struct sfit_verdict {
 	struct sfit_trace_step *trace;
 	struct sfit_packing packing;
 
-	// The rest is the engine's own.
+	// Only the engine uses the rest.
 	uint64_t decided;		    // as `changed`, but also in warn mode
 	const struct sfit_job *decided_job; // in warn mode, what `job` would have been
 	bool softened;			    // the policy refused the job, but is in warn mode
@@ -101,8 +101,8 @@ struct sfit_verdict {
 	struct sfit_pool pool;
 };
 
-// Whether there is a refusal, a change or a rule to log, or would be but for the policy's mode.
-// A block or rule with a mode of its own has its `outcome` for that.
+// Whether the log should get a line: for a refusal, a change or a matching rule, also in warn or
+// log mode. A block or rule with its own mode is logged by its `outcome` instead.
 bool sfit_verdict_is_notable(const struct sfit_verdict *verdict);
 
 // Adds one line for the log: "refused in partition a64fx: max nodes (partition a64fx)" or

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Longer ones would take too long to count.
+// A longer expression would take too long to count.
 #define SFIT_COUNTED_BYTES_MAX (64 << 10)
 
 // "1-9:2,20%3" has 6 tasks; one named twice counts twice. False if malformed or above 2^31.
@@ -17,5 +17,5 @@ int64_t sfit_array_throttle(const char *indexes);
 // "rack[1-2]n[01-04],login" has 9 hosts. False if malformed or above 2^31.
 bool sfit_count_hosts(const char *hostlist, uint32_t *count);
 
-// As that, with each host counted once, unless the list has more than 8,192.
+// The same, but counts a repeated host once, unless the list has more than 8,192 hosts.
 bool sfit_count_distinct_hosts(const char *hostlist, uint32_t *count);

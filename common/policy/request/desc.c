@@ -62,7 +62,7 @@ static bool malformed(struct sfit_text *why, const char *value, const char *prob
 	return sfit_fail(why, "\" %s", problem);
 }
 
-// Slurm takes a count of 0 for one that was not given.
+// Slurm treats a count of 0 as not given.
 static void read_count(struct sfit_job *job, enum sfit_field field, uint64_t value, uint64_t unset)
 {
 	if (value && value != unset)
@@ -164,7 +164,7 @@ static bool read_node_list(const job_desc_msg_t *desc, struct sfit_job *job, str
 	bool is_arbitrary = distribution(desc) == SLURM_DIST_ARBITRARY;
 	uint32_t count = 0;
 
-	// Slurm raises a job to the nodes that a feature with a count, such as big*4, calls for.
+	// A feature with a count, such as big*4, makes Slurm raise the job's node count.
 	if (has_counts(desc->features) || has_counts(desc->prefer))
 		sfit_job_set(job, SFIT_UNCOUNTED_NODES, 1);
 	if (!desc->req_nodes)
@@ -184,7 +184,7 @@ static bool read_node_list(const job_desc_msg_t *desc, struct sfit_job *job, str
 	return true;
 }
 
-// Clients pass each as [SPANK_]_SLURM_SPANK_OPTION_plugin_option=value.
+// Clients pass each option as [SPANK_]_SLURM_SPANK_OPTION_plugin_option=value.
 static bool read_spank_options(const job_desc_msg_t *desc, struct sfit_job *job,
 			       struct sfit_pool *pool, struct sfit_text *why)
 {
@@ -206,7 +206,7 @@ static bool read_spank_options(const job_desc_msg_t *desc, struct sfit_job *job,
 		size_t length = strnlen(item, KEPT_BYTES);
 		const char *value = memchr(item, '=', length);
 
-		// An option without a value arrives as printf() shows NULL.
+		// An option without a value arrives as "=(null)".
 		if (value && strncmp(value, "=(null)", sizeof("=(null)")) == 0)
 			length = (size_t)(value + 1 - item);
 		sfit_text_add(&list, list.length ? "," : "");
@@ -271,7 +271,7 @@ static bool check_tres(const char *tres, struct sfit_text *why)
 	       malformed(why, tres, "is not a request for resources such as gres/gpu:TYPE:COUNT");
 }
 
-// CPUs or memory for each unit of another GRES would escape every limit.
+// Refuses CPUs or memory per any GRES other than GPUs, which would bypass every limit.
 static bool read_per_gpu(struct sfit_job *job, enum sfit_field field, const char *tres,
 			 struct sfit_text *why)
 {
@@ -337,7 +337,8 @@ static int64_t implied_gpus(const struct sfit_job *job, int64_t nodes)
 			   sfit_larger(sfit_times(nodes, per_node), by_tasks));
 }
 
-// Clients and Slurm always fill in both counts, so only one above its other causes was asked for.
+// pn_min_cpus and min_cpus are always filled in. Each counts as the user's request only if it is
+// more than the other options explain.
 static void read_cpus(const job_desc_msg_t *desc, struct sfit_job *job)
 {
 	if (desc->pn_min_cpus > implied_cpus_per_node(job))

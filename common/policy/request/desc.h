@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Turns Slurm's description of a request into the plain job that a policy judges.
+// Turns Slurm's job_desc_msg_t into the plain job that a policy judges.
 #pragma once
 
 #include "common/policy/job/job.h"
 #include "common/policy/job/pool.h"
 #include "common/policy/request/release.h"
 
-// A description that asks for nothing, in the members that sfit reads.
+// A request for nothing, in the members that sfit reads.
 extern const job_desc_msg_t sfit_empty_desc;
 
-// Where each spelling of a GPU count lives in a description.
+// The member of job_desc_msg_t that holds each option for GPUs.
 struct sfit_gpu_spelling {
 	enum sfit_field field;
 	size_t offset;
@@ -41,7 +41,8 @@ static inline char **sfit_desc_string(const job_desc_msg_t *desc, size_t offset)
 bool sfit_job_from_desc(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_pool *pool,
 			struct sfit_text *why);
 
-// Whether Slurm itself ends a job that outgrows its memory, which then looks like a cancellation.
+// Whether Slurm, and not the kernel, ends a job that exceeds its memory. The job then looks
+// cancelled.
 static inline bool sfit_cancels_for_memory(const slurm_conf_t *conf)
 {
 	return conf->job_acct_oom_kill || conf->vsize_factor;

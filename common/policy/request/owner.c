@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A group's entry holds all its members. Pages that stay untouched cost nothing.
+// A group's entry lists all its members, so the buffer is large. Unused pages cost nothing.
 #define USER_BUFFER_SIZE (16 << 10)
 #define GROUP_BUFFER_SIZE (16 << 20)
 

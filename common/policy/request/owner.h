@@ -19,7 +19,7 @@ struct sfit_owner *sfit_owner_parse(const char *names);
 // The request borrows from `owner`.
 void sfit_request_set_owner(struct sfit_request *request, const struct sfit_owner *owner);
 
-// The rest asks the name service, and so may block.
+// The functions below ask the name service, and so may block.
 
 // "USER:GROUP:GROUP...", for free(). NULL if the user is unknown or the service fails.
 char *sfit_names_of(uid_t uid);

@@ -58,7 +58,7 @@ struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why)
 	if (!sfit_controller_answers())
 		sfit_fail(why, "no Slurm controller answers; see \"scontrol ping\"");
 	else if (sfit_describe_cluster(&describer, &text, why) &&
-		 !(cluster = sfit_snapshot_read(text.data, text.length)))
+		 !(cluster = sfit_description_read(text.data, text.length)))
 		sfit_fail(why, "cannot make sense of the controller's description of the cluster");
 	sfit_describer_free(&describer);
 	sfit_text_free(&text);

@@ -86,7 +86,7 @@ static struct sfit_cluster *make_cluster(int partitions)
 {
 	struct sfit_text text = {0};
 
-	sfit_text_add(&text, SFIT_SNAPSHOT_HEADER
+	sfit_text_add(&text, SFIT_DESCRIPTION_HEADER
 		      "\n"
 		      "shape\tcpus=48\tthreads=2\tsockets=2\tmem=196608\tgpus=a100:4\n"
 		      "shape\tcpus=64\tthreads=2\tsockets=2\tmem=262144\tgpus=h100:4\n");
@@ -95,9 +95,9 @@ static struct sfit_cluster *make_cluster(int partitions)
 				 "partition\tname=p%d\tshapes=0:48,1:16\tslurm.default_mem_per_cpu="
 				 "1000\tslurm.default_time=60\n",
 				 i);
-	sfit_snapshot_seal(&text);
+	sfit_description_seal(&text);
 
-	struct sfit_cluster *cluster = sfit_snapshot_read(text.data, text.length);
+	struct sfit_cluster *cluster = sfit_description_read(text.data, text.length);
 
 	if (!cluster)
 		exit(2);

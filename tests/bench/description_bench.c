@@ -22,11 +22,11 @@ int main(int argc, char **argv)
 {
 	struct sfit_text text = {0};
 
-	if (argc != 2 || !sfit_file_read(AT_FDCWD, argv[1], SFIT_SNAPSHOT_MAX_BYTES, &text))
+	if (argc != 2 || !sfit_file_read(AT_FDCWD, argv[1], SFIT_DESCRIPTION_MAX_BYTES, &text))
 		return fputs("Usage: description_bench STATESAVELOCATION/sfit/cluster\n", stderr),
 		       2;
 	size_t before = bytes_in_use();
-	struct sfit_cluster *cluster = sfit_snapshot_read(text.data, text.length);
+	struct sfit_cluster *cluster = sfit_description_read(text.data, text.length);
 
 	if (!cluster)
 		return fputs("description_bench: the description is damaged\n", stderr), 1;

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Generated requests on a cluster with hardware threads, several shapes, typed GPUs and the partition
-# settings that resize or move a job: without sfit, under an unedited "sfit init", and under limits.
+# settings that enlarge or move a job: without sfit, under an unedited "sfit init", and under limits.
 load ../harness/helpers
 load policy
 

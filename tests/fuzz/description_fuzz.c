@@ -56,11 +56,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!policy && !(policy = sfit_config_read(yaml, strlen(yaml), &findings)))
 		abort();
-	sfit_text_add(&text, SFIT_SNAPSHOT_HEADER "\n");
+	sfit_text_add(&text, SFIT_DESCRIPTION_HEADER "\n");
 	sfit_text_add_bytes(&text, data, size);
-	sfit_snapshot_seal(&text);
+	sfit_description_seal(&text);
 
-	struct sfit_cluster *cluster = sfit_snapshot_read(text.data, text.length);
+	struct sfit_cluster *cluster = sfit_description_read(text.data, text.length);
 
 	for (unsigned i = 0; cluster && i < 3; i++)
 		judge(policy, cluster, (unsigned)size * 37 + i * 101);

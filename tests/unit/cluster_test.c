@@ -323,20 +323,21 @@ TEST(a_description_is_whole_or_refused)
 	struct sfit_text text = {0};
 
 	for (size_t i = 0; i < SFIT_COUNT(nonsense); i++) {
-		sfit_text_printf(&text, SFIT_SNAPSHOT_HEADER "\n%s", nonsense[i]);
-		sfit_snapshot_seal(&text);
-		assert_null(sfit_snapshot_read(text.data, text.length));
+		sfit_text_printf(&text, SFIT_DESCRIPTION_HEADER "\n%s", nonsense[i]);
+		sfit_description_seal(&text);
+		assert_null(sfit_description_read(text.data, text.length));
 		sfit_text_truncate(&text, 0);
 	}
-	sfit_text_add(&text, SFIT_SNAPSHOT_HEADER "\nlater\tkey=1\npartition\tname=p\tlater=x\n");
-	sfit_snapshot_seal(&text);
-	struct sfit_cluster *cluster = sfit_snapshot_read(text.data, text.length);
+	sfit_text_add(&text,
+		      SFIT_DESCRIPTION_HEADER "\nlater\tkey=1\npartition\tname=p\tlater=x\n");
+	sfit_description_seal(&text);
+	struct sfit_cluster *cluster = sfit_description_read(text.data, text.length);
 
 	assert_non_null(sfit_cluster_partition(cluster, "p"));
 	for (size_t length = 0; length < text.length; length++)
-		assert_null(sfit_snapshot_read(text.data, length));
+		assert_null(sfit_description_read(text.data, length));
 	*strstr(text.data, "name=p") = 'N';
-	assert_null(sfit_snapshot_read(text.data, text.length));
+	assert_null(sfit_description_read(text.data, text.length));
 	sfit_cluster_free(cluster);
 	sfit_text_free(&text);
 }

@@ -42,11 +42,11 @@ void use_cluster(const char *lines)
 	cluster = NULL;
 	if (!lines)
 		return;
-	sfit_text_printf(&text, SFIT_SNAPSHOT_HEADER "\n%s", lines);
+	sfit_text_printf(&text, SFIT_DESCRIPTION_HEADER "\n%s", lines);
 	for (char *blank = text.data; (blank = strchr(blank, ' '));)
 		*blank = '\t';
-	sfit_snapshot_seal(&text);
-	cluster = sfit_snapshot_read(text.data, text.length);
+	sfit_description_seal(&text);
+	cluster = sfit_description_read(text.data, text.length);
 	assert_non_null(cluster);
 	sfit_text_free(&text);
 }

@@ -74,7 +74,7 @@ TEST(an_open_count_is_the_fewest_nodes_that_fit)
 	expect_verdict(policy, "ntasks=97", "refused | wide");
 }
 
-TEST(a_choice_left_to_slurm_is_no_way_round_a_rule)
+TEST(a_choice_left_to_slurm_does_not_bypass_a_rule)
 {
 	const char *lift =
 		"partitions: {'*': {max: {time: 1h}}}\n"
@@ -295,7 +295,7 @@ int main(void)
 		cmocka_unit_test(words_are_matched_by_item),
 		cmocka_unit_test(given_and_missing_see_the_request_as_it_arrived),
 		cmocka_unit_test(an_open_count_is_the_fewest_nodes_that_fit),
-		cmocka_unit_test(a_choice_left_to_slurm_is_no_way_round_a_rule),
+		cmocka_unit_test(a_choice_left_to_slurm_does_not_bypass_a_rule),
 		cmocka_unit_test(unknown_groups_grant_nothing),
 		cmocka_unit_test(exemptions),
 		cmocka_unit_test(allow_require_and_forbid),

@@ -29,10 +29,10 @@ struct member {
 #define TEXT(type, name) {#name, offsetof(struct type, name), true}
 // clang-format on
 
-// A line's members, with its lists still as text.
+// What one line is read into: a struct, which must come first, and its lists as text.
 struct shape_line {
-	int64_t cpus, threads, sockets, mem;
-	char *gpus, *features, *nodes, *hosts;
+	struct sfit_shape shape;
+	char *gpus, *nodes;
 };
 
 struct partition_line {
@@ -41,9 +41,9 @@ struct partition_line {
 };
 
 static const struct member shape_members[] = {
-	NUMBER(shape_line, cpus), NUMBER(shape_line, threads), NUMBER(shape_line, sockets),
-	NUMBER(shape_line, mem),  TEXT(shape_line, gpus),      TEXT(shape_line, features),
-	TEXT(shape_line, nodes),  TEXT(shape_line, hosts),     {0},
+	NUMBER(sfit_shape, cpus), NUMBER(sfit_shape, threads), NUMBER(sfit_shape, sockets),
+	NUMBER(sfit_shape, mem),  TEXT(shape_line, gpus),      TEXT(sfit_shape, features),
+	TEXT(shape_line, nodes),  TEXT(sfit_shape, hosts),     {0},
 };
 
 static const struct member partition_members[] = {
@@ -98,7 +98,7 @@ struct reader {
 	bool is_damaged;
 };
 
-void sfit_snapshot_seal(struct sfit_text *text)
+void sfit_description_seal(struct sfit_text *text)
 {
 	sfit_text_printf(text, "end\t%s\n", sfit_config_digest(text->data, text->length).text);
 }
@@ -107,8 +107,8 @@ static bool is_sealed(const char *bytes, size_t length)
 {
 	size_t body = length - END_LINE_BYTES;
 
-	return length > END_LINE_BYTES + strlen(SFIT_SNAPSHOT_HEADER) &&
-	       memcmp(bytes, SFIT_SNAPSHOT_HEADER "\n", sizeof(SFIT_SNAPSHOT_HEADER)) == 0 &&
+	return length > END_LINE_BYTES + strlen(SFIT_DESCRIPTION_HEADER) &&
+	       memcmp(bytes, SFIT_DESCRIPTION_HEADER "\n", sizeof(SFIT_DESCRIPTION_HEADER)) == 0 &&
 	       memcmp(bytes + length - 17, sfit_config_digest(bytes, body).text, 16) == 0;
 }
 
@@ -143,15 +143,6 @@ static void read_members(struct reader *reader, char *items, const struct member
 	}
 }
 
-static size_t count_of(const char *text, char byte)
-{
-	size_t count = 0;
-
-	for (; text && (text = strchr(text, byte)); text++)
-		count++;
-	return count;
-}
-
 static void read_gpus(struct reader *reader, char *list, struct sfit_shape *shape)
 {
 	for (char *count; (count = strsep(&list, ","));) {
@@ -173,15 +164,10 @@ static void read_shape(struct reader *reader, char *items)
 		return;
 	SFIT_APPEND(&cluster->pool, reader->shapes, reader->shape_count, shape);
 	read_members(reader, items, shape_members, &line);
-	*shape = (struct sfit_shape){.cpus = line.cpus,
-				     .mem = line.mem,
-				     .threads = line.threads,
-				     .sockets = line.sockets,
-				     .features = line.features,
-				     .hosts = line.hosts};
-	reader->is_damaged |= !line.cpus || line.cpus > PER_NODE_MAX ||
-			      line.threads > PER_NODE_MAX || line.sockets > PER_NODE_MAX ||
-			      line.mem > sfit_fields[SFIT_MEM].largest;
+	*shape = line.shape;
+	reader->is_damaged |= !shape->cpus || shape->cpus > PER_NODE_MAX ||
+			      shape->threads > PER_NODE_MAX || shape->sockets > PER_NODE_MAX ||
+			      shape->mem > sfit_fields[SFIT_MEM].largest;
 	read_gpus(reader, line.gpus, shape);
 	for (const char *name; (name = strsep(&line.nodes, ","));)
 		SFIT_APPEND(&cluster->pool, cluster->nodes, cluster->node_count,
@@ -220,7 +206,10 @@ static bool merge_shape(struct sfit_hardware *hardware, const struct sfit_shape 
 static void read_hardware(struct reader *reader, char *list, struct sfit_live_partition *partition)
 {
 	struct sfit_hardware *hardware = &partition->hardware;
-	size_t listed = count_of(list, ',') + 1;
+	size_t listed = 1;
+
+	for (const char *at = list; at && *at; at++)
+		listed += *at == ',';
 
 	for (char *count; (count = strsep(&list, ","));) {
 		int64_t index =
@@ -270,7 +259,7 @@ static void read_reservation(struct reader *reader, char *items)
 	SFIT_APPEND(&cluster->pool, cluster->reservations, cluster->reservation_count, found);
 }
 
-struct sfit_cluster *sfit_snapshot_read(const char *bytes, size_t length)
+struct sfit_cluster *sfit_description_read(const char *bytes, size_t length)
 {
 	struct reader reader = {0};
 

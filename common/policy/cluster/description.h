@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A description of the cluster as text, which is how it gets from libslurm to the engine.
 //
-// The first line is SFIT_SNAPSHOT_HEADER. Each further one is a word and key=value items, with tabs
-// between them; words and keys that are unknown are passed over.
+// The first line is SFIT_DESCRIPTION_HEADER. Each further one is a word and key=value items, with
+// tabs between them; words and keys that are unknown are passed over.
 //
 //	shape        cpus threads sockets mem gpus features nodes hosts; "gpus" is "a100:4,:2",
 //	             and "hosts" is "nodes" in ranges
@@ -14,12 +14,19 @@
 
 #include "common/policy/cluster/cluster.h"
 
-#define SFIT_SNAPSHOT_HEADER "sfit-cluster1"
-#define SFIT_SNAPSHOT_NAME "cluster" // in StateSaveLocation/sfit
-#define SFIT_SNAPSHOT_MAX_BYTES ((size_t)64 << 20)
+#define SFIT_DESCRIPTION_HEADER "sfit-cluster1"
+#define SFIT_DESCRIPTION_NAME "cluster" // in StateSaveLocation/sfit
+#define SFIT_DESCRIPTION_MAX_BYTES ((size_t)64 << 20)
 
 // Adds the "end" line with the hash.
-void sfit_snapshot_seal(struct sfit_text *text);
+void sfit_description_seal(struct sfit_text *text);
 
 // NULL if the text is damaged, or memory ran out.
-struct sfit_cluster *sfit_snapshot_read(const char *bytes, size_t length);
+struct sfit_cluster *sfit_description_read(const char *bytes, size_t length);
+
+// Older names, which the plugin, the relay and client/ still use.
+#define SFIT_SNAPSHOT_HEADER SFIT_DESCRIPTION_HEADER
+#define SFIT_SNAPSHOT_NAME SFIT_DESCRIPTION_NAME
+#define SFIT_SNAPSHOT_MAX_BYTES SFIT_DESCRIPTION_MAX_BYTES
+#define sfit_snapshot_seal sfit_description_seal
+#define sfit_snapshot_read sfit_description_read

@@ -182,17 +182,15 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 	size_t count;
 	const char **words = sfit_expect_words(reader, key, value, !may_hold_commas, &count);
 
-	if (!words || !SFIT_KEEP(reader, patterns->items, count))
-		return false;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; words && i < count; i++) {
 		check_name(reader, value->line, field, words[i]);
 		if (field == SFIT_SPANK)
 			words[i] = as_spank_option(reader, words[i]);
-		patterns->items[i] = sfit_pattern_of(sfit_keep_line(reader, words[i]),
-						     sfit_fields[field].traits & SFIT_IGNORES_CASE);
+		SFIT_ADD_TO(reader, patterns->items, patterns->count,
+			    sfit_pattern_of(sfit_keep_line(reader, words[i]),
+					    sfit_fields[field].traits & SFIT_IGNORES_CASE));
 	}
-	patterns->count = count;
-	return true;
+	return words;
 }
 
 static void report_repeat(struct sfit_reader *reader, const struct sfit_entry *entry,

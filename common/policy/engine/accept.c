@@ -131,15 +131,12 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 
 	if (!hardware)
 		return;
-	struct sfit_node_counts fits = sfit_hardware_range(hardware, &pass->job);
-	int64_t nodes = sfit_takes_fewest_nodes(&pass->job)
-				? sfit_larger(placement->range.low, fits.low)
-				: sfit_smaller(placement->range.high, fits.high);
+	struct sfit_node_counts fits =
+		sfit_overlap(placement->range, sfit_hardware_range(hardware, &pass->job));
+	int64_t nodes = sfit_takes_fewest_nodes(&pass->job) ? fits.low : fits.high;
 
-	if (nodes < sfit_larger(placement->range.low, fits.low) ||
-	    nodes > sfit_smaller(placement->range.high, fits.high))
+	if (fits.low > fits.high)
 		return;
 	verdict->packing.partition = pass->partition;
-	sfit_hardware_pack(hardware, sfit_slurm_settings_of(pass), &pass->job, nodes,
-			   &verdict->packing);
+	sfit_hardware_pack(hardware, &pass->slurm, &pass->job, nodes, &verdict->packing);
 }

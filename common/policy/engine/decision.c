@@ -161,7 +161,6 @@ void sfit_carry_defaults(struct sfit_decision *decision, const char *partition)
 		sfit_larger(carried->default_cpus_per_gpu, live->slurm.default_cpus_per_gpu);
 	carried->default_mem_per_gpu =
 		sfit_larger(carried->default_mem_per_gpu, live->slurm.default_mem_per_gpu);
-	decision->has_carried = true;
 }
 
 const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition)

@@ -130,9 +130,10 @@ static bool sort_shapes(const struct sfit_pass *pass, struct sfit_hardware *good
 // A pass checks the hardware only under a limit on size. A `reject` is not one, so check here.
 static bool are_enough(const struct sfit_pass *pass, const struct sfit_hardware *nodes)
 {
-	struct sfit_node_counts fits = sfit_hardware_range(nodes, &pass->job);
+	struct sfit_node_counts fits =
+		sfit_overlap(sfit_hardware_range(nodes, &pass->job), pass->range);
 
-	return sfit_larger(fits.low, pass->range.low) <= sfit_smaller(fits.high, pass->range.high);
+	return fits.low <= fits.high;
 }
 
 static void keep_off(struct sfit_pass *pass, const char *hosts, const struct sfit_setting *cause)

@@ -281,26 +281,17 @@ static struct sfit_node_counts fitting_range(const struct search *search,
 	return sfit_hardware_range(hardware, &pass->job);
 }
 
-static bool is_empty(struct sfit_node_counts fits, const struct search *search)
-{
-	return sfit_larger(fits.low, search->low.nodes) >
-	       sfit_smaller(fits.high, search->high.nodes);
-}
-
 // Slurm cannot pick a count that the hardware rules out, so this narrows an update too.
 static void check_stated_hardware(struct search *search)
 {
 	const struct sfit_hardware *hardware = &search->pass->terms.hardware_block->hardware;
-	struct sfit_node_counts fits = fitting_range(search, hardware);
+	struct sfit_node_counts fits =
+		sfit_overlap(fitting_range(search, hardware), range_left(search));
 
-	if (is_empty(fits, search)) {
-		if (!search->is_estimate)
-			add_hardware_faults(*search, hardware);
-	} else if (fits.low > search->low.nodes || fits.high < search->high.nodes) {
-		search_range(search, (struct sfit_node_counts){
-					     sfit_larger(fits.low, search->low.nodes),
-					     sfit_smaller(fits.high, search->high.nodes)});
-	}
+	if (fits.low <= fits.high)
+		search_range(search, fits);
+	else if (!search->is_estimate)
+		add_hardware_faults(*search, hardware);
 }
 
 static bool limits_size(const struct sfit_pass *pass)
@@ -323,7 +314,8 @@ static bool needs_live_hardware(const struct search *search)
 // Returns whether the job fits. Nodes may be added while it waits, so only raise the low end.
 static bool check_live_hardware(struct search *search, struct sfit_node_counts fits)
 {
-	if (!is_empty(fits, search)) {
+	fits = sfit_overlap(fits, range_left(search));
+	if (fits.low <= fits.high) {
 		if (fits.low > search->low.nodes)
 			search_range(search,
 				     (struct sfit_node_counts){fits.low, search->high.nodes});

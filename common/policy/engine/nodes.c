@@ -5,11 +5,6 @@
 
 #define NAMED_NODES_MAX 64
 
-const struct sfit_section sfit_cluster_section = {
-	.partitions = {&(struct sfit_pattern){.text = ""}, 1},
-	.origin = "the cluster",
-};
-
 const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass)
 {
 	if (pass->terms.hardware_block)
@@ -52,15 +47,6 @@ void sfit_heed_exclusion(struct sfit_pass *pass)
 		pass->nodes_left = left;
 }
 
-const struct sfit_slurm_settings *sfit_slurm_settings_of(const struct sfit_pass *pass)
-{
-	static const struct sfit_slurm_settings unknown;
-
-	if (!pass->live)
-		return &unknown;
-	return pass->decision->has_carried ? &pass->with_carried : &pass->live->slurm;
-}
-
 bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
 {
 	return sfit_asked(&pass->job, SFIT_EXCLUSIVE) &&
@@ -70,8 +56,7 @@ bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
 
 bool sfit_takes_whole_nodes(const struct sfit_pass *pass)
 {
-	return sfit_owner_is_exclusive(pass) ||
-	       sfit_slurm_settings_of(pass)->unit == SFIT_UNIT_NODE;
+	return sfit_owner_is_exclusive(pass) || pass->slurm.unit == SFIT_UNIT_NODE;
 }
 
 bool sfit_has_open_gpus(const struct sfit_pass *pass)
@@ -192,7 +177,7 @@ static void add_grouping(const struct sfit_live_partition *live, struct sfit_nod
 static struct sfit_node_kind kind_of(const struct sfit_pass *pass, const struct sfit_shape *shape)
 {
 	const struct sfit_job *job = &pass->job;
-	struct sfit_node_kind kind = {.slurm = sfit_slurm_settings_of(pass),
+	struct sfit_node_kind kind = {.slurm = &pass->slurm,
 				      .cpus = shape->cpus,
 				      .threads = shape->threads,
 				      .sockets = shape->sockets,
@@ -252,7 +237,7 @@ void sfit_find_node_kinds(const struct sfit_pass *pass, bool any_size,
 		most_cpus = sfit_larger(most_cpus, shapes[i]->cpus);
 	}
 	if (!count)
-		add_kind(found, &(struct sfit_node_kind){.slurm = sfit_slurm_settings_of(pass)});
+		add_kind(found, &(struct sfit_node_kind){.slurm = &pass->slurm});
 	for (size_t i = 0; i < found->count; i++)
 		found->kinds[i].most_cpus = most_cpus;
 }

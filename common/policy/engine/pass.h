@@ -33,7 +33,6 @@ struct sfit_decision {
 	const char **accounts; // the last account tested, then its parents
 	size_t account_count;
 	struct sfit_slurm_settings carried; // see sfit_carry_defaults()
-	bool has_carried;
 	bool is_tracing;
 };
 
@@ -79,8 +78,8 @@ struct sfit_pass {
 	struct sfit_decision *decision;
 	const struct sfit_job *asked;
 	const char *partition; // NULL for routes; "" if the cluster's default is unknown
-	const struct sfit_live_partition *live;	 // NULL if unknown
-	struct sfit_slurm_settings with_carried; // live->slurm, plus decision->carried
+	const struct sfit_live_partition *live; // NULL if unknown
+	struct sfit_slurm_settings slurm; // live->slurm plus decision->carried; all 0 if unknown
 	enum sfit_pass_mode mode;
 	enum sfit_chooser chooser;
 	uint64_t open_fields; // these may have any value, so tests of them are undecided
@@ -126,14 +125,20 @@ void sfit_add_setting_fault(struct sfit_pass *pass, const struct sfit_setting *s
 			    enum sfit_field field);
 void sfit_keep_matches(
 	const struct sfit_pass *pass); // makes the pass's matches count in the verdict
+// The block or rule that a fault comes from, or a stand-in named "the cluster".
+const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
+					      const struct sfit_fault *fault);
+
+// "partition NAME" or "rule NAME", for a message.
+const char *sfit_section_text(const struct sfit_pass *pass, const struct sfit_section *section);
+// "in partition NAME" or "under rule NAME".
+const char *sfit_place_text(const struct sfit_pass *pass, const struct sfit_section *section);
+// Adds "leaving out partition NAME: ".
+void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass);
 
 // nodes.c
 // The policy's `hardware`, or else the cluster's nodes, or NULL.
 const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass);
-const struct sfit_slurm_settings *sfit_slurm_settings_of(const struct sfit_pass *pass);
-
-// The origin of a fault that comes from the cluster and not from a block or rule.
-extern const struct sfit_section sfit_cluster_section;
 
 bool sfit_owner_is_exclusive(const struct sfit_pass *pass); // by the user, not the policy
 bool sfit_takes_whole_nodes(const struct sfit_pass *pass);  // by the user or by the partition
@@ -209,18 +214,6 @@ bool sfit_pass_judge(struct sfit_pass *pass);
 
 // The same, but if the job has faults on only some shapes, excludes their nodes and accepts it.
 bool sfit_judge_or_steer(struct sfit_pass *pass);
-
-// origin.c
-// The block or rule that a fault comes from, or &sfit_cluster_section.
-const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
-					      const struct sfit_fault *fault);
-
-// "partition NAME" or "rule NAME", for a message.
-const char *sfit_section_text(const struct sfit_pass *pass, const struct sfit_section *section);
-// "in partition NAME" or "under rule NAME".
-const char *sfit_place_text(const struct sfit_pass *pass, const struct sfit_section *section);
-// Adds "leaving out partition NAME: ".
-void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass);
 
 // explain_amount.c
 void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,

@@ -135,7 +135,7 @@ static void fill_in_throttle(struct sfit_pass *pass)
 // Puts Slurm's own defaults into the job, so that a limit can lower them too. Returns their fields.
 static uint64_t assume_slurm_defaults(struct sfit_pass *pass)
 {
-	const struct sfit_slurm_settings *slurm = sfit_slurm_settings_of(pass);
+	const struct sfit_slurm_settings *slurm = &pass->slurm;
 	const uint64_t cpus =
 		SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_GPU);
 	uint64_t limited = sfit_ceiling_fields(&pass->terms);

@@ -99,8 +99,7 @@ static const char *range_origin(struct sfit_pass *pass)
 static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
 			    enum sfit_explanation explanation)
 {
-	struct sfit_node_counts range = {sfit_larger(choice->range.low, pass->range.low),
-					 sfit_smaller(choice->range.high, pass->range.high)};
+	struct sfit_node_counts range = sfit_overlap(choice->range, pass->range);
 	struct sfit_verdict *verdict = choice->decision->verdict;
 	struct sfit_text text = {0};
 
@@ -312,7 +311,7 @@ static void suggest_elsewhere(struct sfit_decision *decision)
 	int tried = 0, named = 0;
 	int64_t effort = decision->question->effort;
 
-	decision->has_carried = false;
+	decision->carried = (struct sfit_slurm_settings){0};
 	for (size_t i = 0; i < policy->partition_count && tried < ELSEWHERE_TRIED_MAX &&
 			   named < ELSEWHERE_NAMED_MAX;
 	     i++) {

@@ -91,12 +91,15 @@ struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field
 	return sfit_quantity(&pass->job, &pass->view[0], field);
 }
 
-static struct sfit_ratio most_allocated(const struct sfit_pass *pass, enum sfit_field field)
+struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field field)
 {
 	struct sfit_ratio most = {0};
 	struct sfit_node_kinds found;
 	struct sfit_layout layout;
 
+	refresh_view(pass, field);
+	if (pass->has_most & SFIT_BIT(field))
+		return pass->most[field];
 	sfit_find_node_kinds(pass, false, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		for (int end = 0; end <= (pass->view[1].nodes != pass->view[0].nodes); end++) {
@@ -109,16 +112,8 @@ static struct sfit_ratio most_allocated(const struct sfit_pass *pass, enum sfit_
 				most = value;
 		}
 	}
-	return most;
-}
-
-struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field field)
-{
-	refresh_view(pass, field);
-	if (!(pass->has_most & SFIT_BIT(field)))
-		pass->most[field] = most_allocated(pass, field);
 	pass->has_most |= SFIT_BIT(field);
-	return pass->most[field];
+	return pass->most[field] = most;
 }
 
 bool sfit_seen_flag(struct sfit_pass *pass, enum sfit_field field)

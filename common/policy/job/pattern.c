@@ -58,43 +58,34 @@ bool sfit_list_has(const char *list, const char *item, size_t length)
 	return false;
 }
 
-static bool is_features(enum sfit_field field)
-{
-	return field == SFIT_CONSTRAINT || field == SFIT_PREFER;
-}
+struct list_syntax {
+	const char *separators;
+	const char *suffixes; // start the part of an item, such as a count, that a pattern may omit
+	bool has_host_ranges;
+};
 
-static bool is_hosts(enum sfit_field field)
+static const struct list_syntax *syntax_of(enum sfit_field field)
 {
-	return field == SFIT_NODELIST || field == SFIT_EXCLUDE;
-}
+	static const struct list_syntax commas = {",", "", false};
+	static const struct list_syntax others[SFIT_FIELD_COUNT] = {
+		[SFIT_CONSTRAINT] = {",&|()[]", "*", false},
+		[SFIT_PREFER] = {",&|()[]", "*", false},
+		[SFIT_NODELIST] = {", \t\n[", "", true},
+		[SFIT_EXCLUDE] = {", \t\n[", "", true},
+		[SFIT_LICENSES] = {",;|", ":=*@", false},
+		[SFIT_SPANK] = {",", "=", false},
+		[SFIT_GRES] = {",", ":", false},
+	};
 
-static const char *separators(enum sfit_field field)
-{
-	if (is_features(field))
-		return ",&|()[]";
-	if (is_hosts(field))
-		return ", \t\n";
-	return field == SFIT_LICENSES ? ",;|" : ",";
-}
-
-// The characters that start an item's suffix, such as a count. A pattern may leave the suffix out.
-static const char *qualifiers(enum sfit_field field)
-{
-	if (is_features(field))
-		return "*";
-	if (field == SFIT_LICENSES)
-		return ":=*@";
-	if (field == SFIT_SPANK)
-		return "=";
-	return field == SFIT_GRES ? ":" : "";
+	return others[field].separators ? &others[field] : &commas;
 }
 
 bool sfit_is_plain_item(enum sfit_field field, const char *value)
 {
-	if (!(sfit_fields[field].traits & SFIT_IS_LIST))
-		return true;
-	return !strpbrk(value, separators(field)) && !strpbrk(value, qualifiers(field)) &&
-	       !(is_hosts(field) && strchr(value, '['));
+	const struct list_syntax *syntax = syntax_of(field);
+
+	return !(sfit_fields[field].traits & SFIT_IS_LIST) ||
+	       !(strpbrk(value, syntax->separators) || strpbrk(value, syntax->suffixes));
 }
 
 struct matcher {
@@ -116,7 +107,7 @@ static bool matches_item(struct matcher *matcher, size_t length)
 static bool try_item(const char *item, size_t length, void *context)
 {
 	struct matcher *matcher = context;
-	const char *suffix_starts = qualifiers(matcher->field);
+	const char *suffix_starts = syntax_of(matcher->field)->suffixes;
 
 	if (length > ITEM_MAX)
 		return false;
@@ -133,14 +124,14 @@ static bool try_item(const char *item, size_t length, void *context)
 
 static bool try_items(struct matcher *matcher, const char *value)
 {
-	enum sfit_field field = matcher->field;
+	const struct list_syntax *syntax = syntax_of(matcher->field);
 
-	if (is_hosts(field))
+	if (syntax->has_host_ranges)
 		return sfit_each_host(value, try_item, matcher);
-	for (size_t length; *(value += strspn(value, separators(field))); value += length) {
-		bool is_count = *value == '*' && is_features(field); // as in "(a&b)*2"
+	for (size_t length; *(value += strspn(value, syntax->separators)); value += length) {
+		bool is_count = *value == '*' && *syntax->suffixes == '*'; // as in "(a&b)*2"
 
-		length = strcspn(value, separators(field));
+		length = strcspn(value, syntax->separators);
 		if (!is_count && !try_item(value, length, matcher))
 			return false;
 	}

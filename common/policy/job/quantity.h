@@ -34,6 +34,13 @@ struct sfit_node_counts {
 	int64_t low, high;
 };
 
+// The counts that are in both ranges. `low` is above `high` if there are none.
+static inline struct sfit_node_counts sfit_overlap(struct sfit_node_counts a,
+						   struct sfit_node_counts b)
+{
+	return (struct sfit_node_counts){sfit_larger(a.low, b.low), sfit_smaller(a.high, b.high)};
+}
+
 struct sfit_resources {
 	int64_t tasks, cpus, gpus;
 	int64_t mem; // 0 if nothing set it

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "common/policy/job/job.h"
-#include "common/policy/job/pool.h"
 #include "common/policy/request/release.h"
 
 // A request for nothing, in the members that sfit reads.

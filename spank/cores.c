@@ -3,7 +3,6 @@
 
 #include "common/util/file.h"
 
-#include <errno.h>
 #include <hwloc.h>
 #include <math.h>
 #include <stdlib.h>
@@ -40,16 +39,16 @@ static bool describe_cores(struct sfit_text *lines)
 bool sfit_cores_save(int spool_fd, struct sfit_text *why)
 {
 	struct sfit_text lines = {0};
-	bool ok = describe_cores(&lines) && sfit_file_replace(spool_fd, CORES_FILE, 0600,
-							      sfit_text_str(&lines), lines.length);
+	bool ok = (describe_cores(&lines) &&
+		   sfit_file_replace(spool_fd, CORES_FILE, 0600, sfit_text_str(&lines),
+				     lines.length)) ||
+		  sfit_fail(why, "cannot note this node's cores in the spool: %m");
 
-	if (!ok)
-		sfit_fail(why, "cannot note this node's cores in the spool: %s", strerror(errno));
 	sfit_text_free(&lines);
 	return ok;
 }
 
-// NULL unless the list is readable and finite.
+// Parses a list such as "0-3,8". NULL if it is empty, malformed or open-ended.
 static hwloc_bitmap_t parse_list(const char *list)
 {
 	hwloc_bitmap_t set = list ? hwloc_bitmap_alloc() : NULL;

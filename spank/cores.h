@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Physical cores against hardware threads. Loading the topology takes long on a large node, so
-// slurmd does it once and leaves the answer in the spool: one core's threads to a line, as "0,64".
+// Maps hardware threads to physical cores. hwloc is slow to load a large node's topology, so slurmd
+// does that once and saves it in the spool. Each line lists one core's threads, such as "0,64".
 #pragma once
 
 #include "common/util/text.h"

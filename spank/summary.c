@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/summary.h"
 
-#include "common/record/record.h"
-
 static void add_cell(struct sfit_text *table, double value, unsigned decimals)
 {
 	struct sfit_text number = {0};
@@ -18,7 +16,7 @@ static void add_usage(struct sfit_text *table, const char *label, double usage, 
 	add_cell(table, usage, decimals);
 }
 
-// What the kernel does not enforce is allocated as asked.
+// Adds the Request and Allocated cells. If no cgroup enforces a limit, both show the request.
 static void add_allocation(struct sfit_text *table, double request, double enforced)
 {
 	add_cell(table, request, 0);
@@ -66,7 +64,7 @@ void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const 
 	struct sfit_tally so_far = *tally;
 	struct sfit_node_report report;
 
-	// Steps that are still being killed have been sampled up to now, like the batch step.
+	// Steps that Slurm is still killing have been sampled up to now, so treat them as ended.
 	so_far.open_steps = 0;
 	sfit_node_report_init(&report);
 	sfit_tally_report(&so_far, &report);

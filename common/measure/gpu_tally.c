@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/measure/gpu_tally.h"
 
-#include "common/record/record.h"
-
-#include <string.h>
-
 #define FORMAT "sfit-gpus"
-#define LEAST_COVERED 0.75
-#define LEAST_USE 0.1 // that a report can tell from none
-// "Unused" allows this much time unobserved, as for the driver's start or a restart of slurmd.
+#define LEAST_COVERED 0.75 // of the job's time on the node
+#define LEAST_USE 0.1	   // percent; less would be rounded to 0
+// A GPU can count as unused with this much time unobserved, such as a restart of slurmd.
 #define BLIND_SECONDS 7.0
 #define BLIND_SHARE 0.01
 #define OVERDUE_PAUSES 3
@@ -32,7 +28,8 @@ void sfit_gpu_tally_init(struct sfit_gpu_tally *tally)
 static struct sfit_gpu_account *account_of(struct sfit_gpu_tally *tally, struct sfit_gpu_id id)
 {
 	for (size_t i = 0; i < tally->count; i++)
-		if (sfit_gpu_id_is(tally->account[i].id, id))
+		if (tally->account[i].id.number == id.number &&
+		    tally->account[i].id.instance == id.instance)
 			return &tally->account[i];
 	if (tally->count == SFIT_MOST_GPUS)
 		return NULL;
@@ -54,15 +51,14 @@ void sfit_gpu_tally_add(struct sfit_gpu_tally *tally, struct sfit_gpu_id id,
 	if (sfit_known(reading->use) && seconds > 0) {
 		account->use_now = fmin(reading->use, 100);
 		account->timed += seconds;
-		account->glimpsed =
-			fmax(account->glimpsed, 0) + (reading->is_instant ? seconds : 0);
+		sfit_add_known(&account->by_snapshots, reading->is_instant ? seconds : 0);
 		account->busy += seconds * account->use_now / 100;
 		account->idle += seconds * reading->idle / 100;
 	}
 	account->held = fmax(account->held, reading->held);
 	account->total = fmax(account->total, reading->total);
 	if (reading->energy >= 0)
-		account->energy = fmax(account->energy, 0) + reading->energy;
+		sfit_add_known(&account->energy, reading->energy);
 }
 
 double sfit_gpu_tally_use_now(const struct sfit_gpu_tally *tally, double monotonic)
@@ -78,17 +74,16 @@ double sfit_gpu_tally_use_now(const struct sfit_gpu_tally *tally, double monoton
 	return sum / sfit_positive(count);
 }
 
-// A program that holds memory on the GPU may have worked between two instants.
+// Snapshots do not count if a program had the GPU open: it may have worked between two of them.
 static bool was_watched(const struct sfit_gpu_account *account, double span)
 {
 	const bool was_opened = account->held > SFIT_EMPTY_GPU_MIB * SFIT_MIB;
-	const double watched = account->timed - (was_opened ? account->glimpsed : 0);
+	const double watched = account->timed - (was_opened ? account->by_snapshots : 0);
 
 	return span - watched <= BLIND_SECONDS + BLIND_SHARE * span;
 }
 
-// Rounding never makes a GPU that worked look unused. `lag` is the time that the next reading
-// covers.
+// Rounding never makes a GPU that worked look unused. `lag` is the time not yet read.
 static struct sfit_gpu gpu_of(const struct sfit_gpu_account *account, double span, double lag)
 {
 	struct sfit_gpu gpu = {.id = account->id,
@@ -110,15 +105,16 @@ static struct sfit_gpu gpu_of(const struct sfit_gpu_account *account, double spa
 	return gpu;
 }
 
-// Returns how many there are.
-static size_t list_covered(const struct sfit_gpu_tally *tally, double span, double lag,
-			   struct sfit_gpu gpus[SFIT_MOST_GPUS])
+// Lists the GPUs that were read for long enough, and sets their figures. Returns the count.
+static size_t add_up(const struct sfit_gpu_tally *tally, double span, double lag,
+		     struct sfit_gpu gpus[SFIT_MOST_GPUS], double figure[SFIT_FIGURE_COUNT])
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < tally->count; i++)
 		if (tally->account[i].seen > LEAST_COVERED * span)
 			gpus[count++] = gpu_of(&tally->account[i], span, lag);
+	sfit_gpu_figures_of(figure, gpus, count, SFIT_MIB);
 	return count;
 }
 
@@ -126,18 +122,16 @@ void sfit_gpu_tally_sum(const struct sfit_gpu_tally *tally, double span,
 			double figure[SFIT_FIGURE_COUNT])
 {
 	struct sfit_gpu gpus[SFIT_MOST_GPUS];
-	const size_t count = list_covered(tally, span, fmax(tally->pause, 0), gpus);
 
-	sfit_gpu_figures_of(figure, gpus, count, SFIT_MIB);
+	add_up(tally, span, fmax(tally->pause, 0), gpus, figure);
 }
 
 void sfit_gpu_tally_report(const struct sfit_gpu_tally *tally, double span,
 			   struct sfit_node_report *report)
 {
 	struct sfit_gpu gpus[SFIT_MOST_GPUS];
-	const size_t count = list_covered(tally, span, 0, gpus);
+	const size_t count = add_up(tally, span, 0, gpus, report->figure);
 
-	sfit_gpu_figures_of(report->figure, gpus, count, SFIT_MIB);
 	report->gpu_count = count <= SFIT_REPORT_MOST_GPUS ? count : 0;
 	memcpy(report->gpu_list, gpus, report->gpu_count * sizeof(*gpus));
 }

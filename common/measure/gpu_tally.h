@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The running account of a job's GPUs on one node. Stored as one line, "sfit-gpus1 sampled=...".
-// Figures are NAN when unknown; sizes are bytes, durations seconds and energy joules.
+// Running totals for a job's GPUs on one node. The GPU reader stores them as one line, "sfit-gpus1
+// ...". Unknown figures are NAN. Sizes are bytes, durations seconds and energy joules.
 #pragma once
 
 #include "common/record/node_report.h"
@@ -13,7 +13,7 @@ struct sfit_gpu_reading {
 	double use, idle;
 	double held, total;
 	double energy;
-	bool is_instant; // `use` is only that of the moment
+	bool is_instant; // `use` is a snapshot, not a mean since the last reading
 };
 
 #define SFIT_NO_GPU_READING ((struct sfit_gpu_reading){NAN, NAN, NAN, NAN, NAN, false})
@@ -23,14 +23,13 @@ struct sfit_gpu_account {
 	struct sfit_gpu_id id;
 	union {
 		struct {
-			double seen;  // the time for which it answered
-			double timed; // of that, with its use known
-			double busy;  // of that
-			double idle;
+			double seen;	   // seconds for which the GPU gave readings
+			double timed;	   // the part of `seen` in which its use was known
+			double busy, idle; // parts of `timed`
 			double held, total;
 			double energy;
 			double use_now;
-			double glimpsed; // of `timed`, what only instants stand for
+			double by_snapshots; // the part of `timed` that only snapshots cover
 		};
 		double part[SFIT_GPU_ACCOUNT_PARTS];
 	};
@@ -52,14 +51,15 @@ void sfit_gpu_tally_add(struct sfit_gpu_tally *tally, struct sfit_gpu_id id,
 // The mean use over the GPUs at the last reading, or NAN if that is overdue at `monotonic`.
 double sfit_gpu_tally_use_now(const struct sfit_gpu_tally *tally, double monotonic);
 
-// The figures that are about GPUs, for a job that has been on the node for `span` seconds. A GPU
-// that was read for too little of that time is left out. So is the use of one that may have worked
-// unseen. A report, which follows the last reading, also gets the list.
+// Both set the GPU figures of a job that has been on the node for `span` seconds. A GPU that was
+// read for too little of that time is left out. A GPU's use is unknown if it may have worked
+// between readings. _sum() is for a running job. _report() follows the last reading, and also lists
+// each GPU.
 void sfit_gpu_tally_sum(const struct sfit_gpu_tally *tally, double span,
 			double figure[SFIT_FIGURE_COUNT]);
 void sfit_gpu_tally_report(const struct sfit_gpu_tally *tally, double span,
 			   struct sfit_node_report *report);
 
-// The line has a newline at its end. Text that is no such line gives an empty tally.
+// The line ends with a newline. Parsing anything else gives an empty tally.
 void sfit_gpu_tally_format(const struct sfit_gpu_tally *tally, struct sfit_text *line);
 void sfit_gpu_tally_parse(struct sfit_span text, struct sfit_gpu_tally *tally);

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// fmax() and fmin() pass over an unknown argument, and a comparison with one is false.
+// NAN means unknown. fmax() and fmin() ignore a NAN argument, and any comparison with NAN is false.
 #include "common/measure/need.h"
 
-// How far a steady job's page faults may exceed its need. Starting a program takes some.
+// A job is steady if `ceiling` is within these of the need that was seen. The slack covers the page
+// faults of starting a program.
 #define STEADY_SHARE 1.25
 #define STEADY_SLACK (64.0 * SFIT_MIB)
 
-// An exact figure is within 5% or 16 MiB. The kernel's counters lag a little, which takes the rest.
+// accuracy=exact promises 5% or 16 MiB. Allow a little less, since the kernel's counters lag.
 static double tolerance(double bytes)
 {
 	return fmax(0.04 * bytes, 12 * SFIT_MIB);
@@ -27,12 +28,6 @@ static void raise_to(double *largest, double value)
 	*largest = fmax(*largest, value);
 }
 
-static void add_to(double *sum, double value)
-{
-	if (sfit_known(value))
-		*sum = fmax(*sum, 0) + value;
-}
-
 void sfit_need_add_poll(struct sfit_need *need, const struct sfit_sample *now)
 {
 	raise_to(&need->polled, now->held);
@@ -42,7 +37,8 @@ void sfit_need_add_poll(struct sfit_need *need, const struct sfit_sample *now)
 void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *before,
 			    const struct sfit_sample *now)
 {
-	// Usage never passed `top`, and reached it if that is the peak of this very interval.
+	// `top` is an upper bound on usage in this interval. Usage really reached `top` if the
+	// kernel's peak rose, or if the kernel keeps a peak for each interval.
 	bool rose = now->peak > before->peak;
 	double top = rose ? now->peak : fmin(now->recent_peak, now->peak);
 	bool reached = rose || sfit_known(now->recent_peak);
@@ -50,7 +46,7 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 	double room = top - now->cache;
 	double least_cache = fmin(before->cache, now->cache);
 
-	add_to(&need->cache_growth, fmax(now->cache - before->cache, 0));
+	sfit_add_known(&need->cache_growth, fmax(now->cache - before->cache, 0));
 	if (!sfit_known(top)) {
 		raise_to(&need->ceiling, fault_ceiling);
 		raise_to(&need->room, fmin(fault_ceiling, now->limit - now->cache));
@@ -64,10 +60,11 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 		raise_to(&need->faulted, fmin(spike, fault_ceiling));
 	}
 	if (reaches(top, now->limit)) {
-		// Cache that shrank was deleted, unless enough was faulted in to push it out.
+		// Rule 3. Cache also shrinks when files are deleted, so require enough page faults
+		// to have evicted it.
 		if (now->cache < before->cache && room <= fault_ceiling + tolerance(room))
 			raise_to(&need->faulted, room);
-		// It may also have been pushed out and read in again.
+		// At the limit, the whole cache may have been evicted and read in again.
 		least_cache = 0;
 	}
 	raise_to(&need->upper, top - least_cache);
@@ -76,24 +73,15 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 void sfit_need_add_step(struct sfit_need *need, const struct sfit_step_totals *step)
 {
 	raise_to(&need->steps.largest_rss, step->largest_rss);
-	add_to(&need->steps.file_traffic, step->file_traffic);
-	add_to(&need->steps.discarded, step->discarded);
-}
-
-// The ceiling serves for the need if it is not far above what was seen.
-static double estimate_without_peak(const struct sfit_need *need, double seen,
-				    enum sfit_accuracy *accuracy)
-{
-	bool steady = need->ceiling <= seen * STEADY_SHARE + STEADY_SLACK;
-
-	*accuracy = steady ? SFIT_ACCURACY_ESTIMATE : SFIT_ACCURACY_LOWER_BOUND;
-	return steady ? fmax(seen, need->ceiling) : seen;
+	sfit_add_known(&need->steps.file_traffic, step->file_traffic);
+	sfit_add_known(&need->steps.discarded, step->discarded);
 }
 
 double sfit_need_estimate(const struct sfit_need *need, enum sfit_accuracy *accuracy)
 {
 	const struct sfit_step_totals *steps = &need->steps;
-	// Cache that came and went between samples raises the peak just as a spike does.
+	// A file that is cached and dropped between two samples raises the peak as a spike does.
+	// File traffic that never showed as cache growth is the most that such files can add.
 	double unseen_cache = sfit_known(steps->file_traffic)
 				      ? fmax(steps->file_traffic - need->cache_growth, 0)
 				      : NAN;
@@ -103,13 +91,20 @@ double sfit_need_estimate(const struct sfit_need *need, enum sfit_accuracy *accu
 	*accuracy = SFIT_ACCURACY_UNKNOWN;
 	if (!sfit_known(need->polled))
 		return NAN;
+	// Trust rule 2 in full only if the job deleted no files before they reached the disk.
 	if (!(steps->discarded > tolerance(0)))
 		raise_to(&estimate, need->inferred);
-	if (sfit_known(steps->largest_rss))
+	if (sfit_known(steps->largest_rss)) // rule 4
 		raise_to(&estimate, fmin(steps->largest_rss - need->in_rss, need->room));
 
-	if (!sfit_known(need->upper))
-		return estimate_without_peak(need, estimate, accuracy);
+	if (!sfit_known(need->upper)) {
+		// The kernel has no peak. Only for a steady job is `ceiling` near enough to use.
+		bool steady = need->ceiling <= estimate * STEADY_SHARE + STEADY_SLACK;
+
+		*accuracy = steady ? SFIT_ACCURACY_ESTIMATE : SFIT_ACCURACY_LOWER_BOUND;
+		return steady ? fmax(estimate, need->ceiling) : estimate;
+	}
+	// The true need is between `certain` and `upper`. The estimate is exact if both are close.
 	if (estimate - certain > tolerance(certain) || need->upper - estimate > tolerance(estimate))
 		*accuracy = SFIT_ACCURACY_ESTIMATE;
 	else

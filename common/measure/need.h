@@ -1,6 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Works out the most memory that a job needed from samples too far apart to see every spike.
-// docs/record.md explains the rules. Sizes are bytes, and NAN until something is known.
+// Estimates a job's memory need: the most memory it ever held that the kernel could not reclaim.
+//
+// A sample splits the cgroup's usage into held memory and reclaimable cache, but misses a spike
+// between two samples. The kernel's peak catches every spike, but includes cache. So the need is
+// the largest of four estimates, numbered as in docs/record.md:
+// 1. The most held memory that a sample saw.
+// 2. The kernel's peak between two samples, minus the larger of the two samples' caches.
+// 3. If usage reached the limit and the cache shrank: the peak minus the cache that is left.
+// 4. The peak RSS of the largest process, minus the file and shared pages that were mapped.
+//
+// Sizes are bytes, and NAN until something is known.
 #pragma once
 
 #include "common/record/record.h"
@@ -14,23 +23,23 @@ struct sfit_step_totals {
 };
 
 struct sfit_need {
-	// The largest so far of:
-	double polled;	 // what a sample saw held
-	double inferred; // the peak between two samples, less the cache at either
-	double faulted;	 // the part of such a peak that page faults account for
-	double room;	 // the peak between two samples, less the cache at the second
-	double upper;	 // what could have been held unseen
-	double ceiling;	 // the same without a kernel peak: what page faults could have added
-	double in_rss;
+	// Each is the maximum so far.
+	double polled;	 // rule 1
+	double inferred; // rule 2
+	double faulted;	 // rules 2 and 3, but only as far as page faults confirm the spike
+	double room;	 // the peak between two samples, minus the later cache; caps rule 4
+	double upper;	 // upper bound on the need, from the kernel's peak
+	double ceiling;	 // upper bound where the kernel has no peak: held memory plus page faults
+	double in_rss;	 // mapped file and shared pages; subtracted in rule 4
 
-	double cache_growth; // summed over the samples
+	double cache_growth; // the sum of all increases in cache from one sample to the next
 	struct sfit_step_totals steps;
 };
 
 void sfit_need_add_poll(struct sfit_need *need, const struct sfit_sample *now);
 
-// Takes the interval between two samples of one life of the cgroup. For the first sample of a life,
-// `before` is all zeros. `now->recent_peak` must be unknown unless it covers just this interval.
+// Adds the interval between two consecutive samples. If the cgroup is new or Slurm has recreated
+// it, `before` is all zeros. `now->recent_peak` must be NAN unless it covers exactly this interval.
 void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *before,
 			    const struct sfit_sample *now);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Unlike smaps, these files are made from counters, without walking the process's memory.
+// Reads status, stat and io. Unlike smaps, these do not make the kernel walk page tables.
 #include "common/measure/processes.h"
 
 #include "common/util/file.h"
@@ -14,7 +14,6 @@
 
 #define LONGEST_FILE (1 << 20) // "status" lists all of the owner's groups
 #define ENOUGH_WORK 0.5	       // seconds, to outweigh the start of shells and libraries
-#define FIELDS_BEFORE_TIMES 11 // in "stat", after the name
 #define SLURMSTEPD "Name:\tslurmstepd\n"
 
 static const char *load(struct sfit_text *content, const char *proc, const char *pid,
@@ -35,35 +34,32 @@ static double value_after(const char *status, const char *key)
 	return line ? (double)strtoull(line + strlen(key), NULL, 10) : 0;
 }
 
-// The name may have spaces and brackets of its own.
+// utime and stime are the 12th and 13th fields after the name, which may itself contain ") ".
 static double cputime_in(const char *stat)
 {
-	const char *field = strrchr(stat, ')');
-	char *system;
+	const char *fields = strrchr(stat, ')');
+	unsigned long long user = 0, system = 0;
 
-	for (int i = 0; field && i <= FIELDS_BEFORE_TIMES; i++)
-		field = strchr(field + 1, ' ');
-	if (!field)
-		return 0;
-
-	double user = (double)strtoull(field, &system, 10);
-	return (user + (double)strtoull(system, NULL, 10)) / (double)sysconf(_SC_CLK_TCK);
+	if (fields) // NOLINTNEXTLINE(cert-err34-c)
+		sscanf(fields, ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu %llu", &user,
+		       &system);
+	return (double)(user + system) / (double)sysconf(_SC_CLK_TCK);
 }
 
-// Reading each thread would cost too much. All but the first are taken to have done equal parts,
-// which can only overstate how many worked.
+// Reading every thread would cost too much. Read the main thread, and assume that the others shared
+// the rest of the CPU time equally. That can only overstate how many threads worked.
 void sfit_processes_add(struct sfit_processes *processes, const char *proc, const char *pid)
 {
 	struct sfit_text content = {0};
 	const char *status = load(&content, proc, pid, "", "status");
 	double others = value_after(status, "\nThreads:") - 1;
 	double mapped = 1024 * value_after(status, "\nRssFile:");
-	// It has what its tasks did once they end, which the tally gets from it directly.
-	bool is_slurms = strncmp(status, SLURMSTEPD, strlen(SLURMSTEPD)) == 0;
+	// Skip slurmstepd's I/O: it includes that of ended tasks, which the tally already has.
+	bool is_slurmstepd = strncmp(status, SLURMSTEPD, strlen(SLURMSTEPD)) == 0;
 	double whole = cputime_in(load(&content, proc, pid, "", "stat"));
 	double first = others > 0 ? cputime_in(load(&content, proc, pid, pid, "stat")) : whole;
 
-	if (!is_slurms) {
+	if (!is_slurmstepd) {
 		const char *io = load(&content, proc, pid, "", "io");
 
 		processes->read += value_after(io, "\nread_bytes:");

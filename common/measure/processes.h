@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a job's processes show and its cgroup does not.
+// Figures that the cgroup lacks, read from /proc for each of the job's processes.
 #pragma once
 
 // Start from {0}.
 struct sfit_processes {
-	double most_mapped; // bytes of files, in any one
-	double cputime;	    // of all
-	double busiest;	    // the CPU time of the thread with most
+	double most_mapped; // the largest RssFile, in bytes
+	double cputime;	    // the sum over all processes
+	double busiest;	    // the CPU time of the busiest thread
 
-	// Bytes of files, with those of the children that they have waited for.
+	// File I/O in bytes. A process's figures include the children that it has waited for.
 	double read, written;
 };
 

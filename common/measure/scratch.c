@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// fts(3) would hold a directory's every entry in memory, and nftw(3) goes by paths that the job can
-// change meanwhile.
+// The scratch walker cannot use libc's walks. fts(3) holds all entries of a directory in memory,
+// and nftw(3) uses paths, which the job could redirect during the walk.
 #include "common/measure/scratch.h"
 
 #include "common/util/file.h"
@@ -37,7 +37,7 @@ struct tree {
 	struct sfit_text *why;
 };
 
-// Each of a file's hard links counts for its share, which needs no list of the files seen.
+// A file with N hard links counts 1/N for each link, so no list of files seen is needed.
 static double bytes_of(const struct stat *status)
 {
 	const bool is_shared = !S_ISDIR(status->st_mode) && status->st_nlink > 1;
@@ -45,28 +45,11 @@ static double bytes_of(const struct stat *status)
 	return 512.0 * (double)status->st_blocks / (is_shared ? (double)status->st_nlink : 1);
 }
 
-// For a call that failed. What has gone meanwhile, or become a file or a link, is no loss.
+// Whether this errno means that files went uncounted, and not just that the job removed or replaced
+// an entry during the walk.
 static bool hides_files(int error)
 {
 	return error != ENOENT && error != ESTALE && error != ENOTDIR && error != ELOOP;
-}
-
-static const struct dirent *next_entry(struct tree *tree, DIR *directory, struct stat *status)
-{
-	for (;;) {
-		errno = 0;
-
-		const struct dirent *entry = readdir(directory);
-
-		if (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
-			continue;
-		if (entry && fstatat(dirfd(directory), entry->d_name, status,
-				     AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) == 0)
-			return entry;
-		*tree->is_floor |= errno && hides_files(errno);
-		if (!entry)
-			return NULL;
-	}
 }
 
 static bool add_contents(struct tree *tree, int parent, const char *name, unsigned depth)
@@ -83,8 +66,20 @@ static bool add_contents(struct tree *tree, int parent, const char *name, unsign
 		if (!depth)
 			ok = sfit_fail(tree->why, "its owner cannot read it: %s", strerror(error));
 	}
-	for (const struct dirent *entry;
-	     ok && directory && (entry = next_entry(tree, directory, &status));) {
+	while (ok && directory) {
+		errno = 0;
+
+		const struct dirent *entry = readdir(directory);
+
+		if (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+			continue;
+		if (!entry || fstatat(fd, entry->d_name, &status,
+				      AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) != 0) {
+			*tree->is_floor |= errno && hides_files(errno);
+			if (!entry)
+				break;
+			continue;
+		}
 		if (S_ISDIR(status.st_mode) && status.st_dev != tree->device)
 			continue;
 		tree->bytes += bytes_of(&status);
@@ -105,7 +100,7 @@ double sfit_scratch_size(int directory, double seconds, bool *is_floor, struct s
 	struct stat status;
 
 	if (fstat(directory, &status) != 0) {
-		sfit_fail(why, "%s", strerror(errno));
+		sfit_fail(why, "%m");
 		return NAN;
 	}
 

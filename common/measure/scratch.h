@@ -20,8 +20,8 @@ struct sfit_scratch_names {
 bool sfit_scratch_path(const char *pattern, const struct sfit_scratch_names *names,
 		       struct sfit_text *path);
 
-// The bytes of disk that the directory takes, as far as the caller may read it. No symbolic link is
-// followed, and no other file system entered. `directory` may have been opened with O_PATH.
-// Sets `is_floor` if a part could not be read. NAN, with the reason in `why`, if the directory
-// itself cannot be, is too deep or takes longer than `seconds`.
+// Returns the directory's disk usage in bytes, without following symbolic links or entering other
+// file systems. `directory` may be an O_PATH descriptor. Sets `is_floor` if some part was
+// unreadable. Returns NAN, with the reason in `why`, if the directory itself is unreadable, is too
+// deep, or takes over `seconds` to walk.
 double sfit_scratch_size(int directory, double seconds, bool *is_floor, struct sfit_text *why);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/measure/trace.h"
 
-#include "common/record/figure.h"
-
 #define SHORTEST_MEAN 1.0 // seconds; the kernel's counters are too coarse for less
 
 static void add_to_mean(struct sfit_curves *curves, enum sfit_curve_kind kind, size_t step,
@@ -10,8 +8,8 @@ static void add_to_mean(struct sfit_curves *curves, enum sfit_curve_kind kind, s
 {
 	if (!sfit_known(value))
 		return;
-	mean->sum = fmax(mean->sum, 0) + value * seconds;
-	mean->seconds = fmax(mean->seconds, 0) + seconds;
+	sfit_add_known(&mean->sum, value * seconds);
+	sfit_add_known(&mean->seconds, seconds);
 	if (mean->seconds >= SHORTEST_MEAN - 1e-3)
 		sfit_curve_set(curves, kind, step, mean->sum / mean->seconds);
 }
@@ -22,6 +20,7 @@ static void raise_need(struct sfit_curves *curves, size_t step, double mib)
 		       fmax(sfit_curve_at(curves, SFIT_CURVE_NEED, step), mib));
 }
 
+// Doubles the width of the steps. Two steps become one, with their higher need and their mean use.
 static void join_pairs(struct sfit_curves *curves)
 {
 	for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++) {
@@ -37,7 +36,7 @@ static void join_pairs(struct sfit_curves *curves)
 	}
 }
 
-// Returns the step in which the stretch ends.
+// Extends the curves to `until`, and returns the step that contains that time.
 static size_t advance(struct sfit_trace *trace, const struct sfit_stretch *stretch, double until)
 {
 	const double cpu = 100 * stretch->cputime / sfit_positive(until - trace->until);
@@ -73,7 +72,7 @@ void sfit_trace_add(struct sfit_trace *trace, const struct sfit_stretch *stretch
 	raise_need(curves, advance(trace, stretch, until), most / SFIT_MIB);
 	curves->length = floor(until);
 
-	// After a slow rise this is too long, never too short.
+	// A much higher peak restarts the count. After a slow rise, near_peak is too long.
 	if (SFIT_NEAR_PEAK * most > stretch->need_before)
 		curves->near_peak = 0;
 	if (most >= SFIT_NEAR_PEAK * stretch->need)
@@ -87,7 +86,7 @@ static double time_near_peak(const struct sfit_curves *curves, double need, doub
 
 	if (!(SFIT_NEAR_PEAK * most <= need))
 		return NAN;
-	// No sample saw it: it is known only from the processes' own peaks.
+	// No sample saw the peak: only a process's peak RSS shows it.
 	if (most < SFIT_NEAR_PEAK * need)
 		return interval;
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)
@@ -108,7 +107,7 @@ void sfit_trace_report(const struct sfit_trace *trace, double need, double inter
 		return;
 	curves->length = drawn->length;
 	curves->near_peak = time_near_peak(drawn, mib, interval);
-	// A step that had not lasted a second gives its need to the one before.
+	// A last step of under a second is dropped, and its need goes to the step before.
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++) {
 		double value = sfit_curve_at(drawn, SFIT_CURVE_NEED, i);
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Draws a tally's curves, a sample at a time.
+// Builds the curves in a tally (see curve.h), one sample at a time.
 #pragma once
 
 #include "common/record/curve.h"
 
-// Of the curves' last step, while it is not over.
+// The running mean for the curve's current, unfinished step.
 struct sfit_open_mean {
 	double sum, seconds; // NAN until something is known
 };
@@ -15,18 +15,18 @@ struct sfit_trace {
 	struct sfit_curves curves;
 };
 
-// What a sample shows of the time since the one before. Sizes are bytes; unknown is NAN.
+// What happened between the previous sample and this one. Sizes are bytes; unknown is NAN.
 struct sfit_stretch {
 	double end; // seconds into the run
 	double held;
-	double need_before, need; // of the whole run. A rise is a spike, unless `held` explains it
+	double need_before, need; // the whole run's need, before and after this sample
 	double cputime;
 	double gpu; // percent
 };
 
 void sfit_trace_add(struct sfit_trace *trace, const struct sfit_stretch *stretch);
 
-// The curves for a report with this need, which may since have been corrected either way. A run of
-// a few seconds gets none. `interval` is that of the samples.
+// Makes the curves for a node report. `need` is the final estimate, which may differ from what the
+// samples showed, and caps the need curve. `interval` is the time between samples.
 void sfit_trace_report(const struct sfit_trace *trace, double need, double interval,
 		       struct sfit_curves *curves);

@@ -2,17 +2,12 @@
 #include "common/record/comment.h"
 
 #include "common/record/js1.h"
-#include "common/record/record.h"
-
-#include <string.h>
 
 static enum sfit_record_format format_of(const char *line)
 {
-	if (!line)
-		return SFIT_FORMAT_NONE;
-	if (strncmp(line, SFIT_JS1_PREFIX, strlen(SFIT_JS1_PREFIX)) == 0)
+	if (line && strncmp(line, SFIT_JS1_PREFIX, strlen(SFIT_JS1_PREFIX)) == 0)
 		return SFIT_FORMAT_JS1;
-	if (sfit_line_version((struct sfit_span){line, strcspn(line, " \t\r\n")}, "sfit"))
+	if (line && sfit_line_version((struct sfit_span){line, strcspn(line, " \t\r\n")}, "sfit"))
 		return SFIT_FORMAT_SFIT;
 	return SFIT_FORMAT_NONE;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Finding the record among a job's comments. A record is the last line of its field.
+// Finds the record in a job's AdminComment or SystemComment. The record is the field's last line.
 #pragma once
 
 #include "common/record/record.h"
@@ -10,8 +10,8 @@ enum sfit_record_format {
 	SFIT_FORMAT_JS1,
 };
 
-// The record's line within `comment`, by its first word alone, so also a damaged or newer one.
-// NULL if there is none or `comment` is NULL. Whatever comes before it is someone else's text.
+// Returns the record's line, or NULL if there is none or `comment` is NULL. Only the first word is
+// checked, so the record may be damaged or from a newer release. Earlier lines are not sfit's.
 const char *sfit_comment_find(const char *comment);
 
 // Reads the record of a job. Either comment may be NULL, and so may `format` and `why`.

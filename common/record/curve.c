@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/curve.h"
 
-#include "common/record/figure.h"
-#include "common/util/line.h"
-
-#include <string.h>
-
 #define SHORTEST_STEP 2
 #define MOST_DOUBLINGS 30
 
@@ -44,7 +39,7 @@ double sfit_curve_most(const struct sfit_curves *curves, enum sfit_curve_kind ki
 	return most;
 }
 
-// rint() takes a half to the even side, so that means do not drift however often they are rounded.
+// rint() rounds halves to even, so a mean does not drift when it is rounded many times.
 static double rounded(enum sfit_curve_kind kind, double units)
 {
 	return kind == SFIT_CURVE_NEED ? ceil(units) : rint(units);
@@ -65,36 +60,26 @@ void sfit_curve_set(struct sfit_curves *curves, enum sfit_curve_kind kind, size_
 	level[step] = (uint8_t)(1 + rounded(kind, ldexp(value, -*doublings)));
 }
 
-static size_t known_steps(const struct sfit_curves *curves, int kind)
-{
-	size_t count = SFIT_CURVE_STEPS;
-
-	while (count && !curves->of[kind].level[count - 1])
-		count--;
-	return count;
-}
-
+// Unknown steps at the end of a curve are left out, and so are empty curves at the end.
 void sfit_curves_add(struct sfit_text *line, const struct sfit_curves *curves, size_t end)
 {
 	const size_t start = line->length;
-	int kinds = SFIT_CURVE_KINDS;
+	size_t kept = start;
 
-	while (kinds && !known_steps(curves, kinds - 1))
-		kinds--;
-	if (!kinds)
-		return;
 	sfit_word_add(line, SFIT_CURVES_KEY, curves->length, whole);
 	sfit_text_add(line, "/");
 	sfit_number_add(line, curves->near_peak, tenths);
-	for (int kind = 0; kind < kinds; kind++) {
+	for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++) {
 		char levels[SFIT_CURVE_STEPS + 1] = "";
 
-		for (size_t i = known_steps(curves, kind); i-- > 0;)
-			levels[i] = symbols[curves->of[kind].level[i]];
+		for (size_t i = SFIT_CURVE_STEPS; i-- > 0;)
+			if (curves->of[kind].level[i] || levels[i + 1])
+				levels[i] = symbols[curves->of[kind].level[i]];
 		sfit_text_printf(line, "/%u:%s", 1U << curves->of[kind].doublings, levels);
+		if (*levels)
+			kept = line->length;
 	}
-	if (line->length > end)
-		sfit_text_truncate(line, start);
+	sfit_text_truncate(line, kept <= end ? kept : start);
 }
 
 static bool take_curve(struct sfit_span levels, struct sfit_curves *curves, int kind)
@@ -102,9 +87,8 @@ static bool take_curve(struct sfit_span levels, struct sfit_curves *curves, int 
 	double unit;
 	int exponent;
 
-	if (!sfit_number_parse(sfit_span_cut(&levels, ':'), whole, &unit) ||
-	    !(unit >= 1 && unit <= 1U << MOST_DOUBLINGS) || frexp(unit, &exponent) != 0.5 ||
-	    levels.length > SFIT_CURVE_STEPS)
+	if (!sfit_figure_parse_whole(sfit_span_cut(&levels, ':'), 1U << MOST_DOUBLINGS, &unit) ||
+	    frexp(unit, &exponent) != 0.5 || levels.length > SFIT_CURVE_STEPS)
 		return false;
 	curves->of[kind].doublings = (uint8_t)(exponent - 1);
 	for (size_t i = 0; i < levels.length; i++) {
@@ -117,12 +101,12 @@ static bool take_curve(struct sfit_span levels, struct sfit_curves *curves, int 
 	return true;
 }
 
-// Later releases may add curves at the end.
+// Extra curves at the end are skipped: a later release may add some.
 bool sfit_curves_parse(struct sfit_span value, struct sfit_curves *curves)
 {
 	*curves = (struct sfit_curves){0};
-	if (!sfit_number_parse(sfit_span_cut(&value, '/'), whole, &curves->length) ||
-	    !(curves->length <= SFIT_CURVE_LONGEST) || curves->length != floor(curves->length) ||
+	if (!sfit_figure_parse_whole(sfit_span_cut(&value, '/'), SFIT_CURVE_LONGEST,
+				     &curves->length) ||
 	    !sfit_number_parse(sfit_span_cut(&value, '/'), tenths, &curves->near_peak))
 		return false;
 	for (int kind = 0; kind < SFIT_CURVE_KINDS && value.length; kind++)
@@ -139,14 +123,8 @@ void sfit_curve_sum_init(struct sfit_curve_sum *sum, double length, double most_
 			sum->value[kind][i] = NAN;
 }
 
-static void add_known(double *total, double part)
-{
-	if (sfit_known(part))
-		*total = fmax(*total, 0) + part;
-}
-
-// A node's step is no longer than the job's, so it lies in one or two of those. Its need goes to
-// just one, so that a spike stays one step wide.
+// Adds one step of a node. It is no wider than the job's steps, so it overlaps one or two of them.
+// CPU and GPU use are split by overlap. Need goes to only one, so that a spike stays one step wide.
 static void add_step(struct sfit_curve_sum *sum, const double value[SFIT_CURVE_KINDS], double from,
 		     double to, double gpus)
 {
@@ -159,8 +137,9 @@ static void add_step(struct sfit_curve_sum *sum, const double value[SFIT_CURVE_K
 		double start = (double)i * step, end = fmin(start + step, sum->length);
 		double share = (fmin(to, end) - fmax(from, start)) / (end - start);
 
-		add_known(&sum->value[SFIT_CURVE_CPU][i], value[SFIT_CURVE_CPU] * share);
-		add_known(&sum->value[SFIT_CURVE_GPU][i], value[SFIT_CURVE_GPU] * share * gpus);
+		sfit_add_known(&sum->value[SFIT_CURVE_CPU][i], value[SFIT_CURVE_CPU] * share);
+		sfit_add_known(&sum->value[SFIT_CURVE_GPU][i],
+			       value[SFIT_CURVE_GPU] * share * gpus);
 		sum->gpu_weight[i] += sfit_known(value[SFIT_CURVE_GPU]) ? share * gpus : 0;
 	}
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The table of figures. It drives the tally, the node's report, the merge, the record, and the
-// command's columns. docs/record.md says what each means, and docs/contributing.md how to add one.
+// The table of figures. The tally, the node report, the merge, the record and the command's columns
+// are all built from it. docs/record.md defines each figure; docs/contributing.md shows how to add
+// one.
 #pragma once
 
-#include <math.h>
-#include <stdbool.h>
+#include "common/util/line.h"
 
-// A row has: the name, which is also the key in the record and the column; the key on the node, if
-// any; the unit; how samples combine; how nodes combine; whether the record lists it for each NODE;
-// and the column's heading and help, unless the command has its own. New rows go last.
+// The columns are: the name, which is also the key in the record; the key in the tally and the node
+// report, if any; the unit; how samples combine; how nodes combine; NODE if the record also lists
+// the figure for each node; and the heading and help, unless cli/ has its own. Add rows at the end.
 // clang-format off
 #define SFIT_FIGURES(X) \
 	X(cpu,           "",            PERCENT, OWN,          OWN,      JOB,  NULL, NULL) \
@@ -79,18 +79,18 @@ enum sfit_figure_unit {
 };
 
 enum sfit_over_samples {
-	SFIT_SAMPLES_OWN, // worked out by code of its own
+	SFIT_SAMPLES_OWN, // no general rule: the figure has its own code
 	SFIT_SAMPLES_MAX,
-	// A counter, which starts again when Slurm remakes the cgroup of that controller.
+	// A counter. It restarts at 0 when Slurm recreates the memory cgroup, or the CPU cgroup.
 	SFIT_SAMPLES_MEMORY_TOTAL,
 	SFIT_SAMPLES_CPU_TOTAL,
 };
 
 enum sfit_over_nodes {
 	SFIT_NODES_OWN,
-	SFIT_NODES_SUM, // this and the next are unknown if any node's part is
-	SFIT_NODES_MAX,
-	SFIT_NODES_MAX_SEEN, // of the nodes that have it
+	SFIT_NODES_SUM,	     // unknown if the figure of any node is unknown
+	SFIT_NODES_MAX,	     // likewise
+	SFIT_NODES_MAX_SEEN, // the maximum over the nodes that have the figure
 };
 
 enum sfit_figure_scope { SFIT_PER_JOB, SFIT_PER_NODE };
@@ -130,6 +130,16 @@ static inline double sfit_positive(double figure)
 {
 	return figure > 0 ? figure : NAN;
 }
+
+// Adds `part` if it is known. A `total` that is still unknown counts as 0.
+static inline void sfit_add_known(double *total, double part)
+{
+	if (sfit_known(part))
+		*total = fmax(*total, 0) + part;
+}
+
+// False unless `text` is a whole number from 0 to `most`.
+bool sfit_figure_parse_whole(struct sfit_span text, double most, double *number);
 
 static inline void sfit_figures_clear(double figure[SFIT_FIGURE_COUNT])
 {

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/js1.h"
 
-#include "common/record/record.h"
-
 #include <arpa/inet.h>
 #include <jansson.h>
 #include <resolv.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -39,12 +36,12 @@ static bool add_node(json_t *nodes, const char *name, const struct sfit_record_n
 					     "cpus", (json_int_t)node->cpus)) == 0;
 }
 
-// Each of these is an object by GPU number.
+// Keys of a node's JSON object. Each holds an object with one member for each GPU number.
 #define GPU_USE "gpu_utilization"
 #define GPU_HELD "gpu_used_memory"
 #define GPU_TOTAL "gpu_total_memory"
 
-// Takes the value.
+// Takes ownership of `value`.
 static bool add_gpu_figure(json_t *node, const char *key, const struct sfit_gpu *gpu, json_t *value)
 {
 	if (!json_object_get(node, key))
@@ -52,7 +49,7 @@ static bool add_gpu_figure(json_t *node, const char *key, const struct sfit_gpu 
 	return !json_object_set_new(json_object_get(node, key), sfit_gpu_name(gpu->id).text, value);
 }
 
-// jobstats takes a GPU that has one figure of memory to have both. `node` may have been left out.
+// jobstats expects both memory figures or neither. `node` is NULL if add_node() left it out.
 static bool add_gpu(json_t *node, const struct sfit_gpu *gpu)
 {
 	double held = gpu->held * SFIT_MIB, total = gpu->total * SFIT_MIB;
@@ -64,40 +61,26 @@ static bool add_gpu(json_t *node, const struct sfit_gpu *gpu)
 		add_gpu_figure(node, GPU_TOTAL, gpu, json_integer((json_int_t)total)));
 }
 
-// Returns how many bytes the result has, or 0 if it does not fit.
-static size_t gzip(const char *text, unsigned char *packed)
-{
-	z_stream stream = {
-		.next_in = (const unsigned char *)text,
-		.avail_in = (uInt)strlen(text),
-		.avail_out = MAX_GZIP_LENGTH,
-	};
-	bool whole;
-
-	stream.next_out = packed;
-	if (deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		return 0;
-	whole = deflate(&stream, Z_FINISH) == Z_STREAM_END;
-	deflateEnd(&stream);
-	return whole ? stream.total_out : 0;
-}
-
+// Adds base64 of gzip of the JSON, or "None" if that does not fit. False if memory ran out.
 static bool add_packed(const json_t *job, struct sfit_text *comment)
 {
 	char *text = json_dumps(job, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
 	unsigned char packed[MAX_GZIP_LENGTH];
 	char encoded[SFIT_JS1_MAX_LENGTH];
-	size_t length;
+	z_stream stream = {.next_out = packed, .avail_out = sizeof(packed)};
+	bool fits;
 
 	if (!text)
 		return false;
-	length = gzip(text, packed);
+	stream.next_in = (const unsigned char *)text;
+	stream.avail_in = (uInt)strlen(text);
+	fits = deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
+			    Z_DEFAULT_STRATEGY) == Z_OK &&
+	       deflate(&stream, Z_FINISH) == Z_STREAM_END &&
+	       b64_ntop(packed, stream.total_out, encoded, sizeof(encoded)) > 0;
+	deflateEnd(&stream);
 	free(text);
-	if (length && b64_ntop(packed, length, encoded, sizeof(encoded)) > 0)
-		sfit_text_add(comment, encoded);
-	else
-		sfit_text_add(comment, "None");
+	sfit_text_add(comment, fits ? encoded : "None");
 	return true;
 }
 
@@ -172,9 +155,9 @@ static double figure(const json_t *object, const char *key)
 {
 	const json_t *value = json_object_get(object, key);
 
-	if (!json_is_number(value) || !is_figure(json_number_value(value)))
-		return NAN;
-	return json_number_value(value);
+	return json_is_number(value) && is_figure(json_number_value(value))
+		       ? json_number_value(value)
+		       : NAN;
 }
 
 static int by_name(const void *a, const void *b)
@@ -182,20 +165,21 @@ static int by_name(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-// A MIG instance may have memory and no use. A key that is no GPU's number is taken for its place.
+// A MIG instance may have memory figures but no use. If a key is not a GPU number, the GPU is
+// numbered by its position in the object.
 static bool take_gpus(const json_t *stored, struct sfit_record_node *node,
 		      struct sfit_record *record)
 {
 	json_t *use = json_object_get(stored, GPU_USE), *total = json_object_get(stored, GPU_TOTAL);
 	json_t *all = json_object_size(total) > json_object_size(use) ? total : use;
 	const size_t first = record->gpu_count;
-	uint16_t place = 0;
+	uint16_t position = 0;
 
 	for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at)) {
 		const char *key = json_object_iter_key(at);
 		struct sfit_gpu gpu = {
 			.node = node->index,
-			.id = {place++, SFIT_WHOLE_GPU},
+			.id = {position++, SFIT_WHOLE_GPU},
 			.use = figure(use, key),
 			.idle = NAN,
 			.held = ceil(figure(json_object_get(stored, GPU_HELD), key) / SFIT_MIB),
@@ -219,22 +203,20 @@ static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_
 	json_t *nodes = json_object_get(job, "nodes");
 	size_t count = json_object_size(nodes), filled = 0;
 	const char **names;
-	bool ok = true;
+	bool ok;
 
 	if (!count)
 		return sfit_fail(why, "it lists no nodes");
 	names = calloc(count, sizeof(*names));
 	record->nodes = calloc(count, sizeof(*record->nodes));
-	if (!names || !record->nodes) {
-		free(names);
-		return sfit_fail(why, "out of memory");
-	}
-	for (void *at = json_object_iter(nodes); at; at = json_object_iter_next(nodes, at))
+	ok = names && record->nodes;
+	for (void *at = json_object_iter(nodes); ok && at; at = json_object_iter_next(nodes, at))
 		names[filled++] = json_object_iter_key(at);
-	qsort(names, count, sizeof(*names), by_name);
+	if (ok)
+		qsort(names, count, sizeof(*names), by_name);
 
 	record->cpus = 0;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; ok && i < count; i++) {
 		const json_t *stored = json_object_get(nodes, names[i]);
 		struct sfit_record_node *node = &record->nodes[i];
 
@@ -245,7 +227,7 @@ static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_
 		node->cputime = figure(stored, "total_time");
 		node->cpus = figure(stored, "cpus");
 		record->cpus += node->cpus;
-		ok = ok && take_gpus(stored, node, record);
+		ok = take_gpus(stored, node, record);
 	}
 	free(names);
 	record->node_count = count;

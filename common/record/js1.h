@@ -8,15 +8,15 @@
 
 #define SFIT_JS1_PREFIX "JS1:"
 
-// What slurmdbd's comment columns hold.
+// The size of slurmdbd's comment columns.
 #define SFIT_JS1_MAX_LENGTH 65535
 
-// Adds the comment for a merged record. `node_names` is the job's node list, which the record's
-// nodes index. Nodes that lack a figure are left out, since other readers fail on them; with none
-// left, or too many for SFIT_JS1_MAX_LENGTH, the comment is "JS1:None". False if memory ran out.
+// Adds the comment for a merged record. `node_names` is the job's node list. A node that lacks a
+// figure is left out, since other JS1 readers would fail on it. If no node is left, or the nodes do
+// not fit in SFIT_JS1_MAX_LENGTH, the comment is "JS1:None". False if memory ran out.
 //
-// `wall` is the row's end less its start, or NAN. jobstats refuses more CPU time than fits in those
-// whole seconds, so CPU time is capped at that, and with 0 the comment is "JS1:Short".
+// `wall` is accounting's End minus Start, or NAN. jobstats refuses more CPU time than fits in
+// `wall` seconds, so CPU time is capped there. If `wall` is 0, the comment is "JS1:Short".
 bool sfit_js1_format(const struct sfit_record *record, const char *const *node_names, unsigned gpus,
 		     double wall, struct sfit_text *comment);
 

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Node reports and accounting's view of the allocation become one record.
+// Merges the node reports of one attempt into its record. Call sfit_merge_new() with accounting's
+// view of the job, sfit_merge_add() for each report, and then sfit_merge_finish(), which:
+// 1. Takes one report for each node. A node without a usable report counts as not reported, never
+//    as idle, and makes the accuracy lower-bound.
+// 2. Works out the run time, from the nodes' clocks and accounting's suspended time.
+// 3. Combines the nodes' figures, each by its rule in figure.h, and joins their curves and GPUs.
 #pragma once
 
 #include "common/record/node_report.h"
@@ -23,8 +28,8 @@ struct sfit_merge;
 struct sfit_merge *sfit_merge_new(const struct sfit_allocation *allocation);
 void sfit_merge_free(struct sfit_merge *merge);
 
-// Takes a copy of a report of this attempt; false if its node is not in the allocation. Order and
-// repeats change nothing: of a node's differing reports, the one that saw most is kept.
+// Copies a report of this attempt. False if its node is not in the allocation. Order and duplicates
+// do not matter: if a node sent different reports, the most complete one is kept.
 bool sfit_merge_add(struct sfit_merge *merge, const struct sfit_node_report *report);
 
 // How many different nodes have reported.

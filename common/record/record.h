@@ -4,11 +4,7 @@
 #pragma once
 
 #include "common/record/curve.h"
-#include "common/record/figure.h"
 #include "common/record/gpu.h"
-#include "common/util/line.h"
-
-#include <stdint.h>
 
 #define SFIT_RECORD_MAX_LENGTH 2048
 #define SFIT_RECORD_IDLE_RANGES 24
@@ -18,11 +14,11 @@ enum sfit_accuracy {
 	SFIT_ACCURACY_UNKNOWN,
 	SFIT_ACCURACY_EXACT,	   // within 5% or 16 MiB
 	SFIT_ACCURACY_ESTIMATE,	   // file cache could have hidden a spike, or looked like one
-	SFIT_ACCURACY_LOWER_BOUND, // a spike may have hidden, it was killed, or nodes are missing
+	SFIT_ACCURACY_LOWER_BOUND, // an OOM kill, a missing node, or a spike may have been missed
 };
 
 struct sfit_record_node {
-	uint32_t index; // place in the job's node list, from 0
+	uint32_t index; // position in the job's node list, from 0
 	SFIT_FIGURE_MEMBERS;
 };
 
@@ -40,8 +36,8 @@ struct sfit_record {
 	double nodes_allocated;
 	enum sfit_accuracy accuracy;
 
-	// Nodes that used next to no CPU and memory while another worked; unknown for one node.
-	// The ranges cover fewer than `idle` nodes if there are too many to list.
+	// How many nodes used almost no CPU and memory while another worked; unknown for a one-node
+	// job. `idle_ranges` names them, as far as it has space.
 	double idle;
 	struct sfit_node_range idle_ranges[SFIT_RECORD_IDLE_RANGES];
 	size_t idle_range_count;
@@ -52,12 +48,12 @@ struct sfit_record {
 
 	struct sfit_curves curves;
 
-	// In order of index. After a merge, every node that reported. After parsing, only those
-	// that fitted in the line, with the figures that it lists per node.
+	// Sorted by index. A merged record has every node that reported. A parsed record has only
+	// the nodes that fitted in the line, and only their NODE figures (see figure.h).
 	struct sfit_record_node *nodes;
 	size_t node_count;
 
-	// In order of node. After parsing, likewise only those that fitted.
+	// Sorted by node. A parsed record has only the GPUs that fitted in the line.
 	struct sfit_gpu *gpu_list;
 	size_t gpu_count;
 };
@@ -74,14 +70,11 @@ bool sfit_record_add_gpu(struct sfit_record *record, const struct sfit_gpu *gpu)
 // "exact", "estimate", "lower-bound", or NULL if unknown.
 const char *sfit_accuracy_name(enum sfit_accuracy accuracy);
 
-// " accuracy=exact", if it is known; and back, where a word from a later release is unknown.
+// Write " accuracy=exact" if it is known, and read it. Any other word reads as unknown.
 void sfit_accuracy_add(struct sfit_text *line, enum sfit_accuracy accuracy);
 enum sfit_accuracy sfit_accuracy_parse(struct sfit_span name);
 
-// How the record writes each enum sfit_figure_unit.
-extern const struct sfit_unit sfit_record_units[];
-
-// A row of a table of sfit_key, for a figure in a node's struct.
+// A row of an sfit_key table, for a figure on the node. Counts and bytes get no decimals.
 #define SFIT_NODE_KEY(type, member, key, unit, decimals)                                           \
 	SFIT_KEY_AS(key, type, member, SFIT_UNIT_##unit > SFIT_UNIT_SIZE ? (decimals) : 0),
 
@@ -97,5 +90,5 @@ enum sfit_line_status sfit_record_parse(const char *line, size_t length, struct 
 // Works out the job's figures from `nodes` and `runtime`. False if memory ran out.
 bool sfit_record_summarise(struct sfit_record *record);
 
-// Least first. None may be unknown.
+// Sorts in ascending order. No value may be NAN.
 void sfit_sort_numbers(double *values, size_t count);

@@ -118,8 +118,8 @@ const char *nvmlErrorString(unsigned error)
 	return error == DRIVER_NOT_LOADED ? "no driver" : error == GPU_IS_LOST ? "lost" : "other";
 }
 
-// The real library holds each GPU that it can open, and does not count the others. O_PATH keeps
-// this one away from any driver that the machine has.
+// The real library keeps open each GPU that it can open, and does not count the others. O_PATH
+// keeps this stand-in from reaching a real driver on the machine.
 static void attach(unsigned minor)
 {
 	struct statvfs mount;
@@ -271,7 +271,7 @@ unsigned nvmlDeviceGetMigMode(struct sfit_nvml_device *device, unsigned *mode, u
 	return SFIT_NVML_SUCCESS;
 }
 
-// The last place is empty.
+// The last index has no instance.
 unsigned nvmlDeviceGetMaxMigDeviceCount(struct sfit_nvml_device *device, unsigned *count)
 {
 	*count = is_divided(device) ? INSTANCES + 1 : 0;

@@ -10,7 +10,7 @@
 // What a job does at each second.
 struct moment {
 	double mib, cpus, gpu;
-	double spike; // MiB, come and gone since the last sample
+	double spike; // MiB, allocated and freed again since the last sample
 };
 
 typedef struct moment job_at(double second);
@@ -218,7 +218,7 @@ TEST(a_brief_peak_is_noted_with_its_length)
 	assert_string_equal(notes_on(steady, 3600, SFIT_COMPLETED), "");
 }
 
-TEST(memory_that_was_climbing_is_noted_if_the_job_died_or_will)
+TEST(memory_that_was_climbing_is_noted_if_the_job_was_or_will_be_killed)
 {
 	assert_contains(
 		notes_on(leak, 3600, SFIT_OUT_OF_MEMORY),
@@ -256,7 +256,7 @@ TEST(a_gpu_that_stopped_is_noted_but_not_one_that_rested_or_went_unmeasured)
 	}
 }
 
-TEST(the_word_is_read_strictly_but_may_grow)
+TEST(curves_are_parsed_strictly_but_extra_ones_are_skipped)
 {
 	static const char *const bad[] = {
 		"8",	     "-/1/1:0",
@@ -285,10 +285,11 @@ int main(void)
 			a_short_run_has_no_curves_and_nor_has_a_tally_of_an_earlier_release),
 		cmocka_unit_test(nodes_are_lined_up_in_time_with_cpus_added_and_the_most_need),
 		cmocka_unit_test(a_brief_peak_is_noted_with_its_length),
-		cmocka_unit_test(memory_that_was_climbing_is_noted_if_the_job_died_or_will),
+		cmocka_unit_test(
+			memory_that_was_climbing_is_noted_if_the_job_was_or_will_be_killed),
 		cmocka_unit_test(
 			a_gpu_that_stopped_is_noted_but_not_one_that_rested_or_went_unmeasured),
-		cmocka_unit_test(the_word_is_read_strictly_but_may_grow),
+		cmocka_unit_test(curves_are_parsed_strictly_but_extra_ones_are_skipped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

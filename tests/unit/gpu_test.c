@@ -18,7 +18,7 @@ static void work(struct sfit_gpu_tally *tally, uint16_t number, double use, doub
 	sfit_gpu_tally_add(tally, WHOLE(number), &reading, seconds);
 }
 
-// By way of the tally's line and the report's, as on a node.
+// Writes and parses the tally and then the report, as a node does.
 static struct sfit_node_report report_of(const struct sfit_gpu_tally *tally, double span)
 {
 	struct sfit_node_report report;
@@ -261,7 +261,7 @@ TEST(slurms_lists_of_gres_are_read)
 	assert_int_equal(sfit_grant_parse("gpu:1(IDX:0-4000000000").numbers, UINT64_MAX);
 }
 
-// Of four GPUs, each a bit. 0 for a refusal.
+// `permitted` and the result have one bit for each of four GPUs. Returns 0 if none is chosen.
 static unsigned chosen_of(unsigned permitted, const char *gres, bool is_in_order, size_t on_node)
 {
 	struct sfit_survey survey = {.count = 4, .is_in_order = is_in_order}, chosen;
@@ -291,7 +291,7 @@ TEST(gpus_are_chosen_only_where_they_are_certain)
 	assert_int_equal(chosen_of(0xf, "gpu:2(IDX:3-4)", true, 4), 0);
 }
 
-// It fits in all but its two GPUs.
+// A run whose CPUs, memory and time fit, with two GPUs that were used as given.
 static struct sfit_run run_with(double use, double measured, double unused)
 {
 	struct sfit_run run = sfit_run_unknown();

@@ -108,7 +108,7 @@ TEST(order_and_repeats_change_nothing)
 
 	assert_string_equal(MERGED(&two_nodes, first, second), wanted);
 	assert_string_equal(MERGED(&two_nodes, second, first, first, second), wanted);
-	// An epilog that ran twice.
+	// A node that reported twice, the second time with nothing left to report.
 	assert_string_equal(MERGED(&two_nodes, first, second, idle), wanted);
 	assert_string_equal(MERGED(&two_nodes, idle, first, second), wanted);
 }
@@ -130,7 +130,7 @@ TEST(a_silent_node_is_not_taken_for_idle)
 			      "runtime=100.4s cpus=4 nodes=1/2 oom=0 accuracy=lower-bound busiest";
 
 	assert_contains(MERGED(&two_nodes, first), partial);
-	// Its measurements were lost; its spool is younger than the job.
+	// First n2's measurements were lost; then n2's spool is younger than the job.
 	assert_contains(MERGED(&two_nodes, first, HEAD "node=n2 ended=1101"), partial);
 	assert_contains(
 		MERGED(&two_nodes, first, HEAD "node=n2 ended=1101 steps=0 since=1050 cputime=0"),
@@ -217,7 +217,7 @@ TEST(of_two_launches_on_a_node_the_later_counts)
 	assert_contains(MERGED(&two_nodes, first, second, forgotten), " need=443M ");
 }
 
-TEST(a_node_given_back_counts_until_it_left)
+TEST(a_node_removed_by_a_resize_counts_until_it_left)
 {
 	const char *left = HEAD "node=n2 ended=1010 steps=2 cpus=2 cputime=15";
 	struct sfit_allocation shrunk = two_nodes;
@@ -242,7 +242,7 @@ int main(void)
 		cmocka_unit_test(suspension_is_no_run_time_and_makes_no_impossible_figure),
 		cmocka_unit_test(an_empty_job_is_not_busier_than_its_cpus),
 		cmocka_unit_test(of_two_launches_on_a_node_the_later_counts),
-		cmocka_unit_test(a_node_given_back_counts_until_it_left),
+		cmocka_unit_test(a_node_removed_by_a_resize_counts_until_it_left),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,7 +17,7 @@ struct stage {
 struct model {
 	enum kernel kernel;
 	int period, tick;
-	double processes; // that share what is held
+	double processes; // how many share `anon` equally
 	double anon, tmpfs, cache, mapped, faulted, written, deleted;
 	double peak, recent_peak, largest_rss, truth;
 	struct sfit_tally tally;
@@ -125,7 +125,7 @@ static const struct {
 	{"mapped file", 1, false, {{HOLD, 50}, {MAP, 1500}}},
 };
 
-TEST(known_workloads_are_won_wherever_the_samples_fall)
+TEST(known_workloads_are_estimated_well_wherever_the_samples_fall)
 {
 	for (size_t i = 0; i < SFIT_COUNT(workloads); i++) {
 		for (int round = 0; round < 300; round++) {
@@ -147,7 +147,7 @@ TEST(known_workloads_are_won_wherever_the_samples_fall)
 }
 
 // Cache that is deleted and written again between two samples is the stated exception.
-TEST(a_need_marked_exact_is_exact)
+TEST(a_need_reported_as_exact_is_exact)
 {
 	unsigned short seed[3] = {7, 8, 9};
 	int exact = 0;
@@ -244,7 +244,7 @@ static struct sfit_sample reading(double held, double cache, double unexplained,
 				    .limit = NAN};
 }
 
-TEST(a_late_breakdown_is_not_a_spike)
+TEST(a_stale_memory_stat_is_not_a_spike)
 {
 	const struct sfit_sample caught_up[] = {reading(50, 340, 0, 390),
 						reading(50, 340, 500, 890),
@@ -256,7 +256,7 @@ TEST(a_late_breakdown_is_not_a_spike)
 	assert_figure(need_after(ended_late, SFIT_COUNT(ended_late)), 50);
 }
 
-TEST(memory_that_the_breakdown_never_explains_is_need)
+TEST(memory_that_memory_stat_never_explains_is_need)
 {
 	const struct sfit_sample pinned[] = {reading(50, 0, 300, 350), reading(50, 0, 300, 350),
 					     reading(0, 0, 300, 350)};
@@ -264,7 +264,7 @@ TEST(memory_that_the_breakdown_never_explains_is_need)
 	assert_figure(need_after(pinned, SFIT_COUNT(pinned)), 350);
 }
 
-TEST(lives_of_a_cgroup_add_their_counters_and_not_their_memory)
+TEST(a_recreated_cgroup_adds_its_counters_but_not_its_memory)
 {
 	struct sfit_sample samples[] = {reading(0, 0, 0, 200), reading(0, 0, 0, 100),
 					reading(0, 0, 0, 150)};
@@ -291,13 +291,13 @@ TEST(lives_of_a_cgroup_add_their_counters_and_not_their_memory)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(known_workloads_are_won_wherever_the_samples_fall),
-		cmocka_unit_test(a_need_marked_exact_is_exact),
+		cmocka_unit_test(known_workloads_are_estimated_well_wherever_the_samples_fall),
+		cmocka_unit_test(a_need_reported_as_exact_is_exact),
 		cmocka_unit_test(without_a_kernel_peak_a_steady_job_has_an_estimate),
 		cmocka_unit_test(without_a_kernel_peak_an_estimate_is_never_too_low),
-		cmocka_unit_test(a_late_breakdown_is_not_a_spike),
-		cmocka_unit_test(memory_that_the_breakdown_never_explains_is_need),
-		cmocka_unit_test(lives_of_a_cgroup_add_their_counters_and_not_their_memory),
+		cmocka_unit_test(a_stale_memory_stat_is_not_a_spike),
+		cmocka_unit_test(memory_that_memory_stat_never_explains_is_need),
+		cmocka_unit_test(a_recreated_cgroup_adds_its_counters_but_not_its_memory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,27 +10,13 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #define RENDER_NODE SFIT_AMD_DEVICES "renderD"
+#define LONGEST_FILE 4096
 
-enum file { BUSY, STATE, HELD, TOTAL, MEAN_POWER, POWER, FILE_COUNT };
+static struct sfit_survey cards; // those that the job has
 
-// Sizes are bytes, and power is microwatts. A card has one or both of the last two.
-static const char *const patterns[FILE_COUNT] = {
-	[BUSY] = "gpu_busy_percent",
-	[STATE] = "power/runtime_status",
-	[HELD] = "mem_info_vram_used",
-	[TOTAL] = "mem_info_vram_total",
-	[MEAN_POWER] = "hwmon/*/power1_average",
-	[POWER] = "hwmon/*/power1_input",
-};
-
-static int files[SFIT_MOST_GPUS][FILE_COUNT];
-static size_t open_count;
-
-// ROCm has an order of its own, so Slurm's numbers are never taken for these.
+// ROCm numbers GPUs in its own order, so `is_in_order` stays false.
 static bool survey(const struct sfit_text *devices, const struct sfit_text *permitted,
 		   struct sfit_survey *survey, struct sfit_text *why __attribute__((unused)))
 {
@@ -50,67 +36,54 @@ static bool survey(const struct sfit_text *devices, const struct sfit_text *perm
 	return true;
 }
 
-static int open_file(unsigned place, enum file file)
-{
-	char pattern[PATH_MAX];
-	glob_t found = {0};
-	int fd;
-
-	snprintf(pattern, sizeof(pattern), SFIT_AMD_CARDS "renderD%u/device/%s", place,
-		 patterns[file]);
-	glob(pattern, 0, NULL, &found);
-	fd = found.gl_pathc ? open(found.gl_pathv[0], O_RDONLY | O_CLOEXEC) : -1;
-	globfree(&found);
-	return fd;
-}
-
 static bool open_chosen(const struct sfit_survey *chosen,
 			struct sfit_text *why __attribute__((unused)))
 {
-	for (size_t i = 0; i < open_count; i++)
-		for (enum file file = 0; file < FILE_COUNT; file++)
-			sfit_close(files[i][file]);
-	open_count = chosen->count;
-	for (size_t i = 0; i < open_count; i++)
-		for (enum file file = 0; file < FILE_COUNT; file++)
-			files[i][file] = open_file(chosen->device[i].place, file);
+	cards = *chosen;
 	return true;
 }
 
-static double number_in(int fd)
+// Reads the first of the card's sysfs files that matches `name`. Gives "" and errno on failure.
+static const char *read_file(size_t which, const char *name)
 {
-	char text[32] = "";
+	static struct sfit_text content;
+	char pattern[PATH_MAX];
+	glob_t found = {0};
 
+	snprintf(pattern, sizeof(pattern), SFIT_AMD_CARDS "renderD%u/device/%s",
+		 cards.device[which].place, name);
+	glob(pattern, GLOB_BRACE, NULL, &found);
+	sfit_text_truncate(&content, 0);
 	errno = ENODATA;
-	if (fd < 0 || pread(fd, text, sizeof(text) - 1, 0) < 1 || *text < '0' || *text > '9')
-		return NAN;
-	return (double)strtoull(text, NULL, 10);
+	if (found.gl_pathc)
+		sfit_file_read(AT_FDCWD, found.gl_pathv[0], LONGEST_FILE, &content);
+	globfree(&found);
+	return sfit_text_str(&content);
 }
 
-// Reading a card that has powered down would wake it, or fail.
-static bool is_asleep(int state)
+static double read_number(size_t which, const char *name)
 {
-	static const char asleep[] = "suspended";
-	char text[sizeof(asleep)] = "";
+	const char *text = read_file(which, name);
 
-	return state >= 0 && pread(state, text, strlen(asleep), 0) > 0 && strcmp(text, asleep) == 0;
+	return *text >= '0' && *text <= '9' ? (double)strtoull(text, NULL, 10) : NAN;
 }
 
 static struct sfit_gpu_reading read_one(size_t which, double seconds, struct sfit_text *why)
 {
 	struct sfit_gpu_reading reading = SFIT_NO_GPU_READING;
-	const int *fds = files[which];
 
-	if (is_asleep(fds[STATE])) {
+	// Reading the other files of a suspended card would wake it, or fail.
+	if (strstr(read_file(which, "power/runtime_status"), "suspended")) {
 		sfit_reading_set_use(&reading, 0);
 		return reading;
 	}
-	sfit_reading_set_use(&reading, number_in(fds[BUSY]));
+	sfit_reading_set_use(&reading, read_number(which, "gpu_busy_percent"));
 	if (!sfit_known(reading.use))
-		sfit_fail(why, "cannot read %s: %m", patterns[BUSY]);
-	reading.held = number_in(fds[HELD]);
-	reading.total = number_in(fds[TOTAL]);
-	reading.energy = number_in(fds[fds[MEAN_POWER] >= 0 ? MEAN_POWER : POWER]) * seconds / 1e6;
+		sfit_fail(why, "cannot read gpu_busy_percent: %m");
+	reading.held = read_number(which, "mem_info_vram_used");
+	reading.total = read_number(which, "mem_info_vram_total");
+	// A card has one or both of these files, in microwatts.
+	reading.energy = read_number(which, "hwmon/*/power1_{average,input}") * seconds / 1e6;
 	return reading;
 }
 

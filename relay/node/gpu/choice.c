@@ -2,7 +2,6 @@
 #include "relay/node/gpu/choice.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define NUMBERS "(IDX:"
 
@@ -46,43 +45,41 @@ struct sfit_grant sfit_grant_parse(const char *gres)
 	return grant;
 }
 
-static void keep(const struct sfit_survey *survey, uint64_t places, struct sfit_survey *chosen)
+// Keeps the permitted GPUs that have their bit in `indexes`, and returns how many those are.
+// Of these, it leaves out MIG instances whose figures include other jobs' work.
+static size_t keep(const struct sfit_survey *survey, uint64_t indexes, struct sfit_survey *chosen)
 {
+	size_t permitted = 0;
+
 	chosen->count = 0;
-	for (size_t i = 0; i < survey->count; i++)
-		if (survey->device[i].is_permitted && (places >> i & 1))
+	for (size_t i = 0; i < survey->count; i++) {
+		if (!survey->device[i].is_permitted || !(indexes >> i & 1))
+			continue;
+		permitted++;
+		if (!survey->device[i].is_shared)
 			chosen->device[chosen->count++] = survey->device[i];
-}
-
-static bool drop_shared(struct sfit_survey *chosen, struct sfit_text *why)
-{
-	const size_t count = chosen->count;
-
-	chosen->count = 0;
-	for (size_t i = 0; i < count; i++)
-		if (!chosen->device[i].is_shared)
-			chosen->device[chosen->count++] = chosen->device[i];
-	return chosen->count ||
-	       sfit_fail(why, "it has part of a MIG GPU instance, so other jobs use the same one");
+	}
+	return permitted;
 }
 
 bool sfit_choose_gpus(const struct sfit_survey *survey, struct sfit_grant grant,
 		      struct sfit_survey *chosen, struct sfit_text *why)
 {
-	size_t permitted;
+	const size_t permitted = keep(survey, UINT64_MAX, chosen);
 
-	keep(survey, UINT64_MAX, chosen);
-	permitted = chosen->count;
 	if (!permitted)
 		return sfit_fail(why, "the driver shows none of the GPUs that the job may open");
 	// Without PrologFlags=Contain, the steps so far may have had only some of the job's GPUs.
 	if (grant.is_confined ? permitted <= grant.count
 			      : permitted == grant.count && !survey->has_gaps)
-		return drop_shared(chosen, why);
+		return chosen->count ||
+		       sfit_fail(
+			       why,
+			       "it has part of a MIG GPU instance, so other jobs use the same one");
 
-	keep(survey, grant.numbers, chosen);
+	// The job may also open other jobs' GPUs. Use Slurm's indexes, if they match the driver's.
 	if (survey->is_in_order && !survey->has_gaps && survey->count == grant.on_node &&
-	    chosen->count == grant.count)
+	    keep(survey, grant.numbers, chosen) == grant.count)
 		return true;
 	return sfit_fail(why,
 			 "Slurm gave it %zu of the GPUs but lets it open %zu, and Slurm's numbers "

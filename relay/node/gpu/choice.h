@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Which of a node's GPUs are a job's. No figures are better than another job's.
+// Decides which of a node's GPUs are a job's. In doubt it chooses none, so that a job never gets
+// another job's figures.
 #pragma once
 
 #include "relay/node/gpu/driver.h"
@@ -10,8 +11,8 @@ struct sfit_grant {
 	uint64_t numbers; // a bit for each, in Slurm's numbering
 	bool is_shared;	  // shards or MPS
 
-	bool is_confined; // the job is kept from some of the node's device files
-	size_t on_node;	  // the GPUs that Slurm knows there, or 0 if it was not asked
+	bool is_confined; // the job may not open some of the node's device files
+	size_t on_node;	  // the node's GPU count in Slurm, or 0 if not queried
 };
 
 // Reads a job's "gpu:a100:2(IDX:0,3),nic:1(IDX:0)", or the count in a node's "gpu:a100:4(S:0-1)".

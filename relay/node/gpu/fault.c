@@ -12,7 +12,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static int gpus_directory;
@@ -20,7 +19,7 @@ static char subject[24];	      // "job 12: "
 static _Atomic int64_t calling_since; // 0 while no call of the driver is under way
 static atomic_bool may_have_fault = true;
 
-// Safe in a signal handler. No rename, since several jobs' readers may write at once.
+// Safe in a signal handler. It writes in place, since several GPU readers may write at once.
 static void write_fault(const char *reason)
 {
 	int fd = openat(gpus_directory, SFIT_MONITOR_FAULT,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Why a job's GPUs are not measured: for the system log, and for `sfit doctor`. A process serves
-// one job.
+// Reports why a job's GPUs are not measured, to syslog and to a file that `sfit doctor` reads. For
+// the GPU reader, which serves one job.
 #pragma once
 
 #include <stdbool.h>
@@ -9,11 +9,11 @@
 // A call of the driver that takes longer counts as hung.
 #define SFIT_HANG_SECONDS 10
 
-// From now on, a crash and a hang are noted too.
+// Starts to report crashes and hangs too. Call _set_calling() before and after each driver call.
 void sfit_faults_begin(int directory, uint32_t job_id);
 void sfit_faults_set_calling(bool is_in_driver);
 
 void sfit_fault_note(const char *reason);
 
-// The GPUs have been read, so what the node last noted is over.
+// Removes the node's fault file. Call it after a successful reading.
 void sfit_fault_clear(void);

@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// NVIDIA's GPUs, through NVML. A function that the library lacks fails like one that the GPU lacks.
+// Reads NVIDIA's GPUs through NVML. A function missing from an old library counts as a failed call.
 #include "common/util/file.h"
 #include "common/measure/monitored.h"
 #include "relay/log.h"
 #include "relay/node/gpu/driver.h"
-#include "relay/node/gpu/hiding.h"
 #include "relay/node/gpu/nvml.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mount.h>
 
 #define MIG_MINORS "/proc/driver/nvidia-caps/mig-minors"
 #define MIG_MINORS_MAX_LENGTH (4 << 20)
 #define MOST_MINORS 256
-#define MOST_SAMPLES 512 // an H100 keeps 71, of 0.2 s each
+#define MOST_SAMPLES 512 // an H100 keeps 71 samples, of 0.2 s each
 
 #define MEMBER(name, ...) unsigned (*name)(__VA_ARGS__);
 static struct {
@@ -42,7 +44,7 @@ static bool succeeded(const char *name, unsigned error)
 #define CALL(name, ...)                                                                            \
 	succeeded(#name, nvml.name ? nvml.name(__VA_ARGS__) : SFIT_NVML_ERROR_FUNCTION_NOT_FOUND)
 
-static bool say_failure(struct sfit_text *why)
+static bool explain_failure(struct sfit_text *why)
 {
 	const char *words = nvml.ErrorString ? nvml.ErrorString(failure.error) : NULL;
 
@@ -64,40 +66,36 @@ static bool load_library(struct sfit_text *why)
 	return true;
 }
 
-struct permissions {
-	const struct sfit_text *permitted;
-	struct sfit_text mig_minors; // after a newline, lines such as "gpu0/gi1/ci0/access 13"
-};
-
-static bool permits(const struct permissions *permissions, const char *stem, unsigned long minor)
+static bool permits(const struct sfit_text *permitted, const char *stem, unsigned long minor)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "%s%lu", stem, minor);
-	return sfit_devices_have(permissions->permitted, (struct sfit_span){path, strlen(path)});
+	return sfit_devices_have(permitted, (struct sfit_span){path, strlen(path)});
 }
 
-// Slurm confines a job to the files of the GPU, of the GPU instance and of the compute instance.
-static bool permits_instance(struct permissions *permissions, unsigned minor,
+// Whether the job may open this compute instance. MIG_MINORS gives the number of its device file,
+// in lines such as "gpu0/gi1/ci0/access 13".
+static bool permits_instance(const struct sfit_text *permitted, unsigned minor,
 			     struct sfit_nvml_device *instance)
 {
-	struct sfit_text *minors = &permissions->mig_minors;
+	struct sfit_text minors = {0};
 	unsigned gpu_instance, compute_instance;
-	char text[64];
+	char key[64];
 	const char *line;
+	bool is_permitted;
 
-	if (!minors->length) {
-		sfit_text_add(minors, "\n");
-		sfit_file_read(AT_FDCWD, MIG_MINORS, MIG_MINORS_MAX_LENGTH, minors);
-	}
 	if (!CALL(DeviceGetGpuInstanceId, instance, &gpu_instance) ||
 	    !CALL(DeviceGetComputeInstanceId, instance, &compute_instance))
 		return false;
-	snprintf(text, sizeof(text), "\ngpu%u/gi%u/ci%u/access ", minor, gpu_instance,
+	snprintf(key, sizeof(key), "gpu%u/gi%u/ci%u/access ", minor, gpu_instance,
 		 compute_instance);
-	line = strstr(sfit_text_str(minors), text);
-	return line &&
-	       permits(permissions, SFIT_MIG_DEVICE, strtoul(line + strlen(text), NULL, 10));
+	sfit_file_read(AT_FDCWD, MIG_MINORS, MIG_MINORS_MAX_LENGTH, &minors);
+	line = strstr(sfit_text_str(&minors), key);
+	is_permitted =
+		line && permits(permitted, SFIT_MIG_DEVICE, strtoul(line + strlen(key), NULL, 10));
+	sfit_text_free(&minors);
+	return is_permitted;
 }
 
 static void list(struct sfit_survey *survey, struct sfit_device device)
@@ -108,7 +106,8 @@ static void list(struct sfit_survey *survey, struct sfit_device device)
 		survey->has_gaps = true;
 }
 
-// Memory and use are counted by GPU instance, which may be split into several compute instances.
+// Whether the GPU instance is split into several compute instances. NVML counts memory and use for
+// the whole GPU instance, so these would include other jobs' work.
 static bool has_sibling(struct sfit_nvml_device *gpu, unsigned most, unsigned gpu_instance)
 {
 	unsigned count = 0, id;
@@ -122,7 +121,7 @@ static bool has_sibling(struct sfit_nvml_device *gpu, unsigned most, unsigned gp
 	return count > 1;
 }
 
-static void list_instances(struct sfit_survey *survey, struct permissions *permissions,
+static void list_instances(struct sfit_survey *survey, const struct sfit_text *permitted,
 			   struct sfit_nvml_device *gpu, struct sfit_device whole)
 {
 	unsigned most = 0, id;
@@ -137,7 +136,8 @@ static void list_instances(struct sfit_survey *survey, struct permissions *permi
 			continue;
 		}
 		device.id.instance = (int16_t)i;
-		device.is_permitted &= permits_instance(permissions, whole.id.number, instance);
+		device.is_permitted = whole.is_permitted &&
+				      permits_instance(permitted, whole.id.number, instance);
 		device.is_shared = device.is_permitted &&
 				   CALL(DeviceGetGpuInstanceId, instance, &id) &&
 				   has_sibling(gpu, most, id);
@@ -151,11 +151,12 @@ static bool find_gpu(unsigned place, struct sfit_nvml_device **gpu, unsigned *mi
 	       CALL(DeviceGetMinorNumber, *gpu, minor);
 }
 
-static bool is_surveyed[MOST_MINORS];
+// By minor number: the GPUs that the survey found, until open_chosen() takes out the job's own.
+static bool is_other[MOST_MINORS];
 
-// Slurm numbers GPUs by their device files or by the bus, as NVML does, and CUDA puts the fastest
-// first. These agree only if the files are in the order of the bus, and the GPUs are of one model.
-static void list_gpus(struct sfit_survey *survey, struct permissions *permissions, unsigned count)
+// Slurm may number GPUs by device file, by PCI bus order (as NVML does), or fastest first (as CUDA
+// does). The three agree only if the device files are in bus order and all GPUs are one model.
+static void list_gpus(struct sfit_survey *survey, const struct sfit_text *permitted, unsigned count)
 {
 	char first_model[SFIT_NVML_DEVICE_NAME_V2_BUFFER_SIZE] = "", model[sizeof(first_model)];
 
@@ -169,21 +170,21 @@ static void list_gpus(struct sfit_survey *survey, struct permissions *permission
 			continue;
 		}
 		if (minor < MOST_MINORS)
-			is_surveyed[minor] = true;
+			is_other[minor] = true;
 
 		struct sfit_device device = {{(uint16_t)minor, SFIT_WHOLE_GPU},
 					     place,
-					     permits(permissions, SFIT_NVIDIA_DEVICE, minor),
+					     permits(permitted, SFIT_NVIDIA_DEVICE, minor),
 					     false};
-		bool is_divided = CALL(DeviceGetMigMode, gpu, &mode, &next_mode) &&
-				  mode == SFIT_NVML_DEVICE_MIG_ENABLE;
+		bool has_mig = CALL(DeviceGetMigMode, gpu, &mode, &next_mode) &&
+			       mode == SFIT_NVML_DEVICE_MIG_ENABLE;
 
 		survey->is_in_order &=
-			!is_divided && minor == place &&
+			!has_mig && minor == place &&
 			CALL(DeviceGetName, gpu, place ? model : first_model, sizeof(model)) &&
 			(!place || strncmp(model, first_model, sizeof(model)) == 0);
-		if (is_divided)
-			list_instances(survey, permissions, gpu, device);
+		if (has_mig)
+			list_instances(survey, permitted, gpu, device);
 		else
 			list(survey, device);
 	}
@@ -191,7 +192,7 @@ static void list_gpus(struct sfit_survey *survey, struct permissions *permission
 
 // What is kept of a GPU from one reading to the next.
 static struct open_gpu {
-	struct sfit_nvml_device *whole, *own; // the same, but for a MIG instance
+	struct sfit_nvml_device *whole, *own; // they differ only for a MIG instance
 	unsigned long long last_sample;
 	double millijoules;
 
@@ -202,7 +203,7 @@ static struct open_gpu {
 
 static bool is_initialised;
 
-static void start_anew(void)
+static void restart_nvml(void)
 {
 	if (is_initialised)
 		CALL(Shutdown);
@@ -213,20 +214,18 @@ static bool survey(const struct sfit_text *devices __attribute__((unused)),
 		   const struct sfit_text *permitted, struct sfit_survey *survey,
 		   struct sfit_text *why)
 {
-	struct permissions permissions = {permitted, {0}};
 	unsigned count;
 
 	if (!is_initialised && !load_library(why))
 		return false;
-	start_anew();
+	restart_nvml();
 	if (!is_initialised || !CALL(DeviceGetCount_v2, &count))
-		return say_failure(why);
-	list_gpus(survey, &permissions, count);
-	sfit_text_free(&permissions.mig_minors);
-	return survey->count || !survey->has_gaps || say_failure(why);
+		return explain_failure(why);
+	list_gpus(survey, permitted, count);
+	return survey->count || !survey->has_gaps || explain_failure(why);
 }
 
-// A GPU's place changes when others are hidden.
+// Search by minor number, since a GPU's NVML index changes when other GPUs are hidden.
 static bool find_minor(unsigned wanted, struct sfit_nvml_device **gpu)
 {
 	unsigned count = 0, minor = 0;
@@ -256,39 +255,60 @@ static bool open_one(const struct sfit_device *device, struct open_gpu *gpu)
 
 static bool open_each(const struct sfit_survey *chosen)
 {
-	for (size_t i = 0; i < chosen->count; i++)
-		if (!open_one(&chosen->device[i], &gpus[i]))
-			return false;
-	return true;
+	bool ok = is_initialised;
+
+	for (size_t i = 0; ok && i < chosen->count; i++)
+		ok = open_one(&chosen->device[i], &gpus[i]);
+	return ok;
 }
 
-static void list_others(const struct sfit_survey *chosen, struct sfit_text *paths)
+// Blocks a device file with a nodev bind mount. Removing the file would not do: NVML recreates it.
+static bool hide(size_t minor)
 {
-	for (size_t i = 0; i < SFIT_COUNT(is_surveyed); i++) {
-		bool is_other = is_surveyed[i];
+	char path[64];
 
-		for (size_t j = 0; j < chosen->count; j++)
-			is_other &= chosen->device[j].id.number != i;
-		if (is_other)
-			sfit_text_printf(paths, SFIT_NVIDIA_DEVICE "%zu\n", i);
-	}
+	snprintf(path, sizeof(path), SFIT_NVIDIA_DEVICE "%zu", minor);
+	return mount(path, path, NULL, MS_BIND, NULL) == 0 &&
+	       mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | MS_NODEV, NULL) == 0;
 }
 
-// The library holds each GPU that it can open when it starts, and one that is held cannot be reset
-// or divided. So it starts anew without other jobs' GPUs. NVML_INIT_FLAG_NO_ATTACH would leave it
-// with none at all.
+#define CANNOT_HIDE "cannot hide other jobs' GPUs, so they cannot be reset for now: %m"
+
+// Runs as a thread, so that only this thread and NVML's own threads enter the mount namespace.
+static void *restart_without_others(void *unused __attribute__((unused)))
+{
+	// With MS_SLAVE the node's unmounts reach us, but our mounts do not reach the node.
+	bool ok = unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0;
+
+	for (size_t minor = 0; ok && minor < MOST_MINORS; minor++)
+		ok = !is_other[minor] || hide(minor);
+	if (ok)
+		restart_nvml();
+	else
+		sfit_log_error(CANNOT_HIDE);
+	return NULL;
+}
+
+// nvmlInit() opens every GPU that it can, and an open GPU cannot be reset or split with MIG. So
+// restart NVML with other jobs' GPUs hidden. NVML_INIT_FLAG_NO_ATTACH would leave it no GPU.
 static bool open_chosen(const struct sfit_survey *chosen, struct sfit_text *why)
 {
-	struct sfit_text others = {0};
+	pthread_t thread;
 
-	list_others(chosen, &others);
-	if (others.length && !sfit_run_without_devices(&others, start_anew))
-		sfit_log_error("cannot hide other jobs' GPUs, so they cannot be reset for now: %m");
-	sfit_text_free(&others);
-	if (is_initialised && open_each(chosen))
+	for (size_t i = 0; i < chosen->count; i++)
+		if (chosen->device[i].id.number < MOST_MINORS)
+			is_other[chosen->device[i].id.number] = false;
+	if (memchr(is_other, true, sizeof(is_other))) {
+		errno = pthread_create(&thread, NULL, restart_without_others, NULL);
+		if (errno)
+			sfit_log_error(CANNOT_HIDE);
+		else
+			pthread_join(thread, NULL);
+	}
+	if (open_each(chosen))
 		return true;
-	start_anew();
-	return (is_initialised && open_each(chosen)) || say_failure(why);
+	restart_nvml();
+	return open_each(chosen) || explain_failure(why);
 }
 
 static bool read_samples(struct open_gpu *gpu, struct sfit_gpu_reading *reading)
@@ -311,7 +331,7 @@ static bool read_samples(struct open_gpu *gpu, struct sfit_gpu_reading *reading)
 		idle += samples[i].value.whole == 0;
 		sum += samples[i].value.whole;
 	}
-	// The first call also brings the samples of the GPU's last job.
+	// Discard the first call's samples: they include those of the previous job on this GPU.
 	if (!fresh || !since)
 		return false;
 	reading->use = sum / fresh;
@@ -319,15 +339,7 @@ static bool read_samples(struct open_gpu *gpu, struct sfit_gpu_reading *reading)
 	return true;
 }
 
-static void read_use(struct open_gpu *gpu, struct sfit_gpu_reading *reading)
-{
-	struct sfit_nvml_utilization now;
-
-	if (!read_samples(gpu, reading) && CALL(DeviceGetUtilizationRates, gpu->own, &now))
-		sfit_reading_set_use(reading, now.gpu);
-}
-
-// Only Hopper and later have these counters.
+// A MIG instance's use comes from the GPM counters, which only Hopper and later GPUs have.
 static void read_use_of_instance(struct open_gpu *gpu, struct sfit_gpu_reading *reading)
 {
 	static struct sfit_nvml_gpm_query query;
@@ -364,7 +376,7 @@ static void read_memory(const struct open_gpu *gpu, struct sfit_gpu_reading *rea
 	}
 }
 
-// GPUs before Volta have no counter.
+// Returns joules. GPUs before Volta have no energy counter, so use their current power.
 static double read_energy(struct open_gpu *gpu, double seconds)
 {
 	double before = gpu->millijoules;
@@ -383,17 +395,19 @@ static struct sfit_gpu_reading read_one(size_t which, double seconds, struct sfi
 {
 	struct sfit_gpu_reading reading = SFIT_NO_GPU_READING;
 	struct open_gpu *gpu = &gpus[which];
+	struct sfit_nvml_utilization now;
 
 	read_memory(gpu, &reading);
 	if (gpu->own != gpu->whole) {
 		if (!sfit_known(reading.held))
-			say_failure(why);
+			explain_failure(why);
 		read_use_of_instance(gpu, &reading);
 		return reading;
 	}
-	read_use(gpu, &reading);
+	if (!read_samples(gpu, &reading) && CALL(DeviceGetUtilizationRates, gpu->own, &now))
+		sfit_reading_set_use(&reading, now.gpu);
 	if (!sfit_known(reading.use))
-		say_failure(why);
+		explain_failure(why);
 	reading.energy = read_energy(gpu, seconds);
 	return reading;
 }

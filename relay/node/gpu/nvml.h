@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The part of NVIDIA's management library that sfit calls. Most nodes lack the library, so it is
-// loaded when needed. tests/nvml/check holds all of this to NVIDIA's own header.
+// loaded when needed. tests/nvml/check checks these declarations against NVIDIA's own header.
 #pragma once
 
 #define SFIT_NVML_LIBRARY "libnvidia-ml.so.1"
 
 enum {
 	SFIT_NVML_SUCCESS = 0,
-	SFIT_NVML_ERROR_NO_PERMISSION = 4,
 	SFIT_NVML_ERROR_NOT_FOUND = 6,
 	SFIT_NVML_ERROR_FUNCTION_NOT_FOUND = 13,
 	SFIT_NVML_DEVICE_NAME_V2_BUFFER_SIZE = 96,
@@ -51,7 +50,7 @@ struct sfit_nvml_gpm_metric {
 	char *names[3];
 };
 
-// NVIDIA's array grows with each release. Only the first `count` are to be touched.
+// NVIDIA's `metrics` array grows with each release. NVML uses only the first `count` entries.
 struct sfit_nvml_gpm_query {
 	unsigned version, count;
 	struct sfit_nvml_gpm_sample *earlier, *later;

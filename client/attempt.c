@@ -52,8 +52,8 @@ int sfit_attempt_compare(const struct sfit_attempt *a, const struct sfit_attempt
 	return 0;
 }
 
-// A requeue is a new submission, made as the job ends, or for a job that is over, while the
-// controller still knows it.
+// Accounting shows a requeue as a new submission. A job can be requeued as it ends, or afterwards
+// for as long as slurmctld still knows it.
 bool sfit_attempt_same_job(const struct sfit_attempt *job, const struct sfit_attempt *next)
 {
 	if (job->raw_id != next->raw_id || job->uid != next->uid ||

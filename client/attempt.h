@@ -47,8 +47,8 @@ struct sfit_attempt {
 	uint32_t state_code; // as slurmdbd stores it
 	bool is_resized, is_requeued;
 	bool refuses_requeue;	     // on its command line
-	enum sfit_sizing own_sizing; // likewise, or else SFIT_SIZING_COUNT
-	bool is_told_nothing;	     // by sbatch, and so never cut
+	enum sfit_sizing own_sizing; // its --sfit-sizing, or SFIT_SIZING_COUNT
+	bool is_told_nothing;	     // see sfit_must_be_told_nothing()
 	uint64_t db_index;
 	uint32_t node_count; // in `nodelist`; a resize can lower `run.nodes` in earlier rows too
 	uint32_t raw_id;

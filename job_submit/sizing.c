@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/sizing.h"
 
-#include "common/sizing/planning.h"
 #include "job_submit/environment.h"
 #include "job_submit/cache/history.h"
 

@@ -2,7 +2,7 @@
 // What the plugin does with an accepted job under `sizing` and `retry`.
 #pragma once
 
-#include "common/sizing/hint.h"
+#include "common/sizing/planning.h"
 #include "job_submit/slurmctld.h"
 
 struct sfit_sizing_call {

@@ -39,7 +39,7 @@ static const char usage[] =
 	"  --json                    for programs\n\n"
 	"Exits with 0 if accepted, 1 if refused, and 2 for a wrong call or config.\n";
 
-struct attempt {
+struct command {
 	const char *config, *user, *default_partition, *submit_host;
 	struct sfit_text spank;
 	struct sfit_text extra_groups; // ":GROUP:GROUP..."
@@ -73,7 +73,7 @@ static void add_spank_option(struct sfit_text *list, const char *option)
 }
 
 // The first word that is not one of these begins sbatch's options, so "--" may be left out.
-static bool read_own_options(struct attempt *attempt, int argc, char **argv)
+static bool read_own_options(struct command *command, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{"config", required_argument, NULL, 'c'},
@@ -94,120 +94,120 @@ static bool read_own_options(struct attempt *attempt, int argc, char **argv)
 	     (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1 && code != '?';
 	     word = optind) {
 		if (code == ':')
-			return sfit_fail(&attempt->why, "%s needs a value", argv[word]);
+			return sfit_fail(&command->why, "%s needs a value", argv[word]);
 		if (code == 'c')
-			attempt->config = optarg;
+			command->config = optarg;
 		else if (code == 'u')
-			attempt->user = optarg;
+			command->user = optarg;
 		else if (code == 'g')
-			sfit_text_printf(&attempt->extra_groups, ":%s", optarg);
+			sfit_text_printf(&command->extra_groups, ":%s", optarg);
 		else if (code == 'p')
-			attempt->default_partition = optarg;
+			command->default_partition = optarg;
 		else if (code == 's')
-			attempt->submit_host = optarg;
+			command->submit_host = optarg;
 		else if (code == 'S')
-			add_spank_option(&attempt->spank, optarg);
-		attempt->is_offline |= code == 'o';
-		attempt->interactive |= code == 'i';
-		attempt->json |= code == 'j';
-		attempt->help |= code == 'h' || code == 'H';
+			add_spank_option(&command->spank, optarg);
+		command->is_offline |= code == 'o';
+		command->interactive |= code == 'i';
+		command->json |= code == 'j';
+		command->help |= code == 'h' || code == 'H';
 	}
 	if (code == -1)
 		word = optind;
-	attempt->call = (struct sfit_sbatch_call){argc - word + 1, argv + word - 1, environ, NULL};
+	command->call = (struct sfit_sbatch_call){argc - word + 1, argv + word - 1, environ, NULL};
 	return true;
 }
 
-static bool read_script(struct attempt *attempt)
+static bool read_script(struct command *command)
 {
 	static const char bom[] = "\xef\xbb\xbf";
-	struct sfit_sbatch_call *call = &attempt->call;
-	int at = sfit_sbatch_find_script(call->argc, call->argv, &attempt->why);
+	struct sfit_sbatch_call *call = &command->call;
+	int at = sfit_sbatch_find_script(call->argc, call->argv, &command->why);
 
-	if (at < 0 || at == call->argc || attempt->interactive)
+	if (at < 0 || at == call->argc || command->interactive)
 		return at >= 0;
-	if (!sfit_file_read(AT_FDCWD, call->argv[at], MAX_SCRIPT_BYTES, &attempt->script))
-		return sfit_fail(&attempt->why, "cannot read %s: %s", call->argv[at],
+	if (!sfit_file_read(AT_FDCWD, call->argv[at], MAX_SCRIPT_BYTES, &command->script))
+		return sfit_fail(&command->why, "cannot read %s: %s", call->argv[at],
 				 strerror(errno));
 
-	const char *text = sfit_text_str(&attempt->script);
+	const char *text = sfit_text_str(&command->script);
 
 	if (strncmp(text, "#!", 2) != 0)
-		sfit_text_add(&attempt->notes, "sbatch will refuse the script: its very first "
+		sfit_text_add(&command->notes, "sbatch will refuse the script: its very first "
 					       "characters must be #!\n");
 	if (strstr(text, "\r\n"))
-		sfit_text_add(&attempt->notes,
+		sfit_text_add(&command->notes,
 			      "sbatch will refuse the script: it has DOS line ends\n");
-	call->script = attempt->script.data;
+	call->script = command->script.data;
 	if (!strncmp(text, bom, strlen(bom)))
 		call->script += strlen(bom);
 	return true;
 }
 
 // A user whom this machine does not know can still be tried, with the groups that --group gives.
-static bool find_owner(struct attempt *attempt)
+static bool find_owner(struct command *command)
 {
-	const struct passwd *entry = attempt->user ? getpwnam(attempt->user) : getpwuid(getuid());
+	const struct passwd *entry = command->user ? getpwnam(command->user) : getpwuid(getuid());
 	char *known = entry ? sfit_names_of(entry->pw_uid) : NULL;
-	const char *names = known ? known : attempt->user;
+	const char *names = known ? known : command->user;
 
-	if (!known && attempt->user && !attempt->extra_groups.length)
-		sfit_text_add(&attempt->notes,
+	if (!known && command->user && !command->extra_groups.length)
+		sfit_text_add(&command->notes,
 			      "this machine does not know that user, who counts as "
 			      "in no group\n");
-	attempt->owner = sfit_owner_parse(sfit_pool_printf(&attempt->submission.pool, "%s%s",
+	command->owner = sfit_owner_parse(sfit_pool_printf(&command->submission.pool, "%s%s",
 							   names ? names : "",
-							   sfit_text_str(&attempt->extra_groups)));
+							   sfit_text_str(&command->extra_groups)));
 	free(known);
-	return attempt->owner || sfit_fail(&attempt->why, "out of memory");
+	return command->owner || sfit_fail(&command->why, "out of memory");
 }
 
-static void add_defaults(struct attempt *attempt, struct sfit_request *request)
+static void add_defaults(struct command *command, struct sfit_request *request)
 {
-	uint64_t needed = sfit_policy_tested_fields(attempt->loaded.policy) & ~request->job.has &
+	uint64_t needed = sfit_policy_tested_fields(command->loaded.policy) & ~request->job.has &
 			  (SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_QOS));
-	struct sfit_pool *pool = &attempt->submission.pool;
+	struct sfit_pool *pool = &command->submission.pool;
 
-	if (!attempt->default_partition)
-		attempt->default_partition = attempt->cluster ? attempt->cluster->default_partition
+	if (!command->default_partition)
+		command->default_partition = command->cluster ? command->cluster->default_partition
 							      : sfit_try_default_partition(pool);
-	request->default_partition = attempt->default_partition;
-	if (!needed && attempt->cluster &&
-	    (attempt->cluster->restricts_accounts || slurm_conf.accounting_storage_enforce))
+	request->default_partition = command->default_partition;
+	if (!needed && command->cluster &&
+	    (command->cluster->restricts_accounts || slurm_conf.accounting_storage_enforce))
 		sfit_try_find_association(request, pool);
-	else if (needed && !sfit_try_find_association(request, pool) && !attempt->verdict_count)
-		sfit_text_add(&attempt->notes,
+	else if (needed && !sfit_try_find_association(request, pool) && !command->verdict_count)
+		sfit_text_add(&command->notes,
 			      "without slurmdbd, the default account counts as none "
 			      "and the default QOS as normal\n");
 }
 
-static void try_sizing(struct attempt *attempt, const struct sfit_request *request)
+static void try_sizing(struct command *command, const struct sfit_request *request)
 {
-	const struct passwd *owner = attempt->user ? getpwnam(attempt->user) : NULL;
-	const bool is_own = !attempt->user || (owner && owner->pw_uid == getuid());
+	const struct passwd *owner = command->user ? getpwnam(command->user) : NULL;
+	const bool is_own = !command->user || (owner && owner->pw_uid == getuid());
 	struct sfit_text line = {0};
 
 	sfit_text_add(&line, "sbatch");
-	for (int i = 1; i < attempt->call.argc; i++)
-		sfit_text_printf(&line, " %s", attempt->call.argv[i]);
+	for (int i = 1; i < command->call.argc; i++)
+		sfit_text_printf(&line, " %s", command->call.argv[i]);
 
-	sfit_try_sizing(&(struct sfit_candidate){.accepted = {attempt->loaded.policy, request,
-							      attempt->verdicts, .now = time(NULL)},
-						 .is_batch = !attempt->interactive,
-						 .is_lone = attempt->submission.count == 1,
-						 .requeues_by_default = !attempt->cluster ||
+	sfit_try_sizing(&(struct sfit_candidate){.accepted = {command->loaded.policy, request,
+							      command->verdicts, .now = time(NULL)},
+						 .is_batch = !command->interactive,
+						 .is_lone = command->submission.count == 1,
+						 .requeues_by_default = !command->cluster ||
 									slurm_conf.job_requeue},
-			sfit_text_str(&line), attempt->cluster && is_own, &attempt->sizing);
+			sfit_text_str(&line), command->cluster && is_own, &command->sizing);
 	sfit_text_free(&line);
 }
 
-static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
+static bool judge(struct command *command, job_desc_msg_t *desc)
 {
-	struct sfit_request request = {.cluster = attempt->cluster, .wants_trace = true};
+	struct sfit_request request = {.cluster = command->cluster, .wants_trace = true};
 	char host[256] = "";
-	struct sfit_pool *pool = &attempt->submission.pool;
+	struct sfit_pool *pool = &command->submission.pool;
 
-	if (attempt->interactive)
+	if (command->interactive)
 		desc->script = NULL;
 	if (!desc->work_dir || *desc->work_dir != '/') {
 		char *here = get_current_dir_name();
@@ -217,30 +217,30 @@ static bool judge(struct attempt *attempt, job_desc_msg_t *desc)
 							  desc->work_dir ? desc->work_dir : "");
 		free(here);
 	}
-	if (!sfit_job_from_desc(desc, &request.job, pool, &attempt->why))
+	if (!sfit_job_from_desc(desc, &request.job, pool, &command->why))
 		return false;
 	const char *own_options = sfit_job_word(&request.job, SFIT_SPANK);
 
 	gethostname(host, sizeof(host) - 1);
 	sfit_job_set_word(&request.job, SFIT_SUBMIT_HOST,
-			  attempt->submit_host ? attempt->submit_host
+			  command->submit_host ? command->submit_host
 					       : sfit_pool_copy(pool, host, strcspn(host, ".")));
 	sfit_job_set_word(&request.job, SFIT_SPANK,
-			  sfit_pool_printf(pool, "%s%s%s", sfit_text_str(&attempt->spank),
-					   attempt->spank.length && own_options ? "," : "",
+			  sfit_pool_printf(pool, "%s%s%s", sfit_text_str(&command->spank),
+					   command->spank.length && own_options ? "," : "",
 					   own_options ? own_options : ""));
-	sfit_request_set_owner(&request, attempt->owner);
-	if (!attempt->is_offline)
-		request.accounts = &attempt->accounts.for_engine;
-	add_defaults(attempt, &request);
+	sfit_request_set_owner(&request, command->owner);
+	if (!command->is_offline)
+		request.accounts = &command->accounts.for_engine;
+	add_defaults(command, &request);
 
-	struct sfit_verdict *verdict = &attempt->verdicts[attempt->verdict_count++];
+	struct sfit_verdict *verdict = &command->verdicts[command->verdict_count++];
 
-	sfit_decide(attempt->loaded.policy, &request, verdict);
-	if (verdict->accepted && attempt->verdict_count == 1)
-		try_sizing(attempt, &request);
+	sfit_decide(command->loaded.policy, &request, verdict);
+	if (verdict->accepted && command->verdict_count == 1)
+		try_sizing(command, &request);
 	if (!verdict->partition && verdict->accepted && !verdict->exempt)
-		sfit_text_add(&attempt->notes,
+		sfit_text_add(&command->notes,
 			      "no default partition is known, so no partition's limits "
 			      "were applied; give -p or --default-partition\n");
 	return true;
@@ -256,84 +256,84 @@ static bool is_in_force(const struct sfit_loaded_policy *loaded)
 	return !is_other;
 }
 
-static void add_notes(struct attempt *attempt)
+static void add_notes(struct command *command)
 {
-	const char *clusters = attempt->submission.clusters;
+	const char *clusters = command->submission.clusters;
 	const char *own = slurm_conf.cluster_name;
 
 	if (clusters && (!own || strcmp(clusters, own) != 0))
-		sfit_text_add(&attempt->notes, "--clusters may send the job to another cluster; "
+		sfit_text_add(&command->notes, "--clusters may send the job to another cluster; "
 					       "this is the verdict of this one\n");
-	if (attempt->cluster && !attempt->config && !is_in_force(&attempt->loaded))
+	if (command->cluster && !command->config && !is_in_force(&command->loaded))
 		sfit_text_add(
-			&attempt->notes,
+			&command->notes,
 			"this host's sfit.yaml is not the policy in force on the controller\n");
-	if (sfit_policy_tested_fields(attempt->loaded.policy) & SFIT_BIT(SFIT_ACCOUNT_TREE) &&
-	    (attempt->is_offline || attempt->accounts.missed_an_account))
-		sfit_text_add(&attempt->notes, "the accounts above the job's are not known here, "
+	if (sfit_policy_tested_fields(command->loaded.policy) & SFIT_BIT(SFIT_ACCOUNT_TREE) &&
+	    (command->is_offline || command->accounts.missed_an_account))
+		sfit_text_add(&command->notes, "the accounts above the job's are not known here, "
 					       "so account-tree matches only its own\n");
 }
 
-static int run(struct attempt *attempt)
+static int run(struct command *command)
 {
-	if ((attempt->is_offline ? sfit_load_policy : sfit_load_site_policy)(
-		    attempt->config, &attempt->loaded) != SFIT_LOAD_OK) {
-		fputs(sfit_text_str(&attempt->loaded.why), stderr);
+	if ((command->is_offline ? sfit_load_policy : sfit_load_site_policy)(
+		    command->config, &command->loaded) != SFIT_LOAD_OK) {
+		fputs(sfit_text_str(&command->loaded.why), stderr);
 		return SFIT_EXIT_TROUBLE;
 	}
-	if (!read_script(attempt) || !find_owner(attempt) ||
-	    !sfit_sbatch_read(&attempt->call, &attempt->submission, &attempt->why))
+	if (!read_script(command) || !find_owner(command) ||
+	    !sfit_sbatch_read(&command->call, &command->submission, &command->why))
 		return SFIT_EXIT_TROUBLE;
 
-	if (!attempt->is_offline)
-		attempt->cluster = sfit_ask_cluster(NULL);
-	sfit_known_accounts_start(&attempt->accounts, attempt->owner->name);
+	if (!command->is_offline)
+		command->cluster = sfit_ask_cluster(NULL);
+	sfit_known_accounts_start(&command->accounts, command->owner->name);
 
-	struct sfit_trial trial = {attempt->verdicts, attempt->submission.count, true, NULL,
-				   &attempt->sizing};
+	struct sfit_trial trial = {command->verdicts, command->submission.count, true, NULL,
+				   &command->sizing};
 
 	for (size_t i = 0; i < trial.count; i++) {
-		if (!judge(attempt, &attempt->submission.components[i]))
+		if (!judge(command, &command->submission.components[i]))
 			return SFIT_EXIT_TROUBLE;
-		trial.accepted &= attempt->verdicts[i].accepted;
+		trial.accepted &= command->verdicts[i].accepted;
 	}
-	add_notes(attempt);
-	trial.notes = sfit_text_str(&attempt->notes);
-	if (!attempt->json) {
+	add_notes(command);
+	trial.notes = sfit_text_str(&command->notes);
+	if (!command->json) {
 		sfit_try_print_text(&trial);
 	} else if (!sfit_try_print_json(&trial)) {
-		sfit_text_add(&attempt->why, "cannot write the JSON");
+		sfit_text_add(&command->why, "cannot write the JSON");
 		return SFIT_EXIT_TROUBLE;
 	}
 	return trial.accepted ? SFIT_EXIT_OK : SFIT_EXIT_NO;
 }
 
-static void clean_up(struct attempt *attempt)
+static void clean_up(struct command *command)
 {
-	for (size_t i = 0; i < attempt->verdict_count; i++)
-		sfit_verdict_free(&attempt->verdicts[i]);
-	sfit_known_accounts_free(&attempt->accounts);
-	sfit_cluster_free(attempt->cluster);
-	sfit_text_free(&attempt->spank);
-	free(attempt->owner);
-	sfit_pool_free(&attempt->submission.pool);
-	sfit_unload_policy(&attempt->loaded);
-	sfit_text_free(&attempt->extra_groups);
-	sfit_text_free(&attempt->script);
-	sfit_text_free(&attempt->sizing.lines);
-	sfit_text_free(&attempt->notes);
-	sfit_text_free(&attempt->why);
+	for (size_t i = 0; i < command->verdict_count; i++)
+		sfit_verdict_free(&command->verdicts[i]);
+	sfit_known_accounts_free(&command->accounts);
+	sfit_cluster_free(command->cluster);
+	sfit_text_free(&command->spank);
+	free(command->owner);
+	sfit_pool_free(&command->submission.pool);
+	sfit_unload_policy(&command->loaded);
+	sfit_text_free(&command->extra_groups);
+	sfit_text_free(&command->script);
+	sfit_text_free(&command->sizing.lines);
+	sfit_text_free(&command->notes);
+	sfit_text_free(&command->why);
 }
 
 int sfit_try_main(int argc, char **argv)
 {
-	struct attempt attempt = {0};
+	struct command command = {0};
 	int status = SFIT_EXIT_TROUBLE;
 
-	if (read_own_options(&attempt, argc, argv))
-		status = attempt.help ? (fputs(usage, stdout), SFIT_EXIT_OK) : run(&attempt);
-	if (attempt.why.length)
-		fprintf(stderr, "sfit try: %s\n", sfit_text_str(&attempt.why));
-	clean_up(&attempt);
+	if (read_own_options(&command, argc, argv))
+		status = command.help ? (fputs(usage, stdout), SFIT_EXIT_OK) : run(&command);
+	if (command.why.length)
+		fprintf(stderr, "sfit try: %s\n", sfit_text_str(&command.why));
+	clean_up(&command);
 	return status;
 }

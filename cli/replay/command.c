@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// No two texts are neighbours, so one that holds a bar can be told from the next.
+// No two free-text columns are adjacent, so a "|" inside one is not taken for a delimiter.
 #define SACCT_COMMAND                                                                              \
 	"sacct -aDP -S now-30days -o "                                                             \
 	"JobID,JobName,State,User,Account,QOS,Partition,Submit,Comment,"                           \
@@ -26,7 +26,7 @@
 	(SFIT_FACT(NAME) | SFIT_FACT(STATE) | SFIT_FACT(SUBMIT) | SFIT_FACT(START) |               \
 	 SFIT_FACT(END) | SFIT_FACT(NODES) | SFIT_FACT(CPUS) | SFIT_FACT(MEMORY))
 
-// Every job has these, so a dump without one would be judged as a job that no one submitted.
+// Every job has these, so a verdict without one of them would be wrong.
 #define FACTS_OF_EVERY_JOB                                                                         \
 	(SFIT_FACT(NODES) | SFIT_FACT(CPUS) | SFIT_FACT(MEMORY) | SFIT_FACT(TIME))
 
@@ -44,9 +44,9 @@ struct command {
 static void print_help(void)
 {
 	puts("Usage: sfit replay [--config FILE] [--from DUMP] [OPTION...]\n\n"
-	     "Shows which past jobs a policy would have refused or changed, and what sizing would\n"
-	     "have saved and cost. It reads 30 days of accounting, or a dump, and changes "
-	     "nothing.\n");
+	     "Shows which past jobs a policy would have refused or changed, and how much less\n"
+	     "memory they could have reserved. It reads 30 days of accounting, or a dump, and\n"
+	     "changes nothing.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_REPLAY);
 	puts("\nTo make a dump:\n  " SACCT_COMMAND);
 }
@@ -233,16 +233,21 @@ static void add_notes(struct command *command)
 	if (replay->sized.unrecorded)
 		sfit_text_printf(notes,
 				 "Slurm's MaxRSS stands in for %s without a record. It can miss a "
-				 "peak or count file cache, and the plugin cuts only on records\n",
+				 "peak or count file cache, and the plugin uses only records\n",
 				 sfit_say_count(replay->sized.unrecorded, "job").text);
 	if (!replay->sized.jobs && is_sizing(replay))
-		sfit_text_add(notes,
-			      "sizing found no completed job with a record in AdminComment, or "
-			      "with steps that have a MaxRSS\n");
+		sfit_text_add(notes, "sizing found no ended job with a record in AdminComment, or "
+				     "with steps that have a MaxRSS\n");
+	if (replay->sized.cut)
+		sfit_text_add(
+			notes,
+			"lower reservations are only simulated: on a cluster, sizing: auto "
+			"acts as advise. A job that needed more than its reservation would be "
+			"requeued only if its node ran out of memory\n");
 	if (replay->sized.jobs && replay->sizing == SFIT_SIZING_COUNT && !is_sizing(replay))
 		sfit_text_add(notes,
-			      "the policy does not say sizing: auto; --sizing auto shows what "
-			      "that would do\n");
+			      "the policy does not say sizing: auto; --sizing auto simulates "
+			      "lower reservations\n");
 	if (replay->unknown_users)
 		sfit_text_printf(notes, "this host does not know the groups of %s\n",
 				 sfit_say_count(replay->unknown_users, "user").text);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/replay/joblog.h"
 
-#include "cli/replay/room.h"
 #include "client/tres.h"
-#include "common/sizing/site.h"
+#include "common/sizing/fit.h"
 #include "common/util/hash.h"
-#include "common/sizing/plan.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -18,11 +16,22 @@ static const enum sfit_field word_fields[] = {
 	SFIT_PARTITION,	 SFIT_ACCOUNT, SFIT_QOS,      SFIT_RESERVATION, SFIT_WCKEY,
 	SFIT_CONSTRAINT, SFIT_COMMENT, SFIT_JOB_NAME, SFIT_CHDIR,	SFIT_GPU_TYPE};
 
-// One that did not follow its job's row, as in a dump that was sorted.
+// A step that did not follow its job's row, as in a dump that was sorted.
 struct sfit_stray_step {
 	uint32_t id, index;
 	float mib;
 };
+
+// The array, with room for one more item; NULL if memory ran out. It can reach hundreds of MiB, so
+// it grows by little at a time.
+static void *with_room(void *array, size_t count, size_t *capacity, size_t size)
+{
+	const size_t larger = count + count / 8 + 1024;
+
+	if (count >= *capacity && (array = reallocarray(array, larger, size)))
+		*capacity = larger;
+	return array;
+}
 
 static int compare_users(const void *a, const void *b)
 {
@@ -72,7 +81,8 @@ static void add_gpu_types(struct sfit_text *text, const char *tres)
 	sfit_text_add_bytes(text, "", 1);
 }
 
-// Words that include a job's own texts are seldom another's, and a tree of them would only be slow.
+// Jobs seldom share a name, comment or directory. If those are kept, the tree is not worth its
+// time.
 static const struct sfit_job_words *shared_copy(struct sfit_joblog *joblog,
 						const struct sfit_job_words *words)
 {
@@ -133,17 +143,13 @@ static void take_memory(struct sfit_logged_job *job, const struct sfit_run *run)
 		whole(sfit_known(run->recorded.asked) ? run->recorded.asked : run->mem_asked);
 	job->wants_all_memory = run->all_memory;
 	job->was_sized = sfit_known(run->recorded.asked);
-	job->was_raised = sfit_run_was_raised(run);
+	job->was_cut = sfit_run_was_cut(run);
 	job->has_record = sfit_run_was_measured(run) && sfit_known(run->most_need);
 	job->used = (float)fmax(run->most_need, 0);
 	if (run->mem_option != SFIT_OPTION_MEM)
 		job->used = (float)fmax(job->used, sfit_run_mem_share(run) * job->run.mem);
-	if (!sfit_run_was_cut(run))
-		return;
-	job->really_given = whole(run->recorded.given);
-	job->cut_end = job->run.end;
-	job->run.mem = whole(job->run.mem * sfit_run_share_asked(run));
-	job->run.flags &= (uint16_t)~SFIT_PAST_WAS_CUT;
+	if (job->was_cut)
+		job->run.mem = whole(job->run.mem * sfit_run_share_asked(run));
 }
 
 bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *attempt,
@@ -152,7 +158,7 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 	const struct sfit_run *run = &attempt->run;
 	const struct sfit_job_words *words = words_of(joblog, attempt, extras);
 	struct sfit_logged_job *job =
-		words ? sfit_with_room(joblog->jobs, joblog->count, &joblog->capacity, sizeof(*job))
+		words ? with_room(joblog->jobs, joblog->count, &joblog->capacity, sizeof(*job))
 		      : NULL;
 
 	if (!job)
@@ -161,7 +167,6 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 	job += joblog->count++;
 	*job = (struct sfit_logged_job){
 		.run = sfit_attempt_as_past(attempt),
-		.first_start = (uint32_t)attempt->start,
 		.words = words,
 		.submit = (uint32_t)attempt->submit,
 		.cpus_asked = run->cpus_asked,
@@ -209,8 +214,8 @@ bool sfit_joblog_add_step(struct sfit_joblog *joblog, uint32_t id, uint32_t inde
 		return true;
 	}
 
-	struct sfit_stray_step *strays = sfit_with_room(joblog->strays, joblog->stray_count,
-							&joblog->stray_capacity, sizeof(*strays));
+	struct sfit_stray_step *strays = with_room(joblog->strays, joblog->stray_count,
+						   &joblog->stray_capacity, sizeof(*strays));
 
 	if (strays)
 		(joblog->strays = strays)[joblog->stray_count++] =
@@ -242,7 +247,7 @@ static int compare_ids(const struct sfit_logged_job *a, const struct sfit_logged
 	return order;
 }
 
-// Of two rows of one attempt, that which knows more comes last.
+// Of two rows of one attempt, the one with more information comes last.
 static int compare_attempts(const void *left, const void *right)
 {
 	const struct sfit_logged_job *a = left, *b = right;
@@ -254,12 +259,11 @@ static int compare_attempts(const void *left, const void *right)
 	return order ? order : (a->used > b->used) - (a->used < b->used);
 }
 
-static int compare_sizing_times(const void *left, const void *right)
+static int compare_submit_times(const void *left, const void *right)
 {
 	const struct sfit_logged_job *a = left, *b = right;
 
-	return a->sized_at != b->sized_at ? order_of(a->sized_at, b->sized_at)
-					  : compare_attempts(a, b);
+	return a->submit != b->submit ? order_of(a->submit, b->submit) : compare_attempts(a, b);
 }
 
 static int compare_strays(const void *left, const void *right)
@@ -291,7 +295,7 @@ static void place_strays(struct sfit_joblog *joblog)
 	}
 }
 
-// The plugin does not go by Slurm's figure, but a site that has no records yet has no other.
+// The plugin does not use MaxRSS, but a site without records has no other figure.
 static void let_steps_stand_in(struct sfit_logged_job *job)
 {
 	if (job->has_record || !job->used)
@@ -316,27 +320,6 @@ static bool is_next_attempt(const struct sfit_logged_job *job, const struct sfit
 		 job->kind == next->kind));
 }
 
-// Returns whether the earlier attempt is still wanted, as history. One that was cut is not, since
-// the replay makes its own cuts.
-static bool hand_on(struct sfit_logged_job *earlier, struct sfit_logged_job *next)
-{
-	const bool was_cut = earlier->really_given && earlier->cut_end == earlier->run.end;
-
-	next->submit = earlier->submit;
-	next->first_start = earlier->first_start;
-	if (earlier->was_sized && !next->was_sized) {
-		next->mem_option = earlier->mem_option;
-		next->mem_asked = earlier->mem_asked;
-	}
-	if (earlier->really_given && !next->really_given) {
-		next->really_given = earlier->really_given;
-		next->cut_end = earlier->cut_end;
-		next->cut_failed = earlier->cut_failed || was_cut;
-	}
-	earlier->is_earlier = true;
-	return !was_cut;
-}
-
 // Dumps of periods that overlap have some jobs twice, perhaps first as running.
 static void drop_repeats(struct sfit_joblog *joblog)
 {
@@ -356,65 +339,43 @@ static void drop_repeats(struct sfit_joblog *joblog)
 	joblog->count = kept;
 }
 
+// An earlier attempt stays as history, unless release 1.1 had lowered its limit.
 static void join_attempts(struct sfit_joblog *joblog)
 {
 	size_t kept = 0;
 
 	for (struct sfit_logged_job *job = joblog->jobs; job < joblog->jobs + joblog->count;
 	     job++) {
+		struct sfit_logged_job *earlier = kept ? &joblog->jobs[kept - 1] : NULL;
+
 		let_steps_stand_in(job);
-		if (kept && is_next_attempt(&joblog->jobs[kept - 1], job))
-			kept -= !hand_on(&joblog->jobs[kept - 1], job);
+		if (earlier && is_next_attempt(earlier, job)) {
+			job->submit = earlier->submit;
+			if (earlier->was_sized && !job->was_sized) {
+				job->mem_option = earlier->mem_option;
+				job->mem_asked = earlier->mem_asked;
+			}
+			earlier->is_earlier = true;
+			kept -= earlier->was_cut;
+		}
 		joblog->jobs[kept++] = *job;
 	}
 	joblog->count = kept;
 }
 
-// How many of the sorted times are not after `limit`.
-static size_t count_up_to(const uint32_t *times, size_t count, uint32_t limit)
+// Until now, a row's array_size has been the number of tasks that the row stands for.
+static void count_tasks(struct sfit_joblog *joblog)
 {
-	size_t low = 0;
+	const struct sfit_logged_job *end = joblog->jobs + joblog->count;
 
-	while (low < count) {
-		size_t middle = (low + count) / 2;
+	for (struct sfit_logged_job *job = joblog->jobs, *next = job; job < end;) {
+		double size = 0;
 
-		if (times[middle] <= limit)
-			low = middle + 1;
-		else
-			count = middle;
+		for (; next < end && compare_ids(job, next) == 0; next++)
+			size += next->is_earlier ? 0 : next->array_size;
+		for (; job < next; job++)
+			job->array_size = job->array_size ? whole(fmin(size, INT32_MAX)) : 0;
 	}
-	return low;
-}
-
-static void insert_time(uint32_t *times, size_t count, uint32_t time)
-{
-	const size_t at = count_up_to(times, count, time);
-
-	memmove(times + at + 1, times + at, (count - at) * sizeof(*times));
-	times[at] = time;
-}
-
-// Some tasks, as they complete, have the later ones sized anew. Such a task is not history yet
-// itself, so that is taken to be a second before its end. `ends` is room for those times.
-static void time_array(struct sfit_logged_job *first, const struct sfit_logged_job *end,
-		       uint32_t *ends)
-{
-	size_t count = 0;
-	double size = 0;
-
-	for (struct sfit_logged_job *job = first; job < end; job++) {
-		const size_t passed = count_up_to(ends, count, job->first_start);
-
-		job->sized_at = passed && ends[passed - 1] > job->submit ? ends[passed - 1] - 1
-									 : job->submit;
-		if (job->is_earlier || !job->array_size)
-			continue;
-		size += job->array_size;
-		if (job->run.flags & SFIT_PAST_COMPLETED && sfit_task_resizes_others(size))
-			insert_time(ends, count++, job->run.end);
-	}
-	for (struct sfit_logged_job *job = first; job < end; job++)
-		job->array_size = job->array_size ? whole(fmin(size, INT32_MAX)) : 0;
 }
 
 bool sfit_joblog_settle(struct sfit_joblog *joblog)
@@ -425,19 +386,8 @@ bool sfit_joblog_settle(struct sfit_joblog *joblog)
 	drop_repeats(joblog);
 	place_strays(joblog);
 	join_attempts(joblog);
-
-	uint32_t *ends = calloc(joblog->count + 1, sizeof(*ends));
-
-	if (!ends)
-		return false;
-	for (size_t first = 0, end = 0; first < joblog->count; first = end) {
-		while (end < joblog->count &&
-		       compare_ids(&joblog->jobs[first], &joblog->jobs[end]) == 0)
-			end++;
-		time_array(&joblog->jobs[first], &joblog->jobs[end], ends);
-	}
-	free(ends);
-	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_sizing_times);
+	count_tasks(joblog);
+	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_submit_times);
 	return true;
 }
 

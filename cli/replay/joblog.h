@@ -16,7 +16,7 @@ struct sfit_logged_user {
 	struct sfit_logged_user *next;
 };
 
-// Shared by the jobs that have all of them in common.
+// A job's text fields. Jobs with equal texts share one copy.
 struct sfit_job_words {
 	struct sfit_logged_user *user;
 	size_t size;
@@ -24,33 +24,26 @@ struct sfit_job_words {
 };
 
 struct sfit_logged_job {
-	// Of its last attempt, as if that had not been cut.
-	struct sfit_past_run run;
-	uint32_t first_start;
+	struct sfit_past_run run; // the last attempt, with the memory that its owner asked for
 	const struct sfit_job_words *words;
 	uint64_t kind; // its hash; 0 if the history would not take it
 
-	uint32_t submit;   // of its first attempt
-	uint32_t sized_at; // later, for a task that was sized anew while it waited
+	uint32_t submit; // of its first attempt
 	uint32_t mem_asked, cpus_asked, gpus, array_size;
 	float used;  // MiB on its fullest node; 0 if unknown
 	float hours; // that it ran
-
-	// Of the attempt that was really cut, if any: the value of its memory option, and its end.
-	uint32_t really_given, cut_end;
 
 	uint16_t nodes_asked;		// the fewest; 0 if unknown
 	uint8_t mem_option, own_sizing; // SFIT_SIZING_COUNT without --sfit-sizing
 	bool has_ended : 1, has_record : 1, was_sized : 1, was_requeued : 1;
 	bool is_component : 1, is_interactive : 1, is_unlimited : 1, wants_all_memory : 1;
-	bool refuses_requeue : 1, was_raised : 1, is_told_nothing : 1;
-	bool cut_failed : 1; // that attempt was run again
+	bool refuses_requeue : 1, was_cut : 1, is_told_nothing : 1;
 	bool is_earlier : 1; // an attempt before the job's last, which is only history
 };
 
 struct sfit_skipped {
 	const char *reason;
-	size_t rows, first_line; // 0 if it is of no one line
+	size_t rows, first_line; // the line is 0 if no single line is at fault
 };
 
 #define SFIT_MOST_REASONS 64
@@ -64,7 +57,7 @@ struct sfit_joblog {
 	uint32_t user_count;
 	struct sfit_skipped skipped[SFIT_MOST_REASONS]; // up to one without a reason
 
-	// The rest is its own.
+	// The rest is private.
 	struct sfit_stray_step *strays;
 	size_t stray_count, stray_capacity;
 	void *users_by_name, *known_words;
@@ -86,10 +79,10 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 // What a step held on a node, by Slurm's figure. `index` is the task or the component.
 bool sfit_joblog_add_step(struct sfit_joblog *joblog, uint32_t id, uint32_t index, double mib);
 
-// `reason` must last.
+// `reason` must outlive the joblog.
 void sfit_joblog_skip(struct sfit_joblog *joblog, const char *reason, size_t line);
 
-// Makes one job of the attempts of each, and puts the jobs in the order in which they are sized.
+// Makes one job of the attempts of each, and puts the jobs in the order of submission.
 // False if memory ran out.
 bool sfit_joblog_settle(struct sfit_joblog *joblog);
 

@@ -2,6 +2,7 @@
 // What a replay found, as text or JSON.
 #include "cli/output/export.h"
 #include "cli/replay/replay.h"
+#include "cli/report/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,81 +13,57 @@
 // Valid until the next call.
 static const char *id_of(const struct sfit_logged_job *job)
 {
-	static char id[32];
-	int length = snprintf(id, sizeof(id), "%u", job->run.job_id);
+	static struct sfit_phrase id;
 
-	if (job->run.task != SFIT_NO_TASK)
-		snprintf(id + length, sizeof(id) - (size_t)length, "%c%u",
-			 job->is_component ? '+' : '_', job->run.task);
-	return id;
+	id = job->run.task == SFIT_NO_TASK ? sfit_say("%u", job->run.job_id)
+					   : sfit_say("%u%c%u", job->run.job_id,
+						      job->is_component ? '+' : '_', job->run.task);
+	return id.text;
 }
 
-#define CELL(type, name, ...)                                                                      \
-	static struct sfit_cell get_##type##_##name(const void *any)                               \
-	{                                                                                          \
-		const struct sfit_##type *row = any;                                               \
-		return (struct sfit_cell){__VA_ARGS__};                                            \
-	}
+// Each table is a list of X(type of a row, name, heading, kind of column, initialiser of its cell).
 // clang-format off
-#define COLUMN(type, name, heading, kind) \
-	{#name, heading, SFIT_COLUMN_##kind, get_##type##_##name, "", NULL}
+#define ORIGINS(X) \
+	X(origin_count, origin, "BY", WORD, .text = row->origin) \
+	X(origin_count, refused, "REFUSED", COUNT, .number = (double)row->refused) \
+	X(origin_count, changed, "CHANGED", COUNT, .number = (double)row->changed) \
+	X(origin_count, example, "EXAMPLE", WORD, .text = id_of(row->example)) \
+	X(origin_count, message, "MESSAGE", LONG_TEXT, .text = row->message)
 
-CELL(origin_count, origin, .text = row->origin)
-CELL(origin_count, refused, .number = (double)row->refused)
-CELL(origin_count, changed, .number = (double)row->changed)
-CELL(origin_count, example, .text = id_of(row->example))
-CELL(origin_count, message, .text = row->message)
+#define USERS(X) \
+	X(logged_user, user, "USER", LONG_TEXT, .text = row->name) \
+	X(logged_user, jobs, "JOBS", COUNT, .number = (double)row->jobs) \
+	X(logged_user, refused, "REFUSED", COUNT, .number = (double)row->refused) \
+	X(logged_user, changed, "CHANGED", COUNT, .number = (double)row->changed) \
+	X(logged_user, cut, "LOWERED", COUNT, .number = (double)row->cut) \
+	X(logged_user, retried, "NEEDED_MORE", COUNT, .number = (double)row->retried) \
+	X(logged_user, gib_hours_saved, "SAVED_GIB_H", NUMBER, .number = row->gib_hours_saved)
 
-static const struct sfit_column origin_columns[] = {
-	COLUMN(origin_count, origin, "BY", WORD),
-	COLUMN(origin_count, refused, "REFUSED", COUNT),
-	COLUMN(origin_count, changed, "CHANGED", COUNT),
-	COLUMN(origin_count, example, "EXAMPLE", WORD),
-	COLUMN(origin_count, message, "MESSAGE", LONG_TEXT),
-	{0},
-};
+#define DECISIONS(X) \
+	X(fate, job, "JOB", WORD, .text = id_of(row->job)) \
+	X(fate, user, "USER", LONG_TEXT, .text = row->job->words->user->name) \
+	X(fate, verdict, "VERDICT", WORD, \
+	  .text = row->is_refused ? "refused" : row->origin ? "changed" : "accepted") \
+	X(fate, origin, "BY", WORD, .text = row->origin ? row->origin : "") \
+	X(fate, option, "LOWERED", WORD, .text = row->given ? sfit_fields[row->field].name : "") \
+	X(fate, asked, "ASKED", MIB, .number = sfit_positive(row->asked)) \
+	X(fate, given, "RESERVED", MIB, .number = sfit_positive(row->given)) \
+	X(fate, need, "NEED", MIB, .number = sfit_positive(row->job->used)) \
+	X(fate, runs, "MAX_RUNS", COUNT, .number = !row->is_refused + row->exceeds_reservation)
 
-CELL(logged_user, user, .text = row->name)
-CELL(logged_user, jobs, .number = (double)row->jobs)
-CELL(logged_user, refused, .number = (double)row->refused)
-CELL(logged_user, changed, .number = (double)row->changed)
-CELL(logged_user, cut, .number = (double)row->cut)
-CELL(logged_user, retried, .number = (double)row->retried)
-CELL(logged_user, gib_hours_saved, .number = row->gib_hours_saved)
+#define GETTER(type, name, heading, kind, ...) \
+	static struct sfit_cell get_##type##_##name(const void *any) \
+	{ \
+		const struct sfit_##type *row = any; \
+		return (struct sfit_cell){__VA_ARGS__}; \
+	}
+#define COLUMN(type, name, heading, kind, ...) \
+	{#name, heading, SFIT_COLUMN_##kind, get_##type##_##name, "", NULL},
 
-static const struct sfit_column user_columns[] = {
-	COLUMN(logged_user, user, "USER", LONG_TEXT),
-	COLUMN(logged_user, jobs, "JOBS", COUNT),
-	COLUMN(logged_user, refused, "REFUSED", COUNT),
-	COLUMN(logged_user, changed, "CHANGED", COUNT),
-	COLUMN(logged_user, cut, "CUT", COUNT),
-	COLUMN(logged_user, retried, "RAN_AGAIN", COUNT),
-	COLUMN(logged_user, gib_hours_saved, "SAVED_GIB_H", NUMBER),
-	{0},
-};
-
-CELL(fate, job, .text = id_of(row->job))
-CELL(fate, user, .text = row->job->words->user->name)
-CELL(fate, verdict, .text = row->is_refused ? "refused" : row->origin ? "changed" : "accepted")
-CELL(fate, origin, .text = row->origin ? row->origin : "")
-CELL(fate, option, .text = row->given ? sfit_fields[row->field].name : "")
-CELL(fate, asked, .number = sfit_positive(row->asked))
-CELL(fate, given, .number = sfit_positive(row->given))
-CELL(fate, need, .number = sfit_positive(row->job->used))
-CELL(fate, runs, .number = row->is_refused ? 0 : 1 + row->runs_again)
-
-static const struct sfit_column decision_columns[] = {
-	COLUMN(fate, job, "JOB", WORD),
-	COLUMN(fate, user, "USER", LONG_TEXT),
-	COLUMN(fate, verdict, "VERDICT", WORD),
-	COLUMN(fate, origin, "BY", WORD),
-	COLUMN(fate, option, "CUT", WORD),
-	COLUMN(fate, asked, "ASKED", MIB),
-	COLUMN(fate, given, "GIVEN", MIB),
-	COLUMN(fate, need, "NEED", MIB),
-	COLUMN(fate, runs, "RUNS", COUNT),
-	{0},
-};
+ORIGINS(GETTER) USERS(GETTER) DECISIONS(GETTER)
+static const struct sfit_column origin_columns[] = {ORIGINS(COLUMN) {0}};
+static const struct sfit_column user_columns[] = {USERS(COLUMN) {0}};
+static const struct sfit_column decision_columns[] = {DECISIONS(COLUMN) {0}};
 // clang-format on
 
 struct table {
@@ -150,12 +127,9 @@ static size_t count_skipped(const struct sfit_joblog *joblog)
 
 static struct sfit_phrase say_part(double part, double whole)
 {
-	struct sfit_phrase phrase = {""};
-
-	if (whole > 0 && part != 0)
-		snprintf(phrase.text, sizeof(phrase.text), " (%.*f%%)",
-			 fabs(part) < whole / 100 ? 2 : 1, 100 * part / whole);
-	return phrase;
+	if (!(whole > 0) || part == 0)
+		return (struct sfit_phrase){""};
+	return sfit_say(" (%.*f%%)", part < whole / 100 ? 2 : 1, 100 * part / whole);
 }
 
 static void print_extent(const struct sfit_replay *replay)
@@ -182,17 +156,17 @@ static void print_sizing(const struct sfit_sizing_count *count)
 {
 	const double saved = count->gib_hours_before - count->gib_hours_after;
 
-	printf("\nSizing, of the %s that completed and %s a figure for memory:\n",
+	printf("\nLower reservations, for the %s that ended and %s a figure for memory:\n",
 	       sfit_say_count(count->jobs, "job").text, count->jobs == 1 ? "has" : "have");
-	printf("  Lowered          %zu%s\n", count->cut,
+	printf("  Lowered             %zu%s\n", count->cut,
 	       say_part((double)count->cut, (double)count->jobs).text);
 	if (count->cut) {
-		printf("  Ran again        %zu of those%s\n", count->retried,
+		printf("  Needed more         %zu of those%s\n", count->retried,
 		       say_part((double)count->retried, (double)count->cut).text);
-		printf("  GiB-hours saved  %s of %s%s\n", sfit_say_number(saved).text,
+		printf("  GiB-hours saved     %s of %s%s\n", sfit_say_number(saved).text,
 		       sfit_say_number(count->gib_hours_before).text,
 		       say_part(saved, count->gib_hours_before).text);
-		printf("  Core-hours lost  %s of %s%s\n",
+		printf("  Core-hours at risk  %s of %s%s\n",
 		       sfit_say_number(count->core_hours_lost).text,
 		       sfit_say_number(count->core_hours).text,
 		       say_part(count->core_hours_lost, count->core_hours).text);
@@ -238,21 +212,12 @@ static bool print_text(const struct sfit_replay *replay, const struct tables *ta
 	return ok;
 }
 
-// Takes over both, and gives NULL if memory ran out.
-static json_t *appended(json_t *array, json_t *item)
-{
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *table_json(const struct table *table)
 {
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < count_of(table); i++)
-		rows = appended(rows, sfit_json_row(&table->columns, rows_of(table)[i]));
+		rows = sfit_json_append(rows, sfit_json_row(&table->columns, rows_of(table)[i]));
 	return rows;
 }
 
@@ -261,7 +226,7 @@ static json_t *skipped_json(const struct sfit_joblog *joblog)
 	json_t *list = json_array();
 
 	for (const struct sfit_skipped *skipped = joblog->skipped; skipped->reason; skipped++)
-		list = appended(
+		list = sfit_json_append(
 			list,
 			json_pack("{s:s,s:I,s:o}", "reason", skipped->reason, "rows",
 				  (json_int_t)skipped->rows, "first_line",
@@ -275,20 +240,21 @@ static json_t *notes_json(const char *notes)
 	json_t *list = json_array();
 
 	for (const char *end; (end = strchr(notes, '\n')); notes = end + 1)
-		list = appended(list, json_stringn(notes, (size_t)(end - notes)));
+		list = sfit_json_append(list, json_stringn(notes, (size_t)(end - notes)));
 	return list;
 }
 
 #define COUNT(of, name) #name, sfit_json_figure(SFIT_COLUMN_COUNT, (double)(of)->name)
 #define HOURS(of, name) #name, json_real(round((of)->name * 1e6) / 1e6)
 
+// No job is run again for a failure, so the last two members are always 0.
 static json_t *sizing_json(const struct sfit_sizing_count *count)
 {
-	return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", COUNT(count, jobs),
+	return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:i,s:f}", COUNT(count, jobs),
 			 COUNT(count, cut), COUNT(count, retried), HOURS(count, gib_hours_before),
 			 HOURS(count, gib_hours_after), HOURS(count, core_hours),
-			 HOURS(count, core_hours_lost), COUNT(count, unrecorded),
-			 COUNT(count, failed_twice), HOURS(count, core_hours_failed_twice));
+			 HOURS(count, core_hours_lost), COUNT(count, unrecorded), "failed_twice", 0,
+			 "core_hours_failed_twice", 0.0);
 }
 
 // The longest table is written row by row.

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/replay/replay.h"
 
-#include "cli/replay/future.h"
 #include "common/policy/messages.h"
 #include "common/policy/job/quantity.h"
 #include "common/policy/request/owner.h"
@@ -13,18 +12,13 @@
 
 #define NO_ORIGIN "the request itself"
 
-struct turn {
+struct state {
 	struct sfit_replay *replay;
 	struct sfit_history history;
-	struct sfit_future future;
-	struct {
-		const struct sfit_logged_job *task;
-		uint32_t end;
-	} failure; // the first of a cut task, among those of its array that were sized with it
+	const struct sfit_logged_job **ending; // the next to join the history; NULL after the last
 
-	// Of the job at hand.
-	const struct sfit_logged_job *job;
-	struct sfit_past_run run; // in the partition that the policy gives it
+	// Of the current job.
+	struct sfit_logged_job *job;
 	struct sfit_request request;
 	struct sfit_verdict verdict;
 	struct sfit_fate decision;
@@ -57,9 +51,9 @@ static struct sfit_origin_count *count_for(struct sfit_replay *replay, const cha
 }
 
 // Under `mode: log` and `mode: warn`, a block or rule is replayed as if it were enforced.
-static void blame(struct turn *turn, const char *origin, bool has_refused, const char *message)
+static void blame(struct state *state, const char *origin, bool has_refused, const char *message)
 {
-	struct sfit_origin_count *count = count_for(turn->replay, origin ? origin : NO_ORIGIN);
+	struct sfit_origin_count *count = count_for(state->replay, origin ? origin : NO_ORIGIN);
 
 	if (!count)
 		return;
@@ -67,43 +61,43 @@ static void blame(struct turn *turn, const char *origin, bool has_refused, const
 	const struct sfit_logged_job **last =
 		has_refused ? &count->last_refused : &count->last_changed;
 
-	if (*last == turn->job)
+	if (*last == state->job)
 		return;
 	if (!*last && !count->refused) {
-		count->example = turn->job;
-		count->message = sfit_pool_copy(&turn->replay->pool, message, strlen(message));
+		count->example = state->job;
+		count->message = sfit_pool_copy(&state->replay->pool, message, strlen(message));
 	}
-	*last = turn->job;
+	*last = state->job;
 	(*(has_refused ? &count->refused : &count->changed))++;
-	if (!turn->decision.origin)
-		turn->decision.origin = count->origin;
-	turn->decision.is_refused = has_refused;
+	if (!state->decision.origin)
+		state->decision.origin = count->origin;
+	state->decision.is_refused = has_refused;
 }
 
-static void find_refusals(struct turn *turn)
+static void find_refusals(struct state *state)
 {
-	static const char softener[] = "would be refused: ";
-	const struct sfit_verdict *verdict = &turn->verdict;
+	static const char prefix[] = "would be refused: ";
+	const struct sfit_verdict *verdict = &state->verdict;
 
 	for (const struct sfit_message *said = verdict->unsaid ? verdict->unsaid
 							       : verdict->messages;
 	     said; said = said->next) {
-		bool is_softened = strncmp(said->text, softener, strlen(softener)) == 0;
+		bool is_warning = strncmp(said->text, prefix, strlen(prefix)) == 0;
 
-		if ((said->severity == SFIT_REFUSAL || is_softened) && !sfit_is_aside(said))
-			blame(turn, said->origin, true,
-			      said->text + (is_softened ? strlen(softener) : 0));
+		if ((said->severity == SFIT_REFUSAL || is_warning) && !sfit_is_aside(said))
+			blame(state, said->origin, true,
+			      said->text + (is_warning ? strlen(prefix) : 0));
 	}
 	for (size_t i = 0; i < verdict->match_count; i++)
 		if (verdict->matches[i].outcome && verdict->matches[i].effects[SFIT_REFUSED])
-			blame(turn, verdict->matches[i].origin, true, verdict->matches[i].outcome);
-	if (!verdict->accepted && !turn->decision.is_refused)
-		blame(turn, NULL, true, "");
+			blame(state, verdict->matches[i].origin, true, verdict->matches[i].outcome);
+	if (!verdict->accepted && !state->decision.is_refused)
+		blame(state, NULL, true, "");
 }
 
-static void find_changes(struct turn *turn)
+static void find_changes(struct state *state)
 {
-	const struct sfit_verdict *verdict = &turn->verdict;
+	const struct sfit_verdict *verdict = &state->verdict;
 	const struct sfit_job *decided =
 		verdict->decided_job ? verdict->decided_job : &verdict->job;
 	struct sfit_text text = {0};
@@ -111,7 +105,7 @@ static void find_changes(struct turn *turn)
 	for (uint64_t fields = verdict->decided; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
 
-		// A spelling that gave way to another.
+		// The policy replaced this option with another, such as --mem with --mem-per-cpu.
 		if (!sfit_job_has(decided, field) && verdict->decided & decided->has)
 			continue;
 		sfit_text_truncate(&text, 0);
@@ -119,36 +113,37 @@ static void find_changes(struct turn *turn)
 			sfit_text_add(&text, "given ");
 			sfit_job_add_option(&text, decided, field);
 		}
-		blame(turn, verdict->changed_by[field], false, sfit_text_str(&text));
+		blame(state, verdict->changed_by[field], false, sfit_text_str(&text));
 	}
 	sfit_text_free(&text);
 	for (size_t i = 0; i < verdict->match_count; i++)
 		if (verdict->matches[i].outcome && verdict->matches[i].effects[SFIT_CHANGED])
-			blame(turn, verdict->matches[i].origin, false, verdict->matches[i].outcome);
+			blame(state, verdict->matches[i].origin, false,
+			      verdict->matches[i].outcome);
 }
 
-static void judge(struct turn *turn)
+static void judge(struct state *state)
 {
-	struct sfit_replay *replay = turn->replay;
-	const struct sfit_logged_job *job = turn->job;
+	struct sfit_replay *replay = state->replay;
+	const struct sfit_logged_job *job = state->job;
 	struct sfit_logged_user *user = job->words->user;
 
-	sfit_logged_request(job, &turn->request.job);
-	sfit_request_set_owner(&turn->request, user->owner);
-	sfit_decide(replay->policy, &turn->request, &turn->verdict);
-	find_refusals(turn);
-	if (!turn->decision.is_refused)
-		find_changes(turn);
+	sfit_logged_request(job, &state->request.job);
+	sfit_request_set_owner(&state->request, user->owner);
+	sfit_decide(replay->policy, &state->request, &state->verdict);
+	find_refusals(state);
+	if (!state->decision.is_refused)
+		find_changes(state);
 
-	const bool is_changed = turn->decision.origin && !turn->decision.is_refused;
+	const bool is_changed = state->decision.origin && !state->decision.is_refused;
 
 	if (!replay->jobs++ || job->submit < replay->first_submit)
 		replay->first_submit = job->submit;
 	if (job->submit > replay->last_submit)
 		replay->last_submit = job->submit;
 	user->jobs++;
-	replay->refused += turn->decision.is_refused;
-	user->refused += turn->decision.is_refused;
+	replay->refused += state->decision.is_refused;
+	user->refused += state->decision.is_refused;
 	replay->changed += is_changed;
 	user->changed += is_changed;
 }
@@ -158,203 +153,146 @@ static struct sfit_kind_key key_of(const struct sfit_logged_job *job)
 	return (struct sfit_kind_key){job->kind, job->words->user->number};
 }
 
-static enum sfit_sizing sizing_of(const struct turn *turn)
+static enum sfit_sizing sizing_of(const struct state *state)
 {
-	if (turn->job->own_sizing != SFIT_SIZING_COUNT)
-		return turn->job->own_sizing;
-	return turn->replay->sizing != SFIT_SIZING_COUNT ? turn->replay->sizing
-							 : turn->verdict.sizing;
+	if (state->job->own_sizing != SFIT_SIZING_COUNT)
+		return state->job->own_sizing;
+	return state->replay->sizing != SFIT_SIZING_COUNT ? state->replay->sizing
+							  : state->verdict.sizing;
 }
 
-static bool has_failed_sibling(const struct turn *turn)
-{
-	const struct sfit_logged_job *failed = turn->failure.task, *job = turn->job;
-
-	return failed && failed->run.job_id == job->run.job_id &&
-	       failed->words->user == job->words->user && failed->sized_at == job->sized_at;
-}
-
-// When a cut task fails, those that wait get what they asked for.
-static bool is_restored(const struct turn *turn)
-{
-	return has_failed_sibling(turn) && turn->failure.end <= turn->job->first_start;
-}
-
-static void note_failure(struct turn *turn, uint32_t end)
-{
-	if (turn->job->array_size && (!has_failed_sibling(turn) || end < turn->failure.end)) {
-		turn->failure.task = turn->job;
-		turn->failure.end = end;
-	}
-}
-
-// What a node gets once the policy has had its say.
-static double mib_before_cut(const struct turn *turn)
+// The MiB on each node after the policy's changes.
+static double mib_requested(const struct state *state)
 {
 	struct sfit_layout layout;
 
-	if (!(turn->verdict.changed & SFIT_MEMORY_FAMILY))
-		return turn->job->run.mem;
-	sfit_lay_out(&turn->verdict.job, turn->job->run.nodes, &layout);
+	if (!(state->verdict.changed & SFIT_MEMORY_FAMILY))
+		return state->job->run.mem;
+	sfit_lay_out(&state->verdict.job, state->job->run.nodes, &layout);
 	return layout.job.mem > 0 && layout.job.mem != SFIT_UNLIMITED
-		       ? (double)layout.job.mem / turn->job->run.nodes
-		       : turn->job->run.mem;
+		       ? (double)layout.job.mem / state->job->run.nodes
+		       : state->job->run.mem;
 }
 
-static void find_cut(struct turn *turn)
+static void find_reservation(struct state *state)
 {
-	const struct sfit_logged_job *job = turn->job;
-	struct sfit_cut cut;
-
-	turn->verdict.sizing = sizing_of(turn);
-	turn->verdict.warn_only = false;
-	if (turn->verdict.sizing != SFIT_SIZING_AUTO || turn->decision.is_refused ||
-	    is_restored(turn))
-		return;
-
-	// Accounting keeps no script, and only the hash of the kind's name is kept here.
+	const struct sfit_logged_job *job = state->job;
+	// Only the hash of the kind's name is kept here.
 	const struct sfit_candidate candidate = {
-		.accepted = {.policy = turn->replay->policy,
-			     .request = &turn->request,
-			     .verdict = &turn->verdict,
-			     .kind_name = job->kind && !job->is_told_nothing ? "-" : "",
-			     .now = job->sized_at},
-		.past = sfit_history_find(&turn->history, key_of(job)),
+		.accepted = {state->replay->policy, &state->request, &state->verdict,
+			     job->kind && !job->is_told_nothing ? "-" : "", job->submit},
+		.past = sfit_history_find(&state->history, key_of(job)),
 		.is_batch = !job->is_interactive,
 		.is_lone = !job->is_component,
 		.requeues_by_default = true,
 		.has_run = true};
+	struct sfit_lowered reservation;
 
-	if (!candidate.past || !sfit_find_reservation(&candidate, &cut) || cut.asked > UINT32_MAX)
+	if (!candidate.past || sfit_find_reservation(&candidate, &reservation) ||
+	    reservation.asked > UINT32_MAX)
 		return;
-	turn->decision.field = cut.field;
-	turn->decision.asked = (uint32_t)cut.asked;
-	turn->decision.given = (uint32_t)cut.value;
+	state->decision.field = reservation.field;
+	state->decision.asked = (uint32_t)reservation.asked;
+	state->decision.given = (uint32_t)reservation.value;
 }
 
-// A cut that would have been too deep is taken to fail at the very end. Where one really failed,
-// its times are known.
-static bool foresee_cut_run(struct turn *turn, double mib)
+static void size(struct state *state)
 {
-	const struct sfit_logged_job *job = turn->job;
-	const bool is_killed =
-		job->used > mib || job->was_raised || job->run.flags & SFIT_PAST_LACKED_MEM;
-	const bool fails_again = job->cut_failed && turn->decision.given <= job->really_given;
-	struct sfit_past_run cut = turn->run, again = turn->run;
+	struct sfit_logged_job *job = state->job;
+	struct sfit_fate *decision = &state->decision;
+	struct sfit_sizing_count *count = &state->replay->sized;
+	struct sfit_logged_user *user = job->words->user;
 
-	turn->decision.runs_again = is_killed || fails_again || job->run.flags & SFIT_PAST_FAILED;
-	cut.mem = (uint32_t)ceil(mib);
-	cut.flags |= SFIT_PAST_WAS_CUT;
-	if (!turn->decision.runs_again)
-		return sfit_future_add(&turn->future, key_of(job), &cut);
-	if (is_killed || fails_again)
-		cut.flags = SFIT_PAST_WAS_CUT | SFIT_PAST_FAILED |
-			    (is_killed ? SFIT_PAST_LACKED_MEM : 0);
-	cut.need = cut.need < cut.mem ? cut.need : cut.mem;
-	if (job->cut_failed) {
-		cut.end = job->cut_end;
-	} else {
-		again.submit = cut.end;
-		again.end = (uint32_t)fmin(cut.end + fmax(cut.seconds, 1), UINT32_MAX);
-	}
-	note_failure(turn, cut.end);
-	return sfit_future_add(&turn->future, key_of(job), &cut) &&
-	       sfit_future_add(&turn->future, key_of(job), &again);
-}
+	if (state->verdict.changed & SFIT_BIT(SFIT_PARTITION) && state->verdict.partition)
+		job->run.setup = sfit_setup_of(state->verdict.partition, job->gpus);
+	if (sizing_of(state) == SFIT_SIZING_AUTO && !decision->is_refused)
+		find_reservation(state);
+	if (!job->has_ended || (!job->has_record && !job->used))
+		return;
 
-static void count_sizing(const struct turn *turn, double mib_before, double mib_after)
-{
-	const struct sfit_logged_job *job = turn->job;
-	const bool runs_again = turn->decision.runs_again;
+	const double before = mib_requested(state);
+	const double after = decision->given ? before * decision->given / decision->asked : before;
 	const double core_hours = (double)job->run.cpus * job->hours;
 	const double gib_hours_per_mib = (double)job->run.nodes * job->hours / 1024;
-	struct sfit_sizing_count *count = &turn->replay->sized;
-	struct sfit_logged_user *user = job->words->user;
+	const bool exceeds =
+		decision->given && (job->used > after || job->run.flags & SFIT_PAST_LACKED_MEM);
 
-	if (!(job->run.flags & SFIT_PAST_COMPLETED)) {
-		count->failed_twice += runs_again;
-		count->core_hours_failed_twice += runs_again ? core_hours : 0;
-		return;
-	}
-	if (!job->has_record && !job->used)
-		return;
-	mib_after += runs_again ? mib_before : 0;
+	decision->exceeds_reservation = exceeds;
 	count->jobs++;
 	count->unrecorded += !job->has_record;
-	count->cut += turn->decision.given > 0;
-	user->cut += turn->decision.given > 0;
-	count->retried += runs_again;
-	user->retried += runs_again;
-	count->gib_hours_before += mib_before * gib_hours_per_mib;
-	count->gib_hours_after += mib_after * gib_hours_per_mib;
-	user->gib_hours_saved += (mib_before - mib_after) * gib_hours_per_mib;
+	count->cut += decision->given > 0;
+	user->cut += decision->given > 0;
+	count->retried += exceeds;
+	user->retried += exceeds;
+	count->gib_hours_before += before * gib_hours_per_mib;
+	count->gib_hours_after += after * gib_hours_per_mib;
+	user->gib_hours_saved += (before - after) * gib_hours_per_mib;
 	count->core_hours += core_hours;
-	count->core_hours_lost += runs_again ? core_hours : 0;
+	count->core_hours_lost += exceeds ? core_hours : 0;
 }
 
-static bool foresee_as_it_was(struct turn *turn)
+static uint32_t end_of(const struct sfit_logged_job *job)
 {
-	const struct sfit_logged_job *job = turn->job;
-
-	return !job->kind || !job->has_ended || turn->replay->skips_sizing ||
-	       sfit_future_add(&turn->future, key_of(job), &turn->run);
+	return job->run.end > job->submit ? job->run.end : job->submit;
 }
 
-static bool size(struct turn *turn)
+static int compare_ends(const void *left, const void *right)
 {
-	const struct sfit_fate *decision = &turn->decision;
-	const double before = mib_before_cut(turn);
+	const struct sfit_logged_job *a = *(void *const *)left, *b = *(void *const *)right;
 
-	if (turn->verdict.changed & SFIT_BIT(SFIT_PARTITION) && turn->verdict.partition)
-		turn->run.setup = sfit_setup_of(turn->verdict.partition, turn->job->gpus);
-	find_cut(turn);
-	if (!turn->job->has_ended)
-		return true;
-
-	const double after = decision->given ? before * decision->given / decision->asked : before;
-	bool ok = decision->given ? foresee_cut_run(turn, fmin(after, UINT32_MAX))
-				  : foresee_as_it_was(turn);
-
-	count_sizing(turn, before, after);
-	return ok;
+	return end_of(a) != end_of(b) ? (end_of(a) < end_of(b) ? -1 : 1) : (a > b) - (a < b);
 }
 
-static bool take_turn(struct turn *turn, const struct sfit_logged_job *job)
+static bool replay_job(struct state *state, struct sfit_logged_job *job)
 {
-	struct sfit_replay *replay = turn->replay;
+	struct sfit_replay *replay = state->replay;
 	struct sfit_logged_user *user = job->words->user;
 
-	turn->job = job;
-	turn->run = job->run;
-	if (job->is_earlier)
-		return foresee_as_it_was(turn);
-	if ((!user->owner && !(user->owner = find_owner(replay, user))) ||
-	    !sfit_future_pass(&turn->future, job->sized_at, &turn->history))
+	// The history gets the runs that had ended when this job was submitted.
+	for (const struct sfit_logged_job *ended;
+	     (ended = *state->ending) && ended < job && end_of(ended) <= job->submit;
+	     state->ending++)
+		if (!sfit_history_add(&state->history, key_of(ended), &ended->run))
+			return false;
+	if (!user->owner && !(user->owner = find_owner(replay, user)))
 		return false;
-	turn->decision = (struct sfit_fate){.job = job, .field = SFIT_NO_FIELD};
-	judge(turn);
+	state->job = job;
+	state->decision = (struct sfit_fate){.job = job, .field = SFIT_NO_FIELD};
+	judge(state);
+	if (!replay->skips_sizing)
+		size(state);
 
-	bool ok = (replay->skips_sizing || size(turn)) && !turn->verdict.pool.failed;
+	const bool ok = !state->verdict.pool.failed;
 
-	sfit_verdict_free(&turn->verdict);
-	if (replay->keeps_decisions && (turn->decision.origin || turn->decision.given))
-		sfit_text_add_bytes(&replay->decisions, &turn->decision, sizeof(turn->decision));
+	sfit_verdict_free(&state->verdict);
+	if (replay->keeps_decisions && (state->decision.origin || state->decision.given))
+		sfit_text_add_bytes(&replay->decisions, &state->decision, sizeof(state->decision));
 	return ok;
 }
 
 bool sfit_replay_run(struct sfit_replay *replay)
 {
+	struct sfit_logged_job *jobs = replay->joblog->jobs;
+	const struct sfit_logged_job **by_end = calloc(replay->joblog->count + 1, sizeof(void *));
 	// The jobs ran, so the nodes and partitions of today must not rule them out.
-	struct turn turn = {.replay = replay,
-			    .request = {.cluster = replay->cluster,
-					.cluster_is_stale = true,
-					.accounts = replay->accounts}};
+	struct state state = {.replay = replay,
+			      .ending = by_end,
+			      .request = {.cluster = replay->cluster,
+					  .cluster_is_stale = true,
+					  .accounts = replay->accounts}};
+	size_t ended = 0;
 	bool ok = true;
 
+	if (!by_end)
+		return false;
+	for (size_t i = 0; i < replay->joblog->count && !replay->skips_sizing; i++)
+		if (jobs[i].kind && jobs[i].has_ended)
+			by_end[ended++] = &jobs[i];
+	qsort(by_end, ended, sizeof(void *), compare_ends);
 	for (size_t i = 0; ok && i < replay->joblog->count; i++)
-		ok = take_turn(&turn, &replay->joblog->jobs[i]);
-	sfit_future_free(&turn.future);
-	sfit_history_free(&turn.history);
+		ok = jobs[i].is_earlier || replay_job(&state, &jobs[i]);
+	free(by_end);
+	sfit_history_free(&state.history);
 	return ok && !replay->pool.failed && !replay->decisions.failed;
 }
 

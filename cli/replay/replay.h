@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Puts past jobs to the engine and to the sizing code that the plugin uses.
+// Runs past jobs through the policy engine and the sizing code.
 #pragma once
 
 #include "cli/replay/joblog.h"
@@ -15,24 +15,22 @@ struct sfit_origin_count {
 	struct sfit_origin_count *next;
 };
 
-// Over the jobs that completed and have a figure for memory.
+// Over the jobs that ended and have a figure for memory.
 struct sfit_sizing_count {
-	size_t jobs, cut, retried;
+	size_t jobs;
+	size_t cut;	   // that would have had a lower reservation
+	size_t retried;	   // of those, needed more than that, and so might have been requeued
 	size_t unrecorded; // whose figure is Slurm's
 	double gib_hours_before, gib_hours_after;
-	double core_hours, core_hours_lost;
-
-	// Apart from those: jobs that fail or time out at any size, and would now do it twice.
-	size_t failed_twice;
-	double core_hours_failed_twice;
+	double core_hours, core_hours_lost; // the second is that of the `retried` jobs
 };
 
-// Of a job that would have been refused, changed or cut.
+// Of a job that would have been refused, changed or given a lower reservation.
 struct sfit_fate {
 	const struct sfit_logged_job *job;
 	const char *origin; // of the refusal or the first change; NULL for neither
-	bool is_refused, runs_again;
-	enum sfit_field field; // that is cut, or SFIT_NO_FIELD
+	bool is_refused, exceeds_reservation;
+	enum sfit_field field; // that is lowered, or SFIT_NO_FIELD
 	uint32_t asked, given;
 };
 

@@ -114,7 +114,8 @@ static enum sfit_sacct_column column_named(struct sfit_span name)
 	return column;
 }
 
-// It is whatever stands between the first two headings, since --delimiter takes any text.
+// The delimiter is whatever stands between the first two headings, since --delimiter takes any
+// text.
 static bool find_delimiter(struct sfit_sacct_rows *rows, const char *header)
 {
 	size_t length = 0;
@@ -288,7 +289,7 @@ static bool find_cells(struct sfit_sacct_rows *rows)
 	return true;
 }
 
-// It has a field for each column, or as many as can be checked are right.
+// Whether the next line has a field for each column, or starts with fields that suit their columns.
 static bool begins_a_row(struct sfit_sacct_rows *rows)
 {
 	struct fields *fields = &rows->fields_ahead;
@@ -310,7 +311,7 @@ static bool begins_a_row(struct sfit_sacct_rows *rows)
 	return has_value || fields->count > rows->count;
 }
 
-// Of a row that has its cells. A record is the last line of its comment.
+// Whether a complete row may continue on the next line. A record is the last line of its comment.
 static bool may_go_on(const struct sfit_sacct_rows *rows)
 {
 	const struct sfit_span last = rows->cell[rows->count - 1];

@@ -3,8 +3,6 @@
 
 #include "cli/report/job_columns.h"
 #include "cli/report/remarks.h"
-#include "cli/report/running.h"
-#include "common/sizing/trend.h"
 
 #include <stdlib.h>
 
@@ -23,10 +21,11 @@ static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 	       a->time.fit == b->time.fit && a->gpus.fit == b->gpus.fit && a->tmp.fit == b->tmp.fit;
 }
 
-// `subject` stands for the jobs in the verdict, unless that is true only with their kin.
+// The verdict begins with `subject`, unless it is true only of the jobs and their earlier runs
+// together.
 static bool advise(struct sfit_assessment *assessment, const char *subject,
 		   const struct sfit_attempt *const *jobs, size_t count,
-		   const struct sfit_earlier *kin, struct sfit_site *site)
+		   const struct sfit_earlier *earlier, struct sfit_site *site)
 {
 	struct sfit_evidence *evidence = &assessment->evidence;
 	struct sfit_advice *advice = &assessment->advice;
@@ -35,7 +34,7 @@ static bool advise(struct sfit_assessment *assessment, const char *subject,
 		return false;
 
 	struct sfit_advice alone = sfit_evidence_advise(evidence, site);
-	if (!sfit_evidence_gather(evidence, jobs, count, kin))
+	if (!sfit_evidence_gather(evidence, jobs, count, earlier))
 		return false;
 	*advice = sfit_evidence_advise(evidence, site);
 	sfit_say_verdict(&assessment->verdict,
@@ -50,10 +49,18 @@ static bool advise(struct sfit_assessment *assessment, const char *subject,
 static void note_advice(struct sfit_assessment *assessment, const struct sfit_attempt *const *jobs,
 			size_t count)
 {
+	const struct sfit_charge charge = assessment->charge;
+
 	sfit_remark_on_evidence(&assessment->notes, &assessment->evidence, &assessment->advice,
 				jobs, count);
 	sfit_note_advice(&assessment->notes, &assessment->advice);
-	sfit_remark_on_charge(&assessment->notes, assessment->charge);
+	if (charge.after < charge.before)
+		sfit_notes_add(
+			&assessment->notes, "billing",
+			"The advised request would be charged %s less: %.0f billing units an "
+			"hour, not %.0f.",
+			sfit_say_share(1 - charge.after / charge.before).text, charge.after,
+			charge.before);
 }
 
 static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job,
@@ -82,6 +89,56 @@ static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job
 			       "installed. " SLURMS_FIGURES);
 }
 
+static void note_limits(struct sfit_notes *notes, const struct sfit_run *run)
+{
+	if (sfit_run_lacked_memory(run))
+		sfit_notes_add(notes, "out-of-memory",
+			       "A process of the job has been killed for lack of memory.");
+	else if (sfit_run_nears_memory_limit(run))
+		sfit_notes_add(notes, "near-memory-limit",
+			       "The job has needed %s of its %s. If it needs more than that, it "
+			       "may be killed.",
+			       sfit_say_mib(run->need).text, sfit_say_mib(run->limit).text);
+	if (sfit_run_nears_time_limit(run))
+		sfit_notes_add(notes, "near-time-limit", "The job has %s left of its time limit.",
+			       sfit_say_seconds(fmax(run->time_limit - run->elapsed, 0)).text);
+}
+
+static void assess_running(struct sfit_assessment *assessment, const struct sfit_attempt *job)
+{
+	const struct sfit_run *run = &job->run;
+	struct sfit_notes *notes = &assessment->notes;
+	const bool memory = sfit_run_nears_memory_limit(run), time = sfit_run_nears_time_limit(run);
+
+	assessment->advice = sfit_running_fits(run);
+	sfit_text_add(&assessment->verdict, "This job is still running");
+	if (memory || time)
+		sfit_text_printf(&assessment->verdict, ", and is near its %s",
+				 !time	   ? "memory limit"
+				 : !memory ? "time limit"
+					   : "limits of memory and time");
+	sfit_text_add(&assessment->verdict, ".");
+	note_limits(notes, run);
+	if (run->source != SFIT_SOURCE_LIVE) {
+		sfit_notes_add(notes, "running",
+			       "Its use so far is shown to its owner and to operators, on its own "
+			       "cluster, once its nodes have sent it: usually within a minute. "
+			       "Until then there are only Slurm's own figures, marked ~, for the "
+			       "steps that have finished.");
+		return;
+	}
+	sfit_note_gpus(notes, run, &assessment->nodes.named);
+	sfit_note_trends(notes, run, &assessment->nodes.record.curves);
+	sfit_note_scratch(notes, run);
+	if (run->silent_nodes)
+		sfit_notes_add(notes, "silent-nodes",
+			       "%u of %u nodes have sent no figures: they have run no step, or "
+			       "are waiting to send them.",
+			       run->silent_nodes, run->nodes);
+	sfit_notes_add(notes, "running", "These are its figures so far, as of %s ago.",
+		       sfit_say_seconds(run->age).text);
+}
+
 static bool assess_unended(struct sfit_assessment *assessment, const struct sfit_attempt *job)
 {
 	if (job->run.outcome == SFIT_NOT_STARTED) {
@@ -94,12 +151,12 @@ static bool assess_unended(struct sfit_assessment *assessment, const struct sfit
 	}
 	if (!sfit_job_nodes_read(&assessment->nodes, job, NULL))
 		return false;
-	sfit_running_assess(assessment, job);
+	assess_running(assessment, job);
 	return true;
 }
 
 bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attempt *job,
-		     const struct sfit_earlier *kin, struct sfit_site *site)
+		     const struct sfit_earlier *earlier, struct sfit_site *site)
 {
 	const struct sfit_run *run = &job->run;
 	struct sfit_text problem = {0};
@@ -108,7 +165,7 @@ bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attem
 	if (!sfit_run_ended(run))
 		return assess_unended(assessment, job) && !assessment->verdict.failed;
 
-	if (!advise(assessment, "This job", &job, 1, kin, site))
+	if (!advise(assessment, "This job", &job, 1, earlier, site))
 		return false;
 
 	bool ok = sfit_job_nodes_read(&assessment->nodes, job, &problem);
@@ -130,7 +187,7 @@ bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attem
 double sfit_summary_value(const struct sfit_summary *summary, const struct sfit_attempt *job,
 			  size_t figure)
 {
-	// What a killed run had used by then is only the limit, or short of the truth.
+	// After an OOM kill, memory and time show only a lower bound.
 	if (figure != SFIT_SUMMARY_CPU && sfit_run_lacked_memory(&job->run))
 		return NAN;
 	if (figure == SFIT_SUMMARY_ELAPSED)
@@ -175,7 +232,7 @@ static bool summarise(struct sfit_summary *summary)
 }
 
 bool sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_attempt *const *jobs,
-		      size_t count, const struct sfit_earlier *kin, struct sfit_site *site)
+		      size_t count, const struct sfit_earlier *earlier, struct sfit_site *site)
 {
 	struct sfit_summary *summary = &assessment->summary;
 
@@ -187,7 +244,7 @@ bool sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_atte
 		return true;
 	if (!summarise(summary) ||
 	    !advise(assessment, summary->is_array ? "This array" : "These runs", summary->ended,
-		    summary->count, kin, site))
+		    summary->count, earlier, site))
 		return false;
 	sfit_remark_on_runs(&assessment->notes, summary->ended, summary->count, summary->noun);
 	note_advice(assessment, summary->ended, summary->count);

@@ -5,7 +5,7 @@
 #include "cli/report/nodes.h"
 #include "cli/report/reruns.h"
 #include "cli/output/columns.h"
-#include "common/sizing/distribution.h"
+#include "cli/report/distribution.h"
 
 enum { SFIT_SUMMARY_CPU, SFIT_SUMMARY_NEED, SFIT_SUMMARY_ELAPSED, SFIT_SUMMARY_FIGURES };
 
@@ -42,12 +42,12 @@ struct sfit_assessment {
 	struct sfit_summary summary; // of several; its count may be 0
 };
 
-// Each returns false if memory ran out. `kin` may be NULL.
+// Each returns false if memory ran out. `earlier` may be NULL.
 bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attempt *job,
-		     const struct sfit_earlier *kin, struct sfit_site *site);
+		     const struct sfit_earlier *earlier, struct sfit_site *site);
 
 // `jobs` are in the order of sfit_attempt_compare(). The advice is for the last to have ended.
 bool sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_attempt *const *jobs,
-		      size_t count, const struct sfit_earlier *kin, struct sfit_site *site);
+		      size_t count, const struct sfit_earlier *earlier, struct sfit_site *site);
 
 void sfit_assessment_free(struct sfit_assessment *assessment);

@@ -74,7 +74,7 @@ static double weight_of(const char *name, const char *text)
 	return weight / pow(1024, fmax((double)(place - units) + (in_mib ? -1 : 1), 0));
 }
 
-// Whether the TRES is one of those of which only the dearest is charged.
+// Whether the TRES is one of those of which only the highest charge counts.
 static bool competes(const char *name, uint16_t priority_flags)
 {
 	if (!(priority_flags & (PRIORITY_FLAGS_MAX_TRES | SFIT_MAX_TRES_GRES)))
@@ -91,7 +91,7 @@ double sfit_weigh(const struct sfit_holding *holding, const char *weights, uint1
 	char *copy = strdup(weights);
 	char *rest = copy;
 	double sum = copy ? 0 : NAN;
-	double dearest = 0;
+	double highest = 0;
 
 	for (char *item; (item = strsep(&rest, ","));) {
 		const char *name = strsep(&item, "=");
@@ -101,10 +101,10 @@ double sfit_weigh(const struct sfit_holding *holding, const char *weights, uint1
 
 		double charge = item ? weight_of(name, item) * amount_of(holding, name, tres) : NAN;
 		if (competes(name, priority_flags) && !isnan(charge))
-			dearest = fmax(dearest, charge);
+			highest = fmax(highest, charge);
 		else
 			sum += charge;
 	}
 	free(copy);
-	return floor(sum + dearest);
+	return floor(sum + highest);
 }

@@ -9,7 +9,7 @@ static const struct {
 	const char *label, *key;
 	enum sfit_column_kind column;
 	double unit;	  // of that kind of column, in the curve's own
-	double least_top; // so that next to nothing is not drawn as much
+	double least_top; // so that a tiny value is not drawn at full height
 } kinds[SFIT_CURVE_KINDS] = {
 	[SFIT_CURVE_NEED] = {"Memory", "need", SFIT_COLUMN_MIB, 1, 1},
 	[SFIT_CURVE_CPU] = {"CPU", "cpus_busy", SFIT_COLUMN_NUMBER, 100, 1},
@@ -29,18 +29,19 @@ static void add_curve(struct sfit_grid *grid, const struct sfit_curves *curves, 
 {
 	struct sfit_text drawing = {0};
 	double top = kinds[kind].least_top;
-	char scale[80];
 
 	for (size_t i = 0; i < sfit_curves_count(curves); i++)
 		top = fmax(top, value_at(curves, kind, i, most_need));
 	for (size_t i = 0; i < sfit_curves_count(curves); i++)
 		sfit_text_add(&drawing,
 			      sfit_curve_mark(value_at(curves, kind, i, most_need) / top));
-	snprintf(scale, sizeof(scale), "0 to %s%s", sfit_say_figure(kinds[kind].column, top).text,
-		 kind == SFIT_CURVE_CPU ? " busy" : "");
 	sfit_grid_cell(grid, kinds[kind].label, SFIT_BOLD);
 	sfit_grid_cell(grid, sfit_text_str(&drawing), SFIT_PLAIN);
-	sfit_grid_cell(grid, scale, SFIT_PLAIN);
+	sfit_grid_cell(grid,
+		       sfit_say("0 to %s%s", sfit_say_figure(kinds[kind].column, top).text,
+				kind == SFIT_CURVE_CPU ? " busy" : "")
+			       .text,
+		       SFIT_PLAIN);
 	grid->failed |= drawing.failed;
 	sfit_text_free(&drawing);
 }

@@ -1,23 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/evidence.h"
 
-#include "common/sizing/phrase.h"
-
 #include <stdlib.h>
-
-static bool make_room(struct sfit_evidence *evidence, size_t count)
-{
-	if (count > evidence->capacity) {
-		sfit_evidence_free(evidence);
-		evidence->job = calloc(count, sizeof(struct sfit_attempt *));
-		evidence->run = calloc(count, sizeof(struct sfit_run *));
-		if (!evidence->job || !evidence->run)
-			return false;
-		evidence->capacity = count;
-	}
-	evidence->count = 0;
-	return true;
-}
 
 static int compare(const void *a, const void *b)
 {
@@ -26,23 +10,26 @@ static int compare(const void *a, const void *b)
 }
 
 bool sfit_evidence_gather(struct sfit_evidence *evidence, const struct sfit_attempt *const *jobs,
-			  size_t count, const struct sfit_earlier *kin)
+			  size_t count, const struct sfit_earlier *earlier)
 {
 	const struct sfit_attempt *subject = jobs[0];
 	size_t first = 0;
-	size_t kin_count = kin ? sfit_earlier_latest(kin, subject, &first) : 0;
+	size_t earlier_count = earlier ? sfit_earlier_latest(earlier, subject, &first) : 0;
 	size_t all = 0;
 
-	if (!make_room(evidence, count + kin_count))
+	sfit_evidence_free(evidence);
+	evidence->job = calloc(count + earlier_count, sizeof(struct sfit_attempt *));
+	evidence->run = calloc(count + earlier_count, sizeof(struct sfit_run *));
+	if (!evidence->job || !evidence->run)
 		return false;
-	for (size_t i = kin_count; i-- > 0;)
-		evidence->job[all++] = kin->job[first + i];
+	for (size_t i = earlier_count; i-- > 0;)
+		evidence->job[all++] = earlier->job[first + i];
 	for (size_t i = 0; i < count; i++) {
 		evidence->job[all++] = jobs[i];
 		if (sfit_compare_ends(subject, jobs[i]) < 0)
 			subject = jobs[i];
 	}
-	// The kin are in order already.
+	// The earlier runs are in order already.
 	if (count > 1)
 		qsort(evidence->job, all, sizeof(struct sfit_attempt *), compare);
 
@@ -86,12 +73,4 @@ void sfit_evidence_free(struct sfit_evidence *evidence)
 	free(evidence->job);
 	free(evidence->run);
 	*evidence = (struct sfit_evidence){0};
-}
-
-void sfit_add_options(struct sfit_text *text, const struct sfit_advice *advice)
-{
-	struct sfit_advised_options options = sfit_say_options(advice);
-
-	for (size_t i = 0; i < options.count; i++)
-		sfit_text_printf(text, "%s%s", i ? " " : "", options.option[i].text);
 }

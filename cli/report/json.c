@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Jansson takes NULL for any value and fails in turn, so one check at the end will do.
+// Jansson takes NULL for any value and then fails too, so one check at the end will do.
 #include "cli/report/json.h"
 
 #include "cli/output/export.h"
 #include "cli/report/curves.h"
-#include "cli/report/gpus.h"
+
+#include <string.h>
 
 static const char *const fit_words[] = {
 	[SFIT_FIT_UNKNOWN] = NULL,	  [SFIT_FITS] = "fits",
@@ -12,7 +13,7 @@ static const char *const fit_words[] = {
 	[SFIT_TOO_LITTLE] = "too-little",
 };
 
-static json_t *append(json_t *array, json_t *value)
+json_t *sfit_json_append(json_t *array, json_t *value)
 {
 	if (json_array_append_new(array, value) == 0)
 		return array;
@@ -27,14 +28,14 @@ static json_t *change_json(const struct sfit_change *change, json_int_t unit)
 					: json_null());
 }
 
-// `options` has any that come first.
-static json_t *options_json(json_t *options, const struct sfit_advice *advice)
+// Appends the advised options to the array.
+static json_t *options_json(json_t *array, const struct sfit_advice *advice)
 {
-	struct sfit_advised_options advised = sfit_say_options(advice);
+	struct sfit_advised_options options = sfit_say_options(advice);
 
-	for (size_t i = 0; i < advised.count; i++)
-		options = append(options, json_string(advised.option[i].text));
-	return options;
+	for (char *rest = options.text; rest && *rest;)
+		array = sfit_json_append(array, json_string(strsep(&rest, " ")));
+	return array;
 }
 
 static json_t *reruns_json(const struct sfit_reruns *reruns)
@@ -45,10 +46,11 @@ static json_t *reruns_json(const struct sfit_reruns *reruns)
 		const struct sfit_rerun *rerun = &reruns->rerun[i];
 		const char *tasks = sfit_text_str(&rerun->tasks);
 
-		array = append(array, json_pack("{s:s, s:s, s:o}", "ran_out_of", rerun->cause,
-						"array", tasks, "sbatch",
-						options_json(json_pack("[s+]", "--array=", tasks),
-							     &rerun->advice)));
+		array = sfit_json_append(
+			array, json_pack("{s:s, s:s, s:o}", "ran_out_of", rerun->cause, "array",
+					 tasks, "sbatch",
+					 options_json(json_pack("[s+]", "--array=", tasks),
+						      &rerun->advice)));
 	}
 	return array;
 }
@@ -83,8 +85,8 @@ static json_t *notes_json(const struct sfit_notes *notes)
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < notes->count; i++)
-		array = append(array,
-			       json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
+		array = sfit_json_append(
+			array, json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
 					 sfit_json_text(sfit_text_str(&notes->note[i].text))));
 	return array;
 }
@@ -110,13 +112,15 @@ static json_t *node_json(const struct sfit_job_nodes *nodes, size_t index)
 	return object;
 }
 
-static json_t *nodes_json(const struct sfit_job_nodes *nodes)
+static json_t *gpu_json(const char *node, const struct sfit_gpu *gpu)
 {
-	json_t *array = json_array();
-
-	for (size_t i = 0; i < nodes->record.node_count; i++)
-		array = append(array, node_json(nodes, i));
-	return array;
+	return json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "node", sfit_json_text(node), "id",
+			 sfit_gpu_name(gpu->id).text, "use",
+			 sfit_json_figure(SFIT_COLUMN_SHARE, gpu->use / 100), "idle",
+			 sfit_json_figure(SFIT_COLUMN_SHARE, gpu->idle / 100), "held",
+			 sfit_json_figure(SFIT_COLUMN_MIB, gpu->held), "total",
+			 sfit_json_figure(SFIT_COLUMN_MIB, gpu->total), "energy",
+			 sfit_json_figure(SFIT_COLUMN_COUNT, gpu->energy));
 }
 
 static json_t *figure_json(const struct sfit_summary *summary, size_t figure)
@@ -129,15 +133,15 @@ static json_t *figure_json(const struct sfit_summary *summary, size_t figure)
 	for (size_t i = 0; i < of->bin_count; i++) {
 		double from = of->first_edge + (double)i * of->bin_width;
 
-		histogram =
-			append(histogram,
-			       json_pack("{s:o, s:o, s:I}", "from", sfit_json_figure(kind, from),
-					 "to", sfit_json_figure(kind, from + of->bin_width),
-					 "count", (json_int_t)of->bins[i]));
+		histogram = sfit_json_append(histogram,
+					     json_pack("{s:o, s:o, s:I}", "from",
+						       sfit_json_figure(kind, from), "to",
+						       sfit_json_figure(kind, from + of->bin_width),
+						       "count", (json_int_t)of->bins[i]));
 	}
 	for (size_t i = 0; i < summary->count; i++) {
 		if (sfit_is_outlier(of, sfit_summary_value(summary, summary->ended[i], figure)))
-			outliers = append(outliers, json_string(summary->ended[i]->id));
+			outliers = sfit_json_append(outliers, json_string(summary->ended[i]->id));
 	}
 	return json_pack("{s:I, s:o, s:o, s:o, s:o, s:o}", "left_out", (json_int_t)of->unknown,
 			 "least", sfit_json_figure(kind, of->least), "median",
@@ -158,9 +162,16 @@ static json_t *summary_json(const struct sfit_summary *summary)
 
 json_t *sfit_assessment_json(const struct sfit_assessment *assessment)
 {
-	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "nodes", nodes_json(&assessment->nodes),
-			 "summary", summary_json(&assessment->summary), "notes",
+	const struct sfit_job_nodes *named = &assessment->nodes;
+	const struct sfit_record *record = &named->record;
+	json_t *nodes = json_array(), *gpus = json_array();
+
+	for (size_t i = 0; i < record->node_count; i++)
+		nodes = sfit_json_append(nodes, node_json(named, i));
+	for (size_t i = 0; i < record->gpu_count; i++)
+		gpus = sfit_json_append(gpus, gpu_json(named->gpu_node[i], &record->gpu_list[i]));
+	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "nodes", nodes, "summary",
+			 summary_json(&assessment->summary), "notes",
 			 notes_json(&assessment->notes), "advice", advice_json(assessment),
-			 "curves", sfit_curves_json(&assessment->nodes.record), "gpus",
-			 sfit_gpus_json(&assessment->nodes));
+			 "curves", sfit_curves_json(record), "gpus", gpus);
 }

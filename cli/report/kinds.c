@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-// Only to put savings of the two in one order. About what a common node has.
+// Converts core-hours to GiB-hours, only for sorting. About the ratio of a common node.
 #define GIB_PER_CORE 4
 
 struct kind {
@@ -18,7 +18,7 @@ struct kind {
 	double need, elapsed; // the largest
 	bool need_is_floor;
 	struct sfit_advice advice;
-	struct sfit_text options;
+	struct sfit_advised_options options;
 	double saved_core_hours, saved_gib_hours, saved_billing_hours;
 };
 
@@ -46,7 +46,7 @@ CELL(limit, .number = kind->last->run.mem_allocated / sfit_positive(kind->last->
 CELL(need, .number = kind->need, .floor = kind->need_is_floor)
 CELL(time_limit, .number = kind->last->run.time_limit, TONE_OF(time))
 CELL(elapsed, .number = kind->elapsed)
-CELL(advice, .text = sfit_text_str(&kind->options))
+CELL(advice, .text = kind->options.text)
 CELL(advice_runs, .number = (double)kind->advice.runs)
 CELL(ask_cpus, ASK(cpus, 1))
 CELL(ask_mem, ASK(mem, 1))
@@ -121,7 +121,7 @@ static void add_run(struct kind *kind, const struct sfit_attempt *job)
 	}
 }
 
-// Against the last request, so a kind that has been put right has nothing more to save.
+// Against the last request, so a kind whose request is already fixed has nothing more to save.
 static void add_savings(struct kind *kind, struct sfit_site *site)
 {
 	struct sfit_holding before = sfit_holding_of(kind->last);
@@ -141,7 +141,7 @@ struct kinds {
 	size_t unnamed; // jobs of no kind
 };
 
-static bool add_kind(struct kinds *kinds, const struct sfit_evidence *runs, struct sfit_site *site)
+static void add_kind(struct kinds *kinds, const struct sfit_evidence *runs, struct sfit_site *site)
 {
 	struct kind *kind = &kinds->kind[kinds->count];
 
@@ -153,31 +153,29 @@ static bool add_kind(struct kinds *kinds, const struct sfit_evidence *runs, stru
 	for (size_t i = 0; i < runs->count; i++)
 		add_run(kind, runs->job[i]);
 	add_savings(kind, site);
-	sfit_add_options(&kind->options, &kind->advice);
-	return !kind->options.failed;
+	kind->options = sfit_say_options(&kind->advice);
 }
 
-static bool add_up(struct kinds *kinds, const struct sfit_earlier *kin, struct sfit_site *site)
+static bool add_up(struct kinds *kinds, const struct sfit_earlier *earlier, struct sfit_site *site)
 {
 	struct sfit_evidence runs = {0};
 	size_t most = 1;
 
-	for (size_t at = 0; at < kin->count; at += sfit_earlier_span(kin, at))
+	for (size_t at = 0; at < earlier->count; at += sfit_earlier_span(earlier, at))
 		most++;
 	kinds->kind = calloc(most, sizeof(*kinds->kind));
 	kinds->rows = calloc(most, sizeof(*kinds->rows));
 
 	bool ok = kinds->kind && kinds->rows;
-	for (size_t at = 0, span; ok && at < kin->count; at += span) {
+	for (size_t at = 0, span; ok && at < earlier->count; at += span) {
 		const struct sfit_attempt *const *jobs =
-			(const struct sfit_attempt *const *)kin->job + at;
+			(const struct sfit_attempt *const *)earlier->job + at;
 
-		span = sfit_earlier_span(kin, at);
-		if (*jobs[0]->kind.name)
-			ok = sfit_evidence_gather(&runs, jobs, span, NULL) &&
-			     add_kind(kinds, &runs, site);
-		else
+		span = sfit_earlier_span(earlier, at);
+		if (!*jobs[0]->kind.name)
 			kinds->unnamed += span;
+		else if ((ok = sfit_evidence_gather(&runs, jobs, span, NULL)))
+			add_kind(kinds, &runs, site);
 	}
 	sfit_evidence_free(&runs);
 	return ok;
@@ -297,13 +295,13 @@ int sfit_report_kinds(const struct sfit_selection *selection,
 		      const struct sfit_columns *sort_keys, struct sfit_site *site,
 		      struct sfit_text *why)
 {
-	struct sfit_earlier kin = {0};
+	struct sfit_earlier earlier = {0};
 	struct kinds kinds = {0};
-	bool has_room = sfit_earlier_among(&kin, selection);
+	bool has_room = sfit_earlier_among(&earlier, selection);
 	int status = SFIT_EXIT_TROUBLE;
 
-	if (has_room && sfit_earlier_learn_tasks(&kin, site->accounting, why) &&
-	    (has_room = add_up(&kinds, &kin, site))) {
+	if (has_room && sfit_earlier_learn_tasks(&earlier, site->accounting, why) &&
+	    (has_room = add_up(&kinds, &earlier, site))) {
 		sort(&kinds, *sort_keys);
 		if (options->as)
 			status = print_settings(&kinds, options->as, why);
@@ -315,10 +313,8 @@ int sfit_report_kinds(const struct sfit_selection *selection,
 	else if (status == SFIT_EXIT_NO && !why->length)
 		fail(status, why,
 		     "none of the jobs has ended and has a kind, which comes from --job-name");
-	for (size_t i = 0; i < kinds.count; i++)
-		sfit_text_free(&kinds.kind[i].options);
 	free(kinds.kind);
 	free(kinds.rows);
-	sfit_earlier_free(&kin);
+	sfit_earlier_free(&earlier);
 	return status;
 }

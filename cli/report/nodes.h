@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/attempt.h"
-#include "common/sizing/notes.h"
+#include "cli/report/notes.h"
 
 struct sfit_job_nodes {
 	struct sfit_record record;

@@ -29,7 +29,7 @@ static const struct flag {
 	{CONFIG, REPLAY, "config", "FILE", "the policy; by default sfit.yaml beside slurm.conf"},
 	{FROM, REPLAY, "from", "DUMP", "what sacct -P printed, perhaps gzipped; - is the input"},
 	{SIZING, REPLAY, "sizing", "MODE", "auto or off for all jobs, whatever the policy says"},
-	{LIST, REPLAY, "list", NULL, "also each job that would be refused, changed or cut"},
+	{LIST, REPLAY, "list", NULL, "also each job that would be refused, changed or lowered"},
 	{BY, TOP, "by", "LIST", "user (default), account, partition, name, kind, qos, day"},
 	{'n', TOP, "limit", "N", "show N rows, or all with 0; a table shows 20"},
 	{'j', REPORT, "jobs", "LIST", "these jobs, like the arguments"},
@@ -82,38 +82,6 @@ static bool set_output(struct sfit_report_options *options, enum sfit_output out
 	return true;
 }
 
-static bool take_filter(struct sfit_filter *filter, int key, const char *value,
-			struct sfit_text *why)
-{
-	switch (key) {
-	case 'u':
-		return sfit_filter_add_users(filter, value, why);
-	case 'A':
-		return sfit_strings_add(&filter->accounts, value, why);
-	case ME:
-		return sfit_filter_add_uid(filter, getuid(), why);
-	case 'p':
-	case 'r':
-		return sfit_strings_add(&filter->partitions, value, why);
-	case 's':
-		return sfit_filter_add_states(filter, value, why);
-	case NAME:
-		return sfit_strings_add(&filter->names, value, why);
-	case KIND:
-		// A kind may itself have a comma.
-		return sfit_strings_add(&filter->kinds, value, why) &&
-		       (argz_add(&filter->kinds.argz, &filter->kinds.length, value) == 0 ||
-			sfit_fail(why, "out of memory"));
-	case 'S':
-		return sfit_filter_parse_time(value, &filter->start, why);
-	case 'E':
-		return sfit_filter_parse_time(value, &filter->end, why);
-	default:
-		filter->all_clusters = strcasecmp(value, "all") == 0;
-		return filter->all_clusters || sfit_strings_add(&filter->clusters, value, why);
-	}
-}
-
 static bool take_workflow(struct sfit_report_options *options, const char *value,
 			  struct sfit_text *why)
 {
@@ -132,7 +100,7 @@ static bool take_margin(double *margin, const char *value, struct sfit_text *why
 	if (unit == value || (*unit && strcmp(unit, "%") != 0) ||
 	    !(percent >= 0 && percent <= LARGEST_MARGIN))
 		return sfit_fail(why, "give a percentage from 0 to %d, such as 25", LARGEST_MARGIN);
-	// Whoever writes 0.25 hardly means a quarter of a percent.
+	// 0.25 is more likely to mean 25% than a quarter of a percent.
 	if (!*unit && percent > 0 && percent < 1)
 		return sfit_fail(why, "give a percentage, such as %g or %g%%", percent * 100,
 				 percent);
@@ -148,28 +116,6 @@ static bool take_sizing(enum sfit_sizing *sizing, const char *value, struct sfit
 	return sfit_fail(why, "give " SFIT_SIZING_CHOICES);
 }
 
-static bool take_for_replay(struct sfit_report_options *options, int key, const char *value,
-			    struct sfit_text *why)
-{
-	const struct passwd *me = key == ME ? getpwuid(getuid()) : NULL;
-
-	switch (key) {
-	case CONFIG:
-		return (options->config = value);
-	case FROM:
-		return (options->from = value);
-	case SIZING:
-		return take_sizing(&options->sizing, value, why);
-	case LIST:
-		return options->lists_jobs = true;
-	case ME:
-		return me ? sfit_strings_add(&options->users, me->pw_name, why)
-			  : sfit_fail(why, "you have no name here");
-	default:
-		return sfit_strings_add(&options->users, value, why);
-	}
-}
-
 static bool look_up_users(struct sfit_report_options *options, struct sfit_text *why)
 {
 	const struct sfit_strings *users = &options->users;
@@ -180,59 +126,84 @@ static bool look_up_users(struct sfit_report_options *options, struct sfit_text 
 	return true;
 }
 
-static bool take(struct sfit_report_options *options, const struct flag *flag, const char *value,
-		 struct sfit_text *why)
+// A dump's users need not be known on this host, so replay keeps their names.
+static bool take_user(struct sfit_report_options *options, bool is_replay, const char *list,
+		      struct sfit_text *why)
 {
-	switch (flag->key) {
+	if (!is_replay)
+		return list ? sfit_filter_add_users(&options->filter, list, why)
+			    : sfit_filter_add_uid(&options->filter, getuid(), why);
+
+	const struct passwd *me = list ? NULL : getpwuid(getuid());
+
+	return list || me ? sfit_strings_add(&options->users, me ? me->pw_name : list, why)
+			  : sfit_fail(why, "you have no name here");
+}
+
+static bool take(struct sfit_report_options *options, enum sfit_report_command command, int key,
+		 const char *value, struct sfit_text *why)
+{
+	struct sfit_filter *filter = &options->filter;
+
+	switch (key) {
+	case 'u':
+	case ME:
+		return take_user(options, command == SFIT_COMMAND_REPLAY, key == ME ? NULL : value,
+				 why);
+	case 'A':
+		return sfit_strings_add(&filter->accounts, value, why);
+	case 'p':
+	case 'r':
+		return sfit_strings_add(&filter->partitions, value, why);
+	case 's':
+		return sfit_filter_add_states(filter, value, why);
+	case NAME:
+		return sfit_strings_add(&filter->names, value, why);
+	case KIND:
+		// A kind may itself have a comma.
+		return sfit_strings_add(&filter->kinds, value, why) &&
+		       (argz_add(&filter->kinds.argz, &filter->kinds.length, value) == 0 ||
+			sfit_fail(why, "out of memory"));
+	case 'S':
+	case 'E':
+		return sfit_filter_parse_time(value, key == 'S' ? &filter->start : &filter->end,
+					      why);
+	case 'M':
+		filter->all_clusters = strcasecmp(value, "all") == 0;
+		return filter->all_clusters || sfit_strings_add(&filter->clusters, value, why);
 	case 'j':
 		return sfit_named_add_words(&options->jobs, value, why);
 	case AS:
 		return take_workflow(options, value, why);
 	case MARGIN:
 		return take_margin(&options->margin, value, why);
-	case KINDS:
-		return options->kinds = true;
-	case NO_HEADER:
-		return options->no_header = true;
+	case SIZING:
+		return take_sizing(&options->sizing, value, why);
 	case JSON:
-		return set_output(options, SFIT_OUTPUT_JSON, why);
 	case CSV:
-		return set_output(options, SFIT_OUTPUT_CSV, why);
-	case 'a':
-		return options->all_users = true;
-	case SUMMARY:
-		return options->only_summary = true;
-	case 'h':
-		return options->help = true;
+		return set_output(options, key == JSON ? SFIT_OUTPUT_JSON : SFIT_OUTPUT_CSV, why);
 	case 'o':
 		return (options->columns = value);
 	case SORT:
 		return (options->sort = value);
 	case BY:
 		return (options->by = value);
+	case CONFIG:
+		return (options->config = value);
+	case FROM:
+		return (options->from = value);
 	case 'n':
-		if (flag->commands == REPORT)
-			return options->no_header = true;
-		return (options->limit = value);
+		return command == SFIT_COMMAND_TOP ? !!(options->limit = value)
+						   : (options->no_header = true);
 	default:
-		return take_filter(&options->filter, flag->key, value, why);
+		options->kinds |= key == KINDS;
+		options->no_header |= key == NO_HEADER;
+		options->all_users |= key == 'a';
+		options->only_summary |= key == SUMMARY;
+		options->lists_jobs |= key == LIST;
+		options->help |= key == 'h';
+		return true;
 	}
-}
-
-static bool take_flag(struct sfit_report_options *options, enum sfit_report_command command,
-		      int key, struct sfit_text *why)
-{
-	const struct flag *flag = flags;
-
-	while (flag->key != key || !(flag->commands & command))
-		flag++;
-	sfit_text_printf(why, "--%s: ", flag->name ? flag->name : flag[-1].name);
-	if (command == SFIT_COMMAND_REPLAY && (key >= CONFIG || key == 'u' || key == ME)
-		    ? !take_for_replay(options, key, optarg, why)
-		    : !take(options, flag, optarg, why))
-		return false;
-	sfit_text_truncate(why, 0);
-	return true;
 }
 
 static bool read_flags(struct sfit_report_options *options, enum sfit_report_command command,
@@ -259,8 +230,15 @@ static bool read_flags(struct sfit_report_options *options, enum sfit_report_com
 					 command == SFIT_COMMAND_TOP	  ? "top"
 					 : command == SFIT_COMMAND_REPLAY ? "replay"
 									  : "report");
-		if (!take_flag(options, command, key, why))
+
+		const struct flag *flag = flags;
+
+		while (flag->key != key || !(flag->commands & command))
+			flag++;
+		sfit_text_printf(why, "--%s: ", flag->name ? flag->name : flag[-1].name);
+		if (!take(options, command, key, optarg, why))
 			return false;
+		sfit_text_truncate(why, 0);
 	}
 	return true;
 }
@@ -319,12 +297,9 @@ bool sfit_report_options_columns(const struct sfit_report_options *options,
 
 struct sfit_phrase sfit_say_period(const struct sfit_filter *filter)
 {
-	struct sfit_phrase period;
-
-	snprintf(period.text, sizeof(period.text), "from %.16s to %.16s",
-		 sfit_say_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter)).text,
-		 sfit_say_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter)).text);
-	return period;
+	return sfit_say("from %s to %s",
+			sfit_say_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter)).text,
+			sfit_say_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter)).text);
 }
 
 json_t *sfit_period_json(json_t *object, const struct sfit_filter *filter)

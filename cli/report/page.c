@@ -2,70 +2,50 @@
 #include "cli/report/page.h"
 
 #include "cli/report/curves.h"
-#include "cli/report/gpus.h"
 #include "cli/report/job_columns.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #define MOST_ATTEMPTS_LISTED 10
 #define NOTABLE_TRAFFIC_MIB 10
 
-// Makes the text a cell, and empties it for the next.
-static void flush_cell(struct sfit_grid *grid, struct sfit_text *text, enum sfit_tone tone)
+SFIT_PRINTF(4, 5)
+static void add_fact(struct sfit_grid *grid, const char *label, enum sfit_tone tone,
+		     const char *format, ...)
 {
-	sfit_grid_cell(grid, sfit_text_str(text), tone);
-	grid->failed |= text->failed;
-	sfit_text_free(text);
-}
+	struct sfit_text text = {0};
+	va_list args;
 
-static void describe_state(struct sfit_text *text, const struct sfit_attempt *job, size_t attempts)
-{
-	sfit_text_add(text, job->state);
-	if (job->run.outcome == SFIT_CUT_SHORT && WEXITSTATUS(job->wait_status))
-		sfit_text_printf(text, ", exit code %u", WEXITSTATUS(job->wait_status));
-	if (attempts > 1)
-		sfit_text_printf(text, ", attempt %zu", attempts);
-}
-
-static void describe_when(struct sfit_text *text, const struct sfit_attempt *job)
-{
-	time_t when = job->end ? job->end : job->start ? job->start : job->submit;
-
-	sfit_text_printf(text, "%s %s",
-			 job->end     ? "ended"
-			 : job->start ? "started"
-				      : "submitted",
-			 sfit_say_figure(SFIT_COLUMN_DATE, (double)when).text);
+	va_start(args, format);
+	sfit_text_vprintf(&text, format, args);
+	va_end(args);
+	sfit_grid_cell(grid, label, SFIT_PLAIN);
+	sfit_grid_cell(grid, sfit_text_str(&text), tone);
+	grid->failed |= text.failed;
+	sfit_text_free(&text);
 }
 
 static bool print_heading(const struct sfit_attempt *job, size_t attempts)
 {
+	const unsigned code =
+		job->run.outcome == SFIT_CUT_SHORT ? WEXITSTATUS(job->wait_status) : 0;
+	const time_t when = job->end ? job->end : job->start ? job->start : job->submit;
+	const char *event = job->end ? "ended" : job->start ? "started" : "submitted";
 	struct sfit_grid grid = {0};
-	struct sfit_text text = {0};
 
 	sfit_grid_column(&grid, NULL, 0);
 	sfit_grid_column(&grid, NULL, SCOLS_FL_WRAP);
-
-	sfit_grid_cell(&grid, "Job", SFIT_PLAIN);
-	sfit_text_printf(&text, "%s (%s)", job->id, job->name);
-	flush_cell(&grid, &text, SFIT_BOLD);
-
-	sfit_grid_cell(&grid, "Owner", SFIT_PLAIN);
-	sfit_text_printf(&text, "%s%s%s", job->user, *job->account ? ", account " : "",
-			 job->account);
-	flush_cell(&grid, &text, SFIT_PLAIN);
-
-	sfit_grid_cell(&grid, "Where", SFIT_PLAIN);
-	sfit_text_printf(&text, "%s%spartition %s, cluster %s", job->nodelist,
-			 *job->nodelist ? ", " : "", job->partition, job->cluster);
-	flush_cell(&grid, &text, SFIT_PLAIN);
-
-	sfit_grid_cell(&grid, "State", SFIT_PLAIN);
-	describe_state(&text, job, attempts);
-	sfit_text_add(&text, ", ");
-	describe_when(&text, job);
-	flush_cell(&grid, &text, SFIT_PLAIN);
+	add_fact(&grid, "Job", SFIT_BOLD, "%s (%s)", job->id, job->name);
+	add_fact(&grid, "Owner", SFIT_PLAIN, "%s%s%s", job->user, *job->account ? ", account " : "",
+		 job->account);
+	add_fact(&grid, "Where", SFIT_PLAIN, "%s%spartition %s, cluster %s", job->nodelist,
+		 *job->nodelist ? ", " : "", job->partition, job->cluster);
+	add_fact(&grid, "State", SFIT_PLAIN, "%s%s%s, %s %s", job->state,
+		 code ? sfit_say(", exit code %u", code).text : "",
+		 attempts > 1 ? sfit_say(", attempt %zu", attempts).text : "", event,
+		 sfit_say_figure(SFIT_COLUMN_DATE, (double)when).text);
 	return sfit_grid_print(&grid);
 }
 
@@ -84,150 +64,103 @@ void sfit_print_verdict(const struct sfit_assessment *assessment)
 			   tone == SFIT_PLAIN ? SFIT_BOLD : tone);
 }
 
-struct gauge {
-	const char *label;
-	struct sfit_text requested;
-	struct sfit_text used;
-	double share;
-	enum sfit_fit fit;
-};
-
-static void add_gauge(struct sfit_grid *grid, struct gauge gauge)
+// Ends a row with a bar and its percentage.
+static void add_bar(struct sfit_grid *grid, double share, const char *if_unknown,
+		    enum sfit_tone tone)
 {
-	enum sfit_tone tone = sfit_tone_of(gauge.fit);
-
-	sfit_grid_cell(grid, gauge.label, SFIT_BOLD);
-	flush_cell(grid, &gauge.requested, SFIT_PLAIN);
-	if (!gauge.used.length)
-		sfit_text_add(&gauge.used, "-");
-	flush_cell(grid, &gauge.used, SFIT_PLAIN);
-	sfit_grid_cell(grid, sfit_bar(gauge.share, true).text, tone);
-	sfit_grid_cell(grid, isnan(gauge.share) ? "" : sfit_say_share(gauge.share).text, tone);
+	sfit_grid_cell(grid, sfit_bar(share, true).text, tone);
+	sfit_grid_cell(grid, isnan(share) ? if_unknown : sfit_say_share(share).text, tone);
 }
 
-static const char *rough_mark(const struct sfit_run *run)
+static void add_gauge(struct sfit_grid *grid, const char *label, struct sfit_phrase requested,
+		      struct sfit_phrase used, double share, enum sfit_fit fit)
 {
-	return run->source == SFIT_SOURCE_SLURM ? "~" : "";
+	sfit_grid_cell(grid, label, SFIT_BOLD);
+	sfit_grid_cell(grid, requested.text, SFIT_PLAIN);
+	sfit_grid_cell(grid, used.text, SFIT_PLAIN);
+	add_bar(grid, share, "", sfit_tone_of(fit));
 }
 
-static struct gauge cpu_gauge(const struct sfit_run *run, enum sfit_fit fit)
+// Either may be empty.
+static struct sfit_phrase joined(struct sfit_phrase a, struct sfit_phrase b)
 {
-	struct gauge gauge = {.label = "CPU", .share = sfit_run_core_share(run), .fit = fit};
+	return *a.text && *b.text ? sfit_say("%s, %s", a.text, b.text)
+	       : *a.text	  ? a
+	       : *b.text	  ? b
+				  : sfit_say("-");
+}
 
-	sfit_text_add(&gauge.requested, run->cpus ? sfit_say_count(run->cpus, "CPU").text : "-");
-	if (sfit_run_threads_per_core(run) > 1)
-		sfit_text_printf(&gauge.requested, ", %s", sfit_say_count(run->cores, "core").text);
+#define SAY_IF(condition, ...) ((condition) ? sfit_say(__VA_ARGS__) : (struct sfit_phrase){""})
+
+static struct sfit_phrase cpus_requested(const struct sfit_run *run)
+{
+	return joined(SAY_IF(run->cpus, "%s", sfit_say_count(run->cpus, "CPU").text),
+		      SAY_IF(sfit_run_threads_per_core(run) > 1, "%s",
+			     sfit_say_count(run->cores, "core").text));
+}
+
+static struct sfit_phrase cpus_used(const struct sfit_run *run)
+{
+	const char *rough = run->source == SFIT_SOURCE_SLURM ? "~" : "";
+
 	if (sfit_known(run->cpu_share))
-		sfit_text_printf(&gauge.used, "%s%s busy", rough_mark(run),
-				 sfit_say_number(sfit_run_cpus_busy(run)).text);
-	else if (sfit_known(run->cputime))
-		sfit_text_printf(&gauge.used, "%s%s of CPU time", rough_mark(run),
-				 sfit_say_seconds(run->cputime).text);
-	return gauge;
+		return sfit_say("%s%s busy", rough, sfit_say_number(sfit_run_cpus_busy(run)).text);
+	if (sfit_known(run->cputime))
+		return sfit_say("%s%s of CPU time", rough, sfit_say_seconds(run->cputime).text);
+	return sfit_say("-");
 }
 
-static void describe_memory_request(struct sfit_text *text, const struct sfit_run *run)
+static struct sfit_phrase memory_requested(const struct sfit_run *run)
 {
-	double per_node =
+	const double per_node =
 		sfit_known(run->limit) ? run->limit : run->mem_allocated / fmax(run->nodes, 1);
+	const struct sfit_phrase change =
+		SAY_IF(sfit_run_was_cut(run) || sfit_run_was_raised(run), "%s, %s to ",
+		       sfit_say_mib(per_node * sfit_run_share_asked(run)).text,
+		       sfit_run_was_cut(run) ? "cut" : "raised");
 
-	if (sfit_known(per_node) && (sfit_run_was_cut(run) || sfit_run_was_raised(run)))
-		sfit_text_printf(text, "%s, %s to ",
-				 sfit_say_mib(per_node * sfit_run_share_asked(run)).text,
-				 sfit_run_was_cut(run) ? "cut" : "raised");
 	if (!sfit_known(per_node))
-		sfit_text_add(text, run->all_memory ? "all" : "-");
-	else if (run->mem_option == SFIT_OPTION_MEM || per_node == run->mem_asked)
-		sfit_text_printf(text, "%s%s", sfit_say_mib(per_node).text,
-				 run->nodes > 1 ? " per node" : "");
-	else
-		sfit_text_printf(text, "%s (%s/%s)", sfit_say_mib(per_node).text,
-				 sfit_say_mib(run->mem_asked).text,
-				 run->mem_option == SFIT_OPTION_MEM_PER_CPU ? "CPU" : "GPU");
+		return sfit_say("%s", run->all_memory ? "all" : "-");
+	if (run->mem_option == SFIT_OPTION_MEM || per_node == run->mem_asked)
+		return sfit_say("%s%s%s", change.text, sfit_say_mib(per_node).text,
+				run->nodes > 1 ? " per node" : "");
+	return sfit_say("%s%s (%s/%s)", change.text, sfit_say_mib(per_node).text,
+			sfit_say_mib(run->mem_asked).text,
+			run->mem_option == SFIT_OPTION_MEM_PER_CPU ? "CPU" : "GPU");
 }
 
-static struct gauge memory_gauge(const struct sfit_run *run, enum sfit_fit fit)
+static struct sfit_phrase memory_used(const struct sfit_run *run)
 {
-	struct gauge gauge = {.label = "Memory", .share = sfit_run_mem_share(run), .fit = fit};
+	const bool is_rough = run->source == SFIT_SOURCE_SLURM;
 
-	describe_memory_request(&gauge.requested, run);
-	if (run->source == SFIT_SOURCE_SLURM && sfit_known(run->need))
-		sfit_text_printf(&gauge.used, "~%s", sfit_say_mib(run->need).text);
-	else if (sfit_known(run->need))
-		sfit_text_printf(&gauge.used, "need %s%s", sfit_say_mib(run->need).text,
-				 sfit_need_is_floor(run) ? "+" : "");
-	if (sfit_known(run->recorded.peak))
-		sfit_text_printf(&gauge.used, "%speak %s", gauge.used.length ? ", " : "",
-				 sfit_say_mib(run->recorded.peak).text);
-	return gauge;
+	return joined(SAY_IF(sfit_known(run->need), "%s%s%s", is_rough ? "~" : "need ",
+			     sfit_say_mib(run->need).text,
+			     !is_rough && sfit_need_is_floor(run) ? "+" : ""),
+		      SAY_IF(sfit_known(run->recorded.peak), "peak %s",
+			     sfit_say_mib(run->recorded.peak).text));
 }
 
-static struct gauge time_gauge(const struct sfit_run *run, enum sfit_fit fit)
+static struct sfit_phrase gpus_used(const struct sfit_attempt *job)
 {
-	struct gauge gauge = {.label = "Time", .share = sfit_run_time_share(run), .fit = fit};
+	const struct sfit_run *run = &job->run;
+	const double busy = run->recorded.gpus_measured * run->recorded.gpu / 100;
 
-	sfit_text_add(&gauge.requested, sfit_say_seconds(run->time_limit).text);
-	sfit_text_add(&gauge.used, sfit_say_seconds(run->elapsed).text);
-	return gauge;
-}
-
-static void describe_gpu_use(struct sfit_text *text, const struct sfit_run *run)
-{
-	if (sfit_known(run->recorded.gpu))
-		sfit_text_printf(
-			text, "%s busy",
-			sfit_say_number(run->recorded.gpus_measured * run->recorded.gpu / 100)
-				.text);
-	if (sfit_known(run->recorded.gpu_held))
-		sfit_text_printf(text, "%s%s of %s", text->length ? ", " : "",
-				 sfit_say_mib(run->recorded.gpu_held).text,
-				 sfit_say_mib(run->recorded.gpu_total).text);
-}
-
-// Slurm's own figures get no bar, which would read as an average.
-static struct gauge gpu_gauge(const struct sfit_attempt *job, enum sfit_fit fit)
-{
-	struct gauge gauge = {.label = "GPU", .share = job->run.recorded.gpu / 100, .fit = fit};
-
-	sfit_text_add(&gauge.requested,
-		      job->run.gpus ? sfit_say_count(job->run.gpus, "GPU").text : "-");
-	describe_gpu_use(&gauge.used, &job->run);
-	if (gauge.used.length)
-		return gauge;
+	if (sfit_known(run->recorded.gpu) || sfit_known(run->recorded.gpu_held))
+		return joined(SAY_IF(sfit_known(run->recorded.gpu), "%s busy",
+				     sfit_say_number(busy).text),
+			      SAY_IF(sfit_known(run->recorded.gpu_held), "%s of %s",
+				     sfit_say_mib(run->recorded.gpu_held).text,
+				     sfit_say_mib(run->recorded.gpu_total).text));
 	if (sfit_known(job->steps.gpu_share) || sfit_known(job->steps.gpu_mem))
-		sfit_text_printf(&gauge.used, "peaks %s, %s",
-				 sfit_say_share(job->steps.gpu_share).text,
-				 sfit_say_mib(job->steps.gpu_mem).text);
-	else if (sfit_run_ended(&job->run))
-		sfit_text_add(&gauge.used, "not measured");
-	return gauge;
-}
-
-static struct gauge scratch_gauge(const struct sfit_run *run, enum sfit_fit fit)
-{
-	const double asked = sfit_positive(run->recorded.tmp);
-	struct gauge gauge = {
-		.label = "Scratch", .share = run->recorded.scratch / asked, .fit = fit};
-
-	sfit_text_printf(&gauge.requested, "%s%s", sfit_say_mib(asked).text,
-			 sfit_known(asked) && run->nodes > 1 ? " per node" : "");
-	sfit_text_printf(&gauge.used, "%s %s",
-			 run->recorded.scratch_floor > 0 ? "at least" : "peak",
-			 sfit_say_mib(run->recorded.scratch).text);
-	return gauge;
-}
-
-static struct gauge disk_gauge(const struct sfit_run *run)
-{
-	struct gauge gauge = {.label = "Disk", .share = NAN};
-
-	sfit_text_printf(&gauge.used, "read %s, wrote %s", sfit_say_mib(run->recorded.read).text,
-			 sfit_say_mib(run->recorded.written).text);
-	return gauge;
+		return sfit_say("peaks %s, %s", sfit_say_share(job->steps.gpu_share).text,
+				sfit_say_mib(job->steps.gpu_mem).text);
+	return sfit_say("%s", sfit_run_ended(run) ? "not measured" : "-");
 }
 
 static bool print_gauges(const struct sfit_attempt *job, const struct sfit_advice *advice)
 {
+	const struct sfit_run *run = &job->run;
+	const double tmp = sfit_positive(run->recorded.tmp), scratch = run->recorded.scratch;
 	struct sfit_grid grid = {0};
 
 	sfit_grid_column(&grid, "", 0);
@@ -235,53 +168,105 @@ static bool print_gauges(const struct sfit_attempt *job, const struct sfit_advic
 	sfit_grid_column(&grid, "Used", 0);
 	sfit_grid_column(&grid, "", SCOLS_FL_TRUNC);
 	sfit_grid_column(&grid, "", SCOLS_FL_RIGHT);
-	add_gauge(&grid, cpu_gauge(&job->run, advice->cpus.fit));
-	add_gauge(&grid, memory_gauge(&job->run, advice->mem.fit));
-	add_gauge(&grid, time_gauge(&job->run, advice->time.fit));
-	if (job->run.gpus || sfit_known(job->run.recorded.gpu))
-		add_gauge(&grid, gpu_gauge(job, advice->gpus.fit));
-	if (sfit_known(job->run.recorded.scratch))
-		add_gauge(&grid, scratch_gauge(&job->run, advice->tmp.fit));
-	if (fmax(job->run.recorded.read, job->run.recorded.written) >= NOTABLE_TRAFFIC_MIB)
-		add_gauge(&grid, disk_gauge(&job->run));
+	add_gauge(&grid, "CPU", cpus_requested(run), cpus_used(run), sfit_run_core_share(run),
+		  advice->cpus.fit);
+	add_gauge(&grid, "Memory", memory_requested(run), memory_used(run), sfit_run_mem_share(run),
+		  advice->mem.fit);
+	add_gauge(&grid, "Time", sfit_say_seconds(run->time_limit), sfit_say_seconds(run->elapsed),
+		  sfit_run_time_share(run), advice->time.fit);
+	// Slurm's own GPU figures are peaks. They get no bar, which would read as an average.
+	if (run->gpus || sfit_known(run->recorded.gpu))
+		add_gauge(&grid, "GPU",
+			  run->gpus ? sfit_say_count(run->gpus, "GPU") : sfit_say("-"),
+			  gpus_used(job), run->recorded.gpu / 100, advice->gpus.fit);
+	if (sfit_known(scratch))
+		add_gauge(&grid, "Scratch",
+			  sfit_say("%s%s", sfit_say_mib(tmp).text,
+				   sfit_known(tmp) && run->nodes > 1 ? " per node" : ""),
+			  sfit_say("%s %s", run->recorded.scratch_floor > 0 ? "at least" : "peak",
+				   sfit_say_mib(scratch).text),
+			  scratch / tmp, advice->tmp.fit);
+	if (fmax(run->recorded.read, run->recorded.written) >= NOTABLE_TRAFFIC_MIB)
+		add_gauge(&grid, "Disk", (struct sfit_phrase){""},
+			  sfit_say("read %s, wrote %s", sfit_say_mib(run->recorded.read).text,
+				   sfit_say_mib(run->recorded.written).text),
+			  NAN, SFIT_FIT_UNKNOWN);
 	putchar('\n');
 	return sfit_grid_print(&grid);
 }
 
-static bool print_nodes(const struct sfit_job_nodes *nodes)
+// The tables of nodes and of GPUs have a node's name, this many figures, and a bar.
+#define ROW_FIGURES 5
+
+static struct sfit_grid begin_table(const char *const headings[ROW_FIGURES + 1])
 {
-	static const char *const figures[] = {"CPUs", "Busy", "Limit", "Peak", "Need"};
-	const struct sfit_record *record = &nodes->record;
 	struct sfit_grid grid = {0};
 
 	sfit_grid_column(&grid, "Node", 0);
-	for (size_t i = 0; i < SFIT_COUNT(figures); i++)
-		sfit_grid_column(&grid, figures[i], SCOLS_FL_RIGHT);
+	for (size_t i = 0; i < ROW_FIGURES; i++)
+		sfit_grid_column(&grid, headings[i], SCOLS_FL_RIGHT);
 	sfit_grid_column(&grid, "", SCOLS_FL_TRUNC);
-	sfit_grid_column(&grid, "", SCOLS_FL_RIGHT);
+	sfit_grid_column(&grid, headings[ROW_FIGURES], SCOLS_FL_RIGHT);
+	putchar('\n');
+	return grid;
+}
+
+static void add_row(struct sfit_grid *grid, const char *node,
+		    const struct sfit_phrase figures[ROW_FIGURES], double share,
+		    enum sfit_tone tone)
+{
+	sfit_grid_cell(grid, node, SFIT_PLAIN);
+	for (size_t i = 0; i < ROW_FIGURES; i++)
+		sfit_grid_cell(grid, figures[i].text, SFIT_PLAIN);
+	add_bar(grid, share, "-", tone);
+}
+
+static bool print_nodes(const struct sfit_job_nodes *nodes)
+{
+	const struct sfit_record *record = &nodes->record;
+	struct sfit_grid grid =
+		begin_table((const char *[]){"CPUs", "Busy", "Limit", "Peak", "Need", ""});
+
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct sfit_record_node *node = &record->nodes[i];
-		const struct sfit_phrase cells[] = {
+		const struct sfit_phrase figures[] = {
 			sfit_say_figure(SFIT_COLUMN_COUNT, node->cpus),
 			sfit_say_number(sfit_node_cpu_share(record, node) * node->cpus),
-			sfit_say_mib(node->limit),
-			sfit_say_mib(node->peak),
-			sfit_say_mib(node->need),
-		};
+			sfit_say_mib(node->limit), sfit_say_mib(node->peak),
+			sfit_say_mib(node->need)};
 
-		sfit_grid_cell(&grid, nodes->name[i], SFIT_PLAIN);
-		for (size_t cell = 0; cell < SFIT_COUNT(cells); cell++)
-			sfit_grid_cell(&grid, cells[cell].text, SFIT_PLAIN);
-		sfit_grid_cell(&grid, sfit_bar(sfit_node_mem_share(node), true).text, SFIT_PLAIN);
-		sfit_grid_cell(&grid, sfit_say_share(sfit_node_mem_share(node)).text, SFIT_PLAIN);
+		add_row(&grid, nodes->name[i], figures, sfit_node_mem_share(node), SFIT_PLAIN);
 	}
-	putchar('\n');
 
 	bool ok = sfit_grid_print(&grid);
 	if (record->nodes_reported > (double)record->node_count)
 		printf("These are the %zu most notable of %.0f nodes, whose median need was %s.\n",
 		       record->node_count, record->nodes_reported,
 		       sfit_say_mib(record->need_spread.median).text);
+	return ok;
+}
+
+static bool print_gpus(const struct sfit_job_nodes *nodes)
+{
+	const struct sfit_record *record = &nodes->record;
+	struct sfit_grid grid =
+		begin_table((const char *[]){"GPU", "Memory", "Peak", "Wh", "Idle", "Use"});
+
+	for (size_t i = 0; i < record->gpu_count; i++) {
+		const struct sfit_gpu *gpu = &record->gpu_list[i];
+		const struct sfit_phrase figures[] = {
+			sfit_say("%s", sfit_gpu_name(gpu->id).text), sfit_say_mib(gpu->total),
+			sfit_say_mib(gpu->held), sfit_say_figure(SFIT_COLUMN_COUNT, gpu->energy),
+			sfit_say_share(gpu->idle / 100)};
+
+		add_row(&grid, nodes->gpu_node[i], figures, gpu->use / 100,
+			gpu->use == 0 ? SFIT_WASTEFUL : SFIT_PLAIN);
+	}
+
+	bool ok = sfit_grid_print(&grid);
+	if (record->gpus_measured > (double)record->gpu_count)
+		printf("These are %zu of %.0f GPUs; the record keeps the least used.\n",
+		       record->gpu_count, record->gpus_measured);
 	return ok;
 }
 
@@ -299,16 +284,6 @@ static bool print_attempts(const struct sfit_attempt *const *attempts, size_t co
 	       sfit_print_table(&columns, (const void *const *)attempts + count - listed, listed);
 }
 
-void sfit_print_options(const char *start, const struct sfit_advice *advice)
-{
-	struct sfit_advised_options options = sfit_say_options(advice);
-
-	fputs(start, stdout);
-	for (size_t i = 0; i < options.count; i++)
-		printf(" %s", options.option[i].text);
-	putchar('\n');
-}
-
 void sfit_print_notes_and_advice(const struct sfit_assessment *assessment, const char *lead_in)
 {
 	struct sfit_advised_options options = sfit_say_options(&assessment->advice);
@@ -318,19 +293,19 @@ void sfit_print_notes_and_advice(const struct sfit_assessment *assessment, const
 	for (size_t i = 0; i < assessment->notes.count; i++)
 		sfit_print_wrapped("* ", sfit_text_str(&assessment->notes.note[i].text),
 				   SFIT_PLAIN);
-	if (!options.count)
+	if (!*options.text)
 		return;
 	putchar('\n');
 	sfit_print_wrapped("", lead_in, SFIT_BOLD);
 
 	const struct sfit_attempt *job = sfit_evidence_subject(&assessment->evidence);
 	if (job->run.is_interactive) {
-		sfit_print_options(job->submitted_by, &assessment->advice);
+		printf("%s %s\n", job->submitted_by, options.text);
 		return;
 	}
 	// sbatch ignores such a line if it is indented.
-	for (size_t i = 0; i < options.count; i++)
-		printf("#SBATCH %s\n", options.option[i].text);
+	for (char *rest = options.text; rest;)
+		printf("#SBATCH %s\n", strsep(&rest, " "));
 }
 
 bool sfit_print_page(const struct sfit_attempt *const *attempts, size_t count,
@@ -345,7 +320,8 @@ bool sfit_print_page(const struct sfit_attempt *const *attempts, size_t count,
 	ok = ok && sfit_print_curves(&job->run, &assessment->nodes.record.curves);
 	if (job->run.nodes > 1 && assessment->nodes.record.node_count)
 		ok = ok && print_nodes(&assessment->nodes);
-	ok = ok && sfit_print_gpus(&assessment->nodes);
+	if (assessment->nodes.record.gpu_count)
+		ok = ok && print_gpus(&assessment->nodes);
 	if (count > 1)
 		ok = ok && print_attempts(attempts, count);
 	sfit_print_notes_and_advice(assessment, "Next time, ask for:");

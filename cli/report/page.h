@@ -14,6 +14,3 @@ bool sfit_print_summary(const struct sfit_assessment *assessment);
 // The parts that both have.
 void sfit_print_verdict(const struct sfit_assessment *assessment);
 void sfit_print_notes_and_advice(const struct sfit_assessment *assessment, const char *lead_in);
-
-// One line: `start`, and then the advised options.
-void sfit_print_options(const char *start, const struct sfit_advice *advice);

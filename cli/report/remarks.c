@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/remarks.h"
 
-#include "common/sizing/phrase.h"
-#include "common/sizing/trend.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,7 +89,7 @@ static bool has_idle_gpus(const struct sfit_run *run)
 	return run->source == SFIT_SOURCE_LIVE && sfit_gpus_are_idle(run);
 }
 
-// The note on idle GPUs has those in which none works.
+// Jobs in which no GPU works are in the note on idle GPUs instead.
 static bool has_unused_gpus(const struct sfit_run *run)
 {
 	return run->source == SFIT_SOURCE_LIVE && sfit_run_left_gpus_unused(run) &&
@@ -119,7 +116,7 @@ static int compare(const void *a, const void *b)
 				    *(const struct sfit_attempt *const *)b);
 }
 
-// They explain advice that the jobs which are shown would not lead to.
+// Names runs that the report does not show, but that explain its advice.
 static void note_others(struct sfit_notes *notes, const struct sfit_evidence *evidence,
 			const struct sfit_attempt *const *shown, size_t shown_count)
 {
@@ -195,7 +192,7 @@ void sfit_remark_on_evidence(struct sfit_notes *notes, const struct sfit_evidenc
 	struct sfit_text text = {0};
 
 	if (evidence->count == 1 || !advice->runs) {
-		if (advice->runs && sfit_say_options(advice).count)
+		if (advice->runs && *sfit_say_options(advice).text)
 			sfit_notes_add(notes, "runs",
 				       "The advice rests on 1 run; the next may differ.");
 		return;
@@ -211,15 +208,4 @@ void sfit_remark_on_evidence(struct sfit_notes *notes, const struct sfit_evidenc
 	add_unrecorded(&text, evidence);
 	sfit_notes_add(notes, "runs", "%s.", sfit_text_str(&text));
 	sfit_text_free(&text);
-}
-
-void sfit_remark_on_charge(struct sfit_notes *notes, struct sfit_charge charge)
-{
-	if (charge.after < charge.before)
-		sfit_notes_add(
-			notes, "billing",
-			"The advised request would be charged %s less: %.0f billing units an "
-			"hour, not %.0f.",
-			sfit_say_share(1 - charge.after / charge.before).text, charge.after,
-			charge.before);
 }

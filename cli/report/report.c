@@ -28,7 +28,7 @@ struct report {
 	struct sfit_columns sort_keys;
 	struct sfit_site site;
 	struct sfit_selection selection;
-	struct sfit_earlier kin;
+	struct sfit_earlier earlier;
 	enum layout layout;
 	struct sfit_assessment assessment;
 	struct sfit_text why;
@@ -107,7 +107,7 @@ static bool fetch(struct report *report)
 			   &report->why);
 }
 
-static bool are_kin(const struct sfit_attempt *a, const struct sfit_attempt *b)
+static bool same_kind(const struct sfit_attempt *a, const struct sfit_attempt *b)
 {
 	return sfit_earlier_compare(a, b) == 0;
 }
@@ -116,7 +116,7 @@ static bool are_kin(const struct sfit_attempt *a, const struct sfit_attempt *b)
 static bool same_work(const struct sfit_attempt *a, const struct sfit_attempt *b)
 {
 	return sfit_same_user(a, b) && !b->het_id &&
-	       (are_kin(a, b) || (a->array_id && a->array_id == b->array_id) ||
+	       (same_kind(a, b) || (a->array_id && a->array_id == b->array_id) ||
 		strcmp(a->name, b->name) == 0);
 }
 
@@ -143,16 +143,16 @@ static const struct sfit_attempt *const *jobs_of(const struct report *report)
 	return (const struct sfit_attempt *const *)report->selection.job;
 }
 
-static bool find_kin(struct report *report)
+static bool find_earlier_runs(struct report *report)
 {
 	struct sfit_accounting *accounting = report->site.accounting;
 
 	report->layout = layout_of(report);
 	if (report->layout == LAYOUT_TABLE && !needs_column(report, "advice"))
 		return true;
-	return sfit_earlier_find(&report->kin, accounting, &report->selection,
+	return sfit_earlier_find(&report->earlier, accounting, &report->selection,
 				 &report->options.filter, &report->why) &&
-	       sfit_earlier_learn_tasks(&report->kin, accounting, &report->why);
+	       sfit_earlier_learn_tasks(&report->earlier, accounting, &report->why);
 }
 
 static bool assess(struct report *report)
@@ -163,15 +163,16 @@ static bool assess(struct report *report)
 	if (!sfit_running_fetch(&report->selection))
 		return false;
 	if (needs_column(report, "advice") &&
-	    !sfit_advise_each(selection, &report->kin, &report->site))
+	    !sfit_advise_each(selection, &report->earlier, &report->site))
 		return false;
 	if (report->layout == LAYOUT_PAGE)
 		return sfit_assess_job(&report->assessment, jobs[selection->count - 1],
-				       &report->kin, &report->site);
+				       &report->earlier, &report->site);
 	sfit_remark_on_running(&report->assessment.notes, jobs, selection->count);
 	return report->layout == LAYOUT_TABLE ||
 	       sfit_assess_runs(&report->assessment, jobs, selection->count,
-				sfit_selection_shares(selection, are_kin) ? &report->kin : NULL,
+				sfit_selection_shares(selection, same_kind) ? &report->earlier
+									    : NULL,
 				&report->site);
 }
 
@@ -249,7 +250,7 @@ static int run(struct report *report, int argc, char **argv)
 
 		return of_kinds > status ? of_kinds : status;
 	}
-	if (!find_kin(report))
+	if (!find_earlier_runs(report))
 		return SFIT_EXIT_TROUBLE;
 	if (assess(report) && print(report))
 		return status;
@@ -265,7 +266,7 @@ int sfit_report_main(int argc, char **argv)
 
 	sfit_assessment_free(&report.assessment);
 	sfit_site_free(&report.site);
-	sfit_earlier_free(&report.kin);
+	sfit_earlier_free(&report.earlier);
 	sfit_selection_free(&report.selection);
 	sfit_accounting_close(report.site.accounting);
 	free(report.named.id);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/reruns.h"
 
-#include "common/sizing/phrase.h"
-
 #include <stdlib.h>
 
 enum { MEMORY = 1, TIME = 2 };
@@ -51,7 +49,7 @@ bool sfit_reruns_find(struct sfit_reruns *reruns, const struct sfit_attempt *con
 		    !(ok = sfit_evidence_gather(&evidence, failed, rerun.count, NULL)))
 			continue;
 		rerun.advice = sfit_evidence_advise(&evidence, site);
-		rerun.advice.tmp = (struct sfit_change){0}; // which cures neither
+		rerun.advice.tmp = (struct sfit_change){0}; // --tmp is not why they failed
 		// Other runs of the kind may have shown that twice as much will not do.
 		if (cause & MEMORY && rerun.advice.mem.amount &&
 		    rerun.advice.mem_option == for_all->mem_option &&
@@ -61,7 +59,7 @@ bool sfit_reruns_find(struct sfit_reruns *reruns, const struct sfit_attempt *con
 		    for_all->time.amount > rerun.advice.time.amount)
 			rerun.advice.time = for_all->time;
 		// Where the site allows no more, they would only fail again.
-		if (!sfit_say_options(&rerun.advice).count)
+		if (!*sfit_say_options(&rerun.advice).text)
 			continue;
 		list_tasks(&rerun.tasks, failed, rerun.count);
 		ok = !rerun.tasks.failed;

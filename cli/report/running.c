@@ -2,12 +2,10 @@
 #include "cli/report/running.h"
 
 #include "cli/policy/cluster.h"
-#include "cli/report/job_columns.h"
+#include "cli/report/notes.h"
 #include "client/compat.h"
 #include "client/controller.h"
 #include "client/job.h"
-#include "common/sizing/disk.h"
-#include "common/sizing/trend.h"
 #include "common/measure/live.h"
 #include "common/protocol/questions.h"
 
@@ -15,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A report stays text until its job's turn, since there may be very many.
+// A node report is parsed only when its job is filled in, since there may be very many.
 struct line {
 	uint32_t job_id;
 	struct sfit_span text;
@@ -161,54 +159,4 @@ bool sfit_running_fetch(struct sfit_selection *selection)
 	sfit_text_free(&answer.text);
 	free(answer.line);
 	return ok;
-}
-
-static void note_limits(struct sfit_notes *notes, const struct sfit_run *run)
-{
-	if (sfit_run_lacked_memory(run))
-		sfit_notes_add(notes, "out-of-memory",
-			       "A process of the job has been killed for lack of memory.");
-	else if (sfit_run_nears_memory_limit(run))
-		sfit_notes_add(notes, "near-memory-limit",
-			       "The job has needed %s of its %s. If it needs more than that, it "
-			       "may be killed.",
-			       sfit_say_mib(run->need).text, sfit_say_mib(run->limit).text);
-	if (sfit_run_nears_time_limit(run))
-		sfit_notes_add(notes, "near-time-limit", "The job has %s left of its time limit.",
-			       sfit_say_seconds(fmax(run->time_limit - run->elapsed, 0)).text);
-}
-
-void sfit_running_assess(struct sfit_assessment *assessment, const struct sfit_attempt *job)
-{
-	const struct sfit_run *run = &job->run;
-	struct sfit_notes *notes = &assessment->notes;
-	const bool memory = sfit_run_nears_memory_limit(run), time = sfit_run_nears_time_limit(run);
-
-	assessment->advice = sfit_running_fits(run);
-	sfit_text_add(&assessment->verdict, "This job is still running");
-	if (memory || time)
-		sfit_text_printf(&assessment->verdict, ", and is near its %s",
-				 !time	   ? "memory limit"
-				 : !memory ? "time limit"
-					   : "limits of memory and time");
-	sfit_text_add(&assessment->verdict, ".");
-	note_limits(notes, run);
-	if (run->source != SFIT_SOURCE_LIVE) {
-		sfit_notes_add(notes, "running",
-			       "Its use so far is shown to its owner and to operators, on its own "
-			       "cluster, once its nodes have sent it: usually within a minute. "
-			       "Until then there are only Slurm's own figures, marked ~, for the "
-			       "steps that have finished.");
-		return;
-	}
-	sfit_note_gpus(notes, run, &assessment->nodes.named);
-	sfit_note_trends(notes, run, &assessment->nodes.record.curves);
-	sfit_note_scratch(notes, run);
-	if (run->silent_nodes)
-		sfit_notes_add(notes, "silent-nodes",
-			       "%u of %u nodes have sent no figures: they have run no step, or "
-			       "have not had their turn.",
-			       run->silent_nodes, run->nodes);
-	sfit_notes_add(notes, "running", "These are its figures so far, as of %s ago.",
-		       sfit_say_seconds(run->age).text);
 }

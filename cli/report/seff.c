@@ -26,26 +26,22 @@ struct figures {
 
 static struct sfit_phrase say_time(double seconds)
 {
-	unsigned long whole = (unsigned long)fmin(round(seconds), 1e15);
-	struct sfit_phrase phrase;
-	int days = whole >= 86400 ? sprintf(phrase.text, "%lu-", whole / 86400) : 0;
+	const unsigned long whole = (unsigned long)fmin(round(seconds), 1e15);
 
-	snprintf(phrase.text + days, sizeof(phrase.text) - days, "%02lu:%02lu:%02lu",
-		 whole / 3600 % 24, whole / 60 % 60, whole % 60);
-	return phrase;
+	return sfit_say("%s%02lu:%02lu:%02lu",
+			whole >= 86400 ? sfit_say("%lu-", whole / 86400).text : "",
+			whole / 3600 % 24, whole / 60 % 60, whole % 60);
 }
 
 static struct sfit_phrase say_kib(double kib)
 {
 	const char *unit = kib > 0 ? "KMGTPE" : "M";
-	struct sfit_phrase phrase;
 
 	while (kib >= 1024 && unit[1]) {
 		kib /= 1024;
 		unit++;
 	}
-	snprintf(phrase.text, sizeof(phrase.text), "%.2f %cB", kib, *unit);
-	return phrase;
+	return sfit_say("%.2f %cB", kib, *unit);
 }
 
 // seff counts memory over the whole job. A node that the record does not list counts as the median.
@@ -93,13 +89,8 @@ static struct figures figures_of(const struct sfit_attempt *job)
 static struct sfit_phrase group_of(const struct sfit_attempt *job)
 {
 	const struct group *group = getgrgid(job->gid);
-	struct sfit_phrase name;
 
-	if (group)
-		snprintf(name.text, sizeof(name.text), "%s", group->gr_name);
-	else
-		snprintf(name.text, sizeof(name.text), "%u", job->gid);
-	return name;
+	return group ? sfit_say("%s", group->gr_name) : sfit_say("%u", job->gid);
 }
 
 // The first line names Ntasks and the second lacks it, as in seff.
@@ -154,13 +145,11 @@ static void print_efficiency(const struct sfit_attempt *job, const struct figure
 	       per_cpu ? "core" : "node");
 	if (!sfit_run_was_measured(&job->run) && steps->mem_largest_task > steps->mem_mean_task)
 		printf("The task which had the largest memory consumption differs by %.2f%% from "
-		       "the "
-		       "average task max memory consumption\n",
+		       "the average task max memory consumption\n",
 		       steps->mem_largest_task / steps->mem_mean_task * 100);
 	if (state_is(job, "RUNNING"))
 		puts("WARNING: Efficiency statistics can only be obtained after the job has ended "
-		     "as "
-		     "seff tool is based on the accounting database data.");
+		     "as seff tool is based on the accounting database data.");
 }
 
 static const char *why_no_record(const struct sfit_attempt *job)

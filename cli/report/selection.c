@@ -48,7 +48,7 @@ static int compare(const void *a, const void *b)
 				    *(struct sfit_attempt *const *)b);
 }
 
-static void sort_and_weed(struct sfit_selection *selection)
+static void sort_unique(struct sfit_selection *selection)
 {
 	size_t kept = 0;
 
@@ -70,7 +70,7 @@ static bool holds(const struct sfit_attempt *job, const struct sfit_jobid *id)
 	return sfit_jobid_matches(id, job);
 }
 
-// The holder of the ID that was submitted last before that time, or NULL.
+// The last job with the ID that was submitted before that time, or NULL.
 static const struct sfit_attempt *holder_before(const struct sfit_selection *selection,
 						const struct sfit_jobid *id, time_t time)
 {
@@ -86,7 +86,7 @@ static const struct sfit_attempt *holder_before(const struct sfit_selection *sel
 	return latest;
 }
 
-// Job IDs wrap around, and whoever names one means its latest holder.
+// Job IDs wrap around. An ID on the command line means the latest job that had it.
 static void drop_earlier_holders(struct sfit_selection *selection, const struct sfit_jobid *id)
 {
 	const struct sfit_attempt *first = holder_before(selection, id, INT64_MAX);
@@ -125,7 +125,7 @@ bool sfit_select(struct sfit_selection *selection, struct sfit_accounting *accou
 	bool ok = id_count ? sfit_accounting_find(accounting, filter, ids, id_count, &visitor, why)
 			   : sfit_accounting_walk(accounting, filter, steps, &visitor, why);
 	sfit_progress_stop();
-	sort_and_weed(selection);
+	sort_unique(selection);
 	for (size_t i = 0; i < id_count; i++)
 		drop_earlier_holders(selection, &ids[i]);
 	return ok;

@@ -2,7 +2,7 @@
 #include "cli/report/site.h"
 
 #include "cli/policy/cluster.h"
-#include "common/sizing/site.h"
+#include "common/sizing/fit.h"
 #include "common/policy/request/owner.h"
 
 #include <stdlib.h>

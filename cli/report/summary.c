@@ -81,8 +81,8 @@ static void print_rerun(const struct sfit_rerun *rerun)
 		 sfit_say_count(rerun->count, "task").text, rerun->cause);
 	putchar('\n');
 	sfit_print_wrapped("", lead_in, SFIT_BOLD);
-	fputs("sbatch --array=", stdout);
-	sfit_print_options(sfit_text_str(&rerun->tasks), &rerun->advice);
+	printf("sbatch --array=%s %s\n", sfit_text_str(&rerun->tasks),
+	       sfit_say_options(&rerun->advice).text);
 }
 
 bool sfit_print_summary(const struct sfit_assessment *assessment)

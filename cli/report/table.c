@@ -13,24 +13,21 @@ static int compare_owners(const void *a, const void *b)
 				    *(struct sfit_attempt *const *)b);
 }
 
-static bool advise_on(struct sfit_attempt *job, const struct sfit_earlier *kin,
+static bool advise_on(struct sfit_attempt *job, const struct sfit_earlier *earlier,
 		      struct sfit_site *site, struct sfit_evidence *evidence)
 {
 	const struct sfit_attempt *subject = job;
-	struct sfit_text options = {0};
 
-	if (!sfit_evidence_gather(evidence, &subject, 1, kin))
+	if (!sfit_evidence_gather(evidence, &subject, 1, earlier))
 		return false;
 
 	struct sfit_advice advice = sfit_evidence_advise(evidence, site);
-	sfit_add_options(&options, &advice);
 	job->advice_runs = (unsigned)advice.runs;
-	job->advice = options.failed ? NULL : strdup(sfit_text_str(&options));
-	sfit_text_free(&options);
+	job->advice = strdup(sfit_say_options(&advice).text);
 	return job->advice;
 }
 
-bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_earlier *kin,
+bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_earlier *earlier,
 		      struct sfit_site *site)
 {
 	struct sfit_attempt **jobs = calloc(selection->count + 1, sizeof(struct sfit_attempt *));
@@ -44,7 +41,7 @@ bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_
 		jobs[i] = selection->job[i];
 	qsort(jobs, selection->count, sizeof(struct sfit_attempt *), compare_owners);
 	for (size_t i = 0; ok && i < selection->count; i++)
-		ok = !sfit_run_ended(&jobs[i]->run) || advise_on(jobs[i], kin, site, &evidence);
+		ok = !sfit_run_ended(&jobs[i]->run) || advise_on(jobs[i], earlier, site, &evidence);
 	sfit_evidence_free(&evidence);
 	free(jobs);
 	return ok;

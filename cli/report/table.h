@@ -6,7 +6,7 @@
 #include "cli/report/options.h"
 
 // Fills in the advice columns, with what each job's own page would say.
-bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_earlier *kin,
+bool sfit_advise_each(const struct sfit_selection *selection, const struct sfit_earlier *earlier,
 		      struct sfit_site *site);
 
 // As text, with the usual columns chosen to suit the jobs, and footnotes.

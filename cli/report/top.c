@@ -3,9 +3,8 @@
 #include "cli/commands.h"
 #include "cli/report/options.h"
 #include "cli/output/progress.h"
-#include "cli/report/savings.h"
 #include "cli/report/selection.h"
-#include "common/util/span.h"
+#include "common/policy/job/pool.h"
 #include "common/util/units.h"
 
 #include <search.h>
@@ -23,6 +22,12 @@ struct hours {
 	double unused;
 };
 
+// What release 1.1's lowered limits, or `retry`, did.
+struct sized {
+	size_t attempts, failed, completed;
+	double core_hours_lost, gib_hours_lost; // by those that failed
+};
+
 enum grouping { BY_USER, BY_ACCOUNT, BY_PARTITION, BY_NAME, BY_KIND, BY_QOS, BY_DAY, GROUPINGS };
 
 struct group {
@@ -35,7 +40,8 @@ struct group {
 	struct hours gpus;
 	size_t gpu_jobs;
 	double billing_hours; // NAN if no job has any
-	struct sfit_savings savings;
+	struct sized cuts, retries;
+	double saved_gib_hours; // by the cuts that did not fail
 	struct group *next;
 };
 
@@ -46,7 +52,7 @@ struct group {
 		return (struct sfit_cell){__VA_ARGS__};                                            \
 	}
 #define SUM(of, figure) .number = group->of.jobs ? group->of.figure : NAN
-#define LOST(hours) (group->savings.by_cuts.hours + group->savings.by_retries.hours)
+#define LOST(hours) (group->cuts.hours##_lost + group->retries.hours##_lost)
 #define USED(of) (1 - group->of.unused / group->of.allocated)
 
 static double waste_of(const struct group *group)
@@ -67,11 +73,11 @@ CELL(unused_gib_hours, SUM(gib, unused))
 CELL(mem, .number = USED(gib))
 CELL(unrecorded, .number = (double)group->unrecorded)
 CELL(billing_hours, .number = group->billing_hours)
-CELL(cut, .number = (double)group->savings.cut)
-CELL(ran_again, .number = (double)group->savings.ran_again)
-CELL(saved_gib_hours, .number = group->savings.gib_hours)
-CELL(raised, .number = (double)group->savings.raised)
-CELL(rescued, .number = (double)group->savings.rescued)
+CELL(cut, .number = (double)group->cuts.attempts)
+CELL(ran_again, .number = (double)group->cuts.failed)
+CELL(saved_gib_hours, .number = group->saved_gib_hours)
+CELL(raised, .number = (double)group->retries.attempts)
+CELL(rescued, .number = (double)group->retries.completed)
 CELL(lost_core_hours, .number = LOST(core_hours))
 CELL(lost_gib_hours, .number = LOST(gib_hours))
 CELL(gpu_hours, SUM(gpus, allocated))
@@ -86,8 +92,8 @@ CELL(kind, .text = group->part[BY_KIND])
 CELL(qos, .text = group->part[BY_QOS])
 CELL(day, .text = group->part[BY_DAY])
 
-// With several keys, theirs are added to the other columns.
-static const struct sfit_column groupings[GROUPINGS] = {
+// If --by names several, these are added to the other columns.
+static const struct sfit_column groupings[GROUPINGS + 1] = {
 	[BY_USER] = SFIT_COLUMN(user, "USER", WORD, ""),
 	[BY_ACCOUNT] = SFIT_COLUMN(account, "ACCOUNT", LONG_TEXT, ""),
 	[BY_PARTITION] = SFIT_COLUMN(partition, "PARTITION", LONG_TEXT, ""),
@@ -125,17 +131,17 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 struct top {
 	struct sfit_report_options options;
 	struct sfit_accounting *accounting;
-	enum grouping by[GROUPINGS];
-	size_t by_count;
+	struct sfit_columns by;	   // of `groupings`
 	struct sfit_text by_names; // with commas between them
 	bool is_weighted;	   // some job was not billed by its CPUs
-	size_t limit;		   // 0 for none
+	int64_t limit;		   // 0 for none
 	struct sfit_columns shown;
 	struct sfit_columns sort_keys;
 	void *tree; // of the groups, by key
 	struct group *groups;
 	size_t group_count;
 	struct group total;
+	struct sfit_pool pool; // for the groups
 	struct sfit_text why;
 };
 
@@ -149,45 +155,25 @@ static void print_help(void)
 	sfit_columns_print_help(columns);
 }
 
-static bool add_grouping(struct top *top, struct sfit_span name)
-{
-	enum grouping by = 0;
-
-	while (by < GROUPINGS && !(strlen(groupings[by].name) == name.length &&
-				   strncasecmp(name.start, groupings[by].name, name.length) == 0))
-		by++;
-	if (by == GROUPINGS)
-		return sfit_fail(&top->why,
-				 "--by takes user, account, partition, name, kind, qos or "
-				 "day, or several with commas");
-	for (size_t i = 0; i < top->by_count; i++) {
-		if (top->by[i] == by)
-			return true;
-	}
-	sfit_text_printf(&top->by_names, "%s%s", top->by_count ? "," : "", groupings[by].name);
-	top->by[top->by_count++] = by;
-	return true;
-}
-
 static bool read_groupings(struct top *top)
 {
 	const char *list = top->options.by ? top->options.by : "user";
-	struct sfit_span rest = {list, strlen(list)};
 	struct sfit_column *next = columns;
 
-	do {
-		if (!add_grouping(top, sfit_span_cut(&rest, ',')))
-			return false;
-	} while (rest.length);
-
-	if (top->by_count == 1) {
-		columns[0].heading = groupings[top->by[0]].heading;
-		return true;
+	if (!sfit_columns_add(&top->by, groupings, list, false, &top->why)) {
+		sfit_text_truncate(&top->why, 0);
+		return sfit_fail(&top->why, "--by takes user, account, partition, name, kind, qos "
+					    "or day, or several with commas");
 	}
 	while (next->name)
 		next++;
-	for (size_t i = 0; i < top->by_count; i++)
-		*next++ = groupings[top->by[i]];
+	for (size_t i = 0; i < top->by.count; i++) {
+		sfit_text_printf(&top->by_names, "%s%s", i ? "," : "", top->by.column[i]->name);
+		if (top->by.count > 1)
+			*next++ = *top->by.column[i];
+		else
+			columns[0].heading = top->by.column[i]->heading;
+	}
 	return true;
 }
 
@@ -198,28 +184,21 @@ static bool choose_columns(struct top *top)
 
 	snprintf(usual, sizeof(usual),
 		 "%s,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem%s%s",
-		 top->by_count > 1 ? sfit_text_str(&top->by_names) : "key",
+		 top->by.count > 1 ? sfit_text_str(&top->by_names) : "key",
 		 top->total.gpus.jobs ? ",gpu_hours,unused_gpu_hours,gpu" : "",
 		 top->is_weighted ? ",billing_hours" : "");
 	return sfit_report_options_columns(&top->options, columns, usual, &top->shown, &top->why);
-}
-
-static bool read_limit(struct top *top)
-{
-	int64_t limit = top->options.output == SFIT_OUTPUT_TEXT ? ROWS_IN_A_TABLE : 0;
-
-	if (top->options.limit && (sfit_parse_integer(top->options.limit, &limit) || limit < 0))
-		return sfit_fail(&top->why, "--limit takes a number of rows, or 0 for all");
-	top->limit = (size_t)limit;
-	return true;
 }
 
 static bool read_call(struct top *top)
 {
 	const struct sfit_report_options *options = &top->options;
 
+	top->limit = options->output == SFIT_OUTPUT_TEXT ? ROWS_IN_A_TABLE : 0;
+	if (options->limit && (sfit_parse_integer(options->limit, &top->limit) || top->limit < 0))
+		return sfit_fail(&top->why, "--limit takes a number of rows, or 0 for all");
 	top->options.filter.only_ended = true;
-	return read_groupings(top) && read_limit(top) && choose_columns(top) &&
+	return read_groupings(top) && choose_columns(top) &&
 	       sfit_columns_add(&top->sort_keys, columns, options->sort ? options->sort : "-waste",
 				true, &top->why) &&
 	       sfit_columns_add(&top->sort_keys, columns, "key", true, &top->why);
@@ -235,31 +214,6 @@ static int compare_keys(const void *left, const void *right)
 	return order;
 }
 
-// The group and its strings are one block.
-static struct group *new_group(const struct top *top, const struct group *model)
-{
-	size_t size = 0;
-
-	for (size_t i = 0; i < top->by_count; i++)
-		size += strlen(model->part[top->by[i]]) + 1;
-
-	struct group *group = malloc(sizeof(*group) + 2 * size);
-	if (!group)
-		return NULL;
-
-	char *part = (char *)(group + 1), *key = part + size;
-	*group = *model;
-	group->key = key;
-	for (size_t i = 0; i < top->by_count; i++) {
-		const char *text = model->part[top->by[i]];
-
-		group->part[top->by[i]] = part;
-		part = stpcpy(part, text) + 1;
-		key = stpcpy(i ? stpcpy(key, "/") : key, text);
-	}
-	return group;
-}
-
 static struct group *group_for(struct top *top, const struct group *model)
 {
 	struct group **found = tfind(model, &top->tree, compare_keys);
@@ -267,14 +221,19 @@ static struct group *group_for(struct top *top, const struct group *model)
 	if (found)
 		return *found;
 
-	struct group *group = new_group(top, model);
+	struct group *group = sfit_pool_array(&top->pool, 1, sizeof(*group));
 	if (!group)
 		return NULL;
+	*group = *model;
 	group->next = top->groups;
-	if (!tsearch(group, &top->tree, compare_keys)) {
-		free(group);
-		return NULL;
+	for (size_t i = 0; i < top->by.count; i++) {
+		const char **part = &group->part[top->by.column[i] - groupings];
+
+		*part = sfit_pool_copy(&top->pool, *part, strlen(*part));
+		group->key = i ? sfit_pool_printf(&top->pool, "%s/%s", group->key, *part) : *part;
 	}
+	if (top->pool.failed || !tsearch(group, &top->tree, compare_keys))
+		return NULL;
 	top->group_count++;
 	return top->groups = group;
 }
@@ -288,19 +247,36 @@ static void add_hours(struct hours *hours, double allocated, double unused)
 	hours->unused += unused;
 }
 
+// Failure is not read from the row's state: from 25.11, a requeue after the job's end keeps the
+// state.
+static void add_sized(struct sized *sized, const struct sfit_run *run, double gib_hours)
+{
+	sized->attempts++;
+	sized->completed += run->outcome == SFIT_COMPLETED;
+	if (!sfit_run_failed(run))
+		return;
+	sized->failed++;
+	sized->core_hours_lost += fmax(run->cpus * run->elapsed / 3600, 0);
+	sized->gib_hours_lost += gib_hours;
+}
+
 static void add_run(struct group *group, const struct sfit_attempt *job)
 {
 	const struct sfit_run *run = &job->run;
-	double hours = run->elapsed / 3600;
+	const double hours = run->elapsed / 3600, gib_hours = run->mem_allocated / 1024 * hours;
 
 	if (sfit_known(job->billing))
 		group->billing_hours =
 			fmax(group->billing_hours, 0) + sfit_attempt_billing_hours(job);
-	sfit_savings_add(&group->savings, job);
+	if (sfit_run_was_cut(run) || sfit_run_was_raised(run))
+		add_sized(sfit_run_was_cut(run) ? &group->cuts : &group->retries, run,
+			  fmax(gib_hours, 0));
+	if (sfit_run_was_cut(run) && !sfit_run_failed(run))
+		group->saved_gib_hours += fmax(gib_hours, 0) * (sfit_run_share_asked(run) - 1);
 	group->jobs++;
 	group->unrecorded += !sfit_run_was_measured(run);
 	add_hours(&group->cores, run->cpus * hours, sfit_run_unused_cpu_hours(run));
-	add_hours(&group->gib, run->mem_allocated / 1024 * hours, sfit_run_unused_gib_hours(run));
+	add_hours(&group->gib, gib_hours, sfit_run_unused_gib_hours(run));
 	add_hours(&group->gpus, run->recorded.gpus_measured * hours,
 		  sfit_run_unused_gpu_hours(run));
 	group->gpu_jobs += run->gpus || sfit_known(run->recorded.gpu);
@@ -340,8 +316,11 @@ static bool add_job(const struct sfit_attempt *job, void *context)
 
 	if (!sfit_run_ended(&job->run))
 		return true;
-	for (size_t i = 0; i < top->by_count; i++)
-		model.part[top->by[i]] = part_of(top, top->by[i], job, &day);
+	for (size_t i = 0; i < top->by.count; i++) {
+		const enum grouping by = (enum grouping)(top->by.column[i] - groupings);
+
+		model.part[by] = part_of(top, by, job, &day);
+	}
 
 	struct group *group = group_for(top, &model);
 	if (!group)
@@ -358,7 +337,7 @@ static bool add_up(struct top *top)
 		.visit = add_job, .context = top, .progress = sfit_progress_set};
 
 	top->total = empty_group();
-	top->total.key = top->total.part[top->by[0]] = "(total)";
+	top->total.key = top->total.part[top->by.column[0] - groupings] = "(total)";
 	if (!(top->accounting = sfit_connect(&top->why)))
 		return false;
 	sfit_progress_start();
@@ -369,10 +348,24 @@ static bool add_up(struct top *top)
 	return ok && choose_columns(top);
 }
 
+// Ends the line with what the failed attempts cost, and prints it.
+static void print_sized(struct sfit_text *line, const char *which, const struct sized *sized)
+{
+	if (sized->core_hours_lost > 0)
+		sfit_text_printf(line, "%s took %s core-hours and %s GiB-hours", which,
+				 sfit_say_number(sized->core_hours_lost).text,
+				 sfit_say_number(sized->gib_hours_lost).text);
+	sfit_text_add(line, ".");
+	if (sized->attempts)
+		sfit_print_wrapped("", sfit_text_str(line), SFIT_PLAIN);
+	sfit_text_free(line);
+}
+
 // `rows` has room for one more.
 static bool print_text(const struct top *top, const void **rows, size_t count)
 {
 	const struct group *total = &top->total;
+	struct sfit_text line = {0};
 
 	if (!count)
 		return true;
@@ -385,7 +378,14 @@ static bool print_text(const struct top *top, const void **rows, size_t count)
 	if (count < top->group_count)
 		printf("The total includes %zu more rows, which --limit 0 shows.\n",
 		       top->group_count - count);
-	sfit_savings_print(&total->savings);
+	sfit_text_printf(&line, "Sizing cut %s and saved %s GiB-hours; %zu had to run again",
+			 sfit_say_count(total->cuts.attempts, "attempt").text,
+			 sfit_say_number(total->saved_gib_hours).text, total->cuts.failed);
+	print_sized(&line, ", which", &total->cuts);
+	sfit_text_printf(&line, "Retries gave %s more memory, and %zu completed",
+			 sfit_say_count(total->retries.attempts, "attempt").text,
+			 total->retries.completed);
+	print_sized(&line, "; those that failed", &total->retries);
 	if (total->unrecorded)
 		printf("Slurm's own figures stand in for %s without a record.\n",
 		       sfit_say_count(total->unrecorded, "job").text);
@@ -399,14 +399,6 @@ static bool print_text(const struct top *top, const void **rows, size_t count)
 	return true;
 }
 
-static bool print_json(const struct top *top, const void **rows, size_t count)
-{
-	return sfit_print_json(
-		"groups", &top->shown, rows, count,
-		sfit_period_json(json_pack("{s:s}", "by", sfit_text_str(&top->by_names)),
-				 &top->options.filter));
-}
-
 static bool print(const struct top *top)
 {
 	const void **rows = calloc(top->group_count + 1, sizeof(*rows));
@@ -418,11 +410,14 @@ static bool print(const struct top *top)
 	for (const struct group *group = top->groups; group; group = group->next)
 		rows[count++] = group;
 	sfit_sort_rows(&top->sort_keys, rows, count);
-	if (top->limit && top->limit < count)
-		count = top->limit;
+	if (top->limit && (size_t)top->limit < count)
+		count = (size_t)top->limit;
 
 	if (top->options.output == SFIT_OUTPUT_JSON)
-		ok = print_json(top, rows, count);
+		ok = sfit_print_json(
+			"groups", &top->shown, rows, count,
+			sfit_period_json(json_pack("{s:s}", "by", sfit_text_str(&top->by_names)),
+					 &top->options.filter));
 	else if (top->options.output == SFIT_OUTPUT_CSV)
 		ok = sfit_print_csv(&top->shown, rows, count);
 	else
@@ -456,7 +451,9 @@ int sfit_top_main(int argc, char **argv)
 	struct top top = {0};
 	int status = run(&top, argc, argv);
 
-	tdestroy(top.tree, free);
+	for (const struct group *group = top.groups; group; group = group->next)
+		tdelete(group, &top.tree, compare_keys);
+	sfit_pool_free(&top.pool);
 	sfit_text_free(&top.by_names);
 	sfit_report_options_free(&top.options);
 	return sfit_report_exit(status, &top.why);

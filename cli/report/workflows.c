@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// An amount that fits is printed too. It may have come from an earlier such file, which the new one
-// replaces.
+// An amount that fits is printed too. It may have come from the file that this output replaces.
 #include "cli/report/workflows.h"
 
 #include "common/sizing/phrase.h"

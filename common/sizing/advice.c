@@ -1,28 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/sizing/advice.h"
 
-#include "common/sizing/demand.h"
-#include "common/sizing/disk.h"
-
-#include <math.h>
-
-#define TIGHT_SHARE 0.95
-#define AFTER_RUNNING_OUT 2.0
+#define AFTER_THRASHING 2.0
 #define AFTER_HEAVY_THRASHING 4.0
 #define HEAVY_REFAULTS 100 // times the limit
-#define LEAST_SHARE_GAINED 0.25
-#define LEAST_MIB_GAINED 100 // on each node
-#define LEAST_SECONDS_GAINED 600
 #define STEADILY_BUSY 0.9
 #define ABOVE_SLURMS_FIGURE 1.2
 
-// The runs, and how far those that lacked one resource are understood. One that is not may have
-// been a larger case than any that completed, so it stands in the way of every cut.
 struct history {
 	const struct sfit_run *const *run;
 	size_t count;
 	const struct sfit_run *last;
-	struct sfit_demand node_mib, seconds;
+	struct sfit_thresholds thresholds;
+	struct sfit_demand node_mib,
+		seconds; // to see whether a later run explains one that ran out
 };
 
 // The run's memory request as a value of `option`.
@@ -43,20 +34,20 @@ static double parts_of(const struct sfit_run *run, enum sfit_mem_option option)
 	return fmax(1, mem_asked_as(run, SFIT_OPTION_MEM) / mem_asked_as(run, option));
 }
 
-static struct sfit_sign node_sign(const struct sfit_run *run)
+static struct sfit_use node_use(const struct sfit_run *run)
 {
-	// Slurm's own figure is no ground for more or for less, but no cut goes below it.
+	// Slurm's MaxRSS is too unreliable to advise from, but no advice goes below it.
 	if (!sfit_run_was_measured(run) && !sfit_run_may_need_more(run) &&
 	    sfit_known(run->most_need))
-		return (struct sfit_sign){
-			SFIT_SHOWS_DOUBT,
+		return (struct sfit_use){
+			SFIT_MAY_NEED_ALL,
 			fmin(mem_asked_as(run, SFIT_OPTION_MEM),
-			     (double)sfit_mib_rounded_up(run->most_need * ABOVE_SLURMS_FIGURE)),
+			     sfit_round_up(SFIT_OF_MEMORY, run->most_need * ABOVE_SLURMS_FIGURE)),
 			NAN, NAN};
-	return (struct sfit_sign){
-		.shows = sfit_run_lacked_memory(run)   ? SFIT_SHOWS_TOO_LITTLE
-			 : sfit_run_may_need_more(run) ? SFIT_SHOWS_DOUBT
-						       : SFIT_SHOWS_ENOUGH,
+	return (struct sfit_use){
+		.finding = sfit_run_lacked_memory(run)	 ? SFIT_RAN_OUT
+			   : sfit_run_may_need_more(run) ? SFIT_MAY_NEED_ALL
+							 : SFIT_HAD_ENOUGH,
 		.asked = mem_asked_as(run, SFIT_OPTION_MEM),
 		.used = sfit_run_was_measured(run) ? run->most_need : NAN,
 		.required = sfit_run_required_mib(run),
@@ -65,25 +56,25 @@ static struct sfit_sign node_sign(const struct sfit_run *run)
 
 // In values of `option`, for a job like the last. A run with another number of CPUs or GPUs goes by
 // its whole node, since a program's memory seldom follows those.
-static struct sfit_sign mem_sign(const struct sfit_run *run, enum sfit_mem_option option,
-				 const struct sfit_run *last)
+static struct sfit_use mem_use(const struct sfit_run *run, enum sfit_mem_option option,
+			       const struct sfit_run *last)
 {
-	const struct sfit_sign node = node_sign(run);
+	const struct sfit_use node = node_use(run);
 	const double parts = parts_of(last, option);
 	// Slurm may spread the same request over other nodes each time.
 	const bool is_same_request = run->cpus == last->cpus && run->gpus == last->gpus;
 
 	if (option == SFIT_OPTION_MEM || (parts_of(run, option) != parts && !is_same_request))
-		return (struct sfit_sign){node.shows, node.asked / parts, node.used / parts,
-					  node.required / parts};
+		return (struct sfit_use){node.finding, node.asked / parts, node.used / parts,
+					 node.required / parts};
 
 	// Nodes may have had different numbers of CPUs, so the one nearest its limit counts.
 	double asked = mem_asked_as(run, option);
 	double used = isnan(node.used) ? NAN : sfit_run_mem_share(run) * asked;
 	double part_kept = fmin(1, node.asked / mem_asked_as(run, SFIT_OPTION_MEM));
 
-	return (struct sfit_sign){node.shows, asked * part_kept, used,
-				  used + (node.required - node.used) / run->limit * asked};
+	return (struct sfit_use){node.finding, asked * part_kept, used,
+				 used + (node.required - node.used) / run->limit * asked};
 }
 
 // A steady load of one CPU takes as long on one CPU. A lower load may have come in parallel bursts,
@@ -95,39 +86,28 @@ static double seconds_on_one_cpu(const struct sfit_run *run)
 	return run->elapsed + fmax(run->cputime, 0);
 }
 
-static struct sfit_sign time_sign(const struct sfit_run *run, bool on_one_cpu)
+static struct sfit_use time_use(const struct sfit_run *run, bool on_one_cpu)
 {
 	double seconds = on_one_cpu ? seconds_on_one_cpu(run) : run->elapsed;
-	struct sfit_sign sign = {SFIT_SHOWS_A_FLOOR, run->time_limit, seconds, seconds};
+	struct sfit_use use = {SFIT_USED_AT_LEAST, run->time_limit, seconds, seconds};
 
-	// How long a run took for lack of memory says nothing of one that has enough.
+	// The time of a run that thrashed says nothing about a run with enough memory.
 	if (sfit_run_thrashed(run)) {
-		sign.shows = SFIT_SHOWS_DOUBT;
-		sign.used = NAN;
+		use.finding = SFIT_MAY_NEED_ALL;
+		use.used = NAN;
 	} else if (run->outcome == SFIT_TIMED_OUT) {
-		sign.shows = SFIT_SHOWS_TOO_LITTLE;
-		sign.asked = isfinite(sign.asked) ? sign.asked : NAN;
+		use.finding = SFIT_RAN_OUT;
+		use.asked = isfinite(use.asked) ? use.asked : NAN;
 	} else if (sfit_run_lacked_memory(run) || run->is_shell) {
-		sign.shows = SFIT_SHOWS_DOUBT;
+		use.finding = SFIT_MAY_NEED_ALL;
 	} else if (run->outcome == SFIT_COMPLETED) {
-		sign.shows = SFIT_SHOWS_ENOUGH;
+		use.finding = SFIT_HAD_ENOUGH;
 	}
-	return sign;
+	return use;
 }
 
-static struct history history_of(const struct sfit_run *const *runs, size_t count)
-{
-	struct history history = {runs, count, runs[count - 1], sfit_no_demand(), sfit_no_demand()};
-
-	for (size_t i = 0; i < count; i++) {
-		sfit_demand_add(&history.node_mib, node_sign(runs[i]));
-		sfit_demand_add(&history.seconds, time_sign(runs[i], false));
-	}
-	return history;
-}
-
-// It ran out of something, and a run that had more shows how much it takes.
-static bool was_outgrown(const struct history *history, const struct sfit_run *run)
+// The run ran out of something, and a run that had more shows how much is needed.
+static bool is_explained(const struct history *history, const struct sfit_run *run)
 {
 	double mib = mem_asked_as(run, SFIT_OPTION_MEM);
 
@@ -139,73 +119,29 @@ static bool was_outgrown(const struct history *history, const struct sfit_run *r
 	       sfit_demand_explains(&history->seconds, run->time_limit);
 }
 
-static void add_sign(struct sfit_demand *demand, struct sfit_sign sign,
-		     const struct history *history, const struct sfit_run *run)
-{
-	if (sign.shows == SFIT_SHOWS_DOUBT && was_outgrown(history, run))
-		sign.shows = SFIT_SHOWS_A_FLOOR;
-	sfit_demand_add(demand, sign);
-}
-
-// On fewer nodes than any run that completed a job may need more memory, and on fewer CPUs or GPUs
-// more time.
-static bool has_completed_on_as_few(const struct history *history, bool for_time)
+// On fewer nodes than an earlier run a job may need more memory, and on fewer CPUs or GPUs more
+// time. Such a run is not like the job.
+static void add_use(struct sfit_demand *demand, struct sfit_use use, const struct history *history,
+		    const struct sfit_run *run)
 {
 	const struct sfit_run *last = history->last;
 
-	for (size_t i = 0; i < history->count; i++) {
-		const struct sfit_run *run = history->run[i];
-
-		if (run->outcome == SFIT_COMPLETED &&
-		    (for_time ? run->cpus <= last->cpus && run->gpus <= last->gpus
-			      : run->nodes <= last->nodes))
-			return true;
-	}
-	return false;
+	if (use.finding == SFIT_MAY_NEED_ALL && is_explained(history, run))
+		use.finding = SFIT_USED_AT_LEAST;
+	sfit_demand_add(demand, use);
+	demand->like_runs +=
+		run->outcome == SFIT_COMPLETED &&
+		(demand->type == SFIT_OF_TIME ? run->cpus <= last->cpus && run->gpus <= last->gpus
+					      : run->nodes <= last->nodes);
 }
 
-// Amounts of one resource, for the last run's request.
-struct reckoning {
-	double asked;
-	double cure;   // the least that is likely to do for the runs that had too little
-	double enough; // for every run
-	double least_gain;
-};
-
-static double cure_for(const struct sfit_demand *demand)
+// If an earlier run ran out, the amount is named even if the last request would do: that run may
+// have come from a script that still has the old request.
+static double amount_of(struct sfit_estimate estimate, double asked)
 {
-	return sfit_demand_explains(demand, demand->exhausted)
-		       ? nextafter(demand->exhausted, INFINITY)
-		       : demand->exhausted * AFTER_RUNNING_OUT;
-}
-
-// Doubt stops a cut, but is no reason to ask for more.
-static double kept(const struct sfit_demand *demand, double asked)
-{
-	return demand->keep > asked ? asked : demand->keep;
-}
-
-static enum sfit_fit judge(const struct sfit_demand *demand, struct reckoning amounts)
-{
-	if (!isnan(amounts.cure) && !(amounts.cure <= amounts.asked))
-		return SFIT_TOO_LITTLE;
-	if (demand->used > amounts.asked * TIGHT_SHARE)
-		return SFIT_TIGHT;
-	if (!demand->proven || isnan(amounts.asked))
-		return SFIT_FIT_UNKNOWN;
-	if (amounts.asked - amounts.enough >=
-	    fmax(amounts.least_gain, amounts.asked * LEAST_SHARE_GAINED))
-		return SFIT_TOO_MUCH;
-	return SFIT_FITS;
-}
-
-// Where some run had too little, the amount is named even if the last request would do: the others
-// may have come from a script that still has the old one.
-static double amount_for(enum sfit_fit fit, struct reckoning amounts)
-{
-	if (fit >= SFIT_TOO_MUCH)
-		return amounts.enough;
-	return isnan(amounts.cure) ? NAN : fmin(amounts.enough, amounts.asked);
+	if (estimate.fit >= SFIT_TOO_MUCH)
+		return estimate.enough;
+	return estimate.any_ran_out ? fmin(estimate.enough, asked) : NAN;
 }
 
 static struct sfit_change change_to(enum sfit_fit fit, double amount)
@@ -214,10 +150,10 @@ static struct sfit_change change_to(enum sfit_fit fit, double amount)
 				    .amount = isfinite(amount) ? (uint64_t)ceil(amount) : 0};
 }
 
-// No figure shows how much would have been room enough, unless a run has had that.
-static double cure_for_thrashing(const struct history *history, enum sfit_mem_option option)
+// No figure shows how much memory stops thrashing, unless a run did well with more.
+static double mib_after_thrashing(const struct history *history, enum sfit_mem_option option)
 {
-	double cure = NAN, cramped = NAN;
+	double mib = NAN, thrashed_at = NAN;
 
 	for (size_t i = 0; i < history->count; i++) {
 		const struct sfit_run *run = history->run[i];
@@ -226,87 +162,98 @@ static double cure_for_thrashing(const struct history *history, enum sfit_mem_op
 		if (!sfit_run_thrashed(run))
 			continue;
 
-		double asked = mem_sign(run, option, history->last).asked;
-		cramped = fmax(cramped, asked);
-		cure = fmax(cure, asked * (heavily ? AFTER_HEAVY_THRASHING : AFTER_RUNNING_OUT));
+		double asked = mem_use(run, option, history->last).asked;
+		thrashed_at = fmax(thrashed_at, asked);
+		mib = fmax(mib, asked * (heavily ? AFTER_HEAVY_THRASHING : AFTER_THRASHING));
 	}
-	for (size_t i = 0; i < history->count && !isnan(cure); i++) {
-		struct sfit_sign sign = mem_sign(history->run[i], option, history->last);
+	for (size_t i = 0; i < history->count && !isnan(mib); i++) {
+		struct sfit_use use = mem_use(history->run[i], option, history->last);
 
-		if (!isnan(sign.required) && sign.asked > cramped)
-			cure = fmin(cure, sign.asked);
+		if (!isnan(use.required) && use.asked > thrashed_at)
+			mib = fmin(mib, use.asked);
 	}
-	return cure;
+	return mib;
 }
 
-static struct sfit_change advise_mem(const struct history *history, uint64_t new_cpus,
-				     double margin)
+static struct sfit_change advise_mem(const struct history *history, uint64_t new_cpus)
 {
 	const struct sfit_run *last = history->last;
-	// On fewer CPUs the same memory is a larger --mem-per-cpu, so reckon by the node first.
-	bool respread = new_cpus && last->mem_option == SFIT_OPTION_MEM_PER_CPU;
-	enum sfit_mem_option option = respread ? SFIT_OPTION_MEM : last->mem_option;
-	// The script of a job that was cut still has its own request, which is what to advise on.
-	struct reckoning mib = {.asked = mem_asked_as(last, option) *
-					 fmax(sfit_run_share_asked(last), 1)};
-	// The fixed part of the margin is for the node, not for each of its CPUs.
-	double parts = parts_of(last, option);
-	struct sfit_demand demand = sfit_no_demand();
+	// On fewer CPUs the same memory is a larger --mem-per-cpu, so estimate for the node first.
+	const bool is_respread = new_cpus && last->mem_option == SFIT_OPTION_MEM_PER_CPU;
+	const enum sfit_mem_option option = is_respread ? SFIT_OPTION_MEM : last->mem_option;
+	// If sfit lowered the job's memory, the advice is for the request in its script.
+	const double asked = mem_asked_as(last, option) * fmax(sfit_run_share_asked(last), 1);
+	struct sfit_demand demand = sfit_demand_for(SFIT_OF_MEMORY, asked, parts_of(last, option));
 
 	for (size_t i = 0; i < history->count; i++)
-		add_sign(&demand, mem_sign(history->run[i], option, history->last), history,
-			 history->run[i]);
+		add_use(&demand, mem_use(history->run[i], option, last), history, history->run[i]);
+	demand.at_least = mib_after_thrashing(history, option);
 
-	double most = fmax(demand.most, demand.used);
-	mib.least_gain = LEAST_MIB_GAINED / parts;
-	mib.cure = fmax(cure_for(&demand), cure_for_thrashing(history, option));
-	mib.enough = kept(&demand, mib.asked);
-	if (!isnan(most))
-		mib.enough = fmax(mib.enough, (double)sfit_mib_to_ask(demand.proven, demand.least,
-								      most, parts, margin));
-	if (!isnan(mib.cure))
-		mib.enough = fmax(mib.enough, (double)sfit_mib_rounded_up(ceil(mib.cure)));
+	struct sfit_estimate mib = sfit_estimate(&demand, &history->thresholds);
 
-	enum sfit_fit fit = judge(&demand, mib);
-	if (fit == SFIT_TOO_MUCH && !has_completed_on_as_few(history, false))
-		fit = SFIT_FIT_UNKNOWN;
 	if (sfit_run_lacked_memory(last) || sfit_run_thrashed(last))
-		fit = SFIT_TOO_LITTLE;
-	if (fit <= SFIT_TOO_MUCH && (last->whole_nodes || last->all_memory))
+		mib.fit = SFIT_TOO_LITTLE;
+	if (mib.fit <= SFIT_TOO_MUCH && (last->whole_nodes || last->all_memory))
 		return (struct sfit_change){.fit = SFIT_FIT_UNKNOWN};
 	if (last->all_memory)
-		return (struct sfit_change){.fit = fit};
+		return (struct sfit_change){.fit = mib.fit};
 
-	double amount = amount_for(fit, mib);
-	// That a cut was too deep says nothing against the request.
-	if (sfit_run_was_cut(last) && fit == SFIT_TOO_LITTLE && amount <= mib.asked)
+	double amount = amount_of(mib, asked);
+	// An OOM kill at a limit that sfit lowered does not show that the request was too low.
+	if (sfit_run_was_cut(last) && mib.fit == SFIT_TOO_LITTLE && amount <= asked)
 		amount = NAN;
-	if (respread)
-		amount = (isnan(amount) ? mib.asked : amount) / (double)new_cpus;
-	return change_to(fit, amount);
+	if (is_respread)
+		amount = (isnan(amount) ? asked : amount) / (double)new_cpus;
+	return change_to(mib.fit, amount);
 }
 
-static struct sfit_change advise_time(const struct history *history, bool on_one_cpu, double margin)
+static struct sfit_change advise_time(const struct history *history, bool on_one_cpu)
 {
-	struct reckoning seconds = {.asked = history->last->time_limit,
-				    .least_gain = LEAST_SECONDS_GAINED};
-	struct sfit_demand demand = sfit_no_demand();
+	struct sfit_demand demand = sfit_demand_for(SFIT_OF_TIME, history->last->time_limit, 1);
 
 	for (size_t i = 0; i < history->count; i++)
-		add_sign(&demand, time_sign(history->run[i], on_one_cpu), history, history->run[i]);
+		add_use(&demand, time_use(history->run[i], on_one_cpu), history, history->run[i]);
 
-	seconds.cure = cure_for(&demand);
-	seconds.enough = fmax(kept(&demand, seconds.asked),
-			      60.0 * (double)sfit_minutes_to_ask(demand.proven, demand.least,
-								 demand.used, margin));
-	if (!isnan(seconds.cure))
-		seconds.enough = fmax(seconds.enough,
-				      60.0 * (double)sfit_minutes_rounded_up(ceil(seconds.cure)));
+	const struct sfit_estimate seconds = sfit_estimate(&demand, &history->thresholds);
 
-	enum sfit_fit fit = judge(&demand, seconds);
-	if (fit == SFIT_TOO_MUCH && !has_completed_on_as_few(history, true))
-		fit = SFIT_FIT_UNKNOWN;
-	return change_to(fit, amount_for(fit, seconds) / 60);
+	return change_to(seconds.fit, amount_of(seconds, demand.asked) / 60);
+}
+
+static bool has_scratch_peak(const struct sfit_run *run)
+{
+	return run->outcome == SFIT_COMPLETED && sfit_known(run->recorded.scratch) &&
+	       !run->need_is_floor && !(run->recorded.scratch_floor > 0);
+}
+
+// Slurm only chooses nodes by --tmp, so a tight request needs no change.
+struct sfit_change sfit_advise_tmp(const struct sfit_run *const *runs, size_t count, double margin)
+{
+	const struct sfit_run *last = runs[count - 1];
+	struct sfit_demand demand = sfit_demand_for(SFIT_OF_SCRATCH, last->recorded.tmp, 1);
+	struct sfit_thresholds thresholds = sfit_for_report;
+	bool may_be_more = !has_scratch_peak(last);
+
+	if (!(demand.asked > 0) || !sfit_known(last->recorded.scratch))
+		return (struct sfit_change){0};
+	for (size_t i = 0; i < count; i++) {
+		const double used = runs[i]->recorded.scratch;
+
+		sfit_demand_add(&demand,
+				(struct sfit_use){has_scratch_peak(runs[i]) ? SFIT_HAD_ENOUGH
+									    : SFIT_USED_AT_LEAST,
+						  NAN, used, used});
+		may_be_more |= runs[i]->recorded.scratch_floor > 0;
+	}
+	demand.like_runs = demand.proven;
+	thresholds.margin = margin;
+
+	const struct sfit_estimate mib = sfit_estimate(&demand, &thresholds);
+
+	if (demand.used > demand.asked)
+		return change_to(SFIT_TOO_LITTLE, mib.enough);
+	if (mib.fit == SFIT_TOO_MUCH && !may_be_more)
+		return change_to(SFIT_TOO_MUCH, mib.enough);
+	return (struct sfit_change){.fit = may_be_more ? SFIT_FIT_UNKNOWN : SFIT_FITS};
 }
 
 // With fewer tasks a job computes something else. --cpus-per-gpu cannot be seen in accounting.
@@ -328,7 +275,7 @@ static struct sfit_change advise_cpus(const struct history *history)
 
 		if (run->outcome == SFIT_TIMED_OUT || sfit_run_lacked_memory(run) ||
 		    sfit_run_thrashed(run))
-			serial = serial && was_outgrown(history, run);
+			serial = serial && is_explained(history, run);
 		if (run->outcome != SFIT_COMPLETED || isnan(run->cpu_share) || run->silent_nodes ||
 		    (run->whole_nodes && !run->idle_nodes))
 			continue;
@@ -368,7 +315,7 @@ static struct sfit_change advise_gpus(const struct history *history)
 								    : SFIT_FIT_UNKNOWN};
 }
 
-// Such a run is no evidence, since jobs fail for many reasons. But it is worth a word.
+// Jobs fail for many reasons, so such a run changes no advice. It only gets a note.
 static bool failed_with_less_memory(const struct history *history)
 {
 	double least_completed = NAN, least_failed = NAN;
@@ -388,22 +335,30 @@ static bool failed_with_less_memory(const struct history *history)
 struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus,
 			       double margin)
 {
-	const struct history history = history_of(runs, count);
-	struct sfit_advice advice = {.cpus = advise_cpus(&history),
-				     .gpus = advise_gpus(&history),
+	struct history history = {runs,
+				  count,
+				  runs[count - 1],
+				  sfit_for_report,
+				  sfit_demand_for(SFIT_OF_MEMORY, NAN, 1),
+				  sfit_demand_for(SFIT_OF_TIME, NAN, 1)};
+	struct sfit_advice advice = {.gpus = advise_gpus(&history),
 				     .has_gpus = history.last->gpus > 0,
 				     .mem_option = history.last->mem_option,
 				     .failed_with_less = failed_with_less_memory(&history)};
 
+	history.thresholds.margin = margin;
 	for (size_t i = 0; i < count; i++) {
+		sfit_demand_add(&history.node_mib, node_use(runs[i]));
+		sfit_demand_add(&history.seconds, time_use(runs[i], false));
 		advice.any_completed |= runs[i]->outcome == SFIT_COMPLETED;
 		advice.runs += sfit_run_is_evidence(runs[i]);
 	}
+	advice.cpus = advise_cpus(&history);
 	if (keep_cpus)
 		advice.cpus.amount = 0;
 	advice.drops_nodes = advice.cpus.amount && history.last->nodes > 1;
-	advice.mem = advise_mem(&history, advice.cpus.amount, margin);
-	advice.time = advise_time(&history, advice.cpus.amount > 0, margin);
+	advice.mem = advise_mem(&history, advice.cpus.amount);
+	advice.time = advise_time(&history, advice.cpus.amount > 0);
 	advice.tmp = sfit_advise_tmp(runs, count, margin);
 	return advice;
 }

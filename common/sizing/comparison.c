@@ -2,17 +2,20 @@
 #include "common/sizing/comparison.h"
 
 #include "common/policy/cluster/cluster.h"
+#include "common/sizing/fit.h"
 
-#include <math.h>
+#include <string.h>
 
-static const char *partition_of(const struct sfit_accepted_job *submission)
+#define TRIAL_EFFORT 500000 // about nanoseconds, for all trial decisions on one option
+
+static const char *partition_of(const struct sfit_accepted_job *accepted)
 {
-	const char *name = submission->verdict->partition;
+	const char *name = accepted->verdict->partition;
 
 	if (!name)
-		name = sfit_job_word(&submission->verdict->job, SFIT_PARTITION);
+		name = sfit_job_word(&accepted->verdict->job, SFIT_PARTITION);
 	if (!name)
-		name = submission->request->default_partition;
+		name = accepted->request->default_partition;
 	return name ? name : "";
 }
 
@@ -46,77 +49,189 @@ static struct sfit_resource memory_of(const struct sfit_job *job, const struct s
 				      .amount = sfit_divide_up(most->job.mem, most->nodes)};
 }
 
-void sfit_comparison_complete(struct sfit_comparison *comparison)
+struct sfit_comparison sfit_compare_with_history(const struct sfit_accepted_job *accepted,
+						 const struct sfit_past_kind *past)
 {
-	const struct sfit_accepted_job *submission = comparison->submission;
-	const struct sfit_job *job = &submission->verdict->job;
-	const char *partition = partition_of(submission);
+	const struct sfit_job *job = &accepted->verdict->job;
+	const char *partition = partition_of(accepted);
 	struct sfit_node_kind kind =
-		node_kind_of(sfit_cluster_partition(submission->request->cluster, partition));
+		node_kind_of(sfit_cluster_partition(accepted->request->cluster, partition));
 	int64_t minutes = sfit_job_amount(job, SFIT_TIME, kind.slurm->default_time);
-	int64_t nodes = comparison->count ? comparison->runs[comparison->count - 1].nodes : 1;
+	struct sfit_comparison result = {
+		.job = accepted, .partition = partition, .range = sfit_node_counts(job)};
 	struct sfit_layout least, most;
 
-	comparison->partition = partition;
-	comparison->range = sfit_node_counts(job);
-	comparison->nodes = sfit_larger(sfit_smaller(nodes, comparison->range.high),
-					sfit_larger(comparison->range.low, 1));
-	sfit_lay_out_least(job, comparison->nodes, &kind, &least);
-	sfit_lay_out_most(job, comparison->nodes, &kind, &most);
-	comparison->setup = sfit_setup_of(partition, least.job.gpus);
-	comparison->fewest_cpus = least.job.cpus;
-	comparison->most_cpus = most.job.cpus;
-	comparison->has_cpus_for_memory = most.growth & SFIT_GROWS_BY_MEMORY;
-	comparison->mem = memory_of(job, &kind, &least, &most);
-	comparison->time = (struct sfit_resource){
+	if (past)
+		result.runs = sfit_recent_runs(past, accepted->now, &result.count);
+	result.nodes = result.count ? result.runs[result.count - 1].nodes : 1;
+	result.nodes = sfit_larger(sfit_smaller(result.nodes, result.range.high),
+				   sfit_larger(result.range.low, 1));
+	sfit_lay_out_least(job, result.nodes, &kind, &least);
+	sfit_lay_out_most(job, result.nodes, &kind, &most);
+	result.setup = sfit_setup_of(partition, least.job.gpus);
+	result.fewest_cpus = least.job.cpus;
+	result.most_cpus = most.job.cpus;
+	result.has_cpus_for_memory = most.growth & SFIT_GROWS_BY_MEMORY;
+	result.mem = memory_of(job, &kind, &least, &most);
+	result.time = (struct sfit_resource){
 		true, minutes > 0 && minutes != SFIT_UNLIMITED ? SFIT_TIME : SFIT_NO_FIELD, minutes,
 		1, minutes};
+	return result;
 }
 
-bool sfit_is_like(const struct sfit_comparison *comparison, const struct sfit_past_run *run)
+// Whether the run had the job's partition, GPUs and CPUs. A run with more CPUs seldom needs less
+// memory, so a reservation counts that too.
+static bool is_like(const struct sfit_comparison *comparison, const struct sfit_past_run *run,
+		    bool is_reservation)
 {
 	if (run->setup != comparison->setup || run->cpus < comparison->fewest_cpus)
 		return false;
-	return run->flags & SFIT_PAST_WHOLE_NODES ? run->nodes == comparison->nodes
-						  : run->cpus <= comparison->most_cpus;
+	return is_reservation ||
+	       (run->flags & SFIT_PAST_WHOLE_NODES ? run->nodes == comparison->nodes
+						   : run->cpus <= comparison->most_cpus);
 }
 
-struct sfit_sign sfit_sign_of(const struct sfit_comparison *comparison,
+// In MiB of the job's memory option, or in seconds.
+static struct sfit_use use_of(const struct sfit_comparison *comparison,
 			      const struct sfit_past_run *run, const struct sfit_resource *resource)
 {
 	const unsigned proves = resource->is_time ? SFIT_PAST_PROVES_TIME : SFIT_PAST_PROVES_MEM;
 	const unsigned keeps = resource->is_time ? SFIT_PAST_KEEPS_TIME : SFIT_PAST_KEEPS_MEM;
-	// What a run had on more nodes must now fit on fewer.
-	double scale = !resource->is_time && run->nodes > comparison->nodes
-			       ? run->nodes / (double)comparison->nodes
-			       : 1;
-	double used = resource->is_time ? run->seconds / 60.0 : run->need * scale;
-	uint32_t had = sfit_run_had(run, resource);
+	// Memory that a run had on more nodes must now fit on fewer.
+	const double scale =
+		resource->is_time ? 60 : fmax(run->nodes / (double)comparison->nodes, 1);
+	const double used = resource->is_time ? run->seconds : run->need * scale / resource->parts;
+	const uint32_t had = sfit_run_had(run, resource);
 
-	return (struct sfit_sign){.shows = sfit_run_lacked(run, resource) ? SFIT_SHOWS_TOO_LITTLE
-					   : run->flags & keeps		  ? SFIT_SHOWS_DOUBT
-					   : run->flags & proves	  ? SFIT_SHOWS_ENOUGH
-									  : SFIT_SHOWS_A_FLOOR,
-				  .asked = had ? had * scale : INFINITY,
-				  .used = used,
-				  .required = used};
+	return (struct sfit_use){.finding = sfit_run_lacked(run, resource) ? SFIT_RAN_OUT
+					    : run->flags & keeps	   ? SFIT_MAY_NEED_ALL
+					    : run->flags & proves	   ? SFIT_HAD_ENOUGH
+									   : SFIT_USED_AT_LEAST,
+				 .asked = had ? had * scale / resource->parts : INFINITY,
+				 .used = used,
+				 .required = used};
 }
 
-bool sfit_may_be_cut(const struct sfit_comparison *comparison, const struct sfit_resource *resource)
+// NULL if a lower value would give the job less of this resource, and of nothing else.
+static const char *why_not_lower(const struct sfit_comparison *comparison,
+				 const struct sfit_resource *resource)
 {
-	if (resource->field == SFIT_NO_FIELD || comparison->has_cpus_for_memory)
-		return false;
-	return resource->is_time ||
-	       (!(comparison->runs[comparison->count - 1].flags & SFIT_PAST_WHOLE_NODES) &&
-		!sfit_job_amount(&comparison->submission->verdict->job, SFIT_EXCLUSIVE, 0) &&
-		(resource->field != SFIT_MEM || comparison->range.low >= comparison->nodes));
+	if (!comparison->count)
+		return "the job's kind has no earlier run";
+	if (resource->field == SFIT_NO_FIELD)
+		return "the job's request is not known";
+	if (comparison->has_cpus_for_memory)
+		return "MaxMemPerCPU gives the job more CPUs for its memory";
+	if (resource->is_time)
+		return NULL;
+	if (comparison->runs[comparison->count - 1].flags & SFIT_PAST_WHOLE_NODES ||
+	    sfit_job_amount(&comparison->job->verdict->job, SFIT_EXCLUSIVE, 0))
+		return "the job takes whole nodes";
+	if (resource->field == SFIT_MEM && comparison->range.low < comparison->nodes)
+		return "the job has --mem, and may get fewer nodes than the last run";
+	return NULL;
 }
 
-bool sfit_policy_takes(const struct sfit_policy *policy, struct sfit_request *request,
-		       enum sfit_field field, int64_t value, struct sfit_verdict *verdict)
+const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
+				const struct sfit_resource *resource,
+				const struct sfit_thresholds *thresholds,
+				struct sfit_lowered *lowered)
 {
-	request->job.has &= ~sfit_rival_spellings(field);
-	sfit_job_set(&request->job, field, value);
-	sfit_decide(policy, request, verdict);
-	return verdict->accepted && !verdict->would_refuse && !(verdict->decided & SFIT_BIT(field));
+	static const char little_gain[] =
+		"earlier runs may need nearly as much as the job asks for";
+	const bool is_reservation = thresholds->least_request_weight > 0;
+	const char *why_not = why_not_lower(comparison, resource);
+	const double unit = resource->is_time ? 60 : 1;
+	struct sfit_demand demand =
+		sfit_demand_for(resource->is_time ? SFIT_OF_TIME : SFIT_OF_MEMORY,
+				(double)resource->value * unit, resource->parts);
+	const double highest = sfit_highest_worthwhile(&demand, thresholds);
+	bool has_several_jobs = false;
+	uint32_t like_job = 0;
+
+	*lowered = (struct sfit_lowered){.field = resource->field, .asked = resource->value};
+	if (why_not)
+		return why_not;
+	// Newest first: the newest run usually shows already that the request is not too large.
+	for (size_t i = comparison->count; i--;) {
+		const struct sfit_past_run *run = &comparison->runs[i];
+		struct sfit_use use = use_of(comparison, run, resource);
+
+		if (use.used > highest)
+			return little_gain;
+		if (is_reservation && run->flags & SFIT_PAST_LACKED_TIME)
+			use.finding = SFIT_USED_AT_LEAST;
+		sfit_demand_add(&demand, use);
+		lowered->runs += use.used > 0 || use.finding == SFIT_HAD_ENOUGH;
+		if (use.finding == SFIT_HAD_ENOUGH && is_like(comparison, run, is_reservation)) {
+			has_several_jobs |= demand.like_runs++ && run->job_id != like_job;
+			like_job = run->job_id;
+		}
+	}
+	// An array's quickest tasks end first, so one array says little about the time of the
+	// others.
+	if (demand.like_runs < thresholds->least_runs || (resource->is_time && !has_several_jobs))
+		return "too few runs with the job's partition, CPUs and GPUs have completed";
+
+	const struct sfit_estimate estimate = sfit_estimate(&demand, thresholds);
+
+	if (estimate.fit != SFIT_TOO_MUCH || ceil(estimate.enough / unit) > highest / unit)
+		return little_gain;
+	lowered->value = (int64_t)ceil(estimate.enough / unit);
+	lowered->highest_worthwhile = (int64_t)(highest / unit);
+	lowered->used = demand.used * resource->parts;
+	return NULL;
+}
+
+static bool are_equal(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool have_equal_variables(const struct sfit_variable *a, const struct sfit_variable *b)
+{
+	for (; a && b; a = a->next, b = b->next)
+		if (!are_equal(a->name, b->name) || !are_equal(a->value, b->value))
+			return false;
+	return a == b;
+}
+
+struct trial {
+	const struct sfit_accepted_job *job;
+	struct sfit_request *request;
+	enum sfit_field field;
+	bool keeps_verdict;
+};
+
+static bool policy_accepts(int64_t value, void *context)
+{
+	const struct trial *trial = context;
+	const struct sfit_verdict *before = trial->job->verdict;
+	struct sfit_request request = *trial->request;
+	struct sfit_verdict after;
+
+	request.job.has &= ~sfit_rival_spellings(trial->field);
+	sfit_job_set(&request.job, trial->field, value);
+	sfit_decide(trial->job->policy, &request, &after);
+
+	bool ok =
+		after.accepted && !after.would_refuse && !(after.decided & SFIT_BIT(trial->field));
+
+	if (ok && trial->keeps_verdict)
+		ok = !(sfit_job_difference(&before->job, &after.job) & ~SFIT_BIT(trial->field)) &&
+		     are_equal(before->partition, after.partition) &&
+		     have_equal_variables(before->env, after.env);
+	sfit_verdict_free(&after);
+	if (ok)
+		*trial->request = request;
+	return ok;
+}
+
+void sfit_fit_lower(const struct sfit_accepted_job *job, struct sfit_request *request,
+		    bool keeps_verdict, struct sfit_lowered *lowered)
+{
+	lowered->value = sfit_nearest_passing(
+		lowered->value, lowered->highest_worthwhile + 1,
+		TRIAL_EFFORT / sfit_larger(job->verdict->effort, 1), policy_accepts,
+		&(struct trial){job, request, lowered->field, keeps_verdict});
 }

@@ -1,24 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A new request in the terms of its kind's past runs. Private to this folder.
+// Compares a job that the policy has accepted with the earlier runs of its kind.
 #pragma once
 
-#include "common/sizing/demand.h"
-#include "common/sizing/hint.h"
 #include "common/policy/job/quantity.h"
+#include "common/policy/policy.h"
+#include "common/sizing/estimate.h"
+#include "common/sizing/history.h"
 
-#define SFIT_TRIAL_EFFORT 500000 // for all trial decisions on one resource
+struct sfit_accepted_job {
+	const struct sfit_policy *policy;
+	const struct sfit_request *request;
+	const struct sfit_verdict *verdict;
+	const char *kind_name; // empty if the job is of no kind
+	time_t now;
+};
 
-// Memory or time.
+// The job's memory in MiB, or its time limit in minutes.
 struct sfit_resource {
 	bool is_time;
 	enum sfit_field field; // the option, or SFIT_NO_FIELD if the amount is unknown
 	int64_t value;	       // of that option
 	double parts;	       // how many times the value a node gets at least
-	int64_t amount;	       // the most that a node gets, as a past run has it
+	int64_t amount;	       // the most that a node gets; comparable with a past run's
 };
 
 struct sfit_comparison {
-	const struct sfit_accepted_job *submission;
+	const struct sfit_accepted_job *job;
 	const struct sfit_past_run *runs;
 	size_t count;
 	const char *partition;
@@ -27,8 +34,12 @@ struct sfit_comparison {
 	struct sfit_node_counts range;
 	int64_t nodes; // the count in that range that is nearest to the last run's
 	int64_t fewest_cpus, most_cpus;
-	bool has_cpus_for_memory; // under MaxMemPerCPU, so less memory would be fewer CPUs
+	bool has_cpus_for_memory; // MaxMemPerCPU adds CPUs, so less memory would mean fewer CPUs
 };
+
+// `past` may be NULL.
+struct sfit_comparison sfit_compare_with_history(const struct sfit_accepted_job *job,
+						 const struct sfit_past_kind *past);
 
 static inline uint32_t sfit_run_had(const struct sfit_past_run *run,
 				    const struct sfit_resource *resource)
@@ -42,42 +53,23 @@ static inline bool sfit_run_lacked(const struct sfit_past_run *run,
 	return run->flags & (resource->is_time ? SFIT_PAST_LACKED_TIME : SFIT_PAST_LACKED_MEM);
 }
 
-// Fills in the rest from the submission and the runs, if there are any.
-void sfit_comparison_complete(struct sfit_comparison *comparison);
+// A lower value for one of the job's options.
+struct sfit_lowered {
+	enum sfit_field field;	    // the job's own option, or the one that Slurm would fill in
+	int64_t asked, value;	    // of that option; `value` is 0 if it is not to be lowered
+	int64_t highest_worthwhile; // any higher value would gain too little
+	size_t runs;		    // that were measured
+	double used;		    // the most of any run: MiB on a node, or seconds
+};
 
-// Whether the run had the partition, GPUs and CPUs that this job will.
-bool sfit_is_like(const struct sfit_comparison *comparison, const struct sfit_past_run *run);
+// Returns NULL, or why the option is not to be lowered.
+const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
+				const struct sfit_resource *resource,
+				const struct sfit_thresholds *thresholds,
+				struct sfit_lowered *lowered);
 
-// What the run shows, in MiB for each of this job's nodes or in minutes.
-struct sfit_sign sfit_sign_of(const struct sfit_comparison *comparison,
-			      const struct sfit_past_run *run,
-			      const struct sfit_resource *resource);
-
-// Whether a lower value would give the job less of the resource, and of nothing else.
-bool sfit_may_be_cut(const struct sfit_comparison *comparison,
-		     const struct sfit_resource *resource);
-
-// Puts the value into the request, and says whether the policy leaves it as it is. Free `verdict`.
-bool sfit_policy_takes(const struct sfit_policy *policy, struct sfit_request *request,
-		       enum sfit_field field, int64_t value, struct sfit_verdict *verdict);
-
-// Each adds its line, if it is due and `told` allows. The first returns whether it was due.
-bool sfit_hint_of_death(const struct sfit_comparison *comparison, _Atomic uint32_t *told,
-			struct sfit_text *line);
-void sfit_hint_of_excess(const struct sfit_comparison *comparison, _Atomic uint32_t *told,
-			 struct sfit_text *line);
-
-// A clock that was set back silences nobody.
-static inline bool sfit_has_paused(uint32_t told, time_t now, uint32_t pause)
-{
-	return (uint32_t)now - told >= pause;
-}
-
-// True for one of the threads that ask after the pause.
-static inline bool sfit_take_turn(_Atomic uint32_t *told, time_t now, uint32_t pause)
-{
-	uint32_t last = *told;
-
-	return sfit_has_paused(last, now, pause) &&
-	       atomic_compare_exchange_strong(told, &last, (uint32_t)now);
-}
+// Raises the value until the policy accepts it unchanged, or else sets it to 0. `request` is what
+// to try it in, and keeps an accepted value. With `keeps_verdict`, the rest of the verdict must not
+// change either. Takes bounded time.
+void sfit_fit_lower(const struct sfit_accepted_job *job, struct sfit_request *request,
+		    bool keeps_verdict, struct sfit_lowered *lowered);

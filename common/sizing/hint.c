@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/sizing/comparison.h"
+#include "common/sizing/hint.h"
+
+#include "common/sizing/phrase.h"
 
 #include <string.h>
+
+// The least time between two hints of one sort for one kind.
+#define RAN_OUT_PAUSE_SECONDS 60
+#define EXCESS_PAUSE_SECONDS 3600
 
 const char *sfit_own_option(const struct sfit_verdict *verdict, const char *start)
 {
@@ -33,8 +39,8 @@ static bool is_from_batchtools(const char *submit_line)
 	       strspn(name + 4, "0123456789abcdef") >= SUM_DIGITS;
 }
 
-// These two take a word on sbatch's standard error for the job's ID, Snakemake's Slurm executor
-// only in some releases. It alone of Snakemake's ways to submit sets a comment.
+// batchtools, and some releases of Snakemake's Slurm executor, take a word on sbatch's standard
+// error for the job ID. Of Snakemake's ways to submit, only that executor sets a comment.
 bool sfit_must_be_told_nothing(const struct sfit_kind *kind, const char *comment,
 			       const char *submit_line)
 {
@@ -53,15 +59,112 @@ struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submi
 	return kind;
 }
 
-void sfit_hint(const struct sfit_accepted_job *submission, struct sfit_past_kind *kind,
+// The subtraction wraps if the clock was set back, so a hint is then due.
+static bool is_due(uint32_t told, time_t now, uint32_t pause)
+{
+	return (uint32_t)now - told >= pause;
+}
+
+// True for only one of the threads that find a hint due.
+static bool claim(_Atomic uint32_t *told, time_t now, uint32_t pause)
+{
+	uint32_t last = *told;
+
+	return is_due(last, now, pause) &&
+	       atomic_compare_exchange_strong(told, &last, (uint32_t)now);
+}
+
+// Whether the owner may have fixed the cause in another way than with a larger amount. A later job
+// shows that by completing on as little. Other tasks of the same array show nothing.
+static bool may_be_fixed(const struct sfit_comparison *comparison,
+			 const struct sfit_past_run *failed, const struct sfit_resource *resource)
+{
+	for (const struct sfit_past_run *run = comparison->runs + comparison->count;
+	     --run > failed;)
+		if (run->flags & SFIT_PAST_COMPLETED && run->submit > failed->end &&
+		    sfit_run_had(run, resource) &&
+		    sfit_run_had(run, resource) <= sfit_run_had(failed, resource))
+			return true;
+	return comparison->range.low > failed->nodes ||
+	       (resource->is_time &&
+		(comparison->fewest_cpus > failed->cpus || comparison->setup != failed->setup));
+}
+
+// "job 4711, like this one, ran out of memory at 8G; this asks for 8G again". Returns whether there
+// is such a run, even if the hint is not due.
+static bool hint_of_running_out(const struct sfit_comparison *comparison,
+				const struct sfit_resource *resource, _Atomic uint32_t *told,
+				struct sfit_text *line)
+{
+	for (size_t i = comparison->count; resource->field != SFIT_NO_FIELD && i--;) {
+		const struct sfit_past_run *run = &comparison->runs[i];
+		const int64_t had = sfit_run_had(run, resource);
+
+		if (!sfit_run_lacked(run, resource) || resource->amount > had ||
+		    may_be_fixed(comparison, run, resource))
+			continue;
+		if (claim(told, comparison->job->now, RAN_OUT_PAUSE_SECONDS))
+			sfit_text_printf(
+				line,
+				"job %u%s, like this one, ran out of %s at %s; this asks for %s%s",
+				run->job_id,
+				run->task == SFIT_NO_TASK ? "" : sfit_say("_%u", run->task).text,
+				resource->is_time ? "time" : "memory",
+				sfit_field_format(resource->field, had).text,
+				sfit_field_format(resource->field, resource->amount).text,
+				resource->amount == had ? " again" : "");
+		return true;
+	}
+	return false;
+}
+
+// "your last 12 "align" jobs needed at most 3.4G; --mem=4G would do, not 64G (sfit --kind align)"
+static void say_excess(const char *kind_name, const struct sfit_lowered *mem,
+		       const struct sfit_lowered *time, struct sfit_text *line)
+{
+	static const char needs_no_quotes[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.:/+";
+	const char *joint = mem->value && time->value ? " and " : "";
+
+	sfit_text_printf(line, "your last %zu \"", (mem->value ? mem : time)->runs);
+	sfit_add_users_text(line, kind_name);
+	sfit_text_printf(line, "\" jobs needed at most %s%s%s; ",
+			 mem->value ? sfit_say_mib(mem->used).text : "", joint,
+			 time->value ? sfit_say_seconds(time->used).text : "");
+	if (mem->value)
+		sfit_text_printf(line, "%s=%s ", sfit_fields[mem->field].option,
+				 sfit_format_size(mem->value).text);
+	if (time->value)
+		sfit_text_printf(line, "--time=%s ", sfit_format_time(time->value).text);
+	sfit_text_printf(line, "would do, not %s%s%s",
+			 mem->value ? sfit_format_size(mem->asked).text : "", joint,
+			 time->value ? sfit_format_time(time->asked).text : "");
+	if (kind_name[strspn(kind_name, needs_no_quotes)])
+		sfit_text_add(line, " (sfit --kinds)");
+	else
+		sfit_text_printf(line, " (sfit --kind %s)", kind_name);
+}
+
+void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
 	       struct sfit_text *line)
 {
-	struct sfit_comparison comparison = {.submission = submission};
+	const struct sfit_comparison comparison = sfit_compare_with_history(job, kind);
+	struct sfit_lowered mem, time;
 
-	comparison.runs = sfit_recent_runs(kind, submission->now, &comparison.count);
-	if (!comparison.count)
+	if (hint_of_running_out(&comparison, &comparison.mem, &kind->told_of_running_out, line) ||
+	    hint_of_running_out(&comparison, &comparison.time, &kind->told_of_running_out, line) ||
+	    !is_due(kind->told_of_excess, job->now, EXCESS_PAUSE_SECONDS))
 		return;
-	sfit_comparison_complete(&comparison);
-	if (!sfit_hint_of_death(&comparison, &kind->told_of_death, line))
-		sfit_hint_of_excess(&comparison, &kind->told_of_excess, line);
+	sfit_estimate_lower(&comparison, &comparison.mem, &sfit_for_hint, &mem);
+	sfit_estimate_lower(&comparison, &comparison.time, &sfit_for_hint, &time);
+	if (!(mem.value || time.value) ||
+	    !claim(&kind->told_of_excess, job->now, EXCESS_PAUSE_SECONDS))
+		return;
+
+	struct sfit_request request = *job->request;
+
+	sfit_fit_lower(job, &request, false, &mem);
+	sfit_fit_lower(job, &request, false, &time);
+	if (mem.value || time.value)
+		say_excess(job->kind_name, &mem, &time, line);
 }

@@ -52,7 +52,7 @@ static int newest_first(const void *a, const void *b)
 	return (last_end(a) < last_end(b)) - (last_end(a) > last_end(b));
 }
 
-// Moves the kinds into new slots, without the oldest if it is to `trim`.
+// Moves the kinds into new slots. With `trim`, drops the oldest kinds.
 static bool rebuild(struct sfit_history *history, size_t slot_count, bool trim)
 {
 	struct sfit_history old = *history;
@@ -89,13 +89,8 @@ static int compare_runs(const struct sfit_past_run *a, const struct sfit_past_ru
 	return (a->task > b->task) - (a->task < b->task);
 }
 
-static bool is_uncut_proof(const struct sfit_past_run *run)
-{
-	return (run->flags & (SFIT_PAST_PROVES_MEM | SFIT_PAST_WAS_CUT)) == SFIT_PAST_PROVES_MEM;
-}
-
-// The oldest of the runs, but an array keeps to the last its tasks that used most, and its latest
-// to run out of each. Its light tasks would otherwise speak for it.
+// The oldest run goes first. But of an array, the tasks that used most memory and time, and the
+// last OOM kill and time-out, go last. Otherwise only its small tasks might be left.
 static size_t first_to_go(const struct sfit_past_run *runs, size_t count)
 {
 	size_t largest = 0, longest = 0, killed = count, timed_out = count;
@@ -115,56 +110,25 @@ static size_t first_to_go(const struct sfit_past_run *runs, size_t count)
 	return 0;
 }
 
-// The last run that was not cut stays, to show what the kind takes when it has the room.
-static size_t least_missed(const struct sfit_past_run *runs, size_t count)
-{
-	size_t dropped = first_to_go(runs, count);
-
-	if (!is_uncut_proof(&runs[dropped]) || dropped + 1 == count)
-		return dropped;
-	for (size_t i = dropped + 1; i < count; i++)
-		if (is_uncut_proof(&runs[i]))
-			return dropped;
-	return dropped + 1 + first_to_go(runs + dropped + 1, count - dropped - 1);
-}
-
-static void insert(struct sfit_past_run *runs, size_t count, size_t at,
-		   const struct sfit_past_run *run)
-{
-	memmove(runs + at + 1, runs + at, (count - at) * sizeof(*run));
-	runs[at] = *run;
-}
-
-static void insert_and_drop_one(struct sfit_past_run *runs, size_t at,
-				const struct sfit_past_run *run)
-{
-	struct sfit_past_run all[SFIT_RUNS_PER_KIND + 1];
-
-	insert(memcpy(all, runs, SFIT_RUNS_PER_KIND * sizeof(*run)), SFIT_RUNS_PER_KIND, at, run);
-
-	size_t dropped = least_missed(all, SFIT_RUNS_PER_KIND + 1);
-
-	memcpy(runs, all, dropped * sizeof(*run));
-	memcpy(runs + dropped, all + dropped + 1, (SFIT_RUNS_PER_KIND - dropped) * sizeof(*run));
-}
-
 static bool add_to_kind(struct sfit_past_kind *kind, const struct sfit_past_run *run)
 {
+	struct sfit_past_run *runs = kind->runs;
 	size_t at = kind->count;
 
-	while (at && compare_runs(&kind->runs[at - 1], run) > 0)
+	while (at && compare_runs(&runs[at - 1], run) > 0)
 		at--;
-	if (at && compare_runs(&kind->runs[at - 1], run) == 0) {
-		kind->runs[at - 1] = *run;
-	} else if (kind->count == SFIT_RUNS_PER_KIND) {
-		insert_and_drop_one(kind->runs, at, run);
-	} else {
-		struct sfit_past_run *runs =
-			reallocarray(kind->runs, kind->count + 1, sizeof(*run));
-
-		if (!runs)
-			return false;
-		insert(kind->runs = runs, kind->count++, at, run);
+	if (at && compare_runs(&runs[at - 1], run) == 0) {
+		runs[at - 1] = *run;
+		return true;
+	}
+	if (!(runs = reallocarray(runs, kind->count + 1, sizeof(*run))))
+		return false;
+	memmove(runs + at + 1, runs + at, (kind->count++ - at) * sizeof(*run));
+	runs[at] = *run;
+	kind->runs = runs;
+	if (kind->count > SFIT_RUNS_PER_KIND) {
+		at = first_to_go(runs, kind->count--);
+		memmove(runs + at, runs + at + 1, (kind->count - at) * sizeof(*run));
 	}
 	return true;
 }

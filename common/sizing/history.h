@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The latest runs of each kind, in bounded memory. Runs may be added in any order and more than
-// once, so those that the publisher adds and those read from accounting need not take turns.
+// once, so the publisher and the backfill from accounting need no coordination.
 #pragma once
 
 #include "common/sizing/past_run.h"
@@ -17,8 +17,8 @@ struct sfit_past_kind {
 	uint32_t uid;
 	uint32_t count;		    // 0 in a slot that is free
 	struct sfit_past_run *runs; // the oldest first
-	// When its owner was last told of each, which any reader may set.
-	_Atomic uint32_t told_of_excess, told_of_death;
+	// When the owner last got each hint. Any reader may set these.
+	_Atomic uint32_t told_of_excess, told_of_running_out;
 };
 
 // Start from {0}.
@@ -29,11 +29,11 @@ struct sfit_history {
 	bool has_overflowed; // a bound has been passed, and the oldest kinds have gone
 };
 
-// Replaces what it knew of the same run. False if memory ran out.
+// Replaces any earlier entry for the same run. False if memory ran out.
 bool sfit_history_add(struct sfit_history *history, struct sfit_kind_key key,
 		      const struct sfit_past_run *run);
 
-// NULL if it has no run. Valid until the history next changes.
+// NULL if the kind has no run. Valid until the history next changes.
 struct sfit_past_kind *sfit_history_find(const struct sfit_history *history,
 					 struct sfit_kind_key key);
 

@@ -74,7 +74,7 @@ bool sfit_history_read_line(const char *line, struct sfit_history *history)
 void sfit_history_format(const struct sfit_history *history, time_t reaches_back, time_t now,
 			 struct sfit_text *text)
 {
-	// The last tells this file from one that was written in the same second.
+	// The process ID tells this file from another that was written in the same second.
 	uint64_t header[HEADER_NUMBERS] = {(uint64_t)reaches_back, 0, (uint64_t)now,
 					   (uint64_t)getpid()};
 	size_t count;

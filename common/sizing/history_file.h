@@ -16,7 +16,7 @@ void sfit_history_add_line(struct sfit_text *text, struct sfit_kind_key key,
 // The line comes without its newline. False if it is damaged, or memory ran out.
 bool sfit_history_read_line(const char *line, struct sfit_history *history);
 
-// A whole file of the recent runs. It claims to have accounting's from `reaches_back` to `now`.
+// A whole file of the recent runs. Its header says that it covers `reaches_back` to `now`.
 void sfit_history_format(const struct sfit_history *history, time_t reaches_back, time_t now,
 			 struct sfit_text *text);
 

@@ -89,7 +89,7 @@ static bool take_prefix(struct sfit_span *rest, const char *prefix)
 	       take(rest, length).length;
 }
 
-// Takes all up to the end of the first `marker`, if there is one.
+// Drops all up to the end of the first `marker`. False if there is no marker.
 static bool take_through(struct sfit_span *rest, const char *marker)
 {
 	const char *found = memmem(rest->start, rest->length, marker, strlen(marker));
@@ -154,8 +154,8 @@ static bool is_hash(struct sfit_span word)
 	return word.length >= SHORTEST_HASH && take_while(&word, is_hex).length && !word.length;
 }
 
-// A word that is only a number goes with the punctuation before it. `joint` comes before the first
-// that is left, unless the draft is empty.
+// A word that is only a number is dropped, with the punctuation before it. `joint` comes before
+// the first word that is left, unless the draft is empty.
 static void add_without_numbers(struct draft *draft, struct sfit_span text, const char *joint)
 {
 	const size_t start = draft->length;

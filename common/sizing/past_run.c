@@ -24,8 +24,6 @@ static unsigned flags_of(const struct sfit_run *run)
 {
 	unsigned flags = run->whole_nodes ? SFIT_PAST_WHOLE_NODES : 0;
 
-	flags |= (sfit_run_was_cut(run) ? SFIT_PAST_WAS_CUT : 0) |
-		 (sfit_run_failed(run) ? SFIT_PAST_FAILED : 0);
 	if (sfit_run_lacked_memory(run) ||
 	    (run->outcome == SFIT_TIMED_OUT && sfit_run_thrashed(run)))
 		return flags | SFIT_PAST_LACKED_MEM | SFIT_PAST_KEEPS_TIME;

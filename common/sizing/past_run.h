@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the controller remembers of a run: enough to judge the next request of its kind.
+// The short form of a run that the history stores.
 #pragma once
 
 #include "common/sizing/kind.h"
@@ -25,8 +25,7 @@ enum sfit_past_flag {
 	SFIT_PAST_LACKED_TIME = 1 << 5,
 	SFIT_PAST_COMPLETED = 1 << 6,
 	SFIT_PAST_WHOLE_NODES = 1 << 7,
-	SFIT_PAST_WAS_CUT = 1 << 8, // `mem` is less than its owner asked for
-	SFIT_PAST_FAILED = 1 << 9,  // see sfit_run_failed()
+	// Release 1.1 also set bits 8 and 9.
 };
 
 // What a run was allocated and used. Memory is in MiB for each node. An amount is 0 if it is
@@ -48,5 +47,5 @@ struct sfit_kind_key sfit_kind_key(uint32_t uid, const struct sfit_kind *kind);
 // A number that is the same for jobs in one partition with as many GPUs.
 uint32_t sfit_setup_of(const char *partition, int64_t gpus);
 
-// Fills in all but the four members that say which run it was.
+// Leaves `submit`, `end`, `job_id` and `task` to the caller.
 struct sfit_past_run sfit_past_run_of(const struct sfit_run *run, const char *partition);

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Figures and advice as people read and type them. Results come by value, to be used in place:
+// Figures as people read them. Results come by value, to be used in place:
 // printf("%s", sfit_say_mib(need).text).
 #pragma once
 
-#include "common/sizing/advice.h"
+#include "common/util/text.h"
 
 struct sfit_phrase {
 	char text[48];
 };
+
+struct sfit_phrase sfit_say(const char *format, ...) SFIT_PRINTF(1, 2);
 
 // Rounded for reading; "-" if unknown.
 struct sfit_phrase sfit_say_mib(double mib);	     // 443M, 1.5G, 24G
@@ -17,14 +19,3 @@ struct sfit_phrase sfit_say_number(double number);   // 0.25, 3.9, 1520
 
 // "1 node", "2 nodes".
 struct sfit_phrase sfit_say_count(size_t count, const char *noun);
-
-// "mem", "mem-per-cpu" or "mem-per-gpu".
-const char *sfit_mem_option_name(enum sfit_mem_option option);
-
-struct sfit_advised_options {
-	size_t count;
-	struct sfit_phrase option[6];
-};
-
-// The advice as exact sbatch options, such as "--mem=500M".
-struct sfit_advised_options sfit_say_options(const struct sfit_advice *advice);

@@ -5,7 +5,6 @@
 #include "common/util/units.h"
 
 #include <stddef.h>
-#include <stdio.h>
 #include <string.h>
 
 #define FORMAT "sfit-plan"
@@ -39,20 +38,8 @@ bool sfit_plan_parse(const char *text, struct sfit_plan *plan)
 	       (sfit_is_memory_option(plan->option) ? plan->asked > 0 : isnan(plan->asked));
 }
 
-struct sfit_memory_words sfit_say_memory(double option, double mib)
+struct sfit_phrase sfit_say_memory(double option, double mib)
 {
-	static const char *const names[] = {"--mem", "--mem-per-cpu", "--mem-per-gpu"};
-	struct sfit_memory_words words;
-
-	snprintf(words.text, sizeof(words.text), "%s=%s", names[(int)option],
-		 sfit_format_size((int64_t)mib).text);
-	return words;
-}
-
-// Tasks 2, 4, 8 and so on up to the longest stride, and then one in each stride.
-bool sfit_task_resizes_others(double place)
-{
-	enum { LONGEST_STRIDE = 64 };
-
-	return place >= 2 && (fmod(place, LONGEST_STRIDE) == 0 || fmod(LONGEST_STRIDE, place) == 0);
+	return sfit_say("--%s=%s", sfit_mem_option_name((enum sfit_mem_option)option),
+			sfit_format_size((int64_t)mib).text);
 }

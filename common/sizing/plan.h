@@ -3,8 +3,8 @@
 // job's environment, which Slurm keeps for every attempt and nobody can change.
 #pragma once
 
+#include "common/sizing/phrase.h"
 #include "common/sizing/run.h"
-#include "common/util/text.h"
 
 #define SFIT_PLAN_VARIABLE "SFIT_PLAN"
 
@@ -30,11 +30,5 @@ static inline bool sfit_is_memory_option(double option)
 	return option >= 0 && option <= SFIT_OPTION_MEM_PER_GPU;
 }
 
-// Whether an array's waiting tasks are sized anew when its task in that place, from 1, completes.
-bool sfit_task_resizes_others(double place);
-
 // "--mem-per-cpu=4G"
-struct sfit_memory_words {
-	char text[64];
-};
-struct sfit_memory_words sfit_say_memory(double option, double mib);
+struct sfit_phrase sfit_say_memory(double option, double mib);

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What `sizing: auto` and `retry` make of a job that the policy has accepted.
+// What `retry` and `sizing: auto` make of a job that the policy has accepted.
 #pragma once
 
-#include "common/sizing/cut.h"
+#include "common/sizing/hint.h"
 #include "common/sizing/room.h"
 
 struct sfit_candidate {
-	struct sfit_accepted_job accepted; // its kind_name is empty if it is of no kind
-	const struct sfit_past_kind *past; // may be NULL
+	struct sfit_accepted_job accepted;
 	bool is_batch;
-	bool is_lone;	       // not part of a heterogeneous job, from scrontab, or in a federation
-	bool may_get_no_rerun; // it has a deadline, or would be cancelled for its memory
+	bool is_lone; // not part of a heterogeneous job, from scrontab, or in a federation
 	bool requeues_by_default;
-	bool has_run; // as in a replay, so Slurm's own limits need no checking
 
-	// Called only before a cut. May be NULL.
+	// The rest is only for a reservation.
+	const struct sfit_past_kind *past; // may be NULL
+	bool may_get_no_rerun; // it has a deadline, or the site has OverMemoryKill or VSizeFactor
+	bool has_run;	       // as in a replay, so Slurm's own limits need no checking
+	// Called only once a lower value has been found. May be NULL.
 	struct sfit_account_limits (*find_limits)(const struct sfit_room *room, void *context);
 	void *context;
 };
@@ -26,5 +27,8 @@ int sfit_retries_of(const struct sfit_verdict *verdict);
 bool sfit_make_plan(const struct sfit_candidate *candidate, struct sfit_plan *plan,
 		    struct sfit_text *lines);
 
-// Whether the job's reservation could be lowered, and raised again. Only replay asks.
-bool sfit_find_reservation(const struct sfit_candidate *candidate, struct sfit_cut *cut);
+// How little memory Slurm would have to reserve for the job; docs/replay.md has the rule. Returns
+// NULL, or why the job gets no lower reservation. A job gets one only if it can be requeued and put
+// back to its request. Does not look at the `sizing` setting, changes nothing, takes bounded time.
+const char *sfit_find_reservation(const struct sfit_candidate *candidate,
+				  struct sfit_lowered *reservation);

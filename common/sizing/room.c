@@ -3,8 +3,8 @@
 
 #include "common/policy/cluster/cluster.h"
 #include "common/policy/job/hosts.h"
+#include "common/sizing/fit.h"
 
-#include <math.h>
 #include <stdio.h>
 
 static void set_memory(struct sfit_job *job, enum sfit_field field, double value)
@@ -13,7 +13,7 @@ static void set_memory(struct sfit_job *job, enum sfit_field field, double value
 	sfit_job_set(job, field, (int64_t)value);
 }
 
-struct sfit_request sfit_request_with(const struct sfit_room *room, double value)
+static struct sfit_request request_with(const struct sfit_room *room, double value)
 {
 	struct sfit_request request = *room->request;
 
@@ -23,8 +23,7 @@ struct sfit_request sfit_request_with(const struct sfit_room *room, double value
 
 bool sfit_policy_allows(const struct sfit_room *room, double from, double to)
 {
-	struct sfit_request before = sfit_request_with(room, from),
-			    after = sfit_request_with(room, to);
+	struct sfit_request before = request_with(room, from), after = request_with(room, to);
 	struct sfit_verdict verdict;
 
 	sfit_decide_update(room->policy, &before, &after, &verdict);
@@ -77,7 +76,7 @@ static double scaled(const struct sfit_room *room, double amount, double value)
 static double on_fullest_node(const struct sfit_room *room, double value)
 {
 	const struct sfit_size *size = &room->size;
-	struct sfit_request request = sfit_request_with(room, value);
+	struct sfit_request request = request_with(room, value);
 	struct sfit_layout layout;
 
 	sfit_lay_out(&request.job, (int64_t)size->nodes, &layout);
@@ -119,27 +118,19 @@ bool sfit_slurm_allows(const struct sfit_room *room, double value)
 	       nodes_have(room, on_node);
 }
 
-static bool is_allowed(const struct sfit_room *room, double value)
+static bool is_allowed(int64_t value, void *context)
 {
-	return sfit_slurm_allows(room, value) && sfit_policy_allows(room, room->size.value, value);
+	const struct sfit_room *room = context;
+
+	return sfit_slurm_allows(room, (double)value) &&
+	       sfit_policy_allows(room, room->size.value, (double)value);
 }
 
-static double most_in_steps(const struct sfit_room *room, double refused, double step)
-{
-	double low = floor(room->size.value / step), high = ceil(refused / step);
-
-	while (high - low > 1) {
-		double middle = floor((low + high) / 2);
-
-		*(is_allowed(room, middle * step) ? &low : &high) = middle;
-	}
-	return fmax(low * step, room->size.value);
-}
-
-// A policy may take only whole gigabytes.
 double sfit_most_allowed(const struct sfit_room *room, double wanted)
 {
-	if (is_allowed(room, wanted))
-		return wanted;
-	return fmax(most_in_steps(room, wanted, 1), most_in_steps(room, wanted, 1024));
+	const int64_t value =
+		sfit_nearest_passing((int64_t)fmin(wanted, UINT32_MAX), (int64_t)room->size.value,
+				     INT64_MAX, is_allowed, (void *)room);
+
+	return fmax((double)value, room->size.value);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Whether a job may have another amount of memory. Slurm accepts an update past its own limits, and
-// then leaves the job waiting for ever, so those are checked here too.
+// then leaves the job pending for ever, so this checks those limits as well as the policy.
 #pragma once
 
 #include "common/policy/policy.h"
@@ -10,7 +10,7 @@
 struct sfit_account_limits {
 	double mem, mem_per_node, billing; // INFINITY for none
 	double least_mem;
-	bool are_lifted_by_update; // as they are if the owner is an operator
+	bool are_lifted_by_update; // true for an operator, whose update bypasses the limits
 };
 
 #define SFIT_NO_ACCOUNT_LIMITS                                                                     \
@@ -25,14 +25,6 @@ struct sfit_room {
 	const char *hosts;			     // on which it could run; may be NULL
 	bool may_move;				     // to any other node of the partition
 };
-
-static inline enum sfit_field sfit_field_of_option(double option)
-{
-	return (enum sfit_field)(SFIT_MEM + (int)option);
-}
-
-// The request, with that value for the memory option of `room->size`.
-struct sfit_request sfit_request_with(const struct sfit_room *room, double value);
 
 // Whether the owner's update from one value to the other would be accepted.
 bool sfit_policy_allows(const struct sfit_room *room, double from, double to);

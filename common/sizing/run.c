@@ -2,8 +2,6 @@
 // Comparisons are written so that an unknown figure, being NAN, makes them false.
 #include "common/sizing/run.h"
 
-#include "common/sizing/trend.h"
-
 #include <string.h>
 
 #define HIGH_MEM_PRESSURE 5 // percent
@@ -19,6 +17,7 @@
 #define ONE_STEADY_CPU 0.9
 #define LITTLE_GPU_USE 25 // percent
 #define OPENED_GPU_USE 1  // a driver counts the opening of a GPU as work, but as less than this
+#define IDLE_GPU 2	  // percent
 #define SHORTEST_JUDGED_RUN 1.0
 
 struct sfit_run sfit_run_unknown(void)
@@ -34,6 +33,41 @@ struct sfit_run sfit_run_unknown(void)
 static unsigned count_of(double figure)
 {
 	return figure > 0 && figure < UINT32_MAX ? (unsigned)figure : 0;
+}
+
+static size_t steps_with(const struct sfit_curves *curves, enum sfit_curve_kind kind)
+{
+	size_t count = sfit_curves_count(curves);
+
+	while (count && !sfit_known(sfit_curve_at(curves, kind, count - 1)))
+		count--;
+	return count;
+}
+
+// The last step may be too young to have a mean. A running job's means all end with its oldest
+// node's report, whereas a GPU curve that ends before the CPUs' means that the GPU reader stopped.
+double sfit_gpus_known_until(const struct sfit_curves *curves)
+{
+	const size_t end = steps_with(curves, SFIT_CURVE_GPU);
+	const size_t cpu_end = steps_with(curves, SFIT_CURVE_CPU);
+
+	if (end && end + 1 >= sfit_curves_count(curves))
+		return curves->length;
+	return end && cpu_end && end + 1 >= cpu_end ? (double)end * sfit_curve_step(curves->length)
+						    : NAN;
+}
+
+double sfit_gpu_idle_seconds(const struct sfit_curves *curves)
+{
+	const size_t end = steps_with(curves, SFIT_CURVE_GPU);
+	const double until = sfit_gpus_known_until(curves);
+	size_t first_idle = end;
+
+	if (!sfit_known(until))
+		return NAN;
+	while (first_idle && sfit_curve_at(curves, SFIT_CURVE_GPU, first_idle - 1) < IDLE_GPU)
+		first_idle--;
+	return first_idle == end ? 0 : until - (double)first_idle * sfit_curve_step(curves->length);
 }
 
 void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record)
@@ -62,6 +96,11 @@ void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record
 	for (size_t i = 0; i < record->gpu_count; i++)
 		run->gpus_only_opened +=
 			record->gpu_list[i].use > 0 && record->gpu_list[i].use < OPENED_GPU_USE;
+}
+
+const char *sfit_mem_option_name(enum sfit_mem_option option)
+{
+	return (const char *[]){"mem", "mem-per-cpu", "mem-per-gpu"}[option];
 }
 
 static double share(double part, double whole)

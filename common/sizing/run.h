@@ -16,7 +16,7 @@ enum sfit_outcome {
 // Where the figures of use come from.
 enum sfit_source {
 	SFIT_SOURCE_NONE,
-	SFIT_SOURCE_SLURM, // polled per task, so no ground for a cut
+	SFIT_SOURCE_SLURM, // polled per task, so too unreliable to advise less from
 	SFIT_SOURCE_JS1,
 	SFIT_SOURCE_SFIT,
 	SFIT_SOURCE_LIVE, // its nodes, while it runs
@@ -27,6 +27,8 @@ enum sfit_mem_option {
 	SFIT_OPTION_MEM_PER_CPU,
 	SFIT_OPTION_MEM_PER_GPU,
 };
+
+const char *sfit_mem_option_name(enum sfit_mem_option option); // without the dashes
 
 // Memory is in MiB and time in seconds. An unknown double is NAN, an unknown count 0.
 struct sfit_run {
@@ -45,7 +47,7 @@ struct sfit_run {
 	bool whole_nodes;    // it was given whole nodes, whatever else it asked for
 	bool all_memory;     // --mem=0
 	enum sfit_mem_option mem_option;
-	double mem_asked;     // as the value of mem_option, after any cut or raise
+	double mem_asked;     // as the value of mem_option, after any change by sfit
 	double mem_allocated; // on all nodes together
 	double time_limit;    // INFINITY if there was none
 
@@ -78,6 +80,11 @@ struct sfit_run sfit_run_unknown(void);
 // Fills in what the run used. Its nodes and CPUs must be there already.
 void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record);
 
+// In seconds: how far into the run GPU use is known, and for how long the GPUs had been idle by
+// then. NAN if they were not measured at the end.
+double sfit_gpus_known_until(const struct sfit_curves *curves);
+double sfit_gpu_idle_seconds(const struct sfit_curves *curves);
+
 // Each is NAN where a figure is unknown or there is nothing to divide by.
 double sfit_run_cpus_busy(const struct sfit_run *run);
 double sfit_run_mem_share(const struct sfit_run *run);
@@ -93,7 +100,7 @@ double sfit_run_unused_gib_hours(const struct sfit_run *run);
 double sfit_run_unused_gpu_hours(const struct sfit_run *run); // of those that were measured
 
 // The MiB that the run shows a node must have: its need, and the files that it had mapped. NAN
-// unless it completed with figures to trust, since only such a run is ground for a cut.
+// unless it completed and was measured reliably, since less is advised only from such a run.
 double sfit_run_required_mib(const struct sfit_run *run);
 
 unsigned sfit_run_threads_per_core(const struct sfit_run *run);
@@ -105,16 +112,16 @@ bool sfit_run_used_its_cache(const struct sfit_run *run);
 bool sfit_run_swapped(const struct sfit_run *run);
 bool sfit_run_lacked_cpus(const struct sfit_run *run);
 
-// `sizing: auto` gave it less memory than its owner asked for.
+// Release 1.1 gave the run a lower memory limit than its owner asked for.
 bool sfit_run_was_cut(const struct sfit_run *run);
 
-// `retry` gave it more.
+// `retry` gave the run more memory than its owner asked for.
 bool sfit_run_was_raised(const struct sfit_run *run);
 
-// The memory that its owner asked for, over that which it had: 1 unless it was cut or raised.
+// The memory that its owner asked for, divided by what the run had: 1 unless sfit changed it.
 double sfit_run_share_asked(const struct sfit_run *run);
 
-// The value of its memory option before any cut.
+// The value of its memory option before sfit lowered it.
 double sfit_run_mem_uncut(const struct sfit_run *run);
 
 // It ended without completing, and nothing from outside had stopped it.
@@ -124,7 +131,7 @@ bool sfit_run_failed(const struct sfit_run *run);
 bool sfit_run_nears_memory_limit(const struct sfit_run *run);
 bool sfit_run_nears_time_limit(const struct sfit_run *run);
 
-// It read the same pages over and over for lack of room. If it timed out, memory is the cure.
+// It read the same pages over and over for lack of memory. That may be why it timed out.
 bool sfit_run_thrashed(const struct sfit_run *run);
 
 // Of a run that has ended: it completed, or ran out of something.

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any bytes are a history's file, and any bytes are a kind's runs: a hint must still be one line of
-// plain text, and a cut must lower the request.
+// plain text, and a reservation must be below the request.
 #include "common/util/file.h"
 #include "common/policy/config/config.h"
-#include "common/sizing/cut.h"
+#include "common/sizing/planning.h"
 #include "common/sizing/history_file.h"
 
 #include <stdlib.h>
@@ -34,21 +34,20 @@ static void ask(const struct sfit_policy *policy, struct sfit_past_kind *kind, e
 	struct sfit_verdict verdict;
 	const struct sfit_accepted_job job = {policy, &request, &verdict, "kind", 86400};
 	struct sfit_text line = {0};
-	struct sfit_cut cut;
+	const struct sfit_candidate candidate = {job, true, true, true, kind, .has_run = true};
+	struct sfit_lowered lowered;
 
 	sfit_job_set(&request.job, mem, kind->runs->mem);
 	sfit_job_set(&request.job, SFIT_TIME, kind->runs->minutes);
 	sfit_job_set(&request.job, SFIT_NTASKS, kind->runs->cpus);
 	sfit_job_set(&request.job, SFIT_GPUS, kind->runs->nodes);
 	sfit_decide(policy, &request, &verdict);
-	kind->told_of_death = kind->told_of_excess = 0;
+	kind->told_of_running_out = kind->told_of_excess = 0;
 	if (verdict.accepted)
 		sfit_hint(&job, kind, &line);
-	if (verdict.accepted && sfit_find_cut(&job, kind, &cut)) {
-		if (cut.value < 1 || cut.value >= cut.asked)
-			abort();
-		sfit_say_cut(&job, &cut, &line);
-	}
+	if (verdict.accepted && !sfit_find_reservation(&candidate, &lowered) &&
+	    (lowered.value < 1 || lowered.value >= lowered.asked))
+		abort();
 	for (size_t i = 0; i < line.length; i++)
 		if (line.data[i] < ' ')
 			abort();

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any bytes as nodes' updates, with a NUL between them. What the table then lists must reach the
 // command unchanged, and make a sound record and notes.
-#include "common/sizing/trend.h"
+#include "cli/report/notes.h"
 #include "common/measure/live.h"
 #include "common/protocol/protocol.h"
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/sizing/distribution.h"
-#include "common/sizing/margin.h"
-#include "common/sizing/notes.h"
-#include "common/sizing/site.h"
+#include "cli/report/distribution.h"
+#include "cli/report/notes.h"
+#include "common/sizing/fit.h"
 #include "common/sizing/phrase.h"
 #include "common/policy/config/config.h"
 #include "tests/unit/unit.h"
@@ -55,14 +54,10 @@ static void ask_per_cpu(struct sfit_run *run)
 
 static const char *line_of(struct sfit_advice advice)
 {
-	static char line[256];
-	struct sfit_advised_options options = sfit_say_options(&advice);
-	char *end = line;
+	static struct sfit_advised_options options;
 
-	*end = '\0';
-	for (size_t i = 0; i < options.count; i++)
-		end = stpcpy(stpcpy(end, i ? " " : ""), options.option[i].text);
-	return line;
+	options = sfit_say_options(&advice);
+	return options.text;
 }
 
 static struct sfit_advice advice_for(const struct sfit_run *run)
@@ -101,14 +96,28 @@ static void assert_verdict(const struct sfit_run *run, const char *wanted)
 	sfit_text_free(&text);
 }
 
+static uint64_t enough_for(enum sfit_resource_type type, size_t runs, double least, double most,
+			   double margin)
+{
+	struct sfit_demand demand = sfit_demand_for(type, NAN, 1);
+	struct sfit_thresholds thresholds = sfit_for_report;
+
+	while (runs--)
+		sfit_demand_add(&demand,
+				(struct sfit_use){SFIT_HAD_ENOUGH, NAN, runs ? least : most,
+						  runs ? least : most});
+	thresholds.margin = margin;
+	return (uint64_t)sfit_estimate(&demand, &thresholds).enough;
+}
+
 static uint64_t mib_for(double mib)
 {
-	return sfit_mib_to_ask(1, mib, mib, 1, SFIT_USUAL_MARGIN);
+	return enough_for(SFIT_OF_MEMORY, 1, mib, mib, SFIT_USUAL_MARGIN);
 }
 
 static uint64_t minutes_for(double seconds)
 {
-	return sfit_minutes_to_ask(1, seconds, seconds, SFIT_USUAL_MARGIN);
+	return enough_for(SFIT_OF_TIME, 1, seconds, seconds, SFIT_USUAL_MARGIN) / 60;
 }
 
 TEST(margins_are_ten_to_twenty_percent_on_a_round_figure)
@@ -503,8 +512,8 @@ TEST(advice_covers_the_other_runs_and_allows_for_how_they_differ)
 	assert_all_advised("--mem=1900M", &a, &b);
 	assert_all_advised("--mem=2G", &c, &b, &b, &a, &b, &a);
 	assert_int_equal(ADVICE(&c, &failed, &a).runs, 2);
-	assert_int_equal(sfit_mib_to_ask(50, 870, 1430, 1, SFIT_USUAL_MARGIN), 1700);
-	assert_int_equal(sfit_mib_to_ask(6, 870, 1430, 1, 0.5), 2200);
+	assert_int_equal(enough_for(SFIT_OF_MEMORY, 50, 870, 1430, SFIT_USUAL_MARGIN), 1700);
+	assert_int_equal(enough_for(SFIT_OF_MEMORY, 6, 870, 1430, 0.5), 2200);
 }
 
 TEST(no_job_is_advised_fewer_tasks_than_it_asked_for)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Curves, from the samples of a made-up job to the notes on its record.
-#include "common/sizing/trend.h"
+#include "cli/report/notes.h"
 #include "common/measure/tally.h"
 #include "common/record/merge.h"
 #include "tests/unit/figures.h"

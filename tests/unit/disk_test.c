@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // File traffic, the size of a scratch directory, and advice on --tmp.
-#include "common/sizing/disk.h"
+#include "cli/report/notes.h"
 #include "common/sizing/phrase.h"
 #include "common/measure/processes.h"
 #include "common/measure/scratch.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/sizing/notes.h"
+#include "cli/report/notes.h"
 #include "common/measure/gpu_tally.h"
 #include "common/record/js1.h"
 #include "common/record/merge.h"

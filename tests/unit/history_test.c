@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/util/file.h"
-#include "common/sizing/cut.h"
+#include "common/sizing/planning.h"
 #include "common/sizing/history_file.h"
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
@@ -155,7 +155,7 @@ TEST(a_request_counts_as_slurm_will_allocate_it)
 	expect("partition=main cpus-per-task=3 mem=64G time=2d", "");
 }
 
-TEST(an_array_keeps_its_heaviest_task_and_its_death)
+TEST(an_array_keeps_its_heaviest_task_and_its_oom_kill)
 {
 	remember(run_of(SFIT_OUT_OF_MEMORY, 8192, 8192), 1, true);
 	remember(run_of(SFIT_COMPLETED, 8192, 100), 1000, true);
@@ -197,7 +197,7 @@ TEST(runs_that_may_have_needed_more_stop_a_cut)
 	expect("cpus-per-task=4 mem=64G", "");
 }
 
-TEST(a_death_stops_a_cut_until_a_run_explains_it)
+TEST(an_oom_kill_stops_a_cut_until_a_run_explains_it)
 {
 	remember(run_of(SFIT_OUT_OF_MEMORY, 8192, 8192), 1, false);
 	complete(65536, 3500, 3);
@@ -210,7 +210,7 @@ TEST(a_cut_is_one_that_the_policy_takes)
 {
 	complete(65536, 3500, 3);
 	expect_under("partitions: {'*': {sizing: advise, min: {mem: 6G}}}",
-		     "cpus-per-task=4 mem=64G", NEEDED(3, "3.4G", "--mem=8G would do, not 64G"));
+		     "cpus-per-task=4 mem=64G", NEEDED(3, "3.4G", "--mem=6G would do, not 64G"));
 	expect_under("partitions: {'*': {sizing: advise, set: {mem: 64G}}}", "cpus-per-task=4", "");
 	expect_under("partitions: {'*': {sizing: advise, default: {mem: 64G}}}", "cpus-per-task=4",
 		     CUT_TO_4G);
@@ -287,150 +287,113 @@ TEST(a_name_stays_text)
 		  "(sfit --kinds)");
 }
 
-// The value that the request is cut to, or 0.
-static int64_t cut_under(const char *yaml, const char *text, struct sfit_text *line)
+static const char *why_not;
+
+// 0 if the job gets no lower reservation.
+static int64_t reserved_under(const char *yaml, const char *text)
 {
 	struct sfit_policy *policy = policy_from(yaml);
 	struct test_request asked;
 	struct sfit_verdict verdict;
-	const struct sfit_accepted_job job = {policy, &asked.request, &verdict, "align", now};
-	struct sfit_cut cut;
+	const struct sfit_candidate candidate = {
+		.accepted = {policy, &asked.request, &verdict, "align", now},
+		.is_batch = true,
+		.is_lone = true,
+		.requeues_by_default = true,
+		.past = sfit_history_find(&history, alices),
+		.has_run = true};
+	struct sfit_lowered reservation;
 
 	request_from(text, &asked);
 	sfit_decide(policy, &asked.request, &verdict);
 	assert_true(verdict.accepted);
-
-	bool is_cut = sfit_find_cut(&job, sfit_history_find(&history, alices), &cut);
-
-	if (is_cut && line)
-		sfit_say_cut(&job, &cut, line);
+	why_not = sfit_find_reservation(&candidate, &reservation);
 	sfit_verdict_free(&verdict);
 	sfit_policy_free(policy);
-	return is_cut ? cut.value : 0;
+	return why_not ? 0 : reservation.value;
 }
 
 #define USUAL "cpus-per-task=4 mem=10000"
-#define expect_cut(request, value) assert_int_equal(cut_under("version: 1", request, NULL), value)
+#define expect_reserved(request, value)                                                            \
+	assert_int_equal(reserved_under("version: 1", request), value)
 
-static struct sfit_run cut_run(enum sfit_outcome outcome, double given, double need)
+TEST(a_reservation_nears_the_largest_need_as_runs_add_up)
 {
-	struct sfit_run run = run_of(outcome, given, need);
-
-	run.recorded.asked = 10000;
-	run.recorded.given = given;
-	return run;
-}
-
-static void run_again(enum sfit_outcome outcome, double need)
-{
-	last_id--;
-	remember(cut_run(outcome, 10000, need), 1, false);
-}
-
-TEST(a_cut_deepens_as_runs_agree_and_allows_for_their_spread)
-{
-	struct sfit_text line = {0};
-
-	expect_cut(USUAL, 0);
+	expect_reserved(USUAL, 0);
+	assert_string_equal(why_not, "the job's kind has no earlier run");
 	complete(10000, 1000, 1);
-	expect_cut(USUAL, 4200);
+	expect_reserved(USUAL, 3000); // 10000 / 5 + 1100 * 4 / 5 = 2880
 	complete(10000, 1000, 1);
-	expect_cut(USUAL, 3000);
+	expect_reserved(USUAL, 2100); // 10000 / 9 + 1100 * 8 / 9 = 2089
 	complete(10000, 1000, 20);
-	expect_cut(USUAL, 2200);
-	expect_cut("cpus-per-task=4 mem-per-cpu=2500", 540);
+	expect_reserved(USUAL, 1600); // 10000 / 20 + 1100 * 19 / 20 = 1545
+	expect_reserved("cpus-per-task=4 mem-per-cpu=2500", 400);
 	complete(10000, 200, 1);
-	assert_int_equal(cut_under("version: 1", USUAL, &line), 2900);
-	assert_string_equal(line.data,
-			    "--mem lowered from 10000M to 2900M, since your last 23 \"align\" jobs "
-			    "needed at most 1000M; if this one fails, it runs again with 10000M");
-	sfit_text_free(&line);
+	expect_reserved(USUAL, 1600);
 	now += SFIT_HISTORY_SECONDS + 1;
-	expect_cut(USUAL, 0);
+	expect_reserved(USUAL, 0);
 }
 
-TEST(some_jobs_are_never_cut)
+TEST(some_jobs_get_no_lower_reservation)
 {
 	partition = "main";
 	complete(400, 50, 3);
 	use_cluster(ON_THREADS "\n");
-	expect_cut("partition=main cpus-per-task=4 mem=400", 114);
-	expect_cut("partition=main cpus-per-task=4 mem=120", 0);
-	expect_cut("partition=main cpus-per-task=4 mem=0", 0);
-	expect_cut("partition=main cpus-per-task=4 mem=400 exclusive", 0);
-	expect_cut("partition=main cpus-per-task=6 mem=400", 0);
+	expect_reserved("partition=main cpus-per-task=4 mem=400", 85);
+	expect_reserved("partition=main cpus-per-task=4 mem=120", 0);
+	expect_reserved("partition=main cpus-per-task=4 mem=0", 0);
+	expect_reserved("partition=main cpus-per-task=4 mem=400 exclusive", 0);
+	expect_reserved("partition=main cpus-per-task=6 mem=400", 0);
 	use_cluster(ON_THREADS " slurm.max_mem_per_cpu=100\n");
-	expect_cut("partition=main cpus-per-task=1 mem=400", 0);
+	expect_reserved("partition=main cpus-per-task=1 mem=400", 0);
 }
 
-TEST(a_cut_that_went_wrong_costs_the_kind_its_trust)
+TEST(a_reservation_is_above_any_limit_that_had_an_oom_kill)
 {
 	complete(10000, 1000, 20);
-	remember(cut_run(SFIT_CUT_SHORT, 2000, 700), 1, false);
-	expect_cut(USUAL, 0);
-	run_again(SFIT_COMPLETED, 1000);
-	complete(10000, 1000, 1);
-	expect_cut(USUAL, 0);
-	complete(10000, 1000, 1);
-	expect_cut(USUAL, 4500);
-	remember(run_of(SFIT_OUT_OF_MEMORY, 3000, 3000), 1, false);
-	remember(run_of(SFIT_COMPLETED, 10000, 1000), 5, true);
-	expect_cut(USUAL, 0);
+	remember(run_of(SFIT_OUT_OF_MEMORY, 3000, 500), 1, false);
+	expect_reserved(USUAL, 3500);
+	remember(run_of(SFIT_OUT_OF_MEMORY, 10000, 500), 1, false);
+	expect_reserved(USUAL, 0);
+	assert_string_equal(why_not, "earlier runs may need nearly as much as the job asks for");
 }
 
-TEST(a_failure_that_was_not_the_cuts_costs_no_trust)
+TEST(a_failure_or_time_out_counts_only_by_its_need)
 {
-	struct sfit_run cancelled = cut_run(SFIT_CUT_SHORT, 2000, 700);
-
 	complete(10000, 1000, 20);
-	cancelled.was_stopped = true;
-	remember(cancelled, 1, false);
-	expect_cut(USUAL, 2200);
-	remember(cut_run(SFIT_TIMED_OUT, 2000, 700), 1, false);
-	expect_cut(USUAL, 0);
-	run_again(SFIT_TIMED_OUT, 700);
-	expect_cut(USUAL, 2200);
-}
-
-TEST(a_program_that_fits_itself_to_its_limit_is_not_cut_ever_lower)
-{
-	complete(10000, 4000, 1);
-	for (int i = 0; i < 4 * SFIT_RUNS_PER_KIND; i++) {
-		double given = (double)cut_under("version: 1", USUAL, NULL);
-
-		assert_in_range(given, 6000, 7200);
-		remember(cut_run(SFIT_COMPLETED, given, given * 0.4), 1, false);
-	}
-	now = START + SFIT_HISTORY_SECONDS + 2000;
-	expect_cut(USUAL, 0);
+	remember(run_of(SFIT_CUT_SHORT, 10000, 700), 1, false);
+	remember(run_of(SFIT_TIMED_OUT, 10000, 700), 1, false);
+	expect_reserved(USUAL, 1600);
+	remember(run_of(SFIT_CUT_SHORT, 10000, 2000), 1, false);
+	expect_reserved(USUAL, 2600);
 }
 
 TEST(a_run_that_lived_on_its_cache_keeps_what_it_had)
 {
-	struct sfit_run run = cut_run(SFIT_COMPLETED, 6000, 1000);
+	struct sfit_run run = run_of(SFIT_COMPLETED, 6000, 1000);
 
 	complete(10000, 1000, 20);
 	run.recorded.refault = 6000;
 	remember(run, 1, false);
-	expect_cut(USUAL, 6000);
+	expect_reserved(USUAL, 6000);
 }
 
-TEST(a_cut_keeps_the_rest_of_the_verdict)
+TEST(a_reservation_keeps_the_rest_of_the_verdict)
 {
 	partition = "big";
 	complete(10000, 1000, 20);
 	assert_in_range(
-		cut_under("partitions: {big: {min: {mem: 6000}}}", USUAL " partition=big", NULL),
+		reserved_under("partitions: {big: {min: {mem: 6000}}}", USUAL " partition=big"),
 		6000, 6400);
-	assert_in_range(cut_under("rules: [{when: {mem: '<=4000'}, set: {qos: small}}]",
-				  USUAL " partition=big", NULL),
+	assert_in_range(reserved_under("rules: [{when: {mem: '<=4000'}, set: {qos: small}}]",
+				       USUAL " partition=big"),
 			4001, 4400);
 	assert_int_equal(
-		cut_under("partitions: {big: {set: {mem: 10000}}}", USUAL " partition=big", NULL),
+		reserved_under("partitions: {big: {set: {mem: 10000}}}", USUAL " partition=big"),
 		0);
-	assert_int_equal(cut_under("partitions: {big: {default: {mem: 10000}}}",
-				   "cpus-per-task=4 partition=big", NULL),
-			 2200);
+	assert_int_equal(reserved_under("partitions: {big: {default: {mem: 10000}}}",
+					"cpus-per-task=4 partition=big"),
+			 1600);
 }
 
 TEST(a_kind_has_its_latest_runs_whatever_their_order_and_repeats)
@@ -551,7 +514,7 @@ int main(void)
 		AFRESH(three_runs_show_that_a_request_is_too_large),
 		AFRESH(a_job_that_is_laid_out_otherwise_is_not_cut),
 		AFRESH(runs_that_may_have_needed_more_stop_a_cut),
-		AFRESH(a_death_stops_a_cut_until_a_run_explains_it),
+		AFRESH(an_oom_kill_stops_a_cut_until_a_run_explains_it),
 		AFRESH(a_cut_is_one_that_the_policy_takes),
 		AFRESH(a_request_that_died_is_warned_of_until_it_has_worked),
 		AFRESH(siblings_do_not_speak_for_a_task_that_timed_out),
@@ -559,16 +522,15 @@ int main(void)
 		AFRESH(hints_are_not_repeated_soon_and_old_runs_give_none),
 		AFRESH(the_last_setting_counts_and_the_jobs_own_beats_it),
 		AFRESH(a_request_counts_as_slurm_will_allocate_it),
-		AFRESH(an_array_keeps_its_heaviest_task_and_its_death),
+		AFRESH(an_array_keeps_its_heaviest_task_and_its_oom_kill),
 		AFRESH(a_session_that_reaches_its_limit_has_not_died),
 		AFRESH(a_name_stays_text),
-		AFRESH(a_cut_deepens_as_runs_agree_and_allows_for_their_spread),
-		AFRESH(some_jobs_are_never_cut),
-		AFRESH(a_cut_that_went_wrong_costs_the_kind_its_trust),
-		AFRESH(a_failure_that_was_not_the_cuts_costs_no_trust),
-		AFRESH(a_program_that_fits_itself_to_its_limit_is_not_cut_ever_lower),
+		AFRESH(a_reservation_nears_the_largest_need_as_runs_add_up),
+		AFRESH(some_jobs_get_no_lower_reservation),
+		AFRESH(a_reservation_is_above_any_limit_that_had_an_oom_kill),
+		AFRESH(a_failure_or_time_out_counts_only_by_its_need),
 		AFRESH(a_run_that_lived_on_its_cache_keeps_what_it_had),
-		AFRESH(a_cut_keeps_the_rest_of_the_verdict),
+		AFRESH(a_reservation_keeps_the_rest_of_the_verdict),
 		AFRESH(a_kind_has_its_latest_runs_whatever_their_order_and_repeats),
 		AFRESH(past_either_bound_the_oldest_kinds_go),
 		AFRESH(any_damage_to_the_file_is_noticed_and_makes_up_no_run),

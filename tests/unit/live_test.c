@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The figures of running jobs, from tallies through the live table to a record so far.
-#include "common/sizing/trend.h"
+#include "cli/report/notes.h"
 #include "common/measure/live.h"
 #include "common/protocol/protocol.h"
 #include "tests/unit/figures.h"

@@ -59,7 +59,8 @@ static void replay_bytes(const char *yaml, const char *bytes, size_t length)
 	replay_file(yaml, fd);
 }
 
-// "2:4200 3:3000! 4:refused(rule a)", where ! is a job that runs again; then what was skipped.
+// "2:3000 3:3000! 4:refused(rule a)", where ! is a job that needs more than its reservation; then
+// what was skipped.
 static const char *outcome(void)
 {
 	struct sfit_fate one;
@@ -73,7 +74,8 @@ static const char *outcome(void)
 			sfit_text_printf(&said, ":%s(%s)", one.is_refused ? "refused" : "changed",
 					 one.origin);
 		if (one.given)
-			sfit_text_printf(&said, ":%u%s", one.given, one.runs_again ? "!" : "");
+			sfit_text_printf(&said, ":%u%s", one.given,
+					 one.exceeds_reservation ? "!" : "");
 	}
 	for (const struct sfit_skipped *skipped = joblog.skipped; skipped->reason; skipped++)
 		sfit_text_printf(&said, " [%zu %s, line %zu]", skipped->rows, skipped->reason,
@@ -111,7 +113,7 @@ static void complete(const char *id, int hour, const char *figures)
 	add(id, "COMPLETED", hour, hour, "", figures);
 }
 
-TEST(a_run_is_history_once_it_has_ended_and_a_kill_is_charged_in_full)
+TEST(a_run_is_history_once_it_has_ended_and_a_need_above_the_reservation_is_counted)
 {
 	begin();
 	complete("4", 3, "need=5000M");
@@ -119,19 +121,19 @@ TEST(a_run_is_history_once_it_has_ended_and_a_kill_is_charged_in_full)
 	add("2", "COMPLETED", 0, 2, "", "need=1000M");
 	complete("3", 1, "need=1000M");
 	complete("5", 4, "need=1000M");
-	expect(AUTO, dump.data, "3:4200 4:2500!");
+	expect(AUTO, dump.data, "3:3000 4:1800! 5:6000");
 	assert_int_equal(replay.sized.jobs, 5);
-	assert_int_equal(replay.sized.cut, 2);
+	assert_int_equal(replay.sized.cut, 3);
 	assert_int_equal(replay.sized.retried, 1);
 	assert_int_equal(replay.sized.gib_hours_before * 1024, 50000);
-	assert_int_equal(replay.sized.gib_hours_after * 1024, 40000 + 4200 + 2500);
+	assert_int_equal(replay.sized.gib_hours_after * 1024, 20000 + 3000 + 1800 + 6000);
 	assert_int_equal(replay.sized.core_hours, 20);
 	assert_int_equal(replay.sized.core_hours_lost, 4);
 	expect("partitions: {'*': {sizing: advise}}", dump.data, "");
 	assert_int_equal(replay.sized.gib_hours_after * 1024, 50000);
 }
 
-TEST(only_a_job_that_can_run_again_is_cut_and_one_that_fails_anyway_is_counted_apart)
+TEST(only_a_job_that_can_run_again_gets_a_lower_reservation_however_it_ends)
 {
 	begin();
 	complete("1", 0, "need=1000M");
@@ -141,41 +143,34 @@ TEST(only_a_job_that_can_run_again_is_cut_and_one_that_fails_anyway_is_counted_a
 	add("5+0", "COMPLETED", 1, 9, "", "need=1000M");
 	add("6", "TIMEOUT", 1, 9, "", "need=1000M");
 	add("7", "CANCELLED by 1000", 1, 9, "", "need=1000M");
-	expect(AUTO, dump.data, "6:4200! 7:4200");
-	assert_int_equal(replay.sized.cut, 0);
-	assert_int_equal(replay.sized.failed_twice, 1);
-	assert_int_equal(replay.sized.core_hours_failed_twice, 4);
+	expect(AUTO, dump.data, "6:3000 7:3000");
+	assert_int_equal(replay.sized.cut, 2);
+	assert_int_equal(replay.sized.retried, 0);
 }
 
-TEST(waiting_tasks_learn_from_the_first_and_go_back_when_one_fails)
+TEST(an_array_is_judged_as_it_was_submitted)
 {
 	begin();
 	add("1_1", "COMPLETED", 0, 0, "", "need=1000M");
 	add("1_2", "COMPLETED", 0, 1, "", "need=1000M");
 	add("1_3", "COMPLETED", 0, 2, "", "need=5000M");
-	add("1_4", "COMPLETED", 0, 2, "", "need=1000M");
-	add("1_5", "COMPLETED", 0, 2, "", "need=1000M");
-	expect(AUTO, dump.data, "1_3:4200! 1_4:4200 1_5:4200");
-	begin();
-	add("1_1", "COMPLETED", 0, 0, "", "need=1000M");
-	add("1_2", "COMPLETED", 0, 1, "", "need=1000M");
-	add("1_3", "COMPLETED", 0, 2, "", "need=5000M");
 	add("1_4", "COMPLETED", 0, 3, "", "need=1000M");
-	expect(AUTO, dump.data, "1_3:4200!");
+	expect(AUTO, dump.data, "");
 	expect("partitions: {'*': {max: {array-size: 4}}}", dump.data, "");
 	add("1_[5-6%2]", "PENDING", 0, 9, "", "");
 	replay_bytes("partitions: {'*': {max: {array-size: 5}}}", dump.data, dump.length);
 	assert_int_equal(replay.refused, 5);
 }
 
-TEST(a_task_that_ends_as_it_starts_does_not_resize_itself)
+TEST(a_job_that_ends_as_it_is_submitted_is_history_only_for_later_jobs)
 {
 	begin();
-	add("1_1", "COMPLETED", 0, 0, "", "need=1000M");
-	sfit_text_printf(&dump, "1_2|alice|align|COMPLETED|%d|%d|%d|1|4|10000M||\n", START,
-			 START + 7200, START + 7200);
-	add("1_3", "COMPLETED", 0, 2, "", "need=1000M");
-	expect(AUTO, dump.data, "1_3:4200");
+	sfit_text_printf(
+		&dump,
+		"1|alice|align|COMPLETED|%d|%d|%d|1|4|10000M|sbatch x|sfit1 nodes=1/1 need=1000M\n",
+		START, START, START);
+	complete("2", 0, "need=1000M");
+	expect(AUTO, dump.data, "2:3000");
 }
 
 TEST(a_job_that_was_really_cut_counts_once_and_as_it_asked)
@@ -185,12 +180,12 @@ TEST(a_job_that_was_really_cut_counts_once_and_as_it_asked)
 	add("2", "REQUEUED", 1, 1, "", "need=900M limit=4200M asked=10000M given=4200M");
 	complete("2", 2, "need=1000M limit=10000M asked=10000M given=10000M");
 	complete("3", 3, "need=1000M");
-	expect(AUTO, dump.data, "2:4200!");
+	expect(AUTO, dump.data, "2:3000 3:2100");
 	assert_int_equal(replay.jobs, 3);
 	begin();
 	complete("1", 0, "need=1000M limit=2000M asked=5000M given=500M");
 	complete("2", 1, "need=1000M limit=2000M asked=5000M given=500M");
-	expect(AUTO, dump.data, "2:1880");
+	expect(AUTO, dump.data, "2:1900");
 	assert_int_equal(replay.sized.gib_hours_before * 1024, 40000);
 }
 
@@ -239,12 +234,12 @@ TEST(memory_is_read_as_it_was_asked_for_though_a_dump_has_only_totals)
 {
 	static const char *const cases[][4] = {
 		// -n 256 --mem-per-cpu=2G, also with whole cores, and with one thread of each.
-		{"", "cpu=256,mem=512G,node=1", "cpu=256,mem=512G,node=8", "2:710"},
-		{"", "cpu=256,mem=512G,node=1", "cpu=512,mem=1T,node=16", "2:740"},
-		{"", "cpu=256,mem=512G,node=1", "cpu=512,mem=512G,node=8", "2:710"},
-		{"--mem-per-cpu 2G", "cpu=32,mem=64G,node=1", "cpu=32,mem=64G,node=1", "2:710"},
+		{"", "cpu=256,mem=512G,node=1", "cpu=256,mem=512G,node=8", "2:450"},
+		{"", "cpu=256,mem=512G,node=1", "cpu=512,mem=1T,node=16", "2:470"},
+		{"", "cpu=256,mem=512G,node=1", "cpu=512,mem=512G,node=8", "2:450"},
+		{"--mem-per-cpu 2G", "cpu=32,mem=64G,node=1", "cpu=32,mem=64G,node=1", "2:450"},
 		// --mem=10000 is cut with -N 8. With -n 64 alone, the next run may get fewer nodes.
-		{"", "cpu=64,mem=80000M,node=8", "cpu=64,mem=80000M,node=8", "2:4200"},
+		{"", "cpu=64,mem=80000M,node=8", "cpu=64,mem=80000M,node=8", "2:3000"},
 		{"", "cpu=64,mem=10000M,node=1", "cpu=64,mem=80000M,node=8", ""},
 		{"--mem-per-gpu=5000", "cpu=4,gres/gpu=2,mem=10000M,node=1",
 		 "cpu=4,gres/gpu=2,mem=10000M,node=1", ""},
@@ -267,7 +262,7 @@ TEST(memory_is_read_as_it_was_asked_for_though_a_dump_has_only_totals)
 #define JOB_2 "2|zo\xc3\xab|align|COMPLETED|" TIMES_2 "|1|4|10000M||\n"
 #define STEP_2 "2.batch||batch|COMPLETED|" TIMES_2 "|1|4||1|4.20G\n"
 #define CLEAN HEADER JOB_1 STEP_1 JOB_2 STEP_2
-#define AS_CLEAN "2:4200!"
+#define AS_CLEAN "2:3000!"
 
 static void expect_respelled(const char *before, const char *bar, const char *line_end)
 {
@@ -324,14 +319,14 @@ TEST(texts_may_hold_the_delimiter_and_line_ends)
 	       "|sbatch --wrap cat a |\nsort | uniq\n\n3|wc|4|10000M|a note\n"
 	       "sfit1 nodes=1/1 need=1000M\n"
 	       "a|b|2|bob||COMPLETED|" TIMES_2 "|sbatch x|4|10000M|sfit1 nodes=1/1 need=1000M\n",
-	       "1:changed(rule 1) 2:4200");
+	       "1:changed(rule 1) 2:3000");
 	expect(AUTO,
 	       "JobID|User|State|Submit|Start|End|NCPUS|ReqMem|JobName|SubmitLine|AdminComment\n"
 	       "1|bob|COMPLETED|" TIMES_1
 	       "|4|10000M|x|y|sbatch --wrap a | b|sfit1 nodes=1/1 need=1000M\n"
 	       "2|bob|COMPLETED|" TIMES_2
 	       "|4|10000M|x|y|sbatch --wrap a |\nb|sfit1 nodes=1/1 need=1000M\n",
-	       "2:4200");
+	       "2:3000");
 }
 
 TEST(rows_that_cannot_be_judged_are_counted_with_the_reason)
@@ -360,10 +355,10 @@ TEST(rows_that_cannot_be_judged_are_counted_with_the_reason)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		AFRESH(a_run_is_history_once_it_has_ended_and_a_kill_is_charged_in_full),
-		AFRESH(only_a_job_that_can_run_again_is_cut_and_one_that_fails_anyway_is_counted_apart),
-		AFRESH(waiting_tasks_learn_from_the_first_and_go_back_when_one_fails),
-		AFRESH(a_task_that_ends_as_it_starts_does_not_resize_itself),
+		AFRESH(a_run_is_history_once_it_has_ended_and_a_need_above_the_reservation_is_counted),
+		AFRESH(only_a_job_that_can_run_again_gets_a_lower_reservation_however_it_ends),
+		AFRESH(an_array_is_judged_as_it_was_submitted),
+		AFRESH(a_job_that_ends_as_it_is_submitted_is_history_only_for_later_jobs),
 		AFRESH(a_job_that_was_really_cut_counts_once_and_as_it_asked),
 		AFRESH(requests_are_judged_as_each_release_spells_them),
 		AFRESH(memory_is_read_as_it_was_asked_for_though_a_dump_has_only_totals),

@@ -60,7 +60,7 @@ static bool is_lowered(const char *yaml, const char *text, bool is_batch)
 	struct sfit_policy *policy = policy_from(yaml);
 	struct test_request asked;
 	struct sfit_verdict verdict;
-	struct sfit_cut cut;
+	struct sfit_lowered reservation;
 
 	request_from(text, &asked);
 	sfit_decide(policy, &asked.request, &verdict);
@@ -73,7 +73,7 @@ static bool is_lowered(const char *yaml, const char *text, bool is_batch)
 		.is_lone = true,
 		.requeues_by_default = true,
 		.find_limits = find_limits};
-	bool found = sfit_find_reservation(&candidate, &cut);
+	bool found = !sfit_find_reservation(&candidate, &reservation);
 
 	sfit_verdict_free(&verdict);
 	sfit_policy_free(policy);
@@ -126,7 +126,7 @@ static int64_t after_kill(const char *yaml)
 	return next(yaml, &two_retries, ending_at(10000, 0, true, false));
 }
 
-TEST(only_a_job_that_could_go_back_is_cut)
+TEST(only_a_job_that_could_go_back_gets_a_lower_reservation)
 {
 	assert_false(is_lowered(AUTO, JOB, true));
 	remember_small_run();
@@ -252,7 +252,7 @@ int main(void)
 {
 #define CASE(name) cmocka_unit_test_setup(name, forget)
 	const struct CMUnitTest tests[] = {
-		CASE(only_a_job_that_could_go_back_is_cut),
+		CASE(only_a_job_that_could_go_back_gets_a_lower_reservation),
 		CASE(a_kill_doubles_the_memory_until_the_tries_are_used),
 		CASE(a_preempted_job_keeps_its_tries_but_none_goes_round_for_ever),
 		CASE(a_job_that_release_1_1_cut_goes_back_only_after_an_oom_kill),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/sizing/advice.h"
-#include "common/util/text.h"
+#include "common/sizing/phrase.h"
 
 #define SFIT_MAX_NOTES 24
 
@@ -18,7 +18,7 @@ struct sfit_notes {
 	struct sfit_note note[SFIT_MAX_NOTES];
 };
 
-// The nodes of a run that deserve naming. A name may be NULL.
+// The nodes that notes refer to. A name may be NULL.
 struct sfit_named_nodes {
 	const char *idle;
 	const char *fullest;
@@ -32,13 +32,23 @@ void sfit_notes_add(struct sfit_notes *notes, const char *code, const char *form
 	SFIT_PRINTF(3, 4);
 void sfit_notes_free(struct sfit_notes *notes);
 
-// Adds notes on a run that has ended, the gravest first.
+// Adds notes on a run that has ended, the most serious first.
 void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,
 		   const struct sfit_named_nodes *nodes);
 
-// Adds those on its GPUs alone, also while it runs.
+// These add only some of the notes, and also take a run that is still going.
 void sfit_note_gpus(struct sfit_notes *notes, const struct sfit_run *run,
 		    const struct sfit_named_nodes *nodes);
+void sfit_note_scratch(struct sfit_notes *notes, const struct sfit_run *run);
+void sfit_note_trends(struct sfit_notes *notes, const struct sfit_run *run,
+		      const struct sfit_curves *curves);
+
+// The seconds until a running job reaches its memory limit, at the rate at which its memory has
+// been climbing. NAN if it has not been climbing, or if the job will time out first.
+double sfit_seconds_to_limit(const struct sfit_run *run, const struct sfit_curves *curves);
+
+// Whether the GPUs have been idle for a notable part of the run so far.
+bool sfit_gpus_are_idle(const struct sfit_run *run);
 
 // Adds why the advice is not what the figures alone would suggest.
 void sfit_note_advice(struct sfit_notes *notes, const struct sfit_advice *advice);
@@ -46,3 +56,9 @@ void sfit_note_advice(struct sfit_notes *notes, const struct sfit_advice *advice
 // Adds the sentence that says whether the request fitted. `subject` begins it: "This job".
 void sfit_say_verdict(struct sfit_text *text, const char *subject,
 		      const struct sfit_advice *advice);
+
+// The advice as sbatch options with spaces between them, such as "--mem=500M --time=00:05:00".
+struct sfit_advised_options {
+	char text[200];
+};
+struct sfit_advised_options sfit_say_options(const struct sfit_advice *advice);

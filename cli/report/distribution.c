@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/sizing/distribution.h"
+#include "cli/report/distribution.h"
 
 #include "common/record/record.h"
 

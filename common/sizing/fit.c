@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Amounts are put to the engine one by one, so whatever the policy language can say is heeded.
-#include "common/sizing/site.h"
+#include "common/sizing/fit.h"
 
-#include <math.h>
 #include <string.h>
 
 #define CPU_FIELDS                                                                                 \
@@ -10,11 +8,32 @@
 	 SFIT_BIT(SFIT_CPUS_PER_NODE))
 #define A_YEAR_OF_MINUTES (365 * 24 * 60)
 
-static const enum sfit_field mem_fields[] = {
-	[SFIT_OPTION_MEM] = SFIT_MEM,
-	[SFIT_OPTION_MEM_PER_CPU] = SFIT_MEM_PER_CPU,
-	[SFIT_OPTION_MEM_PER_GPU] = SFIT_MEM_PER_GPU,
-};
+// The value between the two that has the most trailing zero bits; or 0. Bisecting at these values
+// also finds the whole GiB that a policy with `multiple` requires.
+static int64_t roundest_between(int64_t a, int64_t b)
+{
+	const int64_t low = a < b ? a : b;
+	int64_t value = (a < b ? b : a) - 1;
+
+	while (value > low && (value & (value - 1)) > low)
+		value &= value - 1;
+	return value > low ? value : 0;
+}
+
+int64_t sfit_nearest_passing(int64_t wanted, int64_t bound, int64_t most_trials,
+			     bool (*passes)(int64_t value, void *context), void *context)
+{
+	int64_t failed = wanted, passed = 0;
+
+	if (!wanted || passes(wanted, context))
+		return wanted;
+	for (int64_t value; --most_trials > 0 && (value = roundest_between(failed, bound));)
+		if (passes(value, context))
+			bound = passed = value;
+		else
+			failed = value;
+	return passed;
+}
 
 struct trial {
 	const struct sfit_policy *policy;
@@ -35,7 +54,7 @@ static bool was_said(const struct sfit_verdict *verdict, const struct sfit_messa
 }
 
 // Whether the policy leaves these fields as they are, and raises no new objection.
-static bool passes(const struct trial *trial, uint64_t fields)
+static bool is_accepted(const struct trial *trial, uint64_t fields)
 {
 	struct sfit_verdict verdict;
 
@@ -69,7 +88,8 @@ static int64_t next_figure(int64_t figure, int direction)
 	return figure + direction * nearest;
 }
 
-// The first amount that passes, from `from` towards `bound` and short of it; or 0.
+// The first amount that is accepted, from `from` towards `bound` and short of it; or 0. A report
+// has the time to try every round figure, and so also finds multiples such as 15 minutes.
 static int64_t search(struct trial *trial, enum sfit_field field, int64_t from, double bound,
 		      int direction)
 {
@@ -79,13 +99,13 @@ static int64_t search(struct trial *trial, enum sfit_field field, int64_t from, 
 	for (int64_t amount = from; amount > 0 && (bound - (double)amount) * direction > 0;
 	     amount = next_figure(amount, direction)) {
 		sfit_job_set(&trial->request.job, field, amount);
-		if (passes(trial, family))
+		if (is_accepted(trial, family))
 			return amount;
 	}
 	return 0;
 }
 
-static void hold(struct trial *trial, enum sfit_field field, double had, struct sfit_change *change)
+static void fit(struct trial *trial, enum sfit_field field, double had, struct sfit_change *change)
 {
 	const struct sfit_job before = trial->request.job;
 	int64_t wanted = (int64_t)change->amount;
@@ -100,21 +120,21 @@ static void hold(struct trial *trial, enum sfit_field field, double had, struct 
 	if (!amount)
 		trial->request.job = before;
 	change->amount = (uint64_t)amount;
-	// A little more than was wanted, to suit a multiple, needs no word.
+	// A little more than was wanted, to reach a multiple, needs no note.
 	change->held_by_policy = is_cut ? amount != wanted : amount < wanted;
 }
 
-static void hold_memory_and_time(struct trial *trial, const struct sfit_run *run,
-				 struct sfit_advice *advice)
+static void fit_memory_and_time(struct trial *trial, const struct sfit_run *run,
+				struct sfit_advice *advice)
 {
-	hold(trial, mem_fields[advice->mem_option], sfit_run_mem_uncut(run), &advice->mem);
-	hold(trial, SFIT_TIME, isinf(run->time_limit) ? A_YEAR_OF_MINUTES : run->time_limit / 60,
-	     &advice->time);
+	fit(trial, sfit_field_of_option(advice->mem_option), sfit_run_mem_uncut(run), &advice->mem);
+	fit(trial, SFIT_TIME, isinf(run->time_limit) ? A_YEAR_OF_MINUTES : run->time_limit / 60,
+	    &advice->time);
 }
 
-// On one CPU the job needs the memory that was worked out for that, or the cut is off.
-static bool hold_with_fewer_cpus(struct trial trial, const struct sfit_run *run,
-				 struct sfit_advice *advice)
+// False if the policy refuses the lower CPU count, or the memory that the job then needs.
+static bool fit_with_fewer_cpus(struct trial trial, const struct sfit_run *run,
+				struct sfit_advice *advice)
 {
 	struct sfit_job *job = &trial.request.job;
 	uint64_t mem_wanted = advice->mem.amount;
@@ -124,8 +144,8 @@ static bool hold_with_fewer_cpus(struct trial trial, const struct sfit_run *run,
 	sfit_job_set(job, SFIT_MAX_NODES, 1);
 	sfit_job_set(job, SFIT_NTASKS, 1);
 	sfit_job_set(job, SFIT_CPUS_PER_TASK, (int64_t)advice->cpus.amount);
-	hold_memory_and_time(&trial, run, advice);
-	return advice->mem.amount >= mem_wanted && passes(&trial, CPU_FIELDS);
+	fit_memory_and_time(&trial, run, advice);
+	return advice->mem.amount >= mem_wanted && is_accepted(&trial, CPU_FIELDS);
 }
 
 void sfit_add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
@@ -144,7 +164,8 @@ void sfit_add_request_of_run(struct sfit_job *job, const struct sfit_run *run)
 			     isinf(run->time_limit) ? SFIT_UNLIMITED
 						    : (int64_t)(run->time_limit / 60));
 	if (run->mem_asked > 0)
-		sfit_job_set(job, mem_fields[run->mem_option], (int64_t)sfit_run_mem_uncut(run));
+		sfit_job_set(job, sfit_field_of_option(run->mem_option),
+			     (int64_t)sfit_run_mem_uncut(run));
 	if (run->recorded.tmp > 0)
 		sfit_job_set(job, SFIT_TMP, (int64_t)fmin(run->recorded.tmp, UINT32_MAX));
 	if (run->gpus)
@@ -166,13 +187,13 @@ struct sfit_advice sfit_advise_within(const struct sfit_policy *policy,
 
 	struct trial trial = {policy, as_run, &verdict};
 	if (!advice.cpus.amount) {
-		hold_memory_and_time(&trial, last, &advice);
-	} else if (!hold_with_fewer_cpus(trial, last, &advice)) {
+		fit_memory_and_time(&trial, last, &advice);
+	} else if (!fit_with_fewer_cpus(trial, last, &advice)) {
 		advice = sfit_advise(runs, count, true, margin);
 		advice.cpus.held_by_policy = true;
-		hold_memory_and_time(&trial, last, &advice);
+		fit_memory_and_time(&trial, last, &advice);
 	}
-	hold(&trial, SFIT_TMP, last->recorded.tmp, &advice.tmp);
+	fit(&trial, SFIT_TMP, last->recorded.tmp, &advice.tmp);
 	sfit_verdict_free(&verdict);
 	return advice;
 }

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/sizing/notes.h"
+#include "cli/report/notes.h"
 
-#include "common/sizing/disk.h"
-#include "common/sizing/phrase.h"
-
-#include <math.h>
-
+#define NOTABLE_SCRATCH_MIB 1024
 #define NOTABLE_MIB 100
 #define NOTABLE_SECONDS 60
 #define NOTABLE_RATIO 1.5
@@ -146,7 +142,7 @@ static void note_nodes(struct sfit_notes *notes, const struct sfit_run *run,
 			       sfit_say_mib(nodes->least_need).text);
 }
 
-// With one CPU there is nothing to cut, so it is worth a word only in a job of some length.
+// A job with one CPU cannot ask for fewer, so it gets this note only if it ran for some time.
 static bool mostly_waited(const struct sfit_run *run)
 {
 	return sfit_run_cpus_busy(run) < BARELY_BUSY && !run->silent_nodes &&
@@ -271,6 +267,24 @@ void sfit_note_gpus(struct sfit_notes *notes, const struct sfit_run *run,
 			       measured, run->gpus);
 }
 
+void sfit_note_scratch(struct sfit_notes *notes, const struct sfit_run *run)
+{
+	const double used = run->recorded.scratch, asked = run->recorded.tmp;
+
+	if (asked > 0 && used > asked)
+		sfit_notes_add(notes, "over-tmp",
+			       "The job's scratch directory reached %s, and it asked for %s with "
+			       "--tmp. Slurm does not enforce that, but may choose a node whose "
+			       "disk is too small.",
+			       sfit_say_mib(used).text, sfit_say_mib(asked).text);
+	else if (asked == 0 && used >= NOTABLE_SCRATCH_MIB)
+		sfit_notes_add(notes, "no-tmp",
+			       "The job's scratch directory reached %s, and it named no --tmp. If "
+			       "the site's nodes differ in their disks, --tmp keeps it off those "
+			       "that are too small.",
+			       sfit_say_mib(used).text);
+}
+
 void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,
 		   const struct sfit_named_nodes *nodes)
 {
@@ -310,89 +324,4 @@ void sfit_note_advice(struct sfit_notes *notes, const struct sfit_advice *advice
 	note_policy(notes, &advice->mem, "memory");
 	note_policy(notes, &advice->time, "time");
 	note_policy(notes, &advice->tmp, "scratch space");
-}
-
-// Lists the resources with that fit, as "CPUs, memory and time". Returns how many there are.
-static size_t list_resources(struct sfit_text *list, const struct sfit_advice *advice,
-			     enum sfit_fit fit)
-{
-	const char *names[5];
-	size_t count = 0;
-
-	if (advice->cpus.fit == fit)
-		names[count++] = "CPUs";
-	if (advice->has_gpus && advice->gpus.fit == fit)
-		names[count++] = "GPUs";
-	if (advice->mem.fit == fit)
-		names[count++] = "memory";
-	if (advice->time.fit == fit)
-		names[count++] = "time";
-	// Most jobs have no verdict on it, and one that had too little has not run out.
-	if (advice->tmp.fit == fit && fit == SFIT_TOO_MUCH)
-		names[count++] = "scratch space";
-
-	sfit_text_truncate(list, 0);
-	for (size_t i = 0; i < count; i++)
-		sfit_text_printf(list, "%s%s",
-				 i == 0		 ? ""
-				 : i + 1 < count ? ", "
-						 : " and ",
-				 names[i]);
-	return count;
-}
-
-static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advice,
-			 struct sfit_text *list)
-{
-	const bool gpus_fit = !advice->has_gpus || advice->gpus.fit;
-
-	if (advice->mem.amount || advice->time.amount) {
-		sfit_text_printf(text, " %s, but a smaller request did not",
-				 gpus_fit ? "fitted" : "had enough");
-		return;
-	}
-	if (!list_resources(list, advice, SFIT_FITS)) {
-		sfit_text_add(text, advice->any_completed
-					    ? " left too few figures for a verdict"
-					    : " did not complete, so there is no verdict");
-		return;
-	}
-	if (advice->cpus.fit && advice->mem.fit && advice->time.fit && gpus_fit) {
-		sfit_text_add(text, " fitted: nothing is worth changing");
-		return;
-	}
-	sfit_text_printf(text, " fitted in %s; there is no verdict on ", sfit_text_str(list));
-	list_resources(list, advice, SFIT_FIT_UNKNOWN);
-	sfit_text_add(text, sfit_text_str(list));
-}
-
-void sfit_say_verdict(struct sfit_text *text, const char *subject, const struct sfit_advice *advice)
-{
-	static const struct {
-		enum sfit_fit fit;
-		const char *before, *after;
-	} clauses[] = {
-		{SFIT_TOO_LITTLE, "ran out of ", ""},
-		{SFIT_TIGHT, "nearly ran out of ", ""},
-		{SFIT_TOO_MUCH, "asked for more ", " than needed"},
-	};
-	struct sfit_text list = {0};
-	const char *joint = " ";
-	size_t faults = 0;
-
-	sfit_text_add(text, subject);
-	for (size_t i = 0; i < SFIT_COUNT(clauses); i++) {
-		if (!list_resources(&list, advice, clauses[i].fit))
-			continue;
-		sfit_text_printf(text, "%s%s%s%s", joint, clauses[i].before, sfit_text_str(&list),
-				 clauses[i].after);
-		joint = ", and ";
-		faults++;
-	}
-	if (advice->tmp.fit == SFIT_TOO_LITTLE)
-		sfit_text_printf(text, "%sused more scratch space than was asked for", joint);
-	else if (!faults)
-		say_no_fault(text, advice, &list);
-	sfit_text_add(text, ".");
-	sfit_text_free(&list);
 }

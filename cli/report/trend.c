@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/sizing/trend.h"
-
-#include "common/sizing/phrase.h"
+// What a run's curves show that its totals do not.
+#include "cli/report/notes.h"
 
 #define CLIMB_STAGES 3
 #define NOTABLE_CLIMB 0.1 // of the peak
 #define NOTABLE_MIB 50
 #define NOTABLE_PEAK 1.5 // times the usual need
 #define BRIEF_SHARE 0.2
-#define IDLE_GPU 2 // percent
-#define WORKING_GPU 5
+#define WORKING_GPU 5 // percent
 #define NOTABLE_IDLE_SHARE 0.25
 
 struct climb {
@@ -26,7 +24,7 @@ static double need_at(const struct sfit_run *run, const struct sfit_curves *curv
 }
 
 // Memory rose in each third of the run's second half, to a peak at its end. So one jump is no
-// climb, and nor is a plateau. The very last step may have only what was left after a kill.
+// climb, and nor is a plateau. The last step is left out if it shows only what an OOM kill left.
 static struct climb final_climb(const struct sfit_run *run, const struct sfit_curves *curves)
 {
 	const double step = sfit_curve_step(curves->length);
@@ -67,10 +65,10 @@ static bool note_climb(struct sfit_notes *notes, const struct sfit_run *run,
 	const struct climb climb = final_climb(run, curves);
 	const double left = sfit_seconds_to_limit(run, curves);
 	const double from_now = left - fmax(run->age, 0);
-	const bool died = sfit_run_ended(run) &&
-			  (run->outcome != SFIT_COMPLETED || sfit_run_lacked_memory(run));
+	const bool has_failed = sfit_run_ended(run) &&
+				(run->outcome != SFIT_COMPLETED || sfit_run_lacked_memory(run));
 
-	if (climb.seconds > 0 && died)
+	if (climb.seconds > 0 && has_failed)
 		sfit_notes_add(
 			notes, "still-climbing",
 			"Memory was still climbing when the job ended: from %s to %s in its last "
@@ -116,41 +114,6 @@ static void note_brief_peak(struct sfit_notes *notes, const struct sfit_run *run
 			       sfit_say_mib(usual).text);
 }
 
-static size_t steps_with(const struct sfit_curves *curves, enum sfit_curve_kind kind)
-{
-	size_t count = sfit_curves_count(curves);
-
-	while (count && !sfit_known(sfit_curve_at(curves, kind, count - 1)))
-		count--;
-	return count;
-}
-
-// The last step may be too young to have a mean. A running job's means all end with its oldest
-// node's report, whereas a GPU curve that ends before the CPUs' has lost its reader.
-static double gpus_known_until(const struct sfit_curves *curves)
-{
-	const size_t end = steps_with(curves, SFIT_CURVE_GPU);
-	const size_t cpu_end = steps_with(curves, SFIT_CURVE_CPU);
-
-	if (end && end + 1 >= sfit_curves_count(curves))
-		return curves->length;
-	return end && cpu_end && end + 1 >= cpu_end ? (double)end * sfit_curve_step(curves->length)
-						    : NAN;
-}
-
-double sfit_gpu_idle_seconds(const struct sfit_curves *curves)
-{
-	const size_t end = steps_with(curves, SFIT_CURVE_GPU);
-	const double until = gpus_known_until(curves);
-	size_t first_idle = end;
-
-	if (!sfit_known(until))
-		return NAN;
-	while (first_idle && sfit_curve_at(curves, SFIT_CURVE_GPU, first_idle - 1) < IDLE_GPU)
-		first_idle--;
-	return first_idle == end ? 0 : until - (double)first_idle * sfit_curve_step(curves->length);
-}
-
 bool sfit_gpus_are_idle(const struct sfit_run *run)
 {
 	return run->gpu_idle_for >= NOTABLE_IDLE_SHARE * run->recorded.runtime;
@@ -159,7 +122,7 @@ bool sfit_gpus_are_idle(const struct sfit_run *run)
 static void note_stopped_gpu(struct sfit_notes *notes, const struct sfit_run *run,
 			     const struct sfit_curves *curves)
 {
-	const double idle = sfit_gpu_idle_seconds(curves), until = gpus_known_until(curves);
+	const double idle = sfit_gpu_idle_seconds(curves), until = sfit_gpus_known_until(curves);
 
 	if (idle >= NOTABLE_IDLE_SHARE * until &&
 	    sfit_curve_most(curves, SFIT_CURVE_GPU) >= WORKING_GPU)

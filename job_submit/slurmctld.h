@@ -37,7 +37,7 @@ int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid SFIT_
 #define SFIT_JOB_ID(desc) ((desc)->job_id)
 #endif
 
-/* Marks a max_nodes that Slurm derived from the task count. */
+/* The flag for a max_nodes that Slurm derived from the task count. */
 #ifdef JOB_IMPLICIT_MAX_NODES
 #define SFIT_IMPLICIT_MAX_NODES JOB_IMPLICIT_MAX_NODES
 #else
@@ -58,7 +58,7 @@ int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid SFIT_
 #define SFIT_UPDATE_KEEPS_LAST_GRES SFIT_SLURM_SINCE(23, 2)
 
 /*
- * Slurm's allocator. Whatever hangs off a job_desc_msg_t or *err_msg comes from it and never from
+ * Slurm's allocator. All memory in a job_desc_msg_t or *err_msg comes from it and never from
  * malloc(). slurm_xfree() takes the address of the pointer, and clears it.
  */
 void *slurm_xrecalloc(void **block, size_t count, size_t size, bool clear, bool try,
@@ -85,7 +85,7 @@ extern int node_record_count, active_node_record_count;
 
 /*
  * The association cache. Hold the lock and pass `locked`: without it, a cache that is still empty
- * is fetched from slurmdbd on the spot. The strings filled in are borrowed until the unlock.
+ * is fetched from slurmdbd during the call. The strings filled in are borrowed until the unlock.
  */
 enum sfit_lock_level { SFIT_NO_LOCK, SFIT_READ_LOCK };
 

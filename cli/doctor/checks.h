@@ -3,9 +3,10 @@
 #pragma once
 
 #include "cli/doctor/diagnosis.h"
+#include "cli/files/policy_file.h"
 #include "common/policy/policy.h"
 
-// A report or a record that is this late is not merely on its way.
+// A report or a record that is this late is stuck.
 #define SFIT_BACKLOG_SECONDS 30
 
 // Whether the plugins and the relay are named in Slurm's config, installed, and built for it.
@@ -15,8 +16,26 @@ void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis);
 void sfit_doctor_check_cgroups(struct sfit_diagnosis *diagnosis);
 bool sfit_nodes_have_cgroup_v2(void);
 
-// sfit.yaml, and what the plugin in slurmctld says of itself. Returns the file's record settings.
+// sfit.yaml, and the status of the plugin in slurmctld. Returns the file's record settings.
 struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *diagnosis);
+
+// The key=value words of sfit_controller_status(). A key that is missing gives "" or 0.
+struct sfit_status {
+	char *words; // an envz vector
+	size_t length;
+};
+
+const char *sfit_status_value(const struct sfit_status *status, const char *key);
+long long sfit_status_number(const struct sfit_status *status, const char *key);
+bool sfit_status_is(const struct sfit_status *status, const char *key, const char *value);
+
+// Parts of sfit_doctor_check_controller(). The second returns the digest that the plugin should
+// give, or "" if this host cannot say.
+void sfit_doctor_check_nodes(struct sfit_diagnosis *diagnosis, const struct sfit_status *status);
+struct sfit_label sfit_doctor_check_policy_file(struct sfit_diagnosis *diagnosis,
+						struct sfit_loaded_policy *loaded);
+void sfit_doctor_check_policy(struct sfit_diagnosis *diagnosis, const struct sfit_status *status,
+			      const struct sfit_loaded_policy *loaded, const char *digest);
 
 // Reports that wait on this host.
 void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis);

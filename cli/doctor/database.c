@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
-#include "cli/doctor/program.h"
+#include "cli/doctor/slurm_files.h"
 #include "client/database.h"
 
 #include <stdio.h>
@@ -39,13 +39,13 @@ static void check_privacy(struct sfit_diagnosis *diagnosis, const char *private_
 			     "anyone the JS1 records, with their nodes' names.");
 	else
 		sfit_warning(diagnosis,
-			     "None is needed if figures without names may be seen. A short "
+			     "No change is needed if figures without names may be seen. A short "
 			     "PurgeTXNAfter limits them.",
 			     "PrivateData hides jobs, but \"sacctmgr list transactions\" shows "
 			     "anyone the records, without job ID, user or host.");
 }
 
-// By way of sacctmgr, since 26.05's libslurm ends a program that asks for these settings.
+// Runs sacctmgr, since the libslurm of 26.05 exits when a program asks for these settings.
 static void check_settings(struct sfit_diagnosis *diagnosis, bool as_js1)
 {
 	struct sfit_text shown = {0};

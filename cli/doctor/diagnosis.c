@@ -5,7 +5,7 @@
 #include <string.h>
 
 // Findings are not wrapped, so that each can be searched for, and paths can be copied.
-void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *cure,
+void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *fix,
 		   const char *format, ...)
 {
 	static const char *const labels[] = {"problem:", "warning:", "ok:", "skipped:"};
@@ -28,8 +28,8 @@ void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, cons
 		printf("%-9s%s\n", label, sfit_text_str(&line));
 		label = "";
 	}
-	if (cure)
-		printf("%-9s%s\n\n", "  mend:", cure);
+	if (fix)
+		printf("%-9s%s\n\n", "  fix:", fix);
 	fflush(stdout);
 	sfit_text_free(&line);
 	sfit_text_free(&finding);

@@ -7,7 +7,7 @@
 enum sfit_grade {
 	SFIT_GRADE_PROBLEM, // limits or records do not work as they should
 	SFIT_GRADE_WARNING, // they work, but the admin should know
-	SFIT_GRADE_PASSED,  // this and the next have no cure, and are shown only with --verbose
+	SFIT_GRADE_PASSED,  // this and the next have no fix, and are shown only with --verbose
 	SFIT_GRADE_NOT_CHECKED,
 };
 
@@ -17,7 +17,7 @@ struct sfit_diagnosis {
 	unsigned warnings;
 };
 
-void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *cure,
+void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *fix,
 		   const char *format, ...) SFIT_PRINTF(4, 5);
 
 #define sfit_problem(...) sfit_diagnose(SFIT_GRADE_PROBLEM, __VA_ARGS__)

@@ -13,7 +13,7 @@ enum { DEFAULT_WAIT_SECONDS = 120, MAX_WAIT_SECONDS = 86400 };
 
 static const char usage[] =
 	"Usage: sfit doctor [OPTION...] [-- SBATCH-OPTION...]\n\n"
-	"Checks sfit's installation, and says how to mend what it finds. Files and spools\n"
+	"Checks sfit's installation, and says how to fix what it finds. Files and spools\n"
 	"are those of this host, so run it as root on the controller and on a node.\n\n"
 	"  -t, --test-job      also send a tiny job through, with the sbatch options given\n"
 	"  -w, --wait=SECONDS  how long that job and its record may take (120)\n"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Compares the nodes that Slurm can use with those whose agent has called the controller.
-#include "cli/doctor/status.h"
+#include "cli/doctor/checks.h"
 #include "client/compat.h"
 #include "client/controller.h"
 #include "common/protocol/update.h"

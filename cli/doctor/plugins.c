@@ -23,7 +23,7 @@ static struct sfit_label version_label(uint32_t version)
 	return label;
 }
 
-// That of the files, not of a running daemon: it is the next start that would fail.
+// The version of the installed files, not of a running daemon: a mismatch fails at the next start.
 static uint32_t installed_slurm_version(void)
 {
 	struct sfit_text path = {0};
@@ -58,7 +58,8 @@ static void check_file(struct sfit_diagnosis *diagnosis, const char *name, uint3
 		sfit_problem(diagnosis, rebuild, "%s was built for Slurm %s, but this is Slurm %s.",
 			     place, version_label(ours).text, version_label(slurm).text);
 	else
-		sfit_passed(diagnosis, "%s suits Slurm %s.", place, version_label(slurm).text);
+		sfit_passed(diagnosis, "%s was built for Slurm %s.", place,
+			    version_label(slurm).text);
 	sfit_text_free(&path);
 }
 
@@ -90,16 +91,16 @@ static int place_in_list(const char *list)
 
 static void check_submit_list(struct sfit_diagnosis *diagnosis)
 {
-	static const char cure[] =
+	static const char fix[] =
 		"Put sfit first in JobSubmitPlugins in slurm.conf, and restart slurmctld.";
 	const char *list = slurm_conf.job_submit_plugins ? slurm_conf.job_submit_plugins : "";
 	int place = place_in_list(list);
 
 	if (place < 0)
-		sfit_problem(diagnosis, cure,
+		sfit_problem(diagnosis, fix,
 			     "JobSubmitPlugins lacks sfit: there are no limits and no records.");
 	else if (place > 0)
-		sfit_problem(diagnosis, cure,
+		sfit_problem(diagnosis, fix,
 			     "sfit is not first in JobSubmitPlugins=%s. A plugin before it sees "
 			     "the nodes' reports as jobs, and may refuse them.",
 			     list);
@@ -175,7 +176,7 @@ void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis)
 	if (is_controller)
 		check_file(diagnosis, SUBMIT_PLUGIN, 0);
 	else
-		sfit_not_checked(diagnosis, SUBMIT_PLUGIN ": this host is no controller.");
+		sfit_not_checked(diagnosis, SUBMIT_PLUGIN ": this host is not a controller.");
 	check_plugstack(diagnosis);
 	if (is_controller || spools.gl_pathc)
 		check_relay(diagnosis);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Checks sfit.yaml, the policy in force, and the plugin's description of the cluster.
-#include "cli/doctor/status.h"
+#include "cli/doctor/checks.h"
 #include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
 #include "client/controller.h"
@@ -28,21 +28,21 @@ struct sfit_label sfit_doctor_check_policy_file(struct sfit_diagnosis *diagnosis
 		sfit_problem(diagnosis, "Let everyone read it: \"sfit try\" needs it too.", "%s",
 			     sfit_text_str(&loaded->why));
 	else if (status == SFIT_LOAD_MISTAKES)
-		sfit_problem(diagnosis, "Correct them until \"sfit check\" is content.",
+		sfit_problem(diagnosis, "Correct the mistakes until \"sfit check\" finds none.",
 			     "%s has mistakes:\n%s", path, sfit_text_str(&loaded->why));
 	else if (stat(path, &file) == 0 && (file.st_mode & S_IWOTH))
 		sfit_problem(diagnosis, "Run chmod o-w on it.",
-			     "Anyone can write to %s, so the plugin does not take it.", path);
+			     "Anyone can write to %s, so the plugin rejects it.", path);
 	else if (sfit_is_closed_to_slurm(path))
 		sfit_problem(diagnosis, "Run chmod a+r on it.",
-			     "SlurmUser cannot read %s, so the plugin does not take it.", path);
+			     "SlurmUser cannot read %s, so the plugin rejects it.", path);
 	else
 		digest = loaded->digest;
 	sfit_text_free(&misnamed);
 	return digest;
 }
 
-static const char *cure_for_rejection(const struct sfit_status *status)
+static const char *fix_for_rejection(const struct sfit_status *status)
 {
 	if (sfit_status_is(status, "cause", "unreadable"))
 		return "SlurmUser cannot read it. On the controller, run chmod a+r on it, and a+x "
@@ -58,9 +58,9 @@ static void check_in_force(struct sfit_diagnosis *diagnosis, const struct sfit_s
 	bool has_policy = !sfit_status_is(status, "policy", "none");
 
 	if (sfit_status_is(status, "file", "rejected"))
-		sfit_problem(diagnosis, cure_for_rejection(status),
+		sfit_problem(diagnosis, fix_for_rejection(status),
 			     "slurmctld has rejected its sfit.yaml, and %s.",
-			     has_policy ? "keeps to the last good one" : "refuses every job");
+			     has_policy ? "still uses the last good one" : "refuses every job");
 	else if (sfit_status_is(status, "file", "missing") && has_policy)
 		sfit_problem(
 			diagnosis,

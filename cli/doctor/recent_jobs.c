@@ -15,8 +15,8 @@ struct shortfall {
 	char example[sizeof(((struct sfit_attempt *)NULL)->id)];
 };
 
-// Jobs are counted by the minute of their start, the first also taking all earlier ones, so that
-// those from before the first record, and so before sfit, can be left out.
+// Jobs are counted by the minute of their start, so that jobs from before the first record (before
+// sfit was installed) can be left out. Minute 0 also counts all earlier jobs.
 struct census {
 	time_t now;
 	unsigned recorded[MINUTES + 1];
@@ -62,8 +62,8 @@ static bool count_job(const struct sfit_attempt *job, void *context)
 
 static void check_share(struct sfit_diagnosis *diagnosis, const struct census *census)
 {
-	static const char cure[] = "Run \"sfit doctor --test-job\", and \"sfit doctor\" on a node "
-				   "that ran such a job; slurmd's log there names the cause.";
+	static const char fix[] = "Run \"sfit doctor --test-job\", and \"sfit doctor\" on a node "
+				  "that ran such a job; slurmd's log there names the cause.";
 	unsigned long recorded = 0, total = 0, before = 0;
 
 	for (size_t minute = 0; minute <= MINUTES; minute++) {
@@ -72,10 +72,10 @@ static void check_share(struct sfit_diagnosis *diagnosis, const struct census *c
 		*(recorded ? &total : &before) += census->unrecorded[minute];
 	}
 	if (!recorded && before)
-		sfit_problem(diagnosis, cure, "None of the last day's %lu job(s) has a record.",
+		sfit_problem(diagnosis, fix, "None of the last day's %lu job(s) has a record.",
 			     before);
 	else if (recorded * 100 < total * GOOD_PERCENT)
-		sfit_problem(diagnosis, cure, "Only %lu of %lu recent jobs have a record (%lu%%).",
+		sfit_problem(diagnosis, fix, "Only %lu of %lu recent jobs have a record (%lu%%).",
 			     recorded, total, recorded * 100 / total);
 	else if (total)
 		sfit_passed(diagnosis, "%lu of %lu recent jobs have a record.", recorded, total);
@@ -88,15 +88,16 @@ static void check_kernels(struct sfit_diagnosis *diagnosis, const struct census 
 	if (census->no_peak.count)
 		sfit_warning(
 			diagnosis,
-			"On cgroup v2 that takes memory.peak, from Linux 5.19. Give those nodes a "
+			"On cgroup v2 the peak needs memory.peak, from Linux 5.19. Give those "
+			"nodes a "
 			"later kernel, or boot them with systemd.unified_cgroup_hierarchy=0.",
 			"%u recent record(s), such as job %s's, have no peak of memory. Their need "
-			"is a lower bound, so no cut is advised.",
+			"is a lower bound, so sfit advises no lower memory.",
 			census->no_peak.count, census->no_peak.example);
 	if (census->no_pressure.count && sfit_nodes_have_cgroup_v2())
 		sfit_warning(diagnosis, "Boot those nodes with psi=1 on the kernel's command line.",
 			     "%u recent record(s), such as job %s's, have no pressure figures, so "
-			     "waiting for CPUs or memory goes unseen.",
+			     "waiting for CPUs or memory is not measured.",
 			     census->no_pressure.count, census->no_pressure.example);
 	if (census->no_gpu.count)
 		sfit_warning(

@@ -5,12 +5,15 @@
 #include "common/util/file.h"
 #include "common/measure/spool.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <spawn.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_PLUGIN_BYTES = 64 << 20 };
+enum { MAX_PLUGIN_BYTES = 64 << 20, MAX_REPLY_BYTES = 65536 };
 
 bool sfit_find_plugin(const char *name, struct sfit_text *path)
 {
@@ -89,4 +92,26 @@ glob_t sfit_find_spools(void)
 	glob(sfit_text_str(&pattern), 0, NULL, &spools);
 	sfit_text_free(&pattern);
 	return spools;
+}
+
+bool sfit_output_of(const char *const *argv, struct sfit_text *output)
+{
+	posix_spawn_file_actions_t actions;
+	int ends[2];
+	pid_t pid;
+
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return false;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	int error = posix_spawnp(&pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	if (!error)
+		sfit_file_read_fd(ends[0], MAX_REPLY_BYTES, output);
+	close(ends[0]);
+	if (!error)
+		waitpid(pid, NULL, 0);
+	errno = error;
+	return !error;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Slurm's own files on this host: its plugins and its spools.
+// Slurm's own files on this host: its plugins, spools and commands.
 #pragma once
 
 #include "common/util/text.h"
@@ -16,3 +16,7 @@ uint32_t sfit_plugin_version(const char *path);
 
 // sfit's spool for each slurmd of this host: none on a login node. For globfree().
 glob_t sfit_find_spools(void);
+
+// Runs a program from the PATH, with no shell, and collects its standard output.
+// False with errno set if it cannot be run.
+bool sfit_output_of(const char *const *argv, struct sfit_text *output);

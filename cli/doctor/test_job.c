@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
-#include "cli/doctor/program.h"
+#include "cli/doctor/slurm_files.h"
 #include "cli/accounting/query.h"
 #include "client/compat.h"
 #include "common/util/clock.h"
@@ -28,12 +28,14 @@ static uint32_t submit(struct sfit_diagnosis *diagnosis, char *const *options)
 		argv[count++] = *options++;
 
 	if (*options)
-		sfit_problem(diagnosis, "Give fewer.", "There are too many sbatch options.");
+		sfit_problem(diagnosis, "Give fewer options.",
+			     "There are too many sbatch options.");
 	else if (!sfit_output_of(argv, &reply))
 		sfit_problem(diagnosis, "Put sbatch on the PATH.", "sbatch cannot be run: %m.");
 	else if (!(id = strtoul(sfit_text_str(&reply), NULL, 10)))
 		sfit_problem(diagnosis,
-			     "Give what it needs, as in \"sfit doctor --test-job -- -p debug\".",
+			     "Give the options that it needs, as in \"sfit doctor --test-job -- -p "
+			     "debug\".",
 			     "sbatch refused the test job.");
 	sfit_text_free(&reply);
 	return id;

@@ -106,7 +106,7 @@ bool sfit_record_so_far(struct sfit_allocation allocation, const struct sfit_nod
 	sfit_record_init(record);
 	if (!find_period(&allocation, reports, count, &began, &oldest))
 		return false;
-	// A job that was resized has the time of that as its start.
+	// A job that was resized has the time of the resize as its start.
 	allocation.start = fmin(start, began);
 	allocation.end = *sampled = oldest;
 

@@ -5,6 +5,7 @@
 #include "common/util/hash.h"
 #include "common/util/line.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -94,23 +95,23 @@ bool sfit_journal_write(int journal, const struct sfit_journal_batch *batch, boo
 				 batch->content.length);
 }
 
-// Reads up to 12 digits and the character that must follow them. Returns what comes next, or NULL.
-static const char *take_number(const char *at, const char *end, char follower, int64_t *number)
+// Reads a number and the character that must follow it. Returns what comes next, or NULL.
+static const char *take_number(const char *at, char follower, int64_t *number)
 {
-	const char *start = at;
+	char *end = NULL;
 
-	for (*number = 0; at < end && at - start < 12 && *at >= '0' && *at <= '9'; at++)
-		*number = *number * 10 + (*at - '0');
-	return at > start && at < end && *at == follower ? at + 1 : NULL;
+	if (isdigit((unsigned char)*at))
+		*number = strtoll(at, &end, 10);
+	return end && end - at <= 12 && *end == follower ? end + 1 : NULL;
 }
 
 static bool parse_name(const char *name, const char *suffix, struct sfit_journal_file *file)
 {
 	size_t length = strlen(name);
 	int64_t oldest, count;
-	const char *at = take_number(name, suffix, '-', &oldest);
+	const char *at = take_number(name, '-', &oldest);
 
-	if (!at || !take_number(at, suffix, '-', &count) || length >= sizeof(file->name))
+	if (!at || !take_number(at, '-', &count) || length >= sizeof(file->name))
 		return false;
 	memcpy(file->name, name, length + 1);
 	file->oldest = oldest;
@@ -185,7 +186,7 @@ static const char *check_line(const char *line, const char *end, int64_t *receiv
 	format_checksum(checksum, checked, end - checked);
 	if (memcmp(line, checksum, CHECKSUM_LENGTH) != 0)
 		return NULL;
-	return take_number(checked, end, ' ', received);
+	return take_number(checked, ' ', received);
 }
 
 bool sfit_journal_parse(const char *content, size_t length,

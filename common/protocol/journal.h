@@ -22,7 +22,7 @@
 // Opens the journal under `state_directory`, making what is missing. -1 with errno on failure.
 int sfit_journal_open(const char *state_directory);
 
-// The content of a file yet to be written. Start from {0}, and free `content`.
+// The content of a file that is not written yet. Start from {0}, and free `content`.
 struct sfit_journal_batch {
 	struct sfit_text content;
 	size_t count;
@@ -33,7 +33,7 @@ struct sfit_journal_batch {
 void sfit_journal_add(struct sfit_journal_batch *batch, time_t received, const char *report,
 		      size_t length);
 
-// What a file's name tells.
+// What a file's name says about the file.
 struct sfit_journal_file {
 	char name[SFIT_JOURNAL_NAME_SIZE];
 	time_t oldest;
@@ -41,8 +41,8 @@ struct sfit_journal_file {
 	bool kept;
 };
 
-// Puts the batch on disk as a new file. False with errno set; that is ENOSPC already when space
-// runs short, as slurmctld needs the rest for its own state.
+// Puts the batch on disk as a new file. False with errno set; that is ENOSPC as soon as space
+// is low, as slurmctld needs the rest for its own state.
 bool sfit_journal_write(int journal, const struct sfit_journal_batch *batch, bool kept,
 			struct sfit_journal_file *file);
 
@@ -60,7 +60,7 @@ void sfit_journal_size_add(struct sfit_journal_size *size, const struct sfit_jou
 // Reads only the names. False with errno set.
 bool sfit_journal_measure(int journal, struct sfit_journal_size *size);
 
-// Visits each line of a file's content whose checksum is right, and passes over the others.
+// Visits each line of a file's content whose checksum is right, and skips the others.
 // False, with none visited, if the file is of a later version.
 bool sfit_journal_parse(const char *content, size_t length,
 			void (*visit)(time_t received, const char *report, size_t length, void *),

@@ -31,7 +31,7 @@ enum sfit_queue_answer {
 enum sfit_queue_answer sfit_queue_offer(struct sfit_queue *queue, time_t now, const char *report,
 					size_t length);
 
-// For one thread: takes all that waits, and then says whether it reached the disk. Reports that did
-// not are forgotten, so their senders' next offers add them again.
+// For one thread: takes all that waits, and then says whether it reached the disk. If not, the
+// reports are forgotten, so their senders' next offers add them again.
 struct sfit_journal_batch sfit_queue_take(struct sfit_queue *queue);
 void sfit_queue_confirm(struct sfit_queue *queue, bool stored);

@@ -30,7 +30,7 @@ static int take_lock(const char *state_directory)
 					  O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
-		// Unmarked, for the plugin to quote once however often it starts us.
+		// Without a log prefix, so that the plugin logs this once and not at each restart.
 		dprintf(STDERR_FILENO, "cannot lock %s/sfit/" SFIT_SNAPSHOT_NAME ".lock: %m\n",
 			state_directory);
 		return -1;
@@ -38,7 +38,7 @@ static int take_lock(const char *state_directory)
 	return directory;
 }
 
-// The file's time tells the plugin that an unchanged description still holds.
+// The file's time tells the plugin that an unchanged description is still valid.
 static bool save(int directory, const struct sfit_text *text, struct sfit_text *why)
 {
 	struct sfit_text saved = {0};

@@ -33,7 +33,7 @@ struct sfit_journal_index {
 	TAILQ_HEAD(, sfit_journal_index_file) files;
 };
 
-// The publisher is started again, and the journal has lost nothing.
+// Exiting is safe: the plugin starts the publisher again, and the journal is on disk.
 static void *or_exit(void *memory)
 {
 	if (!memory) {
@@ -59,13 +59,13 @@ static int by_name(const void *left, const void *right)
 
 struct sfit_journal_index *sfit_journal_index_new(const char *state_directory, size_t max_kept)
 {
-	struct sfit_journal_index *ledger = or_exit(calloc(1, sizeof(*ledger)));
+	struct sfit_journal_index *index = or_exit(calloc(1, sizeof(*index)));
 
-	ledger->state_directory = state_directory;
-	ledger->max_kept = max_kept;
-	TAILQ_INIT(&ledger->jobs);
-	TAILQ_INIT(&ledger->files);
-	return ledger;
+	index->state_directory = state_directory;
+	index->max_kept = max_kept;
+	TAILQ_INIT(&index->jobs);
+	TAILQ_INIT(&index->files);
+	return index;
 }
 
 static void free_job(void *node)
@@ -79,41 +79,40 @@ static void free_job(void *node)
 	free(job);
 }
 
-void sfit_journal_index_free(struct sfit_journal_index *ledger)
+void sfit_journal_index_free(struct sfit_journal_index *index)
 {
-	tdestroy(ledger->jobs_by_id, free_job);
-	tdestroy(ledger->files_by_name, free);
-	free(ledger);
+	tdestroy(index->jobs_by_id, free_job);
+	tdestroy(index->files_by_name, free);
+	free(index);
 }
 
-static struct sfit_journal_index_file *add_file(struct sfit_journal_index *ledger,
+static struct sfit_journal_index_file *add_file(struct sfit_journal_index *index,
 						const struct sfit_journal_file *about)
 {
 	struct sfit_journal_index_file *file = or_exit(calloc(1, sizeof(*file)));
 
 	file->about = *about;
-	or_exit(tsearch(file, &ledger->files_by_name, by_name));
-	TAILQ_INSERT_TAIL(&ledger->files, file, link);
+	or_exit(tsearch(file, &index->files_by_name, by_name));
+	TAILQ_INSERT_TAIL(&index->files, file, link);
 	return file;
 }
 
-static struct sfit_journal_index_job *find_or_add_job(struct sfit_journal_index *ledger,
-						      uint32_t id)
+static struct sfit_journal_index_job *find_or_add_job(struct sfit_journal_index *index, uint32_t id)
 {
 	struct sfit_journal_index_job key = {.id = id};
-	struct sfit_journal_index_job **found = tfind(&key, &ledger->jobs_by_id, by_id);
+	struct sfit_journal_index_job **found = tfind(&key, &index->jobs_by_id, by_id);
 
 	if (found)
 		return *found;
 	struct sfit_journal_index_job *job = or_exit(calloc(1, sizeof(*job)));
 	job->id = id;
-	or_exit(tsearch(job, &ledger->jobs_by_id, by_id));
-	TAILQ_INSERT_TAIL(&ledger->jobs, job, link);
+	or_exit(tsearch(job, &index->jobs_by_id, by_id));
+	TAILQ_INSERT_TAIL(&index->jobs, job, link);
 	return job;
 }
 
 struct reading {
-	struct sfit_journal_index *ledger;
+	struct sfit_journal_index *index;
 	struct sfit_journal_index_file *file;
 };
 
@@ -124,7 +123,7 @@ static void add_entry(time_t received, const char *line, size_t length, void *co
 
 	if (sfit_node_report_parse(line, length, &report, NULL) != SFIT_LINE_OK)
 		return;
-	struct sfit_journal_index_job *job = find_or_add_job(reading->ledger, report.job_id);
+	struct sfit_journal_index_job *job = find_or_add_job(reading->index, report.job_id);
 	struct sfit_journal_index_entry *entry = or_exit(calloc(1, sizeof(*entry) + length + 1));
 
 	entry->next = job->entries;
@@ -139,17 +138,17 @@ static void add_entry(time_t received, const char *line, size_t length, void *co
 
 static void read_if_new(const struct sfit_journal_file *about, void *context)
 {
-	struct sfit_journal_index *ledger = context;
+	struct sfit_journal_index *index = context;
 	struct sfit_text content = {0};
-	struct sfit_journal_index_file **known = tfind(about, &ledger->files_by_name, by_name);
+	struct sfit_journal_index_file **known = tfind(about, &index->files_by_name, by_name);
 
 	if (known && !(*known)->read_failed)
 		return;
-	struct sfit_journal_index_file *file = known ? *known : add_file(ledger, about);
-	struct reading reading = {ledger, file};
+	struct sfit_journal_index_file *file = known ? *known : add_file(index, about);
+	struct reading reading = {index, file};
 
 	file->is_unread = file->read_failed =
-		!sfit_file_read(ledger->journal, about->name, FILE_LIMIT, &content);
+		!sfit_file_read(index->journal, about->name, FILE_LIMIT, &content);
 	if (file->read_failed) {
 		if (!known)
 			sfit_log_error(
@@ -169,21 +168,21 @@ static void read_if_new(const struct sfit_journal_file *about, void *context)
 }
 
 // The plugin logs it when the journal cannot be opened.
-void sfit_journal_index_refresh(struct sfit_journal_index *ledger)
+void sfit_journal_index_refresh(struct sfit_journal_index *index)
 {
-	if ((ledger->journal = sfit_journal_open(ledger->state_directory)) < 0)
+	if ((index->journal = sfit_journal_open(index->state_directory)) < 0)
 		return;
-	sfit_journal_list(ledger->journal, read_if_new, ledger);
-	close(ledger->journal);
+	sfit_journal_list(index->journal, read_if_new, index);
+	close(index->journal);
 }
 
-size_t sfit_journal_index_due(struct sfit_journal_index *ledger, int64_t now,
+size_t sfit_journal_index_due(struct sfit_journal_index *index, int64_t now,
 			      struct sfit_journal_index_job **jobs, size_t limit,
 			      int64_t *next_review)
 {
 	size_t count = 0;
 
-	for (struct sfit_journal_index_job *job = TAILQ_FIRST(&ledger->jobs); job && count < limit;
+	for (struct sfit_journal_index_job *job = TAILQ_FIRST(&index->jobs); job && count < limit;
 	     job = TAILQ_NEXT(job, link)) {
 		if (job->next_review <= now)
 			jobs[count++] = job;
@@ -193,8 +192,7 @@ size_t sfit_journal_index_due(struct sfit_journal_index *ledger, int64_t now,
 	return count;
 }
 
-void sfit_journal_index_update(struct sfit_journal_index *ledger,
-			       struct sfit_journal_index_job *job)
+void sfit_journal_index_update(struct sfit_journal_index *index, struct sfit_journal_index_job *job)
 {
 	for (struct sfit_journal_index_entry **link = &job->entries, *entry; (entry = *link);) {
 		if (entry->state != (entry->file->about.kept ? SFIT_ENTRY_KEPT : SFIT_ENTRY_DUE))
@@ -207,11 +205,11 @@ void sfit_journal_index_update(struct sfit_journal_index *ledger,
 			link = &entry->next;
 		}
 	}
-	TAILQ_REMOVE(&ledger->jobs, job, link);
+	TAILQ_REMOVE(&index->jobs, job, link);
 	if (job->entries) {
-		TAILQ_INSERT_TAIL(&ledger->jobs, job, link);
+		TAILQ_INSERT_TAIL(&index->jobs, job, link);
 	} else {
-		tdelete(job, &ledger->jobs_by_id, by_id);
+		tdelete(job, &index->jobs_by_id, by_id);
 		free(job);
 	}
 }
@@ -226,14 +224,14 @@ static size_t count_kept(const struct sfit_journal_index_job *job)
 	return count;
 }
 
-static void drop_excess_kept(struct sfit_journal_index *ledger)
+static void drop_excess_kept(struct sfit_journal_index *index)
 {
 	struct sfit_journal_index_job *job, *next;
 	size_t kept = 0;
 
-	for (job = TAILQ_FIRST(&ledger->jobs); job; job = TAILQ_NEXT(job, link))
+	for (job = TAILQ_FIRST(&index->jobs); job; job = TAILQ_NEXT(job, link))
 		kept += count_kept(job);
-	for (job = TAILQ_FIRST(&ledger->jobs); job && kept > ledger->max_kept; job = next) {
+	for (job = TAILQ_FIRST(&index->jobs); job && kept > index->max_kept; job = next) {
 		size_t count = count_kept(job);
 
 		next = TAILQ_NEXT(job, link);
@@ -242,32 +240,32 @@ static void drop_excess_kept(struct sfit_journal_index *ledger)
 		sfit_log_error(
 			"job %u: no longer waiting for its other nodes: the journal keeps at "
 			"most %zu reports",
-			job->id, ledger->max_kept);
+			job->id, index->max_kept);
 		for (struct sfit_journal_index_entry *entry = job->entries; entry;
 		     entry = entry->next) {
 			if (entry->state == SFIT_ENTRY_KEPT)
 				entry->state = SFIT_ENTRY_DONE;
 		}
 		kept -= count;
-		sfit_journal_index_update(ledger, job);
+		sfit_journal_index_update(index, job);
 	}
 }
 
-static void outdate_small_files(struct sfit_journal_index *ledger)
+static void outdate_small_files(struct sfit_journal_index *index)
 {
 	struct sfit_journal_index_file *file;
 	size_t small = 0;
 
-	for (file = TAILQ_FIRST(&ledger->files); file; file = TAILQ_NEXT(file, link))
+	for (file = TAILQ_FIRST(&index->files); file; file = TAILQ_NEXT(file, link))
 		small += file->live && file->live < REPORTS_PER_FILE / 2;
 	if (small <= SMALL_FILES_TOLERATED)
 		return;
-	for (file = TAILQ_FIRST(&ledger->files); file; file = TAILQ_NEXT(file, link))
+	for (file = TAILQ_FIRST(&index->files); file; file = TAILQ_NEXT(file, link))
 		file->is_outdated |= file->live < REPORTS_PER_FILE / 2;
 }
 
 // If the disk is full the entries stay where they are.
-static void move_to_new_file(struct sfit_journal_index *ledger,
+static void move_to_new_file(struct sfit_journal_index *index,
 			     struct sfit_journal_index_entry **entries, size_t count)
 {
 	struct sfit_journal_batch batch = {0};
@@ -276,9 +274,9 @@ static void move_to_new_file(struct sfit_journal_index *ledger,
 	for (size_t i = 0; i < count; i++)
 		sfit_journal_add(&batch, entries[i]->received, entries[i]->report,
 				 strlen(entries[i]->report));
-	if (count && sfit_journal_write(ledger->journal, &batch,
+	if (count && sfit_journal_write(index->journal, &batch,
 					entries[0]->state == SFIT_ENTRY_KEPT, &about)) {
-		struct sfit_journal_index_file *file = add_file(ledger, &about);
+		struct sfit_journal_index_file *file = add_file(index, &about);
 
 		for (; file->live < count; file->live++) {
 			entries[file->live]->file->live--;
@@ -288,51 +286,51 @@ static void move_to_new_file(struct sfit_journal_index *ledger,
 	sfit_text_free(&batch.content);
 }
 
-static void empty_outdated_files(struct sfit_journal_index *ledger, enum sfit_entry_state state)
+static void empty_outdated_files(struct sfit_journal_index *index, enum sfit_entry_state state)
 {
 	struct sfit_journal_index_entry *moving[REPORTS_PER_FILE];
 	size_t count = 0;
 
-	for (struct sfit_journal_index_job *job = TAILQ_FIRST(&ledger->jobs); job;
+	for (struct sfit_journal_index_job *job = TAILQ_FIRST(&index->jobs); job;
 	     job = TAILQ_NEXT(job, link)) {
 		for (struct sfit_journal_index_entry *entry = job->entries; entry;
 		     entry = entry->next) {
 			if (entry->state == state && entry->file->is_outdated)
 				moving[count++] = entry;
 			if (count == REPORTS_PER_FILE) {
-				move_to_new_file(ledger, moving, count);
+				move_to_new_file(index, moving, count);
 				count = 0;
 			}
 		}
 	}
-	move_to_new_file(ledger, moving, count);
+	move_to_new_file(index, moving, count);
 }
 
-static void remove_spent_files(struct sfit_journal_index *ledger)
+static void remove_unneeded_files(struct sfit_journal_index *index)
 {
-	for (struct sfit_journal_index_file *file = TAILQ_FIRST(&ledger->files), *next; file;
+	for (struct sfit_journal_index_file *file = TAILQ_FIRST(&index->files), *next; file;
 	     file = next) {
 		next = TAILQ_NEXT(file, link);
 		if (file->live || file->is_unread ||
-		    (unlinkat(ledger->journal, file->about.name, 0) != 0 && errno != ENOENT))
+		    (unlinkat(index->journal, file->about.name, 0) != 0 && errno != ENOENT))
 			continue;
-		TAILQ_REMOVE(&ledger->files, file, link);
-		tdelete(file, &ledger->files_by_name, by_name);
+		TAILQ_REMOVE(&index->files, file, link);
+		tdelete(file, &index->files_by_name, by_name);
 		free(file);
 	}
 }
 
-void sfit_journal_index_tidy(struct sfit_journal_index *ledger, bool rewrite)
+void sfit_journal_index_tidy(struct sfit_journal_index *index, bool rewrite)
 {
-	if (TAILQ_EMPTY(&ledger->files) ||
-	    (ledger->journal = sfit_journal_open(ledger->state_directory)) < 0)
+	if (TAILQ_EMPTY(&index->files) ||
+	    (index->journal = sfit_journal_open(index->state_directory)) < 0)
 		return;
 	if (rewrite) {
-		drop_excess_kept(ledger);
-		outdate_small_files(ledger);
-		empty_outdated_files(ledger, SFIT_ENTRY_DUE);
-		empty_outdated_files(ledger, SFIT_ENTRY_KEPT);
+		drop_excess_kept(index);
+		outdate_small_files(index);
+		empty_outdated_files(index, SFIT_ENTRY_DUE);
+		empty_outdated_files(index, SFIT_ENTRY_KEPT);
 	}
-	remove_spent_files(ledger);
-	close(ledger->journal);
+	remove_unneeded_files(index);
+	close(index->journal);
 }

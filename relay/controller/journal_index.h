@@ -26,7 +26,7 @@ struct sfit_journal_index_entry {
 struct sfit_journal_index_job {
 	uint32_t id;
 	struct sfit_journal_index_entry *entries;
-	int64_t next_review; // a new report clears this and the next
+	int64_t next_review; // a new report sets both times to 0
 	int64_t first_review;
 	bool was_written;
 	TAILQ_ENTRY(sfit_journal_index_job) link;
@@ -34,25 +34,25 @@ struct sfit_journal_index_job {
 
 struct sfit_journal_index;
 
-// `state_directory` must outlive the ledger. Beyond `max_kept`, the oldest kept reports are
+// `state_directory` must outlive the index. Beyond `max_kept`, the oldest kept reports are
 // dropped.
 struct sfit_journal_index *sfit_journal_index_new(const char *state_directory, size_t max_kept);
-void sfit_journal_index_free(struct sfit_journal_index *ledger);
+void sfit_journal_index_free(struct sfit_journal_index *index);
 
 // Reads the files that are new.
-void sfit_journal_index_refresh(struct sfit_journal_index *ledger);
+void sfit_journal_index_refresh(struct sfit_journal_index *index);
 
 // Finds up to `limit` jobs that are due for review, longest waiting first. If there are fewer,
 // *next_review is lowered to that of the others.
-size_t sfit_journal_index_due(struct sfit_journal_index *ledger, int64_t now,
+size_t sfit_journal_index_due(struct sfit_journal_index *index, int64_t now,
 			      struct sfit_journal_index_job **jobs, size_t limit,
 			      int64_t *next_review);
 
-// Takes note of the states of the job's entries. Frees those that are done, and the job with the
-// last.
-void sfit_journal_index_update(struct sfit_journal_index *ledger,
+// Takes note of the states of the job's entries. Frees the entries that are done, and frees
+// the job when it has none left.
+void sfit_journal_index_update(struct sfit_journal_index *index,
 			       struct sfit_journal_index_job *job);
 
-// Removes files of which nothing is needed. `rewrite` also replaces those that are out of date, and
+// Removes files that hold no needed report. `rewrite` also replaces those that are out of date, and
 // joins small ones.
-void sfit_journal_index_tidy(struct sfit_journal_index *ledger, bool rewrite);
+void sfit_journal_index_tidy(struct sfit_journal_index *index, bool rewrite);

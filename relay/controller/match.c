@@ -70,8 +70,8 @@ static const struct sfit_attempt_rows *started_by(const struct sfit_attempt_rows
 	return count ? &attempts[count - 1] : NULL;
 }
 
-// The start time is the controller's own, so no clock is in doubt. A job that waited for its nodes
-// to boot may have a row that starts earlier.
+// The start time is the controller's own, so the node's clock does not matter. A job that waited
+// for its nodes to boot may have a row that starts earlier.
 static const struct sfit_attempt_rows *match_by_start(const struct sfit_attempt_rows *attempts,
 						      size_t count, double start)
 {

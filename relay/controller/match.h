@@ -24,13 +24,13 @@ size_t sfit_attempts_group(const struct sfit_attempt *rows, size_t count,
 			   struct sfit_attempt_rows *attempts);
 
 // The attempt that made the report, or NULL. A report whose times fit no attempt means either that
-// slurmdbd has yet to get its row, or that the node's clock is wrong. The first is likelier, so the
-// nearest attempt is taken only if `has_waited`. `received` is by the controller's clock.
+// slurmdbd does not have its row yet, or that the node's clock is wrong. The first is likelier, so
+// the nearest attempt is taken only if `has_waited`. `received` is by the controller's clock.
 const struct sfit_attempt_rows *sfit_attempts_match(const struct sfit_attempt_rows *attempts,
 						    size_t count,
 						    const struct sfit_node_report *report,
 						    time_t received, bool has_waited);
 
-// Whether an attempt started after the report's. Rows arrive in order, so its own will never come.
+// Whether an attempt started after the report's. Rows arrive in order, so the report's row is lost.
 bool sfit_attempts_came_later(const struct sfit_attempt_rows *attempts, size_t count,
 			      const struct sfit_node_report *report, time_t received);

@@ -13,7 +13,8 @@ struct found {
 	bool is_js1;
 };
 
-// A line that starts like a record but cannot be read may be anyone's, and counts as none.
+// A line that starts like a record but cannot be read may be someone else's text, and is not a
+// record.
 static struct found find_record(const char *comment)
 {
 	struct found found = {sfit_comment_find(comment), NO_RECORD, false};
@@ -61,7 +62,7 @@ enum sfit_record_place sfit_place(const struct sfit_comments *comments, const ch
 	if (*nodes_there >= ours.nodes)
 		return SFIT_PLACE_ALREADY_THERE;
 
-	// A record is replaced where it stands, lest the older be the one that readers find.
+	// Replace a record in its own field, or readers might find the older one first.
 	bool replaces_admin = is_ours(in_admin, ours, comments) &&
 			      !(in_admin.is_js1 && (comments->avoid_admin || in_system.is_js1));
 	bool replaces_system = !replaces_admin && is_ours(in_system, ours, comments);

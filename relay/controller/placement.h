@@ -1,10 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Where a record goes among a job's comments, if anywhere. Someone else's text is left as it is,
-// and a record gives way only to one that covers more nodes.
+// and a record is replaced only by one that covers more nodes.
 #pragma once
 
 #include "common/policy/policy.h"
-#include "relay/controller/finished.h"
+#include "relay/controller/match.h"
+
+// review.c hands over a run again until its record has been read back from accounting, and whenever
+// a late node adds to the record.
+struct sfit_finished_run {
+	const struct sfit_attempt_rows *attempt;
+	const struct sfit_record *record;
+	const char *const *node_names; // which the record's nodes index
+	bool was_written;	       // we are known to have written to this job before
+};
+
+enum sfit_receipt {
+	SFIT_RECEIPT_TRY_LATER,
+	SFIT_RECEIPT_WRITTEN,	   // but not yet read back
+	SFIT_RECEIPT_STORED,	   // read back from accounting
+	SFIT_RECEIPT_STORED_WHOLE, // a record of all the job's nodes is there
+	SFIT_RECEIPT_NO_ROOM,	   // this and the next are final
+	SFIT_RECEIPT_AMBIGUOUS_ROW,
+};
 
 enum sfit_record_place {
 	SFIT_PLACE_ALREADY_THERE, // or one that covers as many nodes, or one of a later version

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // From the journal into slurmdbd. Every controller runs a publisher; the one with the lock works.
-// In a round, ledger.c names the jobs that are due, accounting.c reads their rows, review.c merges
-// their reports, placement.c chooses the comment, and write_comment() below sets it.
+// In a round, journal_index.c names the jobs that are due, accounting.c reads their rows, review.c
+// merges their reports, placement.c chooses the comment, and write_comment() below sets it.
 #include "common/util/file.h"
 #include "common/policy/config/config.h"
 #include "common/util/clock.h"
@@ -34,7 +34,7 @@
 #define COMPLAINT_PAUSE_MS 60000
 
 struct publisher {
-	struct sfit_journal_index *ledger;
+	struct sfit_journal_index *index;
 	struct sfit_database database;
 	struct sfit_round round;
 	struct sfit_keeper keeper;
@@ -58,14 +58,14 @@ static void wait_for_reports(int64_t deadline)
 		_exit(EXIT_SUCCESS);
 }
 
-// Waits for it. NFS grants an exclusive lock only on a file that is open for writing.
+// Waits for the lock. NFS grants an exclusive lock only on a file that is open for writing.
 static bool take_lock(const char *state_directory)
 {
 	int journal = sfit_journal_open(state_directory);
 	int lock = journal < 0 ? -1 : openat(journal, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
-		// Unmarked, for the plugin to quote once however often it starts us.
+		// Without a log prefix, so that the plugin logs this once and not at each restart.
 		dprintf(STDERR_FILENO, "cannot lock %s/sfit/journal/lock: %m\n", state_directory);
 		return false;
 	}
@@ -104,7 +104,7 @@ static void read_settings(struct publisher *publisher)
 	sfit_text_free(&content);
 }
 
-// If slurmdbd still commits, the fault is this job's alone: it waits, and the others go on.
+// If slurmdbd still commits, only this job is at fault: it waits, and other jobs go on.
 static void note_failed_write(struct publisher *publisher, uint32_t job_id, int error)
 {
 	if (!sfit_database_commit(&publisher->database, true)) {
@@ -117,7 +117,7 @@ static void note_failed_write(struct publisher *publisher, uint32_t job_id, int 
 	}
 }
 
-// Once the connection has failed or a rollback is due, the round's others are left to later rounds.
+// Once the connection has failed or a rollback is due, the other jobs wait for a later round.
 static enum sfit_receipt write_comment(const struct sfit_attempt *row, bool to_system_comment,
 				       const char *content, void *context)
 {
@@ -155,7 +155,7 @@ static void review_job(struct publisher *publisher, struct sfit_journal_index_jo
 	while (first + count < rows->count && rows->rows[first + count].raw_id == job->id)
 		count++;
 	sfit_review_reports(job, rows->rows + first, count, &publisher->round);
-	sfit_journal_index_update(publisher->ledger, job);
+	sfit_journal_index_update(publisher->index, job);
 }
 
 static bool publish_jobs(struct publisher *publisher, struct sfit_journal_index_job **jobs,
@@ -187,7 +187,7 @@ static bool publish_jobs(struct publisher *publisher, struct sfit_journal_index_
 		review_job(publisher, jobs[i], &rows);
 	sfit_accounting_free(&rows);
 
-	// Also after mere reading, or the next round would see the same snapshot.
+	// Commit after reading too, or the next round would see the same database snapshot.
 	if (!sfit_database_commit(database, !publisher->must_roll_back) && !publisher->write_error)
 		publisher->write_error = errno ? errno : SLURM_ERROR;
 	return !publisher->write_error || sfit_fail(why, "cannot write to slurmdbd: %s",
@@ -220,7 +220,7 @@ static bool publish_round(struct publisher *publisher, int64_t *next_review)
 
 	if (sfit_clock_until(publisher->next_try))
 		return false;
-	size_t count = sfit_journal_index_due(publisher->ledger, began, jobs, SFIT_COUNT(jobs),
+	size_t count = sfit_journal_index_due(publisher->index, began, jobs, SFIT_COUNT(jobs),
 					      next_review);
 	if (!count)
 		return false;
@@ -248,17 +248,17 @@ int sfit_publish(const char *state_directory)
 		return EXIT_FAILURE;
 	slurm_init(NULL);
 	sfit_text_printf(&publisher.policy_path, "%s/sfit/policy.yaml", state_directory);
-	publisher.ledger = sfit_journal_index_new(state_directory, SFIT_JOURNAL_MAX_KEPT);
+	publisher.index = sfit_journal_index_new(state_directory, SFIT_JOURNAL_MAX_KEPT);
 
 	for (;;) {
 		const int64_t began = sfit_clock_ms();
 		const bool rewrite = began >= next_rewrite;
 		int64_t next_review = began + LONGEST_ROUND_MS;
 
-		sfit_journal_index_refresh(publisher.ledger);
+		sfit_journal_index_refresh(publisher.index);
 		bool has_more = publish_round(&publisher, &next_review);
 		sfit_keeper_tend(&publisher.keeper);
-		sfit_journal_index_tidy(publisher.ledger, rewrite);
+		sfit_journal_index_tidy(publisher.index, rewrite);
 		if (rewrite)
 			next_rewrite = sfit_clock_ms() + REWRITE_EVERY_MS;
 		if (!has_more) {

@@ -17,7 +17,7 @@
 
 // After an outage slurmdbd needs a while to catch up with the controller, so these count only the
 // time for which it has been answering.
-#define UNENDED_MS 30000    // until a row without an end is taken to have missed it
+#define UNENDED_MS 30000    // until a row is taken to have lost its end time
 #define DOUBT_MS 120000	    // until a report that fits no row is given to the nearest
 #define PATIENCE_MS 3600000 // until reports may be dropped, if they are also a day old
 #define PATIENCE_SECONDS_IN_JOURNAL 86400
@@ -39,7 +39,7 @@ struct group {
 	time_t newest;	   // when the last was received
 	double last_ended; // when the job left the last of their nodes
 	bool was_kept;
-	bool has_early_report; // from before the row's start, so a later launch may yet report
+	bool has_early_report; // from before the row's start, so a later launch may still report
 };
 
 static void review_again_in(const struct group *group, int64_t ms)
@@ -211,7 +211,7 @@ static void review_finished(const struct group *group, const struct sfit_attempt
 	sfit_node_names_free(names);
 }
 
-// A controller that is killed loses what it had yet to tell slurmdbd.
+// A controller that is killed loses what it had not yet sent to slurmdbd.
 static bool end_was_missed(const struct group *group)
 {
 	const struct sfit_attempt_rows *attempt = group->members->attempt;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Decides what becomes of a job's reports, given its rows in accounting: wait, publish or drop.
+// Decides what to do with a job's reports, given its rows in accounting: wait, publish or drop.
 // Reports are removed only once a later round has read their record back, because neither libslurm
 // nor slurmdbd says reliably that a transaction was lost.
 #pragma once
 
-#include "relay/controller/finished.h"
 #include "relay/controller/journal_index.h"
+#include "relay/controller/placement.h"
 
 // How long after the last report, or the job's end, a record is published without the silent nodes.
 #define SFIT_GRACE_SECONDS 15

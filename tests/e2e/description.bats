@@ -202,7 +202,7 @@ configless() {
 	wait_until 20 description_is ok
 }
 
-@test "a damaged description stops no job, is reported, and is written anew" {
+@test "a damaged description stops no job, is reported, and is written again" {
 	use_policy <<<'partitions: {main: {max: {cpus: 1}}, first: {max: {cpus: 2}}}'
 	kill -STOP "$(watcher)"
 	truncate -s -20 "$saved"

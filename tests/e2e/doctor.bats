@@ -67,7 +67,7 @@ build_for() {
 @test "files that are missing" {
 	rm "$plugins"/*_sfit.so "$relay"
 	finds 1 "job_submit_sfit.so is missing" "spank_sfit.so is missing" "sfit-relay cannot be run" \
-		"mend:  Install it on this host" "3 problems"
+		"fix:   Install it on this host" "3 problems"
 }
 
 @test "plugins built for another Slurm: any other for job_submit, another series for SPANK" {
@@ -131,7 +131,7 @@ build_for() {
 @test "a config with mistakes, one open to all, one that is gone, and one that is not in force" {
 	printf 'version: 1\npartitons: {}\n' >/etc/slurm/sfit.yaml
 	finds 1 "sfit.yaml has mistakes" "sfit.yaml:2:"
-	wait_until 10 says "slurmctld has rejected its sfit.yaml, and keeps to the last good one"
+	wait_until 10 says "slurmctld has rejected its sfit.yaml, and still uses the last good one"
 
 	echo 'version: 1' >/etc/slurm/sfit.yaml
 	chmod 666 /etc/slurm/sfit.yaml
@@ -155,7 +155,7 @@ build_for() {
 	contains "$output" "1 report(s) wait in ${report%/*}, the oldest for 6"
 }
 
-@test "a job that ended without an epilog, on a node without a courier" {
+@test "a job that ended without an epilog, on a node without an agent" {
 	stop_courier n2
 	touch -d '1 hour ago' "$(spool_of n2)/running/999"
 	run sfit doctor

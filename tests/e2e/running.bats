@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A job's figures while it runs, and its curves. The jobs are shared, since nodes send in turns.
+# A job's figures while it runs, and its curves. The jobs are shared, since nodes send only once a round.
 # shellcheck disable=SC2154 # set in delivery.bash
 
 load ../harness/helpers
@@ -60,7 +60,7 @@ teardown() {
 	wait_until 30 eval "[[ \$(figure bob $one source) == live ]]"
 }
 
-@test "the figures come back after a restart of slurmctld, and a new courier keeps its turn" {
+@test "the figures come back after a restart of slurmctld, and a new agent keeps its send slot" {
 	local turn
 	turn=$(<"$(spool_of n1)/turn")
 	clusterctl restart slurmctld n1

@@ -13,7 +13,7 @@
 #define DAY 86400
 
 // One job of three nodes, and a database that holds its row.
-static struct sfit_journal_index *ledger;
+static struct sfit_journal_index *journal_index;
 static struct sfit_attempt row;
 static char comment[SFIT_RECORD_MAX_LENGTH + 1];
 static size_t row_count, writes;
@@ -36,9 +36,9 @@ static enum sfit_receipt run_finished(const struct sfit_finished_run *run, void 
 
 static void restart(size_t max_kept)
 {
-	if (ledger)
-		sfit_journal_index_free(ledger);
-	ledger = sfit_journal_index_new(scratch, max_kept);
+	if (journal_index)
+		sfit_journal_index_free(journal_index);
+	journal_index = sfit_journal_index_new(scratch, max_kept);
 }
 
 static void begin(void)
@@ -85,13 +85,14 @@ static void review_at(time_t after_end)
 	struct sfit_journal_index_job *jobs[200];
 	int64_t next = INT64_MAX;
 
-	sfit_journal_index_refresh(ledger);
-	size_t count = sfit_journal_index_due(ledger, round.now_ms, jobs, SFIT_COUNT(jobs), &next);
+	sfit_journal_index_refresh(journal_index);
+	size_t count =
+		sfit_journal_index_due(journal_index, round.now_ms, jobs, SFIT_COUNT(jobs), &next);
 	for (size_t i = 0; i < count; i++) {
 		sfit_review_reports(jobs[i], &row, row_count, &round);
-		sfit_journal_index_update(ledger, jobs[i]);
+		sfit_journal_index_update(journal_index, jobs[i]);
 	}
-	sfit_journal_index_tidy(ledger, true);
+	sfit_journal_index_tidy(journal_index, true);
 }
 
 static struct sfit_journal_size on_disk(void)

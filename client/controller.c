@@ -65,7 +65,8 @@ const char *sfit_controller_explain(int answer)
 	case SFIT_ANSWER_NO_ROOM:
 		return "slurmctld's journal is full or cannot be written";
 	case SFIT_ANSWER_UNREADABLE:
-		return "sfit on the controller cannot read the call, and may be older than here";
+		return "sfit on the controller cannot read the call, and may be older than on this "
+		       "node";
 	default:
 		return slurm_strerror(answer);
 	}

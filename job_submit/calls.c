@@ -236,10 +236,11 @@ static bool may_call(const struct sfit_call_row *row, uint32_t submit_uid, uint3
 
 	if (row->caller == SFIT_FROM_ANYONE || (is_trusted(submit_uid) && is_trusted(user_id)))
 		return true;
-	if (may_complain(&quiet))
+	// Slurm lets only administrators set admin_comment, so that attempt is worth a line.
+	if (row->payload == SFIT_IN_ADMIN_COMMENT && may_complain(&quiet))
 		slurm_error("sfit: refused a report from uid %u in the name of uid %u: "
-			    "only root and SlurmdUser may make the %s call",
-			    submit_uid, user_id, row->name);
+			    "only root and SlurmdUser may send one",
+			    submit_uid, user_id);
 	return false;
 }
 

@@ -1,11 +1,11 @@
 # The job policy of sfit; see sfit.yaml(5). Keep it beside slurm.conf.
 #
-# As it stands, it sets no limits. "sfit init" writes one that lists your partitions.
+# This example sets no limits. "sfit init" writes one that lists your partitions.
 # After a change, run "sfit check"; the controller picks the file up within seconds.
 version: 1
 
 # With "warn", users are told what would happen, but nothing is refused or changed. With "log",
-# only the log is. A block or rule can have a mode of its own.
+# only the log says so. A block or rule can have a mode of its own.
 mode: enforce
 
 ## Owners whose jobs are left alone.
@@ -14,7 +14,8 @@ mode: enforce
 ## Names or globs. Every block that matches applies, in this order, and limits add up.
 partitions:
   "*":
-    # sbatch says what the user's earlier runs needed, and warns of a request that has just died.
+    # sbatch says what the user's earlier runs needed, and warns of a request that recently ended in an
+    # OOM kill or a time-out.
     # With "auto", it also lowers their memory; "sfit replay" shows what that would have done.
     sizing: advise
 #    retry: 2

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#define NOT_LOADED "%s: warning: %s, so slurmctld will not load it; run chmod %s\n"
+
 static const char usage[] =
 	"Usage: sfit check [--offline] [FILE]\n\n"
 	"Lists every mistake in a config, by default the sfit.yaml beside slurm.conf. If a\n"
@@ -34,13 +36,9 @@ static void print_findings(const struct sfit_loaded_policy *loaded, bool was_com
 	size_t warnings = findings->warnings + is_unsafe + is_closed;
 
 	if (is_unsafe)
-		printf("%s: warning: anyone can write to it, so slurmctld will not load it; run "
-		       "chmod o-w\n",
-		       path);
+		printf(NOT_LOADED, path, "anyone can write to it", "o-w");
 	if (is_closed)
-		printf("%s: warning: SlurmUser cannot read it, so slurmctld will not load it; run "
-		       "chmod a+r\n",
-		       path);
+		printf(NOT_LOADED, path, "SlurmUser cannot read it", "a+r");
 	if (findings->mistakes)
 		return;
 	printf("%s is good", path);

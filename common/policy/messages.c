@@ -125,47 +125,21 @@ void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text
 	}
 }
 
-// Copies those of the fields that the log shows, and returns them. A range of nodes goes whole.
-static uint64_t pack(const struct sfit_job *job, uint64_t fields, int64_t **values)
+static void add_amounts(struct sfit_text *line, const char *title, const struct sfit_job *job,
+			uint64_t fields)
 {
-	const uint64_t range = SFIT_NODE_RANGE;
-
-	fields = (fields & range ? fields | range : fields) & job->has & ~SFIT_WORD_FIELDS &
-		 ~SFIT_BIT(SFIT_INTERACTIVE) & ~SFIT_BIT(SFIT_UNCOUNTED_NODES);
-	for (uint64_t left = fields; left;)
-		*(*values)++ = job->value[sfit_next_field(&left)].amount;
-	return fields;
+	if (fields & SFIT_NODE_RANGE)
+		fields |= SFIT_NODE_RANGE;
+	fields &= ~(SFIT_WORD_FIELDS | SFIT_BIT(SFIT_INTERACTIVE) | SFIT_BIT(SFIT_UNCOUNTED_NODES));
+	sfit_job_add_options(line, title, job, fields & job->has);
 }
 
-void sfit_verdict_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
-			  struct sfit_amounts *amounts)
+void sfit_verdict_add_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
+			      struct sfit_text *line)
 {
-	int64_t *values = amounts->values;
-
-	amounts->warn_only = verdict->warn_only;
-	amounts->asked = pack(asked, SFIT_ALL_FIELDS, &values);
-	amounts->given = pack(verdict->decided_job ? verdict->decided_job : &verdict->job,
-			      verdict->decided, &values);
-	amounts->size = (size_t)((char *)values - (char *)amounts);
-}
-
-static void add_options(struct sfit_text *line, const char *title, uint64_t fields,
-			const int64_t **values)
-{
-	struct sfit_job job = {0};
-
-	for (uint64_t left = fields; left;)
-		sfit_job_set(&job, sfit_next_field(&left), *(*values)++);
-	sfit_job_add_options(line, title, &job, fields);
-}
-
-void sfit_add_amounts(const struct sfit_amounts *amounts, struct sfit_text *line)
-{
-	const int64_t *values = amounts->values;
-
-	add_options(line, "; asked for", amounts->asked, &values);
-	add_options(line, amounts->warn_only ? "; would be given" : "; given", amounts->given,
-		    &values);
+	add_amounts(line, "; asked for", asked, SFIT_ALL_FIELDS);
+	add_amounts(line, verdict->warn_only ? "; would be given" : "; given",
+		    verdict->decided_job ? verdict->decided_job : &verdict->job, verdict->decided);
 }
 
 void sfit_verdict_free(struct sfit_verdict *verdict)

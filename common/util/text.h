@@ -7,7 +7,6 @@
 #include <stddef.h>
 
 #define SFIT_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
-#define SFIT_SELDOM __attribute__((noinline, cold))
 #define SFIT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 struct sfit_text {

@@ -45,7 +45,7 @@ allocate_each() {
 	local number=0 options patience said
 	while read -r options; do
 		number=$((number + 1))
-		# A job that its first partition holds back starts in the next at the scheduler's next turn.
+		# A job that its first partition holds back starts in the next at the scheduler's next cycle.
 		[[ $options =~ ^-p\ [a-z]+, ]] && patience='=6' || patience=
 		# shellcheck disable=SC2086 # several options
 		if said=$(salloc -Q "--immediate$patience" -J "$1$number" $options true 2>&1); then

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Jobs under a policy: what they get, what they see, and that nothing leads round a limit.
+# Jobs under a policy: what they get, what they see, and that nothing bypasses a limit.
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load policy

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Amounts: limits in any spelling, defaults, sets, clamps, node ranges and hardware.
+// Amounts: limits on any option, defaults, sets, clamps, node ranges and hardware.
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Holds the manual, the examples and the schema to the code.
+// Checks that the manual, the examples and the schema agree with the code.
 #include "common/policy/config/reader.h"
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"

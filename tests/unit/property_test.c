@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Holds the engine to a second, naive reading of the rules, over seeded policies and requests.
+// Compares the engine with a second, naive reading of the rules, over seeded policies and requests.
 // The naive reading tries every node count and deals tasks and GPUs out one by one.
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"

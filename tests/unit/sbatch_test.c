@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The reader of sbatch's options. tests/e2e/verdicts.bats holds it against the real sbatch.
+// The reader of sbatch's options. tests/e2e/verdicts.bats compares it with the real sbatch.
 #include "cli/sbatch/sbatch.h"
 #include "tests/unit/unit.h"
 

@@ -72,9 +72,7 @@ static void pass_on_messages(const struct sfit_verdict *tried, struct sfit_verdi
 static void try_alone(struct sfit_question *question, struct sfit_match *match,
 		      struct sfit_verdict *real)
 {
-	const struct sfit_job *asked = &question->request->job;
 	struct sfit_text outcome = {0};
-	struct sfit_amounts amounts;
 	struct sfit_verdict tried;
 
 	match->outcome = "was not tried, for lack of time or memory";
@@ -94,8 +92,7 @@ static void try_alone(struct sfit_question *question, struct sfit_match *match,
 		if (real->accepted && match->mode == SFIT_WARN_ONLY)
 			pass_on_messages(&tried, real);
 		sfit_verdict_summarize(&tried, &outcome);
-		sfit_verdict_amounts(&tried, asked, &amounts);
-		sfit_add_amounts(&amounts, &outcome);
+		sfit_verdict_add_amounts(&tried, &question->request->job, &outcome);
 		match->outcome = sfit_pool_take(&real->pool, &outcome);
 	}
 	sfit_verdict_free(&tried);

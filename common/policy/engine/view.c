@@ -132,18 +132,30 @@ static const char *word_for_text(struct sfit_pass *pass, enum sfit_field field)
 	return word ? word : "";
 }
 
-static void add_value(struct sfit_text *text, struct sfit_pass *pass, enum sfit_field field)
+// In a message, values are for people: "4G" and "04:00:00", not "4096" and "240".
+static void add_value(struct sfit_text *text, struct sfit_pass *pass, enum sfit_field field,
+		      bool in_message)
 {
-	if (SFIT_BIT(field) & SFIT_WORD_FIELDS) {
-		sfit_text_add(text, word_for_text(pass, field));
-	} else if (sfit_fields[field].type == SFIT_TYPE_FLAG) {
-		sfit_text_add(text, sfit_field_format(field, sfit_seen_flag(pass, field)).text);
-	} else {
-		struct sfit_ratio value = sfit_seen_amount(pass, field);
-
-		if (value.per && value.total != SFIT_UNLIMITED)
-			sfit_text_printf(text, "%" PRId64, value.total / value.per);
+	if (sfit_fields[field].type == SFIT_TYPE_WORD) {
+		(in_message ? sfit_add_users_text : sfit_text_add)(text,
+								   word_for_text(pass, field));
+		return;
 	}
+	if (sfit_fields[field].type == SFIT_TYPE_FLAG) {
+		sfit_text_add(text, sfit_field_format(field, sfit_seen_flag(pass, field)).text);
+		return;
+	}
+
+	struct sfit_ratio value = sfit_seen_amount(pass, field);
+
+	if (value.per && value.total == SFIT_UNLIMITED)
+		sfit_text_add(text, in_message ? "unlimited" : "");
+	else if (value.per && in_message)
+		sfit_text_add(
+			text,
+			sfit_field_format(field, sfit_divide_up(value.total, value.per)).text);
+	else if (value.per)
+		sfit_text_printf(text, "%" PRId64, value.total / value.per);
 }
 
 const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting)
@@ -163,33 +175,11 @@ const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setti
 			return NULL;
 		}
 		sfit_text_add_bytes(&text, at, start - at);
-		add_value(&text, pass, field);
+		add_value(&text, pass, field, false);
 		sfit_spend(pass->decision, (int64_t)text.length);
 	}
 	sfit_text_add(&text, at);
 	return sfit_pool_take(&pass->decision->verdict->pool, &text);
-}
-
-// As people read it: "4G" and "04:00:00", not "4096" and "240".
-static void add_readable_value(struct sfit_text *text, struct sfit_pass *pass,
-			       enum sfit_field field)
-{
-	enum sfit_field_type type = sfit_fields[field].type;
-
-	if (type == SFIT_TYPE_WORD) {
-		sfit_add_users_text(text, word_for_text(pass, field));
-	} else if (type == SFIT_TYPE_FLAG) {
-		add_value(text, pass, field);
-	} else {
-		struct sfit_ratio value = sfit_seen_amount(pass, field);
-
-		if (value.total == SFIT_UNLIMITED && value.per)
-			sfit_text_add(text, "unlimited");
-		else if (value.per)
-			sfit_text_add(text, sfit_field_format(
-						    field, sfit_divide_up(value.total, value.per))
-						    .text);
-	}
 }
 
 const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting)
@@ -204,7 +194,7 @@ const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting 
 	       (start = sfit_find_message_placeholder(at, &field, &rest));
 	     at = rest) {
 		sfit_text_add_bytes(&text, at, start - at);
-		add_readable_value(&text, pass, field);
+		add_value(&text, pass, field, true);
 	}
 	sfit_text_add(&text, at);
 	return sfit_pool_take(&pass->decision->verdict->pool, &text);

@@ -108,18 +108,16 @@ bool sfit_verdict_is_notable(const struct sfit_verdict *verdict);
 // "changed in partition a64fx: time, mem (partition a64fx); nice (rule guests)".
 void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text *line);
 
-// The request's amounts, and those that the policy gave it or would have. It may outlive the
-// verdict, and only its first `size` bytes matter.
+// Adds the request's amounts, and those that the policy gave it or would have given:
+// "; asked for --time=01:00:00; given --mem=4G".
+void sfit_verdict_add_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
+			      struct sfit_text *line);
+// The same in two steps, as job_submit/reply.c calls it.
 struct sfit_amounts {
-	size_t size;
-	uint64_t asked, given; // fields, whose values follow in that order
-	bool warn_only;
-	int64_t values[2 * SFIT_PARTITION];
+	const struct sfit_verdict *verdict;
+	const struct sfit_job *asked;
 };
-void sfit_verdict_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
-			  struct sfit_amounts *amounts);
-
-// Adds "; asked for --time=01:00:00; given --mem=4G".
-void sfit_add_amounts(const struct sfit_amounts *amounts, struct sfit_text *line);
+#define sfit_verdict_amounts(verdict, asked, to) (*(to) = (struct sfit_amounts){verdict, asked})
+#define sfit_add_amounts(from, line) sfit_verdict_add_amounts((from)->verdict, (from)->asked, line)
 
 void sfit_verdict_free(struct sfit_verdict *verdict);

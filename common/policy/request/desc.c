@@ -107,13 +107,9 @@ static void read_amounts(const job_desc_msg_t *desc, struct sfit_job *job)
 			     (int64_t)(desc->pn_min_memory & ~MEM_PER_CPU));
 }
 
-static uint32_t distribution(const job_desc_msg_t *desc)
-{
-	return desc->task_dist & SLURM_DIST_STATE_BASE;
-}
-
 static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
 {
+	uint32_t distribution = desc->task_dist & SLURM_DIST_STATE_BASE;
 	// --core-spec and --thread-spec imply --exclusive.
 	bool whole_nodes = desc->shared == JOB_SHARED_NONE || desc->shared == SFIT_SHARED_TOPO ||
 			   desc->core_spec != NO_VAL16;
@@ -128,7 +124,7 @@ static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
 		sfit_job_set(job, SFIT_USE_MIN_NODES, 1);
 	if (desc->ntasks_per_core == INFINITE16)
 		sfit_job_set(job, SFIT_MULTITHREAD, 1);
-	if (distribution(desc) == SLURM_DIST_PLANE || distribution(desc) == SLURM_DIST_ARBITRARY)
+	if (distribution == SLURM_DIST_PLANE || distribution == SLURM_DIST_ARBITRARY)
 		sfit_job_set(job, SFIT_OWN_DISTRIBUTION, 1);
 	if (desc->priority == 0)
 		sfit_job_set(job, SFIT_HOLD, 1);
@@ -161,7 +157,7 @@ static bool has_counts(const char *features)
 
 static bool read_node_list(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_text *why)
 {
-	bool is_arbitrary = distribution(desc) == SLURM_DIST_ARBITRARY;
+	bool is_arbitrary = (desc->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY;
 	uint32_t count = 0;
 
 	// A feature with a count, such as big*4, makes Slurm raise the job's node count.

@@ -18,5 +18,5 @@ struct sfit_sizing_call {
 
 void sfit_size_job(struct sfit_sizing_call *call);
 
-// Only the plugin makes plans. A job may have inherited one, or forged it.
+// Only the plugin makes plans. A plan that comes with a request is inherited or forged.
 void sfit_drop_plan(job_desc_msg_t *desc);

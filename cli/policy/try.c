@@ -9,6 +9,8 @@
 #include "cli/policy/cluster.h"
 #include "cli/sbatch/sbatch.h"
 #include "client/controller.h"
+#include "client/session.h"
+#include "common/sizing/history_file.h"
 #include "common/util/file.h"
 #include "common/policy/job/pattern.h"
 #include "common/policy/request/owner.h"
@@ -181,23 +183,50 @@ static void add_defaults(struct command *command, struct sfit_request *request)
 			      "and the default QOS as normal\n");
 }
 
+static void ask_for_runs(const struct sfit_kind *kind, struct sfit_history *history)
+{
+	struct sfit_text said = {0};
+
+	sfit_controller_consult(SFIT_RUNS_WORD, kind->name, &said);
+	for (char *rest = said.data; rest && (rest = strstr(rest, SFIT_RUNS_WORD " "));) {
+		rest += strlen(SFIT_RUNS_WORD " ");
+		sfit_history_read_line(strsep(&rest, "\r\n"), history);
+	}
+	sfit_text_free(&said);
+}
+
+// What `sizing` and `retry` would do. The controller gives each user only their own earlier runs.
 static void try_sizing(struct command *command, const struct sfit_request *request)
 {
 	const struct passwd *owner = command->user ? getpwnam(command->user) : NULL;
 	const bool is_own = !command->user || (owner && owner->pw_uid == getuid());
+	struct sfit_sizing_trial *trial = &command->sizing;
+	struct sfit_history history = {0};
 	struct sfit_text line = {0};
 
 	sfit_text_add(&line, "sbatch");
 	for (int i = 1; i < command->call.argc; i++)
 		sfit_text_printf(&line, " %s", command->call.argv[i]);
 
-	sfit_try_sizing(&(struct sfit_candidate){.accepted = {command->loaded.policy, request,
-							      command->verdicts, .now = time(NULL)},
-						 .is_batch = !command->interactive,
-						 .is_lone = command->submission.count == 1,
-						 .requeues_by_default = !command->cluster ||
-									slurm_conf.job_requeue},
-			sfit_text_str(&line), command->cluster && is_own, &command->sizing);
+	const struct sfit_kind kind =
+		sfit_kind_to_size(&command->verdicts->job, sfit_text_str(&line));
+	const struct sfit_candidate candidate = {
+		.accepted = {command->loaded.policy, request, command->verdicts, kind.name,
+			     time(NULL)},
+		.is_batch = !command->interactive,
+		.is_lone = command->submission.count == 1,
+		.requeues_by_default = !command->cluster || slurm_conf.job_requeue};
+
+	trial->sizing = sfit_sizing_of(command->verdicts);
+	if (trial->sizing != SFIT_SIZING_OFF && *kind.name && command->cluster && is_own)
+		ask_for_runs(&kind, &history);
+
+	struct sfit_past_kind *past = sfit_history_find(&history, sfit_kind_key(getuid(), &kind));
+
+	sfit_make_plan(&candidate, &trial->plan, &trial->lines);
+	if (past)
+		sfit_hint(&candidate.accepted, past, &trial->lines);
+	sfit_history_free(&history);
 	sfit_text_free(&line);
 }
 

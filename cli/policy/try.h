@@ -23,10 +23,6 @@ struct sfit_trial {
 void sfit_try_print_text(const struct sfit_trial *trial);
 bool sfit_try_print_json(const struct sfit_trial *trial);
 
-// Fills in the candidate's kind and history, which is the caller's own, if it `may_ask` for that.
-void sfit_try_sizing(struct sfit_candidate *candidate, const char *submit_line, bool may_ask,
-		     struct sfit_sizing_trial *trial);
-
 // The partition that slurm.conf marks as the default; NULL if there is none, or no slurm.conf.
 const char *sfit_try_default_partition(struct sfit_pool *pool);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The defaults that the plugin gets from slurmctld, found from outside it.
+// The defaults that the plugin gets from slurmctld, as a command can find them.
 #include "cli/policy/try.h"
 
 #include "cli/files/slurm_conf.h"

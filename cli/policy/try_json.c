@@ -86,7 +86,7 @@ static json_t *verdict_json(const struct sfit_verdict *verdict)
 			 packing_json(&verdict->packing));
 }
 
-// The top level is the first component's, but for the verdict and the messages, which are all's.
+// The top level describes the first component, but its verdict and messages cover all components.
 static void add_components(json_t *root, const struct sfit_trial *trial)
 {
 	json_t *components = json_array();

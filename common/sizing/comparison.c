@@ -159,8 +159,9 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 
 		if (use.used > highest)
 			return little_gain;
+		// A run that timed out was measured for as long as the job may run.
 		if (is_reservation && run->flags & SFIT_PAST_LACKED_TIME)
-			use.finding = SFIT_USED_AT_LEAST;
+			use.finding = run->need ? SFIT_HAD_ENOUGH : SFIT_USED_AT_LEAST;
 		sfit_demand_add(&demand, use);
 		lowered->runs += use.used > 0 || use.finding == SFIT_HAD_ENOUGH;
 		if (use.finding == SFIT_HAD_ENOUGH && is_like(comparison, run, is_reservation)) {

@@ -38,7 +38,7 @@ struct sfit_comparison {
 };
 
 // `past` may be NULL.
-struct sfit_comparison sfit_compare_with_history(const struct sfit_accepted_job *job,
+struct sfit_comparison sfit_compare_with_history(const struct sfit_accepted_job *accepted,
 						 const struct sfit_past_kind *past);
 
 static inline uint32_t sfit_run_had(const struct sfit_past_run *run,

@@ -358,11 +358,13 @@ TEST(a_reservation_is_above_any_limit_that_had_an_oom_kill)
 	assert_string_equal(why_not, "earlier runs may need nearly as much as the job asks for");
 }
 
-TEST(a_failure_or_time_out_counts_only_by_its_need)
+TEST(a_time_out_counts_as_a_run_and_a_failure_only_by_its_need)
 {
-	complete(10000, 1000, 20);
 	remember(run_of(SFIT_CUT_SHORT, 10000, 700), 1, false);
-	remember(run_of(SFIT_TIMED_OUT, 10000, 700), 1, false);
+	expect_reserved(USUAL, 0);
+	remember(run_of(SFIT_TIMED_OUT, 10000, 1000), 1, false);
+	expect_reserved(USUAL, 3000);
+	complete(10000, 1000, 20);
 	expect_reserved(USUAL, 1600);
 	remember(run_of(SFIT_CUT_SHORT, 10000, 2000), 1, false);
 	expect_reserved(USUAL, 2600);
@@ -528,7 +530,7 @@ int main(void)
 		AFRESH(a_reservation_nears_the_largest_need_as_runs_add_up),
 		AFRESH(some_jobs_get_no_lower_reservation),
 		AFRESH(a_reservation_is_above_any_limit_that_had_an_oom_kill),
-		AFRESH(a_failure_or_time_out_counts_only_by_its_need),
+		AFRESH(a_time_out_counts_as_a_run_and_a_failure_only_by_its_need),
 		AFRESH(a_run_that_lived_on_its_cache_keeps_what_it_had),
 		AFRESH(a_reservation_keeps_the_rest_of_the_verdict),
 		AFRESH(a_kind_has_its_latest_runs_whatever_their_order_and_repeats),

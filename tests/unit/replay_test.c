@@ -185,7 +185,7 @@ TEST(a_job_that_was_really_cut_counts_once_and_as_it_asked)
 	begin();
 	complete("1", 0, "need=1000M limit=2000M asked=5000M given=500M");
 	complete("2", 1, "need=1000M limit=2000M asked=5000M given=500M");
-	expect(AUTO, dump.data, "2:1900");
+	expect(AUTO, dump.data, "2:1250");
 	assert_int_equal(replay.sized.gib_hours_before * 1024, 40000);
 }
 

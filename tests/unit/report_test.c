@@ -253,7 +253,7 @@ static void add_run(struct sfit_selection *jobs, const char *name, uint32_t uid,
 TEST(kin_are_the_owners_latest_runs_and_cancelled_ones_push_out_none)
 {
 	struct sfit_selection jobs = {0};
-	struct sfit_earlier kin = {0};
+	struct sfit_earlier earlier = {0};
 	size_t first;
 
 	for (int i = 0; i < 60; i++)
@@ -262,14 +262,14 @@ TEST(kin_are_the_owners_latest_runs_and_cancelled_ones_push_out_none)
 		add_run(&jobs, "align_3", 1000, JOB_CANCELLED);
 	add_run(&jobs, "align_4", 1001, JOB_COMPLETE);
 	add_run(&jobs, "sort", 1000, JOB_COMPLETE);
-	assert_true(sfit_earlier_among(&kin, &jobs));
+	assert_true(sfit_earlier_among(&earlier, &jobs));
 
-	assert_int_equal(sfit_earlier_latest(&kin, jobs.job[0], &first), 70 + 50);
-	assert_int_equal(kin.job[first]->raw_id, 130);
-	assert_int_equal(kin.job[first + 119]->raw_id, 11);
-	assert_int_equal(sfit_earlier_latest(&kin, jobs.job[130], &first), 1);
-	assert_int_equal(sfit_earlier_latest(&kin, jobs.job[131], &first), 1);
-	sfit_earlier_free(&kin);
+	assert_int_equal(sfit_earlier_latest(&earlier, jobs.job[0], &first), 70 + 50);
+	assert_int_equal(earlier.job[first]->raw_id, 130);
+	assert_int_equal(earlier.job[first + 119]->raw_id, 11);
+	assert_int_equal(sfit_earlier_latest(&earlier, jobs.job[130], &first), 1);
+	assert_int_equal(sfit_earlier_latest(&earlier, jobs.job[131], &first), 1);
+	sfit_earlier_free(&earlier);
 	sfit_selection_free(&jobs);
 }
 

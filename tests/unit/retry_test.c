@@ -90,7 +90,7 @@ static struct sfit_ending ending_at(double mem, double restarts, bool killed, bo
 				    .size = {SFIT_OPTION_MEM, mem, mem, 4, 4, 1, 60}};
 }
 
-static struct sfit_resizing resize(const char *yaml, const struct sfit_plan *plan,
+static struct sfit_resizing decide(const char *yaml, const struct sfit_plan *plan,
 				   struct sfit_ending ending)
 {
 	struct sfit_policy *policy = policy_from(yaml);
@@ -115,7 +115,7 @@ static struct sfit_resizing resize(const char *yaml, const struct sfit_plan *pla
 // 0 if the job does not run again.
 static int64_t next(const char *yaml, const struct sfit_plan *plan, struct sfit_ending ending)
 {
-	return (int64_t)fmax(resize(yaml, plan, ending).again, 0);
+	return (int64_t)fmax(decide(yaml, plan, ending).again, 0);
 }
 
 static const struct sfit_plan two_retries = {.asked = 10000, .retries = 2};
@@ -210,7 +210,7 @@ TEST(a_hopeless_job_ends_within_every_limit)
 		while (true) {
 			const double ceiling = fmin(fmin(most, limits.mem), 64000);
 			double again =
-				resize(yaml, &plan, ending_at(mem, restarts, true, false)).again;
+				decide(yaml, &plan, ending_at(mem, restarts, true, false)).again;
 
 			if (isnan(again))
 				break;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/config/syntax.h"
+#include "common/policy/config/tree.h"
 
 #include <string.h>
 

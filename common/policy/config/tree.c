@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/config/tree.h"
 
-#include "common/policy/config/syntax.h"
 #include "common/policy/job/field.h"
 
 #include <string.h>

@@ -4,6 +4,8 @@
 
 #include "common/policy/config/findings.h"
 
+#include <yaml.h>
+
 #define SFIT_TREE_DEPTH_MAX 16
 #define SFIT_TREE_ANCHORS_MAX 1000
 #define SFIT_TREE_DIRECTIVES_MAX 1000
@@ -35,3 +37,13 @@ struct sfit_node {
 // The tree lives in `pool`. Returns NULL on failure, and adds a mistake unless memory ran out.
 const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct sfit_pool *pool,
 					struct sfit_findings *findings);
+
+#define SFIT_QUOTE_BOUNDS "a value that starts with > needs quotes, as in gpus: \">0\""
+#define SFIT_QUOTE_GLOBS "a name that starts with * needs quotes, as in \"*\""
+#define SFIT_QUOTE_COLONS                                                                          \
+	"in braces or brackets, a value with : or ? needs quotes, as in {time: \"01:00:00\"}, or " \
+	"the libyaml of EL8 rejects the file"
+
+// syntax.c. Reports a syntax error from libyaml, with its likely cause.
+void sfit_explain_syntax(const yaml_parser_t *parser, const char *bytes, size_t length,
+			 struct sfit_findings *findings);

@@ -62,12 +62,9 @@ static void log_verdict(struct sfit_reply *reply, const struct sfit_request *req
 	struct sfit_text line = {0};
 
 	if (sfit_verdict_is_notable(verdict)) {
-		struct sfit_amounts amounts;
-
 		start_line(reply, &line);
 		sfit_verdict_summarize(verdict, &line);
-		sfit_verdict_amounts(verdict, &request->job, &amounts);
-		sfit_add_amounts(&amounts, &line);
+		sfit_verdict_add_amounts(verdict, &request->job, &line);
 		add_account(reply, request, verdict, &line);
 		sfit_log_later(&line);
 	}

@@ -2,28 +2,36 @@
 #include "client/controller.h"
 #include "client/session.h"
 #include "common/util/spawn.h"
+#include "relay/node/outbox.h"
 #include "relay/relay.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
-	"Usage: sfit-relay deliver OUTBOX [REPORT [NODELIST]]\n"
-	"       sfit-relay courier SPOOL\n"
-	"       sfit-relay monitor SPOOL NODE MILLISECONDS\n"
-	"       sfit-relay resize JOB KILLS [RESTARTS STATUS]\n"
-	"       sfit-relay publish STATESAVELOCATION\n"
-	"       sfit-relay backfill STATESAVELOCATION\n"
-	"       sfit-relay scratch SPOOL NODE MILLISECONDS PATTERN\n"
-	"       sfit-relay watch STATESAVELOCATION\n"
-	"       sfit-relay status\n"
+	"Usage: sfit-relay status            how the plugin in slurmctld is doing\n"
+	"       sfit-relay deliver OUTBOX    send the reports in a node's outbox, once\n"
 	"\n"
-	"Carries sfit's reports from the nodes into accounting, fills the history from\n"
-	"there, describes the cluster to the policy, reads GPUs, and has jobs run again\n"
-	"with more memory. The plugins start it.\n"
-	"\"status\" asks the plugin in slurmctld how that is going.\n";
+	"The plugins start the other commands. On a node:\n"
+	"       sfit-relay agent SPOOL NODE [OPTION...]\n"
+	"       sfit-relay requeue JOB [RESTARTS STATUS]\n"
+	"Beside slurmctld:\n"
+	"       sfit-relay publish|backfill|watch STATESAVELOCATION\n";
+
+static int deliver(const char *outbox)
+{
+	slurm_init(NULL);
+
+	const int answer = sfit_send_outbox(AT_FDCWD, outbox);
+
+	if (answer != SFIT_ANSWER_STORED)
+		fprintf(stderr, "sfit-relay: a report stays in the spool: %s\n",
+			sfit_controller_explain(answer));
+	return answer == SFIT_ANSWER_STORED ? EXIT_SUCCESS : EXIT_FAILURE;
+}
 
 static int print_status(void)
 {
@@ -48,20 +56,16 @@ int main(int argc, char **argv)
 	// Whoever started us may have stopped listening.
 	signal(SIGPIPE, SIG_IGN);
 
-	if (strcmp(command, "deliver") == 0 && argc >= 3 && argc <= 5)
-		return sfit_deliver(argv[2], argv[3], argc == 5 ? argv[4] : NULL);
-	if (strcmp(command, "courier") == 0 && argc == 3)
-		return sfit_courier(argv[2]);
-	if (strcmp(command, "monitor") == 0 && argc == 5)
-		return sfit_monitor(argv[2], argv[3], argv[4]);
-	if (strcmp(command, "resize") == 0 && (argc == 4 || argc == 6))
-		return sfit_resize_main(argc - 2, argv + 2);
+	if (strcmp(command, "agent") == 0 && argc >= 4)
+		return sfit_agent(argc - 2, argv + 2);
+	if (strcmp(command, "deliver") == 0 && argc == 3)
+		return deliver(argv[2]);
+	if (strcmp(command, "requeue") == 0 && (argc == 3 || argc == 5))
+		return sfit_requeue_command(argc - 2, argv + 2);
 	if (strcmp(command, "publish") == 0 && argc == 3)
 		return sfit_publish(argv[2]);
 	if (strcmp(command, "backfill") == 0 && argc == 3)
 		return sfit_backfill(argv[2]);
-	if (strcmp(command, "scratch") == 0 && argc == 6)
-		return sfit_scratch(argv[2], argv[3], argv[4], argv[5]);
 	if (strcmp(command, "watch") == 0 && argc == 3)
 		return sfit_watch(argv[2]);
 	if (strcmp(command, "status") == 0 && argc == 2)

@@ -4,7 +4,7 @@
 #include "common/util/file.h"
 #include "common/measure/finish.h"
 #include "spank/cores.h"
-#include "spank/requests.h"
+#include "spank/gpus.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,7 +57,7 @@ void sfit_meter_close(struct sfit_meter *meter)
 }
 
 // An attempt has one extern step and one batch step on a node. A tally that has counted this one
-// already was left by an earlier attempt, whose epilog never ran.
+// already was left by an earlier attempt, which left without a report.
 static bool finds_earlier_tally(const struct sfit_spool *spool, const struct sfit_step *step)
 {
 	struct sfit_tally tally;
@@ -76,8 +76,8 @@ static bool finish_earlier_tally(const struct sfit_spool *spool, const struct sf
 		return true;
 	TEMP_FAILURE_RETRY(flock(spool->running_fd, LOCK_EX));
 	if (finds_earlier_tally(spool, step) &&
-	    sfit_finish_abandoned_job(spool, step->job_id, step->node, NULL))
-		sfit_spool_call_courier(spool, 0);
+	    sfit_finish_abandoned_job(spool, step->job_id, step->node))
+		sfit_spool_call_agent(sfit_text_str(&spool->path), 0);
 	flock(spool->running_fd, LOCK_UN);
 	return !finds_earlier_tally(spool, step) ||
 	       sfit_fail(why, "cannot remove an earlier attempt's tally from the spool");
@@ -91,7 +91,7 @@ static bool open_tally(struct sfit_meter *meter, struct sfit_text *why)
 	if (sfit_spool_open(&spool, meter->spool_path, why) &&
 	    finish_earlier_tally(&spool, &meter->step, why)) {
 		meter->tally_fd = sfit_spool_open_tally(&spool, meter->step.job_id, why);
-		meter->gpus_fd = meter->tally_fd < 0 ? -1 : sfit_monitored_open(&spool);
+		meter->gpus_fd = meter->tally_fd < 0 ? -1 : sfit_gpu_files_open(&spool);
 		meter->cpuset_threads = sfit_cores_list_size(cpuset);
 		meter->cpuset_cores = sfit_cores_under(spool.fd, cpuset);
 	}
@@ -229,12 +229,13 @@ static bool add_reading(struct sfit_tally *tally, void *context)
 		tally->gaps = fmax(tally->gaps, 0) + 1;
 	if (!meter->counted)
 		count_step(meter, tally);
-	sfit_monitored_sample(meter->gpus_fd, meter->step.job_id, tally, now);
+	sfit_gpu_files_sample(meter->gpus_fd, meter->step.job_id, tally, now);
 	if (meter->cgroup)
 		add_sample(meter, tally, reading->phase, now, sampled_last);
 	if (reading->phase == SFIT_STEP_ENDS) {
 		add_step_totals(tally);
 		tally->open_steps -= meter->step.has_tasks;
+		tally->extern_has_ended |= !meter->step.has_tasks;
 	}
 	tally->asked = fmax(tally->asked, sfit_positive(meter->step.sized.asked));
 	tally->given = fmax(tally->given, sfit_positive(meter->step.sized.given));

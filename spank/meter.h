@@ -18,6 +18,8 @@ struct sfit_sized {
 // Sizes are bytes; figures are NAN when unknown.
 struct sfit_step {
 	uint32_t job_id;
+	uint32_t id;
+	uint32_t node_count;
 	uid_t owner;
 	char node[SFIT_NODE_NAME_SIZE];
 	struct sfit_moment began;
@@ -55,8 +57,8 @@ struct sfit_meter {
 	double sampled;	  // the time of its last sample
 	double next_walk; // when its processes are next to be read
 	double oom;	  // kills in its own cgroup
-	bool missed;	  // the last sample did not reach the tally; a mark in the reserve says so
-	bool missed_end;  // one was lost after the tasks had ended, so the mark stays
+	bool missed;	  // the last sample did not reach the tally; a gap flag says so
+	bool missed_end;  // one was lost after the tasks had ended, so the flag stays
 
 	bool on_standby; // need not wake often: it has no cgroup, or a longer-lived step leads
 	struct sfit_tally tally; // as last written

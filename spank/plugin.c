@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Slurm's hooks. All of them succeed, since a failure would end a job or drain a node.
 #include "common/policy/job/sizing.h"
+#include "spank/agent.h"
 #include "spank/cores.h"
-#include "spank/node.h"
+#include "spank/finish.h"
 #include "spank/retry.h"
 #include "spank/sampler.h"
 #include "spank/slurmd.h"
@@ -94,14 +95,14 @@ static double tasks_asked(spank_t spank)
 
 static void begin_step(spank_t spank)
 {
-	uint32_t step_id = 0;
 	uint64_t memory = 0;
 	uint16_t cpus = 0;
 	char *cores = NULL, *step_cores = NULL;
 
 	spank_get_item(spank, S_JOB_ID, &step.job_id);
 	spank_get_item(spank, S_JOB_UID, &step.owner);
-	spank_get_item(spank, S_JOB_STEPID, &step_id);
+	spank_get_item(spank, S_JOB_STEPID, &step.id);
+	spank_get_item(spank, S_JOB_NNODES, &step.node_count);
 	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks_left);
 	spank_get_item(spank, S_JOB_ALLOC_MEM, &memory);
 	spank_get_item(spank, S_JOB_ALLOC_CORES, &cores);
@@ -109,8 +110,8 @@ static void begin_step(spank_t spank)
 	spank_get_item(spank, S_JOB_NCPUS, &cpus);
 
 	snprintf(step.node, sizeof(step.node), "%s", sfit_slurmd_node_name());
-	step.batch = step_id == SLURM_BATCH_SCRIPT;
-	step.has_tasks = step_id != SLURM_EXTERN_CONT;
+	step.batch = step.id == SLURM_BATCH_SCRIPT;
+	step.has_tasks = step.id != SLURM_EXTERN_CONT;
 	step.may_be_first = step.batch || !step.has_tasks || !sfit_slurmd_runs_extern_step();
 	step.names_gpus = step.has_tasks && sfit_job_variable(spank, "SLURM_GPUS_ON_NODE") > 0;
 	step.limit = memory ? (double)memory * SFIT_MIB : NAN;
@@ -121,7 +122,7 @@ static void begin_step(spank_t spank)
 	if (!step.batch)
 		step.cpus *= step.cores / sfit_cores_list_size(step_cores);
 	if (step.batch)
-		sfit_resize_begin(spank, &step);
+		sfit_retry_begin(spank, &step);
 	if (step.job_id < FIRST_UNALLOCATED_ID)
 		sfit_sampler_start(&step, &options);
 }
@@ -130,7 +131,7 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
 {
 	read_options(count, arguments);
 	if (spank_context() == S_CTX_SLURMD) {
-		sfit_node_start(&options);
+		sfit_agent_start(count, arguments);
 		return ESPANK_SUCCESS;
 	}
 	offer_options(spank);
@@ -153,13 +154,13 @@ int slurm_spank_task_post_fork(spank_t spank, int count, char **arguments)
 int slurm_spank_task_init(spank_t spank, int count, char **arguments)
 {
 	(void)count, (void)arguments;
-	sfit_resize_start_output(spank);
+	sfit_retry_start_output(spank);
 	return ESPANK_SUCCESS;
 }
 
 int slurm_spank_task_exit(spank_t spank, int count, char **arguments)
 {
-	struct sfit_sized sized = sfit_resize_script_ended(spank);
+	struct sfit_sized sized = sfit_retry_script_ended(spank);
 
 	(void)count, (void)arguments;
 	if (tasks_left && --tasks_left == 0)
@@ -178,18 +179,30 @@ int slurm_spank_exit(spank_t spank, int count, char **arguments)
 		slurm_spank_log("%s", sfit_text_str(&table));
 	}
 	sfit_text_free(&table);
-	sfit_resize_step_ends(tally);
-	if (spank_context() == S_CTX_REMOTE && !step.has_tasks && sfit_slurmd_skips_epilog())
-		sfit_node_finish_job_from_step(step.job_id, &options);
+	sfit_retry_step_ends(tally);
+	if (spank_context() == S_CTX_REMOTE && sfit_slurmd_runs_extern_step() &&
+	    !sfit_sampler_has_stalled())
+		sfit_finish_if_last_step(&step, tally, &options);
 	return ESPANK_SUCCESS;
 }
 
-int slurm_spank_job_epilog(spank_t spank, int count, char **arguments)
+static int job_epilog(spank_t spank, int count, char **arguments)
 {
 	uint32_t job_id = 0;
 
 	read_options(count, arguments);
 	if (spank_get_item(spank, S_JOB_ID, &job_id) == ESPANK_SUCCESS)
-		sfit_node_finish_job(job_id, &options);
+		sfit_finish_in_epilog(job_id, &options);
 	return ESPANK_SUCCESS;
 }
+
+// If dlsym() finds an epilog hook in any plugin, slurmd starts a process for it after every job.
+// Only a site without extern steps needs that: there, nothing else tells a node that a job has
+// left. So the hook is an indirect function, for which dlsym() calls this and returns its result.
+__attribute__((used)) static spank_f *choose_job_epilog(void)
+{
+	return sfit_slurmd_runs_extern_step() ? NULL : job_epilog;
+}
+
+int slurm_spank_job_epilog(spank_t spank, int count, char **arguments)
+	__attribute__((ifunc("choose_job_epilog")));

@@ -64,7 +64,7 @@ static void read_restarts(spank_t spank)
 					  UINT16_MAX);
 }
 
-void sfit_resize_begin(spank_t spank, struct sfit_step *step)
+void sfit_retry_begin(spank_t spank, struct sfit_step *step)
 {
 	char text[512];
 
@@ -96,7 +96,7 @@ static void empty_if_file(int fd)
 		slurm_error("sfit: cannot empty the job's output file: %m");
 }
 
-void sfit_resize_start_output(spank_t spank)
+void sfit_retry_start_output(spank_t spank)
 {
 	const struct sfit_plan *plan = &attempt.plan;
 
@@ -116,7 +116,7 @@ void sfit_resize_start_output(spank_t spank)
 			attempt.restarts ? "it" : "earlier ones");
 }
 
-struct sfit_sized sfit_resize_script_ended(spank_t spank)
+struct sfit_sized sfit_retry_script_ended(spank_t spank)
 {
 	if (attempt.has_plan) {
 		spank_get_item(spank, S_TASK_EXIT_STATUS, &attempt.status);
@@ -129,8 +129,8 @@ struct sfit_sized sfit_resize_script_ended(spank_t spank)
 static void call_relay(uint32_t job_id, const int *status, struct sfit_text *said)
 {
 	char job[16], restarts[16], ending[16];
-	const char *argv[] = {SFIT_RELAY_PATH,		"resize", job, "1",
-			      status ? restarts : NULL, ending,	  NULL};
+	const char *argv[] = {SFIT_RELAY_PATH,		"requeue", job,
+			      status ? restarts : NULL, ending,	   NULL};
 
 	snprintf(job, sizeof(job), "%u", job_id);
 	snprintf(restarts, sizeof(restarts), "%u", attempt.restarts);
@@ -138,7 +138,7 @@ static void call_relay(uint32_t job_id, const int *status, struct sfit_text *sai
 	sfit_spawn_and_wait(argv, sfit_slurmd_conf_path(), RELAY_WAIT_MS, said);
 }
 
-void sfit_resize_step_ends(const struct sfit_tally *tally)
+void sfit_retry_step_ends(const struct sfit_tally *tally)
 {
 	const bool killed = tally && tally->oom > 0;
 	struct sfit_text said = {0};
@@ -156,13 +156,13 @@ void sfit_resize_step_ends(const struct sfit_tally *tally)
 	sfit_text_free(&said);
 }
 
-void sfit_resize_job_ended(const struct sfit_node_report *report)
+void sfit_retry_job_ended(const struct sfit_node_report *report)
 {
 	struct sfit_text said = {0};
 
 	if (report->oom > 0)
 		call_relay(report->job_id, NULL, &said);
 	if (said.length)
-		slurm_error("sfit: job %u: %s", report->job_id, sfit_text_str(&said));
+		slurm_info("sfit: job %u: %s", report->job_id, sfit_text_str(&said));
 	sfit_text_free(&said);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/sampler.h"
 
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 #include "common/measure/walker.h"
 #include "common/util/thread.h"
 #include "spank/slurmd.h"
@@ -20,6 +20,7 @@ static struct {
 	pthread_t thread;
 	struct sfit_step step;
 	struct sfit_spank_options options;
+	const char *spool_path;
 
 	bool forked; // set, like step.pid and step.began, before the first phase is announced
 	struct sfit_sized sized; // set before the tasks' end is
@@ -35,7 +36,6 @@ static struct {
 
 	// The thread's own, until it has been joined.
 	struct sfit_meter meter;
-	struct sfit_text spool_path;
 	bool measuring;
 	bool written; // the last sample reached the tally
 	bool complained;
@@ -64,8 +64,7 @@ static void take_sample(enum sfit_phase phase, double interval)
 	struct sfit_text why = {0};
 
 	if (sampler.done < 0 && sampler.forked) {
-		sfit_slurmd_spool_path(&sampler.spool_path);
-		sfit_meter_open(&sampler.meter, &sampler.step, sfit_text_str(&sampler.spool_path),
+		sfit_meter_open(&sampler.meter, &sampler.step, sampler.spool_path,
 				sampler.options.cgroup_root, &why);
 		sampler.measuring = true;
 	}
@@ -74,9 +73,9 @@ static void take_sample(enum sfit_phase phase, double interval)
 	if (sampler.measuring) {
 		sampler.written =
 			sfit_meter_read(&sampler.meter, phase, interval, why.length ? NULL : &why);
-		// For the table in the job's log, which comes before the epilog.
+		// For the table in the job's log, which is printed before the job's report is made.
 		if (phase == SFIT_TASKS_ENDED && sampler.step.batch && sampler.meter.gpus_fd >= 0)
-			sfit_monitored_refresh(sampler.meter.gpus_fd, sampler.step.job_id);
+			sfit_gpu_files_refresh(sampler.meter.gpus_fd, sampler.step.job_id);
 		if (phase == SFIT_TASKS_ENDED && sampler.options.scratch)
 			sfit_walker_call(sampler.meter.spool_path, sampler.meter.tally_fd,
 					 sampler.step.job_id,
@@ -126,6 +125,7 @@ void sfit_sampler_start(const struct sfit_step *step, const struct sfit_spank_op
 
 	sampler.step = *step;
 	sampler.options = *options;
+	sampler.spool_path = sfit_slurmd_spool_path();
 	sfit_condition_init(&sampler.changed);
 
 	pthread_attr_init(&attributes);
@@ -182,4 +182,9 @@ const struct sfit_tally *sfit_sampler_stop(void)
 		pthread_detach(sampler.thread);
 	sampler.started = false;
 	return answered && sampler.written ? &sampler.meter.tally : NULL;
+}
+
+bool sfit_sampler_has_stalled(void)
+{
+	return sampler.stalled;
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "spank/meter.h"
-#include "spank/options.h"
+#include "common/measure/options.h"
 
 // Starts the thread, which opens nothing yet, so that no task inherits a descriptor of ours.
 // If that fails it is logged, and the other functions do nothing.
@@ -18,3 +18,6 @@ void sfit_sampler_tasks_ended(struct sfit_sized sized);
 
 // Ends the thread. Returns the job's tally as this step left it, or NULL if there is none.
 const struct sfit_tally *sfit_sampler_stop(void);
+
+// Whether a hook has waited for the thread in vain, as it does when the spool hangs.
+bool sfit_sampler_has_stalled(void);

@@ -81,27 +81,19 @@ const char *sfit_slurmd_conf_path(void)
 	return slurm_conf.slurm_conf ? slurm_conf.slurm_conf : getenv("SLURM_CONF");
 }
 
-void sfit_slurmd_spool_path(struct sfit_text *path)
+const char *sfit_slurmd_spool_path(void)
 {
-	if (slurm_conf.slurmd_spooldir)
+	static struct sfit_text path;
+
+	if (!path.length && slurm_conf.slurmd_spooldir)
 		sfit_spool_path(slurm_conf.slurmd_spooldir, sfit_slurmd_node_name(), host_name(),
-				path);
-	if (path->failed)
-		sfit_text_free(path);
+				&path);
+	return path.failed ? "" : sfit_text_str(&path);
 }
 
 bool sfit_slurmd_runs_extern_step(void)
 {
 	return slurm_conf.prolog_flags & PROLOG_FLAG_CONTAIN;
-}
-
-bool sfit_slurmd_skips_epilog(void)
-{
-#ifdef PROLOG_FLAG_RUN_IN_JOB
-	return slurm_conf.prolog_flags & PROLOG_FLAG_RUN_IN_JOB;
-#else
-	return false;
-#endif
 }
 
 static struct sfit_span variable(const char *name)
@@ -118,21 +110,16 @@ static double whole_number(struct sfit_span text)
 	return sfit_number_parse(text, (struct sfit_unit){"", 0}, &number) ? number : NAN;
 }
 
-// 22.05 does not tell.
+// Slurm 22.05 does not set the variable.
 double sfit_slurmd_job_start(void)
 {
 	return sfit_positive(whole_number(variable("SLURM_JOB_START_TIME")));
 }
 
-const char *sfit_slurmd_job_nodes(void)
-{
-	return getenv("SLURM_NODELIST");
-}
-
 // How many nodes the job has, and this one's place among them; -1 if unknown.
 static int count_nodes(int *place)
 {
-	const char *names = sfit_slurmd_job_nodes();
+	const char *names = getenv("SLURM_NODELIST");
 	// hostlist_t was a pointer before 23.11, and is the struct since.
 	void *list = names ? slurm_hostlist_create(names) : NULL;
 	int count = list ? slurm_hostlist_count(list) : -1;
@@ -143,11 +130,11 @@ static int count_nodes(int *place)
 	return count;
 }
 
-double sfit_slurmd_job_node_count(void)
+int sfit_slurmd_job_node_count(void)
 {
-	int place, count = count_nodes(&place);
+	int place;
 
-	return count < 0 ? NAN : (double)count;
+	return count_nodes(&place);
 }
 
 // The variable reads like "48(x3),16".

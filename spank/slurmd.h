@@ -19,17 +19,13 @@ double sfit_job_variable(spank_t spank, const char *name);
 // The path of slurm.conf, or NULL.
 const char *sfit_slurmd_conf_path(void);
 
-// Adds the path of this node's spool, or nothing if Slurm has not told it.
-void sfit_slurmd_spool_path(struct sfit_text *path);
+// The path of this node's spool; empty if Slurm has not told it.
+const char *sfit_slurmd_spool_path(void);
 
 // With PrologFlags=Contain every node of a job runs a step.
 bool sfit_slurmd_runs_extern_step(void);
 
-// With PrologFlags=RunInJob the extern step runs the epilog, but only after it has unloaded SPANK.
-bool sfit_slurmd_skips_epilog(void);
-
-// In the epilog, whose environment is slurmd's work and not the user's; NULL or NAN if untold.
-const char *sfit_slurmd_job_nodes(void);
-double sfit_slurmd_job_node_count(void);
+// In the epilog, whose environment comes from slurmd and not from the user; -1 or NAN if unknown.
+int sfit_slurmd_job_node_count(void);
 double sfit_slurmd_job_start(void);
 double sfit_slurmd_job_cpus(void);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
 #include "common/util/file.h"
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,15 +9,11 @@
 
 enum { MAX_FAULT_LENGTH = 4096 };
 
-static void check_monitor(struct sfit_diagnosis *diagnosis, const char *spool, int directory)
+static void check_fault(struct sfit_diagnosis *diagnosis, const char *spool, int directory)
 {
 	struct sfit_text fault = {0};
 
-	if (!sfit_monitored_holder(directory, SFIT_MONITOR_DEVICES))
-		sfit_warning(diagnosis, "Restart slurmd, which starts it.",
-			     "GPUs are not measured: no \"sfit-relay monitor\" runs for %s.",
-			     spool);
-	else if (sfit_file_read(directory, SFIT_MONITOR_FAULT, MAX_FAULT_LENGTH, &fault))
+	if (sfit_file_read(directory, SFIT_GPUS_FAULT, MAX_FAULT_LENGTH, &fault))
 		sfit_warning(
 			diagnosis,
 			"Jobs and their other figures are not affected. The next job whose GPUs "
@@ -25,8 +21,7 @@ static void check_monitor(struct sfit_diagnosis *diagnosis, const char *spool, i
 			"On the node that has %s, GPUs were not measured for %s.", spool,
 			sfit_text_str(&fault));
 	else
-		sfit_passed(diagnosis, "The monitor of GPUs runs for %s, and has met no fault.",
-			    spool);
+		sfit_passed(diagnosis, "GPUs are measured for %s, with no fault.", spool);
 	sfit_text_free(&fault);
 }
 
@@ -37,11 +32,11 @@ void sfit_doctor_check_gpus(struct sfit_diagnosis *diagnosis, const char *spool)
 
 	sfit_text_printf(&path, "%s/" SFIT_SPOOL_GPUS, spool);
 	directory = open(sfit_text_str(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (directory >= 0 && faccessat(directory, SFIT_MONITOR_DEVICES, F_OK, 0) == 0)
-		check_monitor(diagnosis, spool, directory);
+	if (directory >= 0 && faccessat(directory, SFIT_GPUS_DEVICES, F_OK, 0) == 0)
+		check_fault(diagnosis, spool, directory);
 	else if (errno == ENOENT)
 		sfit_not_checked(diagnosis,
-				 "No GPUs are measured for %s: at its start, slurmd found "
+				 "No GPUs are measured for %s: at its start, the node agent found "
 				 "neither " SFIT_NVIDIA_DEVICE "N nor a card of amdgpu.",
 				 spool);
 	sfit_close(directory);

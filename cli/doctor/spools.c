@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// The courier reports a job that had no epilog sooner than this.
+// The node agent takes less than this to report a job that left without a report.
 enum { LEFT_BEHIND_SECONDS = 600 };
 
 static void check_spool(struct sfit_diagnosis *diagnosis, const char *spool)
@@ -31,8 +31,8 @@ static void check_spool(struct sfit_diagnosis *diagnosis, const char *spool)
 			     "The spool %s is unusable: %m.", outbox);
 	else if (count && oldest >= SFIT_BACKLOG_SECONDS)
 		sfit_problem(diagnosis,
-			     "Lines with \"sfit\" in slurmd's log name the cause. Each job's end "
-			     "sends them again.",
+			     "Lines with \"sfit\" in slurmd's log name the cause. The node agent "
+			     "keeps trying.",
 			     "%zu report(s) wait in %s, the oldest for %lld s.", count, outbox,
 			     (long long)oldest);
 	else
@@ -60,8 +60,8 @@ static void check_tallies(struct sfit_diagnosis *diagnosis, const char *spool)
 	}
 	if (count)
 		sfit_problem(diagnosis,
-			     "Restart slurmd, which starts the courier that reports them.",
-			     "%zu job(s) ended without an epilog, and are still in "
+			     "The node agent should report them. See \"sfit\" in slurmd's log.",
+			     "%zu job(s) ended without a report, and are still in "
 			     "%s/" SFIT_SPOOL_RUNNING ".",
 			     count, spool);
 	globfree(&tallies);

@@ -2,7 +2,7 @@
 #include "common/measure/finish.h"
 
 #include "common/util/file.h"
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SPENT 0 // as the PID in a mark's name: the tally was reported, but is still there
+#define SPENT 0 // as the PID in a gap flag's name: the tally was reported, but is still there
 
 #define LEAST_SILENCE 10.0
 #define ABANDONED_AFTER (60 * 24 * 3600.0)
@@ -23,12 +23,12 @@ static const char *path_of(const struct sfit_spool *spool)
 	return sfit_text_str(&spool->path);
 }
 
-static struct sfit_spool_name marks_directory(const struct sfit_spool *spool)
+static struct sfit_spool_name flags_directory(const struct sfit_spool *spool)
 {
 	return sfit_fallback_path(path_of(spool), "/" SFIT_SPOOL_RUNNING);
 }
 
-// A job's files in one directory: marks or reports.
+// A job's files in one directory: gap flags or reports.
 struct job_files {
 	size_t count;
 	time_t latest;
@@ -63,12 +63,12 @@ bool sfit_tally_is_spent(const struct sfit_spool *spool, uint32_t job_id)
 	return access(sfit_gap_flag_path(path_of(spool), job_id, SPENT).text, F_OK) == 0;
 }
 
-// So that the job's next attempt starts afresh.
+// Removes the job's tally and gap flags, so that its next attempt starts from nothing.
 static void forget_job(const struct sfit_spool *spool, uint32_t job_id)
 {
 	const struct sfit_spool_name tally = sfit_tally_name(job_id);
 
-	find_files(AT_FDCWD, marks_directory(spool).text, job_id, true);
+	find_files(AT_FDCWD, flags_directory(spool).text, job_id, true);
 	if (unlinkat(spool->running_fd, tally.text, 0) &&
 	    faccessat(spool->running_fd, tally.text, F_OK, 0) == 0)
 		sfit_spool_flag_gap(path_of(spool), job_id, SPENT, true);
@@ -76,13 +76,13 @@ static void forget_job(const struct sfit_spool *spool, uint32_t job_id)
 
 static void report_idle(const struct sfit_spool *spool, struct sfit_node_report *report)
 {
-	const struct sfit_spool_name reserve =
+	const struct sfit_spool_name fallback =
 		sfit_fallback_path(path_of(spool), "/" SFIT_SPOOL_OUTBOX);
 	struct stat status;
 
 	// An epilog that runs a second time finds the first one's report in place of the tally.
 	if (find_files(spool->outbox_fd, ".", report->job_id, false).count ||
-	    find_files(AT_FDCWD, reserve.text, report->job_id, false).count ||
+	    find_files(AT_FDCWD, fallback.text, report->job_id, false).count ||
 	    fstatat(spool->fd, SFIT_SPOOL_SINCE, &status, 0))
 		return;
 	report->since = (double)status.st_mtime;
@@ -90,91 +90,88 @@ static void report_idle(const struct sfit_spool *spool, struct sfit_node_report 
 	report->accuracy = SFIT_ACCURACY_EXACT;
 }
 
-static bool post_in(const struct sfit_spool *spool, const char *name, const struct sfit_text *line)
+static bool write_report(const struct sfit_spool *spool, const struct sfit_node_report *report)
 {
-	errno = ENOMEM;
-	return !line->failed &&
-	       sfit_file_replace(spool->outbox_fd, name, 0600, line->data, line->length);
-}
-
-static enum sfit_posted post(const struct sfit_spool *spool, const struct sfit_node_report *report,
-			     struct sfit_text *name, struct sfit_text *why)
-{
-	enum sfit_posted posted = SFIT_POSTED;
 	struct sfit_text line = {0};
+	char name[64];
 
-	sfit_text_printf(name, "%u.%lld", report->job_id, llround(report->ended * 1e3));
+	snprintf(name, sizeof(name), "%u.%lld", report->job_id, llround(report->ended * 1e3));
 	sfit_node_report_format(report, &line);
 	sfit_text_add(&line, "\n");
-	line.failed |= name->failed;
-	if (!post_in(spool, name->data, &line)) {
-		struct sfit_spool reserve;
+	errno = ENOMEM;
 
-		sfit_fail(why, "%scannot write to the spool %s: %s", why && why->length ? "; " : "",
-			  path_of(spool), strerror(errno));
-		posted = sfit_spool_open(&reserve, sfit_fallback_path(path_of(spool), "").text,
-					 NULL) &&
-					 post_in(&reserve, name->data, &line)
-				 ? SFIT_POSTED_IN_FALLBACK
-				 : SFIT_NOT_POSTED;
-		sfit_spool_close(&reserve);
-	}
+	const bool is_written = !line.failed && sfit_file_replace(spool->outbox_fd, name, 0600,
+								  line.data, line.length);
+
 	sfit_text_free(&line);
+	return is_written;
+}
+
+static bool post(const struct sfit_spool *spool, const struct sfit_node_report *report,
+		 struct sfit_text *why)
+{
+	struct sfit_spool fallback;
+	bool posted;
+
+	if (write_report(spool, report))
+		return true;
+	sfit_fail(why, "%scannot write to the spool %s: %s", why && why->length ? "; " : "",
+		  path_of(spool), strerror(errno));
+	posted = sfit_spool_open_fallback(&fallback, path_of(spool)) &&
+		 write_report(&fallback, report);
+	sfit_spool_close(&fallback);
 	return posted;
 }
 
-enum sfit_posted sfit_finish_job(const struct sfit_spool *spool, struct sfit_node_report *report,
-				 bool may_be_idle, struct sfit_text *name, struct sfit_text *why)
+bool sfit_finish_job(const struct sfit_spool *spool, struct sfit_node_report *report,
+		     bool may_be_idle, struct sfit_text *why)
 {
 	const uint32_t job_id = report->job_id;
-	const struct job_files marks =
-		find_files(AT_FDCWD, marks_directory(spool).text, job_id, false);
-	const int gpus = sfit_monitored_open(spool);
-	enum sfit_posted posted;
+	const struct job_files flags =
+		find_files(AT_FDCWD, flags_directory(spool).text, job_id, false);
+	const int gpus = sfit_gpu_files_open(spool);
 	struct sfit_tally tally;
+	bool posted;
 
-	sfit_monitored_stop(gpus, job_id);
-	report->began = marks.count ? fmin((double)marks.latest, report->ended) : report->ended;
+	sfit_gpu_files_stop(gpus, job_id);
+	report->began = flags.count ? fmin((double)flags.latest, report->ended) : report->ended;
 	if (faccessat(spool->running_fd, sfit_tally_name(job_id).text, F_OK, 0) &&
 	    errno == ENOENT) {
-		if (may_be_idle && !marks.count)
+		if (may_be_idle && !flags.count)
 			report_idle(spool, report);
 	} else if (!sfit_tally_is_spent(spool, job_id) &&
 		   sfit_spool_load_tally(spool, job_id, &tally, why)) {
-		// To the tally, a step that left a mark is one that was never seen to end.
-		tally.open_steps += (double)marks.count;
+		// To the tally, a step that left a gap flag is one that was never seen to end.
+		tally.open_steps += (double)flags.count;
 		sfit_tally_report(&tally, report);
-		sfit_monitored_report(gpus, &tally, report);
+		sfit_gpu_files_report(gpus, &tally, report);
 	}
-	posted = post(spool, report, name, why);
+	posted = post(spool, report, why);
 	if (posted) {
-		sfit_monitored_forget(gpus, job_id);
+		sfit_gpu_files_forget(gpus, job_id);
 		forget_job(spool, job_id);
 	}
 	sfit_close(gpus);
 	return posted;
 }
 
-// When a step of the job last wrote the tally or a mark; 0 if there is neither.
+// When a step of the job last wrote the tally or a gap flag; 0 if there is neither.
 static time_t last_touched(const struct sfit_spool *spool, uint32_t job_id)
 {
-	time_t marked = find_files(AT_FDCWD, marks_directory(spool).text, job_id, false).latest;
+	time_t flagged = find_files(AT_FDCWD, flags_directory(spool).text, job_id, false).latest;
 	struct stat status;
 
 	if (fstatat(spool->running_fd, sfit_tally_name(job_id).text, &status, 0))
-		return marked;
-	return status.st_mtime > marked ? status.st_mtime : marked;
+		return flagged;
+	return status.st_mtime > flagged ? status.st_mtime : flagged;
 }
 
-bool sfit_finish_abandoned_job(const struct sfit_spool *spool, uint32_t job_id, const char *node,
-			       struct sfit_text *why)
+bool sfit_finish_abandoned_job(const struct sfit_spool *spool, uint32_t job_id, const char *node)
 {
 	struct sfit_node_report report;
-	struct sfit_text name = {0};
-	bool posted;
 
 	if (sfit_tally_is_spent(spool, job_id)) {
-		// Other marks are those of the next attempt, and stay.
+		// Other gap flags are those of the next attempt, and stay.
 		if (unlinkat(spool->running_fd, sfit_tally_name(job_id).text, 0) == 0 ||
 		    errno == ENOENT)
 			sfit_spool_flag_gap(path_of(spool), job_id, SPENT, false);
@@ -184,9 +181,7 @@ bool sfit_finish_abandoned_job(const struct sfit_spool *spool, uint32_t job_id, 
 	report.job_id = job_id;
 	snprintf(report.node, sizeof(report.node), "%s", node);
 	report.ended = (double)last_touched(spool, job_id);
-	posted = report.ended > 0 && sfit_finish_job(spool, &report, false, &name, why);
-	sfit_text_free(&name);
-	return posted;
+	return report.ended > 0 && sfit_finish_job(spool, &report, false, NULL);
 }
 
 static bool is_abandoned(const struct sfit_spool *spool, uint32_t job_id, const char *node,
@@ -204,10 +199,10 @@ static bool is_abandoned(const struct sfit_spool *spool, uint32_t job_id, const 
 }
 
 size_t sfit_finish_abandoned(const struct sfit_spool *spool, const char *node,
-			     sfit_has_left *has_left, struct sfit_text *why)
+			     sfit_has_left *has_left)
 {
-	const struct sfit_spool_name marks = marks_directory(spool);
-	const char *const directories[] = {SFIT_SPOOL_RUNNING, marks.text};
+	const struct sfit_spool_name flags = flags_directory(spool);
+	const char *const directories[] = {SFIT_SPOOL_RUNNING, flags.text};
 	size_t finished = 0;
 
 	for (size_t place = 0; place < SFIT_COUNT(directories); place++) {
@@ -218,8 +213,7 @@ size_t sfit_finish_abandoned(const struct sfit_spool *spool, const char *node,
 			uint32_t job_id = (uint32_t)strtoul(entries[i]->d_name, NULL, 10);
 
 			if (job_id && is_abandoned(spool, job_id, node, has_left))
-				finished += sfit_finish_abandoned_job(
-					spool, job_id, node, why && !why->length ? why : NULL);
+				finished += sfit_finish_abandoned_job(spool, job_id, node);
 			free(entries[i]);
 		}
 		free(entries);

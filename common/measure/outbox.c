@@ -2,8 +2,6 @@
 #include "common/measure/outbox.h"
 
 #include "common/util/file.h"
-#include "common/measure/spool.h"
-#include "common/util/spawn.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -22,7 +20,7 @@ static int by_age(const void *left, const void *right)
 	return strverscmp(a->name, b->name);
 }
 
-// False if it is no report, or another relay has just delivered it.
+// False if it is no report, or it has just been sent and removed.
 static bool describe(int outbox, const char *name, struct sfit_outbox_report *report)
 {
 	const char *suffix = strrchr(name, '.');
@@ -77,28 +75,4 @@ bool sfit_outbox_backlog(const char *path, size_t *count, time_t *oldest_age)
 	}
 	free(outbox.reports);
 	return true;
-}
-
-bool sfit_outbox_deliver(const char *spool_path, const char *name, const char *node_list,
-			 const char *slurm_conf, int timeout_ms, struct sfit_text *why)
-{
-	struct sfit_text outbox = {0};
-	const char *argv[] = {SFIT_RELAY_PATH, "deliver", NULL, name, node_list, NULL};
-	bool delivered;
-
-	sfit_text_printf(&outbox, "%s/" SFIT_SPOOL_OUTBOX, spool_path);
-	argv[2] = sfit_text_str(&outbox);
-	delivered = sfit_spawn_and_wait(argv, slurm_conf, timeout_ms, why);
-	sfit_text_free(&outbox);
-	return delivered;
-}
-
-bool sfit_outbox_deliver_all(const char *spool_path, const char *slurm_conf, struct sfit_text *why)
-{
-	const struct sfit_spool_name reserve = sfit_fallback_path(spool_path, "");
-
-	if (access(reserve.text, F_OK) == 0)
-		sfit_outbox_deliver(reserve.text, NULL, NULL, slurm_conf, SFIT_DETACH_WAIT_MS,
-				    NULL);
-	return sfit_outbox_deliver(spool_path, NULL, NULL, slurm_conf, SFIT_DETACH_WAIT_MS, why);
 }

@@ -26,11 +26,3 @@ bool sfit_outbox_list(int directory, const char *path, struct sfit_outbox *outbo
 // How many reports wait in the outbox at `path`, and for how many seconds the oldest has.
 // False with errno set: only the user that slurmd runs as may look.
 bool sfit_outbox_backlog(const char *path, size_t *count, time_t *oldest_age);
-
-// Runs `sfit-relay deliver` on the outbox of a spool or a reserve, as sfit_spawn_and_wait() does.
-// `name` is a report there, or NULL for all. With `node_list`, a job's nodes take turns.
-bool sfit_outbox_deliver(const char *spool_path, const char *name, const char *node_list,
-			 const char *slurm_conf, int timeout_ms, struct sfit_text *why);
-
-// Leaves relays to send whatever waits in a spool and in its reserve.
-bool sfit_outbox_deliver_all(const char *spool_path, const char *slurm_conf, struct sfit_text *why);

@@ -14,6 +14,7 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 struct sfit_spool_name sfit_tally_name(uint32_t job_id)
@@ -78,6 +79,11 @@ bool sfit_spool_open(struct sfit_spool *spool, const char *path, struct sfit_tex
 	return true;
 }
 
+bool sfit_spool_open_fallback(struct sfit_spool *fallback, const char *spool_path)
+{
+	return sfit_spool_open(fallback, sfit_fallback_path(spool_path, "").text, NULL);
+}
+
 void sfit_spool_close(struct sfit_spool *spool)
 {
 	sfit_close(spool->fd);
@@ -87,7 +93,7 @@ void sfit_spool_close(struct sfit_spool *spool)
 	sfit_text_free(&spool->path);
 }
 
-// One host may run several slurmd, so the name comes from the spool's.
+// One host may run several slurmd, so the name has a hash of the spool's path.
 struct sfit_spool_name sfit_fallback_path(const char *spool_path, const char *below)
 {
 	struct sfit_spool_name path;
@@ -105,39 +111,58 @@ struct sfit_spool_name sfit_gap_flag_path(const char *spool_path, uint32_t job_i
 	return sfit_fallback_path(spool_path, below);
 }
 
-void sfit_spool_flag_gap(const char *spool_path, uint32_t job_id, pid_t step, bool marked)
+void sfit_spool_flag_gap(const char *spool_path, uint32_t job_id, pid_t step, bool has_gap)
 {
-	const struct sfit_spool_name mark = sfit_gap_flag_path(spool_path, job_id, step);
-	struct sfit_spool reserve;
+	const struct sfit_spool_name flag = sfit_gap_flag_path(spool_path, job_id, step);
+	struct sfit_spool fallback;
 
-	if (!marked) {
-		unlink(mark.text);
+	if (!has_gap) {
+		unlink(flag.text);
 		return;
 	}
-	if (sfit_spool_open(&reserve, sfit_fallback_path(spool_path, "").text, NULL))
-		mknod(mark.text, S_IFREG | 0600, 0);
-	sfit_spool_close(&reserve);
+	if (sfit_spool_open_fallback(&fallback, spool_path))
+		mknod(flag.text, S_IFREG | 0600, 0);
+	sfit_spool_close(&fallback);
 }
 
-struct sockaddr_un sfit_spool_courier_address(const struct sfit_spool *spool)
+// `attach` is bind() or connect().
+static int open_socket(const char *path, __typeof__(bind) *attach)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" SFIT_SPOOL_COURIER,
-		 spool->fd);
-	return address;
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	if (fd >= 0 && attach(fd, (const struct sockaddr *)&address, sizeof(address)) == 0)
+		return fd;
+	sfit_close(fd);
+	return -1;
 }
 
-void sfit_spool_call_courier(const struct sfit_spool *spool, int timeout_ms)
+int sfit_spool_listen(const char *spool_path, const char *socket_name)
 {
-	const struct sockaddr_un address = sfit_spool_courier_address(spool);
-	int line = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const struct sfit_spool_name path = sfit_fallback_path(spool_path, socket_name);
+	int fd;
 
-	if (line < 0)
-		return;
-	if (connect(line, (const struct sockaddr *)&address, sizeof(address)) == 0)
-		poll(&(struct pollfd){.fd = line, .events = POLLIN}, 1, timeout_ms);
-	close(line);
+	unlink(path.text);
+	if ((fd = open_socket(path.text, bind)) >= 0)
+		listen(fd, SOMAXCONN);
+	return fd;
+}
+
+int sfit_spool_connect(const char *spool_path, const char *socket_name)
+{
+	return open_socket(sfit_fallback_path(spool_path, socket_name).text, connect);
+}
+
+bool sfit_spool_call_agent(const char *spool_path, int timeout_ms)
+{
+	const int fd = sfit_spool_connect(spool_path, SFIT_SOCKET_SEND);
+
+	if (fd < 0)
+		return false;
+	poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms);
+	close(fd);
+	return true;
 }
 
 int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_text *why)
@@ -184,7 +209,7 @@ static bool read_tally(int fd, bool may_be_new, struct sfit_tally *tally, struct
 	return true;
 }
 
-// One write within one block, so a crash leaves the old line or the new.
+// This is one write within one disk block, so a crash leaves either the old line or the new.
 static bool write_tally(int fd, const struct sfit_tally *tally, struct sfit_text *why)
 {
 	struct sfit_text line = {0};

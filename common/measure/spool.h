@@ -2,26 +2,20 @@
 // A node's spool: SlurmdSpoolDir/sfit, mode 0700, owned by the user that slurmd runs as.
 //
 //	running/JOBID      the tally of an attempt, which all its steps on this node update
-//	outbox/JOBID.TIME  its report: one line of node_report.h and a newline
-//	courier            a socket, on which `sfit-relay courier SPOOL` listens while slurmd runs
-//	since              made with the spool: jobs that started earlier may have run unseen
-//	node               the node's name, written when slurmd starts
-//	turn               when the courier may send the figures of running jobs
+//	outbox/JOBID.TIME  its report: one line of node_report.h and a newline. A name that ends in
+//	                   ".new" is still being written
+//	since              empty. Jobs that started before its date may have run unmeasured
+//	turn               the node's send slot; see common/protocol/update.h
 //	walkers            empty; see walker.h
 //	cores              the hardware threads of each core, written when slurmd starts
-//	gpus/              see monitored.h
+//	gpus/              see gpu_files.h
 //
-// The epilog turns the first into the second, on disk, and connects to the courier, which sends
-// what is in the outbox and hangs up. If the report is still there, the epilog runs
+// When a job leaves the node, finish.h turns its tally into a report. The node agent sends what is
+// in the outbox, and removes it.
 //
-//	sfit-relay deliver OUTBOX JOBID.TIME NODELIST
-//
-// and waits a short time for it to exit. When slurmd starts it runs `sfit-relay deliver OUTBOX`.
-// What is in the outbox is the relay's to send, bound and remove, but for names that end in ".new",
-// which are still being written.
-//
-// While the spool cannot be written, its reserve under /run takes the reports. The reserve is laid
-// out likewise, but its running/ holds marks, which are empty:
+// The fallback spool is /run/sfit-HASH, which can be written when the spool cannot. It has the node
+// agent's sockets, an outbox/ for the reports that the spool did not take, and in running/ the gap
+// flags, which are empty files:
 //
 //	running/JOBID.PID  the tally lacks what that slurmstepd has measured
 //	running/JOBID.0    the tally has been reported, but could not be removed
@@ -30,16 +24,16 @@
 #include "common/measure/tally.h"
 
 #include <sys/types.h>
-#include <sys/un.h>
 
 #define SFIT_SPOOL_NAME "sfit"
 #define SFIT_SPOOL_RUNNING "running"
 #define SFIT_SPOOL_OUTBOX "outbox"
-#define SFIT_SPOOL_COURIER "courier"
 #define SFIT_SPOOL_SINCE "since"
-#define SFIT_SPOOL_NODE "node"
-#define SFIT_SPOOL_TURN "turn"
+#define SFIT_SPOOL_SEND_SLOT "turn"
 #define SFIT_SPOOL_WALKERS "walkers"
+
+// On a connection to this socket, the node agent sends the outboxes, and then hangs up.
+#define SFIT_SOCKET_SEND "/send"
 
 // Adds the spool's path, given slurm.conf's SlurmdSpoolDir, in which %n and %h are replaced.
 void sfit_spool_path(const char *slurmd_spool_dir, const char *node_name, const char *host_name,
@@ -55,27 +49,30 @@ struct sfit_spool {
 // Makes what is missing, and refuses a spool that another user could write to.
 // Close the spool whether or not this succeeds.
 bool sfit_spool_open(struct sfit_spool *spool, const char *path, struct sfit_text *why);
+bool sfit_spool_open_fallback(struct sfit_spool *fallback, const char *spool_path);
 void sfit_spool_close(struct sfit_spool *spool);
 
-// A name within the spool, or a path within its reserve.
+// A name within the spool, or a path within the fallback spool.
 struct sfit_spool_name {
 	char text[80];
 };
 
 struct sfit_spool_name sfit_tally_name(uint32_t job_id);
 
-// `below` is empty for the reserve itself, or such as "/outbox". Nothing is made.
+// `below` is empty for the fallback spool itself, or such as "/outbox". Nothing is made.
 struct sfit_spool_name sfit_fallback_path(const char *spool_path, const char *below);
 struct sfit_spool_name sfit_gap_flag_path(const char *spool_path, uint32_t job_id, pid_t step);
 
-// Makes or removes a mark.
-void sfit_spool_flag_gap(const char *spool_path, uint32_t job_id, pid_t step, bool marked);
+// Makes or removes a gap flag.
+void sfit_spool_flag_gap(const char *spool_path, uint32_t job_id, pid_t step, bool has_gap);
 
-// Has the courier send what is in the outbox, and waits at most `timeout_ms` for that.
-void sfit_spool_call_courier(const struct sfit_spool *spool, int timeout_ms);
+// Both return a socket that does not block, or -1. A listener replaces any earlier one.
+int sfit_spool_listen(const char *spool_path, const char *socket_name);
+int sfit_spool_connect(const char *spool_path, const char *socket_name);
 
-// By way of the descriptor, since the spool's path may be too long for a socket.
-struct sockaddr_un sfit_spool_courier_address(const struct sfit_spool *spool);
+// Has the node agent send the outboxes, and waits at most `timeout_ms` for that. False if no agent
+// listens.
+bool sfit_spool_call_agent(const char *spool_path, int timeout_ms);
 
 // Opens the job's tally, making an empty one if there is none. Returns a descriptor, or -1.
 int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_text *why);
@@ -88,5 +85,5 @@ bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, vo
 bool sfit_spool_load_tally(const struct sfit_spool *spool, uint32_t job_id,
 			   struct sfit_tally *tally, struct sfit_text *why);
 
-// Tells one boot of the node from the next, as a tally's `boot` does.
+// A number that differs between boots of the node, for a tally's `boot`.
 double sfit_this_boot(void);

@@ -37,6 +37,7 @@ static const struct sfit_key keys[] = {
 	WHOLE("open_steps", open_steps),
 	WHOLE("gaps", gaps),
 	WHOLE("has_extern", has_extern),
+	WHOLE("over", extern_has_ended),
 	FINE("interval", interval),
 	WHOLE("inherited_peak", inherited_peak),
 	WHOLE("inherited_held", inherited_held),

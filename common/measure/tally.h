@@ -23,9 +23,10 @@ struct sfit_tally {
 	double sampled;	    // monotonic, like the next
 	double batch_began; // while it runs
 	double steps;
-	double open_steps;   // those with tasks that have not ended
-	double gaps;	     // times that sampling was late or failed; unknown if never
-	double has_extern;   // known once the extern step has been counted
+	double open_steps; // those with tasks that have not ended
+	double gaps;	   // times that sampling was late or failed; unknown if never
+	double has_extern; // known once the extern step has been counted
+	bool extern_has_ended;
 	double interval;     // after which the next sample is due
 	double sampler_rank; // of the step that sampled last: the longer its kind lives, the higher
 

@@ -11,7 +11,7 @@ static struct flock byte_of(uint32_t job_id)
 	return (struct flock){.l_type = F_WRLCK, .l_start = job_id, .l_len = 1};
 }
 
-bool sfit_walker_enlist(const struct sfit_spool *spool, uint32_t job_id)
+bool sfit_walker_lock(const struct sfit_spool *spool, uint32_t job_id)
 {
 	const int fd = openat(spool->fd, SFIT_SPOOL_WALKERS,
 			      O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
@@ -20,7 +20,7 @@ bool sfit_walker_enlist(const struct sfit_spool *spool, uint32_t job_id)
 	return fd >= 0 && fcntl(fd, F_SETLKW, &lock) == 0;
 }
 
-bool sfit_walker_signal(const struct sfit_spool *spool, uint32_t job_id, int signal)
+static bool send_signal(const struct sfit_spool *spool, uint32_t job_id, int signal)
 {
 	const int fd = openat(spool->fd, SFIT_SPOOL_WALKERS, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	struct flock lock = byte_of(job_id);
@@ -28,6 +28,16 @@ bool sfit_walker_signal(const struct sfit_spool *spool, uint32_t job_id, int sig
 
 	sfit_close(fd);
 	return is_held && lock.l_pid > 0 && kill(lock.l_pid, signal) == 0;
+}
+
+bool sfit_walker_signal(const char *spool_path, uint32_t job_id, int signal)
+{
+	struct sfit_spool spool;
+	const bool is_sent =
+		sfit_spool_open(&spool, spool_path, NULL) && send_signal(&spool, job_id, signal);
+
+	sfit_spool_close(&spool);
+	return is_sent;
 }
 
 static bool has_answered(const struct sfit_spool *spool, uint32_t job_id, double called)
@@ -51,10 +61,10 @@ void sfit_walker_call(const char *spool_path, int tally_fd, uint32_t job_id, dou
 
 	sfit_spool_update_tally(tally_fd, note_call, &called, NULL);
 	if (sfit_spool_open(&spool, spool_path, NULL) &&
-	    sfit_walker_signal(&spool, job_id, SFIT_WALKER_SIGNAL))
+	    send_signal(&spool, job_id, SFIT_WALKER_SIGNAL))
 		for (unsigned tries = 0;
 		     !has_answered(&spool, job_id, called) && sfit_clock_until(deadline) &&
-		     sfit_walker_signal(&spool, job_id, 0);
+		     send_signal(&spool, job_id, 0);
 		     tries++)
 			sfit_clock_pause(sfit_backoff(1, 50, tries));
 	sfit_spool_close(&spool);

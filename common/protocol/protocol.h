@@ -72,8 +72,3 @@ void sfit_answer_wrap(enum sfit_call call, size_t next, const struct sfit_text *
 
 // Adds TEXT to `text`. False if `printed` has no such line.
 bool sfit_answer_unwrap(const char *printed, size_t *next, struct sfit_text *text);
-
-// A relay that the plugin has started begins a line with one of these, to have the plugin copy the
-// line into slurmctld's log.
-#define SFIT_LOG_ERROR "<error> "
-#define SFIT_LOG_INFO "<info> "

@@ -27,6 +27,13 @@ static bool pause_until(struct sfit_worker *worker, int64_t deadline, int64_t *n
 	return goes_on;
 }
 
+static int64_t tend_relay(struct sfit_supervisor *relay)
+{
+	const char *const argv[] = {SFIT_RELAY_PATH, relay->command, sfit_paths.state, NULL};
+
+	return sfit_supervisor_tend(relay, argv, sfit_paths.slurm_conf);
+}
+
 static void *run(void *argument)
 {
 	struct sfit_worker *worker = argument;
@@ -39,8 +46,7 @@ static void *run(void *argument)
 			next_step = sfit_clock_ms() + pause;
 		}
 		if (worker->relay)
-			next_tend = sfit_supervisor_tend(worker->relay, sfit_paths.state,
-							 sfit_paths.slurm_conf);
+			next_tend = tend_relay(worker->relay);
 	} while (pause_until(worker, next_tend < next_step ? next_tend : next_step, &next_step));
 	return NULL;
 }

@@ -3,10 +3,11 @@
 // slurmctld's callbacks must not do.
 #pragma once
 
-#include "job_submit/thread/supervisor.h"
+#include "common/util/supervisor.h"
 
 #include <limits.h>
 #include <pthread.h>
+#include <slurm/spank.h> // declares slurm_error() and the other log functions
 
 // Set by init() before any worker starts. They are copies, as a reconfigure frees slurm_conf's.
 extern struct sfit_paths {

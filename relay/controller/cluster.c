@@ -57,7 +57,6 @@ int sfit_watch(const char *state_directory)
 	struct sfit_describer describer = {0};
 	int directory;
 
-	sfit_log_open(SFIT_LOG_TO_CONTROLLER);
 	sfit_detach(EXIT_SUCCESS);
 	if (!sfit_exit_with_daemon() || (directory = take_lock(state_directory)) < 0)
 		return EXIT_FAILURE;

@@ -12,6 +12,7 @@
 #include "relay/relay.h"
 #include "relay/controller/placement.h"
 #include "relay/controller/review.h"
+#include "relay/controller/unreported.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -59,7 +60,7 @@ static void wait_for_reports(int64_t deadline)
 }
 
 // Waits for the lock. NFS grants an exclusive lock only on a file that is open for writing.
-static bool take_lock(const char *state_directory)
+static int take_lock(const char *state_directory)
 {
 	int journal = sfit_journal_open(state_directory);
 	int lock = journal < 0 ? -1 : openat(journal, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -67,10 +68,10 @@ static bool take_lock(const char *state_directory)
 	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
 		// Without a log prefix, so that the plugin logs this once and not at each restart.
 		dprintf(STDERR_FILENO, "cannot lock %s/sfit/journal/lock: %m\n", state_directory);
-		return false;
+		return -1;
 	}
 	close(journal);
-	return true;
+	return lock;
 }
 
 // From the copy that the plugin saves of the policy in force, which it replaces whole.
@@ -241,10 +242,10 @@ int sfit_publish(const char *state_directory)
 		.round = {.run_finished = run_finished, .context = &publisher},
 		.keeper.state_directory = state_directory};
 	int64_t next_rewrite = 0;
+	int lock;
 
-	sfit_log_open(SFIT_LOG_TO_CONTROLLER);
 	sfit_detach(EXIT_SUCCESS);
-	if (!sfit_exit_with_daemon() || !take_lock(state_directory))
+	if (!sfit_exit_with_daemon() || (lock = take_lock(state_directory)) < 0)
 		return EXIT_FAILURE;
 	slurm_init(NULL);
 	sfit_text_printf(&publisher.policy_path, "%s/sfit/policy.yaml", state_directory);
@@ -257,6 +258,7 @@ int sfit_publish(const char *state_directory)
 
 		sfit_journal_index_refresh(publisher.index);
 		bool has_more = publish_round(&publisher, &next_review);
+		sfit_report_the_unreported(state_directory, lock);
 		sfit_keeper_tend(&publisher.keeper);
 		sfit_journal_index_tidy(publisher.index, rewrite);
 		if (rewrite)

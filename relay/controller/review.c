@@ -93,6 +93,17 @@ static void keep(const struct group *group, const char *awaited)
 	}
 }
 
+// A report from before the attempt's end may lack some of it. It is from a launch that a killed
+// slurmctld forgot, or from a node whose extern step was ended early.
+static bool came_too_early(const struct pairing *pairing)
+{
+	const struct sfit_attempt_rows *attempt = pairing->attempt;
+	const time_t received = pairing->entry->received;
+
+	return received < attempt->first->start ||
+	       (!attempt->is_resized && received + 1 < attempt->end);
+}
+
 static struct sfit_merge *merge_reports(const struct group *group,
 					const struct sfit_allocation *allocation)
 {
@@ -101,9 +112,7 @@ static struct sfit_merge *merge_reports(const struct group *group,
 	for (size_t i = 0; merge && i < group->count; i++) {
 		struct sfit_node_report report = group->members[i].report;
 
-		// Older than the row: from a launch that the controller forgot and cut short.
-		if ((double)group->members[i].entry->received < allocation->start &&
-		    report.accuracy)
+		if (report.accuracy && came_too_early(&group->members[i]))
 			report.accuracy = SFIT_ACCURACY_LOWER_BOUND;
 		if (sfit_merge_add(merge, &report))
 			continue;

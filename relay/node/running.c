@@ -26,12 +26,12 @@ static void schedule(struct sfit_updater *updater)
 }
 
 // The send slot is on disk so that nodes stay spread out when slurmctld and slurmd both restart.
-struct sfit_updater sfit_updater_start(const struct sfit_spool *spool)
+struct sfit_updater sfit_updater_start(const char *node, const struct sfit_spool *spool)
 {
-	struct sfit_updater updater = {.can.records = true, .due = sfit_clock_ms()};
+	struct sfit_updater updater = {.node = node, .due = sfit_clock_ms()};
 	struct sfit_text line = {0};
 
-	if (sfit_file_read(spool->fd, SFIT_SPOOL_TURN, SFIT_SEND_SLOT_MAX_LENGTH, &line))
+	if (sfit_file_read(spool->fd, SFIT_SPOOL_SEND_SLOT, SFIT_SEND_SLOT_MAX_LENGTH, &line))
 		sfit_send_slot_parse((struct sfit_span){sfit_text_str(&line), line.length},
 				     &updater.slot);
 	sfit_text_free(&line);
@@ -53,7 +53,8 @@ static bool send_update(struct sfit_updater *updater, const struct sfit_spool *s
 		updater->slot.round;
 
 	if (updater->slot.at != old.at || updater->slot.round != old.round)
-		sfit_file_replace(spool->fd, SFIT_SPOOL_TURN, 0600, answer.data, answer.length);
+		sfit_file_replace(spool->fd, SFIT_SPOOL_SEND_SLOT, 0600, answer.data,
+				  answer.length);
 	sfit_text_free(&answer);
 	return is_taken;
 }
@@ -83,22 +84,18 @@ void sfit_updater_tend(struct sfit_updater *updater, const struct sfit_spool *sp
 {
 	struct sfit_update_heading heading = {.slot = updater->slot,
 					      .status = {PACKAGE_VERSION, updater->can}};
-	struct sfit_text node = {0}, update = {0};
+	struct sfit_text update = {0};
 
 	if (!sfit_abilities_equal(&updater->can, &updater->last_sent))
 		updater->is_known = false;
 	else if (sfit_clock_until(updater->due))
 		return;
-	if (updater->node)
-		sfit_text_add(&node, updater->node);
-	else
-		sfit_file_read(spool->fd, SFIT_SPOOL_NODE, SFIT_NODE_NAME_SIZE, &node);
-	snprintf(heading.node, sizeof(heading.node), "%s", sfit_text_str(&node));
+	snprintf(heading.node, sizeof(heading.node), "%s", updater->node);
 	sfit_update_heading_format(&heading, &update);
 
 	if (add_jobs(&update, spool, heading.node) || !updater->is_known || updater->failures ||
 	    ++updater->idle_rounds >= sfit_idle_rounds(updater->slot.round)) {
-		const bool is_taken = node.length && send_update(updater, spool, &update);
+		const bool is_taken = send_update(updater, spool, &update);
 
 		updater->last_sent = updater->can;
 		updater->is_known |= is_taken;
@@ -106,6 +103,5 @@ void sfit_updater_tend(struct sfit_updater *updater, const struct sfit_spool *sp
 		updater->idle_rounds = 0;
 	}
 	schedule(updater);
-	sfit_text_free(&node);
 	sfit_text_free(&update);
 }

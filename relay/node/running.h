@@ -6,9 +6,8 @@
 #include "common/protocol/update.h"
 
 struct sfit_updater {
-	// The agent may change these two before any call of sfit_updater_tend().
-	struct sfit_abilities can; // starts with only `records`
-	const char *node;	   // starts as NULL, for the name that is in the spool
+	const char *node;
+	struct sfit_abilities can; // may be changed before any call of sfit_updater_tend()
 
 	int64_t due; // when to call sfit_updater_tend(), by sfit_clock_ms()
 	struct sfit_send_slot slot;
@@ -18,7 +17,7 @@ struct sfit_updater {
 	unsigned idle_rounds;
 };
 
-struct sfit_updater sfit_updater_start(const struct sfit_spool *spool);
+struct sfit_updater sfit_updater_start(const char *node, const struct sfit_spool *spool);
 
 // Sends an update at once after the start and after a change of `can`, and retries that soon.
 // Otherwise sends in the node's send slot: in each round while jobs run, or about once a minute.

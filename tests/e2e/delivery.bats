@@ -42,7 +42,7 @@ end_hung_extern_step() {
 # shellcheck disable=SC2016 # expanded in the jobs
 setup_file() {
 	local go=$TMPDIR/go held=()
-	copy_reports apart
+	copy_reports
 	start_held silent -N2 --wrap 'workload hold 60'
 	start_held requeued --requeue --wrap \
 		"if [ -e again ]; then workload hold 160; else workload hold 60 write again 1 sleep 600; fi"
@@ -109,7 +109,7 @@ setup_file() {
 	record=$(system_comment "$commented")
 	sql "update test_job_table set system_comment = x'$(printf %s "$theirs" | od -An -tx1 | tr -d ' \n')'
 		where id_job = $commented"
-	send_report n1 "$(cat "$copies"/n?/"$commented".*) again=1"
+	send_report "$(cat "$copies"/n?/"$commented".*) again=1"
 	wait_until 30 system_comment_has "$commented" "$record"
 	equal "$(system_comment "$commented")" "$theirs"$'\n'"$record"
 }
@@ -118,8 +118,8 @@ setup_file() {
 	local record report
 	record=$(record_of "$plain")
 	report=$(cat "$copies"/n?/"$plain".*)
-	send_report n1 "$report"
-	send_report n1 "${report/ need=/ need=9}"
+	send_report "$report"
+	send_report "${report/ need=/ need=9}"
 	wait_until 60 nothing_is_due
 	equal "$(admin_comment "$plain")" "$record"
 	equal "$(writes_to "$plain")" 1
@@ -133,7 +133,7 @@ setup_file() {
 
 @test "its late report completes the record, also after the publisher was killed" {
 	kill -KILL "$(publisher_pid)"
-	send_report n2 "$(report_of n2 "$silent")"
+	send_report "$(report_of n2 "$silent")"
 	wait_until 30 record_has "$silent" " nodes=2/2 "
 	holds "$(admin_comment "$silent")" 60
 	wait_until 30 journal_is_empty
@@ -144,7 +144,7 @@ setup_file() {
 @test "a report from a node outside the job is dropped, and logged" {
 	local report
 	report=$(cat "$copies"/n?/"$plain".*)
-	send_report n1 "${report/ node=n/ node=stranger}"
+	send_report "${report/ node=n/ node=stranger}"
 	wait_until 30 log_has slurmctld "job $plain: dropped a report: stranger"
 	equal "$(writes_to "$plain")" 1
 }
@@ -164,7 +164,7 @@ setup_file() {
 		box=$SFIT_CLUSTER/home/$user/box
 		as-user "$user" mkdir "$box"
 		cat "$copies"/n?/"$plain".* | as-user "$user" tee "$box/1.1"
-		run as-user "$user" "$relay.real" deliver "$box" 1.1
+		run as-user "$user" "$relay.real" deliver "$box"
 		contains "$output" "stays in the spool" "Access/permission denied"
 		rm "$box/1.1"
 	done

@@ -10,7 +10,7 @@ total=${SFIT_FAULT_JOBS:-500}
 script=$top/tests/e2e/faults.job
 patience=180
 faults=(kill_publisher crash_controller "spoil read-only" "crash slurmdbd" suspend_and_requeue
-	"spoil no-blocks" "crash mariadb" reconfigure "spoil no-inodes" kill_slurmd)
+	"spoil no-blocks" "crash mariadb" kill_agents reconfigure "spoil no-inodes" kill_slurmd)
 
 launched() {
 	(($(wc -l <launches) >= $1))
@@ -44,7 +44,7 @@ spoil() {
 	break_spool n1 "$1"
 	linger
 	sleep 1
-	mend_spool n1
+	repair_spool n1
 }
 
 # Slurm 25.05.8 crashes in its last save of state, with or without sfit, if an array's waiting tasks
@@ -64,6 +64,15 @@ reconfigure() {
 kill_publisher() {
 	await publisher_pid
 	kill -KILL "$(publisher_pid)"
+}
+
+# While reports are on their way: the whole agent of one node, and the sender of the other.
+kill_agents() {
+	local nodes
+	for nodes in "n1 n2" "n2 n1" "n1 n2"; do
+		kill -KILL "$(await agent_pid "${nodes% *}")" "$(await sender_pid "${nodes#* }")"
+		linger
+	done
 }
 
 all_worked() {
@@ -210,6 +219,7 @@ setup() {
 	between "$(grep -c ' cputime=.* accuracy=exact' rows)" $((total * 3 / 5)) $((total * 2))
 	log_has slurmctld "sfit: the publisher has stopped"
 	log_has n1 "cannot measure a step"
+	log_has n2 "sfit: the node agent has stopped"
 }
 
 @test "each record is there once, and was written again only to cover a late node" {
@@ -220,9 +230,9 @@ setup() {
 		group by job_db_inx, id_job, nodes_alloc having count(*) > nodes_alloc + 1")" ""
 }
 
-@test "each node has its courier, and one publisher runs and no zombie" {
-	wait_until 30 courier_pid n1
-	wait_until 30 courier_pid n2
+@test "each node has its agent, and one publisher runs and no zombie" {
+	wait_until 30 agent_pid n1
+	wait_until 30 agent_pid n2
 	equal "$(pgrep -u slurm -f 'sfit-relay.* publish')" "$(publisher_pid)"
 	refute pgrep --runstates Z --parent "$(clusterctl pid slurmctld n1 n2 | paste -sd,)" sfit-relay
 }

@@ -54,13 +54,13 @@ teardown() {
 	mkdir "$box"
 	touch -d '8 days ago' "$box/7.1"
 	echo 'sfit-report1 job=8 node=n1 beg' >"$box/8.1"
-	run "$relay" deliver "$box" 8.1
+	run "$relay" deliver "$box"
 	contains "$output" "dropped the report 7.1: the spool holds at most" "dropped the report 8.1: "
 	equal "$(ls "$box")" ""
 
 	echo 'sfit-report2 job=9' >"$box/9.1"
-	run "$relay" deliver "$box" 9.1
-	contains "$output" "stays in the spool" "may be older than on this node"
+	run "$relay" deliver "$box"
+	contains "$output" "stays in the spool" "may be older than here"
 	log_has slurmctld "it is of a later version; upgrade sfit here"
 	rm "$box/9.1"
 }
@@ -89,18 +89,6 @@ teardown() {
 	record_of "$job"
 }
 
-@test "the nodes of a huge job wait their turns, but not in the epilog" {
-	local box=$TMPDIR/huge node
-	mkdir "$box"
-	for node in 1 2 3; do
-		echo "sfit-report2 job=9" >"$box/9.$node"
-		run "$relay" deliver "$box" "9.$node" "$(echo {a..z}'[1-60000]' | tr ' ' ,)"
-		[[ $status == 0 && -z $output ]] && break
-	done
-	equal "$status $output" "0 "
-	rm "$box"/*
-}
-
 @test "a publisher that cannot start is logged once, and tried again" {
 	mv "$relay" "$relay.away"
 	kill "$(publisher_pid)"
@@ -111,19 +99,19 @@ teardown() {
 	equal "$(log_count slurmctld "sfit: cannot start")" 1
 }
 
-@test "a report that no plugin took, and whose relay died, is sent when slurmd starts" {
+@test "a report that no plugin took, and whose agent died, is sent when slurmd starts" {
 	local job
 	clusterctl set JobSubmitPlugins=
 	clusterctl restart slurmctld
 	job=$(run_job)
 	log_has n1 "slurmctld has not loaded job_submit/sfit"
 	equal "$(pgrep -u slurm -x sfit-relay)" ""
-	kill "$(pgrep -f "sfit-relay deliver $(outbox_of n1)")"
+	clusterctl kill n1
 
 	clusterctl set JobSubmitPlugins=sfit
 	clusterctl restart slurmctld
 	refute outboxes_are_empty
-	clusterctl restart n1
+	clusterctl start n1
 	record_of "$job"
 }
 

@@ -155,12 +155,13 @@ build_for() {
 	contains "$output" "1 report(s) wait in ${report%/*}, the oldest for 6"
 }
 
-@test "a job that ended without an epilog, on a node without an agent" {
-	stop_courier n2
+@test "a job that ended without a report, on a node without an agent" {
+	stop_sender n2
 	touch -d '1 hour ago' "$(spool_of n2)/running/999"
 	run sfit doctor
 	rm "$(spool_of n2)/running/999"
-	contains "$output" "1 job(s) ended without an epilog" "Restart slurmd"
+	contains "$output" "1 job(s) ended without a report" "The node agent should report them"
+	kill -CONT "$(sender_pid n2)"
 }
 
 @test "another tool writes AdminComment" {

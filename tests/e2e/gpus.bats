@@ -115,7 +115,7 @@ idle_for() {
 	wait_until 60 queue_is_empty
 	no_reader_is_left
 	equal "$(cd "$SFIT_CLUSTER/spool" && echo n?/sfit/gpus/*)" "n1/sfit/gpus/devices n2/sfit/gpus/devices"
-	contains "$(sfit doctor -v | squeezed)" "The monitor of GPUs runs for $SFIT_CLUSTER/spool/n1/sfit"
+	contains "$(sfit doctor -v | squeezed)" "GPUs are measured for $SFIT_CLUSTER/spool/n1/sfit"
 }
 
 @test "a library that hangs or fails costs only the GPU figures" {

@@ -77,27 +77,16 @@ regres() {
 	is_unharmed "$(start -w n1 --gres=gpu:1 "${waits[@]}")" "nvmlDeviceGetUtilizationRates fails: lost"
 }
 
-# Prints the first message that reaches the system log.
-await_syslog() {
-	# shellcheck disable=SC2016 # for perl
-	timeout 60 perl -MIO::Socket::UNIX -e \
-		'IO::Socket::UNIX->new(Local => "/dev/log", Type => SOCK_DGRAM)->recv($_, 999); print'
-	rm /dev/log
-}
-
 @test "a reader that may not hide other jobs' GPUs measures its own, and says that it holds them" {
-	local job listener relay=/usr/libexec/sfit/sfit-relay
+	local job relay=/usr/libexec/sfit/sfit-relay
 	mv "$relay" "$TMPDIR"
 	printf '#!/bin/sh\nexec setpriv --bounding-set -sys_admin %s "$@"\n' "$TMPDIR/sfit-relay" >"$relay"
 	chmod 755 "$relay"
 	restart_confined n1
-	await_syslog >"$TMPDIR/syslog" 3>&- &
-	listener=$!
-	wait_until 30 test -S /dev/log
 	job=$(start -w n1 --gres=gpu:1 "${waits[@]}")
-	wait "$listener"
+	wait_until 60 log_has n1 "cannot hide other jobs' GPUs"
 	mv "$TMPDIR/sfit-relay" "$relay"
-	contains "$(<"$TMPDIR/syslog")" "cannot hide other jobs' GPUs" "Operation not permitted"
+	contains "$(grep 'cannot hide' "$SFIT_CLUSTER/log/n1.log")" "Operation not permitted"
 	wait_until 60 has_read n1 "$job" 4
 	equal "$(held_by_readers n1)" "0 1 2 3"
 	touch "$stop"
@@ -247,9 +236,7 @@ END
 	between "$(word "$(record_of "$one")" gpu_energy)" 8 40
 }
 
-@test "doctor notices a monitor that has gone, and a node without GPUs" {
-	kill "$(pgrep -f "sfit-relay monitor $SFIT_CLUSTER/spool/n1/")"
-	wait_until 30 doctor_says "no \"sfit-relay monitor\" runs for $SFIT_CLUSTER/spool/n1/sfit"
+@test "doctor notices a node without GPUs" {
 	umount /sys/class
 	mount -t tmpfs tmpfs /sys/class
 	clusterctl restart n1

@@ -30,7 +30,7 @@ setup_file() {
 }
 
 @test "a restarted slurmctld hears from an idle node in about a minute" {
-	stop_courier n2
+	stop_sender n2
 	clusterctl restart slurmctld
 	wait_until 75 delivery_is nodes=1
 	refute doctor_says "not been heard from"

@@ -17,7 +17,7 @@ setup() {
 }
 
 teardown() {
-	mend_spool n1
+	repair_spool n1
 	scancel --user=alice
 }
 
@@ -47,7 +47,7 @@ no_tallies() {
 }
 
 # This leaves n2 COMPLETING for a while, so the next few tests keep to n1.
-@test "slurmd is killed as a job is being cancelled, so that no epilog runs" {
+@test "slurmd is killed as a job is being cancelled" {
 	job=$(begin -w n2 --wrap 'trap "" TERM; workload hold 100 write ready 0 await go')
 	scancel "$job"
 	wait_until 30 grep -q "JOB $job ON n2 CANCELLED" "$SFIT_CLUSTER/log/n2.log"
@@ -64,7 +64,7 @@ no_tallies() {
 		rm -f ready go
 		break_spool n1 "$fault"
 		job=$(begin -w n1 --wrap 'workload hold 300 burn 0.5 sleep 2 write ready 0 await go sleep 1')
-		mend_spool n1
+		repair_spool n1
 		touch go
 		record=$(record_of "$job")
 		contains "$record" " accuracy=lower-bound "
@@ -117,22 +117,23 @@ no_tallies() {
 	between "$(word "${records[1]}" cputime)" 0 1
 }
 
-@test "an attempt does not add to the tally of one that had no epilog" {
-	stop_courier n1
+@test "an attempt does not add to the tally of one that left without a report" {
 	job=$(begin -w n1 --requeue --wrap '[ -e go ] && exec workload hold 40
 		workload hold 300 write ready 0 await go')
 	ln "$(spool_of n1)/running/$job" "$(spool_of n1)/kept"
 	sleep 1.1 # or the report could be that of a rerun, and waits two minutes for one
 	scontrol requeuehold "$job"
 	wait_until 60 has_records "$job" 1
+	kill -STOP "$(sender_pid n1)"
 	mv "$(spool_of n1)/kept" "$(spool_of n1)/running/$job"
 	touch go
 	hurry_requeued "$job"
 	scontrol release "$job"
+	wait_until 60 job_is "$job" COMPLETED
+	kill -CONT "$(sender_pid n1)"
 	wait_until 90 has_records "$job" 2
 	between "$(word "$(records_of "$job" | tail -n 1)" need)" 35 56
 	contains "$(records_of "$job" | tail -n 1)" " accuracy=exact "
-	clusterctl restart n1
 }
 
 @test "a row that cannot be written holds up no other, and is tried again" {
@@ -147,7 +148,6 @@ no_tallies() {
 	equal "$(log_count slurmctld "slurmdbd answers again")" 0
 }
 
-# Slurm asks for the epilog again after half a minute.
 @test "a job whose launch and end are lost with slurmd gets a record without figures" {
 	wait_until 90 queue_is_empty
 	kill -STOP "$(clusterctl pid n2)"
@@ -157,7 +157,7 @@ no_tallies() {
 	sleep 1
 	clusterctl kill n2
 	clusterctl start n2
-	wait_until 100 has_record "$job"
+	wait_until 150 has_record "$job"
 	# Now and then slurmctld sends the launch again, and the new slurmd starts the job only to end it.
 	[[ $(admin_comment "$job") == *" runtime=0."* ]] || contains "$(admin_comment "$job")" " nodes=0/1"
 }
@@ -203,7 +203,7 @@ no_tallies() {
 		workload await go' 3>&- &
 	wait_until 60 test -e ready
 	job=$(squeue -h -n unseen -o %i)
-	mend_spool n1
+	repair_spool n1
 	touch go
 	contains "$(record_of "$job")" " nodes=0/1"
 	wait_until 30 no_tallies

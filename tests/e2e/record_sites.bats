@@ -68,12 +68,11 @@ run_as_usual() {
 }
 
 @test "with the relay missing, jobs run, the log says why, and the record comes later" {
-	stop_courier n1
 	mv "$relay" "$relay.away"
+	kill -KILL "$(agent_pid n1)"
 	job=$(run_as_usual)
+	wait_until 30 log_has n1 "sfit: cannot start $relay: No such file or directory; reports wait in the spool"
 	mv "$relay.away" "$relay"
-	log_has n1 "job $job has no record yet; its report stays in the spool: cannot start $relay"
-	clusterctl restart n1
 	contains "$(record_of "$job")" " nodes=1/1 "
 }
 
@@ -100,7 +99,7 @@ run_as_usual() {
 	mv "$spool/running/$job" "$TMPDIR/live"
 	mv "$TMPDIR/tally" "$spool/running/$job"
 	clusterctl restart n1
-	log_has n1 "jobs that had no epilog here, and are reported now: 1"
+	wait_until 30 log_has n1 "jobs that left this node without a report, and get one now: 1"
 	scancel "$job"
 	record=$(record_of "$job")
 	between "$(word "$record" need)" 95 116

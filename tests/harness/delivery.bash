@@ -16,48 +16,46 @@ outbox_of() {
 	echo "$(spool_of "$1")/outbox"
 }
 
-# The couriers of other clusters are outside our namespace.
-courier_pid() {
-	pgrep -f "sfit-relay courier $SFIT_CLUSTER/spool/$1/sfit\$"
+# process_of NODE NAME: the node agent is sfit-relay, and its children have other names.
+# Those of other clusters are outside our namespace.
+process_of() {
+	ps -C "$2" -o pid=,args= | awk -v spool="$(spool_of "$1")" \
+		'$3 == "agent" && $4 == spool { print $1; found = 1 } END { exit !found }'
 }
 
-# Each job then starts a relay of its own, until slurmd is restarted.
-stop_courier() {
-	kill -KILL "$(wait_until 30 courier_pid "$1")"
-	wait_until 30 refute courier_pid "$1" &>/dev/null
+agent_pid() {
+	process_of "$1" sfit-relay
 }
 
-# copy_reports together|apart
-# From now on there are no couriers, and each node leaves a copy of each report in $copies/NODE. While the file
-# $copies/withhold.NODE.JOB exists, that copy is all that becomes of the report.
-# Another relay that is emptying the outbox may take a report first; the copy then reads "missed JOB".
-# "copy_reports apart" rules that out, by giving each report an outbox of its own.
+sender_pid() {
+	process_of "$1" sfit-sender
+}
+
+# The node sends nothing more, until slurmd is restarted.
+stop_sender() {
+	kill -STOP "$(wait_until 30 sender_pid "$1")"
+}
+
+# From now on there are no node agents, and a loop sends the reports. It leaves a copy of each in
+# $copies/NODE. While the file $copies/withhold.NODE.JOB exists, that copy is all that becomes of the report.
 copy_reports() {
+	local agents
 	mkdir -p "$copies"/n{1,2}
-	stop_courier n1 && stop_courier n2
+	agents=$(wait_until 30 agent_pid n1 && wait_until 30 agent_pid n2)
 	mv "$relay" "$relay.real"
-	cat >"$relay" <<END
-#!/bin/sh
-[ "\$1" != courier ] || exit
-if [ "\$1" = deliver ] && [ -n "\${3:-}" ]; then
-	read -r node </proc/sys/kernel/hostname
-	/bin/cp "\$2/\$3" "$copies/\$node/" 2>/dev/null || echo "missed \${3%%.*}" >"$copies/\$node/\$3"
-	[ ! -e "$copies/withhold.\$node.\${3%%.*}" ] || exec /bin/rm "\$2/\$3"
-	if [ "${1:-}" = apart ]; then
-		/bin/mkdir "\$2.\$3" && /bin/mv "\$2/\$3" "\$2.\$3" && set -- deliver "\$2.\$3" "\$3"
-	fi
-fi
-exec $relay.real "\$@"
-END
+	# shellcheck disable=SC2016 # expanded by the wrapper
+	printf '#!/bin/sh\n[ "$1" != agent ] || exec /bin/cat\nexec %s "$@"\n' "$relay.real" >"$relay"
 	chmod 755 "$relay"
+	xargs kill -KILL <<<"$agents"
+	setsid --fork "$harness/copy-reports" "$copies" "$relay.real" &>/dev/null
 }
 
-# send_report NODE TEXT: delivers a report as that node's epilog would.
+# send_report TEXT: delivers a report as a node agent would.
 send_report() {
-	local name=0.$RANDOM$RANDOM program=$relay
-	[[ ! -e $relay.real ]] || program=$relay.real
-	echo "$2" >"$(outbox_of "$1")/$name"
-	"$program" deliver "$(outbox_of "$1")" "$name"
+	local box
+	box=$(mktemp -d)
+	echo "$1" >"$box/1.1"
+	"$relay" deliver "$box"
 }
 
 # report_of NODE JOB: needs copy_reports.
@@ -143,7 +141,7 @@ break_spool() {
 	esac
 }
 
-mend_spool() {
+repair_spool() {
 	local spool
 	spool=$(spool_of "$1")
 	[[ -w $spool ]] || umount --lazy "$spool"

@@ -69,7 +69,7 @@ gpus_of() {
 # held_by_readers NODE: a line for each reader, with the GPUs that it has open.
 held_by_readers() {
 	local pid
-	for pid in $(pgrep -f "sfit-relay monitor .* $1 "); do
+	for pid in $(pgrep -f "sfit-relay agent [^ ]* $1( |\$)"); do
 		find "/proc/$pid/fd" -lname '*/nvidia[0-9]' -printf '%l\n' | sed 's/.*nvidia//' | sort | xargs -r
 	done | sort
 }

@@ -14,9 +14,9 @@
 #define STEPS 40
 #define SPOOL "spool"
 
-void sfit_slurmd_spool_path(struct sfit_text *path)
+const char *sfit_slurmd_spool_path(void)
 {
-	sfit_text_add(path, SPOOL);
+	return SPOOL;
 }
 
 void slurm_info(const char *format __attribute__((unused)), ...)

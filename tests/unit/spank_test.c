@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/cores.h"
-#include "spank/options.h"
+#include "common/measure/options.h"
 #include "spank/summary.h"
 #include "tests/unit/figures.h"
 #include "tests/unit/scratch.h"

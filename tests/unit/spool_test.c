@@ -48,18 +48,15 @@ static struct sfit_node_report read_outbox(const char *name)
 // Ends job 7, and returns what reached the outbox.
 static struct sfit_node_report finish(void)
 {
-	struct sfit_text name = {0};
 	struct sfit_node_report report;
 
 	sfit_node_report_init(&report);
 	report.job_id = 7;
 	report.ended = 1011;
 	strcpy(report.node, "n1");
-	assert_int_equal(sfit_finish_job(&spool, &report, true, &name, &why), SFIT_POSTED);
-	assert_string_equal(name.data, "7.1011000");
+	assert_true(sfit_finish_job(&spool, &report, true, &why));
 	assert_int_equal(access("spool/running/7", F_OK), -1);
-	report = read_outbox(name.data);
-	sfit_text_free(&name);
+	report = read_outbox("7.1011000");
 	sfit_spool_close(&spool);
 	return report;
 }
@@ -231,7 +228,7 @@ TEST(only_abandoned_tallies_are_finished_at_start)
 	put_file("spool/running/9", "");
 	assert_int_equal(utimensat(AT_FDCWD, "spool/running/9", long_ago, 0), 0);
 
-	assert_int_equal(sfit_finish_abandoned(&spool, "n1", NULL, NULL), 2);
+	assert_int_equal(sfit_finish_abandoned(&spool, "n1", NULL), 2);
 	assert_int_equal(access("spool/running/7", F_OK), -1);
 	assert_int_equal(access("spool/running/8", F_OK), 0);
 	assert_figure(read_outbox("9.2000000").steps, NAN);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // AMD's GPUs, from the files of the kernel's amdgpu driver.
 #include "common/util/file.h"
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 #include "relay/node/gpu/driver.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "relay/node/gpu/fault.h"
 
 #include "common/util/file.h"
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 #include "common/util/clock.h"
 #include "relay/log.h"
 
@@ -22,7 +22,7 @@ static atomic_bool may_have_fault = true;
 // Safe in a signal handler. It writes in place, since several GPU readers may write at once.
 static void write_fault(const char *reason)
 {
-	int fd = openat(gpus_directory, SFIT_MONITOR_FAULT,
+	int fd = openat(gpus_directory, SFIT_GPUS_FAULT,
 			O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
 
 	if (sfit_file_write_fd(fd, subject, strlen(subject)))
@@ -40,7 +40,7 @@ void sfit_fault_note(const char *reason)
 void sfit_fault_clear(void)
 {
 	if (atomic_exchange(&may_have_fault, false))
-		unlinkat(gpus_directory, SFIT_MONITOR_FAULT, 0);
+		unlinkat(gpus_directory, SFIT_GPUS_FAULT, 0);
 }
 
 static void notice_crash(int signal_number __attribute__((unused)))

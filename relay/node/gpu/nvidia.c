@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Reads NVIDIA's GPUs through NVML. A function missing from an old library counts as a failed call.
 #include "common/util/file.h"
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 #include "relay/log.h"
 #include "relay/node/gpu/driver.h"
 #include "relay/node/gpu/nvml.h"

@@ -4,7 +4,7 @@
 #include "client/compat.h"
 #include "client/job.h"
 #include "common/util/file.h"
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 #include "common/util/clock.h"
 #include "relay/background.h"
 #include "relay/node/gpu/choice.h"
@@ -18,17 +18,18 @@
 #define PAUSE_SHARE_OF_AGE 0.05
 #define LONGEST_PAUSE 10.0
 
-// When slurmd starts anew, the last monitor's readers may hold their locks for a moment.
+// After a restart, the last node agent's readers may hold their locks for a moment.
 #define LOCK_TRIES 10
 #define FIRST_RETRY_MS 1000
 #define LONGEST_RETRY_MS 60000
 
 struct reader {
-	const struct sfit_monitor *monitor;
+	const struct sfit_node *node;
+	int directory; // the spool's gpus/
 	int request;
 	int tally_fd;
 	struct sfit_grant grant;
-	struct sfit_text devices, permitted; // of the node, and of the job's steps so far
+	struct sfit_text permitted; // the devices that the job's steps have named so far
 
 	const struct sfit_driver *driver;
 	struct sfit_survey chosen;
@@ -52,19 +53,22 @@ static bool pause_for(struct reader *reader, int64_t ms)
 
 static bool take_job(struct reader *reader, uint32_t job_id)
 {
-	const int directory = reader->monitor->directory, flags = O_NOFOLLOW | O_CLOEXEC;
+	const int flags = O_NOFOLLOW | O_CLOEXEC;
 	struct flock lock = {.l_type = F_WRLCK};
+	struct sfit_spool spool;
 
-	reader->request = openat(directory, sfit_tally_name(job_id).text, O_RDONLY | flags);
-	reader->tally_fd = openat(directory, sfit_gpu_tally_name(job_id).text, O_RDWR | flags);
+	sfit_spool_open(&spool, reader->node->spool_path, NULL);
+	reader->directory = sfit_gpu_files_open(&spool);
+	sfit_spool_close(&spool);
+	reader->request = openat(reader->directory, sfit_tally_name(job_id).text, O_RDONLY | flags);
+	reader->tally_fd =
+		openat(reader->directory, sfit_gpu_tally_name(job_id).text, O_RDWR | flags);
 	if (reader->request < 0 || reader->tally_fd < 0)
 		return false;
 	for (int tries = 1; fcntl(reader->tally_fd, F_SETLK, &lock) != 0; tries++)
 		if (tries == LOCK_TRIES || !pause_for(reader, FIRST_RETRY_MS))
 			return false;
-	return pause_for(reader, 0) &&
-	       sfit_file_read(directory, SFIT_MONITOR_DEVICES, SFIT_DEVICE_LIST_MAX_LENGTH,
-			      &reader->devices);
+	return pause_for(reader, 0);
 }
 
 // A step's environment is the user's to write, so only the controller can say what the job has.
@@ -73,7 +77,7 @@ static void ask_for_grant(struct reader *reader, uint32_t job_id)
 	struct sfit_text gres = {0};
 
 	for (unsigned failures = 0;
-	     sfit_job_gres(job_id, reader->monitor->node, &gres) == SFIT_JOB_NO_ANSWER; failures++)
+	     sfit_job_gres(job_id, reader->node->name, &gres) == SFIT_JOB_NO_ANSWER; failures++)
 		if (!pause_for(reader, sfit_backoff(FIRST_RETRY_MS, LONGEST_RETRY_MS, failures)))
 			break;
 	reader->grant = sfit_grant_parse(sfit_text_str(&gres));
@@ -91,7 +95,9 @@ static bool read_request(struct reader *reader)
 
 static bool is_confined(const struct reader *reader)
 {
-	for (struct sfit_span rest = {reader->devices.data, reader->devices.length}; rest.length;)
+	const struct sfit_text *devices = &reader->node->gpu_devices;
+
+	for (struct sfit_span rest = {devices->data, devices->length}; rest.length;)
 		if (!sfit_devices_have(&reader->permitted, sfit_span_cut(&rest, '\n')))
 			return true;
 	return false;
@@ -101,7 +107,7 @@ static void count_slurms_gpus(struct reader *reader)
 {
 	struct sfit_text gres = {0};
 
-	sfit_node_gres(reader->monitor->node, &gres);
+	sfit_node_gres(reader->node->name, &gres);
 	reader->grant.on_node = sfit_grant_parse(sfit_text_str(&gres)).count;
 	sfit_text_free(&gres);
 }
@@ -115,7 +121,8 @@ static bool choose(struct reader *reader, struct sfit_text *why)
 		count_slurms_gpus(reader);
 	reader->last_read = NAN;
 	sfit_faults_set_calling(true);
-	return reader->driver->survey(&reader->devices, &reader->permitted, &survey, why) &&
+	return reader->driver->survey(&reader->node->gpu_devices, &reader->permitted, &survey,
+				      why) &&
 	       sfit_choose_gpus(&survey, reader->grant, &reader->chosen, why) &&
 	       reader->driver->open(&reader->chosen, why);
 }
@@ -141,7 +148,7 @@ static void read_all(struct reader *reader, double pause, struct sfit_text *why)
 	reader->tally.pause = pause;
 }
 
-// An earlier reader may have begun the account, before slurmd was restarted.
+// An earlier reader may have begun the tally, before the node agent was restarted.
 static void load(struct reader *reader)
 {
 	struct sfit_text line = {0};
@@ -172,7 +179,7 @@ static void keep_reading(struct reader *reader)
 	do {
 		pause = fmax(fmin(PAUSE_SHARE_OF_AGE * (sfit_moment_now().monotonic - began),
 				  LONGEST_PAUSE),
-			     reader->monitor->interval);
+			     reader->node->options.interval);
 		sfit_text_truncate(&why, 0);
 		if (read_request(reader))
 			is_open = choose(reader, &why);
@@ -190,11 +197,11 @@ static void keep_reading(struct reader *reader)
 	sfit_text_free(&why);
 }
 
-void sfit_read_gpus(const struct sfit_monitor *monitor, uint32_t job_id)
+void sfit_read_gpus(const struct sfit_node *node, uint32_t job_id)
 {
 	static struct reader reader;
 
-	reader.monitor = monitor;
+	reader.node = node;
 	sigemptyset(&reader.calls);
 	sigaddset(&reader.calls, SFIT_READER_SIGNAL);
 	pthread_sigmask(SIG_BLOCK, &reader.calls, NULL);
@@ -204,12 +211,12 @@ void sfit_read_gpus(const struct sfit_monitor *monitor, uint32_t job_id)
 	ask_for_grant(&reader, job_id);
 	if (!reader.grant.count && !reader.grant.is_shared)
 		return;
-	sfit_faults_begin(monitor->directory, job_id);
+	sfit_faults_begin(reader.directory, job_id);
 	if (reader.grant.is_shared) {
 		sfit_fault_note("it has shards or MPS, so other jobs use the same GPUs");
 		return;
 	}
-	reader.driver = strstr(sfit_text_str(&reader.devices), SFIT_NVIDIA_DEVICE)
+	reader.driver = strstr(sfit_text_str(&node->gpu_devices), SFIT_NVIDIA_DEVICE)
 				? &sfit_nvidia_driver
 				: &sfit_amd_driver;
 	load(&reader);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The jobs that `sfit-relay resize` works on, as slurmctld has them.
+// The jobs that `sfit-relay requeue` works on, as slurmctld has them.
 #pragma once
 
 #include "client/compat.h"

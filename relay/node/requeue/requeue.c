@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// `sfit-relay resize`: asks the plugin in slurmctld what is to become of an attempt that is ending,
-// and does that with the rights of the job's owner. An update by root would free the job from its
-// limits.
+// `sfit-relay requeue`: asks the plugin in slurmctld what is to become of an attempt that is
+// ending, and does that with the rights of the job's owner. An update by root would free the job
+// from its limits.
 #include "client/controller.h"
 #include "client/session.h"
 #include "common/util/clock.h"
@@ -215,17 +215,17 @@ static void resize(const slurm_job_info_t *job, const struct witness *witness,
 		sfit_resize_waiting(job, &resizing);
 }
 
-int sfit_resize_main(int count, char **words)
+int sfit_requeue_command(int count, char **words)
 {
 	struct witness witness = {.job_id = (uint32_t)strtoul(words[0], NULL, 10),
-				  .killed = strtoul(words[1], NULL, 10) > 0,
-				  .is_batch_step = count == 4};
+				  .killed = true,
+				  .is_batch_step = count == 3};
 	struct sfit_text why = {0};
 	struct sfit_capture capture;
 
 	if (witness.is_batch_step) {
-		witness.restarts = (uint32_t)strtoul(words[2], NULL, 10);
-		witness.status = (int)strtol(words[3], NULL, 10);
+		witness.restarts = (uint32_t)strtoul(words[1], NULL, 10);
+		witness.status = (int)strtol(words[2], NULL, 10);
 	}
 	// The requeue has Slurm signal what is left of the job. And another thread of slurmstepd
 	// may have had its privileges dropped when this was started.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "spank/options.h"
+#include "common/measure/options.h"
 
 #include "common/measure/scratch.h"
 #include "common/util/line.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 
 #include "common/util/file.h"
 #include "common/measure/gpu_tally.h"
@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define DEVICES_PATH SFIT_SPOOL_GPUS "/" SFIT_GPUS_DEVICES
 #define READING_WAIT_MS 250
 #define STOP_WAIT_MS 500 // with the last reading
 
@@ -39,28 +40,29 @@ static void find_amd(struct sfit_text *list)
 	globfree(&files);
 }
 
-bool sfit_monitored_prepare(const struct sfit_spool *spool, struct sfit_text *why)
+void sfit_gpu_files_find_devices(const char *spool_path, struct sfit_text *list)
 {
-	static const char path[] = SFIT_SPOOL_GPUS "/" SFIT_MONITOR_DEVICES;
-	struct sfit_text list = {0};
-	bool has_gpus;
+	struct sfit_text path = {0};
 
 	// Beside NVIDIA's, a card of AMD's is most likely the processor's own graphics.
-	find_nvidia(&list);
-	if (!list.length)
-		find_amd(&list);
-	has_gpus = list.length && !list.failed;
-	if (!has_gpus)
-		unlinkat(spool->fd, path, 0);
-	else if ((mkdirat(spool->fd, SFIT_SPOOL_GPUS, 0700) != 0 && errno != EEXIST) ||
-		 !sfit_file_replace(spool->fd, path, 0600, list.data, list.length))
-		has_gpus =
-			sfit_fail(why, "cannot write %s/%s: %m", sfit_text_str(&spool->path), path);
-	sfit_text_free(&list);
-	return has_gpus;
+	find_nvidia(list);
+	if (!list->length)
+		find_amd(list);
+	sfit_text_printf(&path, "%s/" DEVICES_PATH, spool_path);
+	if (!list->length)
+		unlink(sfit_text_str(&path));
+	sfit_text_free(&path);
 }
 
-int sfit_monitored_open(const struct sfit_spool *spool)
+bool sfit_gpu_files_list_devices(const struct sfit_spool *spool, const struct sfit_text *list,
+				 struct sfit_text *why)
+{
+	return ((mkdirat(spool->fd, SFIT_SPOOL_GPUS, 0700) == 0 || errno == EEXIST) &&
+		sfit_file_replace(spool->fd, DEVICES_PATH, 0600, list->data, list->length)) ||
+	       sfit_fail(why, "cannot write %s/" DEVICES_PATH ": %m", sfit_text_str(&spool->path));
+}
+
+int sfit_gpu_files_open(const struct sfit_spool *spool)
 {
 	return openat(spool->fd, SFIT_SPOOL_GPUS, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
@@ -84,8 +86,8 @@ struct sfit_spool_name sfit_gpu_tally_name(uint32_t job_id)
 	return name;
 }
 
-// The monitor wakes when a request that was open for writing is closed.
-bool sfit_monitored_request(int directory, uint32_t job_id, const struct sfit_text *devices)
+// The node agent wakes when a request that was open for writing is closed.
+bool sfit_gpu_files_request(int directory, uint32_t job_id, const struct sfit_text *devices)
 {
 	const struct sfit_spool_name request = sfit_tally_name(job_id);
 	struct sfit_text named = {0}, more = {0};
@@ -124,7 +126,7 @@ static bool load(int directory, uint32_t job_id, struct sfit_gpu_tally *gpus)
 	return found;
 }
 
-void sfit_monitored_sample(int directory, uint32_t job_id, struct sfit_tally *tally,
+void sfit_gpu_files_sample(int directory, uint32_t job_id, struct sfit_tally *tally,
 			   double monotonic)
 {
 	struct sfit_gpu_tally gpus;
@@ -136,7 +138,7 @@ void sfit_monitored_sample(int directory, uint32_t job_id, struct sfit_tally *ta
 	sfit_gpu_tally_sum(&gpus, monotonic - tally->began.monotonic, tally->figure);
 }
 
-void sfit_monitored_report(int directory, const struct sfit_tally *tally,
+void sfit_gpu_files_report(int directory, const struct sfit_tally *tally,
 			   struct sfit_node_report *report)
 {
 	struct sfit_gpu_tally gpus;
@@ -145,9 +147,11 @@ void sfit_monitored_report(int directory, const struct sfit_tally *tally,
 		sfit_gpu_tally_report(&gpus, tally->sampled - tally->began.monotonic, report);
 }
 
-pid_t sfit_monitored_holder(int directory, const char *name)
+// The GPU reader that has locked the job's GPU tally, or 0.
+static pid_t reader_of(int directory, uint32_t job_id)
 {
-	int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	int fd = openat(directory, sfit_gpu_tally_name(job_id).text,
+			O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	struct flock lock = {.l_type = F_WRLCK};
 	bool is_held = fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 
@@ -155,10 +159,10 @@ pid_t sfit_monitored_holder(int directory, const char *name)
 	return is_held ? lock.l_pid : 0;
 }
 
-void sfit_monitored_refresh(int directory, uint32_t job_id)
+void sfit_gpu_files_refresh(int directory, uint32_t job_id)
 {
 	const int64_t called = sfit_clock_ms();
-	const pid_t reader = sfit_monitored_holder(directory, sfit_gpu_tally_name(job_id).text);
+	const pid_t reader = reader_of(directory, job_id);
 	struct sfit_gpu_tally gpus;
 
 	if (reader <= 0 || kill(reader, SFIT_READER_SIGNAL) != 0)
@@ -169,24 +173,24 @@ void sfit_monitored_refresh(int directory, uint32_t job_id)
 	       kill(reader, 0) == 0 && sfit_clock_until(called + READING_WAIT_MS));
 }
 
-void sfit_monitored_stop(int directory, uint32_t job_id)
+void sfit_gpu_files_stop(int directory, uint32_t job_id)
 {
 	const int64_t deadline = sfit_clock_ms() + STOP_WAIT_MS;
 	pid_t reader;
 
 	if (directory < 0)
 		return;
-	sfit_monitored_refresh(directory, job_id);
+	sfit_gpu_files_refresh(directory, job_id);
 	// Without the request, no other reader takes over.
 	if (unlinkat(directory, sfit_tally_name(job_id).text, 0) != 0)
 		return;
-	reader = sfit_monitored_holder(directory, sfit_gpu_tally_name(job_id).text);
+	reader = reader_of(directory, job_id);
 	if (reader > 0 && kill(reader, SIGKILL) == 0)
 		while (kill(reader, 0) == 0 && sfit_clock_until(deadline))
 			sfit_clock_pause(1);
 }
 
-void sfit_monitored_forget(int directory, uint32_t job_id)
+void sfit_gpu_files_forget(int directory, uint32_t job_id)
 {
 	if (directory >= 0)
 		unlinkat(directory, sfit_gpu_tally_name(job_id).text, 0);

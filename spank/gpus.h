@@ -2,7 +2,7 @@
 // How a step finds out that its job has GPUs, and asks the node's monitor to read them.
 #pragma once
 
-#include "common/measure/monitored.h"
+#include "common/measure/gpu_files.h"
 
 // For a step that is `age` seconds old, and in its devices cgroup. `names_gpus` is what its
 // environment says, which decides only how soon it asks. Returns the age at which to call again.

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The plugin's options in plugstack.conf.
+// The SPANK plugin's options in plugstack.conf. The node agent is given them too.
 #pragma once
 
 #include "common/util/text.h"
 
 struct sfit_spank_options {
 	double interval;	 // seconds between samples
-	double wait;		 // seconds for which the epilog waits for delivery
+	double wait;		 // seconds for which a job's end waits for its report to be sent
 	bool summary;		 // ends every batch job's log with a table
 	const char *cgroup_root; // points into the arguments
 	const char *scratch;	 // likewise, or NULL: the pattern of a job's scratch directory

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "spank/requests.h"
+#include "spank/gpus.h"
 
 #include "common/util/file.h"
 
@@ -31,12 +31,12 @@ double sfit_ask_for_gpus(int directory, uint32_t job_id, bool names_gpus, double
 	struct sfit_text all = {0}, permitted = {0};
 	double due = INFINITY;
 
-	if (!sfit_file_read(directory, SFIT_MONITOR_DEVICES, SFIT_DEVICE_LIST_MAX_LENGTH, &all)) {
+	if (!sfit_file_read(directory, SFIT_GPUS_DEVICES, SFIT_DEVICE_LIST_MAX_LENGTH, &all)) {
 		due = errno == ENOENT ? INFINITY : age;
 	} else if (keep_permitted(&all, &permitted)) {
 		if (!names_gpus && permitted.length == all.length && age < DOUBT_SECONDS)
 			due = DOUBT_SECONDS;
-		else if (!sfit_monitored_request(directory, job_id, &permitted))
+		else if (!sfit_gpu_files_request(directory, job_id, &permitted))
 			due = age;
 	}
 	sfit_text_free(&all);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Keeps one `sfit-relay COMMAND STATESAVELOCATION` running, and copies its output into
-// slurmctld's log. Each supervisor belongs to one worker.
+// For both plugins: keeps one sfit-relay running beside a Slurm daemon, and copies its output into
+// the daemon's log. Each supervisor belongs to one thread.
 #pragma once
 
 #include "common/util/spawn.h"
@@ -8,11 +8,14 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#include <slurm/spank.h> // declares slurm_error() and the other log functions
+// A relay that the plugin has started begins a line with one of these, to have the plugin copy the
+// line into the daemon's log.
+#define SFIT_LOG_ERROR "<error> "
+#define SFIT_LOG_INFO "<info> "
 
 // Start from {.child.socket = -1} and the three texts.
 struct sfit_supervisor {
-	const char *command;
+	const char *command;	 // sfit-relay's first argument
 	const char *title;	 // for the log: "the publisher"
 	const char *consequence; // of its absence: "reports wait in the journal"
 
@@ -26,12 +29,13 @@ struct sfit_supervisor {
 };
 
 // Starts the relay if it is not running and a start is due, and logs its output. Never waits for
-// the relay. Returns when to call again, by sfit_clock_ms().
-int64_t sfit_supervisor_tend(struct sfit_supervisor *supervisor, const char *state_directory,
+// the relay. `argv` and `slurm_conf` are as for sfit_spawn(). Returns when to call again, by
+// sfit_clock_ms().
+int64_t sfit_supervisor_tend(struct sfit_supervisor *supervisor, const char *const argv[],
 			     const char *slurm_conf);
 
 // Tells the relay that there is work.
 void sfit_supervisor_wake(struct sfit_supervisor *supervisor);
 
-// The relay exits when its socket closes. That also happens when slurmctld dies or re-executes.
+// The relay exits when its socket closes. That also happens when the daemon dies or re-executes.
 void sfit_supervisor_stop(struct sfit_supervisor *supervisor);

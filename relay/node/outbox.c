@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "relay/node/send.h"
+#include "relay/node/outbox.h"
 
 #include "common/util/file.h"
 #include "common/measure/outbox.h"
@@ -7,6 +7,7 @@
 #include "common/record/node_report.h"
 #include "relay/log.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,7 +17,7 @@
 
 #define DONE SFIT_ANSWER_STORED
 
-// Offers one report. Returns the controller's answer, or DONE if the report is no more.
+// Offers one report. Returns the controller's answer, or DONE if the report is gone.
 static int offer(int outbox, const char *name)
 {
 	struct sfit_text line = {0}, why = {0};
@@ -48,7 +49,9 @@ static bool may_go_on(int answer)
 	return answer == DONE || answer == SFIT_ANSWER_UNREADABLE || answer == EIO;
 }
 
-int sfit_send_batch(int outbox, const char **names, size_t count)
+// Offers each report, and again while slurmctld is writing it to the journal, so that a batch
+// shares one write.
+static int send_batch(int outbox, const char **names, size_t count)
 {
 	int outcome = DONE;
 
@@ -98,7 +101,7 @@ static struct sfit_outbox prune_and_list(int outbox)
 	return all;
 }
 
-int sfit_send_outbox(int outbox)
+static int send_all(int outbox)
 {
 	struct sfit_outbox waiting = prune_and_list(outbox);
 	int outcome = DONE;
@@ -109,7 +112,7 @@ int sfit_send_outbox(int outbox)
 
 		while (next < waiting.count && count < BATCH)
 			names[count++] = waiting.reports[next++].name;
-		int answer = sfit_send_batch(outbox, names, count);
+		int answer = send_batch(outbox, names, count);
 		if (answer != DONE)
 			outcome = answer;
 	}
@@ -117,11 +120,11 @@ int sfit_send_outbox(int outbox)
 	return outcome;
 }
 
-bool sfit_outbox_has_older_than(int outbox, time_t seconds)
+int sfit_send_outbox(int directory, const char *path)
 {
-	struct sfit_outbox waiting = prune_and_list(outbox);
-	bool has = waiting.count && (!seconds || time(NULL) - waiting.reports[0].written > seconds);
+	const int outbox = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	const int answer = outbox >= 0 ? send_all(outbox) : errno;
 
-	free(waiting.reports);
-	return has;
+	sfit_close(outbox);
+	return answer;
 }

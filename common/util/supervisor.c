@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/thread/supervisor.h"
+#include "common/util/supervisor.h"
 
 #include "common/util/file.h"
-#include "common/protocol/protocol.h"
 #include "common/util/clock.h"
 
+#include <slurm/spank.h> // declares slurm_error() and the other log functions
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -34,10 +34,9 @@ static void note_fault(struct sfit_supervisor *supervisor, struct sfit_text *fau
 	supervisor->last_fault = *fault;
 }
 
-static void start(struct sfit_supervisor *supervisor, const char *state_directory,
+static void start(struct sfit_supervisor *supervisor, const char *const argv[],
 		  const char *slurm_conf)
 {
-	const char *const argv[] = {SFIT_RELAY_PATH, supervisor->command, state_directory, NULL};
 	struct sfit_text why = {0};
 
 	supervisor->started = sfit_clock_ms();
@@ -105,7 +104,7 @@ static bool read_output(struct sfit_supervisor *supervisor)
 	return got > 0;
 }
 
-int64_t sfit_supervisor_tend(struct sfit_supervisor *supervisor, const char *state_directory,
+int64_t sfit_supervisor_tend(struct sfit_supervisor *supervisor, const char *const argv[],
 			     const char *slurm_conf)
 {
 	bool has_output = false;
@@ -114,7 +113,7 @@ int64_t sfit_supervisor_tend(struct sfit_supervisor *supervisor, const char *sta
 	if (supervisor->child.socket >= 0)
 		has_output = read_output(supervisor);
 	else if (!supervisor->child.pid && !sfit_clock_until(supervisor->next_start))
-		start(supervisor, state_directory, slurm_conf);
+		start(supervisor, argv, slurm_conf);
 	supervisor->is_running = supervisor->child.socket >= 0;
 	return sfit_clock_ms() + (has_output || supervisor->child.pid ? BUSY_MS : QUIET_MS);
 }

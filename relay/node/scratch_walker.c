@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "relay/node/scratch/walk.h"
+#include "relay/node/scratch_walker.h"
 
 #include "client/job.h"
 #include "client/session.h"
@@ -16,13 +16,14 @@
 #include <string.h>
 #include <unistd.h>
 
-// A second of walking is paid for with this many of the run. One second may be owed.
-#define PRICE 50.0
+// Walks take at most 1/50 of the job's run time, plus one second.
+#define RUN_SECONDS_PER_WALK_SECOND 50.0
 #define LONGEST_WALK 300.0
 #define ASK_AGAIN_AFTER 60.0
 
 struct walker {
-	const struct sfit_scratch_site *site;
+	const struct sfit_node *node;
+	struct sfit_spool spool;
 	uint32_t job_id;
 	int tally_fd;
 	uid_t owner;
@@ -30,10 +31,10 @@ struct walker {
 	bool has_complained;
 
 	// Monotonic times.
-	double paid_until;
-	double ask_at;	 // for the job's --tmp
-	double called;	 // when it last took a step's signal
-	double answered; // the same, once all that the step waits for is known
+	double paid_until; // when the job will have run long enough for the walks so far
+	double ask_at;	   // for the job's --tmp
+	double called;	   // when it last took a step's signal
+	double answered;   // the same, once all that the step waits for is known
 
 	double last_cost; // seconds
 	double peak, tmp; // bytes
@@ -46,7 +47,7 @@ static double now(void)
 	return sfit_moment_now().monotonic;
 }
 
-static bool meet_owner(struct walker *walker, uid_t owner, struct sfit_text *why)
+static bool look_up_owner(struct walker *walker, uid_t owner, struct sfit_text *why)
 {
 	const struct passwd *user = getpwuid(owner);
 
@@ -55,17 +56,18 @@ static bool meet_owner(struct walker *walker, uid_t owner, struct sfit_text *why
 
 	const gid_t group = user->pw_gid;
 	const struct sfit_scratch_names names = {walker->job_id, user->pw_name, owner,
-						 walker->site->node};
+						 walker->node->name};
 
 	walker->owner = owner;
-	if (!sfit_scratch_path(walker->site->pattern, &names, &walker->path) || walker->path.failed)
+	if (!sfit_scratch_path(walker->node->options.scratch, &names, &walker->path) ||
+	    walker->path.failed)
 		return sfit_fail(why, "the pattern gives no path");
 	return (getuid() == owner || (initgroups(names.user, group) == 0 && setegid(group) == 0)) ||
 	       sfit_fail(why, "cannot take its owner's groups: %s", strerror(errno));
 }
 
-// Slurm's job containers keep the owner's directory in one that only root may enter. Root's help
-// ends there: the descriptor gives no right to read, and is of a directory that is the owner's.
+// Slurm's job containers keep the owner's directory in one that only root may enter. So root
+// opens it, but with O_PATH, which gives no right to read, and only if it belongs to the owner.
 static int find_directory(const struct walker *walker)
 {
 	const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
@@ -110,11 +112,12 @@ static bool walk(struct walker *walker, struct sfit_text *why)
 	}
 	walker->peak = fmax(walker->peak, ceil(bytes));
 	walker->last_cost = now() - start;
-	walker->paid_until = fmax(walker->paid_until, start) + PRICE * walker->last_cost;
+	walker->paid_until =
+		fmax(walker->paid_until, start) + RUN_SECONDS_PER_WALK_SECOND * walker->last_cost;
 	return directory < 0 || sfit_known(bytes);
 }
 
-// Writes only for news, since a tally that nobody touches is one whose job may have gone.
+// Writes only if a figure has changed. The tally's date must show when the job was last active.
 static bool update(struct sfit_tally *tally, void *context)
 {
 	const struct walker *walker = context;
@@ -136,7 +139,7 @@ static void store(struct walker *walker)
 	sfit_spool_update_tally(walker->tally_fd, update, walker, NULL);
 }
 
-// Neither accounting nor a step is told. Only the node of the batch step asks, so that a job of
+// Only slurmctld knows a job's --tmp. Only the node of the batch step asks, so that a job of
 // many nodes makes one call.
 static void ask_for_tmp(struct walker *walker, const struct sfit_tally *tally)
 {
@@ -152,22 +155,23 @@ static void ask_for_tmp(struct walker *walker, const struct sfit_tally *tally)
 	walker->ask_at = now() + ASK_AGAIN_AFTER;
 }
 
-// A step that ends gets one walk more than can be afforded.
+// When a step ends, one more walk than the limit allows is made.
 static bool can_afford_walk(const struct walker *walker, bool is_called)
 {
-	return walker->paid_until - now() <= PRICE * (1 + (is_called ? walker->last_cost : 0));
+	return walker->paid_until - now() <=
+	       RUN_SECONDS_PER_WALK_SECOND * (1 + (is_called ? walker->last_cost : 0));
 }
 
-static bool take_turn(struct walker *walker, bool is_called, struct sfit_text *why)
+static bool measure(struct walker *walker, bool is_called, struct sfit_text *why)
 {
 	struct sfit_tally tally;
 
 	if (is_called)
 		walker->called = now();
-	if (!sfit_spool_load_tally(&walker->site->spool, walker->job_id, &tally, NULL) ||
+	if (!sfit_spool_load_tally(&walker->spool, walker->job_id, &tally, NULL) ||
 	    !(tally.owner < UINT32_MAX))
 		return true;
-	if (!walker->path.length && !meet_owner(walker, (uid_t)tally.owner, why))
+	if (!walker->path.length && !look_up_owner(walker, (uid_t)tally.owner, why))
 		walker->has_failed = true;
 	else if (can_afford_walk(walker, is_called))
 		walker->has_failed = !walk(walker, why);
@@ -196,9 +200,9 @@ static bool pause_for(const sigset_t *calls, double age, double interval)
 	return sigtimedwait(calls, NULL, &pause) > 0;
 }
 
-void sfit_walk_scratch(const struct sfit_scratch_site *site, uint32_t job_id)
+void sfit_walk_scratch(const struct sfit_node *node, uint32_t job_id)
 {
-	struct walker walker = {.site = site,
+	struct walker walker = {.node = node,
 				.job_id = job_id,
 				.called = NAN,
 				.answered = NAN,
@@ -212,14 +216,15 @@ void sfit_walk_scratch(const struct sfit_scratch_site *site, uint32_t job_id)
 	sigemptyset(&calls);
 	sigaddset(&calls, SFIT_WALKER_SIGNAL);
 	pthread_sigmask(SIG_BLOCK, &calls, NULL);
-	walker.tally_fd = openat(site->spool.running_fd, sfit_tally_name(job_id).text,
+	sfit_spool_open(&walker.spool, node->spool_path, NULL);
+	walker.tally_fd = openat(walker.spool.running_fd, sfit_tally_name(job_id).text,
 				 O_RDWR | O_NOFOLLOW | O_CLOEXEC);
 	if (walker.tally_fd < 0 || !sfit_exit_with_daemon() ||
-	    !sfit_walker_enlist(&site->spool, job_id))
+	    !sfit_walker_lock(&walker.spool, job_id))
 		return;
 	do
-		is_called = pause_for(&calls, now() - began, site->interval);
-	while (job_is_here(&walker) && take_turn(&walker, is_called, &why));
+		is_called = pause_for(&calls, now() - began, node->options.interval);
+	while (job_is_here(&walker) && measure(&walker, is_called, &why));
 	if (why.length)
 		sfit_log_error("job %u: its scratch directory is not measured: %s", job_id,
 			       sfit_text_str(&why));

@@ -3,9 +3,49 @@
 
 #include "client/session.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#define TIMEOUT_MICROSECONDS 1900000
+
+// libslurm retries for as long as slurm.conf says and cannot be interrupted. So a child process
+// sends the RPC, and a timer kills the child.
+static bool answers_in_time(void)
+{
+	int status = -1;
+
+	fflush(NULL);
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		struct itimerval timeout = {.it_value = {TIMEOUT_MICROSECONDS / 1000000,
+							 TIMEOUT_MICROSECONDS % 1000000}};
+		license_info_msg_t *answer; // a small RPC that only an active slurmctld answers
+
+		signal(SIGALRM, SIG_DFL);
+		setitimer(ITIMER_REAL, &timeout, NULL);
+		dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+		_exit(!sfit_client_init(NULL) ||
+		      slurm_load_licenses(0, &answer, 0) != SLURM_SUCCESS);
+	}
+	if (pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	return status == 0;
+}
+
+bool sfit_controller_answers(void)
+{
+	static bool has_asked, answers;
+
+	if (!has_asked)
+		answers = answers_in_time() && sfit_client_init(NULL);
+	has_asked = true;
+	return answers;
+}
 
 // Makes one RPC. Returns the error code, and adds to `printed` what libslurm wrote to stderr.
 static int send_rpc(const struct sfit_call_row *row, const char *payload, size_t from,
@@ -80,12 +120,4 @@ enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text
 		return SFIT_PROBE_ANSWERED;
 	sfit_fail(why, "%s", sfit_controller_explain(code));
 	return code == SFIT_ANSWER_NO_PLUGIN ? SFIT_PROBE_NO_PLUGIN : SFIT_PROBE_FAILED;
-}
-
-int sfit_controller_consult(const char *word, const char *payload, struct sfit_text *answer)
-{
-	for (enum sfit_call call = 0; call < SFIT_CALL_COUNT; call++)
-		if (strcmp(sfit_calls[call].word, word) == 0)
-			return sfit_controller_call(call, payload, answer);
-	return SFIT_ANSWER_UNREADABLE;
 }

@@ -4,14 +4,15 @@
 
 #include "common/protocol/protocol.h"
 
+// Whether a controller answers within two seconds. If so, libslurm is ready for calls to it.
+bool sfit_controller_answers(void);
+
 // Makes a call, and adds all parts of its answer to `answer`. Either pointer may be NULL. Returns
 // an SFIT_ANSWER_*, or another of Slurm's error codes. After a failure, `answer` has whole parts.
 int sfit_controller_call(enum sfit_call call, const char *payload, struct sfit_text *answer);
 
-// The same, for a node's report; for the running jobs; and for the call with that word.
+// The same, for a node's report.
 int sfit_controller_offer(const char *report);
-#define sfit_controller_ask(search, answer) sfit_controller_call(SFIT_CALL_running, search, answer)
-int sfit_controller_consult(const char *word, const char *payload, struct sfit_text *answer);
 
 // What an answer other than SFIT_ANSWER_STORED means, for a log.
 const char *sfit_controller_explain(int answer);

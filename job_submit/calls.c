@@ -195,11 +195,9 @@ static int answer_runs(struct exchange *call)
 
 	struct sfit_past_kind *past = sfit_history_hold(call->uid, &kind);
 
-	for (size_t i = 0; past && i < past->count; i++) {
-		sfit_text_printf(&call->answer, "%s ", sfit_calls[SFIT_CALL_runs].word);
+	for (size_t i = 0; past && i < past->count; i++)
 		sfit_history_add_line(&call->answer, sfit_kind_key(call->uid, &kind),
 				      &past->runs[i]);
-	}
 	sfit_history_release(past);
 	return SFIT_ANSWER_STORED;
 }

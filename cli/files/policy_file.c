@@ -2,7 +2,6 @@
 #include "cli/files/policy_file.h"
 
 #include "cli/files/slurm_conf.h"
-#include "cli/policy/cluster.h"
 #include "client/compat.h"
 #include "client/controller.h"
 #include "common/util/file.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/policy/accounts.h"
 
-#include "cli/policy/cluster.h"
+#include "client/controller.h"
 #include "client/database.h"
 #include "common/policy/request/release.h"
 

@@ -4,8 +4,5 @@
 
 #include "common/policy/cluster/cluster.h"
 
-// Whether a controller answers within two seconds. If so, libslurm is ready for calls to it.
-bool sfit_controller_answers(void);
-
 // Free the result with sfit_cluster_free(). NULL, with the reason in `why`, on failure.
 struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why);

@@ -187,11 +187,9 @@ static void ask_for_runs(const struct sfit_kind *kind, struct sfit_history *hist
 {
 	struct sfit_text said = {0};
 
-	sfit_controller_consult(SFIT_RUNS_WORD, kind->name, &said);
-	for (char *rest = said.data; rest && (rest = strstr(rest, SFIT_RUNS_WORD " "));) {
-		rest += strlen(SFIT_RUNS_WORD " ");
-		sfit_history_read_line(strsep(&rest, "\r\n"), history);
-	}
+	sfit_controller_call(SFIT_CALL_runs, kind->name, &said);
+	for (char *rest = said.data; rest && *rest;)
+		sfit_history_read_line(strsep(&rest, "\n"), history);
 	sfit_text_free(&said);
 }
 

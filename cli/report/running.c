@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/running.h"
 
-#include "cli/policy/cluster.h"
 #include "cli/report/notes.h"
 #include "client/compat.h"
 #include "client/controller.h"
 #include "client/job.h"
 #include "common/measure/live.h"
-#include "common/protocol/questions.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,15 +141,15 @@ static bool fill_in(struct sfit_attempt *job, const struct answer *answer)
 bool sfit_running_fetch(struct sfit_selection *selection)
 {
 	const struct sfit_search search = search_for(selection);
-	char question[SFIT_QUESTION_SIZE];
+	char question[64];
 	struct answer answer = {0};
 
 	if (search.first_job > search.last_job || !sfit_controller_answers())
 		return true;
-	snprintf(question, sizeof(question), SFIT_ASK_RUNNING " %u %u %u", search.first_job,
-		 search.last_job, search.owner);
+	snprintf(question, sizeof(question), "%u %u %u", search.first_job, search.last_job,
+		 search.owner);
 	// Of an answer that breaks off, the parts that came are whole.
-	sfit_controller_ask(question, &answer.text);
+	sfit_controller_call(SFIT_CALL_running, question, &answer.text);
 
 	bool ok = !answer.text.failed && index_lines(&answer);
 	for (size_t i = 0; ok && i < selection->count; i++)

@@ -2,6 +2,7 @@
 #include "cli/report/site.h"
 
 #include "cli/policy/cluster.h"
+#include "client/controller.h"
 #include "common/sizing/fit.h"
 #include "common/policy/request/owner.h"
 

@@ -38,8 +38,7 @@ enum sfit_payload_field {
 	X(running, "sfit-running1", ANYONE, NAME)                                                  \
 	/* "NODE sfit-node1 ..." (see update.h) for each node that is not silent. */               \
 	X(nodes, "sfit-nodes1", ANYONE, NAME)                                                      \
-	/* A kind's name: "sfit-runs1 LINE" for each line of the history that is a run of the      \
-	   caller and of that kind. */                                                             \
+	/* A kind's name: the history's lines for the caller's runs of that kind. */               \
 	X(runs, "sfit-runs1", ANYONE, NAME)
 
 #define SFIT_CALL_ID(name, ...) SFIT_CALL_##name,

@@ -8,10 +8,6 @@
 // The comment of such a call, whose job name is the ending. See common/protocol/protocol.h.
 #define SFIT_ENDING_WORD "sfit-ending1"
 
-// The comment of a call that asks for the sender's own runs of the kind that its job name gives.
-// Each line of the answer is this word, a space, and a line of the history's file.
-#define SFIT_RUNS_WORD "sfit-runs1"
-
 // An update with this as its submit line is meant only for tasks that have not started.
 #define SFIT_FOR_WAITING_TASKS "sfit-waiting1"
 

@@ -112,12 +112,5 @@ void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text
 // "; asked for --time=01:00:00; given --mem=4G".
 void sfit_verdict_add_amounts(const struct sfit_verdict *verdict, const struct sfit_job *asked,
 			      struct sfit_text *line);
-// The same in two steps, as job_submit/reply.c calls it.
-struct sfit_amounts {
-	const struct sfit_verdict *verdict;
-	const struct sfit_job *asked;
-};
-#define sfit_verdict_amounts(verdict, asked, to) (*(to) = (struct sfit_amounts){verdict, asked})
-#define sfit_add_amounts(from, line) sfit_verdict_add_amounts((from)->verdict, (from)->asked, line)
 
 void sfit_verdict_free(struct sfit_verdict *verdict);

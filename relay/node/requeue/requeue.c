@@ -128,7 +128,7 @@ static struct sfit_resizing consult(const struct sfit_ending *ending)
 
 	sfit_ending_format(ending, &question);
 	do
-		error = sfit_controller_consult(SFIT_ENDING_WORD, sfit_text_str(&question), &said);
+		error = sfit_controller_call(SFIT_CALL_ending, sfit_text_str(&question), &said);
 	while (!sfit_resizing_parse(sfit_text_str(&said), &resizing) &&
 	       sfit_is_worth_repeating(error, since));
 	sfit_text_free(&question);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define ENDING "sfit-ending"
-#define RESIZING "sfit-resizing"
+#define NEXT_MEMORY "sfit-resizing"
 #define MAX_LENGTH 1024 // of a job's name
 
 static const struct sfit_key ending_keys[] = {
@@ -20,12 +20,12 @@ static const struct sfit_key ending_keys[] = {
 	SFIT_KEY(struct sfit_ending, size.minutes), {0},
 };
 
-static const struct sfit_key resizing_keys[] = {
-	SFIT_KEY(struct sfit_resizing, again),
-	SFIT_KEY(struct sfit_resizing, waiting),
-	SFIT_KEY(struct sfit_resizing, waiting_up_to),
-	SFIT_KEY(struct sfit_resizing, only_if_dying),
-	SFIT_KEY(struct sfit_resizing, is_refused),
+static const struct sfit_key next_keys[] = {
+	SFIT_KEY(struct sfit_next_memory, again),
+	SFIT_KEY(struct sfit_next_memory, waiting),
+	SFIT_KEY(struct sfit_next_memory, waiting_up_to),
+	SFIT_KEY(struct sfit_next_memory, only_if_dying),
+	SFIT_KEY(struct sfit_next_memory, is_refused),
 	{0},
 };
 
@@ -76,22 +76,22 @@ bool sfit_ending_parse(const char *line, struct sfit_ending *ending)
 	       is_within(size->nodes, 1);
 }
 
-void sfit_resizing_format(const struct sfit_resizing *resizing, struct sfit_text *line)
+void sfit_next_memory_format(const struct sfit_next_memory *next, struct sfit_text *line)
 {
-	sfit_text_add(line, RESIZING "1");
-	sfit_keys_add(line, resizing_keys, resizing);
+	sfit_text_add(line, NEXT_MEMORY "1");
+	sfit_keys_add(line, next_keys, next);
 }
 
-static bool take_resizing(struct sfit_span key, struct sfit_span value, void *resizing)
+static bool take_next(struct sfit_span key, struct sfit_span value, void *next)
 {
-	return sfit_keys_parse(resizing_keys, key, value, resizing);
+	return sfit_keys_parse(next_keys, key, value, next);
 }
 
-bool sfit_resizing_parse(const char *line, struct sfit_resizing *resizing)
+bool sfit_next_memory_parse(const char *line, struct sfit_next_memory *next)
 {
-	static const struct sfit_syntax syntax = {RESIZING, MAX_LENGTH, take_resizing};
+	static const struct sfit_syntax syntax = {NEXT_MEMORY, MAX_LENGTH, take_next};
 
-	*resizing = SFIT_NO_RESIZING;
-	return sfit_line_parse(&syntax, (struct sfit_span){line, strlen(line)}, resizing, NULL) ==
+	*next = SFIT_NO_NEXT_MEMORY;
+	return sfit_line_parse(&syntax, (struct sfit_span){line, strlen(line)}, next, NULL) ==
 	       SFIT_LINE_OK;
 }

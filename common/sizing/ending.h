@@ -30,7 +30,7 @@ struct sfit_ending {
 };
 
 // Values of the job's memory option; NAN where nothing is to be done.
-struct sfit_resizing {
+struct sfit_next_memory {
 	double again;	// for the job's next attempt
 	double waiting; // for its array's waiting tasks that have less, if OOM kills are frequent
 	double waiting_up_to,
@@ -38,10 +38,10 @@ struct sfit_resizing {
 	double is_refused;     // 1: the job was due to run again, but may have no more
 };
 
-#define SFIT_NO_RESIZING ((struct sfit_resizing){NAN, NAN, NAN, 0, 0})
+#define SFIT_NO_NEXT_MEMORY ((struct sfit_next_memory){NAN, NAN, NAN, 0, 0})
 
 void sfit_ending_format(const struct sfit_ending *ending, struct sfit_text *line);
 bool sfit_ending_parse(const char *line, struct sfit_ending *ending);
 
-void sfit_resizing_format(const struct sfit_resizing *resizing, struct sfit_text *line);
-bool sfit_resizing_parse(const char *line, struct sfit_resizing *resizing);
+void sfit_next_memory_format(const struct sfit_next_memory *next, struct sfit_text *line);
+bool sfit_next_memory_parse(const char *line, struct sfit_next_memory *next);

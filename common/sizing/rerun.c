@@ -28,22 +28,23 @@ static double wanted_next(const struct sfit_plan *plan, const struct sfit_ending
 	return 2 * ending->size.value;
 }
 
-struct sfit_resizing sfit_resize(const struct sfit_room *room, const struct sfit_plan *plan,
-				 const struct sfit_ending *ending)
+struct sfit_next_memory sfit_choose_next_memory(const struct sfit_room *room,
+						const struct sfit_plan *plan,
+						const struct sfit_ending *ending)
 {
-	struct sfit_resizing resizing = SFIT_NO_RESIZING;
+	struct sfit_next_memory next = SFIT_NO_NEXT_MEMORY;
 	const double wanted = wanted_next(plan, ending);
 
 	if (isnan(wanted))
-		return resizing;
+		return next;
 
 	const double value = sfit_most_allowed(room, wanted);
 
 	if (value > room->size.value) {
-		resizing.again = resizing.waiting = resizing.waiting_up_to = value;
-		resizing.only_if_dying = 1;
+		next.again = next.waiting = next.waiting_up_to = value;
+		next.only_if_dying = 1;
 	} else {
-		resizing.is_refused = 1;
+		next.is_refused = 1;
 	}
-	return resizing;
+	return next;
 }

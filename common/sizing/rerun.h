@@ -4,5 +4,6 @@
 
 #include "common/sizing/room.h"
 
-struct sfit_resizing sfit_resize(const struct sfit_room *room, const struct sfit_plan *plan,
-				 const struct sfit_ending *ending);
+struct sfit_next_memory sfit_choose_next_memory(const struct sfit_room *room,
+						const struct sfit_plan *plan,
+						const struct sfit_ending *ending);

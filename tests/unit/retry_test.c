@@ -90,8 +90,8 @@ static struct sfit_ending ending_at(double mem, double restarts, bool killed, bo
 				    .size = {SFIT_OPTION_MEM, mem, mem, 4, 4, 1, 60}};
 }
 
-static struct sfit_resizing decide(const char *yaml, const struct sfit_plan *plan,
-				   struct sfit_ending ending)
+static struct sfit_next_memory decide(const char *yaml, const struct sfit_plan *plan,
+				      struct sfit_ending ending)
 {
 	struct sfit_policy *policy = policy_from(yaml);
 	struct test_request job;
@@ -106,10 +106,10 @@ static struct sfit_resizing decide(const char *yaml, const struct sfit_plan *pla
 				 .limits = limits,
 				 .partition = sfit_cluster_partition(job.request.cluster, "main"),
 				 .may_move = true};
-	struct sfit_resizing resizing = sfit_resize(&room, plan, &ending);
+	struct sfit_next_memory next = sfit_choose_next_memory(&room, plan, &ending);
 
 	sfit_policy_free(policy);
-	return resizing;
+	return next;
 }
 
 // 0 if the job does not run again.

@@ -119,21 +119,21 @@ static void describe(const slurm_job_info_t *job, struct sfit_ending *ending)
 }
 
 // A controller without the plugin, or with an earlier one, has made no plans.
-static struct sfit_resizing consult(const struct sfit_ending *ending)
+static struct sfit_next_memory consult(const struct sfit_ending *ending)
 {
 	struct sfit_text question = {0}, said = {0};
 	const int64_t since = sfit_clock_ms();
-	struct sfit_resizing resizing;
+	struct sfit_next_memory next;
 	int error;
 
 	sfit_ending_format(ending, &question);
 	do
 		error = sfit_controller_call(SFIT_CALL_ending, sfit_text_str(&question), &said);
-	while (!sfit_resizing_parse(sfit_text_str(&said), &resizing) &&
+	while (!sfit_next_memory_parse(sfit_text_str(&said), &next) &&
 	       sfit_is_worth_repeating(error, since));
 	sfit_text_free(&question);
 	sfit_text_free(&said);
-	return resizing;
+	return next;
 }
 
 static bool become_owner(const slurm_job_info_t *job, struct sfit_text *why)
@@ -187,8 +187,8 @@ static void run_again(const slurm_job_info_t *job, double value, struct sfit_tex
 		slurm_free_job_info_msg(jobs);
 }
 
-static void resize(const slurm_job_info_t *job, const struct witness *witness,
-		   struct sfit_text *why)
+static void consider(const slurm_job_info_t *job, const struct witness *witness,
+		     struct sfit_text *why)
 {
 	struct sfit_ending ending = {.killed = witness->killed};
 	bool completed;
@@ -203,16 +203,16 @@ static void resize(const slurm_job_info_t *job, const struct witness *witness,
 	ending.completed = completed;
 	describe(job, &ending);
 
-	struct sfit_resizing resizing = consult(&ending);
+	struct sfit_next_memory next = consult(&ending);
 
-	if (resizing.is_refused > 0 && witness->is_batch_step)
+	if (next.is_refused > 0 && witness->is_batch_step)
 		sfit_fail(why, "the job is not run again, as it may have no more than %s",
 			  sfit_say_memory(ending.size.option, ending.size.value).text);
-	if (!(resizing.again > 0) || !become_owner(job, why))
+	if (!(next.again > 0) || !become_owner(job, why))
 		return;
-	run_again(job, resizing.again, why);
-	if (resizing.waiting > 0 && job->array_job_id)
-		sfit_resize_waiting(job, &resizing);
+	run_again(job, next.again, why);
+	if (next.waiting > 0 && job->array_job_id)
+		sfit_raise_waiting_tasks(job, &next);
 }
 
 int sfit_requeue_command(int count, char **words)
@@ -240,7 +240,7 @@ int sfit_requeue_command(int count, char **words)
 	const slurm_job_info_t *job = sfit_job_among(jobs, witness.job_id);
 
 	if (job)
-		resize(job, &witness, &why);
+		consider(job, &witness, &why);
 	else if (!jobs && errno != ESLURM_INVALID_JOB_ID)
 		sfit_fail(&why, "cannot learn whether the job is to run again: %s",
 			  slurm_strerror(errno));

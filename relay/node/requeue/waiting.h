@@ -4,4 +4,4 @@
 
 #include "relay/node/requeue/jobs.h"
 
-void sfit_resize_waiting(const slurm_job_info_t *ended, const struct sfit_resizing *resizing);
+void sfit_raise_waiting_tasks(const slurm_job_info_t *ended, const struct sfit_next_memory *next);

@@ -38,7 +38,7 @@ struct watch {
 	int descriptor; // inotify's; -1 while the directory is not watched
 };
 
-static struct sfit_node node;
+static struct sfit_this_node node;
 static int inotify_fd;
 static int child_sockets[2]; // the agent's end, and the stdin and stderr of all children
 
@@ -49,7 +49,7 @@ static struct {
 } sender;
 
 // Returns the child's process ID, or 0 after logging a failure.
-static pid_t start_child(const char *name, void (*run)(const struct sfit_node *, uint32_t),
+static pid_t start_child(const char *name, void (*run)(const struct sfit_this_node *, uint32_t),
 			 uint32_t job_id)
 {
 	const pid_t pid = fork();

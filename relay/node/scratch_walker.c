@@ -22,7 +22,7 @@
 #define ASK_AGAIN_AFTER 60.0
 
 struct walker {
-	const struct sfit_node *node;
+	const struct sfit_this_node *node;
 	struct sfit_spool spool;
 	uint32_t job_id;
 	int tally_fd;
@@ -200,7 +200,7 @@ static bool pause_for(const sigset_t *calls, double age, double interval)
 	return sigtimedwait(calls, NULL, &pause) > 0;
 }
 
-void sfit_walk_scratch(const struct sfit_node *node, uint32_t job_id)
+void sfit_walk_scratch(const struct sfit_this_node *node, uint32_t job_id)
 {
 	struct walker walker = {.node = node,
 				.job_id = job_id,

@@ -4,9 +4,9 @@
 // common/measure/walker.h says how a step calls it.
 #pragma once
 
-#include "relay/node/node.h"
+#include "common/measure/this_node.h"
 
 #include <stdint.h>
 
 // Returns when the job has left the node, or cannot be measured.
-void sfit_walk_scratch(const struct sfit_node *node, uint32_t job_id);
+void sfit_walk_scratch(const struct sfit_this_node *node, uint32_t job_id);

@@ -43,7 +43,7 @@ static bool has_left(uint32_t job_id, const char *node, double idle)
 	return presence == SFIT_JOB_GONE;
 }
 
-static void report_abandoned_jobs(const struct sfit_node *node, sfit_has_left *test)
+static void report_abandoned_jobs(const struct sfit_this_node *node, sfit_has_left *test)
 {
 	struct sfit_spool spool;
 	size_t count = 0;
@@ -70,7 +70,7 @@ static int send_from(const char *spool_path)
 	return answer;
 }
 
-static void send_reports(const struct sfit_node *node, bool is_retry)
+static void send_reports(const struct sfit_this_node *node, bool is_retry)
 {
 	const int first = send_from(sfit_fallback_path(node->spool_path, "").text);
 	const int second = send_from(node->spool_path);
@@ -91,7 +91,7 @@ static void send_reports(const struct sfit_node *node, bool is_retry)
 }
 
 // A caller's report is on disk before it connects, so one sending serves all callers.
-static void serve_callers(const struct sfit_node *node, int listener, int64_t deadline)
+static void serve_callers(const struct sfit_this_node *node, int listener, int64_t deadline)
 {
 	int callers[MAX_CALLERS];
 	size_t count = 0;
@@ -116,7 +116,7 @@ static bool has_room(const struct sfit_spool *spool)
 	       disk.f_bfree && (disk.f_ffree || !disk.f_files);
 }
 
-static void send_update(const struct sfit_node *node, struct sfit_updater *updater)
+static void send_update(const struct sfit_this_node *node, struct sfit_updater *updater)
 {
 	struct sfit_spool spool;
 
@@ -133,7 +133,7 @@ static int64_t earlier(int64_t a, int64_t b)
 	return a && a < b ? a : b;
 }
 
-void sfit_run_sender(const struct sfit_node *node, uint32_t unused __attribute__((unused)))
+void sfit_run_sender(const struct sfit_this_node *node, uint32_t unused __attribute__((unused)))
 {
 	// The sweeps of a cluster's nodes are spread over time, also if all start together.
 	int64_t next_sweep = sfit_clock_ms() + sfit_random_below(SWEEP_EVERY_MS);

@@ -24,7 +24,7 @@
 #define LONGEST_RETRY_MS 60000
 
 struct reader {
-	const struct sfit_node *node;
+	const struct sfit_this_node *node;
 	int directory; // the spool's gpus/
 	int request;
 	int tally_fd;
@@ -197,7 +197,7 @@ static void keep_reading(struct reader *reader)
 	sfit_text_free(&why);
 }
 
-void sfit_read_gpus(const struct sfit_node *node, uint32_t job_id)
+void sfit_read_gpus(const struct sfit_this_node *node, uint32_t job_id)
 {
 	static struct reader reader;
 

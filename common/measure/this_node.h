@@ -4,7 +4,7 @@
 
 #include "common/measure/options.h"
 
-struct sfit_node {
+struct sfit_this_node {
 	const char *name; // Slurm's NodeName
 	const char *spool_path;
 	struct sfit_spank_options options;

@@ -66,7 +66,11 @@
 	X(tmp,           "tmp",         SIZE,    OWN,          MAX_SEEN, JOB,  "TMP", \
 	  "its --tmp, if scratch was measured") \
 	X(scratch_floor, "floor",       COUNT,   OWN,          MAX_SEEN, JOB,  "SCRATCH_FLOOR", \
-	  "1 if scratch may have been more")
+	  "1 if scratch may have been more") \
+	X(evicted,       "evicted",     COUNT,   OWN,          MAX_SEEN, JOB,  "EVICTED", \
+	  "1 if it borrowed memory, and was requeued when the node ran short") \
+	X(node_oom,      "node_oom",    COUNT,   OWN,          MAX_SEEN, JOB,  "NODE_OOM", \
+	  "processes killed because the node, not the job, ran out of memory")
 // clang-format on
 
 enum sfit_figure_unit {

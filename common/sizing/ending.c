@@ -9,6 +9,7 @@
 
 #define ENDING "sfit-ending"
 #define NEXT_MEMORY "sfit-resizing"
+#define LOAN "sfit-loan"
 #define MAX_LENGTH 1024 // of a job's name
 
 static const struct sfit_key ending_keys[] = {
@@ -94,4 +95,31 @@ bool sfit_next_memory_parse(const char *line, struct sfit_next_memory *next)
 	*next = SFIT_NO_NEXT_MEMORY;
 	return sfit_line_parse(&syntax, (struct sfit_span){line, strlen(line)}, next, NULL) ==
 	       SFIT_LINE_OK;
+}
+
+static const struct sfit_key loan_keys[] = {
+	SFIT_KEY(struct sfit_loan_answer, asked),
+	SFIT_KEY(struct sfit_loan_answer, pool),
+	SFIT_KEY(struct sfit_loan_answer, is_refused),
+	{0},
+};
+
+void sfit_loan_answer_format(const struct sfit_loan_answer *answer, struct sfit_text *line)
+{
+	sfit_text_add(line, LOAN "1");
+	sfit_keys_add(line, loan_keys, answer);
+}
+
+static bool take_loan(struct sfit_span key, struct sfit_span value, void *answer)
+{
+	return sfit_keys_parse(loan_keys, key, value, answer);
+}
+
+bool sfit_loan_answer_parse(const char *line, struct sfit_loan_answer *answer)
+{
+	static const struct sfit_syntax syntax = {LOAN, MAX_LENGTH, take_loan};
+
+	sfit_keys_clear(loan_keys, answer);
+	return sfit_line_parse(&syntax, (struct sfit_span){line, strcspn(line, "\n")}, answer,
+			       NULL) == SFIT_LINE_OK;
 }

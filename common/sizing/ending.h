@@ -45,3 +45,16 @@ bool sfit_ending_parse(const char *line, struct sfit_ending *ending);
 
 void sfit_next_memory_format(const struct sfit_next_memory *next, struct sfit_text *line);
 bool sfit_next_memory_parse(const char *line, struct sfit_next_memory *next);
+
+// The answer to the call `loan`. A node makes that call before it starts the script of a job whose
+// plan says that it is lowered, since a user can forge the plan that the node sees. The payload is
+// an sfit_ending, of which `completed` and `killed` are unused.
+struct sfit_loan_answer {
+	double asked;	 // the option's value to set limits by; NAN if the job is not lowered
+	double pool;	 // MiB: the node's RealMemory less its MemSpecLimit; NAN if unknown
+	bool is_refused; // Slurm's limits or the node no longer allow `asked`: put the job back to
+			 // it
+};
+
+void sfit_loan_answer_format(const struct sfit_loan_answer *answer, struct sfit_text *line);
+bool sfit_loan_answer_parse(const char *line, struct sfit_loan_answer *answer);

@@ -13,7 +13,8 @@
 static const struct sfit_key keys[] = {
 	SFIT_KEY(struct sfit_plan, option),    SFIT_KEY(struct sfit_plan, asked),
 	SFIT_KEY(struct sfit_plan, retries),   SFIT_KEY(struct sfit_plan, may_be_cut),
-	SFIT_KEY(struct sfit_plan, truncates), {0},
+	SFIT_KEY(struct sfit_plan, truncates), SFIT_KEY(struct sfit_plan, reserved),
+	SFIT_KEY(struct sfit_plan, ceiling),   {0},
 };
 
 void sfit_plan_format(const struct sfit_plan *plan, struct sfit_text *text)
@@ -31,7 +32,7 @@ bool sfit_plan_parse(const char *text, struct sfit_plan *plan)
 {
 	static const struct sfit_syntax syntax = {FORMAT, MAX_LENGTH, take};
 
-	*plan = (struct sfit_plan){.option = NAN, .asked = NAN};
+	*plan = (struct sfit_plan){.option = NAN, .asked = NAN, .reserved = NAN, .ceiling = NAN};
 	return text &&
 	       sfit_line_parse(&syntax, (struct sfit_span){text, strnlen(text, MAX_LENGTH + 1)},
 			       plan, NULL) == SFIT_LINE_OK &&

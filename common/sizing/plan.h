@@ -11,14 +11,26 @@
 // Slurm sets this only after a restart. SPANK's own item for it is always 0.
 #define SFIT_RESTARTS_VARIABLE "SLURM_RESTART_COUNT"
 
-// Flags are 0 or 1.
+// Amounts are values of the job's memory option, in MiB. NAN is unknown, or does not apply.
 struct sfit_plan {
-	double option; // an sfit_mem_option; this and the next are NAN if unknown
-	double asked;  // MiB, as the policy and Slurm's defaults left it
+	double option;	 // an sfit_mem_option
+	double asked;	 // as the policy and Slurm's defaults left it
+	double reserved; // what `sizing: auto` lowered the option to
 	double retries;
-	double may_be_cut; // only in a plan of release 1.1, which may have lowered the job's limit
-	double truncates;  // the first attempt empties the output, which later ones add to
+	double ceiling; // the most that `retry` can be expected to give
+
+	// Only in a plan of release 1.1. It may have lowered the option, without saying to what.
+	// And it had Slurm append to the output, which the first attempt must therefore empty.
+	bool may_be_cut, truncates;
 };
+
+// Whether a job whose option now has that value has the reservation that sfit gave it. An update by
+// its owner, and a retry, end that.
+static inline bool sfit_is_lowered(const struct sfit_plan *plan, double option, double value)
+{
+	return option == plan->option && value < plan->asked &&
+	       (value == plan->reserved || plan->may_be_cut);
+}
 
 void sfit_plan_format(const struct sfit_plan *plan, struct sfit_text *text);
 

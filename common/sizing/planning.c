@@ -58,8 +58,11 @@ bool sfit_make_plan(const struct sfit_candidate *candidate, struct sfit_plan *pl
 	const struct sfit_comparison comparison =
 		sfit_compare_with_history(&candidate->accepted, NULL);
 
-	*plan = (struct sfit_plan){
-		.option = NAN, .asked = NAN, .retries = sfit_retries_of(verdict)};
+	*plan = (struct sfit_plan){.option = NAN,
+				   .asked = NAN,
+				   .reserved = NAN,
+				   .ceiling = NAN,
+				   .retries = sfit_retries_of(verdict)};
 	if (knows_request(&comparison)) {
 		plan->option = comparison.mem.field - SFIT_MEM;
 		plan->asked = (double)comparison.mem.value;

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/sizing/victim.h"
+
+#include <stdbool.h>
+
+static bool goes_before(const struct sfit_borrower *a, const struct sfit_borrower *b,
+			double shortfall)
+{
+	const bool a_is_enough = a->held >= shortfall, b_is_enough = b->held >= shortfall;
+
+	return a_is_enough != b_is_enough ? a_is_enough : a->work < b->work;
+}
+
+size_t sfit_choose_victim(const struct sfit_borrower *jobs, size_t count, double shortfall)
+{
+	size_t victim = count;
+
+	for (size_t i = 0; i < count; i++)
+		if (jobs[i].held > jobs[i].reserved &&
+		    (victim == count || goes_before(&jobs[i], &jobs[victim], shortfall)))
+			victim = i;
+	return victim;
+}

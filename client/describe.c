@@ -241,7 +241,7 @@ static void write_description(const struct sfit_describer *describer,
 {
 	const reserve_info_msg_t *reservations = describer->reservations;
 
-	sfit_text_add(text, SFIT_SNAPSHOT_HEADER "\n");
+	sfit_text_add(text, SFIT_DESCRIPTION_HEADER "\n");
 	sfit_text_add(text, sfit_text_str(&describer->shapes.lines));
 	for (uint32_t i = 0; i < partitions->record_count; i++) {
 		const partition_info_t *info = &partitions->partition_array[i];
@@ -264,7 +264,7 @@ static void write_description(const struct sfit_describer *describer,
 		sfit_add_item(text, "partition", info->partition);
 		sfit_text_add(text, "\n");
 	}
-	sfit_snapshot_seal(text);
+	sfit_description_seal(text);
 }
 
 bool sfit_describe_cluster(struct sfit_describer *describer, struct sfit_text *text,

@@ -18,7 +18,7 @@ static void warn_of(const struct sfit_overview *overview, uint64_t fields, const
 		return;
 	const struct sfit_setting *limit = sfit_ceiling(overview->terms, sfit_next_field(&fields));
 
-	sfit_warn(findings, limit->line, "a job can get round %s %s in partition %s: %s",
+	sfit_warn(findings, limit->line, "a job can bypass %s %s in partition %s: %s",
 		  sfit_setting_names[limit->kind], limit->name, overview->partition, how);
 }
 
@@ -147,7 +147,7 @@ static void check_exceptions_for_small_jobs(struct sfit_overview *overview,
 			test = find_test_for_small_jobs(&rule->unless);
 		if (test && sfit_overview_test(overview, &rule->when, &rule->unless))
 			sfit_warn(findings, rule->line,
-				  "a job can get round \"%s\" in %s: that goes by the request, and "
+				  "a job can bypass \"%s\" in %s: that goes by the request, and "
 				  "Slurm may allocate more",
 				  test->text, rule->origin);
 	}
@@ -189,12 +189,12 @@ static void check_test_for_large_jobs(const struct sfit_overview *certain,
 	if (test->field == SFIT_ARRAY_SIZE &&
 	    limited & SFIT_ALL_FIELDS & ~SFIT_BIT(SFIT_ARRAY_THROTTLE) & ~SFIT_BIT(SFIT_ARRAY_SIZE))
 		sfit_warn(findings, rule->line,
-			  "a job can get round \"%s\" in %s: an update does not see the size of an "
+			  "a job can bypass \"%s\" in %s: an update does not see the size of an "
 			  "array",
 			  test->text, rule->origin);
 	else if (left_to_slurm(certain, test->field) > test->bounds.low)
 		sfit_warn(findings, rule->line,
-			  "a job can get round \"%s\" in %s: Slurm's default meets no condition; "
+			  "a job can bypass \"%s\" in %s: Slurm's default meets no condition; "
 			  "add a default",
 			  test->text, rule->origin);
 }
@@ -234,7 +234,7 @@ static void check_reservations(const struct sfit_policy *policy, const struct sf
 			setting = sfit_section_find(section, SFIT_DEFAULT, SFIT_RESERVATION);
 		if (setting && !setting->is_none)
 			sfit_warn(findings, setting->line,
-				  "a job without -p can get round the limits of a partition: it "
+				  "a job without -p can bypass the limits of a partition: it "
 				  "runs in that of the reservation that the policy gives it");
 	}
 }
@@ -248,7 +248,7 @@ static void check_later_plugins(struct sfit_findings *findings)
 	while (list && (name = sfit_next_item(&list, &length))) {
 		if (is_after_sfit)
 			sfit_warn(findings, 1,
-				  "a job can get round any limit if %.*s changes it, as that comes "
+				  "a job can bypass any limit if %.*s changes it, as that comes "
 				  "after sfit in JobSubmitPlugins",
 				  (int)length, name);
 		is_after_sfit |= length >= 4 && strncmp(name + length - 4, "sfit", 4) == 0;

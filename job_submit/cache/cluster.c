@@ -36,12 +36,12 @@ static struct sfit_cluster *parse(int fd)
 	struct sfit_cluster *cluster = NULL;
 	struct sfit_text text = {0};
 
-	if (sfit_file_read_fd(fd, SFIT_SNAPSHOT_MAX_BYTES, &text)) {
+	if (sfit_file_read_fd(fd, SFIT_DESCRIPTION_MAX_BYTES, &text)) {
 		const uint64_t hash = sfit_hash(sfit_text_str(&text), text.length);
 
 		cluster = own.cluster && hash == own.hash
 				  ? own.cluster
-				  : sfit_snapshot_read(sfit_text_str(&text), text.length);
+				  : sfit_description_read(sfit_text_str(&text), text.length);
 		own.hash = cluster ? hash : own.hash;
 	}
 	sfit_text_free(&text);
@@ -107,7 +107,7 @@ static unsigned look_at_file(void)
 static void read_first(void)
 {
 	own = (struct description){.fresh_until = sfit_clock_ms() + STALE_AFTER_MS};
-	sfit_text_printf(&own.path, "%s/sfit/" SFIT_SNAPSHOT_NAME, sfit_paths.state);
+	sfit_text_printf(&own.path, "%s/sfit/" SFIT_DESCRIPTION_NAME, sfit_paths.state);
 	swap_in(read_if_written());
 }
 

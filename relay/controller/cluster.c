@@ -26,12 +26,12 @@ static int take_lock(const char *state_directory)
 {
 	int directory = sfit_open_state(state_directory);
 	int lock = directory < 0 ? -1
-				 : openat(directory, SFIT_SNAPSHOT_NAME ".lock",
+				 : openat(directory, SFIT_DESCRIPTION_NAME ".lock",
 					  O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
 		// Without a log prefix, so that the plugin logs this once and not at each restart.
-		dprintf(STDERR_FILENO, "cannot lock %s/sfit/" SFIT_SNAPSHOT_NAME ".lock: %m\n",
+		dprintf(STDERR_FILENO, "cannot lock %s/sfit/" SFIT_DESCRIPTION_NAME ".lock: %m\n",
 			state_directory);
 		return -1;
 	}
@@ -42,13 +42,14 @@ static int take_lock(const char *state_directory)
 static bool save(int directory, const struct sfit_text *text, struct sfit_text *why)
 {
 	struct sfit_text saved = {0};
-	bool is_same = sfit_file_read(directory, SFIT_SNAPSHOT_NAME, text->length, &saved) &&
+	bool is_same = sfit_file_read(directory, SFIT_DESCRIPTION_NAME, text->length, &saved) &&
 		       saved.length == text->length &&
 		       memcmp(saved.data, text->data, text->length) == 0;
 
 	sfit_text_free(&saved);
-	return (is_same && utimensat(directory, SFIT_SNAPSHOT_NAME, NULL, 0) == 0) ||
-	       sfit_file_replace(directory, SFIT_SNAPSHOT_NAME, 0600, text->data, text->length) ||
+	return (is_same && utimensat(directory, SFIT_DESCRIPTION_NAME, NULL, 0) == 0) ||
+	       sfit_file_replace(directory, SFIT_DESCRIPTION_NAME, 0600, text->data,
+				 text->length) ||
 	       sfit_fail(why, "cannot save the description of the cluster: %m");
 }
 

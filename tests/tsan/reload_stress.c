@@ -60,11 +60,11 @@ static void write_description(int number)
 	struct sfit_text text = {0};
 
 	sfit_text_printf(&text,
-			 SFIT_SNAPSHOT_HEADER
+			 SFIT_DESCRIPTION_HEADER
 			 "\nshape\tcpus=%d\tmem=1000\npartition\tname=main\tshapes=0:9\n",
 			 number);
-	sfit_snapshot_seal(&text);
-	require(sfit_file_replace(AT_FDCWD, "sfit/" SFIT_SNAPSHOT_NAME, 0600, text.data,
+	sfit_description_seal(&text);
+	require(sfit_file_replace(AT_FDCWD, "sfit/" SFIT_DESCRIPTION_NAME, 0600, text.data,
 				  text.length - (number % 5 == 1)),
 		"to write");
 	sfit_text_free(&text);

@@ -23,10 +23,3 @@ void sfit_description_seal(struct sfit_text *text);
 
 // NULL if the text is damaged, or memory ran out.
 struct sfit_cluster *sfit_description_read(const char *bytes, size_t length);
-
-// Older names, which the plugin, the relay and client/ still use.
-#define SFIT_SNAPSHOT_HEADER SFIT_DESCRIPTION_HEADER
-#define SFIT_SNAPSHOT_NAME SFIT_DESCRIPTION_NAME
-#define SFIT_SNAPSHOT_MAX_BYTES SFIT_DESCRIPTION_MAX_BYTES
-#define sfit_snapshot_seal sfit_description_seal
-#define sfit_snapshot_read sfit_description_read

@@ -1,115 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Each row is turned into what slurmdbd would have sent, and then read by sfit_row_read().
-#include "cli/replay/dump.h"
-
 #include "cli/accounting/jobid.h"
+#include "cli/replay/replay.h"
+#include "cli/replay/rows.h"
 #include "client/submit_line.h"
 #include "common/policy/request/count.h"
 
 #include <argz.h>
 #include <stdio.h>
-#include <string.h>
 
 #define TEXT(name) row->text[SFIT_SACCT_##name]
 #define NUMBER(name) row->number[SFIT_SACCT_##name]
-#define HAS(name) SFIT_SACCT_BIT(name)
-#define ANY_TRES (HAS(ReqTRES) | HAS(AllocTRES))
 #define GPU_TRES_ID SFIT_TRES_ID_FIRST_OF_SITE
-
-static const struct {
-	const char *name; // of the usual column
-	uint64_t columns, fields;
-} facts[SFIT_FACT_COUNT] = {
-	[SFIT_FACT_ID] = {"JobID", HAS(JobID) | HAS(JobIDRaw), SFIT_BIT(SFIT_ARRAY_SIZE)},
-	[SFIT_FACT_USER] = {"User", HAS(User) | HAS(UID),
-			    SFIT_BIT(SFIT_USER) | SFIT_BIT(SFIT_GROUP)},
-	[SFIT_FACT_NAME] = {"JobName", HAS(JobName), SFIT_BIT(SFIT_JOB_NAME)},
-	[SFIT_FACT_PARTITION] = {"Partition", HAS(Partition), SFIT_BIT(SFIT_PARTITION)},
-	[SFIT_FACT_STATE] = {"State", HAS(State), 0},
-	[SFIT_FACT_SUBMIT] = {"Submit", HAS(Submit), 0},
-	[SFIT_FACT_START] = {"Start", HAS(Start), 0},
-	[SFIT_FACT_END] = {"End", HAS(End), 0},
-	[SFIT_FACT_NODES] = {"NNodes", HAS(NNodes) | HAS(AllocNodes) | HAS(ReqNodes) | ANY_TRES,
-			     SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_CPUS_PER_NODE)},
-	[SFIT_FACT_CPUS] = {"NCPUS", HAS(NCPUS) | HAS(AllocCPUS) | HAS(ReqCPUS) | ANY_TRES,
-			    SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) |
-				    SFIT_BIT(SFIT_CPUS_PER_GPU) | SFIT_BIT(SFIT_CPU_HOURS) |
-				    SFIT_BIT(SFIT_MEM_PER_CPU)},
-	[SFIT_FACT_MEMORY] = {"ReqMem", HAS(ReqMem) | ANY_TRES,
-			      SFIT_MEMORY_FAMILY | SFIT_BIT(SFIT_ALL_MEMORY)},
-	[SFIT_FACT_TIME] = {"Timelimit", HAS(Timelimit) | HAS(TimelimitRaw),
-			    SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS},
-	[SFIT_FACT_USE] = {"MaxRSS",
-			   HAS(MaxRSS) | HAS(TRESUsageInTot) | HAS(AdminComment) |
-				   HAS(SystemComment),
-			   0},
-	[SFIT_FACT_GPUS] = {"ReqTRES", ANY_TRES,
-			    SFIT_GPU_FAMILY | SFIT_BIT(SFIT_GPU_HOURS) | SFIT_BIT(SFIT_GPU_TYPE)},
-	[SFIT_FACT_ACCOUNT] = {"Account", HAS(Account),
-			       SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_ACCOUNT_TREE)},
-	[SFIT_FACT_QOS] = {"QOS", HAS(QOS), SFIT_BIT(SFIT_QOS)},
-	[SFIT_FACT_CLUSTER] = {"Cluster", HAS(Cluster), 0},
-	[SFIT_FACT_RESERVATION] = {"Reservation", HAS(Reservation), SFIT_BIT(SFIT_RESERVATION)},
-	[SFIT_FACT_WCKEY] = {"WCKey", HAS(WCKey), SFIT_BIT(SFIT_WCKEY)},
-	[SFIT_FACT_CONSTRAINT] = {"Constraints", HAS(Constraints), SFIT_BIT(SFIT_CONSTRAINT)},
-	[SFIT_FACT_COMMENT] = {"Comment", HAS(Comment), SFIT_BIT(SFIT_COMMENT)},
-	[SFIT_FACT_DIRECTORY] = {"WorkDir", HAS(WorkDir), SFIT_BIT(SFIT_CHDIR)},
-	[SFIT_FACT_COMMAND] = {"SubmitLine", HAS(SubmitLine),
-			       SFIT_BIT(SFIT_INTERACTIVE) | SFIT_BIT(SFIT_EXCLUSIVE) |
-				       SFIT_BIT(SFIT_REQUEUE)},
-};
-
-unsigned sfit_dump_lacks(const struct sfit_sacct_rows *rows)
-{
-	const uint64_t columns = sfit_rows_columns(rows);
-	const unsigned ends = SFIT_FACT(START) | SFIT_FACT(END);
-	unsigned lacking = 0;
-
-	for (unsigned i = 0; i < SFIT_FACT_COUNT; i++)
-		lacking |= columns & facts[i].columns ? 0 : 1U << i;
-	if ((lacking & ends) != ends && columns & (HAS(Elapsed) | HAS(ElapsedRaw)))
-		lacking &= ~ends;
-	return lacking;
-}
-
-unsigned sfit_facts_behind(uint64_t fields)
-{
-	unsigned behind = 0;
-
-	for (unsigned i = 0; i < SFIT_FACT_COUNT; i++)
-		behind |= fields & facts[i].fields ? 1U << i : 0;
-	return behind;
-}
-
-uint64_t sfit_fields_beyond_accounting(void)
-{
-	uint64_t fields = SFIT_ALL_FIELDS;
-
-	for (unsigned i = 0; i < SFIT_FACT_COUNT; i++)
-		fields &= ~facts[i].fields;
-	return fields;
-}
-
-void sfit_name_columns(unsigned named, struct sfit_text *text)
-{
-	const char *joint = named & (named - 1) ? "columns " : "column ";
-
-	for (unsigned i = 0; i < SFIT_FACT_COUNT; i++) {
-		if (named & 1U << i) {
-			sfit_text_printf(text, "%s%s", joint, facts[i].name);
-			joint = ", ";
-		}
-	}
-}
 
 static double either(double first, double second)
 {
 	return first > 0 ? first : second;
-}
-
-static uint32_t whole(double number)
-{
-	return number > 0 && number < NO_VAL ? (uint32_t)ceil(number) : 0;
 }
 
 // Of a whole job. Memory is in MiB, and what is unknown is NAN.
@@ -117,18 +23,25 @@ struct amounts {
 	double cpus, mem, nodes, gpus;
 };
 
-static struct amounts amounts_in(const char *tres)
+// Of "cpu=4,mem=8G,gres/gpu=1". NAN if the list has no amount of that name.
+static double tres_amount(const char *list, const char *name, enum sfit_value_type type)
 {
-	return (struct amounts){sfit_named_tres(tres, "cpu", SFIT_VALUE_COUNT),
-				sfit_named_tres(tres, "mem", SFIT_VALUE_REQUEST),
-				sfit_named_tres(tres, "node", SFIT_VALUE_COUNT),
-				sfit_named_tres(tres, "gres/gpu", SFIT_VALUE_COUNT)};
+	const char *value = sfit_tres_value(list, name);
+	double amount;
+
+	return value && sfit_span_parse(type, (struct sfit_span){value, strcspn(value, ",")},
+					&amount)
+		       ? amount
+		       : NAN;
 }
 
-// What a job's row points to.
-struct tres_lists {
-	char given[64], asked[16];
-};
+static struct amounts amounts_in(const char *tres)
+{
+	return (struct amounts){tres_amount(tres, "cpu", SFIT_VALUE_COUNT),
+				tres_amount(tres, "mem", SFIT_VALUE_REQUEST),
+				tres_amount(tres, "node", SFIT_VALUE_COUNT),
+				tres_amount(tres, "gres/gpu", SFIT_VALUE_COUNT)};
+}
 
 static bool is_near(double a, double b)
 {
@@ -173,12 +86,12 @@ static uint64_t read_memory(const struct sfit_sacct_row *row, const struct amoun
 		return 0;
 	if (!sfit_known(value))
 		return NO_VAL64;
-	return whole(value) | (is_per_cpu && value > 0 ? MEM_PER_CPU : 0);
+	return sfit_whole(value) | (is_per_cpu && value > 0 ? MEM_PER_CPU : 0);
 }
 
-static void read_resources(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job,
-			   struct tres_lists *tres)
+static void read_resources(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job)
 {
+	static char given_tres[64], asked_tres[16]; // valid until the next row
 	struct amounts asked = amounts_in(TEXT(ReqTRES));
 	struct amounts given =
 		strcmp(TEXT(AllocTRES), TEXT(ReqTRES)) ? amounts_in(TEXT(AllocTRES)) : asked;
@@ -190,13 +103,14 @@ static void read_resources(const struct sfit_sacct_row *row, slurmdb_job_rec_t *
 	asked.nodes = either(either(asked.nodes, NUMBER(ReqNodes)), either(given.nodes, 1));
 	given.nodes = either(given.nodes, asked.nodes);
 	given.gpus = either(given.gpus, asked.gpus);
-	job->req_cpus = whole(asked.cpus);
+	job->req_cpus = sfit_whole(asked.cpus);
 	job->req_mem = read_memory(row, &asked, &given);
-	snprintf(tres->given, sizeof(tres->given), "1=%u,2=%u,4=%u,%d=%u", whole(given.cpus),
-		 whole(given.mem), whole(given.nodes), GPU_TRES_ID, whole(given.gpus));
-	snprintf(tres->asked, sizeof(tres->asked), "4=%u", whole(asked.nodes));
-	job->tres_alloc_str = tres->given;
-	job->tres_req_str = tres->asked;
+	snprintf(given_tres, sizeof(given_tres), "1=%u,2=%u,4=%u,%d=%u", sfit_whole(given.cpus),
+		 sfit_whole(given.mem), sfit_whole(given.nodes), GPU_TRES_ID,
+		 sfit_whole(given.gpus));
+	snprintf(asked_tres, sizeof(asked_tres), "4=%u", sfit_whole(asked.nodes));
+	job->tres_alloc_str = given_tres;
+	job->tres_req_str = asked_tres;
 }
 
 static void read_times(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job)
@@ -206,11 +120,11 @@ static void read_times(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job)
 	double elapsed = sfit_known(NUMBER(ElapsedRaw)) ? NUMBER(ElapsedRaw) : NUMBER(Elapsed);
 	double limit = either(NUMBER(TimelimitRaw), NUMBER(Timelimit));
 
-	job->submit = whole(NUMBER(Submit));
-	job->start = whole(*TEXT(Start) ? NUMBER(Start) : NUMBER(End) - elapsed);
-	job->end = is_over ? whole(either(NUMBER(End), NUMBER(Start) + elapsed)) : 0;
-	job->elapsed = whole(sfit_known(elapsed) ? elapsed : NUMBER(End) - NUMBER(Start));
-	job->timelimit = isinf(limit) ? INFINITE : limit > 0 ? whole(limit) : NO_VAL;
+	job->submit = sfit_whole(NUMBER(Submit));
+	job->start = sfit_whole(*TEXT(Start) ? NUMBER(Start) : NUMBER(End) - elapsed);
+	job->end = is_over ? sfit_whole(either(NUMBER(End), NUMBER(Start) + elapsed)) : 0;
+	job->elapsed = sfit_whole(sfit_known(elapsed) ? elapsed : NUMBER(End) - NUMBER(Start));
+	job->timelimit = isinf(limit) ? INFINITE : limit > 0 ? sfit_whole(limit) : NO_VAL;
 }
 
 // A dump does not say which option gave the memory, but `given` in a record shows it.
@@ -230,7 +144,7 @@ static void take_spelling_from_record(struct sfit_run *run, bool has_allocation)
 }
 
 static void read_attempt(const struct sfit_sacct_row *row, const struct sfit_jobid *id,
-			 struct tres_lists *tres, struct sfit_attempt *attempt)
+			 struct sfit_attempt *attempt)
 {
 	static char unknown[] = "unknown";
 	slurmdb_job_rec_t job = {
@@ -239,7 +153,7 @@ static void read_attempt(const struct sfit_sacct_row *row, const struct sfit_job
 		.array_task_id = id->array_task != SFIT_NO_INDEX ? id->array_task : NO_VAL,
 		.het_job_id = id->het_offset != SFIT_NO_INDEX ? id->id : 0,
 		.het_job_offset = id->het_offset,
-		.state = whole(NUMBER(State)),
+		.state = sfit_whole(NUMBER(State)),
 		.user = *TEXT(User) ? TEXT(User) : TEXT(UID),
 		.jobname = TEXT(JobName),
 		.account = TEXT(Account),
@@ -255,7 +169,7 @@ static void read_attempt(const struct sfit_sacct_row *row, const struct sfit_job
 		.system_comment = TEXT(SystemComment),
 	};
 
-	read_resources(row, &job, tres);
+	read_resources(row, &job);
 	read_times(row, &job);
 	sfit_row_read(&job, &(struct sfit_gpu_tres){.count = GPU_TRES_ID}, attempt);
 	take_spelling_from_record(&attempt->run, *TEXT(AllocTRES));
@@ -264,10 +178,9 @@ static void read_attempt(const struct sfit_sacct_row *row, const struct sfit_job
 // MaxRSS is that of one task.
 static double mib_on_a_node(const struct sfit_sacct_row *row)
 {
-	double nodes =
-		either(either(NUMBER(NNodes), NUMBER(AllocNodes)),
-		       either(sfit_named_tres(TEXT(AllocTRES), "node", SFIT_VALUE_COUNT), 1));
-	double total = either(sfit_named_tres(TEXT(TRESUsageInTot), "mem", SFIT_VALUE_BYTES),
+	double nodes = either(either(NUMBER(NNodes), NUMBER(AllocNodes)),
+			      either(tres_amount(TEXT(AllocTRES), "node", SFIT_VALUE_COUNT), 1));
+	double total = either(tres_amount(TEXT(TRESUsageInTot), "mem", SFIT_VALUE_BYTES),
 			      either(NUMBER(AveRSS), NUMBER(MaxRSS)) * NUMBER(NTasks));
 
 	return fmax(NUMBER(MaxRSS), total / nodes);
@@ -282,14 +195,16 @@ static bool allows(const struct sfit_strings *list, const char *word)
 }
 
 // Does the filtering that slurmdbd would have done.
-static bool is_wanted(const struct sfit_filter *filter, const struct sfit_strings *users,
-		      const struct sfit_sacct_row *row, const struct sfit_attempt *job)
+static bool is_wanted(const struct sfit_report_options *options, const struct sfit_sacct_row *row,
+		      const struct sfit_attempt *job)
 {
+	const struct sfit_filter *filter = &options->filter;
+
 	return allows(&filter->accounts, job->account) &&
 	       allows(&filter->partitions, job->partition) &&
 	       (filter->all_clusters || allows(&filter->clusters, job->cluster)) &&
 	       (sfit_filter_has_globs(filter) || allows(&filter->names, job->name)) &&
-	       (allows(users, job->user) || allows(users, TEXT(UID))) &&
+	       (allows(&options->users, job->user) || allows(&options->users, TEXT(UID))) &&
 	       sfit_filter_passes(filter, job);
 }
 
@@ -306,8 +221,7 @@ static uint32_t count_tasks(const struct sfit_jobid *id)
 }
 
 // Returns why the row cannot be judged, or NULL.
-static const char *read_id(const struct sfit_sacct_row *row, uint64_t columns,
-			   struct sfit_jobid *id)
+static const char *read_id(const struct sfit_sacct_row *row, struct sfit_jobid *id)
 {
 	if (!sfit_jobid_read(*TEXT(JobID) ? TEXT(JobID) : TEXT(JobIDRaw), id))
 		return "no JobID";
@@ -315,46 +229,58 @@ static const char *read_id(const struct sfit_sacct_row *row, uint64_t columns,
 		return NULL;
 	if (!*TEXT(User) && !*TEXT(UID))
 		return "no User";
-	if (columns & HAS(State) && !sfit_known(NUMBER(State)))
+	if (row->columns & SFIT_SACCT_BIT(State) && !sfit_known(NUMBER(State)))
 		return "no State";
-	if (columns & HAS(Submit) && !sfit_known(NUMBER(Submit)))
+	if (row->columns & SFIT_SACCT_BIT(Submit) && !sfit_known(NUMBER(Submit)))
 		return "no Submit";
 	return NULL;
 }
 
-bool sfit_dump_read(struct sfit_sacct_rows *rows, const struct sfit_filter *filter,
-		    const struct sfit_strings *users, struct sfit_joblog *joblog)
+struct reader {
+	struct sfit_replay *replay;
+	struct sfit_text *why;
+	uint32_t unwanted_id, unwanted_index; // of the last job, whose steps follow it
+};
+
+// False if memory ran out.
+static bool log_row(struct reader *reader, const struct sfit_sacct_row *row,
+		    const struct sfit_jobid *id)
 {
-	uint32_t unwanted_id = 0, unwanted_index = 0; // of the last job, whose steps follow it
-	bool ok = true;
+	const uint32_t index = id->array_task != SFIT_NO_INDEX ? id->array_task : id->het_offset;
+	struct sfit_joblog *joblog = &reader->replay->joblog;
 
-	for (const struct sfit_sacct_row *row; ok && (row = sfit_rows_next(rows));) {
-		struct sfit_jobid id;
-		struct tres_lists tres;
+	// Each change of a job's nodes leaves a row. The last row covers the whole attempt.
+	if (!id->step && NUMBER(State) != JOB_RESIZING) {
+		const struct sfit_job_extras extras = {TEXT(QOS), TEXT(Group), TEXT(ReqTRES),
+						       count_tasks(id)};
 		struct sfit_attempt job;
-		const char *flaw =
-			row->flaw ? row->flaw : read_id(row, sfit_rows_columns(rows), &id);
 
-		if (flaw) {
-			sfit_joblog_skip(joblog, flaw, row->line);
-			continue;
-		}
-
-		const uint32_t index =
-			id.array_task != SFIT_NO_INDEX ? id.array_task : id.het_offset;
-
-		// Each change of a job's nodes leaves a row. The last row covers the whole attempt.
-		if (!id.step && NUMBER(State) != JOB_RESIZING) {
-			const struct sfit_job_extras extras = {TEXT(QOS), TEXT(Group),
-							       TEXT(ReqTRES), count_tasks(&id)};
-
-			read_attempt(row, &id, &tres, &job);
-			unwanted_id = is_wanted(filter, users, row, &job) ? 0 : id.id;
-			unwanted_index = index;
-			ok = unwanted_id || sfit_joblog_add(joblog, &job, &extras);
-		}
-		if (ok && (id.id != unwanted_id || index != unwanted_index))
-			ok = sfit_joblog_add_step(joblog, id.id, index, mib_on_a_node(row));
+		read_attempt(row, id, &job);
+		reader->unwanted_id = is_wanted(reader->replay->options, row, &job) ? 0 : id->id;
+		reader->unwanted_index = index;
+		if (!reader->unwanted_id && !sfit_joblog_add(joblog, &job, &extras))
+			return false;
 	}
-	return ok;
+	return (id->id == reader->unwanted_id && index == reader->unwanted_index) ||
+	       sfit_joblog_add_step(joblog, id->id, index, mib_on_a_node(row));
+}
+
+static void take_row(const struct sfit_sacct_row *row, void *context)
+{
+	struct reader *reader = context;
+	struct sfit_jobid id;
+	const char *flaw = row->flaw ? row->flaw : read_id(row, &id);
+
+	if (!row->line)
+		sfit_check_columns(reader->replay, row->columns, reader->why);
+	else if (flaw)
+		sfit_joblog_skip(&reader->replay->joblog, flaw, row->line);
+	else if (!log_row(reader, row, &id))
+		sfit_fail(reader->why, "out of memory");
+}
+
+bool sfit_dump_read(struct sfit_replay *replay, int fd, struct sfit_text *why)
+{
+	sfit_rows_read(fd, take_row, &(struct reader){.replay = replay, .why = why}, why);
+	return !why->length;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/replay/joblog.h"
 
-#include "client/tres.h"
 #include "common/sizing/fit.h"
 #include "common/util/hash.h"
 
@@ -16,21 +15,24 @@ static const enum sfit_field word_fields[] = {
 	SFIT_PARTITION,	 SFIT_ACCOUNT, SFIT_QOS,      SFIT_RESERVATION, SFIT_WCKEY,
 	SFIT_CONSTRAINT, SFIT_COMMENT, SFIT_JOB_NAME, SFIT_CHDIR,	SFIT_GPU_TYPE};
 
-// A step that did not follow its job's row, as in a dump that was sorted.
-struct sfit_stray_step {
+// The largest of the steps that did not follow their job's row, as in a dump that was sorted.
+struct stray_step {
 	uint32_t id, index;
 	float mib;
 };
 
-// The array, with room for one more item; NULL if memory ran out. It can reach hundreds of MiB, so
-// it grows by little at a time.
-static void *with_room(void *array, size_t count, size_t *capacity, size_t size)
+// The tree's item that equals `key`. A new one is a copy. NULL if memory ran out.
+static void *find_or_add(struct sfit_joblog *joblog, void **tree, const void *key, size_t size,
+			 int (*compare)(const void *, const void *))
 {
-	const size_t larger = count + count / 8 + 1024;
+	void **node = tsearch(key, tree, compare);
 
-	if (count >= *capacity && (array = reallocarray(array, larger, size)))
-		*capacity = larger;
-	return array;
+	if (node && *node == key) {
+		void *copy = sfit_pool_array(&joblog->pool, 1, size);
+
+		*node = copy ? memcpy(copy, key, size) : NULL;
+	}
+	return node ? *node : NULL;
 }
 
 static int compare_users(const void *a, const void *b)
@@ -42,20 +44,17 @@ static int compare_users(const void *a, const void *b)
 static struct sfit_logged_user *user_named(struct sfit_joblog *joblog, const char *name,
 					   const char *group)
 {
-	struct sfit_logged_user **known = tfind(&(struct sfit_logged_user){.name = name},
-						&joblog->users_by_name, compare_users);
+	const struct sfit_logged_user key = {.name = name};
 	struct sfit_logged_user *user =
-		known ? *known : sfit_pool_array(&joblog->pool, 1, sizeof(*user));
+		find_or_add(joblog, &joblog->users_by_name, &key, sizeof(key), compare_users);
 
-	if (known || !user)
-		return user;
-	*user = (struct sfit_logged_user){
-		.name = sfit_pool_copy(&joblog->pool, name, strlen(name)),
-		.group = sfit_pool_copy(&joblog->pool, group, strlen(group)),
-		.number = joblog->user_count++,
-		.next = joblog->users};
-	joblog->users = user;
-	return tsearch(user, &joblog->users_by_name, compare_users) ? user : NULL;
+	if (user && !user->group) {
+		user->name = sfit_pool_copy(&joblog->pool, name, strlen(name));
+		user->group = sfit_pool_copy(&joblog->pool, group, strlen(group));
+		user->number = (uint32_t)joblog->user_count;
+		SFIT_APPEND(&joblog->pool, joblog->users, joblog->user_count, user);
+	}
+	return user;
 }
 
 static int compare_words(const void *left, const void *right)
@@ -79,28 +78,6 @@ static void add_gpu_types(struct sfit_text *text, const char *tres)
 		sfit_text_add_bytes(text, tres, strcspn(tres, "=,"));
 	}
 	sfit_text_add_bytes(text, "", 1);
-}
-
-// Jobs seldom share a name, comment or directory. If those are kept, the tree is not worth its
-// time.
-static const struct sfit_job_words *shared_copy(struct sfit_joblog *joblog,
-						const struct sfit_job_words *words)
-{
-	const struct sfit_job_words *last =
-		joblog->count ? joblog->jobs[joblog->count - 1].words : NULL;
-	const bool uses_tree = !(joblog->tested_fields & OWN_TEXTS);
-	const size_t size = sizeof(*words) + words->size;
-
-	if (last && compare_words(last, words) == 0)
-		return last;
-
-	const struct sfit_job_words **known = tfind(words, &joblog->known_words, compare_words);
-	struct sfit_job_words *copy = known ? NULL : sfit_pool_array(&joblog->pool, 1, size);
-
-	if (!copy)
-		return known ? *known : NULL;
-	memcpy(copy, words, size);
-	return !uses_tree || tsearch(copy, &joblog->known_words, compare_words) ? copy : NULL;
 }
 
 static const struct sfit_job_words *words_of(struct sfit_joblog *joblog,
@@ -128,19 +105,21 @@ static const struct sfit_job_words *words_of(struct sfit_joblog *joblog,
 	head.size = draft->length - sizeof(head);
 	memcpy(draft->data, &head, sizeof(head));
 
-	return shared_copy(joblog, (const struct sfit_job_words *)(void *)draft->data);
-}
+	const void *last = joblog->count ? joblog->jobs[joblog->count - 1].words : NULL;
 
-static uint32_t whole(double amount)
-{
-	return amount > 0 && amount < UINT32_MAX ? (uint32_t)ceil(amount) : 0;
+	if (last && compare_words(last, draft->data) == 0)
+		return last;
+	// Jobs seldom share a name, comment or directory, so a tree of those is not worth its time.
+	if (joblog->tested_fields & OWN_TEXTS)
+		return (const void *)sfit_pool_copy(&joblog->pool, draft->data, draft->length);
+	return find_or_add(joblog, &joblog->known_words, draft->data, draft->length, compare_words);
 }
 
 static void take_memory(struct sfit_logged_job *job, const struct sfit_run *run)
 {
 	job->mem_option = (uint8_t)run->mem_option;
 	job->mem_asked =
-		whole(sfit_known(run->recorded.asked) ? run->recorded.asked : run->mem_asked);
+		sfit_whole(sfit_known(run->recorded.asked) ? run->recorded.asked : run->mem_asked);
 	job->wants_all_memory = run->all_memory;
 	job->was_sized = sfit_known(run->recorded.asked);
 	job->was_cut = sfit_run_was_cut(run);
@@ -149,29 +128,20 @@ static void take_memory(struct sfit_logged_job *job, const struct sfit_run *run)
 	if (run->mem_option != SFIT_OPTION_MEM)
 		job->used = (float)fmax(job->used, sfit_run_mem_share(run) * job->run.mem);
 	if (job->was_cut)
-		job->run.mem = whole(job->run.mem * sfit_run_share_asked(run));
+		job->run.mem = sfit_whole(job->run.mem * sfit_run_share_asked(run));
 }
 
 bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *attempt,
 		     const struct sfit_job_extras *extras)
 {
 	const struct sfit_run *run = &attempt->run;
-	const struct sfit_job_words *words = words_of(joblog, attempt, extras);
-	struct sfit_logged_job *job =
-		words ? with_room(joblog->jobs, joblog->count, &joblog->capacity, sizeof(*job))
-		      : NULL;
-
-	if (!job)
-		return false;
-	joblog->jobs = job;
-	job += joblog->count++;
-	*job = (struct sfit_logged_job){
+	struct sfit_logged_job job = {
 		.run = sfit_attempt_as_past(attempt),
-		.words = words,
+		.words = words_of(joblog, attempt, extras),
 		.submit = (uint32_t)attempt->submit,
 		.cpus_asked = run->cpus_asked,
-		.nodes_asked =
-			(uint16_t)whole(sfit_tres_amount(attempt->requested, SFIT_TRES_ID_NODE)),
+		.nodes_asked = (uint16_t)sfit_whole(
+			sfit_tres_amount(attempt->requested, SFIT_TRES_ID_NODE)),
 		.gpus = run->gpus,
 		.array_size = extras->tasks,
 		.hours = (float)fmax(run->elapsed / 3600, 0),
@@ -186,15 +156,31 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 		.refuses_requeue =
 			attempt->refuses_requeue || attempt->kind.workflow == SFIT_NEXTFLOW,
 	};
+
 	if (attempt->het_id) {
-		job->run.job_id = attempt->het_id;
-		job->run.task = attempt->het_offset;
+		job.run.job_id = attempt->het_id;
+		job.run.task = attempt->het_offset;
 	} else if (*attempt->kind.name) {
-		job->kind = sfit_kind_key(0, &attempt->kind).name ^
-			    sfit_hash(attempt->cluster, strlen(attempt->cluster)) << 1;
+		job.kind = sfit_kind_key(0, &attempt->kind).name ^
+			   sfit_hash(attempt->cluster, strlen(attempt->cluster)) << 1;
 	}
-	take_memory(job, run);
-	return !joblog->pool.failed;
+	take_memory(&job, run);
+	sfit_text_add_bytes(&joblog->job_bytes, &job, sizeof(job));
+	joblog->jobs = (void *)joblog->job_bytes.data;
+	joblog->count = joblog->job_bytes.length / sizeof(job);
+	return job.words && !joblog->pool.failed && !joblog->job_bytes.failed;
+}
+
+static int order_of(uint32_t a, uint32_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_strays(const void *left, const void *right)
+{
+	const struct stray_step *a = left, *b = right;
+
+	return a->id != b->id ? order_of(a->id, b->id) : order_of(a->index, b->index);
 }
 
 static void take_step(struct sfit_logged_job *job, float mib)
@@ -214,13 +200,13 @@ bool sfit_joblog_add_step(struct sfit_joblog *joblog, uint32_t id, uint32_t inde
 		return true;
 	}
 
-	struct sfit_stray_step *strays = with_room(joblog->strays, joblog->stray_count,
-						   &joblog->stray_capacity, sizeof(*strays));
+	const struct stray_step key = {id, index, 0};
+	struct stray_step *stray =
+		find_or_add(joblog, &joblog->stray_steps, &key, sizeof(key), compare_strays);
 
-	if (strays)
-		(joblog->strays = strays)[joblog->stray_count++] =
-			(struct sfit_stray_step){id, index, (float)mib};
-	return strays;
+	if (stray)
+		stray->mib = fmaxf(stray->mib, (float)mib);
+	return stray;
 }
 
 void sfit_joblog_skip(struct sfit_joblog *joblog, const char *reason, size_t line)
@@ -229,13 +215,9 @@ void sfit_joblog_skip(struct sfit_joblog *joblog, const char *reason, size_t lin
 
 	while (skipped->reason && strcmp(skipped->reason, reason) != 0)
 		skipped++;
+	joblog->skipped_rows++;
 	if (!skipped->rows++)
 		*skipped = (struct sfit_skipped){reason, 1, line};
-}
-
-static int order_of(uint32_t a, uint32_t b)
-{
-	return (a > b) - (a < b);
 }
 
 static int compare_ids(const struct sfit_logged_job *a, const struct sfit_logged_job *b)
@@ -266,41 +248,17 @@ static int compare_submit_times(const void *left, const void *right)
 	return a->submit != b->submit ? order_of(a->submit, b->submit) : compare_attempts(a, b);
 }
 
-static int compare_strays(const void *left, const void *right)
-{
-	const struct sfit_stray_step *a = left, *b = right;
-
-	return a->id != b->id ? order_of(a->id, b->id) : order_of(a->index, b->index);
-}
-
-// Both are in the order of their IDs.
-static void place_strays(struct sfit_joblog *joblog)
-{
-	const struct sfit_stray_step *stray = joblog->strays;
-	size_t left = joblog->stray_count;
-	struct sfit_stray_step most = {0};
-
-	if (left)
-		qsort(joblog->strays, left, sizeof(*stray), compare_strays);
-	for (struct sfit_logged_job *job = joblog->jobs; job < joblog->jobs + joblog->count;
-	     job++) {
-		const struct sfit_stray_step own = {job->run.job_id, job->run.task, 0};
-
-		for (; left && compare_strays(stray, &own) <= 0; left--, stray++) {
-			if (compare_strays(stray, &most) != 0 || stray->mib > most.mib)
-				most = *stray;
-		}
-		if (compare_strays(&most, &own) == 0)
-			take_step(job, most.mib);
-	}
-}
-
 // The plugin does not use MaxRSS, but a site without records has no other figure.
-static void let_steps_stand_in(struct sfit_logged_job *job)
+static void let_steps_stand_in(struct sfit_joblog *joblog, struct sfit_logged_job *job)
 {
+	struct stray_step **stray = tfind(&(struct stray_step){job->run.job_id, job->run.task, 0},
+					  &joblog->stray_steps, compare_strays);
+
+	if (stray)
+		take_step(job, (*stray)->mib);
 	if (job->has_record || !job->used)
 		return;
-	job->run.need = whole(job->used);
+	job->run.need = sfit_whole(job->used);
 	if ((job->run.flags & (SFIT_PAST_COMPLETED | SFIT_PAST_KEEPS_MEM)) == SFIT_PAST_COMPLETED)
 		job->run.flags |= SFIT_PAST_PROVES_MEM;
 }
@@ -321,22 +279,10 @@ static bool is_next_attempt(const struct sfit_logged_job *job, const struct sfit
 }
 
 // Dumps of periods that overlap have some jobs twice, perhaps first as running.
-static void drop_repeats(struct sfit_joblog *joblog)
+static bool is_repeated(const struct sfit_logged_job *job, const struct sfit_logged_job *next)
 {
-	size_t kept = 0;
-
-	for (struct sfit_logged_job *job = joblog->jobs; job < joblog->jobs + joblog->count;
-	     job++) {
-		const struct sfit_logged_job *last = kept ? &joblog->jobs[kept - 1] : NULL;
-
-		if (last && have_one_id(last, job) && last->run.submit == job->run.submit &&
-		    (!last->was_requeued || last->run.end == job->run.end)) {
-			sfit_joblog_skip(joblog, "listed twice", 0);
-			kept--;
-		}
-		joblog->jobs[kept++] = *job;
-	}
-	joblog->count = kept;
+	return have_one_id(job, next) && job->run.submit == next->run.submit &&
+	       (!job->was_requeued || job->run.end == next->run.end);
 }
 
 // An earlier attempt stays as history, unless release 1.1 had lowered its limit.
@@ -348,7 +294,11 @@ static void join_attempts(struct sfit_joblog *joblog)
 	     job++) {
 		struct sfit_logged_job *earlier = kept ? &joblog->jobs[kept - 1] : NULL;
 
-		let_steps_stand_in(job);
+		if (job + 1 < joblog->jobs + joblog->count && is_repeated(job, job + 1)) {
+			sfit_joblog_skip(joblog, "listed twice", 0);
+			continue;
+		}
+		let_steps_stand_in(joblog, job);
 		if (earlier && is_next_attempt(earlier, job)) {
 			job->submit = earlier->submit;
 			if (earlier->was_sized && !job->was_sized) {
@@ -374,21 +324,18 @@ static void count_tasks(struct sfit_joblog *joblog)
 		for (; next < end && compare_ids(job, next) == 0; next++)
 			size += next->is_earlier ? 0 : next->array_size;
 		for (; job < next; job++)
-			job->array_size = job->array_size ? whole(fmin(size, INT32_MAX)) : 0;
+			job->array_size = job->array_size ? sfit_whole(fmin(size, INT32_MAX)) : 0;
 	}
 }
 
-bool sfit_joblog_settle(struct sfit_joblog *joblog)
+void sfit_joblog_settle(struct sfit_joblog *joblog)
 {
 	if (!joblog->count)
-		return true;
+		return;
 	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_attempts);
-	drop_repeats(joblog);
-	place_strays(joblog);
 	join_attempts(joblog);
 	count_tasks(joblog);
 	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_submit_times);
-	return true;
 }
 
 void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *job)
@@ -427,12 +374,12 @@ static void leave(void *node __attribute__((unused)))
 
 void sfit_joblog_free(struct sfit_joblog *joblog)
 {
-	for (struct sfit_logged_user *user = joblog->users; user; user = user->next)
-		free(user->owner);
+	for (size_t i = 0; i < joblog->user_count; i++)
+		free(joblog->users[i]->owner);
 	tdestroy(joblog->users_by_name, leave);
 	tdestroy(joblog->known_words, leave);
-	free(joblog->jobs);
-	free(joblog->strays);
+	tdestroy(joblog->stray_steps, leave);
+	sfit_text_free(&joblog->job_bytes);
 	sfit_text_free(&joblog->scratch);
 	sfit_pool_free(&joblog->pool);
 }

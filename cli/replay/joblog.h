@@ -2,18 +2,28 @@
 // Past jobs, in so little memory that a million fit. They may be added in any order.
 #pragma once
 
-#include "client/attempt.h"
+#include "client/row.h"
 #include "common/policy/job/job.h"
 
-// A user, and what the replay finds of their jobs.
+// What the replay finds of some jobs.
+struct sfit_totals {
+	size_t jobs, refused, changed;
+
+	// The rest is over the jobs that ended and have a figure for memory.
+	size_t sized;
+	size_t cut;	   // that would have had a lower reservation
+	size_t retried;	   // of those, needed more than that, and so might have been requeued
+	size_t unrecorded; // whose figure is Slurm's
+	double gib_hours_before, gib_hours_after;
+	double core_hours, core_hours_lost; // the second is that of the `retried` jobs
+};
+
 struct sfit_logged_user {
 	const char *name;
+	const char *group;	  // of their first job; may be empty
 	uint32_t number;	  // stands for the uid, which a dump may lack
 	struct sfit_owner *owner; // for free(); NULL until the replay needs it
-	const char *group;	  // of their first job; may be empty
-	size_t jobs, refused, changed, cut, retried;
-	double gib_hours_saved;
-	struct sfit_logged_user *next;
+	struct sfit_totals totals;
 };
 
 // A job's text fields. Jobs with equal texts share one copy.
@@ -39,6 +49,12 @@ struct sfit_logged_job {
 	bool is_component : 1, is_interactive : 1, is_unlimited : 1, wants_all_memory : 1;
 	bool refuses_requeue : 1, was_cut : 1, is_told_nothing : 1;
 	bool is_earlier : 1; // an attempt before the job's last, which is only history
+
+	// What the replay finds.
+	bool is_refused : 1, exceeds_reservation : 1;
+	uint8_t lowered_field;
+	uint32_t asked, given; // values of that field; 0 unless it is lowered
+	const char *origin;    // of the refusal or the first change; NULL for neither
 };
 
 struct sfit_skipped {
@@ -52,16 +68,15 @@ struct sfit_skipped {
 struct sfit_joblog {
 	uint64_t tested_fields; // a job's name and directory are kept only if they are among these
 	struct sfit_logged_job *jobs;
-	size_t count, capacity;
-	struct sfit_logged_user *users;
-	uint32_t user_count;
+	size_t count;
+	struct sfit_logged_user **users;
+	size_t user_count;
 	struct sfit_skipped skipped[SFIT_MOST_REASONS]; // up to one without a reason
+	size_t skipped_rows;
 
 	// The rest is private.
-	struct sfit_stray_step *strays;
-	size_t stray_count, stray_capacity;
-	void *users_by_name, *known_words;
-	struct sfit_text scratch;
+	struct sfit_text job_bytes, scratch;
+	void *users_by_name, *known_words, *stray_steps; // trees
 	struct sfit_pool pool;
 };
 
@@ -71,6 +86,12 @@ struct sfit_job_extras {
 	const char *tres; // that it asked for, as sacct names them
 	uint32_t tasks;	  // of an array, that the row stands for
 };
+
+// Rounded up; 0 if it is unknown, or more than Slurm could store.
+static inline uint32_t sfit_whole(double amount)
+{
+	return amount > 0 && amount < NO_VAL ? (uint32_t)ceil(amount) : 0;
+}
 
 // These give false if memory ran out.
 bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *attempt,
@@ -83,8 +104,7 @@ bool sfit_joblog_add_step(struct sfit_joblog *joblog, uint32_t id, uint32_t inde
 void sfit_joblog_skip(struct sfit_joblog *joblog, const char *reason, size_t line);
 
 // Makes one job of the attempts of each, and puts the jobs in the order of submission.
-// False if memory ran out.
-bool sfit_joblog_settle(struct sfit_joblog *joblog);
+void sfit_joblog_settle(struct sfit_joblog *joblog);
 
 // The request, as far as accounting shows it. It borrows from the joblog.
 void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *job);

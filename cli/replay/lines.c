@@ -1,51 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/lines.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-#include <zlib.h>
-
-#define CHUNK_BYTES 65536
-
-struct sfit_lines {
-	gzFile file;
-	size_t number, ends_passed;
-	char last_end;
-	char *at, *end; // in `text`
-	char text[CHUNK_BYTES + 1];
-};
-
-struct sfit_lines *sfit_lines_open(int fd)
-{
-	struct sfit_lines *lines = calloc(1, sizeof(*lines));
-
-	if (lines && (lines->file = gzdopen(fd, "r")))
-		return lines;
-	close(fd);
-	free(lines);
-	return NULL;
-}
-
-void sfit_lines_close(struct sfit_lines *lines)
-{
-	if (!lines)
-		return;
-	gzclose(lines->file);
-	free(lines);
-}
-
-size_t sfit_lines_number(const struct sfit_lines *lines)
-{
-	return lines->number;
-}
+// The lines of a file that may be gzipped, with any system's line ends.
+#include "cli/replay/rows.h"
 
 static bool refill(struct sfit_lines *lines, struct sfit_text *why)
 {
-	int length = gzread(lines->file, lines->text, CHUNK_BYTES);
+	int length = gzread(lines->file, lines->chunk, sizeof(lines->chunk) - 1);
 	int error;
 
-	lines->at = lines->end = lines->text;
+	lines->at = lines->end = lines->chunk;
 	// Check even if the read gave data: zlib 1.3.2 forgets the error at the next read.
 	gzerror(lines->file, &error);
 	if (error == Z_ERRNO)

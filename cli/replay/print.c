@@ -5,7 +5,6 @@
 #include "cli/report/json.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define USERS_IN_A_TABLE 20
@@ -32,24 +31,25 @@ static const char *id_of(const struct sfit_logged_job *job)
 
 #define USERS(X) \
 	X(logged_user, user, "USER", LONG_TEXT, .text = row->name) \
-	X(logged_user, jobs, "JOBS", COUNT, .number = (double)row->jobs) \
-	X(logged_user, refused, "REFUSED", COUNT, .number = (double)row->refused) \
-	X(logged_user, changed, "CHANGED", COUNT, .number = (double)row->changed) \
-	X(logged_user, cut, "LOWERED", COUNT, .number = (double)row->cut) \
-	X(logged_user, retried, "NEEDED_MORE", COUNT, .number = (double)row->retried) \
-	X(logged_user, gib_hours_saved, "SAVED_GIB_H", NUMBER, .number = row->gib_hours_saved)
+	X(logged_user, jobs, "JOBS", COUNT, .number = (double)row->totals.jobs) \
+	X(logged_user, refused, "REFUSED", COUNT, .number = (double)row->totals.refused) \
+	X(logged_user, changed, "CHANGED", COUNT, .number = (double)row->totals.changed) \
+	X(logged_user, cut, "LOWERED", COUNT, .number = (double)row->totals.cut) \
+	X(logged_user, retried, "NEEDED_MORE", COUNT, .number = (double)row->totals.retried) \
+	X(logged_user, gib_hours_saved, "SAVED_GIB_H", NUMBER, \
+	  .number = row->totals.gib_hours_before - row->totals.gib_hours_after)
 
 #define DECISIONS(X) \
-	X(fate, job, "JOB", WORD, .text = id_of(row->job)) \
-	X(fate, user, "USER", LONG_TEXT, .text = row->job->words->user->name) \
-	X(fate, verdict, "VERDICT", WORD, \
+	X(logged_job, job, "JOB", WORD, .text = id_of(row)) \
+	X(logged_job, user, "USER", LONG_TEXT, .text = row->words->user->name) \
+	X(logged_job, verdict, "VERDICT", WORD, \
 	  .text = row->is_refused ? "refused" : row->origin ? "changed" : "accepted") \
-	X(fate, origin, "BY", WORD, .text = row->origin ? row->origin : "") \
-	X(fate, option, "LOWERED", WORD, .text = row->given ? sfit_fields[row->field].name : "") \
-	X(fate, asked, "ASKED", MIB, .number = sfit_positive(row->asked)) \
-	X(fate, given, "RESERVED", MIB, .number = sfit_positive(row->given)) \
-	X(fate, need, "NEED", MIB, .number = sfit_positive(row->job->used)) \
-	X(fate, runs, "MAX_RUNS", COUNT, .number = !row->is_refused + row->exceeds_reservation)
+	X(logged_job, origin, "BY", WORD, .text = row->origin ? row->origin : "") \
+	X(logged_job, option, "LOWERED", WORD, .text = row->given ? sfit_fields[row->lowered_field].name : "") \
+	X(logged_job, asked, "ASKED", MIB, .number = sfit_positive(row->asked)) \
+	X(logged_job, given, "RESERVED", MIB, .number = sfit_positive(row->given)) \
+	X(logged_job, need, "NEED", MIB, .number = sfit_positive(row->used)) \
+	X(logged_job, runs, "MAX_RUNS", COUNT, .number = !row->is_refused + row->exceeds_reservation)
 
 #define GETTER(type, name, heading, kind, ...) \
 	static struct sfit_cell get_##type##_##name(const void *any) \
@@ -68,62 +68,25 @@ static const struct sfit_column decision_columns[] = {DECISIONS(COLUMN) {0}};
 
 struct table {
 	struct sfit_columns columns;
-	struct sfit_text rows; // an array of pointers
+	const void **rows;
+	size_t count;
 };
+
+static struct table table_of(void *rows, size_t count, const struct sfit_column *columns,
+			     const char *order)
+{
+	struct table table = {.rows = rows, .count = count};
+	struct sfit_columns keys = {0};
+
+	sfit_columns_add_all(&table.columns, columns);
+	if (order && sfit_columns_add(&keys, columns, order, true, NULL))
+		sfit_sort_rows(&keys, rows, count);
+	return table;
+}
 
 struct tables {
 	struct table origins, users, decisions;
 };
-
-static void add_row(struct table *table, const void *row)
-{
-	sfit_text_add_bytes(&table->rows, &row, sizeof(row));
-}
-
-static const void **rows_of(const struct table *table)
-{
-	return (const void **)(void *)table->rows.data;
-}
-
-static size_t count_of(const struct table *table)
-{
-	return table->rows.length / sizeof(void *);
-}
-
-static bool complete(struct table *table, const struct sfit_column *columns, const char *order)
-{
-	struct sfit_columns keys = {0};
-
-	sfit_columns_add_all(&table->columns, columns);
-	if (order && sfit_columns_add(&keys, columns, order, true, NULL))
-		sfit_sort_rows(&keys, rows_of(table), count_of(table));
-	return !table->rows.failed;
-}
-
-// A table for people has only the users whom the policy touches.
-static bool make_tables(const struct sfit_replay *replay, bool as_json, struct tables *tables)
-{
-	for (const struct sfit_origin_count *origin = replay->origins; origin;
-	     origin = origin->next)
-		add_row(&tables->origins, origin);
-	for (const struct sfit_logged_user *user = replay->joblog->users; user; user = user->next)
-		if (as_json || user->refused || user->changed || user->cut)
-			add_row(&tables->users, user);
-	for (size_t at = 0; at < replay->decisions.length; at += sizeof(struct sfit_fate))
-		add_row(&tables->decisions, replay->decisions.data + at);
-	return complete(&tables->origins, origin_columns, "-refused,-changed,origin") &&
-	       complete(&tables->users, user_columns, "-refused,-changed,-gib_hours_saved,user") &&
-	       complete(&tables->decisions, decision_columns, NULL);
-}
-
-static size_t count_skipped(const struct sfit_joblog *joblog)
-{
-	size_t rows = 0;
-
-	for (const struct sfit_skipped *skipped = joblog->skipped; skipped->reason; skipped++)
-		rows += skipped->rows;
-	return rows;
-}
 
 static struct sfit_phrase say_part(double part, double whole)
 {
@@ -134,14 +97,14 @@ static struct sfit_phrase say_part(double part, double whole)
 
 static void print_extent(const struct sfit_replay *replay)
 {
-	printf("%s of %s", sfit_say_count(replay->jobs, "job").text,
-	       sfit_say_count(replay->joblog->user_count, "user").text);
+	printf("%s of %s", sfit_say_count(replay->all.jobs, "job").text,
+	       sfit_say_count(replay->joblog.user_count, "user").text);
 	if (replay->first_submit)
 		printf(", submitted from %s to %s",
 		       sfit_say_figure(SFIT_COLUMN_DATE, replay->first_submit).text,
 		       sfit_say_figure(SFIT_COLUMN_DATE, replay->last_submit).text);
 	putchar('\n');
-	for (const struct sfit_skipped *skipped = replay->joblog->skipped; skipped->reason;
+	for (const struct sfit_skipped *skipped = replay->joblog.skipped; skipped->reason;
 	     skipped++) {
 		printf("Skipped %s: %s", sfit_say_count(skipped->rows, "row").text,
 		       skipped->reason);
@@ -152,14 +115,14 @@ static void print_extent(const struct sfit_replay *replay)
 	}
 }
 
-static void print_sizing(const struct sfit_sizing_count *count)
+static void print_sizing(const struct sfit_totals *count)
 {
 	const double saved = count->gib_hours_before - count->gib_hours_after;
 
 	printf("\nLower reservations, for the %s that ended and %s a figure for memory:\n",
-	       sfit_say_count(count->jobs, "job").text, count->jobs == 1 ? "has" : "have");
+	       sfit_say_count(count->sized, "job").text, count->sized == 1 ? "has" : "have");
 	printf("  Lowered             %zu%s\n", count->cut,
-	       say_part((double)count->cut, (double)count->jobs).text);
+	       say_part((double)count->cut, (double)count->sized).text);
 	if (count->cut) {
 		printf("  Needed more         %zu of those%s\n", count->retried,
 		       say_part((double)count->retried, (double)count->cut).text);
@@ -175,40 +138,35 @@ static void print_sizing(const struct sfit_sizing_count *count)
 
 static bool print_table(const struct table *table, size_t most)
 {
-	const size_t count = count_of(table);
+	const size_t count = table->count;
 
 	if (!count)
 		return true;
 	putchar('\n');
-	if (!sfit_print_table(&table->columns, rows_of(table), count < most ? count : most))
+	if (!sfit_print_table(&table->columns, table->rows, count < most ? count : most))
 		return false;
 	if (count > most)
 		printf("and %zu more, which --json lists\n", count - most);
 	return true;
 }
 
-static bool print_text(const struct sfit_replay *replay, const struct tables *tables,
-		       const char *notes)
+static bool print_text(struct sfit_replay *replay, const struct tables *tables)
 {
 	print_extent(replay);
-	printf("\nThe policy would have refused %zu%s and changed %zu%s.\n", replay->refused,
-	       say_part((double)replay->refused, (double)replay->jobs).text, replay->changed,
-	       say_part((double)replay->changed, (double)replay->jobs).text);
+	printf("\nThe policy would have refused %zu%s and changed %zu%s.\n", replay->all.refused,
+	       say_part((double)replay->all.refused, (double)replay->all.jobs).text,
+	       replay->all.changed,
+	       say_part((double)replay->all.changed, (double)replay->all.jobs).text);
 
 	bool ok = print_table(&tables->origins, SIZE_MAX);
 
-	if (replay->sized.jobs)
-		print_sizing(&replay->sized);
+	if (replay->all.sized)
+		print_sizing(&replay->all);
 	ok = ok && print_table(&tables->users, USERS_IN_A_TABLE) &&
 	     print_table(&tables->decisions, SIZE_MAX);
 	putchar('\n');
-	for (const char *end; ok && (end = strchr(notes, '\n')); notes = end + 1) {
-		char *note = strndup(notes, (size_t)(end - notes));
-
-		if ((ok = note))
-			sfit_print_wrapped("Note: ", note, SFIT_PLAIN);
-		free(note);
-	}
+	for (char *rest = replay->notes.data, *note; ok && (note = strsep(&rest, "\n")) && *note;)
+		sfit_print_wrapped("Note: ", note, SFIT_PLAIN);
 	return ok;
 }
 
@@ -216,8 +174,8 @@ static json_t *table_json(const struct table *table)
 {
 	json_t *rows = json_array();
 
-	for (size_t i = 0; i < count_of(table); i++)
-		rows = sfit_json_append(rows, sfit_json_row(&table->columns, rows_of(table)[i]));
+	for (size_t i = 0; i < table->count; i++)
+		rows = sfit_json_append(rows, sfit_json_row(&table->columns, table->rows[i]));
 	return rows;
 }
 
@@ -248,44 +206,60 @@ static json_t *notes_json(const char *notes)
 #define HOURS(of, name) #name, json_real(round((of)->name * 1e6) / 1e6)
 
 // No job is run again for a failure, so the last two members are always 0.
-static json_t *sizing_json(const struct sfit_sizing_count *count)
+static json_t *sizing_json(const struct sfit_totals *count)
 {
-	return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:i,s:f}", COUNT(count, jobs),
-			 COUNT(count, cut), COUNT(count, retried), HOURS(count, gib_hours_before),
+	return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:i,s:f}", "jobs",
+			 json_integer((json_int_t)count->sized), COUNT(count, cut),
+			 COUNT(count, retried), HOURS(count, gib_hours_before),
 			 HOURS(count, gib_hours_after), HOURS(count, core_hours),
 			 HOURS(count, core_hours_lost), COUNT(count, unrecorded), "failed_twice", 0,
 			 "core_hours_failed_twice", 0.0);
 }
 
 // The longest table is written row by row.
-static bool print_json(const struct sfit_replay *replay, const struct tables *tables,
-		       const char *notes)
+static bool print_json(const struct sfit_replay *replay, const struct tables *tables)
 {
-	const struct table *longest = replay->keeps_decisions ? &tables->decisions : &tables->users;
-	json_t *rest =
-		json_pack("{s:o,s:I,s:o,s:o,s:o,s:o,s:o,s:o}", COUNT(replay, jobs), "skipped",
-			  (json_int_t)count_skipped(replay->joblog), COUNT(replay, refused),
-			  COUNT(replay, changed), "rules", table_json(&tables->origins), "sizing",
-			  sizing_json(&replay->sized), "skipped_by_reason",
-			  skipped_json(replay->joblog), "notes", notes_json(notes));
+	const struct table *longest =
+		replay->options->lists_jobs ? &tables->decisions : &tables->users;
+	json_t *rest = json_pack(
+		"{s:o,s:I,s:o,s:o,s:o,s:o,s:o,s:o}", COUNT(&replay->all, jobs), "skipped",
+		(json_int_t)replay->joblog.skipped_rows, COUNT(&replay->all, refused),
+		COUNT(&replay->all, changed), "rules", table_json(&tables->origins), "sizing",
+		sizing_json(&replay->all), "skipped_by_reason", skipped_json(&replay->joblog),
+		"notes", notes_json(sfit_text_str(&replay->notes)));
 
-	if (replay->keeps_decisions &&
+	if (replay->options->lists_jobs &&
 	    json_object_set_new(rest, "users", table_json(&tables->users))) {
 		json_decref(rest);
 		return false;
 	}
-	return sfit_print_json(replay->keeps_decisions ? "decisions" : "users", &longest->columns,
-			       rows_of(longest), count_of(longest), rest);
+	return sfit_print_json(replay->options->lists_jobs ? "decisions" : "users",
+			       &longest->columns, longest->rows, longest->count, rest);
 }
 
-bool sfit_replay_print(const struct sfit_replay *replay, bool as_json, const char *notes)
+bool sfit_replay_print(struct sfit_replay *replay)
 {
-	struct tables tables = {0};
-	bool ok = make_tables(replay, as_json, &tables) &&
-		  (as_json ? print_json : print_text)(replay, &tables, notes);
+	const bool as_json = replay->options->output == SFIT_OUTPUT_JSON;
+	const struct sfit_logged_user **users = NULL;
+	size_t user_count = 0;
 
-	sfit_text_free(&tables.origins.rows);
-	sfit_text_free(&tables.users.rows);
-	sfit_text_free(&tables.decisions.rows);
-	return ok;
+	// A table for people has only the users whom the policy touches.
+	for (size_t i = 0; i < replay->joblog.user_count; i++) {
+		const struct sfit_logged_user *user = replay->joblog.users[i];
+
+		if (as_json || user->totals.refused || user->totals.changed || user->totals.cut)
+			SFIT_APPEND(&replay->pool, users, user_count, user);
+	}
+
+	const struct tables tables = {
+		table_of(replay->origins, replay->origin_count, origin_columns,
+			 "-refused,-changed,origin"),
+		table_of(users, user_count, user_columns,
+			 "-refused,-changed,-gib_hours_saved,user"),
+		table_of(replay->listed, replay->listed_count, decision_columns, NULL)};
+
+	if (replay->pool.failed)
+		return false;
+	return as_json ? print_json(replay, &tables)
+		       : !replay->all.jobs || print_text(replay, &tables);
 }

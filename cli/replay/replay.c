@@ -3,6 +3,7 @@
 
 #include "common/policy/messages.h"
 #include "common/policy/job/quantity.h"
+#include "common/policy/model.h"
 #include "common/policy/request/owner.h"
 #include "common/sizing/planning.h"
 
@@ -21,8 +22,21 @@ struct state {
 	struct sfit_logged_job *job;
 	struct sfit_request request;
 	struct sfit_verdict verdict;
-	struct sfit_fate decision;
 };
+
+bool sfit_replay_lowers(const struct sfit_replay *replay)
+{
+	if (replay->options->sizing != SFIT_SIZING_COUNT)
+		return replay->options->sizing == SFIT_SIZING_AUTO;
+	for (size_t i = 0; i < sfit_section_count(replay->policy); i++) {
+		const struct sfit_setting *sizing = sfit_section_find(
+			sfit_policy_section(replay->policy, i), SFIT_SIZING, SFIT_NO_FIELD);
+
+		if (sizing && sizing->amount == SFIT_SIZING_AUTO)
+			return true;
+	}
+	return false;
+}
 
 static struct sfit_owner *find_owner(struct sfit_replay *replay,
 				     const struct sfit_logged_user *user)
@@ -41,13 +55,17 @@ static struct sfit_owner *find_owner(struct sfit_replay *replay,
 
 static struct sfit_origin_count *count_for(struct sfit_replay *replay, const char *origin)
 {
-	struct sfit_origin_count **count = &replay->origins;
+	for (size_t i = 0; i < replay->origin_count; i++)
+		if (strcmp(replay->origins[i]->origin, origin) == 0)
+			return replay->origins[i];
 
-	while (*count && (*count)->origin != origin && strcmp((*count)->origin, origin) != 0)
-		count = &(*count)->next;
-	if (!*count && (*count = sfit_pool_array(&replay->pool, 1, sizeof(**count))))
-		(*count)->origin = sfit_pool_copy(&replay->pool, origin, strlen(origin));
-	return *count;
+	struct sfit_origin_count *count = sfit_pool_array(&replay->pool, 1, sizeof(*count));
+
+	if (count) {
+		count->origin = sfit_pool_copy(&replay->pool, origin, strlen(origin));
+		SFIT_APPEND(&replay->pool, replay->origins, replay->origin_count, count);
+	}
+	return count;
 }
 
 // Under `mode: log` and `mode: warn`, a block or rule is replayed as if it were enforced.
@@ -69,9 +87,9 @@ static void blame(struct state *state, const char *origin, bool has_refused, con
 	}
 	*last = state->job;
 	(*(has_refused ? &count->refused : &count->changed))++;
-	if (!state->decision.origin)
-		state->decision.origin = count->origin;
-	state->decision.is_refused = has_refused;
+	if (!state->job->origin)
+		state->job->origin = count->origin;
+	state->job->is_refused = has_refused;
 }
 
 static void find_refusals(struct state *state)
@@ -91,7 +109,7 @@ static void find_refusals(struct state *state)
 	for (size_t i = 0; i < verdict->match_count; i++)
 		if (verdict->matches[i].outcome && verdict->matches[i].effects[SFIT_REFUSED])
 			blame(state, verdict->matches[i].origin, true, verdict->matches[i].outcome);
-	if (!verdict->accepted && !state->decision.is_refused)
+	if (!verdict->accepted && !state->job->is_refused)
 		blame(state, NULL, true, "");
 }
 
@@ -122,32 +140,6 @@ static void find_changes(struct state *state)
 			      verdict->matches[i].outcome);
 }
 
-static void judge(struct state *state)
-{
-	struct sfit_replay *replay = state->replay;
-	const struct sfit_logged_job *job = state->job;
-	struct sfit_logged_user *user = job->words->user;
-
-	sfit_logged_request(job, &state->request.job);
-	sfit_request_set_owner(&state->request, user->owner);
-	sfit_decide(replay->policy, &state->request, &state->verdict);
-	find_refusals(state);
-	if (!state->decision.is_refused)
-		find_changes(state);
-
-	const bool is_changed = state->decision.origin && !state->decision.is_refused;
-
-	if (!replay->jobs++ || job->submit < replay->first_submit)
-		replay->first_submit = job->submit;
-	if (job->submit > replay->last_submit)
-		replay->last_submit = job->submit;
-	user->jobs++;
-	replay->refused += state->decision.is_refused;
-	user->refused += state->decision.is_refused;
-	replay->changed += is_changed;
-	user->changed += is_changed;
-}
-
 static struct sfit_kind_key key_of(const struct sfit_logged_job *job)
 {
 	return (struct sfit_kind_key){job->kind, job->words->user->number};
@@ -157,8 +149,8 @@ static enum sfit_sizing sizing_of(const struct state *state)
 {
 	if (state->job->own_sizing != SFIT_SIZING_COUNT)
 		return state->job->own_sizing;
-	return state->replay->sizing != SFIT_SIZING_COUNT ? state->replay->sizing
-							  : state->verdict.sizing;
+	return state->replay->options->sizing != SFIT_SIZING_COUNT ? state->replay->options->sizing
+								   : state->verdict.sizing;
 }
 
 // The MiB on each node after the policy's changes.
@@ -191,44 +183,36 @@ static void find_reservation(struct state *state)
 	if (!candidate.past || sfit_find_reservation(&candidate, &reservation) ||
 	    reservation.asked > UINT32_MAX)
 		return;
-	state->decision.field = reservation.field;
-	state->decision.asked = (uint32_t)reservation.asked;
-	state->decision.given = (uint32_t)reservation.value;
+	state->job->lowered_field = reservation.field;
+	state->job->asked = (uint32_t)reservation.asked;
+	state->job->given = (uint32_t)reservation.value;
 }
 
-static void size(struct state *state)
+static void add_to_totals(const struct state *state, struct sfit_totals *totals)
 {
 	struct sfit_logged_job *job = state->job;
-	struct sfit_fate *decision = &state->decision;
-	struct sfit_sizing_count *count = &state->replay->sized;
-	struct sfit_logged_user *user = job->words->user;
 
-	if (state->verdict.changed & SFIT_BIT(SFIT_PARTITION) && state->verdict.partition)
-		job->run.setup = sfit_setup_of(state->verdict.partition, job->gpus);
-	if (sizing_of(state) == SFIT_SIZING_AUTO && !decision->is_refused)
-		find_reservation(state);
-	if (!job->has_ended || (!job->has_record && !job->used))
+	totals->jobs++;
+	totals->refused += job->is_refused;
+	totals->changed += job->origin && !job->is_refused;
+	if (state->replay->skips_sizing || !job->has_ended || (!job->has_record && !job->used))
 		return;
 
 	const double before = mib_requested(state);
-	const double after = decision->given ? before * decision->given / decision->asked : before;
+	const double after = job->given ? before * job->given / job->asked : before;
 	const double core_hours = (double)job->run.cpus * job->hours;
 	const double gib_hours_per_mib = (double)job->run.nodes * job->hours / 1024;
-	const bool exceeds =
-		decision->given && (job->used > after || job->run.flags & SFIT_PAST_LACKED_MEM);
 
-	decision->exceeds_reservation = exceeds;
-	count->jobs++;
-	count->unrecorded += !job->has_record;
-	count->cut += decision->given > 0;
-	user->cut += decision->given > 0;
-	count->retried += exceeds;
-	user->retried += exceeds;
-	count->gib_hours_before += before * gib_hours_per_mib;
-	count->gib_hours_after += after * gib_hours_per_mib;
-	user->gib_hours_saved += (before - after) * gib_hours_per_mib;
-	count->core_hours += core_hours;
-	count->core_hours_lost += exceeds ? core_hours : 0;
+	job->exceeds_reservation =
+		job->given && (job->used > after || job->run.flags & SFIT_PAST_LACKED_MEM);
+	totals->sized++;
+	totals->unrecorded += !job->has_record;
+	totals->cut += job->given > 0;
+	totals->retried += job->exceeds_reservation;
+	totals->gib_hours_before += before * gib_hours_per_mib;
+	totals->gib_hours_after += after * gib_hours_per_mib;
+	totals->core_hours += core_hours;
+	totals->core_hours_lost += job->exceeds_reservation ? core_hours : 0;
 }
 
 static uint32_t end_of(const struct sfit_logged_job *job)
@@ -257,23 +241,34 @@ static bool replay_job(struct state *state, struct sfit_logged_job *job)
 	if (!user->owner && !(user->owner = find_owner(replay, user)))
 		return false;
 	state->job = job;
-	state->decision = (struct sfit_fate){.job = job, .field = SFIT_NO_FIELD};
-	judge(state);
-	if (!replay->skips_sizing)
-		size(state);
+	sfit_logged_request(job, &state->request.job);
+	sfit_request_set_owner(&state->request, user->owner);
+	sfit_decide(replay->policy, &state->request, &state->verdict);
+	find_refusals(state);
+	if (!job->is_refused)
+		find_changes(state);
+	if (state->verdict.changed & SFIT_BIT(SFIT_PARTITION) && state->verdict.partition)
+		job->run.setup = sfit_setup_of(state->verdict.partition, job->gpus);
+	if (!replay->skips_sizing && sizing_of(state) == SFIT_SIZING_AUTO && !job->is_refused)
+		find_reservation(state);
+	if (!replay->all.jobs)
+		replay->first_submit = job->submit;
+	replay->last_submit = job->submit;
+	add_to_totals(state, &replay->all);
+	add_to_totals(state, &user->totals);
+	if (replay->options->lists_jobs && (job->origin || job->given))
+		SFIT_APPEND(&replay->pool, replay->listed, replay->listed_count, job);
 
 	const bool ok = !state->verdict.pool.failed;
 
 	sfit_verdict_free(&state->verdict);
-	if (replay->keeps_decisions && (state->decision.origin || state->decision.given))
-		sfit_text_add_bytes(&replay->decisions, &state->decision, sizeof(state->decision));
 	return ok;
 }
 
 bool sfit_replay_run(struct sfit_replay *replay)
 {
-	struct sfit_logged_job *jobs = replay->joblog->jobs;
-	const struct sfit_logged_job **by_end = calloc(replay->joblog->count + 1, sizeof(void *));
+	struct sfit_logged_job *jobs = replay->joblog.jobs;
+	const struct sfit_logged_job **by_end = calloc(replay->joblog.count + 1, sizeof(void *));
 	// The jobs ran, so the nodes and partitions of today must not rule them out.
 	struct state state = {.replay = replay,
 			      .ending = by_end,
@@ -285,19 +280,21 @@ bool sfit_replay_run(struct sfit_replay *replay)
 
 	if (!by_end)
 		return false;
-	for (size_t i = 0; i < replay->joblog->count && !replay->skips_sizing; i++)
+	sfit_joblog_settle(&replay->joblog);
+	for (size_t i = 0; i < replay->joblog.count && !replay->skips_sizing; i++)
 		if (jobs[i].kind && jobs[i].has_ended)
 			by_end[ended++] = &jobs[i];
 	qsort(by_end, ended, sizeof(void *), compare_ends);
-	for (size_t i = 0; ok && i < replay->joblog->count; i++)
+	for (size_t i = 0; ok && i < replay->joblog.count; i++)
 		ok = jobs[i].is_earlier || replay_job(&state, &jobs[i]);
 	free(by_end);
 	sfit_history_free(&state.history);
-	return ok && !replay->pool.failed && !replay->decisions.failed;
+	return ok && !replay->pool.failed;
 }
 
 void sfit_replay_free(struct sfit_replay *replay)
 {
-	sfit_text_free(&replay->decisions);
+	sfit_joblog_free(&replay->joblog);
+	sfit_text_free(&replay->notes);
 	sfit_pool_free(&replay->pool);
 }

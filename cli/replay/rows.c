@@ -3,19 +3,15 @@
 // ends too. Such a row is divided where the values between its texts make sense.
 #include "cli/replay/rows.h"
 
-#include "cli/replay/lines.h"
-#include "common/util/span.h"
-
-#include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #define MOST_COLUMNS 256
 #define MOST_FIELDS 1024
 #define MOST_TRIES 20000 // at dividing one row
 #define MOST_LINES_OF_A_ROW 1000
 #define LATEST_HEADER 50 // lines into the file
+#define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 #define FLAW(name, type)                                                                           \
 	SFIT_VALUE_##type == SFIT_VALUE_DATE ? #name " is not like 2025-01-31T08:00:00"            \
@@ -32,8 +28,8 @@ struct fields {
 	struct sfit_span field[MOST_FIELDS]; // the last has the rest, if there are more
 };
 
-struct sfit_sacct_rows {
-	struct sfit_lines *lines;
+struct rows {
+	struct sfit_lines lines;
 	struct sfit_text *why;
 	struct sfit_text header, text, ahead; // the row, and the line after it
 	size_t line_ahead;		      // 0 at the end
@@ -43,7 +39,6 @@ struct sfit_sacct_rows {
 	bool has_lines;
 	size_t count;
 	enum sfit_sacct_column column[MOST_COLUMNS];
-	uint64_t present;
 
 	struct fields fields, fields_ahead;
 	struct sfit_span cell[MOST_COLUMNS];
@@ -52,12 +47,7 @@ struct sfit_sacct_rows {
 	struct sfit_sacct_row row;
 };
 
-uint64_t sfit_rows_columns(const struct sfit_sacct_rows *rows)
-{
-	return rows->present;
-}
-
-static enum sfit_value_type type_at(const struct sfit_sacct_rows *rows, size_t place)
+static enum sfit_value_type type_at(const struct rows *rows, size_t place)
 {
 	return columns[rows->column[place]].type;
 }
@@ -74,8 +64,7 @@ static const char *past_quotes(const char *at, const char *end)
 	return at;
 }
 
-static void split(const struct sfit_sacct_rows *rows, const struct sfit_text *text,
-		  struct fields *fields)
+static void split(const struct rows *rows, const struct sfit_text *text, struct fields *fields)
 {
 	const char *at = sfit_text_str(text), *end = at + text->length;
 	const size_t width = strlen(rows->delimiter);
@@ -92,7 +81,7 @@ static void split(const struct sfit_sacct_rows *rows, const struct sfit_text *te
 	fields->field[fields->count++] = (struct sfit_span){at, (size_t)(end - at)};
 }
 
-static struct sfit_span bare(const struct sfit_sacct_rows *rows, struct sfit_span field)
+static struct sfit_span bare(const struct rows *rows, struct sfit_span field)
 {
 	field = sfit_span_trim(field);
 	while (field.length && *field.start == ' ')
@@ -116,24 +105,21 @@ static enum sfit_sacct_column column_named(struct sfit_span name)
 
 // The delimiter is whatever stands between the first two headings, since --delimiter takes any
 // text.
-static bool find_delimiter(struct sfit_sacct_rows *rows, const char *header)
+static bool find_delimiter(struct rows *rows, const char *header)
 {
-	size_t length = 0;
+	header += strspn(header, " \"");
+	header += strspn(header, ALPHANUMERIC);
+	header += strspn(header, " \"");
 
-	header += strspn(header, " \"");
-	while (isalnum((unsigned char)*header))
-		header++;
-	header += strspn(header, " \"");
-	while (header[length] && !isalnum((unsigned char)header[length]) &&
-	       !strchr(" \"", header[length]))
-		length++;
+	const size_t length = strcspn(header, ALPHANUMERIC " \"");
+
 	if (!length || length >= sizeof(rows->delimiter))
 		return false;
 	*(char *)mempcpy(rows->delimiter, header, length) = '\0';
 	return true;
 }
 
-static bool take_header(struct sfit_sacct_rows *rows)
+static bool take_header(struct rows *rows)
 {
 	const char *header = sfit_text_str(&rows->header);
 
@@ -143,22 +129,22 @@ static bool take_header(struct sfit_sacct_rows *rows)
 	split(rows, &rows->header, &rows->fields);
 	if ((rows->count = rows->fields.count) > MOST_COLUMNS)
 		return false;
-	rows->present = 0;
+	rows->row.columns = 0;
 	for (size_t i = 0; i < rows->count; i++) {
 		enum sfit_sacct_column column = column_named(bare(rows, rows->fields.field[i]));
 
 		rows->column[i] = column;
 		rows->has_lines |= columns[column].type == SFIT_VALUE_LINES;
 		if (column != SFIT_SACCT_OTHER)
-			rows->present |= UINT64_C(1) << column;
+			rows->row.columns |= UINT64_C(1) << column;
 	}
-	return __builtin_popcountll(rows->present) > 1;
+	return __builtin_popcountll(rows->row.columns) > 1;
 }
 
-static bool find_header(struct sfit_sacct_rows *rows)
+static bool find_header(struct rows *rows)
 {
-	for (int i = 0; i < LATEST_HEADER && sfit_lines_next(rows->lines, &rows->header, rows->why);
-	     i++) {
+	for (int i = 0;
+	     i < LATEST_HEADER && sfit_lines_next(&rows->lines, &rows->header, rows->why); i++) {
 		if (take_header(rows))
 			return true;
 		if (strncmp(rows->header.data, "---", 3) == 0 && strstr(rows->header.data, "- -"))
@@ -167,69 +153,25 @@ static bool find_header(struct sfit_sacct_rows *rows)
 	}
 	if (rows->why->length)
 		return false;
-	if (!sfit_lines_number(rows->lines))
+	if (!rows->lines.number)
 		return sfit_fail(rows->why, "it is empty");
 	return sfit_fail(rows->why,
 			 "it has no header such as JobID|User|...; run sacct with -P, without -n");
 }
 
-static void read_ahead(struct sfit_sacct_rows *rows)
+static void read_ahead(struct rows *rows)
 {
-	rows->line_ahead = sfit_lines_next(rows->lines, &rows->ahead, rows->why)
-				   ? sfit_lines_number(rows->lines)
-				   : 0;
+	rows->line_ahead =
+		sfit_lines_next(&rows->lines, &rows->ahead, rows->why) ? rows->lines.number : 0;
 }
 
-struct sfit_sacct_rows *sfit_rows_open(int fd, struct sfit_text *why)
+static bool suits(const struct rows *rows, size_t place, struct sfit_span field)
 {
-	struct sfit_lines *lines = sfit_lines_open(fd);
-	struct sfit_sacct_rows *rows = lines ? calloc(1, sizeof(*rows)) : NULL;
-
-	if (!rows) {
-		sfit_lines_close(lines);
-		sfit_fail(why, "out of memory");
-		return NULL;
-	}
-	rows->lines = lines;
-	rows->why = why;
-	if (!find_header(rows)) {
-		sfit_rows_close(rows);
-		return NULL;
-	}
-	for (size_t i = 0; i < SFIT_SACCT_OTHER; i++) {
-		static char nothing[1];
-
-		rows->row.text[i] = nothing;
-		rows->row.number[i] = NAN;
-	}
-	read_ahead(rows);
-	return rows;
-}
-
-void sfit_rows_close(struct sfit_sacct_rows *rows)
-{
-	if (!rows)
-		return;
-	sfit_lines_close(rows->lines);
-	sfit_text_free(&rows->header);
-	sfit_text_free(&rows->text);
-	sfit_text_free(&rows->ahead);
-	free(rows);
-}
-
-static bool suits(const struct sfit_sacct_rows *rows, size_t place, struct sfit_span field)
-{
-	char text[256];
-	double number;
-
 	field = bare(rows, field);
 	if (type_at(rows, place) >= SFIT_VALUE_WORD)
 		return rows->column[place] == SFIT_SACCT_OTHER ||
 		       !memchr(field.start, ' ', field.length);
-	if (field.length >= sizeof(text))
-		return false;
-	*(char *)mempcpy(text, field.start, field.length) = '\0';
-	return sfit_value_parse(type_at(rows, place), text, &number);
+	return sfit_span_parse(type_at(rows, place), field, &(double){0});
 }
 
 // This tells neighbouring texts apart, such as a command with a pipe from the record after it.
@@ -245,7 +187,7 @@ static bool is_likely(enum sfit_sacct_column column, struct sfit_span text, size
 
 // Gives the columns from `place` on the fields from `first` on. Each text takes as few as it can.
 // NOLINTNEXTLINE(misc-no-recursion): once for each column
-static bool divide(struct sfit_sacct_rows *rows, size_t place, size_t first)
+static bool divide(struct rows *rows, size_t place, size_t first)
 {
 	const struct sfit_span *field = rows->fields.field;
 
@@ -269,7 +211,7 @@ static bool divide(struct sfit_sacct_rows *rows, size_t place, size_t first)
 	return false;
 }
 
-static bool divide_row(struct sfit_sacct_rows *rows)
+static bool divide_row(struct rows *rows)
 {
 	for (int pass = 0; pass < 2; pass++) {
 		rows->tries = MOST_TRIES;
@@ -280,7 +222,7 @@ static bool divide_row(struct sfit_sacct_rows *rows)
 	return false;
 }
 
-static bool find_cells(struct sfit_sacct_rows *rows)
+static bool find_cells(struct rows *rows)
 {
 	split(rows, &rows->text, &rows->fields);
 	if (rows->fields.count != rows->count)
@@ -290,7 +232,7 @@ static bool find_cells(struct sfit_sacct_rows *rows)
 }
 
 // Whether the next line has a field for each column, or starts with fields that suit their columns.
-static bool begins_a_row(struct sfit_sacct_rows *rows)
+static bool begins_a_row(struct rows *rows)
 {
 	struct fields *fields = &rows->fields_ahead;
 	bool has_value = false;
@@ -312,7 +254,7 @@ static bool begins_a_row(struct sfit_sacct_rows *rows)
 }
 
 // Whether a complete row may continue on the next line. A record is the last line of its comment.
-static bool may_go_on(const struct sfit_sacct_rows *rows)
+static bool may_go_on(const struct rows *rows)
 {
 	const struct sfit_span last = rows->cell[rows->count - 1];
 
@@ -322,7 +264,7 @@ static bool may_go_on(const struct sfit_sacct_rows *rows)
 }
 
 // Returns whether the row has its cells.
-static bool gather(struct sfit_sacct_rows *rows)
+static bool gather(struct rows *rows)
 {
 	struct sfit_text spare = rows->text;
 
@@ -348,7 +290,7 @@ static bool gather(struct sfit_sacct_rows *rows)
 	return find_cells(rows);
 }
 
-static void read_cells(struct sfit_sacct_rows *rows)
+static void read_cells(struct rows *rows)
 {
 	struct sfit_sacct_row *row = &rows->row;
 
@@ -367,29 +309,53 @@ static void read_cells(struct sfit_sacct_rows *rows)
 }
 
 // Dumps that were joined have a header each.
-static bool says_nothing(const struct sfit_sacct_rows *rows)
+static bool says_nothing(const struct rows *rows)
 {
 	const char *text = sfit_text_str(&rows->text);
 
 	return strcmp(text, rows->header.data) == 0 || !text[strspn(text, " \t\",;|\x1a")];
 }
 
-const struct sfit_sacct_row *sfit_rows_next(struct sfit_sacct_rows *rows)
+static void take_rows(struct rows *rows, void (*take)(const struct sfit_sacct_row *, void *),
+		      void *context)
 {
-	while (rows->line_ahead) {
-		bool is_whole = gather(rows);
+	static char nothing[1];
+
+	for (size_t i = 0; i < SFIT_SACCT_OTHER; i++) {
+		rows->row.text[i] = nothing;
+		rows->row.number[i] = NAN;
+	}
+	take(&rows->row, context);
+	for (read_ahead(rows); rows->line_ahead;) {
+		const bool is_whole = gather(rows);
 
 		if (rows->text.failed)
 			sfit_fail(rows->why, "out of memory");
 		if (rows->why->length)
-			return NULL;
+			return;
 		if (says_nothing(rows))
 			continue;
 		rows->row.flaw = is_whole			    ? NULL
 				 : rows->fields.count < rows->count ? "too few fields"
 								    : "too many fields";
 		read_cells(rows);
-		return &rows->row;
+		take(&rows->row, context);
 	}
-	return NULL;
+}
+
+void sfit_rows_read(int fd, void (*take)(const struct sfit_sacct_row *, void *), void *context,
+		    struct sfit_text *why)
+{
+	struct rows rows = {.lines.file = gzdopen(fd, "r"), .why = why};
+
+	if (!rows.lines.file) {
+		close(fd);
+		sfit_fail(why, "out of memory");
+	} else if (find_header(&rows)) {
+		take_rows(&rows, take, context);
+	}
+	gzclose(rows.lines.file);
+	sfit_text_free(&rows.header);
+	sfit_text_free(&rows.text);
+	sfit_text_free(&rows.ahead);
 }

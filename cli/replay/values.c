@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/values.h"
-
+// Values as sacct prints them.
 #include "cli/accounting/jobid.h"
+#include "cli/replay/rows.h"
 #include "client/row.h"
 #include "common/util/units.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define LARGEST_NUMBER 4e9 // below Slurm's NO_VAL
 #define EARLIEST_DATE 1e8  // a smaller number is a spreadsheet's count of days
@@ -170,14 +168,12 @@ bool sfit_value_parse(enum sfit_value_type type, const char *text, double *numbe
 	}
 }
 
-double sfit_named_tres(const char *list, const char *name, enum sfit_value_type type)
+bool sfit_span_parse(enum sfit_value_type type, struct sfit_span text, double *number)
 {
-	const char *value = sfit_tres_value(list, name);
-	char text[32] = "";
-	double amount;
+	char copy[256];
 
-	if (!value || strcspn(value, ",") >= sizeof(text))
-		return NAN;
-	memcpy(text, value, strcspn(value, ","));
-	return sfit_value_parse(type, text, &amount) ? amount : NAN;
+	if (text.length >= sizeof(copy))
+		return false;
+	*(char *)mempcpy(copy, text.start, text.length) = '\0';
+	return sfit_value_parse(type, copy, number);
 }

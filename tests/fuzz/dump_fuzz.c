@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Any bytes are a dump: its replay must end, with counts that add up.
-#include "cli/replay/dump.h"
 #include "cli/replay/replay.h"
 #include "common/util/file.h"
 #include "common/policy/config/config.h"
@@ -12,20 +11,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void replay_and_check(const struct sfit_policy *policy, struct sfit_joblog *joblog)
+static bool adds_up(const struct sfit_totals *all, size_t rows)
 {
-	struct sfit_replay replay = {.joblog = joblog,
-				     .policy = policy,
-				     .sizing = SFIT_SIZING_AUTO,
-				     .keeps_decisions = true};
-	const struct sfit_sizing_count *sized = &replay.sized;
-
-	if (!sfit_joblog_settle(joblog) || !sfit_replay_run(&replay) ||
-	    replay.jobs > joblog->count || replay.refused + replay.changed > replay.jobs ||
-	    sized->jobs > replay.jobs || sized->cut > sized->jobs || sized->retried > sized->cut ||
-	    !isfinite(sized->gib_hours_before + sized->gib_hours_after + sized->core_hours))
-		abort();
-	sfit_replay_free(&replay);
+	return all->jobs <= rows && all->refused + all->changed <= all->jobs &&
+	       all->sized <= all->jobs && all->cut <= all->sized && all->retried <= all->cut &&
+	       isfinite(all->gib_hours_before + all->gib_hours_after + all->core_hours);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -43,16 +33,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!policy || !sfit_file_write_fd(fd, data, size) || lseek(fd, 0, SEEK_SET) != 0)
 		abort();
 
-	struct sfit_joblog joblog = {.tested_fields = sfit_policy_tested_fields(policy)};
-	struct sfit_sacct_rows *rows = sfit_rows_open(fd, &why);
+	const struct sfit_report_options options = {.sizing = SFIT_SIZING_AUTO, .lists_jobs = true};
+	struct sfit_replay replay = {.options = &options,
+				     .policy = policy,
+				     .joblog.tested_fields = sfit_policy_tested_fields(policy)};
 
-	if (rows ? !sfit_dump_read(rows, &(struct sfit_filter){0}, &(struct sfit_strings){0},
-				   &joblog)
-		 : !why.length)
+	if (sfit_dump_read(&replay, fd, &why) == (why.length > 0) || !sfit_replay_run(&replay) ||
+	    !adds_up(&replay.all, replay.joblog.count))
 		abort();
-	replay_and_check(policy, &joblog);
-	sfit_rows_close(rows);
-	sfit_joblog_free(&joblog);
+	sfit_replay_free(&replay);
 	sfit_text_free(&why);
 	sfit_findings_free(&findings);
 	return 0;

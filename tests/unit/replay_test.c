@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/dump.h"
 #include "cli/replay/replay.h"
 #include "common/util/file.h"
 #include "tests/unit/policies.h"
@@ -15,17 +14,15 @@
 #define START 1800000000
 
 static struct sfit_policy *policy;
-static struct sfit_joblog joblog;
 static struct sfit_replay replay;
 static struct sfit_text dump, why, said;
 
 static int forget(void **state __attribute__((unused)))
 {
 	sfit_replay_free(&replay);
-	sfit_joblog_free(&joblog);
 	sfit_policy_free(policy);
 	policy = NULL;
-	joblog = (struct sfit_joblog){0};
+	replay = (struct sfit_replay){0};
 	sfit_text_free(&why);
 	sfit_text_free(&said);
 	return 0;
@@ -33,21 +30,16 @@ static int forget(void **state __attribute__((unused)))
 
 static void replay_file(const char *yaml, int fd)
 {
+	static const struct sfit_report_options options = {.sizing = SFIT_SIZING_COUNT,
+							   .lists_jobs = true};
+
 	forget(NULL);
 	policy = policy_from(yaml);
-	joblog.tested_fields = sfit_policy_tested_fields(policy);
-	replay = (struct sfit_replay){.joblog = &joblog,
+	replay = (struct sfit_replay){.options = &options,
 				      .policy = policy,
-				      .sizing = SFIT_SIZING_COUNT,
-				      .keeps_decisions = true};
+				      .joblog.tested_fields = sfit_policy_tested_fields(policy)};
 	lseek(fd, 0, SEEK_SET);
-
-	struct sfit_sacct_rows *rows = sfit_rows_open(fd, &why);
-
-	assert_true(!rows || sfit_dump_read(rows, &(struct sfit_filter){0},
-					    &(struct sfit_strings){0}, &joblog));
-	sfit_rows_close(rows);
-	assert_true(sfit_joblog_settle(&joblog));
+	sfit_dump_read(&replay, fd, &why);
 	assert_true(sfit_replay_run(&replay));
 }
 
@@ -63,21 +55,20 @@ static void replay_bytes(const char *yaml, const char *bytes, size_t length)
 // what was skipped.
 static const char *outcome(void)
 {
-	struct sfit_fate one;
+	for (size_t i = 0; i < replay.listed_count; i++) {
+		const struct sfit_logged_job *one = replay.listed[i];
 
-	for (size_t at = 0; at < replay.decisions.length; at += sizeof(one)) {
-		memcpy(&one, replay.decisions.data + at, sizeof(one));
-		sfit_text_printf(&said, " %u", one.job->run.job_id);
-		if (one.job->run.task != SFIT_NO_TASK)
-			sfit_text_printf(&said, "_%u", one.job->run.task);
-		if (one.origin)
-			sfit_text_printf(&said, ":%s(%s)", one.is_refused ? "refused" : "changed",
-					 one.origin);
-		if (one.given)
-			sfit_text_printf(&said, ":%u%s", one.given,
-					 one.exceeds_reservation ? "!" : "");
+		sfit_text_printf(&said, " %u", one->run.job_id);
+		if (one->run.task != SFIT_NO_TASK)
+			sfit_text_printf(&said, "_%u", one->run.task);
+		if (one->origin)
+			sfit_text_printf(&said, ":%s(%s)", one->is_refused ? "refused" : "changed",
+					 one->origin);
+		if (one->given)
+			sfit_text_printf(&said, ":%u%s", one->given,
+					 one->exceeds_reservation ? "!" : "");
 	}
-	for (const struct sfit_skipped *skipped = joblog.skipped; skipped->reason; skipped++)
+	for (const struct sfit_skipped *skipped = replay.joblog.skipped; skipped->reason; skipped++)
 		sfit_text_printf(&said, " [%zu %s, line %zu]", skipped->rows, skipped->reason,
 				 skipped->first_line);
 	sfit_text_printf(&said, "%s", why.length ? " " : "");
@@ -122,15 +113,15 @@ TEST(a_run_is_history_once_it_has_ended_and_a_need_above_the_reservation_is_coun
 	complete("3", 1, "need=1000M");
 	complete("5", 4, "need=1000M");
 	expect(AUTO, dump.data, "3:3000 4:1800! 5:6000");
-	assert_int_equal(replay.sized.jobs, 5);
-	assert_int_equal(replay.sized.cut, 3);
-	assert_int_equal(replay.sized.retried, 1);
-	assert_int_equal(replay.sized.gib_hours_before * 1024, 50000);
-	assert_int_equal(replay.sized.gib_hours_after * 1024, 20000 + 3000 + 1800 + 6000);
-	assert_int_equal(replay.sized.core_hours, 20);
-	assert_int_equal(replay.sized.core_hours_lost, 4);
+	assert_int_equal(replay.all.sized, 5);
+	assert_int_equal(replay.all.cut, 3);
+	assert_int_equal(replay.all.retried, 1);
+	assert_int_equal(replay.all.gib_hours_before * 1024, 50000);
+	assert_int_equal(replay.all.gib_hours_after * 1024, 20000 + 3000 + 1800 + 6000);
+	assert_int_equal(replay.all.core_hours, 20);
+	assert_int_equal(replay.all.core_hours_lost, 4);
 	expect("partitions: {'*': {sizing: advise}}", dump.data, "");
-	assert_int_equal(replay.sized.gib_hours_after * 1024, 50000);
+	assert_int_equal(replay.all.gib_hours_after * 1024, 50000);
 }
 
 TEST(only_a_job_that_can_run_again_gets_a_lower_reservation_however_it_ends)
@@ -144,8 +135,8 @@ TEST(only_a_job_that_can_run_again_gets_a_lower_reservation_however_it_ends)
 	add("6", "TIMEOUT", 1, 9, "", "need=1000M");
 	add("7", "CANCELLED by 1000", 1, 9, "", "need=1000M");
 	expect(AUTO, dump.data, "6:3000 7:3000");
-	assert_int_equal(replay.sized.cut, 2);
-	assert_int_equal(replay.sized.retried, 0);
+	assert_int_equal(replay.all.cut, 2);
+	assert_int_equal(replay.all.retried, 0);
 }
 
 TEST(an_array_is_judged_as_it_was_submitted)
@@ -159,7 +150,7 @@ TEST(an_array_is_judged_as_it_was_submitted)
 	expect("partitions: {'*': {max: {array-size: 4}}}", dump.data, "");
 	add("1_[5-6%2]", "PENDING", 0, 9, "", "");
 	replay_bytes("partitions: {'*': {max: {array-size: 5}}}", dump.data, dump.length);
-	assert_int_equal(replay.refused, 5);
+	assert_int_equal(replay.all.refused, 5);
 }
 
 TEST(a_job_that_ends_as_it_is_submitted_is_history_only_for_later_jobs)
@@ -181,12 +172,12 @@ TEST(a_job_that_was_really_cut_counts_once_and_as_it_asked)
 	complete("2", 2, "need=1000M limit=10000M asked=10000M given=10000M");
 	complete("3", 3, "need=1000M");
 	expect(AUTO, dump.data, "2:3000 3:2100");
-	assert_int_equal(replay.jobs, 3);
+	assert_int_equal(replay.all.jobs, 3);
 	begin();
 	complete("1", 0, "need=1000M limit=2000M asked=5000M given=500M");
 	complete("2", 1, "need=1000M limit=2000M asked=5000M given=500M");
 	expect(AUTO, dump.data, "2:1250");
-	assert_int_equal(replay.sized.gib_hours_before * 1024, 40000);
+	assert_int_equal(replay.all.gib_hours_before * 1024, 40000);
 }
 
 #define LIMITS                                                                                     \
@@ -212,8 +203,8 @@ TEST(requests_are_judged_as_each_release_spells_them)
 		"7:refused(partition gpu) 8:refused(rule new)";
 
 	expect(LIMITS, text, wanted);
-	assert_int_equal(replay.origins->refused, 4);
-	assert_int_equal(joblog.users->refused, 4);
+	assert_int_equal(replay.origins[0]->refused, 4);
+	assert_int_equal(replay.joblog.users[1]->totals.refused, 4);
 	expect(LIMITS "mode: warn", text, wanted);
 	expect(LIMITS "mode: log", text, wanted);
 }
@@ -251,7 +242,7 @@ TEST(memory_is_read_as_it_was_asked_for_though_a_dump_has_only_totals)
 	expect("partitions: {'*': {max: {mem: 128G}}}", twice("", cases[0][1], cases[0][2]),
 	       "1:changed(partition *) 2:changed(partition *)");
 	expect(AUTO, twice("--mem=0", "cpu=4,mem=250G,node=1", "cpu=4,mem=250G,node=1"), "");
-	assert_int_equal(replay.sized.gib_hours_after, 500);
+	assert_int_equal(replay.all.gib_hours_after, 500);
 }
 
 #define TIMES_1 "2025-03-03T08:00:00|2025-03-03T08:00:00|2025-03-03T09:00:00"
@@ -276,7 +267,7 @@ static void expect_respelled(const char *before, const char *bar, const char *li
 TEST(a_dump_is_read_however_it_was_saved)
 {
 	expect(AUTO, CLEAN, AS_CLEAN);
-	assert_int_equal(replay.sized.unrecorded, 2);
+	assert_int_equal(replay.all.unrecorded, 2);
 	expect(AUTO, HEADER STEP_2 STEP_1 JOB_2 JOB_1, AS_CLEAN);
 	expect(AUTO, HEADER JOB_1 STEP_1 CLEAN, AS_CLEAN " [1 listed twice, line 0]");
 	expect_respelled("", "|", "|\n");
@@ -313,19 +304,21 @@ TEST(a_dump_may_be_gzipped_but_not_in_utf16)
 TEST(texts_may_hold_the_delimiter_and_line_ends)
 {
 	expect(AUTO "\nrules: [{when: {job-name: 'a|b', constraint: y}, set: {nice: 1}}]",
-	       "JobName|JobID|User|Constraints|State|Submit|Start|End|SubmitLine|NCPUS|ReqMem|"
+	       "JobName|JobID|User|Constraints|State|Submit|Start|End|SubmitLine|NNodes|NCPUS|"
+	       "ReqMem|"
 	       "AdminComment\n"
 	       "a|b|1|bob|x|y|COMPLETED|" TIMES_1
-	       "|sbatch --wrap cat a |\nsort | uniq\n\n3|wc|4|10000M|a note\n"
+	       "|sbatch --wrap cat a |\nsort | uniq\n\n3|wc|1|4|10000M|a note\n"
 	       "sfit1 nodes=1/1 need=1000M\n"
-	       "a|b|2|bob||COMPLETED|" TIMES_2 "|sbatch x|4|10000M|sfit1 nodes=1/1 need=1000M\n",
+	       "a|b|2|bob||COMPLETED|" TIMES_2 "|sbatch x|1|4|10000M|sfit1 nodes=1/1 need=1000M\n",
 	       "1:changed(rule 1) 2:3000");
 	expect(AUTO,
-	       "JobID|User|State|Submit|Start|End|NCPUS|ReqMem|JobName|SubmitLine|AdminComment\n"
+	       "JobID|User|State|Submit|Start|End|NNodes|NCPUS|ReqMem|JobName|SubmitLine|"
+	       "AdminComment\n"
 	       "1|bob|COMPLETED|" TIMES_1
-	       "|4|10000M|x|y|sbatch --wrap a | b|sfit1 nodes=1/1 need=1000M\n"
+	       "|1|4|10000M|x|y|sbatch --wrap a | b|sfit1 nodes=1/1 need=1000M\n"
 	       "2|bob|COMPLETED|" TIMES_2
-	       "|4|10000M|x|y|sbatch --wrap a |\nb|sfit1 nodes=1/1 need=1000M\n",
+	       "|1|4|10000M|x|y|sbatch --wrap a |\nb|sfit1 nodes=1/1 need=1000M\n",
 	       "2:3000");
 }
 

@@ -108,13 +108,11 @@ static bool allocates_more_than_asked(const struct sfit_live_partition *live)
 static const struct sfit_test *find_test_for_small_jobs(const struct sfit_condition *condition)
 {
 	for (size_t i = 0; i < condition->count; i++) {
-		for (size_t k = 0; k < condition->clauses[i].count; k++) {
-			const struct sfit_test *test = &condition->clauses[i].tests[k];
+		const struct sfit_test *test = &condition->tests[i];
 
-			if (test->kind == SFIT_TEST_BOUNDS && SFIT_BIT(test->field) & SIZES &&
-			    test->bounds.high != SFIT_UNLIMITED)
-				return test;
-		}
+		if (test->kind == SFIT_TEST_BOUNDS && SFIT_BIT(test->field) & SIZES &&
+		    test->bounds.high != SFIT_UNLIMITED)
+			return test;
 	}
 	return NULL;
 }
@@ -184,6 +182,8 @@ static void check_test_for_large_jobs(const struct sfit_overview *certain,
 {
 	uint64_t limited = 0;
 
+	if (test->kind != SFIT_TEST_BOUNDS || test->bounds.high != SFIT_UNLIMITED)
+		return;
 	for (size_t i = 0; i < rule->setting_count; i++)
 		limited |= SFIT_BIT(rule->settings[i].field);
 	if (test->field == SFIT_ARRAY_SIZE &&
@@ -210,15 +210,8 @@ static void check_rules_for_large_jobs(struct sfit_overview *certain,
 		if (!has_setting(rule, false) ||
 		    !sfit_overview_test(certain, &rule->when, &rule->unless))
 			continue;
-		for (size_t k = 0; k < rule->when.count; k++) {
-			const struct sfit_clause *clause = &rule->when.clauses[k];
-
-			for (size_t n = 0; n < clause->count; n++)
-				if (clause->tests[n].kind == SFIT_TEST_BOUNDS &&
-				    clause->tests[n].bounds.high == SFIT_UNLIMITED)
-					check_test_for_large_jobs(certain, rule, &clause->tests[n],
-								  findings);
-		}
+		for (size_t k = 0; k < rule->when.count; k++)
+			check_test_for_large_jobs(certain, rule, &rule->when.tests[k], findings);
 	}
 }
 

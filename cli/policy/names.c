@@ -89,15 +89,14 @@ static const struct sfit_patterns *existing(struct check *check, enum sfit_field
 {
 	struct sfit_patterns *names = &check->names[field];
 	struct sfit_text list = {0};
-	size_t length;
 
 	if (!(check->listed & SFIT_BIT(field)) && !list_names(check, field, &list))
 		check->unknowable |= SFIT_BIT(field);
 	check->listed |= SFIT_BIT(field);
-	for (const char *at = sfit_text_str(&list), *name; (name = sfit_next_item(&at, &length));)
+	for (const char *at = sfit_text_str(&list), *name;
+	     (name = sfit_next_name(&check->pool, &at));)
 		SFIT_APPEND(&check->pool, names->items, names->count,
-			    sfit_pattern_of(sfit_pool_copy(&check->pool, name, length),
-					    sfit_fields[field].traits & SFIT_IGNORES_CASE));
+			    sfit_pattern_of(name, sfit_fields[field].traits & SFIT_IGNORES_CASE));
 	sfit_text_free(&list);
 	return check->unknowable & SFIT_BIT(field) ? NULL : names;
 }
@@ -149,14 +148,10 @@ static void check_patterns(struct check *check, enum sfit_field field,
 
 static void check_condition(struct check *check, const struct sfit_condition *condition, int line)
 {
-	for (size_t i = 0; i < condition->count; i++) {
-		for (size_t k = 0; k < condition->clauses[i].count; k++) {
-			const struct sfit_test *test = &condition->clauses[i].tests[k];
-
-			if (test->kind == SFIT_TEST_WORD)
-				check_patterns(check, test->field, &test->patterns, line);
-		}
-	}
+	for (size_t i = 0; i < condition->count; i++)
+		if (condition->tests[i].kind == SFIT_TEST_WORD)
+			check_patterns(check, condition->tests[i].field,
+				       &condition->tests[i].patterns, line);
 }
 
 static void check_section(struct check *check, const struct sfit_section *section)

@@ -36,17 +36,32 @@ void sfit_tell(struct sfit_verdict *verdict, enum sfit_severity severity, const 
 }
 
 void sfit_trace(struct sfit_verdict *verdict, const char *partition, const char *origin, int line,
-		struct sfit_text *text)
+		const char *text)
 {
-	struct sfit_trace_step step = {NULL, partition, origin, line,
-				       sfit_pool_take(&verdict->pool, text)};
-	struct sfit_trace_step *added = sfit_pool_array(&verdict->pool, 1, sizeof(step));
+	struct sfit_trace_step *added = sfit_pool_array(&verdict->pool, 1, sizeof(*added));
 
 	if (!added)
 		return;
-	*added = step;
+	*added = (struct sfit_trace_step){NULL, partition, origin, line, text};
 	*(verdict->last_step ? &verdict->last_step->next : &verdict->trace) = added;
 	verdict->last_step = added;
+}
+
+const char *sfit_users_text(struct sfit_pool *pool, const char *word)
+{
+	struct sfit_text text = {0};
+
+	sfit_add_users_text(&text, word);
+	return sfit_pool_take(pool, &text);
+}
+
+const char *sfit_option_text(struct sfit_pool *pool, const struct sfit_job *job,
+			     enum sfit_field field)
+{
+	struct sfit_text text = {0};
+
+	sfit_job_add_option(&text, job, field);
+	return sfit_pool_take(pool, &text);
 }
 
 bool sfit_is_aside(const struct sfit_message *message)

@@ -83,15 +83,11 @@ static void note_patterns(struct sfit_policy *policy, enum sfit_field field,
 
 static void note_condition(struct sfit_policy *policy, const struct sfit_condition *condition)
 {
-	for (size_t i = 0; i < condition->count; i++) {
-		const struct sfit_clause *clause = &condition->clauses[i];
-
-		policy->tested_fields |= clause->fields;
-		for (size_t k = 0; k < clause->count; k++)
-			if (clause->tests[k].kind == SFIT_TEST_WORD)
-				note_patterns(policy, clause->tests[k].field,
-					      &clause->tests[k].patterns);
-	}
+	policy->tested_fields |= condition->fields;
+	for (size_t i = 0; i < condition->count; i++)
+		if (condition->tests[i].kind == SFIT_TEST_WORD)
+			note_patterns(policy, condition->tests[i].field,
+				      &condition->tests[i].patterns);
 }
 
 static void note_setting(struct sfit_policy *policy, const struct sfit_setting *setting)
@@ -245,11 +241,9 @@ void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *sett
 void sfit_describe_condition(struct sfit_text *text, const struct sfit_condition *condition)
 {
 	for (size_t i = 0; i < condition->count; i++) {
-		const struct sfit_clause *clause = &condition->clauses[i];
-
-		sfit_text_add(text, i ? ", or " : "");
-		for (size_t k = 0; k < clause->count; k++)
-			sfit_text_printf(text, "%s%s", k ? " and " : "", clause->tests[k].text);
+		if (i)
+			sfit_text_add(text, condition->tests[i].clause_length ? ", or " : " and ");
+		sfit_text_add(text, condition->tests[i].text);
 	}
 }
 

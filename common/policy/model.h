@@ -30,20 +30,16 @@ struct sfit_test {
 		struct sfit_bounds bounds;
 	};
 	const char *text; // "time >24h"
+	// A clause is the tests of one map. These two are 0 in all but its first test.
+	size_t clause_length;
+	uint64_t clause_fields;
 };
 
-// Holds if all of its tests do.
-struct sfit_clause {
-	struct sfit_test *tests;
-	size_t count;
-	uint64_t fields;
-};
-
-// Holds if any of its clauses does.
+// Holds if all the tests of any one clause do.
 struct sfit_condition {
-	struct sfit_clause *clauses;
+	struct sfit_test *tests; // clause after clause
 	size_t count;
-	uint64_t fields; // that any of the clauses tests
+	uint64_t fields; // that any of them tests
 };
 
 enum sfit_setting_kind {

@@ -89,14 +89,11 @@ static bool read_comparison(struct sfit_reader *reader, const struct sfit_entry 
 static const char *describe(struct sfit_reader *reader, const char *name,
 			    const struct sfit_test *test, const struct sfit_node *value)
 {
-	struct sfit_text text = {0};
-
-	sfit_text_printf(&text, "%s ", name);
-	for (size_t i = 0; test->kind == SFIT_TEST_WORD && i < test->patterns.count; i++)
-		sfit_text_printf(&text, "%s%s", i ? " or " : "", test->patterns.items[i].text);
-	if (test->kind != SFIT_TEST_WORD)
-		sfit_text_add(&text, value->text);
-	return sfit_keep_line(reader, sfit_pool_take(&reader->scratch, &text));
+	return sfit_keep_origin(
+		reader, name,
+		test->kind == SFIT_TEST_WORD
+			? sfit_join_patterns(&reader->scratch, &test->patterns, " or ")
+			: value->text);
 }
 
 static bool read_test(struct sfit_reader *reader, const struct sfit_keys *keys,
@@ -124,28 +121,33 @@ static bool read_test(struct sfit_reader *reader, const struct sfit_keys *keys,
 }
 
 // Keeps cheap tests first: a test of an amount may have to rewrite the job.
-static void add_test(struct sfit_clause *clause, const struct sfit_test *test)
+static void add_clause(struct sfit_reader *reader, struct sfit_condition *condition,
+		       const struct sfit_test *tests, size_t count)
 {
-	size_t at = clause->count++;
+	const size_t first = condition->count;
 
-	for (; at && clause->tests[at - 1].kind > test->kind; at--)
-		clause->tests[at] = clause->tests[at - 1];
-	clause->tests[at] = *test;
-	clause->fields |= SFIT_BIT(test->field);
+	for (enum sfit_test_kind kind = SFIT_TEST_WORD; kind <= SFIT_TEST_BOUNDS; kind++)
+		for (size_t i = 0; i < count; i++)
+			if (tests[i].kind == kind)
+				SFIT_ADD_TO(reader, condition->tests, condition->count, tests[i]);
+	for (size_t i = first; i < condition->count; i++) {
+		condition->tests[first].clause_length++;
+		condition->tests[first].clause_fields |= SFIT_BIT(condition->tests[i].field);
+		condition->fields |= SFIT_BIT(condition->tests[i].field);
+	}
 }
 
 static void read_clause(struct sfit_reader *reader, const struct sfit_node *map,
-			struct sfit_clause *clause)
+			struct sfit_condition *condition)
 {
 	struct sfit_keys keys = {
 		.map = map, .names = sfit_field_names, .count = SFIT_NAME_COUNT, .what = "field"};
-	struct sfit_test test;
+	struct sfit_test tests[SFIT_NAME_COUNT];
+	size_t count = 0;
 
-	if (!SFIT_KEEP(reader, clause->tests, map->count))
-		return;
 	while (sfit_next_key(reader, &keys))
-		if (read_test(reader, &keys, &test))
-			add_test(clause, &test);
+		count += read_test(reader, &keys, &tests[count]);
+	add_clause(reader, condition, tests, count);
 }
 
 void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *entry,
@@ -155,13 +157,8 @@ void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *en
 	bool is_empty = !item;
 
 	for (; item; item = item->next) {
-		struct sfit_clause clause = {0};
-
-		if (sfit_expect_map(reader, item->value, entry->key->text, "{gpus: \">0\"}")) {
-			read_clause(reader, item->value, &clause);
-			SFIT_ADD_TO(reader, condition->clauses, condition->count, clause);
-		}
-		condition->fields |= clause.fields;
+		if (sfit_expect_map(reader, item->value, entry->key->text, "{gpus: \">0\"}"))
+			read_clause(reader, item->value, condition);
 		is_empty |= !item->value->count && item->value->kind != SFIT_NODE_SCALAR;
 	}
 	// Most likely the tests lost their indentation, and the rule would match every job.
@@ -177,25 +174,18 @@ void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_entry *entry
 	static const char *const names[] = {"user", "group", "account", "qos", "account-tree"};
 	const struct sfit_node *map = entry->value;
 	struct sfit_keys keys = SFIT_KEYS(map, names);
-	struct sfit_condition *exempt = &reader->policy->exempt;
 
 	reader->policy->exempt_line = map->line;
-	if (!sfit_expect_map(reader, map, "exempt", "{user: [root], group: [admins]}") ||
-	    !SFIT_KEEP(reader, exempt->clauses, SFIT_COUNT(names)))
+	if (!sfit_expect_map(reader, map, "exempt", "{user: [root], group: [admins]}"))
 		return;
 	while (sfit_next_key(reader, &keys)) {
 		const struct sfit_node *value = keys.entry->value;
-		struct sfit_clause *clause = &exempt->clauses[exempt->count];
 		struct sfit_test test = {.kind = SFIT_TEST_WORD, .field = fields[keys.index]};
 
 		if ((value->kind == SFIT_NODE_LIST && !value->count) ||
-		    !sfit_read_patterns(reader, keys.entry->key, value, test.field,
-					&test.patterns) ||
-		    !SFIT_KEEP(reader, clause->tests, 1))
+		    !sfit_read_patterns(reader, keys.entry->key, value, test.field, &test.patterns))
 			continue;
 		test.text = describe(reader, names[keys.index], &test, value);
-		add_test(clause, &test);
-		exempt->fields |= clause->fields;
-		exempt->count++;
+		add_clause(reader, &reader->policy->exempt, &test, 1);
 	}
 }

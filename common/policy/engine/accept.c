@@ -36,8 +36,7 @@ static void add_variables(struct sfit_pass *pass)
 
 		if (setting->kind != SFIT_ENV)
 			continue;
-		const char *value =
-			setting->has_placeholders ? sfit_expand(pass, setting) : setting->text;
+		const char *value = sfit_expand(pass, setting);
 
 		if (!value || (!*value && setting->has_placeholders))
 			continue;
@@ -63,13 +62,21 @@ static void trace_changes(struct sfit_pass *pass)
 	while (fields) {
 		enum sfit_field field = sfit_next_field(&fields);
 		const struct sfit_setting *by = pass->changed_by[field];
-		struct sfit_text text = {0};
 
-		sfit_text_add(&text, "gives the job ");
-		sfit_job_add_option(&text, &verdict->job, field);
 		sfit_trace(verdict, pass->partition, verdict->changed_by[field], by ? by->line : 0,
-			   &text);
+			   sfit_phrase(pass, "gives the job %s",
+				       sfit_option_text(pass->pool, &verdict->job, field)));
 	}
+}
+
+// Tells of a change to a field that the user did not type.
+static void tell_change(const struct sfit_pass *pass, enum sfit_field field, const char *what,
+			const char *value, const char *why)
+{
+	const char *origin = pass->decision->verdict->changed_by[field];
+
+	sfit_tell(pass->decision->verdict, SFIT_NOTICE, "changed", field, origin,
+		  sfit_phrase(pass, "the job %s %s, %s (%s)", what, value, why, origin));
 }
 
 static void tell_changes(const struct sfit_pass *pass, bool is_routed)
@@ -80,14 +87,21 @@ static void tell_changes(const struct sfit_pass *pass, bool is_routed)
 	// Each partition that was left out already has its own message.
 	sfit_explain_changes(verdict, asked,
 			     verdict->changed & ~(is_routed ? 0 : SFIT_BIT(SFIT_PARTITION)));
-	if (pass->kept_off && !sfit_job_has(asked, SFIT_EXCLUDE) && !verdict->warn_only)
-		sfit_explain_steering(verdict, pass->kept_off);
 	// In warn mode the job is not changed, so only a message can show the defaults.
-	if (verdict->warn_only)
+	if (verdict->warn_only) {
 		sfit_explain_additions(verdict, verdict->changed & ~asked->has);
-	else if (pass->live)
-		for (uint64_t fields = pass->lowered_from_slurm; fields;)
-			sfit_explain_lowered_default(verdict, sfit_next_field(&fields));
+		return;
+	}
+	if (pass->kept_off && !sfit_job_has(asked, SFIT_EXCLUDE))
+		tell_change(pass, SFIT_EXCLUDE, "is kept off",
+			    sfit_users_text(pass->pool, pass->kept_off),
+			    "where it would break a limit");
+	for (uint64_t fields = pass->live ? pass->lowered_from_slurm : 0; fields;) {
+		enum sfit_field field = sfit_next_field(&fields);
+
+		tell_change(pass, field, "gets", sfit_option_text(pass->pool, &verdict->job, field),
+			    "as Slurm's default would be over a limit");
+	}
 }
 
 void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)

@@ -19,25 +19,12 @@ static unsigned negate(unsigned truth)
 	       (truth & SFIT_POSSIBLE ? 0 : SFIT_CERTAIN);
 }
 
-static bool matches_whole(struct sfit_pass *pass, const struct sfit_patterns *patterns,
-			  const char *word)
-{
-	return sfit_patterns_match(patterns, word, &pass->decision->question->effort);
-}
-
-static struct sfit_item_matches match_items(struct sfit_pass *pass,
-					    const struct sfit_patterns *patterns,
-					    enum sfit_field field, const char *word)
-{
-	return sfit_match_items(patterns, field, word, &pass->decision->question->effort);
-}
-
 static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *patterns)
 {
 	const struct sfit_request *request = pass->decision->request;
 
 	for (size_t i = 0; i < request->group_count; i++)
-		if (matches_whole(pass, patterns, request->groups[i]))
+		if (sfit_patterns_match(patterns, request->groups[i], pass->effort))
 			return SFIT_TRUE;
 	pass->doubts_groups |= !request->groups_known;
 	return request->groups_known ? SFIT_FALSE : SFIT_POSSIBLE;
@@ -66,7 +53,7 @@ static unsigned test_account_tree(struct sfit_pass *pass, const struct sfit_patt
 	if (!decision->account_count || decision->accounts[0] != account)
 		find_accounts(decision, account);
 	for (size_t i = 0; i < decision->account_count; i++)
-		if (matches_whole(pass, patterns, decision->accounts[i]))
+		if (sfit_patterns_match(patterns, decision->accounts[i], pass->effort))
 			return SFIT_TRUE;
 	return SFIT_FALSE;
 }
@@ -95,9 +82,8 @@ static struct sfit_item_matches match_gpus_of_nodes(struct sfit_pass *pass, enum
 			if (!type)
 				continue;
 			snprintf(gres, sizeof(gres), "gpu:%s:%" PRId64, type, gpus);
-			bool matches =
-				match_items(pass, patterns, field, field == SFIT_GRES ? gres : type)
-					.any;
+			const char *item = field == SFIT_GRES ? gres : type;
+			bool matches = sfit_match_items(patterns, field, item, pass->effort).any;
 
 			found.any |= matches;
 			found.all &= matches;
@@ -144,11 +130,12 @@ static unsigned test_asked_word(struct sfit_pass *pass, enum sfit_field field,
 		return field == SFIT_USER ? SFIT_POSSIBLE : SFIT_FALSE;
 	}
 	if (!(pass->is_list & SFIT_BIT(field)))
-		return truth_of(matches_whole(pass, patterns, word));
-	struct sfit_item_matches items = match_items(pass, patterns, field, word);
+		return truth_of(sfit_patterns_match(patterns, word, pass->effort));
+	struct sfit_item_matches items = sfit_match_items(patterns, field, word, pass->effort);
 
 	if (!items.any)
-		return truth_of(field != SFIT_QOS && matches_whole(pass, patterns, word));
+		return truth_of(field != SFIT_QOS &&
+				sfit_patterns_match(patterns, word, pass->effort));
 	return items.all || !items_are_choices(field, word) ? SFIT_TRUE : UNSURE_YES;
 }
 
@@ -184,8 +171,8 @@ unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *al
 	if (!word)
 		return SFIT_TRUE;
 	if (!(pass->is_list & SFIT_BIT(field)))
-		return truth_of(matches_whole(pass, &allow->patterns, word));
-	return truth_of(match_items(pass, &allow->patterns, field, word).all);
+		return truth_of(sfit_patterns_match(&allow->patterns, word, pass->effort));
+	return truth_of(sfit_match_items(&allow->patterns, field, word, pass->effort).all);
 }
 
 // Negative, zero or positive as the value is below, within or above the bounds.
@@ -287,12 +274,13 @@ static unsigned test_condition(struct sfit_pass *pass, const struct sfit_conditi
 {
 	unsigned any = truth_of(!condition->count && !needed_fields);
 
-	for (size_t i = 0; i < condition->count && any != SFIT_TRUE; i++) {
-		const struct sfit_clause *clause = &condition->clauses[i];
-		unsigned all = truth_of((clause->fields & needed_fields) == needed_fields);
+	for (size_t i = 0; i < condition->count && any != SFIT_TRUE;
+	     i += condition->tests[i].clause_length) {
+		const struct sfit_test *first = &condition->tests[i];
+		unsigned all = truth_of((first->clause_fields & needed_fields) == needed_fields);
 
-		for (size_t k = 0; k < clause->count && all; k++)
-			all &= run_test(pass, &clause->tests[k]);
+		for (size_t k = 0; k < first->clause_length && all; k++)
+			all &= run_test(pass, first + k);
 		any |= all;
 	}
 	return any;

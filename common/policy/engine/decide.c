@@ -121,16 +121,14 @@ static int64_t run_trials(struct sfit_question question, struct sfit_verdict *ve
 {
 	for (size_t i = 0; i < verdict->match_count; i++) {
 		struct sfit_match *match = &verdict->matches[i];
-		struct sfit_text text = {0};
 
 		if (match->mode == SFIT_ENFORCE)
 			continue;
 		try_alone(&question, match, verdict);
-		if (!question.request->wants_trace)
-			continue;
-		sfit_text_add(&text, match->outcome);
-		sfit_trace(verdict, NULL, match->origin,
-			   sfit_policy_section(question.policy, match->section)->line, &text);
+		if (question.request->wants_trace)
+			sfit_trace(verdict, NULL, match->origin,
+				   sfit_policy_section(question.policy, match->section)->line,
+				   match->outcome);
 	}
 	return question.effort;
 }

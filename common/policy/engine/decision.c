@@ -93,13 +93,14 @@ bool sfit_decision_start(struct sfit_decision *decision, struct sfit_question *q
 static void trace_match(struct sfit_decision *decision, const char *origin, int line,
 			const struct sfit_condition *when, const struct sfit_patterns *to)
 {
+	struct sfit_pool *pool = &decision->verdict->pool;
 	struct sfit_text text = {0};
 
 	sfit_text_add(&text, when->count ? "matches " : "matches any job");
 	sfit_describe_condition(&text, when);
-	for (size_t i = 0; to && i < to->count; i++)
-		sfit_text_printf(&text, "%s%s", i ? ", " : ", so tries ", to->items[i].text);
-	sfit_trace(decision->verdict, NULL, origin, line, &text);
+	if (to)
+		sfit_text_printf(&text, ", so tries %s", sfit_join_patterns(pool, to, ", "));
+	sfit_trace(decision->verdict, NULL, origin, line, sfit_pool_take(pool, &text));
 }
 
 bool sfit_decision_is_exempt(struct sfit_decision *decision)
@@ -131,7 +132,6 @@ const char *sfit_default_partition(const struct sfit_decision *decision)
 const char *sfit_next_reserved_partition(struct sfit_decision *decision, const char **at)
 {
 	const char *name, *partition = NULL;
-	size_t length;
 
 	if (!*at) {
 		*at = sfit_job_word(&decision->asked, SFIT_RESERVATION);
@@ -139,10 +139,9 @@ const char *sfit_next_reserved_partition(struct sfit_decision *decision, const c
 		    !strchr(*at, ','))
 			return NULL;
 	}
-	while (!partition && sfit_spend(decision, 200) && (name = sfit_next_item(at, &length)))
-		partition = sfit_reservation_partition(
-			decision->request->cluster,
-			sfit_pool_copy(&decision->verdict->pool, name, length));
+	while (!partition && sfit_spend(decision, 200) &&
+	       (name = sfit_next_name(&decision->verdict->pool, at)))
+		partition = sfit_reservation_partition(decision->request->cluster, name);
 	return partition;
 }
 
@@ -186,7 +185,6 @@ const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const c
 void sfit_decision_finish(struct sfit_decision *decision)
 {
 	struct sfit_verdict *verdict = decision->verdict;
-
 	bool is_spent = decision->question->effort < 0;
 
 	if (is_spent || verdict->pool.failed) {

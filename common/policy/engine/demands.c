@@ -18,31 +18,19 @@ static void check_listed(struct sfit_pass *pass, const struct sfit_setting *sett
 {
 	uint64_t given = pass->decision->given & setting->spellings;
 	enum sfit_field field = setting->field;
+	bool is_broken = setting->kind == SFIT_REJECT;
 
-	switch (setting->kind) {
-	case SFIT_ALLOW:
-		if (sfit_test_allowed(pass, setting) != SFIT_TRUE)
-			sfit_add_setting_fault(pass, setting, field);
-		break;
-	case SFIT_REQUIRE:
-		if (!given && !does_not_apply(pass, field))
-			sfit_add_setting_fault(pass, setting, field);
-		break;
-	case SFIT_FORBID:
+	if (setting->kind == SFIT_ALLOW)
+		is_broken = sfit_test_allowed(pass, setting) != SFIT_TRUE;
+	else if (setting->kind == SFIT_REQUIRE)
+		is_broken = !given && !does_not_apply(pass, field);
+	else if (setting->kind == SFIT_ADD && pass->mode != SFIT_SUBMIT)
+		is_broken = !sfit_word_includes(field, sfit_seen_word(pass, field), setting->text);
+	else if (setting->kind == SFIT_FORBID)
 		for (given &= ~sfit_filled_in(pass); given;)
 			sfit_add_setting_fault(pass, setting, sfit_next_field(&given));
-		break;
-	case SFIT_ADD:
-		if (pass->mode != SFIT_SUBMIT &&
-		    !sfit_word_includes(field, sfit_seen_word(pass, field), setting->text))
-			sfit_add_setting_fault(pass, setting, field);
-		break;
-	case SFIT_REJECT:
+	if (is_broken)
 		sfit_add_setting_fault(pass, setting, field);
-		break;
-	default:
-		break;
-	}
 }
 
 static bool word_is_as_set(struct sfit_pass *pass, enum sfit_field field)
@@ -55,11 +43,9 @@ static bool word_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 		return true;
 	if (!word)
 		return !*wanted;
-	for (size_t i = 0; i < pass->terms.listed_count; i++)
-		if (pass->terms.listed[i]->kind == SFIT_ADD &&
-		    pass->terms.listed[i]->field == field)
-			return sfit_word_includes(field, word, wanted) ||
-			       strncmp(word + (*word == '('), wanted, strlen(wanted)) == 0;
+	if (sfit_find_listed(&pass->terms, SFIT_ADD, field))
+		return sfit_word_includes(field, word, wanted) ||
+		       strncmp(word + (*word == '('), wanted, strlen(wanted)) == 0;
 	if (sfit_fields[field].traits & SFIT_IGNORES_CASE)
 		return strcasecmp(word, wanted) == 0;
 	return strcmp(word, wanted) == 0;

@@ -172,137 +172,130 @@ static void add_derivation(struct sfit_text *text, const struct sfit_pass *pass,
 	add_growth(text, pass, fault);
 }
 
-static void advise_less(struct sfit_text *text, const struct sfit_pass *pass,
-			const struct sfit_fault *fault)
+// These three return what would work, starting with a semicolon, or "".
+static const char *advise_less(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
 	uint64_t options = causes(pass, fault->field);
 
-	if (options == SFIT_BIT(SFIT_EXCLUSIVE)) {
-		sfit_text_add(text, "; leave out --exclusive");
-		return;
-	}
-	if (options & SFIT_BIT(SFIT_GPUS_PER_SOCKET) && sfit_has_open_gpus(pass)) {
-		sfit_text_add(text, "; use --gpus-per-node instead");
-		return;
-	}
-	if (fault->field == SFIT_TIME) {
-		sfit_text_printf(text, "; ask for --time=%s or less",
-				 sfit_format_time(fault->limit).text);
-		return;
-	}
+	if (options == SFIT_BIT(SFIT_EXCLUSIVE))
+		return "; leave out --exclusive";
+	if (options & SFIT_BIT(SFIT_GPUS_PER_SOCKET) && sfit_has_open_gpus(pass))
+		return "; use --gpus-per-node instead";
+	if (fault->field == SFIT_TIME)
+		return sfit_phrase(pass, "; ask for --time=%s or less",
+				   sfit_format_time(fault->limit).text);
 	for (uint64_t inputs = options; inputs;) {
 		enum sfit_field input = sfit_next_input(&inputs, fault->field);
 		int64_t highest = sfit_highest_input(pass, input, fault->field, fault->limit);
+		bool names_option = options != SFIT_BIT(input) || input == SFIT_TIME;
 
-		if (!highest || highest == pass->job.value[input].amount)
-			continue;
-		sfit_text_add(text, "; ask for ");
-		if (options != SFIT_BIT(input) || input == SFIT_TIME)
-			sfit_text_printf(text, "%s=", sfit_fields[input].option);
-		sfit_text_printf(text, "%s or less", sfit_field_format(input, highest).text);
-		return;
+		if (highest && highest != pass->job.value[input].amount)
+			return sfit_phrase(pass, "; ask for %s%s%s or less",
+					   names_option ? sfit_fields[input].option : "",
+					   names_option ? "=" : "",
+					   sfit_field_format(input, highest).text);
 	}
-	if (fault->layout.growth & SFIT_GROWS_BY_MEMORY)
-		sfit_text_add(text, "; ask for less memory");
+	return fault->layout.growth & SFIT_GROWS_BY_MEMORY ? "; ask for less memory" : "";
 }
 
-static void advise_more(struct sfit_text *text, const struct sfit_fault *fault)
+static const char *advise_more(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
 	if (SFIT_BIT(fault->field) & SFIT_HOURS_FIELDS)
-		return;
+		return "";
 	if (fault->field == SFIT_CPUS)
-		sfit_text_add(text, "; ask for more --ntasks or --cpus-per-task");
-	else
-		sfit_text_printf(text, "; ask for %s=%s or more", sfit_fields[fault->field].option,
-				 sfit_field_format(fault->field, fault->limit).text);
+		return "; ask for more --ntasks or --cpus-per-task";
+	return sfit_phrase(pass, "; ask for %s=%s or more", sfit_fields[fault->field].option,
+			   sfit_field_format(fault->field, fault->limit).text);
 }
 
-static void advise_multiple(struct sfit_text *text, const struct sfit_fault *fault)
+static const char *advise_multiple(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
 	int64_t below = fault->value.total / fault->value.per / fault->limit * fault->limit;
 
 	if (fault->value.total == SFIT_UNLIMITED || below > SFIT_UNLIMITED / 2)
-		return;
-	sfit_text_add(text, "; make it ");
-	if (below > 0)
-		sfit_text_printf(text, "%s or ", sfit_field_format(fault->field, below).text);
-	sfit_text_add(text, sfit_field_format(fault->field, below + fault->limit).text);
+		return "";
+	return sfit_phrase(pass, "; make it %s%s%s",
+			   below > 0 ? sfit_field_format(fault->field, below).text : "",
+			   below > 0 ? " or " : "",
+			   sfit_field_format(fault->field, below + fault->limit).text);
 }
 
-void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,
-			 const struct sfit_fault *fault)
+const char *sfit_explain_amount(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
+	const struct sfit_section *section = fault->setting->section;
 	enum sfit_setting_kind kind = fault->setting->kind;
 	bool is_plain = is_as_typed(pass, fault);
+	const char *advice = "";
+	struct sfit_text text = {0};
 
 	if (is_plain)
-		add_options(text, pass, SFIT_BIT(fault->field));
+		add_options(&text, pass, SFIT_BIT(fault->field));
 	else
-		add_derivation(text, pass, fault, kind != SFIT_MIN);
-	sfit_text_printf(text, "%s%s %s", is_plain ? " is " : ", ",
+		add_derivation(&text, pass, fault, kind != SFIT_MIN);
+	sfit_text_printf(&text, "%s%s %s", is_plain ? " is " : ", ",
 			 kind == SFIT_MIN	 ? "under the minimum of"
 			 : kind == SFIT_MULTIPLE ? "not a multiple of"
 						 : "over the limit of",
 			 sfit_field_format(fault->field, fault->limit).text);
-	size_t before_advice = text->length;
-
 	if (fault->is_of_range)
-		sfit_text_add(text, "; set NumNodes as well, to counts that are allowed");
+		advice = "; set NumNodes as well, to counts that are allowed";
 	else if (kind == SFIT_MULTIPLE)
-		advise_multiple(text, fault);
-	else if (!is_plain && kind == SFIT_MIN)
-		advise_more(text, fault);
+		advice = advise_multiple(pass, fault);
 	else if (!is_plain)
-		advise_less(text, pass, fault);
-	if (text->length == before_advice)
-		sfit_text_printf(text, " %s", sfit_place_text(pass, fault->setting->section));
+		advice = (kind == SFIT_MIN ? advise_more : advise_less)(pass, fault);
+	if (*advice)
+		sfit_text_printf(&text, "%s (%s)", advice, sfit_section_text(pass, section));
 	else
-		sfit_text_printf(text, " (%s)", sfit_section_text(pass, fault->setting->section));
+		sfit_text_printf(&text, " %s", sfit_place_text(pass, section));
+	return sfit_pool_take(pass->pool, &text);
 }
 
-static void explain_mix(struct sfit_text *text, const struct sfit_fault *fault)
+// For a job whose GPU type, or whose combination of resources, no node has.
+static void explain_mix(struct sfit_text *text, const struct sfit_pass *pass,
+			const struct sfit_fault *fault, const char *place)
 {
 	const struct sfit_resources *node = &fault->layout.node;
-
-	add_count(text, "the job needs ", SFIT_NODES, fault->layout.nodes);
-	add_count(text, " with ", SFIT_CPUS, node->cpus);
-	if (node->mem && node->mem != SFIT_UNLIMITED)
-		sfit_text_printf(text, " and %s of memory", sfit_format_size(node->mem).text);
-	if (node->gpus)
-		add_count(text, " and ", SFIT_GPUS, node->gpus);
-}
-
-void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
-			   const struct sfit_fault *fault)
-{
-	const char *place = sfit_place_text(pass, sfit_fault_section(pass, fault));
-	bool is_amount = fault->field < SFIT_AMOUNT_COUNT;
 
 	if (fault->field == SFIT_GPU_TYPE) {
 		add_options(text, pass, SFIT_BIT(SFIT_GPU_TYPE));
 		sfit_text_add(text, " is asked for");
-	} else if (!is_amount) {
-		explain_mix(text, fault);
-	} else if (is_as_typed(pass, fault)) {
-		add_options(text, pass, SFIT_BIT(fault->field));
-		sfit_text_add(text, " is too much");
 	} else {
-		add_derivation(text, pass, fault, true);
+		add_count(text, "the job needs ", SFIT_NODES, fault->layout.nodes);
+		add_count(text, " with ", SFIT_CPUS, node->cpus);
+		if (node->mem && node->mem != SFIT_UNLIMITED)
+			sfit_text_printf(text, " and %s of memory",
+					 sfit_format_size(node->mem).text);
+		if (node->gpus)
+			add_count(text, " and ", SFIT_GPUS, node->gpus);
 	}
-	sfit_text_add(text, is_amount && is_as_typed(pass, fault) ? ": " : ", but ");
-	if (!is_amount) {
-		sfit_text_printf(text, "the nodes %s are ", place);
-		sfit_describe_hardware(text, sfit_hardware_of(pass));
-		return;
+	sfit_text_printf(text, ", but the nodes %s are ", place);
+	sfit_describe_hardware(text, sfit_hardware_of(pass));
+}
+
+const char *sfit_explain_hardware(const struct sfit_pass *pass, const struct sfit_fault *fault)
+{
+	const char *place = sfit_place_text(pass, sfit_fault_section(pass, fault));
+	struct sfit_text text = {0};
+
+	if (fault->field >= SFIT_AMOUNT_COUNT) {
+		explain_mix(&text, pass, fault, place);
+		return sfit_pool_take(pass->pool, &text);
 	}
-	if (fault->field == SFIT_NODES)
-		sfit_text_printf(text, "there are only %" PRId64 " nodes", fault->limit);
-	else if (!fault->limit)
-		sfit_text_add(text, "there are no GPUs");
+	bool is_plain = is_as_typed(pass, fault);
+
+	if (is_plain)
+		add_options(&text, pass, SFIT_BIT(fault->field));
 	else
-		sfit_text_printf(text, "no node has more than %s",
-				 sfit_field_format(fault->field, fault->limit).text);
-	sfit_text_printf(text, " %s", place);
-	if (fault->limit && !is_as_typed(pass, fault) && !sfit_owner_is_exclusive(pass))
-		advise_less(text, pass, fault);
+		add_derivation(&text, pass, fault, true);
+	sfit_text_add(&text, is_plain ? " is too much: " : ", but ");
+	if (fault->field == SFIT_NODES)
+		sfit_text_printf(&text, "there are only %" PRId64 " nodes %s", fault->limit, place);
+	else if (!fault->limit)
+		sfit_text_printf(&text, "there are no GPUs %s", place);
+	else
+		sfit_text_printf(&text, "no node has more than %s %s",
+				 sfit_field_format(fault->field, fault->limit).text, place);
+	if (fault->limit && !is_plain && !sfit_owner_is_exclusive(pass))
+		sfit_text_add(&text, advise_less(pass, fault));
+	return sfit_pool_take(pass->pool, &text);
 }

@@ -52,7 +52,7 @@ static bool value_of(struct sfit_pass *pass, const struct sfit_setting *setting,
 		     union sfit_value *value)
 {
 	bool is_word = SFIT_BIT(setting->field) & SFIT_WORD_FIELDS;
-	const char *text = setting->has_placeholders ? sfit_expand(pass, setting) : setting->text;
+	const char *text = sfit_expand(pass, setting);
 
 	if (is_word) {
 		value->word = text;
@@ -99,8 +99,7 @@ static void gather_listed(struct sfit_pass *pass, const struct sfit_setting *set
 	if (setting->is_none) {
 		unlist(pass, setting->kind, setting->field);
 	} else {
-		SFIT_APPEND(&pass->decision->verdict->pool, terms->listed, terms->listed_count,
-			    setting);
+		SFIT_APPEND(pass->pool, terms->listed, terms->listed_count, setting);
 		terms->listed_kinds |= 1U << setting->kind;
 	}
 	if (setting->kind == SFIT_ADD)
@@ -141,7 +140,8 @@ static void trace_section(struct sfit_pass *pass, const struct sfit_section *sec
 	else if (!(truth & SFIT_CERTAIN))
 		sfit_text_add(&text, "may not apply, so it lifts nothing: ");
 	sfit_describe_section(&text, section);
-	sfit_trace(pass->decision->verdict, pass->partition, section->origin, section->line, &text);
+	sfit_trace(pass->decision->verdict, pass->partition, section->origin, section->line,
+		   sfit_pool_take(pass->pool, &text));
 }
 
 void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth)
@@ -167,12 +167,11 @@ void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section,
 
 void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section, unsigned truth)
 {
-	if (pass->decision->is_tracing)
+	if (pass->is_tracing)
 		trace_section(pass, section, truth);
 	if (!pass->matched)
-		pass->matched =
-			sfit_pool_array(&pass->decision->verdict->pool,
-					sfit_section_count(pass->decision->policy), sizeof(bool));
+		pass->matched = sfit_pool_array(
+			pass->pool, sfit_section_count(pass->decision->policy), sizeof(bool));
 	if (pass->matched)
 		pass->matched[section->index] = true;
 	if (section->mode == SFIT_ENFORCE || section == pass->decision->question->on_trial)
@@ -182,9 +181,8 @@ void sfit_pass_match(struct sfit_pass *pass, const struct sfit_section *section,
 void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count)
 {
 	const struct sfit_section *blocks = pass->decision->policy->blocks;
-	int64_t *effort = &pass->decision->question->effort;
 
 	for (size_t i = 0; i < count; i++)
-		if (sfit_patterns_match(&blocks[i].partitions, pass->partition, effort))
+		if (sfit_patterns_match(&blocks[i].partitions, pass->partition, pass->effort))
 			sfit_pass_match(pass, &blocks[i], SFIT_TRUE);
 }

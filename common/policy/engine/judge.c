@@ -8,9 +8,8 @@ static void apply_rules(struct sfit_pass *pass)
 {
 	const struct sfit_policy *policy = pass->decision->policy;
 
-	for (size_t i = 0; i < policy->rule_count && pass->decision->question->effort >= 0; i++) {
+	for (size_t i = 0; i < policy->rule_count && *pass->effort >= 0; i++) {
 		const struct sfit_section *rule = &policy->rules[i];
-
 		unsigned truth = sfit_test_conditions(pass, &rule->when, &rule->unless, 0);
 
 		if (truth)
@@ -75,18 +74,12 @@ static bool may_be_steered(const struct sfit_pass *pass)
 static bool admits_on(const struct sfit_pass *like, const struct sfit_hardware *nodes,
 		      struct sfit_pass *pass)
 {
-	struct sfit_decision *decision = like->decision;
-	enum sfit_chooser chooser = like->chooser;
-	bool is_tracing = decision->is_tracing;
+	const enum sfit_chooser chooser = like->chooser; // `pass` may be `like`
 
-	sfit_pass_start(pass, decision, like->asked, like->partition, SFIT_SUBMIT);
+	sfit_pass_start(pass, like->decision, like->asked, like->partition, SFIT_SUBMIT);
 	pass->chooser = chooser;
 	pass->nodes_left = *nodes;
-	decision->is_tracing = false;
-	bool admits = sfit_pass_judge(pass);
-
-	decision->is_tracing = is_tracing;
-	return admits;
+	return sfit_pass_judge(pass);
 }
 
 static bool is_among(const struct sfit_shape *shape, const struct sfit_shape *const *shapes,
@@ -116,10 +109,8 @@ static bool sort_shapes(const struct sfit_pass *pass, struct sfit_hardware *good
 			continue;
 		shape.count = all_nodes; // are_enough() checks the real count later
 		if (admits_on(pass, &(struct sfit_hardware){&shape, 1, 0}, &trial))
-			SFIT_APPEND(&pass->decision->verdict->pool, good->shapes, good->count,
-				    all->shapes[i]);
-		else if (shape.hosts &&
-			 sfit_spend_on_text(&pass->decision->question->effort, shape.hosts, 10))
+			SFIT_APPEND(pass->pool, good->shapes, good->count, all->shapes[i]);
+		else if (shape.hosts && sfit_spend_on_text(pass->effort, shape.hosts, 10))
 			sfit_text_printf(hosts, "%s%s", hosts->length ? "," : "", shape.hosts);
 		else
 			return false;
@@ -136,33 +127,29 @@ static bool are_enough(const struct sfit_pass *pass, const struct sfit_hardware 
 	return fits.low <= fits.high;
 }
 
-static void keep_off(struct sfit_pass *pass, const char *hosts, const struct sfit_setting *cause)
+bool sfit_judge_or_steer(struct sfit_pass *pass)
 {
+	if (sfit_pass_judge(pass))
+		return true;
+	if (!may_be_steered(pass))
+		return false;
+
+	const struct sfit_setting *cause = pass->faults->setting;
+	struct sfit_hardware good = {0};
+	struct sfit_text list = {0};
+	struct sfit_pass trial;
+	bool is_sorted = sort_shapes(pass, &good, &list);
+	const char *hosts = sfit_pool_take(pass->pool, &list);
+
+	if (!is_sorted || !admits_on(pass, &good, &trial) || !are_enough(&trial, &good) ||
+	    !admits_on(pass, &good, pass))
+		return false;
+
 	const char *typed = sfit_seen_word(pass, SFIT_EXCLUDE);
-	struct sfit_pool *pool = &pass->decision->verdict->pool;
 
 	pass->kept_off = hosts;
 	sfit_job_set_word(&pass->job, SFIT_EXCLUDE,
-			  typed ? sfit_pool_printf(pool, "%s,%s", typed, hosts) : hosts);
+			  typed ? sfit_phrase(pass, "%s,%s", typed, hosts) : hosts);
 	pass->changed_by[SFIT_EXCLUDE] = cause;
-}
-
-static bool steer(struct sfit_pass *pass)
-{
-	const struct sfit_setting *cause = pass->faults->setting;
-	struct sfit_hardware good = {0};
-	struct sfit_text hosts = {0};
-	struct sfit_pass trial;
-	bool is_steered = sort_shapes(pass, &good, &hosts) && admits_on(pass, &good, &trial) &&
-			  are_enough(&trial, &good) && admits_on(pass, &good, pass);
-
-	if (is_steered)
-		keep_off(pass, sfit_pool_take(&pass->decision->verdict->pool, &hosts), cause);
-	sfit_text_free(&hosts);
-	return is_steered;
-}
-
-bool sfit_judge_or_steer(struct sfit_pass *pass)
-{
-	return sfit_pass_judge(pass) || (pass->faults && may_be_steered(pass) && steer(pass));
+	return true;
 }

@@ -21,7 +21,7 @@ bool sfit_has_choice_of_shapes(const struct sfit_pass *pass)
 
 static bool excludes(const struct sfit_pass *pass, const char *list, const struct sfit_shape *shape)
 {
-	if (!shape->hosts || !sfit_spend_on_text(&pass->decision->question->effort, list, 1))
+	if (!shape->hosts || !sfit_spend_on_text(pass->effort, list, 1))
 		return false;
 	const char *at = strstr(list, shape->hosts);
 
@@ -41,8 +41,7 @@ void sfit_heed_exclusion(struct sfit_pass *pass)
 
 	for (size_t i = 0; i < all->count; i++)
 		if (!excludes(pass, list, &all->shapes[i]))
-			SFIT_APPEND(&pass->decision->verdict->pool, left.shapes, left.count,
-				    all->shapes[i]);
+			SFIT_APPEND(pass->pool, left.shapes, left.count, all->shapes[i]);
 	if (left.count < all->count)
 		pass->nodes_left = left;
 }

@@ -143,13 +143,9 @@ void sfit_overview_judge_defaults(struct sfit_overview *overview,
 	sfit_check_demands(pass);
 	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next) {
 		const struct sfit_setting *by = setting_behind(pass, section, fault);
-		struct sfit_text text = {0};
 
-		if (!by || fault->kind == SFIT_FAULT_NO_USER)
-			continue;
-		sfit_explain_fault(&text, pass, fault);
-		tell(by, fault->setting ? fault->setting->line : section->hardware.line,
-		     sfit_text_str(&text), context);
-		sfit_text_free(&text);
+		if (by && fault->kind != SFIT_FAULT_NO_USER)
+			tell(by, fault->setting ? fault->setting->line : section->hardware.line,
+			     sfit_explain_fault(pass, fault), context);
 	}
 }

@@ -12,6 +12,8 @@ void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 {
 	*pass = (struct sfit_pass){
 		.decision = decision,
+		.pool = &decision->verdict->pool,
+		.effort = &decision->question->effort,
 		.asked = asked,
 		.partition = partition,
 		.live = sfit_cluster_partition(decision->request->cluster, partition),
@@ -34,7 +36,7 @@ struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault faul
 		if ((*end)->kind == fault.kind && (*end)->field == fault.field &&
 		    (*end)->setting == fault.setting)
 			return *end;
-	*end = sfit_pool_array(&pass->decision->verdict->pool, 1, sizeof(fault));
+	*end = sfit_pool_array(pass->pool, 1, sizeof(fault));
 	if (*end)
 		**end = fault;
 	pass->fault_count++;
@@ -59,28 +61,28 @@ void sfit_keep_matches(const struct sfit_pass *pass)
 
 const char *sfit_section_text(const struct sfit_pass *pass, const struct sfit_section *section)
 {
-	struct sfit_text text = {0};
-
 	if (sfit_is_rule(section))
 		return section->origin;
-	sfit_text_add(&text, *pass->partition ? "partition " : "the default partition");
-	sfit_add_users_text(&text, pass->partition);
-	return sfit_pool_take(&pass->decision->verdict->pool, &text);
+	if (!*pass->partition)
+		return "the default partition";
+	return sfit_phrase(pass, "partition %s", sfit_users_text(pass->pool, pass->partition));
 }
 
 const char *sfit_place_text(const struct sfit_pass *pass, const struct sfit_section *section)
 {
-	return sfit_pool_printf(&pass->decision->verdict->pool, "%s %s",
-				sfit_is_rule(section) ? "under" : "in",
-				sfit_section_text(pass, section));
+	return sfit_phrase(pass, "%s %s", sfit_is_rule(section) ? "under" : "in",
+			   sfit_section_text(pass, section));
 }
 
-void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass)
+void sfit_tell_dropped(const struct sfit_pass *pass, enum sfit_field field, const char *origin,
+		       const char *reason)
 {
-	sfit_text_add(text, pass->decision->verdict->warn_only ? "would leave out partition "
-							       : "leaving out partition ");
-	sfit_add_users_text(text, pass->partition);
-	sfit_text_add(text, ": ");
+	struct sfit_verdict *verdict = pass->decision->verdict;
+
+	sfit_tell(verdict, SFIT_NOTICE, "dropped", field, origin,
+		  sfit_phrase(pass, "%s out partition %s: %s",
+			      verdict->warn_only ? "would leave" : "leaving",
+			      sfit_users_text(pass->pool, pass->partition), reason));
 }
 
 const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,

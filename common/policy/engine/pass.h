@@ -76,12 +76,15 @@ struct sfit_fault {
 
 struct sfit_pass {
 	struct sfit_decision *decision;
+	struct sfit_pool *pool; // the verdict's
+	int64_t *effort;	// the question's
 	const struct sfit_job *asked;
 	const char *partition; // NULL for routes; "" if the cluster's default is unknown
 	const struct sfit_live_partition *live; // NULL if unknown
 	struct sfit_slurm_settings slurm; // live->slurm plus decision->carried; all 0 if unknown
 	enum sfit_pass_mode mode;
 	enum sfit_chooser chooser;
+	bool is_tracing;
 	uint64_t open_fields; // these may have any value, so tests of them are undecided
 
 	// The settings that have matched so far.
@@ -114,6 +117,9 @@ struct sfit_pass {
 	bool has_tested_gpus; // a test looked at the GPU types of the nodes
 };
 
+// A string that lives as long as the verdict.
+#define sfit_phrase(pass, ...) sfit_pool_printf((pass)->pool, __VA_ARGS__)
+
 // pass.c
 void sfit_pass_start(struct sfit_pass *pass, struct sfit_decision *decision,
 		     const struct sfit_job *asked, const char *partition, enum sfit_pass_mode mode);
@@ -123,8 +129,8 @@ struct sfit_fault *sfit_add_fault(struct sfit_pass *pass, struct sfit_fault faul
 // Adds the fault that the job breaks this setting on this field.
 void sfit_add_setting_fault(struct sfit_pass *pass, const struct sfit_setting *setting,
 			    enum sfit_field field);
-void sfit_keep_matches(
-	const struct sfit_pass *pass); // makes the pass's matches count in the verdict
+// Makes the pass's matches count in the verdict.
+void sfit_keep_matches(const struct sfit_pass *pass);
 // The block or rule that a fault comes from, or a stand-in named "the cluster".
 const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
 					      const struct sfit_fault *fault);
@@ -133,8 +139,9 @@ const struct sfit_section *sfit_fault_section(const struct sfit_pass *pass,
 const char *sfit_section_text(const struct sfit_pass *pass, const struct sfit_section *section);
 // "in partition NAME" or "under rule NAME".
 const char *sfit_place_text(const struct sfit_pass *pass, const struct sfit_section *section);
-// Adds "leaving out partition NAME: ".
-void sfit_add_dropped(struct sfit_text *text, const struct sfit_pass *pass);
+// Says "leaving out partition NAME: " and the reason.
+void sfit_tell_dropped(const struct sfit_pass *pass, enum sfit_field field, const char *origin,
+		       const char *reason);
 
 // nodes.c
 // The policy's `hardware`, or else the cluster's nodes, or NULL.
@@ -187,9 +194,9 @@ struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field
 struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field field);
 
 bool sfit_seen_flag(struct sfit_pass *pass, enum sfit_field field);
-// Both fill in ${field}. The first returns NULL if it needs the owner's name and that is unknown.
+// The setting's text with each ${field} filled in. NULL if a value needs the owner's name and that
+// is unknown; never NULL for a message.
 const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting);
-const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting);
 
 // condition.c. The tests return sfit_truth bits. A clause of `when` counts only if it tests all of
 // `needed_fields`. `unless` may be NULL.
@@ -216,10 +223,8 @@ bool sfit_pass_judge(struct sfit_pass *pass);
 bool sfit_judge_or_steer(struct sfit_pass *pass);
 
 // explain_amount.c
-void sfit_explain_amount(struct sfit_text *text, const struct sfit_pass *pass,
-			 const struct sfit_fault *fault);
-void sfit_explain_hardware(struct sfit_text *text, const struct sfit_pass *pass,
-			   const struct sfit_fault *fault);
+const char *sfit_explain_amount(const struct sfit_pass *pass, const struct sfit_fault *fault);
+const char *sfit_explain_hardware(const struct sfit_pass *pass, const struct sfit_fault *fault);
 
 // explain.c
 enum sfit_explanation {
@@ -228,10 +233,7 @@ enum sfit_explanation {
 	SFIT_EXPLAIN_DROPPED, // this partition is left out, and others accept the job
 };
 void sfit_explain_faults(struct sfit_pass *pass, enum sfit_explanation explanation);
-void sfit_explain_fault(struct sfit_text *text, struct sfit_pass *pass,
-			const struct sfit_fault *fault);
-void sfit_explain_steering(struct sfit_verdict *verdict, const char *hosts);
-void sfit_explain_lowered_default(struct sfit_verdict *verdict, enum sfit_field field);
+const char *sfit_explain_fault(struct sfit_pass *pass, const struct sfit_fault *fault);
 void sfit_explain_changes(struct sfit_verdict *verdict, const struct sfit_job *asked,
 			  uint64_t fields);
 void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields);

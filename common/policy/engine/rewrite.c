@@ -341,7 +341,7 @@ static void choose_gpu_type(struct sfit_pass *pass)
 	if (!sfit_wants_gpus(&pass->job))
 		types = recount ? NULL : asked;
 	else if (recount && strchr(types, ','))
-		types = sfit_pool_copy(&pass->decision->verdict->pool, types, strcspn(types, ","));
+		types = sfit_pool_copy(pass->pool, types, strcspn(types, ","));
 	if (recount && types != pass->job.value[SFIT_GPU_TYPE].word)
 		pass->changed_by[SFIT_GPU_TYPE] = recount;
 	sfit_job_set_word(&pass->job, SFIT_GPU_TYPE, types);

@@ -23,20 +23,6 @@ struct choice {
 	bool is_refused_anywhere;  // so suggest no other partition
 };
 
-static void trace_outcome(struct sfit_pass *pass, bool admits)
-{
-	for (const struct sfit_fault *fault = admits ? NULL : pass->faults; fault;
-	     fault = fault->next) {
-		const struct sfit_section *section = sfit_fault_section(pass, fault);
-		struct sfit_text text = {0};
-
-		sfit_text_add(&text, "refuses: ");
-		sfit_explain_fault(&text, pass, fault);
-		sfit_trace(pass->decision->verdict, pass->partition, section->origin,
-			   fault->setting ? fault->setting->line : section->hardware.line, &text);
-	}
-}
-
 static bool holds_anywhere(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
 	const struct sfit_section *section = sfit_fault_section(pass, fault);
@@ -52,17 +38,21 @@ static bool judge(struct choice *choice, struct sfit_pass *pass, const struct sf
 		  const char *partition, enum sfit_pass_mode mode)
 {
 	struct sfit_decision *decision = choice->decision;
-	bool is_tracing = decision->is_tracing;
 
 	sfit_pass_start(pass, decision, job, partition, mode);
 	pass->chooser = choice->chooser;
-	decision->is_tracing &= mode == SFIT_SUBMIT;
-	bool admits = sfit_judge_or_steer(pass);
+	pass->is_tracing = decision->is_tracing && mode == SFIT_SUBMIT;
+	if (sfit_judge_or_steer(pass))
+		return true;
+	for (const struct sfit_fault *fault = pass->faults; fault && decision->is_tracing;
+	     fault = fault->next) {
+		const struct sfit_section *section = sfit_fault_section(pass, fault);
 
-	decision->is_tracing = is_tracing;
-	if (is_tracing)
-		trace_outcome(pass, admits);
-	return admits;
+		sfit_trace(decision->verdict, partition, section->origin,
+			   fault->setting ? fault->setting->line : section->hardware.line,
+			   sfit_phrase(pass, "refuses: %s", sfit_explain_fault(pass, fault)));
+	}
+	return false;
 }
 
 static void tell_warnings(struct sfit_pass *pass)
@@ -72,7 +62,7 @@ static void tell_warnings(struct sfit_pass *pass)
 		if (pass->terms.listed[i]->kind == SFIT_WARN)
 			sfit_tell(pass->decision->verdict, SFIT_NOTICE, "warn", SFIT_NO_FIELD,
 				  pass->terms.listed[i]->section->origin,
-				  sfit_message_text(pass, pass->terms.listed[i]));
+				  sfit_expand(pass, pass->terms.listed[i]));
 }
 
 // The block or rule that most likely narrowed the node range.
@@ -100,8 +90,6 @@ static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
 			    enum sfit_explanation explanation)
 {
 	struct sfit_node_counts range = sfit_overlap(choice->range, pass->range);
-	struct sfit_verdict *verdict = choice->decision->verdict;
-	struct sfit_text text = {0};
 
 	if (range.low <= range.high) {
 		if (range.low != choice->range.low || range.high != choice->range.high)
@@ -109,15 +97,14 @@ static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
 		choice->range = range;
 		return true;
 	}
-	if (explanation == SFIT_EXPLAIN_NOTHING)
-		return false;
-	sfit_add_dropped(&text, pass);
-	sfit_text_printf(&text,
-			 "the job would take %" PRId64 " to %" PRId64 " nodes there, and %" PRId64
-			 " to %" PRId64 " in the partitions before it",
-			 pass->range.low, pass->range.high, choice->range.low, choice->range.high);
-	sfit_tell(verdict, SFIT_NOTICE, "dropped", SFIT_NODES, range_origin(pass),
-		  sfit_pool_take(&verdict->pool, &text));
+	if (explanation != SFIT_EXPLAIN_NOTHING)
+		sfit_tell_dropped(pass, SFIT_NODES, range_origin(pass),
+				  sfit_phrase(pass,
+					      "the job would take %" PRId64 " to %" PRId64
+					      " nodes there, and %" PRId64 " to %" PRId64
+					      " in the partitions before it",
+					      pass->range.low, pass->range.high, choice->range.low,
+					      choice->range.high));
 	return false;
 }
 
@@ -246,13 +233,12 @@ static void carry_from_all(struct sfit_decision *decision)
 {
 	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION), *item;
 	bool is_tracing = decision->is_tracing;
-	size_t length;
 
 	decision->is_tracing = false;
 	if (list && strchr(list, ','))
-		while ((item = sfit_next_item(&list, &length)) && sfit_spend(decision, 100))
-			carry_from(decision, sfit_pool_copy(&decision->verdict->pool, item, length),
-				   true);
+		while ((item = sfit_next_name(&decision->verdict->pool, &list)) &&
+		       sfit_spend(decision, 100))
+			carry_from(decision, item, true);
 	else if (decision->policy->picks_all)
 		carry_from(decision, list, false);
 	decision->is_tracing = is_tracing;
@@ -262,15 +248,14 @@ static void choose(struct choice *choice, struct sfit_decision *decision,
 		   enum sfit_explanation explanation)
 {
 	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION), *item;
-	size_t length;
 
 	*choice = (struct choice){.decision = decision, .explanation = explanation};
 	if (!list || !strchr(list, ','))
 		consider_routed(choice, list);
 	else
-		while ((item = sfit_next_item(&list, &length)) && sfit_spend(decision, 100))
-			consider_routed(choice,
-					sfit_pool_copy(&decision->verdict->pool, item, length));
+		while ((item = sfit_next_name(&decision->verdict->pool, &list)) &&
+		       sfit_spend(decision, 100))
+			consider_routed(choice, item);
 	if (!sfit_job_has(&decision->asked, SFIT_PARTITION) &&
 	    sfit_job_has(&decision->asked, SFIT_RESERVATION))
 		consider_reservations(choice);

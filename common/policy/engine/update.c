@@ -25,16 +25,13 @@ static const char *partitions_of(const struct sfit_decision *decision)
 // Steps through the job's partitions. An unknown default partition is one step, named "".
 static const char *next_partition(struct sfit_decision *decision, const char **at)
 {
-	size_t length = 0;
 	bool is_first = !*at;
 
 	if (is_first)
 		*at = partitions_of(decision);
-	const char *item = sfit_next_item(at, &length);
+	const char *name = sfit_next_name(&decision->verdict->pool, at);
 
-	if (!item)
-		return is_first ? "" : NULL;
-	return sfit_pool_copy(&decision->verdict->pool, item, length);
+	return name || !is_first ? name : "";
 }
 
 static bool grows(enum sfit_field field, struct sfit_ratio before, struct sfit_ratio after)
@@ -147,18 +144,15 @@ static void check_route(struct update *update, const char *partition, bool was_t
 {
 	const struct sfit_route *route = sfit_find_route(&update->after, partition);
 	struct sfit_verdict *verdict = update->after.verdict;
-	struct sfit_text text = {0};
 
 	if (!route || sfit_patterns_match(&route->to, partition, &update->after.question->effort) ||
 	    (was_there && sfit_find_route(&update->before, partition) == route))
 		return;
-	sfit_text_add(&text, "a job like this cannot be in partition ");
-	sfit_text_add_escaped(&text, partition);
-	for (size_t i = 0; i < route->to.count; i++)
-		sfit_text_printf(&text, "%s%s", i ? " or " : "; move it to ",
-				 route->to.items[i].text);
 	sfit_tell(verdict, SFIT_REFUSAL, "route", SFIT_PARTITION, route->origin,
-		  sfit_pool_take(&verdict->pool, &text));
+		  sfit_pool_printf(&verdict->pool,
+				   "a job like this cannot be in partition %s; move it to %s",
+				   sfit_users_text(&verdict->pool, partition),
+				   sfit_join_patterns(&verdict->pool, &route->to, " or ")));
 	verdict->partition = partition;
 	verdict->accepted = false;
 }
@@ -176,6 +170,7 @@ static void judge_in(struct update *update, const char *partition)
 
 	sfit_pass_start(&new, &update->after, &update->after.asked, partition, SFIT_UPDATE);
 	new.open_fields = unknown;
+	new.is_tracing = update->after.is_tracing;
 	// If the list of faults is full, some new ones may be missing, so excuse none.
 	if (!sfit_pass_judge(&new) && was_there && new.fault_count < SFIT_FAULTS_MAX) {
 		sfit_pass_start(&old, &update->before, &update->before.asked, partition,

@@ -22,7 +22,7 @@ static const char *gres_with_gpus(struct sfit_pass *pass)
 				 type, count);
 	if (others)
 		sfit_text_printf(&text, ",%s", others);
-	return sfit_pool_take(&pass->decision->verdict->pool, &text);
+	return sfit_pool_take(pass->pool, &text);
 }
 
 static const char *word_of(struct sfit_pass *pass, enum sfit_field field)
@@ -47,7 +47,7 @@ const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field)
 {
 	const char *word = word_of(pass, field);
 
-	return !word || sfit_spend_on_text(&pass->decision->question->effort, word, 8) ? word : "";
+	return !word || sfit_spend_on_text(pass->effort, word, 8) ? word : "";
 }
 
 // For --exclusive and --mem=0, conditions see the most of each resource on any possible node.
@@ -124,50 +124,42 @@ bool sfit_seen_flag(struct sfit_pass *pass, enum sfit_field field)
 					: sfit_job_amount(&pass->job, field, 0);
 }
 
-static const char *word_for_text(struct sfit_pass *pass, enum sfit_field field)
-{
-	const char *word =
-		field == SFIT_GRES ? sfit_job_word(&pass->job, field) : sfit_seen_word(pass, field);
-
-	return word ? word : "";
-}
-
 // In a message, values are for people: "4G" and "04:00:00", not "4096" and "240".
-static void add_value(struct sfit_text *text, struct sfit_pass *pass, enum sfit_field field,
-		      bool in_message)
+static const char *value_text(struct sfit_pass *pass, enum sfit_field field, bool in_message)
 {
 	if (sfit_fields[field].type == SFIT_TYPE_WORD) {
-		(in_message ? sfit_add_users_text : sfit_text_add)(text,
-								   word_for_text(pass, field));
-		return;
+		const char *word = field == SFIT_GRES ? sfit_job_word(&pass->job, field)
+						      : sfit_seen_word(pass, field);
+
+		return !word ? "" : in_message ? sfit_users_text(pass->pool, word) : word;
 	}
-	if (sfit_fields[field].type == SFIT_TYPE_FLAG) {
-		sfit_text_add(text, sfit_field_format(field, sfit_seen_flag(pass, field)).text);
-		return;
-	}
+	if (sfit_fields[field].type == SFIT_TYPE_FLAG)
+		return sfit_seen_flag(pass, field) ? "true" : "false";
 
 	struct sfit_ratio value = sfit_seen_amount(pass, field);
 
-	if (value.per && value.total == SFIT_UNLIMITED)
-		sfit_text_add(text, in_message ? "unlimited" : "");
-	else if (value.per && in_message)
-		sfit_text_add(
-			text,
-			sfit_field_format(field, sfit_divide_up(value.total, value.per)).text);
-	else if (value.per)
-		sfit_text_printf(text, "%" PRId64, value.total / value.per);
+	if (!value.per || value.total == SFIT_UNLIMITED)
+		return value.per && in_message ? "unlimited" : "";
+	if (!in_message)
+		return sfit_phrase(pass, "%" PRId64, value.total / value.per);
+	return sfit_phrase(pass, "%s",
+			   sfit_field_format(field, sfit_divide_up(value.total, value.per)).text);
 }
 
 const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting)
 {
+	const bool is_message = setting->kind >= SFIT_REJECT;
 	const char *at = setting->text, *start, *rest;
 	struct sfit_text text = {0};
 	enum sfit_field field;
 
-	for (;
-	     sfit_spend(pass->decision, 500) && (start = sfit_find_placeholder(at, &field, &rest));
+	if (!setting->has_placeholders)
+		return setting->text;
+	for (; sfit_spend(pass->decision, is_message ? 1500 : 500) &&
+	       (start = (is_message ? sfit_find_message_placeholder
+				    : sfit_find_placeholder)(at, &field, &rest));
 	     at = rest) {
-		if (field == SFIT_USER && !sfit_job_has(&pass->job, field)) {
+		if (!is_message && field == SFIT_USER && !sfit_job_has(&pass->job, field)) {
 			sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_NO_USER,
 								 .field = field,
 								 .setting = setting});
@@ -175,27 +167,9 @@ const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setti
 			return NULL;
 		}
 		sfit_text_add_bytes(&text, at, start - at);
-		add_value(&text, pass, field, false);
-		sfit_spend(pass->decision, (int64_t)text.length);
+		sfit_text_add(&text, value_text(pass, field, is_message));
+		sfit_spend(pass->decision, is_message ? 0 : (int64_t)text.length);
 	}
 	sfit_text_add(&text, at);
-	return sfit_pool_take(&pass->decision->verdict->pool, &text);
-}
-
-const char *sfit_message_text(struct sfit_pass *pass, const struct sfit_setting *setting)
-{
-	const char *at = setting->text, *start, *rest;
-	struct sfit_text text = {0};
-	enum sfit_field field;
-
-	if (!setting->has_placeholders)
-		return setting->text;
-	for (; sfit_spend(pass->decision, 1500) &&
-	       (start = sfit_find_message_placeholder(at, &field, &rest));
-	     at = rest) {
-		sfit_text_add_bytes(&text, at, start - at);
-		add_value(&text, pass, field, true);
-	}
-	sfit_text_add(&text, at);
-	return sfit_pool_take(&pass->decision->verdict->pool, &text);
+	return sfit_pool_take(pass->pool, &text);
 }

@@ -57,17 +57,16 @@ bool sfit_word_includes(enum sfit_field field, const char *word, const char *add
 static const char *append(struct sfit_pass *pass, enum sfit_field field, const char *word,
 			  const char *addition)
 {
-	struct sfit_pool *pool = &pass->decision->verdict->pool;
 
 	if (!word)
 		return addition;
 	if (field == SFIT_LICENSES)
-		return sfit_pool_printf(pool, "%s,%s", word, addition);
+		return sfit_phrase(pass, "%s,%s", word, addition);
 	// Slurm refuses nested parentheses. It reads from the left, so the result is the same
 	// without.
 	if (strchr(word, '|') && !strpbrk(word, "([*"))
-		return sfit_pool_printf(pool, "(%s)&%s", word, addition);
-	return sfit_pool_printf(pool, "%s&%s", word, addition);
+		return sfit_phrase(pass, "(%s)&%s", word, addition);
+	return sfit_phrase(pass, "%s&%s", word, addition);
 }
 
 void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field)
@@ -92,7 +91,7 @@ void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field)
 
 		if (add->kind != SFIT_ADD || add->field != field)
 			continue;
-		if (word && !sfit_spend_on_text(&pass->decision->question->effort, word, 15))
+		if (word && !sfit_spend_on_text(pass->effort, word, 15))
 			break;
 		if (!sfit_word_includes(field, word, add->text)) {
 			word = append(pass, field, word, add->text);

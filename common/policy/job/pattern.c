@@ -47,6 +47,24 @@ const char *sfit_next_item(const char **list, size_t *length)
 	return *length ? item : NULL;
 }
 
+const char *sfit_next_name(struct sfit_pool *pool, const char **list)
+{
+	size_t length;
+	const char *item = sfit_next_item(list, &length);
+
+	return item ? sfit_pool_copy(pool, item, length) : NULL;
+}
+
+const char *sfit_join_patterns(struct sfit_pool *pool, const struct sfit_patterns *patterns,
+			       const char *separator)
+{
+	struct sfit_text text = {0};
+
+	for (size_t i = 0; i < patterns->count; i++)
+		sfit_text_printf(&text, "%s%s", i ? separator : "", patterns->items[i].text);
+	return sfit_pool_take(pool, &text);
+}
+
 bool sfit_list_has(const char *list, const char *item, size_t length)
 {
 	const char *other;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/policy/job/field.h"
+#include "common/policy/job/pool.h"
 
 #include <string.h>
 
@@ -39,8 +40,13 @@ struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case);
 // Whether any of the patterns matches the whole text.
 bool sfit_patterns_match(const struct sfit_patterns *patterns, const char *text, int64_t *effort);
 
+// The texts of the patterns, with `separator` between them.
+const char *sfit_join_patterns(struct sfit_pool *pool, const struct sfit_patterns *patterns,
+			       const char *separator);
+
 // Steps through a comma list and skips empty items. Returns NULL after the last.
 const char *sfit_next_item(const char **list, size_t *length);
+const char *sfit_next_name(struct sfit_pool *pool, const char **list); // copies the item
 bool sfit_list_has(const char *list, const char *item, size_t length);
 
 // Whether the value is a single item, without a count or a host range.

@@ -3,10 +3,14 @@
 
 #include "relay/log.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 void sfit_detach(int status)
@@ -58,4 +62,18 @@ int sfit_open_state(const char *state_directory)
 
 	sfit_text_free(&path);
 	return directory;
+}
+
+// NFS grants an exclusive lock only on a file that is open for writing.
+int sfit_take_lock(int directory, const char *state_directory, const char *path)
+{
+	int lock = directory < 0
+			   ? -1
+			   : openat(directory, basename(path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock >= 0 && TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) == 0)
+		return lock;
+	// Without a log prefix, so that the plugin logs this once and not at each restart.
+	dprintf(STDERR_FILENO, "cannot lock %s/sfit/%s: %m\n", state_directory, path);
+	return -1;
 }

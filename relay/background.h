@@ -16,3 +16,7 @@ bool sfit_exit_with_daemon(void);
 
 // The directory StateSaveLocation/sfit, or -1.
 int sfit_open_state(const char *state_directory);
+
+// Waits for the lock on StateSaveLocation/sfit/PATH. `directory` holds that file, or is -1 with
+// errno set. Returns the open file, or -1.
+int sfit_take_lock(int directory, const char *state_directory, const char *path);

@@ -10,33 +10,13 @@
 #include "relay/relay.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define ROUND_MS 3000
 #define RETRY_MS 500
 #define FAILURES_UNTIL_LOGGED 4 // slurmctld starts us before it answers
-
-// Returns the directory, once the lock is ours, or -1.
-static int take_lock(const char *state_directory)
-{
-	int directory = sfit_open_state(state_directory);
-	int lock = directory < 0 ? -1
-				 : openat(directory, SFIT_DESCRIPTION_NAME ".lock",
-					  O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
-		// Without a log prefix, so that the plugin logs this once and not at each restart.
-		dprintf(STDERR_FILENO, "cannot lock %s/sfit/" SFIT_DESCRIPTION_NAME ".lock: %m\n",
-			state_directory);
-		return -1;
-	}
-	return directory;
-}
 
 // The file's time tells the plugin that an unchanged description is still valid.
 static bool save(int directory, const struct sfit_text *text, struct sfit_text *why)
@@ -56,10 +36,13 @@ static bool save(int directory, const struct sfit_text *text, struct sfit_text *
 int sfit_watch(const char *state_directory)
 {
 	struct sfit_describer describer = {0};
-	int directory;
 
 	sfit_detach(EXIT_SUCCESS);
-	if (!sfit_exit_with_daemon() || (directory = take_lock(state_directory)) < 0)
+	if (!sfit_exit_with_daemon())
+		return EXIT_FAILURE;
+	const int directory = sfit_open_state(state_directory);
+
+	if (sfit_take_lock(directory, state_directory, SFIT_DESCRIPTION_NAME ".lock") < 0)
 		return EXIT_FAILURE;
 	slurm_init(NULL);
 	for (unsigned failures = 0;;) {

@@ -15,13 +15,13 @@
 #define REPORTS_PER_FILE 2000
 #define SMALL_FILES_TOLERATED 64
 
-struct sfit_journal_index_file {
+struct sfit_indexed_file {
 	struct sfit_journal_file about; // first, so that the tree can compare names
 	size_t live;			// entries that only this file holds
 	bool is_outdated;
 	bool is_unread; // and therefore never removed
 	bool read_failed;
-	TAILQ_ENTRY(sfit_journal_index_file) link;
+	TAILQ_ENTRY(sfit_indexed_file) link;
 };
 
 struct sfit_journal_index {
@@ -29,8 +29,8 @@ struct sfit_journal_index {
 	size_t max_kept;
 	int journal; // open during one call, since the directory may be replaced
 	void *jobs_by_id, *files_by_name;
-	TAILQ_HEAD(, sfit_journal_index_job) jobs; // in the order of their last review
-	TAILQ_HEAD(, sfit_journal_index_file) files;
+	TAILQ_HEAD(, sfit_indexed_job) jobs; // in the order of their last review
+	TAILQ_HEAD(, sfit_indexed_file) files;
 };
 
 // Exiting is safe: the plugin starts the publisher again, and the journal is on disk.
@@ -45,7 +45,7 @@ static void *or_exit(void *memory)
 
 static int by_id(const void *left, const void *right)
 {
-	const struct sfit_journal_index_job *a = left, *b = right;
+	const struct sfit_indexed_job *a = left, *b = right;
 
 	return (a->id > b->id) - (a->id < b->id);
 }
@@ -70,9 +70,9 @@ struct sfit_journal_index *sfit_journal_index_new(const char *state_directory, s
 
 static void free_job(void *node)
 {
-	struct sfit_journal_index_job *job = node;
+	struct sfit_indexed_job *job = node;
 
-	for (struct sfit_journal_index_entry *entry = job->entries, *next; entry; entry = next) {
+	for (struct sfit_indexed_entry *entry = job->entries, *next; entry; entry = next) {
 		next = entry->next;
 		free(entry);
 	}
@@ -86,10 +86,10 @@ void sfit_journal_index_free(struct sfit_journal_index *index)
 	free(index);
 }
 
-static struct sfit_journal_index_file *add_file(struct sfit_journal_index *index,
-						const struct sfit_journal_file *about)
+static struct sfit_indexed_file *add_file(struct sfit_journal_index *index,
+					  const struct sfit_journal_file *about)
 {
-	struct sfit_journal_index_file *file = or_exit(calloc(1, sizeof(*file)));
+	struct sfit_indexed_file *file = or_exit(calloc(1, sizeof(*file)));
 
 	file->about = *about;
 	or_exit(tsearch(file, &index->files_by_name, by_name));
@@ -97,14 +97,14 @@ static struct sfit_journal_index_file *add_file(struct sfit_journal_index *index
 	return file;
 }
 
-static struct sfit_journal_index_job *find_or_add_job(struct sfit_journal_index *index, uint32_t id)
+static struct sfit_indexed_job *find_or_add_job(struct sfit_journal_index *index, uint32_t id)
 {
-	struct sfit_journal_index_job key = {.id = id};
-	struct sfit_journal_index_job **found = tfind(&key, &index->jobs_by_id, by_id);
+	struct sfit_indexed_job key = {.id = id};
+	struct sfit_indexed_job **found = tfind(&key, &index->jobs_by_id, by_id);
 
 	if (found)
 		return *found;
-	struct sfit_journal_index_job *job = or_exit(calloc(1, sizeof(*job)));
+	struct sfit_indexed_job *job = or_exit(calloc(1, sizeof(*job)));
 	job->id = id;
 	or_exit(tsearch(job, &index->jobs_by_id, by_id));
 	TAILQ_INSERT_TAIL(&index->jobs, job, link);
@@ -113,7 +113,7 @@ static struct sfit_journal_index_job *find_or_add_job(struct sfit_journal_index 
 
 struct reading {
 	struct sfit_journal_index *index;
-	struct sfit_journal_index_file *file;
+	struct sfit_indexed_file *file;
 };
 
 static void add_entry(time_t received, const char *line, size_t length, void *context)
@@ -123,8 +123,8 @@ static void add_entry(time_t received, const char *line, size_t length, void *co
 
 	if (sfit_node_report_parse(line, length, &report, NULL) != SFIT_LINE_OK)
 		return;
-	struct sfit_journal_index_job *job = find_or_add_job(reading->index, report.job_id);
-	struct sfit_journal_index_entry *entry = or_exit(calloc(1, sizeof(*entry) + length + 1));
+	struct sfit_indexed_job *job = find_or_add_job(reading->index, report.job_id);
+	struct sfit_indexed_entry *entry = or_exit(calloc(1, sizeof(*entry) + length + 1));
 
 	entry->next = job->entries;
 	entry->file = reading->file;
@@ -140,11 +140,11 @@ static void read_if_new(const struct sfit_journal_file *about, void *context)
 {
 	struct sfit_journal_index *index = context;
 	struct sfit_text content = {0};
-	struct sfit_journal_index_file **known = tfind(about, &index->files_by_name, by_name);
+	struct sfit_indexed_file **known = tfind(about, &index->files_by_name, by_name);
 
 	if (known && !(*known)->read_failed)
 		return;
-	struct sfit_journal_index_file *file = known ? *known : add_file(index, about);
+	struct sfit_indexed_file *file = known ? *known : add_file(index, about);
 	struct reading reading = {index, file};
 
 	file->is_unread = file->read_failed =
@@ -177,12 +177,11 @@ void sfit_journal_index_refresh(struct sfit_journal_index *index)
 }
 
 size_t sfit_journal_index_due(struct sfit_journal_index *index, int64_t now,
-			      struct sfit_journal_index_job **jobs, size_t limit,
-			      int64_t *next_review)
+			      struct sfit_indexed_job **jobs, size_t limit, int64_t *next_review)
 {
 	size_t count = 0;
 
-	for (struct sfit_journal_index_job *job = TAILQ_FIRST(&index->jobs); job && count < limit;
+	for (struct sfit_indexed_job *job = TAILQ_FIRST(&index->jobs); job && count < limit;
 	     job = TAILQ_NEXT(job, link)) {
 		if (job->next_review <= now)
 			jobs[count++] = job;
@@ -192,9 +191,9 @@ size_t sfit_journal_index_due(struct sfit_journal_index *index, int64_t now,
 	return count;
 }
 
-void sfit_journal_index_update(struct sfit_journal_index *index, struct sfit_journal_index_job *job)
+void sfit_journal_index_update(struct sfit_journal_index *index, struct sfit_indexed_job *job)
 {
-	for (struct sfit_journal_index_entry **link = &job->entries, *entry; (entry = *link);) {
+	for (struct sfit_indexed_entry **link = &job->entries, *entry; (entry = *link);) {
 		if (entry->state != (entry->file->about.kept ? SFIT_ENTRY_KEPT : SFIT_ENTRY_DUE))
 			entry->file->is_outdated = true;
 		if (entry->state == SFIT_ENTRY_DONE) {
@@ -214,19 +213,18 @@ void sfit_journal_index_update(struct sfit_journal_index *index, struct sfit_jou
 	}
 }
 
-static size_t count_kept(const struct sfit_journal_index_job *job)
+static size_t count_kept(const struct sfit_indexed_job *job)
 {
 	size_t count = 0;
 
-	for (const struct sfit_journal_index_entry *entry = job->entries; entry;
-	     entry = entry->next)
+	for (const struct sfit_indexed_entry *entry = job->entries; entry; entry = entry->next)
 		count += entry->state == SFIT_ENTRY_KEPT;
 	return count;
 }
 
 static void drop_excess_kept(struct sfit_journal_index *index)
 {
-	struct sfit_journal_index_job *job, *next;
+	struct sfit_indexed_job *job, *next;
 	size_t kept = 0;
 
 	for (job = TAILQ_FIRST(&index->jobs); job; job = TAILQ_NEXT(job, link))
@@ -241,8 +239,7 @@ static void drop_excess_kept(struct sfit_journal_index *index)
 			"job %u: no longer waiting for its other nodes: the journal keeps at "
 			"most %zu reports",
 			job->id, index->max_kept);
-		for (struct sfit_journal_index_entry *entry = job->entries; entry;
-		     entry = entry->next) {
+		for (struct sfit_indexed_entry *entry = job->entries; entry; entry = entry->next) {
 			if (entry->state == SFIT_ENTRY_KEPT)
 				entry->state = SFIT_ENTRY_DONE;
 		}
@@ -253,7 +250,7 @@ static void drop_excess_kept(struct sfit_journal_index *index)
 
 static void outdate_small_files(struct sfit_journal_index *index)
 {
-	struct sfit_journal_index_file *file;
+	struct sfit_indexed_file *file;
 	size_t small = 0;
 
 	for (file = TAILQ_FIRST(&index->files); file; file = TAILQ_NEXT(file, link))
@@ -265,8 +262,8 @@ static void outdate_small_files(struct sfit_journal_index *index)
 }
 
 // If the disk is full the entries stay where they are.
-static void move_to_new_file(struct sfit_journal_index *index,
-			     struct sfit_journal_index_entry **entries, size_t count)
+static void move_to_new_file(struct sfit_journal_index *index, struct sfit_indexed_entry **entries,
+			     size_t count)
 {
 	struct sfit_journal_batch batch = {0};
 	struct sfit_journal_file about;
@@ -276,7 +273,7 @@ static void move_to_new_file(struct sfit_journal_index *index,
 				 strlen(entries[i]->report));
 	if (count && sfit_journal_write(index->journal, &batch,
 					entries[0]->state == SFIT_ENTRY_KEPT, &about)) {
-		struct sfit_journal_index_file *file = add_file(index, &about);
+		struct sfit_indexed_file *file = add_file(index, &about);
 
 		for (; file->live < count; file->live++) {
 			entries[file->live]->file->live--;
@@ -288,13 +285,12 @@ static void move_to_new_file(struct sfit_journal_index *index,
 
 static void empty_outdated_files(struct sfit_journal_index *index, enum sfit_entry_state state)
 {
-	struct sfit_journal_index_entry *moving[REPORTS_PER_FILE];
+	struct sfit_indexed_entry *moving[REPORTS_PER_FILE];
 	size_t count = 0;
 
-	for (struct sfit_journal_index_job *job = TAILQ_FIRST(&index->jobs); job;
+	for (struct sfit_indexed_job *job = TAILQ_FIRST(&index->jobs); job;
 	     job = TAILQ_NEXT(job, link)) {
-		for (struct sfit_journal_index_entry *entry = job->entries; entry;
-		     entry = entry->next) {
+		for (struct sfit_indexed_entry *entry = job->entries; entry; entry = entry->next) {
 			if (entry->state == state && entry->file->is_outdated)
 				moving[count++] = entry;
 			if (count == REPORTS_PER_FILE) {
@@ -308,7 +304,7 @@ static void empty_outdated_files(struct sfit_journal_index *index, enum sfit_ent
 
 static void remove_unneeded_files(struct sfit_journal_index *index)
 {
-	for (struct sfit_journal_index_file *file = TAILQ_FIRST(&index->files), *next; file;
+	for (struct sfit_indexed_file *file = TAILQ_FIRST(&index->files), *next; file;
 	     file = next) {
 		next = TAILQ_NEXT(file, link);
 		if (file->live || file->is_unread ||

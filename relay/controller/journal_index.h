@@ -14,22 +14,22 @@ enum sfit_entry_state {
 	SFIT_ENTRY_DONE,
 };
 
-struct sfit_journal_index_entry {
-	struct sfit_journal_index_entry *next;
-	struct sfit_journal_index_file *file;
+struct sfit_indexed_entry {
+	struct sfit_indexed_entry *next;
+	struct sfit_indexed_file *file;
 	enum sfit_entry_state state;
 	time_t received;
 	char report[]; // sfit_node_report_parse() takes it
 };
 
 // The reports of all attempts of a job. Times are those of sfit_clock_ms().
-struct sfit_journal_index_job {
+struct sfit_indexed_job {
 	uint32_t id;
-	struct sfit_journal_index_entry *entries;
+	struct sfit_indexed_entry *entries;
 	int64_t next_review; // a new report sets both times to 0
 	int64_t first_review;
 	bool was_written;
-	TAILQ_ENTRY(sfit_journal_index_job) link;
+	TAILQ_ENTRY(sfit_indexed_job) link;
 };
 
 struct sfit_journal_index;
@@ -45,13 +45,11 @@ void sfit_journal_index_refresh(struct sfit_journal_index *index);
 // Finds up to `limit` jobs that are due for review, longest waiting first. If there are fewer,
 // *next_review is lowered to that of the others.
 size_t sfit_journal_index_due(struct sfit_journal_index *index, int64_t now,
-			      struct sfit_journal_index_job **jobs, size_t limit,
-			      int64_t *next_review);
+			      struct sfit_indexed_job **jobs, size_t limit, int64_t *next_review);
 
 // Takes note of the states of the job's entries. Frees the entries that are done, and frees
 // the job when it has none left.
-void sfit_journal_index_update(struct sfit_journal_index *index,
-			       struct sfit_journal_index_job *job);
+void sfit_journal_index_update(struct sfit_journal_index *index, struct sfit_indexed_job *job);
 
 // Removes files that hold no needed report. `rewrite` also replaces those that are out of date, and
 // joins small ones.

@@ -2,7 +2,6 @@
 #include "relay/controller/placement.h"
 
 #include "common/record/comment.h"
-#include "common/record/js1.h"
 
 #define COLUMN_BYTES 65535
 #define NO_RECORD (-1)
@@ -79,43 +78,4 @@ enum sfit_record_place sfit_place(const struct sfit_comments *comments, const ch
 	if (content->length > COLUMN_BYTES)
 		return SFIT_PLACE_NO_ROOM;
 	return to_admin ? SFIT_PLACE_IN_ADMIN_COMMENT : SFIT_PLACE_IN_SYSTEM_COMMENT;
-}
-
-static bool format_record(const struct sfit_finished_run *run, bool as_js1, struct sfit_text *line)
-{
-	const struct sfit_attempt *row = run->attempt->last;
-
-	if (as_js1)
-		return sfit_js1_format(run->record, run->node_names, run->attempt->widest->run.gpus,
-				       row->end ? (double)(row->end - row->start) : NAN, line);
-	sfit_record_format(run->record, line);
-	return !line->failed;
-}
-
-enum sfit_receipt sfit_store_record(const struct sfit_finished_run *run,
-				    struct sfit_record_settings settings,
-				    sfit_comment_writer *write, void *context)
-{
-	const struct sfit_attempt *row = run->attempt->last;
-	const struct sfit_comments comments = {row->admin_comment, row->system_comment,
-					       settings.in_system_comment, run->was_written};
-	enum sfit_receipt receipt = SFIT_RECEIPT_TRY_LATER;
-	struct sfit_text line = {0}, content = {0};
-	double nodes;
-
-	if (format_record(run, settings.as_js1, &line)) {
-		enum sfit_record_place place = sfit_place(&comments, line.data, &content, &nodes);
-
-		if (place == SFIT_PLACE_ALREADY_THERE)
-			receipt = nodes >= run->record->nodes_allocated ? SFIT_RECEIPT_STORED_WHOLE
-									: SFIT_RECEIPT_STORED;
-		else if (place == SFIT_PLACE_NO_ROOM)
-			receipt = SFIT_RECEIPT_NO_ROOM;
-		else if (!content.failed)
-			receipt = write(row, place == SFIT_PLACE_IN_SYSTEM_COMMENT, content.data,
-					context);
-	}
-	sfit_text_free(&line);
-	sfit_text_free(&content);
-	return receipt;
 }

@@ -10,15 +10,12 @@
 #include "relay/controller/history.h"
 #include "relay/log.h"
 #include "relay/relay.h"
-#include "relay/controller/placement.h"
 #include "relay/controller/review.h"
 #include "relay/controller/unreported.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,7 +36,6 @@ struct publisher {
 	struct sfit_database database;
 	struct sfit_round round;
 	struct sfit_keeper keeper;
-	struct sfit_record_settings settings;
 	struct sfit_text policy_path;
 	struct stat policy_seen;
 
@@ -59,21 +55,6 @@ static void wait_for_reports(int64_t deadline)
 		_exit(EXIT_SUCCESS);
 }
 
-// Waits for the lock. NFS grants an exclusive lock only on a file that is open for writing.
-static int take_lock(const char *state_directory)
-{
-	int journal = sfit_journal_open(state_directory);
-	int lock = journal < 0 ? -1 : openat(journal, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) {
-		// Without a log prefix, so that the plugin logs this once and not at each restart.
-		dprintf(STDERR_FILENO, "cannot lock %s/sfit/journal/lock: %m\n", state_directory);
-		return -1;
-	}
-	close(journal);
-	return lock;
-}
-
 // From the copy that the plugin saves of the policy in force, which it replaces whole.
 static void read_settings(struct publisher *publisher)
 {
@@ -84,7 +65,7 @@ static void read_settings(struct publisher *publisher)
 
 	if (stat(path, &status) != 0) {
 		if (errno == ENOENT)
-			publisher->settings = (struct sfit_record_settings){0};
+			publisher->round.settings = (struct sfit_record_settings){0};
 		return;
 	}
 	if (sfit_is_same_file(&status, &publisher->policy_seen))
@@ -94,7 +75,7 @@ static void read_settings(struct publisher *publisher)
 			sfit_config_read(sfit_text_str(&content), content.length, &findings);
 
 		if (policy)
-			publisher->settings = sfit_policy_record(policy);
+			publisher->round.settings = sfit_policy_record(policy);
 		else
 			sfit_log_error("%s has mistakes, so its record: setting is not applied",
 				       path);
@@ -135,18 +116,12 @@ static enum sfit_receipt write_comment(const struct sfit_attempt *row, bool to_s
 	return changed > 1 ? SFIT_RECEIPT_AMBIGUOUS_ROW : SFIT_RECEIPT_WRITTEN;
 }
 
-static enum sfit_receipt run_finished(const struct sfit_finished_run *run, void *context)
+static void note_stored(const struct sfit_attempt *row, void *publisher)
 {
-	struct publisher *publisher = context;
-	enum sfit_receipt receipt =
-		sfit_store_record(run, publisher->settings, write_comment, context);
-
-	if (receipt == SFIT_RECEIPT_STORED || receipt == SFIT_RECEIPT_STORED_WHOLE)
-		sfit_keeper_add(&publisher->keeper, run->attempt->last);
-	return receipt;
+	sfit_keeper_add(&((struct publisher *)publisher)->keeper, row);
 }
 
-static void review_job(struct publisher *publisher, struct sfit_journal_index_job *job,
+static void review_job(struct publisher *publisher, struct sfit_indexed_job *job,
 		       const struct sfit_rows *rows)
 {
 	size_t first = 0, count = 0;
@@ -159,8 +134,8 @@ static void review_job(struct publisher *publisher, struct sfit_journal_index_jo
 	sfit_journal_index_update(publisher->index, job);
 }
 
-static bool publish_jobs(struct publisher *publisher, struct sfit_journal_index_job **jobs,
-			 size_t count, struct sfit_text *why)
+static bool publish_jobs(struct publisher *publisher, struct sfit_indexed_job **jobs, size_t count,
+			 struct sfit_text *why)
 {
 	struct sfit_database *database = &publisher->database;
 	uint32_t ids[SFIT_ACCOUNTING_BATCH];
@@ -215,7 +190,7 @@ static void note_outcome(struct publisher *publisher, bool ok, const char *why)
 // True if more jobs are due at once. Otherwise *next_review is lowered to when some are.
 static bool publish_round(struct publisher *publisher, int64_t *next_review)
 {
-	struct sfit_journal_index_job *jobs[SFIT_ACCOUNTING_BATCH];
+	struct sfit_indexed_job *jobs[SFIT_ACCOUNTING_BATCH];
 	const int64_t began = sfit_clock_ms();
 	struct sfit_text why = {0};
 
@@ -238,15 +213,21 @@ static bool publish_round(struct publisher *publisher, int64_t *next_review)
 
 int sfit_publish(const char *state_directory)
 {
-	struct publisher publisher = {
-		.round = {.run_finished = run_finished, .context = &publisher},
-		.keeper.state_directory = state_directory};
+	struct publisher publisher = {.round = {.write = write_comment,
+						.note_stored = note_stored,
+						.context = &publisher},
+				      .keeper.state_directory = state_directory};
 	int64_t next_rewrite = 0;
-	int lock;
 
 	sfit_detach(EXIT_SUCCESS);
-	if (!sfit_exit_with_daemon() || (lock = take_lock(state_directory)) < 0)
+	if (!sfit_exit_with_daemon())
 		return EXIT_FAILURE;
+	const int journal = sfit_journal_open(state_directory);
+	const int lock = sfit_take_lock(journal, state_directory, "journal/lock");
+
+	if (lock < 0)
+		return EXIT_FAILURE;
+	close(journal);
 	slurm_init(NULL);
 	sfit_text_printf(&publisher.policy_path, "%s/sfit/policy.yaml", state_directory);
 	publisher.index = sfit_journal_index_new(state_directory, SFIT_JOURNAL_MAX_KEPT);

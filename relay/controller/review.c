@@ -2,8 +2,9 @@
 #include "relay/controller/review.h"
 
 #include "client/job.h"
+#include "common/record/js1.h"
 #include "common/record/merge.h"
-#include "relay/controller/accounting.h"
+#include "relay/controller/placement.h"
 #include "relay/log.h"
 
 #include <stdlib.h>
@@ -23,7 +24,7 @@
 #define PATIENCE_SECONDS_IN_JOURNAL 86400
 
 struct pairing {
-	struct sfit_journal_index_entry *entry;
+	struct sfit_indexed_entry *entry;
 	const struct sfit_attempt_rows *attempt; // NULL if there is none
 	struct sfit_node_report report;
 	bool is_overtaken; // by a later attempt
@@ -31,7 +32,7 @@ struct pairing {
 
 // The reports of one attempt.
 struct group {
-	struct sfit_journal_index_job *job;
+	struct sfit_indexed_job *job;
 	const struct sfit_round *round;
 	int64_t waited_ms;
 	struct pairing *members;
@@ -145,37 +146,71 @@ static void finish_or_keep(const struct group *group, size_t reported, size_t al
 	}
 }
 
-static void store_record(const struct group *group, const struct sfit_merge *merge,
-			 const struct sfit_allocation *allocation)
+static void write_comment(const struct group *group, bool to_system_comment, const char *content)
 {
-	struct sfit_record record;
-	const struct sfit_finished_run run = {group->members->attempt, &record,
-					      allocation->node_names,
-					      group->was_kept || group->job->was_written};
-	size_t allocated = allocation->node_count;
+	const struct sfit_round *round = group->round;
 
-	switch (sfit_merge_finish(merge, &record)
-			? group->round->run_finished(&run, group->round->context)
-			: SFIT_RECEIPT_TRY_LATER) {
-	case SFIT_RECEIPT_TRY_LATER:
-		back_off(group);
-		break;
+	switch (round->write(group->members->attempt->last, to_system_comment, content,
+			     round->context)) {
 	case SFIT_RECEIPT_WRITTEN:
 		group->job->was_written = true;
 		wait_or_drop(group, "accounting does not take its record");
 		break;
-	case SFIT_RECEIPT_STORED:
-		finish_or_keep(group, sfit_merge_count(merge), allocated);
-		break;
-	case SFIT_RECEIPT_STORED_WHOLE:
-		finish_or_keep(group, allocated, allocated);
-		break;
-	case SFIT_RECEIPT_NO_ROOM:
-		drop(group, "SystemComment has no room for the record");
-		break;
 	case SFIT_RECEIPT_AMBIGUOUS_ROW:
 		drop(group, "its row in accounting cannot be told from another");
+		break;
+	default:
+		back_off(group);
 	}
+}
+
+static bool format_record(const struct group *group, const struct sfit_record *record,
+			  const char *const *node_names, struct sfit_text *line)
+{
+	const struct sfit_attempt_rows *attempt = group->members->attempt;
+	const struct sfit_attempt *row = attempt->last;
+
+	if (group->round->settings.as_js1)
+		return sfit_js1_format(record, node_names, attempt->widest->run.gpus,
+				       row->end ? (double)(row->end - row->start) : NAN, line);
+	sfit_record_format(record, line);
+	return !line->failed;
+}
+
+// Runs again until the record has been read back, and whenever a late node adds to the record.
+static void store_record(const struct group *group, const struct sfit_merge *merge,
+			 const struct sfit_allocation *allocation)
+{
+	const struct sfit_round *round = group->round;
+	const struct sfit_attempt *row = group->members->attempt->last;
+	const struct sfit_comments comments = {row->admin_comment, row->system_comment,
+					       round->settings.in_system_comment,
+					       group->was_kept || group->job->was_written};
+	struct sfit_text line = {0}, content = {0};
+	struct sfit_record record;
+	double nodes_there = 0;
+	bool is_formatted = sfit_merge_finish(merge, &record) &&
+			    format_record(group, &record, allocation->node_names, &line);
+	enum sfit_record_place place =
+		is_formatted ? sfit_place(&comments, line.data, &content, &nodes_there)
+			     : SFIT_PLACE_NO_ROOM;
+
+	if (!is_formatted || content.failed) {
+		back_off(group);
+	} else if (place == SFIT_PLACE_NO_ROOM) {
+		drop(group, "SystemComment has no room for the record");
+	} else if (place != SFIT_PLACE_ALREADY_THERE) {
+		write_comment(group, place == SFIT_PLACE_IN_SYSTEM_COMMENT, content.data);
+	} else {
+		const size_t all = allocation->node_count;
+
+		round->note_stored(row, round->context);
+		finish_or_keep(
+			group,
+			nodes_there >= record.nodes_allocated ? all : sfit_merge_count(merge), all);
+	}
+	sfit_text_free(&line);
+	sfit_text_free(&content);
 	sfit_record_free(&record);
 }
 
@@ -234,7 +269,7 @@ static void review_group(struct group *group)
 	bool all_overtaken = true;
 
 	for (size_t i = 0; i < group->count; i++) {
-		const struct sfit_journal_index_entry *entry = group->members[i].entry;
+		const struct sfit_indexed_entry *entry = group->members[i].entry;
 
 		if (entry->received > group->newest)
 			group->newest = entry->received;
@@ -272,8 +307,7 @@ static void review_by_attempt(const struct group *all, const struct sfit_attempt
 {
 	struct pairing *next = all->members, *end = all->members + all->count;
 
-	for (struct sfit_journal_index_entry *entry = all->job->entries; entry;
-	     entry = entry->next) {
+	for (struct sfit_indexed_entry *entry = all->job->entries; entry; entry = entry->next) {
 		struct pairing *pairing = next++;
 
 		pairing->entry = entry;
@@ -296,7 +330,7 @@ static void review_by_attempt(const struct group *all, const struct sfit_attempt
 	}
 }
 
-void sfit_review_reports(struct sfit_journal_index_job *job, const struct sfit_attempt *rows,
+void sfit_review_reports(struct sfit_indexed_job *job, const struct sfit_attempt *rows,
 			 size_t row_count, const struct sfit_round *round)
 {
 	if (job->first_review < round->reachable_since)
@@ -305,8 +339,7 @@ void sfit_review_reports(struct sfit_journal_index_job *job, const struct sfit_a
 
 	struct group all = {
 		.job = job, .round = round, .waited_ms = round->now_ms - job->first_review};
-	for (const struct sfit_journal_index_entry *entry = job->entries; entry;
-	     entry = entry->next)
+	for (const struct sfit_indexed_entry *entry = job->entries; entry; entry = entry->next)
 		all.count++;
 	all.members = calloc(all.count + 1, sizeof(*all.members));
 	struct sfit_attempt_rows *attempts = calloc(row_count + 1, sizeof(*attempts));

@@ -4,8 +4,9 @@
 // nor slurmdbd says reliably that a transaction was lost.
 #pragma once
 
+#include "common/policy/policy.h"
 #include "relay/controller/journal_index.h"
-#include "relay/controller/placement.h"
+#include "relay/controller/match.h"
 
 // How long after the last report, or the job's end, a record is published without the silent nodes.
 #define SFIT_GRACE_SECONDS 15
@@ -13,15 +14,25 @@
 // How long late reports can still complete such a record.
 #define SFIT_LATE_SECONDS (7 * 86400)
 
+enum sfit_receipt {
+	SFIT_RECEIPT_TRY_LATER,
+	SFIT_RECEIPT_WRITTEN, // but not yet read back
+	SFIT_RECEIPT_AMBIGUOUS_ROW,
+};
+
 // One round of the publisher: a query for the rows of some jobs, and the writes that follow.
 struct sfit_round {
 	time_t now;
 	int64_t now_ms;		 // sfit_clock_ms()
 	int64_t reachable_since; // slurmdbd has answered every call since then
-	enum sfit_receipt (*run_finished)(const struct sfit_finished_run *run, void *context);
+	struct sfit_record_settings settings;
+	enum sfit_receipt (*write)(const struct sfit_attempt *row, bool to_system_comment,
+				   const char *content, void *context);
+	// Called when a row's record has been read back from accounting.
+	void (*note_stored)(const struct sfit_attempt *row, void *context);
 	void *context;
 };
 
 // Sets the state of each entry and when the job is next reviewed. `rows` are the job's own, sorted.
-void sfit_review_reports(struct sfit_journal_index_job *job, const struct sfit_attempt *rows,
+void sfit_review_reports(struct sfit_indexed_job *job, const struct sfit_attempt *rows,
 			 size_t row_count, const struct sfit_round *round);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A report's life in the journal, over days that a cluster test cannot wait for.
 #include "common/util/file.h"
-#include "relay/controller/placement.h"
 #include "relay/controller/review.h"
 #include "tests/unit/scratch.h"
 
@@ -29,9 +28,9 @@ static enum sfit_receipt write_comment(const struct sfit_attempt *target, bool t
 	return SFIT_RECEIPT_WRITTEN;
 }
 
-static enum sfit_receipt run_finished(const struct sfit_finished_run *run, void *context)
+static void note_stored(const struct sfit_attempt *target, void *context __attribute__((unused)))
 {
-	return sfit_store_record(run, (struct sfit_record_settings){0}, write_comment, context);
+	assert_true(target == &row && *comment);
 }
 
 static void restart(size_t max_kept)
@@ -81,8 +80,9 @@ static void review_at(time_t after_end)
 	const struct sfit_round round = {.now = END + after_end,
 					 .now_ms = (after_end + 1) * 1000,
 					 .reachable_since = 1,
-					 .run_finished = run_finished};
-	struct sfit_journal_index_job *jobs[200];
+					 .write = write_comment,
+					 .note_stored = note_stored};
+	struct sfit_indexed_job *jobs[200];
 	int64_t next = INT64_MAX;
 
 	sfit_journal_index_refresh(journal_index);

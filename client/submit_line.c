@@ -1,41 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/submit_line.h"
 
+#include "common/policy/job/pattern.h"
 #include "common/util/span.h"
 
 #include <string.h>
 
-static const char *const interactive_programs[] = {"salloc", "srun", NULL};
-static const char *const shells[] = {"bash", "sh", "zsh", "tcsh", "csh", "ksh", "fish", NULL};
+static const char shells[] = "bash,sh,zsh,tcsh,csh,ksh,fish";
 
 // The options whose value, if any, is never the next word.
 static const char short_switches[] = "EHIKOQWXZklsuv";
-static const char *const switches[] = {
-	"--bell",	  "--contiguous",
-	"--exact",	  "--exclusive",
-	"--get-user-env", "--hold",
-	"--ignore-pbs",	  "--immediate",
-	"--kill-command", "--kill-on-bad-exit",
-	"--label",	  "--multi-prog",
-	"--nice",	  "--no-bell",
-	"--no-kill",	  "--no-requeue",
-	"--no-shell",	  "--overcommit",
-	"--overlap",	  "--oversubscribe",
-	"--parsable",	  "--preserve-env",
-	"--propagate",	  "--pty",
-	"--quiet",	  "--reboot",
-	"--requeue",	  "--spread-job",
-	"--unbuffered",	  "--use-min-nodes",
-	"--verbose",	  "--wait",
-	"--x11",	  NULL,
-};
-
-static const char *find(struct sfit_span word, const char *const *list)
-{
-	while (*list && !sfit_span_is(word, *list))
-		list++;
-	return *list;
-}
+static const char switches[] =
+	"--bell,--contiguous,--exact,--exclusive,--get-user-env,--hold,--ignore-pbs,--immediate,"
+	"--kill-command,--kill-on-bad-exit,--label,--multi-prog,--nice,--no-bell,--no-kill,"
+	"--no-requeue,--no-shell,--overcommit,--overlap,--oversubscribe,--parsable,--preserve-env,"
+	"--propagate,--pty,--quiet,--reboot,--requeue,--spread-job,--unbuffered,--use-min-nodes,"
+	"--verbose,--wait,--x11";
 
 static struct sfit_span without_directory(struct sfit_span word)
 {
@@ -48,7 +28,7 @@ static struct sfit_span without_directory(struct sfit_span word)
 static bool takes_next_word(struct sfit_span option)
 {
 	if (option.length > 2 && option.start[1] == '-')
-		return !find(option, switches);
+		return !sfit_list_has(switches, option.start, option.length);
 	return option.length == 2 && option.start[1] != '-' &&
 	       !strchr(short_switches, option.start[1]);
 }
@@ -92,7 +72,9 @@ static void read_options(struct sfit_span *rest, struct sfit_submit_line *line)
 // "bash -l", but not "bash job.sh".
 static bool starts_a_shell(struct sfit_span command)
 {
-	if (!find(without_directory(sfit_span_cut(&command, ' ')), shells))
+	struct sfit_span program = without_directory(sfit_span_cut(&command, ' '));
+
+	if (!sfit_list_has(shells, program.start, program.length))
 		return false;
 	while (command.length && command.start[0] == '-')
 		sfit_span_cut(&command, ' ');
@@ -102,8 +84,10 @@ static bool starts_a_shell(struct sfit_span command)
 struct sfit_submit_line sfit_submit_line_read(const char *line)
 {
 	struct sfit_span rest = {line, strlen(line)};
-	const char *program =
-		find(without_directory(sfit_span_cut(&rest, ' ')), interactive_programs);
+	struct sfit_span name = without_directory(sfit_span_cut(&rest, ' '));
+	const char *program = sfit_span_is(name, "salloc") ? "salloc"
+			      : sfit_span_is(name, "srun") ? "srun"
+							   : NULL;
 	struct sfit_submit_line read = {.program = program ? program : "sbatch",
 					.memory = SFIT_NO_FIELD,
 					.sizing = SFIT_SIZING_COUNT};

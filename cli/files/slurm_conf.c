@@ -36,30 +36,7 @@ void sfit_beside_slurm_conf(const char *name, struct sfit_text *path)
 	add_beside(sfit_find_slurm_conf(), name, path);
 }
 
-struct walk {
-	void (*visit)(char *line, void *context);
-	void *context;
-	int depth;
-};
-
-static void walk_file(const char *path, struct walk walk);
-
-static void walk_included(const char *from, const char *name, struct walk walk)
-{
-	struct sfit_text pattern = {0};
-	glob_t found;
-
-	add_beside(from, name, &pattern);
-	if (++walk.depth <= MAX_INCLUDE_DEPTH &&
-	    glob(sfit_text_str(&pattern), 0, NULL, &found) == 0) {
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			walk_file(found.gl_pathv[i], walk);
-		globfree(&found);
-	}
-	sfit_text_free(&pattern);
-}
-
-static void walk_file(const char *path, struct walk walk)
+static void walk_file(const char *path, int depth, void (*visit)(char *, void *), void *context)
 {
 	static const char include[] = "include";
 	struct sfit_text content = {0};
@@ -73,10 +50,19 @@ static void walk_file(const char *path, struct walk walk)
 		line += strspn(line, " \t");
 		size_t word = strcspn(line, " \t");
 		if (word == strlen(include) && strncasecmp(line, include, word) == 0) {
+			struct sfit_text pattern = {0};
+			glob_t found = {0};
+
 			line += word + strspn(line + word, " \t");
-			walk_included(path, strsep(&line, " \t"), walk);
+			add_beside(path, strsep(&line, " \t"), &pattern);
+			if (depth < MAX_INCLUDE_DEPTH &&
+			    glob(sfit_text_str(&pattern), 0, NULL, &found) == 0)
+				for (size_t i = 0; i < found.gl_pathc; i++)
+					walk_file(found.gl_pathv[i], depth + 1, visit, context);
+			globfree(&found);
+			sfit_text_free(&pattern);
 		} else if (word) {
-			walk.visit(line, walk.context);
+			visit(line, context);
 		}
 	}
 	sfit_text_free(&content);
@@ -85,7 +71,7 @@ static void walk_file(const char *path, struct walk walk)
 void sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),
 			   void *context)
 {
-	walk_file(path, (struct walk){visit, context, 0});
+	walk_file(path, 0, visit, context);
 }
 
 bool sfit_conf_says_yes(const char *value)

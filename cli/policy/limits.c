@@ -34,7 +34,6 @@ struct view {
 	bool is_offline, as_markdown, as_json;
 
 	struct sfit_limits limits;
-	struct sfit_shown_partition **end; // of limits.partitions
 	struct sfit_cluster *cluster;
 	struct sfit_owner *owner;
 	struct sfit_known_accounts accounts;
@@ -134,25 +133,25 @@ static bool shows_policy(const struct view *view)
 
 static void add_partition(struct view *view, const char *name, enum sfit_obstacle obstacle)
 {
-	const struct sfit_policy *policy = view->limits.policy;
-	struct sfit_shown_partition *shown =
-		view->effort > 0 ? sfit_pool_array(&view->pool, 1, sizeof(*shown)) : NULL;
+	struct sfit_limits *limits = &view->limits;
 
-	if (!shown)
+	if (view->effort <= 0)
 		return;
-	shown->obstacle = obstacle;
-	shown->overview = sfit_overview_new(policy, &view->request, name,
-					    shows_policy(view) ? policy->block_count : 0);
-	if (!shown->overview) {
-		view->pool.failed = true;
+	struct sfit_overview *overview =
+		sfit_overview_new(limits->policy, &view->request, name,
+				  shows_policy(view) ? limits->policy->block_count : 0);
+
+	view->pool.failed |= !overview;
+	SFIT_APPEND(&view->pool, limits->partitions, limits->partition_count,
+		    (struct sfit_shown_partition){overview, obstacle});
+	if (view->pool.failed) {
+		sfit_overview_free(overview);
 		return;
 	}
-	if (view->limits.user && shows_policy(view))
-		add_rules(view, shown->overview);
-	view->effort -= sfit_overview_effort(shown->overview) +
-			1000 * (int64_t)shown->overview->terms->listed_count;
-	*view->end = shown;
-	view->end = &shown->next;
+	if (limits->user && shows_policy(view))
+		add_rules(view, overview);
+	view->effort -=
+		sfit_overview_effort(overview) + 1000 * (int64_t)overview->terms->listed_count;
 }
 
 // Lists the partitions that the policy names, then the cluster's others. Without a cluster, lists
@@ -257,20 +256,15 @@ static void gather(struct view *view, char **partitions)
 	const struct sfit_policy *policy = view->limits.policy;
 	struct sfit_overview *anywhere = sfit_overview_new(policy, &view->request, "", 0);
 
-	if (!anywhere) {
-		view->pool.failed = true;
-		return;
-	}
-	view->limits.is_exempt = view->limits.user && policy->exempt.count &&
+	view->depends_on_job = sfit_pool_array(&view->pool, policy->rule_count, sizeof(bool));
+	view->pool.failed |= !anywhere;
+	view->limits.is_exempt = anywhere && view->limits.user && policy->exempt.count &&
 				 sfit_overview_test(anywhere, &policy->exempt, NULL) == SFIT_TRUE;
-	view->end = &view->limits.partitions;
-	view->depends_on_job =
-		sfit_pool_array(&view->pool, policy->rule_count, sizeof(*view->depends_on_job));
-	if (!*partitions && view->depends_on_job)
+	if (!*partitions)
 		add_all_partitions(view);
-	for (; *partitions && view->depends_on_job; partitions++)
+	for (; *partitions; partitions++)
 		add_partition(view, *partitions, obstacle_in(view, *partitions));
-	if (shows_policy(view) && view->depends_on_job) {
+	if (shows_policy(view) && !view->pool.failed) {
 		add_routes(view, anywhere);
 		list_rules(view);
 	}
@@ -319,9 +313,8 @@ static int load_and_show(struct view *view, char **partitions)
 		fputs(sfit_text_str(&loaded.why), stderr);
 		status = loading == SFIT_LOAD_MISTAKES ? SFIT_EXIT_NO : SFIT_EXIT_TROUBLE;
 	}
-	for (struct sfit_shown_partition *shown = view->limits.partitions; shown;
-	     shown = shown->next)
-		sfit_overview_free(shown->overview);
+	for (size_t i = 0; i < view->limits.partition_count; i++)
+		sfit_overview_free(view->limits.partitions[i].overview);
 	sfit_unload_policy(&loaded);
 	return status;
 }

@@ -6,7 +6,6 @@
 #include "common/policy/overview.h"
 
 struct sfit_shown_partition {
-	struct sfit_shown_partition *next;
 	struct sfit_overview *overview;
 	enum sfit_obstacle obstacle; // only of a partition that was asked for by name
 };
@@ -16,6 +15,7 @@ struct sfit_limits {
 	const char *user; // of --as, or NULL
 	bool is_exempt;	  // whether that user is exempt
 	struct sfit_shown_partition *partitions;
+	size_t partition_count;
 	struct sfit_route *routes; // without the partitions that the user cannot use
 	size_t route_count;
 	const struct sfit_section **rules; // and the blocks that only warn

@@ -122,9 +122,8 @@ bool sfit_limits_print_json(const struct sfit_limits *limits)
 {
 	json_t *partitions = json_array(), *routes = json_array(), *rules = json_array();
 
-	for (const struct sfit_shown_partition *shown = limits->partitions; shown;
-	     shown = shown->next)
-		json_array_append_new(partitions, partition_json(shown));
+	for (size_t i = 0; i < limits->partition_count; i++)
+		json_array_append_new(partitions, partition_json(&limits->partitions[i]));
 	for (size_t i = 0; i < limits->route_count; i++)
 		json_array_append_new(routes, route_json(&limits->routes[i]));
 	for (size_t i = 0; i < limits->rule_count; i++)

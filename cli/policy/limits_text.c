@@ -108,41 +108,33 @@ static const char *cell(struct page *page, const struct sfit_setting *setting)
 	return sfit_pool_take(&page->cells, &text);
 }
 
-// Starts the partition's line of notes, or adds a separator to the line.
-static struct sfit_text *next_note(struct page *page, size_t start, const char *partition)
-{
-	if (page->notes.length == start)
-		sfit_text_printf(&page->notes, "%s: ", partition);
-	else
-		sfit_text_add(&page->notes, "; ");
-	return &page->notes;
-}
-
 static void add_partition_notes(struct page *page, const struct sfit_shown_partition *shown)
 {
 	const struct sfit_overview *overview = shown->overview;
-	size_t start = page->notes.length;
-	struct sfit_text slurms = {0};
+	struct sfit_text line = {0}, slurms = {0}; // in `line`, each note starts with "; "
 
 	if (shown->obstacle)
-		sfit_text_printf(next_note(page, start, overview->partition), "it %s",
-				 sfit_obstacle_text(shown->obstacle));
+		sfit_text_printf(&line, "; it %s", sfit_obstacle_text(shown->obstacle));
 	if (sfit_overview_hardware(overview)) {
-		sfit_text_add(next_note(page, start, overview->partition), "nodes ");
-		sfit_describe_hardware(&page->notes, sfit_overview_hardware(overview));
+		sfit_text_add(&line, "; nodes ");
+		sfit_describe_hardware(&line, sfit_overview_hardware(overview));
 	}
 	if (overview->live)
 		sfit_describe_slurm_settings(&slurms, overview->live);
 	if (slurms.length)
-		sfit_text_printf(next_note(page, start, overview->partition), "Slurm's own %s",
-				 sfit_text_str(&slurms));
-	for (size_t i = 0; i < overview->terms->listed_count; i++)
-		if (overview->terms->listed[i]->kind != SFIT_SIZING &&
-		    overview->terms->listed[i]->kind != SFIT_RETRY)
-			sfit_describe_settings(next_note(page, start, overview->partition),
-					       overview->terms->listed[i], 1);
-	if (page->notes.length > start)
-		sfit_text_add(&page->notes, "\n");
+		sfit_text_printf(&line, "; Slurm's own %s", sfit_text_str(&slurms));
+	for (size_t i = 0; i < overview->terms->listed_count; i++) {
+		const struct sfit_setting *setting = overview->terms->listed[i];
+
+		if (setting->kind == SFIT_SIZING || setting->kind == SFIT_RETRY)
+			continue;
+		sfit_text_add(&line, "; ");
+		sfit_describe_settings(&line, setting, 1);
+	}
+	const char *notes = sfit_pool_take(&page->cells, &line);
+
+	if (*notes)
+		sfit_text_printf(&page->notes, "%s:%s\n", overview->partition, notes + 1);
 	sfit_text_free(&slurms);
 }
 
@@ -197,14 +189,12 @@ static void print_routes_and_rules(struct page *page)
 		const struct sfit_route *route = &limits->routes[i];
 
 		add_conditions(notes, &route->when, &route->unless);
-		if (!route->to.count)
-			sfit_text_add(notes, "none that you can use");
-		if (route->to.count > 1)
-			sfit_text_add(notes, route->picks_all ? "all that fit of "
-							      : "the first that fits of ");
-		for (size_t k = 0; k < route->to.count; k++)
-			sfit_text_printf(notes, "%s%s", k ? ", " : "", route->to.items[k].text);
-		sfit_text_add(notes, "\n");
+		sfit_text_printf(notes, "%s%s\n",
+				 !route->to.count	? "none that you can use"
+				 : route->to.count == 1 ? ""
+				 : route->picks_all	? "all that fit of "
+							: "the first that fits of ",
+				 sfit_join_patterns(&page->cells, &route->to, ", "));
 	}
 	print_notes(page, "Partitions chosen for you (the first line that matches)");
 	for (size_t i = 0; i < limits->rule_count; i++)
@@ -226,9 +216,8 @@ static bool print_page(struct page *page)
 			return false;
 	scols_table_set_column_separator(page->table, "  ");
 	scols_table_set_termforce(page->table, SCOLS_TERMFORCE_NEVER);
-	for (const struct sfit_shown_partition *shown = page->limits->partitions; shown;
-	     shown = shown->next)
-		add_partition(page, shown);
+	for (size_t i = 0; i < page->limits->partition_count; i++)
+		add_partition(page, &page->limits->partitions[i]);
 	if (!page->is_markdown && page->rows)
 		scols_print_table(page->table);
 	print_notes(page, "Also");

@@ -9,91 +9,90 @@
 #define GPU_TOTALS (SFIT_BIT(SFIT_GPUS) | SFIT_BIT(SFIT_GPUS_PER_NODE) | SFIT_BIT(SFIT_GPU_HOURS))
 #define SIZES (CPU_TOTALS | GPU_TOTALS | SFIT_MEMORY_FAMILY | SFIT_BIT(SFIT_CPUS_PER_GPU))
 
+// One partition, with the rules that match every job and with all rules that may match.
+struct check {
+	struct sfit_overview *certain, *possible;
+	const struct sfit_live_partition *live;
+	struct sfit_shape largest; // of the partition's nodes
+	struct sfit_findings *findings;
+};
+
 // Warns of the first limit on one of these fields, if there is any.
-static void warn_of(const struct sfit_overview *overview, uint64_t fields, const char *how,
-		    struct sfit_findings *findings)
+static void warn_of(const struct check *check, uint64_t fields, const char *how)
 {
-	fields &= sfit_ceiling_fields(overview->terms);
+	fields &= sfit_ceiling_fields(check->possible->terms);
 	if (!fields)
 		return;
-	const struct sfit_setting *limit = sfit_ceiling(overview->terms, sfit_next_field(&fields));
+	const struct sfit_setting *limit =
+		sfit_ceiling(check->possible->terms, sfit_next_field(&fields));
 
-	sfit_warn(findings, limit->line, "a job can bypass %s %s in partition %s: %s",
-		  sfit_setting_names[limit->kind], limit->name, overview->partition, how);
+	sfit_warn(check->findings, limit->line, "a job can bypass %s %s in partition %s: %s",
+		  sfit_setting_names[limit->kind], limit->name, check->possible->partition, how);
 }
 
 // The per-node fields whose limit is below what the largest node has.
-static uint64_t below_a_node(const struct sfit_overview *overview)
+static uint64_t below_a_node(const struct check *check)
 {
-	struct sfit_shape largest = sfit_hardware_extent(&overview->live->hardware, NULL);
-	const int64_t sizes[SFIT_AMOUNT_COUNT] = {[SFIT_NTASKS_PER_NODE] = largest.cpus,
-						  [SFIT_CPUS_PER_NODE] = largest.cpus,
-						  [SFIT_GPUS_PER_NODE] = largest.gpus,
-						  [SFIT_MEM] = largest.mem};
+	const int64_t sizes[SFIT_AMOUNT_COUNT] = {[SFIT_NTASKS_PER_NODE] = check->largest.cpus,
+						  [SFIT_CPUS_PER_NODE] = check->largest.cpus,
+						  [SFIT_GPUS_PER_NODE] = check->largest.gpus,
+						  [SFIT_MEM] = check->largest.mem};
 	uint64_t fields = 0;
 
 	for (enum sfit_field field = 0; field < SFIT_AMOUNT_COUNT; field++)
-		if (sfit_ceiling(overview->terms, field) &&
-		    sfit_ceiling(overview->terms, field)->amount < sizes[field])
+		if (sfit_ceiling(check->possible->terms, field) &&
+		    sfit_ceiling(check->possible->terms, field)->amount < sizes[field])
 			fields |= SFIT_BIT(field);
 	return fields;
 }
 
-// `certain` has only the rules that match every job.
-static void check_uneven_spread(const struct sfit_overview *overview,
-				const struct sfit_overview *certain, struct sfit_findings *findings)
+static void check_uneven_spread(const struct check *check)
 {
-	const struct sfit_setting *nodes = sfit_ceiling(certain->terms, SFIT_NODES);
-	uint64_t fields = below_a_node(overview);
+	const struct sfit_setting *nodes = sfit_ceiling(check->certain->terms, SFIT_NODES);
+	uint64_t fields = below_a_node(check);
 
-	if ((nodes && nodes->amount == 1) || overview->live->max_nodes == 1 ||
-	    sfit_hardware_extent(&overview->live->hardware, NULL).count == 1)
+	if ((nodes && nodes->amount == 1) || check->live->max_nodes == 1 ||
+	    check->largest.count == 1)
 		return;
-	if (sfit_find_listed(certain->terms, SFIT_REQUIRE, SFIT_NTASKS_PER_NODE) ||
-	    sfit_job_has(&certain->terms->sets.job, SFIT_NTASKS_PER_NODE))
+	if (sfit_find_listed(check->certain->terms, SFIT_REQUIRE, SFIT_NTASKS_PER_NODE) ||
+	    sfit_job_has(&check->certain->terms->sets.job, SFIT_NTASKS_PER_NODE))
 		fields &= SFIT_BIT(SFIT_GPUS_PER_NODE);
-	warn_of(overview, fields,
+	warn_of(check, fields,
 		"it is counted as spread evenly over its nodes, but Slurm may put more on one of "
-		"them",
-		findings);
+		"them");
 }
 
-static void check_exclusive_by_policy(const struct sfit_overview *overview,
-				      struct sfit_findings *findings)
+static void check_exclusive_by_policy(const struct check *check)
 {
-	if (overview->live->slurm.unit != SFIT_UNIT_NODE &&
-	    (sfit_job_amount(&overview->terms->sets.job, SFIT_EXCLUSIVE, 0) ||
-	     sfit_job_amount(&overview->terms->defaults.job, SFIT_EXCLUSIVE, 0)))
-		warn_of(overview,
+	if (check->live->slurm.unit != SFIT_UNIT_NODE &&
+	    (sfit_job_amount(&check->possible->terms->sets.job, SFIT_EXCLUSIVE, 0) ||
+	     sfit_job_amount(&check->possible->terms->defaults.job, SFIT_EXCLUSIVE, 0)))
+		warn_of(check,
 			(SIZES & ~SFIT_BIT(SFIT_MEM) & ~SFIT_BIT(SFIT_CPUS_PER_NODE) &
 			 ~SFIT_BIT(SFIT_GPUS_PER_NODE) & ~SFIT_BIT(SFIT_MEM_PER_CPU)) |
-				(below_a_node(overview) & ~SFIT_BIT(SFIT_NTASKS_PER_NODE)),
-			"the policy gives it whole nodes, and it counts as what it asks for",
-			findings);
+				(below_a_node(check) & ~SFIT_BIT(SFIT_NTASKS_PER_NODE)),
+			"the policy gives it whole nodes, and it counts as what it asks for");
 }
 
-static void check_partition(const struct sfit_overview *overview, struct sfit_findings *findings)
+static void check_partition(const struct check *check)
 {
-	const struct sfit_live_partition *live = overview->live;
+	const struct sfit_live_partition *live = check->live;
 
-	if (live->has_unknown_nodes && !overview->terms->hardware_block)
-		warn_of(overview, SIZES,
+	if (live->has_unknown_nodes && !check->possible->terms->hardware_block)
+		warn_of(check, SIZES,
 			"Slurm hides some of its nodes, so their cores and sizes are unknown; give "
-			"its hardware",
-			findings);
+			"its hardware");
 	if (live->shares_memory)
-		warn_of(overview, SFIT_MEMORY_FAMILY,
+		warn_of(check, SFIT_MEMORY_FAMILY,
 			"Slurm does not allocate memory there, so a job that asks for none can use "
-			"all",
-			findings);
-	if (live->shares_gpus && !(overview->policy->named_fields & SFIT_BIT(SFIT_GRES)))
-		warn_of(overview, GPU_TOTALS,
+			"all");
+	if (live->shares_gpus && !(check->possible->policy->named_fields & SFIT_BIT(SFIT_GRES)))
+		warn_of(check, GPU_TOTALS,
 			"shard and mps do not count as GPUs; limit them with allow or a rule on "
-			"gres",
-			findings);
+			"gres");
 	if (live->over_time_limit)
-		warn_of(overview, SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS,
-			"OverTimeLimit lets it run past its time", findings);
+		warn_of(check, SFIT_BIT(SFIT_TIME) | SFIT_HOURS_FIELDS,
+			"OverTimeLimit lets it run past its time");
 }
 
 static bool allocates_more_than_asked(const struct sfit_live_partition *live)
@@ -130,21 +129,19 @@ static bool has_setting(const struct sfit_section *rule, bool lifting)
 	return false;
 }
 
-static void check_exceptions_for_small_jobs(struct sfit_overview *overview,
-					    struct sfit_findings *findings)
+static void check_exceptions_for_small_jobs(const struct check *check)
 {
-	const struct sfit_policy *policy = overview->policy;
+	const struct sfit_policy *policy = check->possible->policy;
 
-	for (size_t i = 0; allocates_more_than_asked(overview->live) && i < policy->rule_count;
-	     i++) {
+	for (size_t i = 0; allocates_more_than_asked(check->live) && i < policy->rule_count; i++) {
 		const struct sfit_section *rule = &policy->rules[i];
 		const struct sfit_test *test =
 			has_setting(rule, true) ? find_test_for_small_jobs(&rule->when) : NULL;
 
 		if (!test && has_setting(rule, false))
 			test = find_test_for_small_jobs(&rule->unless);
-		if (test && sfit_overview_test(overview, &rule->when, &rule->unless))
-			sfit_warn(findings, rule->line,
+		if (test && sfit_overview_test(check->possible, &rule->when, &rule->unless))
+			sfit_warn(check->findings, rule->line,
 				  "a job can bypass \"%s\" in %s: that goes by the request, and "
 				  "Slurm may allocate more",
 				  test->text, rule->origin);
@@ -152,33 +149,32 @@ static void check_exceptions_for_small_jobs(struct sfit_overview *overview,
 }
 
 // The most of this field that Slurm's defaults can give a job. 0 if the policy always fills it in.
-static int64_t left_to_slurm(const struct sfit_overview *overview, enum sfit_field field)
+static int64_t left_to_slurm(const struct check *check, enum sfit_field field)
 {
-	const struct sfit_slurm_settings *slurm = &overview->live->slurm;
-	struct sfit_shape largest = sfit_hardware_extent(&overview->live->hardware, NULL);
+	const struct sfit_slurm_settings *slurm = &check->live->slurm;
 	uint64_t options = field == SFIT_TIME ? SFIT_BIT(field) : SFIT_MEMORY_FAMILY;
 
 	if (!(SFIT_BIT(field) & options) ||
-	    (overview->terms->defaults.job.has | overview->terms->sets.job.has) & options)
+	    (check->certain->terms->defaults.job.has | check->certain->terms->sets.job.has) &
+		    options)
 		return 0;
-	for (size_t i = 0; i < overview->terms->listed_count; i++)
-		if (overview->terms->listed[i]->kind == SFIT_REQUIRE &&
-		    overview->terms->listed[i]->spellings & options)
+	for (size_t i = 0; i < check->certain->terms->listed_count; i++)
+		if (check->certain->terms->listed[i]->kind == SFIT_REQUIRE &&
+		    check->certain->terms->listed[i]->spellings & options)
 			return 0;
 	if (field == SFIT_TIME)
-		return sfit_ceiling(overview->terms, field) ? 0 : slurm->default_time;
+		return sfit_ceiling(check->certain->terms, field) ? 0 : slurm->default_time;
 	if (field == SFIT_MEM_PER_CPU && slurm->default_mem_per_cpu)
 		return slurm->default_mem_per_cpu;
 	if (field == SFIT_MEM_PER_GPU && slurm->default_mem_per_gpu)
 		return slurm->default_mem_per_gpu;
-	return sfit_smaller(largest.mem,
-			    sfit_larger(slurm->default_mem,
-					sfit_times(slurm->default_mem_per_cpu, largest.cpus)));
+	return sfit_smaller(check->largest.mem,
+			    sfit_larger(slurm->default_mem, sfit_times(slurm->default_mem_per_cpu,
+								       check->largest.cpus)));
 }
 
-static void check_test_for_large_jobs(const struct sfit_overview *certain,
-				      const struct sfit_section *rule, const struct sfit_test *test,
-				      struct sfit_findings *findings)
+static void check_test_for_large_jobs(const struct check *check, const struct sfit_section *rule,
+				      const struct sfit_test *test)
 {
 	uint64_t limited = 0;
 
@@ -188,30 +184,29 @@ static void check_test_for_large_jobs(const struct sfit_overview *certain,
 		limited |= SFIT_BIT(rule->settings[i].field);
 	if (test->field == SFIT_ARRAY_SIZE &&
 	    limited & SFIT_ALL_FIELDS & ~SFIT_BIT(SFIT_ARRAY_THROTTLE) & ~SFIT_BIT(SFIT_ARRAY_SIZE))
-		sfit_warn(findings, rule->line,
+		sfit_warn(check->findings, rule->line,
 			  "a job can bypass \"%s\" in %s: an update does not see the size of an "
 			  "array",
 			  test->text, rule->origin);
-	else if (left_to_slurm(certain, test->field) > test->bounds.low)
-		sfit_warn(findings, rule->line,
+	else if (left_to_slurm(check, test->field) > test->bounds.low)
+		sfit_warn(check->findings, rule->line,
 			  "a job can bypass \"%s\" in %s: Slurm's default meets no condition; "
 			  "add a default",
 			  test->text, rule->origin);
 }
 
-static void check_rules_for_large_jobs(struct sfit_overview *certain,
-				       struct sfit_findings *findings)
+static void check_rules_for_large_jobs(const struct check *check)
 {
-	const struct sfit_policy *policy = certain->policy;
+	const struct sfit_policy *policy = check->certain->policy;
 
 	for (size_t i = 0; i < policy->rule_count; i++) {
 		const struct sfit_section *rule = &policy->rules[i];
 
 		if (!has_setting(rule, false) ||
-		    !sfit_overview_test(certain, &rule->when, &rule->unless))
+		    !sfit_overview_test(check->certain, &rule->when, &rule->unless))
 			continue;
 		for (size_t k = 0; k < rule->when.count; k++)
-			check_test_for_large_jobs(certain, rule, &rule->when.tests[k], findings);
+			check_test_for_large_jobs(check, rule, &rule->when.tests[k]);
 	}
 }
 
@@ -252,21 +247,21 @@ void sfit_find_loopholes(const struct sfit_policy *policy, const struct sfit_clu
 			 struct sfit_findings *findings)
 {
 	for (size_t i = 0; i < cluster->partition_count; i++) {
-		const char *name = cluster->partitions[i].name;
-		struct sfit_overview *certain =
-			sfit_overview_with_rules(policy, cluster, name, false, findings);
-		struct sfit_overview *possible =
-			sfit_overview_with_rules(policy, cluster, name, true, findings);
+		const struct sfit_live_partition *live = &cluster->partitions[i];
+		const struct check check = {
+			sfit_overview_with_rules(policy, cluster, live->name, false, findings),
+			sfit_overview_with_rules(policy, cluster, live->name, true, findings), live,
+			sfit_hardware_extent(&live->hardware, NULL), findings};
 
-		if (certain && possible) {
-			check_uneven_spread(possible, certain, findings);
-			check_exclusive_by_policy(possible, findings);
-			check_partition(possible, findings);
-			check_exceptions_for_small_jobs(possible, findings);
-			check_rules_for_large_jobs(certain, findings);
+		if (check.certain && check.possible) {
+			check_uneven_spread(&check);
+			check_exclusive_by_policy(&check);
+			check_partition(&check);
+			check_exceptions_for_small_jobs(&check);
+			check_rules_for_large_jobs(&check);
 		}
-		sfit_overview_free(certain);
-		sfit_overview_free(possible);
+		sfit_overview_free(check.certain);
+		sfit_overview_free(check.possible);
 	}
 	check_reservations(policy, cluster, findings);
 	if (policy->named_fields && policy->mode == SFIT_ENFORCE)

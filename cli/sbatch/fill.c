@@ -13,37 +13,33 @@
 
 // Only the first bad value is reported.
 struct reader {
-	struct sfit_options *options;
+	char **value; // of each option
+	const bool *from_environment;
 	job_desc_msg_t *desc;
 	struct sfit_pool *pool;
 	struct sfit_text *why;
 	bool failed;
 };
 
-static char *value_of(const struct reader *reader, enum sfit_option option)
-{
-	return reader->options->value[option];
-}
-
+// Does nothing if `problem` is NULL.
 static void refuse(struct reader *reader, enum sfit_option option, const char *problem)
 {
-	if (reader->failed)
+	if (!problem || reader->failed)
 		return;
 	reader->failed = true;
 	sfit_text_printf(reader->why, "--%s=", sfit_option_name(option));
-	sfit_text_add_escaped(reader->why, value_of(reader, option));
+	sfit_text_add_escaped(reader->why, reader->value[option]);
 	sfit_text_printf(reader->why, " %s", problem);
 }
 
 // If two options exclude each other, drops the one from the environment, or else fails.
 static void keep_one(struct reader *reader, enum sfit_option a, enum sfit_option b)
 {
-	struct sfit_options *options = reader->options;
 
-	if (!options->value[a] || !options->value[b])
+	if (!reader->value[a] || !reader->value[b])
 		return;
-	if (options->from_environment[a] != options->from_environment[b])
-		options->value[options->from_environment[a] ? a : b] = NULL;
+	if (reader->from_environment[a] != reader->from_environment[b])
+		reader->value[reader->from_environment[a] ? a : b] = NULL;
 	else
 		refuse(reader, a,
 		       sfit_pool_printf(reader->pool, "cannot go with --%s", sfit_option_name(b)));
@@ -52,14 +48,13 @@ static void keep_one(struct reader *reader, enum sfit_option a, enum sfit_option
 static int64_t number(struct reader *reader, enum sfit_option option, int64_t least, int64_t most,
 		      int64_t unset)
 {
-	const char *text = value_of(reader, option);
+	const char *text = reader->value[option];
 	int64_t value = unset;
 	const char *problem = text ? sfit_parse_integer(text, &value) : NULL;
 
 	if (text && !problem && (value < least || value > most))
 		problem = "is out of range";
-	if (problem)
-		refuse(reader, option, problem);
+	refuse(reader, option, problem);
 	return problem ? unset : value;
 }
 
@@ -70,7 +65,7 @@ static uint16_t small_count(struct reader *reader, enum sfit_option option)
 
 static uint32_t minutes(struct reader *reader, enum sfit_option option)
 {
-	const char *text = value_of(reader, option);
+	const char *text = reader->value[option];
 	int64_t value = 0;
 
 	if (!text)
@@ -82,14 +77,13 @@ static uint32_t minutes(struct reader *reader, enum sfit_option option)
 		problem = "is not a time that sbatch takes; write MINUTES, HH:MM:SS or DAYS-HH";
 	else if (!problem && value != SFIT_UNLIMITED && value > INT32_MAX / 60)
 		problem = "is out of range";
-	if (problem)
-		refuse(reader, option, problem);
+	refuse(reader, option, problem);
 	return !value || value == SFIT_UNLIMITED ? INFINITE : (uint32_t)value;
 }
 
 static uint64_t mebibytes(struct reader *reader, enum sfit_option option, uint64_t unset)
 {
-	const char *text = value_of(reader, option);
+	const char *text = reader->value[option];
 	int64_t value = 0;
 
 	if (!text)
@@ -103,15 +97,14 @@ static uint64_t mebibytes(struct reader *reader, enum sfit_option option, uint64
 		problem = "is not a size that sbatch takes; write a whole number and K, M, G or T";
 	else if (!problem && (uint64_t)value >= unset)
 		problem = "is out of range";
-	if (problem)
-		refuse(reader, option, problem);
+	refuse(reader, option, problem);
 	return (uint64_t)value;
 }
 
 // N, MIN-MAX, or a list such as 2,4,8 or 2-8:2. The policy sees the lowest and highest count.
 static void fill_nodes(struct reader *reader)
 {
-	const char *at = value_of(reader, SFIT_OPT_NODES);
+	const char *at = reader->value[SFIT_OPT_NODES];
 	bool is_list = at && strpbrk(at, ",:");
 	long long least = INT32_MAX, most = 0;
 	char *end;
@@ -146,14 +139,14 @@ static void fill_layout(struct reader *reader)
 	job_desc_msg_t *desc = reader->desc;
 	uint16_t *parts[] = {&desc->sockets_per_node, &desc->cores_per_socket,
 			     &desc->threads_per_core};
-	const char *at = value_of(reader, SFIT_OPT_EXTRA_NODE_INFO);
-	const char *hint = value_of(reader, SFIT_OPT_HINT);
+	const char *at = reader->value[SFIT_OPT_EXTRA_NODE_INFO];
+	const char *hint = reader->value[SFIT_OPT_HINT];
 
 	desc->sockets_per_node = small_count(reader, SFIT_OPT_SOCKETS_PER_NODE);
 	desc->cores_per_socket = small_count(reader, SFIT_OPT_CORES_PER_SOCKET);
 	desc->threads_per_core = small_count(reader, SFIT_OPT_THREADS_PER_CORE);
 	desc->ntasks_per_core = small_count(reader, SFIT_OPT_NTASKS_PER_CORE);
-	if (at || desc->threads_per_core != NO_VAL16 || value_of(reader, SFIT_OPT_NTASKS_PER_CORE))
+	if (at || desc->threads_per_core != NO_VAL16 || reader->value[SFIT_OPT_NTASKS_PER_CORE])
 		hint = NULL;
 	for (size_t i = 0; at && i < SFIT_COUNT(parts); i++) {
 		long count = strtol(at, NULL, 10);
@@ -174,7 +167,7 @@ static void fill_layout(struct reader *reader)
 static void fill_counts(struct reader *reader)
 {
 	job_desc_msg_t *desc = reader->desc;
-	const char *nice = value_of(reader, SFIT_OPT_NICE);
+	const char *nice = reader->value[SFIT_OPT_NICE];
 
 	desc->time_limit = minutes(reader, SFIT_OPT_TIME);
 	desc->time_min = minutes(reader, SFIT_OPT_TIME_MIN);
@@ -187,7 +180,7 @@ static void fill_counts(struct reader *reader)
 	desc->core_spec = (uint16_t)number(reader, SFIT_OPT_CORE_SPEC, 0, NO_VAL16 - 1, NO_VAL16);
 	desc->pn_min_tmp_disk = (uint32_t)mebibytes(reader, SFIT_OPT_TMP, NO_VAL);
 	desc->pn_min_memory = mebibytes(reader, SFIT_OPT_MEM, NO_VAL64);
-	if (value_of(reader, SFIT_OPT_MEM_PER_CPU))
+	if (reader->value[SFIT_OPT_MEM_PER_CPU])
 		desc->pn_min_memory =
 			mebibytes(reader, SFIT_OPT_MEM_PER_CPU, NO_VAL64) | MEM_PER_CPU;
 	if (nice)
@@ -200,16 +193,16 @@ static void fill_counts(struct reader *reader)
 static void fill_flags(struct reader *reader)
 {
 	job_desc_msg_t *desc = reader->desc;
-	const char *exclusive = value_of(reader, SFIT_OPT_EXCLUSIVE);
-	const char *distribution = value_of(reader, SFIT_OPT_DISTRIBUTION);
+	const char *exclusive = reader->value[SFIT_OPT_EXCLUSIVE];
+	const char *distribution = reader->value[SFIT_OPT_DISTRIBUTION];
 
 	if (distribution && !strncasecmp(distribution, "arbitrary", strcspn(distribution, ":,")))
 		desc->task_dist = SLURM_DIST_ARBITRARY;
 	else if (distribution && !strncasecmp(distribution, "plane", strlen("plane")))
 		desc->task_dist = SLURM_DIST_PLANE;
-	if (value_of(reader, SFIT_OPT_HOLD))
+	if (reader->value[SFIT_OPT_HOLD])
 		desc->priority = 0;
-	if (value_of(reader, SFIT_OPT_OVERSUBSCRIBE))
+	if (reader->value[SFIT_OPT_OVERSUBSCRIBE])
 		desc->shared = JOB_SHARED_OK;
 	if (exclusive && (!*exclusive || !strcasecmp(exclusive, "exclusive")))
 		desc->shared = JOB_SHARED_NONE;
@@ -221,11 +214,11 @@ static void fill_flags(struct reader *reader)
 		desc->shared = JOB_SHARED_MCS;
 	else if (exclusive)
 		refuse(reader, SFIT_OPT_EXCLUSIVE, "is not one of user, mcs and topo");
-	if (value_of(reader, SFIT_OPT_REQUEUE) || value_of(reader, SFIT_OPT_NO_REQUEUE))
-		desc->requeue = value_of(reader, SFIT_OPT_REQUEUE) != NULL;
-	if (value_of(reader, SFIT_OPT_OVERCOMMIT))
+	if (reader->value[SFIT_OPT_REQUEUE] || reader->value[SFIT_OPT_NO_REQUEUE])
+		desc->requeue = reader->value[SFIT_OPT_REQUEUE] != NULL;
+	if (reader->value[SFIT_OPT_OVERCOMMIT])
 		desc->overcommit = 1;
-	if (value_of(reader, SFIT_OPT_USE_MIN_NODES))
+	if (reader->value[SFIT_OPT_USE_MIN_NODES])
 		desc->bitflags |= USE_MIN_NODES;
 }
 
@@ -233,22 +226,22 @@ static void fill_words(struct reader *reader)
 {
 	job_desc_msg_t *desc = reader->desc;
 
-	desc->account = value_of(reader, SFIT_OPT_ACCOUNT);
-	desc->array_inx = value_of(reader, SFIT_OPT_ARRAY);
-	desc->comment = value_of(reader, SFIT_OPT_COMMENT);
-	desc->exc_nodes = value_of(reader, SFIT_OPT_EXCLUDE);
-	desc->features = value_of(reader, SFIT_OPT_CONSTRAINT);
-	desc->licenses = value_of(reader, SFIT_OPT_LICENSES);
-	desc->mail_user = value_of(reader, SFIT_OPT_MAIL_USER);
-	desc->name = value_of(reader, SFIT_OPT_JOB_NAME);
-	desc->partition = value_of(reader, SFIT_OPT_PARTITION);
-	desc->prefer = value_of(reader, SFIT_OPT_PREFER);
-	desc->qos = value_of(reader, SFIT_OPT_QOS);
-	desc->req_nodes = value_of(reader, SFIT_OPT_NODELIST);
-	desc->reservation = value_of(reader, SFIT_OPT_RESERVATION);
-	desc->wckey = value_of(reader, SFIT_OPT_WCKEY);
-	desc->work_dir = value_of(reader, SFIT_OPT_CHDIR);
-	if (value_of(reader, SFIT_OPT_NODEFILE))
+	desc->account = reader->value[SFIT_OPT_ACCOUNT];
+	desc->array_inx = reader->value[SFIT_OPT_ARRAY];
+	desc->comment = reader->value[SFIT_OPT_COMMENT];
+	desc->exc_nodes = reader->value[SFIT_OPT_EXCLUDE];
+	desc->features = reader->value[SFIT_OPT_CONSTRAINT];
+	desc->licenses = reader->value[SFIT_OPT_LICENSES];
+	desc->mail_user = reader->value[SFIT_OPT_MAIL_USER];
+	desc->name = reader->value[SFIT_OPT_JOB_NAME];
+	desc->partition = reader->value[SFIT_OPT_PARTITION];
+	desc->prefer = reader->value[SFIT_OPT_PREFER];
+	desc->qos = reader->value[SFIT_OPT_QOS];
+	desc->req_nodes = reader->value[SFIT_OPT_NODELIST];
+	desc->reservation = reader->value[SFIT_OPT_RESERVATION];
+	desc->wckey = reader->value[SFIT_OPT_WCKEY];
+	desc->work_dir = reader->value[SFIT_OPT_CHDIR];
+	if (reader->value[SFIT_OPT_NODEFILE])
 		refuse(reader, SFIT_OPT_NODEFILE, "cannot be read here; use --nodelist");
 }
 
@@ -256,7 +249,7 @@ static void fill_words(struct reader *reader)
 static void add_tres(struct reader *reader, char **tres, const char *prefix,
 		     enum sfit_option option)
 {
-	const char *at = value_of(reader, option);
+	const char *at = reader->value[option];
 	struct sfit_text text = {0};
 
 	if (!at || !*at || !strcasecmp(at, "none"))
@@ -276,7 +269,7 @@ static void add_tres(struct reader *reader, char **tres, const char *prefix,
 
 static char *per_gpu(struct reader *reader, enum sfit_option option, uint64_t amount)
 {
-	if (!value_of(reader, option))
+	if (!reader->value[option])
 		return NULL;
 	return (char *)sfit_pool_printf(reader->pool, "gres/gpu:%llu", (unsigned long long)amount);
 }
@@ -307,8 +300,8 @@ static void fill_tres(struct reader *reader)
 // Adds the options of sfit's SPANK plugin as sbatch sends them, and checks their values.
 static void fill_own_options(struct reader *reader)
 {
-	const char *retry = value_of(reader, SFIT_OPT_SFIT_RETRY);
-	const char *sizing = value_of(reader, SFIT_OPT_SFIT_SIZING);
+	const char *retry = reader->value[SFIT_OPT_SFIT_RETRY];
+	const char *sizing = reader->value[SFIT_OPT_SFIT_SIZING];
 	const char *const values[][2] = {{"retry", retry}, {"sizing", sizing}};
 	job_desc_msg_t *desc = reader->desc;
 
@@ -327,7 +320,7 @@ static void fill_own_options(struct reader *reader)
 bool sfit_sbatch_fill(struct sfit_options *options, job_desc_msg_t *desc, struct sfit_pool *pool,
 		      struct sfit_text *why)
 {
-	struct reader reader = {options, desc, pool, why, false};
+	struct reader reader = {options->value, options->from_environment, desc, pool, why, false};
 
 	*desc = sfit_empty_desc;
 	keep_one(&reader, SFIT_OPT_MEM, SFIT_OPT_MEM_PER_CPU);

@@ -15,14 +15,6 @@ struct words {
 	int count;
 };
 
-static bool add_word(struct words *words, char *word, struct sfit_text *why)
-{
-	if (words->count == MOST_WORDS)
-		return sfit_fail(why, "the #SBATCH lines have more than %d words", MOST_WORDS);
-	words->word[words->count++] = word;
-	return true;
-}
-
 // Removes quotes and backslashes in place. Returns what follows the word; NULL for an open quote.
 static char *cut_word(char *word)
 {
@@ -54,8 +46,11 @@ static bool split_line(char *line, unsigned number, struct words *words, struct 
 		if (!(line = cut_word(word)))
 			return sfit_fail(why, "line %u of the script has an unmatched quote",
 					 number);
-		if (*word && !add_word(words, word, why))
-			return false;
+		if (*word && words->count == MOST_WORDS)
+			return sfit_fail(why, "the #SBATCH lines have more than %d words",
+					 MOST_WORDS);
+		if (*word)
+			words->word[words->count++] = word;
 	}
 	return true;
 }

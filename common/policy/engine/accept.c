@@ -108,6 +108,7 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 {
 	struct sfit_decision *decision = pass->decision;
 	struct sfit_verdict *verdict = decision->verdict;
+	const char *moved_by = placement->routed_by ? placement->routed_by : placement->dropped_by;
 	uint64_t narrowed = write_range(pass, placement->range) ? NODE_FIELDS : 0;
 	const struct sfit_setting *sizing =
 		sfit_find_listed(&pass->terms, SFIT_SIZING, SFIT_NO_FIELD);
@@ -120,8 +121,8 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 		verdict->retry = (int)retry->amount;
 	if (!sfit_asked(&pass->job, SFIT_INTERACTIVE))
 		add_variables(pass);
-	if (placement->partitions_origin)
-		sfit_job_set_word(&pass->job, SFIT_PARTITION, placement->partitions);
+	if (moved_by)
+		sfit_job_set_word(&pass->job, SFIT_PARTITION, placement->names);
 	verdict->decided = verdict->changed = sfit_job_difference(&decision->asked, &pass->job);
 	for (uint64_t fields = verdict->changed; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
@@ -130,14 +131,14 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 		verdict->job.has |= pass->job.has & SFIT_BIT(field);
 		verdict->job.value[field] = pass->job.value[field];
 		if (field == SFIT_PARTITION)
-			verdict->changed_by[field] = placement->partitions_origin;
+			verdict->changed_by[field] = moved_by;
 		else if (narrowed & SFIT_BIT(field))
-			verdict->changed_by[field] = placement->range_origin;
+			verdict->changed_by[field] = placement->narrowed_by;
 		else
 			verdict->changed_by[field] = pass->changed_by[field]->section->origin;
 	}
 	if (verdict->changed)
-		tell_changes(pass, placement->is_routed);
+		tell_changes(pass, placement->routed_by);
 	if (!decision->request->wants_trace || decision->question->on_trial)
 		return;
 	trace_changes(pass);

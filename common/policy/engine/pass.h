@@ -241,10 +241,9 @@ void sfit_explain_additions(struct sfit_verdict *verdict, uint64_t fields);
 // accept.c
 struct sfit_placement {
 	struct sfit_node_counts range;
-	const char *range_origin;
-	const char *partitions;	       // as a comma list
-	const char *partitions_origin; // NULL to leave the job's own as they are
-	bool is_routed;
+	const char *narrowed_by;	    // the origin of the limit that narrowed the range
+	const char *names;		    // of the partitions, as a comma list
+	const char *routed_by, *dropped_by; // both NULL to leave the job's partitions as they are
 };
 
 // Writes the outcome of the deciding pass into the verdict.

@@ -14,11 +14,8 @@ struct choice {
 	enum sfit_explanation explanation;
 	struct sfit_pass first; // until has_first: the last pass that refused
 	bool has_first;
-	struct sfit_node_counts range;
-	const char *narrowed_by;
-	const char *names; // as a comma list
+	struct sfit_placement result;
 	const char *first_tried;
-	const char *routed_by, *dropped_by;
 	enum sfit_chooser chooser; // of the current partition
 	bool is_refused_anywhere;  // so suggest no other partition
 };
@@ -89,12 +86,13 @@ static const char *range_origin(struct sfit_pass *pass)
 static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
 			    enum sfit_explanation explanation)
 {
-	struct sfit_node_counts range = sfit_overlap(choice->range, pass->range);
+	struct sfit_node_counts range = sfit_overlap(choice->result.range, pass->range);
 
 	if (range.low <= range.high) {
-		if (range.low != choice->range.low || range.high != choice->range.high)
-			choice->narrowed_by = range_origin(pass);
-		choice->range = range;
+		if (range.low != choice->result.range.low ||
+		    range.high != choice->result.range.high)
+			choice->result.narrowed_by = range_origin(pass);
+		choice->result.range = range;
 		return true;
 	}
 	if (explanation != SFIT_EXPLAIN_NOTHING)
@@ -103,8 +101,8 @@ static bool intersect_range(struct choice *choice, struct sfit_pass *pass,
 					      "the job would take %" PRId64 " to %" PRId64
 					      " nodes there, and %" PRId64 " to %" PRId64
 					      " in the partitions before it",
-					      pass->range.low, pass->range.high, choice->range.low,
-					      choice->range.high));
+					      pass->range.low, pass->range.high,
+					      choice->result.range.low, choice->result.range.high));
 	return false;
 }
 
@@ -126,13 +124,14 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 	struct sfit_decision *decision = choice->decision;
 	enum sfit_explanation explanation = choice->explanation;
 
-	if (!sfit_spend(decision, choice->has_first ? 4 * (int64_t)strlen(choice->names) : 0))
+	if (!sfit_spend(decision,
+			choice->has_first ? 4 * (int64_t)strlen(choice->result.names) : 0))
 		return false;
 	if (explanation == SFIT_EXPLAIN_DROPPED && !is_typed)
 		explanation = SFIT_EXPLAIN_NOTHING;
 	if (!choice->first_tried)
 		choice->first_tried = partition;
-	if (choice->has_first && sfit_list_has(choice->names, partition, strlen(partition)))
+	if (choice->has_first && sfit_list_has(choice->result.names, partition, strlen(partition)))
 		return true;
 	if (choice->has_first ? !admits_too(choice, pass, partition, explanation)
 			      : !judge(choice, pass, &decision->asked, partition, SFIT_SUBMIT)) {
@@ -140,7 +139,7 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 		if (explanation != SFIT_EXPLAIN_NOTHING)
 			sfit_keep_matches(pass);
 		if (is_typed)
-			choice->dropped_by =
+			choice->result.dropped_by =
 				pass->faults ? sfit_fault_section(pass, pass->faults)->origin
 					     : range_origin(pass);
 		for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next)
@@ -150,12 +149,13 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 	tell_warnings(pass);
 	sfit_keep_matches(pass);
 	if (choice->has_first) {
-		choice->names = sfit_pool_printf(&decision->verdict->pool, "%s,%s", choice->names,
-						 partition);
+		choice->result.names = sfit_pool_printf(&decision->verdict->pool, "%s,%s",
+							choice->result.names, partition);
 	} else {
 		choice->has_first = true;
-		choice->names = partition;
-		choice->range = pass->range;
+		choice->result.names = partition;
+		choice->result.range = pass->range;
+		choice->result.narrowed_by = range_origin(pass);
 	}
 	return true;
 }
@@ -192,7 +192,7 @@ static void consider_routed(struct choice *choice, const char *partition)
 			 partition);
 		return;
 	}
-	choice->routed_by = route->origin;
+	choice->result.routed_by = route->origin;
 	if (cluster && choice->explanation != SFIT_EXPLAIN_REFUSAL &&
 	    follow_route(choice, route, SFIT_POLICY_CHOSE))
 		return;
@@ -206,7 +206,7 @@ static void consider_reservations(struct choice *choice)
 	const char *partition, *at = NULL;
 	struct sfit_pass pass;
 
-	while (choice->has_first && !choice->routed_by &&
+	while (choice->has_first && !choice->result.routed_by &&
 	       (partition = sfit_next_reserved_partition(choice->decision, &at))) {
 		if (judge(choice, &pass, &choice->first.job, partition, SFIT_RECHECK) &&
 		    intersect_range(choice, &pass, choice->explanation))
@@ -323,20 +323,6 @@ static void suggest_elsewhere(struct sfit_decision *decision)
 			  sfit_pool_take(&decision->verdict->pool, &text));
 }
 
-static void accept_choice(struct choice *choice)
-{
-	struct sfit_placement placement = {
-		.range = choice->range,
-		.range_origin =
-			choice->narrowed_by ? choice->narrowed_by : range_origin(&choice->first),
-		.partitions = choice->names,
-		.partitions_origin = choice->routed_by ? choice->routed_by : choice->dropped_by,
-		.is_routed = choice->routed_by,
-	};
-
-	sfit_accept(&choice->first, &placement);
-}
-
 void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *verdict)
 {
 	const struct sfit_request *request = question->request;
@@ -354,7 +340,7 @@ void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *
 		// The wording depends on the outcome, so choose again if there is anything to
 		// explain.
 		choose(&choice, &decision, SFIT_EXPLAIN_NOTHING);
-		if (!choice.has_first || choice.dropped_by)
+		if (!choice.has_first || choice.result.dropped_by)
 			choose(&choice, &decision,
 			       choice.has_first ? SFIT_EXPLAIN_DROPPED : SFIT_EXPLAIN_REFUSAL);
 		verdict->accepted = choice.has_first;
@@ -362,7 +348,7 @@ void sfit_judge_submission(struct sfit_question *question, struct sfit_verdict *
 		if (verdict->partition && !*verdict->partition)
 			verdict->partition = NULL;
 		if (choice.has_first)
-			accept_choice(&choice);
+			sfit_accept(&choice.first, &choice.result);
 		else if (!choice.is_refused_anywhere)
 			suggest_elsewhere(&decision);
 	}

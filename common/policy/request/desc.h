@@ -40,12 +40,5 @@ static inline char **sfit_desc_string(const job_desc_msg_t *desc, size_t offset)
 bool sfit_job_from_desc(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_pool *pool,
 			struct sfit_text *why);
 
-// Whether Slurm, and not the kernel, ends a job that exceeds its memory. The job then looks
-// cancelled.
-static inline bool sfit_cancels_for_memory(const slurm_conf_t *conf)
-{
-	return conf->job_acct_oom_kill || conf->vsize_factor;
-}
-
 // The CPUs that the job's tasks and nodes take at least.
 int64_t sfit_job_implied_cpus(const struct sfit_job *job);

@@ -74,10 +74,10 @@ struct sfit_attempt {
 	struct sfit_run run; // from the record if there is one, or else from the steps
 
 	// What to ask for, if a table is to show it.
-	char *advice;
+	const char *advice;
 	unsigned advice_runs;
 
-	char *record_so_far; // with SFIT_SOURCE_LIVE, which only a report fills in
+	const char *record_so_far; // with SFIT_SOURCE_LIVE, which only a report fills in
 };
 
 // A copy with its own strings, to be released with free(). NULL if memory ran out.

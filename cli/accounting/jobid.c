@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/jobid.h"
 
+#include "cli/output/memory.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -218,13 +220,13 @@ bool sfit_jobid_is_borne_out(const struct sfit_jobid *id, const slurmdb_job_rec_
 	return (!id->step || has_step(row, id->step)) && (!id->file || wrote(row, id->file));
 }
 
-void sfit_jobid_format(const struct sfit_jobid *id, struct sfit_text *text)
+const char *sfit_jobid_format(const struct sfit_jobid *id)
 {
-	sfit_text_printf(text, "%u", id->id);
 	if (id->tasks)
-		sfit_text_printf(text, "_%s", id->tasks);
-	else if (id->array_task != SFIT_NO_INDEX)
-		sfit_text_printf(text, "_%u", id->array_task);
-	else if (id->het_offset != SFIT_NO_INDEX)
-		sfit_text_printf(text, "+%u", id->het_offset);
+		return sfit_string("%u_%s", id->id, id->tasks);
+	if (id->array_task != SFIT_NO_INDEX)
+		return sfit_string("%u_%u", id->id, id->array_task);
+	if (id->het_offset != SFIT_NO_INDEX)
+		return sfit_string("%u+%u", id->id, id->het_offset);
+	return sfit_string("%u", id->id);
 }

@@ -31,4 +31,4 @@ bool sfit_jobid_matches(const struct sfit_jobid *id, const struct sfit_attempt *
 bool sfit_jobid_is_borne_out(const struct sfit_jobid *id, const slurmdb_job_rec_t *row);
 
 // Without its step.
-void sfit_jobid_format(const struct sfit_jobid *id, struct sfit_text *text);
+const char *sfit_jobid_format(const struct sfit_jobid *id);

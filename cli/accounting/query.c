@@ -1,23 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/query.h"
 
+#include "cli/output/memory.h"
 #include "client/session.h"
-
-#include <stdlib.h>
 
 struct sfit_accounting *sfit_accounting_open(struct sfit_text *why)
 {
-	struct sfit_accounting *accounting = calloc(1, sizeof(*accounting));
+	struct sfit_accounting *accounting = sfit_alloc(1, sizeof(*accounting));
 
-	if (!accounting) {
-		sfit_fail(why, "out of memory");
-		return NULL;
-	}
-	if (!sfit_client_init(why) || !sfit_database_open(&accounting->database, why)) {
-		free(accounting);
-		return NULL;
-	}
-	return accounting;
+	return sfit_client_init(why) && sfit_database_open(&accounting->database, why) ? accounting
+										       : NULL;
 }
 
 void sfit_accounting_close(struct sfit_accounting *accounting)
@@ -27,7 +19,6 @@ void sfit_accounting_close(struct sfit_accounting *accounting)
 	sfit_database_close(&accounting->database);
 	sfit_list_free(accounting->qos);
 	sfit_list_free(accounting->tres);
-	free(accounting);
 }
 
 const char *sfit_accounting_qos_name(struct sfit_accounting *accounting, uint32_t id)

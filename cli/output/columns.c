@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static const struct sfit_column *find_column(const struct sfit_column *known, const char *name)
 {
@@ -26,11 +25,9 @@ static bool add_column(struct sfit_columns *columns, const struct sfit_column *k
 		*dash = '_';
 
 	const struct sfit_column *column = find_column(known, name);
-	if (!column) {
-		sfit_text_add(why, "there is no column \"");
-		sfit_text_add_escaped(why, name);
-		return sfit_fail(why, "\"; --help lists them");
-	}
+	if (!column)
+		return sfit_fail(why, "there is no column \"%s\"; --help lists them",
+				 sfit_escaped(name));
 	for (size_t i = 0; i < columns->count; i++) {
 		if (columns->column[i] == column)
 			return true;
@@ -43,14 +40,11 @@ static bool add_column(struct sfit_columns *columns, const struct sfit_column *k
 bool sfit_columns_add(struct sfit_columns *columns, const struct sfit_column *known,
 		      const char *list, bool for_sorting, struct sfit_text *why)
 {
-	char *copy = strdup(list);
-	char *rest = copy;
-	bool ok = copy || sfit_fail(why, "out of memory");
-
-	for (char *name; ok && (name = strsep(&rest, ", "));)
-		ok = !*name || add_column(columns, known, name, for_sorting, why);
-	free(copy);
-	return ok && (columns->count || sfit_fail(why, "no column is named"));
+	for (char *rest = strdupa(list), *name; (name = strsep(&rest, ", "));) {
+		if (*name && !add_column(columns, known, name, for_sorting, why))
+			return false;
+	}
+	return columns->count || sfit_fail(why, "no column is named");
 }
 
 void sfit_columns_add_all(struct sfit_columns *columns, const struct sfit_column *known)
@@ -121,14 +115,22 @@ double sfit_figure_cell(int figure, double recorded)
 	return sfit_figure_kind(figure) == SFIT_COLUMN_SHARE ? recorded / 100 : recorded;
 }
 
-struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure)
+struct sfit_phrase sfit_say_date(time_t date)
 {
 	struct sfit_phrase phrase = {"-"};
-	time_t date;
 	struct tm local;
 
+	if (localtime_r(&date, &local))
+		strftime(phrase.text, sizeof(phrase.text), "%Y-%m-%dT%H:%M:%S", &local);
+	return phrase;
+}
+
+struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure)
+{
+	struct sfit_phrase date;
+
 	if (isnan(figure))
-		return phrase;
+		return sfit_say("-");
 	switch (kind) {
 	case SFIT_COLUMN_SHARE:
 		return sfit_say_share(figure);
@@ -137,13 +139,10 @@ struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure)
 	case SFIT_COLUMN_SECONDS:
 		return sfit_say_seconds(figure);
 	case SFIT_COLUMN_COUNT:
-		snprintf(phrase.text, sizeof(phrase.text), "%.0f", figure);
-		return phrase;
+		return sfit_say("%.0f", figure);
 	case SFIT_COLUMN_DATE:
-		date = (time_t)figure;
-		if (localtime_r(&date, &local))
-			strftime(phrase.text, sizeof(phrase.text), "%Y-%m-%d %H:%M", &local);
-		return phrase;
+		date = sfit_say_date((time_t)figure);
+		return sfit_say("%.10s %.5s", date.text, date.text + strlen("2025-01-31T"));
 	default:
 		return sfit_say_number(figure);
 	}
@@ -155,21 +154,19 @@ static void add_cell(struct sfit_grid *grid, const struct sfit_column *column, c
 {
 	struct sfit_cell cell = column->get(row);
 
-	if (sfit_column_is_text(column)) {
-		if (column->kind == SFIT_COLUMN_LONG_TEXT && !is_last && *cell.text)
-			sfit_grid_short_cell(grid, cell.text, cell.tone);
-		else
-			sfit_grid_cell(grid, *cell.text ? cell.text : "-", cell.tone);
-		return;
-	}
-
-	struct sfit_phrase figure = sfit_say_figure(column->kind, cell.number);
-	const bool is_known = !isnan(cell.number);
-	char text[sizeof(figure) + 2];
-
-	snprintf(text, sizeof(text), "%s%s%s", is_known && cell.rough ? "~" : "", figure.text,
-		 is_known && cell.floor ? "+" : "");
-	sfit_grid_cell(grid, text, cell.tone);
+	if (sfit_column_is_text(column) ? !*cell.text : isnan(cell.number))
+		sfit_grid_cell(grid, "-", cell.tone);
+	else if (column->kind == SFIT_COLUMN_LONG_TEXT && !is_last)
+		sfit_grid_cell(grid, sfit_shortened(cell.text), cell.tone);
+	else if (sfit_column_is_text(column))
+		sfit_grid_cell(grid, cell.text, cell.tone);
+	else
+		sfit_grid_cell(grid,
+			       sfit_say("%s%s%s", cell.rough ? "~" : "",
+					sfit_say_figure(column->kind, cell.number).text,
+					cell.floor ? "+" : "")
+				       .text,
+			       cell.tone);
 }
 
 bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count)
@@ -189,5 +186,6 @@ bool sfit_print_table(const struct sfit_columns *columns, const void *const *row
 		for (size_t i = 0; i < columns->count; i++)
 			add_cell(&grid, columns->column[i], rows[row], i + 1 == columns->count);
 	}
-	return sfit_grid_print(&grid);
+	sfit_grid_print(&grid);
+	return true;
 }

@@ -4,7 +4,8 @@
 
 #include "cli/output/terminal.h"
 #include "common/sizing/phrase.h"
-#include "common/util/text.h"
+
+#include <time.h>
 
 enum sfit_column_kind {
 	SFIT_COLUMN_WORD,
@@ -39,6 +40,15 @@ struct sfit_column {
 // A column whose cells come from get_NAME().
 #define SFIT_COLUMN(name, heading, kind, help) \
 	{#name, heading, SFIT_COLUMN_##kind, get_##name, help, NULL}
+
+// Defines get_NAME() from the initialisers of a cell, which may use `row`. The file must define
+// SFIT_ROW as the type of its rows.
+#define SFIT_CELL(name, ...) \
+	static struct sfit_cell get_##name(const void *untyped) \
+	{ \
+		const SFIT_ROW *row = untyped; \
+		return (struct sfit_cell){__VA_ARGS__}; \
+	}
 // clang-format on
 
 #define SFIT_MAX_COLUMNS 96
@@ -71,6 +81,7 @@ double sfit_figure_cell(int figure, double recorded);
 
 // Formats a figure of that kind for people.
 struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure);
+struct sfit_phrase sfit_say_date(time_t date); // in local time: 2025-01-31T08:00:00
 
-// False if memory ran out.
+// Returns true.
 bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count);

@@ -41,23 +41,20 @@ json_t *sfit_json_figure(enum sfit_column_kind kind, double figure)
 json_t *sfit_json_text(const char *text)
 {
 	json_t *string = text && *text ? json_string(text) : json_null();
-	struct sfit_text escaped = {0};
 
-	if (string)
-		return string;
 	// Job names are bytes, and JSON holds only UTF-8.
-	sfit_text_add_escaped(&escaped, text);
-	string = json_string(sfit_text_str(&escaped));
-	sfit_text_free(&escaped);
-	return string;
+	return string ? string : json_string(sfit_escaped(text));
 }
 
-static json_t *json_cell(const struct sfit_column *column, const void *row)
+json_t *sfit_json_append(json_t *array, json_t *value)
 {
-	struct sfit_cell cell = column->get(row);
+	sfit_check_memory(json_array_append_new(array, value) == 0);
+	return array;
+}
 
-	return sfit_column_is_text(column) ? sfit_json_text(cell.text)
-					   : sfit_json_figure(column->kind, cell.number);
+void sfit_json_set(json_t *object, const char *key, json_t *value)
+{
+	sfit_check_memory(json_object_set_new(object, key, value) == 0);
 }
 
 json_t *sfit_json_row(const struct sfit_columns *columns, const void *row)
@@ -65,55 +62,41 @@ json_t *sfit_json_row(const struct sfit_columns *columns, const void *row)
 	json_t *object = json_object();
 
 	for (size_t i = 0; i < columns->count; i++) {
-		if (json_object_set_new(object, columns->column[i]->name,
-					json_cell(columns->column[i], row)) != 0) {
-			json_decref(object);
-			return NULL;
-		}
+		const struct sfit_column *column = columns->column[i];
+		const struct sfit_cell cell = column->get(row);
+
+		sfit_json_set(object, column->name,
+			      sfit_column_is_text(column)
+				      ? sfit_json_text(cell.text)
+				      : sfit_json_figure(column->kind, cell.number));
 	}
 	return object;
 }
 
-static bool print_member(const char *before, const char *key, const json_t *value)
+// Also releases the value. main() reports a failed write.
+static void print_value(json_t *value)
 {
-	printf("%s\"%s\": ", before, key);
-	// The caller finds a failed write with ferror().
-	return value && (json_dumpf(value, stdout, JSON_STYLE) == 0 || ferror(stdout));
-}
-
-static bool print_json_row(const struct sfit_columns *columns, const void *row)
-{
-	bool ok = true;
-
-	for (size_t i = 0; ok && i < columns->count; i++) {
-		json_t *value = json_cell(columns->column[i], row);
-
-		ok = print_member(i ? ", " : "\n  {", columns->column[i]->name, value);
-		json_decref(value);
-	}
-	putchar('}');
-	return ok;
+	sfit_check_memory(json_dumpf(value, stdout, JSON_STYLE) == 0 || ferror(stdout));
+	json_decref(value);
 }
 
 bool sfit_print_json(const char *key, const struct sfit_columns *columns, const void *const *rows,
 		     size_t count, json_t *rest)
 {
-	const char *member;
-	json_t *value;
-	bool ok = true;
-
-	if (!rest)
-		return false;
+	sfit_check_memory(rest);
 	printf("{\"version\": %d,\n \"%s\": [", JSON_VERSION, key);
-	for (size_t i = 0; ok && i < count; i++) {
-		fputs(i ? "," : "", stdout);
-		ok = print_json_row(columns, rows[i]);
+	for (size_t i = 0; i < count; i++) {
+		fputs(i ? ",\n  " : "\n  ", stdout);
+		print_value(sfit_json_row(columns, rows[i]));
 	}
 	putchar(']');
-	json_object_foreach(rest, member, value) ok = ok && print_member(",\n ", member, value);
+	for (void *at = json_object_iter(rest); at; at = json_object_iter_next(rest, at)) {
+		printf(",\n \"%s\": ", json_object_iter_key(at));
+		print_value(json_incref(json_object_iter_value(at)));
+	}
 	puts("}");
 	json_decref(rest);
-	return ok;
+	return true;
 }
 
 static bool has_control_characters(const char *utf8)
@@ -125,8 +108,14 @@ static bool has_control_characters(const char *utf8)
 	return false;
 }
 
-static void print_csv_field(const char *text)
+static void print_csv_text(const char *text)
 {
+	json_t *utf8 = json_string(text);
+
+	if (!utf8 || has_control_characters(text))
+		text = sfit_escaped(text);
+	json_decref(utf8);
+
 	// A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first.
 	bool is_formula = strspn(text + strspn(text, " "), "=+-@") > 0;
 
@@ -144,47 +133,26 @@ static void print_csv_field(const char *text)
 	putchar('"');
 }
 
-static bool print_csv_text(const char *text)
-{
-	json_t *utf8 = json_string(text);
-	struct sfit_text escaped = {0};
-
-	if (!utf8 || has_control_characters(text)) {
-		sfit_text_add_escaped(&escaped, text);
-		text = sfit_text_str(&escaped);
-	}
-	print_csv_field(text);
-
-	bool ok = !escaped.failed;
-	sfit_text_free(&escaped);
-	json_decref(utf8);
-	return ok;
-}
-
-static bool print_csv_cell(const struct sfit_column *column, const void *row)
+static void print_csv_cell(const struct sfit_column *column, const void *row)
 {
 	struct sfit_cell cell = column->get(row);
 
 	if (sfit_column_is_text(column))
-		return print_csv_text(cell.text);
-	if (isfinite(cell.number) && column->kind == SFIT_COLUMN_DATE)
+		print_csv_text(cell.text);
+	else if (isfinite(cell.number) && column->kind == SFIT_COLUMN_DATE)
 		fputs(iso_date(cell.number).text, stdout);
 	else if (isfinite(cell.number))
 		printf("%.15g", exported(column->kind, cell.number));
-	return true;
 }
 
-bool sfit_print_csv(const struct sfit_columns *columns, const void *const *rows, size_t count)
+void sfit_print_csv(const struct sfit_columns *columns, const void *const *rows, size_t count)
 {
-	bool ok = true;
-
 	for (size_t i = 0; !columns->no_headings && i < columns->count; i++)
 		printf("%s%c", columns->column[i]->name, i + 1 < columns->count ? ',' : '\n');
-	for (size_t row = 0; ok && row < count; row++) {
-		for (size_t i = 0; ok && i < columns->count; i++) {
-			ok = print_csv_cell(columns->column[i], rows[row]);
+	for (size_t row = 0; row < count; row++) {
+		for (size_t i = 0; i < columns->count; i++) {
+			print_csv_cell(columns->column[i], rows[row]);
 			putchar(i + 1 < columns->count ? ',' : '\n');
 		}
 	}
-	return ok;
 }

@@ -2,7 +2,6 @@
 #include "cli/output/terminal.h"
 
 #include <langinfo.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +11,7 @@
 #include <wchar.h>
 
 #define WIDEST_PROSE 80
+#define BAR_WIDTH 20
 #define MOST_SPACIOUS_COLUMNS 8
 #define WIDEST_SHORT_CELL 40
 
@@ -81,24 +81,19 @@ static bool has_blocks(void)
 	return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 }
 
-struct sfit_bar sfit_bar(double share, bool with_track)
+const char *sfit_bar(double share, bool with_track)
 {
-	bool blocks = has_blocks();
-	struct sfit_bar bar = {""};
-	char *end = bar.text;
-
-	if (isnan(share))
-		return bar;
-
 	// A histogram's smallest bin must not look empty.
-	double filled = with_track ? round(share * SFIT_BAR_WIDTH) : ceil(share * SFIT_BAR_WIDTH);
-	for (int i = 0; i < SFIT_BAR_WIDTH; i++) {
+	const double filled = with_track ? round(share * BAR_WIDTH) : ceil(share * BAR_WIDTH);
+	struct sfit_text bar = {0};
+
+	for (int i = 0; !isnan(share) && i < BAR_WIDTH; i++) {
 		if (i < filled)
-			end = stpcpy(end, blocks ? "█" : "#");
+			sfit_text_add(&bar, has_blocks() ? "█" : "#");
 		else if (with_track)
-			end = stpcpy(end, blocks ? "░" : ".");
+			sfit_text_add(&bar, has_blocks() ? "░" : ".");
 	}
-	return bar;
+	return sfit_keep(&bar);
 }
 
 const char *sfit_curve_mark(double share)
@@ -116,33 +111,30 @@ const char *sfit_curve_mark(double share)
 
 void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags)
 {
-	if (!grid->table && !grid->failed && (grid->table = scols_new_table())) {
+	if (!grid->table) {
+		grid->table = scols_new_table();
+		sfit_check_memory(grid->table);
 		scols_table_enable_noheadings(grid->table, !heading);
 		scols_table_enable_colors(grid->table, wants_colour());
 	}
 
 	struct libscols_column *column =
-		grid->table ? scols_table_new_column(grid->table, heading ? heading : "", 0, flags)
-			    : NULL;
-	if (column)
-		scols_cell_set_color(scols_column_get_header(column), escapes[SFIT_BOLD]);
-	else
-		grid->failed = true;
+		scols_table_new_column(grid->table, heading ? heading : "", 0, flags);
+	sfit_check_memory(column);
+	scols_cell_set_color(scols_column_get_header(column), escapes[SFIT_BOLD]);
 }
 
 void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone)
 {
-	if (grid->failed)
-		return;
 	if (!grid->line || grid->next_cell == scols_table_get_ncols(grid->table)) {
 		grid->line = scols_table_new_line(grid->table, NULL);
+		sfit_check_memory(grid->line);
 		grid->next_cell = 0;
 	}
 
-	struct libscols_cell *cell =
-		grid->line ? scols_line_get_cell(grid->line, grid->next_cell++) : NULL;
-	grid->failed = !cell || scols_cell_set_data(cell, text) != 0;
-	if (cell && tone != SFIT_PLAIN && scols_table_colors_wanted(grid->table))
+	struct libscols_cell *cell = scols_line_get_cell(grid->line, grid->next_cell++);
+	sfit_check_memory(scols_cell_set_data(cell, text) == 0);
+	if (tone != SFIT_PLAIN && scols_table_colors_wanted(grid->table))
 		scols_cell_set_color(cell, escapes[tone]);
 }
 
@@ -177,23 +169,19 @@ static const char *skip_width(const char *text, size_t most, size_t *width)
 	return text;
 }
 
-void sfit_grid_short_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone)
+const char *sfit_shortened(const char *text)
 {
 	const size_t half = (WIDEST_SHORT_CELL - strlen("...")) / 2;
-	char shortened[WIDEST_SHORT_CELL * MB_LEN_MAX];
 	size_t whole, width;
 
 	skip_width(text, SIZE_MAX, &whole);
-	if (whole > WIDEST_SHORT_CELL) {
-		const char *tail = skip_width(text, whole - half, &width);
+	if (whole <= WIDEST_SHORT_CELL)
+		return text;
 
-		if (width < whole - half)
-			tail += measure_character(tail, &width);
-		snprintf(shortened, sizeof(shortened), "%.*s...%s",
-			 (int)(skip_width(text, half, &width) - text), text, tail);
-		text = shortened;
-	}
-	sfit_grid_cell(grid, text, tone);
+	const char *tail = skip_width(text, whole - half, &width);
+	if (width < whole - half)
+		tail += measure_character(tail, &width);
+	return sfit_string("%.*s...%s", (int)(skip_width(text, half, &width) - text), text, tail);
 }
 
 static void print_without_trailing_blanks(char *text)
@@ -207,20 +195,16 @@ static void print_without_trailing_blanks(char *text)
 	}
 }
 
-bool sfit_grid_print(struct sfit_grid *grid)
+void sfit_grid_print(struct sfit_grid *grid)
 {
 	char *text = NULL;
-	bool ok = !grid->failed;
 
-	if (ok && scols_table_get_ncols(grid->table) <= MOST_SPACIOUS_COLUMNS)
+	if (scols_table_get_ncols(grid->table) <= MOST_SPACIOUS_COLUMNS)
 		scols_table_set_column_separator(grid->table, "  ");
-	if (ok && grid->ignores_width)
+	if (grid->ignores_width)
 		scols_table_set_termforce(grid->table, SCOLS_TERMFORCE_NEVER);
-	ok = ok && scols_print_table_to_string(grid->table, &text) == 0;
+	sfit_check_memory(scols_print_table_to_string(grid->table, &text) == 0);
 	scols_unref_table(grid->table);
-	if (ok)
-		print_without_trailing_blanks(text);
+	print_without_trailing_blanks(text);
 	free(text);
-	*grid = (struct sfit_grid){0};
-	return ok;
 }

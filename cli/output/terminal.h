@@ -2,6 +2,7 @@
 // Printing for people, on standard output.
 #pragma once
 
+#include "cli/output/memory.h"
 #include "common/sizing/advice.h"
 
 #include <libsmartcols.h>
@@ -19,14 +20,8 @@ enum sfit_tone sfit_tone_of(enum sfit_fit fit);
 // Prints our own ASCII text, broken at spaces to fit. Later lines are indented as far as `prefix`.
 void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone tone);
 
-#define SFIT_BAR_WIDTH 20
-
-struct sfit_bar {
-	char text[SFIT_BAR_WIDTH * 3 + 1];
-};
-
 // Empty if the share is unknown. `with_track` also draws the part that is not filled.
-struct sfit_bar sfit_bar(double share, bool with_track);
+const char *sfit_bar(double share, bool with_track);
 
 // One character of a curve: the higher, the nearer the share is to 1. A space if it is unknown.
 const char *sfit_curve_mark(double share);
@@ -38,7 +33,6 @@ struct sfit_grid {
 	struct libscols_line *line;
 	size_t next_cell;
 	bool ignores_width; // of the terminal
-	bool failed;	    // memory ran out; later calls do nothing
 };
 
 // `flags` are SCOLS_FL_*. If the first heading is NULL, there is no line of headings.
@@ -47,8 +41,8 @@ void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags);
 // Cells fill each line from the left.
 void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone);
 
-// Likewise, but the middle of a long text is replaced by "...".
-void sfit_grid_short_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone);
+// Also frees the grid.
+void sfit_grid_print(struct sfit_grid *grid);
 
-// Also frees the grid. False if memory ran out.
-bool sfit_grid_print(struct sfit_grid *grid);
+// The text, with "..." in place of its middle if it is too wide for a cell.
+const char *sfit_shortened(const char *text);

@@ -2,18 +2,9 @@
 #include "cli/report/assessment.h"
 
 #include "cli/report/job_columns.h"
-#include "cli/report/remarks.h"
-
-#include <stdlib.h>
 
 #define SLURMS_FIGURES                                                                             \
 	"Figures marked ~ are Slurm's own, which can miss a spike in memory or count file cache."
-
-const struct sfit_summary_figure sfit_summary_figures[SFIT_SUMMARY_FIGURES] = {
-	{"CPU use", SFIT_COLUMN_SHARE, SFIT_SCALE_SHARE},
-	{"Memory need", SFIT_COLUMN_MIB, SFIT_SCALE_MIB},
-	{"Run time", SFIT_COLUMN_SECONDS, SFIT_SCALE_SECONDS},
-};
 
 static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 {
@@ -23,44 +14,33 @@ static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 
 // The verdict begins with `subject`, unless it is true only of the jobs and their earlier runs
 // together.
-static bool advise(struct sfit_assessment *assessment, const char *subject,
-		   const struct sfit_attempt *const *jobs, size_t count,
-		   const struct sfit_earlier *earlier, struct sfit_site *site)
+static void advise(struct sfit_assessment *assessment, const char *subject,
+		   const struct sfit_jobs *jobs, const struct sfit_jobs *runs,
+		   const struct sfit_site *site)
 {
-	struct sfit_evidence *evidence = &assessment->evidence;
+	struct sfit_jobs *evidence = &assessment->evidence;
 	struct sfit_advice *advice = &assessment->advice;
+	const struct sfit_saving *saving = &assessment->saving;
 
-	if (!sfit_evidence_gather(evidence, jobs, count, NULL))
-		return false;
+	sfit_evidence_gather(evidence, jobs, NULL);
 
-	struct sfit_advice alone = sfit_evidence_advise(evidence, site);
-	if (!sfit_evidence_gather(evidence, jobs, count, earlier))
-		return false;
-	*advice = sfit_evidence_advise(evidence, site);
+	const struct sfit_advice alone = sfit_site_advise(site, evidence);
+	sfit_evidence_gather(evidence, jobs, runs);
+	*advice = sfit_site_advise(site, evidence);
 	sfit_say_verdict(&assessment->verdict,
 			 same_fits(&alone, advice) ? subject : "Runs of this kind", advice);
-	assessment->charge =
-		advice->cpus.amount || advice->mem.amount
-			? sfit_site_charge(site, sfit_evidence_subject(evidence), advice)
-			: (struct sfit_charge){NAN, NAN};
-	return true;
-}
-
-static void note_advice(struct sfit_assessment *assessment, const struct sfit_attempt *const *jobs,
-			size_t count)
-{
-	const struct sfit_charge charge = assessment->charge;
-
-	sfit_remark_on_evidence(&assessment->notes, &assessment->evidence, &assessment->advice,
-				jobs, count);
-	sfit_note_advice(&assessment->notes, &assessment->advice);
-	if (charge.after < charge.before)
+	sfit_remark_on_evidence(assessment, jobs);
+	sfit_note_advice(&assessment->notes, advice);
+	if (advice->cpus.amount || advice->mem.amount)
+		assessment->saving =
+			sfit_saving_of(site, evidence->job[evidence->count - 1], advice);
+	if (saving->after.billing < saving->before.billing)
 		sfit_notes_add(
 			&assessment->notes, "billing",
 			"The advised request would be charged %s less: %.0f billing units an "
 			"hour, not %.0f.",
-			sfit_say_share(1 - charge.after / charge.before).text, charge.after,
-			charge.before);
+			sfit_say_share(1 - saving->after.billing / saving->before.billing).text,
+			saving->after.billing, saving->before.billing);
 }
 
 static void note_source(struct sfit_notes *notes, const struct sfit_attempt *job,
@@ -139,125 +119,47 @@ static void assess_running(struct sfit_assessment *assessment, const struct sfit
 		       sfit_say_seconds(run->age).text);
 }
 
-static bool assess_unended(struct sfit_assessment *assessment, const struct sfit_attempt *job)
+void sfit_assess_job(struct sfit_assessment *assessment, struct sfit_attempt *job,
+		     const struct sfit_jobs *runs, const struct sfit_site *site)
 {
-	if (job->run.outcome == SFIT_NOT_STARTED) {
+	const struct sfit_run *run = &job->run;
+	struct sfit_notes *notes = &assessment->notes;
+
+	if (run->outcome == SFIT_NOT_STARTED) {
 		sfit_text_add(
 			&assessment->verdict,
 			job->end
 				? "This job never ran."
 				: "Not recorded yet: accounting has this job as waiting to start.");
-		return true;
+		return;
 	}
-	if (!sfit_job_nodes_read(&assessment->nodes, job, NULL))
-		return false;
-	assess_running(assessment, job);
-	return true;
-}
-
-bool sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_attempt *job,
-		     const struct sfit_earlier *earlier, struct sfit_site *site)
-{
-	const struct sfit_run *run = &job->run;
-	struct sfit_text problem = {0};
-	struct sfit_text escaped = {0};
-
-	if (!sfit_run_ended(run))
-		return assess_unended(assessment, job) && !assessment->verdict.failed;
-
-	if (!advise(assessment, "This job", &job, 1, earlier, site))
-		return false;
-
-	bool ok = sfit_job_nodes_read(&assessment->nodes, job, &problem);
-	sfit_text_add_escaped(&escaped, sfit_text_str(&problem));
-	note_source(&assessment->notes, job, sfit_text_str(&escaped));
-	sfit_note_run(&assessment->notes, run, &assessment->nodes.named);
-	sfit_note_trends(&assessment->notes, run, &assessment->nodes.record.curves);
+	sfit_job_nodes_read(&assessment->nodes, job);
+	if (!sfit_run_ended(run)) {
+		assess_running(assessment, job);
+		return;
+	}
+	note_source(notes, job, assessment->nodes.problem);
+	sfit_note_run(notes, run, &assessment->nodes.named);
+	sfit_note_trends(notes, run, &assessment->nodes.record.curves);
 	if (sfit_known(job->steps.gpu_share) &&
 	    !sfit_known(fmax(run->recorded.gpu, run->recorded.gpu_held)))
-		sfit_notes_add(&assessment->notes, "gpu-peaks",
+		sfit_notes_add(notes, "gpu-peaks",
 			       "The GPU figures are the highest that Slurm saw for one task, not "
 			       "averages.");
-	note_advice(assessment, &job, 1);
-	sfit_text_free(&problem);
-	sfit_text_free(&escaped);
-	return ok && !assessment->verdict.failed;
+	advise(assessment, "This job", &(struct sfit_jobs){&job, 1, 1}, runs, site);
 }
 
-double sfit_summary_value(const struct sfit_summary *summary, const struct sfit_attempt *job,
-			  size_t figure)
-{
-	// After an OOM kill, memory and time show only a lower bound.
-	if (figure != SFIT_SUMMARY_CPU && sfit_run_lacked_memory(&job->run))
-		return NAN;
-	if (figure == SFIT_SUMMARY_ELAPSED)
-		return job->run.outcome == SFIT_TIMED_OUT ? NAN : job->run.elapsed;
-	// Slurm's own figures measure something else, and would stand out for no reason.
-	if (summary->any_measured && !sfit_run_was_measured(&job->run))
-		return NAN;
-	return figure == SFIT_SUMMARY_CPU ? sfit_run_core_share(&job->run) : job->run.most_need;
-}
-
-static void collect_ended(struct sfit_summary *summary, const struct sfit_attempt *const *jobs,
-			  size_t count)
-{
-	summary->is_array = jobs[0]->array_id && jobs[0]->array_id == jobs[count - 1]->array_id;
-	summary->noun = summary->is_array ? "task" : "run";
-	summary->count = 0;
-	for (size_t i = 0; i < count; i++) {
-		bool was_started_over = jobs[i]->run.outcome == SFIT_CUT_SHORT && i + 1 < count &&
-					sfit_attempt_same_job(jobs[i], jobs[i + 1]);
-
-		if (!sfit_run_ended(&jobs[i]->run) || was_started_over)
-			continue;
-		summary->ended[summary->count++] = jobs[i];
-		summary->any_measured |= sfit_run_was_measured(&jobs[i]->run);
-	}
-}
-
-static bool summarise(struct sfit_summary *summary)
-{
-	double *values = calloc(summary->count, sizeof(*values));
-
-	if (!values)
-		return false;
-	for (size_t figure = 0; figure < SFIT_SUMMARY_FIGURES; figure++) {
-		for (size_t i = 0; i < summary->count; i++)
-			values[i] = sfit_summary_value(summary, summary->ended[i], figure);
-		summary->of[figure] = sfit_distribution_of(values, summary->count,
-							   sfit_summary_figures[figure].scale);
-	}
-	free(values);
-	return true;
-}
-
-bool sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_attempt *const *jobs,
-		      size_t count, const struct sfit_earlier *earlier, struct sfit_site *site)
+void sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_jobs *jobs,
+		      const struct sfit_jobs *runs, const struct sfit_site *site)
 {
 	struct sfit_summary *summary = &assessment->summary;
 
-	summary->ended = calloc(count, sizeof(struct sfit_attempt *));
-	if (!summary->ended)
-		return false;
-	collect_ended(summary, jobs, count);
-	if (!summary->count)
-		return true;
-	if (!summarise(summary) ||
-	    !advise(assessment, summary->is_array ? "This array" : "These runs", summary->ended,
-		    summary->count, earlier, site))
-		return false;
-	sfit_remark_on_runs(&assessment->notes, summary->ended, summary->count, summary->noun);
-	note_advice(assessment, summary->ended, summary->count);
-	return !summary->is_array || sfit_reruns_find(&assessment->reruns, summary->ended,
-						      summary->count, &assessment->advice, site);
-}
-
-void sfit_assessment_free(struct sfit_assessment *assessment)
-{
-	sfit_text_free(&assessment->verdict);
-	sfit_evidence_free(&assessment->evidence);
-	sfit_reruns_free(&assessment->reruns);
-	sfit_notes_free(&assessment->notes);
-	sfit_job_nodes_free(&assessment->nodes);
-	free(assessment->summary.ended);
+	sfit_summarise(summary, jobs);
+	if (!summary->ended.count)
+		return;
+	sfit_remark_on_runs(assessment);
+	advise(assessment, summary->is_array ? "This array" : "These runs", &summary->ended, runs,
+	       site);
+	if (summary->is_array)
+		sfit_find_reruns(summary, &assessment->advice, site);
 }

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/curves.h"
-
-#include "cli/output/export.h"
+// A run's curves, for people and for programs.
+#include "cli/report/nodes.h"
 
 #include <stdio.h>
 
 static const struct {
-	const char *label, *key;
+	const char *label;
 	enum sfit_column_kind column;
 	double unit;	  // of that kind of column, in the curve's own
 	double least_top; // so that a tiny value is not drawn at full height
 } kinds[SFIT_CURVE_KINDS] = {
-	[SFIT_CURVE_NEED] = {"Memory", "need", SFIT_COLUMN_MIB, 1, 1},
-	[SFIT_CURVE_CPU] = {"CPU", "cpus_busy", SFIT_COLUMN_NUMBER, 100, 1},
-	[SFIT_CURVE_GPU] = {"GPU", "gpu_use", SFIT_COLUMN_SHARE, 100, 1},
+	[SFIT_CURVE_NEED] = {"Memory", SFIT_COLUMN_MIB, 1, 1},
+	[SFIT_CURVE_CPU] = {"CPU", SFIT_COLUMN_NUMBER, 100, 1},
+	[SFIT_CURVE_GPU] = {"GPU", SFIT_COLUMN_SHARE, 100, 1},
 };
 
 // A curve's need is rounded up, so it could otherwise pass the job's.
@@ -36,22 +35,19 @@ static void add_curve(struct sfit_grid *grid, const struct sfit_curves *curves, 
 		sfit_text_add(&drawing,
 			      sfit_curve_mark(value_at(curves, kind, i, most_need) / top));
 	sfit_grid_cell(grid, kinds[kind].label, SFIT_BOLD);
-	sfit_grid_cell(grid, sfit_text_str(&drawing), SFIT_PLAIN);
+	sfit_grid_cell(grid, sfit_keep(&drawing), SFIT_PLAIN);
 	sfit_grid_cell(grid,
-		       sfit_say("0 to %s%s", sfit_say_figure(kinds[kind].column, top).text,
-				kind == SFIT_CURVE_CPU ? " busy" : "")
-			       .text,
+		       sfit_string("0 to %s%s", sfit_say_figure(kinds[kind].column, top).text,
+				   kind == SFIT_CURVE_CPU ? " busy" : ""),
 		       SFIT_PLAIN);
-	grid->failed |= drawing.failed;
-	sfit_text_free(&drawing);
 }
 
-bool sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *curves)
+void sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *curves)
 {
 	struct sfit_grid grid = {.ignores_width = true};
 
 	if (!sfit_curves_count(curves))
-		return true;
+		return;
 	printf("\nOver the run, in steps of %s:\n",
 	       sfit_say_seconds(sfit_curve_step(curves->length)).text);
 	for (int i = 0; i < 3; i++)
@@ -59,7 +55,7 @@ bool sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *cur
 	for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)
 		if (sfit_known(sfit_curve_most(curves, kind)))
 			add_curve(&grid, curves, kind, run->most_need);
-	return sfit_grid_print(&grid);
+	sfit_grid_print(&grid);
 }
 
 static json_t *curve_json(const struct sfit_record *record, int kind)
@@ -73,10 +69,7 @@ static json_t *curve_json(const struct sfit_record *record, int kind)
 	for (size_t i = 0; i < sfit_curves_count(curves); i++) {
 		double value = value_at(curves, kind, i, record->need_per_node);
 
-		if (json_array_append_new(array, sfit_json_figure(kinds[kind].column, value))) {
-			json_decref(array);
-			return NULL;
-		}
+		sfit_json_append(array, sfit_json_figure(kinds[kind].column, value));
 	}
 	return array;
 }
@@ -91,7 +84,7 @@ json_t *sfit_curves_json(const struct sfit_record *record)
 			 sfit_json_figure(SFIT_COLUMN_SECONDS, curves->length), "step",
 			 sfit_json_figure(SFIT_COLUMN_SECONDS, sfit_curve_step(curves->length)),
 			 "near_peak", sfit_json_figure(SFIT_COLUMN_SECONDS, curves->near_peak),
-			 kinds[SFIT_CURVE_NEED].key, curve_json(record, SFIT_CURVE_NEED),
-			 kinds[SFIT_CURVE_CPU].key, curve_json(record, SFIT_CURVE_CPU),
-			 kinds[SFIT_CURVE_GPU].key, curve_json(record, SFIT_CURVE_GPU));
+			 "need", curve_json(record, SFIT_CURVE_NEED), "cpus_busy",
+			 curve_json(record, SFIT_CURVE_CPU), "gpu_use",
+			 curve_json(record, SFIT_CURVE_GPU));
 }

@@ -4,11 +4,12 @@
 #include "cli/report/earlier_runs.h"
 
 #include "cli/output/progress.h"
+#include "common/sizing/phrase.h"
 
 #include <argz.h>
-#include <stdlib.h>
 #include <string.h>
 
+#define EARLIER_RUNS 50 // that advice is based on
 // About 25 ms of reading. After that, ask only for the job names seen in these kinds.
 #define ROWS_PER_STAGE 800
 #define RARE_KIND_REACH 32
@@ -42,48 +43,34 @@ int sfit_earlier_compare(const struct sfit_attempt *a, const struct sfit_attempt
 	return order ? order : strcmp(a->cluster, b->cluster);
 }
 
-int sfit_compare_ends(const struct sfit_attempt *a, const struct sfit_attempt *b)
+bool sfit_same_kind(const struct sfit_attempt *a, const struct sfit_attempt *b)
+{
+	return sfit_earlier_compare(a, b) == 0;
+}
+
+static int compare_ends(const struct sfit_attempt *a, const struct sfit_attempt *b)
 {
 	return a->end != b->end ? order_of(a->end, b->end) : sfit_attempt_compare(a, b);
 }
 
-static int compare_jobs(const void *left, const void *right)
+static int compare_runs(const struct sfit_attempt *a, const struct sfit_attempt *b)
 {
-	const struct sfit_attempt *a = *(struct sfit_attempt *const *)left;
-	const struct sfit_attempt *b = *(struct sfit_attempt *const *)right;
 	int order = sfit_earlier_compare(a, b);
 
-	order = order ? order : sfit_compare_ends(b, a);
-	// Of two copies of one attempt, put the one with steps first: only the first is kept.
-	return order ? order : b->has_steps - a->has_steps;
+	return order ? order : compare_ends(b, a);
 }
 
-bool sfit_earlier_among(struct sfit_earlier *runs, const struct sfit_selection *given)
+void sfit_earlier_add(struct sfit_jobs *runs, const struct sfit_jobs *given)
 {
-	const struct sfit_selection *parts[] = {given, &runs->found};
-	size_t count = 0;
-
-	free(runs->job);
-	runs->count = 0;
-	runs->job = calloc(given->count + runs->found.count + 1, sizeof(struct sfit_attempt *));
-	if (!runs->job)
-		return false;
-	for (size_t part = 0; part < SFIT_COUNT(parts); part++) {
-		for (size_t i = 0; i < parts[part]->count; i++) {
-			if (sfit_run_ended(&parts[part]->job[i]->run))
-				runs->job[count++] = parts[part]->job[i];
-		}
+	for (size_t i = 0; i < given->count; i++) {
+		if (sfit_run_ended(&given->job[i]->run))
+			sfit_jobs_add(runs, given->job[i]);
 	}
-	qsort(runs->job, count, sizeof(struct sfit_attempt *), compare_jobs);
-	for (size_t i = 0; i < count; i++) {
-		if (!runs->count || sfit_compare_ends(runs->job[runs->count - 1], runs->job[i]))
-			runs->job[runs->count++] = runs->job[i];
-	}
-	return true;
+	sfit_jobs_sort(runs, compare_runs);
 }
 
 // The index of the first run of the job's kind, or runs->count if there is none.
-static size_t find_kind(const struct sfit_earlier *runs, const struct sfit_attempt *job)
+static size_t find_kind(const struct sfit_jobs *runs, const struct sfit_attempt *job)
 {
 	size_t low = 0, high = runs->count;
 
@@ -95,34 +82,49 @@ static size_t find_kind(const struct sfit_earlier *runs, const struct sfit_attem
 		else
 			high = middle;
 	}
-	return low < runs->count && sfit_earlier_compare(runs->job[low], job) == 0 ? low
-										   : runs->count;
+	return low < runs->count && sfit_same_kind(runs->job[low], job) ? low : runs->count;
 }
 
-size_t sfit_earlier_span(const struct sfit_earlier *runs, size_t first)
+struct sfit_jobs sfit_earlier_kind_at(const struct sfit_jobs *runs, size_t first)
 {
 	size_t end = first;
 
-	while (end < runs->count && sfit_earlier_compare(runs->job[first], runs->job[end]) == 0)
+	while (end < runs->count && sfit_same_kind(runs->job[first], runs->job[end]))
 		end++;
-	return end - first;
+	return (struct sfit_jobs){runs->job + first, end - first, end - first};
 }
 
-// Cancelled tasks are not counted, so that fifty of them do not hide the useful runs.
-size_t sfit_earlier_latest(const struct sfit_earlier *runs, const struct sfit_attempt *job,
-			   size_t *first)
+void sfit_evidence_gather(struct sfit_jobs *evidence, const struct sfit_jobs *jobs,
+			  const struct sfit_jobs *runs)
 {
-	size_t end = *first = find_kind(runs, job);
+	struct sfit_attempt *subject = jobs->job[0];
+	size_t next = runs ? find_kind(runs, subject) : 0, counted = 0;
 
-	for (size_t counted = 0; counted < SFIT_EARLIER_RUNS && end < runs->count &&
-				 sfit_earlier_compare(job, runs->job[end]) == 0;
-	     end++)
-		counted += sfit_run_is_evidence(&runs->job[end]->run);
-	return end - *first;
+	evidence->count = 0;
+	for (size_t i = 0; i < jobs->count; i++) {
+		if (compare_ends(subject, jobs->job[i]) < 0)
+			subject = jobs->job[i];
+	}
+	for (size_t i = 0; i < jobs->count; i++) {
+		if (jobs->job[i] != subject)
+			sfit_jobs_add(evidence, jobs->job[i]);
+	}
+	for (; runs && next < runs->count && counted < EARLIER_RUNS &&
+	       sfit_same_kind(subject, runs->job[next]);
+	     next++) {
+		// Cancelled tasks are not counted, so that fifty of them do not hide the useful
+		// runs.
+		counted += sfit_run_is_evidence(&runs->job[next]->run);
+		if (compare_ends(runs->job[next], subject))
+			sfit_jobs_add(evidence, runs->job[next]);
+	}
+	sfit_jobs_sort(evidence, compare_ends);
+	sfit_jobs_add(evidence, subject);
 }
 
 struct search {
-	struct sfit_earlier *runs; // of the given jobs
+	const struct sfit_jobs *runs; // of the given jobs
+	struct sfit_jobs found;
 	struct sfit_accounting *accounting;
 	struct sfit_filter filter;
 	size_t *missing; // how many more runs are wanted, for the kind that starts at each index
@@ -141,7 +143,7 @@ static bool take(const struct sfit_attempt *job, void *context)
 		return true;
 	if (search->missing[kind] && sfit_run_is_evidence(&job->run) && !--search->missing[kind])
 		search->kinds_left--;
-	return sfit_selection_add(&search->runs->found, job);
+	return sfit_jobs_add_copy(job, &search->found);
 }
 
 static bool has_enough(time_t reached, void *context)
@@ -165,59 +167,52 @@ static bool read_back_to(struct search *search, time_t start, time_t first_windo
 				    why);
 }
 
-// False only if memory ran out.
-static bool add_once(struct sfit_strings *strings, const char *word, size_t most)
+static void add_once(struct sfit_strings *strings, const char *word, size_t most)
 {
 	size_t count = 0;
 
 	for (char *had = NULL; (had = argz_next(strings->argz, strings->length, had)); count++) {
 		if (strcmp(had, word) == 0)
-			return true;
+			return;
 	}
-	return count >= most || argz_add(&strings->argz, &strings->length, word) == 0;
+	if (count < most)
+		sfit_check_memory(argz_add(&strings->argz, &strings->length, word) == 0);
 }
 
-static bool add_names(struct search *search, struct sfit_attempt *const *jobs, size_t count)
+static void add_names(struct search *search, const struct sfit_jobs *jobs)
 {
-	bool ok = true;
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sfit_attempt *job = jobs->job[i];
 
-	for (size_t i = 0; ok && i < count; i++) {
 		// Such a name would be taken for a glob, which slurmdbd cannot search for.
-		if (search->missing[find_kind(search->runs, jobs[i])] &&
-		    !strpbrk(jobs[i]->name, "*?["))
-			ok = add_once(&search->filter.names, jobs[i]->name, MOST_NAMES);
+		if (search->missing[find_kind(search->runs, job)] && !strpbrk(job->name, "*?["))
+			add_once(&search->filter.names, job->name, MOST_NAMES);
 	}
-	return ok;
 }
 
-static bool choose_kinds(struct search *search)
+static void choose_kinds(struct search *search)
 {
-	const struct sfit_earlier *runs = search->runs;
+	const struct sfit_jobs *runs = search->runs;
 	struct sfit_filter *filter = &search->filter;
-	const struct sfit_attempt *previous = NULL;
-	size_t owners = 0;
-	bool ok = (search->missing = calloc(runs->count, sizeof(*search->missing)));
 
-	for (size_t at = 0; ok && at < runs->count; at += sfit_earlier_span(runs, at)) {
+	search->missing = sfit_alloc(runs->count, sizeof(*search->missing));
+	for (size_t at = 0; at < runs->count; at += sfit_earlier_kind_at(runs, at).count) {
 		const struct sfit_attempt *job = runs->job[at];
 
 		if (!*job->kind.name && !job->array_id)
 			continue;
-		search->missing[at] = SFIT_EARLIER_RUNS;
+		search->missing[at] = EARLIER_RUNS;
 		search->kinds_left++;
-		ok = add_once(&filter->clusters, job->cluster, SIZE_MAX);
-		if (ok && (!previous || previous->uid != job->uid) && ++owners <= MOST_OWNERS)
-			ok = sfit_filter_add_uid(filter, job->uid, NULL);
-		previous = job;
+		add_once(&filter->clusters, job->cluster, SIZE_MAX);
+		add_once(&filter->uids, sfit_say("%u", job->uid).text, MOST_OWNERS + 1);
 	}
-	if (owners > MOST_OWNERS)
+	if (argz_count(filter->uids.argz, filter->uids.length) > MOST_OWNERS)
 		filter->uids.length = 0;
-	return ok;
 }
 
 static bool search_back(struct search *search, time_t start, struct sfit_text *why)
 {
-	const struct sfit_earlier *runs = search->runs;
+	const struct sfit_jobs *runs = search->runs;
 	time_t end = search->reached, latest = 0;
 
 	for (size_t i = 0; i < runs->count; i++)
@@ -231,17 +226,16 @@ static bool search_back(struct search *search, time_t start, struct sfit_text *w
 		return false;
 	if (!search->kinds_left || search->reached <= start)
 		return true;
-	if (!add_names(search, runs->job, runs->count) ||
-	    !add_names(search, runs->found.job, runs->found.count))
-		return sfit_fail(why, "out of memory");
+	add_names(search, runs);
+	add_names(search, &search->found);
 	search->rows = 0;
 	// The kinds are rare and the owner has many jobs, so ask by name, in few wide windows.
 	return !search->filter.names.length ||
 	       read_back_to(search, start, RARE_KIND_REACH * (end - search->reached), why);
 }
 
-bool sfit_earlier_find(struct sfit_earlier *runs, struct sfit_accounting *accounting,
-		       const struct sfit_selection *given, const struct sfit_filter *filter,
+bool sfit_earlier_find(struct sfit_jobs *runs, struct sfit_accounting *accounting,
+		       const struct sfit_jobs *given, const struct sfit_filter *filter,
 		       struct sfit_text *why)
 {
 	struct search search = {
@@ -251,65 +245,58 @@ bool sfit_earlier_find(struct sfit_earlier *runs, struct sfit_accounting *accoun
 		.reached = sfit_filter_end(filter),
 	};
 
-	if (!sfit_earlier_among(runs, given))
-		return sfit_fail(why, "out of memory");
+	sfit_earlier_add(runs, given);
 	if (!runs->count)
 		return true;
-
+	choose_kinds(&search);
 	sfit_progress_start();
-	bool ok = (choose_kinds(&search) || sfit_fail(why, "out of memory")) &&
-		  search_back(&search, filter->start, why) &&
-		  (sfit_earlier_among(runs, given) || sfit_fail(why, "out of memory"));
+	bool ok = search_back(&search, filter->start, why);
 	sfit_progress_stop();
-	free(search.missing);
+	// The given jobs come last, so that they are kept in place of copies without steps.
+	sfit_earlier_add(&search.found, runs);
+	*runs = search.found;
 	sfit_filter_free(&search.filter);
 	return ok;
 }
 
 // The latest of a kind's runs that seems serial, or NULL. Prefers a run whose steps are known.
-static struct sfit_attempt *serial_run(struct sfit_attempt *const *jobs, size_t count)
+static struct sfit_attempt *serial_run(const struct sfit_jobs *runs)
 {
 	struct sfit_attempt *latest = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		if (!sfit_run_was_measured(&jobs[i]->run) || !sfit_run_looks_serial(&jobs[i]->run))
+	for (size_t i = 0; i < runs->count; i++) {
+		if (!sfit_run_was_measured(&runs->job[i]->run) ||
+		    !sfit_run_looks_serial(&runs->job[i]->run))
 			continue;
-		if (jobs[i]->has_steps)
-			return jobs[i];
-		latest = latest ? latest : jobs[i];
+		if (runs->job[i]->has_steps)
+			return runs->job[i];
+		latest = latest ? latest : runs->job[i];
 	}
 	return latest;
 }
 
-bool sfit_earlier_learn_tasks(struct sfit_earlier *runs, struct sfit_accounting *accounting,
+bool sfit_earlier_learn_tasks(const struct sfit_jobs *runs, struct sfit_accounting *accounting,
 			      struct sfit_text *why)
 {
-	struct sfit_attempt *wanted[MOST_LOOKED_UP];
-	size_t count = 0;
+	struct sfit_jobs wanted = {0}, kind;
 
-	for (size_t at = 0, span; at < runs->count && count < MOST_LOOKED_UP; at += span) {
-		struct sfit_attempt *job =
-			serial_run(runs->job + at, span = sfit_earlier_span(runs, at));
+	for (size_t at = 0; at < runs->count && wanted.count < MOST_LOOKED_UP; at += kind.count) {
+		kind = sfit_earlier_kind_at(runs, at);
 
+		struct sfit_attempt *job = serial_run(&kind);
 		if (job && !job->has_steps)
-			wanted[count++] = job;
+			sfit_jobs_add(&wanted, job);
 	}
-	if (!sfit_accounting_add_steps(accounting, wanted, count, why))
+	if (!sfit_accounting_add_steps(accounting, wanted.job, wanted.count, why))
 		return false;
-	for (size_t at = 0, span; at < runs->count; at += span) {
-		struct sfit_attempt *job =
-			serial_run(runs->job + at, span = sfit_earlier_span(runs, at));
+	for (size_t at = 0; at < runs->count; at += kind.count) {
+		kind = sfit_earlier_kind_at(runs, at);
 
-		for (size_t i = at; job && i < at + span; i++) {
-			if (!runs->job[i]->has_steps)
-				runs->job[i]->run.single_task = job->run.single_task;
+		const struct sfit_attempt *job = serial_run(&kind);
+		for (size_t i = 0; job && i < kind.count; i++) {
+			if (!kind.job[i]->has_steps)
+				kind.job[i]->run.single_task = job->run.single_task;
 		}
 	}
 	return true;
-}
-
-void sfit_earlier_free(struct sfit_earlier *runs)
-{
-	sfit_selection_free(&runs->found);
-	free(runs->job);
 }

@@ -2,6 +2,7 @@
 #include "cli/report/job_columns.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -54,71 +55,59 @@ static struct sfit_advice advice_for(const struct sfit_run *run)
 				   : sfit_running_fits(run);
 }
 
-static double only_if(bool known, double figure)
-{
-	return known ? figure : NAN;
-}
-
-// Defines the getter of a column, from the initialisers of its cell.
-#define CELL(name, ...)                                                                            \
-	static struct sfit_cell get_##name(const void *row)                                        \
-	{                                                                                          \
-		const struct sfit_attempt *job = row;                                              \
-		__attribute__((unused)) const struct sfit_run *run = &job->run;                    \
-		return (struct sfit_cell){__VA_ARGS__};                                            \
-	}
-#define TONE_OF(resource) .tone = sfit_tone_of(advice_for(run).resource.fit)
-#define ROUGH_IF_POLLED .rough = run->source == SFIT_SOURCE_SLURM
+#define SFIT_ROW struct sfit_attempt
+#define TONE_OF(resource) .tone = sfit_tone_of(advice_for(&row->run).resource.fit)
+#define ROUGH_IF_POLLED .rough = row->run.source == SFIT_SOURCE_SLURM
 
 // clang-format off
-CELL(id, .text = job->id)
-CELL(raw_id, .number = job->raw_id)
-CELL(name, .text = job->name)
-CELL(user, .text = job->user)
-CELL(account, .text = job->account)
-CELL(partition, .text = job->partition)
-CELL(cluster, .text = job->cluster)
-CELL(state, .text = job->state, .tone = state_tone(job))
-CELL(exit_code, .number = only_if(sfit_run_ended(run), WEXITSTATUS(job->wait_status)))
-CELL(submit, .number = sfit_positive(job->submit))
-CELL(start, .number = sfit_positive(job->start))
-CELL(end, .number = sfit_positive(job->end))
-CELL(elapsed, .number = run->elapsed)
-CELL(time_limit, .number = run->time_limit)
-CELL(time, .number = sfit_run_time_share(run), TONE_OF(time))
-CELL(nodelist, .text = job->nodelist)
-CELL(nodes, .number = sfit_positive(run->nodes))
-CELL(cpus, .number = sfit_positive(run->cpus))
-CELL(cores, .number = sfit_positive(run->cores))
-CELL(cputime, .number = run->cputime, ROUGH_IF_POLLED)
-CELL(cpu, .number = run->cpu_share, TONE_OF(cpus), ROUGH_IF_POLLED)
-CELL(core, .number = sfit_run_core_share(run), TONE_OF(cpus), ROUGH_IF_POLLED)
-CELL(allocated, .number = run->mem_allocated)
-CELL(limit, .number = run->limit)
-CELL(need, .number = run->need, .floor = sfit_need_is_floor(run), ROUGH_IF_POLLED)
-CELL(mem, .number = sfit_run_mem_share(run), TONE_OF(mem), ROUGH_IF_POLLED)
-CELL(gpus, .number = run->gpus)
-CELL(gpu_peak, .number = job->steps.gpu_share)
-CELL(gpu_mem, .number = job->steps.gpu_mem)
-CELL(unused_core_hours, .number = sfit_run_unused_cpu_hours(run), ROUGH_IF_POLLED)
-CELL(unused_gib_hours, .number = sfit_run_unused_gib_hours(run), ROUGH_IF_POLLED)
-CELL(unused_gpu_hours, .number = sfit_run_unused_gpu_hours(run))
-CELL(source, .text = source_words[run->source])
-CELL(record, .text = record_word(job))
-CELL(accuracy, .text = job->accuracy ? sfit_accuracy_name(job->accuracy) : "")
-CELL(kind, .text = job->kind.name)
-CELL(advice, .text = job->advice ? job->advice : "")
-CELL(advice_runs, .number = sfit_positive(job->advice_runs))
-CELL(comment, .text = job->comment)
-CELL(work_dir, .text = job->work_dir)
-CELL(wait, .number = job->wait)
-CELL(billing, .number = job->billing)
-CELL(billing_hours, .number = sfit_attempt_billing_hours(job))
-CELL(age, .number = run->age)
-CELL(gpu_idle_for, .number = run->gpu_idle_for)
+SFIT_CELL(id, .text = row->id)
+SFIT_CELL(raw_id, .number = row->raw_id)
+SFIT_CELL(name, .text = row->name)
+SFIT_CELL(user, .text = row->user)
+SFIT_CELL(account, .text = row->account)
+SFIT_CELL(partition, .text = row->partition)
+SFIT_CELL(cluster, .text = row->cluster)
+SFIT_CELL(state, .text = row->state, .tone = state_tone(row))
+SFIT_CELL(exit_code, .number = sfit_run_ended(&row->run) ? (double)WEXITSTATUS(row->wait_status) : NAN)
+SFIT_CELL(submit, .number = sfit_positive(row->submit))
+SFIT_CELL(start, .number = sfit_positive(row->start))
+SFIT_CELL(end, .number = sfit_positive(row->end))
+SFIT_CELL(elapsed, .number = row->run.elapsed)
+SFIT_CELL(time_limit, .number = row->run.time_limit)
+SFIT_CELL(time, .number = sfit_run_time_share(&row->run), TONE_OF(time))
+SFIT_CELL(nodelist, .text = row->nodelist)
+SFIT_CELL(nodes, .number = sfit_positive(row->run.nodes))
+SFIT_CELL(cpus, .number = sfit_positive(row->run.cpus))
+SFIT_CELL(cores, .number = sfit_positive(row->run.cores))
+SFIT_CELL(cputime, .number = row->run.cputime, ROUGH_IF_POLLED)
+SFIT_CELL(cpu, .number = row->run.cpu_share, TONE_OF(cpus), ROUGH_IF_POLLED)
+SFIT_CELL(core, .number = sfit_run_core_share(&row->run), TONE_OF(cpus), ROUGH_IF_POLLED)
+SFIT_CELL(allocated, .number = row->run.mem_allocated)
+SFIT_CELL(limit, .number = row->run.limit)
+SFIT_CELL(need, .number = row->run.need, .floor = sfit_need_is_floor(&row->run), ROUGH_IF_POLLED)
+SFIT_CELL(mem, .number = sfit_run_mem_share(&row->run), TONE_OF(mem), ROUGH_IF_POLLED)
+SFIT_CELL(gpus, .number = row->run.gpus)
+SFIT_CELL(gpu_peak, .number = row->steps.gpu_share)
+SFIT_CELL(gpu_mem, .number = row->steps.gpu_mem)
+SFIT_CELL(unused_core_hours, .number = sfit_run_unused_cpu_hours(&row->run), ROUGH_IF_POLLED)
+SFIT_CELL(unused_gib_hours, .number = sfit_run_unused_gib_hours(&row->run), ROUGH_IF_POLLED)
+SFIT_CELL(unused_gpu_hours, .number = sfit_run_unused_gpu_hours(&row->run))
+SFIT_CELL(source, .text = source_words[row->run.source])
+SFIT_CELL(record, .text = record_word(row))
+SFIT_CELL(accuracy, .text = row->accuracy ? sfit_accuracy_name(row->accuracy) : "")
+SFIT_CELL(kind, .text = row->kind.name)
+SFIT_CELL(advice, .text = row->advice ? row->advice : "")
+SFIT_CELL(advice_runs, .number = sfit_positive(row->advice_runs))
+SFIT_CELL(comment, .text = row->comment)
+SFIT_CELL(work_dir, .text = row->work_dir)
+SFIT_CELL(wait, .number = row->wait)
+SFIT_CELL(billing, .number = row->billing)
+SFIT_CELL(billing_hours, .number = sfit_attempt_billing_hours(row))
+SFIT_CELL(age, .number = row->run.age)
+SFIT_CELL(gpu_idle_for, .number = row->run.gpu_idle_for)
 
 #define FIGURE_CELL(name, ...) \
-	CELL(recorded_##name, .number = sfit_figure_cell(SFIT_FIGURE_##name, run->recorded.name))
+	SFIT_CELL(recorded_##name, .number = sfit_figure_cell(SFIT_FIGURE_##name, row->run.recorded.name))
 #define FIGURE_GETTER(name, ...) get_recorded_##name,
 SFIT_FIGURES(FIGURE_CELL)
 static struct sfit_cell (*const figure_getters[])(const void *) = {SFIT_FIGURES(FIGURE_GETTER)};
@@ -211,4 +200,75 @@ const struct sfit_column *sfit_job_columns(void)
 						      figure->help,	   NULL};
 	}
 	return columns;
+}
+
+static bool has_threads(const struct sfit_run *run)
+{
+	return sfit_run_threads_per_core(run) > 1;
+}
+
+static bool has_slurms_figures(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_SLURM &&
+	       (sfit_known(run->cpu_share) || sfit_known(run->need));
+}
+
+static bool has_floor(const struct sfit_run *run)
+{
+	return sfit_need_is_floor(run) && sfit_known(run->need);
+}
+
+static bool is_live(const struct sfit_run *run)
+{
+	return run->source == SFIT_SOURCE_LIVE;
+}
+
+static bool has_live_gpus(const struct sfit_run *run)
+{
+	return is_live(run) && sfit_known(run->gpu_idle_for);
+}
+
+static bool has_gpu_use(const struct sfit_run *run)
+{
+	return sfit_known(run->recorded.gpu);
+}
+
+static void print_footnotes(const struct sfit_jobs *jobs)
+{
+	size_t damaged = 0;
+	size_t newer = 0;
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		damaged += jobs->job[i]->record_status == SFIT_LINE_DAMAGED;
+		newer += jobs->job[i]->record_status == SFIT_LINE_NEWER;
+	}
+	if (sfit_any_run(jobs, has_slurms_figures))
+		puts("~ Slurm's own figure, for lack of a record");
+	if (sfit_any_run(jobs, has_floor))
+		puts("+ At least this much: the job was killed, or not all of it was measured");
+	if (sfit_any_run(jobs, sfit_run_was_cut) || sfit_any_run(jobs, sfit_run_was_raised))
+		puts("sfit changed the memory of some; -o +asked,given shows how");
+	if (damaged || newer)
+		printf("Unreadable records: %zu damaged, %zu from a newer sfit; -o +record shows "
+		       "which\n",
+		       damaged, newer);
+}
+
+void sfit_print_jobs(const struct sfit_jobs *jobs, const struct sfit_report_options *options)
+{
+	const bool one_user = sfit_jobs_share(jobs, sfit_same_user);
+	struct sfit_columns shown;
+
+	// At 80 columns there is room for the limit or for the user.
+	const char *usual = sfit_string(
+		"id,%s%sname,state,elapsed,time,cpus,%s,need,%smem%s%s%s",
+		sfit_jobs_share(jobs, sfit_same_cluster) ? "" : "cluster,", one_user ? "" : "user,",
+		sfit_any_run(jobs, has_threads) ? "core" : "cpu", one_user ? "limit," : "",
+		sfit_any_run(jobs, has_gpu_use) ? ",gpu" : "",
+		sfit_any_run(jobs, has_live_gpus) ? ",gpu_idle_for" : "",
+		sfit_any_run(jobs, is_live) ? ",age" : "");
+	sfit_report_options_columns(options, sfit_job_columns(), usual, &shown, NULL);
+	sfit_print_table(&shown, (const void *const *)jobs->job, jobs->count);
+	if (sfit_wants_footnotes(options))
+		print_footnotes(jobs);
 }

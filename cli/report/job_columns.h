@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The columns of the job table, which are also the fields of its JSON and CSV.
+// The table of jobs. Its columns are also the fields of its JSON and CSV.
 #pragma once
 
-#include "client/attempt.h"
-#include "cli/output/columns.h"
+#include "cli/report/options.h"
+#include "cli/report/selection.h"
 
 // A row is a struct sfit_attempt.
 const struct sfit_column *sfit_job_columns(void);
+
+// As text, with the usual columns chosen to suit the jobs, and footnotes.
+void sfit_print_jobs(const struct sfit_jobs *jobs, const struct sfit_report_options *options);
 
 // Whether the job ended so lately that its record may still be on its way.
 bool sfit_record_is_due(const struct sfit_attempt *job);

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Jansson takes NULL for any value and then fails too, so one check at the end will do.
 #include "cli/report/json.h"
-
-#include "cli/output/export.h"
-#include "cli/report/curves.h"
 
 #include <string.h>
 
@@ -12,14 +8,6 @@ static const char *const fit_words[] = {
 	[SFIT_TOO_MUCH] = "too-much",	  [SFIT_TIGHT] = "tight",
 	[SFIT_TOO_LITTLE] = "too-little",
 };
-
-json_t *sfit_json_append(json_t *array, json_t *value)
-{
-	if (json_array_append_new(array, value) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
 
 static json_t *change_json(const struct sfit_change *change, json_int_t unit)
 {
@@ -31,37 +19,38 @@ static json_t *change_json(const struct sfit_change *change, json_int_t unit)
 // Appends the advised options to the array.
 static json_t *options_json(json_t *array, const struct sfit_advice *advice)
 {
-	struct sfit_advised_options options = sfit_say_options(advice);
+	const char *options = sfit_say_options(advice);
 
-	for (char *rest = options.text; rest && *rest;)
-		array = sfit_json_append(array, json_string(strsep(&rest, " ")));
+	for (char *rest = strdupa(options); rest && *rest;)
+		sfit_json_append(array, json_string(strsep(&rest, " ")));
 	return array;
 }
 
-static json_t *reruns_json(const struct sfit_reruns *reruns)
+static json_t *reruns_json(const struct sfit_summary *summary)
 {
 	json_t *array = json_array();
 
-	for (size_t i = 0; i < reruns->count; i++) {
-		const struct sfit_rerun *rerun = &reruns->rerun[i];
-		const char *tasks = sfit_text_str(&rerun->tasks);
+	for (size_t i = 0; i < summary->rerun_count; i++) {
+		const struct sfit_rerun *rerun = &summary->rerun[i];
+		json_t *sbatch =
+			options_json(json_pack("[s+]", "--array=", rerun->tasks), &rerun->advice);
 
-		array = sfit_json_append(
-			array, json_pack("{s:s, s:s, s:o}", "ran_out_of", rerun->cause, "array",
-					 tasks, "sbatch",
-					 options_json(json_pack("[s+]", "--array=", tasks),
-						      &rerun->advice)));
+		sfit_json_append(array, json_pack("{s:s, s:s, s:o}", "ran_out_of", rerun->cause,
+						  "array", rerun->tasks, "sbatch", sbatch));
 	}
 	return array;
 }
 
 static json_t *charge_json(const struct sfit_assessment *assessment)
 {
-	if (!assessment->evidence.count || isnan(assessment->charge.before))
+	const struct sfit_saving *saving = &assessment->saving;
+
+	if (!(assessment->advice.cpus.amount || assessment->advice.mem.amount) ||
+	    isnan(saving->before.billing))
 		return json_null();
 	return json_pack("{s:o, s:o}", "before",
-			 sfit_json_figure(SFIT_COLUMN_COUNT, assessment->charge.before), "after",
-			 sfit_json_figure(SFIT_COLUMN_COUNT, assessment->charge.after));
+			 sfit_json_figure(SFIT_COLUMN_COUNT, saving->before.billing), "after",
+			 sfit_json_figure(SFIT_COLUMN_COUNT, saving->after.billing));
 }
 
 static json_t *advice_json(const struct sfit_assessment *assessment)
@@ -76,7 +65,7 @@ static json_t *advice_json(const struct sfit_assessment *assessment)
 		"cpus", change_json(&advice->cpus, 1), "mem", change_json(&advice->mem, 1),
 		"mem_option", sfit_mem_option_name(advice->mem_option), "time",
 		change_json(&advice->time, 60), "runs", (json_int_t)advice->runs, "reruns",
-		reruns_json(&assessment->reruns), "billing", charge_json(assessment), "gpus",
+		reruns_json(&assessment->summary), "billing", charge_json(assessment), "gpus",
 		change_json(&advice->gpus, 1), "tmp", change_json(&advice->tmp, 1));
 }
 
@@ -85,36 +74,33 @@ static json_t *notes_json(const struct sfit_notes *notes)
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < notes->count; i++)
-		array = sfit_json_append(
-			array, json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
-					 sfit_json_text(sfit_text_str(&notes->note[i].text))));
+		sfit_json_append(array,
+				 json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
+					   sfit_json_text(sfit_text_str(&notes->note[i].text))));
 	return array;
 }
 
-static json_t *node_json(const struct sfit_job_nodes *nodes, size_t index)
+static json_t *node_json(const struct sfit_job_nodes *nodes, const struct sfit_record_node *node)
 {
-	const struct sfit_record_node *node = &nodes->record.nodes[index];
 	json_t *object = json_pack(
-		"{s:o, s:o, s:o}", "name", sfit_json_text(nodes->name[index]), "cpu",
+		"{s:o, s:o, s:o}", "name", sfit_json_text(sfit_node_name(nodes, node->index)),
+		"cpu",
 		sfit_json_figure(SFIT_COLUMN_SHARE, sfit_node_cpu_share(&nodes->record, node)),
 		"mem", sfit_json_figure(SFIT_COLUMN_SHARE, sfit_node_mem_share(node)));
 
 	for (int i = 0; i < SFIT_FIGURE_COUNT; i++) {
-		double value = sfit_figure_cell(i, node->figure[i]);
-
-		if (sfit_figures[i].scope == SFIT_PER_NODE &&
-		    json_object_set_new(object, sfit_figures[i].name,
-					sfit_json_figure(sfit_figure_kind(i), value)) != 0) {
-			json_decref(object);
-			return NULL;
-		}
+		if (sfit_figures[i].scope == SFIT_PER_NODE)
+			sfit_json_set(object, sfit_figures[i].name,
+				      sfit_json_figure(sfit_figure_kind(i),
+						       sfit_figure_cell(i, node->figure[i])));
 	}
 	return object;
 }
 
-static json_t *gpu_json(const char *node, const struct sfit_gpu *gpu)
+static json_t *gpu_json(const struct sfit_job_nodes *nodes, const struct sfit_gpu *gpu)
 {
-	return json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "node", sfit_json_text(node), "id",
+	return json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "node",
+			 sfit_json_text(sfit_node_name(nodes, gpu->node)), "id",
 			 sfit_gpu_name(gpu->id).text, "use",
 			 sfit_json_figure(SFIT_COLUMN_SHARE, gpu->use / 100), "idle",
 			 sfit_json_figure(SFIT_COLUMN_SHARE, gpu->idle / 100), "held",
@@ -123,25 +109,20 @@ static json_t *gpu_json(const char *node, const struct sfit_gpu *gpu)
 			 sfit_json_figure(SFIT_COLUMN_COUNT, gpu->energy));
 }
 
-static json_t *figure_json(const struct sfit_summary *summary, size_t figure)
+static json_t *figure_json(const struct sfit_jobs *ended, const struct sfit_distribution *of)
 {
-	const struct sfit_distribution *of = &summary->of[figure];
-	enum sfit_column_kind kind = sfit_summary_figures[figure].kind;
+	const enum sfit_column_kind kind = of->kind;
 	json_t *histogram = json_array();
 	json_t *outliers = json_array();
 
-	for (size_t i = 0; i < of->bin_count; i++) {
-		double from = of->first_edge + (double)i * of->bin_width;
-
-		histogram = sfit_json_append(histogram,
-					     json_pack("{s:o, s:o, s:I}", "from",
-						       sfit_json_figure(kind, from), "to",
-						       sfit_json_figure(kind, from + of->bin_width),
-						       "count", (json_int_t)of->bins[i]));
-	}
-	for (size_t i = 0; i < summary->count; i++) {
-		if (sfit_is_outlier(of, sfit_summary_value(summary, summary->ended[i], figure)))
-			outliers = sfit_json_append(outliers, json_string(summary->ended[i]->id));
+	for (size_t i = 0; i < of->bin_count; i++)
+		sfit_json_append(histogram, json_pack("{s:o, s:o, s:I}", "from",
+						      sfit_json_figure(kind, of->edge[i]), "to",
+						      sfit_json_figure(kind, of->edge[i + 1]),
+						      "count", (json_int_t)of->bins[i]));
+	for (size_t i = 0; i < ended->count; i++) {
+		if (sfit_is_outlier(of, of->value[i]))
+			sfit_json_append(outliers, json_string(ended->job[i]->id));
 	}
 	return json_pack("{s:I, s:o, s:o, s:o, s:o, s:o}", "left_out", (json_int_t)of->unknown,
 			 "least", sfit_json_figure(kind, of->least), "median",
@@ -152,12 +133,14 @@ static json_t *figure_json(const struct sfit_summary *summary, size_t figure)
 
 static json_t *summary_json(const struct sfit_summary *summary)
 {
-	if (!summary->count)
+	if (!summary->ended.count)
 		return json_null();
-	return json_pack("{s:I, s:o, s:o, s:o}", "ended", (json_int_t)summary->count, "cpu",
-			 figure_json(summary, SFIT_SUMMARY_CPU), "need",
-			 figure_json(summary, SFIT_SUMMARY_NEED), "elapsed",
-			 figure_json(summary, SFIT_SUMMARY_ELAPSED));
+
+	json_t *object = json_pack("{s:I}", "ended", (json_int_t)summary->ended.count);
+	for (size_t i = 0; i < SFIT_SUMMARY_FIGURES; i++)
+		sfit_json_set(object, summary->of[i].key,
+			      figure_json(&summary->ended, &summary->of[i]));
+	return object;
 }
 
 json_t *sfit_assessment_json(const struct sfit_assessment *assessment)
@@ -167,9 +150,9 @@ json_t *sfit_assessment_json(const struct sfit_assessment *assessment)
 	json_t *nodes = json_array(), *gpus = json_array();
 
 	for (size_t i = 0; i < record->node_count; i++)
-		nodes = sfit_json_append(nodes, node_json(named, i));
+		sfit_json_append(nodes, node_json(named, &record->nodes[i]));
 	for (size_t i = 0; i < record->gpu_count; i++)
-		gpus = sfit_json_append(gpus, gpu_json(named->gpu_node[i], &record->gpu_list[i]));
+		sfit_json_append(gpus, gpu_json(named, &record->gpu_list[i]));
 	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "nodes", nodes, "summary",
 			 summary_json(&assessment->summary), "notes",
 			 notes_json(&assessment->notes), "advice", advice_json(assessment),

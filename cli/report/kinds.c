@@ -2,11 +2,9 @@
 #include "cli/report/kinds.h"
 
 #include "cli/commands.h"
-#include "cli/report/evidence.h"
 #include "cli/report/job_columns.h"
+#include "cli/report/notes.h"
 #include "cli/report/workflows.h"
-
-#include <stdlib.h>
 
 // Converts core-hours to GiB-hours, only for sorting. About the ratio of a common node.
 #define GIB_PER_CORE 4
@@ -18,44 +16,38 @@ struct kind {
 	double need, elapsed; // the largest
 	bool need_is_floor;
 	struct sfit_advice advice;
-	struct sfit_advised_options options;
 	double saved_core_hours, saved_gib_hours, saved_billing_hours;
 };
 
-#define CELL(name, ...)                                                                            \
-	static struct sfit_cell get_##name(const void *row)                                        \
-	{                                                                                          \
-		const struct kind *kind = row;                                                     \
-		return (struct sfit_cell){__VA_ARGS__};                                            \
-	}
-#define FAULTS(count) .number = (double)kind->count, .tone = kind->count ? SFIT_BAD : SFIT_PLAIN
-#define TONE_OF(resource) .tone = sfit_tone_of(kind->advice.resource.fit)
-#define ASK(resource, unit) .number = sfit_positive((double)kind->advice.resource.amount * (unit))
+#define SFIT_ROW struct kind
+#define FAULTS(count) .number = (double)row->count, .tone = row->count ? SFIT_BAD : SFIT_PLAIN
+#define TONE_OF(resource) .tone = sfit_tone_of(row->advice.resource.fit)
+#define ASK(resource, unit) .number = sfit_positive((double)row->advice.resource.amount * (unit))
 
 // clang-format off
-CELL(kind, .text = kind->last->kind.name)
-CELL(user, .text = kind->last->user)
-CELL(cluster, .text = kind->last->cluster)
-CELL(last_job, .text = kind->last->id)
-CELL(runs, .number = (double)kind->runs)
-CELL(kills, FAULTS(kills))
-CELL(timeouts, FAULTS(timeouts))
-CELL(nodes, .number = sfit_positive(kind->last->run.nodes))
-CELL(cpus, .number = sfit_positive(kind->last->run.cpus), TONE_OF(cpus))
-CELL(limit, .number = kind->last->run.mem_allocated / sfit_positive(kind->last->run.nodes), TONE_OF(mem))
-CELL(need, .number = kind->need, .floor = kind->need_is_floor)
-CELL(time_limit, .number = kind->last->run.time_limit, TONE_OF(time))
-CELL(elapsed, .number = kind->elapsed)
-CELL(advice, .text = kind->options.text)
-CELL(advice_runs, .number = (double)kind->advice.runs)
-CELL(ask_cpus, ASK(cpus, 1))
-CELL(ask_mem, ASK(mem, 1))
-CELL(mem_option, .text = sfit_mem_option_name(kind->advice.mem_option))
-CELL(ask_time, ASK(time, 60))
-CELL(billing_hours, .number = kind->billing_hours)
-CELL(saved_core_hours, .number = kind->saved_core_hours)
-CELL(saved_gib_hours, .number = kind->saved_gib_hours)
-CELL(saved_billing_hours, .number = kind->saved_billing_hours)
+SFIT_CELL(kind, .text = row->last->kind.name)
+SFIT_CELL(user, .text = row->last->user)
+SFIT_CELL(cluster, .text = row->last->cluster)
+SFIT_CELL(last_job, .text = row->last->id)
+SFIT_CELL(runs, .number = (double)row->runs)
+SFIT_CELL(kills, FAULTS(kills))
+SFIT_CELL(timeouts, FAULTS(timeouts))
+SFIT_CELL(nodes, .number = sfit_positive(row->last->run.nodes))
+SFIT_CELL(cpus, .number = sfit_positive(row->last->run.cpus), TONE_OF(cpus))
+SFIT_CELL(limit, .number = row->last->run.mem_allocated / sfit_positive(row->last->run.nodes), TONE_OF(mem))
+SFIT_CELL(need, .number = row->need, .floor = row->need_is_floor)
+SFIT_CELL(time_limit, .number = row->last->run.time_limit, TONE_OF(time))
+SFIT_CELL(elapsed, .number = row->elapsed)
+SFIT_CELL(advice, .text = sfit_say_options(&row->advice))
+SFIT_CELL(advice_runs, .number = (double)row->advice.runs)
+SFIT_CELL(ask_cpus, ASK(cpus, 1))
+SFIT_CELL(ask_mem, ASK(mem, 1))
+SFIT_CELL(mem_option, .text = sfit_mem_option_name(row->advice.mem_option))
+SFIT_CELL(ask_time, ASK(time, 60))
+SFIT_CELL(billing_hours, .number = row->billing_hours)
+SFIT_CELL(saved_core_hours, .number = row->saved_core_hours)
+SFIT_CELL(saved_gib_hours, .number = row->saved_gib_hours)
+SFIT_CELL(saved_billing_hours, .number = row->saved_billing_hours)
 
 const struct sfit_column sfit_kind_columns[] = {
 	SFIT_COLUMN(kind, "KIND", LONG_TEXT, "what the runs share"),
@@ -121,72 +113,64 @@ static void add_run(struct kind *kind, const struct sfit_attempt *job)
 	}
 }
 
-// Against the last request, so a kind whose request is already fixed has nothing more to save.
-static void add_savings(struct kind *kind, struct sfit_site *site)
+static void add_up_kind(struct kind *kind, const struct sfit_jobs *runs,
+			const struct sfit_site *site)
 {
-	struct sfit_holding before = sfit_holding_of(kind->last);
-	struct sfit_holding after = sfit_holding_advised(kind->last, &kind->advice);
-	struct sfit_charge charge = sfit_site_charge(site, kind->last, &kind->advice);
+	*kind = (struct kind){.last = runs->job[runs->count - 1],
+			      .billing_hours = NAN,
+			      .need = NAN,
+			      .advice = sfit_site_advise(site, runs)};
+	for (size_t i = 0; i < runs->count; i++)
+		add_run(kind, runs->job[i]);
+
+	// Against the last request, so a kind whose request is already fixed has nothing more to
+	// save.
+	const struct sfit_saving saving = sfit_saving_of(site, kind->last, &kind->advice);
+	const struct sfit_holding before = saving.before, after = saving.after;
 
 	kind->saved_core_hours = fmax(before.cpus - after.cpus, 0) * kind->hours;
 	kind->saved_gib_hours = fmax(before.mib - after.mib, 0) / 1024 * kind->hours;
 	kind->saved_billing_hours =
-		isnan(charge.before) ? NAN : fmax(charge.before - charge.after, 0) * kind->hours;
+		isnan(before.billing) ? NAN : fmax(before.billing - after.billing, 0) * kind->hours;
 }
 
 struct kinds {
 	struct kind *kind;
-	const void **rows;
 	size_t count;
 	size_t unnamed; // jobs of no kind
 };
 
-static void add_kind(struct kinds *kinds, const struct sfit_evidence *runs, struct sfit_site *site)
+static struct kinds add_up(const struct sfit_jobs *runs, const struct sfit_site *site)
 {
-	struct kind *kind = &kinds->kind[kinds->count];
+	struct sfit_jobs of_kind, evidence = {0};
+	size_t most = 0;
 
-	kinds->rows[kinds->count++] = kind;
-	*kind = (struct kind){.last = sfit_evidence_subject(runs),
-			      .billing_hours = NAN,
-			      .need = NAN,
-			      .advice = sfit_evidence_advise(runs, site)};
-	for (size_t i = 0; i < runs->count; i++)
-		add_run(kind, runs->job[i]);
-	add_savings(kind, site);
-	kind->options = sfit_say_options(&kind->advice);
-}
-
-static bool add_up(struct kinds *kinds, const struct sfit_earlier *earlier, struct sfit_site *site)
-{
-	struct sfit_evidence runs = {0};
-	size_t most = 1;
-
-	for (size_t at = 0; at < earlier->count; at += sfit_earlier_span(earlier, at))
+	for (size_t at = 0; at < runs->count; at += sfit_earlier_kind_at(runs, at).count)
 		most++;
-	kinds->kind = calloc(most, sizeof(*kinds->kind));
-	kinds->rows = calloc(most, sizeof(*kinds->rows));
 
-	bool ok = kinds->kind && kinds->rows;
-	for (size_t at = 0, span; ok && at < earlier->count; at += span) {
-		const struct sfit_attempt *const *jobs =
-			(const struct sfit_attempt *const *)earlier->job + at;
-
-		span = sfit_earlier_span(earlier, at);
-		if (!*jobs[0]->kind.name)
-			kinds->unnamed += span;
-		else if ((ok = sfit_evidence_gather(&runs, jobs, span, NULL)))
-			add_kind(kinds, &runs, site);
+	struct kinds kinds = {.kind = sfit_alloc(most, sizeof(*kinds.kind))};
+	for (size_t at = 0; at < runs->count; at += of_kind.count) {
+		of_kind = sfit_earlier_kind_at(runs, at);
+		if (*of_kind.job[0]->kind.name) {
+			sfit_evidence_gather(&evidence, &of_kind, NULL);
+			add_up_kind(&kinds.kind[kinds.count++], &evidence, site);
+		} else {
+			kinds.unnamed += of_kind.count;
+		}
 	}
-	sfit_evidence_free(&runs);
-	return ok;
+	return kinds;
 }
 
-static void sort(struct kinds *kinds, struct sfit_columns keys)
+static const void **sorted_rows(const struct kinds *kinds, struct sfit_columns keys)
 {
 	static const struct sfit_column savings = {.compare = compare_savings};
+	const void **rows = sfit_alloc(kinds->count, sizeof(*rows));
 
+	for (size_t i = 0; i < kinds->count; i++)
+		rows[i] = &kinds->kind[i];
 	keys.column[keys.count++] = &savings;
-	sfit_sort_rows(&keys, kinds->rows, kinds->count);
+	sfit_sort_rows(&keys, rows, kinds->count);
+	return rows;
 }
 
 static bool advice_rests_on_all_runs(const struct kinds *kinds)
@@ -223,36 +207,26 @@ static void print_footnotes(const struct kinds *kinds)
 		       sfit_say_count(kinds->unnamed, "job").text);
 }
 
-static bool print(const struct kinds *kinds, const struct sfit_selection *selection,
+static void print(const struct kinds *kinds, const void *const *rows, const struct sfit_jobs *jobs,
 		  const struct sfit_report_options *options)
 {
-	bool is_usual = !options->no_header && (!options->columns || *options->columns == '+');
+	const char *usual = sfit_string(
+		"kind,%s%sruns,kills,timeouts,cpus,limit,need,time_limit,elapsed,%sadvice",
+		sfit_jobs_share(jobs, sfit_same_cluster) ? "" : "cluster,",
+		sfit_jobs_share(jobs, sfit_same_user) ? "" : "user,",
+		advice_rests_on_all_runs(kinds) ? "" : "advice_runs,");
+	json_t *rest = json_pack("{s:I}", "without_kind", (json_int_t)kinds->unnamed);
 	struct sfit_columns columns;
-	char usual[128];
 
-	snprintf(usual, sizeof(usual),
-		 "kind,%s%sruns,kills,timeouts,cpus,limit,need,time_limit,elapsed,%sadvice",
-		 sfit_selection_shares(selection, sfit_same_cluster) ? "" : "cluster,",
-		 sfit_selection_shares(selection, sfit_same_user) ? "" : "user,",
-		 advice_rests_on_all_runs(kinds) ? "" : "advice_runs,");
-	if (!sfit_report_options_columns(options, sfit_kind_columns, usual, &columns, NULL))
-		return false;
-	if (options->output == SFIT_OUTPUT_JSON)
-		return sfit_print_json("kinds", &columns, kinds->rows, kinds->count,
-				       sfit_period_json(json_pack("{s:I}", "without_kind",
-								  (json_int_t)kinds->unnamed),
-							&options->filter));
-	if (options->output == SFIT_OUTPUT_CSV)
-		return sfit_print_csv(&columns, kinds->rows, kinds->count);
-	if (!kinds->count)
-		return true;
-	if (is_usual && !options->jobs.length)
+	sfit_report_options_columns(options, sfit_kind_columns, usual, &columns, NULL);
+	if (sfit_export_period(options, "kinds", &columns, rows, kinds->count, rest) ||
+	    !kinds->count)
+		return;
+	if (sfit_wants_footnotes(options) && !options->jobs.length)
 		printf("Jobs that ended %s\n\n", sfit_say_period(&options->filter).text);
-	if (!sfit_print_table(&columns, kinds->rows, kinds->count))
-		return false;
-	if (is_usual)
+	sfit_print_table(&columns, rows, kinds->count);
+	if (sfit_wants_footnotes(options))
 		print_footnotes(kinds);
-	return true;
 }
 
 static int fail(int status, struct sfit_text *why, const char *reason)
@@ -265,56 +239,42 @@ static int fail(int status, struct sfit_text *why, const char *reason)
 static int print_settings(const struct kinds *kinds, enum sfit_workflow workflow,
 			  struct sfit_text *why)
 {
-	struct sfit_advised_kind *advised = calloc(kinds->count + 1, sizeof(*advised));
+	struct sfit_advised_kind *advised = sfit_alloc(kinds->count, sizeof(*advised));
 	const struct sfit_attempt *first = NULL;
 	size_t count = 0;
-	int status = SFIT_EXIT_OK;
 
-	if (!advised)
-		return fail(SFIT_EXIT_TROUBLE, why, "out of memory");
 	for (const struct kind *kind = kinds->kind; kind < kinds->kind + kinds->count; kind++) {
 		if (kind->last->kind.workflow != workflow)
 			continue;
 		first = first ? first : kind->last;
 		if (!sfit_same_user(first, kind->last) || !sfit_same_cluster(first, kind->last))
-			status = fail(SFIT_EXIT_TROUBLE, why,
-				      "--as is for one user on one cluster: choose with -u and -M");
+			return fail(SFIT_EXIT_TROUBLE, why,
+				    "--as is for one user on one cluster: choose with -u and -M");
 		advised[count++] = (struct sfit_advised_kind){&kind->last->kind, &kind->advice,
 							      &kind->last->run};
 	}
-	if (status == SFIT_EXIT_OK &&
-	    !sfit_print_workflow_settings(stdout, workflow, advised, count))
-		status = fail(SFIT_EXIT_NO, why,
-			      "none of the jobs is that workflow manager's; -S looks further back");
-	free(advised);
-	return status;
+	if (sfit_print_workflow_settings(stdout, workflow, advised, count))
+		return SFIT_EXIT_OK;
+	return fail(SFIT_EXIT_NO, why,
+		    "none of the jobs is that workflow manager's; -S looks further back");
 }
 
-int sfit_report_kinds(const struct sfit_selection *selection,
-		      const struct sfit_report_options *options,
-		      const struct sfit_columns *sort_keys, struct sfit_site *site,
+int sfit_report_kinds(const struct sfit_jobs *jobs, const struct sfit_report_options *options,
+		      const struct sfit_columns *sort_keys, const struct sfit_site *site,
 		      struct sfit_text *why)
 {
-	struct sfit_earlier earlier = {0};
-	struct kinds kinds = {0};
-	bool has_room = sfit_earlier_among(&earlier, selection);
-	int status = SFIT_EXIT_TROUBLE;
+	struct sfit_jobs runs = {0};
 
-	if (has_room && sfit_earlier_learn_tasks(&earlier, site->accounting, why) &&
-	    (has_room = add_up(&kinds, &earlier, site))) {
-		sort(&kinds, *sort_keys);
-		if (options->as)
-			status = print_settings(&kinds, options->as, why);
-		else if ((has_room = print(&kinds, selection, options)))
-			status = kinds.count ? SFIT_EXIT_OK : SFIT_EXIT_NO;
-	}
-	if (!has_room)
-		fail(status, why, "out of memory");
-	else if (status == SFIT_EXIT_NO && !why->length)
-		fail(status, why,
-		     "none of the jobs has ended and has a kind, which comes from --job-name");
-	free(kinds.kind);
-	free(kinds.rows);
-	sfit_earlier_free(&earlier);
-	return status;
+	sfit_earlier_add(&runs, jobs);
+	if (!sfit_earlier_learn_tasks(&runs, site->accounting, why))
+		return SFIT_EXIT_TROUBLE;
+
+	const struct kinds kinds = add_up(&runs, site);
+	if (options->as)
+		return print_settings(&kinds, options->as, why);
+	print(&kinds, sorted_rows(&kinds, *sort_keys), jobs, options);
+	if (!kinds.count && !why->length)
+		sfit_fail(why,
+			  "none of the jobs has ended and has a kind, which comes from --job-name");
+	return kinds.count ? SFIT_EXIT_OK : SFIT_EXIT_NO;
 }

@@ -2,35 +2,19 @@
 #include "cli/report/named.h"
 
 #include "cli/commands.h"
-#include "common/sizing/phrase.h"
+#include "cli/output/columns.h"
+#include "cli/output/progress.h"
 
 #include <argz.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-bool sfit_named_add_words(struct sfit_strings *words, const char *list, struct sfit_text *why)
-{
-	size_t start = words->length;
-	bool in_brackets = false;
-
-	if (!sfit_strings_add(words, list, why))
-		return false;
-	for (char *at = words->argz + start; at + 1 < words->argz + words->length; at++) {
-		in_brackets = *at == '[' || (in_brackets && *at != ']');
-		if (!*at && in_brackets)
-			*at = ',';
-	}
-	return true;
-}
 
 static bool refuse(const char *word, struct sfit_text *why)
 {
 	const char *command = sfit_nearest_command(word);
 
-	sfit_text_add(why, "\"");
-	sfit_text_add_escaped(why, word);
+	sfit_text_printf(why, "\"%s", sfit_escaped(word));
 	if (command)
 		return sfit_fail(why, "\" is not a command or a job; did you mean \"%s\"?",
 				 command);
@@ -42,9 +26,7 @@ static bool refuse(const char *word, struct sfit_text *why)
 bool sfit_named_read(struct sfit_named *named, const struct sfit_strings *words,
 		     struct sfit_text *why)
 {
-	named->id = calloc(argz_count(words->argz, words->length) + 1, sizeof(*named->id));
-	if (!named->id)
-		return sfit_fail(why, "out of memory");
+	named->id = sfit_alloc(argz_count(words->argz, words->length) + 1, sizeof(*named->id));
 	for (char *word = NULL; (word = argz_next(words->argz, words->length, word));) {
 		if (strcmp(word, "last") == 0)
 			named->last = named->last ? named->last : &named->id[named->count++];
@@ -93,42 +75,89 @@ static bool find_last(struct sfit_jobid *id, struct sfit_accounting *accounting,
 	return sfit_accounting_walk(accounting, &filter, SFIT_STEPS_NONE, &visitor, why);
 }
 
-bool sfit_named_select(struct sfit_named *named, struct sfit_selection *selection,
+// Of an array, only the one task that has the array's ID as its own.
+static bool holds(const struct sfit_attempt *job, const struct sfit_jobid *id)
+{
+	if (id->array_task == SFIT_NO_INDEX && id->het_offset == SFIT_NO_INDEX)
+		return job->raw_id == id->id;
+	return sfit_jobid_matches(id, job);
+}
+
+// The last job with the ID that was submitted before that time, or NULL.
+static const struct sfit_attempt *holder_before(const struct sfit_jobs *jobs,
+						const struct sfit_jobid *id, time_t time)
+{
+	const struct sfit_attempt *latest = NULL;
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sfit_attempt *job = jobs->job[i];
+
+		if (holds(job, id) && job->submit < time &&
+		    (!latest || job->submit > latest->submit))
+			latest = job;
+	}
+	return latest;
+}
+
+// Job IDs wrap around. An ID on the command line means the latest job that had it.
+static void drop_earlier_holders(struct sfit_named *named, struct sfit_jobs *jobs,
+				 const struct sfit_jobid *id)
+{
+	const struct sfit_attempt *first = holder_before(jobs, id, INT64_MAX);
+	const struct sfit_attempt *earlier = NULL;
+	size_t kept = 0;
+
+	while (first && (earlier = holder_before(jobs, id, first->submit)) &&
+	       sfit_attempt_same_job(earlier, first))
+		first = earlier;
+	if (!earlier)
+		return;
+	if (earlier->uid == first->uid)
+		named->reused_id =
+			sfit_string("an earlier job had the ID %u too; -E %s shows that one\n",
+				    id->id, sfit_say_date(first->submit).text);
+
+	// The components of one job may be submitted a moment apart.
+	time_t until = earlier->submit + (first->submit - earlier->submit) / 2;
+	for (size_t i = 0; i < jobs->count; i++) {
+		if (jobs->job[i]->submit > until || !sfit_jobid_matches(id, jobs->job[i]))
+			jobs->job[kept++] = jobs->job[i];
+	}
+	jobs->count = kept;
+}
+
+bool sfit_named_select(struct sfit_named *named, struct sfit_jobs *jobs,
 		       struct sfit_accounting *accounting, const struct sfit_filter *filter,
 		       struct sfit_text *why)
 {
+	const struct sfit_visitor visitor = {
+		.visit = sfit_jobs_add_copy, .context = jobs, .progress = sfit_progress_set};
+
 	if (named->last && !find_last(named->last, accounting, *filter, why))
 		return false;
 	named->has_no_last = named->last && !named->last->id;
 	if (named->has_no_last)
 		*named->last = named->id[--named->count];
-	return !named->count || sfit_select(selection, accounting, filter, named->id, named->count,
-					    SFIT_STEPS_ALL, why);
+
+	sfit_progress_start();
+	bool ok = sfit_accounting_find(accounting, filter, named->id, named->count, &visitor, why);
+	sfit_progress_stop();
+	sfit_jobs_sort(jobs, sfit_attempt_compare);
+	for (size_t i = 0; i < named->count; i++)
+		drop_earlier_holders(named, jobs, &named->id[i]);
+	return ok;
 }
 
-static void say_doubt(const struct sfit_jobid *id, struct sfit_text *lines)
+static bool was_found(const struct sfit_jobid *id, const struct sfit_jobs *jobs)
 {
-	struct sfit_text job = {0};
-
-	sfit_jobid_format(id, &job);
-	sfit_text_add(lines, "cannot tell which job wrote \"");
-	sfit_text_add_escaped(lines, id->file);
-	sfit_text_printf(lines, "\"; if it was job %s, run \"sfit %s\"\n", sfit_text_str(&job),
-			 sfit_text_str(&job));
-	sfit_text_free(&job);
+	for (size_t i = 0; i < jobs->count; i++) {
+		if (sfit_jobid_matches(id, jobs->job[i]))
+			return true;
+	}
+	return false;
 }
 
-static struct sfit_phrase say_moment(time_t moment)
-{
-	struct sfit_phrase phrase = {""};
-	struct tm local;
-
-	if (localtime_r(&moment, &local))
-		strftime(phrase.text, sizeof(phrase.text), "%Y-%m-%dT%H:%M:%S", &local);
-	return phrase;
-}
-
-bool sfit_named_check(const struct sfit_named *named, const struct sfit_selection *selection,
+bool sfit_named_check(const struct sfit_named *named, const struct sfit_jobs *jobs,
 		      struct sfit_text *lines)
 {
 	struct sfit_text missing = {0};
@@ -138,28 +167,28 @@ bool sfit_named_check(const struct sfit_named *named, const struct sfit_selectio
 	if (!ok)
 		sfit_text_add(lines, "there is no last job: none has ended lately\n");
 	for (const struct sfit_jobid *id = named->id; id < named->id + named->count; id++) {
-		if (sfit_selection_find(selection, id)) {
+		const char *job = sfit_jobid_format(id);
+
+		if (was_found(id, jobs))
 			has_step = has_step || id->step;
-			continue;
-		}
-		ok = false;
-		if (id->file) {
-			say_doubt(id, lines);
-			continue;
-		}
-		sfit_text_add(&missing, missing.length ? ", " : id->step ? "step " : "job ");
-		sfit_jobid_format(id, &missing);
-		if (id->step)
-			sfit_text_printf(&missing, ".%s", id->step);
+		else if (id->file)
+			ok = sfit_fail(lines,
+				       "cannot tell which job wrote \"%s\"; if it was job %s, run "
+				       "\"sfit %s\"\n",
+				       sfit_escaped(id->file), job, job);
+		else
+			ok = sfit_fail(&missing, "%s%s%s%s",
+				       missing.length ? ", "
+				       : id->step     ? "step "
+						      : "job ",
+				       job, id->step ? "." : "", id->step ? id->step : "");
 	}
 	if (has_step)
 		sfit_text_add(lines, "steps are not measured apart, so this is the whole job\n");
-	if (selection->reused_id)
-		sfit_text_printf(lines, "an earlier job had the ID %u too; -E %s shows that one\n",
-				 selection->reused_id, say_moment(selection->reused_at).text);
+	if (named->reused_id)
+		sfit_text_add(lines, named->reused_id);
 	if (missing.length)
 		sfit_text_printf(lines, "%s not found in accounting, or not recorded yet\n",
-				 sfit_text_str(&missing));
-	sfit_text_free(&missing);
+				 sfit_keep(&missing));
 	return ok;
 }

@@ -1,88 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/nodes.h"
 
-#include "client/compat.h"
+#include "client/job.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MOST_GPUS_NAMED 8
+#define LONGEST_IDLE_LIST 149
 
-static bool is_idle(const struct sfit_record *record, uint32_t index)
+const char *sfit_node_name(const struct sfit_job_nodes *nodes, uint32_t place)
 {
-	for (size_t i = 0; i < record->idle_range_count; i++) {
-		if (index >= record->idle_ranges[i].first && index <= record->idle_ranges[i].last)
-			return true;
-	}
-	return false;
+	return place < nodes->name_count ? nodes->names[place] : sfit_string("#%u", place + 1);
 }
 
-static void list_idle(struct sfit_job_nodes *nodes, SFIT_HOSTLIST *idle)
-{
-	static const char more[] = " and others";
-	size_t room = sizeof(nodes->idle) - strlen(more);
-
-	if (slurm_hostlist_count(idle) == 0) {
-		snprintf(nodes->idle, sizeof(nodes->idle), "names not known");
-	} else if (slurm_hostlist_ranged_string(idle, room, nodes->idle) < 0 ||
-		   slurm_hostlist_count(idle) < nodes->record.idle) {
-		memcpy(nodes->idle + strnlen(nodes->idle, room - 1), more, sizeof(more));
-	}
-	nodes->named.idle = nodes->idle;
-}
-
-static void name_from_list(struct sfit_job_nodes *nodes, const char *nodelist)
+static const char *list_idle(const struct sfit_job_nodes *nodes)
 {
 	const struct sfit_record *record = &nodes->record;
-	SFIT_HOSTLIST *hosts = slurm_hostlist_create(nodelist);
 	SFIT_HOSTLIST *idle = slurm_hostlist_create(NULL);
-	double places = fmax(record->nodes_allocated, record->nodes_reported);
-	size_t next = 0, next_gpu = 0;
-	char *host;
+	char list[LONGEST_IDLE_LIST] = "";
 
-	// After a resize, or in JS1 with nodes missing, places would give the wrong names.
-	bool places_agree = hosts && slurm_hostlist_count(hosts) == places;
-	for (uint32_t index = 0; places_agree && (host = slurm_hostlist_shift(hosts)); index++) {
-		if (is_idle(record, index))
-			slurm_hostlist_push_host(idle, host);
-		while (next_gpu < record->gpu_count && record->gpu_list[next_gpu].node == index)
-			nodes->gpu_node[next_gpu++] = strdup(host);
-		if (next < record->node_count && record->nodes[next].index == index)
-			nodes->name[next++] = host;
-		else
-			free(host);
+	for (size_t i = 0; i < record->idle_range_count; i++) {
+		for (uint32_t place = record->idle_ranges[i].first;
+		     place <= record->idle_ranges[i].last && place < nodes->name_count; place++)
+			slurm_hostlist_push_host(idle, nodes->names[place]);
 	}
-	list_idle(nodes, idle);
+
+	const int count = slurm_hostlist_count(idle);
+	const bool is_whole = slurm_hostlist_ranged_string(idle, sizeof(list), list) >= 0 &&
+			      !(count < record->idle);
 	slurm_hostlist_destroy(idle);
-	if (hosts)
-		slurm_hostlist_destroy(hosts);
+	return count ? sfit_string("%.*s%s", LONGEST_IDLE_LIST - 1, list,
+				   is_whole ? "" : " and others")
+		     : "names not known";
 }
 
 static void find_extremes(struct sfit_job_nodes *nodes)
 {
-	double most = -1;
+	struct sfit_named_nodes *named = &nodes->named;
 
-	nodes->named.least_need = INFINITY;
+	named->most_need = -1;
+	named->least_need = INFINITY;
 	for (size_t i = 0; i < nodes->record.node_count; i++) {
-		double need = nodes->record.nodes[i].need;
+		const struct sfit_record_node *node = &nodes->record.nodes[i];
 
-		if (need > most) {
-			most = need;
-			nodes->named.fullest = nodes->name[i];
+		if (node->need > named->most_need) {
+			named->most_need = node->need;
+			named->fullest = sfit_node_name(nodes, node->index);
 		}
-		if (need < nodes->named.least_need) {
-			nodes->named.least_need = need;
-			nodes->named.emptiest = nodes->name[i];
+		if (node->need < named->least_need) {
+			named->least_need = node->need;
+			named->emptiest = sfit_node_name(nodes, node->index);
 		}
 	}
-	nodes->named.most_need = most;
 }
 
 static void list_unused_gpus(struct sfit_job_nodes *nodes, bool with_nodes)
 {
 	const struct sfit_record *record = &nodes->record;
-	struct sfit_text *list = &nodes->unused_gpus;
+	struct sfit_text list = {0};
 	size_t count = 0;
 
 	for (size_t i = 0; i < record->gpu_count; i++) {
@@ -93,66 +68,38 @@ static void list_unused_gpus(struct sfit_job_nodes *nodes, bool with_nodes)
 		nodes->named.held_by_unused = fmax(nodes->named.held_by_unused, gpu->held);
 		if (count == MOST_GPUS_NAMED)
 			continue;
-		sfit_text_printf(list, "%sGPU %s%s", count++ ? ", " : "",
-				 sfit_gpu_name(gpu->id).text, with_nodes ? " of " : "");
-		sfit_text_add_escaped(list, with_nodes ? nodes->gpu_node[i] : "");
+		sfit_text_printf(&list, "%sGPU %s", count++ ? ", " : "",
+				 sfit_gpu_name(gpu->id).text);
+		if (with_nodes)
+			sfit_text_printf(&list, " of %s",
+					 sfit_escaped(sfit_node_name(nodes, gpu->node)));
 	}
 	if (count && (double)count < record->gpus_unused)
-		sfit_text_add(list, " and others");
-	nodes->named.unused_gpus = list->data;
+		sfit_text_add(&list, " and others");
+	nodes->named.unused_gpus = count ? sfit_keep(&list) : NULL;
 }
 
-// Where the node list gave no name. False if memory ran out.
-static bool name_by_place(char **name, uint32_t index)
+void sfit_job_nodes_read(struct sfit_job_nodes *nodes, const struct sfit_attempt *job)
 {
-	if (!*name && asprintf(name, "#%u", index + 1) < 0)
-		*name = NULL;
-	return *name;
-}
+	struct sfit_record *record = &nodes->record;
+	struct sfit_text problem = {0};
 
-bool sfit_job_nodes_read(struct sfit_job_nodes *nodes, const struct sfit_attempt *job,
-			 struct sfit_text *problem)
-{
-	const struct sfit_record *record = &nodes->record;
-
-	*nodes = (struct sfit_job_nodes){0};
-	sfit_record_init(&nodes->record);
+	sfit_record_init(record);
 	if (sfit_run_ended(&job->run))
-		sfit_comment_read(job->admin_comment, job->system_comment, &nodes->record, NULL,
-				  problem);
+		sfit_comment_read(job->admin_comment, job->system_comment, record, NULL, &problem);
 	else if (job->record_so_far)
-		sfit_record_parse(job->record_so_far, strlen(job->record_so_far), &nodes->record,
-				  problem);
+		sfit_record_parse(job->record_so_far, strlen(job->record_so_far), record, NULL);
+	nodes->problem = sfit_escaped(sfit_keep(&problem));
 	if (!record->node_count && !record->idle_range_count && !record->gpu_count)
-		return true;
+		return;
 
-	nodes->name = calloc(record->node_count + 1, sizeof(*nodes->name));
-	nodes->gpu_node = calloc(record->gpu_count + 1, sizeof(*nodes->gpu_node));
-	if (!nodes->name || !nodes->gpu_node)
-		return false;
-	name_from_list(nodes, job->nodelist);
-	for (size_t i = 0; i < record->node_count; i++)
-		if (!name_by_place(&nodes->name[i], record->nodes[i].index))
-			return false;
-	for (size_t i = 0; i < record->gpu_count; i++)
-		if (!name_by_place(&nodes->gpu_node[i], record->gpu_list[i].node))
-			return false;
+	nodes->names = sfit_node_names(job->nodelist, &nodes->name_count);
+	// After a resize, or in JS1 with nodes missing, places would give the wrong names.
+	if ((double)nodes->name_count != fmax(record->nodes_allocated, record->nodes_reported))
+		nodes->name_count = 0;
+	nodes->named.idle = list_idle(nodes);
 	list_unused_gpus(nodes, job->run.nodes > 1);
 	find_extremes(nodes);
-	return true;
-}
-
-void sfit_job_nodes_free(struct sfit_job_nodes *nodes)
-{
-	for (size_t i = 0; nodes->name && i < nodes->record.node_count; i++)
-		free(nodes->name[i]);
-	for (size_t i = 0; nodes->gpu_node && i < nodes->record.gpu_count; i++)
-		free(nodes->gpu_node[i]);
-	free(nodes->name);
-	free(nodes->gpu_node);
-	nodes->name = nodes->gpu_node = NULL;
-	sfit_text_free(&nodes->unused_gpus);
-	sfit_record_free(&nodes->record);
 }
 
 double sfit_node_cpu_share(const struct sfit_record *record, const struct sfit_record_node *node)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/notes.h"
 
+#include "cli/output/memory.h"
+
 #define NOTABLE_SCRATCH_MIB 1024
 #define NOTABLE_MIB 100
 #define NOTABLE_SECONDS 60
@@ -19,6 +21,7 @@ void sfit_notes_add(struct sfit_notes *notes, const char *code, const char *form
 	va_start(args, format);
 	sfit_text_vprintf(&note->text, format, args);
 	va_end(args);
+	sfit_check_memory(!note->text.failed);
 }
 
 void sfit_notes_free(struct sfit_notes *notes)
@@ -228,8 +231,7 @@ static void note_unused_gpus(struct sfit_notes *notes, const struct sfit_run *ru
 				 ". Ask for %.0f%s, or tell the program to use them all: most use "
 				 "only the first.",
 				 had - unused, run->nodes > 1 ? " in all" : "");
-	sfit_notes_add(notes, "unused-gpus", "%s", sfit_text_str(&text));
-	sfit_text_free(&text);
+	sfit_notes_add(notes, "unused-gpus", "%s", sfit_keep(&text));
 }
 
 static void note_opened_gpus(struct sfit_notes *notes, const struct sfit_run *run)

@@ -58,7 +58,4 @@ void sfit_say_verdict(struct sfit_text *text, const char *subject,
 		      const struct sfit_advice *advice);
 
 // The advice as sbatch options with spaces between them, such as "--mem=500M --time=00:05:00".
-struct sfit_advised_options {
-	char text[200];
-};
-struct sfit_advised_options sfit_say_options(const struct sfit_advice *advice);
+const char *sfit_say_options(const struct sfit_advice *advice);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/options.h"
 
-#include "cli/report/named.h"
-
 #include <argz.h>
 #include <getopt.h>
 #include <limits.h>
@@ -71,6 +69,22 @@ void sfit_report_options_print_help(enum sfit_report_command command)
 		width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
 		printf("%*s%s\n", 25 - width, "", flag->help);
 	}
+}
+
+// Adds the words of a list, in which a comma between brackets does not separate them.
+static bool add_job_words(struct sfit_strings *words, const char *list, struct sfit_text *why)
+{
+	size_t start = words->length;
+	bool in_brackets = false;
+
+	if (!sfit_strings_add(words, list, why))
+		return false;
+	for (char *at = words->argz + start; at + 1 < words->argz + words->length; at++) {
+		in_brackets = *at == '[' || (in_brackets && *at != ']');
+		if (!*at && in_brackets)
+			*at = ',';
+	}
+	return true;
 }
 
 static bool set_output(struct sfit_report_options *options, enum sfit_output output,
@@ -172,7 +186,7 @@ static bool take(struct sfit_report_options *options, enum sfit_report_command c
 		filter->all_clusters = strcasecmp(value, "all") == 0;
 		return filter->all_clusters || sfit_strings_add(&filter->clusters, value, why);
 	case 'j':
-		return sfit_named_add_words(&options->jobs, value, why);
+		return add_job_words(&options->jobs, value, why);
 	case AS:
 		return take_workflow(options, value, why);
 	case MARGIN:
@@ -262,7 +276,7 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 	for (int i = optind; i < argc; i++) {
 		if (!*argv[i])
 			return sfit_fail(why, "a job ID is empty");
-		if (!sfit_named_add_words(&options->jobs, argv[i], why))
+		if (!add_job_words(&options->jobs, argv[i], why))
 			return false;
 	}
 	if (filter->start > time(NULL))
@@ -302,16 +316,27 @@ struct sfit_phrase sfit_say_period(const struct sfit_filter *filter)
 			sfit_say_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter)).text);
 }
 
-json_t *sfit_period_json(json_t *object, const struct sfit_filter *filter)
+bool sfit_export_period(const struct sfit_report_options *options, const char *key,
+			const struct sfit_columns *columns, const void *const *rows, size_t count,
+			json_t *rest)
 {
-	json_t *start = sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter));
-	json_t *end = sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter));
-	bool ok = json_object_set_new(object, "start", start) == 0;
+	const struct sfit_filter *filter = &options->filter;
 
-	if (json_object_set_new(object, "end", end) == 0 && ok)
-		return object;
-	json_decref(object);
-	return NULL;
+	sfit_json_set(rest, "start",
+		      sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_start(filter)));
+	sfit_json_set(rest, "end",
+		      sfit_json_figure(SFIT_COLUMN_DATE, (double)sfit_filter_end(filter)));
+	if (options->output == SFIT_OUTPUT_JSON)
+		return sfit_print_json(key, columns, rows, count, rest);
+	json_decref(rest);
+	if (options->output == SFIT_OUTPUT_CSV)
+		sfit_print_csv(columns, rows, count);
+	return options->output == SFIT_OUTPUT_CSV;
+}
+
+bool sfit_wants_footnotes(const struct sfit_report_options *options)
+{
+	return !options->no_header && (!options->columns || *options->columns == '+');
 }
 
 int sfit_report_exit(int status, struct sfit_text *why)
@@ -323,8 +348,7 @@ int sfit_report_exit(int status, struct sfit_text *why)
 		fprintf(stderr, "sfit: %.*s\n", length, line);
 		line += length;
 	}
-	if (why->failed)
-		fputs("sfit: out of memory\n", stderr);
+	sfit_check_memory(!why->failed);
 	sfit_text_free(why);
 	return status;
 }

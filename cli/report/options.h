@@ -3,8 +3,8 @@
 // formats.
 #pragma once
 
-#include "cli/accounting/filter.h"
 #include "cli/output/export.h"
+#include "client/filter.h"
 #include "common/policy/job/sizing.h"
 
 enum sfit_output {
@@ -60,8 +60,14 @@ bool sfit_report_options_columns(const struct sfit_report_options *options,
 // "from 2025-01-24 08:00 to 2025-01-31 08:00".
 struct sfit_phrase sfit_say_period(const struct sfit_filter *filter);
 
-// The members "start" and "end", added to `object`. NULL if memory ran out.
-json_t *sfit_period_json(json_t *object, const struct sfit_filter *filter);
+// Prints rows as JSON or CSV, if the options ask for either. In JSON they come under `key`, and are
+// followed by the members of `rest` and by the period's "start" and "end".
+bool sfit_export_period(const struct sfit_report_options *options, const char *key,
+			const struct sfit_columns *columns, const void *const *rows, size_t count,
+			json_t *rest);
+
+// False if the rows of a table are all that was asked for.
+bool sfit_wants_footnotes(const struct sfit_report_options *options);
 
 // Prints each line of the reason, frees it and returns the status.
 int sfit_report_exit(int status, struct sfit_text *why);

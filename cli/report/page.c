@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/page.h"
-
-#include "cli/report/curves.h"
+// The page of one job, and the summary of several, as text.
+#include "cli/report/assessment.h"
 #include "cli/report/job_columns.h"
 
 #include <stdio.h>
@@ -9,25 +8,17 @@
 #include <sys/wait.h>
 
 #define MOST_ATTEMPTS_LISTED 10
+#define MOST_OUTLIERS_NAMED 8
 #define NOTABLE_TRAFFIC_MIB 10
 
-SFIT_PRINTF(4, 5)
-static void add_fact(struct sfit_grid *grid, const char *label, enum sfit_tone tone,
-		     const char *format, ...)
+static void add_fact(struct sfit_grid *grid, const char *label, const char *text,
+		     enum sfit_tone tone)
 {
-	struct sfit_text text = {0};
-	va_list args;
-
-	va_start(args, format);
-	sfit_text_vprintf(&text, format, args);
-	va_end(args);
 	sfit_grid_cell(grid, label, SFIT_PLAIN);
-	sfit_grid_cell(grid, sfit_text_str(&text), tone);
-	grid->failed |= text.failed;
-	sfit_text_free(&text);
+	sfit_grid_cell(grid, text, tone);
 }
 
-static bool print_heading(const struct sfit_attempt *job, size_t attempts)
+static void print_heading(const struct sfit_attempt *job, size_t attempts)
 {
 	const unsigned code =
 		job->run.outcome == SFIT_CUT_SHORT ? WEXITSTATUS(job->wait_status) : 0;
@@ -37,19 +28,24 @@ static bool print_heading(const struct sfit_attempt *job, size_t attempts)
 
 	sfit_grid_column(&grid, NULL, 0);
 	sfit_grid_column(&grid, NULL, SCOLS_FL_WRAP);
-	add_fact(&grid, "Job", SFIT_BOLD, "%s (%s)", job->id, job->name);
-	add_fact(&grid, "Owner", SFIT_PLAIN, "%s%s%s", job->user, *job->account ? ", account " : "",
-		 job->account);
-	add_fact(&grid, "Where", SFIT_PLAIN, "%s%spartition %s, cluster %s", job->nodelist,
-		 *job->nodelist ? ", " : "", job->partition, job->cluster);
-	add_fact(&grid, "State", SFIT_PLAIN, "%s%s%s, %s %s", job->state,
-		 code ? sfit_say(", exit code %u", code).text : "",
-		 attempts > 1 ? sfit_say(", attempt %zu", attempts).text : "", event,
-		 sfit_say_figure(SFIT_COLUMN_DATE, (double)when).text);
-	return sfit_grid_print(&grid);
+	add_fact(&grid, "Job", sfit_string("%s (%s)", job->id, job->name), SFIT_BOLD);
+	add_fact(&grid, "Owner",
+		 sfit_string("%s%s%s", job->user, *job->account ? ", account " : "", job->account),
+		 SFIT_PLAIN);
+	add_fact(&grid, "Where",
+		 sfit_string("%s%spartition %s, cluster %s", job->nodelist,
+			     *job->nodelist ? ", " : "", job->partition, job->cluster),
+		 SFIT_PLAIN);
+	add_fact(&grid, "State",
+		 sfit_string("%s%s%s, %s %s", job->state,
+			     code ? sfit_say(", exit code %u", code).text : "",
+			     attempts > 1 ? sfit_say(", attempt %zu", attempts).text : "", event,
+			     sfit_say_figure(SFIT_COLUMN_DATE, (double)when).text),
+		 SFIT_PLAIN);
+	sfit_grid_print(&grid);
 }
 
-void sfit_print_verdict(const struct sfit_assessment *assessment)
+static void print_verdict(const struct sfit_assessment *assessment)
 {
 	const struct sfit_advice *advice = &assessment->advice;
 	const enum sfit_fit others[] = {advice->gpus.fit, advice->mem.fit, advice->time.fit,
@@ -68,7 +64,7 @@ void sfit_print_verdict(const struct sfit_assessment *assessment)
 static void add_bar(struct sfit_grid *grid, double share, const char *if_unknown,
 		    enum sfit_tone tone)
 {
-	sfit_grid_cell(grid, sfit_bar(share, true).text, tone);
+	sfit_grid_cell(grid, sfit_bar(share, true), tone);
 	sfit_grid_cell(grid, isnan(share) ? if_unknown : sfit_say_share(share).text, tone);
 }
 
@@ -157,7 +153,7 @@ static struct sfit_phrase gpus_used(const struct sfit_attempt *job)
 	return sfit_say("%s", sfit_run_ended(run) ? "not measured" : "-");
 }
 
-static bool print_gauges(const struct sfit_attempt *job, const struct sfit_advice *advice)
+static void print_gauges(const struct sfit_attempt *job, const struct sfit_advice *advice)
 {
 	const struct sfit_run *run = &job->run;
 	const double tmp = sfit_positive(run->recorded.tmp), scratch = run->recorded.scratch;
@@ -192,7 +188,7 @@ static bool print_gauges(const struct sfit_attempt *job, const struct sfit_advic
 				   sfit_say_mib(run->recorded.written).text),
 			  NAN, SFIT_FIT_UNKNOWN);
 	putchar('\n');
-	return sfit_grid_print(&grid);
+	sfit_grid_print(&grid);
 }
 
 // The tables of nodes and of GPUs have a node's name, this many figures, and a bar.
@@ -221,7 +217,7 @@ static void add_row(struct sfit_grid *grid, const char *node,
 	add_bar(grid, share, "-", tone);
 }
 
-static bool print_nodes(const struct sfit_job_nodes *nodes)
+static void print_nodes(const struct sfit_job_nodes *nodes)
 {
 	const struct sfit_record *record = &nodes->record;
 	struct sfit_grid grid =
@@ -235,18 +231,17 @@ static bool print_nodes(const struct sfit_job_nodes *nodes)
 			sfit_say_mib(node->limit), sfit_say_mib(node->peak),
 			sfit_say_mib(node->need)};
 
-		add_row(&grid, nodes->name[i], figures, sfit_node_mem_share(node), SFIT_PLAIN);
+		add_row(&grid, sfit_node_name(nodes, node->index), figures,
+			sfit_node_mem_share(node), SFIT_PLAIN);
 	}
-
-	bool ok = sfit_grid_print(&grid);
+	sfit_grid_print(&grid);
 	if (record->nodes_reported > (double)record->node_count)
 		printf("These are the %zu most notable of %.0f nodes, whose median need was %s.\n",
 		       record->node_count, record->nodes_reported,
 		       sfit_say_mib(record->need_spread.median).text);
-	return ok;
 }
 
-static bool print_gpus(const struct sfit_job_nodes *nodes)
+static void print_gpus(const struct sfit_job_nodes *nodes)
 {
 	const struct sfit_record *record = &nodes->record;
 	struct sfit_grid grid =
@@ -259,71 +254,139 @@ static bool print_gpus(const struct sfit_job_nodes *nodes)
 			sfit_say_mib(gpu->held), sfit_say_figure(SFIT_COLUMN_COUNT, gpu->energy),
 			sfit_say_share(gpu->idle / 100)};
 
-		add_row(&grid, nodes->gpu_node[i], figures, gpu->use / 100,
+		add_row(&grid, sfit_node_name(nodes, gpu->node), figures, gpu->use / 100,
 			gpu->use == 0 ? SFIT_WASTEFUL : SFIT_PLAIN);
 	}
-
-	bool ok = sfit_grid_print(&grid);
+	sfit_grid_print(&grid);
 	if (record->gpus_measured > (double)record->gpu_count)
 		printf("These are %zu of %.0f GPUs; the record keeps the least used.\n",
 		       record->gpu_count, record->gpus_measured);
-	return ok;
 }
 
-static bool print_attempts(const struct sfit_attempt *const *attempts, size_t count)
+static void print_attempts(const struct sfit_jobs *attempts)
 {
-	size_t listed = count < MOST_ATTEMPTS_LISTED ? count : MOST_ATTEMPTS_LISTED;
+	const size_t count = attempts->count;
+	const size_t listed = count < MOST_ATTEMPTS_LISTED ? count : MOST_ATTEMPTS_LISTED;
 	struct sfit_columns columns = {0};
 
 	if (listed < count)
 		printf("\nThe last %zu of %zu attempts (--csv lists all):\n", listed, count);
 	else
 		puts("\nEach attempt:");
-	return sfit_columns_add(&columns, sfit_job_columns(),
-				"start,state,elapsed,cpu,need,limit,mem,nodelist", false, NULL) &&
-	       sfit_print_table(&columns, (const void *const *)attempts + count - listed, listed);
+	sfit_columns_add(&columns, sfit_job_columns(),
+			 "start,state,elapsed,cpu,need,limit,mem,nodelist", false, NULL);
+	sfit_print_table(&columns, (const void *const *)attempts->job + count - listed, listed);
 }
 
-void sfit_print_notes_and_advice(const struct sfit_assessment *assessment, const char *lead_in)
+void sfit_print_notes(const struct sfit_notes *notes)
 {
-	struct sfit_advised_options options = sfit_say_options(&assessment->advice);
-
-	if (assessment->notes.count)
+	if (notes->count)
 		putchar('\n');
-	for (size_t i = 0; i < assessment->notes.count; i++)
-		sfit_print_wrapped("* ", sfit_text_str(&assessment->notes.note[i].text),
-				   SFIT_PLAIN);
-	if (!*options.text)
+	for (size_t i = 0; i < notes->count; i++)
+		sfit_print_wrapped("* ", sfit_text_str(&notes->note[i].text), SFIT_PLAIN);
+}
+
+static void print_advice(const struct sfit_assessment *assessment, const char *lead_in)
+{
+	const char *options = sfit_say_options(&assessment->advice);
+
+	if (!*options)
 		return;
 	putchar('\n');
 	sfit_print_wrapped("", lead_in, SFIT_BOLD);
 
-	const struct sfit_attempt *job = sfit_evidence_subject(&assessment->evidence);
+	const struct sfit_attempt *job = assessment->evidence.job[assessment->evidence.count - 1];
 	if (job->run.is_interactive) {
-		printf("%s %s\n", job->submitted_by, options.text);
+		printf("%s %s\n", job->submitted_by, options);
 		return;
 	}
 	// sbatch ignores such a line if it is indented.
-	for (char *rest = options.text; rest;)
+	for (char *rest = strdupa(options); rest;)
 		printf("#SBATCH %s\n", strsep(&rest, " "));
 }
 
-bool sfit_print_page(const struct sfit_attempt *const *attempts, size_t count,
-		     const struct sfit_assessment *assessment)
+void sfit_print_page(const struct sfit_jobs *attempts, const struct sfit_assessment *assessment)
 {
-	const struct sfit_attempt *job = attempts[count - 1];
-	bool ok = print_heading(job, count);
+	const struct sfit_attempt *job = attempts->job[attempts->count - 1];
+	const struct sfit_job_nodes *nodes = &assessment->nodes;
 
+	print_heading(job, attempts->count);
 	putchar('\n');
-	sfit_print_verdict(assessment);
-	ok = ok && print_gauges(job, &assessment->advice);
-	ok = ok && sfit_print_curves(&job->run, &assessment->nodes.record.curves);
-	if (job->run.nodes > 1 && assessment->nodes.record.node_count)
-		ok = ok && print_nodes(&assessment->nodes);
-	if (assessment->nodes.record.gpu_count)
-		ok = ok && print_gpus(&assessment->nodes);
-	if (count > 1)
-		ok = ok && print_attempts(attempts, count);
-	sfit_print_notes_and_advice(assessment, "Next time, ask for:");
-	return ok;
+	print_verdict(assessment);
+	print_gauges(job, &assessment->advice);
+	sfit_print_curves(&job->run, &nodes->record.curves);
+	if (job->run.nodes > 1 && nodes->record.node_count)
+		print_nodes(nodes);
+	if (nodes->record.gpu_count)
+		print_gpus(nodes);
+	if (attempts->count > 1)
+		print_attempts(attempts);
+	sfit_print_notes(&assessment->notes);
+	print_advice(assessment, "Next time, ask for:");
+}
+
+static void print_histogram(const struct sfit_distribution *of)
+{
+	double fullest = 1;
+
+	for (size_t i = 0; i < of->bin_count; i++)
+		fullest = fmax(fullest, (double)of->bins[i]);
+	for (size_t i = 0; i < of->bin_count; i++)
+		printf("  %6s - %-6s %6zu%s%s\n", sfit_say_figure(of->kind, of->edge[i]).text,
+		       sfit_say_figure(of->kind, of->edge[i + 1]).text, of->bins[i],
+		       of->bins[i] ? "  " : "", sfit_bar((double)of->bins[i] / fullest, false));
+}
+
+static void print_outliers(const struct sfit_jobs *ended, const struct sfit_distribution *of)
+{
+	struct sfit_text line = {0};
+	size_t count = 0;
+
+	for (size_t i = 0; i < ended->count; i++) {
+		if (sfit_is_outlier(of, of->value[i]) && ++count <= MOST_OUTLIERS_NAMED)
+			sfit_text_printf(&line, "%s%s (%s)", count > 1 ? ", " : "",
+					 ended->job[i]->id,
+					 sfit_say_figure(of->kind, of->value[i]).text);
+	}
+	if (count > MOST_OUTLIERS_NAMED)
+		sfit_text_printf(&line, " and %zu more", count - MOST_OUTLIERS_NAMED);
+	sfit_print_wrapped("  Outliers: ", sfit_keep(&line), SFIT_PLAIN);
+}
+
+static void print_figure(const struct sfit_summary *summary, const struct sfit_distribution *of)
+{
+	if (!of->known) {
+		printf("\n%s: not known\n", of->title);
+		return;
+	}
+	printf("\n%s: %s to %s, median %s", of->title, sfit_say_figure(of->kind, of->least).text,
+	       sfit_say_figure(of->kind, of->most).text,
+	       sfit_say_figure(of->kind, of->median).text);
+	if (of->unknown)
+		printf("; %s left out", sfit_say_count(of->unknown, summary->noun).text);
+	putchar('\n');
+	print_histogram(of);
+	print_outliers(&summary->ended, of);
+}
+
+void sfit_print_summary(const struct sfit_assessment *assessment)
+{
+	const struct sfit_summary *summary = &assessment->summary;
+	const struct sfit_phrase count = sfit_say_count(summary->ended.count, summary->noun);
+
+	print_verdict(assessment);
+	for (size_t i = 0; i < SFIT_SUMMARY_FIGURES; i++)
+		print_figure(summary, &summary->of[i]);
+	sfit_print_notes(&assessment->notes);
+	print_advice(assessment, sfit_string("One request for the %s that ended:", count.text));
+	for (size_t i = 0; i < summary->rerun_count; i++) {
+		const struct sfit_rerun *rerun = &summary->rerun[i];
+		const char *lead_in =
+			sfit_string("To rerun only the %s that ran out of %s:",
+				    sfit_say_count(rerun->count, "task").text, rerun->cause);
+
+		putchar('\n');
+		sfit_print_wrapped("", lead_in, SFIT_BOLD);
+		printf("sbatch --array=%s %s\n", rerun->tasks, sfit_say_options(&rerun->advice));
+	}
 }

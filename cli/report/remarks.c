@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/remarks.h"
+// The notes that need more than one run.
+#include "cli/report/assessment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +10,7 @@
 
 struct group {
 	struct sfit_notes *notes;
-	const struct sfit_attempt *const *job;
-	size_t count;
+	const struct sfit_jobs *jobs;
 	const char *noun;
 };
 
@@ -40,26 +40,23 @@ static void note_which(const struct group *group, const char *code, const char *
 	struct sfit_text ids = {0};
 	size_t count = 0;
 
-	for (size_t i = 0; i < group->count; i++) {
-		if (applies(&group->job[i]->run) && ++count <= MOST_NAMED)
-			sfit_text_printf(&ids, "%s%s", count > 1 ? ", " : "", group->job[i]->id);
+	for (size_t i = 0; i < group->jobs->count; i++) {
+		if (applies(&group->jobs->job[i]->run) && ++count <= MOST_NAMED)
+			sfit_text_printf(&ids, "%s%s", count > 1 ? ", " : "",
+					 group->jobs->job[i]->id);
 	}
 	if (count > MOST_NAMED)
 		sfit_text_printf(&ids, " and %zu more", count - MOST_NAMED);
 	if (count)
 		sfit_notes_add(group->notes, code, "%s %s: %s.",
-			       sfit_say_count(count, group->noun).text, what, sfit_text_str(&ids));
-	sfit_text_free(&ids);
+			       sfit_say_count(count, group->noun).text, what, sfit_keep(&ids));
 }
 
-void sfit_remark_on_runs(struct sfit_notes *notes, const struct sfit_attempt *const *jobs,
-			 size_t count, const char *noun)
+void sfit_remark_on_runs(struct sfit_assessment *assessment)
 {
-	const struct group group = {notes, jobs, count, noun};
-	bool any_measured = false;
+	const struct group group = {&assessment->notes, &assessment->summary.ended,
+				    assessment->summary.noun};
 
-	for (size_t i = 0; i < count; i++)
-		any_measured |= sfit_run_was_measured(&jobs[i]->run);
 	note_which(&group, "out-of-memory", "ran out of memory", sfit_run_lacked_memory);
 	note_which(&group, "timed-out", "ran out of time", timed_out);
 	note_which(&group, "unfinished", "did not complete", was_cut_short);
@@ -70,11 +67,11 @@ void sfit_remark_on_runs(struct sfit_notes *notes, const struct sfit_attempt *co
 	note_which(&group, "unused-gpus", "left GPUs unused", sfit_run_left_gpus_unused);
 	note_which(&group, "serial", "would have fitted on one core", sfit_run_looks_serial);
 	note_which(&group, "too-many-threads", "had more threads than CPUs", sfit_run_lacked_cpus);
-	if (any_measured)
+	if (sfit_any_run(group.jobs, sfit_run_was_measured))
 		note_which(&group, "no-record", "left out of CPU and memory for lack of a record",
 			   has_no_record);
 	else
-		sfit_notes_add(notes, "no-record",
+		sfit_notes_add(group.notes, "no-record",
 			       "None has a record. The figures are Slurm's own, which can miss a "
 			       "spike in memory or count file cache.");
 }
@@ -96,10 +93,9 @@ static bool has_unused_gpus(const struct sfit_run *run)
 	       !has_idle_gpus(run);
 }
 
-void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_attempt *const *jobs,
-			    size_t count)
+void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_jobs *jobs)
 {
-	const struct group group = {notes, jobs, count, "running job"};
+	const struct group group = {notes, jobs, "running job"};
 
 	note_which(&group, "near-memory-limit", "near the memory limit",
 		   sfit_run_nears_memory_limit);
@@ -117,38 +113,36 @@ static int compare(const void *a, const void *b)
 }
 
 // Names runs that the report does not show, but that explain its advice.
-static void note_others(struct sfit_notes *notes, const struct sfit_evidence *evidence,
-			const struct sfit_attempt *const *shown, size_t shown_count)
+static void note_others(struct sfit_notes *notes, const struct sfit_jobs *evidence,
+			const struct sfit_jobs *shown)
 {
-	const struct sfit_attempt **others = calloc(evidence->count, sizeof(struct sfit_attempt *));
-	struct group group = {notes, others, 0, "other run"};
+	struct sfit_jobs others = {0};
+	const struct group group = {notes, &others, "other run"};
 
-	for (size_t i = evidence->count; others && i-- > 0;) {
-		if (!bsearch(&evidence->job[i], shown, shown_count, sizeof(struct sfit_attempt *),
-			     compare))
-			others[group.count++] = evidence->job[i];
+	for (size_t i = evidence->count; i-- > 0;) {
+		if (!bsearch(&evidence->job[i], shown->job, shown->count,
+			     sizeof(struct sfit_attempt *), compare))
+			sfit_jobs_add(&others, evidence->job[i]);
 	}
 	note_which(&group, "others-out-of-memory", "ran out of memory", sfit_run_lacked_memory);
 	note_which(&group, "others-timed-out", "ran out of time", timed_out);
 	note_which(&group, "others-thrashed", THRASHED, sfit_run_thrashed);
 	note_which(&group, "others-cache-in-use", "needed the file cache too", only_used_its_cache);
-	free(others);
 }
 
-static void add_range(struct sfit_text *text, struct sfit_phrase least, struct sfit_phrase most)
+static const char *say_range(struct sfit_phrase least, struct sfit_phrase most)
 {
-	if (strcmp(least.text, most.text) != 0)
-		sfit_text_printf(text, "%s to ", least.text);
-	sfit_text_add(text, most.text);
+	return strcmp(least.text, most.text) == 0 ? sfit_string("%s", most.text)
+						  : sfit_string("%s to %s", least.text, most.text);
 }
 
-static void add_use(struct sfit_text *text, const struct sfit_evidence *evidence)
+static void add_use(struct sfit_text *text, const struct sfit_jobs *evidence)
 {
 	double least = NAN, most = NAN, shortest = NAN, longest = NAN;
 	bool all_completed = true;
 
 	for (size_t i = 0; i < evidence->count; i++) {
-		const struct sfit_run *run = evidence->run[i];
+		const struct sfit_run *run = &evidence->job[i]->run;
 
 		if (run->outcome != SFIT_COMPLETED || sfit_run_lacked_memory(run)) {
 			all_completed &= was_cut_short(run);
@@ -164,48 +158,44 @@ static void add_use(struct sfit_text *text, const struct sfit_evidence *evidence
 	if (isnan(longest))
 		return;
 	sfit_text_add(text, all_completed ? ", which " : "; those that completed ");
-	if (!isnan(most)) {
-		sfit_text_add(text, "needed ");
-		add_range(text, sfit_say_mib(least), sfit_say_mib(most));
-		sfit_text_add(text, " and ");
-	}
-	sfit_text_add(text, "took ");
-	add_range(text, sfit_say_seconds(shortest), sfit_say_seconds(longest));
+	if (!isnan(most))
+		sfit_text_printf(text, "needed %s and ",
+				 say_range(sfit_say_mib(least), sfit_say_mib(most)));
+	sfit_text_printf(text, "took %s",
+			 say_range(sfit_say_seconds(shortest), sfit_say_seconds(longest)));
 }
 
-static void add_unrecorded(struct sfit_text *text, const struct sfit_evidence *evidence)
+static void add_unrecorded(struct sfit_text *text, const struct sfit_jobs *evidence)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < evidence->count; i++)
-		count += has_no_record(evidence->run[i]) && !was_cut_short(evidence->run[i]);
+		count += has_no_record(&evidence->job[i]->run) &&
+			 !was_cut_short(&evidence->job[i]->run);
 	if (count)
 		sfit_text_printf(text, ". For lack of a record, %zu of them count%s only for time",
 				 count, count == 1 ? "s" : "");
 }
 
-void sfit_remark_on_evidence(struct sfit_notes *notes, const struct sfit_evidence *evidence,
-			     const struct sfit_advice *advice,
-			     const struct sfit_attempt *const *shown, size_t shown_count)
+void sfit_remark_on_evidence(struct sfit_assessment *assessment, const struct sfit_jobs *shown)
 {
-	const struct sfit_attempt *subject = sfit_evidence_subject(evidence);
+	const struct sfit_jobs *evidence = &assessment->evidence;
+	const struct sfit_advice *advice = &assessment->advice;
+	const char *kind = evidence->job[0]->kind.name;
+	struct sfit_notes *notes = &assessment->notes;
 	struct sfit_text text = {0};
 
 	if (evidence->count == 1 || !advice->runs) {
-		if (advice->runs && *sfit_say_options(advice).text)
+		if (advice->runs && *sfit_say_options(advice))
 			sfit_notes_add(notes, "runs",
 				       "The advice rests on 1 run; the next may differ.");
 		return;
 	}
-	note_others(notes, evidence, shown, shown_count);
+	note_others(notes, evidence, shown);
 	sfit_text_printf(&text, "The advice rests on %s", sfit_say_count(advice->runs, "run").text);
-	if (*subject->kind.name && sfit_evidence_is_of_one_kind(evidence)) {
-		sfit_text_add(&text, " of \"");
-		sfit_text_add_escaped(&text, subject->kind.name);
-		sfit_text_add(&text, "\"");
-	}
+	if (*kind && sfit_jobs_share(evidence, sfit_same_kind))
+		sfit_text_printf(&text, " of \"%s\"", sfit_escaped(kind));
 	add_use(&text, evidence);
 	add_unrecorded(&text, evidence);
-	sfit_notes_add(notes, "runs", "%s.", sfit_text_str(&text));
-	sfit_text_free(&text);
+	sfit_notes_add(notes, "runs", "%s.", sfit_keep(&text));
 }

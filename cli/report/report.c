@@ -5,13 +5,8 @@
 #include "cli/report/json.h"
 #include "cli/report/kinds.h"
 #include "cli/report/named.h"
-#include "cli/report/page.h"
-#include "cli/report/remarks.h"
-#include "cli/report/running.h"
-#include "cli/report/table.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,8 +22,8 @@ struct report {
 	struct sfit_columns columns;
 	struct sfit_columns sort_keys;
 	struct sfit_site site;
-	struct sfit_selection selection;
-	struct sfit_earlier earlier;
+	struct sfit_jobs jobs;
+	struct sfit_jobs earlier_runs;
 	enum layout layout;
 	struct sfit_assessment assessment;
 	struct sfit_text why;
@@ -99,48 +94,42 @@ static bool fetch(struct report *report)
 	if (!accounting)
 		return false;
 	if (report->named.count)
-		return sfit_named_select(&report->named, &report->selection, accounting, filter,
+		return sfit_named_select(&report->named, &report->jobs, accounting, filter,
 					 &report->why);
-	return sfit_select(&report->selection, accounting, filter, NULL, 0,
-			   needs_column(report, "gpu_") ? SFIT_STEPS_UNRECORDED_OR_GPU
-							: SFIT_STEPS_UNRECORDED,
-			   &report->why);
-}
 
-static bool same_kind(const struct sfit_attempt *a, const struct sfit_attempt *b)
-{
-	return sfit_earlier_compare(a, b) == 0;
+	const struct sfit_visitor visitor = {.visit = sfit_jobs_add_copy, .context = &report->jobs};
+	const bool ok = sfit_visit_jobs(accounting, filter,
+					needs_column(report, "gpu_") ? SFIT_STEPS_UNRECORDED_OR_GPU
+								     : SFIT_STEPS_UNRECORDED,
+					visitor, &report->why);
+	sfit_jobs_sort(&report->jobs, sfit_attempt_compare);
+	return ok;
 }
 
 // The components of a heterogeneous job share a name, but not a request.
 static bool same_work(const struct sfit_attempt *a, const struct sfit_attempt *b)
 {
 	return sfit_same_user(a, b) && !b->het_id &&
-	       (same_kind(a, b) || (a->array_id && a->array_id == b->array_id) ||
+	       (sfit_same_kind(a, b) || (a->array_id && a->array_id == b->array_id) ||
 		strcmp(a->name, b->name) == 0);
 }
 
 static enum layout layout_of(const struct report *report)
 {
 	const struct sfit_report_options *options = &report->options;
-	const struct sfit_selection *selection = &report->selection;
+	const struct sfit_jobs *jobs = &report->jobs;
 
-	if (!selection->count)
+	if (!jobs->count)
 		return LAYOUT_TABLE;
 	if (options->only_summary)
 		return LAYOUT_SUMMARY;
 	if (options->columns || options->output == SFIT_OUTPUT_CSV ||
 	    (options->no_header && options->output == SFIT_OUTPUT_TEXT))
 		return LAYOUT_TABLE;
-	if (sfit_selection_shares(selection, sfit_attempt_same_job))
+	if (sfit_jobs_share(jobs, sfit_attempt_same_job))
 		return report->named.count || options->filter.kinds.length ? LAYOUT_PAGE
 									   : LAYOUT_TABLE;
-	return sfit_selection_shares(selection, same_work) ? LAYOUT_SUMMARY : LAYOUT_TABLE;
-}
-
-static const struct sfit_attempt *const *jobs_of(const struct report *report)
-{
-	return (const struct sfit_attempt *const *)report->selection.job;
+	return sfit_jobs_share(jobs, same_work) ? LAYOUT_SUMMARY : LAYOUT_TABLE;
 }
 
 static bool find_earlier_runs(struct report *report)
@@ -150,83 +139,91 @@ static bool find_earlier_runs(struct report *report)
 	report->layout = layout_of(report);
 	if (report->layout == LAYOUT_TABLE && !needs_column(report, "advice"))
 		return true;
-	return sfit_earlier_find(&report->earlier, accounting, &report->selection,
+	return sfit_earlier_find(&report->earlier_runs, accounting, &report->jobs,
 				 &report->options.filter, &report->why) &&
-	       sfit_earlier_learn_tasks(&report->earlier, accounting, &report->why);
+	       sfit_earlier_learn_tasks(&report->earlier_runs, accounting, &report->why);
 }
 
-static bool assess(struct report *report)
+// Fills in the advice columns, with what each job's own page would say.
+static void advise_each(const struct report *report)
 {
-	const struct sfit_selection *selection = &report->selection;
-	const struct sfit_attempt *const *jobs = jobs_of(report);
+	struct sfit_jobs ended = {0}, evidence = {0};
 
-	if (!sfit_running_fetch(&report->selection))
-		return false;
-	if (needs_column(report, "advice") &&
-	    !sfit_advise_each(selection, &report->earlier, &report->site))
-		return false;
-	if (report->layout == LAYOUT_PAGE)
-		return sfit_assess_job(&report->assessment, jobs[selection->count - 1],
-				       &report->earlier, &report->site);
-	sfit_remark_on_running(&report->assessment.notes, jobs, selection->count);
-	return report->layout == LAYOUT_TABLE ||
-	       sfit_assess_runs(&report->assessment, jobs, selection->count,
-				sfit_selection_shares(selection, same_kind) ? &report->earlier
-									    : NULL,
-				&report->site);
-}
+	// In this order each owner is looked up once.
+	sfit_earlier_add(&ended, &report->jobs);
+	for (size_t i = 0; i < ended.count; i++) {
+		sfit_evidence_gather(&evidence, &(struct sfit_jobs){&ended.job[i], 1, 1},
+				     &report->earlier_runs);
 
-static bool print_text(struct report *report)
-{
-	bool with_table = !report->options.only_summary;
-
-	if (!report->selection.count)
-		return true;
-	if (report->layout == LAYOUT_PAGE)
-		return sfit_print_page(jobs_of(report), report->selection.count,
-				       &report->assessment);
-	if (with_table && !sfit_print_jobs(&report->selection, &report->options))
-		return false;
-	if (!report->assessment.summary.count) {
-		if (sfit_table_has_footnotes(&report->options))
-			sfit_print_notes_and_advice(&report->assessment, "");
-		return with_table ||
-		       puts("None of these jobs has ended, so there is nothing to sum up.");
+		const struct sfit_advice advice = sfit_site_advise(&report->site, &evidence);
+		ended.job[i]->advice_runs = (unsigned)advice.runs;
+		ended.job[i]->advice = sfit_say_options(&advice);
 	}
-	if (with_table)
-		putchar('\n');
-	return sfit_print_summary(&report->assessment);
 }
 
-static bool print(struct report *report)
+static void assess(struct report *report)
 {
-	const void **rows = (const void **)report->selection.job;
-	size_t count = report->selection.count;
+	const struct sfit_jobs *jobs = &report->jobs, *runs = &report->earlier_runs;
+	struct sfit_assessment *assessment = &report->assessment;
+
+	sfit_running_fetch(jobs);
+	if (needs_column(report, "advice"))
+		advise_each(report);
+	if (report->layout == LAYOUT_PAGE)
+		sfit_assess_job(assessment, jobs->job[jobs->count - 1], runs, &report->site);
+	else
+		sfit_remark_on_running(&assessment->notes, jobs);
+	if (report->layout == LAYOUT_SUMMARY)
+		sfit_assess_runs(assessment, jobs,
+				 sfit_jobs_share(jobs, sfit_same_kind) ? runs : NULL,
+				 &report->site);
+}
+
+static void print_table_and_summary(const struct report *report)
+{
+	const bool with_table = !report->options.only_summary;
+
+	if (with_table)
+		sfit_print_jobs(&report->jobs, &report->options);
+	if (report->assessment.summary.ended.count) {
+		fputs(with_table ? "\n" : "", stdout);
+		sfit_print_summary(&report->assessment);
+		return;
+	}
+	if (sfit_wants_footnotes(&report->options))
+		sfit_print_notes(&report->assessment.notes);
+	if (!with_table)
+		puts("None of these jobs has ended, so there is nothing to sum up.");
+}
+
+static void print(struct report *report)
+{
+	const struct sfit_report_options *options = &report->options;
+	const void **rows = (const void **)report->jobs.job;
+	const size_t count = report->jobs.count;
 
 	if (report->sort_keys.count && report->layout != LAYOUT_PAGE) {
-		if (!sfit_columns_add(&report->sort_keys, sfit_job_columns(), "id", true, NULL))
-			return false;
+		sfit_columns_add(&report->sort_keys, sfit_job_columns(), "id", true, NULL);
 		sfit_sort_rows(&report->sort_keys, rows, count);
 	}
-	switch (report->options.output) {
-	case SFIT_OUTPUT_JSON:
-		return sfit_print_json("jobs", &report->columns, rows,
-				       report->options.only_summary ? 0 : count,
-				       sfit_assessment_json(&report->assessment));
-	case SFIT_OUTPUT_CSV:
-		return sfit_print_csv(&report->columns, rows, count);
-	default:
-		return print_text(report);
-	}
+	if (options->output == SFIT_OUTPUT_JSON)
+		sfit_print_json("jobs", &report->columns, rows, options->only_summary ? 0 : count,
+				sfit_assessment_json(&report->assessment));
+	else if (options->output == SFIT_OUTPUT_CSV)
+		sfit_print_csv(&report->columns, rows, count);
+	else if (report->layout == LAYOUT_PAGE)
+		sfit_print_page(&report->jobs, &report->assessment);
+	else if (count)
+		print_table_and_summary(report);
 }
 
 static bool found_all(struct report *report)
 {
 	const struct sfit_filter *filter = &report->options.filter;
 
-	if (!sfit_named_check(&report->named, &report->selection, &report->why))
+	if (!sfit_named_check(&report->named, &report->jobs, &report->why))
 		return false;
-	return report->selection.count ||
+	return report->jobs.count ||
 	       sfit_fail(&report->why, "no such jobs %s%s", sfit_say_period(filter).text,
 			 filter->kinds.length ? "; \"sfit --kinds\" lists the kinds" : "");
 }
@@ -245,31 +242,23 @@ static int run(struct report *report, int argc, char **argv)
 
 	int status = found_all(report) ? SFIT_EXIT_OK : SFIT_EXIT_NO;
 	if (report->options.kinds) {
-		int of_kinds = sfit_report_kinds(&report->selection, &report->options,
+		int of_kinds = sfit_report_kinds(&report->jobs, &report->options,
 						 &report->sort_keys, &report->site, &report->why);
 
 		return of_kinds > status ? of_kinds : status;
 	}
 	if (!find_earlier_runs(report))
 		return SFIT_EXIT_TROUBLE;
-	if (assess(report) && print(report))
-		return status;
-	sfit_text_truncate(&report->why, 0);
-	sfit_fail(&report->why, "out of memory");
-	return SFIT_EXIT_TROUBLE;
+	assess(report);
+	print(report);
+	return status;
 }
 
 int sfit_report_main(int argc, char **argv)
 {
-	struct report report = {0};
+	static struct report report;
 	int status = run(&report, argc, argv);
 
-	sfit_assessment_free(&report.assessment);
-	sfit_site_free(&report.site);
-	sfit_earlier_free(&report.earlier);
-	sfit_selection_free(&report.selection);
 	sfit_accounting_close(report.site.accounting);
-	free(report.named.id);
-	sfit_report_options_free(&report.options);
 	return sfit_report_exit(status, &report.why);
 }

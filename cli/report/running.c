@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/running.h"
-
+// Jobs that are still running, with the figures that the controller has of them.
 #include "cli/report/notes.h"
-#include "client/compat.h"
+#include "cli/report/selection.h"
 #include "client/controller.h"
 #include "client/job.h"
 #include "common/measure/live.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,67 +15,41 @@ struct line {
 	struct sfit_span text;
 };
 
-struct answer {
-	struct sfit_text text;
-	struct line *line; // by job
-	size_t count;
-};
-
-static bool runs_here(const struct sfit_attempt *job)
+static int order_jobs(const struct sfit_attempt *a, const struct sfit_attempt *b)
 {
-	return job->run.outcome == SFIT_RUNNING &&
-	       strcmp(job->cluster, slurm_conf.cluster_name) == 0;
+	return (a->raw_id > b->raw_id) - (a->raw_id < b->raw_id);
 }
 
-// With no jobs, the first comes after the last.
-static struct sfit_search search_for(const struct sfit_selection *selection)
-{
-	struct sfit_search search = {.first_job = UINT32_MAX};
-
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct sfit_attempt *job = selection->job[i];
-
-		if (!runs_here(job))
-			continue;
-		search.owner =
-			!search.last_job || search.owner == job->uid ? job->uid : SFIT_NO_OWNER;
-		if (job->raw_id < search.first_job)
-			search.first_job = job->raw_id;
-		if (job->raw_id > search.last_job)
-			search.last_job = job->raw_id;
-	}
-	return search;
-}
-
-static int by_job(const void *left, const void *right)
+static int order_lines(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
 
 	return (a->job_id > b->job_id) - (a->job_id < b->job_id);
 }
 
-static bool index_lines(struct answer *answer)
+// By job ID, and ending with a line that has no text.
+static const struct line *lines_of(const struct sfit_text *answer)
 {
-	const struct sfit_span whole = {answer->text.data, answer->text.length};
-	size_t count = 0;
+	const struct sfit_span whole = {answer->data, answer->length};
+	size_t most = 1, count = 0;
 
 	for (struct sfit_span rest = whole; rest.length; sfit_span_cut(&rest, '\n'))
-		count++;
-	if (!(answer->line = calloc(count + 1, sizeof(*answer->line))))
-		return false;
+		most++;
+
+	struct line *lines = sfit_alloc(most, sizeof(*lines));
 	for (struct sfit_span rest = whole; rest.length;) {
 		const struct sfit_span text = sfit_span_cut(&rest, '\n');
 		const char *id = memmem(text.start, text.length, " job=", strlen(" job="));
 
 		if (id)
-			answer->line[answer->count++] = (struct line){
+			lines[count++] = (struct line){
 				(uint32_t)strtoul(id + strlen(" job="), NULL, 10), text};
 	}
-	qsort(answer->line, answer->count, sizeof(*answer->line), by_job);
-	return true;
+	qsort(lines, count, sizeof(*lines), order_lines);
+	return lines;
 }
 
-static bool take_record(struct sfit_attempt *job, const struct sfit_record *record, double sampled)
+static void take_record(struct sfit_attempt *job, const struct sfit_record *record, double sampled)
 {
 	struct sfit_run *run = &job->run;
 	struct sfit_text line = {0};
@@ -89,11 +61,10 @@ static bool take_record(struct sfit_attempt *job, const struct sfit_record *reco
 	run->seconds_to_limit = sfit_seconds_to_limit(run, &record->curves);
 	job->accuracy = record->accuracy;
 	sfit_record_format(record, &line);
-	return (job->record_so_far = sfit_text_take(&line));
+	job->record_so_far = sfit_keep(&line);
 }
 
-static bool take_reports(struct sfit_attempt *job, const struct sfit_node_report *reports,
-			 size_t count)
+static void take_lines(struct sfit_attempt *job, const struct line *lines, size_t line_count)
 {
 	struct sfit_allocation allocation = {.cpus = job->run.cpus,
 					     .memory = job->run.mem_allocated,
@@ -101,60 +72,58 @@ static bool take_reports(struct sfit_attempt *job, const struct sfit_node_report
 					     .start = (double)job->start};
 	char **names = sfit_node_names(job->nodelist, &allocation.node_count);
 	struct sfit_record record;
+	size_t count = 0;
 	double sampled;
 
 	if (!names)
-		return true;
+		return;
 	allocation.node_names = (const char *const *)names;
 
-	const bool ok = sfit_record_so_far(allocation, reports, count, &record, &sampled) &&
-			(!record.node_count || take_record(job, &record, sampled));
+	struct sfit_node_report *reports = calloc(line_count, sizeof(*reports));
+	sfit_check_memory(reports);
+	for (size_t i = 0; i < line_count; i++)
+		count += sfit_node_report_parse(lines[i].text.start, lines[i].text.length,
+						&reports[count], NULL) == SFIT_LINE_OK;
+	sfit_check_memory(sfit_record_so_far(allocation, reports, count, &record, &sampled));
+	if (record.node_count)
+		take_record(job, &record, sampled);
 	sfit_record_free(&record);
 	sfit_node_names_free(names);
-	return ok;
-}
-
-static bool fill_in(struct sfit_attempt *job, const struct answer *answer)
-{
-	const struct line *first = bsearch(&(struct line){.job_id = job->raw_id}, answer->line,
-					   answer->count, sizeof(*first), by_job);
-	const struct line *end = first;
-	size_t count = 0;
-
-	if (!first)
-		return true;
-	while (first > answer->line && first[-1].job_id == job->raw_id)
-		first--;
-	while (end < answer->line + answer->count && end->job_id == job->raw_id)
-		end++;
-
-	struct sfit_node_report *reports = calloc((size_t)(end - first) + 1, sizeof(*reports));
-	for (; reports && first < end; first++)
-		count += sfit_node_report_parse(first->text.start, first->text.length,
-						&reports[count], NULL) == SFIT_LINE_OK;
-
-	const bool ok = reports && take_reports(job, reports, count);
 	free(reports);
-	return ok;
 }
 
-bool sfit_running_fetch(struct sfit_selection *selection)
+void sfit_running_fetch(const struct sfit_jobs *jobs)
 {
-	const struct sfit_search search = search_for(selection);
-	char question[64];
-	struct answer answer = {0};
+	struct sfit_jobs running = {0};
+	struct sfit_text answer = {0};
 
-	if (search.first_job > search.last_job || !sfit_controller_answers())
-		return true;
-	snprintf(question, sizeof(question), "%u %u %u", search.first_job, search.last_job,
-		 search.owner);
+	for (size_t i = 0; i < jobs->count; i++) {
+		if (jobs->job[i]->run.outcome == SFIT_RUNNING && sfit_ran_here(jobs->job[i]))
+			sfit_jobs_add(&running, jobs->job[i]);
+	}
+	if (!running.count || !sfit_controller_answers())
+		return;
+	sfit_jobs_sort(&running, order_jobs);
+
+	const struct sfit_attempt *first = running.job[0], *last = running.job[running.count - 1];
+	const uint32_t owner =
+		sfit_jobs_share(&running, sfit_same_user) ? first->uid : SFIT_NO_OWNER;
+
 	// Of an answer that breaks off, the parts that came are whole.
-	sfit_controller_call(SFIT_CALL_running, question, &answer.text);
+	sfit_controller_call(SFIT_CALL_running,
+			     sfit_string("%u %u %u", first->raw_id, last->raw_id, owner), &answer);
+	sfit_check_memory(!answer.failed);
 
-	bool ok = !answer.text.failed && index_lines(&answer);
-	for (size_t i = 0; ok && i < selection->count; i++)
-		ok = !runs_here(selection->job[i]) || fill_in(selection->job[i], &answer);
-	sfit_text_free(&answer.text);
-	free(answer.line);
-	return ok;
+	const struct line *line = lines_of(&answer);
+	for (size_t i = 0; i < running.count; i++) {
+		size_t count = 0;
+
+		while (line->text.start && line->job_id < running.job[i]->raw_id)
+			line++;
+		while (line[count].job_id == running.job[i]->raw_id)
+			count++;
+		if (count)
+			take_lines(running.job[i], line, count);
+	}
+	sfit_text_free(&answer);
 }

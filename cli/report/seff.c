@@ -3,8 +3,7 @@
 // order, units and exit codes are kept, oddities included, and lines are added only at the end.
 #include "cli/commands.h"
 #include "cli/report/job_columns.h"
-#include "cli/report/options.h"
-#include "cli/report/selection.h"
+#include "cli/report/named.h"
 
 #include <grp.h>
 #include <stdio.h>
@@ -195,13 +194,13 @@ static void print_seff(const struct sfit_attempt *job, bool debug)
 }
 
 // Of an array or a heterogeneous job, seff shows the one with the lowest ID of its own.
-static const struct sfit_attempt *first_job(const struct sfit_selection *selection)
+static const struct sfit_attempt *first_job(const struct sfit_jobs *jobs)
 {
 	const struct sfit_attempt *first = NULL;
 
-	for (size_t i = 0; i < selection->count; i++) {
-		if (!first || selection->job[i]->raw_id <= first->raw_id)
-			first = selection->job[i];
+	for (size_t i = 0; i < jobs->count; i++) {
+		if (!first || jobs->job[i]->raw_id <= first->raw_id)
+			first = jobs->job[i];
 	}
 	return first;
 }
@@ -224,9 +223,10 @@ static int show(const struct sfit_attempt *job, bool debug)
 static int find_and_show(const char *word, bool debug)
 {
 	const struct sfit_filter any = {0};
-	struct sfit_selection selection = {0};
+	struct sfit_jobs jobs = {0};
 	struct sfit_text why = {0};
 	struct sfit_jobid id;
+	struct sfit_named named = {.id = &id, .count = 1};
 	int status = SEFF_NOT_FOUND;
 
 	if (!sfit_jobid_parse(word, &id))
@@ -235,9 +235,8 @@ static int find_and_show(const char *word, bool debug)
 	id.step = id.tasks = NULL;
 
 	struct sfit_accounting *accounting = sfit_connect(&why);
-	if (accounting && sfit_select(&selection, accounting, &any, &id, 1, SFIT_STEPS_ALL, &why))
-		status = show(first_job(&selection), debug);
-	sfit_selection_free(&selection);
+	if (accounting && sfit_named_select(&named, &jobs, accounting, &any, &why))
+		status = show(first_job(&jobs), debug);
 	sfit_accounting_close(accounting);
 	return sfit_report_exit(status, &why);
 }

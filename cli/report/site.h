@@ -3,34 +3,34 @@
 // again, and with what its partition would charge. Each is looked up when it is first needed.
 #pragma once
 
-#include "cli/files/policy_file.h"
-#include "cli/policy/accounts.h"
-#include "cli/report/billing.h"
+#include "cli/report/earlier_runs.h"
+#include "common/sizing/advice.h"
 
-// Start from the first two.
 struct sfit_site {
 	struct sfit_accounting *accounting;
 	double margin;
-
-	bool has_sought_policy;
-	struct sfit_loaded_policy loaded;
-	struct sfit_cluster *cluster;
-
-	// Of the owner of the last job that was advised on, which must still be there.
-	const struct sfit_attempt *owner_of;
-	struct sfit_owner *names;
-	struct sfit_known_accounts accounts;
-
-	bool has_sought_partitions;
-	partition_info_msg_t *partitions;
 };
 
-// As sfit_advise(). The last of the runs is the job's.
-struct sfit_advice sfit_site_advise(struct sfit_site *site, const struct sfit_attempt *job,
-				    const struct sfit_run *const *runs, size_t count);
+// As sfit_advise(), for a list from sfit_evidence_gather().
+struct sfit_advice sfit_site_advise(const struct sfit_site *site, const struct sfit_jobs *evidence);
 
-// By today's weights.
-struct sfit_charge sfit_site_charge(struct sfit_site *site, const struct sfit_attempt *job,
-				    const struct sfit_advice *advice);
+// What a whole job holds.
+struct sfit_holding {
+	double cpus;
+	double mib;
+	double nodes;
+	const char *others; // as in tres.h
+	double billing;	    // by today's weights; NAN where they are not known
+};
 
-void sfit_site_free(struct sfit_site *site);
+// What the job held, and what it would hold with the advice.
+struct sfit_saving {
+	struct sfit_holding before, after;
+};
+struct sfit_saving sfit_saving_of(const struct sfit_site *site, const struct sfit_attempt *job,
+				  const struct sfit_advice *advice);
+
+// The billing TRES, from a partition's TRESBillingWeights and PriorityFlags. `tres` names the
+// others, and may be NULL. NAN if the weights cannot be read.
+double sfit_weigh(const struct sfit_holding *holding, const char *weights, uint16_t priority_flags,
+		  SFIT_LIST *tres);

@@ -1,103 +1,199 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The text that follows the table of an array, or of the runs of one kind.
-#include "cli/report/page.h"
+#include "cli/report/summary.h"
 
-#include <stdio.h>
+#include "cli/report/notes.h"
 
-#define MOST_OUTLIERS_NAMED 8
+#define FEWEST_FOR_OUTLIERS 3
+#define OUTLYING_DEVIATIONS 5
+#define OUTLYING_RATIO 1.5
 
-static struct sfit_phrase say_edge(const struct sfit_distribution *distribution,
-				   enum sfit_column_kind kind, size_t bin)
+// Bin widths that read well, ending with 0. Wider ones are doubled from the last.
+static const double share_widths[] = {0.1, 0.2, 0};
+static const double mib_widths[] = {10, 20, 50, 100, 200, 512, 0};
+static const double second_widths[] = {1,   2,	  5,	10,   20,   30,	   60,	  120, 300,
+				       600, 1200, 1800, 3600, 7200, 14400, 21600, 0};
+
+static const struct {
+	const double *widths;
+	double least_difference; // that makes an outlier worth a look
+} scales[] = {
+	[SFIT_COLUMN_SHARE] = {share_widths, 0.25},
+	[SFIT_COLUMN_MIB] = {mib_widths, 32},
+	[SFIT_COLUMN_SECONDS] = {second_widths, 5},
+};
+
+static double sort_for_median(double *values, size_t count)
 {
-	return sfit_say_figure(kind,
-			       distribution->first_edge + (double)bin * distribution->bin_width);
+	sfit_sort_numbers(values, count);
+	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static void print_histogram(const struct sfit_distribution *distribution,
-			    enum sfit_column_kind kind)
+static void fill_bins(struct sfit_distribution *result, const double *values, const double *widths)
 {
-	size_t fullest = 1;
+	double width = *widths;
 
-	for (size_t i = 0; i < distribution->bin_count; i++) {
-		if (distribution->bins[i] > fullest)
-			fullest = distribution->bins[i];
+	// Figures are shown to about two digits, so narrower bins would have equal edges.
+	while (width * 10 < result->most ||
+	       floor(result->most / width) - floor(result->least / width) >= SFIT_MAX_BINS)
+		width = widths[1] ? *++widths : width * 2;
+
+	double first = floor(result->least / width);
+	result->bin_count = (size_t)(floor(result->most / width) - first) + 1;
+	for (size_t i = 0; i <= result->bin_count; i++)
+		result->edge[i] = first * width + (double)i * width;
+	for (size_t i = 0; i < result->known; i++)
+		result->bins[(size_t)(floor(values[i] / width) - first)]++;
+}
+
+// By the median deviation from the median, which the outliers themselves do not widen.
+static void find_usual_range(struct sfit_distribution *result, double *values,
+			     double least_difference)
+{
+	double median = result->median;
+
+	for (size_t i = 0; i < result->known; i++)
+		values[i] = fabs(values[i] - median);
+
+	double reach = fmax(sort_for_median(values, result->known) * OUTLYING_DEVIATIONS,
+			    least_difference);
+	result->usual_from = fmin(median - reach, median / OUTLYING_RATIO);
+	result->usual_to = fmax(median + reach, median * OUTLYING_RATIO);
+}
+
+void sfit_distribute(struct sfit_distribution *result, size_t count)
+{
+	double *values = sfit_alloc(count, sizeof(*values));
+
+	for (size_t i = 0; i < count; i++) {
+		if (isfinite(result->value[i]))
+			values[result->known++] = result->value[i];
 	}
-	for (size_t i = 0; i < distribution->bin_count; i++) {
-		size_t count = distribution->bins[i];
+	result->unknown = count - result->known;
+	result->least = result->median = result->most = result->usual_from = result->usual_to = NAN;
+	if (!result->known)
+		return;
 
-		printf("  %6s - %-6s %6zu%s%s\n", say_edge(distribution, kind, i).text,
-		       say_edge(distribution, kind, i + 1).text, count, count ? "  " : "",
-		       sfit_bar((double)count / (double)fullest, false).text);
+	result->median = sort_for_median(values, result->known);
+	result->least = values[0];
+	result->most = values[result->known - 1];
+	fill_bins(result, values, scales[result->kind].widths);
+	if (result->known >= FEWEST_FOR_OUTLIERS)
+		find_usual_range(result, values, scales[result->kind].least_difference);
+}
+
+bool sfit_is_outlier(const struct sfit_distribution *distribution, double value)
+{
+	return value < distribution->usual_from || value > distribution->usual_to;
+}
+
+enum { CPU, NEED, ELAPSED };
+
+// A run's figure, or NAN if the summary leaves it out.
+static double figure_of(const struct sfit_run *run, int figure, bool any_measured)
+{
+	// After an OOM kill, memory and time show only a lower bound.
+	if (figure != CPU && sfit_run_lacked_memory(run))
+		return NAN;
+	if (figure == ELAPSED)
+		return run->outcome == SFIT_TIMED_OUT ? NAN : run->elapsed;
+	// Slurm's own figures measure something else, and would stand out for no reason.
+	if (any_measured && !sfit_run_was_measured(run))
+		return NAN;
+	return figure == CPU ? sfit_run_core_share(run) : run->most_need;
+}
+
+void sfit_summarise(struct sfit_summary *summary, const struct sfit_jobs *jobs)
+{
+	static const struct sfit_distribution figures[SFIT_SUMMARY_FIGURES] = {
+		[CPU] = {.key = "cpu", .title = "CPU use", .kind = SFIT_COLUMN_SHARE},
+		[NEED] = {.key = "need", .title = "Memory need", .kind = SFIT_COLUMN_MIB},
+		[ELAPSED] = {.key = "elapsed", .title = "Run time", .kind = SFIT_COLUMN_SECONDS},
+	};
+	struct sfit_attempt *const *job = jobs->job;
+	struct sfit_jobs *ended = &summary->ended;
+
+	summary->is_array = job[0]->array_id && job[0]->array_id == job[jobs->count - 1]->array_id;
+	summary->noun = summary->is_array ? "task" : "run";
+	for (size_t i = 0; i < jobs->count; i++) {
+		bool was_started_over = job[i]->run.outcome == SFIT_CUT_SHORT &&
+					i + 1 < jobs->count &&
+					sfit_attempt_same_job(job[i], job[i + 1]);
+
+		if (sfit_run_ended(&job[i]->run) && !was_started_over)
+			sfit_jobs_add(ended, job[i]);
+	}
+
+	const bool any_measured = sfit_any_run(ended, sfit_run_was_measured);
+	for (int figure = 0; figure < SFIT_SUMMARY_FIGURES; figure++) {
+		struct sfit_distribution *of = &summary->of[figure];
+
+		*of = figures[figure];
+		of->value = sfit_alloc(ended->count, sizeof(*of->value));
+		for (size_t i = 0; i < ended->count; i++)
+			of->value[i] = figure_of(&ended->job[i]->run, figure, any_measured);
+		sfit_distribute(of, ended->count);
 	}
 }
 
-static bool print_outliers(const struct sfit_summary *summary, size_t figure)
+enum { MEMORY = 1, TIME = 2 };
+
+static unsigned cause_of(const struct sfit_run *run)
 {
-	struct sfit_text line = {0};
-	size_t count = 0;
+	if (run->outcome == SFIT_TIMED_OUT && sfit_run_thrashed(run))
+		return MEMORY;
+	return (sfit_run_lacked_memory(run) ? MEMORY : 0) |
+	       (run->outcome == SFIT_TIMED_OUT ? TIME : 0);
+}
 
-	for (size_t i = 0; i < summary->count; i++) {
-		double value = sfit_summary_value(summary, summary->ended[i], figure);
+static const char *list_tasks(const struct sfit_jobs *tasks)
+{
+	struct sfit_attempt *const *task = tasks->job;
+	struct sfit_text text = {0};
 
-		if (sfit_is_outlier(&summary->of[figure], value) && ++count <= MOST_OUTLIERS_NAMED)
-			sfit_text_printf(
-				&line, "%s%s (%s)", count > 1 ? ", " : "", summary->ended[i]->id,
-				sfit_say_figure(sfit_summary_figures[figure].kind, value).text);
+	for (size_t first = 0, last = 0; first < tasks->count; first = ++last) {
+		while (last + 1 < tasks->count &&
+		       task[last + 1]->array_task == task[last]->array_task + 1)
+			last++;
+		sfit_text_printf(&text, "%s%u", first ? "," : "", task[first]->array_task);
+		if (last > first)
+			sfit_text_printf(&text, "-%u", task[last]->array_task);
 	}
-	if (count > MOST_OUTLIERS_NAMED)
-		sfit_text_printf(&line, " and %zu more", count - MOST_OUTLIERS_NAMED);
-	sfit_print_wrapped("  Outliers: ", sfit_text_str(&line), SFIT_PLAIN);
-
-	bool ok = !line.failed;
-	sfit_text_free(&line);
-	return ok;
+	return sfit_keep(&text);
 }
 
-static bool print_figure(const struct sfit_summary *summary, size_t figure)
+void sfit_find_reruns(struct sfit_summary *summary, const struct sfit_advice *for_all,
+		      const struct sfit_site *site)
 {
-	const struct sfit_distribution *distribution = &summary->of[figure];
-	enum sfit_column_kind kind = sfit_summary_figures[figure].kind;
+	static const char *const causes[] = {
+		[MEMORY] = "memory", [TIME] = "time", [MEMORY | TIME] = "memory and time"};
+	struct sfit_attempt *const *task = summary->ended.job;
 
-	printf("\n%s: ", sfit_summary_figures[figure].title);
-	if (!distribution->known) {
-		puts("not known");
-		return true;
+	for (unsigned cause = 1; cause < SFIT_COUNT(causes); cause++) {
+		struct sfit_jobs failed = {0}, evidence = {0};
+
+		for (size_t i = 0; i < summary->ended.count; i++) {
+			bool ran_again = i + 1 < summary->ended.count &&
+					 task[i + 1]->array_task == task[i]->array_task;
+
+			if (!ran_again && cause_of(&task[i]->run) == cause)
+				sfit_jobs_add(&failed, task[i]);
+		}
+		if (!failed.count)
+			continue;
+		sfit_evidence_gather(&evidence, &failed, NULL);
+
+		struct sfit_advice advice = sfit_site_advise(site, &evidence);
+		advice.tmp = (struct sfit_change){0}; // --tmp is not why they failed
+		// Other runs of the kind may have shown that twice as much will not do.
+		if (cause & MEMORY && advice.mem.amount &&
+		    advice.mem_option == for_all->mem_option &&
+		    for_all->mem.amount > advice.mem.amount && !for_all->cpus.amount)
+			advice.mem = for_all->mem;
+		if (cause & TIME && advice.time.amount && for_all->time.amount > advice.time.amount)
+			advice.time = for_all->time;
+		// Where the site allows no more, they would only fail again.
+		if (*sfit_say_options(&advice))
+			summary->rerun[summary->rerun_count++] = (struct sfit_rerun){
+				causes[cause], failed.count, list_tasks(&failed), advice};
 	}
-	printf("%s to %s, median %s", sfit_say_figure(kind, distribution->least).text,
-	       sfit_say_figure(kind, distribution->most).text,
-	       sfit_say_figure(kind, distribution->median).text);
-	if (distribution->unknown)
-		printf("; %s left out", sfit_say_count(distribution->unknown, summary->noun).text);
-	putchar('\n');
-	print_histogram(distribution, kind);
-	return print_outliers(summary, figure);
-}
-
-static void print_rerun(const struct sfit_rerun *rerun)
-{
-	char lead_in[96];
-
-	snprintf(lead_in, sizeof(lead_in), "To rerun only the %s that ran out of %s:",
-		 sfit_say_count(rerun->count, "task").text, rerun->cause);
-	putchar('\n');
-	sfit_print_wrapped("", lead_in, SFIT_BOLD);
-	printf("sbatch --array=%s %s\n", sfit_text_str(&rerun->tasks),
-	       sfit_say_options(&rerun->advice).text);
-}
-
-bool sfit_print_summary(const struct sfit_assessment *assessment)
-{
-	const struct sfit_summary *summary = &assessment->summary;
-	char lead_in[96];
-	bool ok = true;
-
-	sfit_print_verdict(assessment);
-	for (size_t figure = 0; ok && figure < SFIT_SUMMARY_FIGURES; figure++)
-		ok = print_figure(summary, figure);
-	snprintf(lead_in, sizeof(lead_in), "One request for the %s that ended:",
-		 sfit_say_count(summary->count, summary->noun).text);
-	sfit_print_notes_and_advice(assessment, lead_in);
-	for (size_t i = 0; i < assessment->reruns.count; i++)
-		print_rerun(&assessment->reruns.rerun[i]);
-	return ok;
 }

@@ -2,14 +2,11 @@
 // `sfit top`: where the unused core-hours, GiB-hours and GPU-hours are. Only the sums are kept.
 #include "cli/commands.h"
 #include "cli/report/options.h"
-#include "cli/output/progress.h"
 #include "cli/report/selection.h"
-#include "common/policy/job/pool.h"
 #include "common/util/units.h"
 
 #include <search.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ROWS_IN_A_TABLE 20
@@ -45,15 +42,10 @@ struct group {
 	struct group *next;
 };
 
-#define CELL(name, ...)                                                                            \
-	static struct sfit_cell get_##name(const void *row)                                        \
-	{                                                                                          \
-		const struct group *group = row;                                                   \
-		return (struct sfit_cell){__VA_ARGS__};                                            \
-	}
-#define SUM(of, figure) .number = group->of.jobs ? group->of.figure : NAN
-#define LOST(hours) (group->cuts.hours##_lost + group->retries.hours##_lost)
-#define USED(of) (1 - group->of.unused / group->of.allocated)
+#define SFIT_ROW struct group
+#define SUM(of, figure) .number = row->of.jobs ? row->of.figure : NAN
+#define LOST(hours) (row->cuts.hours##_lost + row->retries.hours##_lost)
+#define USED(of) (1 - row->of.unused / row->of.allocated)
 
 static double waste_of(const struct group *group)
 {
@@ -63,34 +55,34 @@ static double waste_of(const struct group *group)
 }
 
 // clang-format off
-CELL(key, .text = group->key)
-CELL(jobs, .number = (double)group->jobs)
-CELL(core_hours, SUM(cores, allocated))
-CELL(unused_core_hours, SUM(cores, unused))
-CELL(cpu, .number = USED(cores))
-CELL(gib_hours, SUM(gib, allocated))
-CELL(unused_gib_hours, SUM(gib, unused))
-CELL(mem, .number = USED(gib))
-CELL(unrecorded, .number = (double)group->unrecorded)
-CELL(billing_hours, .number = group->billing_hours)
-CELL(cut, .number = (double)group->cuts.attempts)
-CELL(ran_again, .number = (double)group->cuts.failed)
-CELL(saved_gib_hours, .number = group->saved_gib_hours)
-CELL(raised, .number = (double)group->retries.attempts)
-CELL(rescued, .number = (double)group->retries.completed)
-CELL(lost_core_hours, .number = LOST(core_hours))
-CELL(lost_gib_hours, .number = LOST(gib_hours))
-CELL(gpu_hours, SUM(gpus, allocated))
-CELL(unused_gpu_hours, SUM(gpus, unused))
-CELL(gpu, .number = USED(gpus))
-CELL(waste, .number = waste_of(group))
-CELL(user, .text = group->part[BY_USER])
-CELL(account, .text = group->part[BY_ACCOUNT])
-CELL(partition, .text = group->part[BY_PARTITION])
-CELL(name, .text = group->part[BY_NAME])
-CELL(kind, .text = group->part[BY_KIND])
-CELL(qos, .text = group->part[BY_QOS])
-CELL(day, .text = group->part[BY_DAY])
+SFIT_CELL(key, .text = row->key)
+SFIT_CELL(jobs, .number = (double)row->jobs)
+SFIT_CELL(core_hours, SUM(cores, allocated))
+SFIT_CELL(unused_core_hours, SUM(cores, unused))
+SFIT_CELL(cpu, .number = USED(cores))
+SFIT_CELL(gib_hours, SUM(gib, allocated))
+SFIT_CELL(unused_gib_hours, SUM(gib, unused))
+SFIT_CELL(mem, .number = USED(gib))
+SFIT_CELL(unrecorded, .number = (double)row->unrecorded)
+SFIT_CELL(billing_hours, .number = row->billing_hours)
+SFIT_CELL(cut, .number = (double)row->cuts.attempts)
+SFIT_CELL(ran_again, .number = (double)row->cuts.failed)
+SFIT_CELL(saved_gib_hours, .number = row->saved_gib_hours)
+SFIT_CELL(raised, .number = (double)row->retries.attempts)
+SFIT_CELL(rescued, .number = (double)row->retries.completed)
+SFIT_CELL(lost_core_hours, .number = LOST(core_hours))
+SFIT_CELL(lost_gib_hours, .number = LOST(gib_hours))
+SFIT_CELL(gpu_hours, SUM(gpus, allocated))
+SFIT_CELL(unused_gpu_hours, SUM(gpus, unused))
+SFIT_CELL(gpu, .number = USED(gpus))
+SFIT_CELL(waste, .number = waste_of(row))
+SFIT_CELL(user, .text = row->part[BY_USER])
+SFIT_CELL(account, .text = row->part[BY_ACCOUNT])
+SFIT_CELL(partition, .text = row->part[BY_PARTITION])
+SFIT_CELL(name, .text = row->part[BY_NAME])
+SFIT_CELL(kind, .text = row->part[BY_KIND])
+SFIT_CELL(qos, .text = row->part[BY_QOS])
+SFIT_CELL(day, .text = row->part[BY_DAY])
 
 // If --by names several, these are added to the other columns.
 static const struct sfit_column groupings[GROUPINGS + 1] = {
@@ -141,7 +133,6 @@ struct top {
 	struct group *groups;
 	size_t group_count;
 	struct group total;
-	struct sfit_pool pool; // for the groups
 	struct sfit_text why;
 };
 
@@ -180,13 +171,12 @@ static bool read_groupings(struct top *top)
 // Without weights, billing hours only repeat the core-hours.
 static bool choose_columns(struct top *top)
 {
-	char usual[256];
+	const char *usual = sfit_string(
+		"%s,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem%s%s",
+		top->by.count > 1 ? sfit_text_str(&top->by_names) : "key",
+		top->total.gpus.jobs ? ",gpu_hours,unused_gpu_hours,gpu" : "",
+		top->is_weighted ? ",billing_hours" : "");
 
-	snprintf(usual, sizeof(usual),
-		 "%s,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem%s%s",
-		 top->by.count > 1 ? sfit_text_str(&top->by_names) : "key",
-		 top->total.gpus.jobs ? ",gpu_hours,unused_gpu_hours,gpu" : "",
-		 top->is_weighted ? ",billing_hours" : "");
 	return sfit_report_options_columns(&top->options, columns, usual, &top->shown, &top->why);
 }
 
@@ -221,19 +211,16 @@ static struct group *group_for(struct top *top, const struct group *model)
 	if (found)
 		return *found;
 
-	struct group *group = sfit_pool_array(&top->pool, 1, sizeof(*group));
-	if (!group)
-		return NULL;
+	struct group *group = sfit_alloc(1, sizeof(*group));
 	*group = *model;
 	group->next = top->groups;
 	for (size_t i = 0; i < top->by.count; i++) {
 		const char **part = &group->part[top->by.column[i] - groupings];
 
-		*part = sfit_pool_copy(&top->pool, *part, strlen(*part));
-		group->key = i ? sfit_pool_printf(&top->pool, "%s/%s", group->key, *part) : *part;
+		*part = sfit_string("%s", *part);
+		group->key = i ? sfit_string("%s/%s", group->key, *part) : *part;
 	}
-	if (top->pool.failed || !tsearch(group, &top->tree, compare_keys))
-		return NULL;
+	sfit_check_memory(tsearch(group, &top->tree, compare_keys));
 	top->group_count++;
 	return top->groups = group;
 }
@@ -294,8 +281,7 @@ static const char *part_of(const struct top *top, enum grouping by, const struct
 		return sfit_accounting_qos_name(top->accounting, job->qos_id);
 	if (by != BY_DAY)
 		return parts[by];
-	*day = sfit_say_figure(SFIT_COLUMN_DATE, (double)job->end);
-	day->text[strcspn(day->text, " ")] = '\0';
+	*day = sfit_say("%.10s", sfit_say_date(job->end).text);
 	return day->text;
 }
 
@@ -321,11 +307,7 @@ static bool add_job(const struct sfit_attempt *job, void *context)
 
 		model.part[by] = part_of(top, by, job, &day);
 	}
-
-	struct group *group = group_for(top, &model);
-	if (!group)
-		return false;
-	add_run(group, job);
+	add_run(group_for(top, &model), job);
 	add_run(&top->total, job);
 	top->is_weighted |= sfit_known(job->billing) && job->billing != job->run.cpus;
 	return true;
@@ -333,17 +315,15 @@ static bool add_job(const struct sfit_attempt *job, void *context)
 
 static bool add_up(struct top *top)
 {
-	const struct sfit_visitor visitor = {
-		.visit = add_job, .context = top, .progress = sfit_progress_set};
+	const struct sfit_visitor visitor = {.visit = add_job, .context = top};
 
 	top->total = empty_group();
 	top->total.key = top->total.part[top->by.column[0] - groupings] = "(total)";
 	if (!(top->accounting = sfit_connect(&top->why)))
 		return false;
-	sfit_progress_start();
-	bool ok = sfit_accounting_walk(top->accounting, &top->options.filter, SFIT_STEPS_UNRECORDED,
-				       &visitor, &top->why);
-	sfit_progress_stop();
+
+	bool ok = sfit_visit_jobs(top->accounting, &top->options.filter, SFIT_STEPS_UNRECORDED,
+				  visitor, &top->why);
 	sfit_accounting_close(top->accounting);
 	return ok && choose_columns(top);
 }
@@ -362,19 +342,18 @@ static void print_sized(struct sfit_text *line, const char *which, const struct 
 }
 
 // `rows` has room for one more.
-static bool print_text(const struct top *top, const void **rows, size_t count)
+static void print_text(const struct top *top, const void **rows, size_t count)
 {
 	const struct group *total = &top->total;
 	struct sfit_text line = {0};
 
-	if (!count)
-		return true;
-	if (top->options.no_header)
-		return sfit_print_table(&top->shown, rows, count);
+	if (top->options.no_header) {
+		sfit_print_table(&top->shown, rows, count);
+		return;
+	}
 	printf("Jobs that ended %s\n\n", sfit_say_period(&top->options.filter).text);
 	rows[count] = total;
-	if (!sfit_print_table(&top->shown, rows, count + (top->group_count > 1)))
-		return false;
+	sfit_print_table(&top->shown, rows, count + (top->group_count > 1));
 	if (count < top->group_count)
 		printf("The total includes %zu more rows, which --limit 0 shows.\n",
 		       top->group_count - count);
@@ -396,34 +375,21 @@ static bool print_text(const struct top *top, const void **rows, size_t count)
 	if (total->gpus.jobs < total->gpu_jobs)
 		printf("GPU use was not measured in %s with GPUs, so the waste may be higher.\n",
 		       sfit_say_count(total->gpu_jobs - total->gpus.jobs, "job").text);
-	return true;
 }
 
-static bool print(const struct top *top)
+static void print(const struct top *top)
 {
-	const void **rows = calloc(top->group_count + 1, sizeof(*rows));
+	const void **rows = sfit_alloc(top->group_count + 1, sizeof(*rows));
+	json_t *rest = json_pack("{s:s}", "by", sfit_text_str(&top->by_names));
 	size_t count = 0;
-	bool ok;
 
-	if (!rows)
-		return false;
 	for (const struct group *group = top->groups; group; group = group->next)
 		rows[count++] = group;
 	sfit_sort_rows(&top->sort_keys, rows, count);
 	if (top->limit && (size_t)top->limit < count)
 		count = (size_t)top->limit;
-
-	if (top->options.output == SFIT_OUTPUT_JSON)
-		ok = sfit_print_json(
-			"groups", &top->shown, rows, count,
-			sfit_period_json(json_pack("{s:s}", "by", sfit_text_str(&top->by_names)),
-					 &top->options.filter));
-	else if (top->options.output == SFIT_OUTPUT_CSV)
-		ok = sfit_print_csv(&top->shown, rows, count);
-	else
-		ok = print_text(top, rows, count);
-	free(rows);
-	return ok;
+	if (!sfit_export_period(&top->options, "groups", &top->shown, rows, count, rest) && count)
+		print_text(top, rows, count);
 }
 
 static int run(struct top *top, int argc, char **argv)
@@ -436,10 +402,7 @@ static int run(struct top *top, int argc, char **argv)
 	}
 	if (!read_call(top) || !add_up(top))
 		return SFIT_EXIT_TROUBLE;
-	if (!print(top)) {
-		sfit_fail(&top->why, "out of memory");
-		return SFIT_EXIT_TROUBLE;
-	}
+	print(top);
 	if (top->group_count)
 		return SFIT_EXIT_OK;
 	sfit_fail(&top->why, "no such jobs ended %s", sfit_say_period(&top->options.filter).text);
@@ -448,13 +411,7 @@ static int run(struct top *top, int argc, char **argv)
 
 int sfit_top_main(int argc, char **argv)
 {
-	struct top top = {0};
-	int status = run(&top, argc, argv);
+	static struct top top;
 
-	for (const struct group *group = top.groups; group; group = group->next)
-		tdelete(group, &top.tree, compare_keys);
-	sfit_pool_free(&top.pool);
-	sfit_text_free(&top.by_names);
-	sfit_report_options_free(&top.options);
-	return sfit_report_exit(status, &top.why);
+	return sfit_report_exit(run(&top, argc, argv), &top.why);
 }

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Advice in words: one sentence on whether the request fitted, and the sbatch options to use.
+#include "cli/output/memory.h"
 #include "cli/report/notes.h"
 #include "common/util/units.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-// Lists the resources with that fit, as "CPUs, memory and time". Returns how many there are.
-static size_t list_resources(struct sfit_text *list, const struct sfit_advice *advice,
-			     enum sfit_fit fit)
+// The resources with that fit, as "CPUs, memory and time". Empty if there is none.
+static const char *resources_with(const struct sfit_advice *advice, enum sfit_fit fit)
 {
+	struct sfit_text list = {0};
 	const char *names[5];
 	size_t count = 0;
 
@@ -25,39 +25,29 @@ static size_t list_resources(struct sfit_text *list, const struct sfit_advice *a
 	if (advice->tmp.fit == fit && fit == SFIT_TOO_MUCH)
 		names[count++] = "scratch space";
 
-	sfit_text_truncate(list, 0);
-	for (size_t i = 0; i < count; i++)
-		sfit_text_printf(list, "%s%s",
-				 i == 0		 ? ""
-				 : i + 1 < count ? ", "
-						 : " and ",
-				 names[i]);
-	return count;
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			sfit_text_add(&list, i + 1 < count ? ", " : " and ");
+		sfit_text_add(&list, names[i]);
+	}
+	return sfit_keep(&list);
 }
 
-static void say_no_fault(struct sfit_text *text, const struct sfit_advice *advice,
-			 struct sfit_text *list)
+static const char *without_a_fault(const struct sfit_advice *advice)
 {
 	const bool gpus_fit = !advice->has_gpus || advice->gpus.fit;
+	const char *fitted = resources_with(advice, SFIT_FITS);
 
-	if (advice->mem.amount || advice->time.amount) {
-		sfit_text_printf(text, " %s, but a smaller request did not",
-				 gpus_fit ? "fitted" : "had enough");
-		return;
-	}
-	if (!list_resources(list, advice, SFIT_FITS)) {
-		sfit_text_add(text, advice->any_completed
-					    ? " left too few figures for a verdict"
-					    : " did not complete, so there is no verdict");
-		return;
-	}
-	if (advice->cpus.fit && advice->mem.fit && advice->time.fit && gpus_fit) {
-		sfit_text_add(text, " fitted: nothing is worth changing");
-		return;
-	}
-	sfit_text_printf(text, " fitted in %s; there is no verdict on ", sfit_text_str(list));
-	list_resources(list, advice, SFIT_FIT_UNKNOWN);
-	sfit_text_add(text, sfit_text_str(list));
+	if (advice->mem.amount || advice->time.amount)
+		return sfit_string("%s, but a smaller request did not",
+				   gpus_fit ? "fitted" : "had enough");
+	if (!*fitted)
+		return advice->any_completed ? "left too few figures for a verdict"
+					     : "did not complete, so there is no verdict";
+	if (advice->cpus.fit && advice->mem.fit && advice->time.fit && gpus_fit)
+		return "fitted: nothing is worth changing";
+	return sfit_string("fitted in %s; there is no verdict on %s", fitted,
+			   resources_with(advice, SFIT_FIT_UNKNOWN));
 }
 
 void sfit_say_verdict(struct sfit_text *text, const char *subject, const struct sfit_advice *advice)
@@ -70,46 +60,42 @@ void sfit_say_verdict(struct sfit_text *text, const char *subject, const struct 
 		{SFIT_TIGHT, "nearly ran out of ", ""},
 		{SFIT_TOO_MUCH, "asked for more ", " than needed"},
 	};
-	struct sfit_text list = {0};
-	const char *joint = " ";
 	size_t faults = 0;
 
 	sfit_text_add(text, subject);
 	for (size_t i = 0; i < SFIT_COUNT(clauses); i++) {
-		if (!list_resources(&list, advice, clauses[i].fit))
-			continue;
-		sfit_text_printf(text, "%s%s%s%s", joint, clauses[i].before, sfit_text_str(&list),
-				 clauses[i].after);
-		joint = ", and ";
-		faults++;
+		const char *list = resources_with(advice, clauses[i].fit);
+
+		if (*list)
+			sfit_text_printf(text, "%s %s%s%s", faults++ ? ", and" : "",
+					 clauses[i].before, list, clauses[i].after);
 	}
 	if (advice->tmp.fit == SFIT_TOO_LITTLE)
-		sfit_text_printf(text, "%sused more scratch space than was asked for", joint);
+		sfit_text_printf(text, "%s used more scratch space than was asked for",
+				 faults ? ", and" : "");
 	else if (!faults)
-		say_no_fault(text, advice, &list);
+		sfit_text_printf(text, " %s", without_a_fault(advice));
 	sfit_text_add(text, ".");
-	sfit_text_free(&list);
+	sfit_check_memory(!text->failed);
 }
 
-struct sfit_advised_options sfit_say_options(const struct sfit_advice *advice)
+const char *sfit_say_options(const struct sfit_advice *advice)
 {
 	const int64_t mem = (int64_t)advice->mem.amount, time = (int64_t)advice->time.amount;
 	const int64_t tmp = (int64_t)advice->tmp.amount;
-	const uint64_t cpus = advice->cpus.amount;
-	struct sfit_advised_options options = {""};
-	char *end = options.text;
+	struct sfit_text text = {0};
 
-	if (cpus)
-		end += sprintf(end, "%s--ntasks=1 --cpus-per-task=%" PRIu64 " ",
-			       advice->drops_nodes ? "--nodes=1 " : "", cpus);
+	if (advice->cpus.amount)
+		sfit_text_printf(&text, "%s--ntasks=1 --cpus-per-task=%" PRIu64 " ",
+				 advice->drops_nodes ? "--nodes=1 " : "", advice->cpus.amount);
 	if (mem)
-		end += sprintf(end, "--%s=%s ", sfit_mem_option_name(advice->mem_option),
-			       sfit_format_size(mem).text);
+		sfit_text_printf(&text, "--%s=%s ", sfit_mem_option_name(advice->mem_option),
+				 sfit_format_size(mem).text);
 	if (time)
-		end += sprintf(end, "--time=%s ", sfit_format_time(time).text);
+		sfit_text_printf(&text, "--time=%s ", sfit_format_time(time).text);
 	if (tmp)
-		end += sprintf(end, "--tmp=%s ", sfit_format_size(tmp).text);
-	if (end > options.text)
-		end[-1] = '\0';
-	return options;
+		sfit_text_printf(&text, "--tmp=%s ", sfit_format_size(tmp).text);
+	if (text.length)
+		sfit_text_truncate(&text, text.length - 1);
+	return sfit_keep(&text);
 }

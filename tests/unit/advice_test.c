@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/distribution.h"
+#include "cli/report/summary.h"
 #include "cli/report/notes.h"
 #include "common/sizing/fit.h"
 #include "common/sizing/phrase.h"
@@ -54,10 +54,7 @@ static void ask_per_cpu(struct sfit_run *run)
 
 static const char *line_of(struct sfit_advice advice)
 {
-	static struct sfit_advised_options options;
-
-	options = sfit_say_options(&advice);
-	return options.text;
+	return sfit_say_options(&advice);
 }
 
 static struct sfit_advice advice_for(const struct sfit_run *run)
@@ -387,13 +384,13 @@ TEST(cpus_are_kept_where_the_policy_ties_memory_to_them)
 TEST(a_distribution_leaves_out_unknown_values_and_finds_outliers)
 {
 	double values[] = {100, NAN, 104, 98, 950, NAN, 130};
-	struct sfit_distribution of =
-		sfit_distribution_of(values, SFIT_COUNT(values), SFIT_SCALE_MIB);
+	struct sfit_distribution of = {.kind = SFIT_COLUMN_MIB, .value = values};
 
+	sfit_distribute(&of, SFIT_COUNT(values));
 	assert_int_equal(of.known, 5);
 	assert_int_equal(of.unknown, 2);
 	assert_true(of.least == 98 && of.median == 104 && of.most == 950);
-	assert_true(of.first_edge == 0 && of.bin_width == 200);
+	assert_true(of.edge[0] == 0 && of.edge[1] == 200 && of.edge[5] == 1000);
 	assert_memory_equal(of.bins, ((size_t[]){4, 0, 0, 0, 1}), 5 * sizeof(size_t));
 	assert_true(sfit_is_outlier(&of, 950));
 	assert_false(sfit_is_outlier(&of, 130));

@@ -3,8 +3,7 @@
 #include "client/row.h"
 #include "client/submit_line.h"
 #include "cli/output/export.h"
-#include "cli/report/billing.h"
-#include "cli/report/earlier_runs.h"
+#include "cli/report/site.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
@@ -48,7 +47,7 @@ TEST(jobs_are_named_by_id_or_by_output_file)
 		struct sfit_jobid id;
 
 		if (sfit_jobid_parse(cases[i][0], &id))
-			sfit_jobid_format(&id, &text);
+			sfit_text_add(&text, sfit_jobid_format(&id));
 		assert_string_equal(sfit_text_str(&text), cases[i][1]);
 		sfit_text_free(&text);
 	}
@@ -238,7 +237,7 @@ TEST(a_later_holder_of_an_id_is_not_another_attempt)
 	assert_true(sfit_attempt_same_job(&first, &next));
 }
 
-static void add_run(struct sfit_selection *jobs, const char *name, uint32_t uid, uint32_t state)
+static void add_run(struct sfit_jobs *jobs, const char *name, uint32_t uid, uint32_t state)
 {
 	slurmdb_job_rec_t row = finished_row();
 
@@ -247,14 +246,13 @@ static void add_run(struct sfit_selection *jobs, const char *name, uint32_t uid,
 	row.jobname = (char *)name;
 	row.uid = uid;
 	row.state = state;
-	assert_true(sfit_selection_add(jobs, read_row(&row)));
+	assert_true(sfit_jobs_add_copy(read_row(&row), jobs));
 }
 
-TEST(kin_are_the_owners_latest_runs_and_cancelled_ones_push_out_none)
+TEST(earlier_runs_are_the_owners_latest_runs_and_cancelled_ones_push_out_none)
 {
-	struct sfit_selection jobs = {0};
-	struct sfit_earlier earlier = {0};
-	size_t first;
+	struct sfit_jobs jobs = {0};
+	struct sfit_jobs runs = {0}, evidence = {0};
 
 	for (int i = 0; i < 60; i++)
 		add_run(&jobs, i % 2 ? "align_1" : "align_2", 1000, JOB_COMPLETE);
@@ -262,15 +260,17 @@ TEST(kin_are_the_owners_latest_runs_and_cancelled_ones_push_out_none)
 		add_run(&jobs, "align_3", 1000, JOB_CANCELLED);
 	add_run(&jobs, "align_4", 1001, JOB_COMPLETE);
 	add_run(&jobs, "sort", 1000, JOB_COMPLETE);
-	assert_true(sfit_earlier_among(&earlier, &jobs));
+	sfit_earlier_add(&runs, &jobs);
 
-	assert_int_equal(sfit_earlier_latest(&earlier, jobs.job[0], &first), 70 + 50);
-	assert_int_equal(earlier.job[first]->raw_id, 130);
-	assert_int_equal(earlier.job[first + 119]->raw_id, 11);
-	assert_int_equal(sfit_earlier_latest(&earlier, jobs.job[130], &first), 1);
-	assert_int_equal(sfit_earlier_latest(&earlier, jobs.job[131], &first), 1);
-	sfit_earlier_free(&earlier);
-	sfit_selection_free(&jobs);
+	sfit_evidence_gather(&evidence, &(struct sfit_jobs){&jobs.job[0], 1, 1}, &runs);
+	assert_int_equal(evidence.count, 50 + 70 + 1);
+	assert_int_equal(evidence.job[0]->raw_id, 11);
+	assert_int_equal(evidence.job[119]->raw_id, 130);
+	assert_ptr_equal(evidence.job[120], jobs.job[0]);
+	for (size_t i = 130; i <= 131; i++) {
+		sfit_evidence_gather(&evidence, &(struct sfit_jobs){&jobs.job[i], 1, 1}, &runs);
+		assert_int_equal(evidence.count, 1);
+	}
 }
 
 // The example of TRESBillingWeights in slurm.conf(5), with a GPU and a licence.
@@ -278,7 +278,7 @@ TEST(billing_is_a_sum_or_the_dearest_of_a_nodes_resources)
 {
 	slurmdb_tres_rec_t gpu = {.id = 1001, .type = (char *)"gres", .name = (char *)"gpu"};
 	slurmdb_tres_rec_t licence = {.id = 1002, .type = (char *)"license", .name = (char *)"a"};
-	const struct sfit_holding job = {1, 8192, 1, "1001=2,1002=1"};
+	const struct sfit_holding job = {1, 8192, 1, "1001=2,1002=1", NAN};
 	const char *weights = "CPU=1.0,Mem=0.25G,GRES/gpu=2.0,license/a=1.5";
 	SFIT_LIST *tres = slurm_list_create(NULL);
 
@@ -310,12 +310,11 @@ TEST(text_in_csv_is_neither_formula_nor_escape_sequence)
 	size_t length;
 
 	stdout = open_memstream(&printed, &length);
-	bool ok = sfit_print_csv(&(struct sfit_columns){.count = 1, .column = {&name}}, rows,
-				 SFIT_COUNT(rows));
+	sfit_print_csv(&(struct sfit_columns){.count = 1, .column = {&name}}, rows,
+		       SFIT_COUNT(rows));
 	fclose(stdout);
 	stdout = real_stdout;
 
-	assert_true(ok);
 	assert_string_equal(printed,
 			    "name\nplain\ngr\xc3\xb6\xc3\x9f\n\"a,\"\"b\"\"\"\n\"'=1+1\"\n"
 			    "\"' +1\"\n\"'@x\"\n\"'-x\"\n\"a;=1\"\n\\x09=1\n\\xc2\\x9b\n\\xff\n");
@@ -345,7 +344,8 @@ int main(void)
 		cmocka_unit_test(a_number_in_a_file_name_is_a_job_only_if_the_job_bears_that_out),
 		cmocka_unit_test(only_the_options_before_the_command_are_the_jobs_own),
 		cmocka_unit_test(a_later_holder_of_an_id_is_not_another_attempt),
-		cmocka_unit_test(kin_are_the_owners_latest_runs_and_cancelled_ones_push_out_none),
+		cmocka_unit_test(
+			earlier_runs_are_the_owners_latest_runs_and_cancelled_ones_push_out_none),
 		cmocka_unit_test(billing_is_a_sum_or_the_dearest_of_a_nodes_resources),
 	};
 

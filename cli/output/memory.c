@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/output/memory.h"
+
+#include "cli/commands.h"
+#include "common/policy/job/pool.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct sfit_pool pool;
+
+void sfit_check_memory(bool succeeded)
+{
+	if (succeeded)
+		return;
+	fputs("sfit: out of memory\n", stderr);
+	exit(SFIT_EXIT_TROUBLE);
+}
+
+void *sfit_alloc(size_t count, size_t size)
+{
+	void *array = sfit_pool_array(&pool, count, size);
+
+	sfit_check_memory(array);
+	return array;
+}
+
+const char *sfit_keep(struct sfit_text *text)
+{
+	const char *string = sfit_pool_take(&pool, text);
+
+	sfit_check_memory(!pool.failed);
+	return string;
+}
+
+const char *sfit_string(const char *format, ...)
+{
+	struct sfit_text text = {0};
+	va_list args;
+
+	va_start(args, format);
+	sfit_text_vprintf(&text, format, args);
+	va_end(args);
+	return sfit_keep(&text);
+}
+
+const char *sfit_escaped(const char *untrusted)
+{
+	struct sfit_text text = {0};
+
+	sfit_text_add_escaped(&text, untrusted);
+	return sfit_keep(&text);
+}

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Memory that lasts until the command exits. If memory runs out, these functions say so and exit,
+// as libslurm does. So they are only for the command, never for a daemon.
+#pragma once
+
+#include "common/util/text.h"
+
+// For an allocation that was made elsewhere: exits unless it succeeded.
+void sfit_check_memory(bool succeeded);
+
+void *sfit_alloc(size_t count, size_t size); // zeroed
+const char *sfit_string(const char *format, ...) SFIT_PRINTF(1, 2);
+const char *sfit_keep(struct sfit_text *text);	 // also frees the text
+const char *sfit_escaped(const char *untrusted); // see sfit_text_add_escaped()

@@ -36,8 +36,7 @@ static void add_variables(struct sfit_pass *pass)
 
 		if (setting->kind != SFIT_ENV)
 			continue;
-		const char *value =
-			setting->has_placeholders ? sfit_expand(pass, setting) : setting->text;
+		const char *value = sfit_expand(pass, setting);
 
 		if (!value || (!*value && setting->has_placeholders))
 			continue;
@@ -63,13 +62,21 @@ static void trace_changes(struct sfit_pass *pass)
 	while (fields) {
 		enum sfit_field field = sfit_next_field(&fields);
 		const struct sfit_setting *by = pass->changed_by[field];
-		struct sfit_text text = {0};
 
-		sfit_text_add(&text, "gives the job ");
-		sfit_job_add_option(&text, &verdict->job, field);
 		sfit_trace(verdict, pass->partition, verdict->changed_by[field], by ? by->line : 0,
-			   &text);
+			   sfit_phrase(pass, "gives the job %s",
+				       sfit_option_text(pass->pool, &verdict->job, field)));
 	}
+}
+
+// Tells of a change to a field that the user did not type.
+static void tell_change(const struct sfit_pass *pass, enum sfit_field field, const char *what,
+			const char *value, const char *why)
+{
+	const char *origin = pass->decision->verdict->changed_by[field];
+
+	sfit_tell(pass->decision->verdict, SFIT_NOTICE, "changed", field, origin,
+		  sfit_phrase(pass, "the job %s %s, %s (%s)", what, value, why, origin));
 }
 
 static void tell_changes(const struct sfit_pass *pass, bool is_routed)
@@ -80,20 +87,28 @@ static void tell_changes(const struct sfit_pass *pass, bool is_routed)
 	// Each partition that was left out already has its own message.
 	sfit_explain_changes(verdict, asked,
 			     verdict->changed & ~(is_routed ? 0 : SFIT_BIT(SFIT_PARTITION)));
-	if (pass->kept_off && !sfit_job_has(asked, SFIT_EXCLUDE) && !verdict->warn_only)
-		sfit_explain_steering(verdict, pass->kept_off);
 	// In warn mode the job is not changed, so only a message can show the defaults.
-	if (verdict->warn_only)
+	if (verdict->warn_only) {
 		sfit_explain_additions(verdict, verdict->changed & ~asked->has);
-	else if (pass->live)
-		for (uint64_t fields = pass->lowered_from_slurm; fields;)
-			sfit_explain_lowered_default(verdict, sfit_next_field(&fields));
+		return;
+	}
+	if (pass->kept_off && !sfit_job_has(asked, SFIT_EXCLUDE))
+		tell_change(pass, SFIT_EXCLUDE, "is kept off",
+			    sfit_users_text(pass->pool, pass->kept_off),
+			    "where it would break a limit");
+	for (uint64_t fields = pass->live ? pass->lowered_from_slurm : 0; fields;) {
+		enum sfit_field field = sfit_next_field(&fields);
+
+		tell_change(pass, field, "gets", sfit_option_text(pass->pool, &verdict->job, field),
+			    "as Slurm's default would be over a limit");
+	}
 }
 
 void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 {
 	struct sfit_decision *decision = pass->decision;
 	struct sfit_verdict *verdict = decision->verdict;
+	const char *moved_by = placement->routed_by ? placement->routed_by : placement->dropped_by;
 	uint64_t narrowed = write_range(pass, placement->range) ? NODE_FIELDS : 0;
 	const struct sfit_setting *sizing =
 		sfit_find_listed(&pass->terms, SFIT_SIZING, SFIT_NO_FIELD);
@@ -106,8 +121,8 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 		verdict->retry = (int)retry->amount;
 	if (!sfit_asked(&pass->job, SFIT_INTERACTIVE))
 		add_variables(pass);
-	if (placement->partitions_origin)
-		sfit_job_set_word(&pass->job, SFIT_PARTITION, placement->partitions);
+	if (moved_by)
+		sfit_job_set_word(&pass->job, SFIT_PARTITION, placement->names);
 	verdict->decided = verdict->changed = sfit_job_difference(&decision->asked, &pass->job);
 	for (uint64_t fields = verdict->changed; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
@@ -116,14 +131,14 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 		verdict->job.has |= pass->job.has & SFIT_BIT(field);
 		verdict->job.value[field] = pass->job.value[field];
 		if (field == SFIT_PARTITION)
-			verdict->changed_by[field] = placement->partitions_origin;
+			verdict->changed_by[field] = moved_by;
 		else if (narrowed & SFIT_BIT(field))
-			verdict->changed_by[field] = placement->range_origin;
+			verdict->changed_by[field] = placement->narrowed_by;
 		else
 			verdict->changed_by[field] = pass->changed_by[field]->section->origin;
 	}
 	if (verdict->changed)
-		tell_changes(pass, placement->is_routed);
+		tell_changes(pass, placement->routed_by);
 	if (!decision->request->wants_trace || decision->question->on_trial)
 		return;
 	trace_changes(pass);

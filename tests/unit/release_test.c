@@ -97,8 +97,8 @@ static struct sfit_tally largest_tally(void)
 	tally.interval = tally.gpu_now = tally.gpu = tally.gpu_idle = 100;
 	tally.cpus = tally.cores = tally.cpuset_threads = tally.cpuset_cores = UINT16_MAX;
 	tally.gpus_measured = tally.gpus_unused = tally.busiest = UINT16_MAX;
-	tally.steps = tally.owner = tally.tasks = tally.threads = UINT32_MAX;
-	tally.scratch_floor = 1;
+	tally.steps = tally.owner = tally.tasks = tally.threads = tally.node_oom = UINT32_MAX;
+	tally.scratch_floor = tally.evicted = 1;
 	tally.memory.ceiling = NAN; // only where the kernel's peak is not
 	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)

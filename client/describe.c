@@ -248,6 +248,7 @@ static void write_description(const struct sfit_describer *describer,
 
 		sfit_text_add(text, "partition");
 		sfit_add_item(text, "name", info->name);
+		sfit_add_item(text, "nodes", info->nodes);
 		add_access(text, describer->conf, info);
 		add_limits(text, describer->conf, info);
 		add_sizing(text, describer->conf, info);

@@ -101,11 +101,19 @@ static void add_ranges(struct sfit_text *line, const char *names)
 	slurm_hostlist_destroy(hosts);
 }
 
+static bool is_unusable(const node_info_t *node)
+{
+	const uint32_t state = node->node_state & NODE_STATE_BASE;
+
+	return state == NODE_STATE_DOWN || state == NODE_STATE_FUTURE ||
+	       node->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL);
+}
+
 // Writes the line for the nodes from `first` on that share its key, and returns their number.
 static size_t add_shape(const node_info_msg_t *nodes, const struct keyed_node *first, size_t left,
 			struct sfit_node_shapes *shapes)
 {
-	struct sfit_text features = {0}, names = {0};
+	struct sfit_text features = {0}, names = {0}, unusable = {0};
 	size_t count = 0;
 
 	for (; count < left && strcmp(first[count].key, first->key) == 0; count++) {
@@ -113,6 +121,8 @@ static size_t add_shape(const node_info_msg_t *nodes, const struct keyed_node *f
 
 		add_features(&features, node->features);
 		sfit_text_printf(&names, "%s%s", count ? "," : "", node->name);
+		if (is_unusable(node))
+			sfit_text_printf(&unusable, "%s%s", unusable.length ? "," : "", node->name);
 		shapes->nodes[first[count].index] = (struct sfit_sorted_node){
 			(uint32_t)shapes->shape_count,
 			node->gres && (strstr(node->gres, "shard:") || strstr(node->gres, "mps:"))};
@@ -121,12 +131,14 @@ static size_t add_shape(const node_info_msg_t *nodes, const struct keyed_node *f
 	if (features.length <= FEATURES_BYTES_MAX)
 		sfit_add_item(&shapes->lines, "features", sfit_text_str(&features));
 	sfit_add_item(&shapes->lines, "nodes", names.data);
+	sfit_add_item(&shapes->lines, "unusable", unusable.data);
 	add_ranges(&shapes->lines, sfit_text_str(&names));
 	sfit_text_add(&shapes->lines, "\n");
-	shapes->lines.failed |= features.failed || names.failed;
+	shapes->lines.failed |= features.failed || names.failed || unusable.failed;
 	shapes->shape_count++;
 	sfit_text_free(&features);
 	sfit_text_free(&names);
+	sfit_text_free(&unusable);
 	return count;
 }
 

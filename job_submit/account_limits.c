@@ -18,28 +18,30 @@ struct kind_of_limit {
 	enum measure measure;
 	size_t in_qos, in_association; // offsets; 0 if it has none
 	bool binds_children;
+	bool has_factor; // a QOS's LimitFactor scales the association's limit
 };
 
 #define QOS(name) offsetof(slurmdb_qos_rec_t, name##_ctld)
 #define ASSOCIATION(name) offsetof(slurmdb_assoc_rec_t, name##_ctld)
 
 static const struct kind_of_limit kinds[] = {
-	{OF_JOB, QOS(max_tres_pj), ASSOCIATION(max_tres), false},
-	{OF_JOB, QOS(max_tres_pu), 0, false},
-	{OF_JOB, QOS(max_tres_pa), 0, false},
-	{OF_JOB, QOS(grp_tres), ASSOCIATION(grp_tres), true},
-	{OF_NODE, QOS(max_tres_pn), ASSOCIATION(max_tres_pn), false},
-	{IN_MINUTES, QOS(max_tres_mins_pj), ASSOCIATION(max_tres_mins), false},
-	{IN_MINUTES, QOS(max_tres_run_mins_pu), 0, false},
-	{IN_MINUTES, QOS(max_tres_run_mins_pa), 0, false},
-	{IN_MINUTES, QOS(grp_tres_run_mins), ASSOCIATION(grp_tres_run_mins), true},
-	{IN_BUDGET, QOS(grp_tres_mins), ASSOCIATION(grp_tres_mins), true},
-	{AT_LEAST, QOS(min_tres_pj), 0, false},
+	{OF_JOB, QOS(max_tres_pj), ASSOCIATION(max_tres), false, true},
+	{OF_JOB, QOS(max_tres_pu), 0, false, false},
+	{OF_JOB, QOS(max_tres_pa), 0, false, false},
+	{OF_JOB, QOS(grp_tres), ASSOCIATION(grp_tres), true, true},
+	{OF_NODE, QOS(max_tres_pn), ASSOCIATION(max_tres_pn), false, false},
+	{IN_MINUTES, QOS(max_tres_mins_pj), ASSOCIATION(max_tres_mins), false, false},
+	{IN_MINUTES, QOS(max_tres_run_mins_pu), 0, false, false},
+	{IN_MINUTES, QOS(max_tres_run_mins_pa), 0, false, false},
+	{IN_MINUTES, QOS(grp_tres_run_mins), ASSOCIATION(grp_tres_run_mins), true, false},
+	{IN_BUDGET, QOS(grp_tres_mins), ASSOCIATION(grp_tres_mins), true, false},
+	{AT_LEAST, QOS(min_tres_pj), 0, false, false},
 };
 
 struct sources {
 	const slurmdb_qos_rec_t *first, *second; // any may be NULL
 	const slurmdb_assoc_rec_t *association;
+	bool counts_usage; // against a budget
 };
 
 static double limit_in(const void *record, size_t offset, int tres)
@@ -62,28 +64,35 @@ static double spent(const long double *used, const uint64_t *promised, int tres)
 }
 
 // For a QOS or an association, whose usages are of different types.
-#define LEFT_IN(record, offset, kind, tres)                                                        \
+#define LEFT_IN(record, offset, is_budget, tres)                                                   \
 	(limit_in(record, offset, tres) -                                                          \
-	 ((kind)->measure == IN_BUDGET && (record) && (record)->usage                              \
+	 ((is_budget) && (record) && (record)->usage                                               \
 		  ? spent((record)->usage->usage_tres_raw,                                         \
 			  (record)->usage->grp_used_tres_run_secs, tres)                           \
 		  : 0))
 
+static double limit_factor(const struct sources *sources)
+{
+	const slurmdb_qos_rec_t *qos = sources->first && sources->first->limit_factor < NO_VAL
+					       ? sources->first
+					       : sources->second;
+
+	return qos ? factor_or_one(qos->limit_factor) : 1;
+}
+
 static double limit_of(const struct sources *sources, const struct kind_of_limit *kind, int tres)
 {
-	double limit = LEFT_IN(sources->first, kind->in_qos, kind, tres);
+	const bool is_budget = kind->measure == IN_BUDGET && sources->counts_usage;
+	double limit = LEFT_IN(sources->first, kind->in_qos, is_budget, tres);
 
 	if (isinf(limit))
-		limit = LEFT_IN(sources->second, kind->in_qos, kind, tres);
+		limit = LEFT_IN(sources->second, kind->in_qos, is_budget, tres);
 	if (isfinite(limit))
 		return limit;
 	for (const slurmdb_assoc_rec_t *at = sources->association; at;
 	     at = kind->binds_children && at->usage ? at->usage->parent_assoc_ptr : NULL)
-		limit = fmin(limit, LEFT_IN(at, kind->in_association, kind, tres));
-	// Where the two QOS differ, the lower factor is the safe one.
-	return limit *
-	       fmin(sources->first ? factor_or_one(sources->first->limit_factor) : 1,
-		    sources->second ? factor_or_one(sources->second->limit_factor) : INFINITY);
+		limit = fmin(limit, LEFT_IN(at, kind->in_association, is_budget, tres));
+	return kind->has_factor ? limit * limit_factor(sources) : limit;
 }
 
 static struct sfit_account_limits limits_of(const struct sources *sources, double minutes)
@@ -124,6 +133,9 @@ static char *unless_long(const char *name)
 
 struct sfit_account_limits sfit_find_account_limits(const struct sfit_room *room, uid_t owner)
 {
+	if (!room->partition || !(slurm_conf.accounting_storage_enforce & SFIT_ENFORCE_LIMITS))
+		return SFIT_NO_ACCOUNT_LIMITS;
+
 	const struct sfit_job *job = &room->request->job;
 	struct sfit_assoc_locks locks = {
 		.assoc = SFIT_READ_LOCK, .qos = SFIT_READ_LOCK, .user = SFIT_READ_LOCK};
@@ -133,8 +145,6 @@ struct sfit_account_limits sfit_find_account_limits(const struct sfit_room *room
 				      .partition = (char *)room->partition->name};
 	slurmdb_qos_rec_t named = {.name = unless_long(sfit_job_word(job, SFIT_QOS))};
 
-	if (!(slurm_conf.accounting_storage_enforce & SFIT_ENFORCE_LIMITS))
-		return SFIT_NO_ACCOUNT_LIMITS;
 	assoc_mgr_lock(&locks);
 	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &association, true);
 	if (!named.name)
@@ -144,12 +154,12 @@ struct sfit_account_limits sfit_find_account_limits(const struct sfit_room *room
 	const slurmdb_qos_rec_t *partitions =
 		find_qos((slurmdb_qos_rec_t){.name = (char *)room->partition->qos});
 	bool is_own_first = own && (!partitions || own->flags & QOS_FLAG_OVER_PART_QOS);
-	struct sfit_account_limits limits =
-		limits_of(&(struct sources){is_own_first ? own : partitions,
-					    is_own_first ? partitions : own, association},
-			  room->size.minutes * (own ? factor_or_one(own->usage_factor) : 1));
+	struct sfit_account_limits limits = limits_of(
+		&(struct sources){is_own_first ? own : partitions, is_own_first ? partitions : own,
+				  association, !room->has_started},
+		room->size.minutes * (own ? factor_or_one(own->usage_factor) : 1));
 
 	assoc_mgr_unlock(&locks);
-	limits.are_lifted_by_update = validate_operator(owner);
+	limits.are_lifted_by_update = !room->has_started && validate_operator(owner);
 	return limits;
 }

@@ -6,5 +6,5 @@
 
 #include <sys/types.h>
 
-// For the room's job, partition and time limit.
+// For the room's job, partition and time limit. An unknown partition gives no limits.
 struct sfit_account_limits sfit_find_account_limits(const struct sfit_room *room, uid_t owner);

@@ -79,8 +79,12 @@ static int answer_update(struct exchange *call)
 
 static int answer_ending(struct exchange *call)
 {
-	return sfit_judge_ending(call->payload, &call->answer) ? SFIT_ANSWER_STORED
-							       : SFIT_ANSWER_UNREADABLE;
+	return sfit_judge_ending(call->payload, &call->answer);
+}
+
+static int answer_loan(struct exchange *call)
+{
+	return sfit_judge_loan(call->payload, &call->answer);
 }
 
 static int answer_status(struct exchange *call)

@@ -2,6 +2,7 @@
 #include "job_submit/endings.h"
 
 #include "common/policy/request/desc.h"
+#include "common/protocol/protocol.h"
 #include "common/sizing/rerun.h"
 #include "job_submit/account_limits.h"
 #include "job_submit/cache/current.h"
@@ -33,63 +34,111 @@ static void log_next(const struct sfit_ending *ending, const struct sfit_next_me
 		sfit_log_later(&line);
 }
 
-static struct sfit_next_memory next_memory(const struct sfit_policy *policy,
-					   const struct sfit_cluster *cluster,
-					   const job_desc_msg_t *job, const struct sfit_plan *plan,
-					   const struct sfit_ending *ending)
-{
-	struct sfit_next_memory next = SFIT_NO_NEXT_MEMORY;
-	struct sfit_facts facts = {.uid = job->user_id};
-	struct sfit_request request = {.cluster = cluster};
-
-	if (sfit_job_from_desc(job, &request.job, &facts.pool, NULL)) {
-		struct sfit_room room = {.policy = policy,
-					 .request = &request,
-					 .size = ending->size,
-					 .partition =
-						 sfit_cluster_partition(cluster, ending->partition),
-					 .hosts = ending->hosts,
-					 .may_move = !(request.job.has & PLACING_FIELDS)};
-
-		sfit_add_facts(&facts, &request, policy);
-		if (room.partition)
-			room.limits = sfit_find_account_limits(&room, job->user_id);
-		next = sfit_choose_next_memory(&room, plan, ending);
-	}
-	sfit_facts_free(&facts);
-	return next;
-}
-
-// Uses slurmctld's copy of the plan, which the job's owner cannot have changed.
-static struct sfit_next_memory judge(const struct sfit_ending *ending, void *job_record)
-{
-	struct sfit_next_memory next = SFIT_NO_NEXT_MEMORY;
-	const struct sfit_current *current = sfit_current_hold();
-	job_desc_msg_t requested, *copy = sfit_job_copy(job_record, &requested);
+// The job that a node asks about, as slurmctld has it. The node's own copy of the plan may be
+// forged.
+struct attempt {
+	struct sfit_ending said;
+	const struct sfit_current *current;
+	job_desc_msg_t *copy;
 	struct sfit_plan plan;
+	struct sfit_facts facts;
+	struct sfit_request request;
+	struct sfit_room room; // without its policy and limits
+};
 
-	// Another node may have had the job requeued with more memory since this node looked.
-	if (current->loaded && copy->restart_cnt == ending->restarts &&
-	    sfit_plan_parse(sfit_environment_get(copy, SFIT_PLAN_VARIABLE), &plan))
-		next = next_memory(current->loaded->policy, current->cluster, &requested, &plan,
-				   ending);
-	sfit_job_copy_free(copy);
-	sfit_current_release();
-	return next;
+// False if there is no such job, or it has no plan. Call release() in either case.
+static bool find(struct attempt *attempt)
+{
+	const struct sfit_ending *said = &attempt->said;
+	void *job_record = find_job_record((uint32_t)said->job_id);
+	job_desc_msg_t requested;
+
+	if (!job_record)
+		return false;
+	attempt->copy = sfit_job_copy(job_record, &requested);
+	attempt->facts.uid = requested.user_id;
+	attempt->request.cluster = attempt->current->cluster;
+	if (!sfit_plan_parse(sfit_environment_get(attempt->copy, SFIT_PLAN_VARIABLE),
+			     &attempt->plan) ||
+	    !sfit_job_from_desc(&requested, &attempt->request.job, &attempt->facts.pool, NULL))
+		return false;
+	attempt->room = (struct sfit_room){
+		.request = &attempt->request,
+		.size = said->size,
+		.partition = sfit_cluster_partition(attempt->request.cluster, said->partition),
+		.hosts = said->hosts};
+	return true;
 }
 
-bool sfit_judge_ending(const char *question, struct sfit_text *answer)
+static void release(struct attempt *attempt)
 {
-	struct sfit_ending ending;
+	sfit_facts_free(&attempt->facts);
+	if (attempt->copy)
+		sfit_job_copy_free(attempt->copy);
+	sfit_current_release();
+}
 
-	if (!sfit_ending_parse(question, &ending))
-		return false;
+int sfit_judge_ending(const char *question, struct sfit_text *answer)
+{
+	struct sfit_next_memory next = SFIT_NO_NEXT_MEMORY;
+	struct attempt attempt = {0};
+	struct sfit_room *room = &attempt.room;
 
-	void *job_record = find_job_record((uint32_t)ending.job_id);
-	struct sfit_next_memory next =
-		job_record ? judge(&ending, job_record) : SFIT_NO_NEXT_MEMORY;
-
-	log_next(&ending, &next);
+	if (!sfit_ending_parse(question, &attempt.said))
+		return SFIT_ANSWER_UNREADABLE;
+	attempt.current = sfit_current_hold();
+	// Another node may have had the job requeued with more memory since this node looked.
+	if (attempt.current->loaded && find(&attempt) &&
+	    attempt.copy->restart_cnt == attempt.said.restarts) {
+		room->policy = attempt.current->loaded->policy;
+		room->may_move = !(attempt.request.job.has & PLACING_FIELDS);
+		sfit_add_facts(&attempt.facts, &attempt.request, room->policy);
+		room->limits = sfit_find_account_limits(room, attempt.facts.uid);
+		next = sfit_choose_next_memory(room, &attempt.plan, &attempt.said);
+	}
+	release(&attempt);
+	log_next(&attempt.said, &next);
 	sfit_next_memory_format(&next, answer);
+	return SFIT_ANSWER_STORED;
+}
+
+static bool note_pool(const struct sfit_live_node *node, void *pool)
+{
+	*(double *)pool = fmin(*(double *)pool, (double)node->shape->mem);
 	return true;
+}
+
+// Slurm checked its limits only against the reservation, and a plan may have been forged while this
+// plugin was not loaded.
+static struct sfit_loan_answer grant_loan(struct attempt *attempt)
+{
+	struct sfit_loan_answer loan = {.asked = attempt->plan.asked, .pool = NAN};
+	struct sfit_room *room = &attempt->room;
+
+	// Only release 1.1 lowered jobs of several nodes. Those get the smallest pool.
+	sfit_each_node(attempt->request.cluster, room->hosts, note_pool, &loan.pool);
+	room->has_started = true;
+	room->limits = sfit_find_account_limits(room, attempt->facts.uid);
+	loan.is_refused = !sfit_slurm_allows(room, loan.asked);
+	return loan;
+}
+
+int sfit_judge_loan(const char *question, struct sfit_text *answer)
+{
+	struct sfit_loan_answer loan = {.asked = NAN, .pool = NAN};
+	struct attempt attempt = {0};
+	const struct sfit_size *size = &attempt.said.size;
+
+	if (!sfit_ending_parse(question, &attempt.said))
+		return SFIT_ANSWER_UNREADABLE;
+	attempt.current = sfit_current_hold();
+
+	const bool can_answer = attempt.current->cluster;
+
+	if (can_answer && find(&attempt) &&
+	    sfit_is_lowered(&attempt.plan, size->option, size->value))
+		loan = grant_loan(&attempt);
+	release(&attempt);
+	sfit_loan_answer_format(&loan, answer);
+	return can_answer ? SFIT_ANSWER_STORED : SFIT_ANSWER_ASK_AGAIN;
 }

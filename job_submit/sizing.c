@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/sizing.h"
 
-#include "job_submit/environment.h"
+#include "common/sizing/lenders.h"
+#include "job_submit/account_limits.h"
 #include "job_submit/cache/history.h"
+#include "job_submit/cache/nodes.h"
+#include "job_submit/environment.h"
+#include "job_submit/rewrite.h"
 
 void sfit_drop_plan(job_desc_msg_t *desc)
 {
@@ -10,53 +14,90 @@ void sfit_drop_plan(job_desc_msg_t *desc)
 		sfit_environment_set(desc, SFIT_PLAN_VARIABLE, NULL);
 }
 
-// Slurm has one open mode for all attempts, so the node truncates the output for the first.
-static void write_plan(job_desc_msg_t *desc, struct sfit_plan *plan)
+static struct sfit_account_limits find_limits(const struct sfit_room *room, void *call)
+{
+	return sfit_find_account_limits(room, ((struct sfit_sizing_call *)call)->owner);
+}
+
+static int64_t smallest_lender(const struct sfit_cluster *cluster,
+			       const struct sfit_live_partition *partition,
+			       void *call __attribute__((unused)))
+{
+	return sfit_cached_smallest_lender(cluster, partition);
+}
+
+static bool write_plan(job_desc_msg_t *desc, const struct sfit_plan *plan)
 {
 	struct sfit_text text = {0};
 
-	plan->truncates = !desc->open_mode && !slurm_conf.job_file_append;
 	sfit_plan_format(plan, &text);
-	if (!text.failed) {
+
+	const bool is_whole = !text.failed;
+
+	if (is_whole) {
 		sfit_environment_set(desc, SFIT_PLAN_VARIABLE, text.data);
 		// Drop a SLURM_RESTART_COUNT inherited from a parent job.
 		sfit_environment_set(desc, SFIT_RESTARTS_VARIABLE, NULL);
-		if (plan->truncates > 0)
-			desc->open_mode = OPEN_MODE_APPEND;
 	}
 	sfit_text_free(&text);
+	return is_whole;
 }
 
-static void plan_retries(struct sfit_sizing_call *call, const struct sfit_accepted_job *accepted)
+// Returns whether the job's reservation was lowered.
+static bool plan_job(struct sfit_sizing_call *call, const struct sfit_accepted_job *accepted,
+		     const struct sfit_past_kind *past)
 {
 	job_desc_msg_t *desc = call->desc;
-	const struct sfit_candidate candidate = {
+	struct sfit_candidate candidate = {
 		.accepted = *accepted,
 		.is_batch = desc->script && desc->environment && desc->env_size,
 		.is_lone = desc->het_job_offset == NO_VAL && !(desc->bitflags & CRON_JOB) &&
 			   !fed_mgr_fed_rec,
-		.requeues_by_default = slurm_conf.job_requeue};
-	struct sfit_plan plan;
+		.requeues_by_default = slurm_conf.job_requeue,
+		.is_from_batchtools = sfit_is_from_batchtools(desc->submit_line),
+		.has_deadline = desc->deadline,
+		.has_mem_update = SFIT_HAS_MEM_UPDATE(desc),
+		.why_site_cannot_lend = sfit_why_site_cannot_lend(&slurm_conf),
+		.find_limits = find_limits,
+		.smallest_lender = smallest_lender,
+		.context = call};
+	struct sfit_planning planning;
+	const struct sfit_lowered *lowered = &planning.reservation;
 
-	if (sfit_make_plan(&candidate, &plan, &call->for_owner))
-		write_plan(desc, &plan);
+	// A stale description may lack a node that does not lend.
+	if (!call->request->cluster_is_stale && sfit_can_rewrite(desc, call->verdict, NULL))
+		candidate.past = past;
+	if (!sfit_make_plan(&candidate, &planning, &call->for_owner))
+		return false;
+	if (!write_plan(desc, &planning.plan)) {
+		sfit_text_free(&call->for_owner);
+		return false;
+	}
+	if (!lowered->value)
+		return false;
+	sfit_job_set(&call->verdict->job, lowered->field, lowered->value);
+	call->verdict->changed |= SFIT_BIT(lowered->field);
+	sfit_text_printf(&call->for_log, "reserves %s of the %s that it may use",
+			 sfit_say_memory(planning.plan.option, planning.plan.reserved).text,
+			 sfit_format_size(lowered->asked).text);
+	return true;
 }
 
 void sfit_size_job(struct sfit_sizing_call *call)
 {
-	const enum sfit_sizing sizing = sfit_sizing_of(call->verdict);
-	struct sfit_kind kind = {0};
-
-	if (sizing != SFIT_SIZING_OFF)
-		kind = sfit_kind_to_size(&call->verdict->job, call->desc->submit_line);
-
-	struct sfit_past_kind *past =
-		call->is_from_owner ? sfit_history_hold(call->owner, &kind) : NULL;
+	bool is_told_nothing;
+	const struct sfit_kind kind =
+		sfit_kind_to_size(&call->verdict->job, call->desc->submit_line, &is_told_nothing);
+	struct sfit_past_kind *past = call->is_from_owner && sfit_sizing_of(call->verdict)
+					      ? sfit_history_hold(call->owner, &kind)
+					      : NULL;
 	const struct sfit_accepted_job accepted = {call->policy, call->request, call->verdict,
 						   kind.name, time(NULL)};
+	const bool is_lowered = plan_job(call, &accepted, past);
 
-	plan_retries(call, &accepted);
-	if (past && sfit_policy_mode(call->policy) != SFIT_LOG_ONLY)
+	if (is_told_nothing)
+		sfit_text_free(&call->for_owner);
+	else if (past && !is_lowered && sfit_policy_mode(call->policy) != SFIT_LOG_ONLY)
 		sfit_hint(&accepted, past, &call->for_owner);
 	sfit_history_release(past);
 }

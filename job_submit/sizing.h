@@ -9,11 +9,11 @@ struct sfit_sizing_call {
 	job_desc_msg_t *desc; // gets the job's plan
 	const struct sfit_policy *policy;
 	const struct sfit_request *request;
-	const struct sfit_verdict *verdict;
+	struct sfit_verdict *verdict; // gets a lower reservation, as one more change
 	uid_t owner;
 	bool is_from_owner; // nobody else may learn of the owner's jobs
 
-	struct sfit_text for_owner; // lines for sbatch to print; the caller frees them
+	struct sfit_text for_owner, for_log; // lines; the caller frees them
 };
 
 void sfit_size_job(struct sfit_sizing_call *call);

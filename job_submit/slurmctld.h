@@ -37,6 +37,12 @@ int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid SFIT_
 #define SFIT_JOB_ID(desc) ((desc)->job_id)
 #endif
 
+#if SFIT_SLURM_SINCE(26, 5)
+#define SFIT_HAS_MEM_UPDATE(desc) ((desc)->mem_update_delay && (desc)->mem_update_delay != NO_VAL16)
+#else
+#define SFIT_HAS_MEM_UPDATE(desc) false
+#endif
+
 /* The flag for a max_nodes that Slurm derived from the task count. */
 #ifdef JOB_IMPLICIT_MAX_NODES
 #define SFIT_IMPLICIT_MAX_NODES JOB_IMPLICIT_MAX_NODES

@@ -11,7 +11,7 @@
 #include <string.h>
 
 static void size_job(struct sfit_reply *reply, job_desc_msg_t *desc,
-		     const struct sfit_request *request, const struct sfit_verdict *verdict,
+		     const struct sfit_request *request, struct sfit_verdict *verdict,
 		     uint32_t submit_uid)
 {
 	struct sfit_sizing_call sizing = {.desc = desc,
@@ -24,7 +24,10 @@ static void size_job(struct sfit_reply *reply, job_desc_msg_t *desc,
 	sfit_size_job(&sizing);
 	for (char *rest = sizing.for_owner.data; rest && *rest;)
 		sfit_reply_tell(reply, strsep(&rest, "\n"));
+	if (sizing.for_log.length)
+		sfit_reply_log(reply, sfit_text_str(&sizing.for_log));
 	sfit_text_free(&sizing.for_owner);
+	sfit_text_free(&sizing.for_log);
 }
 
 static int judge(struct sfit_reply *reply, job_desc_msg_t *desc, uint32_t submit_uid)
@@ -47,7 +50,7 @@ static int judge(struct sfit_reply *reply, job_desc_msg_t *desc, uint32_t submit
 
 	if (code == SLURM_SUCCESS && (sfit_sizing_of(&verdict) || sfit_retries_of(&verdict)))
 		size_job(reply, desc, &request, &verdict, submit_uid);
-	if (code == SLURM_SUCCESS && must_write)
+	if (code == SLURM_SUCCESS && (verdict.changed || verdict.env))
 		sfit_rewrite(desc, &verdict);
 	sfit_verdict_free(&verdict);
 	return code;

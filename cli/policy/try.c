@@ -206,8 +206,9 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	for (int i = 1; i < command->call.argc; i++)
 		sfit_text_printf(&line, " %s", command->call.argv[i]);
 
+	bool is_told_nothing;
 	const struct sfit_kind kind =
-		sfit_kind_to_size(&command->verdicts->job, sfit_text_str(&line));
+		sfit_kind_to_size(&command->verdicts->job, sfit_text_str(&line), &is_told_nothing);
 	const struct sfit_candidate candidate = {
 		.accepted = {command->loaded.policy, request, command->verdicts, kind.name,
 			     time(NULL)},
@@ -221,8 +222,8 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 
 	struct sfit_past_kind *past = sfit_history_find(&history, sfit_kind_key(getuid(), &kind));
 
-	sfit_make_plan(&candidate, &trial->plan, &trial->lines);
-	if (past)
+	sfit_make_plan(&candidate, &trial->planning, &trial->lines);
+	if (past && !is_told_nothing)
 		sfit_hint(&candidate.accepted, past, &trial->lines);
 	sfit_history_free(&history);
 	sfit_text_free(&line);

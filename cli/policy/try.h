@@ -7,7 +7,7 @@
 // Start from {0}.
 struct sfit_sizing_trial {
 	enum sfit_sizing sizing;
-	struct sfit_plan plan;
+	struct sfit_planning planning;
 	struct sfit_text lines; // that sbatch would print
 };
 

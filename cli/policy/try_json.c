@@ -105,7 +105,7 @@ static void add_components(json_t *root, const struct sfit_trial *trial)
 static json_t *sizing_json(const struct sfit_sizing_trial *sizing)
 {
 	return json_pack("{ss si sn}", "mode", sfit_sizing_names[sizing->sizing], "retry",
-			 (int)sizing->plan.retries, "cut");
+			 (int)sizing->planning.plan.retries, "cut");
 }
 
 bool sfit_try_print_json(const struct sfit_trial *trial)

@@ -102,7 +102,7 @@ static void add_packing(struct sfit_text *out, const struct sfit_packing *packin
 
 static void add_sizing(struct sfit_text *out, const struct sfit_sizing_trial *sizing)
 {
-	const int retries = (int)sizing->plan.retries;
+	const int retries = (int)sizing->planning.plan.retries;
 
 	if (sizing->lines.length || retries)
 		sfit_text_add(out, "\nIts size\n");

@@ -26,6 +26,7 @@ enum sfit_payload_field {
 	X(update, "sfit-live1", NODE, ADMIN_COMMENT)                                               \
 	/* See common/sizing/ending.h. */                                                          \
 	X(ending, "sfit-ending1", NODE, NAME)                                                      \
+	X(loan, "sfit-loan1", NODE, NAME)                                                          \
 	/* Answered with the key=value words that client/controller.h lists. */                    \
 	X(status, "sfit-status1", ANYONE, NAME)                                                    \
 	/* The text of the policy in force, if everyone may read its file. */                      \

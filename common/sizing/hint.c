@@ -28,8 +28,8 @@ enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict)
 	return verdict->warn_only && verdict->sizing ? SFIT_SIZING_ADVISE : verdict->sizing;
 }
 
-// R's batchtools names its scripts "job", an MD5 sum and ".job".
-static bool is_from_batchtools(const char *submit_line)
+// batchtools names its scripts "job", an MD5 sum and ".job".
+bool sfit_is_from_batchtools(const char *submit_line)
 {
 	enum { LINE_BYTES_MAX = 1024, SUM_DIGITS = 32 };
 	bool is_short = submit_line && strnlen(submit_line, LINE_BYTES_MAX) < LINE_BYTES_MAX;
@@ -45,17 +45,17 @@ bool sfit_must_be_told_nothing(const struct sfit_kind *kind, const char *comment
 			       const char *submit_line)
 {
 	return (kind->workflow == SFIT_SNAKEMAKE && comment && *comment) ||
-	       is_from_batchtools(submit_line);
+	       sfit_is_from_batchtools(submit_line);
 }
 
-struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submit_line)
+struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submit_line,
+				   bool *is_told_nothing)
 {
 	const char *comment = sfit_job_word(job, SFIT_COMMENT);
 	struct sfit_kind kind =
 		sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment, submit_line);
 
-	if (sfit_must_be_told_nothing(&kind, comment, submit_line))
-		*kind.name = '\0';
+	*is_told_nothing = sfit_must_be_told_nothing(&kind, comment, submit_line);
 	return kind;
 }
 

@@ -11,10 +11,15 @@
 #define MAX_LENGTH 256
 
 static const struct sfit_key keys[] = {
-	SFIT_KEY(struct sfit_plan, option),    SFIT_KEY(struct sfit_plan, asked),
-	SFIT_KEY(struct sfit_plan, retries),   SFIT_KEY(struct sfit_plan, may_be_cut),
-	SFIT_KEY(struct sfit_plan, truncates), SFIT_KEY(struct sfit_plan, reserved),
-	SFIT_KEY(struct sfit_plan, ceiling),   {0},
+	SFIT_KEY(struct sfit_plan, option),
+	SFIT_KEY(struct sfit_plan, asked),
+	SFIT_KEY(struct sfit_plan, retries),
+	SFIT_KEY(struct sfit_plan, may_be_cut),
+	SFIT_KEY(struct sfit_plan, truncates),
+	SFIT_KEY(struct sfit_plan, reserved),
+	SFIT_KEY(struct sfit_plan, ceiling),
+	SFIT_KEY(struct sfit_plan, shrinks),
+	{0},
 };
 
 void sfit_plan_format(const struct sfit_plan *plan, struct sfit_text *text)

@@ -18,6 +18,7 @@ struct sfit_plan {
 	double reserved; // what `sizing: auto` lowered the option to
 	double retries;
 	double ceiling; // the most that `retry` can be expected to give
+	bool shrinks;	// with --mem-update, Slurm lowers the job's memory while it runs
 
 	// Only in a plan of release 1.1. It may have lowered the option, without saying to what.
 	// And it had Slurm append to the output, which the first attempt must therefore empty.

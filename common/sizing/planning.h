@@ -10,21 +10,33 @@ struct sfit_candidate {
 	bool is_batch;
 	bool is_lone; // not part of a heterogeneous job, from scrontab, or in a federation
 	bool requeues_by_default;
+	bool is_from_batchtools;
+	bool has_deadline;
+	bool has_mem_update;
+	bool has_run; // as in a replay, so Slurm's own limits need no checking
 
-	// The rest is only for a reservation.
 	const struct sfit_past_kind *past; // may be NULL
-	bool may_get_no_rerun; // it has a deadline, or the site has OverMemoryKill or VSizeFactor
-	bool has_run;	       // as in a replay, so Slurm's own limits need no checking
-	// Called only once a lower value has been found. May be NULL.
+	const char *why_site_cannot_lend;  // see lenders.h
+
+	// These get `context`, and may be NULL. Without the second, the nodes are not checked.
 	struct sfit_account_limits (*find_limits)(const struct sfit_room *room, void *context);
+	int64_t (*smallest_lender)(const struct sfit_cluster *cluster,
+				   const struct sfit_live_partition *partition, void *context);
 	void *context;
+};
+
+struct sfit_planning {
+	struct sfit_plan plan;
+	struct sfit_lowered reservation; // its value is 0 unless the job is to be lowered
+	const char *why_not_lowered;	 // only under `sizing: auto`
 };
 
 // The job's own --sfit-retry, or else the policy's setting.
 int sfit_retries_of(const struct sfit_verdict *verdict);
 
-// False if the job is not to be retried. May add a line for the owner, with its newline.
-bool sfit_make_plan(const struct sfit_candidate *candidate, struct sfit_plan *plan,
+// False if the job is neither to be lowered nor retried. May add lines for the owner, each with its
+// newline.
+bool sfit_make_plan(const struct sfit_candidate *candidate, struct sfit_planning *planning,
 		    struct sfit_text *lines);
 
 // How little memory Slurm would have to reserve for the job; docs/replay.md has the rule. Returns

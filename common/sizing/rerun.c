@@ -7,25 +7,35 @@
 #define MOST_RESTARTS 20
 
 // Not every restart was a retry: Slurm also requeues a job that is preempted, or loses a node.
-static double retries_used(const struct sfit_ending *ending, double asked)
+static double retries_used(const struct sfit_plan *plan, const struct sfit_ending *ending,
+			   double request)
 {
-	return isnan(asked) ? ending->restarts
-			    : fmin(ending->restarts, ceil(log2(ending->size.value / asked)));
+	const double restarts = (double)ending->restarts;
+
+	if (plan->option != ending->size.option || request < plan->asked)
+		return restarts;
+	return fmin(restarts, ceil(log2(request / plan->asked)));
 }
 
-// The value of the memory option for the next attempt; NAN if there is to be none.
-static double wanted_next(const struct sfit_plan *plan, const struct sfit_ending *ending)
+// The value of the memory option that the attempt had asked for. Slurm may show a lower one.
+static double request_of(const struct sfit_plan *plan, const struct sfit_ending *ending)
 {
-	const double asked = plan->option == ending->size.option ? plan->asked : NAN;
+	const struct sfit_size *size = &ending->size;
 
-	if (!(ending->killed > 0) || ending->restarts >= MOST_RESTARTS)
-		return NAN;
-	// Release 1.1 lowered this job's limit, and promised to undo that after an OOM kill.
-	if (plan->may_be_cut > 0 && ending->size.value < asked)
-		return asked;
-	if (ending->completed > 0 || !(plan->retries > fmax(retries_used(ending, asked), 0)))
-		return NAN;
-	return 2 * ending->size.value;
+	if (sfit_is_lowered(plan, size->option, size->value))
+		return plan->asked;
+	if (!plan->shrinks)
+		return size->value;
+
+	// --mem-update hides the request, and turns --mem-per-cpu into --mem. So count each restart
+	// as a retry.
+	const bool is_converted =
+		plan->option == SFIT_OPTION_MEM_PER_CPU && size->option == SFIT_OPTION_MEM;
+	const double first = is_converted		    ? plan->asked * size->cpus / size->nodes
+			     : plan->option == size->option ? plan->asked
+							    : NAN;
+
+	return fmax(size->value, ldexp(ceil(first), (int)ending->restarts));
 }
 
 struct sfit_next_memory sfit_choose_next_memory(const struct sfit_room *room,
@@ -33,18 +43,31 @@ struct sfit_next_memory sfit_choose_next_memory(const struct sfit_room *room,
 						const struct sfit_ending *ending)
 {
 	struct sfit_next_memory next = SFIT_NO_NEXT_MEMORY;
-	const double wanted = wanted_next(plan, ending);
 
-	if (isnan(wanted))
+	if (!ending->killed || ending->restarts >= MOST_RESTARTS)
 		return next;
 
-	const double value = sfit_most_allowed(room, wanted);
+	const double request = request_of(plan, ending);
 
-	if (value > room->size.value) {
-		next.again = next.waiting = next.waiting_up_to = value;
-		next.only_if_dying = 1;
-	} else {
-		next.is_refused = 1;
+	// A node of release 1.1 held this job to the lower amount, which 1.1 promised to undo.
+	if (plan->may_be_cut && ending->size.value < request) {
+		next.again = request;
+		return next;
 	}
+	if (ending->completed || !(plan->retries > retries_used(plan, ending, request)))
+		return next;
+
+	struct sfit_room at_request = *room;
+
+	at_request.size.mem = room->size.mem * request / room->size.value;
+	at_request.size.billing = room->size.billing * request / room->size.value;
+	at_request.size.value = request;
+
+	const double value = sfit_most_allowed(&at_request, 2 * request, INT64_MAX);
+
+	if (value > request)
+		next.again = value;
+	else
+		next.is_refused = 1;
 	return next;
 }

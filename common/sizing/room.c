@@ -2,10 +2,7 @@
 #include "common/sizing/room.h"
 
 #include "common/policy/cluster/cluster.h"
-#include "common/policy/job/hosts.h"
 #include "common/sizing/fit.h"
-
-#include <stdio.h>
 
 static void set_memory(struct sfit_job *job, enum sfit_field field, double value)
 {
@@ -34,21 +31,9 @@ bool sfit_policy_allows(const struct sfit_room *room, double from, double to)
 	return accepted;
 }
 
-struct fit {
-	const struct sfit_cluster *cluster;
-	double mem;
-};
-
-static bool host_has(const char *host, size_t length, void *context)
+static bool node_has(const struct sfit_live_node *node, void *mem)
 {
-	const struct fit *fit = context;
-	char name[256];
-
-	snprintf(name, sizeof(name), "%.*s", (int)length, host);
-
-	const struct sfit_live_node *node = sfit_cluster_node(fit->cluster, name);
-
-	return node && (double)node->shape->mem >= fit->mem;
+	return (double)node->shape->mem >= *(double *)mem;
 }
 
 static bool nodes_have(const struct sfit_room *room, double mem)
@@ -57,7 +42,7 @@ static bool nodes_have(const struct sfit_room *room, double mem)
 	int64_t nodes = (int64_t)room->size.nodes;
 
 	if (room->hosts && *room->hosts &&
-	    sfit_each_host(room->hosts, host_has, &(struct fit){room->request->cluster, mem}))
+	    sfit_each_node(room->request->cluster, room->hosts, node_has, &mem))
 		return true;
 	set_memory(&job, SFIT_MEM, mem);
 
@@ -126,11 +111,11 @@ static bool is_allowed(int64_t value, void *context)
 	       sfit_policy_allows(room, room->size.value, (double)value);
 }
 
-double sfit_most_allowed(const struct sfit_room *room, double wanted)
+double sfit_most_allowed(const struct sfit_room *room, double wanted, int64_t most_trials)
 {
 	const int64_t value =
 		sfit_nearest_passing((int64_t)fmin(wanted, UINT32_MAX), (int64_t)room->size.value,
-				     INT64_MAX, is_allowed, (void *)room);
+				     most_trials, is_allowed, (void *)room);
 
 	return fmax((double)value, room->size.value);
 }

@@ -24,6 +24,8 @@ struct sfit_room {
 	const struct sfit_live_partition *partition; // NULL if unknown
 	const char *hosts;			     // on which it could run; may be NULL
 	bool may_move;				     // to any other node of the partition
+	bool has_started; // the question is about this attempt, so what other jobs use does not
+			  // count
 };
 
 // Whether the owner's update from one value to the other would be accepted.
@@ -33,4 +35,5 @@ bool sfit_policy_allows(const struct sfit_room *room, double from, double to);
 bool sfit_slurm_allows(const struct sfit_room *room, double value);
 
 // The highest value up to `wanted` that both allow; the present one if there is none above that.
-double sfit_most_allowed(const struct sfit_room *room, double wanted);
+// After `most_trials` it settles for the best value so far.
+double sfit_most_allowed(const struct sfit_room *room, double wanted, int64_t most_trials);

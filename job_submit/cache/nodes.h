@@ -3,6 +3,7 @@
 // slurmctld's locks: they take one mutex, under which nothing waits.
 #pragma once
 
+#include "common/policy/cluster/cluster.h"
 #include "common/protocol/live_table.h"
 #include "common/util/clock.h"
 
@@ -19,3 +20,7 @@ static inline uint64_t sfit_node_changes(void)
 {
 	return sfit_live_table_census(&sfit_live_table, sfit_clock_ms()).changes;
 }
+
+// As sfit_smallest_lender(), but goes through the nodes only after one of them has changed.
+int64_t sfit_cached_smallest_lender(const struct sfit_cluster *cluster,
+				    const struct sfit_live_partition *partition);

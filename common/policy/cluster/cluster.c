@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/cluster/cluster.h"
 
+#include "common/policy/job/hosts.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +38,30 @@ const struct sfit_live_partition *sfit_cluster_partition(const struct sfit_clust
 const struct sfit_live_node *sfit_cluster_node(const struct sfit_cluster *cluster, const char *name)
 {
 	return FIND(name, cluster->nodes, cluster->node_count);
+}
+
+struct node_walk {
+	const struct sfit_cluster *cluster;
+	bool (*visit)(const struct sfit_live_node *node, void *context);
+	void *context;
+};
+
+static bool visit_host(const char *host, size_t length, void *context)
+{
+	const struct node_walk *walk = context;
+	char name[256];
+
+	snprintf(name, sizeof(name), "%.*s", (int)length, host);
+
+	const struct sfit_live_node *node = sfit_cluster_node(walk->cluster, name);
+
+	return node && walk->visit(node, walk->context);
+}
+
+bool sfit_each_node(const struct sfit_cluster *cluster, const char *hosts,
+		    bool (*visit)(const struct sfit_live_node *node, void *context), void *context)
+{
+	return sfit_each_host(hosts, visit_host, &(struct node_walk){cluster, visit, context});
 }
 
 const char *sfit_reservation_partition(const struct sfit_cluster *cluster, const char *reservation)

@@ -23,10 +23,14 @@ struct sfit_live_partition {
 	int64_t has_default_time, over_time_limit;
 	struct sfit_slurm_settings slurm;
 
+	const char *nodes; // a host list
 	struct sfit_hardware hardware;
 	int64_t has_unknown_nodes;
 	int64_t shares_memory; // Slurm does not allocate memory here
 	int64_t shares_gpus;   // as shards, or by MPS
+
+	// The one member that changes, for sfit_cached_smallest_lender(). It starts as 0.
+	_Atomic uint64_t cached_lender;
 };
 
 // Whether a job may fit the partition although it fits none of its known shapes.
@@ -38,6 +42,7 @@ static inline bool sfit_may_fit_more(const struct sfit_live_partition *live)
 struct sfit_live_node {
 	const char *name;
 	const struct sfit_shape *shape;
+	bool is_unusable; // down, drained or FUTURE. A node that is only powered down is usable
 };
 
 struct sfit_live_reservation {
@@ -66,6 +71,11 @@ const struct sfit_live_partition *sfit_cluster_partition(const struct sfit_clust
 const struct sfit_live_node *sfit_cluster_node(const struct sfit_cluster *cluster,
 					       const char *name);
 const char *sfit_reservation_partition(const struct sfit_cluster *cluster, const char *reservation);
+
+// Calls `visit` with each node of a host list. Stops and returns false at a name that is unknown,
+// or when `visit` returns false.
+bool sfit_each_node(const struct sfit_cluster *cluster, const char *hosts,
+		    bool (*visit)(const struct sfit_live_node *node, void *context), void *context);
 
 // The partition that Slurm uses for this name: the Alternate, if the partition takes no jobs.
 const char *sfit_cluster_destination(const struct sfit_cluster *cluster, const char *partition);

@@ -32,7 +32,7 @@ struct member {
 // What one line is read into: a struct, which must come first, and its lists as text.
 struct shape_line {
 	struct sfit_shape shape;
-	char *gpus, *nodes;
+	char *gpus, *nodes, *unusable;
 };
 
 struct partition_line {
@@ -41,13 +41,16 @@ struct partition_line {
 };
 
 static const struct member shape_members[] = {
-	NUMBER(sfit_shape, cpus), NUMBER(sfit_shape, threads), NUMBER(sfit_shape, sockets),
-	NUMBER(sfit_shape, mem),  TEXT(shape_line, gpus),      TEXT(sfit_shape, features),
-	TEXT(shape_line, nodes),  TEXT(sfit_shape, hosts),     {0},
+	NUMBER(sfit_shape, cpus),    NUMBER(sfit_shape, threads),
+	NUMBER(sfit_shape, sockets), NUMBER(sfit_shape, mem),
+	TEXT(shape_line, gpus),	     TEXT(sfit_shape, features),
+	TEXT(shape_line, nodes),     TEXT(sfit_shape, hosts),
+	TEXT(shape_line, unusable),  {0},
 };
 
 static const struct member partition_members[] = {
 	TEXT(sfit_live_partition, name),
+	TEXT(sfit_live_partition, nodes),
 	TEXT(sfit_live_partition, alternate),
 	TEXT(sfit_live_partition, allow_groups),
 	TEXT(sfit_live_partition, allow_accounts),
@@ -169,9 +172,17 @@ static void read_shape(struct reader *reader, char *items)
 			      shape->threads > PER_NODE_MAX || shape->sockets > PER_NODE_MAX ||
 			      shape->mem > sfit_fields[SFIT_MEM].largest;
 	read_gpus(reader, line.gpus, shape);
-	for (const char *name; (name = strsep(&line.nodes, ","));)
-		SFIT_APPEND(&cluster->pool, cluster->nodes, cluster->node_count,
-			    (struct sfit_live_node){name, shape});
+
+	const char *unusable = strsep(&line.unusable, ",");
+
+	for (const char *name; (name = strsep(&line.nodes, ","));) {
+		const struct sfit_live_node node = {name, shape,
+						    unusable && strcmp(name, unusable) == 0};
+
+		SFIT_APPEND(&cluster->pool, cluster->nodes, cluster->node_count, node);
+		if (node.is_unusable)
+			unusable = strsep(&line.unusable, ",");
+	}
 }
 
 static bool differ_only_in_memory(const struct sfit_shape *a, const struct sfit_shape *b)

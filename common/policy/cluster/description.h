@@ -4,8 +4,9 @@
 // The first line is SFIT_DESCRIPTION_HEADER. Each further one is a word and key=value items, with
 // tabs between them; words and keys that are unknown are passed over.
 //
-//	shape        cpus threads sockets mem gpus features nodes hosts; "gpus" is "a100:4,:2",
-//	             and "hosts" is "nodes" in ranges
+//	shape        cpus threads sockets mem gpus features nodes hosts unusable; "gpus" is
+//	             "a100:4,:2", "hosts" is "nodes" in ranges, and "unusable" is some of "nodes",
+//	             in the same order
 //	partition    the members of struct sfit_live_partition; "shapes" is "SHAPE:COUNT,...", with
 //	             shapes numbered from 0
 //	reservation  name partition

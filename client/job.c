@@ -13,7 +13,7 @@
 // clang-format on
 
 // The node's position among the job's nodes, or -1. INT_MAX if Slurm cannot read the node list.
-static int place_of(const slurm_job_info_t *job, const char *node)
+int sfit_place_in_job(const slurm_job_info_t *job, const char *node)
 {
 	SFIT_HOSTLIST *nodes = slurm_hostlist_create(job->nodes);
 	int place = nodes ? slurm_hostlist_find(nodes, node) : INT_MAX;
@@ -57,7 +57,7 @@ enum sfit_presence sfit_job_gres(uint32_t job_id, const char *node, struct sfit_
 	const slurm_job_info_t *job = find_job(jobs, job_id);
 	uint32_t state = job ? job->job_state & JOB_STATE_BASE : JOB_END;
 	int place = state != JOB_RUNNING && state != JOB_SUSPENDED ? -1
-		    : node					   ? place_of(job, node)
+		    : node					   ? sfit_place_in_job(job, node)
 								   : 0;
 
 	if (gres && place >= 0 && (uint32_t)place < job->gres_detail_cnt &&

@@ -26,3 +26,6 @@ int sfit_job_load(uint32_t job_id, job_info_msg_t **jobs);
 
 // The job's --tmp, which is 0 if it named none. False if there is no answer.
 bool sfit_job_tmp(uint32_t job_id, uint32_t *mib);
+
+// The place of a node in the job's node list, from 0; -1 if it is not there.
+int sfit_place_in_job(const slurm_job_info_t *job, const char *node);

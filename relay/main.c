@@ -17,7 +17,8 @@ static const char usage[] =
 	"\n"
 	"The plugins start the other commands. On a node:\n"
 	"       sfit-relay agent SPOOL NODE [OPTION...]\n"
-	"       sfit-relay requeue JOB [RESTARTS STATUS]\n"
+	"       sfit-relay loan JOB\n"
+	"       sfit-relay requeue JOB NODE CGROUP_ROOT more|same|MIB\n"
 	"Beside slurmctld:\n"
 	"       sfit-relay publish|backfill|watch STATESAVELOCATION\n";
 
@@ -60,7 +61,9 @@ int main(int argc, char **argv)
 		return sfit_agent(argc - 2, argv + 2);
 	if (strcmp(command, "deliver") == 0 && argc == 3)
 		return deliver(argv[2]);
-	if (strcmp(command, "requeue") == 0 && (argc == 3 || argc == 5))
+	if (strcmp(command, "loan") == 0 && argc == 3)
+		return sfit_loan_command(argc - 2, argv + 2);
+	if (strcmp(command, "requeue") == 0 && argc == 6)
 		return sfit_requeue_command(argc - 2, argv + 2);
 	if (strcmp(command, "publish") == 0 && argc == 3)
 		return sfit_publish(argv[2]);

@@ -4,6 +4,7 @@
 
 // Each is given the words after its command, and returns the exit status.
 int sfit_agent(int count, char **arguments);
+int sfit_loan_command(int count, char **arguments);
 int sfit_requeue_command(int count, char **arguments);
 
 int sfit_backfill(const char *state_directory);

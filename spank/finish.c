@@ -3,7 +3,6 @@
 
 #include "common/measure/finish.h"
 #include "common/util/clock.h"
-#include "spank/retry.h"
 #include "spank/slurmd.h"
 
 #include <fcntl.h>
@@ -63,7 +62,6 @@ static void deliver(const struct sfit_node_report *report, int64_t node_count, d
 {
 	const int64_t delay = sfit_random_below(node_count * DELAY_MS_PER_NODE);
 
-	sfit_retry_job_ended(report);
 	if (delay > fmin(LONGEST_DELAY_MS, wait * 1000))
 		return;
 	sfit_clock_pause(delay);

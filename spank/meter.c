@@ -2,6 +2,7 @@
 #include "spank/meter.h"
 
 #include "common/util/file.h"
+#include "common/measure/cgroup_files.h"
 #include "common/measure/finish.h"
 #include "spank/cores.h"
 #include "spank/gpus.h"
@@ -27,13 +28,9 @@ static struct sfit_cgroup *open_cgroup(pid_t pid, const char *root, struct sfit_
 {
 	struct sfit_text membership = {0};
 	struct sfit_cgroup *cgroup = NULL;
-	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/cgroup", (int)(pid ? pid : getpid()));
-	if (sfit_file_read(AT_FDCWD, path, MAX_PROC_FILE_LENGTH, &membership))
+	if (sfit_cgroup_membership(pid, &membership, why))
 		cgroup = sfit_cgroup_open(root, sfit_text_str(&membership), why);
-	else
-		sfit_fail(why, "cannot read %s: %s", path, strerror(errno));
 	sfit_text_free(&membership);
 	return cgroup;
 }
@@ -153,11 +150,31 @@ static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally)
 // Kills from before the tasks ran are those of an earlier attempt, which left its cgroups behind.
 static void add_step_oom(struct sfit_meter *meter, struct sfit_tally *tally, bool before_tasks)
 {
-	double kills = sfit_cgroup_step_oom(meter->cgroup);
+	double kills;
+	bool are_own;
 
-	if (kills >= meter->oom) {
-		sfit_tally_add_oom(tally, before_tasks ? 0 : kills - meter->oom);
-		meter->oom = kills;
+	sfit_cgroup_step_oom(meter->cgroup, &kills, &are_own);
+	if (!(kills >= meter->oom))
+		return;
+
+	const double added = before_tasks ? 0 : kills - meter->oom;
+
+	sfit_tally_add_oom(tally, are_own ? added : 0);
+	if (!are_own && added > 0)
+		tally->node_oom = fmax(tally->node_oom, 0) + added;
+	meter->oom = kills;
+}
+
+static void add_sizing(const struct sfit_sized *sized, struct sfit_tally *tally)
+{
+	tally->asked = fmax(tally->asked, sfit_positive(sized->asked));
+	tally->given = fmax(tally->given, sfit_positive(sized->given));
+	if (sized->is_evicted)
+		tally->evicted = 1;
+	// A job whose file cache has filled its limit seems to have caused any kill itself.
+	if (sized->node_ran_short && tally->oom > 0) {
+		tally->node_oom = fmax(tally->node_oom, 0) + tally->oom;
+		tally->oom = 0;
 	}
 }
 
@@ -206,8 +223,8 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 	if (before_tasks && tally->steps == 1 && meter->step.may_be_first)
 		sfit_tally_set_baseline(tally, &sample);
 	sfit_tally_add_sample(tally, &sample, now, tasks_gone);
-	// No hook sees the extern step's cgroup at its end, so near the limit its kills are polled.
-	if (phase != SFIT_STEP_RUNS || (!meter->step.has_tasks && sfit_need_near_limit(&sample)))
+	// A kill in the extern step, as of an ssh session, is not the job's.
+	if (phase != SFIT_STEP_RUNS && (meter->step.has_tasks || before_tasks))
 		add_step_oom(meter, tally, before_tasks);
 }
 
@@ -237,8 +254,7 @@ static bool add_reading(struct sfit_tally *tally, void *context)
 		tally->open_steps -= meter->step.has_tasks;
 		tally->extern_has_ended |= !meter->step.has_tasks;
 	}
-	tally->asked = fmax(tally->asked, sfit_positive(meter->step.sized.asked));
-	tally->given = fmax(tally->given, sfit_positive(meter->step.sized.given));
+	add_sizing(&meter->step.sized, tally);
 	tally->runtime = fmax(tally->runtime, now - tally->batch_began);
 	if (meter->step.batch && reading->phase >= SFIT_TASKS_ENDED)
 		tally->batch_began = NAN;

@@ -10,9 +10,11 @@
 // How long a hook waits for a sample. After that the step goes on unmeasured.
 #define SFIT_HOOK_WAIT 5.0
 
-// Of the memory option, if sfit has sized the attempt; else 0.
+// What sfit has done with the attempt's memory.
 struct sfit_sized {
-	double asked, given;
+	double asked, given; // bytes of the memory option, if sfit lowered or raised it; else 0
+	bool node_ran_short; // and sfit stopped the job for that
+	bool is_evicted;     // likewise, for a job whose reservation was lowered
 };
 
 // Sizes are bytes; figures are NAN when unknown.

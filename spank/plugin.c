@@ -2,12 +2,14 @@
 // Slurm's hooks. All of them succeed, since a failure would end a job or drain a node.
 #include "common/policy/job/sizing.h"
 #include "spank/agent.h"
+#include "spank/attempt.h"
 #include "spank/cores.h"
 #include "spank/finish.h"
-#include "spank/retry.h"
+#include "spank/limit.h"
 #include "spank/sampler.h"
 #include "spank/slurmd.h"
 #include "spank/summary.h"
+#include "spank/watcher.h"
 
 #include <slurm/slurm.h>
 #include <stdio.h>
@@ -67,7 +69,7 @@ static void offer_options(spank_t spank)
 	struct spank_option sizing = {.name = (char *)"sfit-sizing",
 				      .arginfo = (char *)"off|advise|auto",
 				      .usage = (char *)"Be told what your earlier runs needed, or "
-						       "have memory lowered to that.",
+						       "have less memory reserved.",
 				      .has_arg = 1,
 				      .cb = check_sizing};
 	struct spank_option retry = {
@@ -104,7 +106,6 @@ static void begin_step(spank_t spank)
 	spank_get_item(spank, S_JOB_STEPID, &step.id);
 	spank_get_item(spank, S_JOB_NNODES, &step.node_count);
 	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks_left);
-	spank_get_item(spank, S_JOB_ALLOC_MEM, &memory);
 	spank_get_item(spank, S_JOB_ALLOC_CORES, &cores);
 	spank_get_item(spank, S_STEP_ALLOC_CORES, &step_cores);
 	spank_get_item(spank, S_JOB_NCPUS, &cpus);
@@ -114,15 +115,15 @@ static void begin_step(spank_t spank)
 	step.has_tasks = step.id != SLURM_EXTERN_CONT;
 	step.may_be_first = step.batch || !step.has_tasks || !sfit_slurmd_runs_extern_step();
 	step.names_gpus = step.has_tasks && sfit_job_variable(spank, "SLURM_GPUS_ON_NODE") > 0;
-	step.limit = memory ? (double)memory * SFIT_MIB : NAN;
 	step.cores = sfit_cores_list_size(cores);
 	step.cpus = cpus && step.has_tasks ? (double)cpus : NAN;
 	step.tasks = step.batch ? tasks_asked(spank) : NAN;
 	// Any other step is told of its own CPUs, which shows how many a core has.
 	if (!step.batch)
 		step.cpus *= step.cores / sfit_cores_list_size(step_cores);
-	if (step.batch)
-		sfit_retry_begin(spank, &step);
+	sfit_attempt_begin(spank, &step, &options);
+	spank_get_item(spank, S_JOB_ALLOC_MEM, &memory);
+	step.limit = memory ? (double)memory * SFIT_MIB : NAN;
 	if (step.job_id < FIRST_UNALLOCATED_ID)
 		sfit_sampler_start(&step, &options);
 }
@@ -140,6 +141,21 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
 	return ESPANK_SUCCESS;
 }
 
+int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
+{
+	(void)spank, (void)count, (void)arguments;
+	if (spank_context() == S_CTX_LOCAL)
+		sfit_limit_scale_srun_options();
+	return ESPANK_SUCCESS;
+}
+
+int slurm_spank_task_init_privileged(spank_t spank, int count, char **arguments)
+{
+	(void)spank, (void)count, (void)arguments;
+	sfit_attempt_task_privileged();
+	return ESPANK_SUCCESS;
+}
+
 int slurm_spank_task_post_fork(spank_t spank, int count, char **arguments)
 {
 	pid_t pid = 0;
@@ -148,23 +164,22 @@ int slurm_spank_task_post_fork(spank_t spank, int count, char **arguments)
 	if (step.has_tasks)
 		spank_get_item(spank, S_TASK_PID, &pid);
 	sfit_sampler_task_forked(pid);
+	sfit_watcher_task_forked(pid);
 	return ESPANK_SUCCESS;
 }
 
 int slurm_spank_task_init(spank_t spank, int count, char **arguments)
 {
 	(void)count, (void)arguments;
-	sfit_retry_start_output(spank);
+	sfit_attempt_task_starts(spank);
 	return ESPANK_SUCCESS;
 }
 
 int slurm_spank_task_exit(spank_t spank, int count, char **arguments)
 {
-	struct sfit_sized sized = sfit_retry_script_ended(spank);
-
 	(void)count, (void)arguments;
 	if (tasks_left && --tasks_left == 0)
-		sfit_sampler_tasks_ended(sized);
+		sfit_sampler_tasks_ended(sfit_attempt_tasks_ended(spank));
 	return ESPANK_SUCCESS;
 }
 
@@ -179,7 +194,7 @@ int slurm_spank_exit(spank_t spank, int count, char **arguments)
 		slurm_spank_log("%s", sfit_text_str(&table));
 	}
 	sfit_text_free(&table);
-	sfit_retry_step_ends(tally);
+	sfit_attempt_step_ends(tally);
 	if (spank_context() == S_CTX_REMOTE && sfit_slurmd_runs_extern_step() &&
 	    !sfit_sampler_has_stalled())
 		sfit_finish_if_last_step(&step, tally, &options);

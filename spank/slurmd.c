@@ -16,6 +16,7 @@
 extern slurm_conf_t slurm_conf;
 extern char *slurm_conf_get_nodename(const char *host_name) __attribute__((weak));
 extern void slurm_xfree(void **pointer) __attribute__((weak));
+extern size_t slurm_xsize(void *block) __attribute__((weak));
 
 static const char *host_name(void)
 {
@@ -155,4 +156,51 @@ double sfit_slurmd_job_cpus(void)
 			return cpus;
 	}
 	return NAN;
+}
+
+// The start of struct spank_handle in Slurm's src/common/spank.c.
+#define SPANK_MAGIC 0x00a5a500
+struct handle {
+	int magic;
+	void *plugin;
+	int phase;
+	uint64_t *step; // a stepd_step_rec_t, whose layout differs with each release
+};
+
+static bool has_memory(spank_t spank, const uint64_t expected[2])
+{
+	uint64_t of_job = 0, of_step = 0;
+
+	spank_get_item(spank, S_JOB_ALLOC_MEM, &of_job);
+	spank_get_item(spank, S_STEP_ALLOC_MEM, &of_step);
+	return of_job == expected[0] && of_step == expected[1];
+}
+
+// SPANK can read the step's job_mem and step_mem, but not set them. The two are side by side in
+// every release, so they are found by their values. Nothing is written unless exactly one place has
+// those, and SPANK must then return the new ones.
+bool sfit_slurmd_set_memory(spank_t spank, uint64_t of_job, uint64_t of_step)
+{
+	const struct handle *handle = (const struct handle *)spank;
+	const uint64_t wanted[2] = {of_job, of_step};
+	uint64_t had[2] = {0}, *found = NULL;
+	size_t matches = 0;
+
+	spank_get_item(spank, S_JOB_ALLOC_MEM, &had[0]);
+	spank_get_item(spank, S_STEP_ALLOC_MEM, &had[1]);
+	if (handle->magic != SPANK_MAGIC || !slurm_xsize || !had[0] || !had[1])
+		return false;
+	for (size_t i = 0; i + 1 < slurm_xsize(handle->step) / sizeof(uint64_t); i++) {
+		if (memcmp(&handle->step[i], had, sizeof(had)) == 0) {
+			found = &handle->step[i];
+			matches++;
+		}
+	}
+	if (matches != 1)
+		return false;
+	memcpy(found, wanted, sizeof(wanted));
+	if (has_memory(spank, wanted))
+		return true;
+	memcpy(found, had, sizeof(had));
+	return false;
 }

@@ -29,3 +29,8 @@ bool sfit_slurmd_runs_extern_step(void);
 int sfit_slurmd_job_node_count(void);
 double sfit_slurmd_job_start(void);
 double sfit_slurmd_job_cpus(void);
+
+// From the init hook in slurmstepd. Changes the MiB that this slurmstepd takes the job and the step
+// to have on the node. Slurm then sets the cgroups' limits and RLIMIT_RSS by those, as it would for
+// a job that was allocated so much. False, with nothing changed, if that is not possible.
+bool sfit_slurmd_set_memory(spank_t spank, uint64_t of_job, uint64_t of_step);

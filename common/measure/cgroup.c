@@ -2,10 +2,9 @@
 #include "common/measure/cgroup.h"
 
 #include "common/util/file.h"
-#include "common/util/span.h"
+#include "common/measure/cgroup_files.h"
 #include "common/measure/processes.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
@@ -15,13 +14,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EXTERN_STEP "step_extern"
 #define CONTENT_SIZE 8192
 #define MAX_CPUSET_LENGTH 65536
 
-// Users can make cgroups of their own below a step, and any number of processes.
-#define MAX_WALK_DEPTH 4
-#define MAX_WALK_VISITS 4096
+#define MAX_PROCESSES 4096 // that one sample reads
 
 enum controller { MEMORY, CPUACCT, CPUSET, CONTROLLER_COUNT };
 
@@ -65,6 +61,7 @@ struct sfit_cgroup {
 	int fds[FILE_COUNT];
 	double lives[CONTROLLER_COUNT];
 	double page_size;
+	double extern_kills;
 	struct sfit_text cpuset;
 	struct sfit_text cpuacct_path; // v1's directory of the job
 	char content[CONTENT_SIZE];
@@ -72,7 +69,7 @@ struct sfit_cgroup {
 
 static int open_path(const struct sfit_text *path)
 {
-	return path->failed ? -1 : open(sfit_text_str(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return path->failed ? -1 : sfit_cgroup_open_directory(AT_FDCWD, sfit_text_str(path));
 }
 
 // Before Linux 6.12 the file is read-only. A captured copy, unlike the kernel's, has a size.
@@ -105,30 +102,6 @@ static void open_controller(struct sfit_cgroup *cgroup, int directory, enum cont
 		sfit_text_truncate(&cgroup->cpuset, strcspn(sfit_cgroup_cpuset(cgroup), "\n"));
 }
 
-// Leaves `content` empty if the file cannot be read.
-static void read_content(int fd, char *content, size_t size)
-{
-	ssize_t length = fd < 0 ? -1 : TEMP_FAILURE_RETRY(pread(fd, content, size - 1, 0));
-
-	content[length > 0 ? length : 0] = '\0';
-}
-
-static double number_at(const char *text)
-{
-	return *text >= '0' && *text <= '9' ? (double)strtoull(text, NULL, 10) : NAN;
-}
-
-// The number on the line "KEY NUMBER".
-static double value_of(const char *content, const char *key)
-{
-	size_t length = strlen(key);
-
-	for (const char *at = content; (at = strstr(at, key)); at += length)
-		if ((at == content || at[-1] == '\n') && at[length] == ' ')
-			return number_at(at + length + 1);
-	return NAN;
-}
-
 // For the keys that only some kernels have.
 static double or_zero(double value)
 {
@@ -137,13 +110,13 @@ static double or_zero(double value)
 
 static const char *load(struct sfit_cgroup *cgroup, enum file file)
 {
-	read_content(cgroup->fds[file], cgroup->content, sizeof(cgroup->content));
+	sfit_cgroup_read_fd(cgroup->fds[file], cgroup->content, sizeof(cgroup->content));
 	return cgroup->content;
 }
 
 static double load_number(struct sfit_cgroup *cgroup, enum file file)
 {
-	return number_at(load(cgroup, file));
+	return sfit_number_at(load(cgroup, file));
 }
 
 // From 25.05 the extern step has no cpuacct cgroup, so the job's comes and goes with its other
@@ -166,7 +139,7 @@ static double load_pressure(struct sfit_cgroup *cgroup, enum file file)
 {
 	const char *total = strstr(load(cgroup, file), "total=");
 
-	return total ? number_at(total + strlen("total=")) / 1e6 : NAN;
+	return total ? sfit_number_at(total + strlen("total=")) / 1e6 : NAN;
 }
 
 // Comes straight after memory.stat. Pages in the swap cache are on the anonymous lists too.
@@ -182,47 +155,56 @@ static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	double kernel = or_zero(load_number(cgroup, KERNEL));
 	const char *stat = load(cgroup, STAT);
 
-	sample->swap = value_of(stat, "total_swap");
-	sample->held = value_of(stat, "total_active_anon") + value_of(stat, "total_inactive_anon") +
-		       value_of(stat, "total_unevictable");
-	sample->cache = value_of(stat, "total_active_file") +
-			value_of(stat, "total_inactive_file") + kernel;
-	sample->shmem = value_of(stat, "total_shmem");
-	sample->in_rss = value_of(stat, "total_mapped_file");
-	sample->faulted = value_of(stat, "total_pgfault") * cgroup->page_size;
-	sample->refault = value_of(stat, "total_workingset_refault_file") * cgroup->page_size;
-	reconcile(cgroup, sample, value_of(stat, "total_swapcached"));
+	sample->swap = sfit_value_of(stat, "total_swap");
+	sample->held = sfit_cgroup_held(stat, false);
+	sample->cache = sfit_value_of(stat, "total_active_file") +
+			sfit_value_of(stat, "total_inactive_file") + kernel;
+	sample->shmem = sfit_value_of(stat, "total_shmem");
+	sample->in_rss = sfit_value_of(stat, "total_mapped_file");
+	sample->faulted = sfit_value_of(stat, "total_pgfault") * cgroup->page_size;
+	sample->refault = sfit_value_of(stat, "total_workingset_refault_file") * cgroup->page_size;
+	reconcile(cgroup, sample, sfit_value_of(stat, "total_swapcached"));
 	sample->cputime = load_cpuacct(cgroup) / 1e9;
+}
+
+// A kill in the extern step, as of an ssh session, is not the job's.
+static void count_kills_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
+{
+	const int job = cgroup->fds[JOB];
+
+	sample->oom = sfit_value_of(load(cgroup, EVENTS), "oom_kill");
+	if (!(sample->oom > 0))
+		return;
+	cgroup->extern_kills =
+		fmax(cgroup->extern_kills, sfit_cgroup_oom_kills(job, SFIT_EXTERN_STEP, true));
+	sample->oom -= cgroup->extern_kills;
+	if (sample->oom > 0 && !sfit_cgroup_hit_own_limit(job, -1, true)) {
+		sample->node_oom = sample->oom;
+		sample->oom = 0;
+	}
 }
 
 static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
-	static const char *const also_held[] = {
-		"kernel_stack", "pagetables",	      "percpu",	 "sock",
-		"vmalloc",	"slab_unreclaimable", "hugetlb",
-	};
 	// A huge page replaces one page of page-table entries, which are 8 bytes each.
 	double huge_page_size = cgroup->page_size * cgroup->page_size / 8;
 	const char *stat;
 
 	sample->swap = load_number(cgroup, SWAP);
 	stat = load(cgroup, STAT);
-	sample->held = value_of(stat, "active_anon") + value_of(stat, "inactive_anon") +
-		       value_of(stat, "unevictable");
-	for (size_t i = 0; i < SFIT_COUNT(also_held); i++)
-		sample->held += or_zero(value_of(stat, also_held[i]));
-	sample->cache = value_of(stat, "active_file") + value_of(stat, "inactive_file") +
-			or_zero(value_of(stat, "slab_reclaimable"));
-	sample->shmem = value_of(stat, "shmem");
-	sample->in_rss = value_of(stat, "file_mapped");
-	sample->faulted = value_of(stat, "pgfault") * cgroup->page_size +
-			  or_zero(value_of(stat, "thp_fault_alloc")) * huge_page_size;
+	sample->held = sfit_cgroup_held(stat, true);
+	sample->cache = sfit_value_of(stat, "active_file") + sfit_value_of(stat, "inactive_file") +
+			or_zero(sfit_value_of(stat, "slab_reclaimable"));
+	sample->shmem = sfit_value_of(stat, "shmem");
+	sample->in_rss = sfit_value_of(stat, "file_mapped");
+	sample->faulted = sfit_value_of(stat, "pgfault") * cgroup->page_size +
+			  or_zero(sfit_value_of(stat, "thp_fault_alloc")) * huge_page_size;
 	// Linux 5.9 split this key in two.
-	sample->refault = cgroup->page_size * fmax(value_of(stat, "workingset_refault_file"),
-						   value_of(stat, "workingset_refault"));
-	reconcile(cgroup, sample, value_of(stat, "swapcached"));
-	sample->oom = value_of(load(cgroup, EVENTS), "oom_kill");
-	sample->cputime = value_of(load(cgroup, CPU), "usage_usec") / 1e6;
+	sample->refault = cgroup->page_size * fmax(sfit_value_of(stat, "workingset_refault_file"),
+						   sfit_value_of(stat, "workingset_refault"));
+	reconcile(cgroup, sample, sfit_value_of(stat, "swapcached"));
+	count_kills_v2(cgroup, sample);
+	sample->cputime = sfit_value_of(load(cgroup, CPU), "usage_usec") / 1e6;
 }
 
 void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
@@ -248,76 +230,35 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->cpu_life = sfit_known(sample->cputime) ? cgroup->lives[CPUACCT] : NAN;
 }
 
-struct walk {
-	void (*visit)(int directory, struct walk *walk);
-	unsigned visits;
-	double found;
+void sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup, double *kills, bool *are_own)
+{
+	*kills = cgroup->unified ? NAN : sfit_cgroup_oom_kills(cgroup->fds[STEP], ".", false);
+	*are_own = !(*kills > 0) ||
+		   sfit_cgroup_hit_own_limit(cgroup->fds[JOB], cgroup->fds[STEP], false);
+}
+
+struct process_walk {
 	struct sfit_processes processes;
+	unsigned count;
 };
 
-// Visits a cgroup and those below it.
-static void walk_from(int parent, const char *name, unsigned depth, struct walk *walk)
+static void add_processes(int directory, void *context)
 {
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-	const struct dirent *entry;
-
-	if (!directory) {
-		sfit_close(fd);
-		return;
-	}
-	walk->visit(fd, walk);
-	while (depth < MAX_WALK_DEPTH && walk->visits < MAX_WALK_VISITS &&
-	       (entry = readdir(directory))) {
-		if (entry->d_type != DT_DIR || entry->d_name[0] == '.')
-			continue;
-		walk->visits++;
-		walk_from(fd, entry->d_name, depth + 1, walk);
-	}
-	closedir(directory);
-}
-
-static void read_file(int directory, const char *path, char *content, size_t size)
-{
-	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
-
-	read_content(fd, content, size);
-	sfit_close(fd);
-}
-
-static void add_kills(int directory, struct walk *walk)
-{
-	char content[128];
-
-	read_file(directory, "memory.oom_control", content, sizeof(content));
-	if (sfit_known(value_of(content, "oom_kill")))
-		walk->found = or_zero(walk->found) + value_of(content, "oom_kill");
-}
-
-double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup)
-{
-	struct walk walk = {.visit = add_kills, .found = NAN};
-
-	walk_from(cgroup->fds[STEP], ".", 0, &walk);
-	return walk.found;
-}
-
-static void add_processes(int directory, struct walk *walk)
-{
+	struct process_walk *walk = context;
 	struct sfit_text pids = {0};
 
-	sfit_file_read(directory, "cgroup.procs", MAX_WALK_VISITS * sizeof("4194304"), &pids);
+	sfit_file_read(directory, "cgroup.procs", MAX_PROCESSES * sizeof("4194304"), &pids);
 	for (char *rest = pids.data, *pid;
-	     walk->visits < MAX_WALK_VISITS && (pid = strsep(&rest, "\n")) && rest; walk->visits++)
+	     walk->count < MAX_PROCESSES && (pid = strsep(&rest, "\n")) && rest; walk->count++)
 		sfit_processes_add(&walk->processes, "/proc", pid);
 	sfit_text_free(&pids);
 }
 
 void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
-	struct walk walk = {.visit = add_processes};
+	struct process_walk walk = {0};
 
-	walk_from(cgroup->fds[JOB], ".", 0, &walk);
+	sfit_cgroup_walk(cgroup->fds[JOB], ".", add_processes, &walk);
 	sample->mapped = fmax(sample->mapped, sfit_positive(walk.processes.most_mapped));
 	sample->threads = sfit_processes_threads(&walk.processes);
 	sample->read = sfit_positive(walk.processes.read);
@@ -329,52 +270,7 @@ const char *sfit_cgroup_cpuset(const struct sfit_cgroup *cgroup)
 	return sfit_text_str(&cgroup->cpuset);
 }
 
-// Where a process is: a path such as "/slurm/uid_1/job_2", and a name such as "step_0".
-struct place {
-	struct sfit_span job;
-	struct sfit_span step;
-	bool unified;
-};
-
-static bool starts_with(struct sfit_span name, const char *prefix)
-{
-	return name.length > strlen(prefix) && memcmp(name.start, prefix, strlen(prefix)) == 0;
-}
-
-// The last "step_" is Slurm's: the name of a node, which may start likewise, comes earlier.
-// Under v1's freezer, slurmstepd stands in the job's cgroup itself.
-static void find_in_line(struct sfit_span line, struct place *place)
-{
-	bool unified = sfit_span_is(sfit_span_cut(&line, ':'), "0");
-	const char *path;
-
-	sfit_span_cut(&line, ':');
-	for (path = line.start; line.length;) {
-		struct sfit_span name = sfit_span_cut(&line, '/');
-		size_t before = (size_t)(name.start - path);
-
-		if (starts_with(name, "step_") && before > 1)
-			*place = (struct place){{path, before - 1}, name, unified};
-		else if (starts_with(name, "job_") && !line.length && !place->step.length)
-			*place = (struct place){{path, before + name.length}, {0}, unified};
-	}
-}
-
-// Slurm gives a job the same path under every v1 controller, but puts the extern step's process
-// under only some, so one line serves for all.
-static bool find_place(const char *membership, struct place *place)
-{
-	struct sfit_span rest = {membership, strlen(membership)};
-
-	*place = (struct place){0};
-	while (rest.length && !place->step.length)
-		find_in_line(sfit_span_cut(&rest, '\n'), place);
-	if (!place->step.length)
-		place->step = (struct sfit_span){EXTERN_STEP, strlen(EXTERN_STEP)};
-	return place->job.length;
-}
-
-static void add_job_path(struct sfit_text *path, const char *root, const struct place *place,
+static void add_job_path(struct sfit_text *path, const char *root, const struct sfit_place *place,
 			 enum controller controller)
 {
 	sfit_text_printf(path, "%s/%s%.*s/", root,
@@ -382,8 +278,8 @@ static void add_job_path(struct sfit_text *path, const char *root, const struct 
 			 place->job.start);
 }
 
-static int open_directory(const char *root, const struct place *place, enum controller controller,
-			  struct sfit_span below)
+static int open_directory(const char *root, const struct sfit_place *place,
+			  enum controller controller, struct sfit_span below)
 {
 	struct sfit_text path = {0};
 	int fd;
@@ -399,9 +295,9 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 				     struct sfit_text *why)
 {
 	struct sfit_cgroup *cgroup;
-	struct place place;
+	struct sfit_place place;
 
-	if (!find_place(membership, &place)) {
+	if (!sfit_cgroup_find_place(membership, &place)) {
 		sfit_fail(why, "the step is in no cgroup of its own");
 		return NULL;
 	}

@@ -39,8 +39,8 @@ void sfit_cgroup_close(struct sfit_cgroup *cgroup);
 // Every figure is unknown once the cgroup has been removed.
 void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample);
 
-// v1 counts a kill only where the victim was, so this adds up the step's own cgroups. NAN on v2.
-double sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup);
+// The OOM kills in this step so far, and whether the job's own limits caused them. NAN on v2.
+void sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup, double *kills, bool *are_own);
 
 // Adds `threads` to a sample, and raises `mapped` to what one process has mapped: pages that were
 // cached before the job read them are not charged to its cgroup. Also adds `read` and `written`,

@@ -18,11 +18,6 @@ static bool reaches(double usage, double limit)
 	return usage >= limit - tolerance(limit);
 }
 
-bool sfit_need_near_limit(const struct sfit_sample *sample)
-{
-	return reaches(sample->peak, sample->limit);
-}
-
 static void raise_to(double *largest, double value)
 {
 	*largest = fmax(*largest, value);

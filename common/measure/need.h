@@ -46,5 +46,3 @@ void sfit_need_add_interval(struct sfit_need *need, const struct sfit_sample *be
 void sfit_need_add_step(struct sfit_need *need, const struct sfit_step_totals *step);
 
 double sfit_need_estimate(const struct sfit_need *need, enum sfit_accuracy *accuracy);
-
-bool sfit_need_near_limit(const struct sfit_sample *sample);

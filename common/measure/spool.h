@@ -14,8 +14,8 @@
 // in the outbox, and removes it.
 //
 // The fallback spool is /run/sfit-HASH, which can be written when the spool cannot. It has the node
-// agent's sockets, an outbox/ for the reports that the spool did not take, and in running/ the gap
-// flags, which are empty files:
+// agent's sockets, the jobs/ of common/lending/watched.h, an outbox/ for the reports that the spool
+// did not take, and in running/ the gap flags, which are empty files:
 //
 //	running/JOBID.PID  the tally lacks what that slurmstepd has measured
 //	running/JOBID.0    the tally has been reported, but could not be removed

@@ -276,7 +276,8 @@ static void report_need(const struct sfit_tally *tally, struct sfit_node_report 
 	report->need = sfit_need_estimate(&tally->memory, &report->accuracy);
 	if (!sfit_known(report->need))
 		return;
-	if (tally->oom > 0 || tally->open_steps > 0 || tally->gaps > 0) {
+	if (tally->oom > 0 || tally->node_oom > 0 || tally->evicted > 0 || tally->open_steps > 0 ||
+	    tally->gaps > 0) {
 		report->accuracy = SFIT_ACCURACY_LOWER_BOUND;
 		report->need = fmax(report->need - fmax(tally->inherited_held, 0), 0);
 	}

@@ -69,7 +69,7 @@
 	  "1 if scratch may have been more") \
 	X(evicted,       "evicted",     COUNT,   OWN,          MAX_SEEN, JOB,  "EVICTED", \
 	  "1 if it borrowed memory, and was requeued when the node ran short") \
-	X(node_oom,      "node_oom",    COUNT,   OWN,          MAX_SEEN, JOB,  "NODE_OOM", \
+	X(node_oom,      "node_oom",    COUNT,   MAX,          MAX_SEEN, JOB,  "NODE_OOM", \
 	  "processes killed because the node, not the job, ran out of memory")
 // clang-format on
 

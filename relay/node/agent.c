@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // `sfit-relay agent`: the node agent. The SPANK plugin in slurmd starts it, and starts it again
 // when it dies. The agent itself never waits for the network, a GPU driver or a job's files. It
-// forks a child for each of those: one sender, a GPU reader for each job that has GPUs, and a
-// scratch walker for each job. The children exit when the agent does.
+// forks a child for each of those: one sender, one guard, a GPU reader for each job that has GPUs,
+// and a scratch walker for each job. The children exit when the agent does.
 #include "common/measure/gpu_files.h"
 #include "common/measure/walker.h"
 #include "common/util/clock.h"
@@ -10,6 +10,7 @@
 #include "common/util/spawn.h"
 #include "relay/log.h"
 #include "relay/node/gpu/reader.h"
+#include "relay/node/lending.h"
 #include "relay/node/scratch_walker.h"
 #include "relay/node/sender.h"
 #include "relay/relay.h"
@@ -25,10 +26,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// How often the agent looks after its sender and its watches.
+// How often the agent looks after its children and its watches.
 #define CHECK_EVERY_MS 1000
-#define LONGEST_SENDER_PAUSE_MS 30000
-#define SENDER_HEALTHY_AFTER_MS 10000
+#define LONGEST_PAUSE_MS 30000
+#define HEALTHY_AFTER_MS 10000
 
 // A directory of the spool in which each job has a file that is named by its job ID.
 struct watch {
@@ -42,15 +43,20 @@ static struct sfit_this_node node;
 static int inotify_fd;
 static int child_sockets[2]; // the agent's end, and the stdin and stderr of all children
 
-static struct {
+typedef void child_function(const struct sfit_this_node *node, uint32_t job_id);
+
+// The children that are started again when they exit.
+static struct lasting_child {
+	const char *name;
+	child_function *run;
 	pid_t pid; // 0 if it does not run
 	int64_t started, next_start;
 	unsigned failures;
-} sender;
+} lasting[] = {{.name = "sfit-guard", .run = sfit_run_guard},
+	       {.name = "sfit-sender", .run = sfit_run_sender}};
 
 // Returns the child's process ID, or 0 after logging a failure.
-static pid_t start_child(const char *name, void (*run)(const struct sfit_this_node *, uint32_t),
-			 uint32_t job_id)
+static pid_t start_child(const char *name, child_function *run, uint32_t job_id)
 {
 	const pid_t pid = fork();
 
@@ -161,19 +167,27 @@ static void tend_watches(void)
 	sfit_text_free(&why);
 }
 
-static void tend_children(void)
+static void restart(struct lasting_child *child)
 {
 	const int64_t now = sfit_clock_ms();
 
-	for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) > 0;)
-		if (pid == sender.pid)
-			sender.pid = 0;
-	if (sender.pid || now < sender.next_start)
+	if (now < child->next_start)
 		return;
-	sender.failures = now - sender.started > SENDER_HEALTHY_AFTER_MS ? 0 : sender.failures + 1;
-	sender.next_start = now + sfit_backoff(1, LONGEST_SENDER_PAUSE_MS, 2 * sender.failures);
-	sender.started = now;
-	sender.pid = start_child("sfit-sender", sfit_run_sender, 0);
+	child->failures = now - child->started > HEALTHY_AFTER_MS ? 0 : child->failures + 1;
+	child->next_start = now + sfit_backoff(1, LONGEST_PAUSE_MS, 2 * child->failures);
+	child->started = now;
+	child->pid = start_child(child->name, child->run, 0);
+}
+
+static void tend_children(void)
+{
+	for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) > 0;)
+		for (size_t i = 0; i < SFIT_COUNT(lasting); i++)
+			if (lasting[i].pid == pid)
+				lasting[i].pid = 0;
+	for (size_t i = 0; i < SFIT_COUNT(lasting); i++)
+		if (!lasting[i].pid)
+			restart(&lasting[i]);
 }
 
 // slurmd copies the agent's stderr into its log.

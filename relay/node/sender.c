@@ -6,10 +6,12 @@
 #include "common/util/clock.h"
 #include "relay/background.h"
 #include "relay/log.h"
+#include "relay/node/lending.h"
 #include "relay/node/outbox.h"
 #include "relay/node/running.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -29,6 +31,7 @@
 static unsigned sweeps;
 static bool controller_is_silent; // in this sweep
 
+static const char *why_not_lend;
 static unsigned failed_retries;
 static int64_t next_retry; // 0 unless a report is left in an outbox
 
@@ -124,6 +127,12 @@ static void send_update(const struct sfit_this_node *node, struct sfit_updater *
 		.records = sfit_spool_open(&spool, node->spool_path, NULL) && has_room(&spool),
 		.gpus = node->gpu_devices.length > 0,
 		.scratch = node->options.scratch != NULL};
+
+	const char *why_not = updater->can.records ? why_not_lend : "its spool cannot be written";
+
+	updater->can.lends = !why_not;
+	snprintf(updater->can.why_not_lend, sizeof(updater->can.why_not_lend), "%s",
+		 why_not ? why_not : "");
 	sfit_updater_tend(updater, &spool);
 	sfit_spool_close(&spool);
 }
@@ -148,6 +157,7 @@ void sfit_run_sender(const struct sfit_this_node *node, uint32_t unused __attrib
 		return;
 	report_abandoned_jobs(node, NULL);
 	slurm_init(NULL);
+	why_not_lend = sfit_why_node_cannot_lend();
 	sfit_spool_open(&spool, node->spool_path, NULL);
 
 	struct sfit_updater updater = sfit_updater_start(node->name, &spool);

@@ -51,11 +51,6 @@ has_attempts() {
 	[[ $(attempts "$1") == $2 ]]
 }
 
-# requeued_or STATE: a pattern for an attempt that its epilog may requeue. From 25.11 it keeps its state.
-requeued_or() {
-	if (($(slurm_release) < 2511)); then echo REQUEUED; else echo "@(REQUEUED|$1)"; fi
-}
-
 # went JOB PATTERN: its attempts come to match.
 went() {
 	wait_until 30 has_attempts "$1" "$2" || equal "$(attempts "$1")" "$2"

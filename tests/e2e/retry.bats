@@ -4,8 +4,10 @@
 # shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
+load ../harness/delivery
 load policy
 load resize
+load lending
 
 set_up_limits() {
 	sacctmgr -i add account lab && sacctmgr -i add user alice,bob account=lab &&
@@ -70,8 +72,14 @@ setup_file() {
 	job unwilling --sfit-retry=0 --mem=40 --wrap 'workload hold 60'
 	job no_requeue --sfit-retry=1 --no-requeue --mem=40 --wrap 'workload hold 60'
 	job failing --mem=40 --wrap 'exit 3'
-	job cancelled --mem=40 --wrap 'workload hold 60; scancel $SLURM_JOB_ID; sleep 60'
-	job signalled --mem=40 --wrap 'workload hold 60; scancel -f -s TERM $SLURM_JOB_ID; sleep 60'
+	job cancelled --mem=40 --wrap 'scancel $SLURM_JOB_ID; sleep 60'
+	job signalled --mem=40 --wrap 'scancel -f -s KILL $SLURM_JOB_ID; sleep 60'
+	job appending --open-mode=append --mem=40 --wrap 'echo "has $SLURM_MEM_PER_NODE"; workload hold 60'
+	local trace='echo "$SLURM_MEM_PER_NODE $1" >>'$out/'$SLURM_JOB_NAME.trace'
+	job goes_on --mem=40 --wrap "note() { $trace; }; trap 'note trap' TERM EXIT; workload hold 60; note next"
+	job step_goes_on --mem=40 --wrap "note() { $trace; }; srun workload hold 60; note next"
+	job hangs --mem=40 --wrap 'workload hold 60 || sleep 600'
+	job hangs_far -p main -N 2 --mem=40 --wrap 'srun sh -c "workload on n2 hold 60 || sleep 600"'
 	SFIT_PLAN='sfit-plan1 option=0 asked=9000 retries=5 may_be_cut=1' \
 		job forged_plan --sfit-retry=0 --mem=40 --wrap 'workload hold 60'
 
@@ -87,16 +95,21 @@ setup_file() {
 	drain_queue
 }
 
-@test "a killed job runs again with twice as much, and its log has every attempt" {
+@test "a killed job runs again with twice as much, and its log is that of any requeued job" {
 	went "$(named plain)" "REQUEUED:40M REQUEUED:80M COMPLETED:160M"
-	equal "$(log_of plain | grep -E '^(has|sfit|stale)')" "has 40
-sfit: the job runs again with --mem=80M in place of 40M, since it ran out of memory
-has 80
-sfit: the job runs again with --mem=160M in place of 40M, since it ran out of memory
+	equal "$(log_of plain)" "sfit: the job runs again with --mem=160M in place of 40M, since it ran out of memory
 has 160"
+	equal "$(log_of appending | grep ^has | xargs)" "has 40 has 80"
 	equal "$(said plain)" ""
 	log_has slurmctld "sfit: job $(named plain) is to run again with --mem=160M in place of 80M"
 	contains "$(record_of "$(named plain)")" " oom=0 " " asked=40M given=160M"
+}
+
+@test "the script is stopped with the process that is killed, and a job that would hang runs again" {
+	equal "$(xargs <"$out/goes_on.trace")" "80 next 80 trap"
+	equal "$(xargs <"$out/step_goes_on.trace")" "80 next"
+	went "$(named hangs)" "REQUEUED:40M COMPLETED:80M"
+	went "$(named hangs_far)" "REQUEUED:80M COMPLETED:160M"
 }
 
 @test "dependants and sbatch --wait go by the last attempt" {
@@ -116,7 +129,7 @@ has 160"
 
 @test "kills on two nodes double the memory once, and so does one on the second node" {
 	went "$(named both_nodes)" "REQUEUED:80M COMPLETED:160M"
-	went "$(named far_node)" "$(requeued_or FAILED):80M COMPLETED:160M"
+	went "$(named far_node)" "REQUEUED:80M COMPLETED:160M"
 	contains "$(sfit "$(named far_node)")" "COMPLETED, attempt 2"
 	# Slurm has overwritten the first attempt's request, which must not be doubled again.
 	lacks "$(sfit "$(named far_node)")" --mem=160M
@@ -150,7 +163,7 @@ has 160"
 		contains "$(log_of "${case%:*}")" "is not run again, as it may have no more than --mem=${case#*:}M"
 	done
 	# Ten minutes of 60M would do, but for what the first attempt has spent.
-	went "$(named under_budget)" "$(requeued_or OUT_OF_MEMORY):40M OUT_OF_MEMORY:5?M"
+	went "$(named under_budget)" "REQUEUED:40M OUT_OF_MEMORY:5?M"
 	went "$(named in_frozen)" OUT_OF_MEMORY:40M
 }
 
@@ -164,16 +177,43 @@ has 160"
 	job forged --export=ALL,SPANK__SLURM_SPANK_OPTION_sfit_sfit_retry=99 -q per_job --mem=50 --wrap 'workload hold 200'
 	drain_queue
 	went "$(named forged)" "REQUEUED:50M OUT_OF_MEMORY:55M"
-	run as-user alice /usr/libexec/sfit/sfit-relay resize "$(named unwilling)" 1
+	run as-user alice /usr/libexec/sfit/sfit-relay requeue "$(named unwilling)" "$(job_field "$(named unwilling)" NodeList)" /sys/fs/cgroup more
 	job_is "$(named unwilling)" OUT_OF_MEMORY
 }
 
-@test "tasks that wait are raised once three have died" {
-	job dying -a 1-6%1 --mem=40 --wrap 'workload hold 60'
+@test "a kill by a parent cgroup's limit is the node's fault: the job runs again as it was" {
+	job crowded -p main -w n1 --mem=4G --wrap "[ -e $out/freed ] || workload write $out/up 0 await $out/grow hold 400"
+	wait_until 60 test -e "$out/up"
+	limit_pool n1 $((150 << 20))
+	touch "$out/grow"
+	wait_until 60 job_is "$(named crowded)" PENDING
+	limit_pool n1 none
+	touch "$out/freed"
 	drain_queue
-	went "$(named dying)_3" "REQUEUED:40M COMPLETED:80M"
-	went "$(named dying)_6" COMPLETED:80M
-	contains "$(log_of dying 6)" "this task runs with --mem=80M in place of 40M, since earlier ones ran out of memory"
+	went "$(named crowded)" "REQUEUED:4096M COMPLETED:4096M"
+	wait_until 60 has_record "$(named crowded)"
+	contains "$(sacct -j "$(named crowded)" -D -X -n -P -o AdminComment | head -n 1)" " oom=0 " " node_oom="
+}
+
+@test "a kill in the extern step, as of an ssh session, is not the job's" {
+	local id extern
+	clusterctl set PrologFlags=Contain
+	clusterctl restart slurmctld n1 n2 n3
+	id=$(job visited -p main -w n1 --mem=40 --wrap "workload write $out/visited 0 await $out/left")
+	wait_until 60 test -e "$out/visited"
+	extern=$(compgen -G "$(pool_of n1)/uid_*/job_$id/step_extern" || compgen -G "$(pool_of n1)/*/step_extern/user/task_*")
+	run -137 sh -c 'echo $$ >"$0/cgroup.procs" && exec workload hold 200' "$extern"
+	touch "$out/left"
+	drain_queue
+	went "$id" COMPLETED:40M
+	contains "$(record_of "$id")" " oom=0 "
+}
+
+@test "a job without a plan makes no call at an OOM kill" {
+	sdiag --reset
+	job planless -p main --sfit-retry=0 --mem=40 --wrap 'workload hold 60'
+	wait_until 60 queue_is_empty
+	lacks "$(sdiag)" REQUEST_JOB_INFO_SINGLE
 }
 
 @test "no node was drained, and nothing was logged as a fault" {

@@ -47,7 +47,7 @@ kill_relays() {
 	local pid
 	kill -STOP "$(clusterctl pid slurmctld)"
 	sleep 1.5
-	for pid in $(pgrep -f 'sfit-relay resize( [0-9]+){4}$'); do
+	for pid in $(pgrep -f 'sfit-relay requeue '); do
 		kill -KILL "$pid" && echo "relay killed" >>faults
 	done
 	kill -CONT "$(clusterctl pid slurmctld)"
@@ -66,7 +66,6 @@ setup_file() {
 	install -d -o alice runs
 	write_script job.sh
 
-	# In arrays of two, since tasks that wait are raised once three have died.
 	for ((i = 0; i < share * 2; i++)); do
 		job plain -a 1-2 -c 6 --mem=40 job.sh workload sleep $((RANDOM % 3)).$((RANDOM % 10)) hold 60
 		((i % 4)) || job steps -a 1-2 -N 2 -c 3 --mem=40 job.sh srun workload sleep 0.5 hold 60

@@ -34,7 +34,7 @@ static int run_step(unsigned number)
 	sfit_sampler_task_forked(0);
 	usleep(number * 10000);
 	if (step.has_tasks)
-		sfit_sampler_tasks_ended((struct sfit_sized){4e9, 2e9});
+		sfit_sampler_tasks_ended((struct sfit_sized){.asked = 4e9, .given = 2e9});
 	tally = sfit_sampler_stop();
 	return tally && tally->steps >= 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -76,7 +76,8 @@ TEST(v1_is_read)
 	assert_figure(sample.oom, NAN);
 
 	cgroup = open_capture("v1");
-	assert_figure(sfit_cgroup_step_oom(cgroup), 1);
+	sfit_cgroup_step_oom(cgroup, &sample.oom, &(bool){false});
+	assert_figure(sample.oom, 1);
 	sfit_cgroup_close(cgroup);
 }
 

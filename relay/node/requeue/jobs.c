@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/node/requeue/jobs.h"
 
+#include "client/controller.h"
 #include "client/job.h"
 #include "common/util/clock.h"
 #include "common/policy/request/desc.h"
@@ -11,20 +12,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PATIENCE_MS 60000
-#define PAUSE_MS 500
+#define PATIENCE_MS (24 * 3600 * 1000)
+#define FIRST_PAUSE_MS 100
+#define LONGEST_PAUSE_MS 5000
 
 bool sfit_is_worth_repeating(int error, int64_t since)
 {
 	// Codes below slurmctld's own are those of the system and of the connection.
-	bool is_unanswered = (error > 0 && error < ESLURM_INVALID_PARTITION_NAME) ||
-			     error == ESLURM_IN_STANDBY_MODE ||
-			     error == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
-			     error == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT;
+	const bool is_unanswered =
+		(error > 0 && error < ESLURM_INVALID_PARTITION_NAME && error != EPERM) ||
+		error == ESLURM_IN_STANDBY_MODE || error == SFIT_ANSWER_ASK_AGAIN ||
+		error == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
+		error == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT;
+	const int64_t waited = sfit_clock_ms() - since;
 
-	if (!is_unanswered || !sfit_clock_until(since + PATIENCE_MS))
+	if (!is_unanswered || waited > PATIENCE_MS)
 		return false;
-	sfit_clock_pause(PAUSE_MS);
+	sfit_clock_pause(waited < 10 * LONGEST_PAUSE_MS ? FIRST_PAUSE_MS + waited / 10
+							: LONGEST_PAUSE_MS);
 	return true;
 }
 
@@ -56,8 +61,8 @@ struct sfit_memory sfit_memory_of(const slurm_job_info_t *job)
 	const char *per_gpu = job->mem_per_tres;
 
 	if (per_gpu && *per_gpu && !(plain && job->bitflags & JOB_MEM_SET)) {
-		for (const char *mark; (mark = strpbrk(per_gpu, ":="));)
-			per_gpu = mark + 1;
+		for (const char *separator; (separator = strpbrk(per_gpu, ":="));)
+			per_gpu = separator + 1;
 		return (struct sfit_memory){SFIT_OPTION_MEM_PER_GPU,
 					    (double)strtoull(per_gpu, NULL, 10)};
 	}
@@ -136,8 +141,7 @@ static void set_per_gpu(const slurm_job_info_t *job, double value, job_desc_msg_
 	changes->mem_per_tres = (char *)sfit_pool_take(pool, &amounts);
 }
 
-int sfit_set_memory(const char *jobs, const slurm_job_info_t *like, double value,
-		    bool only_if_waiting)
+int sfit_set_memory(const char *jobs, const slurm_job_info_t *like, double value)
 {
 	const enum sfit_mem_option option = sfit_memory_of(like).option;
 	struct sfit_pool pool = {0};
@@ -149,8 +153,6 @@ int sfit_set_memory(const char *jobs, const slurm_job_info_t *like, double value
 	else
 		changes.pn_min_memory =
 			(uint64_t)value | (option == SFIT_OPTION_MEM_PER_CPU ? MEM_PER_CPU : 0);
-	if (only_if_waiting)
-		changes.submit_line = (char *)SFIT_FOR_WAITING_TASKS;
 
 	int error = update(jobs, &changes);
 
@@ -165,4 +167,74 @@ int sfit_forbid_requeue(const char *jobs)
 	slurm_init_job_desc_msg(&changes);
 	changes.requeue = 0;
 	return update(jobs, &changes);
+}
+
+// From "cpu=2,mem=1.50G,billing=2", with sizes in MiB.
+static double amount_in(const char *tres, const char *key)
+{
+	static const char units[] = "MGTP";
+	const char *item = tres;
+	char *unit;
+
+	while (item && strncmp(item, key, strlen(key)) != 0)
+		item = (item = strchr(item, ',')) ? item + 1 : NULL;
+	if (!item)
+		return NAN;
+	double amount = strtod(item + strlen(key), &unit);
+	const char *power = *unit ? strchr(units, *unit) : NULL;
+
+	return power ? amount * pow(1024, (double)(power - units)) : amount;
+}
+
+// After a requeue Slurm shows the first attempt's as allocated, but holds the job to that of its
+// present request, on the CPUs that it gets.
+static double billing_of(const slurm_job_info_t *job)
+{
+	const char *allocated = job->tres_alloc_str, *asked = job->tres_req_str;
+
+	return fmax(amount_in(allocated, "billing="),
+		    job->restart_cnt ? amount_in(asked, "billing=") * amount_in(allocated, "cpu=") /
+					       amount_in(asked, "cpu=")
+				     : 0);
+}
+
+static void describe(const slurm_job_info_t *job, struct sfit_ending *ending)
+{
+	struct sfit_memory memory = sfit_memory_of(job);
+	const char *allocated = job->tres_alloc_str;
+	const double nodes = amount_in(allocated, "node=");
+
+	ending->job_id = job->job_id;
+	ending->restarts = job->restart_cnt;
+	ending->size = (struct sfit_size){
+		.option = memory.option,
+		.value = memory.value,
+		.mem = memory.option == SFIT_OPTION_MEM ? memory.value * nodes
+							: amount_in(allocated, "mem="),
+		.cpus = amount_in(allocated, "cpu="),
+		.billing = billing_of(job),
+		.nodes = nodes,
+		.minutes = job->time_limit && job->time_limit < NO_VAL ? (double)job->time_limit
+								       : NAN};
+	if (job->partition)
+		snprintf(ending->partition, sizeof(ending->partition), "%.*s",
+			 (int)strcspn(job->partition, ","), job->partition);
+	if (job->nodes && strlen(job->nodes) < sizeof(ending->hosts))
+		snprintf(ending->hosts, sizeof(ending->hosts), "%s", job->nodes);
+}
+
+int sfit_ask_about_job(enum sfit_call call, const slurm_job_info_t *job, struct sfit_text *answer)
+{
+	const int64_t since = sfit_clock_ms();
+	struct sfit_ending ending = {.killed = call == SFIT_CALL_ending};
+	struct sfit_text question = {0};
+	int code;
+
+	describe(job, &ending);
+	sfit_ending_format(&ending, &question);
+	do
+		code = sfit_controller_call(call, sfit_text_str(&question), answer);
+	while (sfit_is_worth_repeating(code, since));
+	sfit_text_free(&question);
+	return code;
 }

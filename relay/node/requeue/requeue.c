@@ -1,254 +1,254 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// `sfit-relay requeue`: asks the plugin in slurmctld what is to become of an attempt that is
-// ending, and does that with the rights of the job's owner. An update by root would free the job
-// from its limits.
+// `sfit-relay requeue JOB NODE CGROUP_ROOT WHAT`: requeues a job that is running on that node, and
+// sets its memory for the next attempt. WHAT is the value of its memory option, "same", or "more",
+// for what slurmctld grants after an OOM kill.
+//
+// The step that has started the relay waits until stdout is shut down, and copies what was written
+// there into the job's log. While the step waits, Slurm cannot see the job fail.
 #include "client/controller.h"
-#include "client/session.h"
+#include "client/job.h"
+#include "common/measure/cgroup_files.h"
+#include "common/policy/request/release.h"
 #include "common/util/clock.h"
+#include "relay/background.h"
+#include "relay/node/requeue/jobs.h"
 #include "relay/relay.h"
-#include "relay/node/requeue/waiting.h"
 
 #include <errno.h>
-#include <grp.h>
-#include <math.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#define LONGEST_LIFE 300 // seconds
+// slurmctld saves a change within 5 s. If it is killed before that, it forgets the change.
+#define SAVED_AFTER_MS 6000
 
-// What the node knows. The batch step also has its attempt and its script's wait status.
-struct witness {
+// Once the job is requeued, Slurm drains the node if the step outlasts UnkillableStepTimeout.
+#define LONGEST_HOLD_SECONDS 20
+#define MOST_CHANGES 10
+
+#if SFIT_SLURM_SINCE(26, 5)
+#define SFIT_NEEDS_EXTERN_STEP ESLURM_EXTERN_ONLY
+#else
+#define SFIT_NEEDS_EXTERN_STEP 0
+#endif
+
+struct requeue {
 	uint32_t job_id;
-	bool killed, is_batch_step;
-	uint32_t restarts;
-	int status;
+	uint32_t restarts; // before the attempt that is ending
+	struct sfit_memory had;
+	double value;	  // for the next attempt
+	bool is_put_back; // to its request, so the job must not be lost or stay lowered
 };
 
-// "scancel --signal" or "--batch" leaves a job that has failed, but someone meant it to end. A
-// shell passes on its last command's signal, plus 128.
-static bool was_told_to_stop(int status, bool killed)
-{
-	int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
+static int step_socket;
 
-	return signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
-	       (signal == SIGKILL && WIFSIGNALED(status) && !killed);
+static void release_step(int signal __attribute__((unused)))
+{
+	shutdown(step_socket, SHUT_WR);
 }
 
-// False unless the attempt has ended by itself, or at its time limit.
-static bool read_outcome(const slurm_job_info_t *job, const struct witness *witness,
-			 bool *completed)
+// Slurm would kill the relay with the job, or fail to remove a cgroup that holds it. These are the
+// cgroups to which slurmstepd moves itself.
+static void leave_job(const char *cgroup_root)
 {
-	uint32_t state = sfit_state_of(job);
+	struct sfit_text membership = {0}, path = {0};
+	struct sfit_place place;
 
-	if (witness->is_batch_step && job->restart_cnt != witness->restarts)
-		return false;
-	if (witness->is_batch_step && state == JOB_RUNNING) {
-		*completed = witness->status == 0;
-		return !was_told_to_stop(witness->status, witness->killed);
+	sfit_cgroup_membership(0, &membership, NULL);
+	for (char *rest = membership.data, *line; (line = strsep(&rest, "\n"));) {
+		const char *controller = line + strcspn(line, ":") + 1;
+
+		if (!sfit_cgroup_find_place(line, &place))
+			continue;
+		if (place.unified)
+			sfit_text_printf(&path, "%s%.*s/../system/cgroup.procs", cgroup_root,
+					 (int)place.job.length, place.job.start);
+		else
+			sfit_text_printf(&path, "%s/%.*s/cgroup.procs", cgroup_root,
+					 (int)strcspn(controller, ",:"), controller);
+		sfit_cgroup_write(AT_FDCWD, sfit_text_str(&path), "0");
+		sfit_text_free(&path);
 	}
-	*completed = state == JOB_COMPLETE;
-	return state == JOB_COMPLETE || state == JOB_OOM || state == JOB_TIMEOUT ||
-	       (state == JOB_FAILED && !was_told_to_stop((int)job->exit_code, witness->killed));
+	sfit_text_free(&membership);
 }
 
-// Slurm will give a job with a kill the state OUT_OF_MEMORY, which hides the signal from the
-// epilog.
-static bool would_pass_for_killed(const slurm_job_info_t *job, const struct witness *witness)
+// An update by root would free the job from the limits of its QOS and association.
+static int set_memory_as_owner(const slurm_job_info_t *job, double value)
 {
-	return witness->is_batch_step && witness->killed &&
-	       was_told_to_stop(witness->status, witness->killed) &&
-	       sfit_state_of(job) == JOB_RUNNING && job->restart_cnt == witness->restarts;
+	const uid_t own = geteuid();
+	const int error = seteuid(job->user_id) == 0
+				  ? sfit_set_memory(sfit_job_name(job).text, job, value)
+				  : errno;
+
+	return seteuid(own) == 0 ? error : errno;
 }
 
-// From "cpu=2,mem=1.50G,billing=2", with sizes in MiB.
-static double amount_in(const char *tres, const char *key)
+// Another job_submit plugin may refuse the update. The plugins judge an update before Slurm finds
+// that a running job cannot have it, so this tries it out and changes nothing.
+static int try_update(const slurm_job_info_t *job, double value)
 {
-	static const char units[] = "MGTP";
-	const char *item = tres;
-	char *unit;
+	if (!slurm_conf.job_submit_plugins || !strchr(slurm_conf.job_submit_plugins, ','))
+		return 0;
 
-	while (item && strncmp(item, key, strlen(key)) != 0)
-		item = (item = strchr(item, ',')) ? item + 1 : NULL;
-	if (!item)
-		return NAN;
-	double amount = strtod(item + strlen(key), &unit);
-	const char *power = *unit ? strchr(units, *unit) : NULL;
+	const int error = set_memory_as_owner(job, value);
 
-	return power ? amount * pow(1024, (double)(power - units)) : amount;
+	// From 26.05 a running job's memory can be lowered, and these refuse to raise it.
+	return error == ESLURM_JOB_NOT_PENDING || error == ESLURM_INVALID_TASK_MEMORY ||
+			       error == SFIT_NEEDS_EXTERN_STEP
+		       ? 0
+		       : error;
 }
 
-// After a requeue Slurm shows the first attempt's as allocated, but holds the job to that of its
-// present request, on the CPUs that it gets.
-static double billing_of(const slurm_job_info_t *job)
+// NAN if the job is not to run again.
+static double ask_for_more(const slurm_job_info_t *job, struct sfit_memory had)
 {
-	const char *allocated = job->tres_alloc_str, *asked = job->tres_req_str;
-
-	return fmax(amount_in(allocated, "billing="),
-		    job->restart_cnt ? amount_in(asked, "billing=") * amount_in(allocated, "cpu=") /
-					       amount_in(asked, "cpu=")
-				     : 0);
-}
-
-static void describe(const slurm_job_info_t *job, struct sfit_ending *ending)
-{
-	struct sfit_memory memory = sfit_memory_of(job);
-	const char *allocated = job->tres_alloc_str;
-	const double nodes = amount_in(allocated, "node=");
-
-	ending->job_id = job->job_id;
-	ending->restarts = job->restart_cnt;
-	ending->size = (struct sfit_size){
-		.option = memory.option,
-		.value = memory.value,
-		.mem = memory.option == SFIT_OPTION_MEM ? memory.value * nodes
-							: amount_in(allocated, "mem="),
-		.cpus = amount_in(allocated, "cpu="),
-		.billing = billing_of(job),
-		.nodes = nodes,
-		.minutes = job->time_limit && job->time_limit < NO_VAL ? (double)job->time_limit
-								       : NAN};
-	if (job->partition)
-		snprintf(ending->partition, sizeof(ending->partition), "%.*s",
-			 (int)strcspn(job->partition, ","), job->partition);
-	if (job->nodes && strlen(job->nodes) < sizeof(ending->hosts))
-		snprintf(ending->hosts, sizeof(ending->hosts), "%s", job->nodes);
-}
-
-// A controller without the plugin, or with an earlier one, has made no plans.
-static struct sfit_next_memory consult(const struct sfit_ending *ending)
-{
-	struct sfit_text question = {0}, said = {0};
-	const int64_t since = sfit_clock_ms();
-	struct sfit_next_memory next;
-	int error;
-
-	sfit_ending_format(ending, &question);
-	do
-		error = sfit_controller_call(SFIT_CALL_ending, sfit_text_str(&question), &said);
-	while (!sfit_next_memory_parse(sfit_text_str(&said), &next) &&
-	       sfit_is_worth_repeating(error, since));
-	sfit_text_free(&question);
-	sfit_text_free(&said);
-	return next;
-}
-
-static bool become_owner(const slurm_job_info_t *job, struct sfit_text *why)
-{
-	if (getuid() == job->user_id ||
-	    (setgroups(0, NULL) == 0 && setgid(job->group_id) == 0 && setuid(job->user_id) == 0))
-		return true;
-	return sfit_fail(why, "cannot act as the job's owner: %m");
-}
-
-// The job as it stands afterwards, which alone tells whether an unanswered call took effect.
-// With the flag for a running job, a cancellation that comes first wins.
-static job_info_msg_t *requeue(const slurm_job_info_t *job, int *error)
-{
-	const int64_t since = sfit_clock_ms();
-
-	for (;;) {
-		*error = sfit_requeue(sfit_job_name(job).text, sfit_state_of(job) == JOB_RUNNING);
-
-		job_info_msg_t *jobs = sfit_load_jobs(job->job_id);
-		const slurm_job_info_t *now = sfit_job_among(jobs, job->job_id);
-
-		if (!now || now->restart_cnt != job->restart_cnt ||
-		    sfit_state_of(now) != sfit_state_of(job) ||
-		    !sfit_is_worth_repeating(*error, since))
-			return jobs;
-		slurm_free_job_info_msg(jobs);
-	}
-}
-
-static void run_again(const slurm_job_info_t *job, double value, struct sfit_text *why)
-{
-	const struct sfit_job_name name = sfit_job_name(job);
-	const struct sfit_memory had = sfit_memory_of(job);
-	int error;
-	job_info_msg_t *jobs = requeue(job, &error);
-	const slurm_job_info_t *now = sfit_job_among(jobs, job->job_id);
-
-	if (!now || sfit_state_of(now) != JOB_PENDING) {
-		if (error)
-			sfit_fail(why, "the job cannot run again: %s", slurm_strerror(error));
-	} else if (!error && now->restart_cnt > job->restart_cnt + 1) {
-		// Another node requeued it, and its owner cancelled it, just before our call.
-		slurm_kill_job2(name.text, SIGKILL, 0, NULL);
-	} else if ((error = sfit_set_memory(name.text, job, value, false))) {
-		sfit_forbid_requeue(name.text);
-		sfit_fail(why, "the job runs once more as it was, since Slurm refuses it %s: %s",
-			  sfit_say_memory(had.option, value).text, slurm_strerror(error));
-	}
-	if (jobs)
-		slurm_free_job_info_msg(jobs);
-}
-
-static void consider(const slurm_job_info_t *job, const struct witness *witness,
-		     struct sfit_text *why)
-{
-	struct sfit_ending ending = {.killed = witness->killed};
-	bool completed;
+	struct sfit_next_memory next = SFIT_NO_NEXT_MEMORY;
+	struct sfit_text answer = {0};
+	int error = 0;
 
 	// A job that ends in the grace time of a preemption is Slurm's to requeue.
-	if (!witness->killed || !job->batch_flag || !job->requeue || job->preempt_time)
-		return;
-	if (would_pass_for_killed(job, witness) && become_owner(job, why))
-		sfit_forbid_requeue(sfit_job_name(job).text);
-	if (!read_outcome(job, witness, &completed))
-		return;
-	ending.completed = completed;
-	describe(job, &ending);
-
-	struct sfit_next_memory next = consult(&ending);
-
-	if (next.is_refused > 0 && witness->is_batch_step)
-		sfit_fail(why, "the job is not run again, as it may have no more than %s",
-			  sfit_say_memory(ending.size.option, ending.size.value).text);
-	if (!(next.again > 0) || !become_owner(job, why))
-		return;
-	run_again(job, next.again, why);
-	if (next.waiting > 0 && job->array_job_id)
-		sfit_raise_waiting_tasks(job, &next);
+	if (!job->preempt_time &&
+	    sfit_ask_about_job(SFIT_CALL_ending, job, &answer) == SFIT_ANSWER_STORED)
+		sfit_next_memory_parse(sfit_text_str(&answer), &next);
+	sfit_text_free(&answer);
+	if (next.is_refused > 0)
+		dprintf(step_socket, "the job is not run again, as it may have no more than %s\n",
+			sfit_say_memory(had.option, had.value).text);
+	if (next.again > 0 && (error = try_update(job, next.again)))
+		dprintf(step_socket,
+			"the job is not run again, as a job_submit plugin refuses it %s: %s\n",
+			sfit_say_memory(had.option, next.again).text, slurm_strerror(error));
+	return error ? NAN : next.again;
 }
 
-int sfit_requeue_command(int count, char **words)
+static bool is_running(const slurm_job_info_t *job)
 {
-	struct witness witness = {.job_id = (uint32_t)strtoul(words[0], NULL, 10),
-				  .killed = true,
-				  .is_batch_step = count == 3};
-	struct sfit_text why = {0};
-	struct sfit_capture capture;
+	return sfit_state_of(job) == JOB_RUNNING || sfit_state_of(job) == JOB_SUSPENDED;
+}
 
-	if (witness.is_batch_step) {
-		witness.restarts = (uint32_t)strtoul(words[1], NULL, 10);
-		witness.status = (int)strtol(words[2], NULL, 10);
+// The job has failed if its step could wait no longer, or if the kill was on another node. One that
+// was cancelled or timed out is left alone.
+static bool may_be_requeued(const slurm_job_info_t *job)
+{
+	return job->batch_flag && job->requeue &&
+	       (is_running(job) || sfit_state_of(job) == JOB_FAILED ||
+		sfit_state_of(job) == JOB_OOM);
+}
+
+// With the flag for a running job, a cancellation that comes first wins.
+static bool requeue_job(const slurm_job_info_t *job)
+{
+	const int error = sfit_requeue(sfit_job_name(job).text, is_running(job));
+
+	if (!error || sfit_is_worth_repeating(error, sfit_clock_ms()))
+		return true;
+	dprintf(step_socket, "the job cannot run again: %s\n", slurm_strerror(error));
+	return false;
+}
+
+// Slurm's limits were checked for the request when the job started, so root may restore that.
+static bool update_job(const slurm_job_info_t *job, const struct requeue *requeue)
+{
+	int error = set_memory_as_owner(job, requeue->value);
+
+	if (error && requeue->is_put_back)
+		error = sfit_set_memory(sfit_job_name(job).text, job, requeue->value);
+	if (!error)
+		return true;
+	if (!requeue->is_put_back)
+		sfit_forbid_requeue(sfit_job_name(job).text);
+	dprintf(step_socket, "the job runs again as it was, since Slurm refuses it %s: %s\n",
+		sfit_say_memory(requeue->had.option, requeue->value).text, slurm_strerror(error));
+	return false;
+}
+
+enum progress { CHANGED, AS_WANTED, GIVEN_UP };
+
+// Makes the next change that the job lacks. Only the job as it stands tells whether a call that got
+// no answer took effect.
+static enum progress advance(const slurm_job_info_t *job, const struct requeue *requeue)
+{
+	if (job->restart_cnt == requeue->restarts)
+		return may_be_requeued(job) && requeue_job(job) ? CHANGED : GIVEN_UP;
+	if (job->restart_cnt > requeue->restarts + 1 || sfit_state_of(job) != JOB_PENDING)
+		return GIVEN_UP;
+	if (sfit_memory_of(job).value != requeue->had.value || requeue->value == requeue->had.value)
+		return AS_WANTED;
+	return update_job(job, requeue) ? CHANGED : GIVEN_UP;
+}
+
+// Goes on until slurmctld has saved the job as it should be. The step of a job that is put back
+// waits for that too: while it lives, a slurmctld that forgot the requeue sees the job running.
+static void settle(const struct requeue *requeue)
+{
+	int64_t saved_at = 0;
+
+	for (int changes = 0; changes < MOST_CHANGES;) {
+		job_info_msg_t *jobs = sfit_load_jobs(requeue->job_id);
+		const slurm_job_info_t *job = sfit_job_among(jobs, requeue->job_id);
+		const enum progress progress = job ? advance(job, requeue) : GIVEN_UP;
+
+		if (jobs)
+			slurm_free_job_info_msg(jobs);
+		if (progress == CHANGED) {
+			saved_at = sfit_clock_ms() + SAVED_AFTER_MS;
+			changes++;
+			continue;
+		}
+		if (progress == GIVEN_UP || !sfit_clock_until(saved_at))
+			return;
+		if (!requeue->is_put_back)
+			release_step(0);
+		sfit_clock_pause(sfit_clock_until(saved_at));
 	}
-	// The requeue has Slurm signal what is left of the job. And another thread of slurmstepd
-	// may have had its privileges dropped when this was started.
-	signal(SIGTERM, SIG_IGN);
-	alarm(LONGEST_LIFE);
-	if (seteuid(getuid()) != 0 || setenv("SLURM_BITSTR_LEN", "0", 1) != 0)
-		return EXIT_FAILURE;
-	slurm_init(NULL);
-	sfit_capture_begin(&capture);
+}
 
-	job_info_msg_t *jobs = sfit_load_jobs(witness.job_id);
-	const slurm_job_info_t *job = sfit_job_among(jobs, witness.job_id);
+static void consider(const slurm_job_info_t *job, const char *node, const char *what)
+{
+	struct requeue requeue = {
+		.job_id = job->job_id, .restarts = job->restart_cnt, .had = sfit_memory_of(job)};
+
+	// A step on a node that the job has lost must not requeue the job's next attempt.
+	if (!may_be_requeued(job) || sfit_place_in_job(job, node) < 0)
+		return;
+	if (strcmp(what, "more") == 0) {
+		requeue.value = ask_for_more(job, requeue.had);
+	} else {
+		requeue.is_put_back = strcmp(what, "same") != 0;
+		requeue.value = requeue.is_put_back ? strtod(what, NULL) : requeue.had.value;
+	}
+	if (!(requeue.value > 0))
+		return;
+	alarm(LONGEST_HOLD_SECONDS);
+	settle(&requeue);
+}
+
+int sfit_requeue_command(int count __attribute__((unused)), char **arguments)
+{
+	const uint32_t job_id = (uint32_t)strtoul(arguments[0], NULL, 10);
+
+	// The requeue has Slurm signal what is left of the job. And another thread of slurmstepd
+	// may have had its privileges dropped when it started the relay.
+	signal(SIGTERM, SIG_IGN);
+	signal(SIGALRM, release_step);
+	if (seteuid(getuid()) != 0)
+		return EXIT_FAILURE;
+	leave_job(arguments[2]);
+	sfit_detach(EXIT_SUCCESS);
+	step_socket = dup(STDOUT_FILENO);
+	sfit_silence(STDIN_FILENO);
+	slurm_init(NULL);
+
+	job_info_msg_t *jobs = sfit_load_jobs(job_id);
+	const slurm_job_info_t *job = sfit_job_among(jobs, job_id);
 
 	if (job)
-		consider(job, &witness, &why);
+		consider(job, arguments[1], arguments[3]);
 	else if (!jobs && errno != ESLURM_INVALID_JOB_ID)
-		sfit_fail(&why, "cannot learn whether the job is to run again: %s",
-			  slurm_strerror(errno));
-	sfit_capture_end(&capture, NULL);
-	if (why.length)
-		fprintf(stderr, "%s\n", sfit_text_str(&why));
-	if (jobs)
-		slurm_free_job_info_msg(jobs);
-	sfit_text_free(&why);
+		dprintf(step_socket, "cannot learn whether the job is to run again: %s\n",
+			slurm_strerror(errno));
 	return EXIT_SUCCESS;
 }

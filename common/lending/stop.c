@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/lending/stop.h"
+
+#include "common/measure/cgroup_files.h"
+#include "common/util/file.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAX_PID_LIST_LENGTH (32 << 20)
+#define MOST_ROUNDS 10
+
+struct signalling {
+	int signal;
+	size_t count; // of the processes that got it
+};
+
+// Root's slurmstepd, a relay that it has started, and the sleep that keeps an extern step alive.
+static bool is_slurms_own(const char *pid)
+{
+	char path[32], status[512];
+
+	snprintf(path, sizeof(path), "/proc/%.12s/status", pid);
+	sfit_cgroup_read(AT_FDCWD, path, status, sizeof(status));
+	return strstr(status, "\nUid:\t0\t") &&
+	       (strstr(status, "Name:\tslurmstepd") || strstr(status, "Name:\tsfit") ||
+		strstr(status, "Name:\tsleep\n"));
+}
+
+static void signal_processes(int directory, void *context)
+{
+	struct signalling *signalling = context;
+	struct sfit_text pids = {0};
+
+	sfit_file_read(directory, "cgroup.procs", MAX_PID_LIST_LENGTH, &pids);
+	for (char *rest = pids.data, *text; (text = strsep(&rest, "\n")) && rest;) {
+		const pid_t pid = (pid_t)strtol(text, NULL, 10);
+
+		if (pid > 1 && !is_slurms_own(text) && kill(pid, signalling->signal) == 0)
+			signalling->count++;
+	}
+	sfit_text_free(&pids);
+}
+
+static size_t signal_all(const struct sfit_watched_job *job, int signal)
+{
+	struct signalling signalling = {signal, 0};
+
+	sfit_cgroup_walk(AT_FDCWD, job->cgroup, signal_processes, &signalling);
+	return signalling.count;
+}
+
+// A process may fork just before it gets SIGSTOP, so that is repeated until no new one appears.
+void sfit_signal_job(const struct sfit_watched_job *job, int signal)
+{
+	size_t before = 0, count = signal_all(job, signal);
+
+	for (int round = 1; signal == SIGSTOP && count != before && round < MOST_ROUNDS; round++) {
+		before = count;
+		count = signal_all(job, signal);
+	}
+}
+
+static void thaw(int directory, void *unused __attribute__((unused)))
+{
+	sfit_cgroup_write(directory, "freezer.state", "THAWED");
+}
+
+// On cgroup v1, the processes of a suspended job die only once they are thawed.
+static void thaw_job(const struct sfit_watched_job *job)
+{
+	static const char memory[] = "/memory/";
+	const char *controller = job->unified ? NULL : strstr(job->cgroup, memory);
+	char path[SFIT_CGROUP_PATH_SIZE + sizeof("/freezer/")];
+
+	if (!controller)
+		return;
+	snprintf(path, sizeof(path), "%.*s/freezer/%s", (int)(controller - job->cgroup),
+		 job->cgroup, controller + strlen(memory));
+	sfit_cgroup_walk(AT_FDCWD, path, thaw, NULL);
+}
+
+void sfit_stop_job(int jobs, const struct sfit_watched_job *job, enum sfit_stop_reason reason)
+{
+	sfit_watched_set_stopped(jobs, job->job_id, reason);
+	sfit_signal_job(job, SIGSTOP);
+	sfit_signal_job(job, SIGKILL);
+	thaw_job(job);
+}

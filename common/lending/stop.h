@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Stops a job whole, so that its script runs no further line and no trap. Slurm's own requeue
+// begins with SIGTERM, which does not achieve that.
+#pragma once
+
+#include "common/lending/watched.h"
+
+// Signals the job's processes on this node, but for Slurm's own.
+void sfit_signal_job(const struct sfit_watched_job *job, int signal);
+
+// Notes the reason, and kills those processes. No process sees another one die.
+void sfit_stop_job(int jobs, const struct sfit_watched_job *job, enum sfit_stop_reason reason);

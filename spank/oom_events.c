@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/oom_events.h"
+
+#include "common/measure/cgroup_files.h"
+#include "common/util/clock.h"
+#include "common/util/file.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+// Between v1's event and the kill, the kernel writes a report to its log.
+#define KILL_WAIT_MS 300
+
+// See "OOM Control" in the kernel's Documentation/admin-guide/cgroup-v1/memory.rst.
+static int listen_v1(int parent, const char *path)
+{
+	const int directory = sfit_cgroup_open_directory(parent, path);
+	const int control = openat(directory, "memory.oom_control", O_RDONLY | O_CLOEXEC);
+	const int fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	char request[32];
+
+	snprintf(request, sizeof(request), "%d %d", fd, control);
+	sfit_cgroup_write(directory, "cgroup.event_control", request);
+	sfit_close(control);
+	sfit_close(directory);
+	return fd;
+}
+
+static double count_kills(const struct sfit_oom_events *events)
+{
+	return sfit_cgroup_oom_kills(events->job, ".", events->unified) -
+	       fmax(sfit_cgroup_oom_kills(events->job, SFIT_EXTERN_STEP, events->unified), 0);
+}
+
+bool sfit_oom_events_open(struct sfit_oom_events *events, pid_t task, const char *cgroup_root,
+			  struct sfit_watched_job *job)
+{
+	struct sfit_text membership = {0};
+	struct sfit_place place;
+	char step[64] = "";
+
+	*events = (struct sfit_oom_events){.job = -1, .step = -1, .fd = -1, .above = -1};
+	if (sfit_cgroup_membership(task, &membership, NULL) &&
+	    sfit_cgroup_find_place(sfit_text_str(&membership), &place)) {
+		snprintf(job->cgroup, sizeof(job->cgroup), "%s%s%.*s", cgroup_root,
+			 place.unified ? "" : "/memory", (int)place.job.length, place.job.start);
+		snprintf(step, sizeof(step), "%.*s", (int)place.step.length, place.step.start);
+		job->unified = events->unified = place.unified;
+		events->job = sfit_cgroup_open_directory(AT_FDCWD, job->cgroup);
+	}
+	sfit_text_free(&membership);
+	if (events->job < 0)
+		return false;
+	events->step = sfit_cgroup_open_directory(events->job, step);
+	if (events->unified) {
+		events->fd = openat(events->job, "memory.events", O_RDONLY | O_CLOEXEC);
+		events->own_ooms = sfit_cgroup_value(events->job, "memory.events", "oom");
+	} else {
+		events->above = listen_v1(events->job, "..");
+		events->fd = listen_v1(events->step, ".");
+	}
+	events->kills = count_kills(events);
+	return !isnan(events->kills);
+}
+
+void sfit_oom_events_close(struct sfit_oom_events *events)
+{
+	sfit_close(events->job);
+	sfit_close(events->step);
+	sfit_close(events->fd);
+	sfit_close(events->above);
+}
+
+// Only the step's tasks are in "user". slurmstepd is beside them.
+void sfit_oom_events_kill_together(const struct sfit_oom_events *events)
+{
+	if (events->unified)
+		sfit_cgroup_write(events->step, "user/memory.oom.group", "1");
+}
+
+struct pollfd sfit_oom_events_pollfd(const struct sfit_oom_events *events)
+{
+	return (struct pollfd){.fd = events->fd, .events = events->unified ? POLLPRI : POLLIN};
+}
+
+static bool take_event(int fd)
+{
+	eventfd_t count;
+
+	return eventfd_read(fd, &count) == 0;
+}
+
+// "oom" counts the times that a limit of the job or of a step was the cause.
+static enum sfit_oom_cause cause_v2(struct sfit_oom_events *events)
+{
+	const double own_ooms_before = events->own_ooms;
+	char content[256];
+
+	sfit_cgroup_read_fd(events->fd, content, sizeof(content));
+	if (!(sfit_value_of(content, "oom_kill") > events->kills &&
+	      count_kills(events) > events->kills))
+		return SFIT_NO_OOM;
+	events->own_ooms = sfit_value_of(content, "oom");
+	return events->own_ooms > own_ooms_before ? SFIT_OOM_OF_JOB : SFIT_OOM_OF_NODE;
+}
+
+enum sfit_oom_cause sfit_oom_events_cause(struct sfit_oom_events *events)
+{
+	if (events->unified)
+		return cause_v2(events);
+	// The kernel tells a parent before its children.
+	if (!take_event(events->fd))
+		return SFIT_NO_OOM;
+	return take_event(events->above) ? SFIT_OOM_OF_NODE : SFIT_OOM_OF_JOB;
+}
+
+bool sfit_oom_events_await_kill(struct sfit_oom_events *events)
+{
+	const int64_t began = sfit_clock_ms();
+	double kills;
+
+	// On v1 the count falls when a step that had a kill ends.
+	while (!((kills = count_kills(events)) > events->kills) && !events->unified &&
+	       sfit_clock_until(began + KILL_WAIT_MS)) {
+		events->kills = fmin(events->kills, kills);
+		sfit_clock_pause(2);
+	}
+
+	const bool was_hit = kills > events->kills;
+
+	events->kills = fmax(kills, 0);
+	return was_hit;
+}

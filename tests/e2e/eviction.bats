@@ -1,0 +1,146 @@
+#!/usr/bin/env bats
+# When a node that lends runs short, a borrower is stopped whole and runs again at its request.
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+bats_require_minimum_version 1.5.0
+load ../harness/helpers
+load ../harness/delivery
+load policy
+load resize
+load lending
+
+setup_file() {
+	sed -i 's/RealMemory=64000/RealMemory=800/' "$SLURM_CONF"
+	clusterctl restart slurmctld n1 n2
+	allow_quick_requeues
+	use_policy <<<'version: 1'
+	learn --mem=600 borrower elder modest no_agent no_guard in_shm no_controller suspended
+}
+
+setup() {
+	cd "$(mktemp -d)" && chmod 777 . || return
+}
+
+teardown() {
+	touch go
+	no_node_drained
+}
+
+# borrow NAME COMMAND [SBATCH-OPTION...]: starts a lowered job on n1, which runs the command, and notes
+# in NAME.trace how far each attempt gets. The command is to end with the file "go".
+borrow() {
+	job "$1" --sfit-sizing=auto -w n1 --mem=600 "${@:3}" --wrap "
+		trap 'echo trap >>$1.trace' TERM EXIT
+		echo begin >>$1.trace
+		$2 write $1.up 0 await go
+		echo end >>$1.trace" >/dev/null
+	wait_until 60 test -e "$1.up"
+}
+
+# A job that then uses nearly all of its own full reservation. It must come to no harm.
+crowd_out() {
+	job full --sfit-sizing=off -w n1 --mem=500 --wrap 'workload hold 470 write full.up 0 await go' >/dev/null
+	wait_until 60 test -e full.up
+}
+
+is_requeued() {
+	[[ $(job_field "$(named "$1")" Restarts) == 1 && $(reservation_of "$(named "$1")") == 600 ]]
+}
+
+# ends_well NAME: it was evicted once, ran no line or trap after that, and then completed.
+ends_well() {
+	wait_until 60 is_requeued "$1"
+	touch go
+	drain_queue
+	went "$(named "$1")" "REQUEUED:[1-2]??M COMPLETED:600M"
+	equal "$(xargs <"$1.trace")" "begin begin end trap"
+	went "$(named full)" COMPLETED:500M
+	wait_until 30 pool_limit_is n1 none
+}
+
+@test "the borrower with the least work done gives way, and nobody sees it fail" {
+	local id
+	borrow elder "workload hold 190" -c 1
+	sleep 3
+	borrow borrower "srun workload hold 200"
+	id=$(named borrower)
+	equal "$(pool_limit n1)" 800
+	job after_ok --mem=50 -d "afterok:$id" --wrap true
+	job after_failure --mem=50 -d "afternotok:$id" --kill-on-invalid-dep=yes --wrap true
+	crowd_out
+	ends_well borrower
+	went "$(named elder)" "COMPLETED:[1-2]??M"
+	went "$(named after_ok)" COMPLETED:50M
+	went "$(named after_failure)" CANCELLED
+	log_has n1 "sfit: job $id is evicted, as the node is short of memory"
+	contains "$(log_of borrower)" "sfit: the job runs again with all of its --mem=600M reserved"
+	wait_until 60 has_record "$id"
+	contains "$(sacct -j "$id" -D -X -n -P -o AdminComment | head -n 1)" " oom=0 accuracy=lower-bound " " evicted=1"
+	lacks "$(admin_comment "$id")" evicted
+}
+
+@test "a lowered job within its reservation stays, also on a full node" {
+	borrow modest "workload hold 100"
+	job full --sfit-sizing=off -w n1 --mem=$((800 - $(reservation_of "$(named modest)"))) \
+		--wrap 'workload hold $((SLURM_MEM_PER_NODE - 12)) sleep 2 write go 0'
+	drain_queue
+	went "$(named modest)" "COMPLETED:[1-2]??M"
+	went "$(named full)" "COMPLETED:???M"
+}
+
+@test "the files that an evicted job has in /dev/shm go with it, and its owner's others stay" {
+	as-user alice workload write /dev/shm/other 5
+	borrow in_shm 'mkdir -p /dev/shm/work && workload write /dev/shm/work/$SLURM_RESTART_COUNT.dat 400'
+	crowd_out
+	wait_until 60 is_requeued in_shm
+	[[ ! -e /dev/shm/work/.dat && -e /dev/shm/other ]]
+	ends_well in_shm
+	rm -r /dev/shm/work
+}
+
+@test "while slurmd and the agent are dead, the job's own batch step evicts it" {
+	borrow no_agent "workload hold 400"
+	job full --sfit-sizing=off -w n1 --mem=500 --wrap 'workload write full.ready 0 await grow hold 470 write full.up 0 await go'
+	wait_until 60 test -e full.ready
+	clusterctl kill n1
+	wait_until 30 refute process_of n1 sfit-guard
+	touch grow
+	wait_until 60 test -e full.up
+	wait_until 60 is_requeued no_agent
+	clusterctl start n1
+	ends_well no_agent
+}
+
+@test "while the guard hangs, the kernel's limit holds, and the borrower alone is hit" {
+	local guard
+	guard=$(wait_until 30 process_of n1 sfit-guard)
+	borrow no_guard "workload hold 400"
+	kill -STOP "$guard"
+	job full --sfit-sizing=off -w n1 --mem=500 --wrap 'workload hold 470 write full.up 0 await go'
+	# On v1 the kernel's OOM event wakes the batch step. On v2 the jobs are slowed down.
+	if [[ -e $(pool_of n1)/memory.high ]]; then
+		wait_until 60 grep -q '^high [1-9]' "$(pool_of n1)/memory.events.local"
+	else
+		wait_until 60 is_requeued no_guard
+	fi
+	kill -CONT "$guard"
+	ends_well no_guard
+}
+
+@test "while slurmctld is away the memory is freed, and the job is requeued when it is back" {
+	borrow no_controller "workload hold 400"
+	job full --sfit-sizing=off -w n1 --mem=500 --wrap 'workload write full.ready 0 await grow hold 470 write full.up 0 await go'
+	wait_until 60 test -e full.ready
+	clusterctl stop slurmctld
+	touch grow
+	wait_until 60 test -e full.up
+	sleep 3
+	clusterctl start slurmctld
+	ends_well no_controller
+}
+
+@test "a suspended borrower is evicted too" {
+	borrow suspended "workload hold 400"
+	scontrol suspend "$(named suspended)"
+	crowd_out
+	ends_well suspended
+}

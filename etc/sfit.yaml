@@ -16,7 +16,8 @@ partitions:
   "*":
     # sbatch says what the user's earlier runs needed, and warns of a request that recently ended in an
     # OOM kill or a time-out.
-    # With "auto", it also lowers their memory; "sfit replay" shows what that would have done.
+    # With "auto", Slurm reserves only about as much memory as those runs needed, and the job keeps the
+    # limit that it asked for. "sfit replay" shows what that would have done.
     sizing: advise
 #    retry: 2
 #    default: {time: 1h, mem-per-cpu: 2G}

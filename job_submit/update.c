@@ -3,8 +3,8 @@
 
 #include "common/policy/request/desc.h"
 #include "common/policy/request/tres.h"
-#include "common/sizing/ending.h"
 #include "job_submit/environment.h"
+#include "job_submit/put_back.h"
 #include "job_submit/reply.h"
 
 #include <stdio.h>
@@ -177,14 +177,18 @@ static bool may_stop_halfway(const job_desc_msg_t *changes, const job_desc_msg_t
 	       changes->dependency || changes->std_out || (sizes && *sizes);
 }
 
-static void begin_update(struct update *update, const job_desc_msg_t *changes, void *job_record)
+// A lowered job is judged at its request, so putting it back to that changes nothing.
+static void begin_update(struct update *update, const job_desc_msg_t *changes, bool has_started)
 {
-	update->copy = copy_job_record_to_job_desc(job_record);
+	const uint64_t asked = sfit_memory_asked(update->copy);
+
 	update->changes = *changes;
 	update->before = as_requested(update->copy);
-	// Slurm clears JOB_WAS_RUNNING when a job first shrinks.
-	drop_harmless_changes(&update->changes, update->before.bitflags & JOB_WAS_RUNNING ||
-							test_job_nodes_ready(job_record));
+	if (asked)
+		update->before.pn_min_memory = asked;
+	if (asked && changes->pn_min_memory == asked)
+		update->changes.pn_min_memory = NO_VAL64;
+	drop_harmless_changes(&update->changes, has_started);
 	if (changes->array_inx) {
 		long throttle = strtol(changes->array_inx, NULL, 10);
 
@@ -284,8 +288,6 @@ static int judge(struct sfit_reply *reply, struct update *update)
 	struct sfit_text why = {0};
 	int code = SLURM_SUCCESS;
 
-	reply->facts.uid = update->copy->user_id;
-	reply->job_id = SFIT_JOB_ID(update->copy);
 	if (!sfit_read_request(reply, &update->before, &before, &why) ||
 	    !is_traceable(update, &why))
 		return sfit_reply_unjudged(reply, &why);
@@ -306,27 +308,43 @@ static int judge(struct sfit_reply *reply, struct update *update)
 	return code;
 }
 
-int sfit_handle_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg)
+static int handle(struct sfit_reply *reply, job_desc_msg_t *desc, void *job_record, bool is_judged)
 {
-	uint64_t fields = changed_fields(desc);
-	struct sfit_reply reply = {.err_msg = err_msg};
+	struct update update = {.copy = copy_job_record_to_job_desc(job_record)};
+	// Slurm clears JOB_WAS_RUNNING when a job first shrinks.
+	const bool has_started =
+		update.copy->bitflags & JOB_WAS_RUNNING || test_job_nodes_ready(job_record);
+	const char *refusal = sfit_put_back(desc, changed_fields(desc), update.copy, has_started);
 	int code = SLURM_SUCCESS;
 
-	// From 26.05, the update would take memory from a task that has started meanwhile.
-	if (desc->submit_line && strcmp(desc->submit_line, SFIT_FOR_WAITING_TASKS) == 0 &&
-	    test_job_nodes_ready(job_record))
-		return ESLURM_JOB_NOT_PENDING;
-	if (!fields || validate_operator(submit_uid))
-		return SLURM_SUCCESS;
-	reply.current = sfit_current_hold();
-	// Slurm reads the job's script from disk to copy it, under the write lock.
-	if (reply.current->loaded && sfit_policy_can_judge(reply.current->loaded->policy, fields)) {
-		struct update update;
-
-		begin_update(&update, desc, job_record);
-		code = judge(&reply, &update);
-		sfit_job_copy_free(update.copy);
+	reply->facts.uid = update.copy->user_id;
+	reply->job_id = SFIT_JOB_ID(update.copy);
+	if (refusal) {
+		sfit_reply_tell(reply, refusal);
+		code = ESLURM_JOB_NOT_PENDING;
+	} else if (is_judged) {
+		begin_update(&update, desc, has_started);
+		if (!is_complete(&update))
+			code = judge(reply, &update);
 	}
+	sfit_job_copy_free(update.copy);
+	return code;
+}
+
+int sfit_handle_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg)
+{
+	sfit_forget_put_back(desc);
+
+	const uint64_t fields = changed_fields(desc);
+	const bool is_users = fields && !validate_operator(submit_uid);
+	struct sfit_reply reply = {.current = sfit_current_hold(), .err_msg = err_msg};
+	const struct sfit_loaded *loaded = reply.current->loaded;
+	const bool is_judged = is_users && loaded && sfit_policy_can_judge(loaded->policy, fields);
+	int code = SLURM_SUCCESS;
+
+	// Slurm reads the job's script from disk to copy it, under the write lock.
+	if (is_judged || sfit_may_end_lowering(desc, fields))
+		code = handle(&reply, desc, job_record, is_judged);
 	sfit_facts_free(&reply.facts);
 	sfit_current_release();
 	return code;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Holds an update of a job to sfit.yaml.
+// Holds an update of a job to sfit.yaml, and ends a lower reservation where it must.
 #pragma once
 
 #include "job_submit/slurmctld.h"

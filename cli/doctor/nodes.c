@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Compares the nodes that Slurm can use with those whose agent has called the controller.
 #include "cli/doctor/checks.h"
-#include "client/compat.h"
-#include "client/controller.h"
-#include "common/protocol/update.h"
+#include "cli/policy/lending.h"
 
-#include <search.h>
+#include <string.h>
 
 // A node's agent calls at once when slurmd starts.
 #define STARTING_SECONDS 30
@@ -28,50 +26,36 @@ static bool should_have_called(const node_info_t *node)
 	       time(NULL) - node->slurmd_start_time > STARTING_SECONDS;
 }
 
-static int by_name(const void *a, const void *b)
+static void sort_nodes(const node_info_msg_t *nodes, const struct sfit_heard_nodes *heard,
+		       const struct lists *lists)
 {
-	return strcmp(a, b);
-}
+	for (size_t i = 0; i < heard->count; i++) {
+		const struct sfit_heard_node *node = &heard->nodes[i];
 
-// `answer` is that of the nodes call, and is changed.
-static void sort_nodes(const node_info_msg_t *nodes, char *answer, const struct lists *lists)
-{
-	void *heard = NULL;
-
-	for (char *line; (line = strsep(&answer, "\n"));) {
-		const char *name = strsep(&line, " ");
-		struct sfit_node_status node;
-
-		if (!line || !sfit_node_status_parse((struct sfit_span){line, strlen(line)}, &node))
-			continue;
-		tsearch(name, &heard, by_name);
-		if (!node.can.records)
-			slurm_hostlist_push_host(lists->not_recording, name);
-		if (strcmp(node.version, PACKAGE_VERSION) != 0)
-			slurm_hostlist_push_host(lists->other_version, name);
+		if (!node->status.can.records)
+			slurm_hostlist_push_host(lists->not_recording, node->name);
+		if (strcmp(node->status.version, PACKAGE_VERSION) != 0)
+			slurm_hostlist_push_host(lists->other_version, node->name);
 	}
 	for (uint32_t i = 0; i < nodes->record_count; i++) {
 		const node_info_t *node = &nodes->node_array[i];
 
-		if (should_have_called(node) && !tfind(node->name, &heard, by_name))
+		if (should_have_called(node) && !sfit_find_heard(heard, node->name))
 			slurm_hostlist_push_host(lists->silent, node->name);
 	}
-	while (heard)
-		tdelete(*(char **)heard, &heard, by_name);
 }
 
 // Says nothing of an empty list.
 static void name_nodes(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *fix,
 		       const char *finding, SFIT_HOSTLIST *hosts)
 {
-	char names[4096];
+	struct sfit_text names = {0};
 
-	slurm_hostlist_uniq(hosts);
-	const bool is_cut = slurm_hostlist_ranged_string(hosts, sizeof(names), names) < 0;
-
+	sfit_add_hosts(&names, hosts);
 	if (slurm_hostlist_count(hosts))
-		sfit_diagnose(grade, diagnosis, fix, "%d node(s) %s: %s%s",
-			      slurm_hostlist_count(hosts), finding, names, is_cut ? "..." : "");
+		sfit_diagnose(grade, diagnosis, fix, "%d node(s) %s: %s",
+			      slurm_hostlist_count(hosts), finding, sfit_text_str(&names));
+	sfit_text_free(&names);
 }
 
 static void report(struct sfit_diagnosis *diagnosis, const struct sfit_status *status,
@@ -99,12 +83,11 @@ void sfit_doctor_check_nodes(struct sfit_diagnosis *diagnosis, const struct sfit
 {
 	const struct lists lists = {slurm_hostlist_create(NULL), slurm_hostlist_create(NULL),
 				    slurm_hostlist_create(NULL)};
-	struct sfit_text answer = {0};
+	struct sfit_heard_nodes heard = {0};
 	node_info_msg_t *nodes;
 
-	if (sfit_controller_call(SFIT_CALL_nodes, NULL, &answer) == SFIT_ANSWER_STORED &&
-	    slurm_load_node(0, &nodes, SHOW_ALL) == SLURM_SUCCESS) {
-		sort_nodes(nodes, answer.data, &lists);
+	if (sfit_ask_nodes(&heard) && slurm_load_node(0, &nodes, SHOW_ALL) == SLURM_SUCCESS) {
+		sort_nodes(nodes, &heard, &lists);
 		report(diagnosis, status, &lists);
 		slurm_free_node_info_msg(nodes);
 	} else {
@@ -113,5 +96,5 @@ void sfit_doctor_check_nodes(struct sfit_diagnosis *diagnosis, const struct sfit
 	slurm_hostlist_destroy(lists.silent);
 	slurm_hostlist_destroy(lists.not_recording);
 	slurm_hostlist_destroy(lists.other_version);
-	sfit_text_free(&answer);
+	sfit_pool_free(&heard.pool);
 }

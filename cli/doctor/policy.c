@@ -3,6 +3,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
+#include "cli/policy/lending.h"
 #include "client/controller.h"
 
 #include <stdlib.h>
@@ -112,6 +113,7 @@ static void check_against_cluster(struct sfit_diagnosis *diagnosis,
 	if (cluster) {
 		sfit_check_names(loaded->policy, cluster, &findings);
 		sfit_compare_with_cluster(loaded->policy, cluster, &findings);
+		sfit_check_sizing(loaded->policy, cluster, &findings);
 	}
 	for (const struct sfit_finding *finding = findings.first; finding; finding = finding->next)
 		sfit_text_printf(&lines, "\nline %d: %s", finding->line, finding->text);

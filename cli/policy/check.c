@@ -3,6 +3,7 @@
 #include "cli/files/policy_file.h"
 #include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
+#include "cli/policy/lending.h"
 #include "common/sizing/phrase.h"
 
 #include <getopt.h>
@@ -72,6 +73,7 @@ static bool add_warnings(struct sfit_loaded_policy *loaded, bool is_offline)
 		return false;
 	sfit_check_names(loaded->policy, cluster, &loaded->findings);
 	sfit_compare_with_cluster(loaded->policy, cluster, &loaded->findings);
+	sfit_check_sizing(loaded->policy, cluster, &loaded->findings);
 	sfit_find_loopholes(loaded->policy, cluster, &loaded->findings);
 	sfit_cluster_free(cluster);
 	return true;

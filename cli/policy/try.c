@@ -7,10 +7,12 @@
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
 #include "cli/policy/cluster.h"
+#include "cli/policy/lending.h"
 #include "cli/sbatch/sbatch.h"
 #include "client/controller.h"
 #include "client/session.h"
 #include "common/sizing/history_file.h"
+#include "common/sizing/lenders.h"
 #include "common/util/file.h"
 #include "common/policy/job/pattern.h"
 #include "common/policy/request/owner.h"
@@ -193,6 +195,24 @@ static void ask_for_runs(const struct sfit_kind *kind, struct sfit_history *hist
 	sfit_text_free(&said);
 }
 
+static int64_t smallest_lender(const struct sfit_cluster *cluster,
+			       const struct sfit_live_partition *partition, void *context)
+{
+	struct command *command = context;
+	struct sfit_heard_nodes heard = {0};
+	int64_t smallest = INT64_MAX;
+
+	if (sfit_ask_nodes(&heard))
+		smallest = sfit_explain_lenders(cluster, partition, &heard, &command->sizing.nodes);
+	else
+		sfit_text_printf(&command->notes,
+				 "the controller does not list its nodes, so those of partition %s "
+				 "count as lending memory\n",
+				 partition->name);
+	sfit_pool_free(&heard.pool);
+	return smallest;
+}
+
 // What `sizing` and `retry` would do. The controller gives each user only their own earlier runs.
 static void try_sizing(struct command *command, const struct sfit_request *request)
 {
@@ -209,12 +229,18 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	bool is_told_nothing;
 	const struct sfit_kind kind =
 		sfit_kind_to_size(&command->verdicts->job, sfit_text_str(&line), &is_told_nothing);
-	const struct sfit_candidate candidate = {
+	struct sfit_candidate candidate = {
 		.accepted = {command->loaded.policy, request, command->verdicts, kind.name,
 			     time(NULL)},
 		.is_batch = !command->interactive,
 		.is_lone = command->submission.count == 1,
-		.requeues_by_default = !command->cluster || slurm_conf.job_requeue};
+		.requeues_by_default = !command->cluster || slurm_conf.job_requeue,
+		.is_from_batchtools = sfit_is_from_batchtools(sfit_text_str(&line)),
+		.why_site_cannot_lend = command->cluster && is_own
+						? sfit_why_site_cannot_lend(&slurm_conf)
+						: "the owner's earlier runs are not known here",
+		.smallest_lender = smallest_lender,
+		.context = command};
 
 	trial->sizing = sfit_sizing_of(command->verdicts);
 	if (trial->sizing != SFIT_SIZING_OFF && *kind.name && command->cluster && is_own)
@@ -222,8 +248,9 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 
 	struct sfit_past_kind *past = sfit_history_find(&history, sfit_kind_key(getuid(), &kind));
 
+	candidate.past = past;
 	sfit_make_plan(&candidate, &trial->planning, &trial->lines);
-	if (past && !is_told_nothing)
+	if (past && !is_told_nothing && !trial->planning.reservation.value)
 		sfit_hint(&candidate.accepted, past, &trial->lines);
 	sfit_history_free(&history);
 	sfit_text_free(&line);
@@ -349,6 +376,7 @@ static void clean_up(struct command *command)
 	sfit_text_free(&command->extra_groups);
 	sfit_text_free(&command->script);
 	sfit_text_free(&command->sizing.lines);
+	sfit_text_free(&command->sizing.nodes);
 	sfit_text_free(&command->notes);
 	sfit_text_free(&command->why);
 }

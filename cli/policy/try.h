@@ -9,6 +9,7 @@ struct sfit_sizing_trial {
 	enum sfit_sizing sizing;
 	struct sfit_planning planning;
 	struct sfit_text lines; // that sbatch would print
+	struct sfit_text nodes; // a line for each reason that nodes have not to lend
 };
 
 // What there is to show.

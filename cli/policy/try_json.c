@@ -101,22 +101,42 @@ static void add_components(json_t *root, const struct sfit_trial *trial)
 	json_object_set_new(root, "components", components);
 }
 
-// No job's memory limit is lowered, so "cut" is always null.
+static json_t *lines_json(const char *lines)
+{
+	json_t *array = json_array();
+
+	for (; *lines; lines += strcspn(lines, "\n") + 1)
+		json_array_append_new(array, json_stringn(lines, strcspn(lines, "\n")));
+	return array;
+}
+
+static json_t *reservation_json(const struct sfit_lowered *lowered)
+{
+	if (!lowered->value)
+		return json_null();
+	return json_pack("{ss sI sI sI}", "field", sfit_fields[lowered->field].name, "asked",
+			 (json_int_t)lowered->asked, "given", (json_int_t)lowered->value, "runs",
+			 (json_int_t)lowered->runs);
+}
+
 static json_t *sizing_json(const struct sfit_sizing_trial *sizing)
 {
-	return json_pack("{ss si sn}", "mode", sfit_sizing_names[sizing->sizing], "retry",
-			 (int)sizing->planning.plan.retries, "cut");
+	const struct sfit_planning *planning = &sizing->planning;
+
+	return json_pack("{ss si so ss? so}", "mode", sfit_sizing_names[sizing->sizing], "retry",
+			 (int)planning->plan.retries, "cut",
+			 reservation_json(&planning->reservation), "why-not-cut",
+			 planning->why_not_lowered, "not-lending",
+			 lines_json(sfit_text_str(&sizing->nodes)));
 }
 
 bool sfit_try_print_json(const struct sfit_trial *trial)
 {
-	json_t *root = json_pack("{si}", "version", 1), *notes = json_array();
+	json_t *root = json_pack("{si}", "version", 1);
 	json_t *first = verdict_json(trial->verdicts);
 	bool ok = json_object_update(root, first) == 0;
 
-	for (const char *note = trial->notes; *note; note += strcspn(note, "\n") + 1)
-		json_array_append_new(notes, json_stringn(note, strcspn(note, "\n")));
-	json_object_set_new(root, "notes", notes);
+	json_object_set_new(root, "notes", lines_json(trial->notes));
 	json_object_set_new(root, "sizing", sizing_json(trial->sizing));
 	if (trial->count > 1)
 		add_components(root, trial);

@@ -100,18 +100,27 @@ static void add_packing(struct sfit_text *out, const struct sfit_packing *packin
 			 packing->cpus);
 }
 
-static void add_sizing(struct sfit_text *out, const struct sfit_sizing_trial *sizing)
+static void add_lines(struct sfit_text *out, int indent, const struct sfit_text *lines)
 {
-	const int retries = (int)sizing->planning.plan.retries;
-
-	if (sizing->lines.length || retries)
-		sfit_text_add(out, "\nIts size\n");
-	for (const char *line = sfit_text_str(&sizing->lines); *line; line += *line == '\n') {
+	for (const char *line = sfit_text_str(lines); *line; line += *line == '\n') {
 		size_t length = strcspn(line, "\n");
 
-		sfit_text_printf(out, "  %.*s\n", (int)length, line);
+		sfit_text_printf(out, "%*s%.*s\n", indent, "", (int)length, line);
 		line += length;
 	}
+}
+
+static void add_sizing(struct sfit_text *out, const struct sfit_sizing_trial *sizing)
+{
+	const char *why_not = sizing->planning.why_not_lowered;
+	const int retries = (int)sizing->planning.plan.retries;
+
+	if (sizing->lines.length || why_not || retries)
+		sfit_text_add(out, "\nIts size\n");
+	add_lines(out, 2, &sizing->lines);
+	if (why_not)
+		sfit_text_printf(out, "  all of its memory is reserved: %s\n", why_not);
+	add_lines(out, 4, &sizing->nodes);
 	if (retries)
 		sfit_text_printf(out,
 				 "  if killed for memory, it runs again with twice as much, up to "

@@ -2,6 +2,7 @@
 // A hash table with linear probing, so that a lookup in a cold cache misses it about once.
 #include "common/sizing/history.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -47,19 +48,65 @@ static uint32_t last_end(const struct sfit_past_kind *kind)
 	return kind->count ? kind->runs[kind->count - 1].end : 0;
 }
 
-static int newest_first(const void *a, const void *b)
+// A kind, and how much of the history its owner's newer kinds take.
+struct ranked_kind {
+	struct sfit_past_kind *kind;
+	double share;
+};
+
+static int newest_first(const struct ranked_kind *a, const struct ranked_kind *b)
 {
-	return (last_end(a) < last_end(b)) - (last_end(a) > last_end(b));
+	return (last_end(a->kind) < last_end(b->kind)) - (last_end(a->kind) > last_end(b->kind));
 }
 
-// Moves the kinds into new slots. With `trim`, drops the oldest kinds.
+static int by_owner(const void *first, const void *second)
+{
+	const struct ranked_kind *a = first, *b = second;
+
+	if (a->kind->uid != b->kind->uid)
+		return a->kind->uid < b->kind->uid ? -1 : 1;
+	return newest_first(a, b);
+}
+
+static int by_share(const void *first, const void *second)
+{
+	const struct ranked_kind *a = first, *b = second;
+
+	if (a->share != b->share)
+		return a->share < b->share ? -1 : 1;
+	return newest_first(a, b);
+}
+
+// Puts last the oldest kinds of the owners who have most, so that no owner pushes out the others.
+static void rank(struct ranked_kind *ranked, size_t count)
+{
+	double kinds = 0, runs = 0;
+
+	qsort(ranked, count, sizeof(*ranked), by_owner);
+	for (size_t i = 0; i < count; i++) {
+		if (i && ranked[i].kind->uid != ranked[i - 1].kind->uid)
+			kinds = runs = 0;
+		ranked[i].share =
+			fmax(kinds / SFIT_HISTORY_MAX_KINDS, runs / SFIT_HISTORY_MAX_RUNS);
+		kinds++;
+		runs += ranked[i].kind->count;
+	}
+	qsort(ranked, count, sizeof(*ranked), by_share);
+}
+
+// Moves the kinds into new slots. With `trim`, drops those that rank last.
 static bool rebuild(struct sfit_history *history, size_t slot_count, bool trim)
 {
 	struct sfit_history old = *history;
 	struct sfit_past_kind *slots = calloc(slot_count, sizeof(*slots));
+	struct ranked_kind *ranked = calloc(old.kind_count + 1, sizeof(*ranked));
+	size_t count = 0;
 
-	if (!slots)
+	if (!slots || !ranked) {
+		free(slots);
+		free(ranked);
 		return false;
+	}
 	// Users choose the names, and must not be able to choose the slots.
 	if (getrandom(&old.seed, sizeof(old.seed), GRND_NONBLOCK) < 0)
 		old.seed = (uintptr_t)slots;
@@ -67,15 +114,19 @@ static bool rebuild(struct sfit_history *history, size_t slot_count, bool trim)
 					 .slot_count = slot_count,
 					 .seed = old.seed,
 					 .has_overflowed = old.has_overflowed || trim};
+	for (size_t i = 0; i < old.slot_count; i++)
+		if (old.slots[i].count)
+			ranked[count++].kind = &old.slots[i];
 	if (trim)
-		qsort(old.slots, old.slot_count, sizeof(*old.slots), newest_first);
-	for (size_t i = 0; i < old.slot_count; i++) {
+		rank(ranked, count);
+	for (size_t i = 0; i < count; i++) {
 		if (trim && (history->kind_count >= SFIT_HISTORY_MAX_KINDS / 10UL * KEPT_TENTHS ||
 			     history->run_count >= SFIT_HISTORY_MAX_RUNS / 10UL * KEPT_TENTHS))
-			free(old.slots[i].runs);
-		else if (old.slots[i].count)
-			place(history, &old.slots[i]);
+			free(ranked[i].kind->runs);
+		else
+			place(history, ranked[i].kind);
 	}
+	free(ranked);
 	free(old.slots);
 	return true;
 }

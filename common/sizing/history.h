@@ -26,7 +26,7 @@ struct sfit_history {
 	struct sfit_past_kind *slots;
 	size_t slot_count, kind_count, run_count;
 	uint64_t seed;
-	bool has_overflowed; // a bound has been passed, and the oldest kinds have gone
+	bool has_overflowed; // a bound has been passed, and kinds have been dropped
 };
 
 // Replaces any earlier entry for the same run. False if memory ran out.

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/sizing/lenders.h"
 
-#include "common/policy/request/desc.h"
-
 #include <string.h>
 
 // Slurm accepts a plugin's name with its type in front, as in "job_submit/sfit".
@@ -17,7 +15,7 @@ static bool is_sfit_last(const char *plugins)
 
 const char *sfit_why_site_cannot_lend(const slurm_conf_t *conf)
 {
-	if (sfit_cancels_for_memory(conf))
+	if (conf->job_acct_oom_kill || conf->vsize_factor)
 		return "OverMemoryKill or VSizeFactor in slurm.conf would hold a job to its "
 		       "reservation";
 	if (!conf->job_submit_plugins || !is_sfit_last(conf->job_submit_plugins))

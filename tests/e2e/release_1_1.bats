@@ -120,12 +120,13 @@ call() {
 	grep -o 'sfit-[a-z]*1 .*' "$BATS_TEST_TMPDIR/said" || true
 }
 
-# is_answered_as_before NAME ANSWER: with the same code, and each word that 1.1 answered. When an
-# array's waiting tasks are raised is the controller's choice, so that flag need only be there.
+# is_answered_as_before NAME ANSWER: with the same code, and each word that 1.1 answered. But the
+# words that had a node raise an array's waiting tasks must be gone.
 is_answered_as_before() {
 	local word answer=" ${2//$'\n'/ } "
+	lacks "$answer" waiting || return
 	for word in $(<"$samples/calls/$1/answer"); do
-		contains "${answer/ only_if_dying=[01] / only_if_dying }" " ${word/only_if_dying=?/only_if_dying} " || return
+		[[ $word == @(waiting|only_if_dying)* ]] || contains "$answer" " $word " || return
 	done
 }
 

@@ -437,6 +437,20 @@ TEST(past_either_bound_the_oldest_kinds_go)
 	fill_past_a_bound(SFIT_HISTORY_MAX_RUNS / 10, 10);
 }
 
+TEST(one_users_many_names_leave_the_other_users_their_history)
+{
+	const struct sfit_kind_key newest = {2 * (uint64_t)SFIT_HISTORY_MAX_KINDS, 1001};
+
+	sfit_history_add(&history, alices, &(struct sfit_past_run){.end = 1});
+	for (uint32_t i = 2; i <= newest.name; i++)
+		sfit_history_add(&history, (struct sfit_kind_key){i, newest.uid},
+				 &(struct sfit_past_run){.end = i});
+	assert_in_range(history.kind_count, 2, SFIT_HISTORY_MAX_KINDS);
+	assert_non_null(sfit_history_find(&history, alices));
+	assert_non_null(sfit_history_find(&history, newest));
+	assert_null(sfit_history_find(&history, (struct sfit_kind_key){2, newest.uid}));
+}
+
 // Returns whether the bytes were a whole file.
 static bool read_back(const char *bytes, size_t length, struct sfit_history *copy)
 {
@@ -535,6 +549,7 @@ int main(void)
 		AFRESH(a_reservation_keeps_the_rest_of_the_verdict),
 		AFRESH(a_kind_has_its_latest_runs_whatever_their_order_and_repeats),
 		AFRESH(past_either_bound_the_oldest_kinds_go),
+		AFRESH(one_users_many_names_leave_the_other_users_their_history),
 		AFRESH(any_damage_to_the_file_is_noticed_and_makes_up_no_run),
 		AFRESH(a_reader_follows_a_file_that_grows_and_is_replaced),
 	};

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What an update does to a job whose reservation was lowered. The checks at submission hold only
+// for the job as it was then, so an update that could undo them also puts its memory back to the
+// request.
+#pragma once
+
+#include "job_submit/slurmctld.h"
+
+#include <stdint.h>
+
+// Slurm passes one update to each record of an array in turn. Call this first for each record: it
+// takes out the memory that was put in for the record before.
+void sfit_forget_put_back(job_desc_msg_t *update);
+
+// Whether sfit_put_back() could act on this update. `fields` are those that the update sets.
+bool sfit_may_end_lowering(const job_desc_msg_t *update, uint64_t fields);
+
+// The pn_min_memory that a lowered job asked for; 0 for any other job. `job` is slurmctld's copy.
+uint64_t sfit_memory_asked(const job_desc_msg_t *job);
+
+// May set the update's memory. Returns NULL, or why the update must be refused.
+const char *sfit_put_back(job_desc_msg_t *update, uint64_t fields, const job_desc_msg_t *job,
+			  bool has_started);

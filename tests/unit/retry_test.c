@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/cluster/cluster.h"
+#include "common/sizing/lenders.h"
 #include "common/sizing/planning.h"
 #include "common/sizing/rerun.h"
 #include "tests/unit/policies.h"
@@ -136,7 +137,8 @@ TEST(only_a_job_that_could_go_back_gets_a_lower_reservation)
 	assert_false(
 		is_lowered(AUTO, "partition=main cpus-per-task=4 gpus=1 mem-per-gpu=10000", true));
 	assert_false(is_lowered(AUTO, JOB " requeue=no", true));
-	assert_false(is_lowered("partitions: {'*': {sizing: auto, freeze: [memory]}}", JOB, true));
+	assert_false(is_lowered(AUTO, "partition=main ntasks=4 mem=10000", true));
+	assert_true(is_lowered("partitions: {'*': {sizing: auto, freeze: [memory]}}", JOB, true));
 	limits.mem = 9000;
 	assert_false(is_lowered(AUTO, JOB, true));
 	limits.mem = 20000;
@@ -173,6 +175,38 @@ TEST(a_job_that_release_1_1_cut_goes_back_only_after_an_oom_kill)
 	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, false)), 0);
 	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, true)), 0);
 	assert_int_equal(next(AUTO, &only_cut, ending_at(10000, 1, true, false)), 0);
+}
+
+TEST(a_retry_goes_by_the_request_and_not_by_a_lower_amount_that_slurm_shows)
+{
+	const struct sfit_plan lowered = {.asked = 10000, .reserved = 3000, .retries = 1};
+	const struct sfit_plan shrinks = {.asked = 10000, .retries = 2, .shrinks = true};
+	const struct sfit_plan per_cpu = {
+		.option = SFIT_OPTION_MEM_PER_CPU, .asked = 2500, .retries = 1, .shrinks = true};
+
+	assert_int_equal(next(NO_LIMITS, &lowered, ending_at(3000, 0, true, false)), 20000);
+	assert_int_equal(next(NO_LIMITS, &shrinks, ending_at(1000, 0, true, false)), 20000);
+	assert_int_equal(next(NO_LIMITS, &shrinks, ending_at(2000, 1, true, false)), 40000);
+	assert_int_equal(next(NO_LIMITS, &shrinks, ending_at(4000, 2, true, false)), 0);
+	assert_int_equal(next(NO_LIMITS, &per_cpu, ending_at(1000, 0, true, false)), 20000);
+	limits.mem = 10000;
+	assert_int_equal(next(NO_LIMITS, &lowered, ending_at(3000, 0, true, false)), 0);
+}
+
+TEST(some_settings_of_slurm_rule_lending_out)
+{
+	slurm_conf_t conf = {.job_submit_plugins = (char *)"lua,job_submit/sfit"};
+	struct sfit_live_partition partition = {.nodes = "n1"};
+
+	assert_null(sfit_why_site_cannot_lend(&conf));
+	conf.vsize_factor = 100;
+	assert_non_null(sfit_why_site_cannot_lend(&conf));
+	conf.vsize_factor = 0;
+	conf.job_acct_oom_kill = true;
+	assert_non_null(sfit_why_site_cannot_lend(&conf));
+	assert_null(sfit_why_partition_cannot_lend(&partition));
+	partition.shares_memory = true;
+	assert_non_null(sfit_why_partition_cannot_lend(&partition));
 }
 
 TEST(a_raise_stops_at_the_first_limit)
@@ -256,6 +290,8 @@ int main(void)
 		CASE(a_kill_doubles_the_memory_until_the_tries_are_used),
 		CASE(a_preempted_job_keeps_its_tries_but_none_goes_round_for_ever),
 		CASE(a_job_that_release_1_1_cut_goes_back_only_after_an_oom_kill),
+		CASE(a_retry_goes_by_the_request_and_not_by_a_lower_amount_that_slurm_shows),
+		CASE(some_settings_of_slurm_rule_lending_out),
 		CASE(a_raise_stops_at_the_first_limit),
 		CASE(a_hopeless_job_ends_within_every_limit),
 		CASE(plans_and_endings_are_read_back_and_damaged_ones_refused),

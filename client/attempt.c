@@ -89,11 +89,9 @@ static void recover_request(struct sfit_attempt *job)
 	const unsigned parts = run->mem_option == SFIT_OPTION_MEM_PER_CPU ? run->cpus : run->nodes;
 	const bool was_requeued = job->is_requeued || job->mem_requested > run->mem_allocated;
 
-	if (run->recorded.given > 0)
-		run->mem_asked = run->recorded.given;
-	else if (was_requeued && sfit_run_lacked_memory(run) && parts &&
-		 run->mem_option != SFIT_OPTION_MEM_PER_GPU &&
-		 run->mem_allocated / parts < run->mem_asked)
+	if (!sfit_known(run->recorded.given) && was_requeued && sfit_run_lacked_memory(run) &&
+	    parts && run->mem_option != SFIT_OPTION_MEM_PER_GPU &&
+	    run->mem_allocated / parts < run->mem_asked)
 		run->mem_asked = run->mem_allocated / parts;
 }
 

@@ -15,8 +15,8 @@ static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 // The verdict begins with `subject`, unless it is true only of the jobs and their earlier runs
 // together.
 static void advise(struct sfit_assessment *assessment, const char *subject,
-		   const struct sfit_jobs *jobs, const struct sfit_jobs *runs,
-		   const struct sfit_site *site)
+		   const struct sfit_jobs *jobs, const struct sfit_jobs *shown,
+		   const struct sfit_jobs *runs, const struct sfit_site *site)
 {
 	struct sfit_jobs *evidence = &assessment->evidence;
 	struct sfit_advice *advice = &assessment->advice;
@@ -29,7 +29,7 @@ static void advise(struct sfit_assessment *assessment, const char *subject,
 	*advice = sfit_site_advise(site, evidence);
 	sfit_say_verdict(&assessment->verdict,
 			 same_fits(&alone, advice) ? subject : "Runs of this kind", advice);
-	sfit_remark_on_evidence(assessment, jobs);
+	sfit_remark_on_evidence(assessment, shown);
 	sfit_note_advice(&assessment->notes, advice);
 	if (advice->cpus.amount || advice->mem.amount)
 		assessment->saving =
@@ -107,6 +107,7 @@ static void assess_running(struct sfit_assessment *assessment, const struct sfit
 			       "steps that have finished.");
 		return;
 	}
+	sfit_note_loan(notes, run);
 	sfit_note_gpus(notes, run, &assessment->nodes.named);
 	sfit_note_trends(notes, run, &assessment->nodes.record.curves);
 	sfit_note_scratch(notes, run);
@@ -119,12 +120,14 @@ static void assess_running(struct sfit_assessment *assessment, const struct sfit
 		       sfit_say_seconds(run->age).text);
 }
 
-void sfit_assess_job(struct sfit_assessment *assessment, struct sfit_attempt *job,
+void sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_jobs *attempts,
 		     const struct sfit_jobs *runs, const struct sfit_site *site)
 {
+	struct sfit_attempt *job = attempts->job[attempts->count - 1];
 	const struct sfit_run *run = &job->run;
 	struct sfit_notes *notes = &assessment->notes;
 
+	sfit_remark_on_attempts(notes, attempts);
 	if (run->outcome == SFIT_NOT_STARTED) {
 		sfit_text_add(
 			&assessment->verdict,
@@ -146,7 +149,7 @@ void sfit_assess_job(struct sfit_assessment *assessment, struct sfit_attempt *jo
 		sfit_notes_add(notes, "gpu-peaks",
 			       "The GPU figures are the highest that Slurm saw for one task, not "
 			       "averages.");
-	advise(assessment, "This job", &(struct sfit_jobs){&job, 1, 1}, runs, site);
+	advise(assessment, "This job", &(struct sfit_jobs){&job, 1, 1}, attempts, runs, site);
 }
 
 void sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_jobs *jobs,
@@ -157,9 +160,9 @@ void sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_jobs
 	sfit_summarise(summary, jobs);
 	if (!summary->ended.count)
 		return;
-	sfit_remark_on_runs(assessment);
-	advise(assessment, summary->is_array ? "This array" : "These runs", &summary->ended, runs,
-	       site);
+	sfit_remark_on_runs(assessment, jobs);
+	advise(assessment, summary->is_array ? "This array" : "These runs", &summary->ended,
+	       &summary->ended, runs, site);
 	if (summary->is_array)
 		sfit_find_reruns(summary, &assessment->advice, site);
 }

@@ -18,8 +18,8 @@ struct sfit_assessment {
 	struct sfit_summary summary; // of several; may cover no run
 };
 
-// `runs` are the earlier runs, or NULL.
-void sfit_assess_job(struct sfit_assessment *assessment, struct sfit_attempt *job,
+// For the last of a job's attempts. `runs` are the earlier runs, or NULL.
+void sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_jobs *attempts,
 		     const struct sfit_jobs *runs, const struct sfit_site *site);
 
 // `jobs` are in the order of sfit_attempt_compare(). The advice is for the last to have ended.
@@ -28,8 +28,11 @@ void sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_jobs
 
 // remarks.c: the notes that need more than one run.
 
-// Names the runs of the summary that stand out.
-void sfit_remark_on_runs(struct sfit_assessment *assessment);
+// Says why the last of a job's attempts is not its first.
+void sfit_remark_on_attempts(struct sfit_notes *notes, const struct sfit_jobs *attempts);
+
+// Names the runs of the summary that stand out, and those of all the `attempts` that were evicted.
+void sfit_remark_on_runs(struct sfit_assessment *assessment, const struct sfit_jobs *attempts);
 
 // Says what the advice is based on. `shown` are in the order of sfit_attempt_compare().
 void sfit_remark_on_evidence(struct sfit_assessment *assessment, const struct sfit_jobs *shown);

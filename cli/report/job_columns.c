@@ -143,7 +143,7 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(cpu, "CPU%", SHARE, "cputime over allocated CPU time"),
 	SFIT_COLUMN(core, "CORE%", SHARE, "the same, where one busy thread fills a core"),
 	SFIT_COLUMN(allocated, "ALLOCATED", MIB, "memory allocated, all nodes together"),
-	SFIT_COLUMN(limit, "LIMIT", MIB, "memory allocated on the node that came nearest to it"),
+	SFIT_COLUMN(limit, "LIMIT", MIB, "memory limit on the node that came nearest to it"),
 	SFIT_COLUMN(need, "NEED", MIB, "most memory needed on that node, without file cache"),
 	{.name = "peak"},
 	SFIT_COLUMN(mem, "MEM%", SHARE, "need over limit"),
@@ -155,7 +155,7 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(gpu_peak, "GPUPEAK%", SHARE, "highest GPU load of a task, summed over its GPUs"),
 	SFIT_COLUMN(gpu_mem, "GPUMEM", MIB, "most GPU memory of a task, summed over its GPUs"),
 	SFIT_COLUMN(unused_core_hours, "UNUSED_CORE_H", NUMBER, "core-hours allocated and not used"),
-	SFIT_COLUMN(unused_gib_hours, "UNUSED_GIB_H", NUMBER, "GiB-hours allocated and not needed"),
+	SFIT_COLUMN(unused_gib_hours, "UNUSED_GIB_H", NUMBER, "GiB-hours asked for and not needed"),
 	SFIT_COLUMN(source, "SOURCE", WORD, "of the figures of use: sfit, live, js1 or slurm"),
 	SFIT_COLUMN(record, "RECORD", WORD, "ok, none, due, damaged or newer"),
 	SFIT_COLUMN(accuracy, "ACCURACY", WORD, "of need: exact, estimate or lower-bound"),
@@ -248,6 +248,11 @@ static void print_footnotes(const struct sfit_jobs *jobs)
 		puts("+ At least this much: the job was killed, or not all of it was measured");
 	if (sfit_any_run(jobs, sfit_run_was_cut) || sfit_any_run(jobs, sfit_run_was_raised))
 		puts("sfit changed the memory of some; -o +asked,given shows how");
+	if (sfit_any_run(jobs, sfit_run_was_lowered))
+		puts("sfit lowered the reservation of some; -o +asked,given,evicted shows how");
+	if (sfit_any_run(jobs, sfit_run_had_node_oom))
+		puts("Some were killed because their node ran out of memory; -o +node_oom shows "
+		     "which");
 	if (damaged || newer)
 		printf("Unreadable records: %zu damaged, %zu from a newer sfit; -o +record shows "
 		       "which\n",

@@ -34,7 +34,7 @@ SFIT_CELL(kills, FAULTS(kills))
 SFIT_CELL(timeouts, FAULTS(timeouts))
 SFIT_CELL(nodes, .number = sfit_positive(row->last->run.nodes))
 SFIT_CELL(cpus, .number = sfit_positive(row->last->run.cpus), TONE_OF(cpus))
-SFIT_CELL(limit, .number = row->last->run.mem_allocated / sfit_positive(row->last->run.nodes), TONE_OF(mem))
+SFIT_CELL(limit, .number = sfit_run_mem_granted(&row->last->run) / sfit_positive(row->last->run.nodes), TONE_OF(mem))
 SFIT_CELL(need, .number = row->need, .floor = row->need_is_floor)
 SFIT_CELL(time_limit, .number = row->last->run.time_limit, TONE_OF(time))
 SFIT_CELL(elapsed, .number = row->elapsed)
@@ -59,7 +59,7 @@ const struct sfit_column sfit_kind_columns[] = {
 	SFIT_COLUMN(timeouts, "TO", COUNT, "of those, ran out of time"),
 	SFIT_COLUMN(nodes, "NODES", COUNT, "nodes allocated"),
 	SFIT_COLUMN(cpus, "CPUS", COUNT, "CPUs allocated"),
-	SFIT_COLUMN(limit, "LIMIT", MIB, "memory allocated on a node"),
+	SFIT_COLUMN(limit, "LIMIT", MIB, "memory limit on a node"),
 	SFIT_COLUMN(need, "NEED", MIB, "the largest need on a node, of the runs with a record"),
 	SFIT_COLUMN(time_limit, "TIME", SECONDS, "time limit"),
 	SFIT_COLUMN(elapsed, "TOOK", SECONDS, "the longest run time"),
@@ -185,13 +185,18 @@ static bool advice_rests_on_all_runs(const struct kinds *kinds)
 static void print_footnotes(const struct kinds *kinds)
 {
 	double cores = 0, gib = 0, billing = 0;
+	size_t changed = 0;
 
 	for (size_t i = 0; i < kinds->count; i++) {
+		changed += sfit_run_share_asked(&kinds->kind[i].last->run) != 1;
 		cores += kinds->kind[i].saved_core_hours;
 		gib += kinds->kind[i].saved_gib_hours;
 		billing += fmax(kinds->kind[i].saved_billing_hours, 0);
 	}
 	puts("\nCPUS, LIMIT and TIME are the last request. NEED and TOOK are the most of any run.");
+	if (changed)
+		printf("For %s, LIMIT is what sfit changed the last request to.\n",
+		       sfit_say_count(changed, "kind").text);
 	if (!advice_rests_on_all_runs(kinds))
 		puts("The advice rests on BASIS runs: not on those that failed or were cancelled.");
 	if (cores > 0 || gib > 0) {

@@ -53,10 +53,52 @@ static void note_kill(struct sfit_notes *notes, const struct sfit_run *run)
 		       also);
 }
 
+void sfit_note_eviction(struct sfit_notes *notes, const char *subject, const struct sfit_run *run)
+{
+	if (sfit_run_was_evicted(run))
+		sfit_notes_add(
+			notes, "evicted",
+			"%s was evicted after %s: its node ran short of memory while it needed "
+			"%s, and sfit had lowered its reservation to %s. It was within its limit "
+			"of %s, so it was requeued with all of that reserved.",
+			subject, sfit_say_seconds(run->elapsed).text, sfit_say_mib(run->need).text,
+			sfit_say_mib(sfit_run_mem_reserved(run)).text,
+			sfit_say_mib(run->limit).text);
+}
+
+void sfit_note_loan(struct sfit_notes *notes, const struct sfit_run *run)
+{
+	const double reserved = sfit_run_mem_reserved(run);
+
+	if (run->was_lowered)
+		sfit_notes_add(
+			notes, "lowered",
+			"sfit lowered the job's reservation to --%s=%s, since earlier runs needed "
+			"less. Its limit stayed at the %s that it asked for.",
+			sfit_mem_option_name(run->mem_option),
+			sfit_say_mib(run->recorded.given).text,
+			sfit_say_mib(run->recorded.asked).text);
+	if (run->need > reserved)
+		sfit_notes_add(notes, "borrowed",
+			       "The job borrowed %s: it needed that much more than the %s that was "
+			       "reserved "
+			       "on its node.",
+			       sfit_say_mib(run->need - reserved).text,
+			       sfit_say_mib(reserved).text);
+}
+
 static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 {
 	if (sfit_run_lacked_memory(run))
 		note_kill(notes, run);
+	sfit_note_eviction(notes, "The job", run);
+	if (sfit_run_had_node_oom(run))
+		sfit_notes_add(
+			notes, "node-out-of-memory",
+			"A process of the job was killed because its node, or a cgroup above the "
+			"job, ran out of memory. The job had not reached its own limit, so a "
+			"larger "
+			"request would not help. Run it again, and tell the admins.");
 	if (sfit_run_thrashed(run))
 		sfit_notes_add(notes, "thrashed",
 			       "The job's data did not fit in its memory, so it kept reading the "
@@ -68,7 +110,8 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 		sfit_notes_add(notes, "timed-out",
 			       "The job was stopped at its time limit. It needs more than that; "
 			       "how much more cannot be measured.");
-	else if (run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run))
+	else if (run->outcome == SFIT_CUT_SHORT && !sfit_run_lacked_memory(run) &&
+		 !sfit_run_met_full_node(run))
 		sfit_notes_add(notes, "unfinished",
 			       "A full run may need more than this one used, "
 			       "so it is no ground for a cut.");
@@ -80,6 +123,7 @@ static void note_sizing(struct sfit_notes *notes, const struct sfit_run *run)
 	const struct sfit_phrase asked = sfit_say_mib(run->recorded.asked);
 	const struct sfit_phrase given = sfit_say_mib(run->recorded.given);
 
+	sfit_note_loan(notes, run);
 	if (sfit_run_was_cut(run))
 		sfit_notes_add(notes, "cut",
 			       "sfit lowered --%s from %s to %s, since earlier runs needed less.",
@@ -96,7 +140,7 @@ static void note_sizing(struct sfit_notes *notes, const struct sfit_run *run)
 
 static void note_memory(struct sfit_notes *notes, const struct sfit_run *run)
 {
-	if (sfit_run_lacked_memory(run) || sfit_run_thrashed(run))
+	if (sfit_run_lacked_memory(run) || sfit_run_thrashed(run) || sfit_run_met_full_node(run))
 		return;
 	if (sfit_run_used_its_cache(run))
 		sfit_notes_add(

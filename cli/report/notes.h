@@ -39,9 +39,13 @@ void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,
 // These add only some of the notes, and also take a run that is still going.
 void sfit_note_gpus(struct sfit_notes *notes, const struct sfit_run *run,
 		    const struct sfit_named_nodes *nodes);
+void sfit_note_loan(struct sfit_notes *notes, const struct sfit_run *run);
 void sfit_note_scratch(struct sfit_notes *notes, const struct sfit_run *run);
 void sfit_note_trends(struct sfit_notes *notes, const struct sfit_run *run,
 		      const struct sfit_curves *curves);
+
+// Says why an attempt was evicted, if it was. `subject` begins the note: "Attempt 1".
+void sfit_note_eviction(struct sfit_notes *notes, const char *subject, const struct sfit_run *run);
 
 // The seconds until a running job reaches its memory limit, at the rate at which its memory has
 // been climbing. NAN if it has not been climbing, or if the job will time out first.

@@ -168,6 +168,10 @@ static void print_gauges(const struct sfit_attempt *job, const struct sfit_advic
 		  advice->cpus.fit);
 	add_gauge(&grid, "Memory", memory_requested(run), memory_used(run), sfit_run_mem_share(run),
 		  advice->mem.fit);
+	if (run->was_lowered)
+		add_gauge(&grid, "",
+			  sfit_say("%s reserved", sfit_say_mib(sfit_run_mem_reserved(run)).text),
+			  (struct sfit_phrase){""}, NAN, SFIT_FIT_UNKNOWN);
 	add_gauge(&grid, "Time", sfit_say_seconds(run->time_limit), sfit_say_seconds(run->elapsed),
 		  sfit_run_time_share(run), advice->time.fit);
 	// Slurm's own GPU figures are peaks. They get no bar, which would read as an average.

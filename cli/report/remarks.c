@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MOST_NAMED 8
+#define NOTABLY_MORE 1.1
 #define THRASHED "kept reading the same pages for lack of memory"
 
 struct group {
@@ -52,7 +53,41 @@ static void note_which(const struct group *group, const char *code, const char *
 			       sfit_say_count(count, group->noun).text, what, sfit_keep(&ids));
 }
 
-void sfit_remark_on_runs(struct sfit_assessment *assessment)
+static const char *why_it_ended(const struct sfit_attempt *job)
+{
+	const struct sfit_run *run = &job->run;
+	const struct sfit_phrase limit = sfit_say_mib(run->limit);
+
+	if (sfit_run_was_evicted(run))
+		return "was evicted";
+	if (sfit_run_had_node_oom(run))
+		return "had an OOM kill when its node ran out of memory";
+	if (sfit_run_lacked_memory(run))
+		return sfit_string("had an OOM kill at its limit of %s%s", limit.text,
+				   sfit_run_was_cut(run) ? ", which sfit had cut" : "");
+	if (timed_out(run))
+		return "timed out";
+	if (strcmp(job->state, "REQUEUED") == 0)
+		return "was requeued; accounting does not say by whom";
+	return sfit_string("ended as %s, and was requeued", job->state);
+}
+
+void sfit_remark_on_attempts(struct sfit_notes *notes, const struct sfit_jobs *attempts)
+{
+	size_t before = 0; // the number of the latest earlier attempt that ran
+
+	for (size_t i = 0; i + 1 < attempts->count; i++)
+		before = sfit_run_ended(&attempts->job[i]->run) ? i + 1 : before;
+	if (before)
+		sfit_notes_add(notes, "ran-again",
+			       "This is attempt %zu of the job, because attempt %zu %s.",
+			       attempts->count, before, why_it_ended(attempts->job[before - 1]));
+	for (size_t i = 0; i < before; i++)
+		sfit_note_eviction(notes, sfit_string("Attempt %zu", i + 1),
+				   &attempts->job[i]->run);
+}
+
+void sfit_remark_on_runs(struct sfit_assessment *assessment, const struct sfit_jobs *attempts)
 {
 	const struct group group = {&assessment->notes, &assessment->summary.ended,
 				    assessment->summary.noun};
@@ -60,6 +95,12 @@ void sfit_remark_on_runs(struct sfit_assessment *assessment)
 	note_which(&group, "out-of-memory", "ran out of memory", sfit_run_lacked_memory);
 	note_which(&group, "timed-out", "ran out of time", timed_out);
 	note_which(&group, "unfinished", "did not complete", was_cut_short);
+	note_which(&group, "node-out-of-memory", "had an OOM kill on a full node",
+		   sfit_run_had_node_oom);
+	note_which(&(struct group){group.notes, attempts, group.noun}, "evicted",
+		   "had to be evicted from a full node", sfit_run_was_evicted);
+	note_which(&group, "lowered", "had a lower reservation, and the full limit",
+		   sfit_run_was_lowered);
 	note_which(&group, "cut", "had less memory than was asked for", sfit_run_was_cut);
 	note_which(&group, "raised", "had more memory than was asked for", sfit_run_was_raised);
 	note_which(&group, "thrashed", THRASHED, sfit_run_thrashed);
@@ -138,7 +179,7 @@ static const char *say_range(struct sfit_phrase least, struct sfit_phrase most)
 
 static void add_use(struct sfit_text *text, const struct sfit_jobs *evidence)
 {
-	double least = NAN, most = NAN, shortest = NAN, longest = NAN;
+	double least = NAN, most = NAN, required = NAN, shortest = NAN, longest = NAN;
 	bool all_completed = true;
 
 	for (size_t i = 0; i < evidence->count; i++) {
@@ -153,15 +194,19 @@ static void add_use(struct sfit_text *text, const struct sfit_jobs *evidence)
 		if (sfit_run_was_measured(run)) {
 			least = fmin(least, run->most_need);
 			most = fmax(most, run->most_need);
+			required = fmax(required, sfit_run_required_mib(run));
 		}
 	}
 	if (isnan(longest))
 		return;
 	sfit_text_add(text, all_completed ? ", which " : "; those that completed ");
 	if (!isnan(most))
-		sfit_text_printf(text, "needed %s and ",
+		sfit_text_printf(text, "needed %s ",
 				 say_range(sfit_say_mib(least), sfit_say_mib(most)));
-	sfit_text_printf(text, "took %s",
+	// This is the figure that sbatch prints.
+	if (required > most * NOTABLY_MORE)
+		sfit_text_printf(text, "(%s with mapped files) ", sfit_say_mib(required).text);
+	sfit_text_printf(text, "%stook %s", isnan(most) ? "" : "and ",
 			 say_range(sfit_say_seconds(shortest), sfit_say_seconds(longest)));
 }
 

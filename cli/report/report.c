@@ -170,7 +170,7 @@ static void assess(struct report *report)
 	if (needs_column(report, "advice"))
 		advise_each(report);
 	if (report->layout == LAYOUT_PAGE)
-		sfit_assess_job(assessment, jobs->job[jobs->count - 1], runs, &report->site);
+		sfit_assess_job(assessment, jobs, runs, &report->site);
 	else
 		sfit_remark_on_running(&assessment->notes, jobs);
 	if (report->layout == LAYOUT_SUMMARY)

@@ -74,7 +74,7 @@ static struct figures figures_of(const struct sfit_attempt *job)
 		.nodes = started && run->nodes ? run->nodes : 1,
 		.cputime = fmax(run->cputime, 0),
 		.used_kib = fmax(used, 0) * 1024,
-		.allocated_kib = fmax(run->mem_allocated, 0) * 1024,
+		.allocated_kib = fmax(sfit_run_mem_granted(run), 0) * 1024,
 		.all_known = !started || (sfit_known(run->cputime) && sfit_known(used)),
 	};
 
@@ -99,7 +99,8 @@ static void print_debug(const struct sfit_attempt *job, const struct figures *fi
 	     "PerNode Cput Walltime Mem ExitStatus");
 	printf("Slurm data: %u %s %s %s %s %s %u %u %.0f %d %.0f %u %.0f %u\n\n", job->raw_id,
 	       job->array_id ? job->id : "", job->user, group_of(job).text, job->state,
-	       job->cluster, figures->cpus, figures->nodes, fmax(job->mem_requested, 0) * 1024,
+	       job->cluster, figures->cpus, figures->nodes,
+	       job->run.was_lowered ? figures->allocated_kib : fmax(job->mem_requested, 0) * 1024,
 	       job->run.mem_option != SFIT_OPTION_MEM_PER_CPU, round(figures->cputime),
 	       job->elapsed, figures->used_kib, job->wait_status >> 8);
 }
@@ -174,6 +175,12 @@ static void print_additions(const struct sfit_attempt *job, const struct figures
 		printf("Note: %u of %u nodes did not report.\n", run->silent_nodes, run->nodes);
 	if (sfit_run_lacked_memory(run))
 		puts("Note: the job ran out of memory, so it needs more than the limit.");
+	if (run->was_lowered)
+		printf("Note: the job had all of its limit, but only %s was reserved.\n",
+		       say_kib(run->mem_allocated * 1024).text);
+	if (sfit_run_met_full_node(run))
+		printf("Note: the job %s because its node ran out of memory.\n",
+		       sfit_run_was_evicted(run) ? "was evicted" : "had an OOM kill");
 	if (!figures->all_known)
 		puts("Note: a figure that was not measured is shown as zero.");
 }

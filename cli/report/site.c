@@ -214,5 +214,9 @@ struct sfit_saving sfit_saving_of(const struct sfit_site *site, const struct sfi
 		before.billing = sfit_weigh(&before, weights, slurm_conf.priority_flags, tres);
 		after.billing = sfit_weigh(&after, weights, slurm_conf.priority_flags, tres);
 	}
+	// Slurm bills a lowered job for its reservation, but advice changes its request.
+	before.mib = sfit_run_mem_granted(run);
+	if (!advice->mem.amount && !advice->cpus.amount)
+		after.mib = before.mib;
 	return (struct sfit_saving){before, after};
 }

@@ -19,10 +19,11 @@ struct hours {
 	double unused;
 };
 
-// What release 1.1's lowered limits, or `retry`, did.
+// What `sizing: auto` or `retry` did.
 struct sized {
 	size_t attempts, failed, completed;
 	double core_hours_lost, gib_hours_lost; // by those that failed
+	double gib_hours_saved;			// by the others
 };
 
 enum grouping { BY_USER, BY_ACCOUNT, BY_PARTITION, BY_NAME, BY_KIND, BY_QOS, BY_DAY, GROUPINGS };
@@ -36,15 +37,15 @@ struct group {
 	struct hours gib;
 	struct hours gpus;
 	size_t gpu_jobs;
-	double billing_hours; // NAN if no job has any
-	struct sized cuts, retries;
-	double saved_gib_hours; // by the cuts that did not fail
+	double billing_hours;		   // NAN if no job has any
+	struct sized loans, cuts, retries; // the cuts are release 1.1's lower limits
 	struct group *next;
 };
 
 #define SFIT_ROW struct group
 #define SUM(of, figure) .number = row->of.jobs ? row->of.figure : NAN
-#define LOST(hours) (row->cuts.hours##_lost + row->retries.hours##_lost)
+#define LOWER(figure) (row->loans.figure + row->cuts.figure)
+#define LOST(hours) (LOWER(hours##_lost) + row->retries.hours##_lost)
 #define USED(of) (1 - row->of.unused / row->of.allocated)
 
 static double waste_of(const struct group *group)
@@ -65,9 +66,9 @@ SFIT_CELL(unused_gib_hours, SUM(gib, unused))
 SFIT_CELL(mem, .number = USED(gib))
 SFIT_CELL(unrecorded, .number = (double)row->unrecorded)
 SFIT_CELL(billing_hours, .number = row->billing_hours)
-SFIT_CELL(cut, .number = (double)row->cuts.attempts)
-SFIT_CELL(ran_again, .number = (double)row->cuts.failed)
-SFIT_CELL(saved_gib_hours, .number = row->saved_gib_hours)
+SFIT_CELL(cut, .number = (double)LOWER(attempts))
+SFIT_CELL(ran_again, .number = (double)LOWER(failed))
+SFIT_CELL(saved_gib_hours, .number = LOWER(gib_hours_saved))
 SFIT_CELL(raised, .number = (double)row->retries.attempts)
 SFIT_CELL(rescued, .number = (double)row->retries.completed)
 SFIT_CELL(lost_core_hours, .number = LOST(core_hours))
@@ -76,6 +77,8 @@ SFIT_CELL(gpu_hours, SUM(gpus, allocated))
 SFIT_CELL(unused_gpu_hours, SUM(gpus, unused))
 SFIT_CELL(gpu, .number = USED(gpus))
 SFIT_CELL(waste, .number = waste_of(row))
+SFIT_CELL(evicted, .number = (double)row->loans.failed)
+SFIT_CELL(net_gib_hours, .number = row->loans.gib_hours_saved - row->loans.gib_hours_lost)
 SFIT_CELL(user, .text = row->part[BY_USER])
 SFIT_CELL(account, .text = row->part[BY_ACCOUNT])
 SFIT_CELL(partition, .text = row->part[BY_PARTITION])
@@ -101,23 +104,27 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(core_hours, "CORE_H", NUMBER, "core-hours allocated"),
 	SFIT_COLUMN(unused_core_hours, "UNUSED_CORE_H", NUMBER, "of those, not used"),
 	SFIT_COLUMN(cpu, "CPU%", SHARE, "the share that was used"),
-	SFIT_COLUMN(gib_hours, "GIB_H", NUMBER, "GiB-hours allocated"),
+	SFIT_COLUMN(gib_hours, "GIB_H", NUMBER, "GiB-hours asked for"),
 	SFIT_COLUMN(unused_gib_hours, "UNUSED_GIB_H", NUMBER, "of those, not needed"),
 	SFIT_COLUMN(mem, "MEM%", SHARE, "the share that was needed"),
 	SFIT_COLUMN(unrecorded, "UNRECORDED", COUNT, "jobs counted by Slurm's own figures, or by none"),
 	SFIT_COLUMN(billing_hours, "BILLING_H", NUMBER, "billing hours that Slurm charged"),
-	SFIT_COLUMN(cut, "CUT", COUNT, "attempts that sizing gave less memory than was asked for"),
-	SFIT_COLUMN(ran_again, "RAN_AGAIN", COUNT, "of those, failed and were run again"),
-	SFIT_COLUMN(saved_gib_hours, "SAVED_GIB_H", NUMBER, "GiB-hours that the other cuts saved"),
+	SFIT_COLUMN(cut, "CUT", COUNT, "attempts for which sizing reserved less than was asked for"),
+	SFIT_COLUMN(ran_again, "RAN_AGAIN", COUNT, "of those, had to run again for that reason"),
+	SFIT_COLUMN(saved_gib_hours, "SAVED_GIB_H", NUMBER, "GiB-hours that the others did not reserve"),
 	SFIT_COLUMN(raised, "RAISED", COUNT, "attempts that a retry gave more memory"),
 	SFIT_COLUMN(rescued, "RESCUED", COUNT, "of those, completed"),
-	SFIT_COLUMN(lost_core_hours, "LOST_CORE_H", NUMBER, "of cuts that ran again, and retries that failed"),
+	SFIT_COLUMN(lost_core_hours, "LOST_CORE_H", NUMBER, "of those that ran again, and retries that failed"),
 	SFIT_COLUMN(lost_gib_hours, "LOST_GIB_H", NUMBER, "GiB-hours, likewise"),
 	SFIT_COLUMN(gpu_hours, "GPU_H", NUMBER, "GPU-hours that were measured"),
 	SFIT_COLUMN(unused_gpu_hours, "UNUSED_GPU_H", NUMBER, "of those, not used"),
 	SFIT_COLUMN(gpu, "GPU%", SHARE, "the share that was used"),
 	SFIT_COLUMN(waste, "WASTE", NUMBER, "the usual order: unused core-hours, and 16 for a GPU-hour"),
+	// Scripts count the columns of CSV, so those of --by go before these.
+	SFIT_COLUMN(evicted, "EVICTED", COUNT, "attempts that were evicted when their node ran short"),
+	SFIT_COLUMN(net_gib_hours, "NET_GIB_H", NUMBER, "GiB-hours that lending saved, less those of evicted attempts"),
 };
+#define COLUMNS_AFTER_GROUPINGS 2
 // clang-format on
 
 struct top {
@@ -158,6 +165,9 @@ static bool read_groupings(struct top *top)
 	}
 	while (next->name)
 		next++;
+	next -= COLUMNS_AFTER_GROUPINGS;
+	if (top->by.count > 1)
+		memmove(next + top->by.count, next, COLUMNS_AFTER_GROUPINGS * sizeof(*next));
 	for (size_t i = 0; i < top->by.count; i++) {
 		sfit_text_printf(&top->by_names, "%s%s", i ? "," : "", top->by.column[i]->name);
 		if (top->by.count > 1)
@@ -234,14 +244,18 @@ static void add_hours(struct hours *hours, double allocated, double unused)
 	hours->unused += unused;
 }
 
-// Failure is not read from the row's state: from 25.11, a requeue after the job's end keeps the
-// state.
-static void add_sized(struct sized *sized, const struct sfit_run *run, double gib_hours)
+static void add_sized(struct sized *sized, const struct sfit_run *run, bool failed)
 {
+	const double gib_hours = fmax(run->mem_allocated / 1024 * (run->elapsed / 3600), 0);
+
 	sized->attempts++;
 	sized->completed += run->outcome == SFIT_COMPLETED;
-	if (!sfit_run_failed(run))
+	if (!failed) {
+		sized->gib_hours_saved += fmax(
+			gib_hours * (run->recorded.asked / sfit_positive(run->recorded.given) - 1),
+			0);
 		return;
+	}
 	sized->failed++;
 	sized->core_hours_lost += fmax(run->cpus * run->elapsed / 3600, 0);
 	sized->gib_hours_lost += gib_hours;
@@ -250,16 +264,19 @@ static void add_sized(struct sized *sized, const struct sfit_run *run, double gi
 static void add_run(struct group *group, const struct sfit_attempt *job)
 {
 	const struct sfit_run *run = &job->run;
-	const double hours = run->elapsed / 3600, gib_hours = run->mem_allocated / 1024 * hours;
+	const double hours = run->elapsed / 3600,
+		     gib_hours = sfit_run_mem_granted(run) / 1024 * hours;
 
 	if (sfit_known(job->billing))
 		group->billing_hours =
 			fmax(group->billing_hours, 0) + sfit_attempt_billing_hours(job);
-	if (sfit_run_was_cut(run) || sfit_run_was_raised(run))
+	// The row's state does not show a rerun: from 25.11, a requeue after the job's end keeps
+	// it.
+	if (run->was_lowered)
+		add_sized(&group->loans, run, sfit_run_was_evicted(run));
+	else if (sfit_run_was_cut(run) || sfit_run_was_raised(run))
 		add_sized(sfit_run_was_cut(run) ? &group->cuts : &group->retries, run,
-			  fmax(gib_hours, 0));
-	if (sfit_run_was_cut(run) && !sfit_run_failed(run))
-		group->saved_gib_hours += fmax(gib_hours, 0) * (sfit_run_share_asked(run) - 1);
+			  sfit_run_failed(run));
 	group->jobs++;
 	group->unrecorded += !sfit_run_was_measured(run);
 	add_hours(&group->cores, run->cpus * hours, sfit_run_unused_cpu_hours(run));
@@ -341,6 +358,19 @@ static void print_sized(struct sfit_text *line, const char *which, const struct 
 	sfit_text_free(line);
 }
 
+static void print_lending(const struct group *total)
+{
+	const struct sized *loans = &total->loans;
+	const char *line =
+		sfit_string("Lending gained a net %s GiB-hours on %s; %s lost %s core-hours.",
+			    sfit_say_number(get_net_gib_hours(total).number).text,
+			    sfit_say_count(loans->attempts, "lowered reservation").text,
+			    sfit_say_count(loans->failed, "eviction").text,
+			    sfit_say_number(loans->core_hours_lost).text);
+
+	sfit_print_wrapped("", line, SFIT_PLAIN);
+}
+
 // `rows` has room for one more.
 static void print_text(const struct top *top, const void **rows, size_t count)
 {
@@ -357,9 +387,11 @@ static void print_text(const struct top *top, const void **rows, size_t count)
 	if (count < top->group_count)
 		printf("The total includes %zu more rows, which --limit 0 shows.\n",
 		       top->group_count - count);
+	if (total->loans.attempts)
+		print_lending(total);
 	sfit_text_printf(&line, "Sizing cut %s and saved %s GiB-hours; %zu had to run again",
 			 sfit_say_count(total->cuts.attempts, "attempt").text,
-			 sfit_say_number(total->saved_gib_hours).text, total->cuts.failed);
+			 sfit_say_number(total->cuts.gib_hours_saved).text, total->cuts.failed);
 	print_sized(&line, ", which", &total->cuts);
 	sfit_text_printf(&line, "Retries gave %s more memory, and %zu completed",
 			 sfit_say_count(total->retries.attempts, "attempt").text,

@@ -4,6 +4,7 @@
 #define AFTER_THRASHING 2.0
 #define AFTER_HEAVY_THRASHING 4.0
 #define HEAVY_REFAULTS 100 // times the limit
+#define ABOUT_AS_MUCH 0.9
 #define STEADILY_BUSY 0.9
 #define ABOVE_SLURMS_FIGURE 1.2
 
@@ -25,7 +26,7 @@ static double mem_asked_as(const struct sfit_run *run, enum sfit_mem_option opti
 
 	if (option == run->mem_option && run->mem_asked > 0)
 		return run->mem_asked;
-	return parts && run->mem_allocated > 0 ? run->mem_allocated / parts : NAN;
+	return parts && run->mem_allocated > 0 ? sfit_run_mem_granted(run) / parts : NAN;
 }
 
 // How many of the option's amounts make up a node's.
@@ -106,13 +107,15 @@ static struct sfit_use time_use(const struct sfit_run *run, bool on_one_cpu)
 	return use;
 }
 
-// The run ran out of something, and a run that had more shows how much is needed.
+// The run was stopped by a limit or by a full node, and another run shows how much is needed.
 static bool is_explained(const struct history *history, const struct sfit_run *run)
 {
 	double mib = mem_asked_as(run, SFIT_OPTION_MEM);
 
 	if (sfit_run_lacked_memory(run))
 		return sfit_demand_explains(&history->node_mib, mib);
+	if (sfit_run_met_full_node(run))
+		return history->node_mib.most >= run->most_need * ABOUT_AS_MUCH;
 	if (sfit_run_thrashed(run))
 		return history->node_mib.heaviest.asked > mib && history->node_mib.most >= mib;
 	return run->outcome == SFIT_TIMED_OUT &&
@@ -181,7 +184,7 @@ static struct sfit_change advise_mem(const struct history *history, uint64_t new
 	// On fewer CPUs the same memory is a larger --mem-per-cpu, so estimate for the node first.
 	const bool is_respread = new_cpus && last->mem_option == SFIT_OPTION_MEM_PER_CPU;
 	const enum sfit_mem_option option = is_respread ? SFIT_OPTION_MEM : last->mem_option;
-	// If sfit lowered the job's memory, the advice is for the request in its script.
+	// If release 1.1 cut the job's limit, the advice is for the request in its script.
 	const double asked = mem_asked_as(last, option) * fmax(sfit_run_share_asked(last), 1);
 	struct sfit_demand demand = sfit_demand_for(SFIT_OF_MEMORY, asked, parts_of(last, option));
 
@@ -199,7 +202,7 @@ static struct sfit_change advise_mem(const struct history *history, uint64_t new
 		return (struct sfit_change){.fit = mib.fit};
 
 	double amount = amount_of(mib, asked);
-	// An OOM kill at a limit that sfit lowered does not show that the request was too low.
+	// An OOM kill at a limit that release 1.1 cut does not show that the request was too low.
 	if (sfit_run_was_cut(last) && mib.fit == SFIT_TOO_LITTLE && amount <= asked)
 		amount = NAN;
 	if (is_respread)
@@ -326,7 +329,7 @@ static bool failed_with_less_memory(const struct history *history)
 
 		if (run->outcome == SFIT_COMPLETED)
 			least_completed = fmin(least_completed, mib);
-		else if (!sfit_run_is_evidence(run))
+		else if (!sfit_run_is_evidence(run) && !sfit_run_met_full_node(run))
 			least_failed = fmin(least_failed, mib);
 	}
 	return least_failed < least_completed;

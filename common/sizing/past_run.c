@@ -24,6 +24,8 @@ static unsigned flags_of(const struct sfit_run *run)
 {
 	unsigned flags = run->whole_nodes ? SFIT_PAST_WHOLE_NODES : 0;
 
+	if (sfit_run_met_full_node(run))
+		return flags;
 	if (sfit_run_lacked_memory(run) ||
 	    (run->outcome == SFIT_TIMED_OUT && sfit_run_thrashed(run)))
 		return flags | SFIT_PAST_LACKED_MEM | SFIT_PAST_KEEPS_TIME;
@@ -44,16 +46,20 @@ struct sfit_past_run sfit_past_run_of(const struct sfit_run *run, const char *pa
 {
 	unsigned nodes = run->nodes < 1 ? 1 : run->nodes > UINT16_MAX ? UINT16_MAX : run->nodes;
 	// Not the request, which Slurm rewrites under MaxMemPerCPU and after a requeue.
-	double mem = run->mem_allocated / nodes;
+	double mem = sfit_run_mem_granted(run) / nodes;
 	double need = fmax(sfit_run_required_mib(run), run->most_need);
+	double seconds = run->elapsed;
 
 	// Memory that goes by CPUs can be tightest on a node that has few of them.
 	if (run->mem_option != SFIT_OPTION_MEM)
 		need = fmax(need, sfit_run_mem_share(run) * mem);
+	// Such a run shows a fault of its node, and nothing about its kind.
+	if (sfit_run_had_node_oom(run))
+		need = seconds = NAN;
 	return (struct sfit_past_run){.mem = whole(mem),
 				      .need = whole(need),
 				      .minutes = whole(run->time_limit / 60),
-				      .seconds = whole(run->elapsed),
+				      .seconds = whole(seconds),
 				      .cpus = run->cpus,
 				      .setup = sfit_setup_of(partition, run->gpus),
 				      .nodes = (uint16_t)nodes,

@@ -28,7 +28,7 @@ enum sfit_past_flag {
 	// Release 1.1 also set bits 8 and 9.
 };
 
-// What a run was allocated and used. Memory is in MiB for each node. An amount is 0 if it is
+// A run's limits, and what it used. Memory is in MiB for each node. An amount is 0 if it is
 // unknown or had no limit.
 struct sfit_past_run {
 	uint32_t submit, end; // Unix time

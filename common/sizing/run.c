@@ -70,6 +70,33 @@ double sfit_gpu_idle_seconds(const struct sfit_curves *curves)
 	return first_idle == end ? 0 : until - (double)first_idle * sfit_curve_step(curves->length);
 }
 
+// A job that release 1.1 cut also has `given` below `asked`, but its limit was its allocation.
+static bool kept_its_limit(const struct sfit_run *run, const struct sfit_record *record)
+{
+	double in_all = record->limit * run->nodes;
+
+	if (run->mem_option == SFIT_OPTION_MEM_PER_CPU && run->nodes > 1 && record->node_count)
+		in_all = record->nodes[0].limit / record->nodes[0].cpus * run->cpus;
+	// Halfway between the two amounts, to allow for rounding.
+	return record->evicted > 0 ||
+	       in_all > run->mem_allocated * (1 + record->asked / record->given) / 2;
+}
+
+static void take_sizing(struct sfit_run *run, const struct sfit_record *record)
+{
+	if (record->given > 0) {
+		run->was_lowered = record->given < record->asked && kept_its_limit(run, record);
+		run->mem_asked = run->was_lowered ? record->asked : record->given;
+	}
+	if (!sfit_run_met_full_node(run))
+		return;
+	run->need_is_floor = true;
+	// Slurm says OUT_OF_MEMORY, whichever limit the OOM kill came from.
+	if (run->outcome == SFIT_OUT_OF_MEMORY)
+		run->outcome = SFIT_CUT_SHORT;
+	run->was_stopped |= run->outcome == SFIT_CUT_SHORT;
+}
+
 void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record)
 {
 	memcpy(run->recorded.figure, record->figure, sizeof(record->figure));
@@ -96,6 +123,7 @@ void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record
 	for (size_t i = 0; i < record->gpu_count; i++)
 		run->gpus_only_opened +=
 			record->gpu_list[i].use > 0 && record->gpu_list[i].use < OPENED_GPU_USE;
+	take_sizing(run, record);
 }
 
 const char *sfit_mem_option_name(enum sfit_mem_option option)
@@ -137,6 +165,17 @@ double sfit_run_core_share(const struct sfit_run *run)
 	return of_cores > 1 ? fmax(1, run->cpu_share) : of_cores;
 }
 
+double sfit_run_mem_granted(const struct sfit_run *run)
+{
+	return run->was_lowered ? run->mem_allocated * run->recorded.asked / run->recorded.given
+				: run->mem_allocated;
+}
+
+double sfit_run_mem_reserved(const struct sfit_run *run)
+{
+	return run->was_lowered ? run->limit * run->recorded.given / run->recorded.asked : NAN;
+}
+
 static double unused(double allocated, double used_share, double seconds)
 {
 	return used_share > 1 ? 0 : allocated * (1 - used_share) * seconds / 3600;
@@ -149,7 +188,7 @@ double sfit_run_unused_cpu_hours(const struct sfit_run *run)
 
 double sfit_run_unused_gib_hours(const struct sfit_run *run)
 {
-	return unused(run->mem_allocated / 1024, sfit_run_mem_share(run), run->elapsed);
+	return unused(sfit_run_mem_granted(run) / 1024, sfit_run_mem_share(run), run->elapsed);
 }
 
 double sfit_run_unused_gpu_hours(const struct sfit_run *run)
@@ -191,9 +230,29 @@ bool sfit_run_lacked_memory(const struct sfit_run *run)
 	return run->outcome == SFIT_OUT_OF_MEMORY || run->oom_kills > 0;
 }
 
+bool sfit_run_was_lowered(const struct sfit_run *run)
+{
+	return run->was_lowered;
+}
+
+bool sfit_run_was_evicted(const struct sfit_run *run)
+{
+	return run->recorded.evicted > 0;
+}
+
+bool sfit_run_had_node_oom(const struct sfit_run *run)
+{
+	return run->recorded.node_oom > 0 && !run->oom_kills && !sfit_run_was_evicted(run);
+}
+
+bool sfit_run_met_full_node(const struct sfit_run *run)
+{
+	return sfit_run_was_evicted(run) || sfit_run_had_node_oom(run);
+}
+
 bool sfit_run_was_cut(const struct sfit_run *run)
 {
-	return run->recorded.given < run->recorded.asked;
+	return run->recorded.given < run->recorded.asked && !run->was_lowered;
 }
 
 bool sfit_run_was_raised(const struct sfit_run *run)
@@ -205,7 +264,7 @@ double sfit_run_share_asked(const struct sfit_run *run)
 {
 	double asked = share(run->recorded.asked, run->recorded.given);
 
-	return asked > 0 ? asked : 1;
+	return asked > 0 && !run->was_lowered ? asked : 1;
 }
 
 double sfit_run_mem_uncut(const struct sfit_run *run)
@@ -245,7 +304,7 @@ bool sfit_run_thrashed(const struct sfit_run *run)
 {
 	double refaults = share(run->recorded.refault, run->limit);
 
-	if (share(run->recorded.peak, run->limit) < NEAR_THE_LIMIT)
+	if (share(run->recorded.peak, run->limit) < NEAR_THE_LIMIT || sfit_run_met_full_node(run))
 		return false;
 	if (run->recorded.mem_pressure >= THRASHING_PRESSURE)
 		return refaults >= 1 || sfit_run_swapped(run);

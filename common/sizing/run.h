@@ -33,7 +33,7 @@ const char *sfit_mem_option_name(enum sfit_mem_option option); // without the da
 // Memory is in MiB and time in seconds. An unknown double is NAN, an unknown count 0.
 struct sfit_run {
 	enum sfit_outcome outcome;
-	bool was_stopped; // cut short by a person, by preemption or by a failing node
+	bool was_stopped; // cut short by a person, by preemption or by its node
 	enum sfit_source source;
 
 	unsigned nodes;
@@ -47,9 +47,10 @@ struct sfit_run {
 	bool whole_nodes;    // it was given whole nodes, whatever else it asked for
 	bool all_memory;     // --mem=0
 	enum sfit_mem_option mem_option;
-	double mem_asked;     // as the value of mem_option, after any change by sfit
-	double mem_allocated; // on all nodes together
-	double time_limit;    // INFINITY if there was none
+	double mem_asked;     // the value of mem_option that its limit came from
+	double mem_allocated; // by Slurm, on all nodes together
+	bool was_lowered;  // `sizing: auto` lowered that reservation, and left the limit as it was
+	double time_limit; // INFINITY if there was none
 
 	double elapsed;
 	double cputime;
@@ -77,7 +78,7 @@ struct sfit_run {
 // A run of which nothing is known yet.
 struct sfit_run sfit_run_unknown(void);
 
-// Fills in what the run used. Its nodes and CPUs must be there already.
+// Fills in what the run used. Its outcome and its request must be there already.
 void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record);
 
 // In seconds: how far into the run GPU use is known, and for how long the GPUs had been idle by
@@ -93,8 +94,14 @@ double sfit_run_time_share(const struct sfit_run *run);
 // As cpu_share, but a busy core counts in full however many of its threads were busy.
 double sfit_run_core_share(const struct sfit_run *run);
 
-// What was allocated and not used. Memory is taken to be needed, on every node and throughout, as
-// much as on the fullest node at its worst moment, so the waste is never overstated.
+// The job's memory limit on all nodes together: its allocation, unless that was lowered.
+double sfit_run_mem_granted(const struct sfit_run *run);
+
+// The MiB that a lowered job had reserved on the node that `need` is of.
+double sfit_run_mem_reserved(const struct sfit_run *run);
+
+// What the job could have used, and did not. Memory is taken to be needed, on every node and
+// throughout, as much as on the fullest node at its worst moment, so the waste is never overstated.
 double sfit_run_unused_cpu_hours(const struct sfit_run *run);
 double sfit_run_unused_gib_hours(const struct sfit_run *run);
 double sfit_run_unused_gpu_hours(const struct sfit_run *run); // of those that were measured
@@ -106,11 +113,22 @@ double sfit_run_required_mib(const struct sfit_run *run);
 unsigned sfit_run_threads_per_core(const struct sfit_run *run);
 
 bool sfit_run_ended(const struct sfit_run *run);
-bool sfit_run_was_measured(const struct sfit_run *run); // it has a record
-bool sfit_run_lacked_memory(const struct sfit_run *run);
+bool sfit_run_was_measured(const struct sfit_run *run);	 // it has a record
+bool sfit_run_lacked_memory(const struct sfit_run *run); // an OOM kill at its own limit
 bool sfit_run_used_its_cache(const struct sfit_run *run);
 bool sfit_run_swapped(const struct sfit_run *run);
 bool sfit_run_lacked_cpus(const struct sfit_run *run);
+
+bool sfit_run_was_lowered(const struct sfit_run *run);
+
+// It used more than its lowered reservation when its node ran short, so sfit requeued it.
+bool sfit_run_was_evicted(const struct sfit_run *run);
+
+// It was not evicted, and its only OOM kills came from its node or from a parent cgroup.
+bool sfit_run_had_node_oom(const struct sfit_run *run);
+
+// Either of those two. Its need is then a lower bound, and its request is not to blame.
+bool sfit_run_met_full_node(const struct sfit_run *run);
 
 // Release 1.1 gave the run a lower memory limit than its owner asked for.
 bool sfit_run_was_cut(const struct sfit_run *run);
@@ -118,10 +136,10 @@ bool sfit_run_was_cut(const struct sfit_run *run);
 // `retry` gave the run more memory than its owner asked for.
 bool sfit_run_was_raised(const struct sfit_run *run);
 
-// The memory that its owner asked for, divided by what the run had: 1 unless sfit changed it.
+// The memory that its owner asked for, divided by the run's limit: 1 unless sfit changed the limit.
 double sfit_run_share_asked(const struct sfit_run *run);
 
-// The value of its memory option before sfit lowered it.
+// The value of its memory option before release 1.1 cut it.
 double sfit_run_mem_uncut(const struct sfit_run *run);
 
 // It ended without completing, and nothing from outside had stopped it.

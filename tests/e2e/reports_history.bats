@@ -59,6 +59,11 @@ teardown() {
 	echo 'version: 1' >"${SLURM_CONF%/*}/sfit.yaml"
 }
 
+# Undoes the wrapping of lines.
+words() {
+	tr -s ' \n' ' '
+}
+
 # on_terminal COMMAND: with 80 columns.
 on_terminal() {
 	TERM=xterm script -qec "stty cols 80; $1" /dev/null | tr -d '\r'
@@ -162,7 +167,7 @@ on_terminal() {
 @test "top counts each job once, also its steps that ended long before it did" {
 	# 200 jobs of 240 hours, 4 CPUs and 8G. All used half their CPUs; half 2G, the others 1G.
 	equal "$(sfit top -S now-60days --limit 1 --csv | tail -n +2)" \
-		bob,200,192000,96000,50,384000,312000,18.75,100,,0,0,0,0,0,0,0,,,,96000
+		bob,200,192000,96000,50,384000,312000,18.75,100,,0,0,0,0,0,0,0,,,,96000,0,0
 	equal "$(sfit top -S now-60days -u bob --by account --json |
 		jq -r '[.by, (.groups[] | .key, .jobs)] | join(" ")')" 'account physics 150 biology 50'
 	contains "$(sfit top --by partition)" PARTITION $'\nlong ' $'\nmain ' '(total)' 'Left out'
@@ -187,6 +192,10 @@ sized() {
 	contains "$(sfit 401)" '64G, cut to 4G' 'lowered --mem from 64G to 4G' 'more memory than needed' \
 		'#SBATCH --mem=4G'
 	contains "$(sfit 402)" 'ran again with the --mem of 8G'
+	contains "$(sfit 402 | words)" 'attempt 1 had an OOM kill at its limit of 2G, which sfit had cut'
+	contains "$(sfit 404 | words)" 'attempt 3 of the job, because attempt 2 had an OOM kill at its limit of 2G.'
+	lacks "$(sfit 404)" 'other run'
+	contains "$(sfit --kinds "${period[@]}")" 'For 2 kinds, LIMIT is what sfit changed'
 	contains "$(sfit 404)" '1G, raised to 4G' '#SBATCH --mem=3'
 	contains "$(sfit "${period[@]}")" '-o +asked,given'
 	equal "$(sfit "${period[@]}" -n --csv -o id,asked,given | xargs)" \
@@ -203,6 +212,64 @@ sized() {
 	sized 407 slow 2048 'need=2000M asked=8192M given=2048M' state=6
 	equal "$(sfit top "${period[@]}" --json | jq -c '.groups[0] | [.cut, .ran_again, .saved_gib_hours]')" \
 		'[3,2,60]'
+}
+
+# lent ID NAME RESERVED RECORD-WORDS [COLUMN=SQL...]: an hour's attempt of a job that asked for 8G.
+lent() {
+	sized "$1" "$2" "$3" '' "account='lent'" "tres_alloc='1=4,2=$3,4=1,5=$(($3 / 1024))'" \
+		"admin_comment='sfit1 cpu=90.0% cpus=4 nodes=1/1 limit=8192M $4'" "${@:5}"
+}
+
+@test "a lowered job is judged by its request, and billed for its reservation" {
+	local lowered='accuracy=exact asked=8192M given=2048M' period=(-A lent -S now-100days)
+	lent 411 modest 2048 "need=1024M $lowered"
+	lent 412 growing 2048 "need=7168M $lowered"
+	lent 413 percpu 2048 'need=1024M accuracy=exact asked=2048M given=512M' 'mem_req=(1 << 63) + 512'
+
+	contains "$(sfit 411 | words)" 'Memory 8G need 1G' '2G reserved' \
+		'reservation to --mem=2G' 'stayed at the 8G' 'more memory than needed' '#SBATCH --mem=1200M'
+	equal "$(sfit 411 --json | jq -c '[.notes[].code]')" '["lowered","runs"]'
+	contains "$(sfit 412 | words)" 'nothing is worth changing' 'borrowed 5G'
+	contains "$(sfit 413 | words)" '8G (2G/CPU)' '--mem-per-cpu=512M' '#SBATCH --mem-per-cpu=300M'
+	equal "$(sfit 411 413 -n --csv -o allocated,limit,mem,unused_gib_hours,billing_hours | xargs)" \
+		'2048,8192,12.5,7,2 2048,8192,12.5,7,2'
+	contains "$(sfit seff 411)" 'Memory Efficiency: 12.50% of 8.00 GB (8.00 GB/node)' '2.00 GB was reserved'
+	equal "$(sfit --kinds "${period[@]}" -n --csv --sort kind -o kind,limit,saved_gib_hours,billing_hours | xargs)" \
+		'growing,8192,0,2 modest,8192,6.8281,2 percpu,8192,6.8281,2'
+}
+
+@test "an eviction is told on the page, is no OOM kill, and comes off the gain in top" {
+	local evicted='oom=0 evicted=1 accuracy=lower-bound asked=8192M given=2048M'
+	local period=(-A lent -S now-100days -E now-1day --name 'evict*')
+	lent 421 evicted 2048 'need=1024M accuracy=exact asked=8192M given=2048M' state=5
+	lent 422 evicted 2048 'need=1024M accuracy=exact asked=8192M given=2048M'
+	# The requeue has overwritten the request.
+	lent 423 evicted 2048 "need=4000M $evicted" state=1024 mem_req=8192
+
+	run -0 sfit 423 --json
+	equal "$(jq -c '[.notes[].code], .advice.sbatch' <<<"$output" | xargs)" '[evicted,lowered,borrowed,runs] []'
+
+	lent 424 evicted 8192 'need=4096M accuracy=exact' id_job=423
+	contains "$(sfit 423 | words)" 'attempt 2 of the job, because attempt 1 was evicted' \
+		'Attempt 1 was evicted after 1h: its node ran short of memory while it needed 3.9G'
+	lacks "$(sfit 423)" 'ran out of memory'
+	equal "$(sfit --kinds "${period[@]}" -n --csv -o runs,kills,limit,need)" 4,0,8192,4096
+	contains "$(sfit "${period[@]}" | words)" '1 run had to be evicted from a full node: 423'
+	contains "$(sfit top "${period[@]}" | xargs)" \
+		'Lending gained a net 10.0 GiB-hours on 3 lowered reservations; 1 eviction lost 4.0 core-hours.'
+	lacks "$(sfit top "${period[@]}")" Sizing
+	equal "$(sfit top "${period[@]}" --noheader --csv -o gib_hours,cut,ran_again,saved_gib_hours,lost_gib_hours)" 32,3,1,12,2
+	contains "$(sfit top "${period[@]}" --by user,kind --csv | xargs)" ',waste,user,kind,evicted,net_gib_hours ' ',alice,evicted,1,10'
+}
+
+@test "an OOM kill by the node is blamed on the node" {
+	lent 431 crowded 8192 'need=121M oom=0 node_oom=1 accuracy=exact' state=11
+	lent 432 greedy 8192 'need=8192M oom=1 accuracy=exact' state=11
+
+	equal "$(sfit 431 --json | jq -c '[.notes[].code], .advice.sbatch' | xargs)" '[node-out-of-memory] []'
+	contains "$(sfit seff 431)" 'State: OUT_OF_MEMORY' 'because its node ran out of memory'
+	lacks "$(sfit seff 431)" 'needs more than the limit'
+	contains "$(sfit 432)" '#SBATCH --mem=16G'
 }
 
 @test "seff prints seff's lines" {

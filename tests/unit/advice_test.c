@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/summary.h"
 #include "cli/report/notes.h"
+#include "common/sizing/past_run.h"
 #include "common/sizing/fit.h"
 #include "common/sizing/phrase.h"
 #include "common/policy/config/config.h"
@@ -656,9 +657,71 @@ TEST(a_job_that_was_cut_is_advised_on_its_own_request)
 	assert_advised(run, "--mem=16G");
 }
 
+// A job with 4 CPUs, to which Slurm allocated 2G.
+static struct sfit_run recorded(enum sfit_outcome outcome, const char *words)
+{
+	const char *line = sfit_string("sfit1 nodes=1/1 cpu=90.0%% runtime=60.0s %s", words);
+	struct sfit_run run = sfit_run_unknown();
+	struct sfit_record record;
+
+	run.outcome = outcome;
+	run.nodes = 1;
+	run.cpus = 4;
+	run.mem_asked = run.mem_allocated = 2048;
+	assert_int_equal(sfit_record_parse(line, strlen(line), &record, NULL), SFIT_LINE_OK);
+	sfit_run_take_record(&run, &record);
+	sfit_record_free(&record);
+	return run;
+}
+
+#define LOWERED "limit=8192M asked=8192M given=2048M "
+
+TEST(the_history_has_the_limit_that_a_run_really_had)
+{
+	struct sfit_run lowered = recorded(SFIT_COMPLETED, LOWERED "need=3000M");
+	struct sfit_run cut =
+		recorded(SFIT_CUT_SHORT, "limit=2048M asked=8192M given=2048M need=2048M oom=1");
+
+	assert_true(lowered.was_lowered && !sfit_run_was_cut(&lowered));
+	assert_int_equal(sfit_past_run_of(&lowered, "p").mem, 8192);
+	assert_true(sfit_past_run_of(&lowered, "p").flags & SFIT_PAST_PROVES_MEM);
+	assert_true(!cut.was_lowered && sfit_run_was_cut(&cut));
+	assert_int_equal(sfit_past_run_of(&cut, "p").mem, 2048);
+	assert_true(sfit_past_run_of(&cut, "p").flags & SFIT_PAST_LACKED_MEM);
+}
+
+TEST(an_evicted_attempt_is_a_lower_bound_and_no_oom_kill)
+{
+	struct sfit_run evicted = recorded(SFIT_OUT_OF_MEMORY, LOWERED
+					   "need=3000M oom=0 evicted=1 accuracy=lower-bound");
+	struct sfit_run small = recorded(SFIT_COMPLETED, LOWERED "need=1000M");
+	struct sfit_run again = recorded(SFIT_COMPLETED, LOWERED "need=2900M");
+
+	assert_int_equal(sfit_past_run_of(&evicted, "p").need, 3000);
+	assert_int_equal(sfit_past_run_of(&evicted, "p").flags, 0);
+	// No cut until a run that needed about as much has completed.
+	assert_string_equal(line_of(ADVICE(&evicted, &small)), "");
+	assert_string_equal(line_of(ADVICE(&evicted, &again)), "--mem=3500M");
+}
+
+TEST(an_oom_kill_by_the_node_says_nothing_about_the_request)
+{
+	struct sfit_run run =
+		recorded(SFIT_OUT_OF_MEMORY, "limit=2048M need=121M oom=0 node_oom=1");
+	struct sfit_past_run past = sfit_past_run_of(&run, "p");
+
+	assert_advised(run, "");
+	assert_true(!past.flags && !past.need && !past.seconds);
+	run = recorded(SFIT_OUT_OF_MEMORY, "limit=2048M need=2048M oom=1 node_oom=1");
+	assert_advised(run, "--mem=4G");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_history_has_the_limit_that_a_run_really_had),
+		cmocka_unit_test(an_evicted_attempt_is_a_lower_bound_and_no_oom_kill),
+		cmocka_unit_test(an_oom_kill_by_the_node_says_nothing_about_the_request),
 		cmocka_unit_test(margins_are_ten_to_twenty_percent_on_a_round_figure),
 		cmocka_unit_test(nothing_is_said_when_the_gain_is_trivial),
 		cmocka_unit_test(memory_is_advised_in_the_spelling_that_the_job_used),

@@ -7,8 +7,9 @@
 // Start from {0}.
 struct sfit_sizing_trial {
 	enum sfit_sizing sizing;
-	struct sfit_plan plan;
+	struct sfit_planning planning;
 	struct sfit_text lines; // that sbatch would print
+	struct sfit_text nodes; // a line for each reason that nodes have not to lend
 };
 
 // What there is to show.

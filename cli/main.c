@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Picks the subcommand.
 #include "cli/commands.h"
-#include "common/util/nearest.h"
 #include "common/util/text.h"
 
 #include <errno.h>

@@ -31,22 +31,17 @@ static void switch_on(int socket, int option)
 	setsockopt(socket, IPPROTO_TCP, option, &on, sizeof(on));
 }
 
-static bool leads_to_slurmdbd(int fd)
-{
-	// The port has the same place in both families.
-	struct sockaddr_in6 peer = {0};
-	socklen_t size = sizeof(peer);
-
-	return getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
-	       (peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6) &&
-	       ntohs(peer.sin6_port) == slurm_conf.accounting_storage_port;
-}
-
-// Searched before each call, since libslurm reconnects by itself. -1 if there is none.
+// The socket to slurmdbd. Searched before each call, since libslurm reconnects by itself. -1 if
+// there is none.
 static int find_socket(void)
 {
 	for (int fd = 0; fd < DESCRIPTORS_SEARCHED; fd++) {
-		if (leads_to_slurmdbd(fd))
+		struct sockaddr_in6 peer = {0}; // the port has the same place in both families
+		socklen_t size = sizeof(peer);
+
+		if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
+		    (peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6) &&
+		    ntohs(peer.sin6_port) == slurm_conf.accounting_storage_port)
 			return fd;
 	}
 	return -1;

@@ -101,7 +101,7 @@ bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *nam
 }
 
 // `ids` are numbers as text, or NULL for all.
-static void list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct sfit_text *names)
+bool sfit_list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct sfit_text *names)
 {
 	SFIT_LIST_ITERATOR *each = NULL;
 
@@ -115,11 +115,6 @@ static void list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct s
 		if (is_listed && qos->name)
 			sfit_text_printf(names, "%s%s", names->length ? "," : "", qos->name);
 	}
-}
-
-bool sfit_list_qos(struct sfit_known_accounts *known, struct sfit_text *names)
-{
-	list_qos(known, NULL, names);
 	return names->length;
 }
 
@@ -129,6 +124,6 @@ const char *sfit_next_own_account(struct sfit_known_accounts *known, SFIT_LIST_I
 	const slurmdb_assoc_rec_t *assoc = known->user ? next_association(known, each, true) : NULL;
 
 	if (assoc && qos_list)
-		list_qos(known, assoc->qos_list, qos_list);
+		sfit_list_qos(known, assoc->qos_list, qos_list);
 	return assoc ? assoc->acct : NULL;
 }

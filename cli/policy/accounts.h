@@ -19,7 +19,7 @@ void sfit_known_accounts_free(struct sfit_known_accounts *known);
 
 // Both add a comma list to `names`, and return false if some names could not be fetched.
 bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *names);
-bool sfit_list_qos(struct sfit_known_accounts *known, struct sfit_text *names);
+bool sfit_list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct sfit_text *names);
 
 // Steps through the user's accounts as sfit_list_next() does. Unless `qos_list` is NULL, it gets
 // the QOS that the user may use with the account.

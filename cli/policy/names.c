@@ -24,12 +24,6 @@ static const char *const nouns[SFIT_FIELD_COUNT] = {
 	[SFIT_USER] = "user",		[SFIT_GROUP] = "group",
 };
 
-static void add_name(struct sfit_text *list, const char *name)
-{
-	if (name)
-		sfit_text_printf(list, "%s,", name);
-}
-
 static bool list_of_nodes(const struct sfit_cluster *cluster, enum sfit_field field,
 			  struct sfit_text *list)
 {
@@ -46,9 +40,10 @@ static bool list_of_nodes(const struct sfit_cluster *cluster, enum sfit_field fi
 		if (field != SFIT_GPU_TYPE && !shape->features)
 			return false;
 		if (field != SFIT_GPU_TYPE)
-			add_name(list, shape->features);
+			sfit_text_printf(list, "%s,", shape->features);
 		for (size_t k = 0; field == SFIT_GPU_TYPE && k < shape->gpu_type_count; k++)
-			add_name(list, shape->gpu_types[k].type);
+			if (shape->gpu_types[k].type)
+				sfit_text_printf(list, "%s,", shape->gpu_types[k].type);
 	}
 	return true;
 }
@@ -60,7 +55,7 @@ static bool list_licenses(struct sfit_text *list)
 	if (slurm_load_licenses(0, &licenses, SHOW_ALL) != SLURM_SUCCESS)
 		return false;
 	for (uint32_t i = 0; i < licenses->num_lic; i++)
-		add_name(list, licenses->lic_array[i].name);
+		sfit_text_printf(list, "%s,", licenses->lic_array[i].name);
 	slurm_free_license_info_msg(licenses);
 	return true;
 }
@@ -70,10 +65,10 @@ static bool list_names(struct check *check, enum sfit_field field, struct sfit_t
 	switch (field) {
 	case SFIT_PARTITION:
 		for (size_t i = 0; i < check->cluster->partition_count; i++)
-			add_name(list, check->cluster->partitions[i].name);
+			sfit_text_printf(list, "%s,", check->cluster->partitions[i].name);
 		return true;
 	case SFIT_QOS:
-		return sfit_list_qos(&check->accounts, list);
+		return sfit_list_qos(&check->accounts, NULL, list);
 	case SFIT_ACCOUNT:
 	case SFIT_ACCOUNT_TREE:
 		return sfit_list_accounts(&check->accounts, list);

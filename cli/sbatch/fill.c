@@ -226,21 +226,15 @@ static void fill_words(struct reader *reader)
 {
 	job_desc_msg_t *desc = reader->desc;
 
-	desc->account = reader->value[SFIT_OPT_ACCOUNT];
+	// Each of these fields has the name of its option.
+	for (size_t i = 0; i < SFIT_WORD_MEMBER_COUNT; i++)
+		for (enum sfit_option option = 0; option < SFIT_OPT_COUNT; option++)
+			if (reader->value[option] &&
+			    !strcmp(sfit_option_name(option),
+				    sfit_fields[sfit_word_members[i].field].name))
+				*sfit_desc_string(desc, sfit_word_members[i].offset) =
+					reader->value[option];
 	desc->array_inx = reader->value[SFIT_OPT_ARRAY];
-	desc->comment = reader->value[SFIT_OPT_COMMENT];
-	desc->exc_nodes = reader->value[SFIT_OPT_EXCLUDE];
-	desc->features = reader->value[SFIT_OPT_CONSTRAINT];
-	desc->licenses = reader->value[SFIT_OPT_LICENSES];
-	desc->mail_user = reader->value[SFIT_OPT_MAIL_USER];
-	desc->name = reader->value[SFIT_OPT_JOB_NAME];
-	desc->partition = reader->value[SFIT_OPT_PARTITION];
-	desc->prefer = reader->value[SFIT_OPT_PREFER];
-	desc->qos = reader->value[SFIT_OPT_QOS];
-	desc->req_nodes = reader->value[SFIT_OPT_NODELIST];
-	desc->reservation = reader->value[SFIT_OPT_RESERVATION];
-	desc->wckey = reader->value[SFIT_OPT_WCKEY];
-	desc->work_dir = reader->value[SFIT_OPT_CHDIR];
 	if (reader->value[SFIT_OPT_NODEFILE])
 		refuse(reader, SFIT_OPT_NODEFILE, "cannot be read here; use --nodelist");
 }

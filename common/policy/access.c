@@ -29,28 +29,22 @@ static bool lists(const char *list, const char *name, size_t length)
 	return false;
 }
 
-static bool lists_account(const struct sfit_request *request,
-			  const struct sfit_live_partition *live, const char *list,
-			  const char *account, struct sfit_pool *pool)
-{
-	for (int depth = 0; account && !lists(list, account, strlen(account));)
-		account = live->includes_subaccounts
-				  ? sfit_next_account(request, account, &depth, pool)
-				  : NULL;
-	return account;
-}
-
 static bool admits_account(const struct sfit_request *request,
 			   const struct sfit_live_partition *live, const char *account,
 			   struct sfit_pool *pool)
 {
+	const char *list = live->allow_accounts ? live->allow_accounts : live->deny_accounts;
+
 	if (request->accounts &&
 	    !request->accounts->may_charge(request->accounts, account, live->name))
 		return false;
-	if (live->allow_accounts)
-		return lists_account(request, live, live->allow_accounts, account, pool);
-	return !live->deny_accounts ||
-	       !lists_account(request, live, live->deny_accounts, account, pool);
+	if (!list)
+		return true;
+	for (int depth = 0; account && !lists(list, account, strlen(account));)
+		account = live->includes_subaccounts
+				  ? sfit_next_account(request, account, &depth, pool)
+				  : NULL;
+	return live->allow_accounts ? account != NULL : account == NULL;
 }
 
 // True if the partition allows any QOS in the list.

@@ -69,14 +69,16 @@ bool sfit_is_aside(const struct sfit_message *message)
 	return strcmp(message->code, "hint") == 0 || strcmp(message->code, "elsewhere") == 0;
 }
 
+static bool is_named_in_log(const struct sfit_match *match)
+{
+	return !match->outcome && (match->is_rule || match->effects[SFIT_WARNED]);
+}
+
 bool sfit_verdict_is_notable(const struct sfit_verdict *verdict)
 {
-	for (size_t i = 0; i < verdict->match_count; i++) {
-		const struct sfit_match *match = &verdict->matches[i];
-
-		if (!match->outcome && (match->is_rule || match->effects[SFIT_WARNED]))
+	for (size_t i = 0; i < verdict->match_count; i++)
+		if (is_named_in_log(&verdict->matches[i]))
 			return true;
-	}
 	return !verdict->accepted || verdict->softened || verdict->decided;
 }
 
@@ -120,7 +122,6 @@ static void summarize_changes(const struct sfit_verdict *verdict, struct sfit_te
 void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text *line)
 {
 	bool is_refusal = !verdict->accepted || verdict->softened;
-	const char *separator = "; matched ";
 
 	sfit_text_add(line, verdict->warn_only ? "would have " : "");
 	sfit_text_add(line, is_refusal ? "refused" : verdict->decided ? "changed" : "accepted");
@@ -130,13 +131,9 @@ void sfit_verdict_summarize(const struct sfit_verdict *verdict, struct sfit_text
 	}
 	(is_refusal ? summarize_refusal : summarize_changes)(verdict, line);
 	for (size_t i = 0, named = 0; i < verdict->match_count && named < MESSAGES_MAX; i++) {
-		const struct sfit_match *match = &verdict->matches[i];
-
-		if (match->outcome || !(match->is_rule || match->effects[SFIT_WARNED]))
-			continue;
-		sfit_text_printf(line, "%s%s", separator, match->origin);
-		separator = ", ";
-		named++;
+		if (is_named_in_log(&verdict->matches[i]))
+			sfit_text_printf(line, "%s%s", named++ ? ", " : "; matched ",
+					 verdict->matches[i].origin);
 	}
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A growable string. Start from {0}; nothing is allocated until something is added.
+// A growable string, and help with text that users typed.
+// Start from {0}; nothing is allocated until something is added.
 #pragma once
 
 #include <stdarg.h>
@@ -40,3 +41,7 @@ char *sfit_text_take(struct sfit_text *text);
 
 // Leaves an empty text that can be used again.
 void sfit_text_free(struct sfit_text *text);
+
+// The name that `text` was probably meant to be, or NULL. A typo counts as nearer than a word that
+// contains the name, such as "walltime". Names have at most 32 bytes; NULL names are skipped.
+const char *sfit_nearest_name(const char *text, const char *const *names, size_t count);

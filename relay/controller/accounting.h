@@ -22,3 +22,7 @@ void sfit_accounting_free(struct sfit_rows *rows);
 // which is 0 if the row has changed since it was read, or -1.
 int sfit_accounting_write(struct sfit_database *database, const struct sfit_attempt *row,
 			  bool to_system_comment, const char *content);
+
+// unreported.c. Call this regularly, with `lock` as the journal's lock file. Its date is the end
+// time up to which attempts have been checked.
+void sfit_report_the_unreported(const char *state_directory, int lock);

@@ -11,7 +11,6 @@
 #include "relay/log.h"
 #include "relay/relay.h"
 #include "relay/controller/review.h"
-#include "relay/controller/unreported.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "relay/controller/unreported.h"
+// Finds the attempts that ended with no report from any node, as when a job's launch never reached
+// slurmd. Each gets a report without figures, and so a record that says that no node measured it.
+// A node's report that comes later replaces that record.
+#include "relay/controller/accounting.h"
 
 #include "client/accounting.h"
 #include "client/controller.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/config/reader.h"
-#include "common/util/nearest.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -278,23 +277,17 @@ bool sfit_read_amount(struct sfit_reader *reader, int line, const char *what, en
 
 uint64_t sfit_spellings_of(size_t name)
 {
-	switch (name) {
-	case SFIT_NAME_MEMORY:
-		return SFIT_MEMORY_FAMILY;
-	case SFIT_NAME_TASKS:
-		return SFIT_TASK_FAMILY;
-	case SFIT_GPUS:
-		return SFIT_GPU_FAMILY | SFIT_BIT(SFIT_NTASKS_PER_GPU);
-	case SFIT_NODES:
-		return SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES);
-	case SFIT_CPUS: // sbatch has no option of that name
-		return SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) |
-		       SFIT_BIT(SFIT_CPUS_PER_TASK) | SFIT_BIT(SFIT_CPUS_PER_GPU);
-	case SFIT_GRES: // --gres=gpu:1 arrives as --gpus-per-node=1
-		return SFIT_BIT(SFIT_GRES) | SFIT_BIT(SFIT_GPUS_PER_NODE);
-	default:
-		return SFIT_BIT(name);
-	}
+	static const uint64_t families[SFIT_NAME_COUNT] = {
+		[SFIT_NAME_MEMORY] = SFIT_MEMORY_FAMILY,
+		[SFIT_NAME_TASKS] = SFIT_TASK_FAMILY,
+		[SFIT_GPUS] = SFIT_GPU_FAMILY | SFIT_BIT(SFIT_NTASKS_PER_GPU),
+		[SFIT_NODES] = SFIT_NODE_RANGE,
+		[SFIT_CPUS] = SFIT_CPU_FAMILY, // sbatch has no option of that name
+		// --gres=gpu:1 arrives as --gpus-per-node=1.
+		[SFIT_GRES] = SFIT_BIT(SFIT_GRES) | SFIT_BIT(SFIT_GPUS_PER_NODE),
+	};
+
+	return families[name] ? families[name] : SFIT_BIT(name);
 }
 
 enum sfit_field sfit_field_of(size_t name)

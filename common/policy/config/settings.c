@@ -88,7 +88,6 @@ static void read_field_map(struct sfit_reader *reader, struct sfit_section *sect
 static bool read_listed_field(struct sfit_reader *reader, const char *word,
 			      struct sfit_setting *setting)
 {
-
 	setting->is_none = sfit_name_is(word, "none");
 	if (setting->is_none || (setting->kind == SFIT_FREEZE && sfit_name_is(word, "all"))) {
 		setting->name = "all";
@@ -139,7 +138,6 @@ static bool is_variable_name(const char *name)
 static void read_variables(struct sfit_reader *reader, struct sfit_section *section,
 			   const struct sfit_node *map)
 {
-
 	if (!sfit_expect_map(reader, map, "env", "{OMP_NUM_THREADS: \"${cpus-per-task}\"}"))
 		return;
 	if (map->count > SFIT_VARIABLES_MAX) {

@@ -49,7 +49,6 @@ bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *set
 	enum sfit_field field;
 
 	while ((start = sfit_find_placeholder(at, &field, &at))) {
-
 		setting->has_placeholders = true;
 		if (field == SFIT_GROUP) {
 			sfit_mistake(reader, setting->line,

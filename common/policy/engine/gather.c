@@ -112,20 +112,13 @@ static void gather_listed(struct sfit_pass *pass, const struct sfit_setting *set
 // changes apply only if the condition holds on the fewest nodes, and its `none` does not apply.
 static unsigned truth_needed(const struct sfit_setting *setting)
 {
+	static const bool is_change[SFIT_SETTING_KINDS] = {
+		[SFIT_DEFAULT] = true, [SFIT_SET] = true,   [SFIT_ADD] = true, [SFIT_ENV] = true,
+		[SFIT_SIZING] = true,  [SFIT_RETRY] = true, [SFIT_WARN] = true};
+
 	if (setting->is_none)
 		return SFIT_CERTAIN;
-	switch (setting->kind) {
-	case SFIT_DEFAULT:
-	case SFIT_SET:
-	case SFIT_ADD:
-	case SFIT_ENV:
-	case SFIT_SIZING:
-	case SFIT_RETRY:
-	case SFIT_WARN:
-		return SFIT_NOMINAL;
-	default:
-		return SFIT_POSSIBLE;
-	}
+	return is_change[setting->kind] ? SFIT_NOMINAL : SFIT_POSSIBLE;
 }
 
 static void trace_section(struct sfit_pass *pass, const struct sfit_section *section,

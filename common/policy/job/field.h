@@ -116,6 +116,9 @@ enum sfit_field {
 #define SFIT_WORD_FIELDS (SFIT_ALL_FIELDS & ~(SFIT_BIT(SFIT_PARTITION) - 1))
 #define SFIT_MEMORY_FAMILY                                                                         \
 	(SFIT_BIT(SFIT_MEM) | SFIT_BIT(SFIT_MEM_PER_CPU) | SFIT_BIT(SFIT_MEM_PER_GPU))
+#define SFIT_CPU_FAMILY                                                                            \
+	(SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_TASK) |       \
+	 SFIT_BIT(SFIT_CPUS_PER_GPU))
 #define SFIT_GPU_FAMILY                                                                            \
 	(SFIT_BIT(SFIT_GPUS) | SFIT_BIT(SFIT_GPUS_PER_NODE) | SFIT_BIT(SFIT_GPUS_PER_TASK) |       \
 	 SFIT_BIT(SFIT_GPUS_PER_SOCKET))

@@ -3,9 +3,6 @@
 
 #define TASK_OPTIONS                                                                               \
 	(SFIT_BIT(SFIT_NTASKS) | SFIT_BIT(SFIT_NTASKS_PER_NODE) | SFIT_BIT(SFIT_NTASKS_PER_GPU))
-#define CPU_OPTIONS                                                                                \
-	(SFIT_BIT(SFIT_CPUS) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_TASK) |       \
-	 SFIT_BIT(SFIT_CPUS_PER_GPU))
 
 int64_t sfit_gpus_on_each_node(const struct sfit_job *job)
 {
@@ -221,9 +218,9 @@ uint64_t sfit_inputs_of(enum sfit_field field)
 	case SFIT_CPUS:
 	case SFIT_CPUS_PER_NODE:
 	case SFIT_CPUS_PER_GPU:
-		return CPU_OPTIONS | TASK_OPTIONS;
+		return SFIT_CPU_FAMILY | TASK_OPTIONS;
 	case SFIT_CPUS_PER_TASK:
-		return CPU_OPTIONS;
+		return SFIT_CPU_FAMILY;
 	case SFIT_CPU_HOURS:
 	case SFIT_GPU_HOURS:
 		return SFIT_BIT(SFIT_TIME);

@@ -144,7 +144,7 @@ static void add_partition(struct view *view, const char *name, enum sfit_obstacl
 	view->pool.failed |= !overview;
 	SFIT_APPEND(&view->pool, limits->partitions, limits->partition_count,
 		    (struct sfit_shown_partition){overview, obstacle});
-	if (view->pool.failed) {
+	if (!overview || view->pool.failed) {
 		sfit_overview_free(overview);
 		return;
 	}

@@ -81,15 +81,6 @@ static void least_part(const struct sfit_job *job, struct sfit_job *part)
 		sfit_job_unset(part, SFIT_NTASKS_PER_NODE); // then only an upper bound
 }
 
-// Like sfit_lay_out(), but --mem=0 becomes the memory of this shape.
-static void lay_out_on(const struct sfit_shape *shape, const struct sfit_job *job, int64_t nodes,
-		       struct sfit_layout *layout)
-{
-	sfit_lay_out(job, nodes, layout);
-	if (sfit_wants_all_memory(job))
-		layout->node.mem = shape->mem;
-}
-
 static int64_t usable_cpus(const struct sfit_shape *shape, const struct sfit_job *job)
 {
 	int64_t threads = sfit_job_amount(job, SFIT_THREADS_PER_CORE, shape->threads);
@@ -101,8 +92,9 @@ static bool holds(const struct sfit_shape *shape, const struct sfit_job *part)
 {
 	struct sfit_layout layout;
 
-	lay_out_on(shape, part, 1, &layout);
-	return layout.node.cpus <= usable_cpus(shape, part) && layout.node.mem <= shape->mem &&
+	sfit_lay_out(part, 1, &layout);
+	return layout.node.cpus <= usable_cpus(shape, part) &&
+	       (sfit_wants_all_memory(part) || layout.node.mem <= shape->mem) &&
 	       (!layout.node.gpus ||
 		layout.node.gpus <= sfit_shape_gpus(shape, sfit_job_word(part, SFIT_GPU_TYPE)));
 }

@@ -62,14 +62,6 @@ static bool find_alias(struct builder *builder, const struct sfit_node **node)
 		      name);
 }
 
-static bool add_anchor(struct builder *builder, const char *name, const struct sfit_node *node)
-{
-	SFIT_APPEND(builder->pool, builder->anchors, builder->anchor_count,
-		    (struct anchor){name, node});
-	return builder->anchor_count <= SFIT_TREE_ANCHORS_MAX ||
-	       refuse(builder, "the file has more than %d anchors", SFIT_TREE_ANCHORS_MAX);
-}
-
 static bool read_scalar(struct builder *builder, struct sfit_node *node)
 {
 	const char *text = (const char *)builder->event.data.scalar.value;
@@ -189,7 +181,11 @@ static bool read_node(struct builder *builder, int depth, const struct sfit_node
 	builder->brackets -= has_brackets;
 	node->weight = builder->weight - weight_before;
 	*result = node;
-	return !name || add_anchor(builder, name, node);
+	if (name)
+		SFIT_APPEND(builder->pool, builder->anchors, builder->anchor_count,
+			    (struct anchor){name, node});
+	return builder->anchor_count <= SFIT_TREE_ANCHORS_MAX ||
+	       refuse(builder, "the file has more than %d anchors", SFIT_TREE_ANCHORS_MAX);
 }
 
 static bool read_stream(struct builder *builder, const struct sfit_node **root)

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([sfit], [1.1.0])
+AC_INIT([sfit], [1.2.0])
 AC_CONFIG_SRCDIR([job_submit/plugin.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])

@@ -17,7 +17,7 @@
 %endif
 
 Name:           sfit
-Version:        1.1.0
+Version:        1.2.0
 # Slurm's version is part of the release, so that a rebuild for a newer Slurm is an upgrade.
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Slurm job reports and advice (for login nodes)
@@ -112,6 +112,9 @@ export QA_RPATHS=0x0002
 %{_libexecdir}/sfit
 
 %changelog
+* Sun Jan 03 2027 The sfit authors - 1.2.0-1
+- Lending of memory, and one node agent. NEWS has the upgrade steps.
+
 * Tue Dec 29 2026 The sfit authors - 1.1.0-1
 - Advice from history, retry, automatic memory, replay, GPUs, disk and running jobs.
 

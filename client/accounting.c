@@ -323,7 +323,7 @@ static struct pace first_pace(const struct walk *walk)
 static bool walk_ended(struct walk *walk)
 {
 	const struct sfit_visitor *visitor = walk->visitor;
-	const size_t why_length = walk->why->length;
+	const size_t why_length = walk->why ? walk->why->length : 0;
 	struct pace pace = first_pace(walk);
 	bool with_steps = false;
 
@@ -339,7 +339,8 @@ static bool walk_ended(struct walk *walk)
 			if (window.error != ESLURM_DB_QUERY_TOO_WIDE || (double)seconds <= HOUR)
 				return false;
 			// The window is wider than slurmdbd's MaxQueryTimeRange.
-			sfit_text_truncate(walk->why, why_length);
+			if (walk->why)
+				sfit_text_truncate(walk->why, why_length);
 			pace.most_seconds = pace.seconds = (double)seconds / 2;
 			continue;
 		}

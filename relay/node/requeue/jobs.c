@@ -16,6 +16,13 @@
 #define FIRST_PAUSE_MS 100
 #define LONGEST_PAUSE_MS 5000
 
+// slurmctld refuses an update while slurmdbd gives the job its row, as it does after each requeue.
+#if SFIT_SLURM_SINCE(24, 11)
+#define IS_WAITING_FOR_SLURMDBD(error) false
+#else
+#define IS_WAITING_FOR_SLURMDBD(error) ((error) == ESLURM_JOB_SETTING_DB_INX)
+#endif
+
 bool sfit_is_worth_repeating(int error, int64_t since)
 {
 	// Codes below slurmctld's own are those of the system and of the connection.
@@ -23,7 +30,7 @@ bool sfit_is_worth_repeating(int error, int64_t since)
 		(error > 0 && error < ESLURM_INVALID_PARTITION_NAME && error != EPERM) ||
 		error == ESLURM_IN_STANDBY_MODE || error == SFIT_ANSWER_ASK_AGAIN ||
 		error == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
-		error == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT;
+		error == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT || IS_WAITING_FOR_SLURMDBD(error);
 	const int64_t waited = sfit_clock_ms() - since;
 
 	if (!is_unanswered || waited > PATIENCE_MS)

@@ -226,9 +226,23 @@ static void consider(const slurm_job_info_t *job, const char *node, const char *
 	settle(&requeue);
 }
 
+// A relay that has outlived its step may find the job's next attempt. This compares two ages, so
+// the clocks of the node and of slurmctld need not agree.
+static bool started_after(const slurm_job_info_t *job, int64_t relay_began_ms)
+{
+	const int64_t relay_age = (sfit_clock_ms() - relay_began_ms) / 1000;
+	job_info_msg_t *now = relay_age > 1 ? sfit_load_jobs(job->job_id) : NULL;
+	const bool is_younger = now && now->last_update - job->start_time + 1 < relay_age;
+
+	if (now)
+		slurm_free_job_info_msg(now);
+	return is_younger;
+}
+
 int sfit_requeue_command(int count __attribute__((unused)), char **arguments)
 {
 	const uint32_t job_id = (uint32_t)strtoul(arguments[0], NULL, 10);
+	const int64_t began = sfit_clock_ms();
 
 	// The requeue has Slurm signal what is left of the job. And another thread of slurmstepd
 	// may have had its privileges dropped when it started the relay.
@@ -245,7 +259,7 @@ int sfit_requeue_command(int count __attribute__((unused)), char **arguments)
 	job_info_msg_t *jobs = sfit_load_jobs(job_id);
 	const slurm_job_info_t *job = sfit_job_among(jobs, job_id);
 
-	if (job)
+	if (job && !started_after(job, began))
 		consider(job, arguments[1], arguments[3]);
 	else if (!jobs && errno != ESLURM_INVALID_JOB_ID)
 		dprintf(step_socket, "cannot learn whether the job is to run again: %s\n",

@@ -49,7 +49,8 @@ static void start_thread(void)
 }
 
 // Before Slurm 24.11, a slurmd without -D becomes a daemon after it has loaded SPANK, and so loses
-// the thread. That is the only time that its main thread forks, and the child forks again.
+// the thread. Its main thread forks at no other time. xdaemon() forks twice, so start the thread
+// again after the second fork.
 static void after_fork_in_child(void)
 {
 	static unsigned forks;
@@ -76,7 +77,7 @@ void sfit_agent_start(int count, char **arguments)
 {
 	const char *slurm_conf = sfit_slurmd_conf_path();
 
-	if (argv[2])
+	if (argv[2]) // slurmd has called this before
 		return;
 	prepare_spool();
 	argv[2] = sfit_slurmd_spool_path();

@@ -13,8 +13,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-// slurmctld takes some thousands of calls a second, and a report needs two. So each node of a job
-// first waits for a random time, of up to this much for each node of the job.
+// slurmctld takes some thousands of RPCs a second, and a report needs two. So that the nodes of a
+// large job do not all send at once, each waits a random time, up to this times the node count.
 #define DELAY_MS_PER_NODE 1
 
 // With a longer delay the job does not wait, and the node agent's next sweep sends the report.
@@ -70,16 +70,16 @@ static void deliver(const struct sfit_node_report *report, int64_t node_count, d
 			   report->job_id);
 }
 
-// A step shows that it has ended by a lock on one byte of the spool's file "since". That works on a
-// read-only spool too.
+// Two steps may be in their exit hooks at once, and each must see that the other has ended. So
+// each locks its own byte of the spool's file "since". That works on a read-only spool too.
 static struct flock byte_of_step(uint32_t job_id, uint32_t step_id, short type)
 {
 	return (struct flock){
 		.l_type = type, .l_start = (off_t)job_id << 31 | (step_id & INT32_MAX), .l_len = 1};
 }
 
-// Like slurmd, this finds a job's steps by their sockets, SlurmdSpoolDir/NODE_JOBID.STEPID. A step
-// has one from before its first SPANK hook until after its last.
+// Like slurmd, this finds a job's steps by their sockets, SlurmdSpoolDir/NODE_JOBID.STEPID. A
+// step's socket exists from before its first SPANK hook until after its last.
 static bool all_steps_have_ended(const struct sfit_spool *spool, const struct sfit_step *step)
 {
 	// The descriptor stays open, so that the lock lasts until this slurmstepd exits.
@@ -117,6 +117,7 @@ static bool job_is_over(const struct sfit_spool *spool, const struct sfit_step *
 	return sfit_spool_load_tally(spool, step->job_id, &tally, NULL) && tally.extern_has_ended;
 }
 
+// job_is_over() is asked again under the lock, so that only one step writes the report.
 void sfit_finish_if_last_step(const struct sfit_step *step, bool has_tally,
 			      const struct sfit_spank_options *options)
 {

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-// Where nothing shows whether a job has GPUs, the monitor must ask the controller. Short jobs are
-// spared that.
-#define DOUBT_SECONDS 20.0
+// Where nothing shows whether a job has GPUs, the node agent must ask the controller. Short jobs
+// are spared that RPC. In seconds.
+#define ASK_CONTROLLER_AFTER 20.0
 
 // access() consults the devices cgroup and, unlike open(), does not call the driver. Without
 // AT_EACCESS it goes by the real uid, which slurmstepd never drops.
@@ -34,8 +34,8 @@ double sfit_ask_for_gpus(int directory, uint32_t job_id, bool names_gpus, double
 	if (!sfit_file_read(directory, SFIT_GPUS_DEVICES, SFIT_DEVICE_LIST_MAX_LENGTH, &all)) {
 		due = errno == ENOENT ? INFINITY : age;
 	} else if (keep_permitted(&all, &permitted)) {
-		if (!names_gpus && permitted.length == all.length && age < DOUBT_SECONDS)
-			due = DOUBT_SECONDS;
+		if (!names_gpus && permitted.length == all.length && age < ASK_CONTROLLER_AFTER)
+			due = ASK_CONTROLLER_AFTER;
 		else if (!sfit_gpu_files_request(directory, job_id, &permitted))
 			due = age;
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// How a step finds out that its job has GPUs, and asks the node's monitor to read them.
+// How a step finds out that its job has GPUs, and asks the node agent to read them.
 #pragma once
 
 #include "common/measure/gpu_files.h"

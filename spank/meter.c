@@ -16,13 +16,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define YOUNG_STEP 300 // seconds, in which every sample reads the processes
-#define WALK_PAUSE 20
+// A young step reads /proc for the job's processes at every sample, and an older one less often.
+#define YOUNG_STEP_SECONDS 300
+#define PROCESS_SCAN_SECONDS 20
 #define MAX_PROC_FILE_LENGTH 65536
 
-// A step that takes over from a leader that has died is less late than this.
+// A pause between samples is a gap only if it is longer than both of these. When the leader dies,
+// another step takes over sooner: see STANDBY_INTERVALS in sampler.c.
 #define GAP_INTERVALS 20
-#define LEAST_GAP 30.0
+#define SHORTEST_GAP_SECONDS 30.0
 
 static struct sfit_cgroup *open_cgroup(pid_t pid, const char *root, struct sfit_text *why)
 {
@@ -53,30 +55,31 @@ void sfit_meter_close(struct sfit_meter *meter)
 	sfit_close(meter->gpus_fd);
 }
 
-// An attempt has one extern step and one batch step on a node. A tally that has counted this one
-// already was left by an earlier attempt, which left without a report.
-static bool finds_earlier_tally(const struct sfit_spool *spool, const struct sfit_step *step)
+// An attempt has one extern step and one batch step on a node. So if the tally has counted such a
+// step already, it belongs to an earlier attempt of the job, which left without a report.
+static bool has_earlier_attempts_tally(const struct sfit_spool *spool, const struct sfit_step *step)
 {
 	struct sfit_tally tally;
 
-	return sfit_tally_is_spent(spool, step->job_id) ||
+	return sfit_tally_was_reported(spool, step->job_id) ||
 	       ((step->batch || !step->has_tasks) &&
 		sfit_spool_load_tally(spool, step->job_id, &tally, NULL) &&
 		sfit_known(step->batch ? tally.runtime : tally.has_extern));
 }
 
-// False if that tally is still there. The lock keeps a second step from reporting the new one.
+// Reports and removes an earlier attempt's tally; false if it is still there. The lock keeps a
+// second step from reporting this attempt's new tally by mistake.
 static bool finish_earlier_tally(const struct sfit_spool *spool, const struct sfit_step *step,
 				 struct sfit_text *why)
 {
-	if (!finds_earlier_tally(spool, step))
+	if (!has_earlier_attempts_tally(spool, step))
 		return true;
 	TEMP_FAILURE_RETRY(flock(spool->running_fd, LOCK_EX));
-	if (finds_earlier_tally(spool, step) &&
+	if (has_earlier_attempts_tally(spool, step) &&
 	    sfit_finish_abandoned_job(spool, step->job_id, step->node))
 		sfit_spool_call_agent(sfit_text_str(&spool->path), 0);
 	flock(spool->running_fd, LOCK_UN);
-	return !finds_earlier_tally(spool, step) ||
+	return !has_earlier_attempts_tally(spool, step) ||
 	       sfit_fail(why, "cannot remove an earlier attempt's tally from the spool");
 }
 
@@ -96,7 +99,7 @@ static bool open_tally(struct sfit_meter *meter, struct sfit_text *why)
 	return meter->tally_fd >= 0;
 }
 
-// The kernel adds what a process did to its parent's counters when it is reaped.
+// The kernel adds a reaped process's peak RSS and I/O to its parent's, and so to slurmstepd's.
 static void add_step_totals(struct sfit_tally *tally)
 {
 	static const char key[] = "cancelled_write_bytes:";
@@ -108,7 +111,7 @@ static void add_step_totals(struct sfit_tally *tally)
 	if (getrusage(RUSAGE_CHILDREN, &children))
 		return;
 	totals.largest_rss = 1024.0 * (double)children.ru_maxrss;
-	// Without this file the kernel counts no traffic, and reports zero.
+	// A kernel without /proc/self/io does not count I/O, and getrusage() then gives zero.
 	sfit_file_read(AT_FDCWD, "/proc/self/io", MAX_PROC_FILE_LENGTH, &io);
 	cancelled = strstr(sfit_text_str(&io), key);
 	if (cancelled) {
@@ -147,7 +150,7 @@ static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally)
 	tally->cpuset_cores = fmax(tally->cpuset_cores, meter->cpuset_cores);
 }
 
-// Kills from before the tasks ran are those of an earlier attempt, which left its cgroups behind.
+// OOM kills from before the tasks ran belong to an earlier attempt, which left its cgroups behind.
 static void add_step_oom(struct sfit_meter *meter, struct sfit_tally *tally, bool before_tasks)
 {
 	double kills;
@@ -171,7 +174,8 @@ static void add_sizing(const struct sfit_sized *sized, struct sfit_tally *tally)
 	tally->given = fmax(tally->given, sfit_positive(sized->given));
 	if (sized->is_evicted)
 		tally->evicted = 1;
-	// A job whose file cache has filled its limit seems to have caused any kill itself.
+	// If file cache has filled the job's limit, a kill for the node's lack of memory looks like
+	// a kill at that limit. The watcher knows the true cause.
 	if (sized->node_ran_short && tally->oom > 0) {
 		tally->node_oom = fmax(tally->node_oom, 0) + tally->oom;
 		tally->oom = 0;
@@ -199,7 +203,7 @@ static bool follows_gap(const struct sfit_meter *meter, const struct sfit_tally 
 	return meter->missed ||
 	       (!meter->counted && now - meter->step.began.monotonic > SFIT_HOOK_WAIT) ||
 	       (tally->open_steps > 0 &&
-		now - tally->sampled > fmax(GAP_INTERVALS * tally->interval, LEAST_GAP));
+		now - tally->sampled > fmax(GAP_INTERVALS * tally->interval, SHORTEST_GAP_SECONDS));
 }
 
 static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum sfit_phase phase,
@@ -210,13 +214,13 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 	struct sfit_sample sample;
 
 	sfit_cgroup_sample(meter->cgroup, &sample);
-	// Reading each process costs several samples, and what it shows seldom falls again.
-	if (phase == SFIT_STEP_RUNS && now >= meter->next_walk) {
+	// Reading /proc for each process costs as much as several samples of the cgroup.
+	if (phase == SFIT_STEP_RUNS && now >= meter->next_process_scan) {
 		sfit_cgroup_sample_processes(meter->cgroup, &sample);
 		sample.read += fmax(tally->steps_read, 0);
 		sample.written += fmax(tally->steps_written, 0);
-		if (now - meter->step.began.monotonic >= YOUNG_STEP)
-			meter->next_walk = now + WALK_PAUSE;
+		if (now - meter->step.began.monotonic >= YOUNG_STEP_SECONDS)
+			meter->next_process_scan = now + PROCESS_SCAN_SECONDS;
 	}
 	if (!sampled_last)
 		sample.recent_peak = NAN;
@@ -228,6 +232,7 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 		add_step_oom(meter, tally, before_tasks);
 }
 
+// The callback of sfit_spool_update_tally(). False if this step leaves the sample to the leader.
 static bool add_reading(struct sfit_tally *tally, void *context)
 {
 	struct reading *reading = context;
@@ -287,7 +292,8 @@ bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double int
 		*meter = reading.next;
 	else
 		meter->sampled = NAN;
-	// A later sample makes up for the counters, unless it comes after the cgroup has gone.
+	// The kernel's counters are cumulative, so the next sample makes up for a lost one. After
+	// the tasks have ended, the cgroup may be gone by then.
 	meter->missed_end |= !written && phase >= SFIT_TASKS_ENDED;
 	if (!written || (meter->missed && !meter->missed_end))
 		sfit_spool_flag_gap(meter->spool_path, meter->step.job_id, getpid(), !written);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One step's part in measuring its job: it carries samples from the cgroup to the job's tally.
-// For one thread, which may block on the disk.
+// Reads the job's cgroup, and adds each sample to the job's tally in the spool. Every slurmstepd
+// has one meter. Only the thread of sampler.h uses it, since these calls may block on the disk.
 #pragma once
 
 #include "common/measure/spool.h"
@@ -13,8 +13,8 @@
 // What sfit has done with the attempt's memory.
 struct sfit_sized {
 	double asked, given; // bytes of the memory option, if sfit lowered or raised it; else 0
-	bool node_ran_short; // and sfit stopped the job for that
-	bool is_evicted;     // likewise, for a job whose reservation was lowered
+	bool node_ran_short; // sfit stopped the job because the node ran out of memory
+	bool is_evicted;     // the same, and the job's reservation had been lowered
 };
 
 // Sizes are bytes; figures are NAN when unknown.
@@ -28,7 +28,7 @@ struct sfit_step {
 	bool batch;
 	bool has_tasks;	   // false only for the extern step
 	bool may_be_first; // false if the extern step always comes before this one
-	bool names_gpus;   // in its environment
+	bool names_gpus;   // SLURM_GPUS_ON_NODE is in its environment
 	pid_t pid;	   // of a task, whose cgroup is read; 0 for slurmstepd's own
 	double limit;	   // the memory, CPUs and cores that the job has on this node
 	double cpus;
@@ -38,9 +38,9 @@ struct sfit_step {
 };
 
 enum sfit_phase {
-	SFIT_STEP_BEGINS, // its tasks exist, and are held back
+	SFIT_STEP_BEGINS, // its first task has been forked, and has not run yet
 	SFIT_STEP_RUNS,
-	SFIT_TASKS_ENDED, // the last moment at which v1 is sure to have the cgroup
+	SFIT_TASKS_ENDED, // on cgroup v1, Slurm may remove the job's cgroup after this
 	SFIT_STEP_ENDS,
 };
 
@@ -50,19 +50,19 @@ struct sfit_meter {
 	const char *spool_path;
 	int tally_fd;	 // -1 until it can be opened
 	int gpus_fd;	 // the spool's gpus/, or -1
-	double gpus_due; // the step's age at which it next looks whether the job has any
+	double gpus_due; // the step's age, in seconds, at the next check for GPUs
 	double cpuset_threads;
 	double cpuset_cores;
 
-	// What of this step is in the tally so far.
-	bool counted;	  // the step itself, in `steps`
-	double sampled;	  // the time of its last sample
-	double next_walk; // when its processes are next to be read
-	double oom;	  // kills in its own cgroup
-	bool missed;	  // the last sample did not reach the tally; a gap flag says so
-	bool missed_end;  // one was lost after the tasks had ended, so the flag stays
+	// What this step has added to the tally so far.
+	bool counted;		  // the tally's `steps` includes this step
+	double sampled;		  // the time of its last sample
+	double next_process_scan; // when to read /proc for the job's processes again
+	double oom;		  // OOM kills in the step's own cgroup
+	bool missed;		  // the last sample did not reach the tally; a gap flag says so
+	bool missed_end;	  // a sample was lost after the tasks ended, so the gap flag stays
 
-	bool on_standby; // need not wake often: it has no cgroup, or a longer-lived step leads
+	bool on_standby; // may sleep longer: it has no cgroup, or another step is the leader
 	struct sfit_tally tally; // as last written
 };
 

@@ -9,11 +9,12 @@
 #include <string.h>
 #include <time.h>
 
+// Times are in seconds.
 #define SHORTEST_INTERVAL 0.1
-#define DOZE_INTERVALS 15
+#define STANDBY_INTERVALS 15 // for which a step sleeps while another step is the leader
 #define STALLED_HOOK_WAIT 0.5
-#define BATCH_WALK_WAIT 3.0 // within SFIT_HOOK_WAIT
-#define STEP_WALK_WAIT 0.25
+#define BATCH_SCRATCH_WAIT 3.0 // within SFIT_HOOK_WAIT
+#define STEP_SCRATCH_WAIT 0.25
 #define STACK_SIZE (256 << 10)
 
 static struct {
@@ -23,18 +24,18 @@ static struct {
 	const char *spool_path;
 
 	bool forked; // set, like step.pid and step.began, before the first phase is announced
-	struct sfit_sized sized; // set before the tasks' end is
+	struct sfit_sized sized; // set before SFIT_TASKS_ENDED is announced
 
-	// The hooks' own.
+	// Only the hooks use these.
 	bool started;
 	bool stalled;
 
 	pthread_mutex_t mutex;
 	pthread_cond_t changed;
 	int asked; // the latest phase that a hook has announced, or -1
-	int done;
+	int done;  // the latest phase for which the thread has taken its sample, or -1
 
-	// The thread's own, until it has been joined.
+	// Only the thread uses these, until it has been joined.
 	struct sfit_meter meter;
 	bool measuring;
 	bool written; // the last sample reached the tally
@@ -53,7 +54,7 @@ static bool await_change(const int *phase, int known, double seconds)
 	return *phase > known;
 }
 
-// Not as an error, which slurmstepd would also write into the job's own output.
+// Not slurm_error(), which slurmstepd would also write into the job's own output.
 static void log_fault(const char *reason)
 {
 	slurm_info("sfit: job %u: cannot measure a step: %s", sampler.step.job_id, reason);
@@ -79,7 +80,8 @@ static void take_sample(enum sfit_phase phase, double interval)
 		if (phase == SFIT_TASKS_ENDED && sampler.options.scratch)
 			sfit_walker_call(sampler.meter.spool_path, sampler.meter.tally_fd,
 					 sampler.step.job_id,
-					 sampler.step.batch ? BATCH_WALK_WAIT : STEP_WALK_WAIT);
+					 sampler.step.batch ? BATCH_SCRATCH_WAIT
+							    : STEP_SCRATCH_WAIT);
 		if (phase == SFIT_STEP_ENDS)
 			sfit_meter_close(&sampler.meter);
 	}
@@ -96,12 +98,12 @@ static void *run(void *unused)
 	(void)unused;
 	pthread_mutex_lock(&sampler.mutex);
 	while (sampler.done < SFIT_STEP_ENDS) {
-		// A young step is sampled more often, since it may not get old.
+		// Sample a new step more often, so that a short one gets several samples.
 		double age = sfit_moment_now().monotonic - began;
 		double interval = fmin(fmax(age / 2, SHORTEST_INTERVAL), sampler.options.interval);
-		bool dozing = sampler.meter.on_standby && interval == sampler.options.interval;
+		bool on_standby = sampler.meter.on_standby && interval == sampler.options.interval;
 		bool asked = await_change(&sampler.asked, sampler.done,
-					  dozing ? DOZE_INTERVALS * interval : interval);
+					  on_standby ? STANDBY_INTERVALS * interval : interval);
 		int phase = asked ? sampler.asked : SFIT_STEP_RUNS;
 
 		if (!asked && sampler.done < 0)
@@ -138,6 +140,7 @@ void sfit_sampler_start(const struct sfit_step *step, const struct sfit_spank_op
 		log_fault(strerror(error));
 }
 
+// Has the thread take a sample for this phase. False if that did not happen in time.
 static bool announce(enum sfit_phase phase)
 {
 	bool answered;

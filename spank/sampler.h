@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The thread in slurmstepd that does all of a step's measuring. Hooks only ask it and wait, for a
-// bounded time: with contain_spank they run in a cloned child, in the job's namespaces, where files
-// opened would be lost, and a spool that hangs must not hold up a job.
+// The thread in slurmstepd that does all of a step's measuring. A SPANK hook only tells the thread
+// the step's phase, and waits a bounded time for the sample. There are two reasons:
+// - With SlurmdParameters=contain_spank a hook runs in a cloned child, in the job's namespaces.
+//   Files that it opens are lost when it returns.
+// - A spool that hangs must not hold up a job.
 #pragma once
 
 #include "spank/meter.h"
@@ -19,5 +21,5 @@ void sfit_sampler_tasks_ended(struct sfit_sized sized);
 // Ends the thread. Returns the job's tally as this step left it, or NULL if there is none.
 const struct sfit_tally *sfit_sampler_stop(void);
 
-// Whether a hook has waited for the thread in vain, as it does when the spool hangs.
+// Whether a hook's wait for the thread has timed out, as happens when the spool hangs.
 bool sfit_sampler_has_stalled(void);

@@ -59,7 +59,7 @@ static const struct {
 struct sfit_cgroup {
 	bool unified;
 	int fds[FILE_COUNT];
-	double lives[CONTROLLER_COUNT];
+	double inodes[CONTROLLER_COUNT];
 	double page_size;
 	double extern_kills;
 	struct sfit_text cpuset;
@@ -72,7 +72,7 @@ static int open_path(const struct sfit_text *path)
 	return path->failed ? -1 : sfit_cgroup_open_directory(AT_FDCWD, sfit_text_str(path));
 }
 
-// Before Linux 6.12 the file is read-only. A captured copy, unlike the kernel's, has a size.
+// From Linux 6.12, a write resets memory.peak. The size tells the kernel's file from a test's copy.
 static void open_recent_peak(struct sfit_cgroup *cgroup, int directory)
 {
 	struct stat status;
@@ -86,9 +86,9 @@ static void open_controller(struct sfit_cgroup *cgroup, int directory, enum cont
 {
 	struct stat status;
 
-	// The low bits tell lives apart, and fit in a double.
+	// The low bits are enough to notice a new cgroup, and fit in a double.
 	if (fstat(directory, &status) == 0)
-		cgroup->lives[controller] = (uint32_t)status.st_ino;
+		cgroup->inodes[controller] = (uint32_t)status.st_ino;
 	for (size_t i = 0; i < FILE_COUNT; i++) {
 		const char *name = cgroup->unified ? files[i].v2 : files[i].v1;
 
@@ -142,8 +142,10 @@ static double load_pressure(struct sfit_cgroup *cgroup, enum file file)
 	return total ? sfit_number_at(total + strlen("total=")) / 1e6 : NAN;
 }
 
-// Comes straight after memory.stat. Pages in the swap cache are on the anonymous lists too.
-static void reconcile(struct sfit_cgroup *cgroup, struct sfit_sample *sample, double swap_cached)
+// Call straight after reading memory.stat. Also adds swapped memory to `held`, but for the pages
+// in the swap cache, which `held` has already.
+static void compare_with_usage(struct sfit_cgroup *cgroup, struct sfit_sample *sample,
+			       double swap_cached)
 {
 	sample->unexplained = load_number(cgroup, USAGE) - sample->held - sample->cache;
 	sample->held += or_zero(sample->swap - or_zero(swap_cached));
@@ -163,7 +165,7 @@ static void sample_v1(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	sample->in_rss = sfit_value_of(stat, "total_mapped_file");
 	sample->faulted = sfit_value_of(stat, "total_pgfault") * cgroup->page_size;
 	sample->refault = sfit_value_of(stat, "total_workingset_refault_file") * cgroup->page_size;
-	reconcile(cgroup, sample, sfit_value_of(stat, "total_swapcached"));
+	compare_with_usage(cgroup, sample, sfit_value_of(stat, "total_swapcached"));
 	sample->cputime = load_cpuacct(cgroup) / 1e9;
 }
 
@@ -202,7 +204,7 @@ static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 	// Linux 5.9 split this key in two.
 	sample->refault = cgroup->page_size * fmax(sfit_value_of(stat, "workingset_refault_file"),
 						   sfit_value_of(stat, "workingset_refault"));
-	reconcile(cgroup, sample, sfit_value_of(stat, "swapcached"));
+	compare_with_usage(cgroup, sample, sfit_value_of(stat, "swapcached"));
 	count_kills_v2(cgroup, sample);
 	sample->cputime = sfit_value_of(load(cgroup, CPU), "usage_usec") / 1e6;
 }
@@ -210,13 +212,13 @@ static void sample_v2(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 {
 	sfit_figures_clear(sample->figure);
-	// Peaks come first, so that cache which grows meanwhile is never taken for a spike.
+	// Read the peaks before memory.stat, so that cache which grows meanwhile is not a spike.
 	sample->peak = load_number(cgroup, PEAK);
 	sample->recent_peak = load_number(cgroup, RECENT_PEAK);
 	(cgroup->unified ? sample_v2 : sample_v1)(cgroup, sample);
 	sample->mapped = sample->in_rss - fmin(sample->in_rss, sample->shmem);
-	// A write restarts the peak for that descriptor alone. It comes last, so that cache which
-	// shrinks meanwhile is not taken for one either.
+	// A write restarts the peak for that descriptor alone. Do it after memory.stat, so that
+	// cache which shrinks meanwhile is not a spike.
 	if (sfit_known(sample->recent_peak) && write(cgroup->fds[RECENT_PEAK], "0", 1) != 1)
 		sample->recent_peak = NAN;
 
@@ -226,8 +228,8 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample)
 		sample->limit = NAN;
 	sample->cpu_pressure = load_pressure(cgroup, CPU_WAIT);
 	sample->mem_pressure = load_pressure(cgroup, MEMORY_WAIT);
-	sample->memory_life = sfit_known(sample->held) ? cgroup->lives[MEMORY] : NAN;
-	sample->cpu_life = sfit_known(sample->cputime) ? cgroup->lives[CPUACCT] : NAN;
+	sample->memory_inode = sfit_known(sample->held) ? cgroup->inodes[MEMORY] : NAN;
+	sample->cpu_inode = sfit_known(sample->cputime) ? cgroup->inodes[CPUACCT] : NAN;
 }
 
 void sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup, double *kills, bool *are_own)

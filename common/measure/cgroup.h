@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Finds a job's cgroup, v1 or v2, and reads it. Nothing here changes what others read there.
+// Finds a job's cgroup, v1 or v2, and reads it. It changes no value that others read.
 #pragma once
 
 #include "common/util/text.h"
@@ -7,21 +7,21 @@
 
 // One reading. Sizes are bytes and times seconds; what the kernel does not offer is NAN.
 struct sfit_sample {
-	// Slurm may remove a job's cgroup between steps and make it anew, with its counters at
-	// zero. These tell one such life from the next; v1 has one for each controller.
-	double memory_life;
-	double cpu_life;
+	// Slurm may remove a job's cgroup between steps and recreate it, with its counters at zero.
+	// The directory's inode number then changes. v1 has a directory for each controller.
+	double memory_inode;
+	double cpu_inode;
 
-	// Those that the kernel has. `peak` and the totals are of this life, and `limit` is what
-	// the kernel enforces. Only v2 has `oom`: see sfit_cgroup_step_oom().
+	// The figures that the kernel has. `peak` and the totals start when the cgroup is created.
+	// `limit` is what the kernel enforces. Only v2 has `oom`: see sfit_cgroup_step_oom().
 	SFIT_FIGURE_MEMBERS;
 
 	// What `need` is worked out from.
 	double held;   // cannot be reclaimed: anonymous, shared, tmpfs, locked, kernel, swapped out
-	double cache;  // can be: file pages and the kernel's caches
+	double cache;  // can be reclaimed: file pages and the kernel's caches
 	double in_rss; // the file and shared pages among these that processes have mapped
 	double shmem;
-	// The kernel's total, which is never late, less its breakdown into the above, which can be.
+	// The cgroup's usage minus `held` and `cache`. It changes when memory.stat lags the usage.
 	double unexplained;
 	double recent_peak; // since this reader's last sample; needs Linux 6.12 and v2
 	double faulted; // a total: at least what page faults brought in, unless v1 hides huge pages
@@ -44,7 +44,7 @@ void sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup, double *kills, bool 
 
 // Adds `threads` to a sample, and raises `mapped` to what one process has mapped: pages that were
 // cached before the job read them are not charged to its cgroup. Also adds `read` and `written`,
-// of the processes that live.
+// of the running processes.
 void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_sample *sample);
 
 // The hardware threads that the job is confined to, such as "0-3,8"; empty if it is not confined.

@@ -13,9 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SPENT 0 // as the PID in a gap flag's name: the tally was reported, but is still there
+#define REPORTED 0 // as the PID in a gap flag's name: the tally was reported, but is still there
 
-#define LEAST_SILENCE 10.0
+#define LEAST_IDLE_SECONDS 10.0
 #define ABANDONED_AFTER (60 * 24 * 3600.0)
 
 static const char *path_of(const struct sfit_spool *spool)
@@ -58,9 +58,9 @@ static struct job_files find_files(int parent, const char *path, uint32_t job_id
 	return found;
 }
 
-bool sfit_tally_is_spent(const struct sfit_spool *spool, uint32_t job_id)
+bool sfit_tally_was_reported(const struct sfit_spool *spool, uint32_t job_id)
 {
-	return access(sfit_gap_flag_path(path_of(spool), job_id, SPENT).text, F_OK) == 0;
+	return access(sfit_gap_flag_path(path_of(spool), job_id, REPORTED).text, F_OK) == 0;
 }
 
 // Removes the job's tally and gap flags, so that its next attempt starts from nothing.
@@ -71,7 +71,7 @@ static void forget_job(const struct sfit_spool *spool, uint32_t job_id)
 	find_files(AT_FDCWD, flags_directory(spool).text, job_id, true);
 	if (unlinkat(spool->running_fd, tally.text, 0) &&
 	    faccessat(spool->running_fd, tally.text, F_OK, 0) == 0)
-		sfit_spool_flag_gap(path_of(spool), job_id, SPENT, true);
+		sfit_spool_flag_gap(path_of(spool), job_id, REPORTED, true);
 }
 
 static void report_idle(const struct sfit_spool *spool, struct sfit_node_report *report)
@@ -107,20 +107,20 @@ static bool write_report(const struct sfit_spool *spool, const struct sfit_node_
 	return is_written;
 }
 
-static bool post(const struct sfit_spool *spool, const struct sfit_node_report *report,
-		 struct sfit_text *why)
+static bool write_report_or_fall_back(const struct sfit_spool *spool,
+				      const struct sfit_node_report *report, struct sfit_text *why)
 {
 	struct sfit_spool fallback;
-	bool posted;
+	bool is_written;
 
 	if (write_report(spool, report))
 		return true;
 	sfit_fail(why, "%scannot write to the spool %s: %s", why && why->length ? "; " : "",
 		  path_of(spool), strerror(errno));
-	posted = sfit_spool_open_fallback(&fallback, path_of(spool)) &&
-		 write_report(&fallback, report);
+	is_written = sfit_spool_open_fallback(&fallback, path_of(spool)) &&
+		     write_report(&fallback, report);
 	sfit_spool_close(&fallback);
-	return posted;
+	return is_written;
 }
 
 bool sfit_finish_job(const struct sfit_spool *spool, struct sfit_node_report *report,
@@ -131,7 +131,7 @@ bool sfit_finish_job(const struct sfit_spool *spool, struct sfit_node_report *re
 		find_files(AT_FDCWD, flags_directory(spool).text, job_id, false);
 	const int gpus = sfit_gpu_files_open(spool);
 	struct sfit_tally tally;
-	bool posted;
+	bool is_written;
 
 	sfit_gpu_files_stop(gpus, job_id);
 	report->began = flags.count ? fmin((double)flags.latest, report->ended) : report->ended;
@@ -139,20 +139,20 @@ bool sfit_finish_job(const struct sfit_spool *spool, struct sfit_node_report *re
 	    errno == ENOENT) {
 		if (may_be_idle && !flags.count)
 			report_idle(spool, report);
-	} else if (!sfit_tally_is_spent(spool, job_id) &&
+	} else if (!sfit_tally_was_reported(spool, job_id) &&
 		   sfit_spool_load_tally(spool, job_id, &tally, why)) {
 		// To the tally, a step that left a gap flag is one that was never seen to end.
 		tally.open_steps += (double)flags.count;
 		sfit_tally_report(&tally, report);
 		sfit_gpu_files_report(gpus, &tally, report);
 	}
-	posted = post(spool, report, why);
-	if (posted) {
+	is_written = write_report_or_fall_back(spool, report, why);
+	if (is_written) {
 		sfit_gpu_files_forget(gpus, job_id);
 		forget_job(spool, job_id);
 	}
 	sfit_close(gpus);
-	return posted;
+	return is_written;
 }
 
 // When a step of the job last wrote the tally or a gap flag; 0 if there is neither.
@@ -170,11 +170,11 @@ bool sfit_finish_abandoned_job(const struct sfit_spool *spool, uint32_t job_id, 
 {
 	struct sfit_node_report report;
 
-	if (sfit_tally_is_spent(spool, job_id)) {
+	if (sfit_tally_was_reported(spool, job_id)) {
 		// Other gap flags are those of the next attempt, and stay.
 		if (unlinkat(spool->running_fd, sfit_tally_name(job_id).text, 0) == 0 ||
 		    errno == ENOENT)
-			sfit_spool_flag_gap(path_of(spool), job_id, SPENT, false);
+			sfit_spool_flag_gap(path_of(spool), job_id, REPORTED, false);
 		return false;
 	}
 	sfit_node_report_init(&report);
@@ -190,7 +190,7 @@ static bool is_abandoned(const struct sfit_spool *spool, uint32_t job_id, const 
 	double idle = sfit_moment_now().unix_time - (double)last_touched(spool, job_id);
 	struct sfit_tally tally;
 
-	if (has_left && idle < LEAST_SILENCE)
+	if (has_left && idle < LEAST_IDLE_SECONDS)
 		return false;
 	if (!sfit_spool_load_tally(spool, job_id, &tally, NULL))
 		tally.boot = tally.interval = NAN;

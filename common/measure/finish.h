@@ -23,4 +23,4 @@ size_t sfit_finish_abandoned(const struct sfit_spool *spool, const char *node,
 			     sfit_has_left *has_left);
 
 // Whether the job's tally was reported already, but could not be removed.
-bool sfit_tally_is_spent(const struct sfit_spool *spool, uint32_t job_id);
+bool sfit_tally_was_reported(const struct sfit_spool *spool, uint32_t job_id);

@@ -37,7 +37,7 @@ void sfit_spool_path(const char *slurmd_spool_dir, const char *node_name, const 
 	sfit_text_add(path, "/" SFIT_SPOOL_NAME);
 }
 
-// `shown_parent` is for messages: a path, or empty if `name` is one.
+// `shown_parent` is the path of `parent`, for messages. It is empty if `name` is a whole path.
 static int open_private(int parent, const char *shown_parent, const char *name,
 			struct sfit_text *why)
 {

@@ -4,7 +4,7 @@
 //	running/JOBID      the tally of an attempt, which all its steps on this node update
 //	outbox/JOBID.TIME  its report: one line of node_report.h and a newline. A name that ends in
 //	                   ".new" is still being written
-//	since              empty. Jobs that started before its date may have run unmeasured
+//	since              empty. A job that started before its mtime may have run unmeasured
 //	turn               the node's send slot; see common/protocol/update.h
 //	walkers            empty; see walker.h
 //	cores              the hardware threads of each core, written when slurmd starts
@@ -81,7 +81,7 @@ int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struc
 bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, void *context),
 			     void *context, struct sfit_text *why);
 
-// Takes no lock, for those who must not wait for a step that hangs.
+// Takes no lock, so the caller never waits for a step that hangs.
 bool sfit_spool_load_tally(const struct sfit_spool *spool, uint32_t job_id,
 			   struct sfit_tally *tally, struct sfit_text *why);
 

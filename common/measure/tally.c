@@ -7,7 +7,7 @@
 #include <time.h>
 
 #define FORMAT "sfit-tally"
-#define BUSY_WINDOW 1.0
+#define BUSY_WINDOW 1.0 // seconds: the shortest time over which `busiest` is a mean
 #define LITTLE_SWAP (16 * SFIT_MIB)
 
 // What slurmstepd may use of a new cgroup before the first task runs.
@@ -16,7 +16,7 @@
 
 // The kernel brings memory.stat up to date at least every two seconds, and usually on reading.
 #define LITTLE_DRIFT (8 * SFIT_MIB)
-#define LONGEST_LATE 1.9
+#define LONGEST_STAT_LAG 1.9
 
 // clang-format off
 #define WHOLE(key, member) SFIT_KEY_AS(key, struct sfit_tally, member, 0)
@@ -45,15 +45,15 @@ static const struct sfit_key keys[] = {
 	WHOLE("cpuset_threads", cpuset_threads),
 	WHOLE("cpuset_cores", cpuset_cores),
 	WHOLE("gpu_now", gpu_now),
-	WHOLE("last.memory_life", last.memory_life),
-	WHOLE("last.cpu_life", last.cpu_life),
+	WHOLE("last.memory_life", last.memory_inode),
+	WHOLE("last.cpu_life", last.cpu_inode),
 	WHOLE("last.held", last.held),
 	WHOLE("last.cache", last.cache),
 	WHOLE("last.unexplained", last.unexplained),
 	WHOLE("last.peak", last.peak),
 	WHOLE("last.limit", last.limit),
 	WHOLE("last.faulted", last.faulted),
-	FINE("late_since", late_since),
+	FINE("late_since", stat_lags_since),
 	WHOLE("need.polled", memory.polled),
 	WHOLE("need.inferred", memory.inferred),
 	WHOLE("need.faulted", memory.faulted),
@@ -122,16 +122,16 @@ void sfit_tally_set_baseline(struct sfit_tally *tally, const struct sfit_sample 
 	}
 }
 
-// Adds the figures that the table combines by `rule`. With `anew`, counters have started again.
+// Adds the figures whose row in figure.h combines samples by `rule`.
 static void add_figures(struct sfit_tally *tally, const struct sfit_sample *now,
-			enum sfit_over_samples rule, bool anew)
+			enum sfit_over_samples rule, bool counters_restarted)
 {
 	for (int i = 0; i < SFIT_FIGURE_COUNT; i++) {
 		double *total = &tally->figure[i], *last = &tally->last.figure[i];
 
 		if (sfit_figures[i].over_samples != rule)
 			continue;
-		if (anew)
+		if (counters_restarted)
 			*last = 0;
 		if (rule == SFIT_SAMPLES_MAX) {
 			*total = fmax(*total, now->figure[i]);
@@ -142,20 +142,21 @@ static void add_figures(struct sfit_tally *tally, const struct sfit_sample *now,
 	}
 }
 
-// Old kernels reuse inode numbers, so a counter that fell also means a new life.
-static bool notice_new_life(struct sfit_tally *tally, const struct sfit_sample *now)
+// True if Slurm has recreated the job's cgroup since the last sample. Old kernels reuse inode
+// numbers, so a counter that fell also shows that.
+static bool notice_new_cgroup(struct sfit_tally *tally, const struct sfit_sample *now)
 {
 	struct sfit_sample *last = &tally->last;
 
-	if (now->memory_life == last->memory_life && !(now->faulted < last->faulted))
+	if (now->memory_inode == last->memory_inode && !(now->faulted < last->faulted))
 		return false;
-	last->memory_life = now->memory_life;
+	last->memory_inode = now->memory_inode;
 	last->held = last->cache = last->unexplained = last->peak = last->faulted = 0;
-	tally->late_since = NAN;
+	tally->stat_lags_since = NAN;
 	return true;
 }
 
-static void close_interval(struct sfit_tally *tally, const struct sfit_sample *now)
+static void add_interval_to_need(struct sfit_tally *tally, const struct sfit_sample *now)
 {
 	struct sfit_sample *last = &tally->last;
 
@@ -165,46 +166,46 @@ static void close_interval(struct sfit_tally *tally, const struct sfit_sample *n
 	last->unexplained = fmax(now->unexplained, 0);
 	last->peak = now->peak;
 	last->faulted = now->faulted;
-	tally->late_since = NAN;
+	tally->stat_lags_since = NAN;
 }
 
-// A peak less a late figure for the cache would be a spike that never was. So a late breakdown
-// leaves the interval open, unless the job may have no later sample.
+// memory.stat can lag the peak, and subtracting a stale cache size would invent a spike. So while
+// memory.stat does not add up to the usage, wait for a later sample, unless there may be none.
 static void add_memory(struct sfit_tally *tally, struct sfit_sample now, double monotonic,
 		       bool tasks_gone)
 {
 	struct sfit_sample *last = &tally->last;
 	double drift;
 
-	add_figures(tally, &now, SFIT_SAMPLES_MEMORY_TOTAL, notice_new_life(tally, &now));
+	add_figures(tally, &now, SFIT_SAMPLES_MEMORY_TOTAL, notice_new_cgroup(tally, &now));
 	last->limit = now.limit;
 	sfit_need_add_poll(&tally->memory, &now);
-	if (sfit_known(tally->late_since))
+	if (sfit_known(tally->stat_lags_since))
 		now.recent_peak = NAN;
 
 	drift = now.unexplained - last->unexplained;
 	if (fabs(drift) > LITTLE_DRIFT && tasks_gone) {
-		// Only tmpfs files outlive the processes, so the rest is taken for cache.
+		// Only tmpfs files outlive the processes, so count the rest as cache.
 		now.cache = fmax(now.held + now.cache + drift - now.shmem, 0);
 		now.held = now.shmem;
 		now.unexplained = last->unexplained;
 	} else if (fabs(drift) > LITTLE_DRIFT) {
-		tally->late_since = fmin(tally->late_since, monotonic);
-		if (monotonic - tally->late_since < LONGEST_LATE)
+		tally->stat_lags_since = fmin(tally->stat_lags_since, monotonic);
+		if (monotonic - tally->stat_lags_since < LONGEST_STAT_LAG)
 			return;
 	}
-	close_interval(tally, &now);
+	add_interval_to_need(tally, &now);
 }
 
-// Pressure goes with CPU time: v2 has both even where its memory controller is off.
+// Also adds the pressure figures, which v2 has even where its memory controller is off.
 static void add_cpu(struct sfit_tally *tally, const struct sfit_sample *now, double monotonic)
 {
 	struct sfit_sample *last = &tally->last;
 	double window = monotonic - tally->busy_since;
 
 	add_figures(tally, now, SFIT_SAMPLES_CPU_TOTAL,
-		    now->cpu_life != last->cpu_life || now->cputime < last->cputime - 1e-3);
-	last->cpu_life = now->cpu_life;
+		    now->cpu_inode != last->cpu_inode || now->cputime < last->cputime - 1e-3);
+	last->cpu_inode = now->cpu_inode;
 
 	if (window < BUSY_WINDOW)
 		return;
@@ -224,9 +225,9 @@ void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *s
 				       .gpu = tally->gpu_now};
 
 	add_figures(tally, sample, SFIT_SAMPLES_MAX, false);
-	if (sfit_known(sample->memory_life))
+	if (sfit_known(sample->memory_inode))
 		add_memory(tally, *sample, monotonic, tasks_gone);
-	if (sfit_known(sample->cpu_life))
+	if (sfit_known(sample->cpu_inode))
 		add_cpu(tally, sample, monotonic);
 
 	stretch.need = sfit_need_estimate(&tally->memory, &accuracy);
@@ -250,16 +251,16 @@ void sfit_tally_add_traffic(struct sfit_tally *tally, double read, double writte
 	tally->written = fmax(tally->written, tally->steps_written);
 }
 
-// A site may declare each hardware thread to be a core. The cpuset shows that up, provided that it
-// matches the allocation.
+// A site may declare each hardware thread to be a core. The job's cpuset gives the true count, if
+// it has as many threads as the allocation has CPUs.
 static double physical_cores(const struct sfit_tally *tally, double cpus)
 {
 	return tally->cpuset_threads == cpus ? fmin(tally->cores, tally->cpuset_cores)
 					     : tally->cores;
 }
 
-// Measuring stopped before the job did. The maxima stand as lower bounds, but a time or a total
-// that is too low would mislead.
+// Measuring stopped before the job did. Keep the maxima, as lower bounds. Drop the times and
+// totals: too low a value would lead to wrong advice.
 static void leave_out_totals(struct sfit_node_report *report)
 {
 	double kills = report->oom;
@@ -281,8 +282,7 @@ static void report_need(const struct sfit_tally *tally, struct sfit_node_report 
 		report->accuracy = SFIT_ACCURACY_LOWER_BOUND;
 		report->need = fmax(report->need - fmax(tally->inherited_held, 0), 0);
 	}
-	// The kernel's peak leaves out what is swapped, and what an earlier attempt held may be in
-	// it.
+	// The kernel's peak leaves out swapped memory, and may include an earlier attempt's memory.
 	if (report->accuracy == SFIT_ACCURACY_EXACT &&
 	    (tally->swap > LITTLE_SWAP ||
 	     tally->inherited_held > fmax(SETUP_BYTES, report->need / 25)))

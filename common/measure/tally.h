@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The running account of one attempt of a job on one node. Its steps take turns to add samples, so
-// it stays the same size however many there are. Stored as one line, "sfit-tally1 steps=2 ...".
+// The totals and maxima so far of one attempt of a job on one node. All its steps add their samples
+// to the same tally, which does not grow. It is stored as one line: "sfit-tally1 steps=2 ...".
 // Figures are NAN when unknown; sizes are bytes, and durations seconds.
 #pragma once
 
@@ -10,33 +10,33 @@
 
 #define SFIT_TALLY_MAX_LENGTH 2048
 
-// Durations come from the monotonic clock, since the other one may be set while a job runs.
+// Durations come from the monotonic clock, since the wall clock may be set while a job runs.
 struct sfit_moment {
 	double unix_time;
 	double monotonic;
 };
 
 struct sfit_tally {
-	double boot;  // tells the boot of the node in which the monotonic times were taken
+	double boot;  // sfit_this_boot(). The monotonic times are valid only in that boot
 	double owner; // the job's uid
 	struct sfit_moment began;
-	double sampled;	    // monotonic, like the next
-	double batch_began; // while it runs
+	double sampled;	    // monotonic: the last sample
+	double batch_began; // monotonic; unknown unless the batch script is running
 	double steps;
-	double open_steps; // those with tasks that have not ended
+	double open_steps; // steps that have not ended, without the extern step
 	double gaps;	   // times that sampling was late or failed; unknown if never
 	double has_extern; // known once the extern step has been counted
 	bool extern_has_ended;
 	double interval;     // after which the next sample is due
-	double sampler_rank; // of the step that sampled last: the longer its kind lives, the higher
+	double sampler_rank; // of the step that sampled last: extern 2, batch 1, others 0
 
-	// So far. `limit`, `cpus` and `cores` are the job's part of the node by Slurm, `runtime` is
-	// the batch step's, and `need` is worked out only for the report.
+	// The figures so far. `limit`, `cpus` and `cores` are the job's part of the node by Slurm,
+	// `runtime` is the batch step's, and `need` is worked out only for the report.
 	SFIT_FIGURE_MEMBERS;
 	double cpuset_threads; // the hardware that the job is confined to
 	double cpuset_cores;
 
-	// The mean use of the job's GPUs here at the last sample, 0 to 100. `gpu` is that so far.
+	// The mean use of the job's GPUs at the last sample, 0 to 100. `gpu` is the run's mean.
 	double gpu_now;
 
 	// Known if the cgroup was in use before the first step, as when an earlier attempt left it.
@@ -44,7 +44,7 @@ struct sfit_tally {
 	double inherited_held;
 
 	struct sfit_sample last;
-	double late_since; // monotonic: while samples are passed over for a late breakdown
+	double stat_lags_since; // monotonic; known while memory.stat lags the usage
 	struct sfit_need memory;
 
 	double busy_since; // monotonic: the start of the window that `busiest` is next taken over
@@ -52,24 +52,24 @@ struct sfit_tally {
 
 	struct sfit_trace trace;
 
-	// Of the steps that have ended. A sample adds these to what live processes have done.
+	// File I/O of the steps that have ended. A sample adds that of the running processes.
 	double steps_read, steps_written;
 	double walk_called, walked; // monotonic: see walker.h
 };
 
 struct sfit_moment sfit_moment_now(void);
 
-// Starts an empty tally.
+// Makes an empty tally.
 void sfit_tally_init(struct sfit_tally *tally, struct sfit_moment began);
 
-// Takes a sample from before any task of this attempt has run. What it shows is not the attempt's.
+// Takes a sample from before any task of this attempt has run. That usage is not counted.
 void sfit_tally_set_baseline(struct sfit_tally *tally, const struct sfit_sample *sample);
 
 // `tasks_gone` says that the job has no task left on this node.
 void sfit_tally_add_sample(struct sfit_tally *tally, const struct sfit_sample *sample,
 			   double monotonic, bool tasks_gone);
 
-// Adds kills that samples do not count. An unknown number changes nothing.
+// Adds OOM kills that samples do not count, as on cgroup v1. An unknown number changes nothing.
 void sfit_tally_add_oom(struct sfit_tally *tally, double kills);
 
 // Adds the file traffic of a step that has ended.

@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Accounting cuts both ends of a job to whole seconds, and steps take a moment to start.
+// Accounting rounds a job's start and end down to whole seconds, and steps take a moment to start.
 #define ELAPSED_SLACK 2
 
 struct sfit_merge {
 	struct sfit_allocation allocation;
-	struct hsearch_data slots_by_name;
-	struct sfit_node_report *slots; // in the order of the node list; an empty one has no `node`
+	struct hsearch_data reports_by_name;
+	struct sfit_node_report *reports; // in the node list's order; an empty one has no `node`
 	size_t filled_count;
 };
 
@@ -24,12 +24,12 @@ struct sfit_merge *sfit_merge_new(const struct sfit_allocation *allocation)
 	if (!merge)
 		return NULL;
 	merge->allocation = *allocation;
-	merge->slots = calloc(count + 1, sizeof(*merge->slots));
-	ok = merge->slots && hcreate_r(2 * count, &merge->slots_by_name);
+	merge->reports = calloc(count + 1, sizeof(*merge->reports));
+	ok = merge->reports && hcreate_r(2 * count, &merge->reports_by_name);
 	for (size_t i = 0; ok && i < count; i++) {
-		ENTRY entry = {(char *)allocation->node_names[i], &merge->slots[i]}, *stored;
+		ENTRY entry = {(char *)allocation->node_names[i], &merge->reports[i]}, *stored;
 
-		ok = hsearch_r(entry, ENTER, &stored, &merge->slots_by_name);
+		ok = hsearch_r(entry, ENTER, &stored, &merge->reports_by_name);
 	}
 	if (ok)
 		return merge;
@@ -41,15 +41,16 @@ void sfit_merge_free(struct sfit_merge *merge)
 {
 	if (!merge)
 		return;
-	hdestroy_r(&merge->slots_by_name);
-	free(merge->slots);
+	hdestroy_r(&merge->reports_by_name);
+	free(merge->reports);
 	free(merge);
 }
 
-// An epilog that runs again finds nothing left to report, and must not undo the first.
-static bool saw_more(const struct sfit_node_report *a, const struct sfit_node_report *b)
+// Chooses between two reports of one node. An epilog that runs again finds no tally, and its report
+// must not replace the first.
+static bool is_more_complete(const struct sfit_node_report *a, const struct sfit_node_report *b)
 {
-	// Lost measurements rank between no steps and one.
+	// A report whose measurements were lost ranks between those with 0 steps and 1 step.
 	double a_steps = sfit_known(a->steps) ? a->steps : 0.5;
 	double b_steps = sfit_known(b->steps) ? b->steps : 0.5;
 
@@ -67,14 +68,14 @@ static bool saw_more(const struct sfit_node_report *a, const struct sfit_node_re
 bool sfit_merge_add(struct sfit_merge *merge, const struct sfit_node_report *report)
 {
 	ENTRY *found;
-	struct sfit_node_report *slot;
+	struct sfit_node_report *kept;
 
-	if (!hsearch_r((ENTRY){.key = (char *)report->node}, FIND, &found, &merge->slots_by_name))
+	if (!hsearch_r((ENTRY){.key = (char *)report->node}, FIND, &found, &merge->reports_by_name))
 		return false;
-	slot = found->data;
-	merge->filled_count += !slot->node[0];
-	if (!slot->node[0] || saw_more(report, slot))
-		*slot = *report;
+	kept = found->data;
+	merge->filled_count += !kept->node[0];
+	if (!kept->node[0] || is_more_complete(report, kept))
+		*kept = *report;
 	return true;
 }
 
@@ -86,7 +87,7 @@ size_t sfit_merge_count(const struct sfit_merge *merge)
 // The node's report, unless it is missing or does not tell what the job did there.
 static const struct sfit_node_report *usable_report(const struct sfit_merge *merge, size_t index)
 {
-	const struct sfit_node_report *report = &merge->slots[index];
+	const struct sfit_node_report *report = &merge->reports[index];
 
 	if (!report->node[0] || !sfit_known(report->steps))
 		return NULL;
@@ -138,12 +139,12 @@ static void convert_units(struct sfit_record *record)
 	}
 }
 
-// A node that ran no step may not know its part of the allocation. Accounting's total gives it away
-// if that node is the only one in doubt, or if each of the others has an even part of the total.
+// A node that ran no step may not know its CPUs or memory. They follow from accounting's total if
+// only one node's part is unknown, or if all known parts equal the total divided by the node count.
 static void infer_missing_parts(struct sfit_record *record, int figure, double total)
 {
 	double even = total / record->nodes_allocated, rest = total, part;
-	double in_doubt = record->nodes_allocated;
+	double unknown_nodes = record->nodes_allocated;
 	bool all_even = even == floor(even);
 
 	for (size_t i = 0; i < record->node_count; i++) {
@@ -151,11 +152,11 @@ static void infer_missing_parts(struct sfit_record *record, int figure, double t
 
 		if (sfit_known(known)) {
 			rest -= known;
-			in_doubt--;
+			unknown_nodes--;
 			all_even &= known == even;
 		}
 	}
-	part = in_doubt == 1 ? rest : all_even ? even : NAN;
+	part = unknown_nodes == 1 ? rest : all_even ? even : NAN;
 	for (size_t i = 0; part > 0 && i < record->node_count; i++)
 		if (!sfit_known(record->nodes[i].figure[figure]))
 			record->nodes[i].figure[figure] = part;
@@ -164,7 +165,7 @@ static void infer_missing_parts(struct sfit_record *record, int figure, double t
 static const struct sfit_node_report *report_of(const struct sfit_merge *merge,
 						const struct sfit_record_node *node)
 {
-	return &merge->slots[node->index];
+	return &merge->reports[node->index];
 }
 
 // The least time in which a node can have used its CPU time, with at most `rate` CPUs busy.
@@ -174,26 +175,27 @@ static double least_runtime(const struct sfit_node_report *report, double rate)
 				   : NAN;
 }
 
-// The nodes time a job finely, but do not see it suspended. Accounting does, in whole seconds, but
-// leaves out the seconds for which processes run on after Slurm has suspended or cancelled them.
+// The nodes measure the run time to a fraction of a second, but do not see a suspension. Accounting
+// has the suspended time, but only whole seconds. It also leaves out the time for which processes
+// still run after Slurm has suspended or cancelled the job.
 static double runtime(const struct sfit_merge *merge, const struct sfit_record *record)
 {
 	const struct sfit_allocation *allocation = &merge->allocation;
 	double wall = allocation->end - allocation->start,
 	       suspended = fmax(allocation->suspended, 0);
-	double timed = NAN, steps_time = NAN, seconds;
+	double by_node_clocks = NAN, steps_time = NAN, seconds;
 	bool by_nodes;
 
 	for (size_t i = 0; i < record->node_count; i++) {
-		timed = fmax(timed, record->nodes[i].runtime);
+		by_node_clocks = fmax(by_node_clocks, record->nodes[i].runtime);
 		steps_time = fmax(steps_time, report_of(merge, &record->nodes[i])->steps_time);
 	}
 	// Steps other than the batch step may fill only part of an allocation.
-	if (!sfit_known(timed) && steps_time > wall - ELAPSED_SLACK)
-		timed = steps_time;
+	if (!sfit_known(by_node_clocks) && steps_time > wall - ELAPSED_SLACK)
+		by_node_clocks = steps_time;
 	// A job that ends while suspended has, in accounting, ended when it was suspended.
-	by_nodes = timed <= wall + ELAPSED_SLACK;
-	seconds = (by_nodes ? timed : wall) - suspended;
+	by_nodes = by_node_clocks <= wall + ELAPSED_SLACK;
+	seconds = (by_nodes ? by_node_clocks : wall) - suspended;
 	// If slurmdbd misses a resume, its suspended time is a date.
 	if (seconds < -1)
 		return NAN;
@@ -203,11 +205,11 @@ static double runtime(const struct sfit_merge *merge, const struct sfit_record *
 
 		seconds = fmax(seconds, least_runtime(report, fmax(report->busiest, cpus)));
 	}
-	// Suspended time may be a second off, so a shorter rest says nothing.
+	// The suspended time may be a second off, so a run time under a second is then unknown.
 	return seconds >= (suspended ? 1 : 0) ? seconds : NAN;
 }
 
-// Accounting may have only what a job that shrank was left with, even in its first row.
+// After a job has shrunk, even its first row in accounting may have only the smaller CPU count.
 static double known_cpus(const struct sfit_record *record)
 {
 	double sum = 0;
@@ -254,7 +256,7 @@ static void take_details(const struct sfit_merge *merge, struct sfit_record *rec
 		record->accuracy = SFIT_ACCURACY_UNKNOWN;
 }
 
-// Nodes begin with their first step, which need not be at the same time.
+// A node's curves start with its first step, so each is shifted by that step's start.
 static void take_curves(const struct sfit_merge *merge, struct sfit_record *record)
 {
 	double first = NAN, length = NAN, most_need = NAN;
@@ -266,7 +268,7 @@ static void take_curves(const struct sfit_merge *merge, struct sfit_record *reco
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
 
-		// Without the nodes of an earlier release, the sums would be wrong.
+		// A node of release 1.0 sends no curves, and a sum without it would be wrong.
 		if (!report->curves.length && report->steps_time > SFIT_CURVE_SHORTEST + 1)
 			return;
 		if (report->curves.length)

@@ -29,14 +29,14 @@ struct sfit_node_report {
 	double ended; // when the job left this node; always known
 
 	double steps; // steps measured here; 0 if none ran, unknown if the measurements were lost
-	double since; // with no steps: since when this node would have noticed one
+	double since; // only if `steps` is 0: when sfit began to measure on this node
 	double steps_time; // from the start of the first step here to the end of the last
 
 	SFIT_FIGURE_MEMBERS; // `runtime` is the batch step's, if it ran here, with suspension
 	enum sfit_accuracy accuracy;
 	struct sfit_curves curves; // from `began`
 
-	// All that were measured, or none if they are too many. The figures cover them either way.
+	// Each GPU that was measured; none if there are too many. The figures always cover all.
 	struct sfit_gpu gpu_list[SFIT_REPORT_MOST_GPUS];
 	size_t gpu_count;
 };

@@ -26,7 +26,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// How often the agent looks after its children and its watches.
+// How often the agent restarts the children and the inotify watches that have ended.
 #define CHECK_EVERY_MS 1000
 #define LONGEST_PAUSE_MS 30000
 #define HEALTHY_AFTER_MS 10000
@@ -46,14 +46,14 @@ static int child_sockets[2]; // the agent's end, and the stdin and stderr of all
 typedef void child_function(const struct sfit_this_node *node, uint32_t job_id);
 
 // The children that are started again when they exit.
-static struct lasting_child {
+static struct permanent_child {
 	const char *name;
 	child_function *run;
 	pid_t pid; // 0 if it does not run
 	int64_t started, next_start;
 	unsigned failures;
-} lasting[] = {{.name = "sfit-guard", .run = sfit_run_guard},
-	       {.name = "sfit-sender", .run = sfit_run_sender}};
+} permanent[] = {{.name = "sfit-guard", .run = sfit_run_guard},
+		 {.name = "sfit-sender", .run = sfit_run_sender}};
 
 // Returns the child's process ID, or 0 after logging a failure.
 static pid_t start_child(const char *name, child_function *run, uint32_t job_id)
@@ -77,8 +77,8 @@ static void on_gpu_request(uint32_t job_id, uint32_t event __attribute__((unused
 	start_child("sfit-gpus", sfit_read_gpus, job_id);
 }
 
-// The walker is killed as soon as the tally goes, since the site's Epilog may unmount its
-// directory.
+// Kill the scratch walker as soon as the job's tally is removed, since the site's Epilog may
+// unmount the scratch directory.
 static void on_tally(uint32_t job_id, uint32_t event)
 {
 	if (event & IN_DELETE)
@@ -143,7 +143,7 @@ static void read_events(void)
 }
 
 // A spool that is full or read-only now may work later, so this is tried until it succeeds.
-static void tend_watches(void)
+static void restart_watches(void)
 {
 	static bool has_complained;
 	const bool lacks_gpus = node.gpu_devices.length && gpu_requests.descriptor < 0;
@@ -167,7 +167,7 @@ static void tend_watches(void)
 	sfit_text_free(&why);
 }
 
-static void restart(struct lasting_child *child)
+static void restart(struct permanent_child *child)
 {
 	const int64_t now = sfit_clock_ms();
 
@@ -179,15 +179,15 @@ static void restart(struct lasting_child *child)
 	child->pid = start_child(child->name, child->run, 0);
 }
 
-static void tend_children(void)
+static void restart_children(void)
 {
 	for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) > 0;)
-		for (size_t i = 0; i < SFIT_COUNT(lasting); i++)
-			if (lasting[i].pid == pid)
-				lasting[i].pid = 0;
-	for (size_t i = 0; i < SFIT_COUNT(lasting); i++)
-		if (!lasting[i].pid)
-			restart(&lasting[i]);
+		for (size_t i = 0; i < SFIT_COUNT(permanent); i++)
+			if (permanent[i].pid == pid)
+				permanent[i].pid = 0;
+	for (size_t i = 0; i < SFIT_COUNT(permanent); i++)
+		if (!permanent[i].pid)
+			restart(&permanent[i]);
 }
 
 // slurmd copies the agent's stderr into its log.
@@ -212,8 +212,8 @@ static void serve(void)
 			read_events();
 		if (ready[2].revents)
 			forward_children_output();
-		tend_watches();
-		tend_children();
+		restart_watches();
+		restart_children();
 		poll(ready, SFIT_COUNT(ready), CHECK_EVERY_MS);
 	}
 }

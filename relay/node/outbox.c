@@ -49,8 +49,8 @@ static bool may_go_on(int answer)
 	return answer == DONE || answer == SFIT_ANSWER_UNREADABLE || answer == EIO;
 }
 
-// Offers each report, and again while slurmctld is writing it to the journal, so that a batch
-// shares one write.
+// slurmctld answers "ask again" until a report is in the journal. Offer the whole batch before
+// asking again, so that its reports share one write to the journal.
 static int send_batch(int outbox, const char **names, size_t count)
 {
 	int outcome = DONE;
@@ -76,7 +76,7 @@ static int send_batch(int outbox, const char **names, size_t count)
 	}
 }
 
-// Lists the reports that wait, after dropping those that are beyond the outbox's bounds.
+// Lists the reports that wait, after dropping those that are too old or too many.
 static struct sfit_outbox prune_and_list(int outbox)
 {
 	const time_t too_old = time(NULL) - SFIT_OUTBOX_MAX_DAYS * 86400;

@@ -5,7 +5,7 @@
 
 #include "client/controller.h"
 
-// First drops the reports that are beyond the outbox's bounds. Returns SFIT_ANSWER_STORED if the
+// First drops the reports that are too old or too many. Returns SFIT_ANSWER_STORED if the
 // outbox is now empty, and otherwise the answer that kept a report back.
 // The arguments are as for openat().
 int sfit_send_outbox(int directory, const char *path);

@@ -21,10 +21,12 @@
 #define LONGEST_RETRY_MS 60000
 #define MOST_FAILURES 15 // about ten minutes of retries
 
-// A sweep looks for reports that no step has called about, and for jobs that left without one.
+// A sweep sends the reports that no step has asked to have sent, and reports the jobs that left
+// the node without a report.
 #define SWEEP_EVERY_MS 15000
 
-// A job may hold a node for days without a step there, so after a while it is asked about seldom.
+// A job may hold a node for days without a step there. After this long, ask slurmctld about it
+// only in every 20th sweep.
 #define LONG_IDLE_SECONDS 120
 #define SWEEPS_PER_LONG_IDLE 20
 
@@ -93,7 +95,8 @@ static void send_reports(const struct sfit_this_node *node, bool is_retry)
 	next_retry = sfit_clock_ms() + pause / 2 + sfit_random_below(pause / 2);
 }
 
-// A caller's report is on disk before it connects, so one sending serves all callers.
+// A caller is a step or an epilog that waits in sfit_spool_call_agent(). Its report is in the
+// outbox before it connects, so sending the outboxes once serves all callers.
 static void serve_callers(const struct sfit_this_node *node, int listener, int64_t deadline)
 {
 	int callers[MAX_CALLERS];
@@ -137,6 +140,7 @@ static void send_update(const struct sfit_this_node *node, struct sfit_updater *
 	sfit_spool_close(&spool);
 }
 
+// `a` is 0 for never.
 static int64_t earlier(int64_t a, int64_t b)
 {
 	return a && a < b ? a : b;

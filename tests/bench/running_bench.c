@@ -40,7 +40,7 @@ static void make_tally(void)
 	tally.scratch = tally.tmp = 500e9;
 
 	struct sfit_sample sample = tally.last;
-	sample.memory_life = sample.cpu_life = 1;
+	sample.memory_inode = sample.cpu_inode = 1;
 	sample.cache = sample.oom = 0;
 	for (int second = 0; second <= RUN_SECONDS; second += 2) {
 		sample.held = sample.peak = 100e9 + 1e5 * second;

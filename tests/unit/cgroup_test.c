@@ -90,7 +90,7 @@ TEST(v1_without_cpuacct_or_a_limit)
 	put_file("v1/memory" V1_JOB "/memory.limit_in_bytes", "9223372036854771712\n");
 	sample = sample_capture("v1");
 	assert_figure(sample.cputime, NAN);
-	assert_figure(sample.cpu_life, NAN);
+	assert_figure(sample.cpu_inode, NAN);
 	assert_figure(sample.limit, NAN);
 	assert_figure(sample.peak, 1000 * MIB);
 }
@@ -116,7 +116,7 @@ TEST(v1_cpuacct_is_found_when_made_later_or_anew)
 	put_file(usage, "3000000000\n");
 	sfit_cgroup_sample(cgroup, &second);
 	assert_figure(second.cputime, 3);
-	assert_true(fabs(second.cpu_life - first.cpu_life) > 0);
+	assert_true(fabs(second.cpu_inode - first.cpu_inode) > 0);
 	sfit_cgroup_close(cgroup);
 }
 

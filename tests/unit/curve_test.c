@@ -35,7 +35,7 @@ static struct sfit_node_report run_on(const char *node, job_at *job, double bega
 	tally.steps = 1;
 	tally.interval = 2;
 	sample = tally.last;
-	sample.memory_life = sample.cpu_life = 1;
+	sample.memory_inode = sample.cpu_inode = 1;
 	sample.cache = sample.unexplained = sample.peak = sample.cputime = 0;
 	for (int i = 0; 2 * i <= seconds; i++) {
 		const struct moment now = job(2 * i);

@@ -251,7 +251,7 @@ static struct sfit_node_report sent_with(const char *node, double began, double 
 	tally.limit = 1000 * MIB;
 
 	struct sfit_sample sample = tally.last;
-	sample.memory_life = sample.cpu_life = 1;
+	sample.memory_inode = sample.cpu_inode = 1;
 	sample.held = sample.peak = load.mib * MIB;
 	sample.cache = 0;
 	for (int second = 0; second <= seconds; second += 2) {

@@ -268,13 +268,13 @@ TEST(a_recreated_cgroup_adds_its_counters_but_not_its_memory)
 {
 	struct sfit_sample samples[] = {reading(0, 0, 0, 200), reading(0, 0, 0, 100),
 					reading(0, 0, 0, 150)};
-	const double lives[] = {1, 2, 2}, cputimes[] = {3, 4, 6};
+	const double inodes[] = {1, 2, 2}, cputimes[] = {3, 4, 6};
 	struct sfit_node_report report;
 	struct sfit_tally tally;
 
 	sfit_tally_init(&tally, (struct sfit_moment){0, 0});
 	for (size_t i = 0; i < SFIT_COUNT(samples); i++) {
-		samples[i].memory_life = samples[i].cpu_life = lives[i];
+		samples[i].memory_inode = samples[i].cpu_inode = inodes[i];
 		samples[i].cputime = cputimes[i];
 		samples[i].oom = 1;
 		sfit_tally_add_sample(&tally, &samples[i], 2.0 * (double)i, false);

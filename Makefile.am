@@ -373,6 +373,7 @@ check_PROGRAMS = \
 	tests/unit/disk_test \
 	tests/unit/effort_test \
 	tests/unit/engine_test \
+	tests/unit/finish_test \
 	tests/unit/gpu_test \
 	tests/unit/history_test \
 	tests/unit/journal_index_test \
@@ -407,6 +408,7 @@ libtest_a_SOURCES = tests/unit/policies.c tests/unit/policies.h tests/unit/figur
 LDADD = libtest.a libcli.a librelay.a libspank.a $(PROGRAM_LIBS) $(SMARTCOLS_LIBS) $(HWLOC_LIBS) \
 	$(CMOCKA_LIBS)
 TESTS = $(check_PROGRAMS)
+tests_unit_finish_test_LDFLAGS = -Wl,--wrap=getrandom,--wrap=nanosleep,--wrap=sfit_spool_call_agent
 tests_unit_scarcity_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=realloc
 
 # Built on request: `make tools` for the test cluster's PATH, `make fuzzers` with --enable-fuzzers,

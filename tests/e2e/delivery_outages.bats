@@ -60,7 +60,7 @@ teardown() {
 
 	echo 'sfit-report2 job=9' >"$box/9.1"
 	run "$relay" deliver "$box"
-	contains "$output" "stays in the spool" "may be older than here"
+	contains "$output" "stays in the spool" "may be older than on this node"
 	log_has slurmctld "it is of a later version; upgrade sfit here"
 	rm "$box/9.1"
 }

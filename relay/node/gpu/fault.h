@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Reports why a job's GPUs are not measured, to syslog and to a file that `sfit doctor` reads. For
-// the GPU reader, which serves one job.
+// Reports why a job's GPUs are not measured, in slurmd's log and in a file that `sfit doctor`
+// reads. For the GPU reader, which serves one job.
 #pragma once
 
 #include <stdbool.h>

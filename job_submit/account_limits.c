@@ -95,8 +95,11 @@ static double limit_of(const struct sources *sources, const struct kind_of_limit
 	return kind->has_factor ? limit * limit_factor(sources) : limit;
 }
 
-static struct sfit_account_limits limits_of(const struct sources *sources, double minutes)
+static struct sfit_account_limits limits_of(const struct sources *sources,
+					    const struct sfit_room *room, double usage_factor)
 {
+	const double minutes = room->size.minutes * usage_factor;
+	const double refund = room->unused_minutes * usage_factor;
 	struct sfit_account_limits limits = SFIT_NO_ACCOUNT_LIMITS;
 
 	for (const struct kind_of_limit *kind = kinds; kind < kinds + SFIT_COUNT(kinds); kind++) {
@@ -105,6 +108,10 @@ static struct sfit_account_limits limits_of(const struct sources *sources, doubl
 		double per =
 			kind->measure == IN_MINUTES || kind->measure == IN_BUDGET ? minutes : 1;
 
+		if (kind->measure == IN_BUDGET) {
+			mem += fmax(room->size.mem * refund, 0);
+			billing += fmax(room->size.billing * refund, 0);
+		}
 		if (kind->measure == AT_LEAST) {
 			limits.least_mem = isfinite(mem) ? mem : 0;
 		} else if (kind->measure == OF_NODE) {
@@ -157,7 +164,7 @@ struct sfit_account_limits sfit_find_account_limits(const struct sfit_room *room
 	struct sfit_account_limits limits = limits_of(
 		&(struct sources){is_own_first ? own : partitions, is_own_first ? partitions : own,
 				  association, !room->has_started},
-		room->size.minutes * (own ? factor_or_one(own->usage_factor) : 1));
+		room, own ? factor_or_one(own->usage_factor) : 1);
 
 	assoc_mgr_unlock(&locks);
 	limits.are_lifted_by_update = !room->has_started && validate_operator(owner);

@@ -3,6 +3,7 @@
 
 #include "common/policy/request/desc.h"
 #include "common/protocol/protocol.h"
+#include "common/sizing/lenders.h"
 #include "common/sizing/rerun.h"
 #include "job_submit/account_limits.h"
 #include "job_submit/cache/current.h"
@@ -92,6 +93,9 @@ int sfit_judge_ending(const char *question, struct sfit_text *answer)
 	    attempt.copy->restart_cnt == attempt.said.restarts) {
 		room->policy = attempt.current->loaded->policy;
 		room->may_move = !(attempt.request.job.has & PLACING_FIELDS);
+		// The job runs on until it is requeued, so allow a minute for that.
+		room->unused_minutes =
+			fmax((attempt.said.ends_at - (double)time(NULL)) / 60 - 1, 0);
 		sfit_add_facts(&attempt.facts, &attempt.request, room->policy);
 		room->limits = sfit_find_account_limits(room, attempt.facts.uid);
 		next = sfit_choose_next_memory(room, &attempt.plan, &attempt.said);
@@ -102,24 +106,27 @@ int sfit_judge_ending(const char *question, struct sfit_text *answer)
 	return SFIT_ANSWER_STORED;
 }
 
-static bool note_pool(const struct sfit_live_node *node, void *pool)
-{
-	*(double *)pool = fmin(*(double *)pool, (double)node->shape->mem);
-	return true;
-}
-
-// Slurm checked its limits only against the reservation, and a plan may have been forged while this
-// plugin was not loaded.
+// Slurm checked its limits only against the reservation. The cluster may have changed since the
+// submission, and a plan may have been forged while this plugin was not loaded.
 static struct sfit_loan_answer grant_loan(struct attempt *attempt)
 {
 	struct sfit_loan_answer loan = {.asked = attempt->plan.asked, .pool = NAN};
 	struct sfit_room *room = &attempt->room;
 
-	// Only release 1.1 lowered jobs of several nodes. Those get the smallest pool.
-	sfit_each_node(attempt->request.cluster, room->hosts, note_pool, &loan.pool);
+	// NULL for a job of several nodes, which release 1.1 lowered too.
+	const struct sfit_live_node *node =
+		sfit_cluster_node(attempt->request.cluster, room->hosts);
+
 	room->has_started = true;
 	room->limits = sfit_find_account_limits(room, attempt->facts.uid);
-	loan.is_refused = !sfit_slurm_allows(room, loan.asked);
+	if (node)
+		loan.pool = (double)node->shape->mem;
+	loan.is_refused = !node || sfit_why_site_cannot_lend(&slurm_conf) ||
+			  sfit_why_partition_cannot_lend(room->partition) ||
+			  !sfit_slurm_allows(room, loan.asked);
+	// Release 1.1 let the owner set Requeue=0. To stop such a job would lose it.
+	if (loan.is_refused && !attempt->copy->requeue)
+		return (struct sfit_loan_answer){.asked = NAN, .pool = NAN};
 	return loan;
 }
 

@@ -59,12 +59,11 @@ static bool read_plan(const job_desc_msg_t *job, struct sfit_plan *plan)
 	return sfit_plan_parse(sfit_environment_get(job, SFIT_PLAN_VARIABLE), plan);
 }
 
-uint64_t sfit_memory_asked(const job_desc_msg_t *job)
+uint64_t sfit_memory_asked(const job_desc_msg_t *job, uint64_t memory)
 {
 	struct sfit_plan plan;
 
-	return read_plan(job, &plan) && is_lowered_at(&plan, job->pn_min_memory) ? asked_in(&plan)
-										 : 0;
+	return read_plan(job, &plan) && is_lowered_at(&plan, memory) ? asked_in(&plan) : memory;
 }
 
 const char *sfit_put_back(job_desc_msg_t *update, uint64_t fields, const job_desc_msg_t *job,

@@ -15,8 +15,9 @@ void sfit_forget_put_back(job_desc_msg_t *update);
 // Whether sfit_put_back() could act on this update. `fields` are those that the update sets.
 bool sfit_may_end_lowering(const job_desc_msg_t *update, uint64_t fields);
 
-// The pn_min_memory that a lowered job asked for; 0 for any other job. `job` is slurmctld's copy.
-uint64_t sfit_memory_asked(const job_desc_msg_t *job);
+// What the job may use with that pn_min_memory: its request, if that counts as lowered, or else
+// `memory` itself. `job` is slurmctld's copy.
+uint64_t sfit_memory_asked(const job_desc_msg_t *job, uint64_t memory);
 
 // May set the update's memory. Returns NULL, or why the update must be refused.
 const char *sfit_put_back(job_desc_msg_t *update, uint64_t fields, const job_desc_msg_t *job,

@@ -180,14 +180,17 @@ static bool may_stop_halfway(const job_desc_msg_t *changes, const job_desc_msg_t
 // A lowered job is judged at its request, so putting it back to that changes nothing.
 static void begin_update(struct update *update, const job_desc_msg_t *changes, bool has_started)
 {
-	const uint64_t asked = sfit_memory_asked(update->copy);
+	const job_desc_msg_t *job = update->copy;
+	const uint64_t asked = sfit_memory_asked(job, job->pn_min_memory);
 
 	update->changes = *changes;
-	update->before = as_requested(update->copy);
-	if (asked)
+	update->changes.pn_min_memory = sfit_memory_asked(job, changes->pn_min_memory);
+	update->before = as_requested(job);
+	if (asked != job->pn_min_memory) {
 		update->before.pn_min_memory = asked;
-	if (asked && changes->pn_min_memory == asked)
-		update->changes.pn_min_memory = NO_VAL64;
+		if (update->changes.pn_min_memory == asked)
+			update->changes.pn_min_memory = NO_VAL64;
+	}
 	drop_harmless_changes(&update->changes, has_started);
 	if (changes->array_inx) {
 		long throttle = strtol(changes->array_inx, NULL, 10);

@@ -236,6 +236,8 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 		.is_lone = command->submission.count == 1,
 		.requeues_by_default = !command->cluster || slurm_conf.job_requeue,
 		.is_from_batchtools = sfit_is_from_batchtools(sfit_text_str(&line)),
+		.has_deadline = command->submission.has_deadline,
+		.has_mem_update = command->submission.has_mem_update,
 		.why_site_cannot_lend = command->cluster && is_own
 						? sfit_why_site_cannot_lend(&slurm_conf)
 						: "the owner's earlier runs are not known here",

@@ -81,8 +81,7 @@ void sfit_note_loan(struct sfit_notes *notes, const struct sfit_run *run)
 	if (run->need > reserved)
 		sfit_notes_add(notes, "borrowed",
 			       "The job borrowed %s: it needed that much more than the %s that was "
-			       "reserved "
-			       "on its node.",
+			       "reserved on its node.",
 			       sfit_say_mib(run->need - reserved).text,
 			       sfit_say_mib(reserved).text);
 }
@@ -97,8 +96,7 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 			notes, "node-out-of-memory",
 			"A process of the job was killed because its node, or a cgroup above the "
 			"job, ran out of memory. The job had not reached its own limit, so a "
-			"larger "
-			"request would not help. Run it again, and tell the admins.");
+			"larger request would not help. Run it again, and tell the admins.");
 	if (sfit_run_thrashed(run))
 		sfit_notes_add(notes, "thrashed",
 			       "The job's data did not fit in its memory, so it kept reading the "

@@ -42,7 +42,7 @@ static const struct definition definitions[] = {
 	OTHER("acctg-freq", 0, VALUE), OTHER("batch", 0, VALUE), OTHER("bb", 0, VALUE),
 	OTHER("bbf", 0, VALUE), OTHER("begin", 'b', VALUE), OTHER("cluster-constraint", 0, VALUE),
 	OTHER("container", 0, VALUE), OTHER("context", 0, VALUE), OTHER("contiguous", 0, FLAG),
-	OTHER("cpu-freq", 0, VALUE), OTHER("deadline", 0, VALUE), OTHER("delay-boot", 0, VALUE),
+	OTHER("cpu-freq", 0, VALUE), OTHER("delay-boot", 0, VALUE),
 	OTHER("dependency", 'd', VALUE), OTHER("error", 'e', VALUE), OTHER("export", 0, VALUE),
 	OTHER("export-file", 0, VALUE), OTHER("get-user-env", 0, OPTIONAL), OTHER("gid", 0, VALUE),
 	OTHER("gpu-bind", 0, VALUE), OTHER("gpu-freq", 0, VALUE), OTHER("gres-flags", 0, VALUE),
@@ -65,7 +65,6 @@ static const struct definition definitions[] = {
 	OTHER(SINCE(25, 11, "resources"), 0, VALUE),
 	OTHER(SINCE(25, 11, "spread-segments"), 0, FLAG),
 	OTHER(SINCE(26, 5, "container-type"), 0, VALUE),
-	OTHER(SINCE(26, 5, "mem-update"), 0, VALUE),
 };
 // clang-format on
 

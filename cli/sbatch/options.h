@@ -18,6 +18,7 @@
 	X(CORES_PER_SOCKET, "cores-per-socket", 0, VALUE, NULL) \
 	X(CPUS_PER_GPU, "cpus-per-gpu", 0, VALUE, "SBATCH_CPUS_PER_GPU") \
 	X(CPUS_PER_TASK, "cpus-per-task", 'c', VALUE, NULL) \
+	X(DEADLINE, "deadline", 0, VALUE, NULL) \
 	X(DISTRIBUTION, "distribution", 'm', VALUE, "SBATCH_DISTRIBUTION") \
 	X(EXCLUDE, "exclude", 'x', VALUE, NULL) \
 	X(EXCLUSIVE, "exclusive", 0, OPTIONAL, "SBATCH_EXCLUSIVE") \
@@ -35,6 +36,7 @@
 	X(MEM, "mem", 0, VALUE, "SBATCH_MEM_PER_NODE") \
 	X(MEM_PER_CPU, "mem-per-cpu", 0, VALUE, "SBATCH_MEM_PER_CPU") \
 	X(MEM_PER_GPU, "mem-per-gpu", 0, VALUE, "SBATCH_MEM_PER_GPU") \
+	X(MEM_UPDATE, SINCE(26, 5, "mem-update"), 0, VALUE, NULL) \
 	X(MINCPUS, "mincpus", 0, VALUE, NULL) \
 	X(NICE, "nice", 0, OPTIONAL, NULL) \
 	X(NO_REQUEUE, "no-requeue", 0, FLAG, "SBATCH_NO_REQUEUE") \

@@ -75,6 +75,8 @@ bool sfit_sbatch_read(const struct sfit_sbatch_call *call, struct sfit_submissio
 			return false;
 		desc->script = some_script;
 		submission->clusters = options.value[SFIT_OPT_CLUSTERS];
+		submission->has_deadline = options.value[SFIT_OPT_DEADLINE];
+		submission->has_mem_update = options.value[SFIT_OPT_MEM_UPDATE];
 		if (!desc->name)
 			desc->name = default_name(
 				&options, script_at < call->argc ? call->argv[script_at] : NULL);

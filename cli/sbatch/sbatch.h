@@ -19,6 +19,7 @@ struct sfit_submission {
 	job_desc_msg_t *components; // one, unless the job is heterogeneous
 	size_t count;
 	const char *clusters; // of --clusters; may be NULL
+	bool has_deadline, has_mem_update;
 	struct sfit_pool pool;
 };
 

@@ -13,19 +13,23 @@
 #define MAX_LENGTH 1024 // of a job's name
 
 static const struct sfit_key ending_keys[] = {
-	SFIT_KEY(struct sfit_ending, job_id),	    SFIT_KEY(struct sfit_ending, restarts),
-	SFIT_KEY(struct sfit_ending, completed),    SFIT_KEY(struct sfit_ending, killed),
-	SFIT_KEY(struct sfit_ending, size.option),  SFIT_KEY(struct sfit_ending, size.value),
-	SFIT_KEY(struct sfit_ending, size.mem),	    SFIT_KEY(struct sfit_ending, size.cpus),
-	SFIT_KEY(struct sfit_ending, size.billing), SFIT_KEY(struct sfit_ending, size.nodes),
-	SFIT_KEY(struct sfit_ending, size.minutes), {0},
+	SFIT_KEY(struct sfit_ending, job_id),
+	SFIT_KEY(struct sfit_ending, restarts),
+	SFIT_KEY(struct sfit_ending, completed),
+	SFIT_KEY(struct sfit_ending, killed),
+	SFIT_KEY(struct sfit_ending, size.option),
+	SFIT_KEY(struct sfit_ending, size.value),
+	SFIT_KEY(struct sfit_ending, size.mem),
+	SFIT_KEY(struct sfit_ending, size.cpus),
+	SFIT_KEY(struct sfit_ending, size.billing),
+	SFIT_KEY(struct sfit_ending, size.nodes),
+	SFIT_KEY(struct sfit_ending, size.minutes),
+	SFIT_KEY(struct sfit_ending, ends_at),
+	{0},
 };
 
 static const struct sfit_key next_keys[] = {
 	SFIT_KEY(struct sfit_next_memory, again),
-	SFIT_KEY(struct sfit_next_memory, waiting),
-	SFIT_KEY(struct sfit_next_memory, waiting_up_to),
-	SFIT_KEY(struct sfit_next_memory, only_if_dying),
 	SFIT_KEY(struct sfit_next_memory, is_refused),
 	{0},
 };

@@ -8,9 +8,6 @@
 // The comment of such a call, whose job name is the ending. See common/protocol/protocol.h.
 #define SFIT_ENDING_WORD "sfit-ending1"
 
-// An update with this as its submit line is meant only for tasks that have not started.
-#define SFIT_FOR_WAITING_TASKS "sfit-waiting1"
-
 // A job's memory, and what else Slurm's limits on memory depend on. NAN is unknown.
 struct sfit_size {
 	double option, value;	   // an sfit_mem_option, and its MiB
@@ -24,21 +21,19 @@ struct sfit_ending {
 	int64_t restarts; // before this attempt
 	bool completed;
 	bool killed; // the job had an OOM kill
+	// The Unix time at which it would time out; 0 unless it still runs. NAN from release 1.1.
+	double ends_at;
 	struct sfit_size size;
 	char partition[256];
 	char hosts[512]; // empty if their list is longer
 };
 
-// Values of the job's memory option; NAN where nothing is to be done.
 struct sfit_next_memory {
-	double again;	// for the job's next attempt
-	double waiting; // for its array's waiting tasks that have less, if OOM kills are frequent
-	double waiting_up_to,
-		only_if_dying; // `waiting` and 1; only nodes of release 1.1 read these
-	double is_refused;     // 1: the job was due to run again, but may have no more
+	double again;	   // the memory option's value for the next attempt; NAN if there is none
+	double is_refused; // 1: the job was due to run again, but may have no more
 };
 
-#define SFIT_NO_NEXT_MEMORY ((struct sfit_next_memory){NAN, NAN, NAN, 0, 0})
+#define SFIT_NO_NEXT_MEMORY ((struct sfit_next_memory){NAN, 0})
 
 void sfit_ending_format(const struct sfit_ending *ending, struct sfit_text *line);
 bool sfit_ending_parse(const char *line, struct sfit_ending *ending);
@@ -52,8 +47,7 @@ bool sfit_next_memory_parse(const char *line, struct sfit_next_memory *next);
 struct sfit_loan_answer {
 	double asked;	 // the option's value to set limits by; NAN if the job is not lowered
 	double pool;	 // MiB: the node's RealMemory less its MemSpecLimit; NAN if unknown
-	bool is_refused; // Slurm's limits or the node no longer allow `asked`: put the job back to
-			 // it
+	bool is_refused; // the job cannot borrow there: put it back to `asked`
 };
 
 void sfit_loan_answer_format(const struct sfit_loan_answer *answer, struct sfit_text *line);

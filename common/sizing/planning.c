@@ -105,6 +105,13 @@ static const char *why_nodes_cannot_lend(const struct sfit_candidate *candidate,
 	return NULL;
 }
 
+static bool gives_one_node(const struct sfit_live_partition *partition)
+{
+	return partition && (partition->max_nodes == 1 ||
+			     (!partition->has_unknown_nodes &&
+			      sfit_hardware_extent(&partition->hardware, NULL).count == 1));
+}
+
 // Slurm checks its limits only against the lowered value. So this checks that the job's own request
 // would have run, and that the job can be put back to that.
 static const char *why_not_in(const char *partition, const struct sfit_candidate *candidate,
@@ -112,10 +119,11 @@ static const char *why_not_in(const char *partition, const struct sfit_candidate
 {
 	struct sfit_request request;
 	const struct sfit_room room = room_in(partition, candidate, comparison, &request);
-	const char *why_not =
-		candidate->smallest_lender ? why_nodes_cannot_lend(candidate, &room) : NULL;
+	const char *why_not;
 
-	if (why_not)
+	if (comparison->range.high != 1 && !gives_one_node(room.partition))
+		return "the job may get more than one node; add --nodes=1";
+	if (candidate->smallest_lender && (why_not = why_nodes_cannot_lend(candidate, &room)))
 		return why_not;
 	if (!candidate->has_run &&
 	    !(sfit_slurm_allows(&room, room.size.value) && sfit_slurm_allows(&room, value)))
@@ -157,8 +165,8 @@ static const char *why_request_rules_it_out(const struct sfit_candidate *candida
 		return "--mem-update would set the job's limit by the reservation";
 	if (comparison->mem.field == SFIT_MEM_PER_GPU)
 		return "Slurm does not let every job update --mem-per-gpu";
-	if (comparison->range.high != 1)
-		return "the job may get more than one node; add --nodes=1";
+	if (comparison->range.low > 1)
+		return "the job has more than one node";
 	return NULL;
 }
 

@@ -50,7 +50,7 @@ struct sfit_next_memory sfit_choose_next_memory(const struct sfit_room *room,
 	const double request = request_of(plan, ending);
 
 	// A node of release 1.1 held this job to the lower amount, which 1.1 promised to undo.
-	if (plan->may_be_cut && ending->size.value < request) {
+	if (plan->may_be_cut && isnan(ending->ends_at) && ending->size.value < request) {
 		next.again = request;
 		return next;
 	}

@@ -24,8 +24,11 @@ struct sfit_room {
 	const struct sfit_live_partition *partition; // NULL if unknown
 	const char *hosts;			     // on which it could run; may be NULL
 	bool may_move;				     // to any other node of the partition
-	bool has_started; // the question is about this attempt, so what other jobs use does not
-			  // count
+
+	// The question is about this attempt, so what other jobs use does not count.
+	bool has_started;
+	// Of the attempt's time limit. A budget gets these back when the job is requeued.
+	double unused_minutes;
 };
 
 // Whether the owner's update from one value to the other would be accepted.

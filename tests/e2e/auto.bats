@@ -133,11 +133,12 @@ setup() {
 
 @test "a job that could get several nodes, or could not go back to its request, is left whole" {
 	for option in -n2 -N1-2 --exclusive --no-requeue "--deadline=now+2days -t9" --qos=small \
-		--partition=mixed --partition=main,mixed; do
-		# shellcheck disable=SC2086 # one has two words
+		--partition=mixed --partition=main,mixed "-n2 -pmain,other"; do
+		# shellcheck disable=SC2086 # some have two words
 		is_whole "$(known $option)" || fail "with $option"
 	done
 	contains "$(try -n 2)" "all of its memory is reserved: the job may get more than one node"
+	contains "$(try --deadline=now+2days -t 9)" "all of its memory is reserved: --deadline"
 }
 
 @test "Snakemake's executor is lowered in silence, and batchtools is neither lowered nor retried" {
@@ -187,7 +188,11 @@ setup() {
 
 @test "a tighter policy takes nothing from a job that it has accepted" {
 	id=$(known) memory=$(memory_of "$id")
+	grower=$(job known --hold --mem=800 --wrap 'workload hold 500')
+	is_lowered "$grower"
 	use_auto 350M
+	scontrol release "$grower"
+	went "$grower" "COMPLETED:${memory}"
 	contains "$(ask sfit-loan1 "$id" "${memory%M}")" asked=800
 	lacks "$(ask sfit-loan1 "$id" "${memory%M}")" is_refused=1
 	refute update "$id" MinMemoryNode=801
@@ -198,11 +203,14 @@ setup() {
 
 @test "an update that bears on where or whether the job runs again puts its memory back" {
 	for change in Requeue=0 Partition=other NumNodes=2 NumTasks=2 CPUsPerTask=2 QOS=doubled \
-		ExcNodeList=n2 Deadline=now+2days; do
+		ExcNodeList=n2; do
 		id=$(known -t 9)
 		update "$id" $change
 		is_whole "$id" || fail "after $change"
 	done
+	id=$(known -t 9)
+	scontrol update job "$id" Deadline=now+2days # which only an operator may set
+	is_whole "$id"
 	id=$(held -J known -c 2 --mem-per-cpu=400)
 	update "$id" Requeue=0
 	equal "$(job_field "$id" MinMemoryCPU)" 400M
@@ -286,10 +294,35 @@ setup() {
 		"JobSubmitPlugins=sfit,require_timelimit may refuse"
 }
 
-@test "a plan that was forged without the plugin gets no more than the node has" {
+@test "a plan that was forged without the plugin gets no more than the node or the policy allows" {
 	clusterctl set JobSubmitPlugins= JobRequeue=
 	clusterctl restart slurmctld
 	id=$(held --mem=100 --export='ALL,SFIT_PLAN=sfit-plan1 option=0 asked=64001 reserved=100')
+	old=$(held --mem=100 --export='ALL,SFIT_PLAN=sfit-plan1 option=0 asked=800 may_be_cut=1')
 	restart_with JobSubmitPlugins=sfit
 	contains "$(ask sfit-loan1 "$id" 100)" is_refused=1
+	# With a plan of release 1.1, any lower amount would get the limit of 800M.
+	use_auto
+	refute update "$old" Partition=strict MinMemoryNode=450
+	update "$old" Partition=other MinMemoryNode=450
+}
+
+@test "a node without the plugin, a writable spool or ConstrainRAMSpace stops lowering, and is named" {
+	local reasons=("n1: sfit's agent there has not been heard from" "n2: its spool cannot be written"
+		"n3: cgroup.conf lacks ConstrainRAMSpace=yes")
+	clusterctl stop slurmctld n1 n2 n3
+	break_spool n2 read-only
+	clusterctl start slurmctld n2
+	wait_until 30 description_is ok
+	wait_until 30 history_knows 6
+	is_named() { contains "$(sfit check)" "$1" 2>/dev/null; }
+	wait_until 30 is_named "${reasons[1]}"
+	sed -i 's/ConstrainRAMSpace=yes/ConstrainRAMSpace=no/' /etc/slurm/cgroup.conf
+	clusterctl start n3
+	wait_until 30 is_named "${reasons[2]}"
+	: >/etc/slurm/plugstack.conf
+	clusterctl start n1
+	for partition in other main mixed; do is_whole "$(known -p $partition)"; done
+	contains "$(try)" "${reasons[@]:0:2}"
+	contains "$(sfit doctor)" "${reasons[@]}"
 }

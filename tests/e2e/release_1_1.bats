@@ -57,9 +57,9 @@ submit_waiting_jobs() {
 	clusterctl set JobSubmitPlugins=
 	clusterctl start slurmctld
 	waiting retry retry --mem=100 --wrap 'workload hold 150'
-	waiting killed cut --mem=115 --wrap 'workload hold 300'
-	waiting failing cut --mem=115 --wrap '[ $SLURM_MEM_PER_NODE = 400 ]'
-	waiting fitting cut --mem=115 --wrap 'echo "plan:$SFIT_PLAN"'
+	waiting growing cut --mem=115 --wrap 'echo "$SLURM_MEM_PER_NODE$SFIT_PLAN"; srun workload hold 300'
+	waiting failing cut --mem=115 --wrap false
+	waiting wide cut -N 2 --mem=115 --wrap 'echo began; srun workload hold 300'
 	waiting truncating truncating --mem-per-cpu=100 --wrap 'echo began; workload hold 150'
 	waiting ending-retry retry --mem=100 --wrap true
 	waiting ending-cut cut --mem=162 --wrap true
@@ -100,7 +100,7 @@ setup_file() {
 	touch -d @1798916069 "$spool/running/117"
 	clusterctl start slurmctld n1 n2
 	wait_until 60 log_has slurmctld "sfit: the cluster is known"
-	scontrol release "$(squeue -h -n retry,killed,failing,fitting,truncating -o %i | paste -sd ,)"
+	scontrol release "$(squeue -h -n retry,growing,failing,wide,truncating -o %i | paste -sd ,)"
 }
 
 # keeps_record JOB [RECORD]: it gets each word of the record that 1.1 made, if with further parts.
@@ -239,13 +239,18 @@ all_print_as_before() {
 	contains "$(log_of retry)" earlier
 }
 
-@test "a waiting job that it cut runs again as it asked after an OOM kill, but not after another failure" {
+@test "a waiting job that it cut gets the limit that it asked for, and is not run again for a failure" {
 	drain_queue 90
-	went "$(named killed)" "REQUEUED:115M COMPLETED:400M"
+	went "$(named growing)" COMPLETED:115M
+	equal "$(log_of growing)" 400
+	contains "$(record_of "$(named growing)")" " limit=400M " " asked=400M given=115M"
 	went "$(named failing)" FAILED:115M
-	went "$(named fitting)" COMPLETED:115M
-	contains "$(record_of "$(named fitting)")" " asked=400M given=115M"
-	equal "$(log_of fitting)" plan:
+}
+
+@test "a waiting job of two nodes that it cut is put back to its request before its script starts" {
+	drain_queue 90
+	went "$(named wide)" "REQUEUED:230M COMPLETED:800M"
+	equal "$(log_of wide | grep -c began)" 1
 }
 
 @test "a waiting job's output is emptied if its plan says so, and only before the first attempt" {

@@ -162,7 +162,7 @@ has 160"
 		went "$(named "${case%:*}")" "REQUEUED:40M OUT_OF_MEMORY:${case#*:}M"
 		contains "$(log_of "${case%:*}")" "is not run again, as it may have no more than --mem=${case#*:}M"
 	done
-	# Ten minutes of 60M would do, but for what the first attempt has spent.
+	# Ten minutes of 60M would do, but the first attempt counts for over a minute of 40M.
 	went "$(named under_budget)" "REQUEUED:40M OUT_OF_MEMORY:5?M"
 	went "$(named in_frozen)" OUT_OF_MEMORY:40M
 }
@@ -181,6 +181,17 @@ has 160"
 	job_is "$(named unwilling)" OUT_OF_MEMORY
 }
 
+@test "when half of 200 tasks are killed at once, only those are raised, and each attempt has a record" {
+	local id
+	id=$(job burst -p main -a 1-200 --mem=40 --wrap 'exec workload hold $((SLURM_ARRAY_TASK_ID % 2 ? 45 : 1))')
+	drain_queue 400
+	rows() { sacct -j "$id" -D -X -n -P --noconvert -o State,AllocTRES,AdminComment; }
+	are_recorded() { (($(rows | grep -c '|sfit1 ') == 300)); }
+	wait_until 150 are_recorded || fail "$(rows | wc -l) rows; without a record: $(rows | grep -v '|sfit1 ')"
+	equal "$(rows | sed -E 's/\|[^|]*mem=([0-9]+M).*/:\1/' | sort | uniq -c | xargs)" \
+		"100 COMPLETED:40M 100 COMPLETED:80M 100 REQUEUED:40M"
+}
+
 @test "a kill by a parent cgroup's limit is the node's fault: the job runs again as it was" {
 	job crowded -p main -w n1 --mem=4G --wrap "[ -e $out/freed ] || workload write $out/up 0 await $out/grow hold 400"
 	wait_until 60 test -e "$out/up"
@@ -195,6 +206,57 @@ has 160"
 	contains "$(sacct -j "$(named crowded)" -D -X -n -P -o AdminComment | head -n 1)" " oom=0 " " node_oom="
 }
 
+@test "a job without a plan makes no call at an OOM kill" {
+	sdiag --reset
+	job planless -p main --sfit-retry=0 --mem=40 --wrap 'workload hold 60'
+	wait_until 60 queue_is_empty
+	lacks "$(sdiag)" REQUEST_JOB_INFO_SINGLE
+}
+
+@test "a relay is outside the job's cgroups, and one that is late leaves the next attempt alone" {
+	local id pid
+	# Only the relay of a step on another node than the script can outlive its step.
+	id=$(job late -p main -N 2 --mem=40 --wrap "cd $out; if [ -z \$SLURM_RESTART_COUNT ]; then
+		srun -N 1 -n 1 -w n2 workload write late.ready 0 await late.grow hold 60
+		else touch late.again; fi; workload await late.go")
+	wait_until 60 test -e "$out/late.ready"
+	clusterctl stop slurmctld
+	touch "$out/late.grow"
+	has_detached() { pid=$(pgrep -P 1 -f "^$relay requeue $id "); }
+	wait_until 30 has_detached
+	kill -STOP "$pid"
+	lacks "$(<"/proc/$pid/cgroup")" /job_ /step_
+	clusterctl start slurmctld
+	wait_until 60 refute pgrep -f "^slurmstepd: \[$id\.0" 2>/dev/null
+	scontrol requeue "$id"
+	wait_until 60 job_is "$id" PENDING
+	hurry_requeued "$id"
+	wait_until 60 test -e "$out/late.again"
+	kill -CONT "$pid"
+	wait_until 60 test ! -e "/proc/$pid"
+	touch "$out/late.go"
+	drain_queue
+	went "$id" "REQUEUED:80M COMPLETED:80M"
+}
+
+@test "a job whose update Lua would refuse fails once, and its log and doctor say why" {
+	cat >/etc/slurm/job_submit.lua <<-END
+		function slurm_job_submit(job, partitions, uid) return slurm.SUCCESS end
+		function slurm_job_modify(changes, job, partitions, uid)
+			return (uid == 0 or job.name ~= "vetoed") and slurm.SUCCESS or slurm.ERROR
+		end
+	END
+	clusterctl set JobSubmitPlugins=sfit,lua
+	clusterctl restart slurmctld n1 n2 n3
+	wait_until 30 description_is ok
+	for name in vetoed allowed; do job $name -p main --mem=40 --wrap 'workload hold 60'; done
+	drain_queue
+	went "$(named allowed)" "REQUEUED:40M COMPLETED:80M"
+	went "$(named vetoed)" OUT_OF_MEMORY:40M
+	contains "$(log_of vetoed)" "not run again, as a job_submit plugin refuses it --mem=80M"
+	contains "$(sfit doctor)" "another plugin in JobSubmitPlugins=sfit,lua may refuse"
+}
+
 @test "a kill in the extern step, as of an ssh session, is not the job's" {
 	local id extern
 	clusterctl set PrologFlags=Contain
@@ -207,13 +269,6 @@ has 160"
 	drain_queue
 	went "$id" COMPLETED:40M
 	contains "$(record_of "$id")" " oom=0 "
-}
-
-@test "a job without a plan makes no call at an OOM kill" {
-	sdiag --reset
-	job planless -p main --sfit-retry=0 --mem=40 --wrap 'workload hold 60'
-	wait_until 60 queue_is_empty
-	lacks "$(sdiag)" REQUEST_JOB_INFO_SINGLE
 }
 
 @test "no node was drained, and nothing was logged as a fault" {

@@ -81,13 +81,14 @@ static bool is_lowered(const char *yaml, const char *text, bool is_batch)
 	return found;
 }
 
-// Of a job with four CPUs on one node.
+// Of a job with four CPUs on one node, as release 1.1 sends it.
 static struct sfit_ending ending_at(double mem, double restarts, bool killed, bool completed)
 {
 	return (struct sfit_ending){.job_id = 2,
 				    .restarts = restarts,
 				    .completed = completed,
 				    .killed = killed,
+				    .ends_at = NAN,
 				    .size = {SFIT_OPTION_MEM, mem, mem, 4, 4, 1, 60}};
 }
 
@@ -137,7 +138,6 @@ TEST(only_a_job_that_could_go_back_gets_a_lower_reservation)
 	assert_false(
 		is_lowered(AUTO, "partition=main cpus-per-task=4 gpus=1 mem-per-gpu=10000", true));
 	assert_false(is_lowered(AUTO, JOB " requeue=no", true));
-	assert_false(is_lowered(AUTO, "partition=main ntasks=4 mem=10000", true));
 	assert_true(is_lowered("partitions: {'*': {sizing: auto, freeze: [memory]}}", JOB, true));
 	limits.mem = 9000;
 	assert_false(is_lowered(AUTO, JOB, true));
@@ -151,6 +151,18 @@ TEST(only_a_job_that_could_go_back_gets_a_lower_reservation)
 	limits = SFIT_NO_ACCOUNT_LIMITS;
 	use_cluster(NULL);
 	assert_false(is_lowered(AUTO, JOB, true));
+}
+
+TEST(several_tasks_are_lowered_only_where_they_are_sure_of_one_node)
+{
+	static const char tasks[] = "partition=main ntasks=4 mem=10000";
+
+	remember_small_run();
+	assert_false(is_lowered(AUTO, tasks, true));
+	use_cluster(NODES " max_nodes=1\n");
+	assert_true(is_lowered(AUTO, tasks, true));
+	use_cluster("shape cpus=8 mem=64000\npartition name=main shapes=0:1\n");
+	assert_true(is_lowered(AUTO, tasks, true));
 }
 
 TEST(a_kill_doubles_the_memory_until_the_tries_are_used)
@@ -175,6 +187,16 @@ TEST(a_job_that_release_1_1_cut_goes_back_only_after_an_oom_kill)
 	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, false)), 0);
 	assert_int_equal(next(AUTO, &only_cut, ending_at(4000, 0, false, true)), 0);
 	assert_int_equal(next(AUTO, &only_cut, ending_at(10000, 1, true, false)), 0);
+}
+
+TEST(a_job_that_release_1_1_cut_has_had_its_limit_on_a_later_node)
+{
+	const struct sfit_plan retried = {.asked = 10000, .retries = 1, .may_be_cut = 1};
+	struct sfit_ending ending = ending_at(4000, 0, true, false);
+
+	ending.ends_at = NOW;
+	assert_int_equal(next(AUTO, &only_cut, ending), 0);
+	assert_int_equal(next(AUTO, &retried, ending), 20000);
 }
 
 TEST(a_retry_goes_by_the_request_and_not_by_a_lower_amount_that_slurm_shows)
@@ -287,9 +309,11 @@ int main(void)
 #define CASE(name) cmocka_unit_test_setup(name, forget)
 	const struct CMUnitTest tests[] = {
 		CASE(only_a_job_that_could_go_back_gets_a_lower_reservation),
+		CASE(several_tasks_are_lowered_only_where_they_are_sure_of_one_node),
 		CASE(a_kill_doubles_the_memory_until_the_tries_are_used),
 		CASE(a_preempted_job_keeps_its_tries_but_none_goes_round_for_ever),
 		CASE(a_job_that_release_1_1_cut_goes_back_only_after_an_oom_kill),
+		CASE(a_job_that_release_1_1_cut_has_had_its_limit_on_a_later_node),
 		CASE(a_retry_goes_by_the_request_and_not_by_a_lower_amount_that_slurm_shows),
 		CASE(some_settings_of_slurm_rule_lending_out),
 		CASE(a_raise_stops_at_the_first_limit),

@@ -213,6 +213,7 @@ static void describe(const slurm_job_info_t *job, struct sfit_ending *ending)
 
 	ending->job_id = job->job_id;
 	ending->restarts = job->restart_cnt;
+	ending->ends_at = sfit_state_of(job) == JOB_RUNNING ? (double)job->end_time : 0;
 	ending->size = (struct sfit_size){
 		.option = memory.option,
 		.value = memory.value,

@@ -17,7 +17,7 @@ AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WARNING_CFLAGS
 # One library for each folder. The linker takes from a library only the files that are used.
 
 # In link order: a library uses only those after it.
-COMMON_LIBS = liblending.a libprotocol.a libsizing.a libmeasure.a librecord.a libpolicy.a libutil.a
+COMMON_LIBS = liblending.a libsizing.a libmeasure.a libprotocol.a librecord.a libpolicy.a libutil.a
 noinst_LIBRARIES = libcli.a librelay.a libspank.a libjob_submit.a libclient.a $(COMMON_LIBS)
 
 libcli_a_SOURCES = \

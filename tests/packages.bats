@@ -91,6 +91,7 @@ rpm_query() {
 
 @test "an upgrade from the last release's debs loses no record, and its nodes go on reporting" {
 	local old=$BATS_FILE_TMPDIR/old
+	apt_into "$builder" libtool # only the last release needs it
 	git -c safe.directory='*' -C "$top" archive --prefix=released/ "$last_release" | tar -x -C "$builder"
 	build 'cd /released; autoreconf -i; ./configure; DEB_BUILD_OPTIONS="nocheck noopt" make deb'
 	cp -a "$clean" "$old"

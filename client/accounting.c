@@ -38,7 +38,7 @@ static SFIT_LIST *ask(struct sfit_database *database, slurmdb_job_cond_t *condit
 		      struct sfit_text *why)
 {
 	struct sfit_capture capture;
-	struct sfit_text said = {0};
+	sfit_auto_text said = {0};
 
 	sfit_capture_begin(&capture);
 	real_stderr = capture.real_stderr;
@@ -54,7 +54,6 @@ static SFIT_LIST *ask(struct sfit_database *database, slurmdb_job_cond_t *condit
 	else if (!rows)
 		sfit_fail(why, "slurmdbd did not answer the query: %s",
 			  *error ? slurm_strerror(*error) : "the connection was lost; see its log");
-	sfit_text_free(&said);
 	return rows;
 }
 

@@ -78,14 +78,13 @@ int sfit_controller_call(enum sfit_call call, const char *payload, struct sfit_t
 	int code;
 
 	do {
-		struct sfit_text printed = {0};
+		sfit_auto_text printed = {0};
 
 		code = send_rpc(&sfit_calls[call], payload, from, &printed);
 		if (code == SFIT_ANSWER_STORED && answer &&
 		    (!sfit_answer_unwrap(sfit_text_str(&printed), &next, answer) ||
 		     answer->failed || (next && next <= from)))
 			code = SFIT_ANSWER_UNREADABLE;
-		sfit_text_free(&printed);
 	} while (code == SFIT_ANSWER_STORED && (from = next));
 	return code;
 }

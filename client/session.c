@@ -55,7 +55,7 @@ static bool fail_with_first_error(const char *said, struct sfit_text *why)
 static bool would_start(struct sfit_text *why)
 {
 	struct sfit_capture capture;
-	struct sfit_text said = {0};
+	sfit_auto_text said = {0};
 	int status = 0;
 
 	fflush(NULL);
@@ -69,9 +69,7 @@ static bool would_start(struct sfit_text *why)
 		TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
 	sfit_capture_end(&capture, &said);
 
-	bool ok = status == 0 || fail_with_first_error(sfit_text_str(&said), why);
-	sfit_text_free(&said);
-	return ok;
+	return status == 0 || fail_with_first_error(sfit_text_str(&said), why);
 }
 
 bool sfit_client_init(struct sfit_text *why)

@@ -44,7 +44,7 @@ static const char *key_of(const node_info_t *node, struct sfit_pool *pool)
 {
 	// Where slurm.conf counts a core as one CPU, its threads are not allocated separately.
 	bool has_threads = node->cpus != node->sockets * node->cores;
-	struct sfit_text key = {0}, gpus = {0};
+	sfit_auto_text key = {0}, gpus = {0};
 
 	for (const char *at = node->gres; at && *at; at += *at == ',') {
 		size_t length = strcspn(at, ",(");
@@ -63,7 +63,6 @@ static const char *key_of(const node_info_t *node, struct sfit_pool *pool)
 				 : 1);
 	sfit_add_item(&key, "gpus", gpus.data);
 	pool->failed |= gpus.failed;
-	sfit_text_free(&gpus);
 	return sfit_pool_take(pool, &key);
 }
 
@@ -105,7 +104,7 @@ static void add_ranges(struct sfit_text *line, const char *names)
 static size_t add_shape(const node_info_msg_t *nodes, const struct keyed_node *first, size_t left,
 			struct sfit_node_shapes *shapes)
 {
-	struct sfit_text features = {0}, names = {0};
+	sfit_auto_text features = {0}, names = {0};
 	size_t count = 0;
 
 	for (; count < left && strcmp(first[count].key, first->key) == 0; count++) {
@@ -125,8 +124,6 @@ static size_t add_shape(const node_info_msg_t *nodes, const struct keyed_node *f
 	sfit_text_add(&shapes->lines, "\n");
 	shapes->lines.failed |= features.failed || names.failed;
 	shapes->shape_count++;
-	sfit_text_free(&features);
-	sfit_text_free(&names);
 	return count;
 }
 

@@ -50,18 +50,16 @@ static struct cgroup_conf read_conf(struct sfit_text *path)
 
 bool sfit_nodes_have_cgroup_v2(void)
 {
-	struct sfit_text path = {0};
-	bool is_v2 = read_conf(&path).is_v2;
+	sfit_auto_text path = {0};
 
-	sfit_text_free(&path);
-	return is_v2;
+	return read_conf(&path).is_v2;
 }
 
 void sfit_doctor_check_cgroups(struct sfit_diagnosis *diagnosis)
 {
 	static const char gather[] =
 		"Set JobAcctGatherType=jobacct_gather/cgroup in slurm.conf, and restart Slurm.";
-	struct sfit_text path = {0};
+	sfit_auto_text path = {0};
 	struct cgroup_conf conf = read_conf(&path);
 	bool gathers = uses_cgroup(slurm_conf.job_acct_gather_type);
 	bool confines = uses_cgroup(slurm_conf.task_plugin);
@@ -86,5 +84,4 @@ void sfit_doctor_check_cgroups(struct sfit_diagnosis *diagnosis)
 	else
 		sfit_passed(diagnosis, "Jobs get cgroups (v%d) for memory and CPU time.",
 			    conf.is_v2 ? 2 : 1);
-	sfit_text_free(&path);
 }

@@ -31,7 +31,7 @@ bool sfit_status_is(const struct sfit_status *status, const char *key, const cha
 // False, after a problem has been noted, if the plugin does not answer.
 static bool ask_status(struct sfit_diagnosis *diagnosis, struct sfit_status *status)
 {
-	struct sfit_text words = {0}, why = {0};
+	sfit_auto_text words = {0}, why = {0};
 	enum sfit_probe probe = sfit_controller_status(&words, &why);
 
 	free(status->words);
@@ -46,8 +46,6 @@ static bool ask_status(struct sfit_diagnosis *diagnosis, struct sfit_status *sta
 			"See that slurmctld runs, with sfit first in JobSubmitPlugins; its log "
 			"says why not.",
 			"sfit's plugin does not answer: %s", sfit_text_str(&why));
-	sfit_text_free(&words);
-	sfit_text_free(&why);
 	return probe == SFIT_PROBE_ANSWERED;
 }
 

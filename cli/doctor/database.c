@@ -48,7 +48,7 @@ static void check_privacy(struct sfit_diagnosis *diagnosis, const char *private_
 // Runs sacctmgr, since the libslurm of 26.05 exits when a program asks for these settings.
 static void check_settings(struct sfit_diagnosis *diagnosis, bool as_js1)
 {
-	struct sfit_text shown = {0};
+	sfit_auto_text shown = {0};
 
 	sfit_output_of((const char *[]){"sacctmgr", "show", "config", NULL}, &shown);
 	// slurm.conf's own PrivateData comes before this heading.
@@ -64,14 +64,13 @@ static void check_settings(struct sfit_diagnosis *diagnosis, bool as_js1)
 	}
 	free(purge);
 	free(private_data);
-	sfit_text_free(&shown);
 }
 
 bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,
 				struct sfit_record_settings settings)
 {
 	struct sfit_database database;
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 
 	if (!sfit_database_configured()) {
 		sfit_problem(
@@ -83,7 +82,6 @@ bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,
 	if (!sfit_database_open(&database, &why)) {
 		sfit_problem(diagnosis, "Start slurmdbd. Reports wait in the journal until then.",
 			     "%s", sfit_text_str(&why));
-		sfit_text_free(&why);
 		return false;
 	}
 	sfit_database_close(&database);

@@ -10,7 +10,7 @@ void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, cons
 {
 	static const char *const labels[] = {"problem:", "warning:", "ok:", "skipped:"};
 	const char *label = labels[grade];
-	struct sfit_text finding = {0}, line = {0};
+	sfit_auto_text finding = {0}, line = {0};
 	char *rest = NULL;
 	va_list args;
 
@@ -31,6 +31,4 @@ void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, cons
 	if (fix)
 		printf("%-9s%s\n\n", "  fix:", fix);
 	fflush(stdout);
-	sfit_text_free(&line);
-	sfit_text_free(&finding);
 }

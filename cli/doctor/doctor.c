@@ -66,7 +66,7 @@ int sfit_doctor_main(int argc, char **argv)
 	};
 	struct options options = {.wait_seconds = DEFAULT_WAIT_SECONDS};
 	struct sfit_diagnosis diagnosis = {0};
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 
 	for (int option; (option = getopt_long(argc, argv, "+tw:vh", known, NULL)) != -1;) {
 		switch (option) {
@@ -97,6 +97,5 @@ int sfit_doctor_main(int argc, char **argv)
 	else
 		sfit_problem(&diagnosis, "Run this where sinfo works, or set SLURM_CONF.", "%s",
 			     sfit_text_str(&why));
-	sfit_text_free(&why);
 	return conclude(&diagnosis);
 }

@@ -11,7 +11,7 @@ enum { MAX_FAULT_LENGTH = 4096 };
 
 static void check_fault(struct sfit_diagnosis *diagnosis, const char *spool, int directory)
 {
-	struct sfit_text fault = {0};
+	sfit_auto_text fault = {0};
 
 	if (sfit_file_read(directory, SFIT_GPUS_FAULT, MAX_FAULT_LENGTH, &fault))
 		sfit_warning(
@@ -22,16 +22,14 @@ static void check_fault(struct sfit_diagnosis *diagnosis, const char *spool, int
 			sfit_text_str(&fault));
 	else
 		sfit_passed(diagnosis, "GPUs are measured for %s, with no fault.", spool);
-	sfit_text_free(&fault);
 }
 
 void sfit_doctor_check_gpus(struct sfit_diagnosis *diagnosis, const char *spool)
 {
-	struct sfit_text path = {0};
-	int directory;
+	sfit_auto_text path = {0};
 
 	sfit_text_printf(&path, "%s/" SFIT_SPOOL_GPUS, spool);
-	directory = open(sfit_text_str(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	sfit_auto_fd directory = open(sfit_text_str(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (directory >= 0 && faccessat(directory, SFIT_GPUS_DEVICES, F_OK, 0) == 0)
 		check_fault(diagnosis, spool, directory);
 	else if (errno == ENOENT)
@@ -39,6 +37,4 @@ void sfit_doctor_check_gpus(struct sfit_diagnosis *diagnosis, const char *spool)
 				 "No GPUs are measured for %s: at its start, the node agent found "
 				 "neither " SFIT_NVIDIA_DEVICE "N nor a card of amdgpu.",
 				 spool);
-	sfit_close(directory);
-	sfit_text_free(&path);
 }

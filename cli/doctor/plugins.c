@@ -26,13 +26,11 @@ static struct sfit_label version_label(uint32_t version)
 // The version of the installed files, not of a running daemon: a mismatch fails at the next start.
 static uint32_t installed_slurm_version(void)
 {
-	struct sfit_text path = {0};
-	uint32_t version = 0;
+	sfit_auto_text path = {0};
 
-	if (sfit_find_plugin("select_cons_tres.so", &path))
-		version = sfit_plugin_version(sfit_text_str(&path));
-	sfit_text_free(&path);
-	return version;
+	return sfit_find_plugin("select_cons_tres.so", &path)
+		       ? sfit_plugin_version(sfit_text_str(&path))
+		       : 0;
 }
 
 // `tolerance` has the bits of the version number that Slurm does not compare.
@@ -40,7 +38,7 @@ static void check_file(struct sfit_diagnosis *diagnosis, const char *name, uint3
 {
 	static const char rebuild[] = "Rebuild sfit against this Slurm and install it, before "
 				      "Slurm's daemons next start.";
-	struct sfit_text path = {0};
+	sfit_auto_text path = {0};
 	bool found = sfit_find_plugin(name, &path);
 	const char *place = sfit_text_str(&path);
 	uint32_t ours = found ? sfit_plugin_version(place) : 0;
@@ -60,7 +58,6 @@ static void check_file(struct sfit_diagnosis *diagnosis, const char *name, uint3
 	else
 		sfit_passed(diagnosis, "%s was built for Slurm %s.", place,
 			    version_label(slurm).text);
-	sfit_text_free(&path);
 }
 
 static bool is_controller_host(void)
@@ -130,7 +127,7 @@ static void read_plugstack_line(char *line, void *context)
 static void check_plugstack(struct sfit_diagnosis *diagnosis)
 {
 	struct plugstack stack = {0};
-	struct sfit_text path = {0};
+	sfit_auto_text path = {0};
 
 	sfit_beside_slurm_conf(slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf",
 			       &path);
@@ -155,7 +152,6 @@ static void check_plugstack(struct sfit_diagnosis *diagnosis)
 	if (stack.mentions)
 		check_file(diagnosis, sfit_text_str(&stack.name), SLURM_VERSION_NUM(0, 0, 0xff));
 	sfit_text_free(&stack.name);
-	sfit_text_free(&path);
 }
 
 static void check_relay(struct sfit_diagnosis *diagnosis)

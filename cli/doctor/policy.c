@@ -16,7 +16,7 @@ struct sfit_label sfit_doctor_check_policy_file(struct sfit_diagnosis *diagnosis
 	enum sfit_load_status status = sfit_load_policy(NULL, loaded);
 	const char *path = sfit_text_str(&loaded->path);
 	struct sfit_label digest = {""};
-	struct sfit_text misnamed = {0};
+	sfit_auto_text misnamed = {0};
 	struct stat file;
 
 	if (status == SFIT_LOAD_MISSING && sfit_find_misnamed_policy(path, &misnamed))
@@ -38,7 +38,6 @@ struct sfit_label sfit_doctor_check_policy_file(struct sfit_diagnosis *diagnosis
 			     "SlurmUser cannot read %s, so the plugin rejects it.", path);
 	else
 		digest = loaded->digest;
-	sfit_text_free(&misnamed);
 	return digest;
 }
 
@@ -106,8 +105,8 @@ static void check_against_cluster(struct sfit_diagnosis *diagnosis,
 				  const struct sfit_loaded_policy *loaded)
 {
 	struct sfit_cluster *cluster = sfit_ask_cluster(NULL);
-	struct sfit_findings findings = {0};
-	struct sfit_text lines = {0};
+	sfit_auto_findings findings = {0};
+	sfit_auto_text lines = {0};
 
 	if (cluster) {
 		sfit_check_names(loaded->policy, cluster, &findings);
@@ -120,8 +119,6 @@ static void check_against_cluster(struct sfit_diagnosis *diagnosis,
 			     "Change the policy or slurm.conf, unless that is what you want.",
 			     "%s and the cluster differ:%s", sfit_text_str(&loaded->path),
 			     sfit_text_str(&lines));
-	sfit_text_free(&lines);
-	sfit_findings_free(&findings);
 	sfit_cluster_free(cluster);
 }
 
@@ -137,7 +134,7 @@ static void add_count_row(struct sfit_text *table, char *line)
 static void show_counts(struct sfit_diagnosis *diagnosis, const struct sfit_status *status)
 {
 	time_t since = sfit_status_number(status, "since");
-	struct sfit_text answer = {0}, table = {0};
+	sfit_auto_text answer = {0}, table = {0};
 	char date[32] = "";
 
 	if (sfit_controller_call(SFIT_CALL_counts, NULL, &answer) == SFIT_ANSWER_STORED &&
@@ -150,8 +147,6 @@ static void show_counts(struct sfit_diagnosis *diagnosis, const struct sfit_stat
 			    "changed   warned  mode%s",
 			    date, sfit_text_str(&table));
 	}
-	sfit_text_free(&answer);
-	sfit_text_free(&table);
 }
 
 void sfit_doctor_check_policy(struct sfit_diagnosis *diagnosis, const struct sfit_status *status,

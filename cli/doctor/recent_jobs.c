@@ -124,7 +124,7 @@ void sfit_doctor_check_jobs(struct sfit_diagnosis *diagnosis, struct sfit_record
 	struct census census = {.now = time(NULL)};
 	struct sfit_filter filter = {.only_ended = true, .start = census.now - PERIOD_SECONDS};
 	struct sfit_visitor visitor = {.visit = count_job, .context = &census};
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 	struct sfit_accounting *accounting = sfit_accounting_open(&why);
 
 	if (accounting &&
@@ -138,5 +138,4 @@ void sfit_doctor_check_jobs(struct sfit_diagnosis *diagnosis, struct sfit_record
 	}
 	sfit_accounting_close(accounting);
 	sfit_text_free(&census.foreign_example);
-	sfit_text_free(&why);
 }

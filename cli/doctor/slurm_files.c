@@ -75,22 +75,18 @@ static uint32_t version_in(const struct sfit_text *file)
 
 uint32_t sfit_plugin_version(const char *path)
 {
-	struct sfit_text file = {0};
-	uint32_t version =
-		sfit_file_read(AT_FDCWD, path, MAX_PLUGIN_BYTES, &file) ? version_in(&file) : 0;
+	sfit_auto_text file = {0};
 
-	sfit_text_free(&file);
-	return version;
+	return sfit_file_read(AT_FDCWD, path, MAX_PLUGIN_BYTES, &file) ? version_in(&file) : 0;
 }
 
 glob_t sfit_find_spools(void)
 {
-	struct sfit_text pattern = {0};
+	sfit_auto_text pattern = {0};
 	glob_t spools = {0};
 
 	sfit_spool_path(slurm_conf.slurmd_spooldir, "*", "*", &pattern);
 	glob(sfit_text_str(&pattern), 0, NULL, &spools);
-	sfit_text_free(&pattern);
 	return spools;
 }
 

@@ -16,7 +16,7 @@ enum { LEFT_BEHIND_SECONDS = 600 };
 
 static void check_spool(struct sfit_diagnosis *diagnosis, const char *spool)
 {
-	struct sfit_text path = {0};
+	sfit_auto_text path = {0};
 	size_t count = 0;
 	time_t oldest = 0;
 
@@ -37,13 +37,12 @@ static void check_spool(struct sfit_diagnosis *diagnosis, const char *spool)
 			     (long long)oldest);
 	else
 		sfit_passed(diagnosis, "%s has no backlog.", spool);
-	sfit_text_free(&path);
 }
 
 static void check_tallies(struct sfit_diagnosis *diagnosis, const char *spool)
 {
 	enum sfit_presence presence = SFIT_JOB_PRESENT;
-	struct sfit_text pattern = {0};
+	sfit_auto_text pattern = {0};
 	glob_t tallies = {0};
 	size_t count = 0;
 
@@ -65,7 +64,6 @@ static void check_tallies(struct sfit_diagnosis *diagnosis, const char *spool)
 			     "%s/" SFIT_SPOOL_RUNNING ".",
 			     count, spool);
 	globfree(&tallies);
-	sfit_text_free(&pattern);
 }
 
 void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis)

@@ -18,7 +18,7 @@ static uint32_t submit(struct sfit_diagnosis *diagnosis, char *const *options)
 		"sbatch",    "--parsable",	   "--job-name=sfit-doctor", "--time=1",
 		"--chdir=/", "--output=/dev/null", "--wrap=sleep 1",
 	};
-	struct sfit_text reply = {0};
+	sfit_auto_text reply = {0};
 	size_t count = 0;
 	uint32_t id = 0;
 
@@ -37,7 +37,6 @@ static uint32_t submit(struct sfit_diagnosis *diagnosis, char *const *options)
 			     "Give the options that it needs, as in \"sfit doctor --test-job -- -p "
 			     "debug\".",
 			     "sbatch refused the test job.");
-	sfit_text_free(&reply);
 	return id;
 }
 
@@ -65,7 +64,7 @@ static struct outcome await_record(uint32_t id, int wait_seconds)
 	struct sfit_filter any = {0};
 	struct sfit_jobid job = {
 		.id = id, .array_task = SFIT_NO_INDEX, .het_offset = SFIT_NO_INDEX};
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 
 	while (!outcome.recorded && sfit_clock_until(deadline)) {
 		sfit_clock_pause(POLL_MS);
@@ -75,7 +74,6 @@ static struct outcome await_record(uint32_t id, int wait_seconds)
 			sfit_accounting_find(accounting, &any, &job, 1, &visitor, &why);
 		sfit_accounting_close(accounting);
 	}
-	sfit_text_free(&why);
 	return outcome;
 }
 

@@ -65,13 +65,11 @@ enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_poli
 enum sfit_load_status sfit_load_site_policy(const char *path, struct sfit_loaded_policy *loaded)
 {
 	enum sfit_load_status status = sfit_load_policy(path, loaded);
-	struct sfit_text content = {0};
+	sfit_auto_text content = {0};
 
 	if (path || status != SFIT_LOAD_MISSING || !sfit_controller_answers() ||
-	    sfit_controller_call(SFIT_CALL_policy, NULL, &content) != SFIT_ANSWER_STORED) {
-		sfit_text_free(&content);
+	    sfit_controller_call(SFIT_CALL_policy, NULL, &content) != SFIT_ANSWER_STORED)
 		return status;
-	}
 	sfit_unload_policy(loaded);
 	sfit_text_add(&loaded->path, "the controller's " SFIT_CONFIG_NAME);
 	return parse(&content, 0, loaded);

@@ -39,7 +39,7 @@ void sfit_beside_slurm_conf(const char *name, struct sfit_text *path)
 static void walk_file(const char *path, int depth, void (*visit)(char *, void *), void *context)
 {
 	static const char include[] = "include";
-	struct sfit_text content = {0};
+	sfit_auto_text content = {0};
 	bool readable = sfit_file_read(AT_FDCWD, path, MAX_CONFIG_BYTES, &content);
 
 	// A backslash joins a line to the next.
@@ -50,7 +50,7 @@ static void walk_file(const char *path, int depth, void (*visit)(char *, void *)
 		line += strspn(line, " \t");
 		size_t word = strcspn(line, " \t");
 		if (word == strlen(include) && strncasecmp(line, include, word) == 0) {
-			struct sfit_text pattern = {0};
+			sfit_auto_text pattern = {0};
 			glob_t found = {0};
 
 			line += word + strspn(line + word, " \t");
@@ -60,12 +60,10 @@ static void walk_file(const char *path, int depth, void (*visit)(char *, void *)
 				for (size_t i = 0; i < found.gl_pathc; i++)
 					walk_file(found.gl_pathv[i], depth + 1, visit, context);
 			globfree(&found);
-			sfit_text_free(&pattern);
 		} else if (word) {
 			visit(line, context);
 		}
 	}
-	sfit_text_free(&content);
 }
 
 void sfit_each_config_line(const char *path, void (*visit)(char *line, void *context),

@@ -110,11 +110,10 @@ static bool has_control_characters(const char *utf8)
 
 static void print_csv_text(const char *text)
 {
-	json_t *utf8 = json_string(text);
+	json_auto_t *utf8 = json_string(text);
 
 	if (!utf8 || has_control_characters(text))
 		text = sfit_escaped(text);
-	json_decref(utf8);
 
 	// A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first.
 	bool is_formula = strspn(text + strspn(text, " "), "=+-@") > 0;

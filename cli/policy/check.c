@@ -24,12 +24,11 @@ static void print_findings(const struct sfit_loaded_policy *loaded, bool was_com
 {
 	const struct sfit_findings *findings = &loaded->findings;
 	const char *path = sfit_text_str(&loaded->path);
-	struct sfit_text lines = {0};
+	sfit_auto_text lines = {0};
 	struct stat status;
 
 	sfit_findings_format(findings, path, &lines);
 	fputs(sfit_text_str(&lines), stdout);
-	sfit_text_free(&lines);
 	bool is_unsafe =
 		stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IWOTH;
 	bool is_closed = was_compared && sfit_is_closed_to_slurm(path);

@@ -9,7 +9,7 @@ struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why)
 {
 	struct sfit_describer describer = {0};
 	struct sfit_cluster *cluster = NULL;
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 
 	if (!sfit_controller_answers())
 		sfit_fail(why, "no Slurm controller answers; see \"scontrol ping\"");
@@ -17,6 +17,5 @@ struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why)
 		 !(cluster = sfit_description_read(text.data, text.length)))
 		sfit_fail(why, "cannot make sense of the controller's description of the cluster");
 	sfit_describer_free(&describer);
-	sfit_text_free(&text);
 	return cluster;
 }

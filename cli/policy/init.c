@@ -38,7 +38,7 @@ static void add_name(struct sfit_text *yaml, const char *name)
 // Slurm's settings are written only as comments: a copy would go stale and override slurm.conf.
 static void add_partition(struct sfit_text *yaml, const struct sfit_live_partition *partition)
 {
-	struct sfit_text settings = {0};
+	sfit_auto_text settings = {0};
 
 	sfit_text_add(yaml, "  ");
 	add_name(yaml, partition->name);
@@ -52,7 +52,6 @@ static void add_partition(struct sfit_text *yaml, const struct sfit_live_partiti
 	sfit_describe_slurm_settings(&settings, partition);
 	if (settings.length)
 		sfit_text_printf(yaml, "    # Slurm applies %s\n", sfit_text_str(&settings));
-	sfit_text_free(&settings);
 }
 
 static void write_policy(struct sfit_text *yaml, const struct sfit_cluster *cluster)
@@ -90,7 +89,7 @@ static void write_policy(struct sfit_text *yaml, const struct sfit_cluster *clus
 
 static bool check_policy(const struct sfit_text *yaml, struct sfit_text *why)
 {
-	struct sfit_findings findings = {0};
+	sfit_auto_findings findings = {0};
 	struct sfit_policy *policy = sfit_config_read(yaml->data, yaml->length, &findings);
 	bool is_good = policy && !yaml->failed;
 
@@ -100,7 +99,6 @@ static bool check_policy(const struct sfit_text *yaml, struct sfit_text *why)
 		sfit_text_add(why, sfit_text_str(yaml));
 	}
 	sfit_policy_free(policy);
-	sfit_findings_free(&findings);
 	return is_good;
 }
 
@@ -126,7 +124,7 @@ int sfit_init_main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
-	struct sfit_text yaml = {0}, why = {0};
+	sfit_auto_text yaml = {0}, why = {0};
 	const char *path = NULL;
 	int option;
 
@@ -146,7 +144,5 @@ int sfit_init_main(int argc, char **argv)
 	if (!is_done)
 		fprintf(stderr, "sfit: %s\n", sfit_text_str(&why));
 	sfit_cluster_free(cluster);
-	sfit_text_free(&yaml);
-	sfit_text_free(&why);
 	return is_done ? SFIT_EXIT_OK : SFIT_EXIT_TROUBLE;
 }

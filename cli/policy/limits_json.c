@@ -28,7 +28,7 @@ static json_t *fields_json(const struct sfit_overview *overview)
 	json_t *fields = json_object();
 
 	for (enum sfit_field field = 0; field < SFIT_FIELD_COUNT; field++) {
-		json_t *settings = json_object();
+		json_auto_t *settings = json_object();
 		struct sfit_setting given;
 
 		if (sfit_shown_default(overview, field, &given))
@@ -41,7 +41,6 @@ static json_t *fields_json(const struct sfit_overview *overview)
 					value_json(sfit_bound(overview->terms, kind, field)));
 		if (json_object_size(settings))
 			json_object_set(fields, sfit_fields[field].name, settings);
-		json_decref(settings);
 	}
 	return fields;
 }
@@ -128,14 +127,11 @@ bool sfit_limits_print_json(const struct sfit_limits *limits)
 		json_array_append_new(routes, route_json(&limits->routes[i]));
 	for (size_t i = 0; i < limits->rule_count; i++)
 		json_array_append_new(rules, rule_json(limits->rules[i]));
-	json_t *root = json_pack("{si ss so sb so so so so}", "version", 1, "mode",
-				 sfit_mode_names[limits->policy->mode], "user",
-				 sfit_json_text(limits->user), "user-is-exempt", limits->is_exempt,
-				 "exempt", condition_json(&limits->policy->exempt), "partitions",
-				 partitions, "routes", routes, "rules", rules);
-	bool is_printed =
-		json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 && puts("") >= 0;
-
-	json_decref(root);
-	return is_printed;
+	json_auto_t *root =
+		json_pack("{si ss so sb so so so so}", "version", 1, "mode",
+			  sfit_mode_names[limits->policy->mode], "user",
+			  sfit_json_text(limits->user), "user-is-exempt", limits->is_exempt,
+			  "exempt", condition_json(&limits->policy->exempt), "partitions",
+			  partitions, "routes", routes, "rules", rules);
+	return json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 && puts("") >= 0;
 }

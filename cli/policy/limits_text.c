@@ -111,7 +111,7 @@ static const char *cell(struct page *page, const struct sfit_setting *setting)
 static void add_partition_notes(struct page *page, const struct sfit_shown_partition *shown)
 {
 	const struct sfit_overview *overview = shown->overview;
-	struct sfit_text line = {0}, slurms = {0}; // in `line`, each note starts with "; "
+	sfit_auto_text line = {0}, slurms = {0}; // in `line`, each note starts with "; "
 
 	if (shown->obstacle)
 		sfit_text_printf(&line, "; it %s", sfit_obstacle_text(shown->obstacle));
@@ -135,7 +135,6 @@ static void add_partition_notes(struct page *page, const struct sfit_shown_parti
 
 	if (*notes)
 		sfit_text_printf(&page->notes, "%s:%s\n", overview->partition, notes + 1);
-	sfit_text_free(&slurms);
 }
 
 static void add_partition(struct page *page, const struct sfit_shown_partition *shown)

@@ -83,7 +83,7 @@ static bool list_names(struct check *check, enum sfit_field field, struct sfit_t
 static const struct sfit_patterns *existing(struct check *check, enum sfit_field field)
 {
 	struct sfit_patterns *names = &check->names[field];
-	struct sfit_text list = {0};
+	sfit_auto_text list = {0};
 
 	if (!(check->listed & SFIT_BIT(field)) && !list_names(check, field, &list))
 		check->unknowable |= SFIT_BIT(field);
@@ -92,7 +92,6 @@ static const struct sfit_patterns *existing(struct check *check, enum sfit_field
 	     (name = sfit_next_name(&check->pool, &at));)
 		SFIT_APPEND(&check->pool, names->items, names->count,
 			    sfit_pattern_of(name, sfit_fields[field].traits & SFIT_IGNORES_CASE));
-	sfit_text_free(&list);
 	return check->unknowable & SFIT_BIT(field) ? NULL : names;
 }
 

@@ -185,12 +185,11 @@ static void add_defaults(struct command *command, struct sfit_request *request)
 
 static void ask_for_runs(const struct sfit_kind *kind, struct sfit_history *history)
 {
-	struct sfit_text said = {0};
+	sfit_auto_text said = {0};
 
 	sfit_controller_call(SFIT_CALL_runs, kind->name, &said);
 	for (char *rest = said.data; rest && *rest;)
 		sfit_history_read_line(strsep(&rest, "\n"), history);
-	sfit_text_free(&said);
 }
 
 // What `sizing` and `retry` would do. The controller gives each user only their own earlier runs.
@@ -275,11 +274,10 @@ static bool judge(struct command *command, job_desc_msg_t *desc)
 
 static bool is_in_force(const struct sfit_loaded_policy *loaded)
 {
-	struct sfit_text words = {0};
+	sfit_auto_text words = {0};
 	bool is_other = sfit_controller_status(&words, NULL) == SFIT_PROBE_ANSWERED &&
 			!strstr(sfit_text_str(&words), loaded->digest.text);
 
-	sfit_text_free(&words);
 	return !is_other;
 }
 

@@ -110,8 +110,9 @@ static json_t *sizing_json(const struct sfit_sizing_trial *sizing)
 
 bool sfit_try_print_json(const struct sfit_trial *trial)
 {
-	json_t *root = json_pack("{si}", "version", 1), *notes = json_array();
-	json_t *first = verdict_json(trial->verdicts);
+	json_auto_t *root = json_pack("{si}", "version", 1);
+	json_t *notes = json_array();
+	json_auto_t *first = verdict_json(trial->verdicts);
 	bool ok = json_object_update(root, first) == 0;
 
 	for (const char *note = trial->notes; *note; note += strcspn(note, "\n") + 1)
@@ -120,9 +121,6 @@ bool sfit_try_print_json(const struct sfit_trial *trial)
 	json_object_set_new(root, "sizing", sizing_json(trial->sizing));
 	if (trial->count > 1)
 		add_components(root, trial);
-	ok = ok && json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 &&
-	     puts("") >= 0;
-	json_decref(first);
-	json_decref(root);
-	return ok;
+	return ok && json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0 &&
+	       puts("") >= 0;
 }

@@ -52,12 +52,11 @@ static void add_job(struct sfit_text *out, const struct sfit_verdict *verdict)
 	while (fields) {
 		enum sfit_field field = sfit_next_field(&fields);
 		const char *origin = changed_by(verdict, field);
-		struct sfit_text option = {0};
+		sfit_auto_text option = {0};
 
 		sfit_job_add_option(&option, &verdict->job, field);
 		sfit_text_printf(out, "  %-*s%s%s\n", origin ? 28 : 0, sfit_text_str(&option),
 				 origin ? " from " : "", origin ? origin : "");
-		sfit_text_free(&option);
 	}
 	for (const struct sfit_variable *variable = verdict->env; variable;
 	     variable = variable->next) {
@@ -121,7 +120,7 @@ static void add_sizing(struct sfit_text *out, const struct sfit_sizing_trial *si
 
 void sfit_try_print_text(const struct sfit_trial *trial)
 {
-	struct sfit_text out = {0};
+	sfit_auto_text out = {0};
 
 	for (size_t i = 0; i < trial->count; i++) {
 		const struct sfit_verdict *verdict = &trial->verdicts[i];
@@ -140,5 +139,4 @@ void sfit_try_print_text(const struct sfit_trial *trial)
 		sfit_text_printf(&out, "%sNote: %.*s\n", note == trial->notes ? "\n" : "",
 				 (int)strcspn(note, "\n"), note);
 	fputs(sfit_text_str(&out), stdout);
-	sfit_text_free(&out);
 }

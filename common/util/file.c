@@ -21,14 +21,12 @@ void sfit_close(int fd)
 		close(fd);
 }
 
-// Closes `fd` and returns `ok`. Keeps errno as it was before close().
-static bool close_after(int fd, bool ok)
+void sfit_close_at(const int *fd)
 {
 	int saved = errno;
 
-	close(fd);
+	sfit_close(*fd);
 	errno = saved;
-	return ok;
 }
 
 bool sfit_file_read_fd(int fd, size_t limit, struct sfit_text *content)
@@ -50,9 +48,9 @@ bool sfit_file_read_fd(int fd, size_t limit, struct sfit_text *content)
 
 bool sfit_file_read(int directory, const char *path, size_t limit, struct sfit_text *content)
 {
-	int fd = TEMP_FAILURE_RETRY(openat(directory, path, O_RDONLY | O_CLOEXEC));
+	sfit_auto_fd fd = TEMP_FAILURE_RETRY(openat(directory, path, O_RDONLY | O_CLOEXEC));
 
-	return fd >= 0 && close_after(fd, sfit_file_read_fd(fd, limit, content));
+	return fd >= 0 && sfit_file_read_fd(fd, limit, content);
 }
 
 bool sfit_file_write_fd(int fd, const void *bytes, size_t length)
@@ -69,9 +67,9 @@ bool sfit_file_write_fd(int fd, const void *bytes, size_t length)
 
 static bool sync_directory(int directory, const char *path)
 {
-	int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	sfit_auto_fd fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	return fd >= 0 && close_after(fd, fsync(fd) == 0);
+	return fd >= 0 && fsync(fd) == 0;
 }
 
 bool sfit_file_replace(int directory, const char *path, mode_t mode, const void *bytes,
@@ -87,8 +85,10 @@ bool sfit_file_replace(int directory, const char *path, mode_t mode, const void 
 			mode);
 	if (fd < 0)
 		return false;
-	if (close_after(fd, sfit_file_write_fd(fd, bytes, length) && fsync(fd) == 0) &&
-	    renameat(directory, draft, directory, path) == 0)
+	const bool is_written = sfit_file_write_fd(fd, bytes, length) && fsync(fd) == 0;
+
+	sfit_close_at(&fd);
+	if (is_written && renameat(directory, draft, directory, path) == 0)
 		return sync_directory(directory, dirname(draft));
 
 	int saved = errno;

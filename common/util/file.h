@@ -23,3 +23,7 @@ bool sfit_is_same_file(const struct stat *a, const struct stat *b);
 
 // Closes `fd`, unless it is -1.
 void sfit_close(int fd);
+
+// The type for a local descriptor, or -1, that is closed at the end of its block. Keeps errno.
+#define sfit_auto_fd __attribute__((cleanup(sfit_close_at))) const int
+void sfit_close_at(const int *fd);

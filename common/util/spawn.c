@@ -107,10 +107,9 @@ bool sfit_spawn_and_wait(const char *const argv[], const char *slurm_conf, int t
 			 struct sfit_text *why)
 {
 	int64_t deadline = sfit_clock_ms() + timeout_ms;
-	struct sfit_text output = {0};
+	sfit_auto_text output = {0};
 	struct sfit_child child = {0};
 	int status = 0;
-	bool ok = false;
 
 	if (!sfit_spawn(argv, slurm_conf, &child, why))
 		return false;
@@ -129,9 +128,8 @@ bool sfit_spawn_and_wait(const char *const argv[], const char *slurm_conf, int t
 	else if (WEXITSTATUS(status))
 		sfit_fail(why, "%s exited with status %d", argv[0], WEXITSTATUS(status));
 	else
-		ok = true;
-	sfit_text_free(&output);
-	return ok;
+		return true;
+	return false;
 }
 
 // posix_spawn() can do this itself only from glibc 2.34.

@@ -42,6 +42,9 @@ char *sfit_text_take(struct sfit_text *text);
 // Leaves an empty text that can be used again.
 void sfit_text_free(struct sfit_text *text);
 
+// The type for a local text that is freed at the end of its block: `sfit_auto_text why = {0};`
+#define sfit_auto_text __attribute__((cleanup(sfit_text_free))) struct sfit_text
+
 // The name that `text` was probably meant to be, or NULL. A typo counts as nearer than a word that
 // contains the name, such as "walltime". Names have at most 32 bytes; NULL names are skipped.
 const char *sfit_nearest_name(const char *text, const char *const *names, size_t count);

@@ -34,7 +34,7 @@ static struct description {
 static struct sfit_cluster *parse(int fd)
 {
 	struct sfit_cluster *cluster = NULL;
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 
 	if (sfit_file_read_fd(fd, SFIT_DESCRIPTION_MAX_BYTES, &text)) {
 		const uint64_t hash = sfit_hash(sfit_text_str(&text), text.length);
@@ -44,14 +44,13 @@ static struct sfit_cluster *parse(int fd)
 				  : sfit_description_read(sfit_text_str(&text), text.length);
 		own.hash = cluster ? hash : own.hash;
 	}
-	sfit_text_free(&text);
 	return cluster;
 }
 
 // NULL unless the file has been written or touched since the last call, and is good.
 static struct sfit_cluster *read_if_written(void)
 {
-	int fd = open(sfit_text_str(&own.path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	sfit_auto_fd fd = open(sfit_text_str(&own.path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct sfit_cluster *cluster = NULL;
 	struct stat status;
 
@@ -60,7 +59,6 @@ static struct sfit_cluster *read_if_written(void)
 		cluster = S_ISREG(status.st_mode) ? parse(fd) : NULL;
 		own.is_damaged = !cluster;
 	}
-	sfit_close(fd);
 	return cluster;
 }
 

@@ -46,7 +46,7 @@ static void list_allowed_groups(const struct sfit_cluster *cluster, const char *
 // Has the users and groups that the policy tests looked up before their first job.
 static void expect_owners(void)
 {
-	struct sfit_text users = {0}, groups = {0};
+	sfit_auto_text users = {0}, groups = {0};
 	const struct sfit_policy *policy =
 		sfit_current_hold()->loaded ? current.loaded->policy : NULL;
 
@@ -66,8 +66,6 @@ static void expect_owners(void)
 		sfit_owners_expect(depth, sfit_text_str(&users), sfit_text_str(&groups));
 	}
 	sfit_current_release();
-	sfit_text_free(&users);
-	sfit_text_free(&groups);
 }
 
 void sfit_current_set_policy(struct sfit_loaded *loaded, enum sfit_file_state state)

@@ -20,7 +20,7 @@ static struct sfit_history_reader reader;
 // A file that is replaced is read again into the same history, so damage to the file loses no runs.
 static unsigned follow_file(void)
 {
-	int fd = open(sfit_text_str(&file_path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	sfit_auto_fd fd = open(sfit_text_str(&file_path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	bool has_more = fd >= 0 && sfit_history_has_more(&reader, fd);
 
 	for (int i = 0; has_more && i < READS_PER_ROUND; i++) {
@@ -28,7 +28,6 @@ static unsigned follow_file(void)
 		has_more = sfit_history_read_some(&reader, fd, &history);
 		pthread_rwlock_unlock(&lock);
 	}
-	sfit_close(fd);
 	kind_count = history.kind_count;
 	run_count = history.run_count;
 	return has_more ? 0 : POLL_MS;

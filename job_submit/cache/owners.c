@@ -206,7 +206,7 @@ static void refresh_due(time_t now)
 
 static void save(void)
 {
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 
 	sfit_text_add(&text, FILE_HEADER "\n");
 	for (size_t i = 0; i < entry_count; i++)
@@ -214,13 +214,12 @@ static void save(void)
 	if (!text.failed &&
 	    !sfit_file_replace(AT_FDCWD, sfit_text_str(&path), 0600, text.data, text.length))
 		slurm_error("sfit: cannot save group memberships in %s: %m", sfit_text_str(&path));
-	sfit_text_free(&text);
 	unsaved = false;
 }
 
 static void load(void)
 {
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 
 	sfit_text_truncate(&path, 0);
 	sfit_text_printf(&path, "%s/sfit/owners", sfit_paths.state);
@@ -236,7 +235,6 @@ static void load(void)
 		if (end != line && *end == ':' && (names = strdup(end + 1)))
 			store(uid, names, strchr(names, ':'));
 	}
-	sfit_text_free(&text);
 	unsaved = false;
 }
 

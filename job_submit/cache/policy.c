@@ -36,7 +36,7 @@ static struct reading read_file(const struct sfit_text *path)
 {
 	struct reading reading = {0};
 	struct stat status = {0};
-	int fd = open(sfit_text_str(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	sfit_auto_fd fd = open(sfit_text_str(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 || fstat(fd, &status) != 0)
 		reading.error = errno;
@@ -50,7 +50,6 @@ static struct reading read_file(const struct sfit_text *path)
 		reading.error =
 			sfit_file_read_fd(fd, SFIT_CONFIG_MAX_BYTES, &reading.content) ? 0 : errno;
 	reading.is_public = !reading.error && status.st_mode & S_IROTH;
-	sfit_close(fd);
 	return reading;
 }
 
@@ -80,7 +79,7 @@ static void log_findings(const struct sfit_findings *findings, const char *path)
 static struct sfit_loaded *parse(const struct reading *reading, const struct sfit_text *path)
 {
 	const char *name = sfit_text_str(path), *bytes = sfit_text_str(&reading->content);
-	struct sfit_findings findings = {0};
+	sfit_auto_findings findings = {0};
 
 	errno = reading->error;
 	if (reading->problem)
@@ -97,7 +96,6 @@ static struct sfit_loaded *parse(const struct reading *reading, const struct sfi
 		       : NULL;
 
 	log_findings(&findings, name);
-	sfit_findings_free(&findings);
 	if (!loaded) {
 		sfit_policy_free(policy);
 		return NULL;

@@ -89,12 +89,11 @@ static bool fill(struct backfill *backfill, struct sfit_text *why)
 
 static void load(struct backfill *backfill, int directory)
 {
-	int fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	sfit_auto_fd fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct sfit_history_reader reader = {0};
 
 	while (fd >= 0 && sfit_history_read_some(&reader, fd, &backfill->history))
 		continue;
-	sfit_close(fd);
 
 	bool is_whole = sfit_history_was_whole(&reader) && reader.written > backfill->horizon;
 
@@ -104,24 +103,21 @@ static void load(struct backfill *backfill, int directory)
 
 static bool save(const struct backfill *backfill, int directory, struct sfit_text *why)
 {
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 
 	sfit_history_format(&backfill->history, backfill->reaches_back, backfill->now, &text);
 
-	bool ok = (!text.failed && sfit_file_replace(directory, SFIT_BACKFILLED_NAME, 0600,
-						     text.data, text.length)) ||
-		  sfit_fail(why, "cannot write sfit/" SFIT_BACKFILLED_NAME ": %m");
-
-	sfit_text_free(&text);
-	return ok;
+	return (!text.failed &&
+		sfit_file_replace(directory, SFIT_BACKFILLED_NAME, 0600, text.data, text.length)) ||
+	       sfit_fail(why, "cannot write sfit/" SFIT_BACKFILLED_NAME ": %m");
 }
 
 int sfit_backfill(const char *state_directory)
 {
 	const time_t now = time(NULL);
 	struct backfill backfill = {.now = now, .horizon = now - SFIT_HISTORY_SECONDS};
-	int directory = sfit_open_state(state_directory);
-	struct sfit_text why = {0};
+	sfit_auto_fd directory = sfit_open_state(state_directory);
+	sfit_auto_text why = {0};
 
 	// The publisher reads only the reason for a failure, from descriptor 0, after we exit.
 	sfit_silence(STDOUT_FILENO);
@@ -132,9 +128,7 @@ int sfit_backfill(const char *state_directory)
 	bool ok = fill(&backfill, &why) && save(&backfill, directory, &why);
 
 	sfit_file_write_fd(STDIN_FILENO, why.data, why.length);
-	sfit_text_free(&why);
 	sfit_history_free(&backfill.history);
-	sfit_close(directory);
 	if (!ok)
 		return EXIT_FAILURE;
 	return backfill.reaches_back > backfill.horizon ? SFIT_BACKFILL_HAS_MORE : EXIT_SUCCESS;

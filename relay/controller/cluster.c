@@ -21,12 +21,11 @@
 // The file's time tells the plugin that an unchanged description is still valid.
 static bool save(int directory, const struct sfit_text *text, struct sfit_text *why)
 {
-	struct sfit_text saved = {0};
+	sfit_auto_text saved = {0};
 	bool is_same = sfit_file_read(directory, SFIT_DESCRIPTION_NAME, text->length, &saved) &&
 		       saved.length == text->length &&
 		       memcmp(saved.data, text->data, text->length) == 0;
 
-	sfit_text_free(&saved);
 	return (is_same && utimensat(directory, SFIT_DESCRIPTION_NAME, NULL, 0) == 0) ||
 	       sfit_file_replace(directory, SFIT_DESCRIPTION_NAME, 0600, text->data,
 				 text->length) ||
@@ -46,14 +45,12 @@ int sfit_watch(const char *state_directory)
 		return EXIT_FAILURE;
 	slurm_init(NULL);
 	for (unsigned failures = 0;;) {
-		struct sfit_text text = {0}, why = {0};
+		sfit_auto_text text = {0}, why = {0};
 
 		if (sfit_describe_cluster(&describer, &text, &why) && save(directory, &text, &why))
 			failures = 0;
 		else if (++failures == FAILURES_UNTIL_LOGGED)
 			sfit_log_error("%s", sfit_text_str(&why));
-		sfit_text_free(&text);
-		sfit_text_free(&why);
 		sfit_clock_pause(failures && failures < FAILURES_UNTIL_LOGGED ? RETRY_MS
 									      : ROUND_MS);
 	}

@@ -45,12 +45,10 @@ void sfit_keeper_add(struct sfit_keeper *keeper, const struct sfit_attempt *job)
 // Not synced: if a crash of the host loses lines, the next backfill restores them.
 static bool append(int directory, const char *name, const struct sfit_text *lines)
 {
-	int fd = openat(directory, name, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC,
-			0600);
-	bool ok = fd >= 0 && !lines->failed && sfit_file_write_fd(fd, lines->data, lines->length);
+	sfit_auto_fd fd = openat(directory, name,
+				 O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0600);
 
-	sfit_close(fd);
-	return ok;
+	return fd >= 0 && !lines->failed && sfit_file_write_fd(fd, lines->data, lines->length);
 }
 
 static struct stat stat_history(int directory)
@@ -75,23 +73,19 @@ static void note_failure(struct sfit_keeper *keeper, const char *why)
 // Renames the backfill's file into place, after copying the lines that were appended meanwhile.
 static bool replace_history(const struct sfit_keeper *keeper, int directory)
 {
-	int fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	struct sfit_text tail = {0};
+	sfit_auto_fd fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	sfit_auto_text tail = {0};
 
 	if (fd >= 0 && lseek(fd, keeper->backfilled_size, SEEK_SET) >= 0)
 		sfit_file_read_fd(fd, TAIL_BYTES_MAX, &tail);
-	sfit_close(fd);
 
-	bool ok = append(directory, SFIT_BACKFILLED_NAME, &tail) &&
-		  renameat(directory, SFIT_BACKFILLED_NAME, directory, SFIT_HISTORY_NAME) == 0;
-
-	sfit_text_free(&tail);
-	return ok;
+	return append(directory, SFIT_BACKFILLED_NAME, &tail) &&
+	       renameat(directory, SFIT_BACKFILLED_NAME, directory, SFIT_HISTORY_NAME) == 0;
 }
 
 static void end_backfill_if_over(struct sfit_keeper *keeper, int directory)
 {
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 	int status = -1;
 
 	if (waitpid(keeper->backfill.pid, &status, WNOHANG) == 0)
@@ -109,7 +103,6 @@ static void end_backfill_if_over(struct sfit_keeper *keeper, int directory)
 		keeper->is_up_to_date &= code == EXIT_SUCCESS;
 		keeper->backfilled_size = stat_history(directory).st_size;
 	}
-	sfit_text_free(&why);
 	close(keeper->backfill.socket);
 	keeper->backfill.pid = 0;
 }
@@ -117,19 +110,18 @@ static void end_backfill_if_over(struct sfit_keeper *keeper, int directory)
 static void start_backfill(struct sfit_keeper *keeper)
 {
 	const char *const argv[] = {SFIT_RELAY_PATH, "backfill", keeper->state_directory, NULL};
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 
 	keeper->is_up_to_date = true;
 	keeper->next_due = sfit_clock_ms() + BACKFILL_EVERY_MS;
 	keeper->backfilled_size = keeper->last_seen.st_size;
 	if (!sfit_spawn(argv, getenv("SLURM_CONF"), &keeper->backfill, &why))
 		note_failure(keeper, sfit_text_str(&why));
-	sfit_text_free(&why);
 }
 
 void sfit_keeper_tend(struct sfit_keeper *keeper)
 {
-	int directory = sfit_open_state(keeper->state_directory);
+	sfit_auto_fd directory = sfit_open_state(keeper->state_directory);
 	struct stat found = stat_history(directory);
 
 	if (!sfit_is_same_file(&found, &keeper->last_seen) || !sfit_clock_until(keeper->next_due) ||
@@ -144,5 +136,4 @@ void sfit_keeper_tend(struct sfit_keeper *keeper)
 	if (!keeper->is_up_to_date && !keeper->backfill.pid &&
 	    !sfit_clock_until(keeper->next_try) && sfit_database_configured())
 		start_backfill(keeper);
-	sfit_close(directory);
 }

@@ -139,7 +139,7 @@ static void add_entry(time_t received, const char *line, size_t length, void *co
 static void read_if_new(const struct sfit_journal_file *about, void *context)
 {
 	struct sfit_journal_index *index = context;
-	struct sfit_text content = {0};
+	sfit_auto_text content = {0};
 	struct sfit_indexed_file **known = tfind(about, &index->files_by_name, by_name);
 
 	if (known && !(*known)->read_failed)
@@ -164,7 +164,6 @@ static void read_if_new(const struct sfit_journal_file *about, void *context)
 			       about->name, about->count - file->live, about->count);
 		file->is_outdated = true;
 	}
-	sfit_text_free(&content);
 }
 
 // The plugin logs it when the journal cannot be opened.

@@ -58,8 +58,8 @@ static void wait_for_reports(int64_t deadline)
 static void read_settings(struct publisher *publisher)
 {
 	const char *path = sfit_text_str(&publisher->policy_path);
-	struct sfit_findings findings = {0};
-	struct sfit_text content = {0};
+	sfit_auto_findings findings = {0};
+	sfit_auto_text content = {0};
 	struct stat status;
 
 	if (stat(path, &status) != 0) {
@@ -81,8 +81,6 @@ static void read_settings(struct publisher *publisher)
 		publisher->policy_seen = status;
 		sfit_policy_free(policy);
 	}
-	sfit_findings_free(&findings);
-	sfit_text_free(&content);
 }
 
 // If slurmdbd still commits, only this job is at fault: it waits, and other jobs go on.
@@ -191,7 +189,7 @@ static bool publish_round(struct publisher *publisher, int64_t *next_review)
 {
 	struct sfit_indexed_job *jobs[SFIT_ACCOUNTING_BATCH];
 	const int64_t began = sfit_clock_ms();
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 
 	if (sfit_clock_until(publisher->next_try))
 		return false;
@@ -205,7 +203,6 @@ static bool publish_round(struct publisher *publisher, int64_t *next_review)
 	if (!has_more)
 		publisher->next_query = began + BETWEEN_QUERIES_MS;
 	note_outcome(publisher, ok, sfit_text_str(&why));
-	sfit_text_free(&why);
 	*next_review = 0;
 	return has_more;
 }

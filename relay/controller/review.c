@@ -186,7 +186,7 @@ static void store_record(const struct group *group, const struct sfit_merge *mer
 	const struct sfit_comments comments = {row->admin_comment, row->system_comment,
 					       round->settings.in_system_comment,
 					       group->was_kept || group->job->was_written};
-	struct sfit_text line = {0}, content = {0};
+	sfit_auto_text line = {0}, content = {0};
 	struct sfit_record record;
 	double nodes_there = 0;
 	bool is_formatted = sfit_merge_finish(merge, &record) &&
@@ -209,8 +209,6 @@ static void store_record(const struct group *group, const struct sfit_merge *mer
 			group,
 			nodes_there >= record.nodes_allocated ? all : sfit_merge_count(merge), all);
 	}
-	sfit_text_free(&line);
-	sfit_text_free(&content);
 	sfit_record_free(&record);
 }
 

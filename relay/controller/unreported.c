@@ -42,7 +42,7 @@ static bool has_agent(struct search *search, const char *node)
 static bool check_attempt(const struct sfit_attempt *attempt, void *context)
 {
 	struct search *search = context;
-	struct sfit_text line = {0};
+	sfit_auto_text line = {0};
 	struct sfit_node_report report;
 
 	if (attempt->record_status != SFIT_LINE_ABSENT || !attempt->start || !attempt->node_count ||
@@ -64,7 +64,6 @@ static bool check_attempt(const struct sfit_attempt *attempt, void *context)
 	free(first);
 	if (nodes)
 		slurm_hostlist_destroy(nodes);
-	sfit_text_free(&line);
 	return true;
 }
 
@@ -75,7 +74,7 @@ static bool check_period(const char *state_directory, time_t start, time_t end)
 	const struct sfit_visitor visitor = {.visit = check_attempt, .context = &search};
 	struct sfit_accounting accounting = {0};
 	struct sfit_journal_file file;
-	const int journal = sfit_journal_open(state_directory);
+	sfit_auto_fd journal = sfit_journal_open(state_directory);
 	const bool ok =
 		sfit_database_open(&accounting.database, NULL) &&
 		sfit_accounting_walk(&accounting, &filter, SFIT_STEPS_NONE, &visitor, NULL) &&
@@ -83,7 +82,6 @@ static bool check_period(const char *state_directory, time_t start, time_t end)
 		 sfit_journal_write(journal, &search.reports, false, &file));
 
 	sfit_database_close(&accounting.database);
-	sfit_close(journal);
 	sfit_text_free(&search.nodes);
 	sfit_text_free(&search.reports.content);
 	return ok;

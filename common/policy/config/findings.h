@@ -29,3 +29,4 @@ void sfit_findings_format(const struct sfit_findings *findings, const char *path
 			  struct sfit_text *lines);
 
 void sfit_findings_free(struct sfit_findings *findings);
+#define sfit_auto_findings __attribute__((cleanup(sfit_findings_free))) struct sfit_findings

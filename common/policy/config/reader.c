@@ -301,7 +301,7 @@ void sfit_unknown_name(struct sfit_reader *reader, int line, const char *what, c
 		       const char *const *names, size_t count)
 {
 	const char *nearest = sfit_nearest_name(text, names, count);
-	struct sfit_text advice = {0};
+	sfit_auto_text advice = {0};
 
 	if (nearest)
 		sfit_text_printf(&advice, "did you mean \"%s\"?", nearest);
@@ -313,5 +313,4 @@ void sfit_unknown_name(struct sfit_reader *reader, int line, const char *what, c
 					 names[i]);
 	sfit_mistake(reader, line, "unknown %s %s; %s", what, sfit_quoted(reader, text),
 		     sfit_text_str(&advice));
-	sfit_text_free(&advice);
 }

@@ -150,7 +150,7 @@ const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setti
 {
 	const bool is_message = setting->kind >= SFIT_REJECT;
 	const char *at = setting->text, *start, *rest;
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 	enum sfit_field field;
 
 	if (!setting->has_placeholders)
@@ -163,7 +163,6 @@ const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setti
 			sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_NO_USER,
 								 .field = field,
 								 .setting = setting});
-			sfit_text_free(&text);
 			return NULL;
 		}
 		sfit_text_add_bytes(&text, at, start - at);

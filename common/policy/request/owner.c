@@ -68,14 +68,13 @@ static char *look_up(uid_t uid, bool with_groups)
 {
 	char buffer[USER_BUFFER_SIZE];
 	struct passwd entry, *user;
-	struct sfit_text names = {0};
+	sfit_auto_text names = {0};
 
 	if (getpwuid_r(uid, &entry, buffer, sizeof(buffer), &user) != 0 || !user)
 		return NULL;
 	sfit_text_add(&names, user->pw_name);
 	if (!with_groups || add_groups(&names, user))
 		return sfit_text_take(&names);
-	sfit_text_free(&names);
 	return NULL;
 }
 

@@ -22,12 +22,11 @@ static atomic_bool may_have_fault = true;
 // Safe in a signal handler. It writes in place, since several GPU readers may write at once.
 static void write_fault(const char *reason)
 {
-	int fd = openat(gpus_directory, SFIT_GPUS_FAULT,
-			O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	sfit_auto_fd fd = openat(gpus_directory, SFIT_GPUS_FAULT,
+				 O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
 
 	if (sfit_file_write_fd(fd, subject, strlen(subject)))
 		sfit_file_write_fd(fd, reason, strlen(reason));
-	sfit_close(fd);
 }
 
 void sfit_fault_note(const char *reason)

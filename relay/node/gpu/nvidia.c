@@ -79,11 +79,10 @@ static bool permits(const struct sfit_text *permitted, const char *stem, unsigne
 static bool permits_instance(const struct sfit_text *permitted, unsigned minor,
 			     struct sfit_nvml_device *instance)
 {
-	struct sfit_text minors = {0};
+	sfit_auto_text minors = {0};
 	unsigned gpu_instance, compute_instance;
 	char key[64];
 	const char *line;
-	bool is_permitted;
 
 	if (!CALL(DeviceGetGpuInstanceId, instance, &gpu_instance) ||
 	    !CALL(DeviceGetComputeInstanceId, instance, &compute_instance))
@@ -92,10 +91,7 @@ static bool permits_instance(const struct sfit_text *permitted, unsigned minor,
 		 compute_instance);
 	sfit_file_read(AT_FDCWD, MIG_MINORS, MIG_MINORS_MAX_LENGTH, &minors);
 	line = strstr(sfit_text_str(&minors), key);
-	is_permitted =
-		line && permits(permitted, SFIT_MIG_DEVICE, strtoul(line + strlen(key), NULL, 10));
-	sfit_text_free(&minors);
-	return is_permitted;
+	return line && permits(permitted, SFIT_MIG_DEVICE, strtoul(line + strlen(key), NULL, 10));
 }
 
 static void list(struct sfit_survey *survey, struct sfit_device device)

@@ -74,14 +74,13 @@ static bool take_job(struct reader *reader, uint32_t job_id)
 // A step's environment is the user's to write, so only the controller can say what the job has.
 static void ask_for_grant(struct reader *reader, uint32_t job_id)
 {
-	struct sfit_text gres = {0};
+	sfit_auto_text gres = {0};
 
 	for (unsigned failures = 0;
 	     sfit_job_gres(job_id, reader->node->name, &gres) == SFIT_JOB_NO_ANSWER; failures++)
 		if (!pause_for(reader, sfit_backoff(FIRST_RETRY_MS, LONGEST_RETRY_MS, failures)))
 			break;
 	reader->grant = sfit_grant_parse(sfit_text_str(&gres));
-	sfit_text_free(&gres);
 }
 
 // Whether the steps have named devices since the last call.
@@ -105,11 +104,10 @@ static bool is_confined(const struct reader *reader)
 
 static void count_slurms_gpus(struct reader *reader)
 {
-	struct sfit_text gres = {0};
+	sfit_auto_text gres = {0};
 
 	sfit_node_gres(reader->node->name, &gres);
 	reader->grant.on_node = sfit_grant_parse(sfit_text_str(&gres)).count;
-	sfit_text_free(&gres);
 }
 
 static bool choose(struct reader *reader, struct sfit_text *why)
@@ -151,28 +149,26 @@ static void read_all(struct reader *reader, double pause, struct sfit_text *why)
 // An earlier reader may have begun the tally, before the node agent was restarted.
 static void load(struct reader *reader)
 {
-	struct sfit_text line = {0};
+	sfit_auto_text line = {0};
 
 	sfit_file_read_fd(reader->tally_fd, SFIT_GPU_TALLY_MAX_LENGTH, &line);
 	sfit_gpu_tally_parse((struct sfit_span){sfit_text_str(&line), line.length}, &reader->tally);
-	sfit_text_free(&line);
 }
 
 // In place: what follows the newline is never read.
 static void save(const struct reader *reader, struct sfit_text *why)
 {
-	struct sfit_text line = {0};
+	sfit_auto_text line = {0};
 
 	sfit_gpu_tally_format(&reader->tally, &line);
 	if (!line.failed && pwrite(reader->tally_fd, line.data, line.length, 0) < 0 && !why->length)
 		sfit_fail(why, "cannot write to the spool: %m");
-	sfit_text_free(&line);
 }
 
 static void keep_reading(struct reader *reader)
 {
 	const double began = sfit_moment_now().monotonic;
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 	bool is_open = false, had_failed = false;
 	double pause;
 
@@ -194,7 +190,6 @@ static void keep_reading(struct reader *reader)
 		if (is_open && !had_failed)
 			sfit_fault_clear();
 	} while (is_open && pause_for(reader, (int64_t)(pause * 1000)));
-	sfit_text_free(&why);
 }
 
 void sfit_read_gpus(const struct sfit_this_node *node, uint32_t job_id)

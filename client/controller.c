@@ -89,11 +89,6 @@ int sfit_controller_call(enum sfit_call call, const char *payload, struct sfit_t
 	return code;
 }
 
-int sfit_controller_offer(const char *report)
-{
-	return sfit_controller_call(SFIT_CALL_report, report, NULL);
-}
-
 const char *sfit_controller_explain(int answer)
 {
 	switch (answer) {

@@ -11,9 +11,6 @@ bool sfit_controller_answers(void);
 // an SFIT_ANSWER_*, or another of Slurm's error codes. After a failure, `answer` has whole parts.
 int sfit_controller_call(enum sfit_call call, const char *payload, struct sfit_text *answer);
 
-// The same, for a node's report.
-int sfit_controller_offer(const char *report);
-
 // What an answer other than SFIT_ANSWER_STORED means, for a log.
 const char *sfit_controller_explain(int answer);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/describe.h"
 
+#include "client/controller.h"
 #include "common/util/hash.h"
 #include "common/policy/cluster/description.h"
 #include "common/util/clock.h"
@@ -286,11 +287,20 @@ bool sfit_describe_cluster(struct sfit_describer *describer, struct sfit_text *t
 	return is_loaded && (!text->failed || sfit_fail(why, "out of memory"));
 }
 
-void sfit_describer_free(struct sfit_describer *describer)
+struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why)
 {
-	if (describer->conf)
-		slurm_free_conf(describer->conf);
-	slurm_free_reservation_info_msg(describer->reservations);
-	sfit_node_shapes_free(&describer->shapes);
-	*describer = (struct sfit_describer){0};
+	struct sfit_describer describer = {0};
+	struct sfit_cluster *cluster = NULL;
+	sfit_auto_text text = {0};
+
+	if (!sfit_controller_answers())
+		sfit_fail(why, "no Slurm controller answers; see \"scontrol ping\"");
+	else if (sfit_describe_cluster(&describer, &text, why) &&
+		 !(cluster = sfit_description_read(text.data, text.length)))
+		sfit_fail(why, "cannot make sense of the controller's description of the cluster");
+	if (describer.conf)
+		slurm_free_conf(describer.conf);
+	slurm_free_reservation_info_msg(describer.reservations);
+	sfit_node_shapes_free(&describer.shapes);
+	return cluster;
 }

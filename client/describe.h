@@ -4,6 +4,7 @@
 #pragma once
 
 #include "client/shapes.h"
+#include "common/policy/cluster/cluster.h"
 
 // Keeps what seldom changes from one description to the next. Start from {0}.
 struct sfit_describer {
@@ -19,4 +20,6 @@ struct sfit_describer {
 // it.
 bool sfit_describe_cluster(struct sfit_describer *describer, struct sfit_text *text,
 			   struct sfit_text *why);
-void sfit_describer_free(struct sfit_describer *describer);
+
+// The same description, read as the plugin reads it. For sfit_cluster_free(); NULL on failure.
+struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why);

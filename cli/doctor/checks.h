@@ -2,12 +2,34 @@
 // The checks of `sfit doctor`. Each reads slurm_conf, so sfit_client_init() comes first.
 #pragma once
 
-#include "cli/doctor/diagnosis.h"
 #include "cli/files/policy_file.h"
 #include "common/policy/policy.h"
 
 // A report or a record that is this late is stuck.
 #define SFIT_BACKLOG_SECONDS 30
+
+enum sfit_grade {
+	SFIT_GRADE_PROBLEM, // limits or records do not work as they should
+	SFIT_GRADE_WARNING, // they work, but the admin should know
+	SFIT_GRADE_PASSED,  // this and the next have no fix, and are shown only with --verbose
+	SFIT_GRADE_NOT_CHECKED,
+};
+
+struct sfit_diagnosis {
+	bool verbose;
+	unsigned problems;
+	unsigned warnings;
+};
+
+// Prints what a check has found, and counts it. Any text may come from a file or a daemon.
+void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *fix,
+		   const char *format, ...) SFIT_PRINTF(4, 5);
+
+#define sfit_problem(...) sfit_diagnose(SFIT_GRADE_PROBLEM, __VA_ARGS__)
+#define sfit_warning(...) sfit_diagnose(SFIT_GRADE_WARNING, __VA_ARGS__)
+#define sfit_passed(diagnosis, ...) sfit_diagnose(SFIT_GRADE_PASSED, diagnosis, NULL, __VA_ARGS__)
+#define sfit_not_checked(diagnosis, ...)                                                           \
+	sfit_diagnose(SFIT_GRADE_NOT_CHECKED, diagnosis, NULL, __VA_ARGS__)
 
 // Whether the plugins and the relay are named in Slurm's config, installed, and built for it.
 void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis);
@@ -37,11 +59,8 @@ struct sfit_label sfit_doctor_check_policy_file(struct sfit_diagnosis *diagnosis
 void sfit_doctor_check_policy(struct sfit_diagnosis *diagnosis, const struct sfit_status *status,
 			      const struct sfit_loaded_policy *loaded, const char *digest);
 
-// Reports that wait on this host.
+// Reports that wait on this host, and GPUs that are not measured.
 void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis);
-
-// Why the GPUs of the node with that spool are not measured, if so.
-void sfit_doctor_check_gpus(struct sfit_diagnosis *diagnosis, const char *spool);
 
 // slurmdbd and its settings. Returns whether it answers, which the last two checks need.
 bool sfit_doctor_check_database(struct sfit_diagnosis *diagnosis,

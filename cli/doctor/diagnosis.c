@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/doctor/diagnosis.h"
+#include "cli/doctor/checks.h"
 
 #include <stdio.h>
 #include <string.h>

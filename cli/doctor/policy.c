@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Checks sfit.yaml, the policy in force, and the plugin's description of the cluster.
 #include "cli/doctor/checks.h"
-#include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
 #include "client/controller.h"
+#include "client/describe.h"
 
 #include <stdlib.h>
 #include <string.h>

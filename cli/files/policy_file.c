@@ -5,7 +5,7 @@
 #include "client/compat.h"
 #include "client/controller.h"
 #include "common/util/file.h"
-#include "common/util/digest.h"
+#include "common/util/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +28,7 @@ static enum sfit_load_status parse(struct sfit_text *content, int error,
 	} else if (!error) {
 		loaded->policy =
 			sfit_config_read(content->data, content->length, &loaded->findings);
-		loaded->digest = sfit_config_digest(content->data, content->length);
+		loaded->digest = sfit_digest(content->data, content->length);
 	}
 	sfit_text_free(content);
 	if (loaded->policy)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
-#include "cli/policy/cluster.h"
 #include "cli/policy/compare.h"
+#include "client/describe.h"
 #include "common/sizing/phrase.h"
 
 #include <getopt.h>

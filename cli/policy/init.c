@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // sfit init: a first policy, which changes nothing until it is edited.
 #include "cli/commands.h"
-#include "cli/policy/cluster.h"
 #include "client/compat.h"
+#include "client/describe.h"
 #include "common/util/file.h"
 #include "common/policy/config/config.h"
 

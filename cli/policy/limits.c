@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
-#include "cli/policy/cluster.h"
+#include "client/describe.h"
 #include "common/policy/request/owner.h"
 
 #include <getopt.h>
@@ -230,7 +230,7 @@ static bool find_owner(struct view *view)
 {
 	const char *name = view->limits.user;
 	const struct passwd *user = name ? getpwnam(name) : getpwuid(getuid());
-	char *names = user ? sfit_names_of(user->pw_uid) : NULL;
+	char *names = user ? sfit_names_of(user->pw_uid, true) : NULL;
 
 	if (!names && name) {
 		fprintf(stderr, "sfit limits: this host knows no user %s\n", name);

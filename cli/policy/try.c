@@ -6,9 +6,9 @@
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
-#include "cli/policy/cluster.h"
 #include "cli/sbatch/sbatch.h"
 #include "client/controller.h"
+#include "client/describe.h"
 #include "client/session.h"
 #include "common/sizing/history_file.h"
 #include "common/util/file.h"
@@ -150,7 +150,7 @@ static bool read_script(struct command *command)
 static bool find_owner(struct command *command)
 {
 	const struct passwd *entry = command->user ? getpwnam(command->user) : getpwuid(getuid());
-	char *known = entry ? sfit_names_of(entry->pw_uid) : NULL;
+	char *known = entry ? sfit_names_of(entry->pw_uid, true) : NULL;
 	const char *names = known ? known : command->user;
 
 	if (!known && command->user && !command->extra_groups.length)

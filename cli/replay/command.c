@@ -4,9 +4,9 @@
 #include "cli/files/policy_file.h"
 #include "cli/output/progress.h"
 #include "cli/policy/accounts.h"
-#include "cli/policy/cluster.h"
 #include "cli/replay/replay.h"
 #include "cli/report/selection.h"
+#include "client/describe.h"
 #include "common/policy/model.h"
 
 #include <fcntl.h>

@@ -43,7 +43,7 @@ static struct sfit_owner *find_owner(struct sfit_replay *replay,
 {
 	const bool tests_groups = sfit_policy_tested_fields(replay->policy) & SFIT_BIT(SFIT_GROUP);
 	const struct passwd *entry = tests_groups ? getpwnam(user->name) : NULL;
-	char *names = entry ? sfit_names_of(entry->pw_uid) : NULL;
+	char *names = entry ? sfit_names_of(entry->pw_uid, true) : NULL;
 	struct sfit_owner *owner = sfit_owner_parse(
 		sfit_pool_printf(&replay->pool, "%s%s%s", names ? names : user->name,
 				 *user->group ? ":" : "", user->group));

@@ -3,8 +3,8 @@
 
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
-#include "cli/policy/cluster.h"
 #include "client/controller.h"
+#include "client/describe.h"
 #include "common/policy/request/owner.h"
 #include "common/sizing/fit.h"
 
@@ -44,7 +44,7 @@ static void learn_owner(const struct sfit_attempt *job)
 	sfit_known_accounts_free(&cache.accounts);
 	sfit_known_accounts_start(&cache.accounts, job->user);
 	if (sfit_policy_tested_fields(site_policy()) & SFIT_BIT(SFIT_GROUP)) {
-		char *names = sfit_names_of(job->uid);
+		char *names = sfit_names_of(job->uid, true);
 
 		free(cache.names);
 		cache.names = names ? sfit_owner_parse(names) : NULL;

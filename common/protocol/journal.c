@@ -42,16 +42,10 @@ int sfit_journal_open(const char *state_directory)
 	return open(path, flags);
 }
 
-static void format_checksum(char checksum[CHECKSUM_LENGTH + 1], const char *bytes, size_t length)
-{
-	snprintf(checksum, CHECKSUM_LENGTH + 1, "%016" PRIx64, sfit_hash(bytes, length));
-}
-
 void sfit_journal_add(struct sfit_journal_batch *batch, time_t received, const char *report,
 		      size_t length)
 {
 	struct sfit_text *content = &batch->content;
-	char checksum[CHECKSUM_LENGTH + 1];
 
 	if (!batch->count)
 		sfit_text_add(content, HEADER_WORD "1\n");
@@ -64,8 +58,9 @@ void sfit_journal_add(struct sfit_journal_batch *batch, time_t received, const c
 			 (int)length, report);
 	if (content->failed)
 		return;
-	format_checksum(checksum, content->data + checked, content->length - checked - 1);
-	memcpy(content->data + line, checksum, CHECKSUM_LENGTH);
+	memcpy(content->data + line,
+	       sfit_digest(content->data + checked, content->length - checked - 1).text,
+	       CHECKSUM_LENGTH);
 }
 
 static bool has_room(int journal)
@@ -178,13 +173,10 @@ bool sfit_journal_measure(int journal, struct sfit_journal_size *size)
 // Returns where the line's report starts, or NULL if the line is not as it was written.
 static const char *check_line(const char *line, const char *end, int64_t *received)
 {
-	char checksum[CHECKSUM_LENGTH + 1];
-
 	if (end - line <= CHECKSUM_LENGTH || line[CHECKSUM_LENGTH] != ' ')
 		return NULL;
 	const char *checked = line + CHECKSUM_LENGTH + 1;
-	format_checksum(checksum, checked, end - checked);
-	if (memcmp(line, checksum, CHECKSUM_LENGTH) != 0)
+	if (memcmp(line, sfit_digest(checked, end - checked).text, CHECKSUM_LENGTH) != 0)
 		return NULL;
 	return take_number(checked, ' ', received);
 }

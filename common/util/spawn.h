@@ -10,9 +10,6 @@
 
 #include <sys/types.h>
 
-// How long to wait for a relay that detaches at once.
-#define SFIT_DETACH_WAIT_MS 2000
-
 struct sfit_child {
 	pid_t pid;  // 0 once reaped
 	int socket; // our end of its stdin, stdout and stderr; never blocks, closed on exec

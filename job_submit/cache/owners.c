@@ -102,7 +102,7 @@ static void store(uid_t uid, char *names, bool has_groups)
 static void refresh(uid_t uid)
 {
 	bool with_groups = depth == SFIT_NAMES_AND_GROUPS;
-	char *names = with_groups ? sfit_names_of(uid) : sfit_name_of(uid);
+	char *names = sfit_names_of(uid, with_groups);
 
 	if (names)
 		store(uid, names, with_groups);

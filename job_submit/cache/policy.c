@@ -2,7 +2,7 @@
 // The thread that watches sfit.yaml, and keeps a copy of the last good one under StateSaveLocation.
 #include "common/policy/config/config.h"
 #include "common/policy/model.h"
-#include "common/util/digest.h"
+#include "common/util/hash.h"
 #include "common/util/file.h"
 #include "job_submit/cache/current.h"
 
@@ -101,7 +101,7 @@ static struct sfit_loaded *parse(const struct reading *reading, const struct sfi
 		return NULL;
 	}
 	loaded->policy = policy;
-	loaded->digest = sfit_config_digest(bytes, reading->content.length);
+	loaded->digest = sfit_digest(bytes, reading->content.length);
 	loaded->since = time(NULL);
 	if (reading->is_public)
 		sfit_text_add_bytes(&loaded->content, bytes, reading->content.length);

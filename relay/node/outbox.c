@@ -32,7 +32,7 @@ static int offer(int outbox, const char *name)
 			sfit_node_report_parse(sfit_text_str(&line), line.length, &report, &why);
 
 		if (status == SFIT_LINE_OK || status == SFIT_LINE_NEWER)
-			answer = sfit_controller_offer(sfit_text_str(&line));
+			answer = sfit_controller_call(SFIT_CALL_report, sfit_text_str(&line), NULL);
 		else
 			sfit_log_error("dropped the report %s: %s", name, sfit_text_str(&why));
 		if (answer == DONE && unlinkat(outbox, name, 0) != 0 && errno != ENOENT)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // TRES strings, range expressions, and descriptions that no Slurm command would send.
-#include "common/util/digest.h"
+#include "common/util/hash.h"
 #include "common/policy/request/count.h"
 #include "common/policy/request/desc.h"
 #include "common/policy/request/owner.h"
@@ -182,7 +182,7 @@ TEST(an_owner_is_a_name_and_groups)
 
 TEST(the_digest_is_fnv_1a)
 {
-	assert_string_equal(sfit_config_digest("foobar", 6).text, "85944171f73967e8");
+	assert_string_equal(sfit_digest("foobar", 6).text, "85944171f73967e8");
 }
 
 int main(void)

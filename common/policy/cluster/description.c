@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/cluster/description.h"
 
-#include "common/util/digest.h"
+#include "common/util/hash.h"
 #include "common/policy/job/pattern.h"
 
 #include <stdlib.h>
@@ -100,7 +100,7 @@ struct reader {
 
 void sfit_description_seal(struct sfit_text *text)
 {
-	sfit_text_printf(text, "end\t%s\n", sfit_config_digest(text->data, text->length).text);
+	sfit_text_printf(text, "end\t%s\n", sfit_digest(text->data, text->length).text);
 }
 
 static bool is_sealed(const char *bytes, size_t length)
@@ -109,7 +109,7 @@ static bool is_sealed(const char *bytes, size_t length)
 
 	return length > END_LINE_BYTES + strlen(SFIT_DESCRIPTION_HEADER) &&
 	       memcmp(bytes, SFIT_DESCRIPTION_HEADER "\n", sizeof(SFIT_DESCRIPTION_HEADER)) == 0 &&
-	       memcmp(bytes + length - 17, sfit_config_digest(bytes, body).text, 16) == 0;
+	       memcmp(bytes + length - 17, sfit_digest(bytes, body).text, 16) == 0;
 }
 
 static int64_t number(struct reader *reader, const char *text, int64_t most)

@@ -64,7 +64,7 @@ static bool add_groups(struct sfit_text *names, const struct passwd *user)
 	return ok;
 }
 
-static char *look_up(uid_t uid, bool with_groups)
+char *sfit_names_of(uid_t uid, bool with_groups)
 {
 	char buffer[USER_BUFFER_SIZE];
 	struct passwd entry, *user;
@@ -76,16 +76,6 @@ static char *look_up(uid_t uid, bool with_groups)
 	if (!with_groups || add_groups(&names, user))
 		return sfit_text_take(&names);
 	return NULL;
-}
-
-char *sfit_names_of(uid_t uid)
-{
-	return look_up(uid, true);
-}
-
-char *sfit_name_of(uid_t uid)
-{
-	return look_up(uid, false);
 }
 
 // Not getpwent(): its position is shared with slurmctld's own walk for AllowGroups.

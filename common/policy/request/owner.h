@@ -22,10 +22,8 @@ void sfit_request_set_owner(struct sfit_request *request, const struct sfit_owne
 // The functions below ask the name service, and so may block.
 
 // "USER:GROUP:GROUP...", for free(). NULL if the user is unknown or the service fails.
-char *sfit_names_of(uid_t uid);
-
-// The same without the groups, which cost the service far more.
-char *sfit_name_of(uid_t uid);
+// The groups cost the service far more than the name.
+char *sfit_names_of(uid_t uid, bool with_groups);
 
 void sfit_names_each_local_user(void (*visit)(uid_t uid));
 void sfit_names_visit_user(const char *user, void (*visit)(uid_t uid));

@@ -3,8 +3,6 @@
 // it runs leaves one more row each time, of which the last stands for the attempt.
 #pragma once
 
-#include "common/sizing/kind.h"
-#include "common/sizing/run.h"
 #include "common/sizing/past_run.h"
 #include "common/policy/job/sizing.h"
 #include "common/record/comment.h"

@@ -2,7 +2,6 @@
 #include "client/shapes.h"
 
 #include "common/policy/job/pattern.h"
-#include "common/policy/job/pool.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cli/files/policy_file.h"
-#include "common/policy/policy.h"
 
 // A report or a record that is this late is stuck.
 #define SFIT_BACKLOG_SECONDS 30

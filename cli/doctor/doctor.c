@@ -4,7 +4,6 @@
 #include "cli/doctor/checks.h"
 #include "client/session.h"
 #include "common/sizing/phrase.h"
-#include "common/util/units.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -4,7 +4,6 @@
 #include "cli/files/slurm_conf.h"
 #include "client/compat.h"
 #include "common/policy/job/pattern.h"
-#include "common/util/units.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -3,7 +3,6 @@
 #include "cli/doctor/slurm_files.h"
 #include "client/job.h"
 #include "common/measure/outbox.h"
-#include "common/measure/spool.h"
 #include "common/measure/gpu_files.h"
 #include "common/util/file.h"
 

@@ -2,7 +2,6 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/slurm_files.h"
 #include "cli/accounting/query.h"
-#include "client/compat.h"
 #include "common/util/clock.h"
 
 #include <signal.h>

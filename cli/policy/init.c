@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // sfit init: a first policy, which changes nothing until it is edited.
 #include "cli/commands.h"
-#include "client/compat.h"
 #include "client/describe.h"
 #include "common/util/file.h"
 #include "common/policy/config/config.h"

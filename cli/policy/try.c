@@ -2,17 +2,14 @@
 // sfit try: the verdict that the plugin would give a request, and why.
 #include "cli/policy/try.h"
 
-#include "common/policy/request/desc.h"
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
 #include "cli/sbatch/sbatch.h"
 #include "client/controller.h"
 #include "client/describe.h"
-#include "client/session.h"
 #include "common/sizing/history_file.h"
 #include "common/util/file.h"
-#include "common/policy/job/pattern.h"
 #include "common/policy/request/owner.h"
 
 #include <errno.h>

@@ -9,7 +9,6 @@
 #include "relay/log.h"
 #include "relay/relay.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

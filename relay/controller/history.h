@@ -4,7 +4,6 @@
 #pragma once
 
 #include "client/attempt.h"
-#include "common/sizing/past_run.h"
 #include "common/util/spawn.h"
 
 #include <sys/stat.h>

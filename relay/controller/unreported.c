@@ -7,7 +7,6 @@
 #include "client/accounting.h"
 #include "client/controller.h"
 #include "common/protocol/journal.h"
-#include "common/record/node_report.h"
 #include "common/util/clock.h"
 #include "common/util/file.h"
 

@@ -2,7 +2,6 @@
 #include "common/policy/cluster/description.h"
 
 #include "common/util/hash.h"
-#include "common/policy/job/pattern.h"
 
 #include <stdlib.h>
 #include <string.h>

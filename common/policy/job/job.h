@@ -3,7 +3,6 @@
 // a word (text).
 #pragma once
 
-#include "common/util/text.h"
 #include "common/policy/job/field.h"
 #include "common/policy/job/pool.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "relay/node/gpu/reader.h"
 
-#include "client/compat.h"
 #include "client/job.h"
 #include "common/util/file.h"
 #include "common/measure/gpu_files.h"

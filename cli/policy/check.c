@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
 #include "cli/policy/compare.h"
+#include "cli/policy/lending.h"
 #include "client/describe.h"
 #include "common/sizing/phrase.h"
 
@@ -71,6 +72,7 @@ static bool add_warnings(struct sfit_loaded_policy *loaded, bool is_offline)
 		return false;
 	sfit_check_names(loaded->policy, cluster, &loaded->findings);
 	sfit_compare_with_cluster(loaded->policy, cluster, &loaded->findings);
+	sfit_check_sizing(loaded->policy, cluster, &loaded->findings);
 	sfit_find_loopholes(loaded->policy, cluster, &loaded->findings);
 	sfit_cluster_free(cluster);
 	return true;

@@ -6,10 +6,12 @@
 #include "common/util/clock.h"
 #include "relay/background.h"
 #include "relay/log.h"
+#include "relay/node/lending.h"
 #include "relay/node/outbox.h"
 #include "relay/node/running.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -19,16 +21,19 @@
 #define LONGEST_RETRY_MS 60000
 #define MOST_FAILURES 15 // about ten minutes of retries
 
-// A sweep looks for reports that no step has called about, and for jobs that left without one.
+// A sweep sends the reports that no step has asked to have sent, and reports the jobs that left
+// the node without a report.
 #define SWEEP_EVERY_MS 15000
 
-// A job may hold a node for days without a step there, so after a while it is asked about seldom.
+// A job may hold a node for days without a step there. After this long, ask slurmctld about it
+// only in every 20th sweep.
 #define LONG_IDLE_SECONDS 120
 #define SWEEPS_PER_LONG_IDLE 20
 
 static unsigned sweeps;
 static bool controller_is_silent; // in this sweep
 
+static const char *why_not_lend;
 static unsigned failed_retries;
 static int64_t next_retry; // 0 unless a report is left in an outbox
 
@@ -90,7 +95,8 @@ static void send_reports(const struct sfit_this_node *node, bool is_retry)
 	next_retry = sfit_clock_ms() + pause / 2 + sfit_random_below(pause / 2);
 }
 
-// A caller's report is on disk before it connects, so one sending serves all callers.
+// A caller is a step or an epilog that waits in sfit_spool_call_agent(). Its report is in the
+// outbox before it connects, so sending the outboxes once serves all callers.
 static void serve_callers(const struct sfit_this_node *node, int listener, int64_t deadline)
 {
 	int callers[MAX_CALLERS];
@@ -124,10 +130,17 @@ static void send_update(const struct sfit_this_node *node, struct sfit_updater *
 		.records = sfit_spool_open(&spool, node->spool_path, NULL) && has_room(&spool),
 		.gpus = node->gpu_devices.length > 0,
 		.scratch = node->options.scratch != NULL};
+
+	const char *why_not = updater->can.records ? why_not_lend : "its spool cannot be written";
+
+	updater->can.lends = !why_not;
+	snprintf(updater->can.why_not_lend, sizeof(updater->can.why_not_lend), "%s",
+		 why_not ? why_not : "");
 	sfit_updater_tend(updater, &spool);
 	sfit_spool_close(&spool);
 }
 
+// `a` is 0 for never.
 static int64_t earlier(int64_t a, int64_t b)
 {
 	return a && a < b ? a : b;
@@ -148,6 +161,7 @@ void sfit_run_sender(const struct sfit_this_node *node, uint32_t unused __attrib
 		return;
 	report_abandoned_jobs(node, NULL);
 	slurm_init(NULL);
+	why_not_lend = sfit_why_node_cannot_lend();
 	sfit_spool_open(&spool, node->spool_path, NULL);
 
 	struct sfit_updater updater = sfit_updater_start(node->name, &spool);

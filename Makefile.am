@@ -28,9 +28,8 @@ libcli_a_SOURCES = \
 	cli/doctor/checks.h \
 	cli/doctor/controller.c \
 	cli/doctor/database.c \
-	cli/doctor/diagnosis.c cli/doctor/diagnosis.h \
+	cli/doctor/diagnosis.c \
 	cli/doctor/doctor.c \
-	cli/doctor/gpus.c \
 	cli/doctor/nodes.c \
 	cli/doctor/plugins.c \
 	cli/doctor/policy.c \
@@ -47,7 +46,6 @@ libcli_a_SOURCES = \
 	cli/output/terminal.c cli/output/terminal.h \
 	cli/policy/accounts.c cli/policy/accounts.h \
 	cli/policy/check.c \
-	cli/policy/cluster.c cli/policy/cluster.h \
 	cli/policy/compare.c cli/policy/compare.h \
 	cli/policy/init.c \
 	cli/policy/lending.c cli/policy/lending.h \
@@ -297,7 +295,6 @@ libpolicy_a_SOURCES = \
 
 libutil_a_SOURCES = \
 	common/util/clock.h \
-	common/util/digest.h \
 	common/util/file.c common/util/file.h \
 	common/util/hash.h \
 	common/util/line.c common/util/line.h \

@@ -2,19 +2,16 @@
 // sfit try: the verdict that the plugin would give a request, and why.
 #include "cli/policy/try.h"
 
-#include "common/policy/request/desc.h"
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
 #include "cli/policy/accounts.h"
-#include "cli/policy/cluster.h"
 #include "cli/policy/lending.h"
 #include "cli/sbatch/sbatch.h"
 #include "client/controller.h"
-#include "client/session.h"
+#include "client/describe.h"
 #include "common/sizing/history_file.h"
 #include "common/sizing/lenders.h"
 #include "common/util/file.h"
-#include "common/policy/job/pattern.h"
 #include "common/policy/request/owner.h"
 
 #include <errno.h>
@@ -152,7 +149,7 @@ static bool read_script(struct command *command)
 static bool find_owner(struct command *command)
 {
 	const struct passwd *entry = command->user ? getpwnam(command->user) : getpwuid(getuid());
-	char *known = entry ? sfit_names_of(entry->pw_uid) : NULL;
+	char *known = entry ? sfit_names_of(entry->pw_uid, true) : NULL;
 	const char *names = known ? known : command->user;
 
 	if (!known && command->user && !command->extra_groups.length)
@@ -187,12 +184,11 @@ static void add_defaults(struct command *command, struct sfit_request *request)
 
 static void ask_for_runs(const struct sfit_kind *kind, struct sfit_history *history)
 {
-	struct sfit_text said = {0};
+	sfit_auto_text said = {0};
 
 	sfit_controller_call(SFIT_CALL_runs, kind->name, &said);
 	for (char *rest = said.data; rest && *rest;)
 		sfit_history_read_line(strsep(&rest, "\n"), history);
-	sfit_text_free(&said);
 }
 
 static int64_t smallest_lender(const struct sfit_cluster *cluster,
@@ -303,11 +299,10 @@ static bool judge(struct command *command, job_desc_msg_t *desc)
 
 static bool is_in_force(const struct sfit_loaded_policy *loaded)
 {
-	struct sfit_text words = {0};
+	sfit_auto_text words = {0};
 	bool is_other = sfit_controller_status(&words, NULL) == SFIT_PROBE_ANSWERED &&
 			!strstr(sfit_text_str(&words), loaded->digest.text);
 
-	sfit_text_free(&words);
 	return !is_other;
 }
 

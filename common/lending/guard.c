@@ -20,11 +20,7 @@
 #define POOL_FILE "pool"
 #define STAT_SIZE 8192
 
-// The guard evicts when less than 1/32 of the pool is free, within these bounds.
-#define LEAST_MARGIN (32 * SFIT_MIB)
-#define MOST_MARGIN (4096 * SFIT_MIB)
-
-// It looks again before jobs that grow this fast could have filled the pool.
+// The guard looks again before jobs that grow this fast could have filled the pool.
 #define GROWTH_PER_CPU_AND_MS (4 * SFIT_MIB)
 #define MOST_GROWING_CPUS 16
 #define SHORTEST_PAUSE_MS 2
@@ -217,7 +213,7 @@ int sfit_guard_look(int jobs, struct sfit_text *log)
 	int pause = -1;
 
 	if (open_pool(jobs, &pool)) {
-		const double margin = fmin(fmax(pool.size / 32, LEAST_MARGIN), MOST_MARGIN);
+		const double margin = sfit_eviction_margin(pool.size / SFIT_MIB) * SFIT_MIB;
 		const double room = pool.size - margin - held_in(pool.directory, ".", pool.unified);
 
 		// While the node is short, the kernel must not kill a job that has its full

@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/sizing/victim.h"
 
+#include <math.h>
 #include <stdbool.h>
+
+#define LEAST_MARGIN_MIB 32
+#define MOST_MARGIN_MIB 4096
+
+double sfit_eviction_margin(double pool_mib)
+{
+	return fmin(fmax(pool_mib / 32, LEAST_MARGIN_MIB), MOST_MARGIN_MIB);
+}
 
 static bool goes_before(const struct sfit_borrower *a, const struct sfit_borrower *b,
 			double shortfall)

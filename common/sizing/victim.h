@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Which job gives way when a node that lends memory runs short. The guard and replay both use this.
+// When a node that lends memory is short of it, and which job then gives way. The guard and replay
+// both use this.
 #pragma once
 
 #include <stddef.h>
+
+// The MiB that the guard keeps free, of a pool of that many.
+double sfit_eviction_margin(double pool_mib);
 
 // A job whose reservation was lowered. It borrows while it holds more than that.
 struct sfit_borrower {

@@ -79,12 +79,32 @@ struct sfit_comparison sfit_compare_with_history(const struct sfit_accepted_job 
 	return result;
 }
 
-// Whether the run had the job's partition, GPUs and CPUs. A run with more CPUs seldom needs less
-// memory, so a reservation counts that too.
-static bool is_like(const struct sfit_comparison *comparison, const struct sfit_past_run *run,
-		    bool is_reservation)
+static bool shows_need(const struct sfit_past_run *run)
 {
-	if (run->setup != comparison->setup || run->cpus < comparison->fewest_cpus)
+	// A run that timed out was measured for as long as the job may run.
+	return run->flags & SFIT_PAST_LACKED_TIME ? run->need : run->flags & SFIT_PAST_PROVES_MEM;
+}
+
+// The CPUs of the runs that a reservation goes by: the job's, or else the most that a run had.
+static int64_t cpus_to_go_by(const struct sfit_comparison *comparison)
+{
+	int64_t most = 0;
+
+	for (size_t i = comparison->count; i-- && most < comparison->fewest_cpus;) {
+		const struct sfit_past_run *run = &comparison->runs[i];
+
+		if (run->setup == comparison->setup && shows_need(run))
+			most = sfit_larger(most, run->cpus);
+	}
+	return most ? sfit_smaller(most, comparison->fewest_cpus) : comparison->fewest_cpus;
+}
+
+// Whether the run had the job's partition and GPUs, and those CPUs. A run with more CPUs seldom
+// needs less memory, so a reservation counts that too.
+static bool is_like(const struct sfit_comparison *comparison, const struct sfit_past_run *run,
+		    int64_t cpus, bool is_reservation)
+{
+	if (run->setup != comparison->setup || run->cpus < cpus)
 		return false;
 	return is_reservation ||
 	       (run->flags & SFIT_PAST_WHOLE_NODES ? run->nodes == comparison->nodes
@@ -93,13 +113,14 @@ static bool is_like(const struct sfit_comparison *comparison, const struct sfit_
 
 // In MiB of the job's memory option, or in seconds.
 static struct sfit_use use_of(const struct sfit_comparison *comparison,
-			      const struct sfit_past_run *run, const struct sfit_resource *resource)
+			      const struct sfit_past_run *run, const struct sfit_resource *resource,
+			      double growth)
 {
 	const unsigned proves = resource->is_time ? SFIT_PAST_PROVES_TIME : SFIT_PAST_PROVES_MEM;
 	const unsigned keeps = resource->is_time ? SFIT_PAST_KEEPS_TIME : SFIT_PAST_KEEPS_MEM;
 	// Memory that a run had on more nodes must now fit on fewer.
 	const double scale =
-		resource->is_time ? 60 : fmax(run->nodes / (double)comparison->nodes, 1);
+		resource->is_time ? 60 : growth * fmax(run->nodes / (double)comparison->nodes, 1);
 	const double used = resource->is_time ? run->seconds : run->need * scale / resource->parts;
 	const uint32_t had = sfit_run_had(run, resource);
 
@@ -146,6 +167,10 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 		sfit_demand_for(resource->is_time ? SFIT_OF_TIME : SFIT_OF_MEMORY,
 				(double)resource->value * unit, resource->parts);
 	const double highest = sfit_highest_worthwhile(&demand, thresholds);
+	const int64_t cpus = is_reservation ? cpus_to_go_by(comparison) : comparison->fewest_cpus;
+	// Memory seldom grows faster than the number of CPUs.
+	const double growth =
+		cpus < comparison->fewest_cpus ? (double)comparison->fewest_cpus / (double)cpus : 1;
 	bool has_several_jobs = false;
 	uint32_t like_job = 0;
 
@@ -155,16 +180,16 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 	// Newest first: the newest run usually shows already that the request is not too large.
 	for (size_t i = comparison->count; i--;) {
 		const struct sfit_past_run *run = &comparison->runs[i];
-		struct sfit_use use = use_of(comparison, run, resource);
+		struct sfit_use use = use_of(comparison, run, resource, growth);
 
 		if (use.used > highest)
 			return little_gain;
-		// A run that timed out was measured for as long as the job may run.
 		if (is_reservation && run->flags & SFIT_PAST_LACKED_TIME)
-			use.finding = run->need ? SFIT_HAD_ENOUGH : SFIT_USED_AT_LEAST;
+			use.finding = shows_need(run) ? SFIT_HAD_ENOUGH : SFIT_USED_AT_LEAST;
 		sfit_demand_add(&demand, use);
 		lowered->runs += use.used > 0 || use.finding == SFIT_HAD_ENOUGH;
-		if (use.finding == SFIT_HAD_ENOUGH && is_like(comparison, run, is_reservation)) {
+		if (use.finding == SFIT_HAD_ENOUGH &&
+		    is_like(comparison, run, cpus, is_reservation)) {
 			has_several_jobs |= demand.like_runs++ && run->job_id != like_job;
 			like_job = run->job_id;
 		}
@@ -180,7 +205,7 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 		return little_gain;
 	lowered->value = (int64_t)ceil(estimate.enough / unit);
 	lowered->highest_worthwhile = (int64_t)(highest / unit);
-	lowered->used = demand.used * resource->parts;
+	lowered->used = demand.used * resource->parts / growth;
 	return NULL;
 }
 

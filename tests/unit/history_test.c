@@ -334,6 +334,20 @@ TEST(a_reservation_nears_the_largest_need_as_runs_add_up)
 	expect_reserved(USUAL, 0);
 }
 
+TEST(a_reservation_grows_with_cpus_that_no_run_had)
+{
+	struct sfit_run on_eight = run_of(SFIT_COMPLETED, 10000, 1000);
+
+	complete(10000, 1000, 20);
+	expect_reserved("cpus-per-task=2 mem=10000", 1600);
+	expect_reserved("cpus-per-task=8 mem=10000", 2600); // 10000 / 20 + 2200 * 19 / 20 = 2590
+	expect_reserved("cpus-per-task=8 mem-per-cpu=1250", 330);
+	expect_reserved("cpus-per-task=40 mem=10000", 0);
+	on_eight.cpus = on_eight.cpus_asked = 8;
+	remember(on_eight, 1, false);
+	expect_reserved("cpus-per-task=8 mem=10000", 3000);
+}
+
 TEST(some_jobs_get_no_lower_reservation)
 {
 	partition = "main";
@@ -343,7 +357,6 @@ TEST(some_jobs_get_no_lower_reservation)
 	expect_reserved("partition=main cpus-per-task=4 mem=120", 0);
 	expect_reserved("partition=main cpus-per-task=4 mem=0", 0);
 	expect_reserved("partition=main cpus-per-task=4 mem=400 exclusive", 0);
-	expect_reserved("partition=main cpus-per-task=6 mem=400", 0);
 	use_cluster(ON_THREADS " slurm.max_mem_per_cpu=100\n");
 	expect_reserved("partition=main cpus-per-task=1 mem=400", 0);
 }
@@ -542,6 +555,7 @@ int main(void)
 		AFRESH(a_session_that_reaches_its_limit_has_not_died),
 		AFRESH(a_name_stays_text),
 		AFRESH(a_reservation_nears_the_largest_need_as_runs_add_up),
+		AFRESH(a_reservation_grows_with_cpus_that_no_run_had),
 		AFRESH(some_jobs_get_no_lower_reservation),
 		AFRESH(a_reservation_is_above_any_limit_that_had_an_oom_kill),
 		AFRESH(a_time_out_counts_as_a_run_and_a_failure_only_by_its_need),

@@ -60,12 +60,16 @@ libcli_a_SOURCES = \
 	cli/policy/try_text.c \
 	cli/replay/command.c \
 	cli/replay/dump.c \
+	cli/replay/holding.c cli/replay/holding.h \
 	cli/replay/joblog.c cli/replay/joblog.h \
 	cli/replay/lines.c \
 	cli/replay/needs.c \
+	cli/replay/nodes.c cli/replay/nodes.h \
 	cli/replay/print.c \
+	cli/replay/queue.c cli/replay/queue.h \
 	cli/replay/replay.c cli/replay/replay.h \
 	cli/replay/rows.c cli/replay/rows.h \
+	cli/replay/totals.c cli/replay/totals.h \
 	cli/replay/values.c \
 	cli/report/assessment.c cli/report/assessment.h \
 	cli/report/curves.c \

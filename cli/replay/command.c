@@ -19,6 +19,7 @@ struct command {
 	struct sfit_loaded_policy loaded;
 	struct sfit_accounting *accounting;
 	struct sfit_cluster *cluster;
+	partition_info_msg_t *partitions;
 	struct sfit_known_accounts accounts;
 	struct sfit_replay replay;
 	struct sfit_text tres, why;
@@ -27,11 +28,30 @@ struct command {
 static void print_help(void)
 {
 	puts("Usage: sfit replay [--config FILE] [--from DUMP] [OPTION...]\n\n"
-	     "Shows which past jobs a policy would have refused or changed, and how much less\n"
-	     "memory they could have reserved. It reads 30 days of accounting, or a dump, and\n"
-	     "changes nothing.\n");
+	     "Shows which past jobs a policy would have refused or changed, and whether jobs\n"
+	     "would have waited less under sizing: auto, and at what cost. It reads 30 days of\n"
+	     "accounting, or a dump, and changes nothing.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_REPLAY);
 	puts("\nTo make a dump:\n  " SFIT_SACCT_COMMAND);
+}
+
+static bool read_groupings(struct command *command)
+{
+	struct sfit_replay *replay = &command->replay;
+
+	if (command->options.by && !sfit_columns_add(&replay->by, sfit_replay_groupings,
+						     command->options.by, false, &command->why)) {
+		sfit_text_truncate(&command->why, 0);
+		return sfit_fail(&command->why, "--by takes user, account, partition, name, kind, "
+						"qos or day, or several with commas");
+	}
+	for (size_t i = 0; i < replay->by.count; i++) {
+		if (replay->by.column[i] == &sfit_replay_groupings[SFIT_BY_NAME])
+			replay->joblog.tested_fields |= SFIT_BIT(SFIT_JOB_NAME);
+		replay->joblog.keeps_kinds |=
+			replay->by.column[i] == &sfit_replay_groupings[SFIT_BY_KIND];
+	}
+	return true;
 }
 
 // A site that has no policy yet can still see what sizing would do.
@@ -57,7 +77,7 @@ static bool load_policy(struct command *command)
 		return false;
 	}
 	command->replay.policy = loaded->policy;
-	command->replay.joblog.tested_fields = sfit_policy_tested_fields(loaded->policy);
+	command->replay.joblog.tested_fields |= sfit_policy_tested_fields(loaded->policy);
 	return true;
 }
 
@@ -67,8 +87,11 @@ static bool read_dump(struct command *command)
 	const bool is_input = strcmp(path, "-") == 0;
 	const int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	struct sfit_text why = {0};
-	const bool ok = fd < 0 ? sfit_fail(&why, "%m") : sfit_dump_read(&command->replay, fd, &why);
+	bool ok = fd >= 0 || sfit_fail(&why, "%m");
 
+	sfit_progress_start();
+	ok = ok && sfit_dump_read(&command->replay, fd, &why);
+	sfit_progress_stop();
 	if (!ok) {
 		sfit_text_add_escaped(&command->why, is_input ? "standard input" : path);
 		sfit_fail(&command->why, ": %s", sfit_text_str(&why));
@@ -113,6 +136,9 @@ static bool read_accounting(struct command *command)
 	// This forks, so it comes before the thread that shows progress.
 	if (!filter->all_clusters && !filter->clusters.length)
 		command->replay.cluster = command->cluster = sfit_ask_cluster(NULL);
+	if (command->cluster &&
+	    slurm_load_partitions(0, &command->partitions, SHOW_ALL) == SLURM_SUCCESS)
+		command->replay.queue.nodes.members = command->partitions;
 	command->replay.accounts = &command->accounts.for_engine;
 	filter->is_for_kinds = true;
 	sfit_progress_start();
@@ -120,6 +146,42 @@ static bool read_accounting(struct command *command)
 				       &command->why);
 	sfit_progress_stop();
 	return ok;
+}
+
+static bool selects_some_jobs(const struct sfit_report_options *options)
+{
+	const struct sfit_filter *filter = &options->filter;
+
+	return options->users.length || filter->accounts.length || filter->names.length ||
+	       filter->kinds.length || filter->states;
+}
+
+static void note_queue(struct sfit_replay *replay)
+{
+	const struct sfit_replay_queue *queue = &replay->queue;
+	struct sfit_text *notes = &replay->notes;
+
+	if (!queue->count && !queue->left_out)
+		return;
+	if (!queue->count) {
+		sfit_text_add(notes, "no nodes are known for these jobs, so there are no waits, "
+				     "and each job that needed more counts as requeued just before "
+				     "its end. To name the nodes, add to the policy: partitions: "
+				     "{'*': {hardware: [{count: 2, cpus: 128, mem: 512G}]}}\n");
+		return;
+	}
+	if (queue->left_out)
+		sfit_text_printf(
+			notes,
+			"the queue leaves out %s for which no nodes are known or large enough. "
+			"Those that needed more count as requeued just before their end\n",
+			sfit_say_count(queue->left_out, "job").text);
+	if (selects_some_jobs(replay->options))
+		sfit_text_add(notes, "the selected jobs have the nodes to themselves. To see them "
+				     "among all others, use --by in place of the filter\n");
+	sfit_text_add(notes, "the queue is an estimate. The oldest job that fits starts first. It "
+			     "has no priorities, no nodes held free for large jobs, and no QOS "
+			     "limits, features, reservations or nodes that are down\n");
 }
 
 static void add_notes(struct command *command)
@@ -132,20 +194,15 @@ static void add_notes(struct command *command)
 				 "Slurm's MaxRSS stands in for %s without a record. It can miss a "
 				 "peak or count file cache, and the plugin uses only records\n",
 				 sfit_say_count(replay->all.unrecorded, "job").text);
-	if (!replay->all.sized && sfit_replay_lowers(replay))
+	if (!replay->all.judged && !replay->skips_sizing && sfit_replay_lowers(replay))
 		sfit_text_add(notes, "sizing found no ended job with a record in AdminComment, or "
 				     "with steps that have a MaxRSS\n");
-	if (replay->all.cut)
-		sfit_text_add(
-			notes,
-			"lower reservations are only simulated: on a cluster, sizing: auto "
-			"acts as advise. A job that needed more than its reservation would be "
-			"requeued only if its node ran out of memory\n");
-	if (replay->all.sized && command->options.sizing == SFIT_SIZING_COUNT &&
+	if (replay->all.judged && command->options.sizing == SFIT_SIZING_COUNT &&
 	    !sfit_replay_lowers(replay))
-		sfit_text_add(notes,
-			      "the policy does not say sizing: auto; --sizing auto simulates "
-			      "lower reservations\n");
+		sfit_text_add(notes, "the policy does not say sizing: auto; --sizing auto shows "
+				     "what that would do\n");
+	if (sfit_replay_shows_sizing(replay))
+		note_queue(&command->replay);
 	if (replay->unknown_users)
 		sfit_text_printf(notes, "this host does not know the groups of %s\n",
 				 sfit_say_count(replay->unknown_users, "user").text);
@@ -178,22 +235,22 @@ static int run(struct command *command, int argc, char **argv)
 	struct sfit_replay *replay = &command->replay;
 
 	if (!sfit_report_options_parse(&command->options, SFIT_COMMAND_REPLAY, argc, argv,
-				       &command->why))
+				       &command->why) ||
+	    !read_groupings(command))
 		return SFIT_EXIT_TROUBLE;
 	if (options->help) {
 		print_help();
 		return SFIT_EXIT_OK;
 	}
-	if (!load_policy(command) || !(options->from ? read_dump : read_accounting)(command))
+	if (!load_policy(command))
 		return SFIT_EXIT_TROUBLE;
-
-	const bool ok = sfit_replay_run(replay);
-
+	if (!(options->from ? read_dump : read_accounting)(command))
+		return SFIT_EXIT_TROUBLE;
+	sfit_progress_start();
+	sfit_replay_run(replay);
+	sfit_progress_stop();
 	add_notes(command);
-	if (!ok || !sfit_replay_print(replay)) {
-		sfit_fail(&command->why, "out of memory");
-		return SFIT_EXIT_TROUBLE;
-	}
+	sfit_replay_print(replay);
 	return replay->all.jobs ? SFIT_EXIT_OK : say_nothing_was_found(command);
 }
 
@@ -207,6 +264,7 @@ int sfit_replay_main(int argc, char **argv)
 
 	sfit_replay_free(&command.replay);
 	sfit_known_accounts_free(&command.accounts);
+	slurm_free_partition_info_msg(command.partitions);
 	sfit_cluster_free(command.cluster);
 	sfit_accounting_close(command.accounting);
 	sfit_unload_policy(&command.loaded);

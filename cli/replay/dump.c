@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Each row is turned into what slurmdbd would have sent, and then read by sfit_row_read().
 #include "cli/accounting/jobid.h"
+#include "cli/output/progress.h"
 #include "cli/replay/replay.h"
 #include "cli/replay/rows.h"
 #include "client/submit_line.h"
@@ -8,9 +9,12 @@
 
 #include <argz.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define TEXT(name) row->text[SFIT_SACCT_##name]
 #define NUMBER(name) row->number[SFIT_SACCT_##name]
+#define ROWS_FOR_PROGRESS 1024
 #define GPU_TRES_ID SFIT_TRES_ID_FIRST_OF_SITE
 
 static double either(double first, double second)
@@ -121,6 +125,7 @@ static void read_times(const struct sfit_sacct_row *row, slurmdb_job_rec_t *job)
 	double limit = either(NUMBER(TimelimitRaw), NUMBER(Timelimit));
 
 	job->submit = sfit_whole(NUMBER(Submit));
+	job->eligible = sfit_whole(NUMBER(Eligible));
 	job->start = sfit_whole(*TEXT(Start) ? NUMBER(Start) : NUMBER(End) - elapsed);
 	job->end = is_over ? sfit_whole(either(NUMBER(End), NUMBER(Start) + elapsed)) : 0;
 	job->elapsed = sfit_whole(sfit_known(elapsed) ? elapsed : NUMBER(End) - NUMBER(Start));
@@ -154,7 +159,9 @@ static void read_attempt(const struct sfit_sacct_row *row, const struct sfit_job
 		.het_job_id = id->het_offset != SFIT_NO_INDEX ? id->id : 0,
 		.het_job_offset = id->het_offset,
 		.state = sfit_whole(NUMBER(State)),
-		.user = *TEXT(User) ? TEXT(User) : TEXT(UID),
+		.user = *TEXT(User)  ? TEXT(User)
+			: *TEXT(UID) ? TEXT(UID)
+				     : unknown,
 		.jobname = TEXT(JobName),
 		.account = TEXT(Account),
 		.partition = *TEXT(Partition) ? TEXT(Partition) : unknown,
@@ -227,7 +234,8 @@ static const char *read_id(const struct sfit_sacct_row *row, struct sfit_jobid *
 		return "no JobID";
 	if (id->step)
 		return NULL;
-	if (!*TEXT(User) && !*TEXT(UID))
+	if (row->columns & (SFIT_SACCT_BIT(User) | SFIT_SACCT_BIT(UID)) && !*TEXT(User) &&
+	    !*TEXT(UID))
 		return "no User";
 	if (row->columns & SFIT_SACCT_BIT(State) && !sfit_known(NUMBER(State)))
 		return "no State";
@@ -236,9 +244,26 @@ static const char *read_id(const struct sfit_sacct_row *row, struct sfit_jobid *
 	return NULL;
 }
 
+// By itself, sacct never prints less than 1 of a unit.
+static bool is_part_of_a_tib(const char *size)
+{
+	return size && strncmp(size, "0.", 2) == 0 &&
+	       strspn(size + 2 + strspn(size + 2, "0123456789"), "TP");
+}
+
+static bool has_coarse_sizes(const struct sfit_sacct_row *row)
+{
+	return is_part_of_a_tib(TEXT(MaxRSS)) || is_part_of_a_tib(TEXT(ReqMem)) ||
+	       is_part_of_a_tib(sfit_tres_value(TEXT(ReqTRES), "mem")) ||
+	       is_part_of_a_tib(sfit_tres_value(TEXT(AllocTRES), "mem"));
+}
+
 struct reader {
 	struct sfit_replay *replay;
 	struct sfit_text *why;
+	int fd;
+	size_t size; // of the file; 0 for a pipe
+	bool has_coarse_sizes;
 	uint32_t unwanted_id, unwanted_index; // of the last job, whose steps follow it
 };
 
@@ -271,6 +296,9 @@ static void take_row(const struct sfit_sacct_row *row, void *context)
 	struct sfit_jobid id;
 	const char *flaw = row->flaw ? row->flaw : read_id(row, &id);
 
+	if (reader->size && row->line % ROWS_FOR_PROGRESS == 0)
+		sfit_progress_set((double)lseek(reader->fd, 0, SEEK_CUR) / (double)reader->size);
+	reader->has_coarse_sizes |= !flaw && has_coarse_sizes(row);
 	if (!row->line)
 		sfit_check_columns(reader->replay, row->columns, reader->why);
 	else if (flaw)
@@ -281,6 +309,16 @@ static void take_row(const struct sfit_sacct_row *row, void *context)
 
 bool sfit_dump_read(struct sfit_replay *replay, int fd, struct sfit_text *why)
 {
-	sfit_rows_read(fd, take_row, &(struct reader){.replay = replay, .why = why}, why);
+	struct stat file;
+	struct reader reader = {.replay = replay, .why = why, .fd = fd};
+
+	if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
+		reader.size = (size_t)file.st_size;
+	sfit_progress_stage("Reading the dump");
+	sfit_rows_read(fd, take_row, &reader, why);
+	if (reader.has_coarse_sizes)
+		sfit_text_add(&replay->notes,
+			      "the dump has sizes such as 0.01T, which are too coarse to judge "
+			      "memory by; run sacct without --units\n");
 	return !why->length;
 }

@@ -10,7 +10,7 @@
 
 #define OWN_TEXTS (SFIT_BIT(SFIT_JOB_NAME) | SFIT_BIT(SFIT_COMMENT) | SFIT_BIT(SFIT_CHDIR))
 
-// In the order of a job's words.
+// In the order of a job's words. The name of its kind comes last.
 static const enum sfit_field word_fields[] = {
 	SFIT_PARTITION,	 SFIT_ACCOUNT, SFIT_QOS,      SFIT_RESERVATION, SFIT_WCKEY,
 	SFIT_CONSTRAINT, SFIT_COMMENT, SFIT_JOB_NAME, SFIT_CHDIR,	SFIT_GPU_TYPE};
@@ -100,6 +100,8 @@ static const struct sfit_job_words *words_of(struct sfit_joblog *joblog,
 	for (size_t i = 0; i < SFIT_COUNT(texts); i++)
 		sfit_text_add_bytes(draft, texts[i], strlen(texts[i]) + 1);
 	add_gpu_types(draft, extras->tres);
+	sfit_text_add(draft, joblog->keeps_kinds ? job->kind.name : "");
+	sfit_text_add_bytes(draft, "", 1);
 	if (!head.user || draft->failed)
 		return NULL;
 	head.size = draft->length - sizeof(head);
@@ -125,10 +127,12 @@ static void take_memory(struct sfit_logged_job *job, const struct sfit_run *run)
 	job->was_cut = sfit_run_was_cut(run);
 	job->has_record = sfit_run_was_measured(run) && sfit_known(run->most_need);
 	job->used = (float)fmax(run->most_need, 0);
-	if (run->mem_option != SFIT_OPTION_MEM)
+	// Memory that goes by CPUs can be tightest on a node that has few of them.
+	if (run->mem_option != SFIT_OPTION_MEM && run->nodes > 1)
 		job->used = (float)fmax(job->used, sfit_run_mem_share(run) * job->run.mem);
 	if (job->was_cut)
-		job->run.mem = sfit_whole(job->run.mem * sfit_run_share_asked(run));
+		job->run.mem =
+			sfit_whole(run->mem_allocated / job->run.nodes * sfit_run_share_asked(run));
 }
 
 bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *attempt,
@@ -139,12 +143,16 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 		.run = sfit_attempt_as_past(attempt),
 		.words = words_of(joblog, attempt, extras),
 		.submit = (uint32_t)attempt->submit,
+		.eligible = (uint32_t)(attempt->start && sfit_known(attempt->wait)
+					       ? attempt->start - (time_t)attempt->wait
+					       : attempt->submit),
 		.cpus_asked = run->cpus_asked,
 		.nodes_asked = (uint16_t)sfit_whole(
 			sfit_tres_amount(attempt->requested, SFIT_TRES_ID_NODE)),
 		.gpus = run->gpus,
 		.array_size = extras->tasks,
-		.hours = (float)fmax(run->elapsed / 3600, 0),
+		.copies = extras->tasks ? extras->tasks : 1,
+		.curve = sfit_need_curve_of(attempt),
 		.own_sizing = (uint8_t)attempt->own_sizing,
 		.has_ended = sfit_run_ended(run) && attempt->end,
 		.was_requeued = attempt->is_requeued,
@@ -285,7 +293,7 @@ static bool is_repeated(const struct sfit_logged_job *job, const struct sfit_log
 	       (!job->was_requeued || job->run.end == next->run.end);
 }
 
-// An earlier attempt stays as history, unless release 1.1 had lowered its limit.
+// An earlier attempt stays as history, unless sfit had lowered its memory.
 static void join_attempts(struct sfit_joblog *joblog)
 {
 	size_t kept = 0;
@@ -301,6 +309,7 @@ static void join_attempts(struct sfit_joblog *joblog)
 		let_steps_stand_in(joblog, job);
 		if (earlier && is_next_attempt(earlier, job)) {
 			job->submit = earlier->submit;
+			job->eligible = earlier->eligible;
 			if (earlier->was_sized && !job->was_sized) {
 				job->mem_option = earlier->mem_option;
 				job->mem_asked = earlier->mem_asked;
@@ -338,6 +347,15 @@ void sfit_joblog_settle(struct sfit_joblog *joblog)
 	qsort(joblog->jobs, joblog->count, sizeof(*joblog->jobs), compare_submit_times);
 }
 
+const char *sfit_logged_word(const struct sfit_logged_job *job, enum sfit_field field)
+{
+	const char *word = strchr(job->words->text, '\0') + 1;
+
+	for (size_t i = 0; i < SFIT_COUNT(word_fields) && word_fields[i] != field; i++)
+		word = strchr(word, '\0') + 1;
+	return word;
+}
+
 void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *job)
 {
 	const struct sfit_run run = {
@@ -368,17 +386,13 @@ void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *
 		sfit_job_set(job, SFIT_ARRAY_SIZE, logged->array_size);
 }
 
-static void leave(void *node __attribute__((unused)))
-{
-}
-
 void sfit_joblog_free(struct sfit_joblog *joblog)
 {
 	for (size_t i = 0; i < joblog->user_count; i++)
 		free(joblog->users[i]->owner);
-	tdestroy(joblog->users_by_name, leave);
-	tdestroy(joblog->known_words, leave);
-	tdestroy(joblog->stray_steps, leave);
+	tdestroy(joblog->users_by_name, sfit_keep_item);
+	tdestroy(joblog->known_words, sfit_keep_item);
+	tdestroy(joblog->stray_steps, sfit_keep_item);
 	sfit_text_free(&joblog->job_bytes);
 	sfit_text_free(&joblog->scratch);
 	sfit_pool_free(&joblog->pool);

@@ -2,28 +2,17 @@
 // Past jobs, in so little memory that a million fit. They may be added in any order.
 #pragma once
 
+#include "cli/replay/holding.h"
 #include "client/row.h"
 #include "common/policy/job/job.h"
 
-// What the replay finds of some jobs.
-struct sfit_totals {
-	size_t jobs, refused, changed;
-
-	// The rest is over the jobs that ended and have a figure for memory.
-	size_t sized;
-	size_t cut;	   // that would have had a lower reservation
-	size_t retried;	   // of those, needed more than that, and so might have been requeued
-	size_t unrecorded; // whose figure is Slurm's
-	double gib_hours_before, gib_hours_after;
-	double core_hours, core_hours_lost; // the second is that of the `retried` jobs
-};
+enum sfit_replay_pass { SFIT_AS_ASKED, SFIT_SIZED, SFIT_PASSES };
 
 struct sfit_logged_user {
 	const char *name;
 	const char *group;	  // of their first job; may be empty
 	uint32_t number;	  // stands for the uid, which a dump may lack
 	struct sfit_owner *owner; // for free(); NULL until the replay needs it
-	struct sfit_totals totals;
 };
 
 // A job's text fields. Jobs with equal texts share one copy.
@@ -38,10 +27,11 @@ struct sfit_logged_job {
 	const struct sfit_job_words *words;
 	uint64_t kind; // its hash; 0 if the history would not take it
 
-	uint32_t submit; // of its first attempt
+	uint32_t submit, eligible; // of its first attempt
+	uint32_t copies;	   // that the row stands for: an array's waiting tasks share one
 	uint32_t mem_asked, cpus_asked, gpus, array_size;
-	float used;  // MiB on its fullest node; 0 if unknown
-	float hours; // that it ran
+	float used; // MiB on its fullest node; 0 if unknown
+	struct sfit_need_curve curve;
 
 	uint16_t nodes_asked;		// the fewest; 0 if unknown
 	uint8_t mem_option, own_sizing; // SFIT_SIZING_COUNT without --sfit-sizing
@@ -51,11 +41,26 @@ struct sfit_logged_job {
 	bool is_earlier : 1; // an attempt before the job's last, which is only history
 
 	// What the replay finds.
-	bool is_refused : 1, exceeds_reservation : 1;
+	bool is_refused : 1, is_evicted : 1;
 	uint8_t lowered_field;
-	uint32_t asked, given; // values of that field; 0 unless it is lowered
-	const char *origin;    // of the refusal or the first change; NULL for neither
+	uint32_t asked, given;		  // values of that field; 0 unless it is lowered
+	uint32_t mib_asked, mib_reserved; // on each node, after the policy's changes
+	float wait[SFIT_PASSES];	  // seconds until the start of its last attempt
+	float seconds_lost;		  // by the eviction
+	const char *origin;		  // of the refusal or the first change; NULL for neither
+	const struct sfit_replay_partition *partition; // NULL unless it is placed on nodes
 };
+
+static inline bool sfit_has_figure(const struct sfit_logged_job *job)
+{
+	return job->has_ended && (job->has_record || job->used > 0);
+}
+
+static inline bool sfit_needed_more(const struct sfit_logged_job *job)
+{
+	return job->given && job->has_ended &&
+	       (job->used > (float)job->mib_reserved || job->run.flags & SFIT_PAST_LACKED_MEM);
+}
 
 struct sfit_skipped {
 	const char *reason;
@@ -67,6 +72,7 @@ struct sfit_skipped {
 // Start from {0}.
 struct sfit_joblog {
 	uint64_t tested_fields; // a job's name and directory are kept only if they are among these
+	bool keeps_kinds;	// by name
 	struct sfit_logged_job *jobs;
 	size_t count;
 	struct sfit_logged_user **users;
@@ -93,6 +99,11 @@ static inline uint32_t sfit_whole(double amount)
 	return amount > 0 && amount < NO_VAL ? (uint32_t)ceil(amount) : 0;
 }
 
+// For tdestroy() of a tree whose items are in a pool.
+static inline void sfit_keep_item(void *item __attribute__((unused)))
+{
+}
+
 // These give false if memory ran out.
 bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *attempt,
 		     const struct sfit_job_extras *extras);
@@ -105,6 +116,9 @@ void sfit_joblog_skip(struct sfit_joblog *joblog, const char *reason, size_t lin
 
 // Makes one job of the attempts of each, and puts the jobs in the order of submission.
 void sfit_joblog_settle(struct sfit_joblog *joblog);
+
+// The job's value of a field that is text; "" if it has none. SFIT_NO_FIELD gives its kind.
+const char *sfit_logged_word(const struct sfit_logged_job *job, enum sfit_field field);
 
 // The request, as far as accounting shows it. It borrows from the joblog.
 void sfit_logged_request(const struct sfit_logged_job *logged, struct sfit_job *job);

@@ -10,7 +10,8 @@
 #define FIELD(name) SFIT_BIT(SFIT_##name)
 #define ANY_TRES (HAS(ReqTRES) | HAS(AllocTRES))
 #define RESOURCES (HAS(NNodes) | HAS(NCPUS) | HAS(ReqMem))
-#define FOR_SIZING (HAS(JobName) | HAS(State) | HAS(Submit) | HAS(Start) | HAS(End) | RESOURCES)
+#define FOR_SIZING                                                                                 \
+	(HAS(User) | HAS(JobName) | HAS(State) | HAS(Submit) | HAS(Start) | HAS(End) | RESOURCES)
 
 #define USUAL(name) #name, HAS(name)
 static const struct usual_column {
@@ -78,9 +79,28 @@ static bool tells_partitions_apart(const struct sfit_policy *policy)
 	return policy->route_count || policy->named_fields & SFIT_BIT(SFIT_PARTITION);
 }
 
-static uint64_t columns_for_filter(const struct sfit_filter *filter)
+static uint64_t columns_for_groups(const struct sfit_columns *by)
 {
-	return (filter->accounts.length ? HAS(Account) : 0) |
+	static const uint64_t behind[SFIT_GROUPINGS] = {[SFIT_BY_USER] = HAS(User),
+							[SFIT_BY_ACCOUNT] = HAS(Account),
+							[SFIT_BY_PARTITION] = HAS(Partition),
+							[SFIT_BY_NAME] = HAS(JobName),
+							[SFIT_BY_KIND] = HAS(JobName),
+							[SFIT_BY_QOS] = HAS(QOS),
+							[SFIT_BY_DAY] = HAS(End)};
+	uint64_t columns = 0;
+
+	for (size_t i = 0; i < by->count; i++)
+		columns |= behind[by->column[i] - sfit_replay_groupings];
+	return columns;
+}
+
+static uint64_t columns_for_filter(const struct sfit_report_options *options)
+{
+	const struct sfit_filter *filter = &options->filter;
+
+	return (options->users.length ? HAS(User) : 0) |
+	       (filter->accounts.length ? HAS(Account) : 0) |
 	       (filter->partitions.length ? HAS(Partition) : 0) |
 	       (filter->names.length || filter->kinds.length ? HAS(JobName) : 0) |
 	       (filter->clusters.length ? HAS(Cluster) : 0) | (filter->states ? HAS(State) : 0) |
@@ -98,18 +118,23 @@ bool sfit_check_columns(struct sfit_replay *replay, uint64_t present, struct sfi
 		named |= replay->policy->named_fields & column->fields ? column->bit : 0;
 	}
 
-	// Every job has resources and a time limit, so a verdict without them would be wrong.
-	const uint64_t needed = HAS(JobID) | HAS(User) | (named & (RESOURCES | HAS(Timelimit))) |
+	// A policy with `sizing: auto` also has limits, which can be replayed by themselves.
+	const bool asks_for_sizing =
+		replay->options->sizing == SFIT_SIZING_AUTO || replay->options->full_queue;
+	// Every job has an owner, resources and a time limit, so a verdict without them would be
+	// wrong.
+	const uint64_t needed = HAS(JobID) | (named & (HAS(User) | RESOURCES | HAS(Timelimit))) |
 				(tells_partitions_apart(replay->policy) ? HAS(Partition) : 0) |
-				(sfit_replay_lowers(replay) ? FOR_SIZING : 0) |
-				columns_for_filter(&replay->options->filter);
+				(asks_for_sizing ? FOR_SIZING : 0) |
+				columns_for_groups(&replay->by) |
+				columns_for_filter(replay->options);
 
 	if (lacking & needed) {
 		sfit_text_add(why, "it lacks the ");
 		name_columns(lacking & needed, why);
 		return sfit_fail(why, "\nthis makes a dump that has all: " SFIT_SACCT_COMMAND);
 	}
-	replay->skips_sizing = lacking & FOR_SIZING;
+	replay->skips_sizing = lacking & (FOR_SIZING | HAS(MaxRSS));
 	note_columns(&replay->notes, lacking & named,
 		     "the policy sees jobs without what it would show");
 	note_columns(&replay->notes, lacking & (FOR_SIZING | HAS(MaxRSS)), "sizing is left out");

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a replay found, as text or JSON.
+// What a replay found, as text, JSON or CSV.
 #include "cli/output/export.h"
 #include "cli/replay/replay.h"
-#include "cli/report/json.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define USERS_IN_A_TABLE 20
+#define GROUPS_IN_A_TABLE 20
+#define LITTLE 0.05 // of the time in which jobs waited, or as a gain
 
 // Valid until the next call.
 static const char *id_of(const struct sfit_logged_job *job)
@@ -29,15 +29,19 @@ static const char *id_of(const struct sfit_logged_job *job)
 	X(origin_count, example, "EXAMPLE", WORD, .text = id_of(row->example)) \
 	X(origin_count, message, "MESSAGE", LONG_TEXT, .text = row->message)
 
-#define USERS(X) \
-	X(logged_user, user, "USER", LONG_TEXT, .text = row->name) \
-	X(logged_user, jobs, "JOBS", COUNT, .number = (double)row->totals.jobs) \
-	X(logged_user, refused, "REFUSED", COUNT, .number = (double)row->totals.refused) \
-	X(logged_user, changed, "CHANGED", COUNT, .number = (double)row->totals.changed) \
-	X(logged_user, cut, "LOWERED", COUNT, .number = (double)row->totals.cut) \
-	X(logged_user, retried, "NEEDED_MORE", COUNT, .number = (double)row->totals.retried) \
-	X(logged_user, gib_hours_saved, "SAVED_GIB_H", NUMBER, \
-	  .number = row->totals.gib_hours_before - row->totals.gib_hours_after)
+#define TOTALS(X) \
+	X(totals, key, "KEY", LONG_TEXT, .text = row->key) \
+	X(totals, jobs, "JOBS", COUNT, .number = (double)row->jobs) \
+	X(totals, refused, "REFUSED", COUNT, .number = (double)row->refused) \
+	X(totals, changed, "CHANGED", COUNT, .number = (double)row->changed) \
+	X(totals, cut, "LOWERED", COUNT, .number = (double)row->cut) \
+	X(totals, retried, "NEEDED_MORE", COUNT, .number = (double)row->retried) \
+	X(totals, not_judged, "NOT_JUDGED", COUNT, .number = (double)row->not_judged) \
+	X(totals, gib_hours_saved, "SAVED_GIB_H", NUMBER, \
+	  .number = row->gib_hours_before - row->gib_hours_after) \
+	X(totals, requeued, "REQUEUED", COUNT, .number = (double)row->requeued) \
+	X(totals, core_hours_lost, "LOST_CORE_H", NUMBER, .number = row->core_hours_lost) \
+	X(totals, hours_gained, "GAINED_H", NUMBER, .number = row->placed ? row->hours_gained : NAN)
 
 #define DECISIONS(X) \
 	X(logged_job, job, "JOB", WORD, .text = id_of(row)) \
@@ -49,7 +53,7 @@ static const char *id_of(const struct sfit_logged_job *job)
 	X(logged_job, asked, "ASKED", MIB, .number = sfit_positive(row->asked)) \
 	X(logged_job, given, "RESERVED", MIB, .number = sfit_positive(row->given)) \
 	X(logged_job, need, "NEED", MIB, .number = sfit_positive(row->used)) \
-	X(logged_job, runs, "MAX_RUNS", COUNT, .number = !row->is_refused + row->exceeds_reservation)
+	X(logged_job, runs, "RUNS", COUNT, .number = !row->is_refused + sfit_runs_twice(row))
 
 #define GETTER(type, name, heading, kind, ...) \
 	static struct sfit_cell get_##type##_##name(const void *any) \
@@ -60,9 +64,9 @@ static const char *id_of(const struct sfit_logged_job *job)
 #define COLUMN(type, name, heading, kind, ...) \
 	{#name, heading, SFIT_COLUMN_##kind, get_##type##_##name, "", NULL},
 
-ORIGINS(GETTER) USERS(GETTER) DECISIONS(GETTER)
+ORIGINS(GETTER) TOTALS(GETTER) DECISIONS(GETTER)
 static const struct sfit_column origin_columns[] = {ORIGINS(COLUMN) {0}};
-static const struct sfit_column user_columns[] = {USERS(COLUMN) {0}};
+static const struct sfit_column total_columns[] = {TOTALS(COLUMN) {0}};
 static const struct sfit_column decision_columns[] = {DECISIONS(COLUMN) {0}};
 // clang-format on
 
@@ -72,21 +76,89 @@ struct table {
 	size_t count;
 };
 
-static struct table table_of(void *rows, size_t count, const struct sfit_column *columns,
+struct tables {
+	struct table origins, users, groups, losers, decisions;
+};
+
+// Adds the columns in `names`, or all with NULL, and sorts the rows unless `order` is NULL.
+static struct table complete(struct table table, const struct sfit_column *known, const char *names,
 			     const char *order)
 {
-	struct table table = {.rows = rows, .count = count};
 	struct sfit_columns keys = {0};
 
-	sfit_columns_add_all(&table.columns, columns);
-	if (order && sfit_columns_add(&keys, columns, order, true, NULL))
-		sfit_sort_rows(&keys, rows, count);
+	if (names)
+		sfit_columns_add(&table.columns, known, names, false, NULL);
+	else
+		sfit_columns_add_all(&table.columns, known);
+	if (order && sfit_columns_add(&keys, known, order, true, NULL))
+		sfit_sort_rows(&keys, table.rows, table.count);
 	return table;
 }
 
-struct tables {
-	struct table origins, users, decisions;
-};
+static bool is_touched(const struct sfit_totals *group)
+{
+	return group->refused || group->changed || group->cut;
+}
+
+// Less than a minute in all is not worth a row.
+static bool would_lose(const struct sfit_totals *group)
+{
+	return group->requeued || group->hours_gained < -1.0 / 60;
+}
+
+static struct table rows_that(bool (*passes)(const struct sfit_totals *), const struct table *all,
+			      const struct sfit_columns *by, struct sfit_pool *pool)
+{
+	struct table table = {.columns = *by};
+
+	for (size_t i = 0; i < all->count; i++)
+		if (passes(all->rows[i]))
+			SFIT_APPEND(pool, table.rows, table.count, all->rows[i]);
+	return table;
+}
+
+static struct table group_jobs(struct sfit_replay *replay, const struct sfit_columns *by)
+{
+	struct table table = {0};
+
+	table.rows = (void *)sfit_group_jobs(&replay->joblog, by, &replay->pool, &table.count);
+	return complete(table, total_columns, NULL, "-refused,-changed,-gib_hours_saved,key");
+}
+
+static void make_tables(struct sfit_replay *replay, struct tables *tables)
+{
+	static const struct sfit_columns by_user = {
+		.count = 1, .column = {&sfit_replay_groupings[SFIT_BY_USER]}};
+	const struct sfit_columns *by = replay->by.count ? &replay->by : &by_user;
+	struct table *groups = &tables->groups;
+
+	tables->origins = complete(
+		(struct table){.rows = (void *)replay->origins, .count = replay->origin_count},
+		origin_columns, NULL, "-refused,-changed,origin");
+	tables->decisions = complete(
+		(struct table){.rows = (void *)replay->listed, .count = replay->listed_count},
+		decision_columns, NULL, NULL);
+	*groups = group_jobs(replay, by);
+	if (replay->options->output == SFIT_OUTPUT_TEXT) {
+		tables->losers =
+			complete(rows_that(would_lose, groups, by, &replay->pool), total_columns,
+				 "jobs,retried,requeued,core_hours_lost,hours_gained",
+				 "hours_gained,-core_hours_lost,key");
+		*groups = complete(
+			rows_that(is_touched, groups, by, &replay->pool), total_columns,
+			sfit_replay_shows_sizing(replay)
+				? "jobs,refused,changed,cut,gib_hours_saved,requeued,hours_gained"
+				: "jobs,refused,changed",
+			NULL);
+		return;
+	}
+	tables->users = by == &by_user ? *groups : group_jobs(replay, &by_user);
+	tables->users.columns.column[0] = by_user.column[0];
+	// As in `sfit top`, the parts of a key get a column each if there are several.
+	for (size_t i = 0;
+	     by->count > 1 && i < by->count && groups->columns.count < SFIT_MAX_COLUMNS; i++)
+		groups->columns.column[groups->columns.count++] = by->column[i];
+}
 
 static struct sfit_phrase say_part(double part, double whole)
 {
@@ -115,59 +187,117 @@ static void print_extent(const struct sfit_replay *replay)
 	}
 }
 
-static void print_sizing(const struct sfit_totals *count)
+static void print_count(const char *what, const char *bound, size_t part, size_t whole)
 {
-	const double saved = count->gib_hours_before - count->gib_hours_after;
-
-	printf("\nLower reservations, for the %s that ended and %s a figure for memory:\n",
-	       sfit_say_count(count->sized, "job").text, count->sized == 1 ? "has" : "have");
-	printf("  Lowered             %zu%s\n", count->cut,
-	       say_part((double)count->cut, (double)count->sized).text);
-	if (count->cut) {
-		printf("  Needed more         %zu of those%s\n", count->retried,
-		       say_part((double)count->retried, (double)count->cut).text);
-		printf("  GiB-hours saved     %s of %s%s\n", sfit_say_number(saved).text,
-		       sfit_say_number(count->gib_hours_before).text,
-		       say_part(saved, count->gib_hours_before).text);
-		printf("  Core-hours at risk  %s of %s%s\n",
-		       sfit_say_number(count->core_hours_lost).text,
-		       sfit_say_number(count->core_hours).text,
-		       say_part(count->core_hours_lost, count->core_hours).text);
-	}
+	printf("  %-18s%s%zu%s\n", what, bound, part, say_part((double)part, (double)whole).text);
 }
 
-static bool print_table(const struct table *table, size_t most)
+static void print_hours(const char *what, const char *bound, double part, double whole)
+{
+	printf("  %-18s%s%s of %s%s\n", what, bound, sfit_say_number(part).text,
+	       sfit_say_number(whole).text, say_part(part, whole).text);
+}
+
+static void print_sizing(const struct sfit_replay *replay)
+{
+	const struct sfit_totals *all = &replay->all;
+	const bool is_bound = all->requeued > replay->queue.result[SFIT_SIZED].requeued;
+
+	puts("\nWith lower reservations:");
+	print_count("Lowered", "", all->cut, all->jobs);
+	if (!all->cut)
+		return;
+	if (all->not_judged)
+		printf("  %-18s%zu of those, which have no figure for memory or have not ended\n",
+		       "Not judged", all->not_judged);
+	print_count("Needed more", "", all->retried, all->jobs);
+	print_count("Requeued", is_bound ? "at most " : "", all->requeued, all->jobs);
+	print_hours("Core-hours lost", is_bound ? "at most " : "", all->core_hours_lost,
+		    all->core_hours);
+	print_hours("GiB-hours saved", is_bound ? "at least " : "",
+		    all->gib_hours_before - all->gib_hours_after, all->gib_hours_before);
+}
+
+// NULL unless the figures show that `sizing: auto` is not worth much here.
+static const char *why_little_is_gained(const struct sfit_replay_queue *queue)
+{
+	const struct sfit_queue_result *asked = &queue->result[SFIT_AS_ASKED],
+				       *sized = &queue->result[SFIT_SIZED];
+
+	if (asked->memory_bound <= asked->waiting * LITTLE)
+		return "Memory was seldom what jobs waited for, so sizing: auto would gain little.";
+	if (sized->cpu_busy < asked->cpu_busy * (1 + LITTLE) &&
+	    sized->waits.median >= asked->waits.median * (1 - LITTLE) &&
+	    sized->waits.percentile_90 >= asked->waits.percentile_90 * (1 - LITTLE))
+		return "Jobs would have waited about as long, so sizing: auto would gain little.";
+	return NULL;
+}
+
+static struct sfit_phrase say_percent(double share)
+{
+	return isnan(share) ? sfit_say("-") : sfit_say("%.1f%%", 100 * share);
+}
+
+static void print_queue(const struct sfit_replay_queue *queue)
+{
+	const struct sfit_queue_result *asked = &queue->result[SFIT_AS_ASKED],
+				       *sized = &queue->result[SFIT_SIZED];
+	const char *verdict = why_little_is_gained(queue);
+
+	printf("\nOn %s with %s, %s:\n", sfit_say_count(queue->nodes.node_count, "node").text,
+	       sfit_say_count((size_t)queue->cpus, "CPU").text,
+	       queue->is_full ? "with a full queue" : "with jobs arriving as they did");
+#define ROW(what, say, member)                                                                     \
+	printf(FORMAT, what, say(asked->member).text, say(sized->member).text)
+#define FORMAT "  %-36s%10s%10s\n"
+	printf(FORMAT, "", "AS ASKED", "SIZED");
+	ROW("CPUs busy", say_percent, cpu_busy);
+	ROW("Wait, median", sfit_say_seconds, waits.median);
+	ROW("Wait, 90th percentile", sfit_say_seconds, waits.percentile_90);
+	ROW("Time in which jobs waited", say_percent, waiting);
+	ROW("Time in which memory kept CPUs idle", say_percent, memory_bound);
+	ROW("Time until all jobs had run", sfit_say_seconds, duration);
+	if (!queue->is_full)
+		printf("In fact, the median wait was %s, and the 90th percentile %s.\n",
+		       sfit_say_seconds(queue->real_waits.median).text,
+		       sfit_say_seconds(queue->real_waits.percentile_90).text);
+	if (verdict)
+		printf("\n%s\n", verdict);
+}
+
+static void print_table(const char *title, const struct table *table, size_t most)
 {
 	const size_t count = table->count;
 
 	if (!count)
-		return true;
-	putchar('\n');
-	if (!sfit_print_table(&table->columns, table->rows, count < most ? count : most))
-		return false;
+		return;
+	printf("\n%s", title);
+	sfit_print_table(&table->columns, table->rows, count < most ? count : most);
 	if (count > most)
-		printf("and %zu more, which --json lists\n", count - most);
-	return true;
+		printf("and %zu more, which --csv lists\n", count - most);
 }
 
-static bool print_text(struct sfit_replay *replay, const struct tables *tables)
+static void print_text(struct sfit_replay *replay, const struct tables *tables)
 {
 	print_extent(replay);
 	printf("\nThe policy would have refused %zu%s and changed %zu%s.\n", replay->all.refused,
 	       say_part((double)replay->all.refused, (double)replay->all.jobs).text,
 	       replay->all.changed,
 	       say_part((double)replay->all.changed, (double)replay->all.jobs).text);
-
-	bool ok = print_table(&tables->origins, SIZE_MAX);
-
-	if (replay->all.sized)
-		print_sizing(&replay->all);
-	ok = ok && print_table(&tables->users, USERS_IN_A_TABLE) &&
-	     print_table(&tables->decisions, SIZE_MAX);
+	print_table("", &tables->origins, SIZE_MAX);
+	if (sfit_replay_shows_sizing(replay)) {
+		print_sizing(replay);
+		if (replay->queue.count)
+			print_queue(&replay->queue);
+	}
+	print_table("", &tables->groups, GROUPS_IN_A_TABLE);
+	print_table(replay->queue.count ? "Those who would lose, by a requeue or by longer waits:\n"
+					: "Those who might lose by a requeue:\n",
+		    &tables->losers, GROUPS_IN_A_TABLE);
+	print_table("", &tables->decisions, SIZE_MAX);
 	putchar('\n');
-	for (char *rest = replay->notes.data, *note; ok && (note = strsep(&rest, "\n")) && *note;)
+	for (char *rest = replay->notes.data, *note; (note = strsep(&rest, "\n")) && *note;)
 		sfit_print_wrapped("Note: ", note, SFIT_PLAIN);
-	return ok;
 }
 
 static json_t *table_json(const struct table *table)
@@ -204,62 +334,78 @@ static json_t *notes_json(const char *notes)
 
 #define COUNT(of, name) #name, sfit_json_figure(SFIT_COLUMN_COUNT, (double)(of)->name)
 #define HOURS(of, name) #name, json_real(round((of)->name * 1e6) / 1e6)
+#define SHARE(of, name)                                                                            \
+#name, isnan((of)->name) ? json_null() : json_real(round((of)->name * 1e4) / 1e4)
+#define SECONDS(name, value) name, sfit_json_figure(SFIT_COLUMN_SECONDS, value)
+#define WAITS(of) SECONDS("wait_median", (of).median), SECONDS("wait_90", (of).percentile_90)
 
 // No job is run again for a failure, so the last two members are always 0.
-static json_t *sizing_json(const struct sfit_totals *count)
+static json_t *sizing_json(const struct sfit_totals *all)
 {
-	return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:i,s:f}", "jobs",
-			 json_integer((json_int_t)count->sized), COUNT(count, cut),
-			 COUNT(count, retried), HOURS(count, gib_hours_before),
-			 HOURS(count, gib_hours_after), HOURS(count, core_hours),
-			 HOURS(count, core_hours_lost), COUNT(count, unrecorded), "failed_twice", 0,
+	return json_pack("{s:I,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:i,s:f}", "jobs",
+			 (json_int_t)all->judged, COUNT(all, cut), COUNT(all, not_judged),
+			 COUNT(all, retried), COUNT(all, requeued), HOURS(all, gib_hours_before),
+			 HOURS(all, gib_hours_after), HOURS(all, core_hours),
+			 HOURS(all, core_hours_lost), COUNT(all, unrecorded), "failed_twice", 0,
 			 "core_hours_failed_twice", 0.0);
 }
 
-// The longest table is written row by row.
-static bool print_json(const struct sfit_replay *replay, const struct tables *tables)
+static json_t *pass_json(const struct sfit_queue_result *result)
 {
-	const struct table *longest =
-		replay->options->lists_jobs ? &tables->decisions : &tables->users;
-	json_t *rest = json_pack(
-		"{s:o,s:I,s:o,s:o,s:o,s:o,s:o,s:o}", COUNT(&replay->all, jobs), "skipped",
-		(json_int_t)replay->joblog.skipped_rows, COUNT(&replay->all, refused),
-		COUNT(&replay->all, changed), "rules", table_json(&tables->origins), "sizing",
-		sizing_json(&replay->all), "skipped_by_reason", skipped_json(&replay->joblog),
-		"notes", notes_json(sfit_text_str(&replay->notes)));
-
-	if (replay->options->lists_jobs &&
-	    json_object_set_new(rest, "users", table_json(&tables->users))) {
-		json_decref(rest);
-		return false;
-	}
-	return sfit_print_json(replay->options->lists_jobs ? "decisions" : "users",
-			       &longest->columns, longest->rows, longest->count, rest);
+	return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", SHARE(result, cpu_busy),
+			 SHARE(result, waiting), WAITS(result->waits), SHARE(result, memory_bound),
+			 SECONDS("duration", result->duration), COUNT(result, requeued),
+			 HOURS(result, core_hours_lost));
 }
 
-bool sfit_replay_print(struct sfit_replay *replay)
+static json_t *queue_json(const struct sfit_replay_queue *queue)
 {
-	const bool as_json = replay->options->output == SFIT_OUTPUT_JSON;
-	const struct sfit_logged_user **users = NULL;
-	size_t user_count = 0;
+	if (!queue->count)
+		return json_null();
+	return json_pack("{s:b,s:I,s:o,s:I,s:o,s:{s:o,s:o},s:o,s:o,s:b}", "full", queue->is_full,
+			 "nodes", (json_int_t)queue->nodes.node_count, COUNT(queue, cpus), "jobs",
+			 (json_int_t)queue->count, COUNT(queue, left_out), "in_fact",
+			 WAITS(queue->real_waits), "as_asked",
+			 pass_json(&queue->result[SFIT_AS_ASKED]), "sized",
+			 pass_json(&queue->result[SFIT_SIZED]), "gains_little",
+			 why_little_is_gained(queue) != NULL);
+}
 
-	// A table for people has only the users whom the policy touches.
-	for (size_t i = 0; i < replay->joblog.user_count; i++) {
-		const struct sfit_logged_user *user = replay->joblog.users[i];
+// The first of the long tables that is wanted is written row by row.
+static void print_json(const struct sfit_replay *replay, const struct tables *tables)
+{
+	const char *const keys[] = {"decisions", "groups", "users"};
+	const struct table *wanted[] = {replay->options->lists_jobs ? &tables->decisions : NULL,
+					replay->by.count ? &tables->groups : NULL, &tables->users};
+	const size_t first = wanted[0] ? 0 : wanted[1] ? 1 : 2;
+	json_t *rest = json_pack(
+		"{s:o,s:I,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", COUNT(&replay->all, jobs), "skipped",
+		(json_int_t)replay->joblog.skipped_rows, COUNT(&replay->all, refused),
+		COUNT(&replay->all, changed), "rules", table_json(&tables->origins), "sizing",
+		sizing_json(replay->skips_sizing ? &(struct sfit_totals){0} : &replay->all),
+		"queue", queue_json(&replay->queue), "skipped_by_reason",
+		skipped_json(&replay->joblog), "notes", notes_json(sfit_text_str(&replay->notes)));
 
-		if (as_json || user->totals.refused || user->totals.changed || user->totals.cut)
-			SFIT_APPEND(&replay->pool, users, user_count, user);
-	}
+	if (wanted[1])
+		sfit_json_set(rest, "by", sfit_json_text(replay->options->by));
+	for (size_t i = first + 1; i < SFIT_COUNT(wanted); i++)
+		if (wanted[i])
+			sfit_json_set(rest, keys[i], table_json(wanted[i]));
+	sfit_print_json(keys[first], &wanted[first]->columns, wanted[first]->rows,
+			wanted[first]->count, rest);
+}
 
-	const struct tables tables = {
-		table_of(replay->origins, replay->origin_count, origin_columns,
-			 "-refused,-changed,origin"),
-		table_of(users, user_count, user_columns,
-			 "-refused,-changed,-gib_hours_saved,user"),
-		table_of(replay->listed, replay->listed_count, decision_columns, NULL)};
+void sfit_replay_print(struct sfit_replay *replay)
+{
+	struct tables tables = {0};
+	const struct table *csv = replay->options->lists_jobs ? &tables.decisions : &tables.groups;
 
-	if (replay->pool.failed)
-		return false;
-	return as_json ? print_json(replay, &tables)
-		       : !replay->all.jobs || print_text(replay, &tables);
+	make_tables(replay, &tables);
+	sfit_check_memory(!replay->pool.failed);
+	if (replay->options->output == SFIT_OUTPUT_JSON)
+		print_json(replay, &tables);
+	else if (replay->options->output == SFIT_OUTPUT_CSV)
+		sfit_print_csv(&csv->columns, csv->rows, csv->count);
+	else if (replay->all.jobs)
+		print_text(replay, &tables);
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/replay/replay.h"
 
+#include "cli/output/memory.h"
+#include "cli/output/progress.h"
 #include "common/policy/messages.h"
 #include "common/policy/job/quantity.h"
 #include "common/policy/model.h"
 #include "common/policy/request/owner.h"
+#include "common/sizing/lenders.h"
 #include "common/sizing/planning.h"
 
 #include <pwd.h>
@@ -86,7 +89,7 @@ static void blame(struct state *state, const char *origin, bool has_refused, con
 		count->message = sfit_pool_copy(&state->replay->pool, message, strlen(message));
 	}
 	*last = state->job;
-	(*(has_refused ? &count->refused : &count->changed))++;
+	*(has_refused ? &count->refused : &count->changed) += state->job->copies;
 	if (!state->job->origin)
 		state->job->origin = count->origin;
 	state->job->is_refused = has_refused;
@@ -166,14 +169,17 @@ static double mib_requested(const struct state *state)
 		       : state->job->run.mem;
 }
 
-static void find_reservation(struct state *state)
+static void find_reservation(struct state *state, const char *partition)
 {
 	const struct sfit_logged_job *job = state->job;
+	const struct sfit_live_partition *live =
+		sfit_cluster_partition(state->replay->cluster, partition);
 	// Only the hash of the kind's name is kept here.
 	const struct sfit_candidate candidate = {
 		.accepted = {state->replay->policy, &state->request, &state->verdict,
 			     job->kind && !job->is_told_nothing ? "-" : "", job->submit},
 		.past = sfit_history_find(&state->history, key_of(job)),
+		.why_site_cannot_lend = live ? sfit_why_partition_cannot_lend(live) : NULL,
 		.is_batch = !job->is_interactive,
 		.is_lone = !job->is_component,
 		.requeues_by_default = true,
@@ -188,31 +194,24 @@ static void find_reservation(struct state *state)
 	state->job->given = (uint32_t)reservation.value;
 }
 
-static void add_to_totals(const struct state *state, struct sfit_totals *totals)
+static void size_and_admit(struct state *state)
 {
+	const struct sfit_verdict *verdict = &state->verdict;
 	struct sfit_logged_job *job = state->job;
+	const bool has_moved = verdict->changed & SFIT_BIT(SFIT_PARTITION) && verdict->partition;
+	const char *partition =
+		has_moved ? verdict->partition : sfit_logged_word(job, SFIT_PARTITION);
 
-	totals->jobs++;
-	totals->refused += job->is_refused;
-	totals->changed += job->origin && !job->is_refused;
-	if (state->replay->skips_sizing || !job->has_ended || (!job->has_record && !job->used))
+	if (has_moved)
+		job->run.setup = sfit_setup_of(partition, job->gpus);
+	job->mib_asked = job->mib_reserved = sfit_whole(mib_requested(state));
+	if (job->is_refused)
 		return;
-
-	const double before = mib_requested(state);
-	const double after = job->given ? before * job->given / job->asked : before;
-	const double core_hours = (double)job->run.cpus * job->hours;
-	const double gib_hours_per_mib = (double)job->run.nodes * job->hours / 1024;
-
-	job->exceeds_reservation =
-		job->given && (job->used > after || job->run.flags & SFIT_PAST_LACKED_MEM);
-	totals->sized++;
-	totals->unrecorded += !job->has_record;
-	totals->cut += job->given > 0;
-	totals->retried += job->exceeds_reservation;
-	totals->gib_hours_before += before * gib_hours_per_mib;
-	totals->gib_hours_after += after * gib_hours_per_mib;
-	totals->core_hours += core_hours;
-	totals->core_hours_lost += job->exceeds_reservation ? core_hours : 0;
+	if (sizing_of(state) == SFIT_SIZING_AUTO)
+		find_reservation(state, partition);
+	if (job->given)
+		job->mib_reserved = sfit_whole((double)job->mib_asked * job->given / job->asked);
+	sfit_queue_admit(&state->replay->queue, job, partition);
 }
 
 static uint32_t end_of(const struct sfit_logged_job *job)
@@ -227,7 +226,7 @@ static int compare_ends(const void *left, const void *right)
 	return end_of(a) != end_of(b) ? (end_of(a) < end_of(b) ? -1 : 1) : (a > b) - (a < b);
 }
 
-static bool replay_job(struct state *state, struct sfit_logged_job *job)
+static void replay_job(struct state *state, struct sfit_logged_job *job)
 {
 	struct sfit_replay *replay = state->replay;
 	struct sfit_logged_user *user = job->words->user;
@@ -236,10 +235,9 @@ static bool replay_job(struct state *state, struct sfit_logged_job *job)
 	for (const struct sfit_logged_job *ended;
 	     (ended = *state->ending) && ended < job && end_of(ended) <= job->submit;
 	     state->ending++)
-		if (!sfit_history_add(&state->history, key_of(ended), &ended->run))
-			return false;
-	if (!user->owner && !(user->owner = find_owner(replay, user)))
-		return false;
+		sfit_check_memory(sfit_history_add(&state->history, key_of(ended), &ended->run));
+	if (!user->owner)
+		sfit_check_memory((user->owner = find_owner(replay, user)));
 	state->job = job;
 	sfit_logged_request(job, &state->request.job);
 	sfit_request_set_owner(&state->request, user->owner);
@@ -247,25 +245,18 @@ static bool replay_job(struct state *state, struct sfit_logged_job *job)
 	find_refusals(state);
 	if (!job->is_refused)
 		find_changes(state);
-	if (state->verdict.changed & SFIT_BIT(SFIT_PARTITION) && state->verdict.partition)
-		job->run.setup = sfit_setup_of(state->verdict.partition, job->gpus);
-	if (!replay->skips_sizing && sizing_of(state) == SFIT_SIZING_AUTO && !job->is_refused)
-		find_reservation(state);
-	if (!replay->all.jobs)
+	if (!replay->skips_sizing)
+		size_and_admit(state);
+	if (!replay->first_submit)
 		replay->first_submit = job->submit;
 	replay->last_submit = job->submit;
-	add_to_totals(state, &replay->all);
-	add_to_totals(state, &user->totals);
 	if (replay->options->lists_jobs && (job->origin || job->given))
 		SFIT_APPEND(&replay->pool, replay->listed, replay->listed_count, job);
-
-	const bool ok = !state->verdict.pool.failed;
-
+	sfit_check_memory(!state->verdict.pool.failed && !replay->pool.failed);
 	sfit_verdict_free(&state->verdict);
-	return ok;
 }
 
-bool sfit_replay_run(struct sfit_replay *replay)
+static void judge_all(struct sfit_replay *replay)
 {
 	struct sfit_logged_job *jobs = replay->joblog.jobs;
 	const struct sfit_logged_job **by_end = calloc(replay->joblog.count + 1, sizeof(void *));
@@ -276,25 +267,40 @@ bool sfit_replay_run(struct sfit_replay *replay)
 					  .cluster_is_stale = true,
 					  .accounts = replay->accounts}};
 	size_t ended = 0;
-	bool ok = true;
 
-	if (!by_end)
-		return false;
-	sfit_joblog_settle(&replay->joblog);
+	sfit_check_memory(by_end);
 	for (size_t i = 0; i < replay->joblog.count && !replay->skips_sizing; i++)
 		if (jobs[i].kind && jobs[i].has_ended)
 			by_end[ended++] = &jobs[i];
 	qsort(by_end, ended, sizeof(void *), compare_ends);
-	for (size_t i = 0; ok && i < replay->joblog.count; i++)
-		ok = jobs[i].is_earlier || replay_job(&state, &jobs[i]);
+	for (size_t i = 0; i < replay->joblog.count; i++) {
+		sfit_progress_set((double)i / (double)replay->joblog.count);
+		if (!jobs[i].is_earlier)
+			replay_job(&state, &jobs[i]);
+	}
 	free(by_end);
 	sfit_history_free(&state.history);
-	return ok && !replay->pool.failed;
+}
+
+void sfit_replay_run(struct sfit_replay *replay)
+{
+	replay->queue.nodes.policy = replay->policy;
+	replay->queue.nodes.cluster = replay->cluster;
+	replay->queue.is_full = replay->options->full_queue;
+	sfit_progress_stage("Judging jobs");
+	sfit_joblog_settle(&replay->joblog);
+	judge_all(replay);
+	sfit_progress_stage("Placing jobs on nodes");
+	sfit_queue_simulate(&replay->queue);
+	for (size_t i = 0; i < replay->joblog.count; i++)
+		if (!replay->joblog.jobs[i].is_earlier)
+			sfit_add_to_totals(&replay->all, &replay->joblog.jobs[i]);
 }
 
 void sfit_replay_free(struct sfit_replay *replay)
 {
 	sfit_joblog_free(&replay->joblog);
+	sfit_pool_free(&replay->queue.nodes.pool);
 	sfit_text_free(&replay->notes);
 	sfit_pool_free(&replay->pool);
 }

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs past jobs through the policy engine and the sizing code.
+// Runs past jobs through the policy engine and the sizing code, and then places them on nodes.
 #pragma once
 
-#include "cli/replay/joblog.h"
+#include "cli/replay/queue.h"
+#include "cli/replay/totals.h"
 #include "cli/report/options.h"
 #include "common/policy/policy.h"
 
 // No two free-text columns are adjacent, so a "|" inside one is not taken for a delimiter.
 #define SFIT_SACCT_COMMAND                                                                         \
 	"sacct -aDP -S now-30days -o "                                                             \
-	"JobID,JobName,State,User,Account,QOS,Partition,Submit,Comment,"                           \
-	"Start,SubmitLine,End,Timelimit,ReqTRES,AllocTRES,NTasks,MaxRSS,AveRSS,AdminComment"
+	"JobID,JobName,State,User,Account,QOS,Partition,Submit,Eligible,"                          \
+	"Comment,Start,SubmitLine,End,Timelimit,ReqTRES,AllocTRES,"                                \
+	"NTasks,MaxRSS,AveRSS,AdminComment"
 
 // What one block, rule or route did.
 struct sfit_origin_count {
@@ -27,7 +29,9 @@ struct sfit_replay {
 	const struct sfit_policy *policy;
 	const struct sfit_cluster *cluster;   // may be NULL
 	const struct sfit_accounts *accounts; // likewise
+	struct sfit_columns by;		      // of sfit_replay_groupings; none without --by
 	struct sfit_joblog joblog;
+	struct sfit_replay_queue queue;
 	bool skips_sizing;
 	struct sfit_text notes; // lines
 
@@ -51,8 +55,13 @@ void sfit_note_unkept_fields(const struct sfit_policy *policy, struct sfit_text 
 // Whether --sizing, or else some part of the policy, says `auto`.
 bool sfit_replay_lowers(const struct sfit_replay *replay);
 
-// These give false if memory ran out.
-bool sfit_replay_run(struct sfit_replay *replay);
-bool sfit_replay_print(struct sfit_replay *replay);
+static inline bool sfit_replay_shows_sizing(const struct sfit_replay *replay)
+{
+	return !replay->skips_sizing &&
+	       (sfit_replay_lowers(replay) || replay->all.cut || replay->options->full_queue);
+}
+
+void sfit_replay_run(struct sfit_replay *replay);
+void sfit_replay_print(struct sfit_replay *replay);
 
 void sfit_replay_free(struct sfit_replay *replay);

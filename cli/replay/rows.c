@@ -12,6 +12,7 @@
 #define MOST_LINES_OF_A_ROW 1000
 #define LATEST_HEADER 50 // lines into the file
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+#define LISTS (SFIT_SACCT_BIT(ReqTRES) | SFIT_SACCT_BIT(AllocTRES) | SFIT_SACCT_BIT(TRESUsageInTot))
 
 #define FLAW(name, type)                                                                           \
 	SFIT_VALUE_##type == SFIT_VALUE_DATE ? #name " is not like 2025-01-31T08:00:00"            \
@@ -37,6 +38,7 @@ struct rows {
 	char delimiter[8];
 	bool has_quotes; // as a spreadsheet saves it
 	bool has_lines;
+	bool splits_lists; // the delimiter is a comma, and some column is a list with commas
 	size_t count;
 	enum sfit_sacct_column column[MOST_COLUMNS];
 
@@ -138,6 +140,7 @@ static bool take_header(struct rows *rows)
 		if (column != SFIT_SACCT_OTHER)
 			rows->row.columns |= UINT64_C(1) << column;
 	}
+	rows->splits_lists = strcmp(rows->delimiter, ",") == 0 && rows->row.columns & LISTS;
 	return __builtin_popcountll(rows->row.columns) > 1;
 }
 
@@ -226,7 +229,7 @@ static bool find_cells(struct rows *rows)
 {
 	split(rows, &rows->text, &rows->fields);
 	if (rows->fields.count != rows->count)
-		return rows->fields.count > rows->count && divide_row(rows);
+		return rows->fields.count > rows->count && !rows->splits_lists && divide_row(rows);
 	memcpy(rows->cell, rows->fields.field, rows->count * sizeof(*rows->cell));
 	return true;
 }
@@ -316,6 +319,16 @@ static bool says_nothing(const struct rows *rows)
 	return strcmp(text, rows->header.data) == 0 || !text[strspn(text, " \t\",;|\x1a")];
 }
 
+static const char *why_not_whole(const struct rows *rows)
+{
+	if (rows->fields.count < rows->count)
+		return "too few fields";
+	if (strcmp(rows->delimiter, ",") == 0)
+		return "commas are both the delimiter and part of a value (run sacct without "
+		       "--delimiter)";
+	return "too many fields";
+}
+
 static void take_rows(struct rows *rows, void (*take)(const struct sfit_sacct_row *, void *),
 		      void *context)
 {
@@ -335,9 +348,7 @@ static void take_rows(struct rows *rows, void (*take)(const struct sfit_sacct_ro
 			return;
 		if (says_nothing(rows))
 			continue;
-		rows->row.flaw = is_whole			    ? NULL
-				 : rows->fields.count < rows->count ? "too few fields"
-								    : "too many fields";
+		rows->row.flaw = is_whole ? NULL : why_not_whole(rows);
 		read_cells(rows);
 		take(&rows->row, context);
 	}

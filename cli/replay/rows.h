@@ -47,7 +47,8 @@ bool sfit_span_parse(enum sfit_value_type type, struct sfit_span text, double *n
 #define SFIT_SACCT_COLUMNS(X) \
 	X(JobID, JOB_ID) X(JobIDRaw, JOB_ID) X(User, WORD) X(UID, COUNT) X(Group, WORD) \
 	X(Account, WORD) X(Partition, WORD) X(QOS, WORD) X(Cluster, WORD) X(Reservation, WORD) \
-	X(WCKey, WORD) X(State, STATE) X(Submit, DATE) X(Start, DATE) X(End, DATE) \
+	X(WCKey, WORD) X(State, STATE) X(Submit, DATE) X(Eligible, DATE) \
+	X(Start, DATE) X(End, DATE) \
 	X(Elapsed, SECONDS) X(ElapsedRaw, SECONDS) X(Timelimit, LIMIT) X(TimelimitRaw, LIMIT) \
 	X(NNodes, COUNT) X(AllocNodes, COUNT) X(ReqNodes, COUNT) \
 	X(NCPUS, COUNT) X(AllocCPUS, COUNT) X(ReqCPUS, COUNT) X(NTasks, COUNT) \

@@ -95,6 +95,9 @@ static bool parse_request(const char *text, double *mib)
 		return true;
 	if (!parse_size(text, SFIT_MIB, "cnCN", mib))
 		return false;
+	// --units=T makes 0.00T of a few GiB, which is not --mem=0.
+	if (*mib == 0 && strchr(text, '.'))
+		*mib = NAN;
 
 	const double hundreds = 100 * round(*mib / 100);
 

@@ -13,7 +13,7 @@
 #define LARGEST_MARGIN 1000 // percent
 
 enum { NAME = UCHAR_MAX + 1, SORT, JSON, CSV, SUMMARY, BY, KIND, KINDS, AS, MARGIN, ME, NO_HEADER };
-enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST };
+enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST, FULL_QUEUE };
 enum { REPORT = SFIT_COMMAND_REPORT, TOP = SFIT_COMMAND_TOP, BOTH = REPORT | TOP };
 enum { REPLAY = SFIT_COMMAND_REPLAY, ALL = BOTH | REPLAY };
 
@@ -28,7 +28,10 @@ static const struct flag {
 	{FROM, REPLAY, "from", "DUMP", "what sacct -P printed, perhaps gzipped; - is the input"},
 	{SIZING, REPLAY, "sizing", "MODE", "auto or off for all jobs, whatever the policy says"},
 	{LIST, REPLAY, "list", NULL, "also each job that would be refused, changed or lowered"},
-	{BY, TOP, "by", "LIST", "user (default), account, partition, name, kind, qos, day"},
+	{FULL_QUEUE, REPLAY, "full-queue", NULL,
+	 "all jobs arrive at once: the most gain, and risk"},
+	{BY, TOP | REPLAY, "by", "LIST",
+	 "user (default), account, partition, name, kind, qos, day"},
 	{'n', TOP, "limit", "N", "show N rows, or all with 0; a table shows 20"},
 	{'j', REPORT, "jobs", "LIST", "these jobs, like the arguments"},
 	{'u', ALL, "user", "LIST", "jobs of these users"},
@@ -54,7 +57,7 @@ static const struct flag {
 	{'n', REPORT, "noheader", NULL, "only the rows of the table or the CSV"},
 	{NO_HEADER, TOP, "noheader", NULL, "only the rows of the table or the CSV"},
 	{JSON, ALL, "json", NULL, "print JSON"},
-	{CSV, BOTH, "csv", NULL, "print CSV"},
+	{CSV, ALL, "csv", NULL, "print CSV"},
 	{'h', ALL, "help", NULL, "print this text"},
 };
 
@@ -215,6 +218,7 @@ static bool take(struct sfit_report_options *options, enum sfit_report_command c
 		options->all_users |= key == 'a';
 		options->only_summary |= key == SUMMARY;
 		options->lists_jobs |= key == LIST;
+		options->full_queue |= key == FULL_QUEUE;
 		options->help |= key == 'h';
 		return true;
 	}

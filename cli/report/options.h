@@ -35,13 +35,14 @@ struct sfit_report_options {
 	enum sfit_workflow as;
 	double margin;
 
-	const char *by; // only for top
-	const char *limit;
+	const char *by;	   // for top and replay
+	const char *limit; // only for top
 
 	const char *config; // only for replay
 	const char *from;
 	enum sfit_sizing sizing; // SFIT_SIZING_COUNT if not given
 	bool lists_jobs;
+	bool full_queue;
 	struct sfit_strings users; // by name, since those of a dump need not be known here
 };
 

@@ -114,7 +114,64 @@ decisions() {
 		  "*": {sizing: auto, max: {mem: 30G, array-size: 2}}
 	END
 	wanted=$(decisions "${names[@]}")
-	equal "$(jq -c '[.[0], (.[2][] | .option // .verdict)]' <<<"$wanted")" '[5,"refused","mem-per-cpu"]'
+	equal "$(jq -c '[.[0], (.[2][] | .option // .verdict)]' <<<"$wanted")" '[7,"refused"]'
 	command=$(sfit replay --help | tail -n 1)
 	equal "$($command | decisions "${names[@]}" --from -)" "$wanted"
+}
+
+# Alice and Bob each have a run that needed 1G, and then ten jobs that ask for 30G.
+# Bob's last job needs all of that.
+make_queue() {
+	local id user need at
+	echo 'JobID|User|Account|JobName|State|Submit|Start|End|AllocTRES|MaxRSS'
+	for id in {1..22}; do
+		user=alice need=1G at=$((1800000000 + (id > 2) * 3600))
+		((id % 2)) || user=bob
+		((id < 22)) || need=30G
+		echo "$id|$user|lab|align|COMPLETED|$at|$at|$((at + 3600))|cpu=1,mem=30G,node=1|$need"
+	done
+}
+
+# on_nodes CPUS OPTION...: replays that queue on two nodes of 30G.
+on_nodes() {
+	echo "partitions: {'*': {sizing: auto, hardware: [{count: 2, cpus: $1, mem: 30G}]}}" >"$TMPDIR/nodes.yaml"
+	make_queue | sfit replay --config "$TMPDIR/nodes.yaml" --from - "${@:2}"
+}
+
+@test "the summary has the gain and who would lose, or says that there is little to gain" {
+	run -0 on_nodes 8
+	contains "$(tr -s ' ' <<<"$output")" 'Wait, median 4h 1h' 'Requeued 1 ' 'the queue is an estimate'
+	contains "${output#*Those who would lose}" $'\nbob '
+	lacks "${output#*Those who would lose}" alice
+	lacks "$output" 'gain little'
+	equal "$(on_nodes 8)" "$output"
+	run -0 on_nodes 1 --full-queue
+	contains "$output" 'Memory was seldom what jobs waited for'
+	contains "$(on_nodes 8 -u bob | tr -s ' \n' ' ')" 'have the nodes to themselves'
+}
+
+@test "JSON has the queue, and --by and --csv have the groups" {
+	equal "$(on_nodes 8 --json | jq -c '.queue | [.as_asked.cpu_busy, .as_asked.requeued, .sized.requeued,
+		.sized.cpu_busy > 0.25, .sized.core_hours_lost > 0]')" '[0.125,0,1,true,true]'
+	equal "$(on_nodes 8 --by account --json | jq -c '[.by, .groups[].key, .groups[].jobs, (.users | length)]')" \
+		'["account","lab",22,2]'
+	equal "$(on_nodes 8 --by account,user --csv | cut -d, -f1,2,9,12- | tr -d '\r' | sort | paste -sd ' ')" \
+		'key,jobs,requeued,account,user lab/alice,11,0,lab,alice lab/bob,11,1,lab,bob'
+	run -2 on_nodes 8 --by colour
+	contains "$output" '--by takes user, account'
+}
+
+@test "jobs from accounting are placed on the cluster's nodes, which partitions share" {
+	scontrol create PartitionName=second Nodes=n2
+	wait_until 60 has_record "$(job other -p second --wrap true)"
+	equal "$(sfit replay --json | jq -c '.queue | [.nodes, .cpus, .left_out]')" '[2,96,0]'
+	equal "$(sfit replay -r second --json | jq -c '.queue | [.nodes, .cpus, .jobs]')" '[1,48,1]'
+}
+
+@test "a replay that takes a while shows progress on a terminal" {
+	make_queue >"$TMPDIR/dump"
+	# The input ends only once the line has been drawn.
+	run -0 script -fqec "{ cat $TMPDIR/dump; timeout 60 sh -c 'until grep -q \"the dump: \" $TMPDIR/screen; do sleep 0.2; done'; } |
+		sfit replay --from -" "$TMPDIR/screen"
+	contains "$output" 'Reading the dump: ' '22 jobs of 2 users'
 }

@@ -8,7 +8,7 @@
 #include "relay/controller/journal_index.h"
 #include "relay/controller/match.h"
 
-// How long after the last report, or the job's end, a record is published without the silent nodes.
+// How long after the last report, or the job's end, a record is published with nodes missing.
 #define SFIT_GRACE_SECONDS 15
 
 // How long late reports can still complete such a record.

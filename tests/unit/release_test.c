@@ -100,6 +100,7 @@ static struct sfit_tally largest_tally(void)
 	tally.steps = tally.owner = tally.tasks = tally.threads = tally.node_oom = UINT32_MAX;
 	tally.scratch_floor = tally.evicted = 1;
 	tally.memory.ceiling = NAN; // only where the kernel's peak is not
+	tally.need = NAN;	    // only in a report
 	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)
 		for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)

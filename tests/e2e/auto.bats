@@ -120,6 +120,8 @@ setup() {
 	equal "$(try --json | jq -r '.sizing.cut | "\(.field) \(.asked) \(.given)M \(.runs)"')" \
 		"mem 800 $(memory_of "$id") 3"
 	is_whole "$(owner=bob known)"
+	equal "$(as-user bob sfit try --json -J known --mem=800 --wrap true | jq -c '.sizing | [.mode, .cut]')" '["auto",null]'
+	equal "$(try --json --sfit-sizing=off | jq .sizing.cut)" null
 	lacks "$(sfit check)" "lowers nothing"
 }
 

@@ -114,6 +114,14 @@ now_ms() {
 	echo $((${EPOCHREALTIME/[.,]/} / 1000))
 }
 
+cluster_cpu_ms() {
+	if [[ -f /sys/fs/cgroup/cpu.stat ]]; then
+		awk '/^usage_usec/ { printf "%d\n", $2 / 1000 }' /sys/fs/cgroup/cpu.stat
+	else
+		echo $(($(</sys/fs/cgroup/cpuacct/cpuacct.usage) / 1000000))
+	fi
+}
+
 records_written() {
 	(($(sql "select count(*) from test_job_table where admin_comment like 'sfit1 %'") >= $1))
 }

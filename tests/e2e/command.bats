@@ -14,12 +14,14 @@ completes() {
 	echo "${COMPREPLY[*]}"
 }
 
-@test "the demo shows a refusal, a completed request, a spike, a retry and a hint, and then a shell" {
+@test "the demo shows a refusal, a completed request, a spike, a retry, a hint and lending, and then a shell" {
 	run "$top/demo" --shell <<<'whoami; sbatch -J align --mem=100M -t 2-0 --wrap true'
 	equal "$status" 0
 	contains "$output" "--time=3-00:00:00 is over the limit" "30:00      2G" "sfit1 cpu=" "#SBATCH --mem="
 	between "$(grep -oE 'need=[0-9]+' <<<"$output" | cut -d= -f2)" 570 630
 	contains "$output" "runs again with --mem=400M in place of 200M" $'\nassembled\n' "would do, not 8G"
+	equal "$(grep -cE 'RUNNING +24G' <<<"$output") $(grep -cE 'RUNNING +1[0-9]{3}M' <<<"$output")" "4 8"
+	contains "${output#*simply finishes}" "limit is still 24G" "State  COMPLETED" "The job borrowed"
 	contains "${output#*Your turn}" $'\nalice\n' "--time=2-00:00:00 is over the limit"
 }
 

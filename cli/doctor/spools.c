@@ -3,9 +3,11 @@
 #include "cli/doctor/slurm_files.h"
 #include "client/job.h"
 #include "common/measure/outbox.h"
-#include "common/measure/spool.h"
+#include "common/measure/gpu_files.h"
+#include "common/util/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,10 +15,11 @@
 
 // The node agent takes less than this to report a job that left without a report.
 enum { LEFT_BEHIND_SECONDS = 600 };
+enum { MAX_FAULT_LENGTH = 4096 };
 
 static void check_spool(struct sfit_diagnosis *diagnosis, const char *spool)
 {
-	struct sfit_text path = {0};
+	sfit_auto_text path = {0};
 	size_t count = 0;
 	time_t oldest = 0;
 
@@ -37,13 +40,12 @@ static void check_spool(struct sfit_diagnosis *diagnosis, const char *spool)
 			     (long long)oldest);
 	else
 		sfit_passed(diagnosis, "%s has no backlog.", spool);
-	sfit_text_free(&path);
 }
 
 static void check_tallies(struct sfit_diagnosis *diagnosis, const char *spool)
 {
 	enum sfit_presence presence = SFIT_JOB_PRESENT;
-	struct sfit_text pattern = {0};
+	sfit_auto_text pattern = {0};
 	glob_t tallies = {0};
 	size_t count = 0;
 
@@ -65,7 +67,37 @@ static void check_tallies(struct sfit_diagnosis *diagnosis, const char *spool)
 			     "%s/" SFIT_SPOOL_RUNNING ".",
 			     count, spool);
 	globfree(&tallies);
-	sfit_text_free(&pattern);
+}
+
+static void check_fault(struct sfit_diagnosis *diagnosis, const char *spool, int directory)
+{
+	sfit_auto_text fault = {0};
+
+	if (sfit_file_read(directory, SFIT_GPUS_FAULT, MAX_FAULT_LENGTH, &fault))
+		sfit_warning(
+			diagnosis,
+			"Jobs and their other figures are not affected. The next job whose GPUs "
+			"can be read ends this warning.",
+			"On the node that has %s, GPUs were not measured for %s.", spool,
+			sfit_text_str(&fault));
+	else
+		sfit_passed(diagnosis, "GPUs are measured for %s, with no fault.", spool);
+}
+
+// Says why the GPUs of the node with that spool are not measured, if so.
+static void check_gpus(struct sfit_diagnosis *diagnosis, const char *spool)
+{
+	sfit_auto_text path = {0};
+
+	sfit_text_printf(&path, "%s/" SFIT_SPOOL_GPUS, spool);
+	sfit_auto_fd directory = open(sfit_text_str(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory >= 0 && faccessat(directory, SFIT_GPUS_DEVICES, F_OK, 0) == 0)
+		check_fault(diagnosis, spool, directory);
+	else if (errno == ENOENT)
+		sfit_not_checked(diagnosis,
+				 "No GPUs are measured for %s: at its start, the node agent found "
+				 "neither " SFIT_NVIDIA_DEVICE "N nor a card of amdgpu.",
+				 spool);
 }
 
 void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis)
@@ -77,7 +109,7 @@ void sfit_doctor_check_spools(struct sfit_diagnosis *diagnosis)
 	for (size_t i = 0; i < spools.gl_pathc; i++) {
 		check_spool(diagnosis, spools.gl_pathv[i]);
 		check_tallies(diagnosis, spools.gl_pathv[i]);
-		sfit_doctor_check_gpus(diagnosis, spools.gl_pathv[i]);
+		check_gpus(diagnosis, spools.gl_pathv[i]);
 	}
 	globfree(&spools);
 }

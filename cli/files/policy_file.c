@@ -5,7 +5,7 @@
 #include "client/compat.h"
 #include "client/controller.h"
 #include "common/util/file.h"
-#include "common/util/digest.h"
+#include "common/util/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +28,7 @@ static enum sfit_load_status parse(struct sfit_text *content, int error,
 	} else if (!error) {
 		loaded->policy =
 			sfit_config_read(content->data, content->length, &loaded->findings);
-		loaded->digest = sfit_config_digest(content->data, content->length);
+		loaded->digest = sfit_digest(content->data, content->length);
 	}
 	sfit_text_free(content);
 	if (loaded->policy)
@@ -65,13 +65,11 @@ enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_poli
 enum sfit_load_status sfit_load_site_policy(const char *path, struct sfit_loaded_policy *loaded)
 {
 	enum sfit_load_status status = sfit_load_policy(path, loaded);
-	struct sfit_text content = {0};
+	sfit_auto_text content = {0};
 
 	if (path || status != SFIT_LOAD_MISSING || !sfit_controller_answers() ||
-	    sfit_controller_call(SFIT_CALL_policy, NULL, &content) != SFIT_ANSWER_STORED) {
-		sfit_text_free(&content);
+	    sfit_controller_call(SFIT_CALL_policy, NULL, &content) != SFIT_ANSWER_STORED)
 		return status;
-	}
 	sfit_unload_policy(loaded);
 	sfit_text_add(&loaded->path, "the controller's " SFIT_CONFIG_NAME);
 	return parse(&content, 0, loaded);

@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,6 +25,7 @@
 // nothing to do until slurmctld answers.
 #define SHORT_WAIT_MS 10000
 #define LONG_WAIT_MS (24 * 3600 * 1000)
+#define MOST_RELAYS 5
 
 // After so many restarts, a job that the node has killed is left to fail.
 #define MOST_RESTARTS 20
@@ -67,14 +69,25 @@ static void run_relay(const char *what, int wait_ms, struct sfit_text *said)
 	sfit_spawn_and_wait(argv, sfit_slurmd_conf_path(), wait_ms, said);
 }
 
+// Nothing else would requeue the job, so a relay that is killed is started again.
 static void requeue(const char *what, int wait_ms)
 {
-	struct sfit_text said = {0};
+	const int64_t deadline = sfit_clock_ms() + wait_ms;
+	bool is_done = false;
 
-	run_relay(what, wait_ms, &said);
-	if (said.length)
-		slurm_spank_log("sfit: %s", sfit_text_str(&said));
-	sfit_text_free(&said);
+	for (int i = 0; i < MOST_RELAYS && !is_done && sfit_clock_until(deadline); i++) {
+		struct sfit_text said = {0};
+
+		run_relay(what, sfit_clock_until(deadline), &said);
+
+		const char *text = sfit_text_str(&said), *end = strstr(text, SFIT_REQUEUE_DONE);
+		const int length = end ? (int)(end - text) : (int)said.length;
+
+		is_done = end;
+		if (length)
+			slurm_spank_log("sfit: %.*s", length, text);
+		sfit_text_free(&said);
+	}
 }
 
 static void ask_for_retry(void)

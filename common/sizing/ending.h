@@ -8,6 +8,9 @@
 // The comment of such a call, whose job name is the ending. See common/protocol/protocol.h.
 #define SFIT_ENDING_WORD "sfit-ending1"
 
+// The last word of `sfit-relay requeue` to its step. A relay that ends without it was killed.
+#define SFIT_REQUEUE_DONE "sfit-done"
+
 // A job's memory, and what else Slurm's limits on memory depend on. NAN is unknown.
 struct sfit_size {
 	double option, value;	   // an sfit_mem_option, and its MiB

@@ -47,6 +47,7 @@ static int step_socket;
 
 static void release_step(int signal __attribute__((unused)))
 {
+	send(step_socket, SFIT_REQUEUE_DONE, sizeof(SFIT_REQUEUE_DONE) - 1, MSG_NOSIGNAL);
 	shutdown(step_socket, SHUT_WR);
 }
 
@@ -247,6 +248,7 @@ int sfit_requeue_command(int count __attribute__((unused)), char **arguments)
 	// The requeue has Slurm signal what is left of the job. And another thread of slurmstepd
 	// may have had its privileges dropped when it started the relay.
 	signal(SIGTERM, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
 	signal(SIGALRM, release_step);
 	if (seteuid(getuid()) != 0)
 		return EXIT_FAILURE;
@@ -264,5 +266,6 @@ int sfit_requeue_command(int count __attribute__((unused)), char **arguments)
 	else if (!jobs && errno != ESLURM_INVALID_JOB_ID)
 		dprintf(step_socket, "cannot learn whether the job is to run again: %s\n",
 			slurm_strerror(errno));
+	release_step(0);
 	return EXIT_SUCCESS;
 }

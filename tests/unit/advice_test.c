@@ -669,6 +669,7 @@ static struct sfit_run recorded(enum sfit_outcome outcome, const char *words)
 	run.cpus = 4;
 	run.mem_asked = run.mem_allocated = 2048;
 	assert_int_equal(sfit_record_parse(line, strlen(line), &record, NULL), SFIT_LINE_OK);
+	run.source = SFIT_SOURCE_SFIT;
 	sfit_run_take_record(&run, &record);
 	sfit_record_free(&record);
 	return run;

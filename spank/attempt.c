@@ -255,8 +255,7 @@ void sfit_attempt_task_starts(spank_t spank)
 	else if (was_put_back())
 		dprintf(STDERR_FILENO,
 			"sfit: the job runs again with all of its %s reserved; it was requeued, as "
-			"it had "
-			"only %s reserved and its node could not lend the rest\n",
+			"it had only %s reserved and its node could not lend the rest\n",
 			sfit_say_memory(plan->option, plan->asked).text,
 			sfit_format_size((int64_t)plan->reserved).text);
 }

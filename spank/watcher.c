@@ -3,7 +3,6 @@
 
 #include "common/lending/guard.h"
 #include "common/lending/stop.h"
-#include "common/lending/tmpfs.h"
 #include "common/util/clock.h"
 #include "common/util/file.h"
 #include "common/util/thread.h"
@@ -46,13 +45,6 @@ static int look_as_guard(void)
 		slurm_info("sfit: %s", sfit_text_str(&log));
 	sfit_text_free(&log);
 	return pause;
-}
-
-static void stop(enum sfit_stop_reason reason)
-{
-	sfit_stop_job(watcher.jobs, &watcher.watch.job, reason);
-	if (reason == SFIT_STOPPED_AT_NODE_OOM && watcher.watch.job.limit > 0)
-		sfit_remove_tmpfs_files(&watcher.watch.job);
 }
 
 // A lowered job that cannot be guarded must not run.
@@ -103,8 +95,9 @@ static void handle_oom_event(pid_t task)
 	const bool was_hit = sfit_oom_events_await_kill(&watcher.events);
 
 	if (was_hit && may_stop)
-		stop(cause == SFIT_OOM_OF_NODE ? SFIT_STOPPED_AT_NODE_OOM
-					       : SFIT_STOPPED_AT_OWN_OOM);
+		sfit_stop_job(watcher.jobs, job,
+			      cause == SFIT_OOM_OF_NODE ? SFIT_STOPPED_AT_NODE_OOM
+							: SFIT_STOPPED_AT_OWN_OOM);
 	else if (may_stop)
 		sfit_signal_job(job, SIGCONT);
 	else if (was_hit && job->has_retry && cause == SFIT_OOM_OF_JOB)

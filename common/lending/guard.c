@@ -2,7 +2,6 @@
 #include "common/lending/guard.h"
 
 #include "common/lending/stop.h"
-#include "common/lending/tmpfs.h"
 #include "common/measure/cgroup_files.h"
 #include "common/record/figure.h"
 #include "common/sizing/victim.h"
@@ -160,7 +159,6 @@ static double held_in(int parent, const char *path, bool unified)
 static void evict(int jobs, const struct sfit_watched_job *job, double held, struct sfit_text *log)
 {
 	sfit_stop_job(jobs, job, SFIT_STOPPED_BY_GUARD);
-	sfit_remove_tmpfs_files(job);
 	sfit_text_printf(log,
 			 "%sjob %u is evicted, as the node is short of memory: it holds %.0fM, "
 			 "and has %lldM reserved",

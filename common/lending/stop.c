@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/lending/stop.h"
 
+#include "common/lending/tmpfs.h"
 #include "common/measure/cgroup_files.h"
 #include "common/util/file.h"
 
@@ -15,6 +16,7 @@
 struct signalling {
 	int signal;
 	size_t count; // of the processes that got it
+	pid_t first;
 };
 
 // Root's slurmstepd, a relay that it has started, and the sleep that keeps an extern step alive.
@@ -38,28 +40,23 @@ static void signal_processes(int directory, void *context)
 	for (char *rest = pids.data, *text; (text = strsep(&rest, "\n")) && rest;) {
 		const pid_t pid = (pid_t)strtol(text, NULL, 10);
 
-		if (pid > 1 && !is_slurms_own(text) && kill(pid, signalling->signal) == 0)
-			signalling->count++;
+		if (pid > 1 && !is_slurms_own(text) && kill(pid, signalling->signal) == 0 &&
+		    !signalling->count++)
+			signalling->first = pid;
 	}
 	sfit_text_free(&pids);
 }
 
-static size_t signal_all(const struct sfit_watched_job *job, int signal)
-{
-	struct signalling signalling = {signal, 0};
-
-	sfit_cgroup_walk(AT_FDCWD, job->cgroup, signal_processes, &signalling);
-	return signalling.count;
-}
-
 // A process may fork just before it gets SIGSTOP, so that is repeated until no new one appears.
-void sfit_signal_job(const struct sfit_watched_job *job, int signal)
+pid_t sfit_signal_job(const struct sfit_watched_job *job, int signal)
 {
-	size_t before = 0, count = signal_all(job, signal);
+	for (size_t round = 1, before = 0;; round++) {
+		struct signalling signalling = {.signal = signal};
 
-	for (int round = 1; signal == SIGSTOP && count != before && round < MOST_ROUNDS; round++) {
-		before = count;
-		count = signal_all(job, signal);
+		sfit_cgroup_walk(AT_FDCWD, job->cgroup, signal_processes, &signalling);
+		if (signal != SIGSTOP || signalling.count == before || round == MOST_ROUNDS)
+			return signalling.first;
+		before = signalling.count;
 	}
 }
 
@@ -82,10 +79,25 @@ static void thaw_job(const struct sfit_watched_job *job)
 	sfit_cgroup_walk(AT_FDCWD, path, thaw, NULL);
 }
 
+// With job_container/tmpfs, a job has a /dev/shm of its own. A process shows it while it lives.
+static int open_root_of(pid_t pid)
+{
+	char path[32] = "/";
+
+	if (pid)
+		snprintf(path, sizeof(path), "/proc/%d/root", (int)pid);
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 void sfit_stop_job(int jobs, const struct sfit_watched_job *job, enum sfit_stop_reason reason)
 {
 	sfit_watched_set_stopped(jobs, job->job_id, reason);
-	sfit_signal_job(job, SIGSTOP);
+
+	const int root = open_root_of(sfit_signal_job(job, SIGSTOP));
+
 	sfit_signal_job(job, SIGKILL);
 	thaw_job(job);
+	if (job->limit > 0 && reason != SFIT_STOPPED_AT_OWN_OOM)
+		sfit_remove_tmpfs_files(job, root);
+	sfit_close(root);
 }

@@ -5,8 +5,11 @@
 
 #include "common/lending/watched.h"
 
-// Signals the job's processes on this node, but for Slurm's own.
-void sfit_signal_job(const struct sfit_watched_job *job, int signal);
+#include <sys/types.h>
 
-// Notes the reason, and kills those processes. No process sees another one die.
+// Signals the job's processes on this node, but for Slurm's own. Returns one of them, or 0.
+pid_t sfit_signal_job(const struct sfit_watched_job *job, int signal);
+
+// Notes the reason, and kills those processes. No process sees another one die. An
+// evicted job also loses its files in tmpfs: see tmpfs.h.
 void sfit_stop_job(int jobs, const struct sfit_watched_job *job, enum sfit_stop_reason reason);

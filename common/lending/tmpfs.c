@@ -106,16 +106,16 @@ static void search_directory(struct search *search, int fd, unsigned depth)
 		close(fd);
 }
 
-void sfit_remove_tmpfs_files(const struct sfit_watched_job *job)
+void sfit_remove_tmpfs_files(const struct sfit_watched_job *job, int root)
 {
-	static const char *const places[] = {"/dev/shm", "/tmp"};
+	static const char *const places[] = {"dev/shm", "tmp"};
 	struct search search = {.owner = (uid_t)job->owner,
 				.page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC),
 				.page_cgroups = open("/proc/kpagecgroup", O_RDONLY | O_CLOEXEC)};
 
 	sfit_cgroup_walk(AT_FDCWD, job->cgroup, note_cgroup, &search);
 	for (size_t i = 0; i < SFIT_COUNT(places); i++) {
-		const int fd = open(places[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		const int fd = openat(root, places[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		struct statfs file_system;
 		struct stat status;
 

@@ -7,4 +7,5 @@
 
 // Removes the files under /dev/shm, and under /tmp if that is a tmpfs, that belong to the job's
 // owner and whose first page the kernel has charged to the job. The owner's other files stay.
-void sfit_remove_tmpfs_files(const struct sfit_watched_job *job);
+// `root` is the job's root directory.
+void sfit_remove_tmpfs_files(const struct sfit_watched_job *job, int root);

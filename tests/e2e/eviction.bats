@@ -20,6 +20,11 @@ setup() {
 	cd "$(mktemp -d)" && chmod 777 . || return
 }
 
+# here NAME SBATCH-OPTION...: a job on n1, in the test's directory.
+here() {
+	job "$1" -w n1 -D "$PWD" "${@:2}" >/dev/null
+}
+
 teardown() {
 	touch go
 	no_node_drained
@@ -28,17 +33,17 @@ teardown() {
 # borrow NAME COMMAND [SBATCH-OPTION...]: starts a lowered job on n1, which runs the command, and notes
 # in NAME.trace how far each attempt gets. The command is to end with the file "go".
 borrow() {
-	job "$1" --sfit-sizing=auto -w n1 --mem=600 "${@:3}" --wrap "
+	here "$1" --sfit-sizing=auto --mem=600 "${@:3}" --wrap "
 		trap 'echo trap >>$1.trace' TERM EXIT
 		echo begin >>$1.trace
 		$2 write $1.up 0 await go
-		echo end >>$1.trace" >/dev/null
+		echo end >>$1.trace"
 	wait_until 60 test -e "$1.up"
 }
 
 # A job that then uses nearly all of its own full reservation. It must come to no harm.
 crowd_out() {
-	job full --sfit-sizing=off -w n1 --mem=500 --wrap 'workload hold 470 write full.up 0 await go' >/dev/null
+	here full --sfit-sizing=off --mem=500 --wrap 'workload hold 470 write full.up 0 await go'
 	wait_until 60 test -e full.up
 }
 
@@ -80,7 +85,7 @@ ends_well() {
 
 @test "a lowered job within its reservation stays, also on a full node" {
 	borrow modest "workload hold 100"
-	job full --sfit-sizing=off -w n1 --mem=$((800 - $(reservation_of "$(named modest)"))) \
+	here full --sfit-sizing=off --mem=$((800 - $(reservation_of "$(named modest)"))) \
 		--wrap 'workload hold $((SLURM_MEM_PER_NODE - 12)) sleep 2 write go 0'
 	drain_queue
 	went "$(named modest)" "COMPLETED:[1-2]??M"
@@ -97,9 +102,16 @@ ends_well() {
 	rm -r /dev/shm/work
 }
 
+@test "a suspended borrower is evicted too" {
+	borrow suspended "workload hold 400"
+	scontrol suspend "$(named suspended)"
+	crowd_out
+	ends_well suspended
+}
+
 @test "while slurmd and the agent are dead, the job's own batch step evicts it" {
 	borrow no_agent "workload hold 400"
-	job full --sfit-sizing=off -w n1 --mem=500 --wrap 'workload write full.ready 0 await grow hold 470 write full.up 0 await go'
+	here full --sfit-sizing=off --mem=500 --wrap 'workload write full.ready 0 await grow hold 470 write full.up 0 await go'
 	wait_until 60 test -e full.ready
 	clusterctl kill n1
 	wait_until 30 refute process_of n1 sfit-guard
@@ -115,7 +127,7 @@ ends_well() {
 	guard=$(wait_until 30 process_of n1 sfit-guard)
 	borrow no_guard "workload hold 400"
 	kill -STOP "$guard"
-	job full --sfit-sizing=off -w n1 --mem=500 --wrap 'workload hold 470 write full.up 0 await go'
+	here full --sfit-sizing=off --mem=500 --wrap 'workload hold 470 write full.up 0 await go'
 	# On v1 the kernel's OOM event wakes the batch step. On v2 the jobs are slowed down.
 	if [[ -e $(pool_of n1)/memory.high ]]; then
 		wait_until 60 grep -q '^high [1-9]' "$(pool_of n1)/memory.events.local"
@@ -128,7 +140,7 @@ ends_well() {
 
 @test "while slurmctld is away the memory is freed, and the job is requeued when it is back" {
 	borrow no_controller "workload hold 400"
-	job full --sfit-sizing=off -w n1 --mem=500 --wrap 'workload write full.ready 0 await grow hold 470 write full.up 0 await go'
+	here full --sfit-sizing=off --mem=500 --wrap 'workload write full.ready 0 await grow hold 470 write full.up 0 await go'
 	wait_until 60 test -e full.ready
 	clusterctl stop slurmctld
 	touch grow
@@ -136,11 +148,4 @@ ends_well() {
 	sleep 3
 	clusterctl start slurmctld
 	ends_well no_controller
-}
-
-@test "a suspended borrower is evicted too" {
-	borrow suspended "workload hold 400"
-	scontrol suspend "$(named suspended)"
-	crowd_out
-	ends_well suspended
 }

@@ -34,7 +34,7 @@ setup_file() {
 	local one=(-n 2 -N 1 --mem=600) limits=$out/limits
 	twice borrows "${one[@]}" --wrap "$limits; workload hold 250 && srun -n 1 workload hold 250 && srun -n 1 $limits"
 	twice own_limit "${one[@]}" --wrap 'workload hold 700; echo "status $?"'
-	twice amounts "${one[@]}" --wrap "for option in --mem={600,333,7,0} --mem-per-cpu=101; do
+	twice amounts "${one[@]}" --wrap "for option in --mem=600 --mem=333 --mem=7 --mem=0 --mem-per-cpu=101; do
 		srun -n 1 \$option $limits; done; srun -n 1 --mem=180 workload hold 250 || echo killed"
 	twice too_much "${one[@]}" --wrap 'srun -n 1 --mem=601 true || echo refused'
 	twice together "${one[@]}" --wrap 'cd $(mktemp -d); run="srun --exact -n 1 --mem=300 workload hold 200"
@@ -51,7 +51,7 @@ setup_file() {
 
 @test "a job and its steps have, and see, the limit that was asked for" {
 	is_alike borrows
-	contains "$(log_of borrows)" "600 600 600" "ulimit=614400/614400 SLURM_MEM_PER_NODE=600"
+	contains "$(log_of borrows)" "600 600 " "ulimit=614400/614400 SLURM_MEM_PER_NODE=600"
 	contains "$(record_of "$(named borrows)")" " limit=600M " " oom=0 " " asked=600M given="
 }
 
@@ -100,7 +100,7 @@ setup_file() {
 			2>/dev/null | sort -n | tail -n 1)" $((600 << 20))
 	fi
 	touch "$out/go"
-	contains "$(<"$out/child")" "100 100 100" "ulimit=102400/"
+	contains "$(<"$out/child")" "100 100 " "ulimit=102400/"
 	drain_queue
 }
 

@@ -16,13 +16,23 @@
 #define FIRST_PAUSE_MS 100
 #define LONGEST_PAUSE_MS 5000
 
+// Before 24.11, a job cannot be updated while slurmctld asks slurmdbd for the job's row.
+static bool is_busy(int error __attribute__((unused)))
+{
+#if SFIT_SLURM_SINCE(24, 11)
+	return false;
+#else
+	return error == ESLURM_JOB_SETTING_DB_INX;
+#endif
+}
+
 bool sfit_is_worth_repeating(int error, int64_t since)
 {
 	// Codes below slurmctld's own are those of the system and of the connection.
 	const bool is_unanswered =
 		(error > 0 && error < ESLURM_INVALID_PARTITION_NAME && error != EPERM) ||
 		error == ESLURM_IN_STANDBY_MODE || error == SFIT_ANSWER_ASK_AGAIN ||
-		error == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
+		is_busy(error) || error == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
 		error == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT;
 	const int64_t waited = sfit_clock_ms() - since;
 

@@ -16,15 +16,12 @@
 #define FIRST_PAUSE_MS 100
 #define LONGEST_PAUSE_MS 5000
 
-// Before 24.11, a job cannot be updated while slurmctld asks slurmdbd for the job's row.
-static bool is_busy(int error __attribute__((unused)))
-{
+// slurmctld refuses an update while slurmdbd gives the job its row, as it does after each requeue.
 #if SFIT_SLURM_SINCE(24, 11)
-	return false;
+#define IS_WAITING_FOR_SLURMDBD(error) false
 #else
-	return error == ESLURM_JOB_SETTING_DB_INX;
+#define IS_WAITING_FOR_SLURMDBD(error) ((error) == ESLURM_JOB_SETTING_DB_INX)
 #endif
-}
 
 bool sfit_is_worth_repeating(int error, int64_t since)
 {
@@ -32,8 +29,8 @@ bool sfit_is_worth_repeating(int error, int64_t since)
 	const bool is_unanswered =
 		(error > 0 && error < ESLURM_INVALID_PARTITION_NAME && error != EPERM) ||
 		error == ESLURM_IN_STANDBY_MODE || error == SFIT_ANSWER_ASK_AGAIN ||
-		is_busy(error) || error == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
-		error == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT;
+		error == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
+		error == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT || IS_WAITING_FOR_SLURMDBD(error);
 	const int64_t waited = sfit_clock_ms() - since;
 
 	if (!is_unanswered || waited > PATIENCE_MS)
@@ -176,6 +173,15 @@ int sfit_forbid_requeue(const char *jobs)
 
 	slurm_init_job_desc_msg(&changes);
 	changes.requeue = 0;
+	return update(jobs, &changes);
+}
+
+int sfit_release(const char *jobs)
+{
+	job_desc_msg_t changes;
+
+	slurm_init_job_desc_msg(&changes);
+	changes.priority = INFINITE;
 	return update(jobs, &changes);
 }
 

@@ -41,6 +41,7 @@ struct requeue {
 	struct sfit_memory had;
 	double value;	  // for the next attempt
 	bool is_put_back; // to its request, so the job must not be lost or stay lowered
+	bool was_suspended;
 };
 
 static int step_socket;
@@ -175,9 +176,12 @@ static enum progress advance(const slurm_job_info_t *job, const struct requeue *
 		return may_be_requeued(job) && requeue_job(job) ? CHANGED : GIVEN_UP;
 	if (job->restart_cnt > requeue->restarts + 1 || sfit_state_of(job) != JOB_PENDING)
 		return GIVEN_UP;
-	if (sfit_memory_of(job).value != requeue->had.value || requeue->value == requeue->had.value)
-		return AS_WANTED;
-	return update_job(job, requeue) ? CHANGED : GIVEN_UP;
+	if (sfit_memory_of(job).value == requeue->had.value && requeue->value != requeue->had.value)
+		return update_job(job, requeue) ? CHANGED : GIVEN_UP;
+	// `scontrol suspend` sets the priority to 0, which would now hold the job for ever.
+	if (requeue->was_suspended && !job->priority)
+		return sfit_release(sfit_job_name(job).text) ? GIVEN_UP : CHANGED;
+	return AS_WANTED;
 }
 
 // Goes on until slurmctld has saved the job as it should be. The step of a job that is put back
@@ -208,8 +212,10 @@ static void settle(const struct requeue *requeue)
 
 static void consider(const slurm_job_info_t *job, const char *node, const char *what)
 {
-	struct requeue requeue = {
-		.job_id = job->job_id, .restarts = job->restart_cnt, .had = sfit_memory_of(job)};
+	struct requeue requeue = {.job_id = job->job_id,
+				  .restarts = job->restart_cnt,
+				  .had = sfit_memory_of(job),
+				  .was_suspended = sfit_state_of(job) == JOB_SUSPENDED};
 
 	// A step on a node that the job has lost must not requeue the job's next attempt.
 	if (!may_be_requeued(job) || sfit_place_in_job(job, node) < 0)
@@ -226,9 +232,23 @@ static void consider(const slurm_job_info_t *job, const char *node, const char *
 	settle(&requeue);
 }
 
+// A relay that has outlived its step may find the job's next attempt. This compares two ages, so
+// the clocks of the node and of slurmctld need not agree.
+static bool started_after(const slurm_job_info_t *job, int64_t relay_began_ms)
+{
+	const int64_t relay_age = (sfit_clock_ms() - relay_began_ms) / 1000;
+	job_info_msg_t *now = relay_age > 1 ? sfit_load_jobs(job->job_id) : NULL;
+	const bool is_younger = now && now->last_update - job->start_time + 1 < relay_age;
+
+	if (now)
+		slurm_free_job_info_msg(now);
+	return is_younger;
+}
+
 int sfit_requeue_command(int count __attribute__((unused)), char **arguments)
 {
 	const uint32_t job_id = (uint32_t)strtoul(arguments[0], NULL, 10);
+	const int64_t began = sfit_clock_ms();
 
 	// The requeue has Slurm signal what is left of the job. And another thread of slurmstepd
 	// may have had its privileges dropped when it started the relay.
@@ -245,7 +265,7 @@ int sfit_requeue_command(int count __attribute__((unused)), char **arguments)
 	job_info_msg_t *jobs = sfit_load_jobs(job_id);
 	const slurm_job_info_t *job = sfit_job_among(jobs, job_id);
 
-	if (job)
+	if (job && !started_after(job, began))
 		consider(job, arguments[1], arguments[3]);
 	else if (!jobs && errno != ESLURM_INVALID_JOB_ID)
 		dprintf(step_socket, "cannot learn whether the job is to run again: %s\n",

@@ -9,9 +9,9 @@ load resize
 load lending
 
 jobs=${SFIT_STRESS_JOBS:-48}
-traces=$TMPDIR/traces
+traces=$out/traces
 
-# Each attempt notes when it begins, and how its program ended. All tasks grow on the full second.
+# Each attempt notes when it begins, and how its program ended. It grows when the next wave begins.
 make_script() {
 	cat >"$out/grow" <<'END'
 #!/bin/bash
@@ -19,7 +19,7 @@ trace=$SLURM_JOB_NAME.$SLURM_ARRAY_TASK_ID file=/dev/shm/$SLURM_JOB_ID
 echo begin >>"$trace"
 RANDOM=$SLURM_ARRAY_TASK_ID
 mib=$(($1 + RANDOM % $2))
-sleep "0.$(printf %06d $((999999 - 10#${EPOCHREALTIME#*.})))"
+workload await "../go.$(<../wave)"
 case $((SLURM_ARRAY_TASK_ID % 3)) in
 0) workload hold "$mib" sleep 0.5 ;;
 1) workload fork 4 hold $((mib / 4)) meet sleep 0.5 ;;
@@ -30,9 +30,17 @@ END
 	chmod 755 "$out/grow"
 }
 
-kill_something() {
-	local node=n$((RANDOM % 2 + 1)) pid
-	case $((RANDOM % 6)) in
+# A slurmctld that is killed forgets what it has not saved, which takes it up to 5 s. It would start
+# those jobs a second time, and drain their nodes, also without sfit. So no job starts meanwhile.
+run_wave() {
+	local node=n$((RANDOM % 2 + 1)) victim=$((RANDOM % 6)) pid
+	scontrol update PartitionName=main State=UP
+	sleep 2
+	if ((victim == 0)); then scontrol update PartitionName=main State=DOWN && sleep 6; fi
+	echo $(($1 + 1)) >"$out/wave.new" && mv "$out/wave"{.new,}
+	touch "$out/go.$1"
+	sleep "0.$((RANDOM % 10))"
+	case $victim in
 	0) clusterctl kill slurmctld && clusterctl start slurmctld ;;
 	1) clusterctl kill $node && clusterctl start $node ;;
 	2 | 3) ! pid=$(agent_pid $node) || xargs kill -KILL <<<"$pid" || true ;;
@@ -56,7 +64,7 @@ said_by_batch_steps() {
 }
 
 setup_file() {
-	local deadline=$((SECONDS + 120 + jobs * 2))
+	local deadline=$((SECONDS + 400 + jobs * 2)) wave=0
 	RANDOM=${SFIT_SEED:-1}
 	sed -i 's/RealMemory=64000/RealMemory=1600/' "$SLURM_CONF"
 	clusterctl set MinJobAge=3600 AuthInfo=cred_expire=10
@@ -66,15 +74,13 @@ setup_file() {
 	learn --mem=400 lowered
 	make_script
 	mkdir -m 777 "$traces"
-	job full --sfit-sizing=off --mem=200 -D "$traces" -a "1-$((jobs / 4))%6" "$out/grow" 160 20
+	echo 0 >"$out/wave"
+	job full --sfit-sizing=off --mem=200 -D "$traces" -a "1-$((jobs / 4))%8" "$out/grow" 160 20
 	job lowered --sfit-sizing=auto --mem=400 -D "$traces" -a "1-$((jobs - jobs / 4))" "$out/grow" 40 330
 	between "$(reservation_of "$(named lowered)" | sort -n | head -n 1)" 8 200
-	# A killed slurmctld forgets the jobs that it has not saved.
-	wait_until 30 grep -q lowered "$SFIT_CLUSTER/state/job_state"
 	until has_finished; do
 		((SECONDS < deadline)) || fail "still queued: $(squeue -o '%i %j %t %r %m')"
-		kill_something
-		sleep $((RANDOM % 4))
+		run_wave $((wave++))
 	done
 }
 

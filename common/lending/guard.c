@@ -71,14 +71,34 @@ static bool save_pool(int jobs, const struct pool *pool)
 	return is_saved;
 }
 
-// Each look does this, since systemd resets the limit at a daemon-reload.
-static void set_limit(const struct pool *pool)
+static void lift_limit(const struct pool *pool)
+{
+	sfit_cgroup_write(pool->directory, limit_file(pool), pool->own_limit);
+}
+
+// A step that is starting has a read lock on jobs/.
+static bool may_have_limit(int jobs, const struct pool *pool)
+{
+	struct flock starting = {.l_type = F_WRLCK};
+
+	return faccessat(jobs, POOL_FILE, F_OK, 0) == 0 &&
+	       (pool->unified ||
+		(fcntl(jobs, F_OFD_GETLK, &starting) == 0 && starting.l_type == F_UNLCK));
+}
+
+// Each look does this, since systemd resets the limit at a daemon-reload. The second check is for
+// whoever lifts the limit meanwhile, and lets them do so without waiting for a lock.
+static void set_limit(int jobs, const struct pool *pool)
 {
 	char bytes[32];
 
+	if (sfit_cgroup_number(pool->directory, limit_file(pool)) == pool->size ||
+	    !may_have_limit(jobs, pool))
+		return;
 	snprintf(bytes, sizeof(bytes), "%.0f", pool->size);
-	if (sfit_cgroup_number(pool->directory, limit_file(pool)) != pool->size)
-		sfit_cgroup_write(pool->directory, limit_file(pool), bytes);
+	sfit_cgroup_write(pool->directory, limit_file(pool), bytes);
+	if (!may_have_limit(jobs, pool))
+		lift_limit(pool);
 }
 
 // A job's cgroup is in slurmstepd.scope on v2, and in slurm/uid_N on v1.
@@ -129,7 +149,7 @@ void sfit_guard_lift_limit(int jobs)
 
 	if (!open_pool(jobs, &pool))
 		return;
-	sfit_cgroup_write(pool.directory, limit_file(&pool), pool.own_limit);
+	lift_limit(&pool);
 	close(pool.directory);
 }
 
@@ -137,10 +157,15 @@ void sfit_guard_end_if_unused(int jobs)
 {
 	const int locked = lock(jobs);
 	struct sfit_watched_job *lowered;
+	struct pool pool;
 
-	if (!sfit_watched_list_lowered(jobs, 1, &lowered) && lowered) {
-		sfit_guard_lift_limit(jobs);
+	if (!sfit_watched_list_lowered(jobs, 1, &lowered) && lowered &&
+	    open_pool(jobs, &pool)) {
+		// The first lift is in case this process is killed. See set_limit() for the second.
+		lift_limit(&pool);
 		unlinkat(jobs, POOL_FILE, 0);
+		lift_limit(&pool);
+		close(pool.directory);
 	}
 	free(lowered);
 	sfit_close(locked);
@@ -208,6 +233,36 @@ static int pause_for(double room)
 			 LONGEST_PAUSE_MS);
 }
 
+// The most that the jobs may hold before a borrower is evicted.
+static double most_held_in(const struct pool *pool)
+{
+	return pool->size - MARGIN(pool->size);
+}
+
+void sfit_guard_step_starts(int jobs)
+{
+	struct pool pool;
+
+	fcntl(jobs, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+	if (!open_pool(jobs, &pool))
+		return;
+	if (!pool.unified)
+		lift_limit(&pool);
+	close(pool.directory);
+}
+
+void sfit_guard_step_has_started(int jobs)
+{
+	struct pool pool;
+
+	fcntl(jobs, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+	if (!open_pool(jobs, &pool))
+		return;
+	if (held_in(pool.directory, ".", pool.unified) <= most_held_in(&pool))
+		set_limit(jobs, &pool);
+	close(pool.directory);
+}
+
 int sfit_guard_look(int jobs, struct sfit_text *log)
 {
 	const int locked = lock(jobs);
@@ -221,10 +276,10 @@ int sfit_guard_look(int jobs, struct sfit_text *log)
 		// While the node is short, the kernel must not kill a job that has its full
 		// reservation: an eviction takes a moment, or no job may be borrowing.
 		if (room < 0) {
-			sfit_cgroup_write(pool.directory, limit_file(&pool), pool.own_limit);
+			lift_limit(&pool);
 			make_room(jobs, &pool, pool.size - margin, log);
 		} else {
-			set_limit(&pool);
+			set_limit(jobs, &pool);
 		}
 		pause = pause_for(fmax(room, 0) + margin / 2);
 		close(pool.directory);

@@ -22,6 +22,12 @@ bool sfit_guard_begin(int jobs, const struct sfit_watched_job *job);
 // If no lowered job is left, gives the pool the limit back that it had before.
 void sfit_guard_end_if_unused(int jobs);
 
+// For every step of any job, before Slurm makes its cgroups and after. On cgroup v1, mkdir fails in
+// a pool that is at its limit, and Slurm then fails the job and drains the node. So the pool has no
+// limit between these calls. Neither waits for a lock.
+void sfit_guard_step_starts(int jobs);
+void sfit_guard_step_has_started(int jobs);
+
 // Evicts as many borrowers as it must, and adds a line for each to `log`. Returns the milliseconds
 // after which to look again, or -1 if no job is lowered.
 int sfit_guard_look(int jobs, struct sfit_text *log);

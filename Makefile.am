@@ -28,9 +28,8 @@ libcli_a_SOURCES = \
 	cli/doctor/checks.h \
 	cli/doctor/controller.c \
 	cli/doctor/database.c \
-	cli/doctor/diagnosis.c cli/doctor/diagnosis.h \
+	cli/doctor/diagnosis.c \
 	cli/doctor/doctor.c \
-	cli/doctor/gpus.c \
 	cli/doctor/nodes.c \
 	cli/doctor/plugins.c \
 	cli/doctor/policy.c \
@@ -47,7 +46,6 @@ libcli_a_SOURCES = \
 	cli/output/terminal.c cli/output/terminal.h \
 	cli/policy/accounts.c cli/policy/accounts.h \
 	cli/policy/check.c \
-	cli/policy/cluster.c cli/policy/cluster.h \
 	cli/policy/compare.c cli/policy/compare.h \
 	cli/policy/init.c \
 	cli/policy/lending.c cli/policy/lending.h \
@@ -62,12 +60,16 @@ libcli_a_SOURCES = \
 	cli/policy/try_text.c \
 	cli/replay/command.c \
 	cli/replay/dump.c \
+	cli/replay/holding.c cli/replay/holding.h \
 	cli/replay/joblog.c cli/replay/joblog.h \
 	cli/replay/lines.c \
 	cli/replay/needs.c \
+	cli/replay/nodes.c cli/replay/nodes.h \
 	cli/replay/print.c \
+	cli/replay/queue.c cli/replay/queue.h \
 	cli/replay/replay.c cli/replay/replay.h \
 	cli/replay/rows.c cli/replay/rows.h \
+	cli/replay/totals.c cli/replay/totals.h \
 	cli/replay/values.c \
 	cli/report/assessment.c cli/report/assessment.h \
 	cli/report/curves.c \
@@ -297,7 +299,6 @@ libpolicy_a_SOURCES = \
 
 libutil_a_SOURCES = \
 	common/util/clock.h \
-	common/util/digest.h \
 	common/util/file.c common/util/file.h \
 	common/util/hash.h \
 	common/util/line.c common/util/line.h \

@@ -135,6 +135,7 @@ libspank_a_SOURCES = \
 	spank/agent.c spank/agent.h \
 	spank/attempt.c spank/attempt.h \
 	spank/cores.c spank/cores.h \
+	spank/fallback_guard.c spank/fallback_guard.h \
 	spank/finish.c spank/finish.h \
 	spank/gpus.c spank/gpus.h \
 	spank/limit.c spank/limit.h \

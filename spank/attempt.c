@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/attempt.h"
 
+#include "common/lending/guard.h"
 #include "common/sizing/ending.h"
 #include "common/util/clock.h"
 #include "common/util/file.h"
@@ -31,7 +32,7 @@
 static struct {
 	struct sfit_watch watch;
 	const char *node;
-	int jobs; // see watched.h; -1 unless this is a later step on the batch step's node
+	int jobs; // see watched.h
 	atomic_bool has_asked_for_retry;
 
 	// The rest is only the batch step's.
@@ -165,7 +166,6 @@ static void begin_later_step(spank_t spank)
 {
 	struct sfit_watched_job *job = &attempt.watch.job, found;
 
-	attempt.jobs = sfit_watched_open(attempt.watch.spool_path, false);
 	if (attempt.jobs < 0 || !sfit_watched_load(attempt.jobs, job->job_id, &found)) {
 		job->has_retry = sfit_job_variable(spank, RETRY_VARIABLE) == job->job_id;
 		return;
@@ -186,6 +186,7 @@ void sfit_attempt_begin(spank_t spank, struct sfit_step *step,
 				     .spool_path = sfit_slurmd_spool_path(),
 				     .cgroup_root = options->cgroup_root,
 				     .ask_for_retry = ask_for_retry};
+	attempt.jobs = sfit_watched_open(watch->spool_path, false);
 	if (step->batch)
 		begin_batch_step(spank, step);
 	else if (step->has_tasks)
@@ -196,6 +197,20 @@ void sfit_attempt_begin(spank_t spank, struct sfit_step *step,
 	if (attempt.put_back_to)
 		step->sized = (struct sfit_sized){.asked = attempt.put_back_to * SFIT_MIB,
 						  .given = attempt.given * SFIT_MIB};
+	if (attempt.jobs >= 0)
+		sfit_guard_step_starts(attempt.jobs);
+}
+
+void sfit_attempt_task_forked(pid_t pid)
+{
+	static bool has_started;
+
+	if (has_started)
+		return;
+	has_started = true;
+	sfit_watcher_task_forked(pid);
+	if (attempt.jobs >= 0)
+		sfit_guard_step_has_started(attempt.jobs);
 }
 
 void sfit_attempt_task_privileged(void)
@@ -203,7 +218,7 @@ void sfit_attempt_task_privileged(void)
 	if (attempt.watch.job.limit > 0)
 		sfit_limit_prefer_for_oom_kill();
 	// A step that srun launched just as the job was stopped.
-	if (attempt.jobs >= 0 && attempt.watch.job.began_ms &&
+	if (!attempt.watch.is_batch && attempt.watch.job.began_ms &&
 	    sfit_watched_stopped(attempt.jobs, attempt.watch.job.job_id))
 		attempt.stopped = SFIT_STOPPED_AT_START;
 }

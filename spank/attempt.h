@@ -13,6 +13,9 @@
 void sfit_attempt_begin(spank_t spank, struct sfit_step *step,
 			const struct sfit_spank_options *options);
 
+// `pid` is 0 in a step without tasks.
+void sfit_attempt_task_forked(pid_t pid);
+
 // In a task: first as root, then as the job's owner with the job's output open.
 void sfit_attempt_task_privileged(void);
 void sfit_attempt_task_starts(spank_t spank);

@@ -11,8 +11,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-// Between v1's event and the kill, the kernel writes a report to its log.
-#define KILL_WAIT_MS 300
+// Between v1's event and the kill, the kernel writes a report to its log and console.
+#define KILL_WAIT_MS 2000
 
 // See "OOM Control" in the kernel's Documentation/admin-guide/cgroup-v1/memory.rst.
 static int listen_v1(int parent, const char *path)

@@ -9,7 +9,6 @@
 #include "spank/sampler.h"
 #include "spank/slurmd.h"
 #include "spank/summary.h"
-#include "spank/watcher.h"
 
 #include <slurm/slurm.h>
 #include <stdio.h>
@@ -164,7 +163,7 @@ int slurm_spank_task_post_fork(spank_t spank, int count, char **arguments)
 	if (step.has_tasks)
 		spank_get_item(spank, S_TASK_PID, &pid);
 	sfit_sampler_task_forked(pid);
-	sfit_watcher_task_forked(pid);
+	sfit_attempt_task_forked(pid);
 	return ESPANK_SUCCESS;
 }
 

@@ -6,6 +6,7 @@
 #include "common/util/clock.h"
 #include "common/util/file.h"
 #include "common/util/thread.h"
+#include "spank/fallback_guard.h"
 #include "spank/limit.h"
 #include "spank/oom_events.h"
 
@@ -25,26 +26,14 @@ static struct {
 	_Atomic enum sfit_stop_reason stopped;
 
 	// The thread's own, until it has ended.
-	int jobs;  // see watched.h; -1 on a node without the batch step
-	int file;  // the job's, in the batch step
-	int guard; // the connection to the node agent's guard, or -1
+	int jobs; // see watched.h; -1 on a node without the batch step
+	int file; // the job's, in the batch step
 	struct sfit_oom_events events;
-} watcher = {.hook_end = -1, .jobs = -1, .file = -1, .guard = -1};
+} watcher = {.hook_end = -1, .jobs = -1, .file = -1};
 
 static bool guards(void)
 {
 	return watcher.watch.is_batch && watcher.watch.job.limit > 0;
-}
-
-static int look_as_guard(void)
-{
-	struct sfit_text log = {0};
-	const int pause = sfit_guard_look(watcher.jobs, &log);
-
-	if (log.length)
-		slurm_info("sfit: %s", sfit_text_str(&log));
-	sfit_text_free(&log);
-	return pause;
 }
 
 // A lowered job that cannot be guarded must not run.
@@ -57,14 +46,14 @@ static void begin(pid_t task)
 	watcher.jobs = sfit_watched_open(watch->spool_path, watch->is_batch);
 	if (has_cgroup && watch->is_batch)
 		watcher.file = sfit_watched_add(watcher.jobs, &watch->job);
-	if (guards() && (watcher.file < 0 || !sfit_guard_begin(watcher.jobs, &watch->job)))
+	if (guards() && (watcher.file < 0 || !sfit_guard_begin(watcher.jobs, &watch->job) ||
+			 !sfit_fallback_guard_start(watcher.jobs, &watch->job, watch->spool_path)))
 		watch->stop_at_once = SFIT_STOPPED_AT_START;
 	if (watch->stop_at_once) {
 		watcher.stopped = watch->stop_at_once;
 		kill(task, SIGKILL);
 	} else if (guards()) {
 		sfit_limit_raise_extern_step(&watch->job);
-		look_as_guard();
 	}
 	// Without the job's file, the batch step would not learn why its script was killed.
 	watch->job.stops_at_oom &= !watch->is_batch || watcher.file >= 0;
@@ -87,10 +76,8 @@ static void handle_oom_event(pid_t task)
 		kill(-task, SIGSTOP);
 		sfit_signal_job(job, SIGSTOP);
 	}
-	if (guards() && cause == SFIT_OOM_OF_NODE) {
+	if (guards() && cause == SFIT_OOM_OF_NODE)
 		sfit_guard_lift_limit(watcher.jobs);
-		look_as_guard();
-	}
 
 	const bool was_hit = sfit_oom_events_await_kill(&watcher.events);
 
@@ -98,39 +85,21 @@ static void handle_oom_event(pid_t task)
 		sfit_stop_job(watcher.jobs, job,
 			      cause == SFIT_OOM_OF_NODE ? SFIT_STOPPED_AT_NODE_OOM
 							: SFIT_STOPPED_AT_OWN_OOM);
-	else if (may_stop)
+	else if (may_stop && !sfit_watched_stopped(watcher.jobs, job->job_id))
 		sfit_signal_job(job, SIGCONT);
 	else if (was_hit && job->has_retry && cause == SFIT_OOM_OF_JOB)
 		watcher.watch.ask_for_retry();
 }
 
-// Returns how long the thread may sleep; -1 while the node agent's guard runs, or none is needed.
-static int tend_guard(bool has_hung_up)
-{
-	if (has_hung_up) {
-		close(watcher.guard);
-		watcher.guard = -1;
-	}
-	if (guards() && watcher.guard < 0)
-		watcher.guard = sfit_spool_connect(watcher.watch.spool_path, SFIT_SOCKET_GUARD);
-	return guards() && watcher.guard < 0 ? look_as_guard() : -1;
-}
-
 static void watch_tasks(pid_t task)
 {
-	enum { HOOK, EVENTS, GUARD };
+	enum { HOOK, EVENTS };
 	struct pollfd ready[] = {[HOOK] = {.fd = watcher.thread_end, .events = POLLIN},
-				 [EVENTS] = sfit_oom_events_pollfd(&watcher.events),
-				 [GUARD] = {.events = POLLIN}};
+				 [EVENTS] = sfit_oom_events_pollfd(&watcher.events)};
 
-	while (!ready[HOOK].revents) {
-		const int pause = tend_guard(ready[GUARD].revents);
-
-		ready[GUARD].fd = watcher.guard;
-		poll(ready, SFIT_COUNT(ready), pause);
-		if (ready[EVENTS].revents || ready[HOOK].revents)
+	while (!ready[HOOK].revents)
+		if (poll(ready, SFIT_COUNT(ready), -1) > 0)
 			handle_oom_event(task);
-	}
 }
 
 static void answer(pid_t message)
@@ -151,7 +120,6 @@ static void *run(void *unused)
 			watcher.stopped =
 				sfit_watched_stopped(watcher.jobs, watcher.watch.job.job_id);
 		sfit_oom_events_close(&watcher.events);
-		sfit_close(watcher.guard);
 	}
 	answer(TASKS_ENDED);
 	return unused;
@@ -192,16 +160,13 @@ static bool tell(pid_t message)
 
 void sfit_watcher_task_forked(pid_t pid)
 {
-	static bool has_told;
-
-	if (!has_told && pid != TASKS_ENDED)
+	if (pid != TASKS_ENDED)
 		tell(pid);
-	has_told = true;
 }
 
 enum sfit_stop_reason sfit_watcher_tasks_ended(void)
 {
-	// The thread may be waiting for slurmctld, or for the guard's lock.
+	// The thread may be waiting for slurmctld.
 	if (!tell(TASKS_ENDED) && watcher.hook_end >= 0 && !watcher.stopped)
 		watcher.stopped = sfit_watched_stopped(watcher.jobs, watcher.watch.job.job_id);
 	watcher.hook_end = -1;
@@ -214,5 +179,5 @@ void sfit_watcher_finish(void)
 		return;
 	sfit_watched_remove(watcher.jobs, watcher.watch.job.job_id);
 	if (guards())
-		sfit_guard_end_if_unused(watcher.jobs);
+		sfit_fallback_guard_end(watcher.jobs);
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The thread in slurmstepd that watches a job which is lowered or has `retry`. At an OOM kill it
-// stops the whole job, before the script can go on. In a lowered job's batch step it also runs the
-// guard while the node agent does not. As with the sampler, hooks only ask the thread and wait for
-// a bounded time.
+// stops the whole job, before the script can go on. As with the sampler, hooks only ask the
+// thread and wait for a bounded time.
 #pragma once
 
 #include "common/lending/watched.h"

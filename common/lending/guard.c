@@ -18,6 +18,7 @@
 
 #define POOL_FILE "pool"
 #define STAT_SIZE 8192
+#define LOCK_WAIT_MS 2000
 
 // The guard looks again before jobs that grow this fast could have filled the pool.
 #define GROWTH_PER_CPU_AND_MS (4 * SFIT_MIB)
@@ -112,11 +113,14 @@ static bool find_pool(const struct sfit_watched_job *job, struct pool *pool)
 }
 
 // A lock of its own, since flock() does not keep apart those who share a descriptor. Close it.
+// Whoever has waited for long goes on without it: a guard that hangs must not hold up a job.
 static int lock(int jobs)
 {
 	const int fd = sfit_cgroup_open_directory(jobs, ".");
+	const int64_t deadline = sfit_clock_ms() + LOCK_WAIT_MS;
 
-	TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+	while (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && sfit_clock_until(deadline))
+		sfit_clock_pause(SHORTEST_PAUSE_MS);
 	return fd;
 }
 
@@ -155,8 +159,7 @@ void sfit_guard_end_if_unused(int jobs)
 	struct sfit_watched_job *lowered;
 	struct pool pool;
 
-	if (!sfit_watched_list_lowered(jobs, 1, &lowered) && lowered &&
-	    open_pool(jobs, &pool)) {
+	if (!sfit_watched_list_lowered(jobs, 1, &lowered) && lowered && open_pool(jobs, &pool)) {
 		// The first lift is in case this process is killed. See set_limit() for the second.
 		lift_limit(&pool);
 		unlinkat(jobs, POOL_FILE, 0);
@@ -232,7 +235,7 @@ static int pause_for(double room)
 // The most that the jobs may hold before a borrower is evicted.
 static double most_held_in(const struct pool *pool)
 {
-	return pool->size - MARGIN(pool->size);
+	return pool->size - sfit_eviction_margin(pool->size / SFIT_MIB) * SFIT_MIB;
 }
 
 void sfit_guard_step_starts(int jobs)
@@ -266,18 +269,18 @@ int sfit_guard_look(int jobs, struct sfit_text *log)
 	int pause = -1;
 
 	if (open_pool(jobs, &pool)) {
-		const double margin = sfit_eviction_margin(pool.size / SFIT_MIB) * SFIT_MIB;
-		const double room = pool.size - margin - held_in(pool.directory, ".", pool.unified);
+		const double most_held = most_held_in(&pool);
+		const double room = most_held - held_in(pool.directory, ".", pool.unified);
 
 		// While the node is short, the kernel must not kill a job that has its full
 		// reservation: an eviction takes a moment, or no job may be borrowing.
 		if (room < 0) {
 			lift_limit(&pool);
-			make_room(jobs, &pool, pool.size - margin, log);
+			make_room(jobs, &pool, most_held, log);
 		} else {
 			set_limit(jobs, &pool);
 		}
-		pause = pause_for(fmax(room, 0) + margin / 2);
+		pause = pause_for(fmax(room, 0) + (pool.size - most_held) / 2);
 		close(pool.directory);
 	}
 	sfit_close(locked);

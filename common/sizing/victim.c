@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#define LEAST_MARGIN_MIB 32
+#define LEAST_MARGIN_MIB 64
 #define MOST_MARGIN_MIB 4096
 
 double sfit_eviction_margin(double pool_mib)

@@ -41,32 +41,33 @@ install_packages() {
 	apt_install --no-remove "${missing[@]}"
 }
 
-unpack_servers() {
-	local missing deb directory daemon
-	[[ ! -d $servers ]] || return 0
-	rm -rf "$servers.new"
-	mkdir -p "$servers.new"/{debs/partial,usr/{bin,sbin,lib}}
-	for directory in bin sbin lib; do ln -s "usr/$directory" "$servers.new/$directory"; done
+# unpack_packages DIRECTORY PACKAGE...: they and what they depend on, as far as the machine lacks them.
+unpack_packages() {
+	local tree=$1 missing deb directory daemon
+	[[ ! -d $tree ]] || return 0
+	rm -rf "$tree.new"
+	mkdir -p "$tree.new"/{debs/partial,usr/{bin,sbin,lib}}
+	for directory in bin sbin lib; do ln -s "usr/$directory" "$tree.new/$directory"; done
 
-	mapfile -t missing < <(missing_packages "${server_packages[@]}")
+	mapfile -t missing < <(missing_packages "${@:2}")
 	if ((${#missing[@]})); then
-		echo "Unpacking into $servers, not installing: ${missing[*]}" >&2
-		apt_install --download-only -o "Dir::Cache::archives=$servers.new/debs" "${missing[@]}"
-		for deb in "$servers.new"/debs/*.deb; do
-			dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$servers.new"
+		echo "Unpacking into $tree, not installing: ${missing[*]}" >&2
+		apt_install --download-only -o "Dir::Cache::archives=$tree.new/debs" "${missing[@]}"
+		for deb in "$tree.new"/debs/*.deb; do
+			dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$tree.new"
 		done
 	fi
 	# The links that update-alternatives would have made.
-	for daemon in "$servers.new"/usr/sbin/*-wlm; do
+	for daemon in "$tree.new"/usr/sbin/*-wlm; do
 		[[ ! -e $daemon ]] || ln -s "${daemon##*/}" "${daemon%-wlm}"
 	done
-	rm -rf "$servers.new/debs"
-	mv "$servers.new" "$servers"
+	rm -rf "$tree.new/debs"
+	mv "$tree.new" "$tree"
 }
 
 prepare_machine() {
 	install_packages "$@"
-	unpack_servers
+	unpack_packages "$servers" "${server_packages[@]}"
 }
 
 # with_servers COMMAND...: runs the command where Slurm's headers and libraries are in /usr.

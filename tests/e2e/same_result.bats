@@ -34,7 +34,7 @@ both_follow() {
 	local user
 	for user in alice bob; do
 		in_case $user "$1" sbatch -J follower --mem=50 -o "$2" --kill-on-invalid-dep=yes \
-			-d "$2:$(squeue -h -t all -u $user -n "$1" -o %F | head -n 1)" --wrap 'echo ran'
+			-d "$2:$(squeue -h -t all -u $user -n "$1" -o %F | sort -n | tail -n 1)" --wrap 'echo ran'
 	done
 }
 

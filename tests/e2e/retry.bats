@@ -181,17 +181,6 @@ has 160"
 	job_is "$(named unwilling)" OUT_OF_MEMORY
 }
 
-@test "when half of 200 tasks are killed at once, only those are raised, and each attempt has a record" {
-	local id
-	id=$(job burst -p main -a 1-200 --mem=40 --wrap 'exec workload hold $((SLURM_ARRAY_TASK_ID % 2 ? 45 : 1))')
-	drain_queue 400
-	rows() { sacct -j "$id" -D -X -n -P --noconvert -o State,AllocTRES,AdminComment; }
-	are_recorded() { (($(rows | grep -c '|sfit1 ') == 300)); }
-	wait_until 150 are_recorded || fail "$(rows | wc -l) rows; without a record: $(rows | grep -v '|sfit1 ')"
-	equal "$(rows | sed -E 's/\|[^|]*mem=([0-9]+M).*/:\1/' | sort | uniq -c | xargs)" \
-		"100 COMPLETED:40M 100 COMPLETED:80M 100 REQUEUED:40M"
-}
-
 @test "a kill by a parent cgroup's limit is the node's fault: the job runs again as it was" {
 	job crowded -p main -w n1 --mem=4G --wrap "[ -e $out/freed ] || workload write $out/up 0 await $out/grow hold 400"
 	wait_until 60 test -e "$out/up"

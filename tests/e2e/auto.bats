@@ -2,6 +2,7 @@
 # What the controller decides under `sizing: auto` and `retry`. The tests speak for the nodes, and
 # most jobs are held.
 # shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2030,SC2031 # each test sets its own id
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load ../harness/delivery
@@ -30,10 +31,10 @@ call() {
 
 # node_says NODE WORDS [WHY-NOT]
 node_says() {
-	contains "$(call "admin_comment=sfit-live1 $1
-sfit-turn1 at=0 round=0
-sfit-node1 version=9 records=1 $2"$'\t'"${3:-}
-")" "sfit-turn1 at="
+	local update
+	printf -v update '%s\n' "sfit-live1 $1" "sfit-turn1 at=0 round=0" \
+		"sfit-node1 version=9 records=1 $2"$'\t'"${3:-}"
+	contains "$(call "admin_comment=$update")" "sfit-turn1 at="
 }
 
 # ask WORD JOB MIB [WORDS]: as the node n1 asks about a job with --mem.

@@ -135,6 +135,7 @@ libspank_a_SOURCES = \
 	spank/agent.c spank/agent.h \
 	spank/attempt.c spank/attempt.h \
 	spank/cores.c spank/cores.h \
+	spank/fallback_guard.c spank/fallback_guard.h \
 	spank/finish.c spank/finish.h \
 	spank/gpus.c spank/gpus.h \
 	spank/limit.c spank/limit.h \
@@ -352,7 +353,7 @@ dist_man_MANS = docs/man/job_submit_sfit.8 docs/man/sfit.1 docs/man/sfit.yaml.5 
 	docs/man/spank_sfit.8
 nobase_dist_doc_DATA = NEWS README.md docs/advice.md docs/architecture.md docs/benchmarks.md \
 	docs/contributing.md docs/delivery.md docs/gpus.md docs/guide-admins.md \
-	docs/guide-researchers.md docs/install.md docs/policy.md \
+	docs/guide-researchers.md docs/install.md docs/lending.md docs/policy.md \
 	docs/record.md docs/replay.md docs/reports.md docs/retry.md docs/sizing.md \
 	docs/submit.md
 dist_pkgdata_DATA = etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml

@@ -2,7 +2,6 @@
 #include "common/lending/guard.h"
 
 #include "common/lending/stop.h"
-#include "common/lending/tmpfs.h"
 #include "common/measure/cgroup_files.h"
 #include "common/record/figure.h"
 #include "common/sizing/victim.h"
@@ -19,6 +18,7 @@
 
 #define POOL_FILE "pool"
 #define STAT_SIZE 8192
+#define LOCK_WAIT_MS 2000
 
 // The guard looks again before jobs that grow this fast could have filled the pool.
 #define GROWTH_PER_CPU_AND_MS (4 * SFIT_MIB)
@@ -68,14 +68,34 @@ static bool save_pool(int jobs, const struct pool *pool)
 	return is_saved;
 }
 
-// Each look does this, since systemd resets the limit at a daemon-reload.
-static void set_limit(const struct pool *pool)
+static void lift_limit(const struct pool *pool)
+{
+	sfit_cgroup_write(pool->directory, limit_file(pool), pool->own_limit);
+}
+
+// A step that is starting has a read lock on jobs/.
+static bool may_have_limit(int jobs, const struct pool *pool)
+{
+	struct flock starting = {.l_type = F_WRLCK};
+
+	return faccessat(jobs, POOL_FILE, F_OK, 0) == 0 &&
+	       (pool->unified ||
+		(fcntl(jobs, F_OFD_GETLK, &starting) == 0 && starting.l_type == F_UNLCK));
+}
+
+// Each look does this, since systemd resets the limit at a daemon-reload. The second check is for
+// whoever lifts the limit meanwhile, and lets them do so without waiting for a lock.
+static void set_limit(int jobs, const struct pool *pool)
 {
 	char bytes[32];
 
+	if (sfit_cgroup_number(pool->directory, limit_file(pool)) == pool->size ||
+	    !may_have_limit(jobs, pool))
+		return;
 	snprintf(bytes, sizeof(bytes), "%.0f", pool->size);
-	if (sfit_cgroup_number(pool->directory, limit_file(pool)) != pool->size)
-		sfit_cgroup_write(pool->directory, limit_file(pool), bytes);
+	sfit_cgroup_write(pool->directory, limit_file(pool), bytes);
+	if (!may_have_limit(jobs, pool))
+		lift_limit(pool);
 }
 
 // A job's cgroup is in slurmstepd.scope on v2, and in slurm/uid_N on v1.
@@ -93,11 +113,14 @@ static bool find_pool(const struct sfit_watched_job *job, struct pool *pool)
 }
 
 // A lock of its own, since flock() does not keep apart those who share a descriptor. Close it.
+// Whoever has waited for long goes on without it: a guard that hangs must not hold up a job.
 static int lock(int jobs)
 {
 	const int fd = sfit_cgroup_open_directory(jobs, ".");
+	const int64_t deadline = sfit_clock_ms() + LOCK_WAIT_MS;
 
-	TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+	while (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && sfit_clock_until(deadline))
+		sfit_clock_pause(SHORTEST_PAUSE_MS);
 	return fd;
 }
 
@@ -126,7 +149,7 @@ void sfit_guard_lift_limit(int jobs)
 
 	if (!open_pool(jobs, &pool))
 		return;
-	sfit_cgroup_write(pool.directory, limit_file(&pool), pool.own_limit);
+	lift_limit(&pool);
 	close(pool.directory);
 }
 
@@ -134,10 +157,14 @@ void sfit_guard_end_if_unused(int jobs)
 {
 	const int locked = lock(jobs);
 	struct sfit_watched_job *lowered;
+	struct pool pool;
 
-	if (!sfit_watched_list_lowered(jobs, 1, &lowered) && lowered) {
-		sfit_guard_lift_limit(jobs);
+	if (!sfit_watched_list_lowered(jobs, 1, &lowered) && lowered && open_pool(jobs, &pool)) {
+		// The first lift is in case this process is killed. See set_limit() for the second.
+		lift_limit(&pool);
 		unlinkat(jobs, POOL_FILE, 0);
+		lift_limit(&pool);
+		close(pool.directory);
 	}
 	free(lowered);
 	sfit_close(locked);
@@ -156,7 +183,6 @@ static double held_in(int parent, const char *path, bool unified)
 static void evict(int jobs, const struct sfit_watched_job *job, double held, struct sfit_text *log)
 {
 	sfit_stop_job(jobs, job, SFIT_STOPPED_BY_GUARD);
-	sfit_remove_tmpfs_files(job);
 	sfit_text_printf(log,
 			 "%sjob %u is evicted, as the node is short of memory: it holds %.0fM, "
 			 "and has %lldM reserved",
@@ -206,6 +232,36 @@ static int pause_for(double room)
 			 LONGEST_PAUSE_MS);
 }
 
+// The most that the jobs may hold before a borrower is evicted.
+static double most_held_in(const struct pool *pool)
+{
+	return pool->size - sfit_eviction_margin(pool->size / SFIT_MIB) * SFIT_MIB;
+}
+
+void sfit_guard_step_starts(int jobs)
+{
+	struct pool pool;
+
+	fcntl(jobs, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+	if (!open_pool(jobs, &pool))
+		return;
+	if (!pool.unified)
+		lift_limit(&pool);
+	close(pool.directory);
+}
+
+void sfit_guard_step_has_started(int jobs)
+{
+	struct pool pool;
+
+	fcntl(jobs, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+	if (!open_pool(jobs, &pool))
+		return;
+	if (held_in(pool.directory, ".", pool.unified) <= most_held_in(&pool))
+		set_limit(jobs, &pool);
+	close(pool.directory);
+}
+
 int sfit_guard_look(int jobs, struct sfit_text *log)
 {
 	const int locked = lock(jobs);
@@ -213,18 +269,18 @@ int sfit_guard_look(int jobs, struct sfit_text *log)
 	int pause = -1;
 
 	if (open_pool(jobs, &pool)) {
-		const double margin = sfit_eviction_margin(pool.size / SFIT_MIB) * SFIT_MIB;
-		const double room = pool.size - margin - held_in(pool.directory, ".", pool.unified);
+		const double most_held = most_held_in(&pool);
+		const double room = most_held - held_in(pool.directory, ".", pool.unified);
 
 		// While the node is short, the kernel must not kill a job that has its full
 		// reservation: an eviction takes a moment, or no job may be borrowing.
 		if (room < 0) {
-			sfit_cgroup_write(pool.directory, limit_file(&pool), pool.own_limit);
-			make_room(jobs, &pool, pool.size - margin, log);
+			lift_limit(&pool);
+			make_room(jobs, &pool, most_held, log);
 		} else {
-			set_limit(&pool);
+			set_limit(jobs, &pool);
 		}
-		pause = pause_for(fmax(room, 0) + margin / 2);
+		pause = pause_for(fmax(room, 0) + (pool.size - most_held) / 2);
 		close(pool.directory);
 	}
 	sfit_close(locked);

@@ -37,6 +37,7 @@ struct sfit_job_name sfit_job_name(const slurm_job_info_t *job);
 // These return 0 or Slurm's error code. `jobs` is such a name.
 int sfit_requeue(const char *jobs, bool only_if_running);
 int sfit_forbid_requeue(const char *jobs);
+int sfit_release(const char *jobs);
 
 // Of the memory option that `like` has.
 int sfit_set_memory(const char *jobs, const slurm_job_info_t *like, double value);

@@ -182,12 +182,11 @@ int slurm_spank_task_exit(spank_t spank, int count, char **arguments)
 	return ESPANK_SUCCESS;
 }
 
-int slurm_spank_exit(spank_t spank, int count, char **arguments)
+static void end_step(void)
 {
 	const struct sfit_tally *tally = sfit_sampler_stop();
 	struct sfit_text table = {0};
 
-	(void)spank, (void)count, (void)arguments;
 	if (tally && step.batch && (options.summary || summary_asked)) {
 		sfit_summary_format(tally, step.job_id, sfit_slurmd_node_name(), &table);
 		slurm_spank_log("%s", sfit_text_str(&table));
@@ -197,6 +196,18 @@ int slurm_spank_exit(spank_t spank, int count, char **arguments)
 	if (spank_context() == S_CTX_REMOTE && sfit_slurmd_runs_extern_step() &&
 	    !sfit_sampler_has_stalled())
 		sfit_finish_if_last_step(&step, tally, &options);
+}
+
+int slurm_spank_exit(spank_t spank, int count, char **arguments)
+{
+	const bool is_extern_step = step.id == SLURM_EXTERN_CONT;
+
+	(void)spank, (void)count, (void)arguments;
+	if (is_extern_step)
+		sfit_slurmd_keep_root(true);
+	end_step();
+	if (is_extern_step)
+		sfit_slurmd_keep_root(false);
 	return ESPANK_SUCCESS;
 }
 

@@ -16,6 +16,8 @@
 extern slurm_conf_t slurm_conf;
 extern char *slurm_conf_get_nodename(const char *host_name) __attribute__((weak));
 extern void slurm_xfree(void **pointer) __attribute__((weak));
+extern void auth_setuid_lock(void) __attribute__((weak));
+extern void auth_setuid_unlock(void) __attribute__((weak));
 extern size_t slurm_xsize(void *block) __attribute__((weak));
 
 static const char *host_name(void)
@@ -95,6 +97,12 @@ const char *sfit_slurmd_spool_path(void)
 bool sfit_slurmd_runs_extern_step(void)
 {
 	return slurm_conf.prolog_flags & PROLOG_FLAG_CONTAIN;
+}
+
+void sfit_slurmd_keep_root(bool keeps)
+{
+	if (auth_setuid_lock && auth_setuid_unlock)
+		(keeps ? auth_setuid_lock : auth_setuid_unlock)();
 }
 
 static struct sfit_span variable(const char *name)

@@ -25,6 +25,11 @@ const char *sfit_slurmd_spool_path(void);
 // With PrologFlags=Contain every node of a job runs a step.
 bool sfit_slurmd_runs_extern_step(void);
 
+// From Slurm 24.11, a thread of the extern step calls seteuid() to end X11 forwarding, just as the
+// exit hook runs. In 24.11 and 25.05 it does so for every job. This takes, or gives back, the lock
+// that keeps it waiting.
+void sfit_slurmd_keep_root(bool keeps);
+
 // In the epilog, whose environment comes from slurmd and not from the user; -1 or NAN if unknown.
 int sfit_slurmd_job_node_count(void);
 double sfit_slurmd_job_start(void);

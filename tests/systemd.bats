@@ -9,6 +9,7 @@ setup_file() {
 	[[ -n ${SFIT_EMULATED:-} ]] || die "run it as: tests/harness/guest 24.11 bats tests/systemd.bats"
 	cp -R "$cluster_build/stage/usr/." /usr
 	ip link set lo up
+	ip address add 127.0.0.2/8 dev lo # for getaddrinfo() with AI_ADDRCONFIG
 	hostname n1
 	echo '127.0.0.1 localhost n1' >/etc/hosts
 	mkdir -p /run/munge /var/spool/slurm{ctl,}d
@@ -31,7 +32,7 @@ NodeName=n1 CPUs=4 RealMemory=800
 PartitionName=main Nodes=n1 Default=YES
 END
 	start munged --foreground --force
-	wait_until 30 munge -n
+	wait_until 30 test -S /run/munge/munge.socket.2
 	start slurmctld -D
 	start slurmd -D
 	wait_until 30 node_is_idle

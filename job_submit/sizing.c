@@ -55,6 +55,7 @@ static bool plan_job(struct sfit_sizing_call *call, const struct sfit_accepted_j
 			   !fed_mgr_fed_rec,
 		.requeues_by_default = slurm_conf.job_requeue,
 		.is_from_batchtools = sfit_is_from_batchtools(desc->submit_line),
+		.is_from_snakemake_7 = sfit_is_from_snakemake_7(desc->script),
 		.has_deadline = desc->deadline,
 		.has_mem_update = SFIT_HAS_MEM_UPDATE(desc),
 		.why_site_cannot_lend = sfit_why_site_cannot_lend(&slurm_conf),

@@ -48,6 +48,7 @@ struct command {
 
 	struct sfit_sbatch_call call;
 	struct sfit_text script, notes, why;
+	bool is_from_snakemake_7; // by the script, before that is cut up
 	struct sfit_loaded_policy loaded;
 	struct sfit_submission submission;
 	struct sfit_owner *owner;
@@ -139,6 +140,7 @@ static bool read_script(struct command *command)
 	if (strstr(text, "\r\n"))
 		sfit_text_add(&command->notes,
 			      "sbatch will refuse the script: it has DOS line ends\n");
+	command->is_from_snakemake_7 = sfit_is_from_snakemake_7(text);
 	call->script = command->script.data;
 	if (!strncmp(text, bom, strlen(bom)))
 		call->script += strlen(bom);
@@ -234,6 +236,8 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 		.is_from_batchtools = sfit_is_from_batchtools(sfit_text_str(&line)),
 		.has_deadline = command->submission.has_deadline,
 		.has_mem_update = command->submission.has_mem_update,
+		.is_from_snakemake_7 = command->is_from_snakemake_7 ||
+				       sfit_is_from_snakemake_7(sfit_text_str(&line)),
 		.why_site_cannot_lend = command->cluster && is_own
 						? sfit_why_site_cannot_lend(&slurm_conf)
 						: "the owner's earlier runs are not known here",

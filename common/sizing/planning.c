@@ -29,6 +29,13 @@ int sfit_retries_of(const struct sfit_verdict *verdict)
 	return own >= 0 ? own : verdict->warn_only ? 0 : verdict->retry;
 }
 
+// No other release passes both options.
+bool sfit_is_from_snakemake_7(const char *script)
+{
+	return script && strstr(script, " --keep-target-files ") &&
+	       strstr(script, " --target-jobs ");
+}
+
 // NULL if the job can be requeued with another amount of memory.
 static const char *why_it_cannot_run_again(const struct sfit_candidate *candidate)
 {
@@ -40,6 +47,10 @@ static const char *why_it_cannot_run_again(const struct sfit_candidate *candidat
 		return "the job cannot run again without --requeue";
 	if (candidate->is_from_batchtools)
 		return "batchtools deletes its job file, so the job cannot run again";
+	if (candidate->is_from_snakemake_7 &&
+	    !sfit_job_amount(&candidate->accepted.request->job, SFIT_REQUEUE, 0))
+		return "Snakemake 7 would keep the partial output of a requeued job; use "
+		       "Snakemake 8, or 7.32.4 with --requeue";
 	if (sfit_wants_all_memory(job))
 		return "the job has all of its nodes' memory already";
 	return NULL;

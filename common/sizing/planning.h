@@ -11,6 +11,7 @@ struct sfit_candidate {
 	bool is_lone; // not part of a heterogeneous job, from scrontab, or in a federation
 	bool requeues_by_default;
 	bool is_from_batchtools;
+	bool is_from_snakemake_7;
 	bool has_deadline;
 	bool has_mem_update;
 	bool has_run; // as in a replay, so Slurm's own limits need no checking
@@ -30,6 +31,10 @@ struct sfit_planning {
 	struct sfit_lowered reservation; // its value is 0 unless the job is to be lowered
 	const char *why_not_lowered;	 // only under `sizing: auto`
 };
+
+// In a job's second attempt, Snakemake 7.18 to 7.32.3 finds the partial output of the first, and
+// reports success. 7.32.4 runs the rule again, but writes the same script. `script` may be NULL.
+bool sfit_is_from_snakemake_7(const char *script);
 
 // The job's own --sfit-retry, or else the policy's setting.
 int sfit_retries_of(const struct sfit_verdict *verdict);

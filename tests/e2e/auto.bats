@@ -154,6 +154,18 @@ setup() {
 	lacks "$(ask sfit-ending1 "$id" 800 killed=1)" again=
 }
 
+@test "a job of Snakemake 7 is neither lowered nor retried, unless it has --requeue" {
+	local command="python3 -m snakemake --target-jobs sort: --force"
+	id=$(known --sfit-retry=1 --wrap "$command --keep-target-files --nolock")
+	is_whole "$id"
+	contains "$(said known)" "--sfit-retry has no effect: Snakemake 7"
+	lacks "$(ask sfit-ending1 "$id" 800 killed=1)" again=
+	printf '#!/bin/sh\n%s --keep-target-files --nolock\n' "$command" >"$out/snakejob"
+	contains "$(as-user alice sfit try -J known --mem=800 "$out/snakejob")" "is reserved: Snakemake 7"
+	is_lowered "$(known --requeue --wrap "$command --keep-target-files --nolock")"
+	is_lowered "$(known --wrap "$command --nolock")"
+}
+
 @test "one usable node that does not lend stops all lowering, and is named" {
 	node_says n2 lends=0 "ConstrainRAMSpace is off"
 	is_whole "$(known)"

@@ -67,3 +67,12 @@ is_evicted() {
 	start_snakemake bob retried_slurm slurm samples=a mem=400 "load=hold 450"
 	comes_through bob retried_slurm "REQUEUED:400M COMPLETED:800M"
 }
+
+@test "a job of Snakemake 7.21 is not retried, so no partial output becomes a result" {
+	start bob old env CI=true snakemake -s "$jobs/Snakefile" --jobs 1 \
+		--cluster 'sbatch -o logs/%j --mem={resources.mem_mb}' --config rule=old samples=a mem=400 "load=hold 450"
+	wait_until 150 watch_until_ended bob old
+	went "$(rows_of bob old JobID | sort -u)" OUT_OF_MEMORY:400M
+	equal "$(<"$SFIT_CLUSTER/home/bob/old/status")" 1
+	[[ ! -e $SFIT_CLUSTER/home/bob/old/a.tsv ]]
+}

@@ -35,8 +35,8 @@ succeeds() {
 # start_snakemake USER CASE cluster|slurm CONFIG...: its rule is named after the case. With CI=true it
 # looks for the ends of jobs more often.
 start_snakemake() {
-	local executor=(--slurm)
-	[[ $3 == slurm ]] || executor=(--cluster 'sbatch -o logs/%j --mem={resources.mem_mb}' --restart-times 1)
+	local executor=(--slurm --default-resources slurm_extra=--requeue)
+	[[ $3 == slurm ]] || executor=(--cluster 'sbatch --requeue -o logs/%j --mem={resources.mem_mb}' --restart-times 1)
 	start "$1" "$2" env CI=true snakemake-7.32.4 -s "$jobs/Snakefile" --jobs 3 "${executor[@]}" \
 		--config "rule=$2" "${@:4}"
 }

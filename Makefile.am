@@ -80,6 +80,7 @@ libcli_a_SOURCES = \
 	cli/report/notes.c cli/report/notes.h \
 	cli/report/options.c cli/report/options.h \
 	cli/report/page.c \
+	cli/report/profile.c cli/report/profile.h \
 	cli/report/remarks.c \
 	cli/report/report.c \
 	cli/report/running.c \
@@ -163,6 +164,7 @@ libjob_submit_a_SOURCES = \
 	job_submit/sizing.c job_submit/sizing.h \
 	job_submit/slurmctld.h \
 	job_submit/submit.c job_submit/submit.h \
+	job_submit/submit_line.c job_submit/submit_line.h \
 	job_submit/thread/worker.c job_submit/thread/worker.h \
 	job_submit/update.c job_submit/update.h
 
@@ -178,7 +180,6 @@ libclient_a_SOURCES = \
 	client/row.c client/row.h \
 	client/session.c client/session.h \
 	client/shapes.c client/shapes.h \
-	client/submit_line.c client/submit_line.h \
 	client/tres.c client/tres.h
 
 liblending_a_SOURCES = \
@@ -212,6 +213,7 @@ libsizing_a_SOURCES = \
 	common/sizing/rerun.c common/sizing/rerun.h \
 	common/sizing/room.c common/sizing/room.h \
 	common/sizing/run.c common/sizing/run.h \
+	common/sizing/submit_line.c common/sizing/submit_line.h \
 	common/sizing/victim.c common/sizing/victim.h
 
 libmeasure_a_SOURCES = \

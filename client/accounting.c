@@ -68,6 +68,27 @@ static SFIT_LIST *list_of(const struct sfit_strings *strings)
 	return list;
 }
 
+bool sfit_add_sub_accounts(struct sfit_accounting *accounting, struct sfit_filter *filter,
+			   struct sfit_text *why)
+{
+	slurmdb_assoc_cond_t condition = {.acct_list = list_of(&filter->accounts),
+					  SFIT_WITH_SUB_ACCOUNTS};
+	SFIT_LIST *found = sfit_database_associations(&accounting->database, &condition);
+	SFIT_LIST_ITERATOR *each = NULL;
+	bool ok = found || sfit_fail(why, "slurmdbd did not list the sub-accounts: %s",
+				     slurm_strerror(errno));
+	const char *last = "";
+
+	sfit_list_free(condition.acct_list);
+	// Users' associations count too: with PrivateData=users, a user sees no others.
+	for (const slurmdb_assoc_rec_t *assoc; (assoc = sfit_list_next(found, &each));) {
+		if (ok && assoc->acct && strcmp(assoc->acct, last) != 0)
+			ok = sfit_strings_add(&filter->accounts, last = assoc->acct, why);
+	}
+	sfit_list_free(found);
+	return ok;
+}
+
 // Adds the filter to the condition, asks slurmdbd, and frees all the lists of the condition.
 static SFIT_LIST *fetch(struct sfit_accounting *accounting, const struct sfit_filter *filter,
 			slurmdb_job_cond_t *condition, int *error, struct sfit_text *why)
@@ -372,7 +393,10 @@ bool sfit_accounting_walk(struct sfit_accounting *accounting, const struct sfit_
 		.why = why,
 		.start = sfit_filter_start(filter),
 		.end = sfit_filter_end(filter),
-		.final_states = SFIT_FINAL_STATES & (filter->states ? filter->states : ~0U),
+		.final_states =
+			filter->only_unended
+				? 0
+				: SFIT_FINAL_STATES & (filter->states ? filter->states : ~0U),
 	};
 
 	// In this order, a job that ends meanwhile is not missed.

@@ -44,6 +44,10 @@ bool sfit_accounting_walk(struct sfit_accounting *accounting, const struct sfit_
 			  enum sfit_steps_wanted steps, const struct sfit_visitor *visitor,
 			  struct sfit_text *why);
 
+// Adds to the filter's accounts all that are below them now, as far as the caller may see them.
+bool sfit_add_sub_accounts(struct sfit_accounting *accounting, struct sfit_filter *filter,
+			   struct sfit_text *why);
+
 // Gives Slurm's own figures to jobs that were read without their steps.
 bool sfit_accounting_add_steps(struct sfit_accounting *accounting, struct sfit_attempt *const *jobs,
 			       size_t count, struct sfit_text *why);

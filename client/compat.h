@@ -66,6 +66,13 @@ static inline const char *sfit_stored_exclusivity(const slurmdb_job_rec_t *job
 #endif
 }
 
+// For a slurmdb_assoc_cond_t: sacctmgr's WithSubAccounts.
+#ifdef ASSOC_COND_FLAG_SUB_ACCTS
+#define SFIT_WITH_SUB_ACCOUNTS .flags = ASSOC_COND_FLAG_SUB_ACCTS
+#else
+#define SFIT_WITH_SUB_ACCOUNTS .with_sub_accts = 1
+#endif
+
 // The flags of SelectTypeParameters, which have changed their prefix.
 #ifdef CR_MEMORY
 #define SFIT_SELECT(flag) CR_##flag

@@ -169,6 +169,12 @@ bool sfit_database_commit(struct sfit_database *database, bool keep_changes)
 	return rc == SLURM_SUCCESS;
 }
 
+SFIT_LIST *sfit_database_associations(struct sfit_database *database,
+				      slurmdb_assoc_cond_t *condition)
+{
+	return WITHOUT_DELAY(slurmdb_associations_get(database->connection, condition));
+}
+
 SFIT_LIST *sfit_database_tres(struct sfit_database *database, slurmdb_tres_cond_t *condition)
 {
 	return WITHOUT_DELAY(slurmdb_tres_get(database->connection, condition));

@@ -24,6 +24,8 @@ SFIT_LIST *sfit_database_modify(struct sfit_database *database, slurmdb_job_cond
 				slurmdb_job_rec_t *change);
 bool sfit_database_commit(struct sfit_database *database, bool keep_changes);
 
-// Likewise slurmdb_tres_get() and slurmdb_qos_get().
+// Likewise slurmdb_associations_get(), slurmdb_tres_get() and slurmdb_qos_get().
+SFIT_LIST *sfit_database_associations(struct sfit_database *database,
+				      slurmdb_assoc_cond_t *condition);
 SFIT_LIST *sfit_database_tres(struct sfit_database *database, slurmdb_tres_cond_t *condition);
 SFIT_LIST *sfit_database_qos(struct sfit_database *database, slurmdb_qos_cond_t *condition);

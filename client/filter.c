@@ -108,10 +108,20 @@ static bool any_matches(const struct sfit_strings *globs, const char *text)
 	return false;
 }
 
+// "run.sh" also stands for "run.sh in /home/ann/maps".
+static bool any_names_kind(const struct sfit_strings *globs, struct sfit_kind kind)
+{
+	char *place = strstr(kind.name, SFIT_KIND_PLACE "/");
+	const bool names_all = *kind.name && any_matches(globs, kind.name);
+
+	if (place)
+		*place = '\0';
+	return names_all || (place && any_matches(globs, kind.name));
+}
+
 bool sfit_filter_picks(const struct sfit_filter *filter, const struct sfit_attempt *job)
 {
-	if (filter->kinds.length &&
-	    !(*job->kind.name && any_matches(&filter->kinds, job->kind.name)))
+	if (filter->kinds.length && !any_names_kind(&filter->kinds, job->kind))
 		return false;
 	return !sfit_filter_has_globs(filter) || any_matches(&filter->names, job->name);
 }

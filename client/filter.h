@@ -23,6 +23,7 @@ struct sfit_filter {
 	bool all_clusters;
 	unsigned states; // a bit for each entry of sfit_states; 0 means any
 	bool only_ended; // within the period
+	bool only_unended;
 	bool is_for_kinds;
 	time_t start; // 0 is a week before the end, or a month for kinds; no bound for named jobs
 	time_t end;   // 0 is now

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/row.h"
 
-#include "client/submit_line.h"
+#include "common/sizing/submit_line.h"
 #include "common/sizing/hint.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+
+#define WARNING_SLACK 60 // seconds by which Slurm may send the signal of --signal early
+#define NEXTFLOWS_WARN_TIME 30
 
 const struct sfit_state sfit_states[] = {
 	{"PENDING", "PD", JOB_PENDING},
@@ -122,6 +127,8 @@ static enum sfit_outcome outcome_of(const slurmdb_job_rec_t *row, const struct s
 {
 	if (!job->start || !row->tres_alloc_str || !*row->tres_alloc_str)
 		return SFIT_NOT_STARTED;
+	if (row->state == JOB_CANCELLED && job->kind.is_worker)
+		return SFIT_COMPLETED;
 	switch (row->state) {
 	case JOB_COMPLETE:
 		return SFIT_COMPLETED;
@@ -138,6 +145,22 @@ static bool was_stopped(uint32_t state)
 {
 	return state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_NODE_FAIL ||
 	       state == JOB_BOOT_FAIL || state == JOB_DEADLINE;
+}
+
+// Whether the job failed because --signal told it that its time was nearly up. A shell exits with
+// 128 plus the signal's number, and so does Nextflow's trap. submitit exits with 1.
+static bool failed_at_warning(const slurmdb_job_rec_t *row, const struct sfit_run *run)
+{
+	const int status = (int)row->exitcode;
+	const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
+	const double left = run->time_limit - row->elapsed;
+
+	if (row->state != JOB_FAILED || sfit_run_lacked_memory(run) || sfit_run_met_full_node(run))
+		return false;
+	// The SubmitLine of a job from before this release may lack the option.
+	if (signal == SIGUSR1 || signal == SIGUSR2)
+		return left <= fmax(run->warning_lead, NEXTFLOWS_WARN_TIME + WARNING_SLACK);
+	return run->warning_lead && left <= run->warning_lead && row->elapsed >= WARNING_SLACK;
 }
 
 static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_submit_line *line,
@@ -182,6 +205,8 @@ static void read_request(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 	run->cpus = tres_count(resources_of(row), SFIT_TRES_ID_CPU);
 	run->nodes = tres_count(resources_of(row), SFIT_TRES_ID_NODE);
 	run->gpus = tres_count(resources_of(row), gpu->count);
+	run->warning_lead = sfit_submit_line_warn_time(row->submit_line);
+	run->warning_lead += run->warning_lead ? WARNING_SLACK : 0;
 	if (row->timelimit == INFINITE)
 		run->time_limit = INFINITY;
 	else if (row->timelimit != NO_VAL)
@@ -222,7 +247,8 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.system_comment = or_empty(row->system_comment),
 		.state = state_name(row->state),
 		.submitted_by = line.program,
-		.kind = sfit_kind_of(row->jobname, row->derived_es, row->submit_line),
+		.kind = sfit_kind_of(row->jobname, row->derived_es, row->submit_line,
+				     row->work_dir),
 		.state_code = row->state,
 		.is_resized = row->state & JOB_RESIZING,
 		.is_requeued = row->state & JOB_REQUEUE,
@@ -254,9 +280,12 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		sfit_must_be_told_nothing(&job->kind, job->comment, row->submit_line);
 	job->run.cpus_asked = row->req_cpus;
 	job->run.is_interactive = strcmp(line.program, "sbatch") != 0;
-	job->run.is_shell = line.is_shell || job->kind.is_session;
+	job->run.is_shell = line.is_shell || job->kind.is_session || job->kind.is_worker;
+	job->run.is_worker = job->kind.is_worker;
+	job->run.is_dask = job->kind.is_dask;
 	job->run.outcome = outcome_of(row, job);
-	job->run.was_stopped = was_stopped(row->state & JOB_STATE_BASE);
+	job->run.was_stopped =
+		job->run.outcome != SFIT_COMPLETED && was_stopped(row->state & JOB_STATE_BASE);
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		job->start = 0;
 		job->nodelist = "";
@@ -267,6 +296,9 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	read_request(row, gpu, &job->run);
 	read_memory_request(row, &line, &job->run);
 	sfit_attempt_read_record(job);
+	job->run.failed_at_warning = failed_at_warning(row, &job->run);
+	if (job->run.failed_at_warning)
+		job->run.outcome = SFIT_TIMED_OUT;
 	job->run.whole_nodes = had_whole_nodes(row, &line, &job->run);
 	sfit_attempt_use_steps(job);
 }

@@ -60,6 +60,14 @@ static int check_retry(int value __attribute__((unused)), const char *argument, 
 	return -1;
 }
 
+static int check_kind(int value __attribute__((unused)), const char *argument, int remote)
+{
+	if (remote || (argument && sfit_is_label(argument, strlen(argument))))
+		return 0;
+	slurm_error("--sfit-kind is " SFIT_LABEL_CHOICES);
+	return -1;
+}
+
 static void offer_options(spank_t spank)
 {
 	struct spank_option summary = {
@@ -78,7 +86,17 @@ static void offer_options(spank_t spank)
 		.usage = (char *)"How often to run again, with twice the memory, if killed for it.",
 		.has_arg = 1,
 		.cb = check_retry};
+	struct spank_option kind = {
+		.name = (char *)"sfit-kind",
+		.arginfo = (char *)"name",
+		.usage = (char *)"Advise this job only from your other jobs with this label.",
+		.has_arg = 1,
+		.cb = check_kind};
 
+	// Slurm would pass a job's label on to the jobs that it submits, which do other work.
+	if (spank_context() != S_CTX_REMOTE)
+		unsetenv("SLURM_SPANK__SLURM_SPANK_OPTION_sfit_sfit_kind");
+	spank_option_register(spank, &kind);
 	spank_option_register(spank, &summary);
 	spank_option_register(spank, &sizing);
 	spank_option_register(spank, &retry);

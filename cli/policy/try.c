@@ -222,7 +222,12 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	struct sfit_history history = {0};
 	struct sfit_text line = {0};
 
+	const char *label = sfit_own_option(command->verdicts, "sfit_sfit_kind=");
+
+	// As slurmctld would have it, with a label from the script.
 	sfit_text_add(&line, "sbatch");
+	if (label)
+		sfit_text_printf(&line, " --sfit-kind=%.*s", (int)strcspn(label, ","), label);
 	for (int i = 1; i < command->call.argc; i++)
 		sfit_text_printf(&line, " %s", command->call.argv[i]);
 

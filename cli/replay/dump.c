@@ -3,7 +3,7 @@
 #include "cli/accounting/jobid.h"
 #include "cli/replay/replay.h"
 #include "cli/replay/rows.h"
-#include "client/submit_line.h"
+#include "common/sizing/submit_line.h"
 #include "common/policy/request/count.h"
 
 #include <argz.h>

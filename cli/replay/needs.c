@@ -113,6 +113,9 @@ bool sfit_check_columns(struct sfit_replay *replay, uint64_t present, struct sfi
 	note_columns(&replay->notes, lacking & named,
 		     "the policy sees jobs without what it would show");
 	note_columns(&replay->notes, lacking & (FOR_SIZING | HAS(MaxRSS)), "sizing is left out");
+	if (sfit_replay_lowers(replay) || replay->options->filter.kinds.length)
+		note_columns(&replay->notes, lacking & (HAS(WorkDir) | HAS(SubmitLine)),
+			     "jobs with a generic name or a label may be given other kinds");
 	return true;
 }
 

@@ -10,7 +10,8 @@
 #define SFIT_SACCT_COMMAND                                                                         \
 	"sacct -aDP -S now-30days -o "                                                             \
 	"JobID,JobName,State,User,Account,QOS,Partition,Submit,Comment,"                           \
-	"Start,SubmitLine,End,Timelimit,ReqTRES,AllocTRES,NTasks,MaxRSS,AveRSS,AdminComment"
+	"Start,SubmitLine,End,WorkDir,Timelimit,ReqTRES,AllocTRES,NTasks,MaxRSS,AveRSS,"           \
+	"AdminComment"
 
 // What one block, rule or route did.
 struct sfit_origin_count {

@@ -24,12 +24,15 @@ static void advise(struct sfit_assessment *assessment, const char *subject,
 
 	sfit_evidence_gather(evidence, jobs, NULL);
 
-	const struct sfit_advice alone = sfit_site_advise(site, evidence);
+	const struct sfit_advice alone = sfit_site_advise(
+		&(struct sfit_site){.accounting = site->accounting, .margin = site->margin},
+		evidence);
 	sfit_evidence_gather(evidence, jobs, runs);
 	*advice = sfit_site_advise(site, evidence);
 	sfit_say_verdict(&assessment->verdict,
 			 same_fits(&alone, advice) ? subject : "Runs of this kind", advice);
 	sfit_remark_on_evidence(assessment, shown);
+	sfit_remark_on_unended(assessment, &site->running);
 	sfit_note_advice(&assessment->notes, advice);
 	if (advice->cpus.amount || advice->mem.amount)
 		assessment->saving =
@@ -152,6 +155,11 @@ void sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_jobs 
 	advise(assessment, "This job", &(struct sfit_jobs){&job, 1, 1}, attempts, runs, site);
 }
 
+static bool is_to_come(const struct sfit_run *run)
+{
+	return !sfit_run_ended(run);
+}
+
 void sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_jobs *jobs,
 		      const struct sfit_jobs *runs, const struct sfit_site *site)
 {
@@ -163,6 +171,9 @@ void sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_jobs
 	sfit_remark_on_runs(assessment, jobs);
 	advise(assessment, summary->is_array ? "This array" : "These runs", &summary->ended,
 	       &summary->ended, runs, site);
-	if (summary->is_array)
-		sfit_find_reruns(summary, &assessment->advice, site);
+	if (!summary->is_array)
+		return;
+	sfit_find_reruns(summary, &assessment->advice, site);
+	if (!sfit_any_run(jobs, is_to_come))
+		sfit_find_split(summary, &assessment->advice, runs, site);
 }

@@ -37,6 +37,9 @@ void sfit_remark_on_runs(struct sfit_assessment *assessment, const struct sfit_j
 // Says what the advice is based on. `shown` are in the order of sfit_attempt_compare().
 void sfit_remark_on_evidence(struct sfit_assessment *assessment, const struct sfit_jobs *shown);
 
+// Names those of the running jobs that the advice also covers.
+void sfit_remark_on_unended(struct sfit_assessment *assessment, const struct sfit_jobs *running);
+
 // Names the running jobs that their owners should look at.
 void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_jobs *jobs);
 

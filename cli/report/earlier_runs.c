@@ -259,6 +259,34 @@ bool sfit_earlier_find(struct sfit_jobs *runs, struct sfit_accounting *accountin
 	return ok;
 }
 
+static bool take_running(const struct sfit_attempt *job, void *context)
+{
+	struct search *search = context;
+
+	return job->run.outcome != SFIT_RUNNING ||
+	       find_kind(search->runs, job) == search->runs->count ||
+	       sfit_jobs_add_copy(job, &search->found);
+}
+
+// Asks for all jobs that have not ended, since slurmdbd has no index for the state RUNNING.
+bool sfit_earlier_find_running(struct sfit_jobs *running, struct sfit_accounting *accounting,
+			       const struct sfit_jobs *runs, struct sfit_text *why)
+{
+	struct search search = {.runs = runs, .filter.only_unended = true};
+	const struct sfit_visitor visitor = {.visit = take_running, .context = &search};
+
+	choose_kinds(&search);
+
+	const bool ok = !search.kinds_left ||
+			sfit_visit_jobs(accounting, &search.filter, SFIT_STEPS_NONE, visitor, why);
+
+	*running = search.found;
+	sfit_jobs_sort(running, sfit_attempt_compare);
+	sfit_running_fetch(running);
+	sfit_filter_free(&search.filter);
+	return ok;
+}
+
 // The latest of a kind's runs that seems serial, or NULL. Prefers a run whose steps are known.
 static struct sfit_attempt *serial_run(const struct sfit_jobs *runs)
 {

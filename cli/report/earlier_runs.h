@@ -19,6 +19,10 @@ bool sfit_earlier_find(struct sfit_jobs *runs, struct sfit_accounting *accountin
 		       const struct sfit_jobs *given, const struct sfit_filter *filter,
 		       struct sfit_text *why);
 
+// Adds the running jobs of the kinds in `runs`, with their figures so far.
+bool sfit_earlier_find_running(struct sfit_jobs *running, struct sfit_accounting *accounting,
+			       const struct sfit_jobs *runs, struct sfit_text *why);
+
 // The part of the runs, from `first` on, that is of one kind.
 struct sfit_jobs sfit_earlier_kind_at(const struct sfit_jobs *runs, size_t first);
 

@@ -26,18 +26,27 @@ static json_t *options_json(json_t *array, const struct sfit_advice *advice)
 	return array;
 }
 
+static json_t *tasks_json(const struct sfit_rerun *rerun)
+{
+	return json_pack("{s:s*, s:s, s:o}", "ran_out_of", rerun->cause, "array", rerun->tasks,
+			 "sbatch",
+			 options_json(json_pack("[s+]", "--array=", rerun->tasks), &rerun->advice));
+}
+
+static json_t *split_json(const struct sfit_summary *summary)
+{
+	if (!summary->most.count)
+		return json_null();
+	return json_pack("{s:o, s:o}", "most", tasks_json(&summary->most), "outliers",
+			 tasks_json(&summary->outliers));
+}
+
 static json_t *reruns_json(const struct sfit_summary *summary)
 {
 	json_t *array = json_array();
 
-	for (size_t i = 0; i < summary->rerun_count; i++) {
-		const struct sfit_rerun *rerun = &summary->rerun[i];
-		json_t *sbatch =
-			options_json(json_pack("[s+]", "--array=", rerun->tasks), &rerun->advice);
-
-		sfit_json_append(array, json_pack("{s:s, s:s, s:o}", "ran_out_of", rerun->cause,
-						  "array", rerun->tasks, "sbatch", sbatch));
-	}
+	for (size_t i = 0; i < summary->rerun_count; i++)
+		sfit_json_append(array, tasks_json(&summary->rerun[i]));
 	return array;
 }
 
@@ -59,14 +68,15 @@ static json_t *advice_json(const struct sfit_assessment *assessment)
 
 	if (!assessment->verdict.length)
 		return json_null();
-	return json_pack(
-		"{s:s, s:o, s:o, s:o, s:s, s:o, s:I, s:o, s:o, s:o, s:o}", "verdict",
-		sfit_text_str(&assessment->verdict), "sbatch", options_json(json_array(), advice),
-		"cpus", change_json(&advice->cpus, 1), "mem", change_json(&advice->mem, 1),
-		"mem_option", sfit_mem_option_name(advice->mem_option), "time",
-		change_json(&advice->time, 60), "runs", (json_int_t)advice->runs, "reruns",
-		reruns_json(&assessment->summary), "billing", charge_json(assessment), "gpus",
-		change_json(&advice->gpus, 1), "tmp", change_json(&advice->tmp, 1));
+	return json_pack("{s:s, s:o, s:o, s:o, s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "verdict",
+			 sfit_text_str(&assessment->verdict), "sbatch",
+			 options_json(json_array(), advice), "cpus", change_json(&advice->cpus, 1),
+			 "mem", change_json(&advice->mem, 1), "mem_option",
+			 sfit_mem_option_name(advice->mem_option), "time",
+			 change_json(&advice->time, 60), "runs", (json_int_t)advice->runs, "reruns",
+			 reruns_json(&assessment->summary), "billing", charge_json(assessment),
+			 "gpus", change_json(&advice->gpus, 1), "tmp", change_json(&advice->tmp, 1),
+			 "split", split_json(&assessment->summary));
 }
 
 static json_t *notes_json(const struct sfit_notes *notes)

@@ -8,12 +8,13 @@
 
 // Converts core-hours to GiB-hours, only for sorting. About the ratio of a common node.
 #define GIB_PER_CORE 4
+#define NOTABLY_MORE 1.1
 
 struct kind {
 	const struct sfit_attempt *last;
 	size_t runs, kills, timeouts;
 	double hours, billing_hours;
-	double need, elapsed; // the largest
+	double need, with_mapped, elapsed; // the largest
 	bool need_is_floor;
 	struct sfit_advice advice;
 	double saved_core_hours, saved_gib_hours, saved_billing_hours;
@@ -48,6 +49,7 @@ SFIT_CELL(billing_hours, .number = row->billing_hours)
 SFIT_CELL(saved_core_hours, .number = row->saved_core_hours)
 SFIT_CELL(saved_gib_hours, .number = row->saved_gib_hours)
 SFIT_CELL(saved_billing_hours, .number = row->saved_billing_hours)
+SFIT_CELL(with_mapped, .number = row->with_mapped)
 
 const struct sfit_column sfit_kind_columns[] = {
 	SFIT_COLUMN(kind, "KIND", LONG_TEXT, "what the runs share"),
@@ -73,6 +75,7 @@ const struct sfit_column sfit_kind_columns[] = {
 	SFIT_COLUMN(saved_core_hours, "SAVED_CORE_H", NUMBER, "core-hours that the advice saves on as many runs"),
 	SFIT_COLUMN(saved_gib_hours, "SAVED_GIB_H", NUMBER, "GiB-hours, likewise"),
 	SFIT_COLUMN(saved_billing_hours, "SAVED_BILLING_H", NUMBER, "billing hours, where the partition has weights"),
+	SFIT_COLUMN(with_mapped, "+MAPPED", MIB, "the largest need with the run's mapped files, as sbatch gives it"),
 	{0},
 };
 // clang-format on
@@ -104,6 +107,9 @@ static void add_run(struct kind *kind, const struct sfit_attempt *job)
 	kind->timeouts += run->outcome == SFIT_TIMED_OUT;
 	kind->hours += run->elapsed / 3600;
 	kind->elapsed = fmax(kind->elapsed, run->elapsed);
+	if (sfit_run_was_measured(run))
+		kind->with_mapped =
+			fmax(kind->with_mapped, run->most_need + fmax(run->recorded.mapped, 0));
 	if (sfit_known(billing_hours))
 		kind->billing_hours = fmax(kind->billing_hours, 0) + billing_hours;
 	if (sfit_run_was_measured(run) && sfit_known(run->most_need) &&
@@ -119,6 +125,7 @@ static void add_up_kind(struct kind *kind, const struct sfit_jobs *runs,
 	*kind = (struct kind){.last = runs->job[runs->count - 1],
 			      .billing_hours = NAN,
 			      .need = NAN,
+			      .with_mapped = NAN,
 			      .advice = sfit_site_advise(site, runs)};
 	for (size_t i = 0; i < runs->count; i++)
 		add_run(kind, runs->job[i]);
@@ -182,6 +189,15 @@ static bool advice_rests_on_all_runs(const struct kinds *kinds)
 	return true;
 }
 
+static bool any_has_mapped_files(const struct kinds *kinds)
+{
+	for (size_t i = 0; i < kinds->count; i++) {
+		if (kinds->kind[i].with_mapped > kinds->kind[i].need * NOTABLY_MORE)
+			return true;
+	}
+	return false;
+}
+
 static void print_footnotes(const struct kinds *kinds)
 {
 	double cores = 0, gib = 0, billing = 0;
@@ -194,6 +210,8 @@ static void print_footnotes(const struct kinds *kinds)
 		billing += fmax(kinds->kind[i].saved_billing_hours, 0);
 	}
 	puts("\nCPUS, LIMIT and TIME are the last request. NEED and TOOK are the most of any run.");
+	if (any_has_mapped_files(kinds))
+		puts("+MAPPED is NEED with mapped files. The advice, and sbatch, go by that.");
 	if (changed)
 		printf("For %s, LIMIT is what sfit changed the last request to.\n",
 		       sfit_say_count(changed, "kind").text);
@@ -216,9 +234,10 @@ static void print(const struct kinds *kinds, const void *const *rows, const stru
 		  const struct sfit_report_options *options)
 {
 	const char *usual = sfit_string(
-		"kind,%s%sruns,kills,timeouts,cpus,limit,need,time_limit,elapsed,%sadvice",
+		"kind,%s%sruns,kills,timeouts,cpus,limit,need,%stime_limit,elapsed,%sadvice",
 		sfit_jobs_share(jobs, sfit_same_cluster) ? "" : "cluster,",
 		sfit_jobs_share(jobs, sfit_same_user) ? "" : "user,",
+		any_has_mapped_files(kinds) ? "with_mapped," : "",
 		advice_rests_on_all_runs(kinds) ? "" : "advice_runs,");
 	json_t *rest = json_pack("{s:I}", "without_kind", (json_int_t)kinds->unnamed);
 	struct sfit_columns columns;
@@ -241,7 +260,7 @@ static int fail(int status, struct sfit_text *why, const char *reason)
 	return status;
 }
 
-static int print_settings(const struct kinds *kinds, enum sfit_workflow workflow,
+static int print_settings(const struct kinds *kinds, const struct sfit_report_options *options,
 			  struct sfit_text *why)
 {
 	struct sfit_advised_kind *advised = sfit_alloc(kinds->count, sizeof(*advised));
@@ -249,7 +268,8 @@ static int print_settings(const struct kinds *kinds, enum sfit_workflow workflow
 	size_t count = 0;
 
 	for (const struct kind *kind = kinds->kind; kind < kinds->kind + kinds->count; kind++) {
-		if (kind->last->kind.workflow != workflow)
+		// A label hides the name of the rule or process.
+		if (kind->last->kind.workflow != options->as || kind->last->kind.is_label)
 			continue;
 		first = first ? first : kind->last;
 		if (!sfit_same_user(first, kind->last) || !sfit_same_cluster(first, kind->last))
@@ -258,25 +278,31 @@ static int print_settings(const struct kinds *kinds, enum sfit_workflow workflow
 		advised[count++] = (struct sfit_advised_kind){&kind->last->kind, &kind->advice,
 							      &kind->last->run};
 	}
-	if (sfit_print_workflow_settings(stdout, workflow, advised, count))
-		return SFIT_EXIT_OK;
-	return fail(SFIT_EXIT_NO, why,
-		    "none of the jobs is that workflow manager's; -S looks further back");
+	if (!count)
+		return fail(SFIT_EXIT_NO, why,
+			    "none of the jobs is that workflow manager's; -S looks further back");
+	if (options->merge)
+		return sfit_print_merged_profile(stdout, options->merge, advised, count, why)
+			       ? SFIT_EXIT_OK
+			       : SFIT_EXIT_TROUBLE;
+	sfit_print_workflow_settings(stdout, options->as, advised, count);
+	return SFIT_EXIT_OK;
 }
 
 int sfit_report_kinds(const struct sfit_jobs *jobs, const struct sfit_report_options *options,
-		      const struct sfit_columns *sort_keys, const struct sfit_site *site,
+		      const struct sfit_columns *sort_keys, struct sfit_site *site,
 		      struct sfit_text *why)
 {
 	struct sfit_jobs runs = {0};
 
 	sfit_earlier_add(&runs, jobs);
-	if (!sfit_earlier_learn_tasks(&runs, site->accounting, why))
+	if (!sfit_earlier_find_running(&site->running, site->accounting, &runs, why) ||
+	    !sfit_earlier_learn_tasks(&runs, site->accounting, why))
 		return SFIT_EXIT_TROUBLE;
 
 	const struct kinds kinds = add_up(&runs, site);
 	if (options->as)
-		return print_settings(&kinds, options->as, why);
+		return print_settings(&kinds, options, why);
 	print(&kinds, sorted_rows(&kinds, *sort_keys), jobs, options);
 	if (!kinds.count && !why->length)
 		sfit_fail(why,

@@ -9,5 +9,5 @@ extern const struct sfit_column sfit_kind_columns[];
 
 // Prints the kinds of the jobs, and returns the exit status.
 int sfit_report_kinds(const struct sfit_jobs *jobs, const struct sfit_report_options *options,
-		      const struct sfit_columns *sort_keys, const struct sfit_site *site,
+		      const struct sfit_columns *sort_keys, struct sfit_site *site,
 		      struct sfit_text *why);

@@ -106,6 +106,11 @@ static void note_ending(struct sfit_notes *notes, const struct sfit_run *run)
 			       run->outcome == SFIT_TIMED_OUT
 				       ? "That is the likely reason that it ran out of time."
 				       : "With more memory it should run faster.");
+	else if (run->failed_at_warning)
+		sfit_notes_add(
+			notes, "timed-out",
+			"The job failed when --signal warned it of its time limit, so it ran "
+			"out of time. How much more it needs cannot be measured.");
 	else if (run->outcome == SFIT_TIMED_OUT)
 		sfit_notes_add(notes, "timed-out",
 			       "The job was stopped at its time limit. It needs more than that; "
@@ -331,10 +336,26 @@ void sfit_note_scratch(struct sfit_notes *notes, const struct sfit_run *run)
 			       sfit_say_mib(used).text);
 }
 
+static void note_worker(struct sfit_notes *notes, const struct sfit_run *run)
+{
+	if (run->is_dask)
+		sfit_notes_add(
+			notes, "worker",
+			"Dask cancels a worker when it is done, so that counts as completed. "
+			"It also holds each process well below its share of the memory, and "
+			"advice leaves room for that. Give an amount as memory= to SLURMCluster.");
+	else if (run->is_worker)
+		sfit_notes_add(
+			notes, "worker",
+			"parsl cancels a worker when it is done, so that counts as completed. "
+			"Give an amount as mem_per_node, or in scheduler_options.");
+}
+
 void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,
 		   const struct sfit_named_nodes *nodes)
 {
 	note_ending(notes, run);
+	note_worker(notes, run);
 	note_sizing(notes, run);
 	note_nodes(notes, run, nodes);
 	sfit_note_gpus(notes, run, nodes);

@@ -13,7 +13,7 @@
 #define LARGEST_MARGIN 1000 // percent
 
 enum { NAME = UCHAR_MAX + 1, SORT, JSON, CSV, SUMMARY, BY, KIND, KINDS, AS, MARGIN, ME, NO_HEADER };
-enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST };
+enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST, MERGE, SUB_ACCOUNTS };
 enum { REPORT = SFIT_COMMAND_REPORT, TOP = SFIT_COMMAND_TOP, BOTH = REPORT | TOP };
 enum { REPLAY = SFIT_COMMAND_REPLAY, ALL = BOTH | REPLAY };
 
@@ -36,6 +36,7 @@ static const struct flag {
 	{ME, ALL, "me", NULL, "your own jobs"},
 	{'a', ALL, "allusers", NULL, "jobs of all users"},
 	{'A', ALL, "accounts", "LIST", "jobs in these accounts"},
+	{SUB_ACCOUNTS, BOTH, "with-sub-accounts", NULL, "and in the accounts below those"},
 	{'r', ALL, "partition", "LIST", "jobs in these partitions; also -p, as in squeue"},
 	{'p', ALL, NULL, "LIST", NULL},
 	{'s', ALL, "state", "LIST", "jobs in these states, such as CD,F,TO,OOM"},
@@ -50,6 +51,7 @@ static const struct flag {
 	{SUMMARY, REPORT, "summary", NULL, "histograms and one request for all, not the table"},
 	{KINDS, REPORT, "kinds", NULL, "what to ask for each kind of job, from 30 days"},
 	{AS, REPORT, "as", "TOOL", "that advice as settings for snakemake or nextflow"},
+	{MERGE, REPORT, "merge", "FILE", "that Snakemake profile, with the advice in it"},
 	{MARGIN, REPORT, "margin", "PERCENT", "advise this much above the most that was used"},
 	{'n', REPORT, "noheader", NULL, "only the rows of the table or the CSV"},
 	{NO_HEADER, TOP, "noheader", NULL, "only the rows of the table or the CSV"},
@@ -202,6 +204,8 @@ static bool take(struct sfit_report_options *options, enum sfit_report_command c
 		return (options->sort = value);
 	case BY:
 		return (options->by = value);
+	case MERGE:
+		return (options->merge = value);
 	case CONFIG:
 		return (options->config = value);
 	case FROM:
@@ -215,6 +219,7 @@ static bool take(struct sfit_report_options *options, enum sfit_report_command c
 		options->all_users |= key == 'a';
 		options->only_summary |= key == SUMMARY;
 		options->lists_jobs |= key == LIST;
+		options->sub_accounts |= key == SUB_ACCOUNTS;
 		options->help |= key == 'h';
 		return true;
 	}
@@ -279,6 +284,8 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 		if (!add_job_words(&options->jobs, argv[i], why))
 			return false;
 	}
+	if (options->sub_accounts && !filter->accounts.length)
+		return sfit_fail(why, "--with-sub-accounts goes with --accounts");
 	if (filter->start > time(NULL))
 		return sfit_fail(why, "the start time is in the future");
 	if (filter->end && filter->start > filter->end)

@@ -22,7 +22,7 @@ enum sfit_report_command {
 // Start from {0}.
 struct sfit_report_options {
 	struct sfit_filter filter;
-	bool all_users;
+	bool all_users, sub_accounts;
 	enum sfit_output output;
 	const char *columns; // NULL if not given, as are the other strings
 	const char *sort;
@@ -33,6 +33,7 @@ struct sfit_report_options {
 	bool only_summary;
 	bool kinds;
 	enum sfit_workflow as;
+	const char *merge;
 	double margin;
 
 	const char *by; // only for top

@@ -373,6 +373,18 @@ static void print_figure(const struct sfit_summary *summary, const struct sfit_d
 	print_outliers(&summary->ended, of);
 }
 
+static void print_rerun(const struct sfit_rerun *rerun, const char *before, const char *after)
+{
+	if (!rerun->count)
+		return;
+	putchar('\n');
+	sfit_print_wrapped("",
+			   sfit_string("%s the %s %s:", before,
+				       sfit_say_count(rerun->count, "task").text, after),
+			   SFIT_BOLD);
+	printf("sbatch --array=%s %s\n", rerun->tasks, sfit_say_options(&rerun->advice));
+}
+
 void sfit_print_summary(const struct sfit_assessment *assessment)
 {
 	const struct sfit_summary *summary = &assessment->summary;
@@ -383,14 +395,10 @@ void sfit_print_summary(const struct sfit_assessment *assessment)
 		print_figure(summary, &summary->of[i]);
 	sfit_print_notes(&assessment->notes);
 	print_advice(assessment, sfit_string("One request for the %s that ended:", count.text));
-	for (size_t i = 0; i < summary->rerun_count; i++) {
-		const struct sfit_rerun *rerun = &summary->rerun[i];
-		const char *lead_in =
-			sfit_string("To rerun only the %s that ran out of %s:",
-				    sfit_say_count(rerun->count, "task").text, rerun->cause);
-
-		putchar('\n');
-		sfit_print_wrapped("", lead_in, SFIT_BOLD);
-		printf("sbatch --array=%s %s\n", rerun->tasks, sfit_say_options(&rerun->advice));
-	}
+	print_rerun(&summary->most, "Or, if the same tasks stand out next time, one request for",
+		    "that did not");
+	print_rerun(&summary->outliers, "And one for", "that stood out");
+	for (size_t i = 0; i < summary->rerun_count; i++)
+		print_rerun(&summary->rerun[i], "To rerun only",
+			    sfit_string("that ran out of %s", summary->rerun[i].cause));
 }

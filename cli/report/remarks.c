@@ -153,18 +153,32 @@ static int compare(const void *a, const void *b)
 				    *(const struct sfit_attempt *const *)b);
 }
 
+static bool is_attempt_of(const struct sfit_attempt *attempt, const struct sfit_jobs *jobs)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		if (attempt->raw_id == jobs->job[i]->raw_id)
+			return true;
+	return false;
+}
+
 // Names runs that the report does not show, but that explain its advice.
 static void note_others(struct sfit_notes *notes, const struct sfit_jobs *evidence,
 			const struct sfit_jobs *shown)
 {
-	struct sfit_jobs others = {0};
+	struct sfit_jobs others = {0}, attempts = {0};
 	const struct group group = {notes, &others, "other run"};
+	const struct group of_attempts = {notes, &attempts, "other attempt"};
 
 	for (size_t i = evidence->count; i-- > 0;) {
-		if (!bsearch(&evidence->job[i], shown->job, shown->count,
-			     sizeof(struct sfit_attempt *), compare))
-			sfit_jobs_add(&others, evidence->job[i]);
+		if (bsearch(&evidence->job[i], shown->job, shown->count,
+			    sizeof(struct sfit_attempt *), compare))
+			continue;
+		sfit_jobs_add(is_attempt_of(evidence->job[i], shown) ? &attempts : &others,
+			      evidence->job[i]);
 	}
+	note_which(&of_attempts, "attempts-out-of-memory", "ran out of memory",
+		   sfit_run_lacked_memory);
+	note_which(&of_attempts, "attempts-timed-out", "ran out of time", timed_out);
 	note_which(&group, "others-out-of-memory", "ran out of memory", sfit_run_lacked_memory);
 	note_which(&group, "others-timed-out", "ran out of time", timed_out);
 	note_which(&group, "others-thrashed", THRASHED, sfit_run_thrashed);
@@ -194,7 +208,7 @@ static void add_use(struct sfit_text *text, const struct sfit_jobs *evidence)
 		if (sfit_run_was_measured(run)) {
 			least = fmin(least, run->most_need);
 			most = fmax(most, run->most_need);
-			required = fmax(required, sfit_run_required_mib(run));
+			required = fmax(required, run->most_need + run->recorded.mapped);
 		}
 	}
 	if (isnan(longest))
@@ -243,4 +257,21 @@ void sfit_remark_on_evidence(struct sfit_assessment *assessment, const struct sf
 	add_use(&text, evidence);
 	add_unrecorded(&text, evidence);
 	sfit_notes_add(notes, "runs", "%s.", sfit_keep(&text));
+}
+
+static bool is_running(const struct sfit_run *run)
+{
+	return run->outcome == SFIT_RUNNING;
+}
+
+void sfit_remark_on_unended(struct sfit_assessment *assessment, const struct sfit_jobs *running)
+{
+	const struct sfit_jobs *evidence = &assessment->evidence;
+	struct sfit_jobs of_kind = {0};
+
+	for (size_t i = 0; i < running->count; i++)
+		if (sfit_same_kind(running->job[i], evidence->job[evidence->count - 1]))
+			sfit_jobs_add(&of_kind, running->job[i]);
+	note_which(&(struct group){&assessment->notes, &of_kind, "running job"}, "others-running",
+		   "of this kind also counted for the advice, by the use so far", is_running);
 }

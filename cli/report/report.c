@@ -61,6 +61,8 @@ static bool read_call(struct report *report)
 		return sfit_fail(&report->why, "--summary is of jobs, so try it with --kind NAME");
 	if (options->as && (options->output != SFIT_OUTPUT_TEXT || options->columns))
 		return sfit_fail(&report->why, "--as goes without --json, --csv and --format");
+	if (options->merge && options->as != SFIT_SNAKEMAKE)
+		return sfit_fail(&report->why, "--merge goes with --as snakemake");
 	options->filter.only_ended = options->kinds;
 	return sfit_named_read(&report->named, &options->jobs, &report->why) &&
 	       choose_users(report) &&
@@ -91,7 +93,9 @@ static bool fetch(struct report *report)
 
 	report->site =
 		(struct sfit_site){.accounting = accounting, .margin = report->options.margin};
-	if (!accounting)
+	if (!accounting ||
+	    (report->options.sub_accounts &&
+	     !sfit_add_sub_accounts(accounting, &report->options.filter, &report->why)))
 		return false;
 	if (report->named.count)
 		return sfit_named_select(&report->named, &report->jobs, accounting, filter,
@@ -141,6 +145,8 @@ static bool find_earlier_runs(struct report *report)
 		return true;
 	return sfit_earlier_find(&report->earlier_runs, accounting, &report->jobs,
 				 &report->options.filter, &report->why) &&
+	       sfit_earlier_find_running(&report->site.running, accounting, &report->earlier_runs,
+					 &report->why) &&
 	       sfit_earlier_learn_tasks(&report->earlier_runs, accounting, &report->why);
 }
 

@@ -74,13 +74,17 @@ static struct sfit_advice advise_within_policy(const struct sfit_site *site,
 
 struct sfit_advice sfit_site_advise(const struct sfit_site *site, const struct sfit_jobs *evidence)
 {
-	const size_t count = evidence->count;
-	const struct sfit_attempt *job = evidence->job[count - 1];
-	const struct sfit_run **runs = calloc(count, sizeof(struct sfit_run *));
+	const struct sfit_attempt *job = evidence->job[evidence->count - 1];
+	const struct sfit_run **runs =
+		calloc(site->running.count + evidence->count, sizeof(struct sfit_run *));
+	size_t count = 0;
 
 	sfit_check_memory(runs);
-	for (size_t i = 0; i < count; i++)
-		runs[i] = &evidence->job[i]->run;
+	for (size_t i = 0; i < site->running.count; i++)
+		if (sfit_same_kind(site->running.job[i], job))
+			runs[count++] = &site->running.job[i]->run;
+	for (size_t i = 0; i < evidence->count; i++)
+		runs[count++] = &evidence->job[i]->run;
 
 	const struct sfit_advice advice = sfit_ran_here(job) && site_policy()
 						  ? advise_within_policy(site, job, runs, count)

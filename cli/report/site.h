@@ -9,9 +9,10 @@
 struct sfit_site {
 	struct sfit_accounting *accounting;
 	double margin;
+	struct sfit_jobs running; // from sfit_earlier_find_running()
 };
 
-// As sfit_advise(), for a list from sfit_evidence_gather().
+// As sfit_advise(), for a list from sfit_evidence_gather() and the running jobs of its kind.
 struct sfit_advice sfit_site_advise(const struct sfit_site *site, const struct sfit_jobs *evidence);
 
 // What a whole job holds.

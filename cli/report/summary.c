@@ -6,6 +6,8 @@
 #define FEWEST_FOR_OUTLIERS 3
 #define OUTLYING_DEVIATIONS 5
 #define OUTLYING_RATIO 1.5
+#define OTHERS_PER_OUTLIER 4 // at least, in a split
+#define WORTH_A_SPLIT 0.75   // of the amount for all tasks
 
 // Bin widths that read well, ending with 0. Wider ones are doubled from the last.
 static const double share_widths[] = {0.1, 0.2, 0};
@@ -196,4 +198,66 @@ void sfit_find_reruns(struct sfit_summary *summary, const struct sfit_advice *fo
 			summary->rerun[summary->rerun_count++] = (struct sfit_rerun){
 				causes[cause], failed.count, list_tasks(&failed), advice};
 	}
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+	const struct sfit_attempt *const *a = left, *const *b = right;
+
+	return ((*a)->array_task > (*b)->array_task) - ((*a)->array_task < (*b)->array_task);
+}
+
+static bool has_task(const struct sfit_jobs *tasks, struct sfit_attempt *job)
+{
+	return tasks->count && bsearch(&job, tasks->job, tasks->count,
+				       sizeof(struct sfit_attempt *), compare_tasks);
+}
+
+// Also if it is not known how much the task needs.
+static bool stands_out(const struct sfit_summary *summary, size_t i)
+{
+	return isnan(sfit_run_required_mib(&summary->ended.job[i]->run)) ||
+	       summary->of[NEED].value[i] > summary->of[NEED].usual_to ||
+	       summary->of[ELAPSED].value[i] > summary->of[ELAPSED].usual_to;
+}
+
+// If one part has an amount, the other gets one too, so that its line does not rely on the script.
+static bool is_much_less(struct sfit_change *most, struct sfit_change *all, double asked)
+{
+	if ((most->amount || all->amount) && isfinite(asked)) {
+		most->amount = most->amount ? most->amount : (uint64_t)asked;
+		all->amount = all->amount ? all->amount : (uint64_t)asked;
+	}
+	return most->amount && (double)most->amount <= (double)all->amount * WORTH_A_SPLIT;
+}
+
+void sfit_find_split(struct sfit_summary *summary, const struct sfit_advice *for_all,
+		     const struct sfit_jobs *runs, const struct sfit_site *site)
+{
+	const struct sfit_jobs *ended = &summary->ended;
+	struct sfit_jobs outliers = {0}, most = {0}, earlier = {0}, evidence = {0};
+
+	for (size_t i = 0; i < ended->count; i++)
+		if (stands_out(summary, i) && !has_task(&outliers, ended->job[i]))
+			sfit_jobs_add(&outliers, ended->job[i]);
+	for (size_t i = 0; i < ended->count; i++)
+		if (!has_task(&outliers, ended->job[i]) && !has_task(&most, ended->job[i]))
+			sfit_jobs_add(&most, ended->job[i]);
+	if (!outliers.count || most.count < outliers.count * OTHERS_PER_OUTLIER)
+		return;
+	// The kind's other runs count too. So there is no split if other tasks stood out before.
+	for (size_t i = 0; runs && i < runs->count; i++)
+		if (!has_task(&outliers, runs->job[i]))
+			sfit_jobs_add(&earlier, runs->job[i]);
+	sfit_evidence_gather(&evidence, &most, &earlier);
+
+	const struct sfit_run *last = &evidence.job[evidence.count - 1]->run;
+	struct sfit_advice small = sfit_site_advise(site, &evidence), large = *for_all;
+	const bool saves_memory = is_much_less(&small.mem, &large.mem, sfit_run_mem_uncut(last));
+	const bool saves_time = is_much_less(&small.time, &large.time, last->time_limit / 60);
+
+	if (small.cpus.amount != large.cpus.amount || !(saves_memory || saves_time))
+		return;
+	summary->most = (struct sfit_rerun){NULL, most.count, list_tasks(&most), small};
+	summary->outliers = (struct sfit_rerun){NULL, outliers.count, list_tasks(&outliers), large};
 }

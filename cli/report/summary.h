@@ -28,9 +28,9 @@ struct sfit_distribution {
 void sfit_distribute(struct sfit_distribution *result, size_t count);
 bool sfit_is_outlier(const struct sfit_distribution *distribution, double value);
 
-// The tasks of an array that ran out of one thing.
+// The tasks of an array that ran out of one thing, or one part of a split.
 struct sfit_rerun {
-	const char *cause; // "memory", "time" or "memory and time"
+	const char *cause; // "memory", "time" or "memory and time"; NULL in a split
 	size_t count;
 	const char *tasks; // as --array takes them
 	struct sfit_advice advice;
@@ -44,6 +44,7 @@ struct sfit_summary {
 	struct sfit_distribution of[SFIT_SUMMARY_FIGURES];
 	size_t rerun_count;
 	struct sfit_rerun rerun[3];
+	struct sfit_rerun most, outliers; // without a split, their counts are 0
 };
 
 // `jobs` are in the order of sfit_attempt_compare().
@@ -52,3 +53,7 @@ void sfit_summarise(struct sfit_summary *summary, const struct sfit_jobs *jobs);
 // For an array. `for_all` is the advice for all of its tasks together.
 void sfit_find_reruns(struct sfit_summary *summary, const struct sfit_advice *for_all,
 		      const struct sfit_site *site);
+
+// For an array that has ended. Splits it if most tasks would do with much less than a few.
+void sfit_find_split(struct sfit_summary *summary, const struct sfit_advice *for_all,
+		     const struct sfit_jobs *runs, const struct sfit_site *site);

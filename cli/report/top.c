@@ -339,7 +339,9 @@ static bool add_up(struct top *top)
 	if (!(top->accounting = sfit_connect(&top->why)))
 		return false;
 
-	bool ok = sfit_visit_jobs(top->accounting, &top->options.filter, SFIT_STEPS_UNRECORDED,
+	bool ok = (!top->options.sub_accounts ||
+		   sfit_add_sub_accounts(top->accounting, &top->options.filter, &top->why)) &&
+		  sfit_visit_jobs(top->accounting, &top->options.filter, SFIT_STEPS_UNRECORDED,
 				  visitor, &top->why);
 	sfit_accounting_close(top->accounting);
 	return ok && choose_columns(top);

@@ -2,6 +2,7 @@
 // An amount that fits is printed too. It may have come from the file that this output replaces.
 #include "cli/report/workflows.h"
 
+#include "cli/report/profile.h"
 #include "common/sizing/phrase.h"
 
 #include <string.h>
@@ -49,13 +50,18 @@ static struct settings rule_settings(const struct sfit_advised_kind *advised)
 	return is_shortened(advised->kind) ? (struct settings){0} : settings;
 }
 
+static const char *memory_resource(const struct sfit_advised_kind *rule)
+{
+	return rule->advice->mem_option == SFIT_OPTION_MEM_PER_CPU ? "mem_mb_per_cpu" : "mem_mb";
+}
+
 static void print_entry(FILE *out, const char **heading, const struct sfit_advised_kind *rule,
 			const char *resource, double amount)
 {
 	if (!amount)
 		return;
-	fprintf(out, "%s  - %s%s=%.0f  # %s\n", *heading, rule->kind->name, resource, amount,
-		sfit_say_count(rule->advice->runs, "run").text);
+	fprintf(out, "%s  - %s%s%s=%.0f  # %s\n", *heading, rule->kind->name, *resource ? ":" : "",
+		resource, amount, sfit_say_count(rule->advice->runs, "run").text);
 	*heading = "";
 }
 
@@ -64,16 +70,14 @@ static void print_profile(FILE *out, const struct sfit_advised_kind *kinds, size
 {
 	const char *resources = "set-resources:\n", *threads = "set-threads:\n";
 
-	fputs("# From sfit. Save as DIRECTORY/config.yaml, and run snakemake --profile DIRECTORY\n",
+	fputs("# From sfit, as a profile's config.yaml. If you have one, use --merge FILE to keep "
+	      "its settings.\n",
 	      out);
 	for (const struct sfit_advised_kind *rule = kinds; rule < kinds + count; rule++) {
-		bool per_cpu = rule->advice->mem_option == SFIT_OPTION_MEM_PER_CPU;
-
 		if (rule->kind->workflow != SFIT_SNAKEMAKE)
 			continue;
-		print_entry(out, &resources, rule, per_cpu ? ":mem_mb_per_cpu" : ":mem_mb",
-			    rule_settings(rule).mib);
-		print_entry(out, &resources, rule, ":runtime", rule_settings(rule).minutes);
+		print_entry(out, &resources, rule, memory_resource(rule), rule_settings(rule).mib);
+		print_entry(out, &resources, rule, "runtime", rule_settings(rule).minutes);
 	}
 	for (const struct sfit_advised_kind *rule = kinds; rule < kinds + count; rule++) {
 		if (rule->kind->workflow == SFIT_SNAKEMAKE)
@@ -82,6 +86,23 @@ static void print_profile(FILE *out, const struct sfit_advised_kind *kinds, size
 	// A profile that is only a comment is refused.
 	if (*resources && *threads)
 		fputs("{}\n", out);
+}
+
+bool sfit_print_merged_profile(FILE *out, const char *path, const struct sfit_advised_kind *kinds,
+			       size_t count, struct sfit_text *why)
+{
+	yaml_document_t profile;
+
+	if (!sfit_profile_read(&profile, path, why))
+		return false;
+	for (const struct sfit_advised_kind *rule = kinds; rule < kinds + count; rule++) {
+		const struct settings settings = rule_settings(rule);
+
+		sfit_profile_set(&profile, rule->kind->name, memory_resource(rule), settings.mib);
+		sfit_profile_set(&profile, rule->kind->name, "runtime", settings.minutes);
+		sfit_profile_set(&profile, rule->kind->name, NULL, settings.cpus);
+	}
+	return sfit_profile_write(&profile, out) || sfit_fail(why, "cannot write the profile");
 }
 
 // A regular expression, since a job's name has "_" for the ":" after each workflow.

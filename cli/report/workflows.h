@@ -4,6 +4,7 @@
 
 #include "common/sizing/advice.h"
 #include "common/sizing/kind.h"
+#include "common/util/text.h"
 
 #include <stdio.h>
 
@@ -17,3 +18,8 @@ struct sfit_advised_kind {
 // those are. With none it prints nothing. They should be one user's, so that no name comes twice.
 size_t sfit_print_workflow_settings(FILE *out, enum sfit_workflow workflow,
 				    const struct sfit_advised_kind *kinds, size_t count);
+
+// Prints the Snakemake profile in `path`, with the settings for the kinds in place of its own
+// amounts. The kinds must be Snakemake's.
+bool sfit_print_merged_profile(FILE *out, const char *path, const struct sfit_advised_kind *kinds,
+			       size_t count, struct sfit_text *why);

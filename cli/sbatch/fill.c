@@ -296,11 +296,14 @@ static void fill_own_options(struct reader *reader)
 {
 	const char *retry = reader->value[SFIT_OPT_SFIT_RETRY];
 	const char *sizing = reader->value[SFIT_OPT_SFIT_SIZING];
-	const char *const values[][2] = {{"retry", retry}, {"sizing", sizing}};
+	const char *kind = reader->value[SFIT_OPT_SFIT_KIND];
+	const char *const values[][2] = {{"kind", kind}, {"retry", retry}, {"sizing", sizing}};
 	job_desc_msg_t *desc = reader->desc;
 
 	if (retry && (sfit_retries_named(retry) < 0 || retry[1]))
 		refuse(reader, SFIT_OPT_SFIT_RETRY, "is not " SFIT_RETRY_CHOICES);
+	if (kind && !sfit_is_label(kind, strlen(kind)))
+		refuse(reader, SFIT_OPT_SFIT_KIND, "is not " SFIT_LABEL_CHOICES);
 	if (sizing && !sfit_names_sizing(sizing))
 		refuse(reader, SFIT_OPT_SFIT_SIZING, "is not " SFIT_SIZING_CHOICES);
 	desc->spank_job_env = sfit_pool_array(reader->pool, SFIT_COUNT(values), sizeof(char *));

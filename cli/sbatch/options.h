@@ -53,6 +53,7 @@
 	X(QOS, "qos", 'q', VALUE, "SBATCH_QOS") \
 	X(REQUEUE, "requeue", 0, SFIT_SLURM_SINCE(25, 11) ? OPTIONAL : FLAG, "SBATCH_REQUEUE") \
 	X(RESERVATION, "reservation", 0, VALUE, "SBATCH_RESERVATION") \
+	X(SFIT_KIND, "sfit-kind", 0, VALUE, NULL) \
 	X(SFIT_RETRY, "sfit-retry", 0, VALUE, NULL) \
 	X(SFIT_SIZING, "sfit-sizing", 0, VALUE, NULL) \
 	X(SOCKETS_PER_NODE, "sockets-per-node", 0, VALUE, NULL) \

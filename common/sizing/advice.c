@@ -37,6 +37,10 @@ static double parts_of(const struct sfit_run *run, enum sfit_mem_option option)
 
 static struct sfit_use node_use(const struct sfit_run *run)
 {
+	if (run->outcome == SFIT_RUNNING)
+		return (struct sfit_use){sfit_run_lacked_memory(run) ? SFIT_RAN_OUT
+								     : SFIT_MAY_NEED_ALL,
+					 mem_asked_as(run, SFIT_OPTION_MEM), run->most_need, NAN};
 	// Slurm's MaxRSS is too unreliable to advise from, but no advice goes below it.
 	if (!sfit_run_was_measured(run) && !sfit_run_may_need_more(run) &&
 	    sfit_known(run->most_need))
@@ -89,7 +93,8 @@ static double seconds_on_one_cpu(const struct sfit_run *run)
 
 static struct sfit_use time_use(const struct sfit_run *run, bool on_one_cpu)
 {
-	double seconds = on_one_cpu ? seconds_on_one_cpu(run) : run->elapsed;
+	const double seconds = sfit_run_required_seconds(run) +
+			       (on_one_cpu ? seconds_on_one_cpu(run) - run->elapsed : 0);
 	struct sfit_use use = {SFIT_USED_AT_LEAST, run->time_limit, seconds, seconds};
 
 	// The time of a run that thrashed says nothing about a run with enough memory.
@@ -99,7 +104,7 @@ static struct sfit_use time_use(const struct sfit_run *run, bool on_one_cpu)
 	} else if (run->outcome == SFIT_TIMED_OUT) {
 		use.finding = SFIT_RAN_OUT;
 		use.asked = isfinite(use.asked) ? use.asked : NAN;
-	} else if (sfit_run_lacked_memory(run) || run->is_shell) {
+	} else if (sfit_run_lacked_memory(run) || run->is_shell || run->outcome == SFIT_RUNNING) {
 		use.finding = SFIT_MAY_NEED_ALL;
 	} else if (run->outcome == SFIT_COMPLETED) {
 		use.finding = SFIT_HAD_ENOUGH;
@@ -122,6 +127,16 @@ static bool is_explained(const struct history *history, const struct sfit_run *r
 	       sfit_demand_explains(&history->seconds, run->time_limit);
 }
 
+// A running job has not yet gone beyond the runs that completed.
+static bool is_on_known_ground(const struct history *history, const struct sfit_run *run,
+			       enum sfit_resource_type type)
+{
+	if (run->outcome != SFIT_RUNNING || sfit_run_lacked_memory(run))
+		return false;
+	return type == SFIT_OF_TIME ? !(run->elapsed * ABOUT_AS_MUCH > history->seconds.most)
+				    : !(run->most_need * ABOUT_AS_MUCH > history->node_mib.most);
+}
+
 // On fewer nodes than an earlier run a job may need more memory, and on fewer CPUs or GPUs more
 // time. Such a run is not like the job.
 static void add_use(struct sfit_demand *demand, struct sfit_use use, const struct history *history,
@@ -129,7 +144,8 @@ static void add_use(struct sfit_demand *demand, struct sfit_use use, const struc
 {
 	const struct sfit_run *last = history->last;
 
-	if (use.finding == SFIT_MAY_NEED_ALL && is_explained(history, run))
+	if (use.finding == SFIT_MAY_NEED_ALL &&
+	    (is_explained(history, run) || is_on_known_ground(history, run, demand->type)))
 		use.finding = SFIT_USED_AT_LEAST;
 	sfit_demand_add(demand, use);
 	demand->like_runs +=
@@ -263,7 +279,8 @@ struct sfit_change sfit_advise_tmp(const struct sfit_run *const *runs, size_t co
 static bool would_run_on_one_cpu(const struct sfit_run *run)
 {
 	return sfit_run_looks_serial(run) && run->recorded.tasks == 1 && run->single_task &&
-	       !run->gpus && (run->mem_option != SFIT_OPTION_MEM_PER_CPU || run->mem_allocated > 0);
+	       !run->is_worker && !run->gpus &&
+	       (run->mem_option != SFIT_OPTION_MEM_PER_CPU || run->mem_allocated > 0);
 }
 
 static struct sfit_change advise_cpus(const struct history *history)
@@ -354,7 +371,7 @@ struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count,
 		sfit_demand_add(&history.node_mib, node_use(runs[i]));
 		sfit_demand_add(&history.seconds, time_use(runs[i], false));
 		advice.any_completed |= runs[i]->outcome == SFIT_COMPLETED;
-		advice.runs += sfit_run_is_evidence(runs[i]);
+		advice.runs += sfit_run_ended(runs[i]) && sfit_run_is_evidence(runs[i]);
 	}
 	advice.cpus = advise_cpus(&history);
 	if (keep_cpus)

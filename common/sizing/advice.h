@@ -28,8 +28,8 @@ struct sfit_advice {
 	bool failed_with_less; // a run ended early, with less memory than any that completed
 };
 
-// The changes to the last run's request that would have served all the runs. They must have ended,
-// and there must be at least one. With `keep_cpus`, memory and time are for the CPUs that it had.
+// The changes to the last run's request that would have served all the runs. The last must have
+// ended, and the others may be running. With `keep_cpus`, memory and time are for its CPUs.
 // `margin` is SFIT_USUAL_MARGIN, or a share such as 0.25.
 struct sfit_advice sfit_advise(const struct sfit_run *const *runs, size_t count, bool keep_cpus,
 			       double margin);

@@ -162,6 +162,9 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 		// A run that timed out was measured for as long as the job may run.
 		if (is_reservation && run->flags & SFIT_PAST_LACKED_TIME)
 			use.finding = run->need ? SFIT_HAD_ENOUGH : SFIT_USED_AT_LEAST;
+		// A hint lowers the limit itself, so it waits to see how far an evicted run gets.
+		if (!is_reservation && !resource->is_time && run->flags & SFIT_PAST_EVICTED)
+			use = (struct sfit_use){SFIT_RAN_OUT, use.used, use.used, use.used};
 		sfit_demand_add(&demand, use);
 		lowered->runs += use.used > 0 || use.finding == SFIT_HAD_ENOUGH;
 		if (use.finding == SFIT_HAD_ENOUGH && is_like(comparison, run, is_reservation)) {

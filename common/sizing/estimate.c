@@ -118,10 +118,10 @@ struct sfit_estimate sfit_estimate(const struct sfit_demand *demand,
 				   const struct sfit_thresholds *thresholds)
 {
 	const double most = fmax(demand->most, demand->used), asked = demand->asked;
+	const bool is_explained = sfit_demand_explains(demand, demand->exhausted);
 	// What is likely to be enough for the runs that ran out.
-	const double least =
-		fmax(demand->at_least, sfit_demand_explains(demand, demand->exhausted)
-					       ? nextafter(demand->exhausted, INFINITY)
+	const double least = fmax(demand->at_least,
+				  is_explained ? nextafter(demand->exhausted, INFINITY)
 					       : demand->exhausted * thresholds->after_running_out);
 	// A run that may have needed all it had prevents a lower amount, but calls for no higher
 	// one.
@@ -132,6 +132,9 @@ struct sfit_estimate sfit_estimate(const struct sfit_demand *demand,
 		estimate.enough = fmax(estimate.enough, with_margin(demand, most, thresholds));
 	if (estimate.any_ran_out)
 		estimate.enough = fmax(estimate.enough, sfit_round_up(demand->type, ceil(least)));
+	// That is only a guess, so it lowers no limit until a run has shown how much it takes.
+	if (!isnan(demand->exhausted) && !is_explained && !(thresholds->least_request_weight > 0))
+		estimate.enough = fmax(estimate.enough, asked);
 
 	if (estimate.any_ran_out && !(least <= asked))
 		estimate.fit = SFIT_TOO_LITTLE;

@@ -28,23 +28,13 @@ enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict)
 	return verdict->warn_only && verdict->sizing ? SFIT_SIZING_ADVISE : verdict->sizing;
 }
 
-// batchtools names its scripts "job", an MD5 sum and ".job".
-bool sfit_is_from_batchtools(const char *submit_line)
-{
-	enum { LINE_BYTES_MAX = 1024, SUM_DIGITS = 32 };
-	bool is_short = submit_line && strnlen(submit_line, LINE_BYTES_MAX) < LINE_BYTES_MAX;
-	const char *name = is_short ? strrchr(submit_line, '/') : NULL;
-
-	return name && strncmp(name, "/job", 4) == 0 &&
-	       strspn(name + 4, "0123456789abcdef") >= SUM_DIGITS;
-}
-
-// batchtools, and some releases of Snakemake's Slurm executor, take a word on sbatch's standard
-// error for the job ID. Of Snakemake's ways to submit, only that executor sets a comment.
+// batchtools, and Snakemake's Slurm executor before 0.11.2, take a word on sbatch's standard error
+// for the job ID. Of Snakemake's ways to submit, only that executor sets a comment. Dask drops the
+// line, whose figure would not be the worker's need: see sfit_run_required_mib().
 bool sfit_must_be_told_nothing(const struct sfit_kind *kind, const char *comment,
 			       const char *submit_line)
 {
-	return (kind->workflow == SFIT_SNAKEMAKE && comment && *comment) ||
+	return (kind->workflow == SFIT_SNAKEMAKE && comment && *comment) || kind->is_dask ||
 	       sfit_is_from_batchtools(submit_line);
 }
 
@@ -52,8 +42,8 @@ struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submi
 				   bool *is_told_nothing)
 {
 	const char *comment = sfit_job_word(job, SFIT_COMMENT);
-	struct sfit_kind kind =
-		sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment, submit_line);
+	struct sfit_kind kind = sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment,
+					     submit_line, sfit_job_word(job, SFIT_CHDIR));
 
 	*is_told_nothing = sfit_must_be_told_nothing(&kind, comment, submit_line);
 	return kind;

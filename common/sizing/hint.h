@@ -10,9 +10,6 @@ const char *sfit_own_option(const struct sfit_verdict *verdict, const char *star
 // The job's own --sfit-sizing, or else the policy's setting. Under `mode: warn`, auto is advise.
 enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict);
 
-// R's batchtools deletes its job file as the job starts, so a second attempt can only fail.
-bool sfit_is_from_batchtools(const char *submit_line);
-
 // Whether the program that submitted the job would misread a hint. The texts may be NULL.
 bool sfit_must_be_told_nothing(const struct sfit_kind *kind, const char *comment,
 			       const char *submit_line);

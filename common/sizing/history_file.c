@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HEADER_WORD "sfit-history1 "
+#define HEADER_WORD "sfit-history2 "
+#define HEADER_WORD_OF_1_1 "sfit-history1 "
 #define CHUNK_BYTES 32768
 #define LINE_BYTES_MAX 256
 
@@ -97,12 +98,15 @@ void sfit_history_format(const struct sfit_history *history, time_t reaches_back
 
 static bool read_header(const char *line, struct sfit_history_reader *reader)
 {
+	const bool is_old = strncmp(line, HEADER_WORD_OF_1_1, strlen(HEADER_WORD)) == 0;
 	uint64_t header[HEADER_NUMBERS];
 
-	if (strncmp(line, HEADER_WORD, strlen(HEADER_WORD)) != 0 ||
+	if ((!is_old && strncmp(line, HEADER_WORD, strlen(HEADER_WORD)) != 0) ||
 	    !read_numbers(line + strlen(HEADER_WORD), header, HEADER_NUMBERS))
 		return false;
-	reader->reaches_back = (uint32_t)header[0];
+	// Release 1.1 gave some jobs other kinds. Its runs count, and the backfill reads them
+	// again.
+	reader->reaches_back = (uint32_t)header[is_old ? 2 : 0];
 	reader->promised_runs = header[1];
 	reader->written = (uint32_t)header[2];
 	return true;

@@ -2,14 +2,16 @@
 // This runs under slurmctld's locks, so it allocates nothing and reads a bounded part of each text.
 #include "common/sizing/kind.h"
 
+#include "common/sizing/submit_line.h"
 #include "common/util/hash.h"
-#include "common/util/span.h"
 
 #include <string.h>
 
 #define LONGEST_NAME 255 // accounting keeps no more
 #define LONGEST_LINE 8192
 #define LONGEST_COMMAND 1024
+#define LONGEST_PATH 255
+#define MD5_DIGITS 32
 #define SHORTEST_HASH 7 // as git abbreviates them
 #define UUID_LENGTH 36
 #define KEPT_HEAD 28
@@ -24,9 +26,30 @@ static const char *const launchers[] = {"bash",	   "sh",   "zsh",	"csh",	       
 					"ruby",	   "node", "matlab",	"srun",	       "mpirun",
 					"mpiexec", "uv",   "apptainer", "singularity", NULL};
 
+// Words that do not say what a job does.
+static const char *const generic_words[] = {"array",  "batch", "cmd",	"go",	 "job", "jobscript",
+					    "launch", "main",  "my",	"myjob", "py",	"run",
+					    "script", "sl",    "slurm", "start", "sub", "submit",
+					    "task",   "test",  NULL};
+
+// Commands that only prepare the shell for a later one.
+static const char *const preparations[] = {". ",
+					   "source ",
+					   "conda activate",
+					   "mamba activate",
+					   "micromamba activate",
+					   "eval \"$(",
+					   "export ",
+					   "ml ",
+					   "module ",
+					   "set ",
+					   "spack load",
+					   "ulimit ",
+					   NULL};
+
 struct draft {
 	size_t length;
-	char text[LONGEST_COMMAND];
+	char text[2 * LONGEST_COMMAND]; // for a name, a command and two paths
 };
 
 // Not those of ctype.h, which go by the locale.
@@ -131,16 +154,34 @@ static bool starts_with_uuid(struct sfit_span text)
 	return true;
 }
 
-static bool is_listed(const struct draft *draft, const char *const *list)
+static struct sfit_span text_of(const struct draft *draft)
 {
-	while (*list && !sfit_span_is((struct sfit_span){draft->text, draft->length}, *list))
+	return (struct sfit_span){draft->text, draft->length};
+}
+
+static bool is_listed(struct sfit_span word, const char *const *list)
+{
+	while (*list && !sfit_span_is(word, *list))
 		list++;
 	return *list;
 }
 
-static bool is_generic(const struct draft *draft)
+static bool is_no_name(struct sfit_span word)
 {
-	return is_listed(draft, placeholders) || is_listed(draft, launchers);
+	return is_listed(word, placeholders) || is_listed(word, launchers);
+}
+
+// "run.sh", "test_job" or "python main.py".
+static bool is_generic(struct sfit_span text)
+{
+	while (text.length) {
+		const struct sfit_span word = take_while(&text, is_in_word);
+
+		if (word.length && !is_listed(word, generic_words) && !is_no_name(word))
+			return false;
+		take_while(&text, is_between_words);
+	}
+	return true;
 }
 
 static void add(struct draft *draft, struct sfit_span text)
@@ -194,14 +235,83 @@ static bool is_amount(struct sfit_span word)
 // amounts are therefore left out, or following the advice would make a job another kind.
 static void add_command(struct draft *draft, struct sfit_span command)
 {
-	if (command.length > sizeof(draft->text))
-		command.length = sizeof(draft->text);
 	while (command.length) {
 		struct sfit_span word = sfit_span_cut(&command, ' ');
 
 		if (word.length && word.start[0] != '-' && !is_amount(word))
 			add_without_numbers(draft, without_directory(word), " ");
 	}
+}
+
+static bool is_in_command(char c)
+{
+	return c != ';' && c != '&' && c != '\n';
+}
+
+static bool is_between_commands(char c)
+{
+	return !is_in_command(c) || c == ' ' || c == '\t';
+}
+
+static bool is_preparation(struct sfit_span command)
+{
+	for (const char *const *start = preparations; *start; start++)
+		if (take_prefix(&command, *start))
+			return true;
+	return false;
+}
+
+static void add_commands(struct draft *draft, struct sfit_span rest)
+{
+	for (size_t room = LONGEST_COMMAND; rest.length && room;) {
+		take_while(&rest, is_between_commands);
+
+		struct sfit_span command = take_while(&rest, is_in_command);
+		if (rest.length && is_preparation(command))
+			continue;
+		if (command.length >= room)
+			command.length = room - 1;
+		room -= command.length + 1;
+		add_command(draft, command);
+	}
+}
+
+// Only whole words are dropped as numbers: run_17 is a case of one project, but proj2 is a project.
+static void add_path(struct draft *draft, struct sfit_span path)
+{
+	if (path.length > LONGEST_PATH)
+		take(&path, path.length - LONGEST_PATH);
+	while (path.length) {
+		struct sfit_span name = sfit_span_cut(&path, '/');
+
+		for (const size_t start = draft->length; name.length;) {
+			const struct sfit_span gap = take_while(&name, is_between_words);
+			const bool is_uuid = starts_with_uuid(name);
+			const struct sfit_span word =
+				is_uuid ? take(&name, UUID_LENGTH) : take_while(&name, is_in_word);
+			struct sfit_span rest = word;
+
+			if (is_uuid || is_hash(word) ||
+			    take_while(&rest, is_digit).length == word.length)
+				continue;
+			add(draft, draft->length > start ? gap : bounded("/", 1));
+			add(draft, word);
+		}
+	}
+}
+
+// Adds the directory of the script, or else the job's.
+static void add_place(struct draft *draft, struct sfit_span script, const char *work_dir)
+{
+	const size_t unplaced = draft->length;
+
+	script.length -= without_directory(script).length;
+	add(draft, bounded(SFIT_KIND_PLACE, LONGEST_NAME));
+	if (!script.length || script.start[0] != '/')
+		add_path(draft, bounded(work_dir, LONGEST_LINE));
+	add_path(draft, script);
+	if (draft->length == unplaced + strlen(SFIT_KIND_PLACE))
+		draft->length = unplaced;
 }
 
 // srun and salloc name a job after its program.
@@ -223,23 +333,77 @@ static bool find_program(struct sfit_span *line, struct sfit_span program)
 	return false;
 }
 
-static void draft_plain(struct draft *draft, struct sfit_span name, const char *submit_line)
+// Adds what a job runs, unless its name says so already. Returns the path of its script.
+static struct sfit_span add_work(struct draft *draft, struct sfit_span name,
+				 const char *submit_line)
 {
-	add_without_numbers(draft, name, "");
-	if (!is_generic(draft))
-		return;
-
-	const struct sfit_span line = bounded(submit_line, LONGEST_LINE);
+	const struct sfit_span line = bounded(submit_line, LONGEST_LINE), none = {"", 0};
+	const bool is_launcher = is_listed(text_of(draft), launchers);
 	struct sfit_span wrapped = line, launched = line;
-	bool is_launcher = is_listed(draft, launchers);
 
-	draft->length = 0;
-	if (take_option(&wrapped, " --wrap"))
-		add_command(draft, wrapped);
-	else if (is_launcher && find_program(&launched, name))
-		add_command(draft, launched);
-	if (is_generic(draft))
+	if (is_no_name(text_of(draft)))
 		draft->length = 0;
+	if (take_option(&wrapped, " --wrap")) {
+		add_commands(draft, wrapped);
+		return none;
+	}
+	if (is_launcher && find_program(&launched, name))
+		add_commands(draft, launched);
+	if (is_launcher || !draft->length)
+		return none;
+
+	struct sfit_span command = sfit_submit_line_command(submit_line), rest = command;
+	const struct sfit_span script = sfit_span_cut(&rest, ' ');
+	struct sfit_span file = without_directory(script);
+
+	// A temporary file has another name each time.
+	if (take_prefix(&file, "tmp"))
+		return none;
+	if (is_listed(file, launchers)) {
+		add_commands(draft, command);
+		return none;
+	}
+	if (file.length != name.length || memcmp(file.start, name.start, name.length) != 0)
+		add_commands(draft, script);
+	return script;
+}
+
+// "job" and an MD5 sum.
+static bool take_batchtools_name(struct sfit_span *text)
+{
+	return take_prefix(text, "job") && take_while(text, is_hex).length >= MD5_DIGITS;
+}
+
+bool sfit_is_from_batchtools(const char *submit_line)
+{
+	const struct sfit_span line = bounded(submit_line, LONGEST_COMMAND);
+	struct sfit_span file = without_directory(line);
+
+	return line.length < LONGEST_COMMAND && take_batchtools_name(&file);
+}
+
+static void draft_plain(struct draft *draft, struct sfit_span name, const char *submit_line,
+			const char *work_dir, bool is_worker)
+{
+	struct sfit_span script = {"", 0}, sum = name;
+	const bool is_batchtools = take_batchtools_name(&sum) && !sum.length;
+
+	add_without_numbers(draft, is_batchtools ? bounded("batchtools", LONGEST_NAME) : name, "");
+	if (sfit_span_is(name, "submitit")) {
+		// The script is in the executor's folder.
+		struct sfit_span command = sfit_submit_line_command(submit_line);
+
+		script = sfit_span_cut(&command, ' ');
+	} else if (!is_batchtools && !is_worker) {
+		if (!draft->length || !is_generic(text_of(draft)))
+			return;
+		script = add_work(draft, name, submit_line);
+		if (is_no_name(text_of(draft)))
+			draft->length = 0;
+		if (!draft->length || !is_generic(text_of(draft)))
+			return;
+	}
+	add_place(draft, script, work_dir);
 }
 
 static struct sfit_span rule_in_comment(struct sfit_span comment)
@@ -327,12 +491,18 @@ static void set_name(struct sfit_kind *kind, struct sfit_span text)
 	end[tail] = '\0';
 }
 
-struct sfit_kind sfit_kind_of(const char *job_name, const char *comment, const char *submit_line)
+struct sfit_kind sfit_kind_of(const char *job_name, const char *comment, const char *submit_line,
+			      const char *work_dir)
 {
-	struct sfit_span name = bounded(job_name, LONGEST_NAME), found;
-	struct sfit_kind kind = {0};
+	const struct sfit_span label = sfit_submit_line_option(submit_line, "--sfit-kind");
+	struct sfit_span name = bounded(job_name, LONGEST_NAME), start = name, found;
+	struct sfit_kind kind = {.is_dask = before(name, "dask-worker").length < name.length,
+				 .is_label = sfit_is_label(label.start, label.length)};
 	struct draft draft;
 
+	// As in "parsl.htex.block-0.1767225600.25".
+	kind.is_worker =
+		kind.is_dask || (take_prefix(&start, "parsl.") && take_through(&start, ".block-"));
 	if ((found = nextflow_process(name)).length) {
 		kind.workflow = SFIT_NEXTFLOW;
 	} else if ((found = snakemake_rule(name, comment, submit_line)).length) {
@@ -343,9 +513,9 @@ struct sfit_kind sfit_kind_of(const char *job_name, const char *comment, const c
 		if (kind.is_session)
 			take_prefix(&name, "/sys/");
 		draft.length = 0;
-		draft_plain(&draft, name, submit_line);
-		found = (struct sfit_span){draft.text, draft.length};
+		draft_plain(&draft, name, submit_line, work_dir, kind.is_worker);
+		found = text_of(&draft);
 	}
-	set_name(&kind, found);
+	set_name(&kind, kind.is_label ? label : found);
 	return kind;
 }

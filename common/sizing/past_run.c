@@ -25,7 +25,7 @@ static unsigned flags_of(const struct sfit_run *run)
 	unsigned flags = run->whole_nodes ? SFIT_PAST_WHOLE_NODES : 0;
 
 	if (sfit_run_met_full_node(run))
-		return flags;
+		return flags | (sfit_run_was_evicted(run) ? SFIT_PAST_EVICTED : 0);
 	if (sfit_run_lacked_memory(run) ||
 	    (run->outcome == SFIT_TIMED_OUT && sfit_run_thrashed(run)))
 		return flags | SFIT_PAST_LACKED_MEM | SFIT_PAST_KEEPS_TIME;
@@ -48,7 +48,7 @@ struct sfit_past_run sfit_past_run_of(const struct sfit_run *run, const char *pa
 	// Not the request, which Slurm rewrites under MaxMemPerCPU and after a requeue.
 	double mem = sfit_run_mem_granted(run) / nodes;
 	double need = fmax(sfit_run_required_mib(run), run->most_need);
-	double seconds = run->elapsed;
+	double seconds = sfit_run_required_seconds(run);
 
 	// Memory that goes by CPUs can be tightest on a node that has few of them.
 	if (run->mem_option != SFIT_OPTION_MEM)

@@ -26,6 +26,7 @@ enum sfit_past_flag {
 	SFIT_PAST_COMPLETED = 1 << 6,
 	SFIT_PAST_WHOLE_NODES = 1 << 7,
 	// Release 1.1 also set bits 8 and 9.
+	SFIT_PAST_EVICTED = 1 << 10,
 };
 
 // A run's limits, and what it used. Memory is in MiB for each node. An amount is 0 if it is

@@ -15,9 +15,11 @@
 #define SEVERAL_BUSY_CPUS 1.5
 #define SEVERAL_THREADS 1.5
 #define ONE_STEADY_CPU 0.9
-#define LITTLE_GPU_USE 25 // percent
-#define OPENED_GPU_USE 1  // a driver counts the opening of a GPU as work, but as less than this
-#define IDLE_GPU 2	  // percent
+#define LITTLE_GPU_USE 25  // percent
+#define OPENED_GPU_USE 1   // a driver counts the opening of a GPU as work, but as less than this
+#define IDLE_GPU 2	   // percent
+#define DASK_SPILLS_AT 0.6 // of a process's share of the limit
+#define DASK_PAUSES_AT 0.8
 #define SHORTEST_JUDGED_RUN 1.0
 
 struct sfit_run sfit_run_unknown(void)
@@ -289,6 +291,11 @@ bool sfit_run_nears_time_limit(const struct sfit_run *run)
 
 bool sfit_run_used_its_cache(const struct sfit_run *run)
 {
+	// The first read of a file that another job evicted is also a refault, and stalls the
+	// reader.
+	if (share(run->recorded.peak, run->limit) < NEAR_THE_LIMIT &&
+	    run->recorded.refault <= run->recorded.peak)
+		return false;
 	return run->recorded.mem_pressure >= HIGH_MEM_PRESSURE ||
 	       share(run->recorded.refault, run->limit) >= NOTABLE_SHARE_OF_LIMIT;
 }
@@ -328,7 +335,18 @@ double sfit_run_required_mib(const struct sfit_run *run)
 	if (run->outcome != SFIT_COMPLETED || !sfit_run_was_measured(run) ||
 	    sfit_run_may_need_more(run))
 		return NAN;
-	return run->most_need + fmax(run->recorded.mapped, 0);
+
+	const double mib = run->most_need + fmax(run->recorded.mapped, 0);
+	// Dask splits the limit between up to one process for each CPU, and one may have held it
+	// all.
+	const double for_dask = mib * fmax(1 / DASK_SPILLS_AT, run->cpus_asked / DASK_PAUSES_AT);
+
+	return run->is_dask ? fmax(mib, fmin(for_dask, run->limit)) : mib;
+}
+
+double sfit_run_required_seconds(const struct sfit_run *run)
+{
+	return run->elapsed + (run->outcome == SFIT_TIMED_OUT ? 0 : run->warning_lead);
 }
 
 // Pressure on CPUs that were not kept busy comes from other jobs or from pinning, not from the

@@ -33,7 +33,8 @@ const char *sfit_mem_option_name(enum sfit_mem_option option); // without the da
 // Memory is in MiB and time in seconds. An unknown double is NAN, an unknown count 0.
 struct sfit_run {
 	enum sfit_outcome outcome;
-	bool was_stopped; // cut short by a person, by preemption or by its node
+	bool was_stopped;	// cut short by a person, by preemption or by its node
+	bool failed_at_warning; // it exited on the signal of --signal, which counts as a time-out
 	enum sfit_source source;
 
 	unsigned nodes;
@@ -41,16 +42,18 @@ struct sfit_run {
 	unsigned cpus_asked;
 	unsigned cores;
 	unsigned gpus;
-	bool is_interactive; // started by srun or salloc
-	bool is_shell;	     // a person typed in it, so its length says nothing of the next one
-	bool single_task;    // its steps show one task at a time, on its first node
-	bool whole_nodes;    // it was given whole nodes, whatever else it asked for
-	bool all_memory;     // --mem=0
+	bool is_interactive;	 // started by srun or salloc
+	bool is_shell;		 // or a worker: its length says nothing of the next one
+	bool is_worker, is_dask; // see struct sfit_kind
+	bool single_task;	 // its steps show one task at a time, on its first node
+	bool whole_nodes;	 // it was given whole nodes, whatever else it asked for
+	bool all_memory;	 // --mem=0
 	enum sfit_mem_option mem_option;
 	double mem_asked;     // the value of mem_option that its limit came from
 	double mem_allocated; // by Slurm, on all nodes together
 	bool was_lowered;  // `sizing: auto` lowered that reservation, and left the limit as it was
 	double time_limit; // INFINITY if there was none
+	unsigned warning_lead; // how long before that limit --signal may stop the job
 
 	double elapsed;
 	double cputime;
@@ -107,8 +110,12 @@ double sfit_run_unused_gib_hours(const struct sfit_run *run);
 double sfit_run_unused_gpu_hours(const struct sfit_run *run); // of those that were measured
 
 // The MiB that the run shows a node must have: its need, and the files that it had mapped. NAN
-// unless it completed and was measured reliably, since less is advised only from such a run.
+// unless it completed and was measured reliably, since less is advised only from such a run. For a
+// Dask worker it is the limit under which Dask would have let it use that much.
 double sfit_run_required_mib(const struct sfit_run *run);
+
+// The least time limit under which the run would have got as far as it did.
+double sfit_run_required_seconds(const struct sfit_run *run);
 
 unsigned sfit_run_threads_per_core(const struct sfit_run *run);
 

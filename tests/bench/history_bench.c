@@ -27,7 +27,7 @@ static void name_job(char name[32], uint32_t kind)
 
 static struct sfit_kind_key key_of(const char *name, uint32_t kind)
 {
-	struct sfit_kind found = sfit_kind_of(name, NULL, "sbatch align.sh");
+	struct sfit_kind found = sfit_kind_of(name, NULL, "sbatch align.sh", NULL);
 
 	return sfit_kind_key(kind % USERS, &found);
 }

@@ -79,7 +79,7 @@ static void write_history(int number)
 					  .nodes = 9,
 					  .setup = sfit_setup_of("main", 0),
 					  .flags = SFIT_PAST_LACKED_TIME};
-	struct sfit_kind kind = sfit_kind_of(job_name, NULL, NULL);
+	struct sfit_kind kind = sfit_kind_of(job_name, NULL, NULL, NULL);
 	struct sfit_text text = {0};
 
 	sfit_history_add_line(&text, sfit_kind_key((uint32_t)number, &kind), &run);

@@ -11,7 +11,7 @@
 static void expect(const char *job_name, const char *comment, const char *line,
 		   enum sfit_workflow workflow, const char *name)
 {
-	struct sfit_kind kind = sfit_kind_of(job_name, comment, line);
+	struct sfit_kind kind = sfit_kind_of(job_name, comment, line, NULL);
 
 	assert_string_equal(kind.name, name);
 	assert_int_equal(kind.workflow, workflow);
@@ -111,8 +111,8 @@ TEST(an_ondemand_session_is_of_its_app)
 	expect_plain("ondemand/sys/dashboard/sys/bc_desktop/vdi", NULL, "bc_desktop/vdi");
 	expect_plain("sys/dashboard/dev/rstudio", NULL, "dev/rstudio");
 	expect_plain("sys/dashboard", NULL, "");
-	assert_true(sfit_kind_of("sys/dashboard/sys/jupyter", NULL, NULL).is_session);
-	assert_false(sfit_kind_of("jupyter", NULL, NULL).is_session);
+	assert_true(sfit_kind_of("sys/dashboard/sys/jupyter", NULL, NULL, NULL).is_session);
+	assert_false(sfit_kind_of("jupyter", NULL, NULL, NULL).is_session);
 }
 
 TEST(long_names_stay_apart_wherever_they_differ)
@@ -121,11 +121,11 @@ TEST(long_names_stay_apart_wherever_they_differ)
 
 	memset(name + 3, 'x', sizeof(name) - 4);
 
-	const struct sfit_kind first = sfit_kind_of(name, NULL, NULL);
+	const struct sfit_kind first = sfit_kind_of(name, NULL, NULL, NULL);
 	assert_int_equal(strlen(first.name), SFIT_KIND_SIZE - 1);
 	for (size_t i = 3; name[i]; i++) {
 		name[i] = 'y';
-		assert_string_not_equal(sfit_kind_of(name, NULL, NULL).name, first.name);
+		assert_string_not_equal(sfit_kind_of(name, NULL, NULL, NULL).name, first.name);
 		name[i] = 'x';
 	}
 }
@@ -137,7 +137,7 @@ TEST(a_long_name_is_cut_between_characters)
 	for (int i = 0; i < 90; i++)
 		end = stpcpy(end, "é");
 
-	const struct sfit_kind kind = sfit_kind_of(name, NULL, NULL);
+	const struct sfit_kind kind = sfit_kind_of(name, NULL, NULL, NULL);
 	assert_non_null(strstr(kind.name, "é" SFIT_KIND_GAP));
 	assert_non_null(strstr(kind.name, SFIT_KIND_GAP "é"));
 }
@@ -152,8 +152,8 @@ TEST(what_accounting_cuts_off_makes_no_difference)
 		text[i] = "many words "[i % 11];
 	text[size - 1] = '\0';
 
-	const struct sfit_kind wrapped = sfit_kind_of("wrap", text, text);
-	const struct sfit_kind named = sfit_kind_of(text, NULL, NULL);
+	const struct sfit_kind wrapped = sfit_kind_of("wrap", text, text, NULL);
+	const struct sfit_kind named = sfit_kind_of(text, NULL, NULL, NULL);
 	assert_true(*wrapped.name && *named.name);
 	text[65535] = '\0';
 	expect_plain("wrap", text, wrapped.name);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/jobid.h"
 #include "client/row.h"
-#include "client/submit_line.h"
+#include "common/sizing/submit_line.h"
 #include "cli/output/export.h"
 #include "cli/report/site.h"
 #include "tests/unit/unit.h"

@@ -29,7 +29,7 @@ static int start_with_a_cut(void **state __attribute__((unused)))
 static const char *settings_for(enum sfit_workflow workflow, const char *job_name)
 {
 	static char text[1024];
-	const struct sfit_kind kind = sfit_kind_of(job_name, NULL, NULL);
+	const struct sfit_kind kind = sfit_kind_of(job_name, NULL, NULL, NULL);
 	FILE *out = fmemopen(memset(text, 0, sizeof(text)), sizeof(text), "w");
 
 	assert_non_null(out);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "client/submit_line.h"
+#include "common/sizing/submit_line.h"
 
 #include "common/policy/job/pattern.h"
-#include "common/util/span.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#define LONGEST_OPTIONS 2048 // bytes that slurmctld reads under its locks
+#define DEFAULT_WARN_TIME 60
 
 static const char shells[] = "bash,sh,zsh,tcsh,csh,ksh,fish";
 
@@ -39,18 +42,27 @@ static bool is_zero(struct sfit_span amount)
 	       (amount.length == 1 || (amount.length == 2 && strchr("KMGTkmgt", amount.start[1])));
 }
 
+// False at the command, the script or --wrap.
+static bool take_option(struct sfit_span *rest, struct sfit_span *option, struct sfit_span *value)
+{
+	if (!rest->length || rest->start[0] != '-')
+		return false;
+	*value = sfit_span_cut(rest, ' ');
+
+	const size_t whole = value->length;
+
+	*option = sfit_span_cut(value, '=');
+	if (sfit_span_is(*option, "--wrap"))
+		return false;
+	if (option->length == whole && takes_next_word(*option))
+		*value = sfit_span_cut(rest, ' ');
+	return true;
+}
+
 // Leaves `rest` at the command or the script.
 static void read_options(struct sfit_span *rest, struct sfit_submit_line *line)
 {
-	while (rest->length && rest->start[0] == '-') {
-		struct sfit_span value = sfit_span_cut(rest, ' ');
-		size_t whole = value.length;
-		struct sfit_span option = sfit_span_cut(&value, '=');
-
-		if (sfit_span_is(option, "--wrap"))
-			return;
-		if (option.length == whole && takes_next_word(option))
-			value = sfit_span_cut(rest, ' ');
+	for (struct sfit_span option, value; take_option(rest, &option, &value);) {
 		if (sfit_span_is(option, "--exclusive"))
 			line->exclusive = !value.length;
 		for (uint64_t fields = SFIT_MEMORY_FAMILY; fields;) {
@@ -98,4 +110,41 @@ struct sfit_submit_line sfit_submit_line_read(const char *line)
 	read.is_shell = program && (read.is_shell || !rest.length || starts_a_shell(rest) ||
 				    strstr(rest.start, " --pty "));
 	return read;
+}
+
+static struct sfit_span arguments_of(const char *line)
+{
+	struct sfit_span rest = {line ? line : "", line ? strnlen(line, LONGEST_OPTIONS) : 0};
+
+	sfit_span_cut(&rest, ' ');
+	return rest;
+}
+
+struct sfit_span sfit_submit_line_option(const char *line, const char *name)
+{
+	struct sfit_span rest = arguments_of(line), option, value;
+
+	// Most lines lack the option, and this finds that out quickly.
+	if (memmem(rest.start, rest.length, name, strlen(name)))
+		while (take_option(&rest, &option, &value))
+			if (sfit_span_is(option, name))
+				return value;
+	return (struct sfit_span){"", 0};
+}
+
+struct sfit_span sfit_submit_line_command(const char *line)
+{
+	struct sfit_span rest = arguments_of(line), option, value;
+
+	while (take_option(&rest, &option, &value))
+		continue;
+	return rest;
+}
+
+unsigned sfit_submit_line_warn_time(const char *line)
+{
+	const struct sfit_span value = sfit_submit_line_option(line, "--signal");
+	const char *at = memchr(value.start, '@', value.length);
+
+	return at ? (uint16_t)strtoul(at + 1, NULL, 10) : value.length ? DEFAULT_WARN_TIME : 0;
 }

@@ -5,8 +5,7 @@
 
 #include "common/policy/job/field.h"
 #include "common/policy/job/sizing.h"
-
-#include <stdbool.h>
+#include "common/util/span.h"
 
 struct sfit_submit_line {
 	const char *program;	// "salloc", "srun", or else "sbatch"; lives as long as the program
@@ -19,3 +18,14 @@ struct sfit_submit_line {
 };
 
 struct sfit_submit_line sfit_submit_line_read(const char *line);
+
+// These take bounded time, and a line that is NULL.
+
+// The first value of an option such as "--signal". Empty if there is none.
+struct sfit_span sfit_submit_line_option(const char *line, const char *name);
+
+// What follows the options: the script or the command, with its arguments.
+struct sfit_span sfit_submit_line_command(const char *line);
+
+// How many seconds before its time limit the job gets the signal of --signal, or 0.
+unsigned sfit_submit_line_warn_time(const char *line);

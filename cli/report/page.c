@@ -395,9 +395,9 @@ void sfit_print_summary(const struct sfit_assessment *assessment)
 		print_figure(summary, &summary->of[i]);
 	sfit_print_notes(&assessment->notes);
 	print_advice(assessment, sfit_string("One request for the %s that ended:", count.text));
-	print_rerun(&summary->most, "Or, if the same tasks stand out next time, one request for",
-		    "that did not");
-	print_rerun(&summary->outliers, "And one for", "that stood out");
+	print_rerun(&summary->most, "Or two, if the same tasks will stand out again. For",
+		    "with the usual needs");
+	print_rerun(&summary->outliers, "For", "that stood out");
 	for (size_t i = 0; i < summary->rerun_count; i++)
 		print_rerun(&summary->rerun[i], "To rerun only",
 			    sfit_string("that ran out of %s", summary->rerun[i].cause));

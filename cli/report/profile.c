@@ -86,6 +86,17 @@ static int put(yaml_document_t *profile, int mapping, const char *key, int value
 	return value;
 }
 
+// Two uses of one node would be written with an anchor and an alias.
+static int copy_of(yaml_document_t *profile, int id)
+{
+	const yaml_node_t node = *NODE(id);
+
+	if (node.type != YAML_SCALAR_NODE)
+		return id;
+	return checked(yaml_document_add_scalar(profile, node.tag, node.data.scalar.value, -1,
+						node.data.scalar.style));
+}
+
 // Rules may share one mapping through an alias, so the rule gets a copy.
 static int own_mapping(yaml_document_t *profile, int rules, const char *rule)
 {
@@ -95,8 +106,9 @@ static int own_mapping(yaml_document_t *profile, int rules, const char *rule)
 	if (is_of_type(profile, old, YAML_MAPPING_NODE))
 		for (const yaml_node_pair_t *pair = NODE(old)->data.mapping.pairs.start;
 		     pair < NODE(old)->data.mapping.pairs.top; pair++)
-			checked(yaml_document_append_mapping_pair(profile, own, pair->key,
-								  pair->value));
+			checked(yaml_document_append_mapping_pair(profile, own,
+								  copy_of(profile, pair->key),
+								  copy_of(profile, pair->value)));
 	return put(profile, rules, rule, own);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The input's lines are a job's name, its comment and its submit line. A workflow's names are
+// The input's lines are a job's name, comment, directory and submit line. A workflow's names are
 // printed into configs without quoting, so they must have nothing that needs it.
 #include "common/sizing/kind.h"
 
@@ -22,13 +22,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *text = strndup(size ? (const char *)data : "", size), *rest = text;
 	char *name = copy(strsep(&rest, "\n"));
 	char *comment = copy(strsep(&rest, "\n"));
+	char *directory = copy(strsep(&rest, "\n"));
 	char *line = copy(rest);
-	struct sfit_kind kind = sfit_kind_of(name, comment, line);
+	struct sfit_kind kind = sfit_kind_of(name, comment, line, directory);
 
-	if (kind.name[SFIT_KIND_SIZE - 1] ||
-	    (kind.workflow && (!*kind.name || kind.name[strspn(kind.name, PLAIN)])))
+	if (kind.name[SFIT_KIND_SIZE - 1] || (kind.workflow && !kind.is_label &&
+					      (!*kind.name || kind.name[strspn(kind.name, PLAIN)])))
 		abort();
 	free(line);
+	free(directory);
 	free(comment);
 	free(name);
 	free(text);

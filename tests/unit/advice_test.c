@@ -698,7 +698,7 @@ TEST(an_evicted_attempt_is_a_lower_bound_and_no_oom_kill)
 	struct sfit_run again = recorded(SFIT_COMPLETED, LOWERED "need=2900M");
 
 	assert_int_equal(sfit_past_run_of(&evicted, "p").need, 3000);
-	assert_int_equal(sfit_past_run_of(&evicted, "p").flags, 0);
+	assert_int_equal(sfit_past_run_of(&evicted, "p").flags, SFIT_PAST_EVICTED);
 	// No cut until a run that needed about as much has completed.
 	assert_string_equal(line_of(ADVICE(&evicted, &small)), "");
 	assert_string_equal(line_of(ADVICE(&evicted, &again)), "--mem=3500M");
@@ -714,6 +714,74 @@ TEST(an_oom_kill_by_the_node_says_nothing_about_the_request)
 	assert_true(!past.flags && !past.need && !past.seconds);
 	run = recorded(SFIT_OUT_OF_MEMORY, "limit=2048M need=2048M oom=1 node_oom=1");
 	assert_advised(run, "--mem=4G");
+}
+
+TEST(nothing_is_lowered_until_a_run_shows_what_a_killed_one_takes)
+{
+	struct sfit_run killed = recorded(SFIT_OUT_OF_MEMORY,
+					  "limit=2048M asked=8192M given=2048M need=2048M oom=1");
+	struct sfit_run small = needing(8), large = needing(3000);
+
+	assert_all_advised("--mem=8G", &killed, &small);
+	assert_all_advised("", &small, &killed);
+	assert_all_advised("--mem=3500M", &killed, &large);
+}
+
+TEST(one_read_of_a_file_that_another_job_evicted_is_no_use_of_the_cache)
+{
+	struct sfit_run run = needing(100);
+
+	run.recorded.peak = 1100;
+	run.recorded.refault = 1000;
+	run.recorded.mem_pressure = 30;
+	assert_advised(run, "--mem=120M");
+	assert_string_equal(note_codes(&run), "file-cache");
+	run.recorded.refault = 3000;
+	assert_advised(run, "");
+}
+
+TEST(advice_on_time_leaves_room_for_the_warning_signal)
+{
+	struct sfit_run run = fitting();
+
+	run.elapsed = 600;
+	keep_busy(&run, 4);
+	assert_advised(run, "--time=00:11:00");
+	run.warning_lead = 660;
+	assert_advised(run, "--time=00:25:00");
+	assert_int_equal(sfit_past_run_of(&run, "p").seconds, 1260);
+}
+
+TEST(a_dask_worker_keeps_the_room_that_dask_holds_back)
+{
+	struct sfit_run run = needing(600);
+
+	run.is_worker = run.is_dask = true;
+	run.cpus_asked = 1;
+	assert_advised(run, "--mem=1100M");
+	run.cpus_asked = 4;
+	assert_advised(run, "--mem=3500M");
+	run.cpus_asked = 32;
+	assert_advised(run, "");
+}
+
+TEST(a_running_job_that_has_got_further_than_any_other_stops_a_cut)
+{
+	struct sfit_run done = needing(1000), running = needing(900);
+
+	running.outcome = SFIT_RUNNING;
+	running.source = SFIT_SOURCE_LIVE;
+	done.elapsed = running.elapsed = 600;
+	keep_busy(&done, 4);
+	assert_all_advised("--mem=1100M --time=00:11:00", &running, &done);
+	assert_int_equal(ADVICE(&running, &done).runs, 1);
+	running.elapsed = 900;
+	assert_all_advised("--mem=1100M", &running, &done);
+	running.need = running.most_need = 2000;
+	assert_all_advised("", &running, &done);
+	running.need = running.most_need = 20000;
+	running.mem_asked = running.mem_allocated = running.limit = 65536;
+	assert_true(ADVICE(&running, &done).mem.amount > 20000);
 }
 
 int main(void)
@@ -754,6 +822,12 @@ int main(void)
 		cmocka_unit_test(a_failure_with_less_memory_is_pointed_out),
 		cmocka_unit_test(a_shell_is_advised_no_cut_in_time),
 		cmocka_unit_test(a_job_that_was_cut_is_advised_on_its_own_request),
+		cmocka_unit_test(nothing_is_lowered_until_a_run_shows_what_a_killed_one_takes),
+		cmocka_unit_test(
+			one_read_of_a_file_that_another_job_evicted_is_no_use_of_the_cache),
+		cmocka_unit_test(advice_on_time_leaves_room_for_the_warning_signal),
+		cmocka_unit_test(a_dask_worker_keeps_the_room_that_dask_holds_back),
+		cmocka_unit_test(a_running_job_that_has_got_further_than_any_other_stops_a_cut),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -524,6 +525,31 @@ TEST(a_reader_follows_a_file_that_grows_and_is_replaced)
 
 #define AFRESH(test) cmocka_unit_test_setup_teardown(test, forget, forget)
 
+TEST(an_eviction_stops_a_hint_until_a_run_has_got_as_far)
+{
+	struct sfit_run evicted = run_of(SFIT_CUT_SHORT, 65536, 3500);
+
+	evicted.recorded.evicted = 1;
+	complete(65536, 100, 3);
+	remember(evicted, 1, false);
+	expect("cpus-per-task=4 mem=64G", "");
+	complete(65536, 3500, 1);
+	expect("cpus-per-task=4 mem=64G", NEEDED(5, "3.4G", "--mem=6G would do, not 64G"));
+}
+
+TEST(a_file_of_release_1_1_is_read_whole_and_then_filled_again)
+{
+	const int fd = open(SFIT_SOURCE_DIR "/tests/data/release-1.1/history", O_RDONLY);
+	struct sfit_history_reader reader = {0};
+
+	while (sfit_history_read_some(&reader, fd, &history))
+		continue;
+	close(fd);
+	assert_true(sfit_history_was_whole(&reader));
+	assert_int_equal(reader.runs, 17);
+	assert_int_equal(reader.reaches_back, reader.written);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -552,6 +578,8 @@ int main(void)
 		AFRESH(one_users_many_names_leave_the_other_users_their_history),
 		AFRESH(any_damage_to_the_file_is_noticed_and_makes_up_no_run),
 		AFRESH(a_reader_follows_a_file_that_grows_and_is_replaced),
+		AFRESH(an_eviction_stops_a_hint_until_a_run_has_got_as_far),
+		AFRESH(a_file_of_release_1_1_is_read_whole_and_then_filled_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,7 +41,7 @@ TEST(a_plain_name_loses_its_numbers)
 	};
 
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
-		expect_plain(cases[i][0], "sbatch job.sh", cases[i][1]);
+		expect_plain(cases[i][0], "sbatch", cases[i][1]);
 }
 
 TEST(snakemake_jobs_are_of_their_rule)
@@ -159,7 +159,77 @@ TEST(what_accounting_cuts_off_makes_no_difference)
 	expect_plain("wrap", text, wrapped.name);
 	text[255] = '\0';
 	expect_plain(text, NULL, named.name);
+	assert_true(*sfit_kind_of("run", text, text, text).name);
 	free(text);
+}
+
+#define MD5 "0cc175b9c0f1b6a831c399e269772661"
+
+static void expect_in(const char *work_dir, const char *job_name, const char *line,
+		      const char *name)
+{
+	assert_string_equal(sfit_kind_of(job_name, NULL, line, work_dir).name, name);
+}
+
+TEST(a_generic_name_is_told_apart_by_its_command_or_its_directory)
+{
+	expect_in("/u/maps", "run.sh", "sbatch run.sh", "run.sh in /u/maps");
+	expect_in("/u/maps", "run.sh", "sbatch --mem 1G -p a ./run.sh 7", "run.sh in /u/maps");
+	expect_in("/u", "run.sh", "sbatch --parsable maps/run.sh", "run.sh in /u/maps");
+	expect_in("/v", "run.sh", "sbatch /u/maps/run.sh", "run.sh in /u/maps");
+	expect_in("/u/proj2/case_17/2026-03-01/" UUID, "job.slurm", "sbatch job.slurm",
+		  "job.slurm in /u/proj2/case");
+	expect_in("/u", "test", "sbatch align.sh", "test align.sh");
+	expect_in("/u", "test_3", "sbatch run.sh", "test run.sh in /u");
+	expect_in("/u", "job", "sbatch /tmp/tmp.Xa8dKf", "job in /u");
+	expect_in("/u", "job", "srun -J job python3 train.py", "job python train.py");
+	expect_in("/u", "wrap", "sbatch --wrap python main.py", "python main.py in /u");
+	expect_in("/u", "align.sh", "sbatch align.sh", "align.sh");
+	expect_in("/u", "sbatch", "sbatch", "");
+	expect_in(NULL, "run.sh", NULL, "run.sh");
+}
+
+TEST(what_only_prepares_a_wrapped_command_is_left_out)
+{
+	expect_plain("wrap", "sbatch --wrap source x; conda activate y; prog", "prog");
+	expect_plain("wrap", "sbatch --wrap module load gcc/12&&export A=b\n . env.sh;prog 3 >out",
+		     "prog out");
+	expect_plain("wrap", "sbatch --wrap . env.sh; source analyse.sh", "source analyse.sh");
+	expect_plain("wrap", "sbatch --wrap conda run -n y prog; sort", "conda run y prog sort");
+}
+
+// These are the names and lines of dask-jobqueue 0.9, submitit 1.5, parsl 2026.4 and batchtools
+// 0.9. tests/tools/kinds.bats has the tools themselves.
+TEST(a_library_that_names_all_jobs_alike_has_a_kind_for_each_directory)
+{
+	const char *parsl = "parsl.htex.block-0.1767225600.2533717";
+
+	expect_in("/u/maps", "dask-worker", "sbatch /tmp/tmp8x_k2l1q.sh", "dask-worker in /u/maps");
+	expect_in("/u/maps", parsl,
+		  "sbatch /u/maps/runinfo/003/submit_scripts/parsl.htex.block-0.1767225600.2533717",
+		  "parsl.htex.block in /u/maps");
+	expect_in("/u/maps", "submitit",
+		  "sbatch --signal=12@90 /u/logs/train/.submission_file_" MD5 ".sh",
+		  "submitit in /u/logs/train");
+	expect_in("/u/maps", "job" MD5, "sbatch /u/maps/registry_2/jobs/job" MD5 ".job",
+		  "batchtools in /u/maps");
+	expect_in("/u/maps", "train", "sbatch /u/logs/.submission_file_" MD5 ".sh", "train");
+	assert_true(sfit_kind_of(parsl, NULL, NULL, NULL).is_worker);
+	assert_false(sfit_kind_of(parsl, NULL, NULL, NULL).is_dask);
+	assert_true(sfit_kind_of("dask-worker", NULL, "sbatch --sfit-kind=a", NULL).is_dask);
+	assert_false(sfit_kind_of("parsl.sh", NULL, NULL, NULL).is_worker);
+	assert_false(sfit_kind_of("dask.sh", NULL, NULL, NULL).is_worker);
+}
+
+TEST(a_label_is_the_kind_as_it_is)
+{
+	expect_in("/u", "run.sh", "sbatch --sfit-kind=fit-v2 run.sh", "fit-v2");
+	expect_in("/u", "bash", "srun -p a --sfit-kind 17 --pty bash", "17");
+	expect_in("/u", "align", "sbatch --sfit-kind=a --sfit-kind=b align.sh", "a");
+	expect_in("/u", "align", "sbatch align.sh --sfit-kind=its-argument", "align");
+	expect_in("/u", "align", "sbatch --wrap sbatch --sfit-kind=child next.sh", "align");
+	expect_in("/u", "align", "sbatch --sfit-kind=it's align.sh", "align");
+	expect("nf-ALIGN", NULL, "sbatch --sfit-kind=v2 .command.run", SFIT_NEXTFLOW, "v2");
 }
 
 int main(void)
@@ -176,6 +246,10 @@ int main(void)
 		cmocka_unit_test(long_names_stay_apart_wherever_they_differ),
 		cmocka_unit_test(a_long_name_is_cut_between_characters),
 		cmocka_unit_test(what_accounting_cuts_off_makes_no_difference),
+		cmocka_unit_test(a_generic_name_is_told_apart_by_its_command_or_its_directory),
+		cmocka_unit_test(what_only_prepares_a_wrapped_command_is_left_out),
+		cmocka_unit_test(a_library_that_names_all_jobs_alike_has_a_kind_for_each_directory),
+		cmocka_unit_test(a_label_is_the_kind_as_it_is),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -329,6 +329,40 @@ TEST(a_name_that_is_not_utf8_is_still_json)
 	json_decref(name);
 }
 
+static enum sfit_outcome outcome_after(unsigned seconds, int exit_status, const char *line)
+{
+	slurmdb_job_rec_t row = finished_row();
+
+	row.state = JOB_FAILED;
+	row.timelimit = 60;
+	row.elapsed = seconds;
+	row.exitcode = (uint32_t)exit_status << 8;
+	row.submit_line = (char *)line;
+	return read_row(&row)->run.outcome;
+}
+
+TEST(a_failure_at_the_warning_signal_is_a_time_out)
+{
+	assert_int_equal(outcome_after(3545, 140, "sbatch .command.run"), SFIT_TIMED_OUT);
+	assert_int_equal(outcome_after(3545, 1, "sbatch .command.run"), SFIT_CUT_SHORT);
+	assert_int_equal(outcome_after(2990, 140, "sbatch .command.run"), SFIT_CUT_SHORT);
+	assert_int_equal(outcome_after(2990, 1, "sbatch --signal=B:10@600 a.sh"), SFIT_TIMED_OUT);
+	assert_int_equal(outcome_after(2000, 138, "sbatch --signal B:USR1@600 a.sh"),
+			 SFIT_CUT_SHORT);
+}
+
+TEST(only_a_worker_that_was_cancelled_has_completed)
+{
+	slurmdb_job_rec_t row = finished_row();
+
+	row.state = JOB_CANCELLED;
+	assert_int_equal(read_row(&row)->run.outcome, SFIT_CUT_SHORT);
+	row.jobname = (char *)"dask-worker";
+	assert_int_equal(read_row(&row)->run.outcome, SFIT_COMPLETED);
+	row.state = JOB_PREEMPTED;
+	assert_int_equal(read_row(&row)->run.outcome, SFIT_CUT_SHORT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -347,6 +381,8 @@ int main(void)
 		cmocka_unit_test(
 			earlier_runs_are_the_owners_latest_runs_and_cancelled_ones_push_out_none),
 		cmocka_unit_test(billing_is_a_sum_or_the_dearest_of_a_nodes_resources),
+		cmocka_unit_test(a_failure_at_the_warning_signal_is_a_time_out),
+		cmocka_unit_test(only_a_worker_that_was_cancelled_has_completed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

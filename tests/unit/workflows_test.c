@@ -4,6 +4,8 @@
 #include "tests/unit/figures.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define LONG_NAME                                                                                  \
 	"NFCORE_RNASEQ_RNASEQ_FASTQ_QC_TRIM_FILTER_SETSTRANDEDNESS_"                               \
@@ -86,6 +88,48 @@ TEST(a_shortened_name_becomes_a_pattern_where_the_tool_has_them)
 	assert_string_equal(settings_for(SFIT_SNAKEMAKE, "snakejob." LONG_NAME ".1.sh"), "{}\n");
 }
 
+// The profile with the advice for the rule "align", or the reason why there is none.
+static const char *merged(const char *profile)
+{
+	static char text[1024];
+	const struct sfit_kind kind = sfit_kind_of("snakejob.align.1.sh", NULL, NULL, NULL);
+	FILE *out = fmemopen(memset(text, 0, sizeof(text)), sizeof(text), "w");
+	const int fd = memfd_create("profile", 0);
+	struct sfit_text why = {0};
+	char path[32];
+
+	assert_non_null(out);
+	dprintf(fd, "%s", profile);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	sfit_print_merged_profile(out, path, &(struct sfit_advised_kind){&kind, &advice, &last}, 1,
+				  &why);
+	fputs(sfit_text_str(&why), out);
+	sfit_text_free(&why);
+	fclose(out);
+	close(fd);
+	return text;
+}
+
+TEST(a_merged_profile_keeps_the_users_settings)
+{
+	advice.cpus = (struct sfit_change){.fit = SFIT_TOO_MUCH, .amount = 1};
+	assert_string_equal(
+		merged("jobs: 3\nset-resources:\n- align:mem=8G\n- align:gpu=1\n- "
+		       "aligned:runtime=9\n"
+		       "set-threads: sort=2\n"),
+		"jobs: 3\nset-resources:\n- align:gpu=1\n- aligned:runtime=9\n- align:mem_mb=500\n"
+		"- align:runtime=10\nset-threads:\n- sort=2\n- align=1\n");
+	assert_string_equal(
+		merged("set-resources:\n  align: &a {mem_mb: 8000, slurm_account: '012'}\n  sort: "
+		       "*a\n"
+		       "set-threads: {align: 4, sort: 2}\n"),
+		"set-resources:\n  sort: {mem_mb: 8000, slurm_account: '012'}\n"
+		"  align:\n    slurm_account: '012'\n    mem_mb: 500\n    runtime: 10\n"
+		"set-threads: {sort: 2, align: 1}\n");
+	assert_contains(merged("jobs: [3\n"), ":2: did not find expected");
+	assert_contains(merged(""), "is not a Snakemake profile");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -97,6 +141,7 @@ int main(void)
 		cmocka_unit_test_setup(a_config_gives_a_process_its_whole_memory, start_with_a_cut),
 		cmocka_unit_test_setup(a_shortened_name_becomes_a_pattern_where_the_tool_has_them,
 				       start_with_a_cut),
+		cmocka_unit_test_setup(a_merged_profile_keeps_the_users_settings, start_with_a_cut),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

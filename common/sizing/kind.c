@@ -359,7 +359,12 @@ static struct sfit_span add_work(struct draft *draft, struct sfit_span name,
 	// A temporary file has another name each time.
 	if (take_prefix(&file, "tmp"))
 		return none;
-	if (is_listed(file, launchers)) {
+
+	// Also with a version, as in "python3".
+	struct sfit_span version = file;
+	const struct sfit_span program = take_while(&version, is_letter);
+
+	if (is_listed(program, launchers) && (!version.length || is_digit(version.start[0]))) {
 		add_commands(draft, command);
 		return none;
 	}

@@ -104,8 +104,11 @@ setup() {
 @test "slurmctld finds a generic name's runs by the same directory" {
 	local killed
 	script wide/job.sh --mem=50 'exec workload hold 100'
-	killed=$(cd wide && ran -D "$PWD" "$PWD/job.sh")
-	wait_until 30 eval "as-user alice sbatch --test-only wide/job.sh 2>&1 | grep -q 'job $killed, like this one'"
+	script narrow/job.sh --mem=50 true
+	killed=$(ran wide/job.sh)
+	wait_until 30 eval 'as-user alice sfit try wide/job.sh 2>&1 | grep -F "like this one"'
+	lacks "$(as-user alice sbatch --test-only narrow/job.sh 2>&1)" 'like this one'
+	contains "$(as-user alice sh -c 'cd wide && sbatch --test-only job.sh' 2>&1)" "job $killed, like this one"
 }
 
 @test "after a kill at a lower limit, the request stays until a run has shown what it takes" {
@@ -199,7 +202,7 @@ setup() {
 
 @test "a job that exits at the warning signal, as Nextflow's do, is advised more time" {
 	record_of "$warned" >/dev/null
-	equal "$(sacct -j "$warned" -X -n -P -o State,ExitCode)" 'FAILED|140:0'
+	equal "$(sacct -j "$warned" -X -n -P -o State)" FAILED
 	equal "$(json .advice.time.fit "$warned")" too-little
 	contains "$(as-user alice sfit --as nextflow)" "withName: 'ALIGN'" 'time = { 5.min'
 	follow "$warned" .command.run

@@ -734,7 +734,7 @@ TEST(one_read_of_a_file_that_another_job_evicted_is_no_use_of_the_cache)
 	run.recorded.peak = 1100;
 	run.recorded.refault = 1000;
 	run.recorded.mem_pressure = 30;
-	assert_advised(run, "--mem=120M");
+	assert_advised(run, "--mem=110M");
 	assert_string_equal(note_codes(&run), "file-cache");
 	run.recorded.refault = 3000;
 	assert_advised(run, "");

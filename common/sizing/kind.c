@@ -347,12 +347,18 @@ static struct sfit_span add_work(struct draft *draft, struct sfit_span name,
 		add_commands(draft, wrapped);
 		return none;
 	}
-	if (is_launcher && find_program(&launched, name))
+
+	const bool is_named_after_program = find_program(&launched, name);
+
+	if (is_launcher && is_named_after_program)
 		add_commands(draft, launched);
 	if (is_launcher || !draft->length)
 		return none;
 
-	struct sfit_span command = sfit_submit_line_command(submit_line), rest = command;
+	// The name is surer, since a site's own option may or may not take the next word.
+	const struct sfit_span command =
+		is_named_after_program ? launched : sfit_submit_line_command(submit_line);
+	struct sfit_span rest = command;
 	const struct sfit_span script = sfit_span_cut(&rest, ' ');
 	struct sfit_span file = without_directory(script);
 

@@ -108,7 +108,7 @@ setup() {
 	killed=$(ran wide/job.sh)
 	wait_until 30 eval 'as-user alice sfit try wide/job.sh 2>&1 | grep -F "like this one"'
 	lacks "$(as-user alice sbatch --test-only narrow/job.sh 2>&1)" 'like this one'
-	contains "$(as-user alice sh -c 'cd wide && sbatch --test-only job.sh' 2>&1)" "job $killed, like this one"
+	contains "$(as-user alice sh -c 'cd narrow && sbatch --test-only "$HOME/wide/job.sh"' 2>&1)" "job $killed, like this one"
 }
 
 @test "after a kill at a lower limit, the request stays until a run has shown what it takes" {

@@ -172,6 +172,9 @@ bool sfit_joblog_add(struct sfit_joblog *joblog, const struct sfit_attempt *atte
 		job.kind = sfit_kind_key(0, &attempt->kind).name ^
 			   sfit_hash(attempt->cluster, strlen(attempt->cluster)) << 1;
 	}
+	// The history has the time limit that the run requires, but replay needs its length.
+	if (run->warning_lead)
+		job.run.seconds = sfit_whole(ceil(run->elapsed));
 	take_memory(&job, run);
 	sfit_text_add_bytes(&joblog->job_bytes, &job, sizeof(job));
 	joblog->jobs = (void *)joblog->job_bytes.data;

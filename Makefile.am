@@ -86,6 +86,7 @@ libcli_a_SOURCES = \
 	cli/report/seff.c \
 	cli/report/selection.c cli/report/selection.h \
 	cli/report/site.c cli/report/site.h \
+	cli/report/steps.c cli/report/steps.h \
 	cli/report/summary.c cli/report/summary.h \
 	cli/report/top.c \
 	cli/report/trend.c \
@@ -140,6 +141,7 @@ libspank_a_SOURCES = \
 	spank/oom_events.c spank/oom_events.h \
 	spank/sampler.c spank/sampler.h \
 	spank/slurmd.c spank/slurmd.h \
+	spank/srun.c spank/srun.h \
 	spank/summary.c spank/summary.h \
 	spank/watcher.c spank/watcher.h
 
@@ -227,6 +229,7 @@ libmeasure_a_SOURCES = \
 	common/measure/processes.c common/measure/processes.h \
 	common/measure/scratch.c common/measure/scratch.h \
 	common/measure/spool.c common/measure/spool.h \
+	common/measure/step_tally.c common/measure/step_tally.h \
 	common/measure/tally.c common/measure/tally.h \
 	common/measure/trace.c common/measure/trace.h \
 	common/measure/walker.c common/measure/walker.h
@@ -240,7 +243,8 @@ librecord_a_SOURCES = \
 	common/record/merge.c common/record/merge.h \
 	common/record/node_report.c common/record/node_report.h \
 	common/record/record.c common/record/record.h \
-	common/record/sfit1.c
+	common/record/sfit1.c \
+	common/record/step.c common/record/step.h
 
 libpolicy_a_SOURCES = \
 	common/policy/access.c common/policy/access.h \

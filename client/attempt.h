@@ -25,6 +25,11 @@ struct sfit_step_figures {
 	double gpu_mem;
 };
 
+struct sfit_step_name {
+	uint32_t id;
+	const char *name;
+};
+
 struct sfit_attempt {
 	char id[48]; // as sacct shows it: 123, 123_7, 123+1, 123_[8-20]
 	const char *name;
@@ -71,6 +76,8 @@ struct sfit_attempt {
 	enum sfit_accuracy accuracy;
 	bool has_steps;
 	struct sfit_step_figures steps;
+	const struct sfit_step_name *step_names; // only if the command found the job by its ID
+	size_t step_name_count;
 	struct sfit_run run; // from the record if there is one, or else from the steps
 
 	// What to ask for, if a table is to show it.

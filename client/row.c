@@ -302,11 +302,22 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 				sfit_tres_amount(stats->tres_usage_in_max, gpu->memory) / SFIT_MIB);
 }
 
+// For a job whose record does not tell: the MiB on a node that the step's srun named, or NAN.
+static double mib_named(const slurmdb_step_rec_t *step)
+{
+	const struct sfit_submit_line line = sfit_submit_line_read(or_empty(step->submit_line));
+
+	if (line.memory == SFIT_NO_FIELD || line.all_memory)
+		return NAN;
+	return sfit_tres_amount(step->tres_alloc_str, SFIT_TRES_ID_MEMORY) / fmax(step->nnodes, 1);
+}
+
 void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
 			 struct sfit_attempt *job)
 {
 	SFIT_LIST_ITERATOR *each = NULL;
 	time_t busy_until = 0;
+	double named = NAN;
 
 	job->has_steps = true;
 	job->steps = no_steps;
@@ -320,9 +331,16 @@ void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 
 		if (step->ntasks > 1 || step->start < busy_until || job->run.nodes > 1)
 			job->run.single_task = false;
+		// Steps that overlap may have shared out all of the job's memory.
+		if (sfit_known(mib_named(step)))
+			named = fmax(named,
+				     step->start < busy_until ? job->run.limit : mib_named(step));
 		if (step->end > busy_until)
 			busy_until = step->end;
 	}
+
+	if (!sfit_known(job->run.recorded.step_mem) && strcmp(job->submitted_by, "srun") != 0)
+		job->run.recorded.step_mem = named;
 
 	// Slurm also stores zeros where nothing reads the GPUs. A GPU that is in use holds memory.
 	if (!job->run.gpus || !(job->steps.gpu_mem > 0 || job->steps.gpu_share > 0))

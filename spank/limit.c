@@ -3,7 +3,7 @@
 
 #include "common/measure/cgroup_files.h"
 #include "common/util/file.h"
-#include "common/util/units.h"
+#include "spank/srun.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,14 +18,6 @@
 // passes on the variables that start with SLURM_. A false value gains nothing: no step gets more
 // than its job's limit.
 #define STEP_VARIABLE "SLURM_SFIT_STEP_MEM"
-
-// srun's options and the functions for them, which are in no installed header.
-extern char opt[] __attribute__((weak));
-extern bool slurm_option_isset(void *options, const char *name) __attribute__((weak));
-extern char *slurm_option_get(void *options, const char *name) __attribute__((weak));
-extern int slurm_option_set(void *options, const char *name, const char *value, bool early)
-	__attribute__((weak));
-extern void slurm_xfree(void **pointer) __attribute__((weak));
 
 // Reads numbers with colons between them. False unless there are `count`, all above 0.
 static bool read_numbers(const char *text, double *numbers, size_t count)
@@ -123,18 +115,6 @@ void sfit_limit_prefer_for_oom_kill(void)
 	sfit_cgroup_write(AT_FDCWD, "/proc/self/oom_score_adj", "1000");
 }
 
-// In MiB, for an option that is a size. 0 if the option is not set.
-static int64_t srun_option(const char *name)
-{
-	char *text = slurm_option_isset(opt, name) ? slurm_option_get(opt, name) : NULL;
-	int64_t value = 0;
-
-	if (text)
-		sfit_parse_size(text, &value);
-	slurm_xfree((void **)&text);
-	return value;
-}
-
 void sfit_limit_scale_srun_options(void)
 {
 	static const char *const names[] = {"mem", "mem-per-cpu", "mem-per-gpu"};
@@ -142,12 +122,11 @@ void sfit_limit_scale_srun_options(void)
 	double loan[NUMBERS];
 
 	unsetenv(STEP_VARIABLE);
-	if (!read_numbers(getenv(LOAN_VARIABLE), loan, NUMBERS) || !opt || !slurm_option_isset ||
-	    !slurm_option_get || !slurm_option_set || !slurm_xfree ||
-	    (double)srun_option("jobid") != loan[JOB_ID])
+	if (!read_numbers(getenv(LOAN_VARIABLE), loan, NUMBERS) ||
+	    (double)sfit_srun_option("jobid") != loan[JOB_ID])
 		return;
 	for (size_t i = 0; i < SFIT_COUNT(names); i++) {
-		const double asked = (double)srun_option(names[i]);
+		const double asked = (double)sfit_srun_option(names[i]);
 		// Rounded down, so that steps which fit into the request together still do.
 		const double scaled = fmax(floor(asked * loan[RESERVATION] / loan[LIMIT]), 1);
 		char text[64];
@@ -156,7 +135,7 @@ void sfit_limit_scale_srun_options(void)
 		if (!asked || asked > loan[LIMIT])
 			continue;
 		snprintf(text, sizeof(text), "%.0f", scaled);
-		slurm_option_set(opt, names[i], text, false);
+		sfit_srun_set_option(names[i], text);
 		snprintf(text, sizeof(text), "%.0f:%.0f", asked, scaled);
 		setenv(STEP_VARIABLE, text, 1);
 	}

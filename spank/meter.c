@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <slurm/slurm.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,37 +21,32 @@
 #define YOUNG_STEP_SECONDS 300
 #define PROCESS_SCAN_SECONDS 20
 #define MAX_PROC_FILE_LENGTH 65536
+#define NEAR_THE_LIMIT 0.95
 
 // A pause between samples is a gap only if it is longer than both of these. When the leader dies,
 // another step takes over sooner: see STANDBY_INTERVALS in sampler.c.
 #define GAP_INTERVALS 20
 #define SHORTEST_GAP_SECONDS 30.0
 
-static struct sfit_cgroup *open_cgroup(pid_t pid, const char *root, struct sfit_text *why)
-{
-	struct sfit_text membership = {0};
-	struct sfit_cgroup *cgroup = NULL;
-
-	if (sfit_cgroup_membership(pid, &membership, why))
-		cgroup = sfit_cgroup_open(root, sfit_text_str(&membership), why);
-	sfit_text_free(&membership);
-	return cgroup;
-}
-
 void sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step, const char *spool_path,
 		     const char *cgroup_root, struct sfit_text *why)
 {
 	*meter = (struct sfit_meter){.step = *step,
 				     .spool_path = spool_path,
+				     .cgroup_root = cgroup_root,
 				     .tally_fd = -1,
 				     .gpus_fd = -1,
 				     .sampled = NAN};
-	meter->cgroup = open_cgroup(step->pid, cgroup_root, why);
+	if (sfit_cgroup_membership(step->pid, &meter->membership, why))
+		meter->cgroup =
+			sfit_cgroup_open(cgroup_root, sfit_text_str(&meter->membership), why);
 }
 
 void sfit_meter_close(struct sfit_meter *meter)
 {
 	sfit_cgroup_close(meter->cgroup);
+	sfit_step_tally_close(meter->own);
+	sfit_text_free(&meter->membership);
 	sfit_close(meter->tally_fd);
 	sfit_close(meter->gpus_fd);
 }
@@ -100,7 +96,7 @@ static bool open_tally(struct sfit_meter *meter, struct sfit_text *why)
 }
 
 // The kernel adds a reaped process's peak RSS and I/O to its parent's, and so to slurmstepd's.
-static void add_step_totals(struct sfit_tally *tally)
+static struct sfit_step_totals add_step_totals(struct sfit_tally *tally)
 {
 	static const char key[] = "cancelled_write_bytes:";
 	struct sfit_step_totals totals = {NAN, NAN, NAN};
@@ -109,7 +105,7 @@ static void add_step_totals(struct sfit_tally *tally)
 	const char *cancelled;
 
 	if (getrusage(RUSAGE_CHILDREN, &children))
-		return;
+		return totals;
 	totals.largest_rss = 1024.0 * (double)children.ru_maxrss;
 	// A kernel without /proc/self/io does not count I/O, and getrusage() then gives zero.
 	sfit_file_read(AT_FDCWD, "/proc/self/io", MAX_PROC_FILE_LENGTH, &io);
@@ -122,6 +118,27 @@ static void add_step_totals(struct sfit_tally *tally)
 	}
 	sfit_text_free(&io);
 	sfit_need_add_step(&tally->memory, &totals);
+	return totals;
+}
+
+static void end_step(const struct sfit_meter *meter, struct sfit_tally *tally)
+{
+	const struct sfit_step *step = &meter->step;
+	const struct sfit_step_totals totals = add_step_totals(tally);
+	struct sfit_step_use use = {.id = SFIT_BATCH_STEP,
+				    .cpus = step->own_cpus,
+				    .oom = meter->oom_added,
+				    .nodes_missing = step->batch ? 0 : step->node_count - 1.0};
+
+	tally->open_steps -= step->has_tasks;
+	tally->extern_has_ended |= !step->has_tasks;
+	if (!meter->own)
+		return;
+	if (step->id == SLURM_INTERACTIVE_STEP)
+		snprintf(use.id, sizeof(use.id), "interactive");
+	else if (!step->batch)
+		snprintf(use.id, sizeof(use.id), "%u", step->id);
+	sfit_step_tally_finish(meter->own, &totals, use, tally);
 }
 
 struct reading {
@@ -129,6 +146,19 @@ struct reading {
 	enum sfit_phase phase;
 	double interval;
 };
+
+// Steps that run side by side share out the job's memory, so the job must have their sum.
+static void count_srun(const struct sfit_named_amounts *named, struct sfit_tally *tally)
+{
+	if (!sfit_known(tally->held_before_srun))
+		tally->held_before_srun = fmax(tally->memory.polled, 0);
+	tally->step_cpus = fmax(tally->step_cpus, sfit_positive(named->cpus));
+	if (!(named->memory > 0))
+		return;
+	sfit_add_known(&tally->named_now, named->overlaps ? 0 : named->memory);
+	tally->step_mem =
+		fmax(tally->step_mem, fmin(fmax(tally->named_now, named->memory), tally->limit));
+}
 
 static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally)
 {
@@ -148,6 +178,8 @@ static void count_step(const struct sfit_meter *meter, struct sfit_tally *tally)
 	tally->tasks = fmax(tally->tasks, sfit_positive(meter->step.tasks));
 	tally->cpuset_threads = fmax(tally->cpuset_threads, meter->cpuset_threads);
 	tally->cpuset_cores = fmax(tally->cpuset_cores, meter->cpuset_cores);
+	if (meter->step.has_tasks && !meter->step.batch)
+		count_srun(&meter->step.named, tally);
 }
 
 // OOM kills from before the tasks ran belong to an earlier attempt, which left its cgroups behind.
@@ -166,6 +198,8 @@ static void add_step_oom(struct sfit_meter *meter, struct sfit_tally *tally, boo
 	if (!are_own && added > 0)
 		tally->node_oom = fmax(tally->node_oom, 0) + added;
 	meter->oom = kills;
+	meter->oom_added += added;
+	tally->open_oom = sfit_positive(tally->open_oom - added);
 }
 
 static void add_sizing(const struct sfit_sized *sized, struct sfit_tally *tally)
@@ -206,6 +240,15 @@ static bool follows_gap(const struct sfit_meter *meter, const struct sfit_tally 
 		now - tally->sampled > fmax(GAP_INTERVALS * tally->interval, SHORTEST_GAP_SECONDS));
 }
 
+// cgroup v1 counts OOM kills in each task's cgroup alone, so look only if there can have been one
+// at a limit. A cgroup that an earlier attempt left may have that attempt's kills.
+static bool may_have_open_oom(const struct sfit_tally *tally, const struct sfit_sample *sample)
+{
+	return !sfit_known(tally->inherited_held) &&
+	       (sample->peak >= NEAR_THE_LIMIT * sample->limit ||
+		sfit_known(tally->held_before_srun));
+}
+
 static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum sfit_phase phase,
 		       double now, bool sampled_last)
 {
@@ -217,6 +260,8 @@ static void add_sample(struct sfit_meter *meter, struct sfit_tally *tally, enum 
 	// Reading /proc for each process costs as much as several samples of the cgroup.
 	if (phase == SFIT_STEP_RUNS && now >= meter->next_process_scan) {
 		sfit_cgroup_sample_processes(meter->cgroup, &sample);
+		if (may_have_open_oom(tally, &sample))
+			tally->open_oom = sfit_positive(sfit_cgroup_open_oom(meter->cgroup));
 		sample.read += fmax(tally->steps_read, 0);
 		sample.written += fmax(tally->steps_written, 0);
 		if (now - meter->step.began.monotonic >= YOUNG_STEP_SECONDS)
@@ -241,6 +286,8 @@ static bool add_reading(struct sfit_tally *tally, void *context)
 	bool sampled_last = fabs(tally->sampled - meter->sampled) < 1e-5;
 	double now = sfit_moment_now().monotonic;
 
+	meter->sees_srun = meter->step.has_tasks &&
+			   (!meter->step.batch || sfit_known(tally->held_before_srun));
 	meter->on_standby = !meter->cgroup;
 	if (routine && !meter->cgroup)
 		return false;
@@ -254,11 +301,12 @@ static bool add_reading(struct sfit_tally *tally, void *context)
 	sfit_gpu_files_sample(meter->gpus_fd, meter->step.job_id, tally, now);
 	if (meter->cgroup)
 		add_sample(meter, tally, reading->phase, now, sampled_last);
-	if (reading->phase == SFIT_STEP_ENDS) {
-		add_step_totals(tally);
-		tally->open_steps -= meter->step.has_tasks;
-		tally->extern_has_ended |= !meter->step.has_tasks;
+	if (reading->phase >= SFIT_TASKS_ENDED && !meter->step.named.overlaps) {
+		tally->named_now -= meter->step.named.memory;
+		meter->step.named.memory = 0;
 	}
+	if (reading->phase == SFIT_STEP_ENDS)
+		end_step(meter, tally);
 	add_sizing(&meter->step.sized, tally);
 	tally->runtime = fmax(tally->runtime, now - tally->batch_began);
 	if (meter->step.batch && reading->phase >= SFIT_TASKS_ENDED)
@@ -281,6 +329,20 @@ static void look_for_gpus(struct sfit_meter *meter)
 			sfit_ask_for_gpus(meter->gpus_fd, step->job_id, step->names_gpus, age);
 }
 
+// The cgroup of a batch step alone has the job's figures, so it is not read before srun is used.
+static void sample_own_cgroup(struct sfit_meter *meter, enum sfit_phase phase)
+{
+	if (meter->membership.length) {
+		meter->own = sfit_step_tally_open(meter->cgroup_root, meter->membership.data,
+						  meter->step.began, meter->step.own_limit);
+		sfit_text_free(&meter->membership);
+	}
+	if (!meter->own)
+		return;
+	sfit_step_tally_sample(meter->own, phase == SFIT_STEP_BEGINS, phase == SFIT_TASKS_ENDED);
+	meter->on_standby = false;
+}
+
 bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double interval,
 		     struct sfit_text *why)
 {
@@ -298,6 +360,8 @@ bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double int
 	if (!written || (meter->missed && !meter->missed_end))
 		sfit_spool_flag_gap(meter->spool_path, meter->step.job_id, getpid(), !written);
 	meter->missed = !written;
+	if (meter->sees_srun && phase < SFIT_STEP_ENDS)
+		sample_own_cgroup(meter, phase);
 	if (meter->gpus_fd >= 0 && phase < SFIT_TASKS_ENDED)
 		look_for_gpus(meter);
 	return written;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/measure/spool.h"
+#include "common/measure/step_tally.h"
 
 #include <sys/types.h>
 
@@ -15,6 +16,12 @@ struct sfit_sized {
 	double asked, given; // bytes of the memory option, if sfit lowered or raised it; else 0
 	bool node_ran_short; // sfit stopped the job because the node ran out of memory
 	bool is_evicted;     // the same, and the job's reservation had been lowered
+};
+
+// What a step has on this node because srun's own options named it; otherwise 0.
+struct sfit_named_amounts {
+	double memory, cpus;
+	bool overlaps; // with --overlap, other steps may have the same memory
 };
 
 // Sizes are bytes; figures are NAN when unknown.
@@ -35,6 +42,9 @@ struct sfit_step {
 	double cores;
 	double tasks; // that the job asked for, which only the batch step is told
 	struct sfit_sized sized;
+
+	double own_limit, own_cpus; // of the step on this node
+	struct sfit_named_amounts named;
 };
 
 enum sfit_phase {
@@ -46,8 +56,11 @@ enum sfit_phase {
 
 struct sfit_meter {
 	struct sfit_step step;
-	struct sfit_cgroup *cgroup; // NULL if there is none: the step is then only timed
-	const char *spool_path;
+	struct sfit_cgroup *cgroup;  // NULL if there is none: the step is then only timed
+	struct sfit_step_tally *own; // NULL unless the job has used srun on this node
+	struct sfit_text membership; // for opening `own`; empty once that has been tried
+	bool sees_srun;
+	const char *spool_path, *cgroup_root;
 	int tally_fd;	 // -1 until it can be opened
 	int gpus_fd;	 // the spool's gpus/, or -1
 	double gpus_due; // the step's age, in seconds, at the next check for GPUs
@@ -59,6 +72,7 @@ struct sfit_meter {
 	double sampled;		  // the time of its last sample
 	double next_process_scan; // when to read /proc for the job's processes again
 	double oom;		  // OOM kills in the step's own cgroup
+	double oom_added;	  // those of them that are of this attempt
 	bool missed;		  // the last sample did not reach the tally; a gap flag says so
 	bool missed_end;	  // a sample was lost after the tasks ended, so the gap flag stays
 
@@ -66,13 +80,14 @@ struct sfit_meter {
 	struct sfit_tally tally; // as last written
 };
 
-// `why` gets the reason if there is no cgroup. `spool_path` must outlive the meter.
+// `why` gets the reason if there is no cgroup. The paths must outlive the meter.
 void sfit_meter_open(struct sfit_meter *meter, const struct sfit_step *step, const char *spool_path,
 		     const char *cgroup_root, struct sfit_text *why);
 void sfit_meter_close(struct sfit_meter *meter);
 
 // Adds a sample to the tally. Between a step's start and end only one of the job's steps samples,
 // the leader: the extern step, else the batch step, else whichever sampled last. Another takes over
-// if the leader is half an `interval` late. After a failure, the next call tries again.
+// if the leader is half an `interval` late. After a failure, the next call tries again. In a job
+// that uses srun, each step also samples its own cgroup.
 bool sfit_meter_read(struct sfit_meter *meter, enum sfit_phase phase, double interval,
 		     struct sfit_text *why);

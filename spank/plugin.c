@@ -8,6 +8,7 @@
 #include "spank/limit.h"
 #include "spank/sampler.h"
 #include "spank/slurmd.h"
+#include "spank/srun.h"
 #include "spank/summary.h"
 #include "spank/watcher.h"
 
@@ -97,7 +98,7 @@ static double tasks_asked(spank_t spank)
 
 static void begin_step(spank_t spank)
 {
-	uint64_t memory = 0;
+	uint64_t memory = 0, step_memory = 0;
 	uint16_t cpus = 0;
 	char *cores = NULL, *step_cores = NULL;
 
@@ -116,14 +117,18 @@ static void begin_step(spank_t spank)
 	step.may_be_first = step.batch || !step.has_tasks || !sfit_slurmd_runs_extern_step();
 	step.names_gpus = step.has_tasks && sfit_job_variable(spank, "SLURM_GPUS_ON_NODE") > 0;
 	step.cores = sfit_cores_list_size(cores);
-	step.cpus = cpus && step.has_tasks ? (double)cpus : NAN;
+	step.cpus = step.own_cpus = cpus && step.has_tasks ? (double)cpus : NAN;
 	step.tasks = step.batch ? tasks_asked(spank) : NAN;
 	// Any other step is told of its own CPUs, which shows how many a core has.
 	if (!step.batch)
 		step.cpus *= step.cores / sfit_cores_list_size(step_cores);
 	sfit_attempt_begin(spank, &step, &options);
 	spank_get_item(spank, S_JOB_ALLOC_MEM, &memory);
+	spank_get_item(spank, S_STEP_ALLOC_MEM, &step_memory);
 	step.limit = memory ? (double)memory * SFIT_MIB : NAN;
+	step.own_limit = step_memory ? (double)step_memory * SFIT_MIB : step.limit;
+	if (step.has_tasks && !step.batch)
+		step.named = sfit_srun_named(spank, &step);
 	if (step.job_id < FIRST_UNALLOCATED_ID)
 		sfit_sampler_start(&step, &options);
 }
@@ -144,8 +149,10 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
 int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
 {
 	(void)spank, (void)count, (void)arguments;
-	if (spank_context() == S_CTX_LOCAL)
+	if (spank_context() == S_CTX_LOCAL) {
+		sfit_srun_pass_on_named();
 		sfit_limit_scale_srun_options();
+	}
 	return ESPANK_SUCCESS;
 }
 

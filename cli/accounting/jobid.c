@@ -95,8 +95,7 @@ static bool is_task_list(const char *at)
 	return at && strcmp(at, "]") == 0;
 }
 
-// False if the text does not name a step.
-static bool read_step(const char *text, uint32_t *step)
+bool sfit_step_id_read(const char *text, uint32_t *step)
 {
 	static const struct {
 		const char *name;
@@ -132,7 +131,7 @@ bool sfit_jobid_parse(const char *word, struct sfit_jobid *id)
 	if (!sfit_jobid_read(name, id))
 		return strchr(name, '.') && find_in_file_name(word, name, id);
 	// 123.out and logs/123.0 are files.
-	if (id->step && (name != word || !read_step(id->step, &(uint32_t){0})))
+	if (id->step && (name != word || !sfit_step_id_read(id->step, &(uint32_t){0})))
 		id->step = NULL;
 	return !id->tasks || is_task_list(id->tasks);
 }
@@ -171,7 +170,7 @@ static bool has_step(const slurmdb_job_rec_t *row, const char *name)
 	uint32_t wanted;
 	bool found = false;
 
-	if (!read_step(name, &wanted))
+	if (!sfit_step_id_read(name, &wanted))
 		return false;
 	for (const slurmdb_step_rec_t *step; (step = sfit_list_next(row->steps, &each));)
 		found |= step->step_id.step_id == wanted;

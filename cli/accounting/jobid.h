@@ -24,6 +24,9 @@ bool sfit_jobid_read(const char *text, struct sfit_jobid *id);
 // logs/slurm-123_7.out. The file need not exist.
 bool sfit_jobid_parse(const char *word, struct sfit_jobid *id);
 
+// Reads what follows the dot. False if that does not name a step.
+bool sfit_step_id_read(const char *text, uint32_t *step);
+
 // The ID of an array or a heterogeneous job matches all its parts.
 bool sfit_jobid_matches(const struct sfit_jobid *id, const struct sfit_attempt *job);
 

@@ -57,6 +57,20 @@ static bool is_named(const slurmdb_job_rec_t *row, const struct sfit_attempt *jo
 	return false;
 }
 
+static void keep_step_names(const slurmdb_job_rec_t *row, struct sfit_attempt *job)
+{
+	const size_t most = row->steps ? (size_t)slurm_list_count(row->steps) : 0;
+	struct sfit_step_name *names = sfit_alloc(most + 1, sizeof(*names));
+	SFIT_LIST_ITERATOR *each = NULL;
+
+	for (const slurmdb_step_rec_t *step; (step = sfit_list_next(row->steps, &each));)
+		if (step->step_id.step_id != SLURM_EXTERN_CONT)
+			names[job->step_name_count++] = (struct sfit_step_name){
+				step->step_id.step_id,
+				sfit_string("%s", step->stepname ? step->stepname : "")};
+	job->step_names = names;
+}
+
 bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_filter *filter,
 			  const struct sfit_jobid *ids, size_t count,
 			  const struct sfit_visitor *visitor, struct sfit_text *why)
@@ -80,8 +94,10 @@ bool sfit_accounting_find(struct sfit_accounting *accounting, const struct sfit_
 		for (const slurmdb_job_rec_t *row; (row = sfit_accounting_next(rows, &each));) {
 			sfit_row_read(row, &accounting->gpu_tres, &job);
 			sfit_row_read_steps(row, &accounting->gpu_tres, &job);
-			if (sfit_filter_passes(filter, &job) && is_named(row, &job, id, asked))
-				ok = ok && sfit_visit(visitor, &job, why);
+			if (!sfit_filter_passes(filter, &job) || !is_named(row, &job, id, asked))
+				continue;
+			keep_step_names(row, &job);
+			ok = ok && sfit_visit(visitor, &job, why);
 		}
 		sfit_list_free(rows);
 	}

@@ -12,6 +12,31 @@ static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 	       a->time.fit == b->time.fit && a->gpus.fit == b->gpus.fit && a->tmp.fit == b->tmp.fit;
 }
 
+// Says what else to change, if srun's own options keep the request up.
+static void note_named(struct sfit_assessment *assessment)
+{
+	const struct sfit_jobs *evidence = &assessment->evidence;
+	double mib = NAN, need = NAN, cpus = NAN;
+
+	for (size_t i = 0; i < evidence->count; i++) {
+		mib = fmax(mib, evidence->job[i]->run.recorded.step_mem);
+		need = fmax(need, evidence->job[i]->run.most_need);
+		cpus = fmax(cpus, evidence->job[i]->run.recorded.step_cpus);
+	}
+	if (assessment->advice.mem.fit == SFIT_TOO_MUCH && mib > need)
+		sfit_notes_add(
+			&assessment->notes, "step-memory",
+			"Steps named %s of memory on srun's command line, and would not start "
+			"in a job with less. To go lower, change srun's option too.",
+			sfit_say_mib(mib).text);
+	if (assessment->advice.cpus.fit == SFIT_TOO_MUCH && !assessment->advice.cpus.amount &&
+	    cpus > 1)
+		sfit_notes_add(&assessment->notes, "step-cpus",
+			       "A step named %.0f CPUs on srun's command line. To ask for fewer, "
+			       "change srun's --cpus-per-task too.",
+			       cpus);
+}
+
 // The verdict begins with `subject`, unless it is true only of the jobs and their earlier runs
 // together.
 static void advise(struct sfit_assessment *assessment, const char *subject,
@@ -31,6 +56,7 @@ static void advise(struct sfit_assessment *assessment, const char *subject,
 			 same_fits(&alone, advice) ? subject : "Runs of this kind", advice);
 	sfit_remark_on_evidence(assessment, shown);
 	sfit_note_advice(&assessment->notes, advice);
+	note_named(assessment);
 	if (advice->cpus.amount || advice->mem.amount)
 		assessment->saving =
 			sfit_saving_of(site, evidence->job[evidence->count - 1], advice);

@@ -15,6 +15,7 @@ struct sfit_assessment {
 	struct sfit_saving saving; // if the advice changes CPUs or memory
 	struct sfit_notes notes;
 	struct sfit_job_nodes nodes; // of one job
+	struct sfit_job_steps steps; // likewise
 	struct sfit_summary summary; // of several; may cover no run
 };
 

@@ -42,7 +42,47 @@ static void add_curve(struct sfit_grid *grid, const struct sfit_curves *curves, 
 		       SFIT_PLAIN);
 }
 
-void sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *curves)
+// A tick is at the left edge of its character.
+static void add_time_axis(struct sfit_grid *grid, const struct sfit_curves *curves)
+{
+	const size_t count = sfit_curves_count(curves);
+	const int apart = count <= SFIT_CURVE_STEPS / 3 ? 5 : 10;
+	struct sfit_text axis = {0};
+
+	for (size_t i = 0; i < count; i += apart) {
+		const double seconds = (double)i * sfit_curve_step(curves->length);
+		const struct sfit_phrase time = i ? sfit_say_seconds(seconds) : sfit_say("0");
+
+		sfit_text_printf(&axis, "%*s|%s", (int)(i - axis.length), "",
+				 i + strlen(time.text) < count ? time.text : "");
+	}
+	sfit_grid_cell(grid, "Time", SFIT_BOLD);
+	sfit_grid_cell(grid, sfit_keep(&axis), SFIT_PLAIN);
+	sfit_grid_cell(grid, sfit_string("0 to %s", sfit_say_seconds(curves->length).text),
+		       SFIT_PLAIN);
+}
+
+// Marks the characters of the curves during which the job step ran.
+static void add_marks(struct sfit_grid *grid, const struct sfit_curves *curves,
+		      const struct sfit_job_step *step)
+{
+	const double width = sfit_curve_step(curves->length);
+	const size_t count = sfit_curves_count(curves);
+	const double first = fmin(floor(step->use.start / width), (double)count - 1);
+	const double end = step->use.start + step->use.seconds;
+	char marks[SFIT_CURVE_STEPS + 1] = "";
+
+	for (size_t i = 0; i < count; i++)
+		marks[i] = (double)i == first || ((double)i > first && (double)i * width < end)
+				   ? '='
+				   : ' ';
+	sfit_grid_cell(grid, sfit_string("Step %s", step->use.id), SFIT_PLAIN);
+	sfit_grid_cell(grid, marks, SFIT_PLAIN);
+	sfit_grid_cell(grid, sfit_shortened(step->name), SFIT_PLAIN);
+}
+
+void sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *curves,
+		       const struct sfit_job_steps *steps)
 {
 	struct sfit_grid grid = {.ignores_width = true};
 
@@ -55,6 +95,10 @@ void sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *cur
 	for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)
 		if (sfit_known(sfit_curve_most(curves, kind)))
 			add_curve(&grid, curves, kind, run->most_need);
+	add_time_axis(&grid, curves);
+	for (size_t i = 0; i < steps->count; i++)
+		if (isdigit(*steps->step[i].use.id))
+			add_marks(&grid, curves, &steps->step[i]);
 	sfit_grid_print(&grid);
 }
 

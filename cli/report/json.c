@@ -153,8 +153,9 @@ json_t *sfit_assessment_json(const struct sfit_assessment *assessment)
 		sfit_json_append(nodes, node_json(named, &record->nodes[i]));
 	for (size_t i = 0; i < record->gpu_count; i++)
 		sfit_json_append(gpus, gpu_json(named, &record->gpu_list[i]));
-	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "nodes", nodes, "summary",
+	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "nodes", nodes, "summary",
 			 summary_json(&assessment->summary), "notes",
 			 notes_json(&assessment->notes), "advice", advice_json(assessment),
-			 "curves", sfit_curves_json(record), "gpus", gpus);
+			 "curves", sfit_curves_json(record), "gpus", gpus, "steps",
+			 sfit_steps_json(&assessment->steps));
 }

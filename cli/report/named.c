@@ -161,7 +161,6 @@ bool sfit_named_check(const struct sfit_named *named, const struct sfit_jobs *jo
 		      struct sfit_text *lines)
 {
 	struct sfit_text missing = {0};
-	bool has_step = false;
 	bool ok = !named->has_no_last;
 
 	if (!ok)
@@ -170,8 +169,8 @@ bool sfit_named_check(const struct sfit_named *named, const struct sfit_jobs *jo
 		const char *job = sfit_jobid_format(id);
 
 		if (was_found(id, jobs))
-			has_step = has_step || id->step;
-		else if (id->file)
+			continue;
+		if (id->file)
 			ok = sfit_fail(lines,
 				       "cannot tell which job wrote \"%s\"; if it was job %s, run "
 				       "\"sfit %s\"\n",
@@ -183,8 +182,6 @@ bool sfit_named_check(const struct sfit_named *named, const struct sfit_jobs *jo
 						      : "job ",
 				       job, id->step ? "." : "", id->step ? id->step : "");
 	}
-	if (has_step)
-		sfit_text_add(lines, "steps are not measured apart, so this is the whole job\n");
 	if (named->reused_id)
 		sfit_text_add(lines, named->reused_id);
 	if (missing.length)

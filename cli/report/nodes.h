@@ -4,6 +4,7 @@
 
 #include "cli/output/export.h"
 #include "cli/report/notes.h"
+#include "cli/report/steps.h"
 #include "client/attempt.h"
 
 struct sfit_job_nodes {
@@ -25,5 +26,6 @@ double sfit_node_cpu_share(const struct sfit_record *record, const struct sfit_r
 double sfit_node_mem_share(const struct sfit_record_node *node);
 
 // curves.c: the record's curves. Without any, these print nothing and give null.
-void sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *curves);
+void sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *curves,
+		       const struct sfit_job_steps *steps);
 json_t *sfit_curves_json(const struct sfit_record *record);

@@ -315,10 +315,16 @@ void sfit_print_page(const struct sfit_jobs *attempts, const struct sfit_assessm
 	const struct sfit_job_nodes *nodes = &assessment->nodes;
 
 	print_heading(job, attempts->count);
+	if (assessment->steps.were_named) {
+		sfit_print_steps(&assessment->steps, job->run.limit);
+		printf("\nFor the whole job, and for advice: sfit %s\n", job->id);
+		return;
+	}
 	putchar('\n');
 	print_verdict(assessment);
 	print_gauges(job, &assessment->advice);
-	sfit_print_curves(&job->run, &nodes->record.curves);
+	sfit_print_curves(&job->run, &nodes->record.curves, &assessment->steps);
+	sfit_print_steps(&assessment->steps, job->run.limit);
 	if (job->run.nodes > 1 && nodes->record.node_count)
 		print_nodes(nodes);
 	if (nodes->record.gpu_count)

@@ -34,7 +34,7 @@ static void print_help(bool of_kinds)
 	puts("Usage: sfit [report] [JOB...] [OPTION...]\n\n"
 	     "Shows what jobs asked for beside what they used: a page with advice for one job,\n"
 	     "a table for several. A JOB is 123, 123_7, 123_[1-5], 123+1, last, or a file such\n"
-	     "as slurm-123.out. With none, your jobs of the last week.\n");
+	     "as slurm-123.out; 123.0 is one step. With none, your jobs of the last week.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_REPORT);
 	sfit_columns_print_help(of_kinds ? sfit_kind_columns : sfit_job_columns());
 	if (!of_kinds)
@@ -179,6 +179,29 @@ static void assess(struct report *report)
 				 &report->site);
 }
 
+static bool find_steps(struct report *report)
+{
+	const struct sfit_jobs *jobs = &report->jobs;
+	const struct sfit_named *named = &report->named;
+	struct sfit_job_steps *steps = &report->assessment.steps;
+	const bool is_page = report->layout == LAYOUT_PAGE;
+	bool lacks_step = false;
+
+	if (is_page && !sfit_job_steps_read(steps, &report->assessment.nodes.record.step_list,
+					    jobs->job[jobs->count - 1], named,
+					    report->site.accounting, &report->why))
+		return false;
+	for (size_t i = 0; i < named->count; i++)
+		lacks_step |= named->id[i].step && jobs->count && !steps->were_named;
+	if (lacks_step)
+		sfit_text_add(
+			&report->why,
+			is_page ? "there are no figures for that step alone, so this is the whole "
+				  "job\n"
+				: "a table has only whole jobs; name one job to see its steps\n");
+	return true;
+}
+
 static void print_table_and_summary(const struct report *report)
 {
 	const bool with_table = !report->options.only_summary;
@@ -250,6 +273,8 @@ static int run(struct report *report, int argc, char **argv)
 	if (!find_earlier_runs(report))
 		return SFIT_EXIT_TROUBLE;
 	assess(report);
+	if (!find_steps(report))
+		return SFIT_EXIT_TROUBLE;
 	print(report);
 	return status;
 }

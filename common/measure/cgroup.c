@@ -239,6 +239,15 @@ void sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup, double *kills, bool 
 		   sfit_cgroup_hit_own_limit(cgroup->fds[JOB], cgroup->fds[STEP], false);
 }
 
+double sfit_cgroup_open_oom(const struct sfit_cgroup *cgroup)
+{
+	const int job = cgroup->fds[JOB];
+	const double kills = cgroup->unified ? NAN : sfit_cgroup_oom_kills(job, ".", false);
+
+	return kills > 0 ? kills - or_zero(sfit_cgroup_oom_kills(job, SFIT_EXTERN_STEP, false))
+			 : kills;
+}
+
 struct process_walk {
 	struct sfit_processes processes;
 	unsigned count;
@@ -293,17 +302,11 @@ static int open_directory(const char *root, const struct sfit_place *place,
 	return fd;
 }
 
-struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
-				     struct sfit_text *why)
+static struct sfit_cgroup *open_place(const char *root, struct sfit_place place,
+				      struct sfit_text *why)
 {
-	struct sfit_cgroup *cgroup;
-	struct sfit_place place;
+	struct sfit_cgroup *cgroup = calloc(1, sizeof(*cgroup));
 
-	if (!sfit_cgroup_find_place(membership, &place)) {
-		sfit_fail(why, "the step is in no cgroup of its own");
-		return NULL;
-	}
-	cgroup = calloc(1, sizeof(*cgroup));
 	if (!cgroup) {
 		sfit_fail(why, "out of memory");
 		return NULL;
@@ -333,6 +336,30 @@ struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 		  (int)place.job.length, place.job.start, root);
 	sfit_cgroup_close(cgroup);
 	return NULL;
+}
+
+struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
+				     struct sfit_text *why)
+{
+	struct sfit_place place;
+
+	if (sfit_cgroup_find_place(membership, &place))
+		return open_place(root, place, why);
+	sfit_fail(why, "the step is in no cgroup of its own");
+	return NULL;
+}
+
+// A step's cgroup has the same files as a job's. Its name follows the job's in the path.
+struct sfit_cgroup *sfit_cgroup_open_step(const char *root, const char *membership)
+{
+	struct sfit_place place;
+
+	if (!sfit_cgroup_find_place(membership, &place) ||
+	    place.step.start != place.job.start + place.job.length + 1)
+		return NULL;
+	place.job.length += 1 + place.step.length;
+	place.step.length = 0;
+	return open_place(root, place, NULL);
 }
 
 void sfit_cgroup_close(struct sfit_cgroup *cgroup)

@@ -34,6 +34,10 @@ struct sfit_cgroup;
 // NULL, with the reason in `why`, if neither memory nor CPU time can be read.
 struct sfit_cgroup *sfit_cgroup_open(const char *root, const char *membership,
 				     struct sfit_text *why);
+
+// The same for the cgroup of that one step.
+struct sfit_cgroup *sfit_cgroup_open_step(const char *root, const char *membership);
+
 void sfit_cgroup_close(struct sfit_cgroup *cgroup);
 
 // Every figure is unknown once the cgroup has been removed.
@@ -41,6 +45,9 @@ void sfit_cgroup_sample(struct sfit_cgroup *cgroup, struct sfit_sample *sample);
 
 // The OOM kills in this step so far, and whether the job's own limits caused them. NAN on v2.
 void sfit_cgroup_step_oom(const struct sfit_cgroup *cgroup, double *kills, bool *are_own);
+
+// Likewise, of all of the job's steps that have not ended, but for the extern step.
+double sfit_cgroup_open_oom(const struct sfit_cgroup *cgroup);
 
 // Adds `threads` to a sample, and raises `mapped` to what one process has mapped: pages that were
 // cached before the job read them are not charged to its cgroup. Also adds `read` and `written`,

@@ -15,6 +15,7 @@ static const bool is_sent[SFIT_FIGURE_COUNT] = {
 	[SFIT_FIGURE_gpus_measured] = true, [SFIT_FIGURE_gpus_unused] = true,
 	[SFIT_FIGURE_gpu_held] = true,	    [SFIT_FIGURE_gpu_total] = true,
 	[SFIT_FIGURE_scratch] = true,	    [SFIT_FIGURE_tmp] = true,
+	[SFIT_FIGURE_step_mem] = true,
 };
 
 bool sfit_live_add(struct sfit_text *update, const char *node, uint32_t job_id,
@@ -31,6 +32,8 @@ bool sfit_live_add(struct sfit_text *update, const char *node, uint32_t job_id,
 	snprintf(report.node, sizeof(report.node), "%s", node);
 	report.ended = now.unix_time - (now.monotonic - tally->sampled);
 	as_if_ended.open_steps = 0;
+	as_if_ended.step_list.count = 0;
+	sfit_tally_add_oom(&as_if_ended, tally->open_oom);
 	sfit_tally_report(&as_if_ended, &report);
 	// Only a node without an open step knows when its last step ended.
 	if (tally->open_steps > 0 || tally->has_extern > 0)

@@ -78,6 +78,9 @@ static const struct sfit_key keys[] = {
 	FINE("called", walk_called),
 	FINE("walked", walked),
 	SFIT_FIGURES(FIGURE) //
+	WHOLE("before_srun", held_before_srun),
+	WHOLE("named", named_now),
+	WHOLE("open_oom", open_oom),
 	{0},
 };
 
@@ -289,6 +292,19 @@ static void report_need(const struct sfit_tally *tally, struct sfit_node_report 
 		report->accuracy = SFIT_ACCURACY_ESTIMATE;
 }
 
+// The job's figure has more samples behind it than a step's, so no step shows more.
+static void report_steps(const struct sfit_tally *tally, struct sfit_node_report *report)
+{
+	const double mib = ceil(report->need / SFIT_MIB);
+
+	for (size_t i = 0; i < tally->step_list.count; i++) {
+		report->step_list.step[i] = tally->step_list.step[i];
+		if (report->step_list.step[i].need > mib)
+			report->step_list.step[i].need = mib;
+	}
+	report->step_list.count = tally->step_list.count;
+}
+
 void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *report)
 {
 	double cpus = sfit_known(report->cpus) ? report->cpus : tally->cpus;
@@ -300,6 +316,7 @@ void sfit_tally_report(const struct sfit_tally *tally, struct sfit_node_report *
 	report->cpus = cpus;
 	report->cores = physical_cores(tally, cpus);
 	report_need(tally, report);
+	report_steps(tally, report);
 	sfit_trace_report(&tally->trace, report->need, tally->interval, &report->curves);
 	if (tally->walk_called > fmax(tally->walked, 0))
 		report->scratch_floor = 1;
@@ -317,6 +334,7 @@ void sfit_tally_format(const struct sfit_tally *tally, struct sfit_text *line)
 	sfit_text_add(line, FORMAT "1");
 	sfit_keys_add(line, keys, tally);
 	sfit_curves_add(line, &tally->trace.curves, end);
+	sfit_steps_add(line, &tally->step_list, end);
 	sfit_text_add(line, "\n");
 }
 
@@ -324,6 +342,8 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *tally)
 {
 	if (sfit_span_is(key, SFIT_CURVES_KEY))
 		return sfit_curves_parse(value, &((struct sfit_tally *)tally)->trace.curves);
+	if (sfit_is_step_key(key))
+		return sfit_steps_parse(key, value, &((struct sfit_tally *)tally)->step_list);
 	return sfit_keys_parse(keys, key, value, tally);
 }
 

@@ -52,6 +52,11 @@ struct sfit_tally {
 
 	struct sfit_trace trace;
 
+	struct sfit_steps step_list; // of the steps that have ended
+	double held_before_srun; // the most that a sample saw; known once srun has started a step
+	double named_now;	 // the memory that srun's options have named for running steps
+	double open_oom;	 // OOM kills that `oom` gets only when their steps end
+
 	// File I/O of the steps that have ended. A sample adds that of the running processes.
 	double steps_read, steps_written;
 	double walk_called, walked; // monotonic: see walker.h

@@ -256,15 +256,28 @@ static void take_details(const struct sfit_merge *merge, struct sfit_record *rec
 		record->accuracy = SFIT_ACCURACY_UNKNOWN;
 }
 
-// A node's curves start with its first step, so each is shifted by that step's start.
+// When the job's curves begin, or else its first step. A node begins with its own first step.
+static double first_moment(const struct sfit_merge *merge, const struct sfit_record *record)
+{
+	double with_curves = NAN, with_steps = NAN;
+
+	for (size_t i = 0; i < record->node_count; i++) {
+		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
+
+		if (report->curves.length)
+			with_curves = fmin(with_curves, report->began);
+		if (report->steps > 0)
+			with_steps = fmin(with_steps, report->began);
+	}
+	return sfit_known(with_curves) ? with_curves : with_steps;
+}
+
 static void take_curves(const struct sfit_merge *merge, struct sfit_record *record)
 {
-	double first = NAN, length = NAN, most_need = NAN;
+	const double first = first_moment(merge, record);
+	double length = NAN, most_need = NAN;
 	struct sfit_curve_sum sum;
 
-	for (size_t i = 0; i < record->node_count; i++)
-		if (report_of(merge, &record->nodes[i])->curves.length)
-			first = fmin(first, report_of(merge, &record->nodes[i])->began);
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
 
@@ -285,6 +298,30 @@ static void take_curves(const struct sfit_merge *merge, struct sfit_record *reco
 				   fmax(report->gpus_measured, 1));
 	}
 	sfit_curve_sum_finish(&sum, &record->curves);
+}
+
+static void take_steps(const struct sfit_merge *merge, struct sfit_record *record)
+{
+	const double first = first_moment(merge, record);
+	struct sfit_steps *steps = &record->step_list;
+
+	for (size_t i = 0; i < record->node_count; i++) {
+		const struct sfit_node_report *report = report_of(merge, &record->nodes[i]);
+
+		for (size_t which = 0; which < report->step_list.count; which++) {
+			struct sfit_step_use part = report->step_list.step[which];
+
+			part.start = fmax(part.start + report->began - first, 0);
+			sfit_steps_put(steps, &part);
+		}
+	}
+	// A node may not have reported, or may have kept other steps.
+	for (struct sfit_step_use *step = steps->step; step < steps->step + steps->count; step++) {
+		if (step->nodes_missing > 0) {
+			step->is_floor = 1;
+			step->cputime = step->cpus = step->nodes_missing = NAN;
+		}
+	}
 }
 
 static bool take_gpus(const struct sfit_merge *merge, struct sfit_record *record)
@@ -329,5 +366,6 @@ bool sfit_merge_finish(const struct sfit_merge *merge, struct sfit_record *recor
 	record->cpu = 100 * record->cputime / sfit_positive(cpu_seconds(merge, record));
 	take_details(merge, record);
 	take_curves(merge, record);
+	take_steps(merge, record);
 	return take_gpus(merge, record);
 }

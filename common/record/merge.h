@@ -4,7 +4,8 @@
 // 1. Takes one report for each node. A node without a usable report counts as not reported, never
 //    as idle, and makes the accuracy lower-bound.
 // 2. Works out the run time, from the nodes' clocks and accounting's suspended time.
-// 3. Combines the nodes' figures, each by its rule in figure.h, and joins their curves and GPUs.
+// 3. Combines the nodes' figures, each by its rule in figure.h, and joins their curves, steps
+//    and GPUs.
 #pragma once
 
 #include "common/record/node_report.h"

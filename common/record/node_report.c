@@ -36,7 +36,7 @@ static void add_all_but_gpu_list(const struct sfit_node_report *report, struct s
 }
 
 // The GPUs' figures follow from their list, so they are written only if that does not fit.
-void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_text *line)
+static void add_all_but_steps(const struct sfit_node_report *report, struct sfit_text *line)
 {
 	const size_t start = line->length;
 
@@ -51,6 +51,14 @@ void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_
 		sfit_text_truncate(line, start);
 	}
 	add_all_but_gpu_list(report, line);
+}
+
+void sfit_node_report_format(const struct sfit_node_report *report, struct sfit_text *line)
+{
+	const size_t end = line->length + SFIT_NODE_REPORT_MAX_LENGTH;
+
+	add_all_but_steps(report, line);
+	sfit_steps_add(line, &report->step_list, end);
 }
 
 static bool take_gpu_list(struct sfit_span value, struct sfit_node_report *report)
@@ -83,6 +91,8 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 		return sfit_curves_parse(value, &report->curves);
 	} else if (sfit_span_is(key, SFIT_GPU_LIST_KEY)) {
 		return take_gpu_list(value, report);
+	} else if (sfit_is_step_key(key)) {
+		return sfit_steps_parse(key, value, &report->step_list);
 	}
 	return sfit_keys_parse(keys, key, value, report);
 }

@@ -34,7 +34,8 @@ struct sfit_node_report {
 
 	SFIT_FIGURE_MEMBERS; // `runtime` is the batch step's, if it ran here, with suspension
 	enum sfit_accuracy accuracy;
-	struct sfit_curves curves; // from `began`
+	struct sfit_curves curves;   // from `began`
+	struct sfit_steps step_list; // likewise
 
 	// Each GPU that was measured; none if there are too many. The figures always cover all.
 	struct sfit_gpu gpu_list[SFIT_REPORT_MOST_GPUS];

@@ -136,6 +136,12 @@ static void combine_nodes(struct sfit_record *record)
 	record->need = sfit_known(record->need_per_node) ? fullest->need : NAN;
 	record->limit = sfit_positive(fullest->limit);
 	record->mem = percent(record->need, record->limit);
+
+	// Nodes may differ in their limits, so what steps named is scaled to the job's `limit`.
+	for (size_t i = 0; i < record->node_count; i++)
+		record->step_mem =
+			fmax(record->step_mem, ceil(record->nodes[i].step_mem * record->limit /
+						    sfit_positive(record->nodes[i].limit)));
 }
 
 static void add_idle_node(struct sfit_record *record, uint32_t index)

@@ -5,6 +5,7 @@
 
 #include "common/record/curve.h"
 #include "common/record/gpu.h"
+#include "common/record/step.h"
 
 #define SFIT_RECORD_MAX_LENGTH 2048
 #define SFIT_RECORD_IDLE_RANGES 24
@@ -47,6 +48,7 @@ struct sfit_record {
 	struct sfit_spread cpu_spread; // of each node's own `cpu`
 
 	struct sfit_curves curves;
+	struct sfit_steps step_list; // empty unless the job used srun
 
 	// Sorted by index. A merged record has every node that reported. A parsed record has only
 	// the nodes that fitted in the line, and only their NODE figures (see figure.h).

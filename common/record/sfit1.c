@@ -136,6 +136,7 @@ void sfit_record_format(const struct sfit_record *record, struct sfit_text *line
 
 	add_job(line, record);
 	sfit_curves_add(line, &record->curves, end);
+	sfit_steps_add(line, &record->step_list, (line->length + end) / 2);
 	// The GPUs leave half of the remaining space to the nodes.
 	add_while_they_fit(line, lists_nodes ? (line->length + end) / 2 : end, record,
 			   record->gpu_count, add_gpu, gpu_score);
@@ -233,6 +234,8 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 		return take_spread(value, SFIT_UNIT_PERCENT, &record->cpu_spread);
 	if (sfit_span_is(key, SFIT_CURVES_KEY))
 		return sfit_curves_parse(value, &record->curves);
+	if (sfit_is_step_key(key))
+		return sfit_steps_parse(key, value, &record->step_list);
 	if (sfit_span_is(key, "accuracy"))
 		record->accuracy = sfit_accuracy_parse(value);
 	for (int i = 0; i < SFIT_FIGURE_COUNT; i++)

@@ -178,6 +178,24 @@ static double mib_after_thrashing(const struct history *history, enum sfit_mem_o
 	return mib;
 }
 
+// Raises an amount of `option` to what the runs' steps named. NAN if the request then stays.
+static double above_named(const struct history *history, enum sfit_mem_option option, double amount,
+			  double asked)
+{
+	double named = NAN;
+
+	for (const struct sfit_run *const *run = history->run; run < history->run + history->count;
+	     run++)
+		named = fmax(named,
+			     fmax(sfit_run_share_named(*run) * mem_asked_as(*run, SFIT_OPTION_MEM) /
+					  parts_of(history->last, option),
+				  (*run)->cpus == history->last->cpus
+					  ? sfit_run_share_named(*run) * mem_asked_as(*run, option)
+					  : NAN));
+	named = ceil(named - 1e-6);
+	return !(amount < named) ? amount : named < asked || amount > asked ? named : NAN;
+}
+
 static struct sfit_change advise_mem(const struct history *history, uint64_t new_cpus)
 {
 	const struct sfit_run *last = history->last;
@@ -201,7 +219,7 @@ static struct sfit_change advise_mem(const struct history *history, uint64_t new
 	if (last->all_memory)
 		return (struct sfit_change){.fit = mib.fit};
 
-	double amount = amount_of(mib, asked);
+	double amount = above_named(history, option, amount_of(mib, asked), asked);
 	// An OOM kill at a limit that release 1.1 cut does not show that the request was too low.
 	if (sfit_run_was_cut(last) && mib.fit == SFIT_TOO_LITTLE && amount <= asked)
 		amount = NAN;
@@ -276,6 +294,8 @@ static struct sfit_change advise_cpus(const struct history *history)
 	for (size_t i = 0; i < history->count; i++) {
 		const struct sfit_run *run = history->run[i];
 
+		// Slurm would not start a step that names more CPUs than its job has.
+		serial = serial && !(run->recorded.step_cpus > sfit_run_threads_per_core(run));
 		if (run->outcome == SFIT_TIMED_OUT || sfit_run_lacked_memory(run) ||
 		    sfit_run_thrashed(run))
 			serial = serial && is_explained(history, run);

@@ -132,6 +132,17 @@ static const char *why_not_lower(const struct sfit_comparison *comparison,
 	return NULL;
 }
 
+// The least value of the job's option with which the steps of every run could have started.
+static double least_for_steps(const struct sfit_comparison *comparison,
+			      const struct sfit_resource *resource)
+{
+	double named = 0;
+
+	for (size_t i = 0; i < comparison->count && !resource->is_time; i++)
+		named = fmax(named, comparison->runs[i].named / resource->parts);
+	return named;
+}
+
 const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 				const struct sfit_resource *resource,
 				const struct sfit_thresholds *thresholds,
@@ -174,8 +185,11 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 	if (demand.like_runs < thresholds->least_runs || (resource->is_time && !has_several_jobs))
 		return "too few runs with the job's partition, CPUs and GPUs have completed";
 
-	const struct sfit_estimate estimate = sfit_estimate(&demand, thresholds);
+	struct sfit_estimate estimate = sfit_estimate(&demand, thresholds);
 
+	// Under a lowered reservation, what steps name is scaled down too.
+	if (!is_reservation)
+		estimate.enough = fmax(estimate.enough, least_for_steps(comparison, resource));
 	if (estimate.fit != SFIT_TOO_MUCH || ceil(estimate.enough / unit) > highest / unit)
 		return little_gain;
 	lowered->value = (int64_t)ceil(estimate.enough / unit);

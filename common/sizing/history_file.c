@@ -14,7 +14,8 @@
 #define CHUNK_BYTES 32768
 #define LINE_BYTES_MAX 256
 
-enum { HEADER_NUMBERS = 4, RUN_NUMBERS = 14 };
+// The line of a run lacks the last number if that is 0.
+enum { HEADER_NUMBERS = 4, RUN_NUMBERS = 15 };
 
 static void add_numbers(struct sfit_text *text, const uint64_t *numbers, size_t count)
 {
@@ -46,16 +47,17 @@ void sfit_history_add_line(struct sfit_text *text, struct sfit_kind_key key,
 	const uint64_t numbers[RUN_NUMBERS] = {key.uid,	     key.name,	   run->submit, run->end,
 					       run->job_id,  run->task,	   run->mem,	run->need,
 					       run->minutes, run->seconds, run->cpus,	run->nodes,
-					       run->flags,   run->setup};
+					       run->flags,   run->setup,   run->named};
 
-	add_numbers(text, numbers, RUN_NUMBERS);
+	add_numbers(text, numbers, RUN_NUMBERS - !run->named);
 }
 
 bool sfit_history_read_line(const char *line, struct sfit_history *history)
 {
-	uint64_t numbers[RUN_NUMBERS];
+	uint64_t numbers[RUN_NUMBERS] = {0};
 
-	return read_numbers(line, numbers, RUN_NUMBERS) &&
+	return (read_numbers(line, numbers, RUN_NUMBERS - 1) ||
+		read_numbers(line, numbers, RUN_NUMBERS)) &&
 	       sfit_history_add(history, (struct sfit_kind_key){numbers[1], (uint32_t)numbers[0]},
 				&(struct sfit_past_run){.submit = (uint32_t)numbers[2],
 							.end = (uint32_t)numbers[3],
@@ -68,7 +70,8 @@ bool sfit_history_read_line(const char *line, struct sfit_history *history)
 							.cpus = (uint32_t)numbers[10],
 							.nodes = (uint16_t)numbers[11],
 							.flags = (uint16_t)numbers[12],
-							.setup = (uint32_t)numbers[13]});
+							.setup = (uint32_t)numbers[13],
+							.named = (uint32_t)numbers[14]});
 }
 
 void sfit_history_format(const struct sfit_history *history, time_t reaches_back, time_t now,

@@ -58,6 +58,7 @@ struct sfit_past_run sfit_past_run_of(const struct sfit_run *run, const char *pa
 		need = seconds = NAN;
 	return (struct sfit_past_run){.mem = whole(mem),
 				      .need = whole(need),
+				      .named = whole(sfit_run_share_named(run) * mem - 1e-6),
 				      .minutes = whole(run->time_limit / 60),
 				      .seconds = whole(seconds),
 				      .cpus = run->cpus,

@@ -35,6 +35,7 @@ struct sfit_past_run {
 	uint32_t job_id;      // of the array, if it has a task
 	uint32_t task;
 	uint32_t mem, need;
+	uint32_t named;		   // by its steps: see sfit_run_share_named()
 	uint32_t minutes, seconds; // its limit, and what it took
 	uint32_t cpus;
 	uint32_t setup; // see sfit_setup_of()

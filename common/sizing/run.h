@@ -110,6 +110,13 @@ double sfit_run_unused_gpu_hours(const struct sfit_run *run); // of those that w
 // unless it completed and was measured reliably, since less is advised only from such a run.
 double sfit_run_required_mib(const struct sfit_run *run);
 
+// The share of its memory that its steps named with srun's own options; NAN if they named none.
+// With less, Slurm would not start those steps.
+static inline double sfit_run_share_named(const struct sfit_run *run)
+{
+	return run->recorded.step_mem / sfit_positive(run->limit);
+}
+
 unsigned sfit_run_threads_per_core(const struct sfit_run *run);
 
 bool sfit_run_ended(const struct sfit_run *run);

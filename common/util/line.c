@@ -123,7 +123,9 @@ bool sfit_keys_parse(const struct sfit_key *table, struct sfit_span key, struct 
 {
 	double number;
 
-	while (table->key && !sfit_span_is(key, table->key))
+	// Tallies are read at every sample, so compare the first letter before the whole key.
+	while (table->key &&
+	       !(key.length && *key.start == *table->key && sfit_span_is(key, table->key)))
 		table++;
 	if (!table->key)
 		return true;

@@ -13,6 +13,8 @@
 
 #define RENDER_NODE SFIT_AMD_DEVICES "renderD"
 #define LONGEST_FILE 4096
+#define PCI_MI250X 0x7408
+#define PCI_MI250 0x740c // also some MI250X
 
 static struct sfit_survey cards; // those that the job has
 
@@ -68,6 +70,15 @@ static double read_number(size_t which, const char *name)
 	return *text >= '0' && *text <= '9' ? (double)strtoull(text, NULL, 10) : NAN;
 }
 
+// Each of the two dies of an MI250X or an MI250 is a GPU. The first reports the power of both, and
+// the second none.
+static bool has_own_power(size_t which)
+{
+	const unsigned long pci_device = strtoul(read_file(which, "device"), NULL, 16);
+
+	return pci_device != PCI_MI250X && pci_device != PCI_MI250;
+}
+
 static struct sfit_gpu_reading read_one(size_t which, double seconds, struct sfit_text *why)
 {
 	struct sfit_gpu_reading reading = SFIT_NO_GPU_READING;
@@ -83,7 +94,9 @@ static struct sfit_gpu_reading read_one(size_t which, double seconds, struct sfi
 	reading.held = read_number(which, "mem_info_vram_used");
 	reading.total = read_number(which, "mem_info_vram_total");
 	// A card has one or both of these files, in microwatts.
-	reading.energy = read_number(which, "hwmon/*/power1_{average,input}") * seconds / 1e6;
+	if (has_own_power(which))
+		reading.energy =
+			read_number(which, "hwmon/*/power1_{average,input}") * seconds / 1e6;
 	return reading;
 }
 

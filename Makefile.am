@@ -9,6 +9,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(SLURM_CPPFLAGS) \
 	$(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) \
 	$(CMOCKA_CFLAGS) \
 	-DSFIT_RELAY_PATH='"$(RELAY_PATH)"' \
+	-DSFIT_COMMAND_PATH='"$(bindir)/sfit"' \
 	-DSFIT_PLUGIN_DIR='"$(slurmplugindir)"' \
 	-DSFIT_SOURCE_DIR='"$(abs_top_srcdir)"'
 AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WARNING_CFLAGS) \
@@ -112,6 +113,7 @@ librelay_a_SOURCES = \
 	relay/controller/review.c relay/controller/review.h \
 	relay/controller/unreported.c \
 	relay/log.c relay/log.h \
+	relay/node/advise.c \
 	relay/node/agent.c \
 	relay/node/gpu/amd.c \
 	relay/node/gpu/choice.c relay/node/gpu/choice.h \
@@ -134,6 +136,7 @@ libspank_a_SOURCES = \
 	spank/agent.c spank/agent.h \
 	spank/attempt.c spank/attempt.h \
 	spank/cores.c spank/cores.h \
+	spank/farewell.c spank/farewell.h \
 	spank/finish.c spank/finish.h \
 	spank/gpus.c spank/gpus.h \
 	spank/limit.c spank/limit.h \
@@ -147,6 +150,7 @@ libspank_a_SOURCES = \
 
 libjob_submit_a_SOURCES = \
 	job_submit/account_limits.c job_submit/account_limits.h \
+	job_submit/advice.c job_submit/advice.h \
 	job_submit/cache/cluster.c \
 	job_submit/cache/current.c job_submit/cache/current.h \
 	job_submit/cache/history.c job_submit/cache/history.h \

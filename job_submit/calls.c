@@ -5,6 +5,7 @@
 #include "common/protocol/protocol.h"
 #include "common/record/node_report.h"
 #include "common/sizing/history_file.h"
+#include "job_submit/advice.h"
 #include "job_submit/cache/current.h"
 #include "job_submit/cache/history.h"
 #include "job_submit/cache/nodes.h"
@@ -85,6 +86,11 @@ static int answer_ending(struct exchange *call)
 static int answer_loan(struct exchange *call)
 {
 	return sfit_judge_loan(call->payload, &call->answer);
+}
+
+static int answer_advice(struct exchange *call)
+{
+	return sfit_advise_ending_job(call->payload, &call->answer);
 }
 
 static int answer_status(struct exchange *call)

@@ -17,6 +17,7 @@ static const char usage[] =
 	"\n"
 	"The plugins start the other commands. On a node:\n"
 	"       sfit-relay agent SPOOL NODE [OPTION...]\n"
+	"       sfit-relay advise REPORT STATUS\n"
 	"       sfit-relay loan JOB\n"
 	"       sfit-relay requeue JOB NODE CGROUP_ROOT more|same|MIB\n"
 	"Beside slurmctld:\n"
@@ -59,6 +60,8 @@ int main(int argc, char **argv)
 
 	if (strcmp(command, "agent") == 0 && argc >= 4)
 		return sfit_agent(argc - 2, argv + 2);
+	if (strcmp(command, "advise") == 0 && argc == 4)
+		return sfit_advise_command(argc - 2, argv + 2);
 	if (strcmp(command, "deliver") == 0 && argc == 3)
 		return deliver(argv[2]);
 	if (strcmp(command, "loan") == 0 && argc == 3)

@@ -3,6 +3,7 @@
 #pragma once
 
 // Each is given the words after its command, and returns the exit status.
+int sfit_advise_command(int count, char **arguments);
 int sfit_agent(int count, char **arguments);
 int sfit_loan_command(int count, char **arguments);
 int sfit_requeue_command(int count, char **arguments);

@@ -4,12 +4,12 @@
 #include "spank/agent.h"
 #include "spank/attempt.h"
 #include "spank/cores.h"
+#include "spank/farewell.h"
 #include "spank/finish.h"
 #include "spank/limit.h"
 #include "spank/sampler.h"
 #include "spank/slurmd.h"
 #include "spank/srun.h"
-#include "spank/summary.h"
 #include "spank/watcher.h"
 
 #include <slurm/slurm.h>
@@ -25,6 +25,7 @@ static struct sfit_spank_options options;
 static struct sfit_step step;
 static uint32_t tasks_left;
 static bool summary_asked;
+static int task_status; // of the step's last task to end
 
 // Mistakes are logged where the admin looks, and kept out of users' terminals and jobs' output.
 static void read_options(int count, char **arguments)
@@ -65,7 +66,7 @@ static void offer_options(spank_t spank)
 {
 	struct spank_option summary = {
 		.name = (char *)"sfit-summary",
-		.usage = (char *)"End a batch job's log with what it used and was given.",
+		.usage = (char *)"End the job's log, or salloc, with what it used and with advice.",
 		.cb = ask_for_summary};
 	struct spank_option sizing = {.name = (char *)"sfit-sizing",
 				      .arginfo = (char *)"off|advise|auto",
@@ -143,6 +144,8 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
 	offer_options(spank);
 	if (spank_context() == S_CTX_REMOTE)
 		begin_step(spank);
+	if (spank_context() == S_CTX_ALLOCATOR)
+		sfit_session_begins();
 	return ESPANK_SUCCESS;
 }
 
@@ -185,6 +188,7 @@ int slurm_spank_task_init(spank_t spank, int count, char **arguments)
 int slurm_spank_task_exit(spank_t spank, int count, char **arguments)
 {
 	(void)count, (void)arguments;
+	spank_get_item(spank, S_TASK_EXIT_STATUS, &task_status);
 	if (tasks_left && --tasks_left == 0)
 		sfit_sampler_tasks_ended(sfit_attempt_tasks_ended(spank));
 	return ESPANK_SUCCESS;
@@ -193,14 +197,12 @@ int slurm_spank_task_exit(spank_t spank, int count, char **arguments)
 int slurm_spank_exit(spank_t spank, int count, char **arguments)
 {
 	const struct sfit_tally *tally = sfit_sampler_stop();
-	struct sfit_text table = {0};
 
 	(void)spank, (void)count, (void)arguments;
-	if (tally && step.batch && (options.summary || summary_asked)) {
-		sfit_summary_format(tally, step.job_id, sfit_slurmd_node_name(), &table);
-		slurm_spank_log("%s", sfit_text_str(&table));
-	}
-	sfit_text_free(&table);
+	if (spank_context() == S_CTX_ALLOCATOR)
+		sfit_session_ends(&options, summary_asked);
+	if (tally && step.batch && (options.summary || summary_asked))
+		sfit_end_log(tally, step.job_id, task_status);
 	sfit_attempt_step_ends(tally);
 	if (spank_context() == S_CTX_REMOTE && sfit_slurmd_runs_extern_step() &&
 	    !sfit_sampler_has_stalled())

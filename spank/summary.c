@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/summary.h"
 
+#include <stdio.h>
+
 static void add_cell(struct sfit_text *table, double value, unsigned decimals)
 {
 	struct sfit_text number = {0};
@@ -58,28 +60,37 @@ static void add_disk(struct sfit_text *table, const struct sfit_node_report *rep
 	}
 }
 
-void sfit_summary_format(const struct sfit_tally *tally, uint32_t job_id, const char *node_name,
-			 struct sfit_text *table)
+// Steps that Slurm is still killing have been sampled up to now, so treat them as ended.
+void sfit_summary_report(const struct sfit_tally *tally, uint32_t job_id, const char *node_name,
+			 struct sfit_node_report *report)
 {
 	struct sfit_tally so_far = *tally;
-	struct sfit_node_report report;
 
-	// Steps that Slurm is still killing have been sampled up to now, so treat them as ended.
 	so_far.open_steps = 0;
-	sfit_node_report_init(&report);
-	sfit_tally_report(&so_far, &report);
+	sfit_node_report_init(report);
+	report->job_id = job_id;
+	snprintf(report->node, sizeof(report->node), "%s", node_name);
+	sfit_tally_report(&so_far, report);
+	report->ended = report->began + report->steps_time;
+}
 
-	sfit_text_printf(table, "\nJob %u on node %s\n  %-24s %10s %10s %10s", job_id, node_name,
-			 "", "Usage", "Request", "Allocated");
-	add_usage(table, "CPUs", report.cputime / report.runtime, 2);
-	add_allocation(table, report.cpus, tally->cpuset_threads);
-	add_usage(table, memory_label(report.accuracy), ceil(report.need / SFIT_MIB), 0);
-	add_allocation(table, ceil(report.limit / SFIT_MIB), ceil(tally->last.limit / SFIT_MIB));
-	add_usage(table, "With file cache (MiB)", ceil(report.peak / SFIT_MIB), 0);
-	add_gpus(table, &report);
-	add_usage(table, "Wall time (s)", report.runtime, 1);
-	add_disk(table, &report);
-	if (report.oom > 0)
-		add_usage(table, "Killed for memory", report.oom, 0);
-	sfit_text_printf(table, "\nFor all of the job's nodes, and for advice: sfit %u", job_id);
+void sfit_summary_format(const struct sfit_tally *tally, const struct sfit_node_report *report,
+			 const char *advice, struct sfit_text *table)
+{
+	sfit_text_printf(table, "\nJob %u on node %s\n  %-24s %10s %10s %10s", report->job_id,
+			 report->node, "", "Usage", "Request", "Allocated");
+	add_usage(table, "CPUs", report->cputime / report->runtime, 2);
+	add_allocation(table, report->cpus, tally->cpuset_threads);
+	add_usage(table, memory_label(report->accuracy), ceil(report->need / SFIT_MIB), 0);
+	add_allocation(table, ceil(report->limit / SFIT_MIB), ceil(tally->last.limit / SFIT_MIB));
+	add_usage(table, "With file cache (MiB)", ceil(report->peak / SFIT_MIB), 0);
+	add_gpus(table, report);
+	add_usage(table, "Wall time (s)", report->runtime, 1);
+	add_disk(table, report);
+	if (report->oom > 0)
+		add_usage(table, "Killed for memory", report->oom, 0);
+	if (*advice)
+		sfit_text_printf(table, "\nNext time, ask for: %s", advice);
+	sfit_text_printf(table, "\nFor all of the job's nodes, and for advice: sfit %u",
+			 report->job_id);
 }

@@ -13,7 +13,7 @@
 #define LARGEST_MARGIN 1000 // percent
 
 enum { NAME = UCHAR_MAX + 1, SORT, JSON, CSV, SUMMARY, BY, KIND, KINDS, AS, MARGIN, ME, NO_HEADER };
-enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST };
+enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST, WAIT };
 enum { REPORT = SFIT_COMMAND_REPORT, TOP = SFIT_COMMAND_TOP, BOTH = REPORT | TOP };
 enum { REPLAY = SFIT_COMMAND_REPLAY, ALL = BOTH | REPLAY };
 
@@ -31,6 +31,7 @@ static const struct flag {
 	{BY, TOP, "by", "LIST", "user (default), account, partition, name, kind, qos, day"},
 	{'n', TOP, "limit", "N", "show N rows, or all with 0; a table shows 20"},
 	{'j', REPORT, "jobs", "LIST", "these jobs, like the arguments"},
+	{WAIT, REPORT, "wait", NULL, "wait up to 10 s for the records of jobs that are ending"},
 	{'u', ALL, "user", "LIST", "jobs of these users"},
 	{'u', ALL, "uid", "LIST", NULL},
 	{ME, ALL, "me", NULL, "your own jobs"},
@@ -215,6 +216,7 @@ static bool take(struct sfit_report_options *options, enum sfit_report_command c
 		options->all_users |= key == 'a';
 		options->only_summary |= key == SUMMARY;
 		options->lists_jobs |= key == LIST;
+		options->waits |= key == WAIT;
 		options->help |= key == 'h';
 		return true;
 	}

@@ -30,6 +30,7 @@ struct sfit_report_options {
 	bool help;
 
 	struct sfit_strings jobs; // only for the report
+	bool waits;		  // for the records of those jobs
 	bool only_summary;
 	bool kinds;
 	enum sfit_workflow as;

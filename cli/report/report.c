@@ -5,10 +5,14 @@
 #include "cli/report/json.h"
 #include "cli/report/kinds.h"
 #include "cli/report/named.h"
+#include "common/util/clock.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#define RECORD_WAIT_MS 10000
+#define RECORD_POLL_MS 250
 
 enum layout {
 	LAYOUT_TABLE,
@@ -84,6 +88,28 @@ static bool needs_column(const struct report *report, const char *start)
 	return false;
 }
 
+static bool lacks_a_record(const struct report *report)
+{
+	for (size_t i = 0; i < report->jobs.count; i++)
+		if (!report->jobs.job[i]->end || sfit_record_is_due(report->jobs.job[i]))
+			return true;
+	return report->jobs.count < report->named.count;
+}
+
+static bool fetch_named(struct report *report)
+{
+	const int64_t deadline = sfit_clock_ms() + (report->options.waits ? RECORD_WAIT_MS : 0);
+
+	while (sfit_named_select(&report->named, &report->jobs, report->site.accounting,
+				 &report->options.filter, &report->why)) {
+		if (!sfit_clock_until(deadline) || !lacks_a_record(report))
+			return true;
+		report->jobs.count = 0;
+		sfit_clock_pause(RECORD_POLL_MS);
+	}
+	return false;
+}
+
 static bool fetch(struct report *report)
 {
 	const struct sfit_filter *filter = &report->options.filter;
@@ -94,8 +120,7 @@ static bool fetch(struct report *report)
 	if (!accounting)
 		return false;
 	if (report->named.count)
-		return sfit_named_select(&report->named, &report->jobs, accounting, filter,
-					 &report->why);
+		return fetch_named(report);
 
 	const struct sfit_visitor visitor = {.visit = sfit_jobs_add_copy, .context = &report->jobs};
 	const bool ok = sfit_visit_jobs(accounting, filter,

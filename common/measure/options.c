@@ -61,9 +61,12 @@ static const char *take(const char *argument, struct sfit_spank_options *options
 									: "0.1 to 60 seconds";
 	if ((value = value_of(argument, "wait")))
 		return take_seconds(value, 0, 30, &options->wait) ? NULL : "0 to 30 seconds";
-	if ((value = value_of(argument, "summary")))
-		return take_yes_or_no(*value ? value : "yes", &options->summary) ? NULL
-										 : "yes or no";
+	if ((value = value_of(argument, "summary"))) {
+		if (!take_yes_or_no(*value ? value : "yes", &options->summary))
+			return "yes or no";
+		options->session_summary = options->summary;
+		return NULL;
+	}
 	if ((value = value_of(argument, "scratch")))
 		return take_pattern(value, &options->scratch)
 			       ? NULL
@@ -82,7 +85,7 @@ bool sfit_spank_options_parse(int count, char *const *arguments, struct sfit_spa
 	bool ok = true;
 
 	*options = (struct sfit_spank_options){
-		.interval = 2, .wait = 3, .cgroup_root = "/sys/fs/cgroup"};
+		.interval = 2, .wait = 3, .session_summary = true, .cgroup_root = "/sys/fs/cgroup"};
 	for (int i = 0; i < count; i++) {
 		const char *expected = take(arguments[i], options);
 

@@ -8,6 +8,7 @@ struct sfit_spank_options {
 	double interval;	 // seconds between samples
 	double wait;		 // seconds for which a job's end waits for its report to be sent
 	bool summary;		 // ends every batch job's log with a table
+	bool session_summary;	 // leaving salloc prints the job's page; true unless summary=no
 	const char *cgroup_root; // points into the arguments
 	const char *scratch;	 // likewise, or NULL: the pattern of a job's scratch directory
 };

@@ -198,6 +198,32 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 	return NULL;
 }
 
+bool sfit_estimate_higher(const struct sfit_comparison *comparison,
+			  const struct sfit_resource *resource, struct sfit_lowered *higher)
+{
+	const double unit = resource->is_time ? 60 : 1;
+	struct sfit_demand demand =
+		sfit_demand_for(resource->is_time ? SFIT_OF_TIME : SFIT_OF_MEMORY,
+				(double)resource->value * unit, resource->parts);
+
+	if (resource->field == SFIT_NO_FIELD)
+		return false;
+	for (size_t i = 0; i < comparison->count; i++)
+		sfit_demand_add(&demand, use_of(comparison, &comparison->runs[i], resource));
+
+	const struct sfit_estimate estimate = sfit_estimate(&demand, &sfit_for_report);
+
+	if (estimate.fit < SFIT_TIGHT || !isfinite(estimate.enough))
+		return false;
+	*higher = (struct sfit_lowered){
+		.field = resource->field,
+		.asked = resource->value,
+		.value = (int64_t)ceil(
+			fmax(estimate.enough / unit, least_for_steps(comparison, resource))),
+		.highest_worthwhile = resource->value - 1};
+	return true;
+}
+
 static bool are_equal(const char *a, const char *b)
 {
 	return a && b ? strcmp(a, b) == 0 : a == b;

@@ -168,3 +168,24 @@ void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
 	if (mem.value || time.value)
 		say_excess(job->kind_name, &mem, &time, line);
 }
+
+void sfit_hint_at_end(const struct sfit_accepted_job *job, const struct sfit_past_kind *kind,
+		      struct sfit_text *options)
+{
+	const struct sfit_comparison comparison = sfit_compare_with_history(job, kind);
+	const struct sfit_resource *resources[] = {&comparison.mem, &comparison.time};
+	struct sfit_request request = *job->request;
+
+	for (size_t i = 0; i < SFIT_COUNT(resources); i++) {
+		struct sfit_lowered next;
+
+		if (!sfit_estimate_higher(&comparison, resources[i], &next))
+			sfit_estimate_lower(&comparison, resources[i], &sfit_for_report, &next);
+		if (job->policy)
+			sfit_fit_lower(job, &request, false, &next);
+		if (next.value)
+			sfit_text_printf(options, "%s%s=%s", options->length ? " " : "",
+					 sfit_fields[next.field].option,
+					 sfit_field_format(next.field, next.value).text);
+	}
+}

@@ -25,3 +25,8 @@ struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submi
 // number of threads may call this at once.
 void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
 	       struct sfit_text *line);
+
+// Adds sbatch's options for the next run of a job that is ending, if any is to change. `kind` has
+// that run too. The job's policy may be NULL.
+void sfit_hint_at_end(const struct sfit_accepted_job *job, const struct sfit_past_kind *kind,
+		      struct sfit_text *options);

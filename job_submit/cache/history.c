@@ -67,6 +67,22 @@ void sfit_history_release(const struct sfit_past_kind *past)
 		pthread_rwlock_unlock(&lock);
 }
 
+bool sfit_history_copy(uint32_t uid, const struct sfit_kind *kind, struct sfit_history *copy,
+		       struct sfit_kind_key key)
+{
+	if (pthread_rwlock_tryrdlock(&lock) != 0)
+		return false;
+
+	const struct sfit_past_kind *past =
+		*kind->name ? sfit_history_find(&history, sfit_kind_key(uid, kind)) : NULL;
+	bool is_whole = true;
+
+	for (size_t i = 0; past && i < past->count; i++)
+		is_whole &= sfit_history_add(copy, key, &past->runs[i]);
+	pthread_rwlock_unlock(&lock);
+	return is_whole;
+}
+
 void sfit_history_status(struct sfit_text *out)
 {
 	sfit_text_printf(out, " kinds=%zu runs=%zu", (size_t)kind_count, (size_t)run_count);

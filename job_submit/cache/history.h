@@ -14,5 +14,10 @@ struct sfit_past_kind *sfit_history_hold(uint32_t uid, const struct sfit_kind *k
 // Takes NULL.
 void sfit_history_release(const struct sfit_past_kind *past);
 
+// Adds the kind's runs to another history, under `key`. False while runs are being added here, or
+// if memory ran out.
+bool sfit_history_copy(uint32_t uid, const struct sfit_kind *kind, struct sfit_history *copy,
+		       struct sfit_kind_key key);
+
 // Adds " kinds=N runs=N".
 void sfit_history_status(struct sfit_text *out);

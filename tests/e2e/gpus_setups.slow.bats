@@ -226,6 +226,7 @@ END
 		echo 3600000000 >"$device/hwmon/hwmon7/power1_average"
 		echo active >"$device/power/runtime_status"
 	done
+	echo 0x740c >/sys/class/drm/renderD129/device/device
 	echo suspended >/sys/class/drm/renderD130/device/power/runtime_status
 	regres gpu:mi210:3 <<<'Name=gpu Type=mi210 File=/dev/dri/renderD[128-130]'
 	one=$(start -w n1 --gres=gpu:1 "${waits[@]}")
@@ -234,6 +235,8 @@ END
 	equal "$(gpus_of "$one") $(gpus_of "$two")" "n1:0=28 n1:1=29 n1:2=0"
 	contains "$(record_of "$one")" " g0.0=28.0%/0%/128M/65536M/"
 	between "$(word "$(record_of "$one")" gpu_energy)" 8 40
+	# The die of an MI250 reports the power of both dies, or none.
+	equal "$(word "$(record_of "$two")" gpu_energy)" ""
 }
 
 @test "doctor notices a node without GPUs" {

@@ -63,6 +63,7 @@ TEST(threads_are_counted_by_core)
 TEST(the_summary_shows_what_is_unknown_as_such)
 {
 	struct sfit_text table = {0};
+	struct sfit_node_report report;
 	struct sfit_tally tally;
 
 	sfit_tally_init(&tally, (struct sfit_moment){0, 0});
@@ -72,7 +73,8 @@ TEST(the_summary_shows_what_is_unknown_as_such)
 	tally.limit = 700 * MIB;
 	tally.memory.polled = 442.5 * MIB;
 	tally.oom = 2;
-	sfit_summary_format(&tally, 7, "n1", &table);
+	sfit_summary_report(&tally, 7, "n1", &report);
+	sfit_summary_format(&tally, &report, "--mem=1400M", &table);
 	assert_string_equal(table.data,
 			    "\nJob 7 on node n1\n"
 			    "                                Usage    Request  Allocated\n"
@@ -81,6 +83,7 @@ TEST(the_summary_shows_what_is_unknown_as_such)
 			    "  With file cache (MiB)             -\n"
 			    "  Wall time (s)                  12.3\n"
 			    "  Killed for memory                 2\n"
+			    "Next time, ask for: --mem=1400M\n"
 			    "For all of the job's nodes, and for advice: sfit 7");
 	sfit_text_free(&table);
 }

@@ -405,6 +405,7 @@ check_PROGRAMS = \
 	tests/unit/scarcity_test \
 	tests/unit/spank_test \
 	tests/unit/spool_test \
+	tests/unit/step_test \
 	tests/unit/units_test \
 	tests/unit/update_test \
 	tests/unit/workflows_test

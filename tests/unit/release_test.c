@@ -82,7 +82,7 @@ static void expect_readable(struct sfit_text *line, const char *version, size_t 
 	sfit_text_free(line);
 }
 
-// Every member of a tally but its curves is a double. Each gets twelve digits, unless it is
+// Every member of a tally but its curves and steps is a double. Each gets twelve digits, unless it is
 // bounded by what it means.
 static struct sfit_tally largest_tally(void)
 {
@@ -99,6 +99,8 @@ static struct sfit_tally largest_tally(void)
 	tally.gpus_measured = tally.gpus_unused = tally.busiest = UINT16_MAX;
 	tally.steps = tally.owner = tally.tasks = tally.threads = tally.node_oom = UINT32_MAX;
 	tally.scratch_floor = tally.evicted = 1;
+	tally.step_cpus = tally.open_oom = UINT16_MAX;
+	tally.step_list.count = 0; // steps take only the room that is left
 	tally.memory.ceiling = NAN; // only where the kernel's peak is not
 	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)

@@ -18,7 +18,7 @@ AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WARNING_CFLAGS
 # One library for each folder. The linker takes from a library only the files that are used.
 
 # In link order: a library uses only those after it.
-COMMON_LIBS = liblending.a libprotocol.a libsizing.a libmeasure.a librecord.a libpolicy.a libutil.a
+COMMON_LIBS = liblending.a libsizing.a libmeasure.a libprotocol.a librecord.a libpolicy.a libutil.a
 noinst_LIBRARIES = libcli.a librelay.a libspank.a libjob_submit.a libclient.a $(COMMON_LIBS)
 
 libcli_a_SOURCES = \
@@ -29,9 +29,8 @@ libcli_a_SOURCES = \
 	cli/doctor/checks.h \
 	cli/doctor/controller.c \
 	cli/doctor/database.c \
-	cli/doctor/diagnosis.c cli/doctor/diagnosis.h \
+	cli/doctor/diagnosis.c \
 	cli/doctor/doctor.c \
-	cli/doctor/gpus.c \
 	cli/doctor/nodes.c \
 	cli/doctor/plugins.c \
 	cli/doctor/policy.c \
@@ -48,7 +47,6 @@ libcli_a_SOURCES = \
 	cli/output/terminal.c cli/output/terminal.h \
 	cli/policy/accounts.c cli/policy/accounts.h \
 	cli/policy/check.c \
-	cli/policy/cluster.c cli/policy/cluster.h \
 	cli/policy/compare.c cli/policy/compare.h \
 	cli/policy/init.c \
 	cli/policy/lending.c cli/policy/lending.h \
@@ -305,7 +303,6 @@ libpolicy_a_SOURCES = \
 
 libutil_a_SOURCES = \
 	common/util/clock.h \
-	common/util/digest.h \
 	common/util/file.c common/util/file.h \
 	common/util/hash.h \
 	common/util/line.c common/util/line.h \

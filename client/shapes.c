@@ -2,7 +2,6 @@
 #include "client/shapes.h"
 
 #include "common/policy/job/pattern.h"
-#include "common/policy/job/pool.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,7 +43,7 @@ static const char *key_of(const node_info_t *node, struct sfit_pool *pool)
 {
 	// Where slurm.conf counts a core as one CPU, its threads are not allocated separately.
 	bool has_threads = node->cpus != node->sockets * node->cores;
-	struct sfit_text key = {0}, gpus = {0};
+	sfit_auto_text key = {0}, gpus = {0};
 
 	for (const char *at = node->gres; at && *at; at += *at == ',') {
 		size_t length = strcspn(at, ",(");
@@ -63,7 +62,6 @@ static const char *key_of(const node_info_t *node, struct sfit_pool *pool)
 				 : 1);
 	sfit_add_item(&key, "gpus", gpus.data);
 	pool->failed |= gpus.failed;
-	sfit_text_free(&gpus);
 	return sfit_pool_take(pool, &key);
 }
 
@@ -113,7 +111,7 @@ static bool is_unusable(const node_info_t *node)
 static size_t add_shape(const node_info_msg_t *nodes, const struct keyed_node *first, size_t left,
 			struct sfit_node_shapes *shapes)
 {
-	struct sfit_text features = {0}, names = {0}, unusable = {0};
+	sfit_auto_text features = {0}, names = {0}, unusable = {0};
 	size_t count = 0;
 
 	for (; count < left && strcmp(first[count].key, first->key) == 0; count++) {
@@ -136,9 +134,6 @@ static size_t add_shape(const node_info_msg_t *nodes, const struct keyed_node *f
 	sfit_text_add(&shapes->lines, "\n");
 	shapes->lines.failed |= features.failed || names.failed || unusable.failed;
 	shapes->shape_count++;
-	sfit_text_free(&features);
-	sfit_text_free(&names);
-	sfit_text_free(&unusable);
 	return count;
 }
 

@@ -10,7 +10,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#define WARNING_SLACK 60 // seconds by which Slurm may send the signal of --signal early
 #define NEXTFLOWS_WARN_TIME 30
 
 const struct sfit_state sfit_states[] = {
@@ -159,8 +158,8 @@ static bool failed_at_warning(const slurmdb_job_rec_t *row, const struct sfit_ru
 		return false;
 	// The SubmitLine of a job from before this release may lack the option.
 	if (signal == SIGUSR1 || signal == SIGUSR2)
-		return left <= fmax(run->warning_lead, NEXTFLOWS_WARN_TIME + WARNING_SLACK);
-	return run->warning_lead && left <= run->warning_lead && row->elapsed >= WARNING_SLACK;
+		return left <= fmax(run->warning_lead, NEXTFLOWS_WARN_TIME + SFIT_WARNING_SLACK);
+	return run->warning_lead && left <= run->warning_lead && row->elapsed >= SFIT_WARNING_SLACK;
 }
 
 static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_submit_line *line,
@@ -205,8 +204,6 @@ static void read_request(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 	run->cpus = tres_count(resources_of(row), SFIT_TRES_ID_CPU);
 	run->nodes = tres_count(resources_of(row), SFIT_TRES_ID_NODE);
 	run->gpus = tres_count(resources_of(row), gpu->count);
-	run->warning_lead = sfit_submit_line_warn_time(row->submit_line);
-	run->warning_lead += run->warning_lead ? WARNING_SLACK : 0;
 	if (row->timelimit == INFINITE)
 		run->time_limit = INFINITY;
 	else if (row->timelimit != NO_VAL)
@@ -280,9 +277,8 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		sfit_must_be_told_nothing(&job->kind, job->comment, row->submit_line);
 	job->run.cpus_asked = row->req_cpus;
 	job->run.is_interactive = strcmp(line.program, "sbatch") != 0;
-	job->run.is_shell = line.is_shell || job->kind.is_session || job->kind.is_worker;
-	job->run.is_worker = job->kind.is_worker;
-	job->run.is_dask = job->kind.is_dask;
+	job->run.is_shell = line.is_shell;
+	sfit_run_take_kind(&job->run, &job->kind, row->submit_line);
 	job->run.outcome = outcome_of(row, job);
 	job->run.was_stopped =
 		job->run.outcome != SFIT_COMPLETED && was_stopped(row->state & JOB_STATE_BASE);

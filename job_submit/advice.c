@@ -3,78 +3,164 @@
 
 #include "common/policy/request/desc.h"
 #include "common/protocol/protocol.h"
+#include "common/record/merge.h"
+#include "common/sizing/ending.h"
 #include "common/sizing/fit.h"
-#include "common/sizing/history_file.h"
-#include "common/sizing/plan.h"
 #include "job_submit/cache/current.h"
 #include "job_submit/cache/history.h"
+#include "job_submit/cache/nodes.h"
 #include "job_submit/environment.h"
 #include "job_submit/facts.h"
 #include "job_submit/update.h"
 
-#include <stdlib.h>
+#define MOST_LIVE_BYTES (128 << 10) // of an owner's running jobs; slurmctld holds its locks
 
-// The key under which the node sends its run, and under which the earlier ones join it.
-static const struct sfit_kind_key no_key;
-
-// False while the history is being written to.
-static bool advise(const struct sfit_policy *policy, struct sfit_request *request, uint32_t owner,
-		   const char *submit_line, struct sfit_history *runs, struct sfit_text *answer)
+// The history has no job that still runs, and the live table has no kinds. So the need is raised to
+// that of any running job of the owner with the same limit and CPUs. False if they are too many.
+static bool cover_running_jobs(uint32_t owner, struct sfit_node_report *report)
 {
-	struct sfit_verdict verdict = {.job = request->job};
+	const struct sfit_search search = {.last_job = UINT32_MAX, .owner = owner};
+	struct sfit_text lines = {0};
+	const bool is_whole = !sfit_live_table_list(&sfit_live_table, &search, sfit_clock_ms(), 0,
+						    MOST_LIVE_BYTES, &lines) &&
+			      !lines.failed;
 
-	if (policy)
-		sfit_decide(policy, request, &verdict);
+	for (struct sfit_span rest = {sfit_text_str(&lines), lines.length};
+	     is_whole && rest.length;) {
+		const struct sfit_span line = sfit_span_cut(&rest, '\n');
+		struct sfit_node_report other;
 
-	const struct sfit_kind kind = sfit_kind_to_size(&verdict.job, submit_line, &(bool){false});
-	const struct sfit_accepted_job job = {policy, request, &verdict, kind.name, time(NULL)};
-
-	sfit_history_find(runs, no_key)->runs[0].setup =
-		sfit_compare_with_history(&job, NULL).setup;
-
-	const bool has_history = sfit_history_copy(owner, &kind, runs, no_key);
-
-	if (has_history)
-		sfit_hint_at_end(&job, sfit_history_find(runs, no_key), answer);
-	sfit_verdict_free(&verdict);
-	return has_history;
+		if (sfit_node_report_parse(line.start, line.length, &other, NULL) == SFIT_LINE_OK &&
+		    other.job_id != report->job_id && other.limit == report->limit &&
+		    other.cpus == report->cpus) {
+			report->need = fmax(report->need, other.need);
+			report->step_mem = fmax(report->step_mem, other.step_mem);
+		}
+	}
+	sfit_text_free(&lines);
+	return is_whole;
 }
 
-int sfit_advise_ending_job(const char *question, struct sfit_text *answer)
+// Takes each node of the job to be like the one that reports. False if memory ran out.
+static bool take_report(const struct sfit_node_report *report, struct sfit_run *run)
 {
-	char *line;
-	void *job_record = find_job_record((uint32_t)strtoul(question, &line, 10));
+	struct sfit_merge *merge = sfit_merge_new(
+		&(struct sfit_allocation){.node_names = (const char *[]){report->node},
+					  .node_count = 1,
+					  .cpus = report->cpus,
+					  .memory = NAN,
+					  .start = report->began,
+					  .end = report->ended});
+	struct sfit_record record = {0};
+	const bool ok = merge && sfit_merge_add(merge, report) && sfit_merge_finish(merge, &record);
+
+	// The limit tells what the job could use, whatever sfit has reserved for it.
+	record.asked = record.given = NAN;
+	run->mem_allocated = record.limit * run->nodes;
+	if (ok)
+		sfit_run_take_record(run, &record);
+	sfit_record_free(&record);
+	sfit_merge_free(merge);
+	return ok;
+}
+
+// What accounting would say of the run, as far as advice on memory and time depends on that.
+static struct sfit_run run_of(const struct sfit_advice_question *question,
+			      const job_desc_msg_t *desc, const struct sfit_kind *kind)
+{
+	struct sfit_run run = sfit_run_unknown();
+
+	run.source = SFIT_SOURCE_SFIT;
+	run.outcome = question->is_cancelled && kind->is_worker
+			      ? SFIT_COMPLETED
+			      : (enum sfit_outcome)question->outcome;
+	run.nodes = (unsigned)question->nodes;
+	run.cpus = run.cpus_asked = (unsigned)question->cpus;
+	run.time_limit = desc->time_limit < NO_VAL ? 60.0 * desc->time_limit : INFINITY;
+	sfit_run_take_kind(&run, kind, desc->submit_line);
+	return run;
+}
+
+static bool has_run_before(const struct sfit_past_kind *kind, int64_t time)
+{
+	return kind && kind->runs[0].end <= time;
+}
+
+static int advise(const struct sfit_accepted_job *job, const struct sfit_kind *kind,
+		  const job_desc_msg_t *desc, struct sfit_advice_question *question,
+		  struct sfit_text *answer)
+{
+	const struct sfit_kind_key key = {0};
+	struct sfit_run run = run_of(question, desc, kind);
 	struct sfit_history runs = {0};
+	const bool sees_all_nodes =
+		run.nodes == 1 && cover_running_jobs(desc->user_id, &question->report);
+	const bool ok = take_report(&question->report, &run) &&
+			sfit_history_copy(desc->user_id, kind, &runs, key);
+	struct sfit_past_run past = sfit_past_run_of(&run, "");
+
+	past.job_id = question->report.job_id;
+	past.end = (uint32_t)job->now;
+	past.setup = sfit_compare_with_history(job, NULL).setup;
+	if (!sees_all_nodes)
+		past.flags |= SFIT_PAST_KEEPS_MEM;
+	// A task says little about the others. Only an earlier job shows a whole array.
+	if (question->array_submitted > 0 &&
+	    !has_run_before(sfit_history_find(&runs, key), question->array_submitted))
+		past.flags |= SFIT_PAST_KEEPS_MEM | SFIT_PAST_KEEPS_TIME;
+	if (ok && sfit_history_add(&runs, key, &past))
+		sfit_hint_at_end(job, sfit_history_find(&runs, key), answer);
+	sfit_history_free(&runs);
+	return ok ? SFIT_ANSWER_STORED : SFIT_ANSWER_ASK_AGAIN;
+}
+
+// The advice is for the owner's request, not for what sfit has made of it.
+static void restore_request(const job_desc_msg_t *copy, struct sfit_job *job)
+{
+	struct sfit_plan plan;
+
+	if (!sfit_plan_parse(sfit_environment_get(copy, SFIT_PLAN_VARIABLE), &plan) ||
+	    !(plan.asked > 0) || !sfit_is_memory_option(plan.option))
+		return;
+	job->has &= ~SFIT_MEMORY_FAMILY;
+	sfit_job_set(job, sfit_field_of_option(plan.option), (int64_t)plan.asked);
+}
+
+int sfit_advise_ending_job(const char *line, struct sfit_text *answer)
+{
+	struct sfit_advice_question question;
+	void *job_record = sfit_advice_question_parse(line, &question)
+				   ? find_job_record(question.report.job_id)
+				   : NULL;
+
+	if (!job_record)
+		return SFIT_ANSWER_UNREADABLE;
+
+	const struct sfit_current *current = sfit_current_hold();
+	const struct sfit_policy *policy = current->loaded ? current->loaded->policy : NULL;
+	job_desc_msg_t requested, *copy = sfit_job_copy(job_record, &requested);
+	struct sfit_request request = {.cluster = current->cluster};
+	struct sfit_facts facts = {.uid = requested.user_id};
+	struct sfit_verdict verdict = {0};
 	int code = SFIT_ANSWER_UNREADABLE;
 
-	if (job_record && *line && sfit_history_read_line(line + 1, &runs) &&
-	    sfit_history_find(&runs, no_key)) {
-		const struct sfit_current *current = sfit_current_hold();
-		const struct sfit_policy *policy = current->loaded ? current->loaded->policy : NULL;
-		job_desc_msg_t requested, *copy = sfit_job_copy(job_record, &requested);
-		struct sfit_request request = {.cluster = current->cluster};
-		struct sfit_facts facts = {.uid = requested.user_id};
-		struct sfit_plan plan;
+	if (sfit_job_from_desc(&requested, &request.job, &facts.pool, NULL)) {
+		const struct sfit_kind kind =
+			sfit_kind_to_size(&request.job, copy->submit_line, &(bool){false});
 
-		if (sfit_job_from_desc(&requested, &request.job, &facts.pool, NULL)) {
-			// The advice is for the owner's request, not for what sfit has made of it.
-			if (sfit_plan_parse(sfit_environment_get(copy, SFIT_PLAN_VARIABLE),
-					    &plan) &&
-			    plan.asked > 0 && sfit_is_memory_option(plan.option)) {
-				request.job.has &= ~SFIT_MEMORY_FAMILY;
-				sfit_job_set(&request.job, sfit_field_of_option(plan.option),
-					     (int64_t)plan.asked);
-			}
-			if (policy)
-				sfit_add_facts(&facts, &request, policy);
-			code = advise(policy, &request, facts.uid, copy->submit_line, &runs, answer)
-				       ? SFIT_ANSWER_STORED
-				       : SFIT_ANSWER_ASK_AGAIN;
+		restore_request(copy, &request.job);
+		verdict.job = request.job;
+		if (policy) {
+			sfit_add_facts(&facts, &request, policy);
+			sfit_decide(policy, &request, &verdict);
 		}
-		sfit_facts_free(&facts);
-		sfit_job_copy_free(copy);
-		sfit_current_release();
+		code = advise(&(struct sfit_accepted_job){policy, &request, &verdict, kind.name,
+							  time(NULL)},
+			      &kind, copy, &question, answer);
 	}
-	sfit_history_free(&runs);
+	sfit_verdict_free(&verdict);
+	sfit_facts_free(&facts);
+	sfit_job_copy_free(copy);
+	sfit_current_release();
 	return code;
 }

@@ -24,6 +24,8 @@ void sfit_end_log(const struct sfit_tally *tally, uint32_t job_id, int script_st
 	struct sfit_node_report report;
 
 	sfit_summary_report(tally, job_id, sfit_slurmd_node_name(), &report);
+	report.curves.length = 0;
+	report.step_list.count = 0;
 	sfit_node_report_format(&report, &line);
 	sfit_spawn_and_wait((const char *[]){SFIT_RELAY_PATH, "advise", sfit_text_str(&line),
 					     script_status ? "1" : "0", NULL},

@@ -108,6 +108,8 @@ static bool fetch_named(struct report *report)
 			return true;
 		report->jobs.count = 0;
 		sfit_clock_pause(RECORD_POLL_MS);
+		// Until its transaction ends, a connection sees the same snapshot of the database.
+		sfit_database_commit(&report->site.accounting->database, false);
 	}
 	return false;
 }

@@ -27,8 +27,7 @@ enum sfit_payload_field {
 	/* See common/sizing/ending.h. */                                                          \
 	X(ending, "sfit-ending1", NODE, NAME)                                                      \
 	X(loan, "sfit-loan1", NODE, NAME)                                                          \
-	/* "JOBID LINE", with the history's line for the run of a job that is ending. Answered     \
-	   with sbatch's options for the next run, if any is to change. */                         \
+	/* See sfit_advice_question there. Answered with sbatch's options for the next run. */     \
 	X(advice, "sfit-advice1", NODE, NAME)                                                      \
 	/* Answered with the key=value words that client/controller.h lists. */                    \
 	X(status, "sfit-status1", ANYONE, NAME)                                                    \

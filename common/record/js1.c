@@ -84,6 +84,9 @@ static bool add_packed(const json_t *job, struct sfit_text *comment)
 	return true;
 }
 
+// A key of the job's object that only sfit reads, in MiB. Advice without it could stop steps.
+#define STEP_MEM "sfit_step_mem"
+
 bool sfit_js1_format(const struct sfit_record *record, const char *const *node_names, unsigned gpus,
 		     double wall, struct sfit_text *comment)
 {
@@ -100,6 +103,9 @@ bool sfit_js1_format(const struct sfit_record *record, const char *const *node_n
 	for (size_t i = 0; ok && i < record->gpu_count; i++)
 		ok = add_gpu(json_object_get(nodes, node_names[record->gpu_list[i].node]),
 			     &record->gpu_list[i]);
+	if (ok && is_figure(record->step_mem))
+		ok = !json_object_set_new(job, STEP_MEM,
+					  json_integer((json_int_t)record->step_mem));
 	sfit_text_add(comment, SFIT_JS1_PREFIX);
 	if (wall == 0)
 		sfit_text_add(comment, "Short");
@@ -233,6 +239,7 @@ static bool take_job(const json_t *job, struct sfit_record *record, struct sfit_
 	record->node_count = count;
 	record->nodes_reported = (double)count;
 	record->runtime = figure(job, "total_time");
+	record->step_mem = figure(job, STEP_MEM);
 	return (ok && sfit_record_summarise(record)) || sfit_fail(why, "out of memory");
 }
 

@@ -123,3 +123,38 @@ bool sfit_loan_answer_parse(const char *line, struct sfit_loan_answer *answer)
 	return sfit_line_parse(&syntax, (struct sfit_span){line, strcspn(line, "\n")}, answer,
 			       NULL) == SFIT_LINE_OK;
 }
+
+static const struct sfit_key question_keys[] = {
+	SFIT_KEY(struct sfit_advice_question, outcome),
+	SFIT_KEY(struct sfit_advice_question, is_cancelled),
+	SFIT_KEY(struct sfit_advice_question, array_submitted),
+	SFIT_KEY(struct sfit_advice_question, nodes),
+	SFIT_KEY_AS("all_cpus", struct sfit_advice_question, cpus, 0),
+	{0},
+};
+
+// The line is a node report with more words, which the reader of reports skips.
+void sfit_advice_question_format(const struct sfit_advice_question *question,
+				 struct sfit_text *line)
+{
+	sfit_node_report_format(&question->report, line);
+	sfit_keys_add(line, question_keys, question);
+}
+
+static bool take_question(struct sfit_span key, struct sfit_span value, void *question)
+{
+	return sfit_keys_parse(question_keys, key, value, question);
+}
+
+bool sfit_advice_question_parse(const char *line, struct sfit_advice_question *question)
+{
+	static const struct sfit_syntax syntax = {SFIT_NODE_REPORT_PREFIX, MAX_LENGTH,
+						  take_question};
+	const size_t length = strnlen(line, MAX_LENGTH + 1);
+
+	sfit_keys_clear(question_keys, question);
+	return sfit_node_report_parse(line, length, &question->report, NULL) == SFIT_LINE_OK &&
+	       sfit_line_parse(&syntax, (struct sfit_span){line, length}, question, NULL) ==
+		       SFIT_LINE_OK &&
+	       is_within(question->nodes, 1) && is_within(question->cpus, 1);
+}

@@ -2,6 +2,7 @@
 // What a node tells the controller of an attempt that is ending, and the controller's answer.
 #pragma once
 
+#include "common/record/node_report.h"
 #include "common/util/span.h"
 #include "common/sizing/plan.h"
 
@@ -58,3 +59,16 @@ struct sfit_loan_answer {
 
 void sfit_loan_answer_format(const struct sfit_loan_answer *answer, struct sfit_text *line);
 bool sfit_loan_answer_parse(const char *line, struct sfit_loan_answer *answer);
+
+// The payload of the call `advice`, which a node makes for the summary in a batch job's log.
+struct sfit_advice_question {
+	int64_t outcome; // an sfit_outcome
+	bool is_cancelled;
+	int64_t array_submitted; // Unix time; -1 unless the job is a task of an array
+	int64_t nodes, cpus;
+	struct sfit_node_report report; // of that node, so far
+};
+
+void sfit_advice_question_format(const struct sfit_advice_question *question,
+				 struct sfit_text *line);
+bool sfit_advice_question_parse(const char *line, struct sfit_advice_question *question);

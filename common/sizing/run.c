@@ -2,6 +2,8 @@
 // Comparisons are written so that an unknown figure, being NAN, makes them false.
 #include "common/sizing/run.h"
 
+#include "common/sizing/submit_line.h"
+
 #include <string.h>
 
 #define HIGH_MEM_PRESSURE 5 // percent
@@ -30,6 +32,15 @@ struct sfit_run sfit_run_unknown(void)
 	run.gpu_idle_for = run.age = run.seconds_to_limit = NAN;
 	sfit_figures_clear(run.recorded.figure);
 	return run;
+}
+
+void sfit_run_take_kind(struct sfit_run *run, const struct sfit_kind *kind, const char *submit_line)
+{
+	run->is_shell |= kind->is_session || kind->is_worker;
+	run->is_worker = kind->is_worker;
+	run->is_dask = kind->is_dask;
+	run->warning_lead = sfit_submit_line_warn_time(submit_line);
+	run->warning_lead += run->warning_lead ? SFIT_WARNING_SLACK : 0;
 }
 
 static unsigned count_of(double figure)

@@ -3,6 +3,9 @@
 #pragma once
 
 #include "common/record/record.h"
+#include "common/sizing/kind.h"
+
+#define SFIT_WARNING_SLACK 60 // seconds by which Slurm may send the signal of --signal early
 
 enum sfit_outcome {
 	SFIT_NOT_STARTED, // pending, or cancelled while it was
@@ -80,6 +83,10 @@ struct sfit_run {
 
 // A run of which nothing is known yet.
 struct sfit_run sfit_run_unknown(void);
+
+// Fills in what the job's kind and its --signal say about the run.
+void sfit_run_take_kind(struct sfit_run *run, const struct sfit_kind *kind,
+			const char *submit_line);
 
 // Fills in what the run used. Its outcome and its request must be there already.
 void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record);

@@ -13,7 +13,7 @@ load lending
 side_by_side='cd $(mktemp -d); run="srun --exact -n 1 --mem=600 workload hold 20"
 	$run write a 0 await b & $run write b 0 await a && wait $! && echo both ran'
 in_turn='srun --mem=1000 workload hold 20 && srun --mem=1000 echo both ran'
-per_cpu='srun --mem-per-cpu=300 echo both ran'
+per_cpu='srun --mem-per-cpu=300 true && echo both ran'
 
 # start NAME SBATCH-OPTION...: id_of then gives the job's ID.
 start() {
@@ -29,6 +29,7 @@ setup_file() {
 	use_policy <<<'version: 1'
 	cd "$SFIT_CLUSTER/home/alice" || return
 	start survivor --mem=100 --wrap "workload hold 200; workload await $PWD/stop"
+	start sibling --mem=3000 --wrap "workload hold 200 await $PWD/stop"
 	start three --mem=1000 --wrap 'workload spike 70; srun -J fetch workload hold 50 sleep 3
 		srun -J align workload spike 400; srun -J sort workload hold 150 burn 1 sleep 3'
 	start overlap -N 2 -n 4 --mem=1000 --wrap 'cd $(mktemp -d); run="srun --overlap"
@@ -181,6 +182,13 @@ follows() {
 	contains "$(log_of killed)" "ask for: --mem=200M"
 	contains "$(log_of wide) $(log_of tasks 1)" "Job $(id_of wide) on" "Job $(id_of tasks) on"
 	lacks "$(log_of wide) $(log_of tasks 1)" "ask for"
+}
+
+@test "the log's advice covers what a job like it is using, which has not ended" {
+	wait_until 60 eval "[[ \$(json $(id_of sibling) '.jobs[0].source') == live ]]"
+	start brief --sfit-summary --mem=3000 --wrap true
+	record_of "$(id_of brief)"
+	grep -E 'ask for: --mem=2[2-9][0-9]M' <<<"$(log_of brief)"
 }
 
 @test "leaving salloc on a terminal prints what the session used" {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/measure/live.h"
+#include "common/record/js1.h"
 #include "common/sizing/advice.h"
 #include "common/sizing/history_file.h"
 #include "tests/unit/figures.h"
@@ -38,8 +39,9 @@ TEST(a_step_on_two_nodes_has_the_larger_need_and_the_sum_of_cpu_time)
 		       HEAD "node=n2 began=1009 step.0=300M/4.0s/2/0.0s/5.0s/0/0/1");
 
 	// The second node has not kept step 1.
-	assert_has_words(line.data, "step.0=300M/7.0s/4/9.0s/6.0s/0/0 step.1=70M/-/-/20.0s/5.0s/0/1 "
-				    "step.2=9M/1.0s/1/30.0s/1.0s/1/1");
+	assert_has_words(line.data,
+			 "step.0=300M/7.0s/4/9.0s/6.0s/0/0 step.1=70M/-/-/20.0s/5.0s/0/1 "
+			 "step.2=9M/1.0s/1/30.0s/1.0s/1/1");
 	sfit_text_free(&line);
 }
 
@@ -85,7 +87,8 @@ TEST(of_ten_thousand_steps_the_largest_the_longest_and_the_killed_reach_the_reco
 
 TEST(a_step_has_no_name_in_a_line)
 {
-	static const char *const lines[] = {"sfit1 nodes=1/1 step.a\\b=5M", "sfit1 nodes=1/1 step.0=5",
+	static const char *const lines[] = {"sfit1 nodes=1/1 step.a\\b=5M",
+					    "sfit1 nodes=1/1 step.0=5",
 					    "sfit1 nodes=1/1 step.123456789012=5M"};
 	struct sfit_record record;
 
@@ -114,7 +117,17 @@ TEST(advice_by_the_cpu_covers_what_a_step_named_on_the_smallest_node)
 	run.mem_allocated = 5000;
 	assert_int_equal(sfit_record_parse(line.data, line.length, &record, NULL), SFIT_LINE_OK);
 	sfit_run_take_record(&run, &record);
-	assert_int_equal(sfit_advise((const struct sfit_run *[]){&run}, 1, true, NAN).mem.amount, 500);
+	assert_int_equal(sfit_advise((const struct sfit_run *[]){&run}, 1, true, NAN).mem.amount,
+			 500);
+
+	struct sfit_record from_js1;
+
+	sfit_text_truncate(&line, 0);
+	record.nodes[0].cputime = record.nodes[1].cputime = 1;
+	assert_true(sfit_js1_format(&record, two_nodes.node_names, 0, 100, &line));
+	assert_int_equal(sfit_js1_parse(line.data, line.length, &from_js1, NULL), SFIT_LINE_OK);
+	assert_figure(from_js1.step_mem / from_js1.limit, 0.5);
+	sfit_record_free(&from_js1);
 	sfit_record_free(&record);
 	sfit_text_free(&line);
 }
@@ -137,7 +150,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_step_on_two_nodes_has_the_larger_need_and_the_sum_of_cpu_time),
-		cmocka_unit_test(of_ten_thousand_steps_the_largest_the_longest_and_the_killed_reach_the_record),
+		cmocka_unit_test(
+			of_ten_thousand_steps_the_largest_the_longest_and_the_killed_reach_the_record),
 		cmocka_unit_test(a_step_has_no_name_in_a_line),
 		cmocka_unit_test(advice_by_the_cpu_covers_what_a_step_named_on_the_smallest_node),
 		cmocka_unit_test(the_history_keeps_what_steps_named),

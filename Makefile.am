@@ -9,6 +9,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(SLURM_CPPFLAGS) \
 	$(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) \
 	$(CMOCKA_CFLAGS) \
 	-DSFIT_RELAY_PATH='"$(RELAY_PATH)"' \
+	-DSFIT_COMMAND_PATH='"$(bindir)/sfit"' \
 	-DSFIT_PLUGIN_DIR='"$(slurmplugindir)"' \
 	-DSFIT_SOURCE_DIR='"$(abs_top_srcdir)"'
 AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WARNING_CFLAGS) \
@@ -89,6 +90,7 @@ libcli_a_SOURCES = \
 	cli/report/seff.c \
 	cli/report/selection.c cli/report/selection.h \
 	cli/report/site.c cli/report/site.h \
+	cli/report/steps.c cli/report/steps.h \
 	cli/report/summary.c cli/report/summary.h \
 	cli/report/top.c \
 	cli/report/trend.c \
@@ -114,6 +116,7 @@ librelay_a_SOURCES = \
 	relay/controller/review.c relay/controller/review.h \
 	relay/controller/unreported.c \
 	relay/log.c relay/log.h \
+	relay/node/advise.c \
 	relay/node/agent.c \
 	relay/node/gpu/amd.c \
 	relay/node/gpu/choice.c relay/node/gpu/choice.h \
@@ -136,6 +139,7 @@ libspank_a_SOURCES = \
 	spank/agent.c spank/agent.h \
 	spank/attempt.c spank/attempt.h \
 	spank/cores.c spank/cores.h \
+	spank/farewell.c spank/farewell.h \
 	spank/finish.c spank/finish.h \
 	spank/gpus.c spank/gpus.h \
 	spank/limit.c spank/limit.h \
@@ -143,11 +147,13 @@ libspank_a_SOURCES = \
 	spank/oom_events.c spank/oom_events.h \
 	spank/sampler.c spank/sampler.h \
 	spank/slurmd.c spank/slurmd.h \
+	spank/srun.c spank/srun.h \
 	spank/summary.c spank/summary.h \
 	spank/watcher.c spank/watcher.h
 
 libjob_submit_a_SOURCES = \
 	job_submit/account_limits.c job_submit/account_limits.h \
+	job_submit/advice.c job_submit/advice.h \
 	job_submit/cache/cluster.c \
 	job_submit/cache/current.c job_submit/cache/current.h \
 	job_submit/cache/history.c job_submit/cache/history.h \
@@ -231,6 +237,7 @@ libmeasure_a_SOURCES = \
 	common/measure/processes.c common/measure/processes.h \
 	common/measure/scratch.c common/measure/scratch.h \
 	common/measure/spool.c common/measure/spool.h \
+	common/measure/step_tally.c common/measure/step_tally.h \
 	common/measure/tally.c common/measure/tally.h \
 	common/measure/trace.c common/measure/trace.h \
 	common/measure/walker.c common/measure/walker.h
@@ -244,7 +251,8 @@ librecord_a_SOURCES = \
 	common/record/merge.c common/record/merge.h \
 	common/record/node_report.c common/record/node_report.h \
 	common/record/record.c common/record/record.h \
-	common/record/sfit1.c
+	common/record/sfit1.c \
+	common/record/step.c common/record/step.h
 
 libpolicy_a_SOURCES = \
 	common/policy/access.c common/policy/access.h \
@@ -400,6 +408,7 @@ check_PROGRAMS = \
 	tests/unit/scarcity_test \
 	tests/unit/spank_test \
 	tests/unit/spool_test \
+	tests/unit/step_test \
 	tests/unit/units_test \
 	tests/unit/update_test \
 	tests/unit/workflows_test

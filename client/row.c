@@ -10,7 +10,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#define WARNING_SLACK 60 // seconds by which Slurm may send the signal of --signal early
 #define NEXTFLOWS_WARN_TIME 30
 
 const struct sfit_state sfit_states[] = {
@@ -159,8 +158,8 @@ static bool failed_at_warning(const slurmdb_job_rec_t *row, const struct sfit_ru
 		return false;
 	// The SubmitLine of a job from before this release may lack the option.
 	if (signal == SIGUSR1 || signal == SIGUSR2)
-		return left <= fmax(run->warning_lead, NEXTFLOWS_WARN_TIME + WARNING_SLACK);
-	return run->warning_lead && left <= run->warning_lead && row->elapsed >= WARNING_SLACK;
+		return left <= fmax(run->warning_lead, NEXTFLOWS_WARN_TIME + SFIT_WARNING_SLACK);
+	return run->warning_lead && left <= run->warning_lead && row->elapsed >= SFIT_WARNING_SLACK;
 }
 
 static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_submit_line *line,
@@ -205,8 +204,6 @@ static void read_request(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 	run->cpus = tres_count(resources_of(row), SFIT_TRES_ID_CPU);
 	run->nodes = tres_count(resources_of(row), SFIT_TRES_ID_NODE);
 	run->gpus = tres_count(resources_of(row), gpu->count);
-	run->warning_lead = sfit_submit_line_warn_time(row->submit_line);
-	run->warning_lead += run->warning_lead ? WARNING_SLACK : 0;
 	if (row->timelimit == INFINITE)
 		run->time_limit = INFINITY;
 	else if (row->timelimit != NO_VAL)
@@ -280,9 +277,8 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		sfit_must_be_told_nothing(&job->kind, job->comment, row->submit_line);
 	job->run.cpus_asked = row->req_cpus;
 	job->run.is_interactive = strcmp(line.program, "sbatch") != 0;
-	job->run.is_shell = line.is_shell || job->kind.is_session || job->kind.is_worker;
-	job->run.is_worker = job->kind.is_worker;
-	job->run.is_dask = job->kind.is_dask;
+	job->run.is_shell = line.is_shell;
+	sfit_run_take_kind(&job->run, &job->kind, row->submit_line);
 	job->run.outcome = outcome_of(row, job);
 	job->run.was_stopped =
 		job->run.outcome != SFIT_COMPLETED && was_stopped(row->state & JOB_STATE_BASE);
@@ -334,11 +330,22 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 				sfit_tres_amount(stats->tres_usage_in_max, gpu->memory) / SFIT_MIB);
 }
 
+// For a job whose record does not tell: the MiB on a node that the step's srun named, or NAN.
+static double mib_named(const slurmdb_step_rec_t *step)
+{
+	const struct sfit_submit_line line = sfit_submit_line_read(or_empty(step->submit_line));
+
+	if (line.memory == SFIT_NO_FIELD || line.all_memory)
+		return NAN;
+	return sfit_tres_amount(step->tres_alloc_str, SFIT_TRES_ID_MEMORY) / fmax(step->nnodes, 1);
+}
+
 void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
 			 struct sfit_attempt *job)
 {
 	SFIT_LIST_ITERATOR *each = NULL;
 	time_t busy_until = 0;
+	double named = NAN;
 
 	job->has_steps = true;
 	job->steps = no_steps;
@@ -352,9 +359,16 @@ void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 
 		if (step->ntasks > 1 || step->start < busy_until || job->run.nodes > 1)
 			job->run.single_task = false;
+		// Steps that overlap may have shared out all of the job's memory.
+		if (sfit_known(mib_named(step)))
+			named = fmax(named,
+				     step->start < busy_until ? job->run.limit : mib_named(step));
 		if (step->end > busy_until)
 			busy_until = step->end;
 	}
+
+	if (!sfit_known(job->run.recorded.step_mem) && strcmp(job->submitted_by, "srun") != 0)
+		job->run.recorded.step_mem = named;
 
 	// Slurm also stores zeros where nothing reads the GPUs. A GPU that is in use holds memory.
 	if (!job->run.gpus || !(job->steps.gpu_mem > 0 || job->steps.gpu_share > 0))

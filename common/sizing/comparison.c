@@ -153,6 +153,17 @@ static const char *why_not_lower(const struct sfit_comparison *comparison,
 	return NULL;
 }
 
+// The least value of the job's option with which the steps of every run could have started.
+static double least_for_steps(const struct sfit_comparison *comparison,
+			      const struct sfit_resource *resource)
+{
+	double named = 0;
+
+	for (size_t i = 0; i < comparison->count && !resource->is_time; i++)
+		named = fmax(named, comparison->runs[i].named / resource->parts);
+	return named;
+}
+
 const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 				const struct sfit_resource *resource,
 				const struct sfit_thresholds *thresholds,
@@ -202,14 +213,43 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 	if (demand.like_runs < thresholds->least_runs || (resource->is_time && !has_several_jobs))
 		return "too few runs with the job's partition, CPUs and GPUs have completed";
 
-	const struct sfit_estimate estimate = sfit_estimate(&demand, thresholds);
+	struct sfit_estimate estimate = sfit_estimate(&demand, thresholds);
 
+	// Under a lowered reservation, what steps name is scaled down too.
+	if (!is_reservation)
+		estimate.enough = fmax(estimate.enough, least_for_steps(comparison, resource));
 	if (estimate.fit != SFIT_TOO_MUCH || ceil(estimate.enough / unit) > highest / unit)
 		return little_gain;
 	lowered->value = (int64_t)ceil(estimate.enough / unit);
 	lowered->highest_worthwhile = (int64_t)(highest / unit);
 	lowered->used = demand.used * resource->parts / growth;
 	return NULL;
+}
+
+bool sfit_estimate_higher(const struct sfit_comparison *comparison,
+			  const struct sfit_resource *resource, struct sfit_lowered *higher)
+{
+	const double unit = resource->is_time ? 60 : 1;
+	struct sfit_demand demand =
+		sfit_demand_for(resource->is_time ? SFIT_OF_TIME : SFIT_OF_MEMORY,
+				(double)resource->value * unit, resource->parts);
+
+	if (resource->field == SFIT_NO_FIELD)
+		return false;
+	for (size_t i = 0; i < comparison->count; i++)
+		sfit_demand_add(&demand, use_of(comparison, &comparison->runs[i], resource));
+
+	const struct sfit_estimate estimate = sfit_estimate(&demand, &sfit_for_report);
+
+	if (estimate.fit < SFIT_TIGHT || !isfinite(estimate.enough))
+		return false;
+	*higher = (struct sfit_lowered){
+		.field = resource->field,
+		.asked = resource->value,
+		.value = (int64_t)ceil(
+			fmax(estimate.enough / unit, least_for_steps(comparison, resource))),
+		.highest_worthwhile = resource->value - 1};
+	return true;
 }
 
 static bool are_equal(const char *a, const char *b)

@@ -3,6 +3,9 @@
 #pragma once
 
 #include "common/record/record.h"
+#include "common/sizing/kind.h"
+
+#define SFIT_WARNING_SLACK 60 // seconds by which Slurm may send the signal of --signal early
 
 enum sfit_outcome {
 	SFIT_NOT_STARTED, // pending, or cancelled while it was
@@ -81,6 +84,10 @@ struct sfit_run {
 // A run of which nothing is known yet.
 struct sfit_run sfit_run_unknown(void);
 
+// Fills in what the job's kind and its --signal say about the run.
+void sfit_run_take_kind(struct sfit_run *run, const struct sfit_kind *kind,
+			const char *submit_line);
+
 // Fills in what the run used. Its outcome and its request must be there already.
 void sfit_run_take_record(struct sfit_run *run, const struct sfit_record *record);
 
@@ -116,6 +123,13 @@ double sfit_run_required_mib(const struct sfit_run *run);
 
 // The least time limit under which the run would have got as far as it did.
 double sfit_run_required_seconds(const struct sfit_run *run);
+
+// The share of its memory that its steps named with srun's own options; NAN if they named none.
+// With less, Slurm would not start those steps.
+static inline double sfit_run_share_named(const struct sfit_run *run)
+{
+	return run->recorded.step_mem / sfit_positive(run->limit);
+}
 
 unsigned sfit_run_threads_per_core(const struct sfit_run *run);
 

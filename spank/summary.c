@@ -91,6 +91,9 @@ void sfit_summary_format(const struct sfit_tally *tally, const struct sfit_node_
 		add_usage(table, "Killed for memory", report->oom, 0);
 	if (*advice)
 		sfit_text_printf(table, "\nNext time, ask for: %s", advice);
+	if (report->oom > 0 && report->step_mem > 0)
+		sfit_text_add(table,
+			      "\nIf the killed step names its memory, raise srun's option too.");
 	sfit_text_printf(table, "\nFor all of the job's nodes, and for advice: sfit %u",
 			 report->job_id);
 }

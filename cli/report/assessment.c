@@ -12,7 +12,7 @@ static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 	       a->time.fit == b->time.fit && a->gpus.fit == b->gpus.fit && a->tmp.fit == b->tmp.fit;
 }
 
-// Says what else to change, if srun's own options keep the request up.
+// Says what else to change, if srun's own options stand in the way of the advice.
 static void note_named(struct sfit_assessment *assessment)
 {
 	const struct sfit_jobs *evidence = &assessment->evidence;
@@ -29,6 +29,10 @@ static void note_named(struct sfit_assessment *assessment)
 			"Steps named %s of memory on srun's command line, and would not start "
 			"in a job with less. To go lower, change srun's option too.",
 			sfit_say_mib(mib).text);
+	if (assessment->advice.mem.fit == SFIT_TOO_LITTLE && mib > 0)
+		sfit_notes_add(&assessment->notes, "step-memory",
+			       "Steps named memory on srun's command line. That is their limit, "
+			       "whatever the job has, so raise srun's option too.");
 	if (assessment->advice.cpus.fit == SFIT_TOO_MUCH && !assessment->advice.cpus.amount &&
 	    cpus > 1)
 		sfit_notes_add(&assessment->notes, "step-cpus",

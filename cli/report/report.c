@@ -227,11 +227,11 @@ static bool find_steps(struct report *report)
 	for (size_t i = 0; i < named->count; i++)
 		lacks_step |= named->id[i].step && jobs->count && !steps->were_named;
 	if (lacks_step)
-		sfit_text_add(
-			&report->why,
-			is_page ? "there are no figures for that step alone, so this is the whole "
-				  "job\n"
-				: "a table has only whole jobs; name one job to see its steps\n");
+		sfit_text_printf(&report->why, "this is the whole job: %s\n",
+				 !is_page ? "a table has no steps"
+				 : jobs->job[jobs->count - 1]->end
+					 ? "its record has no figures for that step alone"
+					 : "its steps get their figures when it has ended");
 	return true;
 }
 

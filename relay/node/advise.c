@@ -46,7 +46,8 @@ int sfit_advise_command(int count __attribute__((unused)), char **arguments)
 
 	const slurm_job_info_t *job = sfit_job_among(jobs, question.report.job_id);
 
-	if (!job)
+	// Options would not tell which component of a heterogeneous job they are for.
+	if (!job || job->het_job_id)
 		return EXIT_FAILURE;
 	describe(job, strcmp(arguments[1], "0") == 0, &question);
 	sfit_advice_question_format(&question, &line);

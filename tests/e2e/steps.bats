@@ -123,6 +123,7 @@ follows() {
 	needs "$id.2" 120
 	equal "$(json "$id.16" '.steps[0] | "\(.oom) \(.need_is_floor)"')" "1 true"
 	contains "$(sfit "$id")" "These are 12 of 19 steps" "OOM kill"
+	contains "$(json "$id" '.notes[].text')" "raise srun's option too"
 }
 
 @test "advice leaves room for what steps name, in turn or side by side" {

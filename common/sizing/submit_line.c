@@ -14,11 +14,13 @@ static const char shells[] = "bash,sh,zsh,tcsh,csh,ksh,fish";
 // The options whose value, if any, is never the next word.
 static const char short_switches[] = "EHIKOQWXZklsuv";
 static const char switches[] =
-	"--bell,--contiguous,--exact,--exclusive,--get-user-env,--hold,--ignore-pbs,--immediate,"
-	"--kill-command,--kill-on-bad-exit,--label,--multi-prog,--nice,--no-bell,--no-kill,"
-	"--no-requeue,--no-shell,--overcommit,--overlap,--oversubscribe,--parsable,--preserve-env,"
-	"--propagate,--pty,--quiet,--reboot,--requeue,--spread-job,--unbuffered,--use-min-nodes,"
-	"--verbose,--wait,--x11";
+	"--bcast,--bell,--compress,--consolidate-segments,--contiguous,--disable-status,--exact,"
+	"--exclusive,--get-user-env,--hold,--ignore-pbs,--immediate,--kill-command,"
+	"--kill-on-bad-exit,--label,--multi-prog,--nice,--no-allocate,--no-bell,--no-kill,"
+	"--no-requeue,--no-shell,--oom-kill-step,--overcommit,--overlap,--oversubscribe,"
+	"--parsable,--preserve-env,--propagate,--pty,--quiet,--quit-on-interrupt,--reboot,"
+	"--requeue,--resv-ports,--send-libs,--sfit-summary,--spread-job,--spread-segments,"
+	"--stepmgr,--test-only,--unbuffered,--use-min-nodes,--verbose,--wait,--whole,--x11";
 
 static struct sfit_span without_directory(struct sfit_span word)
 {

@@ -19,7 +19,7 @@ setup() {
 
 # sized PROGRAM ARGUMENT...
 sized() {
-	as-user alice env PATH="$cache/tools/bin:$PATH" timeout 400 "$@"
+	as-user alice env -C "$project" PATH="$cache/tools/bin:$PATH" timeout 400 "$@"
 }
 
 all_have_records() {

@@ -176,6 +176,8 @@ TEST(a_generic_name_is_told_apart_by_its_command_or_its_directory)
 	expect_in("/u/maps", "run.sh", "sbatch run.sh", "run.sh in /u/maps");
 	expect_in("/u/maps", "run.sh", "sbatch --mem 1G -p a ./run.sh 7", "run.sh in /u/maps");
 	expect_in("/u", "run.sh", "sbatch --parsable maps/run.sh", "run.sh in /u/maps");
+	expect_in("/u", "run.sh", "sbatch --sites-switch maps/run.sh", "run.sh in /u/maps");
+	expect_in("/u", "test", "sbatch --test-only align.sh", "test align.sh");
 	expect_in("/v", "run.sh", "sbatch /u/maps/run.sh", "run.sh in /u/maps");
 	expect_in("/u/proj2/case_17/2026-03-01/" UUID, "job.slurm", "sbatch job.slurm",
 		  "job.slurm in /u/proj2/case");

@@ -102,6 +102,7 @@ static struct sfit_tally largest_tally(void)
 	tally.step_cpus = tally.open_oom = UINT16_MAX;
 	tally.step_list.count = 0; // steps take only the room that is left
 	tally.memory.ceiling = NAN; // only where the kernel's peak is not
+	tally.need = NAN;	    // only in a report
 	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};
 	for (size_t i = 0; i < SFIT_CURVE_STEPS; i++)
 		for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)

@@ -200,14 +200,15 @@ static double above_named(const struct history *history, enum sfit_mem_option op
 {
 	double named = NAN;
 
-	for (const struct sfit_run *const *run = history->run; run < history->run + history->count;
-	     run++)
+	// A step may have named its memory for the node, or for each CPU.
+	for (size_t i = 0; i < history->count; i++) {
+		const struct sfit_run *run = history->run[i];
+		const double by_node =
+			mem_asked_as(run, SFIT_OPTION_MEM) / parts_of(history->last, option);
+
 		named = fmax(named,
-			     fmax(sfit_run_share_named(*run) * mem_asked_as(*run, SFIT_OPTION_MEM) /
-					  parts_of(history->last, option),
-				  (*run)->cpus == history->last->cpus
-					  ? sfit_run_share_named(*run) * mem_asked_as(*run, option)
-					  : NAN));
+			     sfit_run_share_named(run) * fmax(by_node, mem_asked_as(run, option)));
+	}
 	named = ceil(named - 1e-6);
 	return !(amount < named) ? amount : named < asked || amount > asked ? named : NAN;
 }

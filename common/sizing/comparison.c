@@ -159,8 +159,14 @@ static double least_for_steps(const struct sfit_comparison *comparison,
 {
 	double named = 0;
 
-	for (size_t i = 0; i < comparison->count && !resource->is_time; i++)
-		named = fmax(named, comparison->runs[i].named / resource->parts);
+	for (size_t i = 0; i < comparison->count && !resource->is_time; i++) {
+		const struct sfit_past_run *run = &comparison->runs[i];
+
+		named = fmax(named, run->named / resource->parts);
+		// A step may have named its memory by the CPU, in a job with fewer CPUs.
+		if (resource->field == SFIT_MEM_PER_CPU && run->cpus)
+			named = fmax(named, (double)run->named * run->nodes / run->cpus);
+	}
 	return named;
 }
 
@@ -237,7 +243,7 @@ bool sfit_estimate_higher(const struct sfit_comparison *comparison,
 	if (resource->field == SFIT_NO_FIELD)
 		return false;
 	for (size_t i = 0; i < comparison->count; i++)
-		sfit_demand_add(&demand, use_of(comparison, &comparison->runs[i], resource));
+		sfit_demand_add(&demand, use_of(comparison, &comparison->runs[i], resource, 1));
 
 	const struct sfit_estimate estimate = sfit_estimate(&demand, &sfit_for_report);
 

@@ -223,8 +223,8 @@ static bool take(struct sfit_report_options *options, enum sfit_report_command c
 		options->all_users |= key == 'a';
 		options->only_summary |= key == SUMMARY;
 		options->lists_jobs |= key == LIST;
-		options->full_queue |= key == FULL_QUEUE;
 		options->waits |= key == WAIT;
+		options->full_queue |= key == FULL_QUEUE;
 		options->sub_accounts |= key == SUB_ACCOUNTS;
 		options->help |= key == 'h';
 		return true;

@@ -191,6 +191,12 @@ static void ask_for_runs(const struct sfit_kind *kind, struct sfit_history *hist
 		sfit_history_read_line(strsep(&rest, "\n"), history);
 }
 
+static void list_running(uint32_t owner, struct sfit_text *reports)
+{
+	sfit_controller_call(SFIT_CALL_running, sfit_say("0 %u %u", UINT32_MAX, owner).text,
+			     reports);
+}
+
 static int64_t smallest_lender(const struct sfit_cluster *cluster,
 			       const struct sfit_live_partition *partition, void *context)
 {
@@ -254,7 +260,7 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	candidate.past = past;
 	sfit_make_plan(&candidate, &trial->planning, &trial->lines);
 	if (past && !is_told_nothing && !trial->planning.reservation.value)
-		sfit_hint(&candidate.accepted, past, &trial->lines);
+		sfit_hint(&candidate.accepted, past, list_running, &trial->lines);
 	sfit_history_free(&history);
 	sfit_text_free(&line);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/sizing/hint.h"
 
+#include "common/record/node_report.h"
 #include "common/sizing/phrase.h"
 
 #include <string.h>
@@ -135,7 +136,32 @@ static void say_excess(const char *kind_name, const struct sfit_lowered *mem,
 		sfit_text_printf(line, " (sfit --kind %s)", kind_name);
 }
 
+// Drops an amount that a running job has reached. Reports have no kind, so any job counts that has
+// this job's memory limit.
+static void heed_running(const struct sfit_comparison *comparison, const struct sfit_text *reports,
+			 struct sfit_lowered *mem, struct sfit_lowered *time)
+{
+	const struct sfit_resource *asked = &comparison->mem;
+
+	for (struct sfit_span rest = {sfit_text_str(reports), reports->length}; rest.length;) {
+		const struct sfit_span line = sfit_span_cut(&rest, '\n');
+		struct sfit_node_report report;
+
+		if (sfit_node_report_parse(line.start, line.length, &report, NULL) !=
+			    SFIT_LINE_OK ||
+		    report.limit / SFIT_MIB < floor((double)asked->value * asked->parts) ||
+		    report.limit / SFIT_MIB > (double)asked->amount)
+			continue;
+		if (fmax(report.need, report.step_mem) / SFIT_MIB >=
+		    (double)mem->value * asked->parts)
+			mem->value = 0;
+		if (report.ended - report.began >= (double)time->value * 60)
+			time->value = 0;
+	}
+}
+
 void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
+	       void (*list_running)(uint32_t owner, struct sfit_text *reports),
 	       struct sfit_text *line)
 {
 	const struct sfit_comparison comparison = sfit_compare_with_history(job, kind);
@@ -152,7 +178,12 @@ void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
 		return;
 
 	struct sfit_request request = *job->request;
+	struct sfit_text reports = {0};
 
+	if (list_running)
+		list_running(kind->uid, &reports);
+	heed_running(&comparison, &reports, &mem, &time);
+	sfit_text_free(&reports);
 	sfit_fit_lower(job, &request, false, &mem);
 	sfit_fit_lower(job, &request, false, &time);
 	if (mem.value || time.value)

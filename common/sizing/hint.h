@@ -19,8 +19,10 @@ struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submi
 				   bool *is_told_nothing);
 
 // Adds a line for the owner, unless there is nothing to say or it has been said too recently. Any
-// number of threads may call this at once.
+// number of threads may call this at once. `list_running` adds the node reports of an owner's
+// running jobs. It may be NULL, and is called at most once an hour for a kind.
 void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
+	       void (*list_running)(uint32_t owner, struct sfit_text *reports),
 	       struct sfit_text *line);
 
 // Adds sbatch's options for the next run of a job that is ending, if any is to change. `kind` has

@@ -98,7 +98,8 @@ static void measure(const char *title, uint32_t kinds, int64_t mem)
 
 			sfit_hint(&(struct sfit_accepted_job){policy, &request, &verdict, "align",
 							      now},
-				  sfit_history_find(&history, key_of(names[i], numbers[i])), &line);
+				  sfit_history_find(&history, key_of(names[i], numbers[i])), NULL,
+				  &line);
 			told += line.length > 0;
 			sfit_text_free(&line);
 		}

@@ -44,6 +44,7 @@ follow() {
 # The jobs that take long, or that must be running.
 setup_file() {
 	cd "$home" || return
+	use_policy <<<"partitions: {'*': {sizing: advise}}"
 	script .command.run '-J nf-ALIGN_(liver) --signal B:USR2@30 --no-requeue -t 1 --mem=100' \
 		'trap "exit 140" USR2; sleep 45 & wait $! && echo done >aligned'
 	warned=$(submit .command.run)
@@ -57,7 +58,6 @@ setup() {
 
 @test "a label in the script is the kind for sbatch, try, reports and replay, and starts afresh" {
 	local job
-	use_policy <<<"partitions: {'*': {sizing: advise}}"
 	script fit.sh '--sfit-kind=fit-v1 --mem=4G' 'workload hold 100'
 	job=$(submit --array=1-12 fit.sh)
 	wait_until 90 have_records "$job" 12
@@ -190,11 +190,15 @@ setup() {
 
 @test "advice is not below what a running job of the kind has used" {
 	local small
-	small=$(ran -J grow_2 --mem=2G --wrap 'workload hold 20')
+	small=$(submit -J grow_2 --array=1-3 --mem=2G --wrap 'workload hold 20')
+	wait_until 60 have_records "$small" 3
 	wait_until 90 eval "between \$(json '.jobs[0].need' $growing) 300 350 2>/dev/null"
 	equal "$(json '.advice.mem | [.fit, .ask] | join("")' "$small")" fits
 	equal "$(json '.kinds[0].ask_mem' --kinds --kind grow)" null
 	contains "$(json '.notes[].text' "$small")" "1 running job of this kind also counted"
+	wait_until 30 eval 'as-user alice sfit try -J grow --mem=3G --wrap true 2>&1 | grep -F "would do"'
+	lacks "$(as-user alice sfit try -J grow --mem=2G --wrap true 2>&1)" 'would do'
+	lacks "$(as-user alice sbatch --test-only -J grow --mem=2G --wrap true 2>&1)" 'would do'
 	touch stop
 	record_of "$growing" >/dev/null
 	follow "$small" --wrap 'workload hold 300'

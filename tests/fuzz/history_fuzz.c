@@ -44,7 +44,7 @@ static void ask(const struct sfit_policy *policy, struct sfit_past_kind *kind, e
 	sfit_decide(policy, &request, &verdict);
 	kind->told_of_running_out = kind->told_of_excess = 0;
 	if (verdict.accepted)
-		sfit_hint(&job, kind, &line);
+		sfit_hint(&job, kind, NULL, &line);
 	if (verdict.accepted && !sfit_find_reservation(&candidate, &lowered) &&
 	    (lowered.value < 1 || lowered.value >= lowered.asked))
 		abort();

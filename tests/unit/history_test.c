@@ -78,7 +78,7 @@ static void expect_at(uint32_t time, const char *yaml, const char *name, const c
 	assert_true(verdict.accepted);
 	if (sfit_sizing_of(&verdict) == SFIT_SIZING_ADVISE)
 		sfit_hint(&(struct sfit_accepted_job){policy, &asked.request, &verdict, name, time},
-			  sfit_history_find(&history, alices), &line);
+			  sfit_history_find(&history, alices), NULL, &line);
 	assert_string_equal(sfit_text_str(&line), wanted);
 	sfit_text_free(&line);
 	sfit_verdict_free(&verdict);

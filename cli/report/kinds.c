@@ -8,7 +8,6 @@
 
 // Converts core-hours to GiB-hours, only for sorting. About the ratio of a common node.
 #define GIB_PER_CORE 4
-#define NOTABLY_MORE 1.1
 
 struct kind {
 	const struct sfit_attempt *last;
@@ -189,15 +188,6 @@ static bool advice_rests_on_all_runs(const struct kinds *kinds)
 	return true;
 }
 
-static bool any_has_mapped_files(const struct kinds *kinds)
-{
-	for (size_t i = 0; i < kinds->count; i++) {
-		if (kinds->kind[i].with_mapped > kinds->kind[i].need * NOTABLY_MORE)
-			return true;
-	}
-	return false;
-}
-
 static void print_footnotes(const struct kinds *kinds)
 {
 	double cores = 0, gib = 0, billing = 0;
@@ -210,8 +200,7 @@ static void print_footnotes(const struct kinds *kinds)
 		billing += fmax(kinds->kind[i].saved_billing_hours, 0);
 	}
 	puts("\nCPUS, LIMIT and TIME are the last request. NEED and TOOK are the most of any run.");
-	if (any_has_mapped_files(kinds))
-		puts("+MAPPED is NEED with mapped files. The advice, and sbatch, go by that.");
+	puts("+MAPPED is NEED with mapped files. The advice, and sbatch, go by that.");
 	if (changed)
 		printf("For %s, LIMIT is what sfit changed the last request to.\n",
 		       sfit_say_count(changed, "kind").text);
@@ -233,12 +222,11 @@ static void print_footnotes(const struct kinds *kinds)
 static void print(const struct kinds *kinds, const void *const *rows, const struct sfit_jobs *jobs,
 		  const struct sfit_report_options *options)
 {
-	const char *usual = sfit_string(
-		"kind,%s%sruns,kills,timeouts,cpus,limit,need,%stime_limit,elapsed,%sadvice",
-		sfit_jobs_share(jobs, sfit_same_cluster) ? "" : "cluster,",
-		sfit_jobs_share(jobs, sfit_same_user) ? "" : "user,",
-		any_has_mapped_files(kinds) ? "with_mapped," : "",
-		advice_rests_on_all_runs(kinds) ? "" : "advice_runs,");
+	const char *usual = sfit_string("kind,%s%sruns,kills,timeouts,cpus,limit,need,with_mapped,"
+					"time_limit,elapsed,%sadvice",
+					sfit_jobs_share(jobs, sfit_same_cluster) ? "" : "cluster,",
+					sfit_jobs_share(jobs, sfit_same_user) ? "" : "user,",
+					advice_rests_on_all_runs(kinds) ? "" : "advice_runs,");
 	json_t *rest = json_pack("{s:I}", "without_kind", (json_int_t)kinds->unnamed);
 	struct sfit_columns columns;
 

@@ -5,4 +5,4 @@
 #include "common/util/text.h"
 
 // The handler of the call `advice`. Returns an SFIT_ANSWER_*.
-int sfit_advise_ending_job(const char *question, struct sfit_text *answer);
+int sfit_advise_ending_job(const char *line, struct sfit_text *answer);

@@ -7,15 +7,23 @@ static const struct sfit_unit units[SFIT_STEP_PARTS] = {
 	{"M", 0}, {"s", 1}, {"", 0}, {"s", 1}, {"s", 1}, {"", 0}, {"", 0}, {"", 0},
 };
 
+// Ties are broken, or many equal steps would all rank first and push out the others.
+static bool is_ahead(double figure, double other, bool wins_a_tie)
+{
+	return fmax(figure, 0) > fmax(other, 0) ||
+	       (wins_a_tie && fmax(figure, 0) == fmax(other, 0));
+}
+
 // Higher matters less. A step matters if few others needed more memory, or few ran longer, or if it
 // had an OOM kill. Among equals, the one with more need matters more.
 static size_t rank_of(const struct sfit_steps *steps, const struct sfit_step_use *step)
 {
 	size_t needier = 0, longer = 0;
 
-	for (size_t i = 0; i < steps->count; i++) {
-		needier += steps->step[i].need > step->need || !sfit_known(step->need);
-		longer += steps->step[i].seconds > step->seconds;
+	for (const struct sfit_step_use *other = steps->step; other < steps->step + steps->count;
+	     other++) {
+		needier += is_ahead(other->need, step->need, other < step);
+		longer += is_ahead(other->seconds, step->seconds, other < step);
 	}
 	return (step->oom > 0 ? 0 : needier < longer ? needier : longer) * steps->count + needier;
 }

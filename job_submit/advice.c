@@ -13,34 +13,6 @@
 #include "job_submit/facts.h"
 #include "job_submit/update.h"
 
-#define MOST_LIVE_BYTES (128 << 10) // of an owner's running jobs; slurmctld holds its locks
-
-// The history has no job that still runs, and the live table has no kinds. So the need is raised to
-// that of any running job of the owner with the same limit and CPUs. False if they are too many.
-static bool cover_running_jobs(uint32_t owner, struct sfit_node_report *report)
-{
-	const struct sfit_search search = {.last_job = UINT32_MAX, .owner = owner};
-	struct sfit_text lines = {0};
-	const bool is_whole = !sfit_live_table_list(&sfit_live_table, &search, sfit_clock_ms(), 0,
-						    MOST_LIVE_BYTES, &lines) &&
-			      !lines.failed;
-
-	for (struct sfit_span rest = {sfit_text_str(&lines), lines.length};
-	     is_whole && rest.length;) {
-		const struct sfit_span line = sfit_span_cut(&rest, '\n');
-		struct sfit_node_report other;
-
-		if (sfit_node_report_parse(line.start, line.length, &other, NULL) == SFIT_LINE_OK &&
-		    other.job_id != report->job_id && other.limit == report->limit &&
-		    other.cpus == report->cpus) {
-			report->need = fmax(report->need, other.need);
-			report->step_mem = fmax(report->step_mem, other.step_mem);
-		}
-	}
-	sfit_text_free(&lines);
-	return is_whole;
-}
-
 // Takes each node of the job to be like the one that reports. False if memory ran out.
 static bool take_report(const struct sfit_node_report *report, struct sfit_run *run)
 {
@@ -87,14 +59,13 @@ static bool has_run_before(const struct sfit_past_kind *kind, int64_t time)
 }
 
 static int advise(const struct sfit_accepted_job *job, const struct sfit_kind *kind,
-		  const job_desc_msg_t *desc, struct sfit_advice_question *question,
+		  const job_desc_msg_t *desc, const struct sfit_advice_question *question,
 		  struct sfit_text *answer)
 {
 	const struct sfit_kind_key key = {0};
 	struct sfit_run run = run_of(question, desc, kind);
 	struct sfit_history runs = {0};
-	const bool sees_all_nodes =
-		run.nodes == 1 && cover_running_jobs(desc->user_id, &question->report);
+	struct sfit_text running = {0};
 	const bool ok = take_report(&question->report, &run) &&
 			sfit_history_copy(desc->user_id, kind, &runs, key);
 	struct sfit_past_run past = sfit_past_run_of(&run, "");
@@ -102,14 +73,17 @@ static int advise(const struct sfit_accepted_job *job, const struct sfit_kind *k
 	past.job_id = question->report.job_id;
 	past.end = (uint32_t)job->now;
 	past.setup = sfit_compare_with_history(job, NULL).setup;
-	if (!sees_all_nodes)
+	// Other nodes may have needed more.
+	if (run.nodes > 1)
 		past.flags |= SFIT_PAST_KEEPS_MEM;
 	// A task says little about the others. Only an earlier job shows a whole array.
 	if (question->array_submitted > 0 &&
 	    !has_run_before(sfit_history_find(&runs, key), question->array_submitted))
 		past.flags |= SFIT_PAST_KEEPS_MEM | SFIT_PAST_KEEPS_TIME;
+	sfit_list_running(desc->user_id, &running);
 	if (ok && sfit_history_add(&runs, key, &past))
-		sfit_hint_at_end(job, sfit_history_find(&runs, key), answer);
+		sfit_hint_at_end(job, sfit_history_find(&runs, key), &running, answer);
+	sfit_text_free(&running);
 	sfit_history_free(&runs);
 	return ok ? SFIT_ANSWER_STORED : SFIT_ANSWER_ASK_AGAIN;
 }

@@ -83,15 +83,6 @@ static bool plan_job(struct sfit_sizing_call *call, const struct sfit_accepted_j
 	return true;
 }
 
-static void list_running(uint32_t owner, struct sfit_text *reports)
-{
-	enum { MOST_BYTES = 128 << 10 }; // about 500 jobs; slurmctld holds its locks
-
-	sfit_live_table_list(&sfit_live_table,
-			     &(struct sfit_search){.last_job = UINT32_MAX, .owner = owner},
-			     sfit_clock_ms(), 0, MOST_BYTES, reports);
-}
-
 void sfit_size_job(struct sfit_sizing_call *call)
 {
 	bool is_told_nothing;
@@ -107,6 +98,6 @@ void sfit_size_job(struct sfit_sizing_call *call)
 	if (is_told_nothing)
 		sfit_text_free(&call->for_owner);
 	else if (past && !is_lowered && sfit_policy_mode(call->policy) != SFIT_LOG_ONLY)
-		sfit_hint(&accepted, past, list_running, &call->for_owner);
+		sfit_hint(&accepted, past, sfit_list_running, &call->for_owner);
 	sfit_history_release(past);
 }

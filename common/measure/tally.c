@@ -78,7 +78,7 @@ static const struct sfit_key keys[] = {
 	FINE("called", walk_called),
 	FINE("walked", walked),
 	SFIT_FIGURES(FIGURE) //
-	WHOLE("before_srun", held_before_srun),
+	WHOLE("script", held_before_srun),
 	WHOLE("named", named_now),
 	WHOLE("open_oom", open_oom),
 	{0},

@@ -71,9 +71,9 @@
 	  "1 if it borrowed memory, and was requeued when the node ran short") \
 	X(node_oom,      "node_oom",    COUNT,   MAX,          MAX_SEEN, JOB,  "NODE_OOM", \
 	  "processes killed because the node, not the job, ran out of memory") \
-	X(step_mem,      "step_mem",    SIZE,    OWN,          OWN,      JOB,  "STEP_MEM", \
+	X(step_mem,      "s.mem",       SIZE,    OWN,          OWN,      JOB,  "STEP_MEM", \
 	  "most memory on a node that srun's own options named at one time") \
-	X(step_cpus,     "step_cpus",   COUNT,   OWN,          MAX_SEEN, JOB,  "STEP_CPUS", \
+	X(step_cpus,     "s.cpus",      COUNT,   OWN,          MAX_SEEN, JOB,  "STEP_CPUS", \
 	  "most CPUs on a node of a step that named --cpus-per-task")
 // clang-format on
 

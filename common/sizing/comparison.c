@@ -232,7 +232,7 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 	return NULL;
 }
 
-bool sfit_estimate_higher(const struct sfit_comparison *comparison,
+void sfit_estimate_higher(const struct sfit_comparison *comparison,
 			  const struct sfit_resource *resource, struct sfit_lowered *higher)
 {
 	const double unit = resource->is_time ? 60 : 1;
@@ -241,21 +241,20 @@ bool sfit_estimate_higher(const struct sfit_comparison *comparison,
 				(double)resource->value * unit, resource->parts);
 
 	if (resource->field == SFIT_NO_FIELD)
-		return false;
+		return;
 	for (size_t i = 0; i < comparison->count; i++)
 		sfit_demand_add(&demand, use_of(comparison, &comparison->runs[i], resource, 1));
 
 	const struct sfit_estimate estimate = sfit_estimate(&demand, &sfit_for_report);
 
 	if (estimate.fit < SFIT_TIGHT || !isfinite(estimate.enough))
-		return false;
+		return;
 	*higher = (struct sfit_lowered){
 		.field = resource->field,
 		.asked = resource->value,
 		.value = (int64_t)ceil(
 			fmax(estimate.enough / unit, least_for_steps(comparison, resource))),
 		.highest_worthwhile = resource->value - 1};
-	return true;
 }
 
 static bool are_equal(const char *a, const char *b)

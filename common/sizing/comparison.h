@@ -68,9 +68,9 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 				const struct sfit_thresholds *thresholds,
 				struct sfit_lowered *lowered);
 
-// For a request that has been too low, or nearly so; else false. sfit_fit_lower() then moves the
+// Sets `higher` only if the request has been too low, or nearly so. sfit_fit_lower() then moves the
 // value down towards the request, if the policy demands that.
-bool sfit_estimate_higher(const struct sfit_comparison *comparison,
+void sfit_estimate_higher(const struct sfit_comparison *comparison,
 			  const struct sfit_resource *resource, struct sfit_lowered *higher);
 
 // Raises the value until the policy accepts it unchanged, or else sets it to 0. `request` is what

@@ -152,8 +152,8 @@ static void heed_running(const struct sfit_comparison *comparison, const struct 
 		    report.limit / SFIT_MIB < floor((double)asked->value * asked->parts) ||
 		    report.limit / SFIT_MIB > (double)asked->amount)
 			continue;
-		if (fmax(report.need, report.step_mem) / SFIT_MIB >=
-		    (double)mem->value * asked->parts)
+		if (report.need / SFIT_MIB >= (double)mem->value * asked->parts ||
+		    report.step_mem / SFIT_MIB > (double)mem->value * asked->parts)
 			mem->value = 0;
 		if (report.ended - report.began >= (double)time->value * 60)
 			time->value = 0;
@@ -191,22 +191,25 @@ void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
 }
 
 void sfit_hint_at_end(const struct sfit_accepted_job *job, const struct sfit_past_kind *kind,
-		      struct sfit_text *options)
+		      const struct sfit_text *running, struct sfit_text *options)
 {
 	const struct sfit_comparison comparison = sfit_compare_with_history(job, kind);
-	const struct sfit_resource *resources[] = {&comparison.mem, &comparison.time};
 	struct sfit_request request = *job->request;
+	struct sfit_lowered mem, time, *const changes[] = {&mem, &time};
 
-	for (size_t i = 0; i < SFIT_COUNT(resources); i++) {
-		struct sfit_lowered next;
+	sfit_estimate_lower(&comparison, &comparison.mem, &sfit_for_report, &mem);
+	sfit_estimate_lower(&comparison, &comparison.time, &sfit_for_report, &time);
+	heed_running(&comparison, running, &mem, &time);
+	sfit_estimate_higher(&comparison, &comparison.mem, &mem);
+	sfit_estimate_higher(&comparison, &comparison.time, &time);
+	for (size_t i = 0; i < SFIT_COUNT(changes); i++) {
+		struct sfit_lowered *change = changes[i];
 
-		if (!sfit_estimate_higher(&comparison, resources[i], &next))
-			sfit_estimate_lower(&comparison, resources[i], &sfit_for_report, &next);
 		if (job->policy)
-			sfit_fit_lower(job, &request, false, &next);
-		if (next.value)
+			sfit_fit_lower(job, &request, false, change);
+		if (change->value)
 			sfit_text_printf(options, "%s%s=%s", options->length ? " " : "",
-					 sfit_fields[next.field].option,
-					 sfit_field_format(next.field, next.value).text);
+					 sfit_fields[change->field].option,
+					 sfit_field_format(change->field, change->value).text);
 	}
 }

@@ -26,6 +26,6 @@ void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
 	       struct sfit_text *line);
 
 // Adds sbatch's options for the next run of a job that is ending, if any is to change. `kind` has
-// that run too. The job's policy may be NULL.
+// that run too, and `running` is what `list_running` adds. The job's policy may be NULL.
 void sfit_hint_at_end(const struct sfit_accepted_job *job, const struct sfit_past_kind *kind,
-		      struct sfit_text *options);
+		      const struct sfit_text *running, struct sfit_text *options);

@@ -26,3 +26,12 @@ int64_t sfit_cached_smallest_lender(const struct sfit_cluster *cluster,
 	}
 	return (uint32_t)cached;
 }
+
+void sfit_list_running(uint32_t owner, struct sfit_text *reports)
+{
+	enum { MOST_BYTES = 128 << 10 }; // about 500 jobs; slurmctld holds its locks
+
+	sfit_live_table_list(&sfit_live_table,
+			     &(struct sfit_search){.last_job = UINT32_MAX, .owner = owner},
+			     sfit_clock_ms(), 0, MOST_BYTES, reports);
+}

@@ -24,3 +24,6 @@ static inline uint64_t sfit_node_changes(void)
 // As sfit_smallest_lender(), but goes through the nodes only after one of them has changed.
 int64_t sfit_cached_smallest_lender(const struct sfit_cluster *cluster,
 				    const struct sfit_live_partition *partition);
+
+// Adds the node reports of an owner's running jobs, or of some hundreds of them.
+void sfit_list_running(uint32_t owner, struct sfit_text *reports);

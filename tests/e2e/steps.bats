@@ -185,11 +185,12 @@ follows() {
 	lacks "$(log_of wide) $(log_of tasks 1)" "ask for"
 }
 
-@test "the log's advice covers what a job like it is using, which has not ended" {
+@test "the log's advice is not below what a job like it is using, which has not ended" {
 	wait_until 60 eval "[[ \$(json $(id_of sibling) '.jobs[0].source') == live ]]"
 	start brief --sfit-summary --mem=3000 --wrap true
 	record_of "$(id_of brief)"
-	grep -E 'ask for: --mem=2[2-9][0-9]M' <<<"$(log_of brief)"
+	contains "$(log_of brief)" "Job $(id_of brief) on"
+	lacks "$(log_of brief)" "ask for"
 }
 
 @test "leaving salloc on a terminal prints what the session used" {

@@ -82,8 +82,8 @@ static void expect_readable(struct sfit_text *line, const char *version, size_t 
 	sfit_text_free(line);
 }
 
-// Every member of a tally but its curves and steps is a double. Each gets twelve digits, unless it is
-// bounded by what it means.
+// Every member of a tally but its curves and steps is a double. Each gets twelve digits, unless it
+// is bounded by what it means.
 static struct sfit_tally largest_tally(void)
 {
 	double members[sizeof(struct sfit_tally) / sizeof(double)];
@@ -97,10 +97,18 @@ static struct sfit_tally largest_tally(void)
 	tally.interval = tally.gpu_now = tally.gpu = tally.gpu_idle = 100;
 	tally.cpus = tally.cores = tally.cpuset_threads = tally.cpuset_cores = UINT16_MAX;
 	tally.gpus_measured = tally.gpus_unused = tally.busiest = UINT16_MAX;
-	tally.steps = tally.owner = tally.tasks = tally.threads = tally.node_oom = UINT32_MAX;
+	tally.steps = tally.owner = tally.tasks = tally.node_oom = UINT32_MAX;
 	tally.scratch_floor = tally.evicted = 1;
-	tally.step_cpus = tally.open_oom = UINT16_MAX;
-	tally.step_list.count = 0; // steps take only the room that is left
+	tally.boot = tally.last.memory_inode = tally.last.cpu_inode = UINT32_MAX;
+	tally.step_cpus = tally.oom = tally.last.oom = tally.threads = UINT16_MAX;
+	tally.open_oom = NAN; // only without `inherited_held`
+	// Ten years, in seconds.
+	tally.began.monotonic = tally.sampled = tally.batch_began = tally.stat_lags_since = 3e8;
+	tally.busy_since = tally.walk_called = tally.walked = tally.trace.until = tally.runtime =
+		3e8;
+	tally.cpu_pressure = tally.last.cpu_pressure = tally.trace.cpu.seconds = 3e8;
+	tally.mem_pressure = tally.last.mem_pressure = tally.trace.gpu.seconds = 3e8;
+	tally.step_list.count = 0;  // steps take only the room that is left
 	tally.memory.ceiling = NAN; // only where the kernel's peak is not
 	tally.need = NAN;	    // only in a report
 	tally.trace.curves = (struct sfit_curves){.length = 9e6, .near_peak = 9e6};

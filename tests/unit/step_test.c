@@ -102,9 +102,9 @@ TEST(advice_by_the_cpu_covers_what_a_step_named_on_the_smallest_node)
 {
 	struct sfit_text line = merged(
 		"sfit-report1 job=7 node=n1 began=1000 ended=1100 steps=2 cpus=4 need=20971520 "
-		"limit=4194304000 step_mem=524288000 accuracy=exact",
+		"limit=4194304000 s.mem=524288000 accuracy=exact",
 		"sfit-report1 job=7 node=n2 began=1000 ended=1100 steps=2 cpus=1 need=20971520 "
-		"limit=1048576000 step_mem=524288000 accuracy=exact");
+		"limit=1048576000 s.mem=524288000 accuracy=exact");
 	struct sfit_run run = sfit_run_unknown();
 	struct sfit_record record;
 

@@ -305,7 +305,7 @@ bool sfit_run_used_its_cache(const struct sfit_run *run)
 	// The first read of a file that another job evicted is also a refault, and stalls the
 	// reader.
 	if (share(run->recorded.peak, run->limit) < NEAR_THE_LIMIT &&
-	    run->recorded.refault <= run->recorded.peak)
+	    run->recorded.refault > 0 && run->recorded.refault <= run->recorded.peak)
 		return false;
 	return run->recorded.mem_pressure >= HIGH_MEM_PRESSURE ||
 	       share(run->recorded.refault, run->limit) >= NOTABLE_SHARE_OF_LIMIT;

@@ -41,6 +41,7 @@ struct requeue {
 	struct sfit_memory had;
 	double value;	  // for the next attempt
 	bool is_put_back; // to its request, so the job must not be lost or stay lowered
+	bool was_suspended;
 };
 
 static int step_socket;
@@ -176,9 +177,12 @@ static enum progress advance(const slurm_job_info_t *job, const struct requeue *
 		return may_be_requeued(job) && requeue_job(job) ? CHANGED : GIVEN_UP;
 	if (job->restart_cnt > requeue->restarts + 1 || sfit_state_of(job) != JOB_PENDING)
 		return GIVEN_UP;
-	if (sfit_memory_of(job).value != requeue->had.value || requeue->value == requeue->had.value)
-		return AS_WANTED;
-	return update_job(job, requeue) ? CHANGED : GIVEN_UP;
+	if (sfit_memory_of(job).value == requeue->had.value && requeue->value != requeue->had.value)
+		return update_job(job, requeue) ? CHANGED : GIVEN_UP;
+	// `scontrol suspend` sets the priority to 0, which would now hold the job for ever.
+	if (requeue->was_suspended && !job->priority)
+		return sfit_release(sfit_job_name(job).text) ? GIVEN_UP : CHANGED;
+	return AS_WANTED;
 }
 
 // Goes on until slurmctld has saved the job as it should be. The step of a job that is put back
@@ -209,8 +213,10 @@ static void settle(const struct requeue *requeue)
 
 static void consider(const slurm_job_info_t *job, const char *node, const char *what)
 {
-	struct requeue requeue = {
-		.job_id = job->job_id, .restarts = job->restart_cnt, .had = sfit_memory_of(job)};
+	struct requeue requeue = {.job_id = job->job_id,
+				  .restarts = job->restart_cnt,
+				  .had = sfit_memory_of(job),
+				  .was_suspended = sfit_state_of(job) == JOB_SUSPENDED};
 
 	// A step on a node that the job has lost must not requeue the job's next attempt.
 	if (!may_be_requeued(job) || sfit_place_in_job(job, node) < 0)

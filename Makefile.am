@@ -9,6 +9,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(SLURM_CPPFLAGS) \
 	$(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) \
 	$(CMOCKA_CFLAGS) \
 	-DSFIT_RELAY_PATH='"$(RELAY_PATH)"' \
+	-DSFIT_COMMAND_PATH='"$(bindir)/sfit"' \
 	-DSFIT_PLUGIN_DIR='"$(slurmplugindir)"' \
 	-DSFIT_SOURCE_DIR='"$(abs_top_srcdir)"'
 AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WARNING_CFLAGS) \
@@ -82,12 +83,14 @@ libcli_a_SOURCES = \
 	cli/report/notes.c cli/report/notes.h \
 	cli/report/options.c cli/report/options.h \
 	cli/report/page.c \
+	cli/report/profile.c cli/report/profile.h \
 	cli/report/remarks.c \
 	cli/report/report.c \
 	cli/report/running.c \
 	cli/report/seff.c \
 	cli/report/selection.c cli/report/selection.h \
 	cli/report/site.c cli/report/site.h \
+	cli/report/steps.c cli/report/steps.h \
 	cli/report/summary.c cli/report/summary.h \
 	cli/report/top.c \
 	cli/report/trend.c \
@@ -113,6 +116,7 @@ librelay_a_SOURCES = \
 	relay/controller/review.c relay/controller/review.h \
 	relay/controller/unreported.c \
 	relay/log.c relay/log.h \
+	relay/node/advise.c \
 	relay/node/agent.c \
 	relay/node/gpu/amd.c \
 	relay/node/gpu/choice.c relay/node/gpu/choice.h \
@@ -136,6 +140,7 @@ libspank_a_SOURCES = \
 	spank/attempt.c spank/attempt.h \
 	spank/cores.c spank/cores.h \
 	spank/fallback_guard.c spank/fallback_guard.h \
+	spank/farewell.c spank/farewell.h \
 	spank/finish.c spank/finish.h \
 	spank/gpus.c spank/gpus.h \
 	spank/limit.c spank/limit.h \
@@ -143,11 +148,13 @@ libspank_a_SOURCES = \
 	spank/oom_events.c spank/oom_events.h \
 	spank/sampler.c spank/sampler.h \
 	spank/slurmd.c spank/slurmd.h \
+	spank/srun.c spank/srun.h \
 	spank/summary.c spank/summary.h \
 	spank/watcher.c spank/watcher.h
 
 libjob_submit_a_SOURCES = \
 	job_submit/account_limits.c job_submit/account_limits.h \
+	job_submit/advice.c job_submit/advice.h \
 	job_submit/cache/cluster.c \
 	job_submit/cache/current.c job_submit/cache/current.h \
 	job_submit/cache/history.c job_submit/cache/history.h \
@@ -166,6 +173,7 @@ libjob_submit_a_SOURCES = \
 	job_submit/sizing.c job_submit/sizing.h \
 	job_submit/slurmctld.h \
 	job_submit/submit.c job_submit/submit.h \
+	job_submit/submit_line.c job_submit/submit_line.h \
 	job_submit/thread/worker.c job_submit/thread/worker.h \
 	job_submit/update.c job_submit/update.h
 
@@ -181,7 +189,6 @@ libclient_a_SOURCES = \
 	client/row.c client/row.h \
 	client/session.c client/session.h \
 	client/shapes.c client/shapes.h \
-	client/submit_line.c client/submit_line.h \
 	client/tres.c client/tres.h
 
 liblending_a_SOURCES = \
@@ -215,6 +222,7 @@ libsizing_a_SOURCES = \
 	common/sizing/rerun.c common/sizing/rerun.h \
 	common/sizing/room.c common/sizing/room.h \
 	common/sizing/run.c common/sizing/run.h \
+	common/sizing/submit_line.c common/sizing/submit_line.h \
 	common/sizing/victim.c common/sizing/victim.h
 
 libmeasure_a_SOURCES = \
@@ -230,6 +238,7 @@ libmeasure_a_SOURCES = \
 	common/measure/processes.c common/measure/processes.h \
 	common/measure/scratch.c common/measure/scratch.h \
 	common/measure/spool.c common/measure/spool.h \
+	common/measure/step_tally.c common/measure/step_tally.h \
 	common/measure/tally.c common/measure/tally.h \
 	common/measure/trace.c common/measure/trace.h \
 	common/measure/walker.c common/measure/walker.h
@@ -243,7 +252,8 @@ librecord_a_SOURCES = \
 	common/record/merge.c common/record/merge.h \
 	common/record/node_report.c common/record/node_report.h \
 	common/record/record.c common/record/record.h \
-	common/record/sfit1.c
+	common/record/sfit1.c \
+	common/record/step.c common/record/step.h
 
 libpolicy_a_SOURCES = \
 	common/policy/access.c common/policy/access.h \
@@ -399,6 +409,7 @@ check_PROGRAMS = \
 	tests/unit/scarcity_test \
 	tests/unit/spank_test \
 	tests/unit/spool_test \
+	tests/unit/step_test \
 	tests/unit/units_test \
 	tests/unit/update_test \
 	tests/unit/workflows_test

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "client/row.h"
 
-#include "client/submit_line.h"
+#include "common/sizing/submit_line.h"
 #include "common/sizing/hint.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+
+#define NEXTFLOWS_WARN_TIME 30
 
 const struct sfit_state sfit_states[] = {
 	{"PENDING", "PD", JOB_PENDING},
@@ -122,6 +126,8 @@ static enum sfit_outcome outcome_of(const slurmdb_job_rec_t *row, const struct s
 {
 	if (!job->start || !row->tres_alloc_str || !*row->tres_alloc_str)
 		return SFIT_NOT_STARTED;
+	if (row->state == JOB_CANCELLED && job->kind.is_worker)
+		return SFIT_COMPLETED;
 	switch (row->state) {
 	case JOB_COMPLETE:
 		return SFIT_COMPLETED;
@@ -138,6 +144,22 @@ static bool was_stopped(uint32_t state)
 {
 	return state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_NODE_FAIL ||
 	       state == JOB_BOOT_FAIL || state == JOB_DEADLINE;
+}
+
+// Whether the job failed because --signal told it that its time was nearly up. A shell exits with
+// 128 plus the signal's number, and so does Nextflow's trap. submitit exits with 1.
+static bool failed_at_warning(const slurmdb_job_rec_t *row, const struct sfit_run *run)
+{
+	const int status = (int)row->exitcode;
+	const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
+	const double left = run->time_limit - row->elapsed;
+
+	if (row->state != JOB_FAILED || sfit_run_lacked_memory(run) || sfit_run_met_full_node(run))
+		return false;
+	// The SubmitLine of a job from before this release may lack the option.
+	if (signal == SIGUSR1 || signal == SIGUSR2)
+		return left <= fmax(run->warning_lead, NEXTFLOWS_WARN_TIME + SFIT_WARNING_SLACK);
+	return run->warning_lead && left <= run->warning_lead && row->elapsed >= SFIT_WARNING_SLACK;
 }
 
 static bool had_whole_nodes(const slurmdb_job_rec_t *row, const struct sfit_submit_line *line,
@@ -222,7 +244,8 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.system_comment = or_empty(row->system_comment),
 		.state = state_name(row->state),
 		.submitted_by = line.program,
-		.kind = sfit_kind_of(row->jobname, row->derived_es, row->submit_line),
+		.kind = sfit_kind_of(row->jobname, row->derived_es, row->submit_line,
+				     row->work_dir),
 		.state_code = row->state,
 		.is_resized = row->state & JOB_RESIZING,
 		.is_requeued = row->state & JOB_REQUEUE,
@@ -254,9 +277,11 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		sfit_must_be_told_nothing(&job->kind, job->comment, row->submit_line);
 	job->run.cpus_asked = row->req_cpus;
 	job->run.is_interactive = strcmp(line.program, "sbatch") != 0;
-	job->run.is_shell = line.is_shell || job->kind.is_session;
+	job->run.is_shell = line.is_shell;
+	sfit_run_take_kind(&job->run, &job->kind, row->submit_line);
 	job->run.outcome = outcome_of(row, job);
-	job->run.was_stopped = was_stopped(row->state & JOB_STATE_BASE);
+	job->run.was_stopped =
+		job->run.outcome != SFIT_COMPLETED && was_stopped(row->state & JOB_STATE_BASE);
 	if (job->run.outcome == SFIT_NOT_STARTED) {
 		job->start = 0;
 		job->nodelist = "";
@@ -267,6 +292,9 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	read_request(row, gpu, &job->run);
 	read_memory_request(row, &line, &job->run);
 	sfit_attempt_read_record(job);
+	job->run.failed_at_warning = failed_at_warning(row, &job->run);
+	if (job->run.failed_at_warning)
+		job->run.outcome = SFIT_TIMED_OUT;
 	job->run.whole_nodes = had_whole_nodes(row, &line, &job->run);
 	sfit_attempt_use_steps(job);
 }
@@ -302,11 +330,22 @@ static void add_step_figures(struct sfit_step_figures *figures, const slurmdb_st
 				sfit_tres_amount(stats->tres_usage_in_max, gpu->memory) / SFIT_MIB);
 }
 
+// For a job whose record does not tell: the MiB on a node that the step's srun named, or NAN.
+static double mib_named(const slurmdb_step_rec_t *step)
+{
+	const struct sfit_submit_line line = sfit_submit_line_read(or_empty(step->submit_line));
+
+	if (line.memory == SFIT_NO_FIELD || line.all_memory)
+		return NAN;
+	return sfit_tres_amount(step->tres_alloc_str, SFIT_TRES_ID_MEMORY) / fmax(step->nnodes, 1);
+}
+
 void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
 			 struct sfit_attempt *job)
 {
 	SFIT_LIST_ITERATOR *each = NULL;
 	time_t busy_until = 0;
+	double named = NAN;
 
 	job->has_steps = true;
 	job->steps = no_steps;
@@ -320,9 +359,16 @@ void sfit_row_read_steps(const slurmdb_job_rec_t *row, const struct sfit_gpu_tre
 
 		if (step->ntasks > 1 || step->start < busy_until || job->run.nodes > 1)
 			job->run.single_task = false;
+		// Steps that overlap may have shared out all of the job's memory.
+		if (sfit_known(mib_named(step)))
+			named = fmax(named,
+				     step->start < busy_until ? job->run.limit : mib_named(step));
 		if (step->end > busy_until)
 			busy_until = step->end;
 	}
+
+	if (!sfit_known(job->run.recorded.step_mem) && strcmp(job->submitted_by, "srun") != 0)
+		job->run.recorded.step_mem = named;
 
 	// Slurm also stores zeros where nothing reads the GPUs. A GPU that is in use holds memory.
 	if (!job->run.gpus || !(job->steps.gpu_mem > 0 || job->steps.gpu_share > 0))

@@ -99,6 +99,6 @@ void sfit_size_job(struct sfit_sizing_call *call)
 	if (is_told_nothing)
 		sfit_text_free(&call->for_owner);
 	else if (past && !is_lowered && sfit_policy_mode(call->policy) != SFIT_LOG_ONLY)
-		sfit_hint(&accepted, past, &call->for_owner);
+		sfit_hint(&accepted, past, sfit_list_running, &call->for_owner);
 	sfit_history_release(past);
 }

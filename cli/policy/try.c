@@ -193,6 +193,12 @@ static void ask_for_runs(const struct sfit_kind *kind, struct sfit_history *hist
 		sfit_history_read_line(strsep(&rest, "\n"), history);
 }
 
+static void list_running(uint32_t owner, struct sfit_text *reports)
+{
+	sfit_controller_call(SFIT_CALL_running, sfit_say("0 %u %u", UINT32_MAX, owner).text,
+			     reports);
+}
+
 static int64_t smallest_lender(const struct sfit_cluster *cluster,
 			       const struct sfit_live_partition *partition, void *context)
 {
@@ -220,7 +226,12 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	struct sfit_history history = {0};
 	struct sfit_text line = {0};
 
+	const char *label = sfit_own_option(command->verdicts, "sfit_sfit_kind=");
+
+	// As slurmctld would have it, with a label from the script.
 	sfit_text_add(&line, "sbatch");
+	if (label)
+		sfit_text_printf(&line, " --sfit-kind=%.*s", (int)strcspn(label, ","), label);
 	for (int i = 1; i < command->call.argc; i++)
 		sfit_text_printf(&line, " %s", command->call.argv[i]);
 
@@ -253,7 +264,7 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	candidate.past = past;
 	sfit_make_plan(&candidate, &trial->planning, &trial->lines);
 	if (past && !is_told_nothing && !trial->planning.reservation.value)
-		sfit_hint(&candidate.accepted, past, &trial->lines);
+		sfit_hint(&candidate.accepted, past, list_running, &trial->lines);
 	sfit_history_free(&history);
 	sfit_text_free(&line);
 }

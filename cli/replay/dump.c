@@ -4,7 +4,7 @@
 #include "cli/output/progress.h"
 #include "cli/replay/replay.h"
 #include "cli/replay/rows.h"
-#include "client/submit_line.h"
+#include "common/sizing/submit_line.h"
 #include "common/policy/request/count.h"
 
 #include <argz.h>

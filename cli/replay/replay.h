@@ -11,7 +11,7 @@
 #define SFIT_SACCT_COMMAND                                                                         \
 	"sacct -aDP -S now-30days -o "                                                             \
 	"JobID,JobName,State,User,Account,QOS,Partition,Submit,Eligible,"                          \
-	"Comment,Start,SubmitLine,End,Timelimit,ReqTRES,AllocTRES,"                                \
+	"Comment,Start,SubmitLine,End,WorkDir,Timelimit,ReqTRES,AllocTRES,"                        \
 	"NTasks,MaxRSS,AveRSS,AdminComment"
 
 // What one block, rule or route did.

@@ -12,6 +12,35 @@ static bool same_fits(const struct sfit_advice *a, const struct sfit_advice *b)
 	       a->time.fit == b->time.fit && a->gpus.fit == b->gpus.fit && a->tmp.fit == b->tmp.fit;
 }
 
+// Says what else to change, if srun's own options stand in the way of the advice.
+static void note_named(struct sfit_assessment *assessment)
+{
+	const struct sfit_jobs *evidence = &assessment->evidence;
+	double mib = NAN, need = NAN, cpus = NAN;
+
+	for (size_t i = 0; i < evidence->count; i++) {
+		mib = fmax(mib, evidence->job[i]->run.recorded.step_mem);
+		need = fmax(need, evidence->job[i]->run.most_need);
+		cpus = fmax(cpus, evidence->job[i]->run.recorded.step_cpus);
+	}
+	if (assessment->advice.mem.fit == SFIT_TOO_MUCH && mib > need)
+		sfit_notes_add(
+			&assessment->notes, "step-memory",
+			"Steps named %s of memory on srun's command line, and would not start "
+			"in a job with less. To go lower, change srun's option too.",
+			sfit_say_mib(mib).text);
+	if (assessment->advice.mem.fit == SFIT_TOO_LITTLE && mib > 0)
+		sfit_notes_add(&assessment->notes, "step-memory",
+			       "Steps named memory on srun's command line. That is their limit, "
+			       "whatever the job has, so raise srun's option too.");
+	if (assessment->advice.cpus.fit == SFIT_TOO_MUCH && !assessment->advice.cpus.amount &&
+	    cpus > 1)
+		sfit_notes_add(&assessment->notes, "step-cpus",
+			       "A step named %.0f CPUs on srun's command line. To ask for fewer, "
+			       "change srun's --cpus-per-task too.",
+			       cpus);
+}
+
 // The verdict begins with `subject`, unless it is true only of the jobs and their earlier runs
 // together.
 static void advise(struct sfit_assessment *assessment, const char *subject,
@@ -24,13 +53,17 @@ static void advise(struct sfit_assessment *assessment, const char *subject,
 
 	sfit_evidence_gather(evidence, jobs, NULL);
 
-	const struct sfit_advice alone = sfit_site_advise(site, evidence);
+	const struct sfit_advice alone = sfit_site_advise(
+		&(struct sfit_site){.accounting = site->accounting, .margin = site->margin},
+		evidence);
 	sfit_evidence_gather(evidence, jobs, runs);
 	*advice = sfit_site_advise(site, evidence);
 	sfit_say_verdict(&assessment->verdict,
 			 same_fits(&alone, advice) ? subject : "Runs of this kind", advice);
 	sfit_remark_on_evidence(assessment, shown);
+	sfit_remark_on_unended(assessment, &site->running);
 	sfit_note_advice(&assessment->notes, advice);
+	note_named(assessment);
 	if (advice->cpus.amount || advice->mem.amount)
 		assessment->saving =
 			sfit_saving_of(site, evidence->job[evidence->count - 1], advice);
@@ -152,6 +185,11 @@ void sfit_assess_job(struct sfit_assessment *assessment, const struct sfit_jobs 
 	advise(assessment, "This job", &(struct sfit_jobs){&job, 1, 1}, attempts, runs, site);
 }
 
+static bool is_to_come(const struct sfit_run *run)
+{
+	return !sfit_run_ended(run);
+}
+
 void sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_jobs *jobs,
 		      const struct sfit_jobs *runs, const struct sfit_site *site)
 {
@@ -163,6 +201,9 @@ void sfit_assess_runs(struct sfit_assessment *assessment, const struct sfit_jobs
 	sfit_remark_on_runs(assessment, jobs);
 	advise(assessment, summary->is_array ? "This array" : "These runs", &summary->ended,
 	       &summary->ended, runs, site);
-	if (summary->is_array)
-		sfit_find_reruns(summary, &assessment->advice, site);
+	if (!summary->is_array)
+		return;
+	sfit_find_reruns(summary, &assessment->advice, site);
+	if (!sfit_any_run(jobs, is_to_come))
+		sfit_find_split(summary, &assessment->advice, runs, site);
 }

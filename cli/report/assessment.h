@@ -15,6 +15,7 @@ struct sfit_assessment {
 	struct sfit_saving saving; // if the advice changes CPUs or memory
 	struct sfit_notes notes;
 	struct sfit_job_nodes nodes; // of one job
+	struct sfit_job_steps steps; // likewise
 	struct sfit_summary summary; // of several; may cover no run
 };
 
@@ -36,6 +37,9 @@ void sfit_remark_on_runs(struct sfit_assessment *assessment, const struct sfit_j
 
 // Says what the advice is based on. `shown` are in the order of sfit_attempt_compare().
 void sfit_remark_on_evidence(struct sfit_assessment *assessment, const struct sfit_jobs *shown);
+
+// Names those of the running jobs that the advice also covers.
+void sfit_remark_on_unended(struct sfit_assessment *assessment, const struct sfit_jobs *running);
 
 // Names the running jobs that their owners should look at.
 void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_jobs *jobs);

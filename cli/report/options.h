@@ -22,7 +22,7 @@ enum sfit_report_command {
 // Start from {0}.
 struct sfit_report_options {
 	struct sfit_filter filter;
-	bool all_users;
+	bool all_users, sub_accounts;
 	enum sfit_output output;
 	const char *columns; // NULL if not given, as are the other strings
 	const char *sort;
@@ -30,9 +30,11 @@ struct sfit_report_options {
 	bool help;
 
 	struct sfit_strings jobs; // only for the report
+	bool waits;		  // for the records of those jobs
 	bool only_summary;
 	bool kinds;
 	enum sfit_workflow as;
+	const char *merge;
 	double margin;
 
 	const char *by;	   // for top and replay

@@ -5,10 +5,14 @@
 #include "cli/report/json.h"
 #include "cli/report/kinds.h"
 #include "cli/report/named.h"
+#include "common/util/clock.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#define RECORD_WAIT_MS 10000
+#define RECORD_POLL_MS 250
 
 enum layout {
 	LAYOUT_TABLE,
@@ -34,7 +38,7 @@ static void print_help(bool of_kinds)
 	puts("Usage: sfit [report] [JOB...] [OPTION...]\n\n"
 	     "Shows what jobs asked for beside what they used: a page with advice for one job,\n"
 	     "a table for several. A JOB is 123, 123_7, 123_[1-5], 123+1, last, or a file such\n"
-	     "as slurm-123.out. With none, your jobs of the last week.\n");
+	     "as slurm-123.out; 123.0 is one step. With none, your jobs of the last week.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_REPORT);
 	sfit_columns_print_help(of_kinds ? sfit_kind_columns : sfit_job_columns());
 	if (!of_kinds)
@@ -61,6 +65,8 @@ static bool read_call(struct report *report)
 		return sfit_fail(&report->why, "--summary is of jobs, so try it with --kind NAME");
 	if (options->as && (options->output != SFIT_OUTPUT_TEXT || options->columns))
 		return sfit_fail(&report->why, "--as goes without --json, --csv and --format");
+	if (options->merge && options->as != SFIT_SNAKEMAKE)
+		return sfit_fail(&report->why, "--merge goes with --as snakemake");
 	options->filter.only_ended = options->kinds;
 	return sfit_named_read(&report->named, &options->jobs, &report->why) &&
 	       choose_users(report) &&
@@ -84,6 +90,30 @@ static bool needs_column(const struct report *report, const char *start)
 	return false;
 }
 
+static bool lacks_a_record(const struct report *report)
+{
+	for (size_t i = 0; i < report->jobs.count; i++)
+		if (!report->jobs.job[i]->end || sfit_record_is_due(report->jobs.job[i]))
+			return true;
+	return report->jobs.count < report->named.count;
+}
+
+static bool fetch_named(struct report *report)
+{
+	const int64_t deadline = sfit_clock_ms() + (report->options.waits ? RECORD_WAIT_MS : 0);
+
+	while (sfit_named_select(&report->named, &report->jobs, report->site.accounting,
+				 &report->options.filter, &report->why)) {
+		if (!sfit_clock_until(deadline) || !lacks_a_record(report))
+			return true;
+		report->jobs.count = 0;
+		sfit_clock_pause(RECORD_POLL_MS);
+		// Until its transaction ends, a connection sees the same snapshot of the database.
+		sfit_database_commit(&report->site.accounting->database, false);
+	}
+	return false;
+}
+
 static bool fetch(struct report *report)
 {
 	const struct sfit_filter *filter = &report->options.filter;
@@ -91,11 +121,12 @@ static bool fetch(struct report *report)
 
 	report->site =
 		(struct sfit_site){.accounting = accounting, .margin = report->options.margin};
-	if (!accounting)
+	if (!accounting ||
+	    (report->options.sub_accounts &&
+	     !sfit_add_sub_accounts(accounting, &report->options.filter, &report->why)))
 		return false;
 	if (report->named.count)
-		return sfit_named_select(&report->named, &report->jobs, accounting, filter,
-					 &report->why);
+		return fetch_named(report);
 
 	const struct sfit_visitor visitor = {.visit = sfit_jobs_add_copy, .context = &report->jobs};
 	const bool ok = sfit_visit_jobs(accounting, filter,
@@ -141,6 +172,8 @@ static bool find_earlier_runs(struct report *report)
 		return true;
 	return sfit_earlier_find(&report->earlier_runs, accounting, &report->jobs,
 				 &report->options.filter, &report->why) &&
+	       sfit_earlier_find_running(&report->site.running, accounting, &report->earlier_runs,
+					 &report->why) &&
 	       sfit_earlier_learn_tasks(&report->earlier_runs, accounting, &report->why);
 }
 
@@ -177,6 +210,29 @@ static void assess(struct report *report)
 		sfit_assess_runs(assessment, jobs,
 				 sfit_jobs_share(jobs, sfit_same_kind) ? runs : NULL,
 				 &report->site);
+}
+
+static bool find_steps(struct report *report)
+{
+	const struct sfit_jobs *jobs = &report->jobs;
+	const struct sfit_named *named = &report->named;
+	struct sfit_job_steps *steps = &report->assessment.steps;
+	const bool is_page = report->layout == LAYOUT_PAGE;
+	bool lacks_step = false;
+
+	if (is_page && !sfit_job_steps_read(steps, &report->assessment.nodes.record.step_list,
+					    jobs->job[jobs->count - 1], named,
+					    report->site.accounting, &report->why))
+		return false;
+	for (size_t i = 0; i < named->count; i++)
+		lacks_step |= named->id[i].step && jobs->count && !steps->were_named;
+	if (lacks_step)
+		sfit_text_printf(&report->why, "this is the whole job: %s\n",
+				 !is_page ? "a table has no steps"
+				 : jobs->job[jobs->count - 1]->end
+					 ? "its record has no figures for that step alone"
+					 : "its steps get their figures when it has ended");
+	return true;
 }
 
 static void print_table_and_summary(const struct report *report)
@@ -250,6 +306,8 @@ static int run(struct report *report, int argc, char **argv)
 	if (!find_earlier_runs(report))
 		return SFIT_EXIT_TROUBLE;
 	assess(report);
+	if (!find_steps(report))
+		return SFIT_EXIT_TROUBLE;
 	print(report);
 	return status;
 }

@@ -153,6 +153,23 @@ static const char *why_not_lower(const struct sfit_comparison *comparison,
 	return NULL;
 }
 
+// The least value of the job's option with which the steps of every run could have started.
+static double least_for_steps(const struct sfit_comparison *comparison,
+			      const struct sfit_resource *resource)
+{
+	double named = 0;
+
+	for (size_t i = 0; i < comparison->count && !resource->is_time; i++) {
+		const struct sfit_past_run *run = &comparison->runs[i];
+
+		named = fmax(named, run->named / resource->parts);
+		// A step may have named its memory by the CPU, in a job with fewer CPUs.
+		if (resource->field == SFIT_MEM_PER_CPU && run->cpus)
+			named = fmax(named, (double)run->named * run->nodes / run->cpus);
+	}
+	return named;
+}
+
 const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 				const struct sfit_resource *resource,
 				const struct sfit_thresholds *thresholds,
@@ -186,6 +203,9 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 			return little_gain;
 		if (is_reservation && run->flags & SFIT_PAST_LACKED_TIME)
 			use.finding = shows_need(run) ? SFIT_HAD_ENOUGH : SFIT_USED_AT_LEAST;
+		// A hint lowers the limit itself, so it waits to see how far an evicted run gets.
+		if (!is_reservation && !resource->is_time && run->flags & SFIT_PAST_EVICTED)
+			use = (struct sfit_use){SFIT_RAN_OUT, use.used, use.used, use.used};
 		sfit_demand_add(&demand, use);
 		lowered->runs += use.used > 0 || use.finding == SFIT_HAD_ENOUGH;
 		if (use.finding == SFIT_HAD_ENOUGH &&
@@ -199,14 +219,42 @@ const char *sfit_estimate_lower(const struct sfit_comparison *comparison,
 	if (demand.like_runs < thresholds->least_runs || (resource->is_time && !has_several_jobs))
 		return "too few runs with the job's partition, CPUs and GPUs have completed";
 
-	const struct sfit_estimate estimate = sfit_estimate(&demand, thresholds);
+	struct sfit_estimate estimate = sfit_estimate(&demand, thresholds);
 
+	// Under a lowered reservation, what steps name is scaled down too.
+	if (!is_reservation)
+		estimate.enough = fmax(estimate.enough, least_for_steps(comparison, resource));
 	if (estimate.fit != SFIT_TOO_MUCH || ceil(estimate.enough / unit) > highest / unit)
 		return little_gain;
 	lowered->value = (int64_t)ceil(estimate.enough / unit);
 	lowered->highest_worthwhile = (int64_t)(highest / unit);
 	lowered->used = demand.used * resource->parts / growth;
 	return NULL;
+}
+
+void sfit_estimate_higher(const struct sfit_comparison *comparison,
+			  const struct sfit_resource *resource, struct sfit_lowered *higher)
+{
+	const double unit = resource->is_time ? 60 : 1;
+	struct sfit_demand demand =
+		sfit_demand_for(resource->is_time ? SFIT_OF_TIME : SFIT_OF_MEMORY,
+				(double)resource->value * unit, resource->parts);
+
+	if (resource->field == SFIT_NO_FIELD)
+		return;
+	for (size_t i = 0; i < comparison->count; i++)
+		sfit_demand_add(&demand, use_of(comparison, &comparison->runs[i], resource, 1));
+
+	const struct sfit_estimate estimate = sfit_estimate(&demand, &sfit_for_report);
+
+	if (estimate.fit < SFIT_TIGHT || !isfinite(estimate.enough))
+		return;
+	*higher = (struct sfit_lowered){
+		.field = resource->field,
+		.asked = resource->value,
+		.value = (int64_t)ceil(
+			fmax(estimate.enough / unit, least_for_steps(comparison, resource))),
+		.highest_worthwhile = resource->value - 1};
 }
 
 static bool are_equal(const char *a, const char *b)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/sizing/hint.h"
 
+#include "common/record/node_report.h"
 #include "common/sizing/phrase.h"
 
 #include <string.h>
@@ -28,23 +29,13 @@ enum sfit_sizing sfit_sizing_of(const struct sfit_verdict *verdict)
 	return verdict->warn_only && verdict->sizing ? SFIT_SIZING_ADVISE : verdict->sizing;
 }
 
-// batchtools names its scripts "job", an MD5 sum and ".job".
-bool sfit_is_from_batchtools(const char *submit_line)
-{
-	enum { LINE_BYTES_MAX = 1024, SUM_DIGITS = 32 };
-	bool is_short = submit_line && strnlen(submit_line, LINE_BYTES_MAX) < LINE_BYTES_MAX;
-	const char *name = is_short ? strrchr(submit_line, '/') : NULL;
-
-	return name && strncmp(name, "/job", 4) == 0 &&
-	       strspn(name + 4, "0123456789abcdef") >= SUM_DIGITS;
-}
-
-// batchtools, and some releases of Snakemake's Slurm executor, take a word on sbatch's standard
-// error for the job ID. Of Snakemake's ways to submit, only that executor sets a comment.
+// batchtools, and Snakemake's Slurm executor before 0.11.2, take a word on sbatch's standard error
+// for the job ID. Of Snakemake's ways to submit, only that executor sets a comment. Dask drops the
+// line, whose figure would not be the worker's need: see sfit_run_required_mib().
 bool sfit_must_be_told_nothing(const struct sfit_kind *kind, const char *comment,
 			       const char *submit_line)
 {
-	return (kind->workflow == SFIT_SNAKEMAKE && comment && *comment) ||
+	return (kind->workflow == SFIT_SNAKEMAKE && comment && *comment) || kind->is_dask ||
 	       sfit_is_from_batchtools(submit_line);
 }
 
@@ -52,8 +43,8 @@ struct sfit_kind sfit_kind_to_size(const struct sfit_job *job, const char *submi
 				   bool *is_told_nothing)
 {
 	const char *comment = sfit_job_word(job, SFIT_COMMENT);
-	struct sfit_kind kind =
-		sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment, submit_line);
+	struct sfit_kind kind = sfit_kind_of(sfit_job_word(job, SFIT_JOB_NAME), comment,
+					     submit_line, sfit_job_word(job, SFIT_CHDIR));
 
 	*is_told_nothing = sfit_must_be_told_nothing(&kind, comment, submit_line);
 	return kind;
@@ -145,7 +136,32 @@ static void say_excess(const char *kind_name, const struct sfit_lowered *mem,
 		sfit_text_printf(line, " (sfit --kind %s)", kind_name);
 }
 
+// Drops an amount that a running job has reached. Reports have no kind, so any job counts that has
+// this job's memory limit.
+static void heed_running(const struct sfit_comparison *comparison, const struct sfit_text *reports,
+			 struct sfit_lowered *mem, struct sfit_lowered *time)
+{
+	const struct sfit_resource *asked = &comparison->mem;
+
+	for (struct sfit_span rest = {sfit_text_str(reports), reports->length}; rest.length;) {
+		const struct sfit_span line = sfit_span_cut(&rest, '\n');
+		struct sfit_node_report report;
+
+		if (sfit_node_report_parse(line.start, line.length, &report, NULL) !=
+			    SFIT_LINE_OK ||
+		    report.limit / SFIT_MIB < floor((double)asked->value * asked->parts) ||
+		    report.limit / SFIT_MIB > (double)asked->amount)
+			continue;
+		if (report.need / SFIT_MIB >= (double)mem->value * asked->parts ||
+		    report.step_mem / SFIT_MIB > (double)mem->value * asked->parts)
+			mem->value = 0;
+		if (report.ended - report.began >= (double)time->value * 60)
+			time->value = 0;
+	}
+}
+
 void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
+	       void (*list_running)(uint32_t owner, struct sfit_text *reports),
 	       struct sfit_text *line)
 {
 	const struct sfit_comparison comparison = sfit_compare_with_history(job, kind);
@@ -162,9 +178,38 @@ void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
 		return;
 
 	struct sfit_request request = *job->request;
+	struct sfit_text reports = {0};
 
+	if (list_running)
+		list_running(kind->uid, &reports);
+	heed_running(&comparison, &reports, &mem, &time);
+	sfit_text_free(&reports);
 	sfit_fit_lower(job, &request, false, &mem);
 	sfit_fit_lower(job, &request, false, &time);
 	if (mem.value || time.value)
 		say_excess(job->kind_name, &mem, &time, line);
+}
+
+void sfit_hint_at_end(const struct sfit_accepted_job *job, const struct sfit_past_kind *kind,
+		      const struct sfit_text *running, struct sfit_text *options)
+{
+	const struct sfit_comparison comparison = sfit_compare_with_history(job, kind);
+	struct sfit_request request = *job->request;
+	struct sfit_lowered mem, time, *const changes[] = {&mem, &time};
+
+	sfit_estimate_lower(&comparison, &comparison.mem, &sfit_for_report, &mem);
+	sfit_estimate_lower(&comparison, &comparison.time, &sfit_for_report, &time);
+	heed_running(&comparison, running, &mem, &time);
+	sfit_estimate_higher(&comparison, &comparison.mem, &mem);
+	sfit_estimate_higher(&comparison, &comparison.time, &time);
+	for (size_t i = 0; i < SFIT_COUNT(changes); i++) {
+		struct sfit_lowered *change = changes[i];
+
+		if (job->policy)
+			sfit_fit_lower(job, &request, false, change);
+		if (change->value)
+			sfit_text_printf(options, "%s%s=%s", options->length ? " " : "",
+					 sfit_fields[change->field].option,
+					 sfit_field_format(change->field, change->value).text);
+	}
 }

@@ -10,11 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HEADER_WORD "sfit-history1 "
+#define HEADER_WORD "sfit-history2 "
+#define HEADER_WORD_OF_1_1 "sfit-history1 "
 #define CHUNK_BYTES 32768
 #define LINE_BYTES_MAX 256
 
-enum { HEADER_NUMBERS = 4, RUN_NUMBERS = 14 };
+// The line of a run lacks the last number if that is 0.
+enum { HEADER_NUMBERS = 4, RUN_NUMBERS = 15 };
 
 static void add_numbers(struct sfit_text *text, const uint64_t *numbers, size_t count)
 {
@@ -46,16 +48,17 @@ void sfit_history_add_line(struct sfit_text *text, struct sfit_kind_key key,
 	const uint64_t numbers[RUN_NUMBERS] = {key.uid,	     key.name,	   run->submit, run->end,
 					       run->job_id,  run->task,	   run->mem,	run->need,
 					       run->minutes, run->seconds, run->cpus,	run->nodes,
-					       run->flags,   run->setup};
+					       run->flags,   run->setup,   run->named};
 
-	add_numbers(text, numbers, RUN_NUMBERS);
+	add_numbers(text, numbers, RUN_NUMBERS - !run->named);
 }
 
 bool sfit_history_read_line(const char *line, struct sfit_history *history)
 {
-	uint64_t numbers[RUN_NUMBERS];
+	uint64_t numbers[RUN_NUMBERS] = {0};
 
-	return read_numbers(line, numbers, RUN_NUMBERS) &&
+	return (read_numbers(line, numbers, RUN_NUMBERS - 1) ||
+		read_numbers(line, numbers, RUN_NUMBERS)) &&
 	       sfit_history_add(history, (struct sfit_kind_key){numbers[1], (uint32_t)numbers[0]},
 				&(struct sfit_past_run){.submit = (uint32_t)numbers[2],
 							.end = (uint32_t)numbers[3],
@@ -68,7 +71,8 @@ bool sfit_history_read_line(const char *line, struct sfit_history *history)
 							.cpus = (uint32_t)numbers[10],
 							.nodes = (uint16_t)numbers[11],
 							.flags = (uint16_t)numbers[12],
-							.setup = (uint32_t)numbers[13]});
+							.setup = (uint32_t)numbers[13],
+							.named = (uint32_t)numbers[14]});
 }
 
 void sfit_history_format(const struct sfit_history *history, time_t reaches_back, time_t now,
@@ -97,12 +101,15 @@ void sfit_history_format(const struct sfit_history *history, time_t reaches_back
 
 static bool read_header(const char *line, struct sfit_history_reader *reader)
 {
+	const bool is_old = strncmp(line, HEADER_WORD_OF_1_1, strlen(HEADER_WORD)) == 0;
 	uint64_t header[HEADER_NUMBERS];
 
-	if (strncmp(line, HEADER_WORD, strlen(HEADER_WORD)) != 0 ||
+	if ((!is_old && strncmp(line, HEADER_WORD, strlen(HEADER_WORD)) != 0) ||
 	    !read_numbers(line + strlen(HEADER_WORD), header, HEADER_NUMBERS))
 		return false;
-	reader->reaches_back = (uint32_t)header[0];
+	// Release 1.1 gave some jobs other kinds. Its runs count, and the backfill reads them
+	// again.
+	reader->reaches_back = (uint32_t)header[is_old ? 2 : 0];
 	reader->promised_runs = header[1];
 	reader->written = (uint32_t)header[2];
 	return true;

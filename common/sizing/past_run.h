@@ -26,6 +26,7 @@ enum sfit_past_flag {
 	SFIT_PAST_COMPLETED = 1 << 6,
 	SFIT_PAST_WHOLE_NODES = 1 << 7,
 	// Release 1.1 also set bits 8 and 9.
+	SFIT_PAST_EVICTED = 1 << 10,
 };
 
 // A run's limits, and what it used. Memory is in MiB for each node. An amount is 0 if it is
@@ -35,6 +36,7 @@ struct sfit_past_run {
 	uint32_t job_id;      // of the array, if it has a task
 	uint32_t task;
 	uint32_t mem, need;
+	uint32_t named;		   // by its steps: see sfit_run_share_named()
 	uint32_t minutes, seconds; // its limit, and what it took
 	uint32_t cpus;
 	uint32_t setup; // see sfit_setup_of()

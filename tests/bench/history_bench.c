@@ -27,7 +27,7 @@ static void name_job(char name[32], uint32_t kind)
 
 static struct sfit_kind_key key_of(const char *name, uint32_t kind)
 {
-	struct sfit_kind found = sfit_kind_of(name, NULL, "sbatch align.sh");
+	struct sfit_kind found = sfit_kind_of(name, NULL, "sbatch align.sh", NULL);
 
 	return sfit_kind_key(kind % USERS, &found);
 }
@@ -98,7 +98,8 @@ static void measure(const char *title, uint32_t kinds, int64_t mem)
 
 			sfit_hint(&(struct sfit_accepted_job){policy, &request, &verdict, "align",
 							      now},
-				  sfit_history_find(&history, key_of(names[i], numbers[i])), &line);
+				  sfit_history_find(&history, key_of(names[i], numbers[i])), NULL,
+				  &line);
 			told += line.length > 0;
 			sfit_text_free(&line);
 		}

@@ -10,8 +10,6 @@
 #include "spank/sampler.h"
 #include "spank/slurmd.h"
 #include "spank/srun.h"
-#include "spank/watcher.h"
-#include "spank/summary.h"
 
 #include <slurm/slurm.h>
 #include <stdio.h>

@@ -4,7 +4,8 @@
 
 const struct sfit_thresholds sfit_for_report = {1, 0.25, {100, 600, 1024}, SFIT_USUAL_MARGIN, 2, 0};
 const struct sfit_thresholds sfit_for_hint = {3, 0.5, {256, 1800}, SFIT_USUAL_MARGIN, INFINITY, 0};
-const struct sfit_thresholds sfit_for_reservation = {1, 0.1, {64}, 0.1, 1.1, 0.05};
+// A kind that has come near its request gains little, and is the likeliest to borrow much.
+const struct sfit_thresholds sfit_for_reservation = {1, 0.4, {64}, 0.1, 1.1, 0.05};
 
 #define NEAR_THE_LIMIT 0.9
 #define TIGHT_SHARE 0.95

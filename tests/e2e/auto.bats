@@ -1,13 +1,13 @@
 #!/usr/bin/env bats
 # What the controller decides under `sizing: auto` and `retry`. The tests speak for the nodes, and
 # most jobs are held.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 # shellcheck disable=SC2030,SC2031 # each test sets its own id
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load ../harness/delivery
 load policy
-load resize
+load requeue
 
 batchtools_file=job0123456789abcdef0123456789abcdef.job
 

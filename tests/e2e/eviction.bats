@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
 # When a node that lends runs short, a borrower is stopped whole and runs again at its request.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load ../harness/delivery
 load policy
-load resize
+load requeue
 load lending
 load eviction
 

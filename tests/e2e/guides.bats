@@ -4,7 +4,7 @@
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load policy
-load resize
+load requeue
 
 # Writes each fenced block of a guide to its own files: NAME.N.yaml, or NAME.N.command for each "$ "
 # line and NAME.N.shown for the output below it.

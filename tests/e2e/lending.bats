@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # A job whose reservation is lowered has the limit that it asked for, and nobody gets a higher one.
 # Each script runs twice, with `sizing: auto` and without, and the two must print the same.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load ../harness/delivery
 load policy
-load resize
+load requeue
 load lending
 
 # twice NAME SBATCH-OPTION...: the second job's log is that of "NAME_plain".

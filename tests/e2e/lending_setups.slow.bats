@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # Lending under the Slurm settings that change where and when the plugin's hooks run.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 load ../harness/helpers
 load ../harness/delivery
 load policy
-load resize
+load requeue
 load lending
 load eviction
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
 # On small nodes, jobs grow together and as fast as they can, while daemons are killed at random.
 # SFIT_STRESS_JOBS says how many; one in four has its full reservation.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 load ../harness/helpers
 load ../harness/delivery
 load policy
-load resize
+load requeue
 load lending
 
 jobs=${SFIT_STRESS_JOBS:-48}

@@ -6,7 +6,7 @@
 load ../harness/helpers
 load ../harness/delivery
 load history
-load resize
+load requeue
 
 samples=$top/tests/data/release-1.1
 state=$SFIT_CLUSTER/state/sfit

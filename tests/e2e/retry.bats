@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # Jobs that are killed for memory run again with more. All are submitted at once, and each test
 # looks at its own.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load ../harness/delivery
 load policy
-load resize
+load requeue
 load lending
 
 set_up_limits() {

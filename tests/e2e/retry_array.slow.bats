@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016 # the jobs expand their own
 load ../harness/helpers
 load policy
-load resize
+load requeue
 
 setup_file() {
 	allow_quick_requeues

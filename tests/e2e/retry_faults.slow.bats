@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # 60 jobs that have to run again, or SFIT_RETRY_JOBS, while daemons and relays are killed at random.
 # Each job notes its own runs, since accounting may lose some.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 load ../harness/helpers
 load policy
-load resize
+load requeue
 
 total=${SFIT_RETRY_JOBS:-60}
 

@@ -2,12 +2,12 @@
 # Scripts that a lower limit or a second attempt would harm. Each outgrows its reservation, and must leave
 # the same files, end in the same state and run as often as it does without `sizing: auto`.
 # tests/tools has the real programs for which some of them stand in.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load ../harness/delivery
 load policy
-load resize
+load requeue
 load lending
 load same_result
 

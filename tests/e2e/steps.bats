@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # The figures of single steps, advice for jobs whose steps name amounts, and advice as a job ends.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in resize.bash
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 bats_require_minimum_version 1.5.0
 shopt -s extglob
 load ../harness/helpers
 load ../harness/delivery
 load policy
-load resize
+load requeue
 load lending
 
 # These two steps can only end if they run at the same time.

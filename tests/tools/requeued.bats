@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load ../harness/delivery
 load ../e2e/policy
-load ../e2e/resize
+load ../e2e/requeue
 load ../e2e/lending
 load ../e2e/same_result
 load tools

@@ -330,6 +330,11 @@ void sfit_attempt_step_ends(const struct sfit_tally *tally)
 	if (!attempt.watch.is_batch)
 		return;
 	snprintf(value, sizeof(value), "%.0f", attempt.put_back_to);
+	if (attempt.put_back_to && was_hit_by_node)
+		slurm_info(
+			"sfit: job %u is evicted, as the node is short of memory: the kernel has "
+			"killed one of its processes",
+			attempt.watch.job.job_id);
 	if (was_evicted() || (attempt.put_back_to && was_hit_by_node)) {
 		slurm_spank_log(
 			"sfit: the job is requeued with all of its %s reserved, as its node "

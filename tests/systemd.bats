@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Lending on a node whose slurmstepd.scope belongs to systemd, as at most sites. The test cluster keeps
 # systemd out, so this starts Slurm on the machine itself, which must be a QEMU guest.
+# shellcheck disable=SC2154 # set in harness/common.bash
 load harness/helpers
 
 pool=/sys/fs/cgroup/system.slice/slurmstepd.scope

@@ -89,6 +89,7 @@ setup_file() {
 	fi
 	kill -CONT "$guard"
 	ends_well no_guard
+	log_has n1 "sfit: job $(named no_guard) is evicted, as the node is short of memory"
 }
 
 @test "while slurmctld is away the memory is freed, and the job is requeued when it is back" {

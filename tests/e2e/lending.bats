@@ -88,7 +88,7 @@ setup_file() {
 @test "no variable gives a step more than its job asked for" {
 	between "$(reservation_of "$(named forger)")" 8 300
 	equal "$(log_of forger | grep -c "ulimit=614400/")" 2
-	lacks "$(log_of forger)" 9000\ 
+	lacks "$(log_of forger)" "9000 "
 }
 
 @test "an ssh session in the extern step has the job's limit, and a job of a lowered job its own" {

@@ -174,7 +174,7 @@ rows() {
 @test "a step or a file is not silently taken for a job" {
 	run -0 --separate-stderr sfit "$step.0"
 	contains "$output" "Job    $step (step)"
-	contains "$stderr" 'this is the whole job'
+	contains "$output" "For the whole job, and for advice: sfit $step"
 	run -1 sfit "$step.7"
 	equal "$output" "sfit: step $step.7 not found in accounting, or not recorded yet"
 	run -1 sfit sample_1060.log

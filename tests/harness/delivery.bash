@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # For the tests and benchmarks of delivery, after helpers.bash.
+# shellcheck disable=SC2154 # set in common.bash
 
 # shellcheck disable=SC2034 # read by the scripts that source this
 {

@@ -170,8 +170,8 @@ on_nodes() {
 
 @test "a replay that takes a while shows progress on a terminal" {
 	make_queue >"$TMPDIR/dump"
-	# The input ends only once the line has been drawn.
-	run -0 script -fqec "{ cat $TMPDIR/dump; timeout 60 sh -c 'until grep -q \"the dump: \" $TMPDIR/screen; do sleep 0.2; done'; } |
+	# The input ends only once the line has been drawn. The file also has the command itself.
+	run -0 script -fqec "{ cat $TMPDIR/dump; timeout 60 sh -c 'until grep -q \"the dum[p]: \" $TMPDIR/screen; do sleep 0.2; done'; } |
 		sfit replay --from -" "$TMPDIR/screen"
 	contains "$output" 'Reading the dump: ' '22 jobs of 2 users'
 }

@@ -37,7 +37,8 @@ queue_is_hurried_empty() {
 }
 
 drain_queue() {
-	wait_until "${1:-180}" queue_is_hurried_empty || fail "still queued: $(squeue -o '%i %j %t %r %m')"
+	wait_until "${1:-180}" queue_is_hurried_empty ||
+		fail "still queued: $(squeue -o '%i %j %t %r %m' && sinfo -R -o '%N %E')"
 }
 
 # attempts JOB: "STATE:MEMORY" of each attempt in accounting, such as "REQUEUED:40M COMPLETED:80M".

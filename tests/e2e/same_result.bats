@@ -125,6 +125,7 @@ setup_file() {
 @test "a program that sizes itself by SLURM_MEM_PER_NODE has room, and its next job reserves more" {
 	is_alike sizes_itself "$completed"
 	equal "$(left sizes_itself result), $(left sizes_itself stdout)" "3 2 1, finished with 240"
+	wait_until 30 eval 'in_case alice sizes_itself sfit try "$out/sizes_itself" 2>&1 | grep -F "2 earlier"'
 	id=$(in_case alice sizes_itself sbatch --parsable --hold "$out/sizes_itself")
 	reserved=$(reservation_of "$id")
 	scancel "$id"

@@ -19,9 +19,11 @@ log_of() {
 }
 
 # For a file that has several jobs run again at once. Call it before any job.
+# Before 25.11, a step that outlasts KillWait can make Slurm drain its node (SchedMD's ticket 22864).
+# On a busy machine a step whose srun is gone takes longer than the harness's 2 s, so take Slurm's default.
 allow_quick_requeues() {
-	slurmd_forgets_late || return 0
-	clusterctl set PrologFlags=
+	clusterctl set KillWait=30
+	! slurmd_forgets_late || clusterctl set PrologFlags=
 	clusterctl restart slurmctld n1 n2
 }
 

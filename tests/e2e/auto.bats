@@ -325,7 +325,7 @@ setup() {
 @test "a node without the plugin, a writable spool or ConstrainRAMSpace stops lowering, and is named" {
 	local reasons=("n1: sfit's agent there has not been heard from" "n2: its spool cannot be written"
 		"n3: cgroup.conf lacks ConstrainRAMSpace=yes")
-	clusterctl stop slurmctld n1 n2 n3
+	clusterctl stop n1 n2 n3 slurmctld
 	break_spool n2 read-only
 	clusterctl start slurmctld n2
 	wait_until 30 description_is ok

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For the tests of lending. Load after harness/helpers, harness/delivery, policy and resize.
+# For the tests of lending. Load after harness/helpers, harness/delivery, policy and requeue.
 # shellcheck disable=SC2154 # set in requeue.bash
 
 # learn SBATCH-OPTIONS NAME...: gives each name one run that needed next to nothing, so that its next

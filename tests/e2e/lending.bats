@@ -41,7 +41,7 @@ setup_file() {
 		$run write a 0 await b & $run write b 0 await a && wait $! && echo both ran'
 	twice while_borrowing "${one[@]}" --wrap 'cd $(mktemp -d); workload hold 250 write held 0 await go &
 		workload await held; srun -n 1 workload hold 150 && echo step ran; touch go; wait $! && echo holder lived'
-	twice bare "${one[@]}" --export=NONE --wrap "srun -n 1 --mem=222 $limits"
+	twice bare "${one[@]}" --export=NONE --wrap "$(command -v srun) -n 1 --mem=222 $limits"
 	twice per_cpu -n 2 -N 1 --mem-per-cpu=300 --wrap "$limits; srun -n 1 --exact $limits; srun -n 1 --mem=500 $limits"
 	twice tasks "${one[@]}" -a 1-2 --wrap "$limits; workload hold 250"
 	job forger --sfit-sizing=auto "${one[@]}" --wrap "SFIT_LOAN=\$SLURM_JOB_ID:9000:10 srun -n 1 --mem=9000 $limits

@@ -263,7 +263,7 @@ struct reader {
 	struct sfit_text *why;
 	int fd;
 	size_t size; // of the file; 0 for a pipe
-	bool has_coarse_sizes;
+	bool has_coarse_sizes, has_jobs, has_steps;
 	uint32_t unwanted_id, unwanted_index; // of the last job, whose steps follow it
 };
 
@@ -274,6 +274,8 @@ static bool log_row(struct reader *reader, const struct sfit_sacct_row *row,
 	const uint32_t index = id->array_task != SFIT_NO_INDEX ? id->array_task : id->het_offset;
 	struct sfit_joblog *joblog = &reader->replay->joblog;
 
+	reader->has_jobs |= !id->step;
+	reader->has_steps |= id->step != NULL;
 	// Each change of a job's nodes leaves a row. The last row covers the whole attempt.
 	if (!id->step && NUMBER(State) != JOB_RESIZING) {
 		const struct sfit_job_extras extras = {TEXT(QOS), TEXT(Group), TEXT(ReqTRES),
@@ -316,6 +318,8 @@ bool sfit_dump_read(struct sfit_replay *replay, int fd, struct sfit_text *why)
 		reader.size = (size_t)file.st_size;
 	sfit_progress_stage("Reading the dump");
 	sfit_rows_read(fd, take_row, &reader, why);
+	if (!why->length && reader.has_steps && !reader.has_jobs && !replay->joblog.skipped_rows)
+		sfit_fail(why, "it has steps but no jobs: each JobID has a dot, as in 12.0");
 	if (reader.has_coarse_sizes)
 		sfit_text_add(&replay->notes,
 			      "the dump has sizes such as 0.01T, which are too coarse to judge "

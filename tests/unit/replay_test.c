@@ -532,6 +532,8 @@ TEST(rows_that_cannot_be_judged_are_counted_with_the_reason)
 	       " [1 unreadable State, line 10] [1 too many fields, line 11]"
 	       " [1 Submit is not like 2025-01-31T08:00:00, line 12]");
 	expect(AUTO, "", "it is empty");
+	expect(AUTO, HEADER "1.0|bob|x|COMPLETED|" TIMES_1 "|1|4|1G||\n",
+	       "it has steps but no jobs: each JobID has a dot, as in 12.0");
 	expect(AUTO, JOB_1,
 	       "it has no header such as JobID|User|...; run sacct with -P, without -n");
 	expect(AUTO, "JobID User\n----- ----\n",

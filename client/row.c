@@ -219,6 +219,23 @@ static double wait_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *j
 	return eligible && eligible <= until ? (double)(until - eligible) : NAN;
 }
 
+// An update of a requeued job that is still completing rewrites the row of its last attempt. If
+// backfill has run since the requeue, it has cleared the job's start time, and the row loses it too.
+static bool has_lost_start(const slurmdb_job_rec_t *row)
+{
+	return row->state & JOB_REQUEUE && !time_or_zero(row->start) && time_or_zero(row->end) &&
+	       row->alloc_nodes;
+}
+
+// Without a record, the start stays at the earliest possible time.
+static void take_start_from_record(struct sfit_attempt *job)
+{
+	if (!sfit_run_was_measured(&job->run) || !sfit_known(job->run.elapsed))
+		return;
+	job->elapsed = (unsigned)ceil(job->run.elapsed);
+	job->start = (time_t)fmax((double)job->submit, (double)(job->end - job->elapsed));
+}
+
 static const struct sfit_step_figures no_steps = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
 void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu,
@@ -265,7 +282,7 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 		.wait_status = row->exitcode,
 		.mem_requested = sfit_tres_amount(row->tres_req_str, SFIT_TRES_ID_MEMORY),
 		.submit = row->submit,
-		.start = time_or_zero(row->start),
+		.start = has_lost_start(row) ? row->submit : time_or_zero(row->start),
 		.end = time_or_zero(row->end),
 		.elapsed = row->elapsed,
 		.billing = sfit_tres_amount(resources_of(row), SFIT_TRES_ID_BILLING),
@@ -288,10 +305,12 @@ void sfit_row_read(const slurmdb_job_rec_t *row, const struct sfit_gpu_tres *gpu
 	} else {
 		job->run.elapsed = row->elapsed;
 	}
-	job->wait = wait_of(row, job);
 	read_request(row, gpu, &job->run);
 	read_memory_request(row, &line, &job->run);
 	sfit_attempt_read_record(job);
+	if (has_lost_start(row))
+		take_start_from_record(job);
+	job->wait = wait_of(row, job);
 	job->run.failed_at_warning = failed_at_warning(row, &job->run);
 	if (job->run.failed_at_warning)
 		job->run.outcome = SFIT_TIMED_OUT;

@@ -22,7 +22,8 @@ log_of() {
 # Before 25.11, a step that outlasts KillWait can make Slurm drain its node (SchedMD's ticket 22864).
 # On a busy machine a step whose srun is gone takes longer than the harness's 2 s, so take Slurm's default.
 allow_quick_requeues() {
-	clusterctl set KillWait=30
+	clusterctl set KillWait=30 MinJobAge=3600
+	((!${SFIT_EMULATED:-0})) || clusterctl set MessageTimeout=40
 	! slurmd_forgets_late || clusterctl set PrologFlags=
 	clusterctl restart slurmctld n1 n2
 }
@@ -56,7 +57,8 @@ has_attempts() {
 
 # went JOB PATTERN: its attempts come to match.
 went() {
-	wait_until 30 has_attempts "$1" "$2" || equal "$(attempts "$1")" "$2"
+	wait_until 30 has_attempts "$1" "$2" ||
+		fail "job $1 went \"$(attempts "$1")\", not \"$2\": $(tail -n 20 "$(job_field "$1" StdOut)")"
 }
 
 # named NAME: the ID of the last job of that name.

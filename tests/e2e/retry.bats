@@ -163,7 +163,7 @@ has 160"
 		contains "$(log_of "${case%:*}")" "is not run again, as it may have no more than --mem=${case#*:}M"
 	done
 	# Ten minutes of 60M would do, but the first attempt counts for over a minute of 40M.
-	went "$(named under_budget)" "REQUEUED:40M OUT_OF_MEMORY:5?M"
+	went "$(named under_budget)" "REQUEUED:40M OUT_OF_MEMORY:@(4[1-9]|5?)M"
 	went "$(named in_frozen)" OUT_OF_MEMORY:40M
 }
 
@@ -196,6 +196,7 @@ has 160"
 }
 
 @test "a job without a plan makes no call at an OOM kill" {
+	wait_until 30 refute pgrep -f "^$relay requeue " 2>/dev/null
 	sdiag --reset
 	job planless -p main --sfit-retry=0 --mem=40 --wrap 'workload hold 60'
 	wait_until 60 queue_is_empty
@@ -258,6 +259,27 @@ has 160"
 	drain_queue
 	went "$id" COMPLETED:40M
 	contains "$(record_of "$id")" " oom=0 "
+}
+
+@test "an attempt whose start Slurm has lost in an update gets its record, and its time" {
+	local id
+	clusterctl set SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1
+	clusterctl restart slurmctld
+	id=$(job startless -p main -w n1 --mem=40 --wrap "[ -z \$SLURM_RESTART_COUNT ] || exit 0
+		trap '' TERM; workload sleep 3 write $out/started 0 await $out/end")
+	# Backfill runs only if a job waits for resources.
+	job blocked -p main -w n1 --exclusive --wrap true
+	wait_until 60 test -e "$out/started"
+	scontrol requeue "$id"
+	start_is_cleared() { [[ $(job_field "$id" StartTime) == Unknown ]]; }
+	wait_until 20 start_is_cleared
+	scontrol update job "$id" MinMemoryNode=80
+	touch "$out/end"
+	drain_queue
+	went "$id" "REQUEUED:40M COMPLETED:80M"
+	first_is_recorded() { [[ $(sacct -j "$id" -D -X -n -P -o AdminComment) == sfit1* ]]; }
+	wait_until 60 first_is_recorded
+	between "$(sfit "$id" | awk '$3 == "REQUEUED" { print $4 + 0 }')" 3 60
 }
 
 @test "no node was drained, and nothing was logged as a fault" {

@@ -4,7 +4,8 @@
 # shellcheck disable=SC2154 # set in harness/common.bash
 load harness/helpers
 
-pool=/sys/fs/cgroup/system.slice/slurmstepd.scope
+# Debian builds Slurm with --enable-multiple-slurmd, which puts the node's name first.
+pool=/sys/fs/cgroup/system.slice/n1_slurmstepd.scope
 
 setup_file() {
 	[[ -n ${SFIT_EMULATED:-} ]] || die "run it as: tests/harness/guest 24.11 bats tests/systemd.bats"

@@ -39,7 +39,15 @@ libcli_a_SOURCES = \
 	cli/doctor/spools.c \
 	cli/doctor/test_job.c \
 	cli/files/policy_file.c cli/files/policy_file.h \
-	cli/files/slurm_conf.c cli/files/slurm_conf.h \
+	cli/metrics/metrics.c \
+	cli/metrics/samples.c cli/metrics/samples.h \
+	cli/notify/gpus.c \
+	cli/notify/mail.c cli/notify/mail.h \
+	cli/notify/notify.c \
+	cli/notify/people.c cli/notify/people.h \
+	cli/notify/sent.c cli/notify/sent.h \
+	cli/notify/topics.h \
+	cli/notify/waste.c \
 	cli/output/columns.c cli/output/columns.h \
 	cli/output/export.c cli/output/export.h \
 	cli/output/memory.c cli/output/memory.h \
@@ -186,9 +194,11 @@ libclient_a_SOURCES = \
 	client/describe.c client/describe.h \
 	client/filter.c client/filter.h \
 	client/job.c client/job.h \
+	client/plugins.c client/plugins.h \
 	client/row.c client/row.h \
 	client/session.c client/session.h \
 	client/shapes.c client/shapes.h \
+	client/slurm_conf.c client/slurm_conf.h \
 	client/tres.c client/tres.h
 
 liblending_a_SOURCES = \
@@ -265,6 +275,7 @@ libpolicy_a_SOURCES = \
 	common/policy/config/config.c common/policy/config/config.h \
 	common/policy/config/contradictions.c \
 	common/policy/config/findings.c common/policy/config/findings.h \
+	common/policy/config/notify.c \
 	common/policy/config/reader.c common/policy/config/reader.h \
 	common/policy/config/settings.c \
 	common/policy/config/shapes.c \
@@ -299,6 +310,7 @@ libpolicy_a_SOURCES = \
 	common/policy/job/verdict.h \
 	common/policy/messages.c common/policy/messages.h \
 	common/policy/model.c common/policy/model.h \
+	common/policy/notify.h \
 	common/policy/overview.h \
 	common/policy/policy.h \
 	common/policy/request/count.c common/policy/request/count.h \
@@ -364,9 +376,10 @@ dist_man_MANS = docs/man/job_submit_sfit.8 docs/man/sfit.1 docs/man/sfit.yaml.5 
 nobase_dist_doc_DATA = NEWS README.md docs/advice.md docs/architecture.md docs/benchmarks.md \
 	docs/contributing.md docs/delivery.md docs/gpus.md docs/guide-admins.md \
 	docs/guide-researchers.md docs/install.md docs/lending.md docs/policy.md \
+	docs/monitoring.md docs/notify.md \
 	docs/record.md docs/replay.md docs/reports.md docs/retry.md docs/sizing.md \
 	docs/submit.md
-dist_pkgdata_DATA = etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
+dist_pkgdata_DATA = etc/alerts.yml etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
 sitesdir = $(pkgdatadir)/sites
 dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \
 	etc/sites/tahoma.yaml etc/sites/teaching.yaml

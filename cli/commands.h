@@ -17,6 +17,8 @@ int sfit_check_main(int argc, char **argv);
 int sfit_limits_main(int argc, char **argv);
 int sfit_init_main(int argc, char **argv);
 int sfit_doctor_main(int argc, char **argv);
+int sfit_notify_main(int argc, char **argv);
+int sfit_metrics_main(int argc, char **argv);
 
 // The command that a mistyped word was probably meant to be, or NULL.
 const char *sfit_nearest_command(const char *word);

@@ -23,6 +23,8 @@ static const struct command {
 	{"check", sfit_check_main, "every mistake in a config"},
 	{"init", sfit_init_main, "a first sfit.yaml, from the running cluster"},
 	{"doctor", sfit_doctor_main, "checks an installation, and says how to fix it"},
+	{"notify", sfit_notify_main, "mails users about unused memory, cores and GPUs; for cron"},
+	{"metrics", sfit_metrics_main, "figures for Prometheus; for cron"},
 };
 
 const char *sfit_nearest_command(const char *word)

@@ -88,3 +88,10 @@ bool sfit_client_init(struct sfit_text *why)
 	started = true;
 	return true;
 }
+
+bool sfit_client_init_as_admin(struct sfit_text *why)
+{
+	return sfit_client_init(why) &&
+	       (getuid() == 0 || getuid() == slurm_conf.slurm_user_id ||
+		sfit_fail(why, "run this as root or SlurmUser, who may see every job"));
+}

@@ -45,3 +45,10 @@ partitions:
 
 ## Where and how the use of each job is recorded in accounting.
 #record: {field: admin_comment, format: text}
+
+## Whom "sfit notify" mails, when cron runs it.
+#notify:
+#  unused-gib-hours: 5000
+#  unused-core-hours: 500
+#  gpu-idle-for: 1h
+#  to: "${user}@example.org"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
-#include "cli/files/slurm_conf.h"
+#include "client/slurm_conf.h"
 #include "client/compat.h"
 
 #include <string.h>

@@ -3,6 +3,10 @@
 #pragma once
 
 #include "cli/files/policy_file.h"
+#include "cli/policy/lending.h"
+#include "client/controller.h"
+
+#include <jansson.h>
 
 // A report or a record that is this late is stuck.
 #define SFIT_BACKLOG_SECONDS 30
@@ -16,6 +20,8 @@ enum sfit_grade {
 
 struct sfit_diagnosis {
 	bool verbose;
+	json_t *findings;  // collects them for --json; otherwise NULL
+	const char *check; // the name of the one that runs
 	unsigned problems;
 	unsigned warnings;
 };
@@ -46,9 +52,17 @@ struct sfit_status {
 	size_t length;
 };
 
+// As sfit_controller_status(). Replaces `status`, whose words are for free().
+enum sfit_probe sfit_status_ask(struct sfit_status *status, struct sfit_text *why);
+
 const char *sfit_status_value(const struct sfit_status *status, const char *key);
 long long sfit_status_number(const struct sfit_status *status, const char *key);
 bool sfit_status_is(const struct sfit_status *status, const char *key, const char *value);
+
+// Calls `visit` for each node that is up and should have called the controller, but has not.
+// False if the controller does not list its nodes.
+bool sfit_each_silent_node(const struct sfit_status *status, const struct sfit_heard_nodes *heard,
+			   void (*visit)(const char *name, void *context), void *context);
 
 // Parts of sfit_doctor_check_controller(). The second returns the digest that the plugin should
 // give, or "" if this host cannot say.

@@ -28,15 +28,23 @@ bool sfit_status_is(const struct sfit_status *status, const char *key, const cha
 	return strcmp(sfit_status_value(status, key), value) == 0;
 }
 
-// False, after a problem has been noted, if the plugin does not answer.
-static bool ask_status(struct sfit_diagnosis *diagnosis, struct sfit_status *status)
+enum sfit_probe sfit_status_ask(struct sfit_status *status, struct sfit_text *why)
 {
-	sfit_auto_text words = {0}, why = {0};
-	enum sfit_probe probe = sfit_controller_status(&words, &why);
+	sfit_auto_text words = {0};
+	const enum sfit_probe probe = sfit_controller_status(&words, why);
 
 	free(status->words);
 	*status = (struct sfit_status){0};
 	argz_create_sep(sfit_text_str(&words), ' ', &status->words, &status->length);
+	return probe;
+}
+
+// False, after a problem has been noted, if the plugin does not answer.
+static bool ask_status(struct sfit_diagnosis *diagnosis, struct sfit_status *status)
+{
+	sfit_auto_text why = {0};
+	const enum sfit_probe probe = sfit_status_ask(status, &why);
+
 	if (probe == SFIT_PROBE_NO_PLUGIN)
 		sfit_problem(diagnosis, "Restart slurmctld, with sfit first in JobSubmitPlugins.",
 			     "The running slurmctld has not loaded sfit.");
@@ -107,6 +115,7 @@ struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *
 
 	if (loaded.policy)
 		settings = sfit_policy_record(loaded.policy);
+	diagnosis->check = "controller";
 	if (ask_until_settled(diagnosis, &status, digest.text)) {
 		if (sfit_status_is(&status, "version", PACKAGE_VERSION))
 			sfit_passed(diagnosis, "slurmctld runs sfit " PACKAGE_VERSION ".");
@@ -114,9 +123,13 @@ struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *
 			sfit_warning(diagnosis, "Upgrade the older one; slurmctld needs a restart.",
 				     "slurmctld runs sfit %s, and this is " PACKAGE_VERSION ".",
 				     sfit_status_value(&status, "version"));
+		diagnosis->check = "policy";
 		sfit_doctor_check_policy(diagnosis, &status, &loaded, digest.text);
+		diagnosis->check = "journal";
 		check_journal(diagnosis, &status);
+		diagnosis->check = "nodes";
 		sfit_doctor_check_nodes(diagnosis, &status);
+		diagnosis->check = "history";
 		sfit_passed(diagnosis, "The controller's history has %s run(s) of %s kind(s).",
 			    sfit_status_value(&status, "runs"),
 			    sfit_status_value(&status, "kinds"));

@@ -1,17 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
+#include "cli/output/export.h"
 
 #include <stdio.h>
 #include <string.h>
 
+static const char *const grades[] = {"problem", "warning", "ok", "skipped"};
+
 // Findings are not wrapped, so that each can be searched for, and paths can be copied.
+static void print_finding(enum sfit_grade grade, char *finding, const char *fix)
+{
+	const char *label = sfit_string("%s:", grades[grade]);
+	char *rest = NULL;
+
+	for (const char *part = finding ? strtok_r(finding, "\n", &rest) : NULL; part;
+	     part = strtok_r(NULL, "\n", &rest)) {
+		printf("%-9s%s\n", label, sfit_escaped(part));
+		label = "";
+	}
+	if (fix)
+		printf("%-9s%s\n\n", "  fix:", fix);
+	fflush(stdout);
+}
+
 void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *fix,
 		   const char *format, ...)
 {
-	static const char *const labels[] = {"problem:", "warning:", "ok:", "skipped:"};
-	const char *label = labels[grade];
-	sfit_auto_text finding = {0}, line = {0};
-	char *rest = NULL;
+	sfit_auto_text finding = {0};
 	va_list args;
 
 	diagnosis->problems += grade == SFIT_GRADE_PROBLEM;
@@ -21,14 +36,11 @@ void sfit_diagnose(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, cons
 	va_start(args, format);
 	sfit_text_vprintf(&finding, format, args);
 	va_end(args);
-	for (const char *part = finding.data ? strtok_r(finding.data, "\n", &rest) : NULL; part;
-	     part = strtok_r(NULL, "\n", &rest)) {
-		sfit_text_truncate(&line, 0);
-		sfit_text_add_escaped(&line, part);
-		printf("%-9s%s\n", label, sfit_text_str(&line));
-		label = "";
-	}
-	if (fix)
-		printf("%-9s%s\n\n", "  fix:", fix);
-	fflush(stdout);
+	if (diagnosis->findings)
+		sfit_json_append(diagnosis->findings,
+				 json_pack("{s:s, s:s, s:o, s:o}", "grade", grades[grade], "check",
+					   diagnosis->check, "text", sfit_json_text(finding.data),
+					   "fix", sfit_json_text(fix)));
+	else
+		print_finding(grade, finding.data, fix);
 }

@@ -2,6 +2,7 @@
 // sfit doctor: checks an installation end to end.
 #include "cli/commands.h"
 #include "cli/doctor/checks.h"
+#include "cli/output/export.h"
 #include "client/session.h"
 #include "common/sizing/phrase.h"
 
@@ -16,7 +17,8 @@ static const char usage[] =
 	"are those of this host, so run it as root on the controller and on a node.\n\n"
 	"  -t, --test-job      also send a tiny job through, with the sbatch options given\n"
 	"  -w, --wait=SECONDS  how long that job and its record may take (120)\n"
-	"  -v, --verbose       also list the checks that pass, and count what each rule did\n\n"
+	"  -v, --verbose       also list the checks that pass, and count what each rule did\n"
+	"      --json          print the findings for a program\n\n"
 	"Exits with 0 if there is no problem, warnings aside, and with 1 if there is one.\n";
 
 struct options {
@@ -27,20 +29,41 @@ struct options {
 
 static void examine(struct sfit_diagnosis *diagnosis, const struct options *options)
 {
+	diagnosis->check = "plugins";
 	sfit_doctor_check_plugins(diagnosis);
+	diagnosis->check = "cgroups";
 	sfit_doctor_check_cgroups(diagnosis);
+	diagnosis->check = "policy";
 	struct sfit_record_settings settings = sfit_doctor_check_controller(diagnosis);
+	diagnosis->check = "spool";
 	sfit_doctor_check_spools(diagnosis);
+	diagnosis->check = "slurmdbd";
 	if (!sfit_doctor_check_database(diagnosis, settings))
 		return;
+	diagnosis->check = "test-job";
 	if (options->test_job)
 		sfit_doctor_try_job(diagnosis, options->sbatch_options, options->wait_seconds);
+	diagnosis->check = "records";
 	sfit_doctor_check_jobs(diagnosis, settings);
+}
+
+static void print_json(const struct sfit_diagnosis *diagnosis)
+{
+	json_auto_t *whole =
+		json_pack("{s:i, s:o, s:i, s:i}", "version", SFIT_JSON_VERSION, "findings",
+			  diagnosis->findings, "problems", (int)diagnosis->problems, "warnings",
+			  (int)diagnosis->warnings);
+
+	sfit_check_memory(whole);
+	json_dumpf(whole, stdout, JSON_ENSURE_ASCII | JSON_INDENT(1));
+	putchar('\n');
 }
 
 static int conclude(const struct sfit_diagnosis *diagnosis)
 {
-	if (diagnosis->problems || diagnosis->warnings)
+	if (diagnosis->findings)
+		print_json(diagnosis);
+	else if (diagnosis->problems || diagnosis->warnings)
 		printf("%s, %s.\n", sfit_say_count(diagnosis->problems, "problem").text,
 		       sfit_say_count(diagnosis->warnings, "warning").text);
 	else
@@ -57,14 +80,12 @@ static int wrong_call(const char *why)
 int sfit_doctor_main(int argc, char **argv)
 {
 	static const struct option known[] = {
-		{"test-job", no_argument, NULL, 't'},
-		{"wait", required_argument, NULL, 'w'},
-		{"verbose", no_argument, NULL, 'v'},
-		{"help", no_argument, NULL, 'h'},
-		{0},
+		{"test-job", no_argument, NULL, 't'}, {"wait", required_argument, NULL, 'w'},
+		{"verbose", no_argument, NULL, 'v'},  {"json", no_argument, NULL, 'j'},
+		{"help", no_argument, NULL, 'h'},     {0},
 	};
 	struct options options = {.wait_seconds = DEFAULT_WAIT_SECONDS};
-	struct sfit_diagnosis diagnosis = {0};
+	struct sfit_diagnosis diagnosis = {.check = "slurm.conf"};
 	sfit_auto_text why = {0};
 
 	for (int option; (option = getopt_long(argc, argv, "+tw:vh", known, NULL)) != -1;) {
@@ -79,6 +100,10 @@ int sfit_doctor_main(int argc, char **argv)
 			break;
 		case 'v':
 			diagnosis.verbose = true;
+			break;
+		case 'j':
+			diagnosis.findings = json_array();
+			sfit_check_memory(diagnosis.findings);
 			break;
 		case 'h':
 			fputs(usage, stdout);

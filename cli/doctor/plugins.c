@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/doctor/checks.h"
 #include "cli/doctor/slurm_files.h"
-#include "cli/files/slurm_conf.h"
+#include "cli/output/memory.h"
 #include "client/compat.h"
+#include "client/plugins.h"
 #include "common/policy/job/pattern.h"
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SUBMIT_PLUGIN "job_submit_sfit.so"
-#define SPANK_PLUGIN "spank_sfit.so"
 
 static struct sfit_label version_label(uint32_t version)
 {
@@ -104,62 +106,90 @@ static void check_submit_list(struct sfit_diagnosis *diagnosis)
 		sfit_passed(diagnosis, "sfit is first in JobSubmitPlugins.");
 }
 
-struct plugstack {
-	unsigned mentions;
-	bool required;
-	struct sfit_text name;
-};
-
-static void read_plugstack_line(char *line, void *context)
-{
-	struct plugstack *stack = context;
-	char *rest = NULL;
-	const char *need = strtok_r(line, " \t", &rest);
-	const char *name = strtok_r(NULL, " \t", &rest);
-
-	if (!name || strcmp(basename(name), SPANK_PLUGIN) != 0 || stack->mentions++)
-		return;
-	stack->required = strcmp(need, "required") == 0;
-	sfit_text_add(&stack->name, name);
-}
-
 static void check_plugstack(struct sfit_diagnosis *diagnosis)
 {
-	struct plugstack stack = {0};
-	sfit_auto_text path = {0};
+	struct sfit_plugstack stack;
 
-	sfit_beside_slurm_conf(slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf",
-			       &path);
-	const char *file = sfit_text_str(&path);
-	sfit_each_config_line(file, read_plugstack_line, &stack);
+	sfit_plugstack_read(&stack);
+
+	const char *file = sfit_text_str(&stack.path);
 
 	if (stack.mentions == 0)
-		sfit_problem(diagnosis,
-			     "Add the line \"optional " SPANK_PLUGIN "\" to it, on every host.",
-			     "%s does not load " SPANK_PLUGIN ", so no job is measured.", file);
+		sfit_problem(
+			diagnosis,
+			"Add the line \"optional " SFIT_SPANK_PLUGIN "\" to it, on every host.",
+			"%s does not load " SFIT_SPANK_PLUGIN ", so no job is measured.", file);
 	else if (stack.mentions > 1)
 		sfit_problem(diagnosis, "Keep one of the lines.",
-			     "%s loads " SPANK_PLUGIN " %u times.", file, stack.mentions);
+			     "%s loads " SFIT_SPANK_PLUGIN " %u times.", file, stack.mentions);
 	else if (stack.required)
 		sfit_warning(diagnosis, "Write \"optional\" in place of \"required\".",
-			     "%s requires " SPANK_PLUGIN ": jobs fail on a host where it is "
+			     "%s requires " SFIT_SPANK_PLUGIN ": jobs fail on a host where it is "
 			     "missing or was built for another Slurm.",
 			     file);
 	else
-		sfit_passed(diagnosis, "%s loads " SPANK_PLUGIN ".", file);
+		sfit_passed(diagnosis, "%s loads " SFIT_SPANK_PLUGIN ".", file);
 
+	if (stack.mistakes.length)
+		sfit_problem(diagnosis, "Correct the line on every host, and restart slurmd.",
+			     "In %s, " SFIT_SPANK_PLUGIN " ignores %s.", file,
+			     sfit_text_str(&stack.mistakes));
 	if (stack.mentions)
 		check_file(diagnosis, sfit_text_str(&stack.name), SLURM_VERSION_NUM(0, 0, 0xff));
-	sfit_text_free(&stack.name);
+	sfit_plugstack_free(&stack);
 }
 
-static void check_relay(struct sfit_diagnosis *diagnosis)
+// access() answers for the caller, who is usually root. slurmctld runs the relay as SlurmUser.
+static void check_relay(struct sfit_diagnosis *diagnosis, bool is_controller)
 {
-	if (access(SFIT_RELAY_PATH, X_OK) == 0)
-		sfit_passed(diagnosis, SFIT_RELAY_PATH " is installed.");
-	else
-		sfit_problem(diagnosis, "Install sfit-relay on every controller and compute node.",
-			     SFIT_RELAY_PATH " cannot be run: %m.");
+	char path[] = SFIT_RELAY_PATH;
+
+	if (access(path, X_OK) != 0) {
+		sfit_problem(
+			diagnosis,
+			"Install sfit-relay with mode 755 on every controller and compute node.",
+			SFIT_RELAY_PATH " cannot be run: %m.");
+		return;
+	}
+	for (char *slash; is_controller && (slash = strrchr(path, '/')); *slash = '\0') {
+		if (sfit_mode_denies_slurm(path, S_IXOTH)) {
+			sfit_problem(diagnosis, sfit_string("Run chmod a+rx %s.", path),
+				     "SlurmUser cannot run " SFIT_RELAY_PATH
+				     ", so records do not reach accounting.");
+			return;
+		}
+	}
+	sfit_passed(diagnosis, SFIT_RELAY_PATH " is installed.");
+}
+
+// The number after `key` in SlurmctldParameters.
+static double controller_parameter(const char *key, double otherwise)
+{
+	const char *found = strcasestr(slurm_conf.slurmctld_params, key);
+
+	return found ? strtod(found + strlen(key), NULL) : otherwise;
+}
+
+// The defaults are those of Slurm's rate_limit.c. Root and SlurmUser have no limit.
+static void check_rate_limit(struct sfit_diagnosis *diagnosis)
+{
+	enum { DEFAULT_BUCKET = 30, DEFAULT_RATE = 2 };
+
+	if (!slurm_conf.slurmctld_params || !strcasestr(slurm_conf.slurmctld_params, "rl_enable"))
+		return;
+
+	const double bucket = controller_parameter("rl_bucket_size=", DEFAULT_BUCKET);
+	const double rate = controller_parameter("rl_refill_rate=", DEFAULT_RATE) /
+			    controller_parameter("rl_refill_period=", 1);
+
+	if (bucket <= DEFAULT_BUCKET && rate <= DEFAULT_RATE)
+		sfit_warning(
+			diagnosis,
+			"If jobs use retry or sizing: auto, add rl_bucket_size=1000,"
+			"rl_refill_rate=100 to SlurmctldParameters.",
+			"rl_enable allows each user %g RPCs, and then %g a second. sfit updates "
+			"a requeued job as its owner, so many requeues at once will be slow.",
+			bucket, rate);
 }
 
 void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis)
@@ -174,6 +204,7 @@ void sfit_doctor_check_plugins(struct sfit_diagnosis *diagnosis)
 		sfit_not_checked(diagnosis, SUBMIT_PLUGIN ": this host is not a controller.");
 	check_plugstack(diagnosis);
 	if (is_controller || spools.gl_pathc)
-		check_relay(diagnosis);
+		check_relay(diagnosis, is_controller);
+	check_rate_limit(diagnosis);
 	globfree(&spools);
 }

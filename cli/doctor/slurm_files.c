@@ -15,23 +15,6 @@
 
 enum { MAX_PLUGIN_BYTES = 64 << 20, MAX_REPLY_BYTES = 65536 };
 
-bool sfit_find_plugin(const char *name, struct sfit_text *path)
-{
-	if (name[0] == '/') {
-		sfit_text_add(path, name);
-		return access(name, R_OK) == 0;
-	}
-	for (const char *directory = slurm_conf.plugindir; directory && *directory;) {
-		int length = strcspn(directory, ":");
-		sfit_text_truncate(path, 0);
-		sfit_text_printf(path, "%.*s/%s", length, directory, name);
-		if (access(sfit_text_str(path), R_OK) == 0)
-			return true;
-		directory += length + (directory[length] == ':');
-	}
-	return false;
-}
-
 // Copies item `index` of the table at `offset`. False if that lies outside the file.
 static bool read_item(const struct sfit_text *file, uint64_t offset, uint64_t index, void *item,
 		      size_t size)

@@ -7,9 +7,6 @@
 #include <glob.h>
 #include <stdint.h>
 
-// Adds the path of a plugin in PluginDir, or at its absolute name. False if it is not there.
-bool sfit_find_plugin(const char *name, struct sfit_text *path);
-
 // The SLURM_VERSION_NUMBER that a plugin was built with, or 0 if the file is no plugin. It is not
 // loaded, since it needs its daemon's symbols.
 uint32_t sfit_plugin_version(const char *path);

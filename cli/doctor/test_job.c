@@ -85,7 +85,8 @@ void sfit_doctor_try_job(struct sfit_diagnosis *diagnosis, char *const *sbatch_o
 
 	if (!id)
 		return;
-	printf("Waiting up to %d s for test job %u and its record.\n", wait_seconds, id);
+	if (!diagnosis->findings)
+		printf("Waiting up to %d s for test job %u and its record.\n", wait_seconds, id);
 	fflush(stdout);
 
 	struct outcome outcome = await_record(id, wait_seconds);
@@ -100,6 +101,8 @@ void sfit_doctor_try_job(struct sfit_diagnosis *diagnosis, char *const *sbatch_o
 		sfit_problem(diagnosis, look, "Test job %u ended, but has no record.", id);
 	} else if (!outcome.measured) {
 		sfit_problem(diagnosis, look, "Test job %u's record lacks memory or CPU time.", id);
+	} else if (diagnosis->findings) {
+		sfit_passed(diagnosis, "Test job %u has its record.", id);
 	} else {
 		printf("Test job %u has its record.\n", id);
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/files/policy_file.h"
 
-#include "cli/files/slurm_conf.h"
+#include "client/slurm_conf.h"
 #include "client/compat.h"
 #include "client/controller.h"
 #include "common/util/file.h"
@@ -110,15 +110,23 @@ static bool is_member(const struct passwd *user, gid_t group)
 	return false;
 }
 
-bool sfit_is_closed_to_slurm(const char *path)
+bool sfit_mode_denies_slurm(const char *path, mode_t bit)
 {
 	const struct passwd *user = getpwuid(slurm_conf.slurm_user_id);
 	struct stat file;
 
-	if (!user || user->pw_uid == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+	if (!user || user->pw_uid == 0 || stat(path, &file) != 0 ||
 	    getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
 		return false;
 	if (file.st_uid == user->pw_uid)
-		return !(file.st_mode & S_IRUSR);
-	return !(file.st_mode & (is_member(user, file.st_gid) ? S_IRGRP : S_IROTH));
+		return !(file.st_mode & bit << 6);
+	return !(file.st_mode & (is_member(user, file.st_gid) ? bit << 3 : bit));
+}
+
+bool sfit_is_closed_to_slurm(const char *path)
+{
+	struct stat file;
+
+	return stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+	       sfit_mode_denies_slurm(path, S_IROTH);
 }

@@ -4,6 +4,8 @@
 
 #include "common/policy/config/config.h"
 
+#include <sys/types.h>
+
 enum sfit_load_status {
 	SFIT_LOAD_OK,
 	SFIT_LOAD_MISSING,
@@ -31,5 +33,7 @@ void sfit_unload_policy(struct sfit_loaded_policy *loaded);
 // Adds the path of a file beside a missing one that was likely meant for it, such as sfit.yml.
 bool sfit_find_misnamed_policy(const char *missing, struct sfit_text *path);
 
-// Whether the file's mode keeps SlurmUser from reading it. Needs sfit_client_init().
+// Whether the file's mode denies SlurmUser what `bit`, such as S_IXOTH, grants others. The second
+// is for reading a regular file. They need sfit_client_init().
+bool sfit_mode_denies_slurm(const char *path, mode_t bit);
 bool sfit_is_closed_to_slurm(const char *path);

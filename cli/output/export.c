@@ -6,7 +6,6 @@
 #include <string.h>
 #include <time.h>
 
-#define JSON_VERSION 1
 #define JSON_STYLE (JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
 static double exported(enum sfit_column_kind kind, double figure)
@@ -84,7 +83,7 @@ bool sfit_print_json(const char *key, const struct sfit_columns *columns, const 
 		     size_t count, json_t *rest)
 {
 	sfit_check_memory(rest);
-	printf("{\"version\": %d,\n \"%s\": [", JSON_VERSION, key);
+	printf("{\"version\": %d,\n \"%s\": [", SFIT_JSON_VERSION, key);
 	for (size_t i = 0; i < count; i++) {
 		fputs(i ? ",\n  " : "\n  ", stdout);
 		print_value(sfit_json_row(columns, rows[i]));
@@ -108,12 +107,16 @@ static bool has_control_characters(const char *utf8)
 	return false;
 }
 
+const char *sfit_printable(const char *untrusted)
+{
+	json_auto_t *utf8 = json_string(untrusted);
+
+	return !utf8 || has_control_characters(untrusted) ? sfit_escaped(untrusted) : untrusted;
+}
+
 static void print_csv_text(const char *text)
 {
-	json_auto_t *utf8 = json_string(text);
-
-	if (!utf8 || has_control_characters(text))
-		text = sfit_escaped(text);
+	text = sfit_printable(text);
 
 	// A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first.
 	bool is_formula = strspn(text + strspn(text, " "), "=+-@") > 0;

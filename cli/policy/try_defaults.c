@@ -2,7 +2,7 @@
 // The defaults that the plugin gets from slurmctld, as a command can find them.
 #include "cli/policy/try.h"
 
-#include "cli/files/slurm_conf.h"
+#include "client/slurm_conf.h"
 #include "client/database.h"
 #include "client/session.h"
 

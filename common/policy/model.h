@@ -4,6 +4,7 @@
 
 #include "common/policy/cluster/cluster.h"
 #include "common/policy/job/pattern.h"
+#include "common/policy/notify.h"
 #include "common/policy/policy.h"
 
 enum sfit_test_kind {
@@ -118,6 +119,7 @@ struct sfit_policy {
 	enum sfit_mode mode;
 	int mode_line;
 	struct sfit_record_settings record;
+	struct sfit_notify_settings notify;
 	struct sfit_condition exempt;
 	int exempt_line;
 	struct sfit_section *blocks, *rules;

@@ -3,6 +3,7 @@
 
 #include "common/util/hash.h"
 #include "common/util/line.h"
+#include "common/util/units.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -12,6 +13,9 @@
 #define LEAST_SLOTS 384
 
 #define MISSED_CALLS 3
+
+// In a large cluster, three calls take too long for a node that has lost its plugin to be named.
+#define LONGEST_SILENCE_MS (14 * 60000L)
 
 struct job_entry {
 	uint32_t job, owner;
@@ -48,8 +52,9 @@ int64_t sfit_live_table_round_ms(size_t cluster_nodes)
 int64_t sfit_live_table_silence_ms(size_t cluster_nodes)
 {
 	const int64_t round = sfit_live_table_round_ms(cluster_nodes);
+	const int64_t usual = MISSED_CALLS * sfit_idle_rounds(round) * round + round / 2;
 
-	return MISSED_CALLS * sfit_idle_rounds(round) * round + round / 2;
+	return sfit_smaller(usual, sfit_larger(LONGEST_SILENCE_MS, round + round / 4));
 }
 
 static int by_name(const void *a, const void *b)

@@ -35,7 +35,7 @@ enum sfit_posting sfit_live_table_post(struct sfit_live_table *table, struct sfi
 				       size_t cluster_nodes, int64_t now,
 				       struct sfit_send_slot *slot);
 
-// What the node last said. False if it is silent: it has missed three calls, or has never called.
+// What the node last said. False if it is silent: it has stopped calling, or has never called.
 bool sfit_live_table_node(struct sfit_live_table *table, const char *name, int64_t now,
 			  struct sfit_node_status *status);
 

@@ -28,6 +28,8 @@ static const struct sfit_key ability_keys[] = {
 	{0},
 };
 
+static const struct sfit_key lent_key[] = {SFIT_KEY(struct sfit_node_status, lent), {0}};
+
 void sfit_send_slot_format(struct sfit_send_slot slot, struct sfit_text *line)
 {
 	sfit_text_add(line, SLOT_WORD "1");
@@ -76,6 +78,8 @@ void sfit_node_status_format(const struct sfit_node_status *status, struct sfit_
 	if (*status->version)
 		sfit_text_printf(line, " version=%s", status->version);
 	sfit_keys_add(line, ability_keys, &status->can);
+	if (status->lent)
+		sfit_keys_add(line, lent_key, status);
 	sfit_text_add(line, "\t");
 	sfit_text_add_escaped(line, status->can.why_not_lend);
 }
@@ -92,7 +96,8 @@ static bool take_status_word(struct sfit_span key, struct sfit_span value, void 
 
 	if (sfit_span_is(key, "version"))
 		copy(status->version, sizeof(status->version), value);
-	return sfit_keys_parse(ability_keys, key, value, &status->can);
+	return sfit_keys_parse(ability_keys, key, value, &status->can) &&
+	       sfit_keys_parse(lent_key, key, value, status);
 }
 
 bool sfit_node_status_parse(struct sfit_span line, struct sfit_node_status *status)

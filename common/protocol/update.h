@@ -36,7 +36,7 @@ int64_t sfit_idle_rounds(int64_t round_ms);
 
 // What a node can do.
 struct sfit_abilities {
-	bool records;	       // its spool can be written
+	bool records;	       // it has the SPANK plugin, and its spool can be written
 	bool gpus, scratch;    // it measures these
 	bool lends;	       // it can lend memory that jobs do not use
 	char why_not_lend[96]; // for people; "" if it lends
@@ -47,6 +47,7 @@ bool sfit_abilities_equal(const struct sfit_abilities *a, const struct sfit_abil
 struct sfit_node_status {
 	char version[24]; // of sfit; "" for 1.0 and 1.1
 	struct sfit_abilities can;
+	int64_t lent; // MiB: its running jobs' limits, less their lowered reservations
 };
 
 // The line has key=value words, a tab, and then `why_not_lend`.

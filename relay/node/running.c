@@ -82,8 +82,8 @@ static size_t add_jobs(struct sfit_text *update, const struct sfit_spool *spool,
 
 void sfit_updater_tend(struct sfit_updater *updater, const struct sfit_spool *spool)
 {
-	struct sfit_update_heading heading = {.slot = updater->slot,
-					      .status = {PACKAGE_VERSION, updater->can}};
+	struct sfit_update_heading heading = {
+		.slot = updater->slot, .status = {PACKAGE_VERSION, updater->can, updater->lent}};
 	struct sfit_text update = {0};
 
 	if (!sfit_abilities_equal(&updater->can, &updater->last_sent))

@@ -8,6 +8,7 @@
 struct sfit_updater {
 	const char *node;
 	struct sfit_abilities can; // may be changed before any call of sfit_updater_tend()
+	int64_t lent;		   // likewise
 
 	int64_t due; // when to call sfit_updater_tend(), by sfit_clock_ms()
 	struct sfit_send_slot slot;

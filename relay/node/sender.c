@@ -2,8 +2,11 @@
 #include "relay/node/sender.h"
 
 #include "client/job.h"
+#include "client/plugins.h"
+#include "common/lending/watched.h"
 #include "common/measure/finish.h"
 #include "common/util/clock.h"
+#include "common/util/file.h"
 #include "relay/background.h"
 #include "relay/log.h"
 #include "relay/node/lending.h"
@@ -12,6 +15,7 @@
 
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -30,9 +34,14 @@
 #define LONG_IDLE_SECONDS 120
 #define SWEEPS_PER_LONG_IDLE 20
 
+// Each step loads the plugin anew, so it can go while slurmd and this agent run on. An upgrade may
+// remove it for a moment, so one sweep without it is not enough.
+#define SWEEPS_UNTIL_REMOVED 2
+
 static unsigned sweeps;
 static bool controller_is_silent; // in this sweep
 
+static unsigned sweeps_without_plugin; // in a row
 static const char *why_not_lend;
 static unsigned failed_retries;
 static int64_t next_retry; // 0 unless a report is left in an outbox
@@ -122,17 +131,32 @@ static bool has_room(const struct sfit_spool *spool)
 	       disk.f_bfree && (disk.f_ffree || !disk.f_files);
 }
 
+static int64_t lent_mib(const struct sfit_this_node *node)
+{
+	sfit_auto_fd directory = sfit_watched_open(node->spool_path, false);
+	struct sfit_watched_job *jobs;
+	int64_t sum = 0;
+
+	for (size_t i = sfit_watched_list_lowered(directory, SIZE_MAX, &jobs); i--;)
+		sum += jobs[i].limit - jobs[i].reservation;
+	free(jobs);
+	return sum;
+}
+
 static void send_update(const struct sfit_this_node *node, struct sfit_updater *updater)
 {
 	struct sfit_spool spool;
+	const bool has_spool = sfit_spool_open(&spool, node->spool_path, NULL) && has_room(&spool);
+	const bool has_plugin = sweeps_without_plugin < SWEEPS_UNTIL_REMOVED;
+	const char *why_not = !has_plugin ? SFIT_SPANK_PLUGIN
+				      " is missing, or not in plugstack.conf"
+			      : !has_spool ? "its spool cannot be written"
+					   : why_not_lend;
 
-	updater->can = (struct sfit_abilities){
-		.records = sfit_spool_open(&spool, node->spool_path, NULL) && has_room(&spool),
-		.gpus = node->gpu_devices.length > 0,
-		.scratch = node->options.scratch != NULL};
-
-	const char *why_not = updater->can.records ? why_not_lend : "its spool cannot be written";
-
+	updater->lent = lent_mib(node);
+	updater->can = (struct sfit_abilities){.records = has_spool && has_plugin,
+					       .gpus = node->gpu_devices.length > 0,
+					       .scratch = node->options.scratch != NULL};
 	updater->can.lends = !why_not;
 	snprintf(updater->can.why_not_lend, sizeof(updater->can.why_not_lend), "%s",
 		 why_not ? why_not : "");
@@ -176,6 +200,7 @@ void sfit_run_sender(const struct sfit_this_node *node, uint32_t unused __attrib
 		send_update(node, &updater);
 		if (sfit_clock_until(next_sweep))
 			continue;
+		sweeps_without_plugin = sfit_spank_is_installed() ? 0 : sweeps_without_plugin + 1;
 		report_abandoned_jobs(node, has_left);
 		if (!next_retry)
 			send_reports(node, false);

@@ -58,7 +58,7 @@ static void send_update(struct node *node)
 {
 	const struct sfit_moment now = {sfit_moment_now().unix_time, tally.sampled};
 	struct sfit_update_heading heading = {.slot = node->slot,
-					      .status = {PACKAGE_VERSION, {.records = true}}};
+					      .status = {PACKAGE_VERSION, {.records = true}, 4096}};
 	struct sfit_text update = {0}, answer = {0};
 	char *name = heading.node;
 

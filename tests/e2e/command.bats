@@ -3,7 +3,7 @@
 
 load ../harness/helpers
 
-commands=(report top try replay limits check init doctor)
+commands=(report top try replay limits check init doctor notify metrics)
 
 # completes WORD...: what bash offers for the last word.
 completes() {

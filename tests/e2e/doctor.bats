@@ -101,6 +101,39 @@ build_for() {
 	finds 1 "loads spank_sfit.so 2 times"
 }
 
+@test "a mistyped option in plugstack.conf" {
+	echo 'optional spank_sfit.so intervall=5 wait=3' >/etc/slurm/plugstack.conf
+	finds 1 'spank_sfit.so ignores "intervall=5": expected one of interval='
+}
+
+@test "a relay that SlurmUser cannot run" {
+	local path
+	for path in "$relay" "${relay%/*}"; do
+		chmod 700 "$path"
+		run sfit doctor
+		chmod 755 "$path"
+		contains "$output" "problem: SlurmUser cannot run $relay" "Run chmod a+rx $path."
+	done
+}
+
+@test "rl_enable at its default rate" {
+	clusterctl set SlurmctldParameters=rl_enable
+	finds 0 "warning: rl_enable allows each user 30 RPCs, and then 2 a second"
+	clusterctl set SlurmctldParameters=rl_enable,rl_bucket_size=1000,rl_refill_rate=100
+	finds 0 "No problems found."
+}
+
+@test "JSON has the findings, and the exit status is the same" {
+	equal "$(sfit doctor --json | jq -c .)" '{"version":1,"findings":[],"problems":0,"warnings":0}'
+	printf 'required spank_sfit.so \xff\n' >/etc/slurm/plugstack.conf
+	run sfit doctor --json --test-job --wait 1 -- --hold
+	equal "$status" 1
+	equal "$(jq -r '.findings[] | "\(.grade):\(.check):\(.fix != null)"' <<<"$output" | xargs)" \
+		"warning:plugins:true problem:plugins:true problem:test-job:true"
+	contains "$(sfit doctor --json -v | jq -c '.findings[]')" \
+		'{"grade":"ok","check":"journal","text":"The controller'
+}
+
 @test "cgroup settings that leave figures unmeasurable" {
 	clusterctl set JobAcctGatherType=jobacct_gather/linux
 	printf 'CgroupPlugin=cgroup/v2\n' >/etc/slurm/cgroup.conf

@@ -26,7 +26,7 @@ setup_file() {
 @test "idle nodes are heard from as soon as they start, and anyone can count them" {
 	wait_until 15 delivery_is nodes=2
 	contains "$(as-user alice sfit doctor -v)" "hears from the agents of 2 node(s)" \
-		"skipped: Silent nodes: slurmctld has been up for less than 200 s"
+		"skipped: Silent nodes whose slurmd started before slurmctld, which has been up for less than 200 s"
 }
 
 @test "a restarted slurmctld hears from an idle node in about a minute" {
@@ -43,6 +43,7 @@ setup_file() {
 		sleep 5
 	done
 	delivery_is nodes=1
+	contains "$(sfit metrics)" 'sfit_node_fault{node="n2",fault="silent"} 1'
 	scontrol update nodename=n2 state=drain reason=test
 	refute doctor_says "not been heard from"
 	scontrol update nodename=n2 state=resume

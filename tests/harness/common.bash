@@ -6,6 +6,8 @@
 	top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 	harness=$top/tests/harness
 	cache=${SFIT_TEST_CACHE:-/var/cache/sfit-tests}
+	# An MTA and promtool are unpacked here.
+	mail_and_metrics=$cache/mail-and-metrics
 	# Of an installed Slurm to test with, in place of Debian's. Each has a build of its own.
 	slurm_prefix=${SFIT_SLURM_PREFIX:-}
 	cluster_build=$top/build/cluster${slurm_prefix//\//-}

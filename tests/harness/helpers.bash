@@ -98,6 +98,11 @@ sql() {
 	mariadb --batch --raw --skip-column-names slurm_acct_db -e "$1"
 }
 
+# unpacked PATH: a file of the MTA or of Prometheus, from tests/run or else the machine's own.
+unpacked() {
+	compgen -G "$mail_and_metrics$1" || compgen -G "$1" || fail "no $1; tests/run unpacks it"
+}
+
 # log_has DAEMON TEXT
 log_has() {
 	grep -qF -- "$2" "$SFIT_CLUSTER/log/$1.log"

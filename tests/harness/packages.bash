@@ -11,6 +11,7 @@
 	# Unpacked into the cache and seen only inside the test namespaces. Installing them would add
 	# users and services, and could replace the machine's own Slurm.
 	server_packages=(munge mariadb-server-core mariadb-client-core)
+	mail_and_metrics_packages=(dma prometheus)
 }
 [[ -n ${slurm_prefix:-} ]] ||
 	server_packages+=(slurmctld slurmd slurmdbd slurm-client slurm-wlm-mysql-plugin libslurm-dev)

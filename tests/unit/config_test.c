@@ -269,9 +269,28 @@ TEST(modes_threads_and_messages_are_checked)
 	       "1: warning: \"${memory}\" is no field");
 }
 
+TEST(notify_is_checked)
+{
+#define N(settings) "notify:\n  unused-core-hours: 5\n  " settings "\n"
+	expect("notify: {unused-gib-hours: 5000, unused-core-hours: 500, gpu-idle-for: 1h, "
+	       "to: \"${user}@example.org\", every: 7d}",
+	       "");
+	expect("notify: {every: 1d}", "1: warning: notify sends nothing without a threshold");
+	expect(N("unused-gib-hours: 0"), "3: unused-gib-hours takes a whole number above 0");
+	expect(N("every: 7"), "3: every takes a time with its unit");
+	expect(N("gpu-idle-for: unlimited"), "3: gpu-idle-for takes a time with its unit");
+	expect(N("to: me@example.org"), "3: warning: to has no ${user}");
+	expect(N("to: ${user}@ex\u00e4mple.org"), "3: to takes only ASCII");
+	expect(N("from: ${user"), "3: from has an unknown placeholder");
+	expect(N("gpu-mail: {subject: '${jobs}'}"), "3: subject has an unknown placeholder");
+	expect(N("waste-mail: {text: Hello}"), "3: text needs ${jobs}");
+	expect(N("exempt: {qos: a}"), "3: unknown key \"qos\"");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(notify_is_checked),
 		cmocka_unit_test(a_published_table_has_two_mistakes),
 		cmocka_unit_test(a_file_means_the_same_however_it_was_saved),
 		cmocka_unit_test(slips_of_syntax_name_cause_and_cure),

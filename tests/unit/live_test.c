@@ -368,9 +368,18 @@ TEST(what_an_earlier_attempt_left_is_not_shown)
 
 #define ON_TABLE(test) cmocka_unit_test_teardown(test, clear_table)
 
+TEST(a_node_of_a_large_cluster_is_silent_within_15_minutes_but_not_within_its_round)
+{
+	for (size_t nodes = 1; nodes <= 12000; nodes++)
+		assert_in_range(sfit_live_table_silence_ms(nodes),
+				sfit_live_table_round_ms(nodes) * 5 / 4, 14 * 60000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			a_node_of_a_large_cluster_is_silent_within_15_minutes_but_not_within_its_round),
 		ON_TABLE(a_search_finds_the_latest_of_its_owner_and_jobs),
 		ON_TABLE(a_damaged_update_changes_nothing),
 		ON_TABLE(no_second_has_over_twenty_slots_and_a_restart_moves_none),

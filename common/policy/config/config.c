@@ -149,10 +149,10 @@ static void read_routes(struct sfit_reader *reader, const struct sfit_entry *rou
 static void read_policy(struct sfit_reader *reader, const struct sfit_node *root)
 {
 	static const char *const names[] = {"version", "mode",	"exempt", "partitions",
-					    "routes",  "rules", "record"};
+					    "routes",  "rules", "record", "notify"};
 	static void (*const readers[])(struct sfit_reader *, const struct sfit_entry *) = {
 		read_version, read_mode,  sfit_read_exempt, read_partitions,
-		read_routes,  read_rules, read_record,
+		read_routes,  read_rules, read_record,	    sfit_read_notify,
 	};
 	struct sfit_keys keys = SFIT_KEYS(root, names);
 

@@ -124,6 +124,9 @@ bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *set
 // Why a kind of setting cannot name the field, or NULL if it can.
 const char *sfit_misuse(enum sfit_setting_kind kind, enum sfit_field field);
 
+// notify.c
+void sfit_read_notify(struct sfit_reader *reader, const struct sfit_entry *entry);
+
 // shapes.c
 void sfit_read_hardware(struct sfit_reader *reader, const struct sfit_entry *entry,
 			struct sfit_hardware *hardware);

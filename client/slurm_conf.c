@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/files/slurm_conf.h"
+#include "client/slurm_conf.h"
 
 #include "client/session.h"
 #include "common/util/file.h"

@@ -48,8 +48,10 @@ libcli_a_SOURCES = \
 	cli/notify/sent.c cli/notify/sent.h \
 	cli/notify/topics.h \
 	cli/notify/waste.c \
+	cli/output/chart.c cli/output/chart.h \
 	cli/output/columns.c cli/output/columns.h \
 	cli/output/export.c cli/output/export.h \
+	cli/output/html.c cli/output/html.h cli/output/style.h \
 	cli/output/memory.c cli/output/memory.h \
 	cli/output/progress.c cli/output/progress.h \
 	cli/output/terminal.c cli/output/terminal.h \
@@ -91,6 +93,7 @@ libcli_a_SOURCES = \
 	cli/report/notes.c cli/report/notes.h \
 	cli/report/options.c cli/report/options.h \
 	cli/report/page.c \
+	cli/report/period.c cli/report/period.h \
 	cli/report/profile.c cli/report/profile.h \
 	cli/report/remarks.c \
 	cli/report/report.c \
@@ -102,7 +105,9 @@ libcli_a_SOURCES = \
 	cli/report/summary.c cli/report/summary.h \
 	cli/report/top.c \
 	cli/report/trend.c \
+	cli/report/usage.c cli/report/usage.h \
 	cli/report/verdict.c \
+	cli/report/wasters.c cli/report/wasters.h \
 	cli/report/workflows.c cli/report/workflows.h \
 	cli/sbatch/fill.c \
 	cli/sbatch/infer.c \

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/output/columns.h"
 
+#include "cli/output/html.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -148,11 +150,28 @@ struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure)
 	}
 }
 
+struct sfit_phrase sfit_say_grouped(enum sfit_column_kind kind, double figure)
+{
+	const struct sfit_phrase plain = sfit_say_figure(kind, figure);
+	const size_t digits = strspn(plain.text, "0123456789");
+	struct sfit_phrase grouped = {""};
+
+	if (plain.text[digits] || digits > sizeof(grouped.text) / 2)
+		return plain;
+	for (size_t from = 0, to = 0; from < digits; from++) {
+		if (from && (digits - from) % 3 == 0)
+			grouped.text[to++] = ',';
+		grouped.text[to++] = plain.text[from];
+	}
+	return grouped;
+}
+
 // One long name would widen every row, except in the last column.
 static void add_cell(struct sfit_grid *grid, const struct sfit_column *column, const void *row,
 		     bool is_last)
 {
 	struct sfit_cell cell = column->get(row);
+	const bool is_grouped = sfit_html_is_open() && column->kind == SFIT_COLUMN_NUMBER;
 
 	if (sfit_column_is_text(column) ? !*cell.text : isnan(cell.number))
 		sfit_grid_cell(grid, "-", cell.tone);
@@ -163,25 +182,42 @@ static void add_cell(struct sfit_grid *grid, const struct sfit_column *column, c
 	else
 		sfit_grid_cell(grid,
 			       sfit_say("%s%s%s", cell.rough ? "~" : "",
-					sfit_say_figure(column->kind, cell.number).text,
+					(is_grouped ? sfit_say_grouped
+						    : sfit_say_figure)(column->kind, cell.number)
+						.text,
 					cell.floor ? "+" : "")
 				       .text,
 			       cell.tone);
+}
+
+static void add_heading(struct sfit_grid *grid, const struct sfit_column *column,
+			const char *heading)
+{
+	const bool is_long = column->kind == SFIT_COLUMN_LONG_TEXT,
+		   is_text = sfit_column_is_text(column);
+	const bool is_options = column->kind == SFIT_COLUMN_OPTIONS;
+
+	grid->ignores_width |= is_options;
+	if (sfit_html_is_open())
+		sfit_html_column(is_options ? SFIT_HTML_OPTIONS
+				 : is_long  ? SFIT_HTML_LONG_TEXT
+				 : is_text  ? SFIT_HTML_WORD
+					    : SFIT_HTML_NUMBER,
+				 heading, column->help);
+	else
+		sfit_grid_column(grid, heading,
+				 is_long   ? SCOLS_FL_TRUNC
+				 : is_text ? 0
+					   : SCOLS_FL_RIGHT);
 }
 
 bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count)
 {
 	struct sfit_grid grid = {0};
 
-	for (size_t i = 0; i < columns->count; i++) {
-		const struct sfit_column *column = columns->column[i];
-
-		sfit_grid_column(&grid, columns->no_headings ? NULL : column->heading,
-				 column->kind == SFIT_COLUMN_LONG_TEXT ? SCOLS_FL_TRUNC
-				 : sfit_column_is_text(column)	       ? 0
-								       : SCOLS_FL_RIGHT);
-		grid.ignores_width |= column->kind == SFIT_COLUMN_OPTIONS;
-	}
+	for (size_t i = 0; i < columns->count; i++)
+		add_heading(&grid, columns->column[i],
+			    columns->no_headings ? NULL : columns->column[i]->heading);
 	for (size_t row = 0; row < count; row++) {
 		for (size_t i = 0; i < columns->count; i++)
 			add_cell(&grid, columns->column[i], rows[row], i + 1 == columns->count);

@@ -81,6 +81,7 @@ double sfit_figure_cell(int figure, double recorded);
 
 // Formats a figure of that kind for people.
 struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure);
+struct sfit_phrase sfit_say_grouped(enum sfit_column_kind kind, double figure); // 1,234,567
 struct sfit_phrase sfit_say_date(time_t date); // in local time: 2025-01-31T08:00:00
 
 // Returns true.

@@ -98,22 +98,6 @@ bool sfit_print_json(const char *key, const struct sfit_columns *columns, const 
 	return true;
 }
 
-static bool has_control_characters(const char *utf8)
-{
-	for (const unsigned char *at = (const unsigned char *)utf8; *at; at++) {
-		if (*at < ' ' || *at == 0x7f || (*at == 0xc2 && at[1] < 0xa0))
-			return true;
-	}
-	return false;
-}
-
-const char *sfit_printable(const char *untrusted)
-{
-	json_auto_t *utf8 = json_string(untrusted);
-
-	return !utf8 || has_control_characters(untrusted) ? sfit_escaped(untrusted) : untrusted;
-}
-
 static void print_csv_text(const char *text)
 {
 	text = sfit_printable(text);

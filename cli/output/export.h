@@ -25,8 +25,5 @@ json_t *sfit_json_row(const struct sfit_columns *columns, const void *row);
 // A figure as it is exported; null if it is unknown or unlimited.
 json_t *sfit_json_figure(enum sfit_column_kind kind, double figure);
 
-// The text itself if it is UTF-8 without control characters, or else sfit_escaped().
-const char *sfit_printable(const char *untrusted);
-
 // A user's text; null if it is empty or NULL.
 json_t *sfit_json_text(const char *text);

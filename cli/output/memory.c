@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "common/policy/job/pool.h"
 
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -50,4 +51,20 @@ const char *sfit_escaped(const char *untrusted)
 
 	sfit_text_add_escaped(&text, untrusted);
 	return sfit_keep(&text);
+}
+
+static bool has_control_characters(const char *utf8)
+{
+	for (const unsigned char *at = (const unsigned char *)utf8; *at; at++) {
+		if (*at < ' ' || *at == 0x7f || (*at == 0xc2 && at[1] < 0xa0))
+			return true;
+	}
+	return false;
+}
+
+const char *sfit_printable(const char *untrusted)
+{
+	json_auto_t *utf8 = json_string(untrusted);
+
+	return utf8 && !has_control_characters(untrusted) ? untrusted : sfit_escaped(untrusted);
 }

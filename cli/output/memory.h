@@ -12,3 +12,6 @@ void *sfit_alloc(size_t count, size_t size); // zeroed
 const char *sfit_string(const char *format, ...) SFIT_PRINTF(1, 2);
 const char *sfit_keep(struct sfit_text *text);	 // also frees the text
 const char *sfit_escaped(const char *untrusted); // see sfit_text_add_escaped()
+
+// The text itself if it is UTF-8 without control characters, or else sfit_escaped().
+const char *sfit_printable(const char *untrusted);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/output/terminal.h"
 
+#include "cli/output/html.h"
+#include "common/sizing/phrase.h"
+
 #include <langinfo.h>
 #include <math.h>
 #include <stdio.h>
@@ -20,6 +23,12 @@ static const char *const escapes[] = {
 	[SFIT_GOOD] = "\033[32m",
 	[SFIT_WASTEFUL] = "\033[33m",
 	[SFIT_BAD] = "\033[31m",
+};
+
+static const char *const classes[] = {
+	[SFIT_PLAIN] = "",    [SFIT_BOLD] = "bold",
+	[SFIT_GOOD] = "good", [SFIT_WASTEFUL] = "wasteful",
+	[SFIT_BAD] = "bad",
 };
 
 static bool wants_colour(void)
@@ -67,6 +76,12 @@ void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone ton
 	int indent = (int)strlen(prefix);
 	size_t room = prose_width() - indent - 1;
 
+	if (sfit_html_is_open()) {
+		if (*text)
+			sfit_html_element("p", indent ? "item" : classes[tone],
+					  sfit_string("%s%s", prefix + strspn(prefix, "* "), text));
+		return;
+	}
 	for (; *text; text += strspn(text, " "), prefix = "") {
 		int length = (int)first_line_length(text, room);
 
@@ -74,6 +89,45 @@ void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone ton
 		       coloured ? "\033[0m" : "");
 		text += length;
 	}
+}
+
+SFIT_PRINTF(2, 0) static void print_as(const char *tag, const char *format, va_list args)
+{
+	sfit_auto_text line = {0};
+
+	sfit_text_vprintf(&line, format, args);
+	sfit_check_memory(!line.failed);
+	if (sfit_html_is_open())
+		sfit_html_element(tag, "", sfit_text_str(&line));
+	else
+		puts(sfit_text_str(&line));
+}
+
+void sfit_print_line(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_as("p", format, args);
+	va_end(args);
+}
+
+void sfit_print_heading(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_as("h2", format, args);
+	va_end(args);
+}
+
+void sfit_print_code(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_as("pre", format, args);
+	va_end(args);
 }
 
 static bool has_blocks(void)
@@ -111,6 +165,13 @@ const char *sfit_curve_mark(double share)
 
 void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags)
 {
+	if (sfit_html_is_open()) {
+		sfit_html_column(flags & SCOLS_FL_RIGHT		   ? SFIT_HTML_NUMBER
+				 : flags && (!heading || *heading) ? SFIT_HTML_LONG_TEXT
+								   : SFIT_HTML_WORD,
+				 heading, NULL);
+		return;
+	}
 	if (!grid->table) {
 		grid->table = scols_new_table();
 		sfit_check_memory(grid->table);
@@ -126,6 +187,10 @@ void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags)
 
 void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone)
 {
+	if (sfit_html_is_open()) {
+		sfit_html_cell(text, classes[tone]);
+		return;
+	}
 	if (!grid->line || grid->next_cell == scols_table_get_ncols(grid->table)) {
 		grid->line = scols_table_new_line(grid->table, NULL);
 		sfit_check_memory(grid->line);
@@ -136,6 +201,21 @@ void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone ton
 	sfit_check_memory(scols_cell_set_data(cell, text) == 0);
 	if (tone != SFIT_PLAIN && scols_table_colors_wanted(grid->table))
 		scols_cell_set_color(cell, escapes[tone]);
+}
+
+void sfit_grid_bar(struct sfit_grid *grid, double share, enum sfit_tone tone)
+{
+	if (sfit_html_is_open())
+		sfit_html_bar_cell(share, classes[tone]);
+	else
+		sfit_grid_cell(grid, sfit_bar(share, true), tone);
+}
+
+void sfit_grid_gauge(struct sfit_grid *grid, double share, const char *if_unknown,
+		     enum sfit_tone tone)
+{
+	sfit_grid_bar(grid, share, tone);
+	sfit_grid_cell(grid, isnan(share) ? if_unknown : sfit_say_share(share).text, tone);
 }
 
 // Returns the length in bytes of the first character, and adds its width. An escaped byte is 4
@@ -175,7 +255,7 @@ const char *sfit_shortened(const char *text)
 	size_t whole, width;
 
 	skip_width(text, SIZE_MAX, &whole);
-	if (whole <= WIDEST_SHORT_CELL)
+	if (whole <= WIDEST_SHORT_CELL || sfit_html_is_open())
 		return text;
 
 	const char *tail = skip_width(text, whole - half, &width);
@@ -199,6 +279,10 @@ void sfit_grid_print(struct sfit_grid *grid)
 {
 	char *text = NULL;
 
+	if (sfit_html_is_open()) {
+		sfit_html_end_table();
+		return;
+	}
 	if (scols_table_get_ncols(grid->table) <= MOST_SPACIOUS_COLUMNS)
 		scols_table_set_column_separator(grid->table, "  ");
 	if (grid->ignores_width)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Printing for people, on standard output.
+// Printing for people, on standard output: as text, or into the page of HTML if one is open.
+// Only blank lines may be printed in other ways, since a page ignores those.
 #pragma once
 
 #include "cli/output/memory.h"
@@ -20,7 +21,12 @@ enum sfit_tone sfit_tone_of(enum sfit_fit fit);
 // Prints our own ASCII text, broken at spaces to fit. Later lines are indented as far as `prefix`.
 void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone tone);
 
-// Empty if the share is unknown. `with_track` also draws the part that is not filled.
+// One line of our own text, which is not broken. The format has no newline.
+void sfit_print_line(const char *format, ...) SFIT_PRINTF(1, 2);
+void sfit_print_heading(const char *format, ...) SFIT_PRINTF(1, 2);
+void sfit_print_code(const char *format, ...) SFIT_PRINTF(1, 2); // to be pasted
+
+// Only as text. Empty if the share is unknown. `with_track` also draws the part that is not filled.
 const char *sfit_bar(double share, bool with_track);
 
 // One character of a curve: the higher, the nearer the share is to 1. A space if it is unknown.
@@ -40,9 +46,14 @@ void sfit_grid_column(struct sfit_grid *grid, const char *heading, int flags);
 
 // Cells fill each line from the left.
 void sfit_grid_cell(struct sfit_grid *grid, const char *text, enum sfit_tone tone);
+void sfit_grid_bar(struct sfit_grid *grid, double share, enum sfit_tone tone);
+
+// Two cells: a bar and its percentage.
+void sfit_grid_gauge(struct sfit_grid *grid, double share, const char *if_unknown,
+		     enum sfit_tone tone);
 
 // Also frees the grid.
 void sfit_grid_print(struct sfit_grid *grid);
 
-// The text, with "..." in place of its middle if it is too wide for a cell.
+// The text, with "..." in place of its middle if it is too wide for a cell of text.
 const char *sfit_shortened(const char *text);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a replay found, as text, JSON or CSV.
+// What a replay found, as text, HTML, JSON or CSV.
 #include "cli/output/export.h"
+#include "cli/output/html.h"
 #include "cli/replay/replay.h"
 
 #include <stdio.h>
@@ -139,7 +140,7 @@ static void make_tables(struct sfit_replay *replay, struct tables *tables)
 		(struct table){.rows = (void *)replay->listed, .count = replay->listed_count},
 		decision_columns, NULL, NULL);
 	*groups = group_jobs(replay, by);
-	if (replay->options->output == SFIT_OUTPUT_TEXT) {
+	if (!sfit_is_for_programs(replay->options)) {
 		tables->losers =
 			complete(rows_that(would_lose, groups, by, &replay->pool), total_columns,
 				 "jobs,retried,requeued,core_hours_lost,hours_gained",
@@ -169,53 +170,82 @@ static struct sfit_phrase say_part(double part, double whole)
 
 static void print_extent(const struct sfit_replay *replay)
 {
-	printf("%s of %s", sfit_say_count(replay->all.jobs, "job").text,
-	       sfit_say_count(replay->joblog.user_count, "user").text);
-	if (replay->first_submit)
-		printf(", submitted from %s to %s",
-		       sfit_say_figure(SFIT_COLUMN_DATE, replay->first_submit).text,
-		       sfit_say_figure(SFIT_COLUMN_DATE, replay->last_submit).text);
-	putchar('\n');
+	sfit_print_line(
+		"%s of %s%s", sfit_say_count(replay->all.jobs, "job").text,
+		sfit_say_count(replay->joblog.user_count, "user").text,
+		replay->first_submit
+			? sfit_string(", submitted from %s to %s",
+				      sfit_say_figure(SFIT_COLUMN_DATE, replay->first_submit).text,
+				      sfit_say_figure(SFIT_COLUMN_DATE, replay->last_submit).text)
+			: "");
 	for (const struct sfit_skipped *skipped = replay->joblog.skipped; skipped->reason;
-	     skipped++) {
-		printf("Skipped %s: %s", sfit_say_count(skipped->rows, "row").text,
-		       skipped->reason);
-		if (skipped->first_line)
-			printf(", %sat line %zu", skipped->rows > 1 ? "first " : "",
-			       skipped->first_line);
-		putchar('\n');
-	}
+	     skipped++)
+		sfit_print_line("Skipped %s: %s%s", sfit_say_count(skipped->rows, "row").text,
+				skipped->reason,
+				skipped->first_line ? sfit_say(", %sat line %zu",
+							       skipped->rows > 1 ? "first " : "",
+							       skipped->first_line)
+							      .text
+						    : "");
 }
 
-static void print_count(const char *what, const char *bound, size_t part, size_t whole)
+// A page also draws the share.
+static void add_row(struct sfit_grid *grid, const char *what, const char *text, double share)
 {
-	printf("  %-18s%s%zu%s\n", what, bound, part, say_part((double)part, (double)whole).text);
+	sfit_grid_cell(grid, sfit_say("  %-16s", what).text, SFIT_PLAIN);
+	sfit_grid_cell(grid, text, SFIT_PLAIN);
+	if (sfit_html_is_open())
+		sfit_grid_bar(grid, share, SFIT_PLAIN);
 }
 
-static void print_hours(const char *what, const char *bound, double part, double whole)
+static void add_count(struct sfit_grid *grid, const char *what, const char *bound, size_t part,
+		      size_t whole)
 {
-	printf("  %-18s%s%s of %s%s\n", what, bound, sfit_say_number(part).text,
-	       sfit_say_number(whole).text, say_part(part, whole).text);
+	add_row(grid, what,
+		sfit_string("%s%zu%s", bound, part, say_part((double)part, (double)whole).text),
+		(double)part / (double)whole);
 }
 
-static void print_sizing(const struct sfit_replay *replay)
+static void add_hours(struct sfit_grid *grid, const char *what, const char *bound, double part,
+		      double whole)
+{
+	add_row(grid, what,
+		sfit_string("%s%s of %s%s", bound, sfit_say_number(part).text,
+			    sfit_say_number(whole).text, say_part(part, whole).text),
+		part / whole);
+}
+
+static void add_costs(struct sfit_grid *grid, const struct sfit_replay *replay)
 {
 	const struct sfit_totals *all = &replay->all;
 	const bool is_bound = all->requeued > replay->queue.result[SFIT_SIZED].requeued;
 
-	puts("\nWith lower reservations:");
-	print_count("Lowered", "", all->cut, all->jobs);
-	if (!all->cut)
-		return;
 	if (all->not_judged)
-		printf("  %-18s%zu of those, which have no figure for memory or have not ended\n",
-		       "Not judged", all->not_judged);
-	print_count("Needed more", "", all->retried, all->jobs);
-	print_count("Requeued", is_bound ? "at most " : "", all->requeued, all->jobs);
-	print_hours("Core-hours lost", is_bound ? "at most " : "", all->core_hours_lost,
-		    all->core_hours);
-	print_hours("GiB-hours saved", is_bound ? "at least " : "",
-		    all->gib_hours_before - all->gib_hours_after, all->gib_hours_before);
+		add_row(grid, "Not judged",
+			sfit_string(
+				"%zu of those, which have no figure for memory or have not ended",
+				all->not_judged),
+			NAN);
+	add_count(grid, "Needed more", "", all->retried, all->jobs);
+	add_count(grid, "Requeued", is_bound ? "at most " : "", all->requeued, all->jobs);
+	add_hours(grid, "Core-hours lost", is_bound ? "at most " : "", all->core_hours_lost,
+		  all->core_hours);
+	add_hours(grid, "GiB-hours saved", is_bound ? "at least " : "",
+		  all->gib_hours_before - all->gib_hours_after, all->gib_hours_before);
+}
+
+static void print_sizing(const struct sfit_replay *replay)
+{
+	struct sfit_grid grid = {.ignores_width = true};
+
+	putchar('\n');
+	sfit_print_heading("With lower reservations:");
+	for (int i = 0; i < 2 + sfit_html_is_open(); i++)
+		sfit_grid_column(&grid, NULL, 0);
+	add_count(&grid, "Lowered", "", replay->all.cut, replay->all.jobs);
+	if (replay->all.cut)
+		add_costs(&grid, replay);
+	sfit_grid_print(&grid);
 }
 
 // NULL unless the figures show that `sizing: auto` is not worth much here.
@@ -238,31 +268,58 @@ static struct sfit_phrase say_percent(double share)
 	return isnan(share) ? sfit_say("-") : sfit_say("%.1f%%", 100 * share);
 }
 
+// A page also draws both: shares out of 100%, and times out of the longer.
+static void add_pair(struct sfit_grid *grid, const char *what, bool is_share, double asked,
+		     double sized)
+{
+	const double figures[] = {asked, sized};
+
+	sfit_grid_cell(grid, sfit_say("  %-36s", what).text, SFIT_PLAIN);
+	for (size_t i = 0; i < SFIT_COUNT(figures); i++) {
+		sfit_grid_cell(grid, (is_share ? say_percent : sfit_say_seconds)(figures[i]).text,
+			       SFIT_PLAIN);
+		if (sfit_html_is_open())
+			sfit_grid_bar(grid, figures[i] / (is_share ? 1 : fmax(asked, sized)),
+				      SFIT_PLAIN);
+	}
+}
+
 static void print_queue(const struct sfit_replay_queue *queue)
 {
 	const struct sfit_queue_result *asked = &queue->result[SFIT_AS_ASKED],
 				       *sized = &queue->result[SFIT_SIZED];
 	const char *verdict = why_little_is_gained(queue);
+	struct sfit_grid grid = {.ignores_width = true};
 
-	printf("\nOn %s with %s, %s:\n", sfit_say_count(queue->nodes.node_count, "node").text,
-	       sfit_say_count((size_t)queue->cpus, "CPU").text,
-	       queue->is_full ? "with a full queue" : "with jobs arriving as they did");
-#define ROW(what, say, member)                                                                     \
-	printf(FORMAT, what, say(asked->member).text, say(sized->member).text)
-#define FORMAT "  %-36s%10s%10s\n"
-	printf(FORMAT, "", "AS ASKED", "SIZED");
-	ROW("CPUs busy", say_percent, cpu_busy);
-	ROW("Wait, median", sfit_say_seconds, waits.median);
-	ROW("Wait, 90th percentile", sfit_say_seconds, waits.percentile_90);
-	ROW("Time in which jobs waited", say_percent, waiting);
-	ROW("Time in which memory kept CPUs idle", say_percent, memory_bound);
-	ROW("Time until all jobs had run", sfit_say_seconds, duration);
+	putchar('\n');
+	sfit_print_heading(
+		"On %s with %s, %s:", sfit_say_count(queue->nodes.node_count, "node").text,
+		sfit_say_count((size_t)queue->cpus, "CPU").text,
+		queue->is_full ? "with a full queue" : "with jobs arriving as they did");
+	sfit_grid_column(&grid, "", 0);
+	for (int pass = 0; pass < SFIT_PASSES; pass++) {
+		sfit_grid_column(&grid, pass == SFIT_AS_ASKED ? "AS ASKED" : "   SIZED",
+				 SCOLS_FL_RIGHT);
+		if (sfit_html_is_open())
+			sfit_grid_column(&grid, "", 0);
+	}
+	add_pair(&grid, "CPUs busy", true, asked->cpu_busy, sized->cpu_busy);
+	add_pair(&grid, "Wait, median", false, asked->waits.median, sized->waits.median);
+	add_pair(&grid, "Wait, 90th percentile", false, asked->waits.percentile_90,
+		 sized->waits.percentile_90);
+	add_pair(&grid, "Time in which jobs waited", true, asked->waiting, sized->waiting);
+	add_pair(&grid, "Time in which memory kept CPUs idle", true, asked->memory_bound,
+		 sized->memory_bound);
+	add_pair(&grid, "Time until all jobs had run", false, asked->duration, sized->duration);
+	sfit_grid_print(&grid);
 	if (!queue->is_full)
-		printf("In fact, the median wait was %s, and the 90th percentile %s.\n",
-		       sfit_say_seconds(queue->real_waits.median).text,
-		       sfit_say_seconds(queue->real_waits.percentile_90).text);
-	if (verdict)
-		printf("\n%s\n", verdict);
+		sfit_print_line("In fact, the median wait was %s, and the 90th percentile %s.",
+				sfit_say_seconds(queue->real_waits.median).text,
+				sfit_say_seconds(queue->real_waits.percentile_90).text);
+	if (verdict) {
+		putchar('\n');
+		sfit_print_line("%s", verdict);
+	}
 }
 
 static void print_table(const char *title, const struct table *table, size_t most)
@@ -271,30 +328,38 @@ static void print_table(const char *title, const struct table *table, size_t mos
 
 	if (!count)
 		return;
-	printf("\n%s", title);
+	putchar('\n');
+	if (title)
+		sfit_print_heading("%s", title);
 	sfit_print_table(&table->columns, table->rows, count < most ? count : most);
 	if (count > most)
-		printf("and %zu more, which --csv lists\n", count - most);
+		sfit_print_line("and %zu more, which --csv lists", count - most);
 }
 
 static void print_text(struct sfit_replay *replay, const struct tables *tables)
 {
+	const bool is_page = replay->options->output == SFIT_OUTPUT_HTML;
+
+	sfit_open_page(replay->options, "What the policy would have done");
 	print_extent(replay);
-	printf("\nThe policy would have refused %zu%s and changed %zu%s.\n", replay->all.refused,
-	       say_part((double)replay->all.refused, (double)replay->all.jobs).text,
-	       replay->all.changed,
-	       say_part((double)replay->all.changed, (double)replay->all.jobs).text);
-	print_table("", &tables->origins, SIZE_MAX);
+	putchar('\n');
+	sfit_print_line("The policy would have refused %zu%s and changed %zu%s.",
+			replay->all.refused,
+			say_part((double)replay->all.refused, (double)replay->all.jobs).text,
+			replay->all.changed,
+			say_part((double)replay->all.changed, (double)replay->all.jobs).text);
+	print_table(NULL, &tables->origins, SIZE_MAX);
 	if (sfit_replay_shows_sizing(replay)) {
 		print_sizing(replay);
 		if (replay->queue.count)
 			print_queue(&replay->queue);
 	}
-	print_table("", &tables->groups, GROUPS_IN_A_TABLE);
-	print_table(replay->queue.count ? "Those who would lose, by a requeue or by longer waits:\n"
-					: "Those who might lose by a requeue:\n",
+	print_table(is_page ? "Whose jobs it would have touched:" : NULL, &tables->groups,
+		    GROUPS_IN_A_TABLE);
+	print_table(replay->queue.count ? "Those who would lose, by a requeue or by longer waits:"
+					: "Those who might lose by a requeue:",
 		    &tables->losers, GROUPS_IN_A_TABLE);
-	print_table("", &tables->decisions, SIZE_MAX);
+	print_table(is_page ? "Each such job:" : NULL, &tables->decisions, SIZE_MAX);
 	putchar('\n');
 	for (char *rest = replay->notes.data, *note; (note = strsep(&rest, "\n")) && *note;)
 		sfit_print_wrapped("Note: ", note, SFIT_PLAIN);

@@ -44,7 +44,7 @@ void sfit_remark_on_unended(struct sfit_assessment *assessment, const struct sfi
 // Names the running jobs that their owners should look at.
 void sfit_remark_on_running(struct sfit_notes *notes, const struct sfit_jobs *jobs);
 
-// page.c: the assessment as text.
+// page.c: the assessment as text or HTML.
 
 // The page of the last of a job's attempts, which lists the earlier ones.
 void sfit_print_page(const struct sfit_jobs *attempts, const struct sfit_assessment *assessment);

@@ -2,7 +2,11 @@
 // A run's curves, for people and for programs.
 #include "cli/report/nodes.h"
 
+#include "cli/output/chart.h"
+#include "cli/output/html.h"
+
 #include <stdio.h>
+#include <string.h>
 
 static const struct {
 	const char *label;
@@ -81,6 +85,62 @@ static void add_marks(struct sfit_grid *grid, const struct sfit_curves *curves,
 	sfit_grid_cell(grid, sfit_shortened(step->name), SFIT_PLAIN);
 }
 
+static struct sfit_chart time_axis(const struct sfit_curves *curves)
+{
+	struct sfit_chart chart = {.count = sfit_curves_count(curves)};
+
+	for (size_t i = 0; i <= chart.count; i++) {
+		chart.bar[i].start =
+			fmin((double)i * sfit_curve_step(curves->length), curves->length);
+		chart.bar[i].label = i ? sfit_say_seconds(chart.bar[i].start) : sfit_say("0");
+	}
+	return chart;
+}
+
+static void draw_curve(const struct sfit_run *run, const struct sfit_curves *curves, int kind)
+{
+	const struct sfit_chart models[SFIT_CURVE_KINDS] = {
+		[SFIT_CURVE_NEED] = {.part_name =
+					     run->nodes > 1 ? "Need of the fullest node" : "Need",
+				     .limit = {{"limit", run->limit},
+					       {"reserved", sfit_run_mem_reserved(run)}}},
+		[SFIT_CURVE_CPU] = {.part_name = "CPUs busy", .limit = {{"allocated", run->cpus}}},
+		[SFIT_CURVE_GPU] = {.part_name = "Mean use", .limit = {{"full use", 1}}},
+	};
+	struct sfit_chart chart = time_axis(curves);
+
+	chart.title = kinds[kind].label;
+	chart.kind = kinds[kind].column;
+	chart.part_name = models[kind].part_name;
+	memcpy(chart.limit, models[kind].limit, sizeof(chart.limit));
+	for (size_t i = 0; i < chart.count; i++)
+		chart.bar[i].part = value_at(curves, kind, i, run->most_need);
+	sfit_print_heading("%s", chart.title);
+	sfit_draw_chart(&chart);
+}
+
+static void draw_curves(const struct sfit_run *run, const struct sfit_curves *curves,
+			const struct sfit_job_steps *steps)
+{
+	const struct sfit_chart axis = time_axis(curves);
+	struct sfit_chart_span spans[SFIT_MOST_STEPS];
+	size_t count = 0;
+
+	for (int kind = 0; kind < SFIT_CURVE_KINDS; kind++)
+		if (sfit_known(sfit_curve_most(curves, kind)))
+			draw_curve(run, curves, kind);
+	for (const struct sfit_job_step *step = steps->step; step < steps->step + steps->count;
+	     step++)
+		if (sfit_known(step->use.start + step->use.seconds))
+			spans[count++] =
+				(struct sfit_chart_span){sfit_string("%s %s", step->id, step->name),
+							 step->use.start, step->use.seconds};
+	if (!count)
+		return;
+	sfit_print_heading("Steps");
+	sfit_draw_spans(&axis, spans, count);
+}
+
 void sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *curves,
 		       const struct sfit_job_steps *steps)
 {
@@ -88,6 +148,10 @@ void sfit_print_curves(const struct sfit_run *run, const struct sfit_curves *cur
 
 	if (!sfit_curves_count(curves))
 		return;
+	if (sfit_html_is_open()) {
+		draw_curves(run, curves, steps);
+		return;
+	}
 	printf("\nOver the run, in steps of %s:\n",
 	       sfit_say_seconds(sfit_curve_step(curves->length)).text);
 	for (int i = 0; i < 3; i++)

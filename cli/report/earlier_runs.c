@@ -48,7 +48,7 @@ bool sfit_same_kind(const struct sfit_attempt *a, const struct sfit_attempt *b)
 	return sfit_earlier_compare(a, b) == 0;
 }
 
-static int compare_ends(const struct sfit_attempt *a, const struct sfit_attempt *b)
+int sfit_compare_ends(const struct sfit_attempt *a, const struct sfit_attempt *b)
 {
 	return a->end != b->end ? order_of(a->end, b->end) : sfit_attempt_compare(a, b);
 }
@@ -57,7 +57,7 @@ static int compare_runs(const struct sfit_attempt *a, const struct sfit_attempt 
 {
 	int order = sfit_earlier_compare(a, b);
 
-	return order ? order : compare_ends(b, a);
+	return order ? order : sfit_compare_ends(b, a);
 }
 
 void sfit_earlier_add(struct sfit_jobs *runs, const struct sfit_jobs *given)
@@ -102,7 +102,7 @@ void sfit_evidence_gather(struct sfit_jobs *evidence, const struct sfit_jobs *jo
 
 	evidence->count = 0;
 	for (size_t i = 0; i < jobs->count; i++) {
-		if (compare_ends(subject, jobs->job[i]) < 0)
+		if (sfit_compare_ends(subject, jobs->job[i]) < 0)
 			subject = jobs->job[i];
 	}
 	for (size_t i = 0; i < jobs->count; i++) {
@@ -115,10 +115,10 @@ void sfit_evidence_gather(struct sfit_jobs *evidence, const struct sfit_jobs *jo
 		// Cancelled tasks are not counted, so that fifty of them do not hide the useful
 		// runs.
 		counted += sfit_run_is_evidence(&runs->job[next]->run);
-		if (compare_ends(runs->job[next], subject))
+		if (sfit_compare_ends(runs->job[next], subject))
 			sfit_jobs_add(evidence, runs->job[next]);
 	}
-	sfit_jobs_sort(evidence, compare_ends);
+	sfit_jobs_sort(evidence, sfit_compare_ends);
 	sfit_jobs_add(evidence, subject);
 }
 

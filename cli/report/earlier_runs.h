@@ -10,6 +10,9 @@
 int sfit_earlier_compare(const struct sfit_attempt *a, const struct sfit_attempt *b);
 bool sfit_same_kind(const struct sfit_attempt *a, const struct sfit_attempt *b);
 
+// By their ends. 0 only for the same attempt.
+int sfit_compare_ends(const struct sfit_attempt *a, const struct sfit_attempt *b);
+
 // Adds those of the given jobs that have ended.
 void sfit_earlier_add(struct sfit_jobs *runs, const struct sfit_jobs *given);
 

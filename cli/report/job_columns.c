@@ -243,20 +243,24 @@ static void print_footnotes(const struct sfit_jobs *jobs)
 		newer += jobs->job[i]->record_status == SFIT_LINE_NEWER;
 	}
 	if (sfit_any_run(jobs, has_slurms_figures))
-		puts("~ Slurm's own figure, for lack of a record");
+		sfit_print_line("~ Slurm's own figure, for lack of a record");
 	if (sfit_any_run(jobs, has_floor))
-		puts("+ At least this much: the job was killed, or not all of it was measured");
+		sfit_print_line(
+			"+ At least this much: the job was killed, or not all of it was measured");
 	if (sfit_any_run(jobs, sfit_run_was_cut) || sfit_any_run(jobs, sfit_run_was_raised))
-		puts("sfit changed the memory of some; -o +asked,given shows how");
+		sfit_print_line("sfit changed the memory of some; -o +asked,given shows how");
 	if (sfit_any_run(jobs, sfit_run_was_lowered))
-		puts("sfit lowered the reservation of some; -o +asked,given,evicted shows how");
+		sfit_print_line(
+			"sfit lowered the reservation of some; -o +asked,given,evicted shows how");
 	if (sfit_any_run(jobs, sfit_run_had_node_oom))
-		puts("Some were killed because their node ran out of memory; -o +node_oom shows "
-		     "which");
+		sfit_print_line(
+			"Some were killed because their node ran out of memory; -o +node_oom shows "
+			"which");
 	if (damaged || newer)
-		printf("Unreadable records: %zu damaged, %zu from a newer sfit; -o +record shows "
-		       "which\n",
-		       damaged, newer);
+		sfit_print_line(
+			"Unreadable records: %zu damaged, %zu from a newer sfit; -o +record shows "
+			"which",
+			damaged, newer);
 }
 
 void sfit_print_jobs(const struct sfit_jobs *jobs, const struct sfit_report_options *options)

@@ -2,12 +2,13 @@
 #include "cli/report/kinds.h"
 
 #include "cli/commands.h"
+#include "cli/output/html.h"
 #include "cli/report/job_columns.h"
 #include "cli/report/notes.h"
+#include "cli/report/usage.h"
 #include "cli/report/workflows.h"
 
-// Converts core-hours to GiB-hours, only for sorting. About the ratio of a common node.
-#define GIB_PER_CORE 4
+#define MOST_KINDS_DRAWN 10
 
 struct kind {
 	const struct sfit_attempt *last;
@@ -83,7 +84,7 @@ static int compare_savings(const void *left, const void *right)
 {
 	const struct kind *a = left, *b = right;
 	const double differences[] = {
-		(a->saved_core_hours - b->saved_core_hours) * GIB_PER_CORE +
+		(a->saved_core_hours - b->saved_core_hours) * SFIT_GIB_PER_CORE +
 			(a->saved_gib_hours - b->saved_gib_hours),
 		(double)(a->kills + a->timeouts) - (double)(b->kills + b->timeouts),
 		a->hours - b->hours,
@@ -199,24 +200,59 @@ static void print_footnotes(const struct kinds *kinds)
 		gib += kinds->kind[i].saved_gib_hours;
 		billing += fmax(kinds->kind[i].saved_billing_hours, 0);
 	}
-	puts("\nCPUS, LIMIT and TIME are the last request. NEED and TOOK are the most of any run.");
-	puts("+MAPPED is NEED with mapped files. The advice, and sbatch, go by that.");
+	putchar('\n');
+	sfit_print_line("CPUS, LIMIT and TIME are the last request. NEED and TOOK are the most of "
+			"any run.");
+	sfit_print_line("+MAPPED is NEED with mapped files. The advice, and sbatch, go by that.");
 	if (changed)
-		printf("For %s, LIMIT is what sfit changed the last request to.\n",
-		       sfit_say_count(changed, "kind").text);
+		sfit_print_line("For %s, LIMIT is what sfit changed the last request to.",
+				sfit_say_count(changed, "kind").text);
 	if (!advice_rests_on_all_runs(kinds))
-		puts("The advice rests on BASIS runs: not on those that failed or were cancelled.");
-	if (cores > 0 || gib > 0) {
-		printf("On as many runs, the advice saves %s GiB-hours", sfit_say_number(gib).text);
-		if (cores > 0)
-			printf(", %s core-hours", sfit_say_number(cores).text);
-		if (billing > 0)
-			printf(", %s billing hours", sfit_say_number(billing).text);
-		puts(".");
-	}
+		sfit_print_line("The advice rests on BASIS runs: not on those that failed or were "
+				"cancelled.");
+	if (cores > 0 || gib > 0)
+		sfit_print_line(
+			"On as many runs, the advice saves %s GiB-hours%s%s.",
+			sfit_say_number(gib).text,
+			cores > 0 ? sfit_say(", %s core-hours", sfit_say_number(cores).text).text
+				  : "",
+			billing > 0
+				? sfit_say(", %s billing hours", sfit_say_number(billing).text).text
+				: "");
 	if (kinds->unnamed)
-		printf("Left out for lack of a kind: %s. A --job-name gives a job one.\n",
-		       sfit_say_count(kinds->unnamed, "job").text);
+		sfit_print_line("Left out for lack of a kind: %s. A --job-name gives a job one.",
+				sfit_say_count(kinds->unnamed, "job").text);
+}
+
+// The first rows, with the share of its limits that each kind used at most.
+static void draw_shares(const void *const *rows, size_t count, bool with_users)
+{
+	struct sfit_grid grid = {0};
+
+	sfit_print_heading("The most that a run used of the last request");
+	sfit_grid_column(&grid, "Kind", SCOLS_FL_TRUNC);
+	for (int i = 0; i < 2; i++) {
+		sfit_grid_column(&grid, i ? "Time" : "Memory", 0);
+		sfit_grid_column(&grid, "", SCOLS_FL_RIGHT);
+	}
+	for (size_t i = 0; i < count && i < MOST_KINDS_DRAWN; i++) {
+		const struct kind *kind = rows[i];
+		const struct sfit_cell limit = get_limit(kind), time = get_time_limit(kind);
+
+		sfit_grid_cell(
+			&grid,
+			with_users ? sfit_string("%s (%s)", kind->last->kind.name, kind->last->user)
+				   : kind->last->kind.name,
+			SFIT_PLAIN);
+		sfit_grid_gauge(&grid, kind->with_mapped / sfit_positive(limit.number), "-",
+				limit.tone);
+		sfit_grid_gauge(&grid,
+				isfinite(time.number) ? kind->elapsed / sfit_positive(time.number)
+						      : NAN,
+				"-", time.tone);
+	}
+	sfit_grid_print(&grid);
+	sfit_print_heading("Every kind");
 }
 
 static void print(const struct kinds *kinds, const void *const *rows, const struct sfit_jobs *jobs,
@@ -234,8 +270,13 @@ static void print(const struct kinds *kinds, const void *const *rows, const stru
 	if (sfit_export_period(options, "kinds", &columns, rows, kinds->count, rest) ||
 	    !kinds->count)
 		return;
-	if (sfit_wants_footnotes(options) && !options->jobs.length)
-		printf("Jobs that ended %s\n\n", sfit_say_period(&options->filter).text);
+	sfit_open_page(options, "What to ask for each kind of job");
+	if (sfit_wants_footnotes(options) && !options->jobs.length) {
+		sfit_print_line("Jobs that ended %s", sfit_say_period(&options->filter).text);
+		putchar('\n');
+	}
+	if (sfit_html_is_open() && sfit_wants_footnotes(options))
+		draw_shares(rows, kinds->count, !sfit_jobs_share(jobs, sfit_same_user));
 	sfit_print_table(&columns, rows, kinds->count);
 	if (sfit_wants_footnotes(options))
 		print_footnotes(kinds);

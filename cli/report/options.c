@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/options.h"
 
+#include "cli/output/html.h"
+
 #include <argz.h>
 #include <getopt.h>
 #include <limits.h>
@@ -13,7 +15,7 @@
 #define LARGEST_MARGIN 1000 // percent
 
 enum { NAME = UCHAR_MAX + 1, SORT, JSON, CSV, SUMMARY, BY, KIND, KINDS, AS, MARGIN, ME, NO_HEADER };
-enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST, FULL_QUEUE, MERGE, SUB_ACCOUNTS, WAIT };
+enum { CONFIG = 2 * UCHAR_MAX, FROM, SIZING, LIST, FULL_QUEUE, MERGE, SUB_ACCOUNTS, WAIT, HTML };
 enum { REPORT = SFIT_COMMAND_REPORT, TOP = SFIT_COMMAND_TOP, BOTH = REPORT | TOP };
 enum { REPLAY = SFIT_COMMAND_REPLAY, ALL = BOTH | REPLAY };
 
@@ -61,6 +63,8 @@ static const struct flag {
 	{NO_HEADER, TOP, "noheader", NULL, "only the rows of the table or the CSV"},
 	{JSON, ALL, "json", NULL, "print JSON"},
 	{CSV, ALL, "csv", NULL, "print CSV"},
+	{HTML, REPORT | REPLAY, "html", NULL, "print a web page with charts"},
+	{HTML, TOP, "html", NULL, "print a web page with charts; by default of 30 days"},
 	{'h', ALL, "help", NULL, "print this text"},
 };
 
@@ -97,7 +101,7 @@ static bool set_output(struct sfit_report_options *options, enum sfit_output out
 		       struct sfit_text *why)
 {
 	if (options->output != SFIT_OUTPUT_TEXT && options->output != output)
-		return sfit_fail(why, "give only one of --json and --csv");
+		return sfit_fail(why, "give only one of --json, --csv and --html");
 	options->output = output;
 	return true;
 }
@@ -202,6 +206,8 @@ static bool take(struct sfit_report_options *options, enum sfit_report_command c
 	case JSON:
 	case CSV:
 		return set_output(options, key == JSON ? SFIT_OUTPUT_JSON : SFIT_OUTPUT_CSV, why);
+	case HTML:
+		return set_output(options, SFIT_OUTPUT_HTML, why);
 	case 'o':
 		return (options->columns = value);
 	case SORT:
@@ -268,12 +274,23 @@ static bool read_flags(struct sfit_report_options *options, enum sfit_report_com
 	return true;
 }
 
+static const char *say_call(enum sfit_report_command command, int argc, char **argv)
+{
+	struct sfit_text call = {0};
+
+	sfit_text_add(&call, "sfit");
+	for (int i = command == SFIT_COMMAND_REPORT; i < argc; i++)
+		sfit_text_printf(&call, " %s", argv[i]);
+	return sfit_keep(&call);
+}
+
 bool sfit_report_options_parse(struct sfit_report_options *options,
 			       enum sfit_report_command command, int argc, char **argv,
 			       struct sfit_text *why)
 {
 	const struct sfit_filter *filter = &options->filter;
 
+	options->call = say_call(command, argc, argv);
 	options->margin = SFIT_USUAL_MARGIN;
 	options->sizing = SFIT_SIZING_COUNT;
 	if (!read_flags(options, command, argc, argv, why) ||
@@ -290,6 +307,8 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 		if (!add_job_words(&options->jobs, argv[i], why))
 			return false;
 	}
+	if (options->no_header && options->output == SFIT_OUTPUT_HTML)
+		return sfit_fail(why, "--noheader goes without --html");
 	if (options->sub_accounts && !filter->accounts.length)
 		return sfit_fail(why, "--with-sub-accounts goes with --accounts");
 	if (filter->start > time(NULL))
@@ -306,6 +325,17 @@ void sfit_report_options_free(struct sfit_report_options *options)
 	free(options->users.argz);
 }
 
+bool sfit_is_for_programs(const struct sfit_report_options *options)
+{
+	return options->output == SFIT_OUTPUT_JSON || options->output == SFIT_OUTPUT_CSV;
+}
+
+void sfit_open_page(const struct sfit_report_options *options, const char *title)
+{
+	if (options->output == SFIT_OUTPUT_HTML)
+		sfit_html_begin(title, options->call);
+}
+
 bool sfit_report_options_columns(const struct sfit_report_options *options,
 				 const struct sfit_column *known, const char *usual,
 				 struct sfit_columns *columns, struct sfit_text *why)
@@ -315,7 +345,7 @@ bool sfit_report_options_columns(const struct sfit_report_options *options,
 	*columns = (struct sfit_columns){.no_headings = options->no_header};
 	if (chosen && *chosen != '+')
 		return sfit_columns_add(columns, known, chosen, false, why);
-	if (options->output != SFIT_OUTPUT_TEXT)
+	if (sfit_is_for_programs(options))
 		sfit_columns_add_all(columns, known);
 	else if (!sfit_columns_add(columns, known, usual, false, why))
 		return false;
@@ -354,6 +384,7 @@ bool sfit_wants_footnotes(const struct sfit_report_options *options)
 
 int sfit_report_exit(int status, struct sfit_text *why)
 {
+	sfit_html_end();
 	fflush(stdout);
 	for (const char *line = sfit_text_str(why); *line; line += strspn(line, "\n")) {
 		int length = (int)strcspn(line, "\n");

@@ -11,6 +11,7 @@ enum sfit_output {
 	SFIT_OUTPUT_TEXT,
 	SFIT_OUTPUT_JSON,
 	SFIT_OUTPUT_CSV,
+	SFIT_OUTPUT_HTML,
 };
 
 enum sfit_report_command {
@@ -28,6 +29,7 @@ struct sfit_report_options {
 	const char *sort;
 	bool no_header;
 	bool help;
+	const char *call; // the command line, for a page of HTML
 
 	struct sfit_strings jobs; // only for the report
 	bool waits;		  // for the records of those jobs
@@ -53,6 +55,12 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 			       struct sfit_text *why);
 void sfit_report_options_print_help(enum sfit_report_command command);
 void sfit_report_options_free(struct sfit_report_options *options);
+
+// Whether the output is JSON or CSV.
+bool sfit_is_for_programs(const struct sfit_report_options *options);
+
+// Opens a page of HTML, if the options ask for one. sfit_report_exit() ends it.
+void sfit_open_page(const struct sfit_report_options *options, const char *title);
 
 // The columns to show: those of --format, after the `usual` ones if it starts with +. Without it,
 // the `usual` ones in a table, and all in JSON and CSV.

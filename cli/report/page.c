@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The page of one job, and the summary of several, as text.
+// The page of one job, and the summary of several, as text or HTML.
+#include "cli/output/chart.h"
+#include "cli/output/html.h"
 #include "cli/report/assessment.h"
 #include "cli/report/job_columns.h"
 
@@ -28,7 +30,8 @@ static void print_heading(const struct sfit_attempt *job, size_t attempts)
 
 	sfit_grid_column(&grid, NULL, 0);
 	sfit_grid_column(&grid, NULL, SCOLS_FL_WRAP);
-	add_fact(&grid, "Job", sfit_string("%s (%s)", job->id, job->name), SFIT_BOLD);
+	if (!sfit_html_is_open())
+		add_fact(&grid, "Job", sfit_string("%s (%s)", job->id, job->name), SFIT_BOLD);
 	add_fact(&grid, "Owner",
 		 sfit_string("%s%s%s", job->user, *job->account ? ", account " : "", job->account),
 		 SFIT_PLAIN);
@@ -60,21 +63,13 @@ static void print_verdict(const struct sfit_assessment *assessment)
 			   tone == SFIT_PLAIN ? SFIT_BOLD : tone);
 }
 
-// Ends a row with a bar and its percentage.
-static void add_bar(struct sfit_grid *grid, double share, const char *if_unknown,
-		    enum sfit_tone tone)
-{
-	sfit_grid_cell(grid, sfit_bar(share, true), tone);
-	sfit_grid_cell(grid, isnan(share) ? if_unknown : sfit_say_share(share).text, tone);
-}
-
 static void add_gauge(struct sfit_grid *grid, const char *label, struct sfit_phrase requested,
 		      struct sfit_phrase used, double share, enum sfit_fit fit)
 {
 	sfit_grid_cell(grid, label, SFIT_BOLD);
 	sfit_grid_cell(grid, requested.text, SFIT_PLAIN);
 	sfit_grid_cell(grid, used.text, SFIT_PLAIN);
-	add_bar(grid, share, "", sfit_tone_of(fit));
+	sfit_grid_gauge(grid, share, "", sfit_tone_of(fit));
 }
 
 // Either may be empty.
@@ -218,7 +213,7 @@ static void add_row(struct sfit_grid *grid, const char *node,
 	sfit_grid_cell(grid, node, SFIT_PLAIN);
 	for (size_t i = 0; i < ROW_FIGURES; i++)
 		sfit_grid_cell(grid, figures[i].text, SFIT_PLAIN);
-	add_bar(grid, share, "-", tone);
+	sfit_grid_gauge(grid, share, "-", tone);
 }
 
 static void print_nodes(const struct sfit_job_nodes *nodes)
@@ -240,9 +235,10 @@ static void print_nodes(const struct sfit_job_nodes *nodes)
 	}
 	sfit_grid_print(&grid);
 	if (record->nodes_reported > (double)record->node_count)
-		printf("These are the %zu most notable of %.0f nodes, whose median need was %s.\n",
-		       record->node_count, record->nodes_reported,
-		       sfit_say_mib(record->need_spread.median).text);
+		sfit_print_line(
+			"These are the %zu most notable of %.0f nodes, whose median need was %s.",
+			record->node_count, record->nodes_reported,
+			sfit_say_mib(record->need_spread.median).text);
 }
 
 static void print_gpus(const struct sfit_job_nodes *nodes)
@@ -263,8 +259,8 @@ static void print_gpus(const struct sfit_job_nodes *nodes)
 	}
 	sfit_grid_print(&grid);
 	if (record->gpus_measured > (double)record->gpu_count)
-		printf("These are %zu of %.0f GPUs; the record keeps the least used.\n",
-		       record->gpu_count, record->gpus_measured);
+		sfit_print_line("These are %zu of %.0f GPUs; the record keeps the least used.",
+				record->gpu_count, record->gpus_measured);
 }
 
 static void print_attempts(const struct sfit_jobs *attempts)
@@ -273,10 +269,11 @@ static void print_attempts(const struct sfit_jobs *attempts)
 	const size_t listed = count < MOST_ATTEMPTS_LISTED ? count : MOST_ATTEMPTS_LISTED;
 	struct sfit_columns columns = {0};
 
+	putchar('\n');
 	if (listed < count)
-		printf("\nThe last %zu of %zu attempts (--csv lists all):\n", listed, count);
+		sfit_print_line("The last %zu of %zu attempts (--csv lists all):", listed, count);
 	else
-		puts("\nEach attempt:");
+		sfit_print_line("Each attempt:");
 	sfit_columns_add(&columns, sfit_job_columns(),
 			 "start,state,elapsed,cpu,need,limit,mem,nodelist", false, NULL);
 	sfit_print_table(&columns, (const void *const *)attempts->job + count - listed, listed);
@@ -301,12 +298,12 @@ static void print_advice(const struct sfit_assessment *assessment, const char *l
 
 	const struct sfit_attempt *job = assessment->evidence.job[assessment->evidence.count - 1];
 	if (job->run.is_interactive) {
-		printf("%s %s\n", job->submitted_by, options);
+		sfit_print_code("%s %s", job->submitted_by, options);
 		return;
 	}
 	// sbatch ignores such a line if it is indented.
 	for (char *rest = strdupa(options); rest;)
-		printf("#SBATCH %s\n", strsep(&rest, " "));
+		sfit_print_code("#SBATCH %s", strsep(&rest, " "));
 }
 
 void sfit_print_page(const struct sfit_jobs *attempts, const struct sfit_assessment *assessment)
@@ -317,7 +314,8 @@ void sfit_print_page(const struct sfit_jobs *attempts, const struct sfit_assessm
 	print_heading(job, attempts->count);
 	if (assessment->steps.were_named) {
 		sfit_print_steps(&assessment->steps, job->run.limit);
-		printf("\nFor the whole job, and for advice: sfit %s\n", job->id);
+		putchar('\n');
+		sfit_print_line("For the whole job, and for advice: sfit %s", job->id);
 		return;
 	}
 	putchar('\n');
@@ -347,6 +345,20 @@ static void print_histogram(const struct sfit_distribution *of)
 		       of->bins[i] ? "  " : "", sfit_bar((double)of->bins[i] / fullest, false));
 }
 
+static void draw_histogram(const struct sfit_distribution *of, const char *noun)
+{
+	struct sfit_chart chart = {.title = of->title,
+				   .kind = SFIT_COLUMN_COUNT,
+				   .part_name = sfit_string("%ss", noun),
+				   .count = of->bin_count};
+
+	for (size_t i = 0; i <= chart.count; i++)
+		chart.bar[i] =
+			(struct sfit_chart_bar){of->edge[i], sfit_say_figure(of->kind, of->edge[i]),
+						i < chart.count ? (double)of->bins[i] : 0, 0};
+	sfit_draw_chart(&chart);
+}
+
 static void print_outliers(const struct sfit_jobs *ended, const struct sfit_distribution *of)
 {
 	struct sfit_text line = {0};
@@ -365,17 +377,22 @@ static void print_outliers(const struct sfit_jobs *ended, const struct sfit_dist
 
 static void print_figure(const struct sfit_summary *summary, const struct sfit_distribution *of)
 {
+	putchar('\n');
 	if (!of->known) {
-		printf("\n%s: not known\n", of->title);
+		sfit_print_heading("%s: not known", of->title);
 		return;
 	}
-	printf("\n%s: %s to %s, median %s", of->title, sfit_say_figure(of->kind, of->least).text,
-	       sfit_say_figure(of->kind, of->most).text,
-	       sfit_say_figure(of->kind, of->median).text);
-	if (of->unknown)
-		printf("; %s left out", sfit_say_count(of->unknown, summary->noun).text);
-	putchar('\n');
-	print_histogram(of);
+	sfit_print_heading("%s: %s to %s, median %s%s", of->title,
+			   sfit_say_figure(of->kind, of->least).text,
+			   sfit_say_figure(of->kind, of->most).text,
+			   sfit_say_figure(of->kind, of->median).text,
+			   SAY_IF(of->unknown, "; %s left out",
+				  sfit_say_count(of->unknown, summary->noun).text)
+				   .text);
+	if (sfit_html_is_open())
+		draw_histogram(of, summary->noun);
+	else
+		print_histogram(of);
 	print_outliers(&summary->ended, of);
 }
 
@@ -388,7 +405,7 @@ static void print_rerun(const struct sfit_rerun *rerun, const char *before, cons
 			   sfit_string("%s the %s %s:", before,
 				       sfit_say_count(rerun->count, "task").text, after),
 			   SFIT_BOLD);
-	printf("sbatch --array=%s %s\n", rerun->tasks, sfit_say_options(&rerun->advice));
+	sfit_print_code("sbatch --array=%s %s", rerun->tasks, sfit_say_options(&rerun->advice));
 }
 
 void sfit_print_summary(const struct sfit_assessment *assessment)

@@ -64,7 +64,8 @@ static bool read_call(struct report *report)
 	if (options->only_summary && options->kinds)
 		return sfit_fail(&report->why, "--summary is of jobs, so try it with --kind NAME");
 	if (options->as && (options->output != SFIT_OUTPUT_TEXT || options->columns))
-		return sfit_fail(&report->why, "--as goes without --json, --csv and --format");
+		return sfit_fail(&report->why,
+				 "--as goes without --json, --csv, --html and --format");
 	if (options->merge && options->as != SFIT_SNAKEMAKE)
 		return sfit_fail(&report->why, "--merge goes with --as snakemake");
 	options->filter.only_ended = options->kinds;
@@ -249,7 +250,28 @@ static void print_table_and_summary(const struct report *report)
 	if (sfit_wants_footnotes(&report->options))
 		sfit_print_notes(&report->assessment.notes);
 	if (!with_table)
-		puts("None of these jobs has ended, so there is nothing to sum up.");
+		sfit_print_line("None of these jobs has ended, so there is nothing to sum up.");
+}
+
+// A terminal shows the end of the output, and a browser its start.
+static void print_summary_and_table(const struct report *report)
+{
+	sfit_print_summary(&report->assessment);
+	if (report->options.only_summary)
+		return;
+	sfit_print_heading("Each %s", report->assessment.summary.noun);
+	sfit_print_jobs(&report->jobs, &report->options);
+}
+
+static const char *title_of(const struct report *report)
+{
+	const struct sfit_attempt *job = report->jobs.job[report->jobs.count - 1];
+
+	if (report->layout == LAYOUT_PAGE)
+		return sfit_string("Job %s (%s)", job->id, job->name);
+	if (report->assessment.summary.is_array)
+		return sfit_string("Array %u (%s)", job->array_id, job->name);
+	return sfit_string("%s", sfit_say_count(report->jobs.count, "job").text);
 }
 
 static void print(struct report *report)
@@ -262,6 +284,8 @@ static void print(struct report *report)
 		sfit_columns_add(&report->sort_keys, sfit_job_columns(), "id", true, NULL);
 		sfit_sort_rows(&report->sort_keys, rows, count);
 	}
+	if (count)
+		sfit_open_page(options, title_of(report));
 	if (options->output == SFIT_OUTPUT_JSON)
 		sfit_print_json("jobs", &report->columns, rows, options->only_summary ? 0 : count,
 				sfit_assessment_json(&report->assessment));
@@ -269,6 +293,8 @@ static void print(struct report *report)
 		sfit_print_csv(&report->columns, rows, count);
 	else if (report->layout == LAYOUT_PAGE)
 		sfit_print_page(&report->jobs, &report->assessment);
+	else if (options->output == SFIT_OUTPUT_HTML && report->assessment.summary.ended.count)
+		print_summary_and_table(report);
 	else if (count)
 		print_table_and_summary(report);
 }

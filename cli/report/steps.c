@@ -112,15 +112,17 @@ void sfit_print_steps(const struct sfit_job_steps *steps, double limit)
 		sfit_grid_cell(&grid, sfit_shortened(steps->step[i].name), SFIT_PLAIN);
 		for (size_t which = 0; which < SFIT_COUNT(figures); which++)
 			sfit_grid_cell(&grid, figures[which].text, SFIT_PLAIN);
-		sfit_grid_cell(&grid, use->oom > 0 ? "OOM kill" : sfit_bar(use->need / limit, true),
-			       use->oom > 0 ? SFIT_BAD : SFIT_PLAIN);
+		if (use->oom > 0)
+			sfit_grid_cell(&grid, "OOM kill", SFIT_BAD);
+		else
+			sfit_grid_bar(&grid, use->need / limit, SFIT_PLAIN);
 	}
 	putchar('\n');
 	sfit_grid_print(&grid);
 	if (!steps->were_named && steps->in_accounting > steps->count)
-		printf("These are %zu of %zu steps; the record keeps the largest and the "
-		       "longest.\n",
-		       steps->count, steps->in_accounting);
+		sfit_print_line("These are %zu of %zu steps; the record keeps the largest and the "
+				"longest.",
+				steps->count, steps->in_accounting);
 }
 
 json_t *sfit_steps_json(const struct sfit_job_steps *steps)

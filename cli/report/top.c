@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // `sfit top`: where the unused core-hours, GiB-hours and GPU-hours are. Only the sums are kept.
 #include "cli/commands.h"
-#include "cli/report/options.h"
-#include "cli/report/selection.h"
+#include "cli/report/period.h"
+#include "cli/report/usage.h"
 #include "common/util/units.h"
 
 #include <search.h>
@@ -10,75 +10,47 @@
 #include <string.h>
 
 #define ROWS_IN_A_TABLE 20
-#define CORES_PER_GPU 16 // only for the order of the rows
-
-// Over the jobs for which the use is known, so that an unknown one is neither waste nor use.
-struct hours {
-	size_t jobs;
-	double allocated;
-	double unused;
-};
-
-// What `sizing: auto` or `retry` did.
-struct sized {
-	size_t attempts, failed, completed;
-	double core_hours_lost, gib_hours_lost; // by those that failed
-	double gib_hours_saved;			// by the others
-};
 
 enum grouping { BY_USER, BY_ACCOUNT, BY_PARTITION, BY_NAME, BY_KIND, BY_QOS, BY_DAY, GROUPINGS };
 
 struct group {
 	const char *key;	     // its parts, with slashes between them
 	const char *part[GROUPINGS]; // "" for those that do not group
-	size_t jobs;
-	size_t unrecorded;
-	struct hours cores;
-	struct hours gib;
-	struct hours gpus;
-	size_t gpu_jobs;
-	double billing_hours;		   // NAN if no job has any
-	struct sized loans, cuts, retries; // the cuts are release 1.1's lower limits
+	struct sfit_usage usage;
 	struct group *next;
 };
 
 #define SFIT_ROW struct group
-#define SUM(of, figure) .number = row->of.jobs ? row->of.figure : NAN
-#define LOWER(figure) (row->loans.figure + row->cuts.figure)
-#define LOST(hours) (LOWER(hours##_lost) + row->retries.hours##_lost)
-#define USED(of) (1 - row->of.unused / row->of.allocated)
-
-static double waste_of(const struct group *group)
-{
-	return group->cores.jobs || group->gpus.jobs
-		       ? group->cores.unused + CORES_PER_GPU * group->gpus.unused
-		       : NAN;
-}
+#define ALLOCATED(of) .number = sfit_hours_allocated(&row->usage.of)
+#define UNUSED(of) .number = sfit_hours_unused(&row->usage.of)
+#define USED(of) .number = sfit_hours_share_used(&row->usage.of)
+#define LOWER(figure) (row->usage.loans.figure + row->usage.cuts.figure)
+#define LOST(hours) (LOWER(hours##_lost) + row->usage.retries.hours##_lost)
 
 // clang-format off
 SFIT_CELL(key, .text = row->key)
-SFIT_CELL(jobs, .number = (double)row->jobs)
-SFIT_CELL(core_hours, SUM(cores, allocated))
-SFIT_CELL(unused_core_hours, SUM(cores, unused))
-SFIT_CELL(cpu, .number = USED(cores))
-SFIT_CELL(gib_hours, SUM(gib, allocated))
-SFIT_CELL(unused_gib_hours, SUM(gib, unused))
-SFIT_CELL(mem, .number = USED(gib))
-SFIT_CELL(unrecorded, .number = (double)row->unrecorded)
-SFIT_CELL(billing_hours, .number = row->billing_hours)
+SFIT_CELL(jobs, .number = (double)row->usage.jobs)
+SFIT_CELL(core_hours, ALLOCATED(cores))
+SFIT_CELL(unused_core_hours, UNUSED(cores))
+SFIT_CELL(cpu, USED(cores))
+SFIT_CELL(gib_hours, ALLOCATED(gib))
+SFIT_CELL(unused_gib_hours, UNUSED(gib))
+SFIT_CELL(mem, USED(gib))
+SFIT_CELL(unrecorded, .number = (double)row->usage.unrecorded)
+SFIT_CELL(billing_hours, .number = row->usage.billed_jobs ? row->usage.billing_hours : NAN)
 SFIT_CELL(cut, .number = (double)LOWER(attempts))
 SFIT_CELL(ran_again, .number = (double)LOWER(failed))
 SFIT_CELL(saved_gib_hours, .number = LOWER(gib_hours_saved))
-SFIT_CELL(raised, .number = (double)row->retries.attempts)
-SFIT_CELL(rescued, .number = (double)row->retries.completed)
+SFIT_CELL(raised, .number = (double)row->usage.retries.attempts)
+SFIT_CELL(rescued, .number = (double)row->usage.retries.completed)
 SFIT_CELL(lost_core_hours, .number = LOST(core_hours))
 SFIT_CELL(lost_gib_hours, .number = LOST(gib_hours))
-SFIT_CELL(gpu_hours, SUM(gpus, allocated))
-SFIT_CELL(unused_gpu_hours, SUM(gpus, unused))
-SFIT_CELL(gpu, .number = USED(gpus))
-SFIT_CELL(waste, .number = waste_of(row))
-SFIT_CELL(evicted, .number = (double)row->loans.failed)
-SFIT_CELL(net_gib_hours, .number = row->loans.gib_hours_saved - row->loans.gib_hours_lost)
+SFIT_CELL(gpu_hours, ALLOCATED(gpus))
+SFIT_CELL(unused_gpu_hours, UNUSED(gpus))
+SFIT_CELL(gpu, USED(gpus))
+SFIT_CELL(waste, .number = sfit_usage_waste(&row->usage))
+SFIT_CELL(evicted, .number = (double)row->usage.loans.failed)
+SFIT_CELL(net_gib_hours, .number = sfit_usage_net_gib_hours(&row->usage))
 SFIT_CELL(user, .text = row->part[BY_USER])
 SFIT_CELL(account, .text = row->part[BY_ACCOUNT])
 SFIT_CELL(partition, .text = row->part[BY_PARTITION])
@@ -140,6 +112,7 @@ struct top {
 	struct group *groups;
 	size_t group_count;
 	struct group total;
+	struct sfit_period *period; // only for a page of HTML
 	struct sfit_text why;
 };
 
@@ -184,7 +157,7 @@ static bool choose_columns(struct top *top)
 	const char *usual = sfit_string(
 		"%s,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem%s%s",
 		top->by.count > 1 ? sfit_text_str(&top->by_names) : "key",
-		top->total.gpus.jobs ? ",gpu_hours,unused_gpu_hours,gpu" : "",
+		top->total.usage.gpus.jobs ? ",gpu_hours,unused_gpu_hours,gpu" : "",
 		top->is_weighted ? ",billing_hours" : "");
 
 	return sfit_report_options_columns(&top->options, columns, usual, &top->shown, &top->why);
@@ -194,10 +167,11 @@ static bool read_call(struct top *top)
 {
 	const struct sfit_report_options *options = &top->options;
 
-	top->limit = options->output == SFIT_OUTPUT_TEXT ? ROWS_IN_A_TABLE : 0;
+	top->limit = sfit_is_for_programs(options) ? 0 : ROWS_IN_A_TABLE;
 	if (options->limit && (sfit_parse_integer(options->limit, &top->limit) || top->limit < 0))
 		return sfit_fail(&top->why, "--limit takes a number of rows, or 0 for all");
 	top->options.filter.only_ended = true;
+	top->options.filter.is_for_kinds |= options->output == SFIT_OUTPUT_HTML;
 	return read_groupings(top) && choose_columns(top) &&
 	       sfit_columns_add(&top->sort_keys, columns, options->sort ? options->sort : "-waste",
 				true, &top->why) &&
@@ -235,57 +209,6 @@ static struct group *group_for(struct top *top, const struct group *model)
 	return top->groups = group;
 }
 
-static void add_hours(struct hours *hours, double allocated, double unused)
-{
-	if (!sfit_known(unused))
-		return;
-	hours->jobs++;
-	hours->allocated += allocated;
-	hours->unused += unused;
-}
-
-static void add_sized(struct sized *sized, const struct sfit_run *run, bool failed)
-{
-	const double gib_hours = fmax(run->mem_allocated / 1024 * (run->elapsed / 3600), 0);
-
-	sized->attempts++;
-	sized->completed += run->outcome == SFIT_COMPLETED;
-	if (!failed) {
-		sized->gib_hours_saved += fmax(
-			gib_hours * (run->recorded.asked / sfit_positive(run->recorded.given) - 1),
-			0);
-		return;
-	}
-	sized->failed++;
-	sized->core_hours_lost += fmax(run->cpus * run->elapsed / 3600, 0);
-	sized->gib_hours_lost += gib_hours;
-}
-
-static void add_run(struct group *group, const struct sfit_attempt *job)
-{
-	const struct sfit_run *run = &job->run;
-	const double hours = run->elapsed / 3600,
-		     gib_hours = sfit_run_mem_granted(run) / 1024 * hours;
-
-	if (sfit_known(job->billing))
-		group->billing_hours =
-			fmax(group->billing_hours, 0) + sfit_attempt_billing_hours(job);
-	// The row's state does not show a rerun: from 25.11, a requeue after the job's end keeps
-	// it.
-	if (run->was_lowered)
-		add_sized(&group->loans, run, sfit_run_was_evicted(run));
-	else if (sfit_run_was_cut(run) || sfit_run_was_raised(run))
-		add_sized(sfit_run_was_cut(run) ? &group->cuts : &group->retries, run,
-			  sfit_run_failed(run));
-	group->jobs++;
-	group->unrecorded += !sfit_run_was_measured(run);
-	add_hours(&group->cores, run->cpus * hours, sfit_run_unused_cpu_hours(run));
-	add_hours(&group->gib, gib_hours, sfit_run_unused_gib_hours(run));
-	add_hours(&group->gpus, run->recorded.gpus_measured * hours,
-		  sfit_run_unused_gpu_hours(run));
-	group->gpu_jobs += run->gpus || sfit_known(run->recorded.gpu);
-}
-
 static const char *part_of(const struct top *top, enum grouping by, const struct sfit_attempt *job,
 			   struct sfit_phrase *day)
 {
@@ -304,7 +227,7 @@ static const char *part_of(const struct top *top, enum grouping by, const struct
 
 static struct group empty_group(void)
 {
-	struct group group = {.billing_hours = NAN};
+	struct group group = {0};
 
 	for (size_t i = 0; i < GROUPINGS; i++)
 		group.part[i] = "";
@@ -324,8 +247,10 @@ static bool add_job(const struct sfit_attempt *job, void *context)
 
 		model.part[by] = part_of(top, by, job, &day);
 	}
-	add_run(group_for(top, &model), job);
-	add_run(&top->total, job);
+	sfit_usage_add(&group_for(top, &model)->usage, job);
+	sfit_usage_add(&top->total.usage, job);
+	if (top->period)
+		sfit_period_add(top->period, job);
 	top->is_weighted |= sfit_known(job->billing) && job->billing != job->run.cpus;
 	return true;
 }
@@ -336,79 +261,44 @@ static bool add_up(struct top *top)
 
 	top->total = empty_group();
 	top->total.key = top->total.part[top->by.column[0] - groupings] = "(total)";
+	if (top->options.output == SFIT_OUTPUT_HTML &&
+	    !(top->period = sfit_period_begin(&top->options, &top->why)))
+		return false;
 	if (!(top->accounting = sfit_connect(&top->why)))
 		return false;
 
 	bool ok = (!top->options.sub_accounts ||
 		   sfit_add_sub_accounts(top->accounting, &top->options.filter, &top->why)) &&
 		  sfit_visit_jobs(top->accounting, &top->options.filter, SFIT_STEPS_UNRECORDED,
-				  visitor, &top->why);
+				  visitor, &top->why) &&
+		  (!top->period || sfit_period_finish(top->period, top->accounting, &top->why));
 	sfit_accounting_close(top->accounting);
 	return ok && choose_columns(top);
-}
-
-// Ends the line with what the failed attempts cost, and prints it.
-static void print_sized(struct sfit_text *line, const char *which, const struct sized *sized)
-{
-	if (sized->core_hours_lost > 0)
-		sfit_text_printf(line, "%s took %s core-hours and %s GiB-hours", which,
-				 sfit_say_number(sized->core_hours_lost).text,
-				 sfit_say_number(sized->gib_hours_lost).text);
-	sfit_text_add(line, ".");
-	if (sized->attempts)
-		sfit_print_wrapped("", sfit_text_str(line), SFIT_PLAIN);
-	sfit_text_free(line);
-}
-
-static void print_lending(const struct group *total)
-{
-	const struct sized *loans = &total->loans;
-	const char *line =
-		sfit_string("Lending gained a net %s GiB-hours on %s; %s lost %s core-hours.",
-			    sfit_say_number(get_net_gib_hours(total).number).text,
-			    sfit_say_count(loans->attempts, "lowered reservation").text,
-			    sfit_say_count(loans->failed, "eviction").text,
-			    sfit_say_number(loans->core_hours_lost).text);
-
-	sfit_print_wrapped("", line, SFIT_PLAIN);
 }
 
 // `rows` has room for one more.
 static void print_text(const struct top *top, const void **rows, size_t count)
 {
 	const struct group *total = &top->total;
-	struct sfit_text line = {0};
 
 	if (top->options.no_header) {
 		sfit_print_table(&top->shown, rows, count);
 		return;
 	}
-	printf("Jobs that ended %s\n\n", sfit_say_period(&top->options.filter).text);
+	if (top->period) {
+		sfit_print_period(top->period);
+		sfit_print_heading("By %s", sfit_text_str(&top->by_names));
+	} else {
+		printf("Jobs that ended %s\n\n", sfit_say_period(&top->options.filter).text);
+	}
 	rows[count] = total;
 	sfit_print_table(&top->shown, rows, count + (top->group_count > 1));
 	if (count < top->group_count)
-		printf("The total includes %zu more rows, which --limit 0 shows.\n",
-		       top->group_count - count);
-	if (total->loans.attempts)
-		print_lending(total);
-	sfit_text_printf(&line, "Sizing cut %s and saved %s GiB-hours; %zu had to run again",
-			 sfit_say_count(total->cuts.attempts, "attempt").text,
-			 sfit_say_number(total->cuts.gib_hours_saved).text, total->cuts.failed);
-	print_sized(&line, ", which", &total->cuts);
-	sfit_text_printf(&line, "Retries gave %s more memory, and %zu completed",
-			 sfit_say_count(total->retries.attempts, "attempt").text,
-			 total->retries.completed);
-	print_sized(&line, "; those that failed", &total->retries);
-	if (total->unrecorded)
-		printf("Slurm's own figures stand in for %s without a record.\n",
-		       sfit_say_count(total->unrecorded, "job").text);
-	if (total->cores.jobs < total->jobs || total->gib.jobs < total->jobs)
-		printf("Left out for lack of a figure: %s from core-hours, %zu from GiB-hours.\n",
-		       sfit_say_count(total->jobs - total->cores.jobs, "job").text,
-		       total->jobs - total->gib.jobs);
-	if (total->gpus.jobs < total->gpu_jobs)
-		printf("GPU use was not measured in %s with GPUs, so the waste may be higher.\n",
-		       sfit_say_count(total->gpu_jobs - total->gpus.jobs, "job").text);
+		sfit_print_line("The total includes %zu more rows, which --limit 0 shows.",
+				top->group_count - count);
+	if (!top->period)
+		sfit_print_sizing(&total->usage);
+	sfit_print_gaps(&total->usage);
 }
 
 static void print(const struct top *top)

@@ -7,6 +7,8 @@
 		libjansson-dev libsmartcols-dev zlib1g-dev libcmocka-dev mount iproute2 procps)
 	test_packages=(bats jq git time bsdutils)
 	lint_packages=(clang libclang-rt-dev clang-format clang-tidy shellcheck groff-base)
+	# The package "chromium" would bring in the service dbus.
+	browser_packages=(chromium-headless-shell fonts-dejavu-core)
 	guest_packages=(mmdebstrap qemu-system-x86 e2fsprogs debian-archive-keyring)
 	# Unpacked into the cache and seen only inside the test namespaces. Installing them would add
 	# users and services, and could replace the machine's own Slurm.

@@ -102,7 +102,7 @@ seen() {
 			Jobs|20|+100% from 10
 			Median wait|1m|was 1m
 			90th percentile|8m|+700% from 1m
-			GiB-hours gained|20.0|
+			Net GiB-hours|20.0|
 		END
 	)"
 	equal "$(seen '.charts["Core-hours per day"].tips | [length, .[2], .[30]]')" \

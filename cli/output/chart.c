@@ -13,7 +13,7 @@
 #define SPAN_HEIGHT 26
 #define MOST_RULES 4
 #define LABELS_APART 16.0 // percent: what a label takes on a phone
-#define BAR_FILL 0.88	  // of its place
+#define BAR_GAP 0.4 // percent
 
 static const char *const limit_classes[SFIT_CHART_LIMITS] = {"limit", "lower-limit"};
 
@@ -104,7 +104,8 @@ static void draw_bars(const struct sfit_chart *chart, double top)
 	for (const struct sfit_chart_bar *bar = chart->bar; bar < chart->bar + chart->count;
 	     bar++) {
 		const double x = across(chart, bar->start);
-		const double width = (across(chart, bar[1].start) - x) * BAR_FILL;
+		const double place = across(chart, bar[1].start) - x;
+		const double width = fmax(place - BAR_GAP, place * 0.8);
 
 		printf("<g><title>%s to %s: %s %s", bar->label.text, bar[1].label.text,
 		       chart->part_name, sfit_say_grouped(chart->kind, bar->part).text);
@@ -129,13 +130,13 @@ static void draw_axis(const struct sfit_chart *chart, int y)
 		const double x = across(chart, chart->bar[i].start);
 		const bool is_at_end = x > 100 - LABELS_APART / 3;
 
-		if ((i % apart && i < chart->count) || x < free_from)
+		if ((i % apart && i < chart->count) || x - (is_at_end ? LABELS_APART / 2 : 0) < free_from)
 			continue;
 		printf("<line stroke=\"gray\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"%d\" y2=\"%d\"/>"
 		       "<text x=\"%.2f%%\" y=\"%d\" text-anchor=\"%s\">%s</text>\n",
 		       x, x, y, y + 4, x, y + AXIS_HEIGHT - 4, is_at_end ? "end" : "middle",
 		       chart->bar[i].label.text);
-		free_from = x + LABELS_APART;
+		free_from = x + LABELS_APART * 0.9;
 	}
 }
 

@@ -40,13 +40,26 @@ void sfit_html_text(const char *text)
 	}
 }
 
+// A line may break between two words, but not at an option's hyphen.
+static void print_words(const char *text)
+{
+	for (char *rest = strdupa(text); rest;) {
+		fputs("<code>", stdout);
+		sfit_html_text(strsep(&rest, " "));
+		fputs(rest ? "</code> " : "</code>", stdout);
+	}
+}
+
 void sfit_html_element(const char *tag, const char *class, const char *text)
 {
 	printf("<%s", tag);
 	if (*class)
 		printf(" class=\"%s\"", class);
 	putchar('>');
-	sfit_html_text(text);
+	if (strcmp(tag, "pre") == 0)
+		print_words(text);
+	else
+		sfit_html_text(text);
 	printf("</%s>\n", tag);
 }
 
@@ -130,6 +143,10 @@ static void print_attribute(const char *name, const char *text)
 
 static void begin_table(void)
 {
+	const struct column *last = &table.column[table.column_count - 1];
+
+	// Such a column is a message, which a phone would otherwise squeeze or hide.
+	table.is_folded |= last->kind == SFIT_HTML_LONG_TEXT && last->heading;
 	sfit_html_begin_box(table.is_folded ? "table folded" : "table");
 	puts("<table>");
 	if (!table.column[0].heading)
@@ -164,13 +181,10 @@ static const struct column *begin_cell(const char *class)
 
 void sfit_html_cell(const char *text, const char *class)
 {
-	if (begin_cell(class)->kind != SFIT_HTML_OPTIONS) {
+	if (begin_cell(class)->kind == SFIT_HTML_OPTIONS)
+		print_words(text);
+	else
 		sfit_html_text(text);
-		return;
-	}
-	// A line may break between two options, but not at a hyphen.
-	for (char *rest = strdupa(text); rest;)
-		sfit_html_element("code", "", strsep(&rest, " "));
 }
 
 void sfit_html_bar_cell(double share, const char *class)

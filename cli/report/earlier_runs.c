@@ -9,7 +9,6 @@
 #include <argz.h>
 #include <string.h>
 
-#define EARLIER_RUNS 50 // that advice is based on
 // About 25 ms of reading. After that, ask only for the job names seen in these kinds.
 #define ROWS_PER_STAGE 800
 #define RARE_KIND_REACH 32
@@ -109,7 +108,7 @@ void sfit_evidence_gather(struct sfit_jobs *evidence, const struct sfit_jobs *jo
 		if (jobs->job[i] != subject)
 			sfit_jobs_add(evidence, jobs->job[i]);
 	}
-	for (; runs && next < runs->count && counted < EARLIER_RUNS &&
+	for (; runs && next < runs->count && counted < SFIT_EARLIER_RUNS &&
 	       sfit_same_kind(subject, runs->job[next]);
 	     next++) {
 		// Cancelled tasks are not counted, so that fifty of them do not hide the useful
@@ -201,7 +200,7 @@ static void choose_kinds(struct search *search)
 
 		if (!*job->kind.name && !job->array_id)
 			continue;
-		search->missing[at] = EARLIER_RUNS;
+		search->missing[at] = SFIT_EARLIER_RUNS;
 		search->kinds_left++;
 		add_once(&filter->clusters, job->cluster, SIZE_MAX);
 		add_once(&filter->uids, sfit_say("%u", job->uid).text, MOST_OWNERS + 1);

@@ -5,6 +5,8 @@
 
 #include "cli/report/selection.h"
 
+#define SFIT_EARLIER_RUNS 50 // that advice is based on
+
 // 0 if the two jobs count as runs of one kind. A job that has no kind is grouped with its other
 // attempts, and with the other tasks of its array.
 int sfit_earlier_compare(const struct sfit_attempt *a, const struct sfit_attempt *b);

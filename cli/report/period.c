@@ -274,14 +274,9 @@ static void print_waits(const struct sfit_period *period)
 static void print_sizing(const struct sfit_usage *now, const struct sfit_usage *before)
 {
 	sfit_print_heading("What sizing gained");
-	if (now->loans.attempts) {
-		sfit_html_begin_box("panels");
-		sfit_html_begin_box("tiles");
-		print_tile("GiB-hours gained", SFIT_COLUMN_NUMBER, sfit_usage_net_gib_hours(now),
+	if (now->loans.attempts)
+		print_tile("Net GiB-hours", SFIT_COLUMN_NUMBER, sfit_usage_net_gib_hours(now),
 			   sfit_positive(sfit_usage_net_gib_hours(before)));
-		sfit_html_end_box();
-		sfit_html_end_box();
-	}
 	sfit_print_sizing(now);
 	if (!now->loans.attempts && !now->cuts.attempts)
 		sfit_print_line(
@@ -294,10 +289,7 @@ void sfit_print_period(const struct sfit_period *period)
 	const struct sfit_filter *filter = &period->options->filter;
 	const struct sfit_usage *before = &period->before->all.usage;
 
-	sfit_html_begin(sfit_string("Use of %s", filter->all_clusters || filter->clusters.length
-							 ? "the clusters"
-							 : slurm_conf.cluster_name),
-			period->options->call);
+	sfit_open_page(period->options, filter->all_clusters || filter->clusters.length ? "Use and waste" : sfit_string("Use and waste on cluster %s", slurm_conf.cluster_name));
 	sfit_print_line("Jobs that ended %s. A bar has those that ended within %s%s.",
 			sfit_say_period(filter).text,
 			isdigit(*period->slot_name.text) ? "" : "one ", period->slot_name.text);

@@ -53,7 +53,7 @@ static const struct sfit_column columns[] = {
 	SFIT_COLUMN(gib, "UNUSED_GIB_H", NUMBER, "asked for and not needed"),
 	SFIT_COLUMN(gpus, "UNUSED_GPU_H", NUMBER, "measured and not used"),
 	SFIT_COLUMN(last_job, "LAST_JOB", WORD, "the run that ended last"),
-	SFIT_COLUMN(request, "IT_HAD", WORD, "on all its nodes together"),
+	SFIT_COLUMN(request, "ITS_REQUEST", WORD, "on all its nodes together"),
 	SFIT_COLUMN(advice, "ASK_FOR", OPTIONS, "from the latest runs of the kind"),
 	SFIT_COLUMN(waste, "WASTE", NUMBER, "the order of the rows"),
 	{0},
@@ -106,6 +106,31 @@ static void choose_rows(struct sfit_wasters *wasters)
 	wasters->row_count = count < MOST_ROWS ? count : MOST_ROWS;
 }
 
+// One search serves most kinds. It reads a bounded number of jobs, so the others get their own.
+static bool find_runs(struct sfit_jobs *runs, const struct sfit_wasters *wasters, struct sfit_accounting *accounting,
+		      const struct sfit_filter *filter, struct sfit_text *why)
+{
+	struct sfit_waster **rows = (struct sfit_waster **)wasters->rows;
+	struct sfit_jobs lasts = {0}, evidence = {0};
+
+	for (size_t i = 0; i < wasters->row_count; i++)
+		sfit_jobs_add(&lasts, rows[i]->last);
+	if (!sfit_earlier_find(runs, accounting, &lasts, filter, why))
+		return false;
+	for (size_t i = 0; i < wasters->row_count; i++) {
+		const struct sfit_jobs last = {&rows[i]->last, 1, 1};
+		struct sfit_jobs found = {0};
+
+		sfit_evidence_gather(&evidence, &last, runs);
+		if (evidence.count >= SFIT_EARLIER_RUNS || evidence.count >= rows[i]->usage.jobs)
+			continue;
+		if (!sfit_earlier_find(&found, accounting, &last, filter, why))
+			return false;
+		sfit_earlier_add(runs, &found);
+	}
+	return true;
+}
+
 bool sfit_wasters_advise(struct sfit_wasters *wasters, struct sfit_accounting *accounting,
 			 const struct sfit_filter *filter, struct sfit_text *why)
 {
@@ -113,25 +138,17 @@ bool sfit_wasters_advise(struct sfit_wasters *wasters, struct sfit_accounting *a
 	struct sfit_jobs runs = {0}, evidence = {0};
 
 	choose_rows(wasters);
-
-	struct sfit_waster **rows = (struct sfit_waster **)wasters->rows;
-	// A search reads a bounded number of jobs, so each kind gets its own.
-	for (size_t i = 0; i < wasters->row_count; i++) {
-		struct sfit_jobs found = {0};
-
-		if (!sfit_earlier_find(&found, accounting,
-				       &(struct sfit_jobs){&rows[i]->last, 1, 1}, filter, why))
-			return false;
-		sfit_earlier_add(&runs, &found);
-	}
-	if (!sfit_earlier_find_running(&site.running, accounting, &runs, why) ||
+	if (!find_runs(&runs, wasters, accounting, filter, why) ||
+	    !sfit_earlier_find_running(&site.running, accounting, &runs, why) ||
 	    !sfit_earlier_learn_tasks(&runs, accounting, why))
 		return false;
 	for (size_t i = 0; i < wasters->row_count; i++) {
-		sfit_evidence_gather(&evidence, &(struct sfit_jobs){&rows[i]->last, 1, 1}, &runs);
+		struct sfit_waster *kind = (struct sfit_waster *)wasters->rows[i];
+
+		sfit_evidence_gather(&evidence, &(struct sfit_jobs){&kind->last, 1, 1}, &runs);
 
 		const struct sfit_advice advice = sfit_site_advise(&site, &evidence);
-		rows[i]->advice = sfit_say_options(&advice);
+		kind->advice = sfit_say_options(&advice);
 	}
 	return true;
 }

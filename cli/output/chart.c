@@ -13,7 +13,7 @@
 #define SPAN_HEIGHT 26
 #define MOST_RULES 4
 #define LABELS_APART 16.0 // percent: what a label takes on a phone
-#define BAR_GAP 0.4 // percent
+#define BAR_GAP 0.4	  // percent
 
 static const char *const limit_classes[SFIT_CHART_LIMITS] = {"limit", "lower-limit"};
 
@@ -130,7 +130,8 @@ static void draw_axis(const struct sfit_chart *chart, int y)
 		const double x = across(chart, chart->bar[i].start);
 		const bool is_at_end = x > 100 - LABELS_APART / 3;
 
-		if ((i % apart && i < chart->count) || x - (is_at_end ? LABELS_APART / 2 : 0) < free_from)
+		if ((i % apart && i < chart->count) ||
+		    x - (is_at_end ? LABELS_APART / 2 : 0) < free_from)
 			continue;
 		printf("<line stroke=\"gray\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"%d\" y2=\"%d\"/>"
 		       "<text x=\"%.2f%%\" y=\"%d\" text-anchor=\"%s\">%s</text>\n",

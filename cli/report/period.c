@@ -289,7 +289,10 @@ void sfit_print_period(const struct sfit_period *period)
 	const struct sfit_filter *filter = &period->options->filter;
 	const struct sfit_usage *before = &period->before->all.usage;
 
-	sfit_open_page(period->options, filter->all_clusters || filter->clusters.length ? "Use and waste" : sfit_string("Use and waste on cluster %s", slurm_conf.cluster_name));
+	sfit_open_page(period->options, filter->all_clusters || filter->clusters.length
+						? "Use and waste"
+						: sfit_string("Use and waste on cluster %s",
+							      slurm_conf.cluster_name));
 	sfit_print_line("Jobs that ended %s. A bar has those that ended within %s%s.",
 			sfit_say_period(filter).text,
 			isdigit(*period->slot_name.text) ? "" : "one ", period->slot_name.text);

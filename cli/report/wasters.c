@@ -107,8 +107,9 @@ static void choose_rows(struct sfit_wasters *wasters)
 }
 
 // One search serves most kinds. It reads a bounded number of jobs, so the others get their own.
-static bool find_runs(struct sfit_jobs *runs, const struct sfit_wasters *wasters, struct sfit_accounting *accounting,
-		      const struct sfit_filter *filter, struct sfit_text *why)
+static bool find_runs(struct sfit_jobs *runs, const struct sfit_wasters *wasters,
+		      struct sfit_accounting *accounting, const struct sfit_filter *filter,
+		      struct sfit_text *why)
 {
 	struct sfit_waster **rows = (struct sfit_waster **)wasters->rows;
 	struct sfit_jobs lasts = {0}, evidence = {0};

@@ -36,13 +36,23 @@ static void start_line(struct sfit_reply *reply, struct sfit_text *line)
 	sfit_text_add(line, " ");
 }
 
+// A submission has no job ID yet, so its line ends with what sacct knows the job by.
+static void end_line(const struct sfit_reply *reply, struct sfit_text *line)
+{
+	if (!reply->job_id) {
+		sfit_text_printf(line, "; uid %u; name ", reply->facts.uid);
+		sfit_add_users_text(line, reply->job_name ? reply->job_name : "");
+	}
+	sfit_log_later(line);
+}
+
 void sfit_reply_log(struct sfit_reply *reply, const char *what)
 {
 	struct sfit_text line = {0};
 
 	start_line(reply, &line);
 	sfit_text_add(&line, what);
-	sfit_log_later(&line);
+	end_line(reply, &line);
 }
 
 static void add_account(struct sfit_reply *reply, const struct sfit_request *request,
@@ -66,7 +76,7 @@ static void log_verdict(struct sfit_reply *reply, const struct sfit_request *req
 		sfit_verdict_summarize(verdict, &line);
 		sfit_verdict_add_amounts(verdict, &request->job, &line);
 		add_account(reply, request, verdict, &line);
-		sfit_log_later(&line);
+		end_line(reply, &line);
 	}
 	for (size_t i = 0, logged = 0; i < verdict->match_count && logged < TRIALS_LOGGED; i++) {
 		const struct sfit_match *match = &verdict->matches[i];
@@ -77,7 +87,7 @@ static void log_verdict(struct sfit_reply *reply, const struct sfit_request *req
 		sfit_text_printf(&line, "under %s (mode %s) %s", match->origin,
 				 sfit_mode_names[match->mode], match->outcome);
 		add_account(reply, request, verdict, &line);
-		sfit_log_later(&line);
+		end_line(reply, &line);
 		logged++;
 	}
 }

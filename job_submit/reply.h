@@ -11,11 +11,12 @@
 struct sfit_reply {
 	const struct sfit_current *current; // held by the caller
 	struct sfit_facts facts;
-	uint32_t job_id; // 0 for a submission
-	char **err_msg;	 // may be NULL
+	uint32_t job_id;      // 0 for a submission
+	const char *job_name; // of a submission; may be NULL
+	char **err_msg;	      // may be NULL
 };
 
-// One line for the user; and one for the log, which gets the job and its owner in front.
+// One line for the user; and one for the log, to which the job and its owner are added.
 void sfit_reply_tell(const struct sfit_reply *reply, const char *line);
 void sfit_reply_log(struct sfit_reply *reply, const char *what);
 

@@ -27,6 +27,7 @@ struct edit {
 	job_desc_msg_t *desc;
 	const struct sfit_job *job;
 	uint64_t changed;
+	uint64_t spread; // see verdict.h
 };
 
 static bool changed(const struct edit *edit, enum sfit_field field)
@@ -148,12 +149,14 @@ static void write_words(const struct edit *edit)
 				copies[i]);
 }
 
-// Slurm drops the whole list of "-N 2,4,16" if one count is outside the range.
-static void clip_job_sizes(char **sizes, unsigned long least, unsigned long most)
+// The counts of a list such as "2,4,16" that are in the job's range, or NULL; for slurm_xfree().
+static char *clip_job_sizes(char *sizes, const struct sfit_job *job)
 {
-	struct sfit_text clipped = {0};
+	const unsigned long least = (unsigned long)sfit_asked(job, SFIT_NODES);
+	const unsigned long most = (unsigned long)sfit_job_amount(job, SFIT_MAX_NODES, NO_VAL);
+	sfit_auto_text clipped = {0};
 
-	for (char *at = *sizes; at; at = *at == ',' ? at + 1 : NULL) {
+	for (char *at = sizes; at; at = *at == ',' ? at + 1 : NULL) {
 		unsigned long first = strtoul(at, &at, 10);
 		unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
 
@@ -163,8 +166,16 @@ static void clip_job_sizes(char **sizes, unsigned long least, unsigned long most
 			sfit_text_printf(&clipped, "%s%lu-%lu", clipped.length ? "," : "", first,
 					 last);
 	}
-	replace(sizes, slurm_xstrdup(clipped.data));
-	sfit_text_free(&clipped);
+	return slurm_xstrdup(clipped.data);
+}
+
+static bool has_job_size(char *sizes, const struct sfit_job *job)
+{
+	char *clipped = clip_job_sizes(sizes, job);
+	bool has_any = clipped;
+
+	replace(&clipped, NULL);
+	return has_any;
 }
 
 static void write_nodes(const struct edit *edit)
@@ -175,8 +186,9 @@ static void write_nodes(const struct edit *edit)
 	write32(edit, SFIT_NODES, &desc->min_nodes);
 	write32(edit, SFIT_MAX_NODES, &desc->max_nodes);
 	write_bit(edit, SFIT_USE_MIN_NODES, USE_MIN_NODES);
+	// Slurm drops the whole list of "-N 2,4,16" if one count is outside the range.
 	if (sizes && (edit->changed & NODE_FIELDS))
-		clip_job_sizes(sizes, desc->min_nodes, desc->max_nodes);
+		replace(sizes, clip_job_sizes(*sizes, edit->job));
 }
 
 // What this release's sbatch would have made of a typed --ntasks-per-node.
@@ -220,7 +232,7 @@ static void write_tasks(const struct edit *edit)
 	write_bit(edit, SFIT_NTASKS, JOB_NTASKS_SET);
 	write_bit(edit, SFIT_CPUS_PER_TASK, JOB_CPUS_SET);
 	for (size_t i = 0; i < SFIT_COUNT(variables); i++)
-		if (changed(edit, variables[i].field))
+		if (edit->changed & ~edit->spread & SFIT_BIT(variables[i].field))
 			export_amount(edit, variables[i].name, variables[i].field);
 }
 
@@ -310,7 +322,7 @@ static void write_gpus(const struct edit *edit, const struct sfit_gpu_spelling *
 				 count);
 		slurm_xstrfmtcat(&value, "%s%s%" PRId64, type ? type : "", type ? ":" : "", count);
 	}
-	if (exported)
+	if (exported && !(edit->spread & SFIT_BIT(spelling->field)))
 		export(edit, spelling->variable, value);
 	replace(&value, NULL);
 }
@@ -392,6 +404,11 @@ bool sfit_can_rewrite(const job_desc_msg_t *desc, const struct sfit_verdict *ver
 	if (verdict->changed & NODE_FIELDS && sizes && *sizes &&
 	    strnlen(*sizes, JOB_SIZES_BYTES_MAX) == JOB_SIZES_BYTES_MAX)
 		return sfit_fail(why, "--nodes lists too many counts; give a range");
+	if (verdict->spread & NODE_FIELDS && sizes && *sizes &&
+	    !has_job_size(*sizes, &verdict->job))
+		return sfit_fail(why,
+				 "the job must be spread evenly to keep within the limits on a "
+				 "node; give --nodes one count");
 	if (verdict->changed & SFIT_BIT(SFIT_ARRAY_THROTTLE) && desc->array_inx &&
 	    strnlen(desc->array_inx, SFIT_COUNTED_BYTES_MAX) == SFIT_COUNTED_BYTES_MAX)
 		return sfit_fail(why, "--array is too long to be given a throttle; use ranges");
@@ -401,7 +418,7 @@ bool sfit_can_rewrite(const job_desc_msg_t *desc, const struct sfit_verdict *ver
 void sfit_rewrite(job_desc_msg_t *desc, const struct sfit_verdict *verdict)
 {
 	struct sfit_job job = verdict->job;
-	struct edit edit = {desc, &job, verdict->changed};
+	struct edit edit = {desc, &job, verdict->changed, verdict->spread};
 
 	if (derive_tasks(&job, edit.changed))
 		edit.changed |= SFIT_BIT(SFIT_NTASKS);

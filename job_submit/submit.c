@@ -74,6 +74,7 @@ int sfit_handle_submission(job_desc_msg_t *desc, uint32_t submit_uid, char **err
 	struct sfit_reply reply = {.facts.uid =
 					   desc->user_id == NO_VAL ? submit_uid : desc->user_id,
 				   .current = sfit_current_hold(),
+				   .job_name = desc->name,
 				   .err_msg = err_msg};
 	int code = SLURM_SUCCESS;
 

@@ -21,6 +21,25 @@ struct page {
 	struct sfit_text notes; // the list under the table
 };
 
+// The text with each ${field} in words.
+static const char *in_words(struct page *page, const char *text)
+{
+	const char *user = page->limits->user ? page->limits->user : "<your user name>";
+	struct sfit_text words = {0};
+	enum sfit_field field;
+
+	for (const char *start, *rest; (start = sfit_find_message_placeholder(text, &field, &rest));
+	     text = rest) {
+		if (field == SFIT_USER)
+			sfit_text_printf(&words, "%.*s%s", (int)(start - text), text, user);
+		else
+			sfit_text_printf(&words, "%.*s<the job's %s>", (int)(start - text), text,
+					 sfit_fields[field].name);
+	}
+	sfit_text_add(&words, text);
+	return sfit_pool_take(&page->cells, &words);
+}
+
 static void print_markdown(const char *text)
 {
 	for (; *text; text++) {
@@ -84,12 +103,14 @@ static void print_notes(struct page *page, const char *heading)
 	printf(page->is_markdown ? "%s**%s**\n\n" : "%s%s:\n", page->rows++ ? "\n" : "", heading);
 	for (; (end = strchr(notes, '\n')); notes = end + 1) {
 		*end = '\0';
+		const char *note = in_words(page, notes);
+
 		if (page->is_markdown) {
 			fputs("- ", stdout);
-			print_markdown(notes);
+			print_markdown(note);
 			putchar('\n');
 		} else {
-			print_wrapped(notes, end - notes);
+			print_wrapped(note, strlen(note));
 		}
 	}
 	sfit_text_truncate(&page->notes, 0);
@@ -101,11 +122,15 @@ static const char *cell(struct page *page, const struct sfit_setting *setting)
 
 	if (!setting)
 		return "";
+	if (sfit_fields[setting->field].type == SFIT_TYPE_FLAG && !setting->has_placeholders)
+		return setting->kind == SFIT_SET ? setting->amount ? "always" : "never"
+		       : setting->amount	 ? "yes"
+						 : "no";
 	sfit_text_add(&text, setting->kind == SFIT_SET	   ? "always "
 			     : setting->kind == SFIT_CLAMP ? "cut to "
 							   : "");
 	sfit_describe_value(&text, setting);
-	return sfit_pool_take(&page->cells, &text);
+	return in_words(page, sfit_pool_take(&page->cells, &text));
 }
 
 static void add_partition_notes(struct page *page, const struct sfit_shown_partition *shown)
@@ -219,7 +244,7 @@ static bool print_page(struct page *page)
 		add_partition(page, &page->limits->partitions[i]);
 	if (!page->is_markdown && page->rows)
 		scols_print_table(page->table);
-	print_notes(page, "Also");
+	print_notes(page, page->rows ? "Also" : "Partitions");
 	print_routes_and_rules(page);
 	if (page->limits->is_exempt)
 		puts(page->rows ? "\nThis user is exempt from the site's policy."

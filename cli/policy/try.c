@@ -323,6 +323,24 @@ static bool is_in_force(const struct sfit_loaded_policy *loaded)
 	return !is_other;
 }
 
+// sbatch runs its filters before it sends the request, and slurmctld its other plugins after sfit.
+static void note_other_plugins(struct sfit_text *notes)
+{
+	const char *filters = slurm_conf.cli_filter_plugins,
+		   *plugins = slurm_conf.job_submit_plugins;
+
+	if (filters && *filters && !strstr(filters, "none"))
+		sfit_text_printf(notes,
+				 "CliFilterPlugins=%s may change or refuse the request before the "
+				 "policy sees it; \"sbatch --test-only\" shows the real verdict\n",
+				 filters);
+	if (plugins && strchr(plugins, ','))
+		sfit_text_printf(notes,
+				 "the others of JobSubmitPlugins=%s may change or refuse the job "
+				 "too; \"sbatch --test-only\" shows the real verdict\n",
+				 plugins);
+}
+
 static void add_notes(struct command *command)
 {
 	const char *clusters = command->submission.clusters;
@@ -331,6 +349,7 @@ static void add_notes(struct command *command)
 	if (clusters && (!own || strcmp(clusters, own) != 0))
 		sfit_text_add(&command->notes, "--clusters may send the job to another cluster; "
 					       "this is the verdict of this one\n");
+	note_other_plugins(&command->notes);
 	if (command->cluster && !command->config && !is_in_force(&command->loaded))
 		sfit_text_add(
 			&command->notes,

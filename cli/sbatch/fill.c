@@ -5,6 +5,7 @@
 #include "common/policy/job/sizing.h"
 #include "common/policy/request/tres.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -101,36 +102,64 @@ static uint64_t mebibytes(struct reader *reader, enum sfit_option option, uint64
 	return (uint64_t)value;
 }
 
-// N, MIN-MAX, or a list such as 2,4,8 or 2-8:2. The policy sees the lowest and highest count.
+// Reads a number with an optional k or m, and moves *at past it. -1 if there is none.
+static int64_t node_count(const char **at)
+{
+	char *end;
+	int64_t count = strtoll(*at, &end, 10);
+
+	if (end == *at || count < 0)
+		return -1;
+	for (const char *unit = "km"; *unit; unit++)
+		if (tolower((unsigned char)*end) == *unit && end++)
+			count = sfit_times(count, *unit == 'k' ? 1 << 10 : 1 << 20);
+	*at = end + strspn(end, " \t");
+	return count;
+}
+
+// N, MIN-MAX or -MAX. A MAX of 0 is none.
+static bool read_node_range(const char *at, int64_t *least, int64_t *most)
+{
+	*least = *most = *at == '-' ? 1 : node_count(&at);
+	if (*at == '-' && at++)
+		*most = node_count(&at);
+	return !*at && *least >= 0 && (!*most || *most >= *least);
+}
+
+// 2,4,8 or 2-8:2. The policy sees the lowest and highest count.
+static bool read_node_list(const char *at, int64_t *least, int64_t *most)
+{
+	*least = INT32_MAX;
+	for (char separator = ','; separator; separator = *at++) {
+		int64_t count = node_count(&at);
+
+		if (count < 0 || !strchr(",:-", *at) || (separator == '-' && count < *least) ||
+		    (separator == ':' && !count))
+			return false;
+		if (separator == ':') {
+			*most -= (*most - *least) % count;
+		} else {
+			*least = sfit_smaller(*least, count);
+			*most = sfit_larger(*most, count);
+		}
+	}
+	return true;
+}
+
 static void fill_nodes(struct reader *reader)
 {
-	const char *at = reader->value[SFIT_OPT_NODES];
-	bool is_list = at && strpbrk(at, ",:");
-	long long least = INT32_MAX, most = 0;
-	char *end;
+	const char *text = reader->value[SFIT_OPT_NODES];
+	int64_t least = 0, most = 0;
 
-	for (char separator = ','; at && separator; at = end + 1) {
-		long long count = strtoll(at, &end, 10);
-		bool valid = end != at && count >= 0 && count <= INT32_MAX;
+	if (!text)
+		return;
+	bool is_list = SFIT_HAS_JOB_SIZES && strpbrk(text, ",:");
 
-		if (valid && *end && strchr("kK", *end) && end++)
-			count *= 1024;
-		if (!valid || count > INT32_MAX || !strchr(",:-", *end) ||
-		    (separator == '-' && count < least) || (separator == ':' && !count) ||
-		    (is_list && !SFIT_HAS_JOB_SIZES)) {
-			refuse(reader, SFIT_OPT_NODES, "is not a number or range of nodes");
-			return;
-		}
-		if (separator == ':') {
-			most -= (most - least) % count;
-		} else {
-			least = count < least ? count : least;
-			most = count > most ? count : most;
-		}
-		separator = *end;
-		reader->desc->min_nodes = (uint32_t)least;
-		reader->desc->max_nodes = most ? (uint32_t)most : NO_VAL;
-	}
+	if (!(is_list ? read_node_list : read_node_range)(text, &least, &most) ||
+	    sfit_larger(least, most) > INT32_MAX)
+		refuse(reader, SFIT_OPT_NODES, "is not a number or range of nodes");
+	reader->desc->min_nodes = (uint32_t)least;
+	reader->desc->max_nodes = most ? (uint32_t)most : NO_VAL;
 }
 
 // -B SOCKETS[:CORES[:THREADS]] and --hint. Options such as --threads-per-core override both.

@@ -79,7 +79,7 @@ bool sfit_verdict_is_notable(const struct sfit_verdict *verdict)
 	for (size_t i = 0; i < verdict->match_count; i++)
 		if (is_named_in_log(&verdict->matches[i]))
 			return true;
-	return !verdict->accepted || verdict->softened || verdict->decided;
+	return !verdict->accepted || verdict->warn_only || verdict->decided;
 }
 
 static void summarize_refusal(const struct sfit_verdict *verdict, struct sfit_text *line)

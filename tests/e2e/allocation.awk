@@ -1,8 +1,35 @@
 # Prints `count` requests for the cluster of allocation.bats. Goes after random.awk.
+
+# Prints a request that Slurm may spread unevenly. Returns the same, spread evenly if that can be.
+function uneven(    nodes, tasks, gpus, line) {
+	nodes = one_of("2|2|2|3")
+	if (below(100) < 65) {
+		tasks = one_of("4|5|6|9|10|12|15|16|20|24")
+		line = "-p spread " one_of("-N |-N |-N 1-|")
+		line = (line ~ /N/ ? line nodes : line) " -n " tasks maybe(25, "-c ", "2|3") \
+			maybe(60, "--mem", "=2G|-per-cpu=500|-per-cpu=1500") \
+			maybe(25, "", "--hint=nomultithread|-m cyclic|-m plane=4|-O|--ntasks-per-core=1")
+		print line
+		return line " -N " nodes " --ntasks-per-node=" int((tasks + nodes - 1) / nodes)
+	}
+	gpus = one_of("2|3|4|4|4|5|6")
+	line = "-p spreadgpu" maybe(70, "-N ", "2") " --gpus=" gpus \
+		maybe(60, "", "-n 4|-n 7|-n 12|--gpus-per-task=1|--ntasks-per-gpu=2|--cpus-per-gpu=4") \
+		maybe(50, "--mem-per-gpu=", "2G|5000")
+	print line
+	return line " -N 2 --gpus-per-node=" int((gpus + 1) / 2) (line ~ /-n 12/ ? " --ntasks-per-node=6" : "")
+}
+
 BEGIN {
 	for (i = 0; i < count; i++) {
+		if (i + 1 < count && below(100) < 20) {
+			print uneven()
+			i++
+			continue
+		}
 		place = one_of("-p main|-p main||-p mixed|-p mixed|-p gpu|-p gpu|-p gpu|-p whole|-p capped|" \
-			"-p capped|-p pernode|-p closed|--reservation=class|-p sockets|-p short,capped|-p mixed,gpu")
+			"-p capped|-p pernode|-p closed|--reservation=class|-p sockets|-p short,capped|-p mixed,gpu|" \
+			"-p spread|-p spreadgpu|-p alone")
 		line = place maybe(50, "-t ", "10|45|90|5:00:00")
 		line = line maybe(35, "-N ", "1|1|2|2|3|1-2|1-3|1-4|2-4")
 		line = line maybe(45, "-n ", "1|2|3|4|5|7|8|12|20|30")

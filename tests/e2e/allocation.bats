@@ -25,6 +25,9 @@ make_cluster() {
 		PartitionName=sockets Nodes=n[1-3] DefMemPerNode=2000 SelectTypeParameters=CR_Socket_Memory
 		PartitionName=closed Nodes=n[1-3] State=DRAIN Alternate=short
 		PartitionName=short Nodes=n[1-3] DefMemPerNode=3000 DefaultTime=20 MaxTime=120 MaxNodes=2
+		PartitionName=spread Nodes=n[1-3] DefMemPerCPU=1000
+		PartitionName=spreadgpu Nodes=n[4-5] DefMemPerCPU=500
+		PartitionName=alone Nodes=n[1-2],n4 DefMemPerCPU=1000
 		PartitionName=booked Nodes=n7 DefMemPerCPU=1500
 	END
 	printf 'NodeName=%s Name=gpu Type=%s File=/run/gpus/%s\n' 'n[4-5]' a100 '[0-3]' n6 v100 '[0-1]' \
@@ -40,6 +43,16 @@ make_cluster() {
 		StartTime=now Duration=infinite >/dev/null
 }
 
+# The command of every job. Accounting has only totals, so it saves what each node gave it.
+write_job() {
+	mkdir -m 777 "$SFIT_CLUSTER/tmp/shown"
+	cat >"$SFIT_CLUSTER/tmp/job" <<-END
+		#!/bin/sh
+		scontrol -d show job \$SLURM_JOB_ID >$SFIT_CLUSTER/tmp/shown/\$SLURM_JOB_NAME
+	END
+	chmod 755 "$SFIT_CLUSTER/tmp/job"
+}
+
 # Each gets the whole cluster, so that Slurm's choice is the same every time.
 allocate_each() {
 	local number=0 options patience said
@@ -48,7 +61,7 @@ allocate_each() {
 		# A job that its first partition holds back starts in the next at the scheduler's next cycle.
 		[[ $options =~ ^-p\ [a-z]+, ]] && patience='=6' || patience=
 		# shellcheck disable=SC2086 # several options
-		if said=$(salloc -Q "--immediate$patience" -J "$1$number" $options true 2>&1); then
+		if said=$(salloc -Q "--immediate$patience" -J "$1$number" $options "$SFIT_CLUSTER/tmp/job" 2>&1); then
 			while [[ -n $(squeue -h -o %i) ]]; do ((SECONDS < 1000)) || return; done
 			said=accepted
 		fi
@@ -62,7 +75,7 @@ submit_each() {
 	while read -r options; do
 		number=$((number + 1))
 		# shellcheck disable=SC2086 # several options
-		said=$(sbatch -Q -o /dev/null -J "$1$number" $options --wrap 'sleep 0.05' 2>&1) &&
+		said=$(sbatch -Q -o /dev/null -J "$1$number" $options "$SFIT_CLUSTER/tmp/job" 2>&1) &&
 			said=accepted
 		echo "${said//$'\n'/ }"
 	done
@@ -102,8 +115,16 @@ phase() {
 	wait_until 60 queue_is_empty
 	wait_until 60 accounted "$1"
 	sacct -a -X -n -P --noconvert -S now-1hours -o JobName,Partition,TimelimitRaw,NodeList,AllocTRES |
-		awk -v name="$1" 'NR == FNR { if (/cpu=/) { split($0, f, "|"); ran[f[1]] = substr($0, length(f[1]) + 2) }; next }
-			{ print (name FNR) in ran ? ran[name FNR] : $0 }' - "$1.said" >"$1"
+		awk -F '|' -v name="$1" -v shown="$SFIT_CLUSTER/tmp/shown/" '
+			NR == FNR { if (/cpu=/) ran[$1] = substr($0, length($1) + 2); next }
+			!((name FNR) in ran) { print; next }
+			{
+				printf "%s|", ran[name FNR]
+				while ((getline line <(shown name FNR)) > 0)
+					if (sub(/.* CPU_IDs=/, "", line)) printf "%s;", line
+				close(shown name FNR)
+				print ""
+			}' - "$1.said" >"$1"
 }
 
 write_limits() {
@@ -115,6 +136,9 @@ write_limits() {
 		capped: {max: {cpus: 10, "cpus-per-node": 6}},
 		pernode: {max: {mem: 20000, "mem-per-cpu": 3000, "cpu-hours": 20}},
 		sockets: {max: {cpus: 24, "cpus-per-node": 12}},
+		spread: {max: {mem: 8000, "cpus-per-node": 10}},
+		spreadgpu: {max: {"gpus-per-node": 2, "cpus-per-node": 8, mem: 10000}},
+		alone: {set: {exclusive: true}, max: {cpus: 48, mem: 30000}},
 		short: {max: {time: 60, cpus: 6}},
 		booked: {max: {time: 60, cpus: 4, mem: 8000}}},
 		rules: {when: {partition: "gpu", "gpu-type": "a100"}, max: {gpus: 2}}}' >limits.json
@@ -126,6 +150,7 @@ setup_file() {
 	awk -v seed="${SFIT_SEED:-1}" -v count="$count" -f "$BATS_TEST_DIRNAME/random.awk" \
 		-f "$BATS_TEST_DIRNAME/allocation.awk" >requests
 	make_cluster
+	write_job
 	phase plain allocate_each
 	clusterctl set JobSubmitPlugins=sfit
 	clusterctl restart slurmctld
@@ -154,6 +179,10 @@ none() {
 	between "$(ask 'tally | 100 * .ran_under_limits / .requests')" 20 80
 }
 
+@test "without sfit many jobs are over a limit on their fullest node only" {
+	between "$(ask 'tally | 100 * .were_over_unevenly / .ran')" 2 50
+}
+
 @test "under an unedited sfit init, each job gets what it gets without sfit" {
 	none changed_by_init
 }
@@ -164,4 +193,9 @@ none() {
 
 @test "no job is refused whose only possible allocation is within the limits" {
 	none 'refused_though_within | select(has_one_allocation) | "\(.request): \(.plain): \(.limited)"'
+}
+
+@test "each job runs that is within the limits when it is spread evenly" {
+	between "$(ask '100 * ([fit_evenly] | length) / '"$count")" 2 50
+	none 'fit_evenly | select([.limited | job] == []) | "\(.request): \(.limited)"'
 }

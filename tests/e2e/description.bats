@@ -125,8 +125,6 @@ groups_are_known() {
 		  first: {set: {exclusive: true}, max: {cpus: 8}}
 		rules:
 		  - {when: {account-tree: [science, sciense], qos: [normal, "vip*"]}, allow: {gpu-type: [a100, h200]}}
-		  - {name: small, unless: {cpus: "<=4"}, max: {nice: 9}}
-		  - {name: long, when: {partition: main, time: ">1"}, reject: long}
 		  - {name: many, when: {array-size: ">9"}, max: {nice: 9}}
 	END
 	chmod 600 policy.yaml
@@ -141,17 +139,14 @@ groups_are_known() {
 			:5: default mem takes the place of Slurm's DefMemPerCPU=500M in partition gpu
 			:5: default mem takes the place of Slurm's DefMemPerGPU=12000M in partition gpu
 			:5: default cpus-per-task takes the place of Slurm's DefCpuPerGPU=12 in partition gpu
-			:5: a job can bypass max mem in partition gpu: it is counted as spread evenly over its nodes, but Slurm may put more on one of them
 			:5: a job can bypass max time in partition gpu: OverTimeLimit lets it run past its time
-			:6: a job can bypass max cpus in partition first: the policy gives it whole nodes, and it counts as what it asks for
+			:6: max cpus 8 refuses even the smallest job in partition first, where Slurm may give it 48
 			:8: the cluster has no account sciense
 			:8: the cluster has no QOS that matches vip*
 			:8: the cluster has no GPU type h200
-			:9: a job can bypass "cpus <=4" in rule small: that goes by the request, and Slurm may allocate more
-			:10: a job can bypass "time >1" in rule long: Slurm's default meets no condition; add a default
-			:11: a job can bypass "array-size >9" in rule many: an update does not see the size of an array
+			:9: a job can bypass "array-size >9" in rule many: an update does not see the size of an array
 			: SlurmUser cannot read it, so slurmctld will not load it; run chmod a+r
-			 is good, with 18 warnings
+			 is good, with 15 warnings
 		END
 	)"
 }

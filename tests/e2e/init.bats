@@ -121,10 +121,10 @@ all_are_accepted() {
 	END
 	equal "$(as-user bob sfit limits short | sed 's/ *$//')" "$(
 		cat <<-'END'
-			Partition  Limit          Default  Min       Max
-			short      time                1h             1h
-			           nodes                        cut to 1
-			           exclusive  always true
+			Partition  Limit      Default  Min       Max
+			short      time            1h             1h
+			           nodes                    cut to 1
+			           exclusive   always
 
 			Also:
 			  short: nodes 2 x (48 CPUs, 64000M, 4 a100 GPUs); Slurm's own
@@ -137,6 +137,18 @@ all_are_accepted() {
 	)"
 	contains "$(sfit limits --markdown)" '| short | time | 1h |  | 1h |' '| \* | time | 8h |  |  |' \
 		'; hint Mail \<help\>\|us'
+}
+
+@test "limits says in words what the policy fills in" {
+	write_policy <<-'END'
+		partitions:
+		  short: {set: {requeue: false, comment: "by ${user}"}, default: {hold: true}}
+		  main: {env: {T: "${cpus-per-task}"}, hint: "See ${HOME}"}
+	END
+	contains "$(sfit limits short | tr -s ' ')" "requeue never" "hold yes" "always by <your user name>"
+	contains "$(sfit limits --as bob short)" "always by bob"
+	run -0 sfit limits --offline main
+	equal "$output" "Partitions:"$'\n'"  main: env T=<the job's cpus-per-task>; hint See \${HOME}"
 }
 
 @test "without a controller, check does without and init says why" {

@@ -20,7 +20,7 @@ setup_file() {
 	END
 	sed -i -e "s/n\[1-2\] Port=\[17001-17002\]/n[1-$last] Port=[17001-1700$last] Features=any/" \
 		-e '/^PartitionName/d' "$SLURM_CONF"
-	for name in main a64fx tasks cpus gpus small nogpu frozen wide; do
+	for name in main a64fx tasks cpus gpus small nogpu frozen wide even; do
 		echo "PartitionName=$name Nodes=n[1-$last]"
 	done | sed '1s/$/ Default=YES/' >>"$SLURM_CONF"
 	write_policy <<-'END'
@@ -41,6 +41,8 @@ setup_file() {
 		  small:
 		    default: {time: 10, mem: 1G}
 		    max: {time: 1h, nodes: 2, ntasks: 8, cpus: 16, mem: 4G, gpus: 2, array-size: 5}
+		  even:
+		    max: {mem: 3200, gpus-per-node: 2}
 		  nogpu:
 		    max: {gpus: 0}
 		  wide:
@@ -89,6 +91,25 @@ output_of() {
 			equal "$(job_field "${pair% *}" "$key")" "$(job_field "${pair#* }" "$key")"
 		done
 	done
+}
+
+@test "a job that could overfill a node is spread evenly, and runs the tasks that it asked for" {
+	# shellcheck disable=SC2016 # expanded in the job
+	script='scontrol -d show job $SLURM_JOB_ID | grep -o " Mem=.*"; srun echo task | wc -l; srun -N 1 -n 2 echo few | wc -l'
+	for case in "-N 2 -n 60:3000:60" "-n 61:3100:61" "-N 2 -n 4 --gpus=4:200:4"; do
+		IFS=: read -r options mem tasks <<<"$case"
+		# shellcheck disable=SC2086 # several options
+		job=$(submit -o "$SFIT_CLUSTER/tmp/%j" -p even $options --mem-per-cpu=100 --wrap "$script")
+		run -0 output_of "$job"
+		equal "$(grep -o 'Mem=[0-9]*' <<<"$output" | sort -u) ${lines[*]: -2}" "Mem=$mem $tasks 2"
+		lacks "$output" srun:
+	done
+	contains "$output" "gpu:a100:2("
+	run -0 as-user alice srun -p even -N 2 -n 60 --mem-per-cpu=100 printenv SLURMD_NODENAME
+	contains "$output" "srun: the job gets --ntasks-per-node=30, so that no node is over a limit"
+	equal "$(grep '^n[0-9]' <<<"$output" | sort | uniq -c | awk '{ print $1 }' | xargs)" "30 30"
+	job=$(held -p even -N 2 -n 4 --mem-per-cpu=100)
+	refused "" scontrol update "JobId=$job" NumTasks=60
 }
 
 @test "a memory variable left by an outer job does not kill srun" {

@@ -56,6 +56,20 @@ logged() {
 	logged "job of user alice would have refused in partition main: max nodes (partition main); asked for --nodes=2"
 }
 
+@test "the manual's commands list the jobs on which a policy in log mode and the cluster differ" {
+	cd "$BATS_TEST_TMPDIR"
+	use_policy <<<'{mode: log, rules: {when: {job-name: "differs-sfit*"}, reject: No}}'
+	held -J differs-not
+	held -J differs-not -a 1-3
+	held -J differs-sfit
+	wait_until 60 job_is "$(submit -J differs-not --wrap true)" COMPLETED
+	refused "Invalid feature" sbatch -J differs-slurm -C none --wrap true
+	wait_until 5 log_has slurmctld "; uid $(id -u alice); name differs-slurm"
+	# shellcheck disable=SC2016 # the fences of a block
+	run bash <(sed -n '/^day=/,/^```/{/^```/d; s|/var/log/slurm|$SFIT_CLUSTER/log|; p}' "$top/docs/policy.md")
+	equal "$(grep differs <<<"$output" | sort | xargs)" "< $(id -u alice)|differs-slurm > $(id -u alice)|differs-sfit"
+}
+
 @test "account-tree follows the accounts as they are moved" {
 	# shellcheck disable=SC2016 # filled in by the policy
 	use_policy <<<'rules: {when: {account-tree: science}, reject: "Not for ${account}"}'

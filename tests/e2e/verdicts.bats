@@ -124,6 +124,28 @@ packing() {
 	lacks "$output" "Note:"
 }
 
+@test "sfit try and sbatch take the same odd values" {
+	use_policy <<<'version: 1'
+	for option in --nodes={-4,4-,-,1-0,0-2,+2,2x,2.0,1-2-3,1k-1m,,-0} \
+		--{ntasks,cpus-per-task,ntasks-per-node,mincpus,nice}={0,+2,-1,2.0,02,2x,} \
+		--time={0,-1,1:,1-,1-2:3,:5,1:2:3:4,INFINITE,+5,} --mem={0,+1,1B,1KB,1KiB,1P,1g,}; do
+		tried=0 submitted=0
+		sfit try -- -p a64fx "$option" &>/dev/null || tried=1
+		sbatch --hold -p a64fx "$option" --wrap true &>/dev/null || submitted=1
+		((tried == submitted)) || echo "$option: try $tried, sbatch $submitted"
+	done >"$BATS_TEST_TMPDIR/differences"
+	equal "$(<"$BATS_TEST_TMPDIR/differences")" ""
+}
+
+@test "sfit try names the plugins that it cannot run" {
+	cd "$BATS_TEST_TMPDIR"
+	sed 's/^JobSubmitPlugins=.*/&,lua/' "$SLURM_CONF" >slurm.conf
+	echo CliFilterPlugins=user_defaults >>slurm.conf
+	SLURM_CONF=$PWD/slurm.conf run -0 sfit try --config "$sites/ftp.yaml" -- -p a64fx
+	contains "$output" "Note: CliFilterPlugins=user_defaults may change or refuse the request" \
+		"Note: the others of JobSubmitPlugins=sfit,lua may change or refuse the job"
+}
+
 @test "sfit try needs no cluster, and its JSON keeps its shape" {
 	cd /
 	SLURM_CONF=/nowhere run -1 sfit try --config "$sites/ftp.yaml" --as bob --json -- -p a64fx -N 9

@@ -227,10 +227,95 @@ TEST(an_allocation_can_reach_a_condition_that_the_request_does_not)
 	expect_verdict(large, "partition=main time=1h cpus-per-task=7", "ok");
 	expect_verdict(large, "partition=main time=2h cpus-per-task=6", "ok");
 	expect_verdict("rules: {unless: {cpus: 1}, reject: serial}", "partition=main", "ok");
-	expect_verdict("rules: {when: {time: '>5h'}, reject: long}", "partition=main", "ok");
-	expect_verdict("rules: {when: {mem: '>1G'}, reject: large}", "partition=mixed", "ok");
+}
+
+TEST(an_allocation_can_leave_a_condition_that_the_request_meets)
+{
+	const char *unless = "rules: {unless: {cpus: '<=4'}, reject: large}";
+	const char *lifted = "rules: [{max: {time: 1h}}, {when: {cpus: '<=4'}, max: {time: none}, "
+			     "set: {nice: 5}}]";
+
+	expect_verdict(unless, "partition=main cpus-per-task=4", "ok");
+	expect_verdict(unless, "partition=main cpus-per-task=4 threads-per-core=1",
+		       "refused | large");
+	expect_verdict(unless, "partition=capped mem=64000", "refused | large");
+	expect_verdict(unless, "partition=whole", "refused | large");
+	expect_verdict(lifted, "partition=capped time=2h", "ok nice=5");
+	expect_verdict(lifted, "partition=capped time=2h mem=64000", "refused...");
+}
+
+TEST(a_default_that_comes_after_a_rule_meets_its_condition)
+{
+	const char *policy = "rules: {when: {time: '>5h'}, reject: long}";
+
+	expect_verdict(policy, "partition=main",
+		       "refused | long | by default the job's time would be 10:00:00; you can ask "
+		       "for another amount");
+	expect_verdict(policy, "partition=short", "ok");
+	expect_update(policy, "partition=short", "partition=main", "refused...");
+	expect_verdict("rules: {when: {time: '>5h'}, set: {qos: long}}", "partition=main", "ok");
+	expect_verdict("rules: {when: {mem: '>1G'}, reject: large}", "partition=main", "ok");
+	expect_verdict("rules: {when: {mem: '>1G'}, reject: large}", "partition=mixed",
+		       "refused...");
+	expect_verdict("rules: [{when: {time: '>5h'}, reject: long}, {max: {time: 6h}}]",
+		       "partition=short", "refused...");
 	expect_verdict("rules: [{when: {time: '>5h'}, reject: long}, {default: {time: 1h}}]",
 		       "partition=main", "ok time=1h");
+}
+
+TEST(a_job_is_spread_evenly_only_if_a_node_could_be_over_a_limit)
+{
+	const char *limits = "max: {mem: 32G}", *policy = "partitions: {main: {max: {mem: 32G}}}";
+
+	expect_under(
+		limits, "partition=main nodes=2 ntasks=60 mem-per-cpu=1G",
+		"ok ntasks-per-node=30 | the job gets --ntasks-per-node=30, so that no node is "
+		"over a limit (partition *)");
+	expect_under(limits, "partition=main ntasks=70 mem-per-cpu=1G",
+		     "ok nodes=3 ntasks-per-node=24 max-nodes=3 | the job gets --nodes=3 "
+		     "--ntasks-per-node=24, so...");
+	expect_under(limits, "partition=main nodes=2 ntasks=33 mem-per-cpu=1G", "ok");
+	expect_under(limits, "partition=main nodes=2 ntasks=90 mem-per-cpu=500", "ok");
+	expect_under(limits, "partition=main nodes=2 ntasks=90 mem=32G", "ok");
+	expect_under(limits, "partition=cloud nodes=2 ntasks=90 mem-per-cpu=500",
+		     "ok ntasks-per-node=45 |...");
+	expect_under(
+		limits,
+		"partition=main nodes=2 ntasks=60 mem-per-cpu=1G own-distribution nodelist=s1,s2",
+		"refused...");
+	expect_verdict("rules: {when: {mem: '>32G'}, reject: large}",
+		       "partition=main nodes=2 ntasks=60 mem-per-cpu=1G",
+		       "ok ntasks-per-node=30 |...");
+	expect_update(
+		policy, "partition=main nodes=2 ntasks=30 mem-per-cpu=1G", "ntasks=60",
+		"refused | --mem-per-cpu=1G x 48 CPUs on 2 nodes can be 48G per node if Slurm "
+		"spreads it unevenly, over the limit of 32G; submit the job with --nodes and "
+		"--ntasks-per-node (partition main)");
+}
+
+TEST(gpus_are_spread_evenly_where_they_divide)
+{
+	const char *limits = "max: {gpus-per-node: 3}";
+
+	expect_under(limits, "partition=gpu nodes=2 gpus=6", "ok gpus-per-node=3 |...");
+	expect_under(limits, "partition=gpu nodes=2 gpus=4", "ok");
+	expect_under(limits, "partition=gpu gpus=5", "ok nodes=3 max-nodes=3 |...");
+	expect_under(limits, "partition=gpu nodes=2 ntasks=6 gpus-per-task=1",
+		     "ok ntasks-per-node=3 |...");
+	expect_under(limits, "partition=a100 nodes=2 gpus=5",
+		     "refused | --gpus=5 on 2 nodes can be 4 GPUs per node if Slurm spreads it "
+		     "unevenly, over the limit of 3; submit the job with --nodes and "
+		     "--gpus-per-node...");
+}
+
+TEST(whole_nodes_from_the_policy_count_for_a_maximum_only)
+{
+	const char *limits = "set: {exclusive: true}, max: {cpus: 96}";
+
+	expect_under(limits, "partition=main nodes=2", "ok exclusive=true");
+	expect_under(limits, "partition=main nodes=3",
+		     "refused | the job has 144 CPUs with whole nodes, over the limit of 96...");
+	expect_under("set: {exclusive: true}, min: {cpus: 8}", "partition=main", "refused...");
 }
 
 TEST(a_job_is_judged_where_it_will_run)
@@ -247,7 +332,35 @@ TEST(a_job_is_judged_where_it_will_run)
 	expect_verdict(policy, "time=5h default-partition=moved", refusal);
 	expect_verdict(policy, "time=5 partition=moved", "ok");
 	expect_verdict(policy, "time=5h partition=loop", "ok");
+	policy = "{partitions: {short: {max: {time: 1h}}}, rules: {default: {reservation: class}}}";
+	expect_verdict(policy, "time=5h default-partition=main", refusal);
+	expect_verdict(policy, "time=5 default-partition=main", "ok reservation=class");
+	expect_verdict(policy, "time=5h partition=main", "ok reservation=class");
 	expect_update(policy, "time=5h partition=main", "partition=moved", refusal);
+}
+
+TEST(the_lines_of_a_refusal_advise_amounts_that_pass_together)
+{
+	expect_under(
+		"max: {cpus: 8, cpus-per-node: 6}", "partition=threads cpus-per-task=12",
+		"refused | --cpus-per-task=12 is 12 CPUs, over the limit of 8; ask for 6 or less "
+		"(partition threads) | --cpus-per-task=12 is 12 CPUs per node, over the limit of "
+		"6; ask for 6 or less (partition threads)");
+	expect_under(
+		"max: {cpus: 4, mem-per-cpu: 2G}", "partition=threads cpus-per-task=8 mem=32G",
+		"refused | --cpus-per-task=8 is 8 CPUs, over the limit of 4; ask for 4 or less "
+		"(partition threads) | --mem=32G for 8 CPUs is 4G per CPU, over the limit of 2G; "
+		"ask for 8G or less (partition threads)");
+	expect_under(
+		"max: {cpus: 10}, multiple: {cpus-per-task: 4}",
+		"partition=threads cpus-per-task=15",
+		"refused | --cpus-per-task=15 is 15 CPUs, over the limit of 10; ask for 8 or less "
+		"(partition threads) | --cpus-per-task=15 is not a multiple of 4; make it 8 "
+		"(partition threads)");
+	expect_under("max: {cpus-per-task: 10}, multiple: {cpus-per-task: 4}",
+		     "partition=threads cpus-per-task=9",
+		     "refused | --cpus-per-task=9 is not a multiple of 4; make it 8 (partition "
+		     "threads)");
 }
 
 static void expect_route(const char *first, const char *request, const char *taken)
@@ -356,7 +469,13 @@ int main(void)
 		cmocka_unit_test(gpus_that_a_job_did_not_ask_for_meet_no_minimum),
 		cmocka_unit_test(a_job_without_a_gpu_type_may_get_any_that_its_nodes_have),
 		cmocka_unit_test(an_allocation_can_reach_a_condition_that_the_request_does_not),
+		cmocka_unit_test(an_allocation_can_leave_a_condition_that_the_request_meets),
+		cmocka_unit_test(a_default_that_comes_after_a_rule_meets_its_condition),
+		cmocka_unit_test(a_job_is_spread_evenly_only_if_a_node_could_be_over_a_limit),
+		cmocka_unit_test(gpus_are_spread_evenly_where_they_divide),
+		cmocka_unit_test(whole_nodes_from_the_policy_count_for_a_maximum_only),
 		cmocka_unit_test(a_job_is_judged_where_it_will_run),
+		cmocka_unit_test(the_lines_of_a_refusal_advise_amounts_that_pass_together),
 		cmocka_unit_test(routes_pass_over_what_the_owner_cannot_use),
 		cmocka_unit_test(a_route_without_an_open_partition_waits_or_says_why),
 		cmocka_unit_test(suggestions_name_only_what_the_owner_can_use),

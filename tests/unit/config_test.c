@@ -205,6 +205,20 @@ TEST(advice_does_not_keep_a_policy_from_loading)
 	expect("rules:\n  - when: {qos: a}\n  - max: {nodes: 1}\n",
 	       "2: warning: rule 1 has no settings");
 	expect(P("default: {chdir: /tmp}"), "3: warning: default chdir has no effect");
+	expect("partitions:\n  gpu: {default: {mem: 9G}}\n  '*': {default: {mem-per-cpu: 1G}}",
+	       "2: warning: default mem 9G has no effect, as default mem-per-cpu 1G on line 3 "
+	       "comes "
+	       "later and replaces it");
+	expect("partitions:\n  a,b: {sizing: auto}\n  a: {sizing: off}\n  b*: {sizing: advise}",
+	       "2: warning: sizing auto has no effect");
+	expect("partitions: {a: {max: {nodes: 1}}}\nrules: {max: {nodes: none}}",
+	       "1: warning: max nodes 1 has no effect");
+	expect("rules:\n- default: {qos: a}\n- set: {qos: b}",
+	       "2: warning: default qos a has no effect");
+	expect("partitions: {'*': {default: {mem: 1G}}, gpu: {default: {mem: 9G}}}", "");
+	expect("partitions: {'a,b': {set: {nice: 1}}, a: {set: {nice: 2}}}", "");
+	expect("partitions: {'g*': {set: {nice: 1}}, 'g?': {set: {nice: 2}}}", "");
+	expect("rules: [{set: {qos: a}}, {when: {qos: a}, warn: A}, {set: {qos: b}}]", "");
 }
 
 static void expect_repeated(const char *start, const char *format, int count, const char *wanted)

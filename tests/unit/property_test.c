@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Compares the engine with a second, naive reading of the rules, over seeded policies and requests.
-// The naive reading tries every node count and deals tasks and GPUs out one by one.
+// The naive reading tries every node count and deals tasks and GPUs out one by one. Where the nodes
+// are known, it also piles all that it can on the first node.
 #include "tests/unit/policies.h"
 #include "tests/unit/unit.h"
 
@@ -179,7 +180,7 @@ static void deal(const struct sfit_job *job, int nodes, struct sums *whole, stru
 	*whole = *first = (struct sums){0};
 	whole->tasks = get(job, SFIT_NTASKS) ? get(job, SFIT_NTASKS)
 					     : nodes * most(1, get(job, SFIT_NTASKS_PER_NODE));
-	whole->gpus = get(job, SFIT_GPUS) + nodes * get(job, SFIT_GPUS_PER_NODE);
+	whole->gpus = most(get(job, SFIT_GPUS), nodes * get(job, SFIT_GPUS_PER_NODE));
 	for (long i = 0; i < whole->tasks; i++)
 		first->tasks += i % nodes == 0;
 	for (long i = 0; i < whole->gpus; i++)
@@ -189,11 +190,35 @@ static void deal(const struct sfit_job *job, int nodes, struct sums *whole, stru
 	add_cpus_and_memory(job, first, 1);
 }
 
-static bool keeps(const struct limit *limit, const struct sfit_job *job, int nodes)
+// Moves tasks and GPUs to the first node, while it has room and the others have more than one.
+static void pile(const struct policy *policy, const struct sfit_job *job, int nodes,
+		 const struct sums *whole, struct sums *first)
+{
+	for (int is_gpu = 0; is_gpu < 2; is_gpu++) {
+		struct sums next = *first;
+		long *count = is_gpu ? &next.gpus : &next.tasks;
+
+		if (is_gpu ? get(job, SFIT_GPUS_PER_NODE) || get(job, SFIT_GPUS_PER_TASK)
+			   : get(job, SFIT_NTASKS_PER_NODE))
+			continue;
+		while (++*count <= (is_gpu ? whole->gpus : whole->tasks) - (nodes - 1)) {
+			add_cpus_and_memory(job, &next, 1);
+			if (next.cpus <= policy->cpus && next.gpus <= policy->gpus &&
+			    next.mem <= policy->mem)
+				*first = next;
+		}
+	}
+}
+
+// `piled_on` gives the hardware for an uneven spread, and is NULL for an even one.
+static bool keeps(const struct limit *limit, const struct sfit_job *job, int nodes,
+		  const struct policy *piled_on)
 {
 	struct sums all, node;
 
 	deal(job, nodes, &all, &node);
+	if (piled_on && strcmp(limit->kind, "min") != 0)
+		pile(piled_on, job, nodes, &all, &node);
 	const long values[SFIT_TMP][2] = {
 		[SFIT_TIME] = {get(job, SFIT_TIME), 1},
 		[SFIT_NODES] = {nodes, 1},
@@ -231,7 +256,7 @@ static bool applies(int section, char partition, const struct sfit_request *requ
 }
 
 static bool is_allowed(const struct policy *policy, const struct sfit_request *request,
-		       const struct sfit_job *job, char partition, int nodes)
+		       const struct sfit_job *job, char partition, int nodes, bool is_piled)
 {
 	bool lifted[LIMITS][SFIT_TMP] = {{false}};
 
@@ -240,7 +265,8 @@ static bool is_allowed(const struct policy *policy, const struct sfit_request *r
 			const struct limit *limit = &policy->limits[section][i];
 
 			lifted[i][limit->field] |= limit->amount == NONE;
-			if (limit->kind && !lifted[i][limit->field] && !keeps(limit, job, nodes))
+			if (limit->kind && !lifted[i][limit->field] &&
+			    !keeps(limit, job, nodes, is_piled ? policy : NULL))
 				return false;
 		}
 	}
@@ -275,7 +301,7 @@ static void assert_within_limits(const struct policy *policy, const struct sfit_
 	for (const char *name = job->value[SFIT_PARTITION].word; *name; name++)
 		for (int nodes = 1; *name != ',' && nodes <= NODES_MAX; nodes++)
 			if (slurm_may_give(job, nodes) && fits(policy, job, *name, nodes) &&
-			    !is_allowed(policy, request, job, *name, nodes))
+			    !is_allowed(policy, request, job, *name, nodes, *name == 'b'))
 				fail_msg("%s passes a limit on %d nodes of %c in:\n%s", text, nodes,
 					 *name, policy->yaml.data);
 }
@@ -335,9 +361,14 @@ static bool check_counts(uint64_t *seed, const struct policy *policy)
 	for (int nodes = 1; nodes <= NODES_MAX; nodes++) {
 		char partition = *job->value[SFIT_PARTITION].word;
 		bool is_good = slurm_may_give(job, nodes) && fits(policy, job, partition, nodes) &&
-			       is_allowed(policy, &asked.request, job, partition, nodes);
+			       is_allowed(policy, &asked.request, job, partition, nodes, false);
+		bool divides =
+			get(job, SFIT_NTASKS) % nodes == 0 && get(job, SFIT_GPUS) % nodes == 0;
 
-		if (is_good && !(verdict.accepted && slurm_may_give(&verdict.job, nodes)))
+		// A job that is spread evenly keeps one count. Slurm can do that only without a
+		// rest.
+		if (is_good && (partition != 'b' || divides) &&
+		    !(verdict.accepted && (verdict.spread || slurm_may_give(&verdict.job, nodes))))
 			fail_msg("%s may not have %d nodes in:\n%s", text.data, nodes,
 				 policy->yaml.data);
 	}

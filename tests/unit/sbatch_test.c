@@ -56,6 +56,8 @@ TEST(options_are_read_in_all_of_getopts_forms)
 			"--time=1-00:00:00 --nodes=2-4 --mem=4G --hold --partition=a");
 	check_arguments("-c 2 -c 4 --nice", "--cpus-per-task=4 --nice=100");
 	check_arguments("-c 2 dir/job.sh -c 4", "--cpus-per-task=2 --job-name=job.sh");
+	check_arguments("--nodes=-4", "--nodes=1-4");
+	check_arguments("--nodes=1k-1M", "--nodes=1024-1048576");
 	check_arguments("--gres=none --tmp=1500k", "--tmp=2M");
 }
 

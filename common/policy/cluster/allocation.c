@@ -314,8 +314,9 @@ static struct sfit_ratio mem_per_cpu(const struct sfit_job *job, const struct sf
 	return (struct sfit_ratio){layout->job.mem, layout->job.mem ? cpus : 0};
 }
 
-void sfit_lay_out_most(const struct sfit_job *job, int64_t nodes, const struct sfit_node_kind *kind,
-		       struct sfit_layout *layout)
+// Turns the layout of the request into that of the allocation.
+static void allocate(const struct sfit_job *job, const struct sfit_node_kind *kind,
+		     struct sfit_layout *layout)
 {
 	const struct demand filled_in = demand_of(job, kind);
 	struct demand demand = filled_in;
@@ -323,8 +324,6 @@ void sfit_lay_out_most(const struct sfit_job *job, int64_t nodes, const struct s
 	struct sfit_ratio counted = {
 		sfit_smaller(threads, sfit_job_amount(job, SFIT_THREADS_PER_CORE, threads)),
 		threads};
-
-	sfit_lay_out(job, nodes, layout);
 	const struct sfit_layout typed = *layout;
 
 	layout->default_time = kind->slurm->default_time;
@@ -347,4 +346,61 @@ void sfit_lay_out_most(const struct sfit_job *job, int64_t nodes, const struct s
 	else
 		layout->mem_per_cpu = (struct sfit_ratio){
 			sfit_times(filled_in.memory, counted.total), counted.per};
+}
+
+void sfit_lay_out_most(const struct sfit_job *job, int64_t nodes, const struct sfit_node_kind *kind,
+		       struct sfit_layout *layout)
+{
+	sfit_lay_out(job, nodes, layout);
+	allocate(job, kind, layout);
+}
+
+// `room` is 0 if it is unknown.
+static int64_t at_most(int64_t amount, int64_t room)
+{
+	return room ? sfit_smaller(amount, room) : amount;
+}
+
+// The most tasks that the largest node has CPUs and GPUs for, if the node gets that many GPUs.
+static int64_t room_for_tasks(const struct sfit_job *job, const struct sfit_node_kind *kind,
+			      int64_t gpus)
+{
+	const struct demand demand = demand_of(job, kind);
+	const struct cores cores = cores_of(job, kind, &demand);
+	int64_t room = SFIT_UNLIMITED;
+
+	if (!sfit_asked(job, SFIT_OVERCOMMIT))
+		room = at_most(room, sfit_divide_up(kind->most_cpus, cores.threads) * cores.usable /
+					     demand.per_task);
+	if (sfit_asked(job, SFIT_GPUS_PER_TASK))
+		room = at_most(room, kind->most_gpus / sfit_asked(job, SFIT_GPUS_PER_TASK));
+	return at_most(room, sfit_times(gpus, sfit_asked(job, SFIT_NTASKS_PER_GPU)));
+}
+
+// Slurm gives each node one task and one GPU, and may put all the rest on one node.
+void sfit_lay_out_fullest(const struct sfit_job *job, int64_t nodes,
+			  const struct sfit_node_kind *kind, struct sfit_layout *layout)
+{
+	const int64_t others = nodes - 1, gpus_per_task = sfit_asked(job, SFIT_GPUS_PER_TASK);
+	const int64_t least_cpus =
+		sfit_larger(sfit_asked(job, SFIT_CPUS_PER_NODE),
+			    sfit_times(sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1),
+				       sfit_job_amount(job, SFIT_NTASKS_PER_NODE, 1)));
+	struct sfit_resources *node = &layout->node;
+
+	sfit_lay_out(job, nodes, layout);
+	if (!gpus_per_task && !has_even_gpus(job, layout))
+		node->gpus = sfit_larger(node->gpus,
+					 at_most(layout->job.gpus - others, kind->most_gpus));
+	if (!has_even_tasks(job, layout))
+		node->tasks = sfit_larger(node->tasks,
+					  sfit_smaller(layout->job.tasks - others,
+						       room_for_tasks(job, kind, node->gpus)));
+	node->gpus = sfit_larger(node->gpus, sfit_times(node->tasks, gpus_per_task));
+	node->cpus = sfit_larger(
+		node->cpus, at_most(sfit_asked(job, SFIT_CPUS) - sfit_times(others, least_cpus),
+				    kind->most_cpus));
+	allocate(job, kind, layout);
+	node->cpus = at_most(node->cpus, kind->most_cpus);
+	node->mem = at_most(node->mem, kind->most_mem);
 }

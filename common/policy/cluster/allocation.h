@@ -23,8 +23,8 @@ struct sfit_slurm_settings {
 struct sfit_node_kind {
 	const struct sfit_slurm_settings *slurm; // never NULL
 	int64_t cpus, gpus, mem, threads, sockets;
-	int64_t most_cpus; // of any node that the job may land on
-	bool is_whole;	   // the job takes the whole node
+	int64_t most_cpus, most_gpus, most_mem; // of any node that the job may land on
+	bool is_whole;				// the job takes the whole node
 };
 
 // Adds to `slurm` the defaults that a job may keep from its other partitions.
@@ -41,6 +41,10 @@ int64_t sfit_default_cpus_per_gpu(const struct sfit_slurm_settings *slurm,
 // The most that the job can get on that many nodes of this kind. `max` is checked against this.
 void sfit_lay_out_most(const struct sfit_job *job, int64_t nodes, const struct sfit_node_kind *kind,
 		       struct sfit_layout *layout);
+
+// The same if Slurm spreads the job as unevenly as it may. Only SFIT_NODE_AMOUNTS are valid.
+void sfit_lay_out_fullest(const struct sfit_job *job, int64_t nodes,
+			  const struct sfit_node_kind *kind, struct sfit_layout *layout);
 
 // The least that the job gets: its request with Slurm's defaults, and the CPUs of whole nodes. GPUs
 // that the job did not ask for do not count. `min` is checked against this.

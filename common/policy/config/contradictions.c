@@ -3,12 +3,16 @@
 #include "common/policy/config/reader.h"
 #include "common/policy/overview.h"
 
+#include <string.h>
+
 // "max time 4h"
 static const char *phrase(struct sfit_reader *reader, const struct sfit_setting *setting)
 {
 	struct sfit_text text = {0};
 
-	sfit_text_printf(&text, "%s %s ", sfit_setting_names[setting->kind], setting->name);
+	sfit_text_printf(&text, "%s ", sfit_setting_names[setting->kind]);
+	if (setting->name && !setting->spellings)
+		sfit_text_printf(&text, "%s ", setting->name);
 	sfit_describe_value(&text, setting);
 	return sfit_pool_take(&reader->scratch, &text);
 }
@@ -232,6 +236,82 @@ static void advise_on_routes(struct sfit_reader *reader)
 	}
 }
 
+// Whether the later setting leaves nothing of the earlier one.
+static bool replaces(const struct sfit_policy *policy, const struct sfit_setting *later,
+		     const struct sfit_setting *earlier)
+{
+	const enum sfit_field field = later->field;
+	const enum sfit_setting_kind kind = earlier->kind;
+	uint64_t fields = SFIT_BIT(field);
+
+	// One that comes out empty leaves the earlier one in place.
+	if (later->has_placeholders)
+		return false;
+	if (kind != SFIT_DEFAULT && kind != SFIT_SET)
+		return later->kind == kind && field == earlier->field &&
+		       (later->is_none || kind == SFIT_SIZING || kind == SFIT_RETRY);
+	if (field != SFIT_NO_FIELD && field != SFIT_MEM_PER_GPU && field != SFIT_CPUS_PER_GPU)
+		fields |= sfit_rival_spellings(field);
+	if (kind == SFIT_DEFAULT && later->kind == SFIT_SET)
+		return field == earlier->field && !(policy->lifted_fields & fields);
+	return later->kind == kind && fields & SFIT_BIT(earlier->field);
+}
+
+// Whether the section holds for every job of the partitions that the name or glob stands for.
+static bool covers(struct sfit_reader *reader, const struct sfit_section *section,
+		   const struct sfit_pattern *name)
+{
+	reader->effort -= 10;
+	if (section->mode != SFIT_ENFORCE || sfit_is_rule(section))
+		return section->mode == SFIT_ENFORCE && !section->when.count &&
+		       !section->unless.count;
+	// "gpu?" matches the text "gpu*", but not all that this matches.
+	for (size_t i = 0; name && name->kind != SFIT_LITERAL && i < section->partitions.count; i++)
+		if (strpbrk(section->partitions.items[i].text, "?["))
+			return false;
+	return name && sfit_patterns_match(&section->partitions, name->text, &reader->effort);
+}
+
+// The first later setting that replaces this one in that partition, or NULL. `name` is NULL for a
+// setting of a rule.
+static const struct sfit_setting *find_replacement(struct sfit_reader *reader,
+						   const struct sfit_setting *setting,
+						   const struct sfit_pattern *name)
+{
+	const struct sfit_policy *policy = reader->policy;
+
+	for (size_t i = setting->section->index + 1;
+	     i < sfit_section_count(policy) && reader->effort > 0; i++) {
+		const struct sfit_section *later = sfit_policy_section(policy, i);
+
+		// The rule may see the value before it is replaced.
+		if ((later->when.fields | later->unless.fields) &
+		    (SFIT_BIT(setting->field) & SFIT_WORD_FIELDS ? SFIT_BIT(setting->field)
+								 : ~SFIT_WORD_FIELDS))
+			break;
+		size_t count = covers(reader, later, name) ? later->setting_count : 0;
+
+		for (size_t k = 0; k < count; k++, reader->effort -= 10)
+			if (replaces(policy, &later->settings[k], setting))
+				return &later->settings[k];
+	}
+	return NULL;
+}
+
+static void advise_on_replaced(struct sfit_reader *reader, const struct sfit_setting *setting)
+{
+	const struct sfit_patterns *names = &setting->section->partitions;
+	const struct sfit_setting *by =
+		find_replacement(reader, setting, names->count ? names->items : NULL);
+
+	for (size_t i = 1; by && i < names->count; i++)
+		by = find_replacement(reader, setting, &names->items[i]);
+	if (by && !setting->is_none && setting->section->mode == SFIT_ENFORCE)
+		sfit_caution(reader, setting->line,
+			     "%s has no effect, as %s on line %d comes later and replaces it",
+			     phrase(reader, setting), phrase(reader, by), by->line);
+}
+
 void sfit_find_contradictions(struct sfit_reader *reader)
 {
 	const struct sfit_policy *policy = reader->policy;
@@ -250,6 +330,9 @@ void sfit_find_contradictions(struct sfit_reader *reader)
 			    !matches_a_named_partition(reader, &names->items[k]))
 				advise_on_time(reader, names->items[k].text);
 	}
+	for (size_t i = 0; i < sfit_section_count(policy); i++)
+		for (size_t k = 0; k < sfit_policy_section(policy, i)->setting_count; k++)
+			advise_on_replaced(reader, &sfit_policy_section(policy, i)->settings[k]);
 	advise_on_routes(reader);
 	for (size_t i = 0; i < policy->rule_count; i++)
 		if (!policy->rules[i].setting_count && !policy->rules[i].hardware.count &&

@@ -71,12 +71,12 @@ static void trace_changes(struct sfit_pass *pass)
 
 // Tells of a change to a field that the user did not type.
 static void tell_change(const struct sfit_pass *pass, enum sfit_field field, const char *what,
-			const char *value, const char *why)
+			const char *why)
 {
 	const char *origin = pass->decision->verdict->changed_by[field];
 
 	sfit_tell(pass->decision->verdict, SFIT_NOTICE, "changed", field, origin,
-		  sfit_phrase(pass, "the job %s %s, %s (%s)", what, value, why, origin));
+		  sfit_phrase(pass, "the job %s, %s (%s)", what, why, origin));
 }
 
 static void tell_changes(const struct sfit_pass *pass, bool is_routed)
@@ -93,13 +93,24 @@ static void tell_changes(const struct sfit_pass *pass, bool is_routed)
 		return;
 	}
 	if (pass->kept_off && !sfit_job_has(asked, SFIT_EXCLUDE))
-		tell_change(pass, SFIT_EXCLUDE, "is kept off",
-			    sfit_users_text(pass->pool, pass->kept_off),
+		tell_change(pass, SFIT_EXCLUDE,
+			    sfit_phrase(pass, "is kept off %s",
+					sfit_users_text(pass->pool, pass->kept_off)),
 			    "where it would break a limit");
+	if (verdict->spread & ~asked->has) {
+		struct sfit_text options = {0};
+		uint64_t fields = verdict->spread & ~asked->has;
+
+		sfit_job_add_options(&options, "gets", &verdict->job, fields);
+		tell_change(pass, sfit_next_field(&fields), sfit_pool_take(pass->pool, &options),
+			    "so that no node is over a limit");
+	}
 	for (uint64_t fields = pass->live ? pass->lowered_from_slurm : 0; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
 
-		tell_change(pass, field, "gets", sfit_option_text(pass->pool, &verdict->job, field),
+		tell_change(pass, field,
+			    sfit_phrase(pass, "gets %s",
+					sfit_option_text(pass->pool, &verdict->job, field)),
 			    "as Slurm's default would be over a limit");
 	}
 }
@@ -124,6 +135,7 @@ void sfit_accept(struct sfit_pass *pass, const struct sfit_placement *placement)
 	if (moved_by)
 		sfit_job_set_word(&pass->job, SFIT_PARTITION, placement->names);
 	verdict->decided = verdict->changed = sfit_job_difference(&decision->asked, &pass->job);
+	verdict->spread = verdict->changed & pass->spread;
 	for (uint64_t fields = verdict->changed; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
 

@@ -8,6 +8,9 @@
 
 #define UNSURE_YES (SFIT_POSSIBLE | SFIT_NOMINAL)
 
+// The amounts that Slurm has a default for.
+#define FILLED_BY_SLURM (SFIT_BIT(SFIT_TIME) | SFIT_MEMORY_FAMILY | SFIT_HOURS_FIELDS)
+
 static unsigned truth_of(bool holds)
 {
 	return holds ? SFIT_TRUE : SFIT_FALSE;
@@ -189,12 +192,9 @@ static bool takes_unknown_gpus(const struct sfit_pass *pass, enum sfit_field fie
 	       sfit_wants_gpus(&pass->job);
 }
 
-static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test *test)
+static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test *test,
+				  struct sfit_ratio value)
 {
-	struct sfit_ratio value = sfit_seen_amount(pass, test->field);
-
-	if (!value.per)
-		return SFIT_FALSE;
 	int first = compare_with_bounds(value, &test->bounds);
 
 	if (SFIT_BIT(test->field) & SFIT_PLAIN_AMOUNTS)
@@ -212,23 +212,86 @@ static unsigned test_asked_bounds(struct sfit_pass *pass, const struct sfit_test
 	return first == last ? SFIT_FALSE : SFIT_POSSIBLE;
 }
 
-// A request below the bounds may still reach them with what Slurm allocates.
+static bool is_within_bounds(struct sfit_ratio value, const struct sfit_test *test)
+{
+	return value.per && compare_with_bounds(value, &test->bounds) == 0;
+}
+
+// A later rule or Slurm may fill the amount in. If that meets the test, the job gets a second pass.
+static unsigned test_unset(struct sfit_pass *pass, const struct sfit_test *test)
+{
+	const struct sfit_ratio *filled_in = pass->premises.filled_in;
+
+	if (!(SFIT_BIT(test->field) & FILLED_BY_SLURM))
+		return SFIT_FALSE;
+	if (!filled_in)
+		SFIT_APPEND(pass->pool, pass->unset_tests, pass->unset_test_count, test);
+	return filled_in && is_within_bounds(filled_in[test->field], test) ? SFIT_POSSIBLE
+									   : SFIT_FALSE;
+}
+
+static struct sfit_ratio final_amount(struct sfit_pass *pass, enum sfit_field field)
+{
+	int64_t minutes = sfit_job_amount(&pass->job, SFIT_TIME, pass->slurm.default_time);
+
+	return field == SFIT_TIME ? (struct sfit_ratio){minutes, minutes != 0}
+				  : sfit_most_allocated(pass, field);
+}
+
+const struct sfit_ratio *sfit_find_filled_in(struct sfit_pass *pass)
+{
+	struct sfit_ratio *filled_in = NULL;
+
+	for (size_t i = 0; i < pass->unset_test_count && sfit_spend(pass->decision, 15); i++) {
+		const struct sfit_test *test = pass->unset_tests[i];
+		struct sfit_ratio value = final_amount(pass, test->field);
+
+		if (!is_within_bounds(value, test))
+			continue;
+		if (!filled_in)
+			filled_in = sfit_pool_array(pass->pool, SFIT_AMOUNT_COUNT, sizeof(value));
+		if (filled_in)
+			filled_in[test->field] = value;
+	}
+	return filled_in;
+}
+
+// No job gets less than a core, so a test such as `cpus: 1` holds for one with several threads.
+static bool is_one_core(const struct sfit_pass *pass, enum sfit_field field, struct sfit_ratio most)
+{
+	struct sfit_node_kinds found;
+
+	if (field != SFIT_CPUS && field != SFIT_CPUS_PER_NODE)
+		return false;
+	sfit_find_node_kinds(pass, false, &found);
+	for (size_t i = 0; i < found.count; i++)
+		if (most.total <= found.kinds[i].threads)
+			return true;
+	return false;
+}
+
+// Slurm may allocate more than the request, and so take the job into the bounds or out of them.
 static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test)
 {
-	enum sfit_field field = test->field;
-	unsigned truth = test_asked_bounds(pass, test);
+	const enum sfit_field field = test->field;
+	const struct sfit_ratio asked = sfit_seen_amount(pass, field);
 
-	if (truth || field >= SFIT_AMOUNT_COUNT || SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS ||
-	    (!pass->live && !pass->terms.hardware_block))
+	if (!asked.per)
+		return test_unset(pass, test);
+	unsigned truth = test_asked_bounds(pass, test, asked);
+	bool may_enter = !truth && compare_with_bounds(asked, &test->bounds) < 0;
+	bool may_leave = truth == SFIT_TRUE && test->bounds.high != SFIT_UNLIMITED;
+
+	if ((!may_enter && !may_leave) || field >= SFIT_AMOUNT_COUNT ||
+	    SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS || !sfit_knows_slurm(pass))
 		return truth;
-	struct sfit_ratio asked = sfit_seen_amount(pass, field);
-
-	if (!asked.per || compare_with_bounds(asked, &test->bounds) >= 0)
-		return SFIT_FALSE;
 	struct sfit_ratio most = sfit_most_allocated(pass, field);
 
-	return most.per && compare_with_bounds(most, &test->bounds) >= 0 ? SFIT_POSSIBLE
-									 : SFIT_FALSE;
+	if (!most.per || compare_with_bounds(most, &test->bounds) < (may_enter ? 0 : 1) ||
+	    (may_leave && is_one_core(pass, field, most)))
+		return truth;
+	pass->doubts_spread |= SFIT_BIT(field) & SFIT_NODE_AMOUNTS && pass->view[0].nodes > 1;
+	return may_enter ? SFIT_POSSIBLE : UNSURE_YES;
 }
 
 uint64_t sfit_filled_in(const struct sfit_pass *pass)

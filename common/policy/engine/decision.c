@@ -118,23 +118,24 @@ bool sfit_decision_is_exempt(struct sfit_decision *decision)
 	return true;
 }
 
-const char *sfit_default_partition(const struct sfit_decision *decision)
+const char *sfit_default_partition(const struct sfit_decision *decision, const struct sfit_job *job)
 {
 	const struct sfit_request *request = decision->request;
-	const char *name = sfit_reservation_partition(
-		request->cluster, sfit_job_word(&decision->asked, SFIT_RESERVATION));
+	const char *name =
+		sfit_reservation_partition(request->cluster, sfit_job_word(job, SFIT_RESERVATION));
 
 	if (!name)
 		name = request->default_partition;
 	return name ? name : "";
 }
 
-const char *sfit_next_reserved_partition(struct sfit_decision *decision, const char **at)
+const char *sfit_next_reserved_partition(struct sfit_decision *decision, const struct sfit_job *job,
+					 const char **at)
 {
 	const char *name, *partition = NULL;
 
 	if (!*at) {
-		*at = sfit_job_word(&decision->asked, SFIT_RESERVATION);
+		*at = sfit_job_word(job, SFIT_RESERVATION);
 		if (!*at || !sfit_spend_on_text(&decision->question->effort, *at, 4) ||
 		    !strchr(*at, ','))
 			return NULL;

@@ -132,6 +132,20 @@ static void tell_hints(struct sfit_pass *pass)
 			sfit_tell(verdict, SFIT_REFUSAL, "hint", SFIT_NO_FIELD,
 				  hint->section->origin, sfit_expand(pass, hint));
 	}
+	for (enum sfit_field field = 0; pass->premises.filled_in && field < SFIT_AMOUNT_COUNT;
+	     field++) {
+		struct sfit_ratio value = pass->premises.filled_in[field];
+
+		if (value.per)
+			sfit_tell(verdict, SFIT_REFUSAL, "hint", SFIT_NO_FIELD, NULL,
+				  sfit_phrase(pass,
+					      "by default the job's %s would be %s; you can ask "
+					      "for another amount",
+					      sfit_fields[field].name,
+					      sfit_field_format(
+						      field, sfit_divide_up(value.total, value.per))
+						      .text));
+	}
 	if (pass->doubts_groups)
 		sfit_tell(verdict, SFIT_REFUSAL, "hint", SFIT_NO_FIELD, NULL,
 			  "your groups are not known yet; if they matter here, try again shortly");

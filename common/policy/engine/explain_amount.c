@@ -105,7 +105,7 @@ static void add_factors(struct sfit_text *text, const struct sfit_pass *pass,
 		add_count(text, " for ", SFIT_CPUS, layout->job.cpus);
 	if (field == SFIT_MEM_PER_GPU || field == SFIT_CPUS_PER_GPU)
 		add_count(text, " for ", SFIT_GPUS, layout->job.gpus);
-	if (layout->nodes > 1 && field != SFIT_MEM && field != SFIT_NODES &&
+	if (layout->nodes > 1 && (field != SFIT_MEM || fault->is_uneven) && field != SFIT_NODES &&
 	    !(SFIT_BIT(field) & SFIT_PLAIN_AMOUNTS))
 		add_count(text, " on ", SFIT_NODES, layout->nodes);
 }
@@ -164,15 +164,94 @@ static void add_derivation(struct sfit_text *text, const struct sfit_pass *pass,
 	} else if (options) {
 		add_options(text, pass, options);
 		add_factors(text, pass, fault);
-		sfit_text_add(text, " is ");
+		sfit_text_add(text, fault->is_uneven ? " can be " : " is ");
 	} else {
-		sfit_text_add(text, "the job has ");
+		sfit_text_add(text, fault->is_uneven ? "the job can get " : "the job has ");
 	}
 	add_ratio(text, fault->field, fault->value, rounds_up);
-	add_growth(text, pass, fault);
+	if (fault->is_uneven)
+		sfit_text_add(text, " if Slurm spreads it unevenly");
+	else
+		add_growth(text, pass, fault);
 }
 
-// These three return what would work, starting with a semicolon, or "".
+// Whether lowering an option may remove the fault.
+static bool is_excess(const struct sfit_fault *fault)
+{
+	if (fault->field >= SFIT_AMOUNT_COUNT)
+		return false;
+	if (fault->kind == SFIT_FAULT_SETTING)
+		return fault->setting->kind == SFIT_MAX || fault->setting->kind == SFIT_CLAMP;
+	return fault->kind == SFIT_FAULT_HARDWARE;
+}
+
+// The option of the pass's job to lower for this fault, and how far. SFIT_NO_FIELD if none helps.
+static enum sfit_field option_to_lower(const struct sfit_pass *pass, const struct sfit_fault *fault,
+				       int64_t *highest)
+{
+	for (uint64_t inputs = causes(pass, fault->field) & ~SFIT_BIT(SFIT_EXCLUSIVE); inputs;) {
+		enum sfit_field input = sfit_next_input(&inputs, fault->field);
+
+		*highest = sfit_highest_input(pass, input, fault->field, fault->limit);
+		if (*highest && *highest != pass->job.value[input].amount)
+			return input;
+	}
+	return SFIT_NO_FIELD;
+}
+
+// Lowers the options of `advised` for each fault, by as much as the job of `pass` needs.
+static void lower_for_faults(struct sfit_job *advised, const struct sfit_pass *pass)
+{
+	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next) {
+		int64_t highest = 0;
+		enum sfit_field input =
+			is_excess(fault) ? option_to_lower(pass, fault, &highest) : SFIT_NO_FIELD;
+
+		// 0 is all of a node's memory.
+		if (input != SFIT_NO_FIELD &&
+		    (highest < sfit_asked(advised, input) || !sfit_asked(advised, input)))
+			sfit_job_set(advised, input, highest);
+	}
+}
+
+// The amount of an option in a job that follows the advice of every line of the refusal.
+static int64_t agreed_amount(const struct sfit_pass *pass, enum sfit_field input)
+{
+	struct sfit_pass advised = *pass;
+
+	lower_for_faults(&advised.job, pass);
+	// With fewer CPUs or GPUs, a limit on a ratio allows less.
+	lower_for_faults(&advised.job, &advised);
+	return sfit_asked(&advised.job, input);
+}
+
+// The nearest amount of a field, from this one on in steps of `direction`, that meets the field's
+// `min`, `max` and `multiple` settings. 0 if there is none.
+static int64_t nearest_allowed(const struct sfit_pass *pass, enum sfit_field field, int64_t amount,
+			       int direction)
+{
+	const struct sfit_setting *min = sfit_bound(&pass->terms, SFIT_MIN, field);
+	const struct sfit_setting *max = sfit_ceiling(&pass->terms, field);
+	const int64_t low = min ? min->amount : 1;
+	const int64_t high =
+		sfit_smaller(max ? max->amount : SFIT_UNLIMITED, sfit_fields[field].largest);
+
+	amount = direction > 0 ? sfit_larger(amount, low) : sfit_smaller(amount, high);
+	for (size_t i = 0; amount >= low && amount <= high && sfit_spend(pass->decision, 5);) {
+		if (i == pass->terms.listed_count)
+			return amount;
+		const struct sfit_setting *limit = pass->terms.listed[i++];
+
+		if (limit->kind != SFIT_MULTIPLE || limit->field != field ||
+		    amount % limit->amount == 0)
+			continue;
+		amount = (amount / limit->amount + (direction > 0)) * limit->amount;
+		i = 0;
+	}
+	return 0;
+}
+
+// These four return what would work, starting with a semicolon, or "".
 static const char *advise_less(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
 	uint64_t options = causes(pass, fault->field);
@@ -181,15 +260,20 @@ static const char *advise_less(const struct sfit_pass *pass, const struct sfit_f
 		return "; leave out --exclusive";
 	if (options & SFIT_BIT(SFIT_GPUS_PER_SOCKET) && sfit_has_open_gpus(pass))
 		return "; use --gpus-per-node instead";
-	if (fault->field == SFIT_TIME)
+	if (fault->field == SFIT_TIME && !options)
 		return sfit_phrase(pass, "; ask for --time=%s or less",
 				   sfit_format_time(fault->limit).text);
-	for (uint64_t inputs = options; inputs;) {
-		enum sfit_field input = sfit_next_input(&inputs, fault->field);
-		int64_t highest = sfit_highest_input(pass, input, fault->field, fault->limit);
+	int64_t highest = 0;
+	enum sfit_field input = option_to_lower(pass, fault, &highest);
+
+	if (input != SFIT_NO_FIELD) {
 		bool names_option = options != SFIT_BIT(input) || input == SFIT_TIME;
 
-		if (highest && highest != pass->job.value[input].amount)
+		if (pass->faults && pass->faults->next)
+			highest = agreed_amount(pass, input);
+		if (input < SFIT_AMOUNT_COUNT)
+			highest = nearest_allowed(pass, input, highest, -1);
+		if (highest)
 			return sfit_phrase(pass, "; ask for %s%s%s or less",
 					   names_option ? sfit_fields[input].option : "",
 					   names_option ? "=" : "",
@@ -204,20 +288,41 @@ static const char *advise_more(const struct sfit_pass *pass, const struct sfit_f
 		return "";
 	if (fault->field == SFIT_CPUS)
 		return "; ask for more --ntasks or --cpus-per-task";
+	int64_t lowest = nearest_allowed(pass, fault->field, fault->limit, 1);
+
 	return sfit_phrase(pass, "; ask for %s=%s or more", sfit_fields[fault->field].option,
-			   sfit_field_format(fault->field, fault->limit).text);
+			   sfit_field_format(fault->field, lowest ? lowest : fault->limit).text);
 }
 
 static const char *advise_multiple(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
-	int64_t below = fault->value.total / fault->value.per / fault->limit * fault->limit;
+	const enum sfit_field field = fault->field;
+	int64_t amount = fault->value.total / fault->value.per;
 
-	if (fault->value.total == SFIT_UNLIMITED || below > SFIT_UNLIMITED / 2)
+	if (fault->value.total == SFIT_UNLIMITED)
 		return "";
-	return sfit_phrase(pass, "; make it %s%s%s",
-			   below > 0 ? sfit_field_format(fault->field, below).text : "",
-			   below > 0 ? " or " : "",
-			   sfit_field_format(fault->field, below + fault->limit).text);
+	int64_t lowered = is_as_typed(pass, fault) ? agreed_amount(pass, field) : amount;
+	int64_t below = nearest_allowed(pass, field, lowered, -1);
+	int64_t above = lowered < amount ? 0 : nearest_allowed(pass, field, amount + 1, 1);
+
+	if (!below && !above)
+		return "";
+	return sfit_phrase(
+		pass, "; make it %s%s%s", below ? sfit_field_format(field, below).text : "",
+		below && above ? " or " : "", above ? sfit_field_format(field, above).text : "");
+}
+
+static const char *advise_even(const struct sfit_pass *pass, const struct sfit_fault *fault)
+{
+	struct sfit_layout even;
+
+	sfit_lay_out(&pass->job, fault->layout.nodes, &even);
+	bool is_of_gpus = fault->layout.node.gpus > even.node.gpus &&
+			  !sfit_asked(&pass->job, SFIT_GPUS_PER_TASK);
+
+	return sfit_phrase(
+		pass, "; submit the job with --nodes and %s",
+		sfit_fields[is_of_gpus ? SFIT_GPUS_PER_NODE : SFIT_NTASKS_PER_NODE].option);
 }
 
 const char *sfit_explain_amount(const struct sfit_pass *pass, const struct sfit_fault *fault)
@@ -239,6 +344,8 @@ const char *sfit_explain_amount(const struct sfit_pass *pass, const struct sfit_
 			 sfit_field_format(fault->field, fault->limit).text);
 	if (fault->is_of_range)
 		advice = "; set NumNodes as well, to counts that are allowed";
+	else if (fault->is_uneven)
+		advice = advise_even(pass, fault);
 	else if (kind == SFIT_MULTIPLE)
 		advice = advise_multiple(pass, fault);
 	else if (!is_plain)

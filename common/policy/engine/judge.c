@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Runs a pass: applies the blocks and rules, rewrites the job, and finds its faults.
+// A job that Slurm might spread so unevenly that a node is over a limit is spread evenly.
 // A job may be within the limits on only some of a partition's nodes, as with --exclusive on nodes
 // of different sizes. Such a job is steered: the other nodes are added to its --exclude.
 #include "common/policy/engine/pass.h"
+
+#define EVEN_COUNTS_TRIED_MAX 16
 
 static void apply_rules(struct sfit_pass *pass)
 {
@@ -31,7 +34,7 @@ static void check_access(struct sfit_pass *pass)
 							 .limit = obstacle});
 }
 
-bool sfit_pass_judge(struct sfit_pass *pass)
+static void judge_once(struct sfit_pass *pass)
 {
 	const struct sfit_policy *policy = pass->decision->policy;
 
@@ -45,17 +48,84 @@ bool sfit_pass_judge(struct sfit_pass *pass)
 		check_access(pass);
 	// If the owner cannot use the partition, other faults would only confuse.
 	if (pass->faults && pass->faults->kind == SFIT_FAULT_ACCESS)
-		return false;
+		return;
 	sfit_check_amounts(pass);
 	sfit_check_demands(pass);
+	// An update is excused the faults that the job has already, so it needs the whole list.
+	if (!pass->faults || pass->mode == SFIT_UPDATE)
+		sfit_check_fullest_node(pass);
+}
+
+// Starts a pass over the job of `like`, which may be `pass` itself.
+static void start_again(struct sfit_pass *pass, const struct sfit_pass *like,
+			struct sfit_premises premises, struct sfit_hardware nodes)
+{
+	const enum sfit_chooser chooser = like->chooser;
+	const uint64_t open_fields = like->open_fields;
+
+	sfit_pass_start(pass, like->decision, like->asked, like->partition, like->mode);
+	pass->chooser = chooser;
+	pass->open_fields = open_fields;
+	pass->premises = premises;
+	pass->nodes_left = nodes;
+	pass->is_rewritten = !premises.even_nodes;
+}
+
+// Judges again if a rule has tested a time or memory that was filled in only after the rule.
+static bool judge_as_filled_in(struct sfit_pass *pass)
+{
+	struct sfit_premises premises = pass->premises;
+
+	judge_once(pass);
+	premises.filled_in = sfit_find_filled_in(pass);
+	if (premises.filled_in) {
+		start_again(pass, pass, premises, pass->nodes_left);
+		judge_once(pass);
+	}
 	return !pass->faults;
+}
+
+static bool depends_on_nodes(const struct sfit_fault *fault)
+{
+	return fault->field < SFIT_AMOUNT_COUNT && !(SFIT_BIT(fault->field) & SFIT_PLAIN_AMOUNTS);
+}
+
+// Takes the fewest nodes on which the job has no fault when it is spread evenly.
+static bool spread_evenly(struct sfit_pass *pass)
+{
+	struct sfit_premises premises = {pass->fewest_nodes, pass->faults->setting, NULL};
+	int64_t most =
+		sfit_smaller(pass->range.high, pass->fewest_nodes + EVEN_COUNTS_TRIED_MAX - 1);
+	struct sfit_pass trial;
+
+	if (pass->live && pass->live->max_nodes >= pass->fewest_nodes)
+		most = sfit_smaller(most, pass->live->max_nodes);
+	for (; premises.even_nodes <= most && sfit_spend(pass->decision, 0);
+	     premises.even_nodes++) {
+		start_again(&trial, pass, premises, pass->nodes_left);
+		if (judge_as_filled_in(&trial)) {
+			*pass = trial;
+			return true;
+		}
+		if (!depends_on_nodes(trial.faults))
+			break;
+	}
+	return false;
+}
+
+bool sfit_pass_judge(struct sfit_pass *pass)
+{
+	if (judge_as_filled_in(pass))
+		return true;
+	return pass->mode == SFIT_SUBMIT && pass->faults->kind == SFIT_FAULT_SETTING &&
+	       (pass->faults->is_uneven || pass->doubts_spread) && spread_evenly(pass);
 }
 
 // Whether the faults might disappear on some of the partition's shapes.
 static bool may_be_steered(const struct sfit_pass *pass)
 {
-	bool has_any_cause = pass->has_tested_gpus || sfit_takes_whole_nodes(pass) ||
-			     sfit_wants_all_memory(&pass->job);
+	bool has_any_cause = pass->has_tested_gpus || pass->doubts_spread ||
+			     sfit_takes_whole_nodes(pass) || sfit_wants_all_memory(&pass->job);
 
 	// A node list or a reservation may tie the job to the very nodes that would be excluded.
 	if (pass->mode != SFIT_SUBMIT || !sfit_has_choice_of_shapes(pass) ||
@@ -64,8 +134,7 @@ static bool may_be_steered(const struct sfit_pass *pass)
 		return false;
 	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next)
 		if (fault->kind != SFIT_FAULT_SETTING ||
-		    (!has_any_cause && (fault->field >= SFIT_AMOUNT_COUNT ||
-					SFIT_BIT(fault->field) & SFIT_PLAIN_AMOUNTS)))
+		    (!has_any_cause && !depends_on_nodes(fault)))
 			return false;
 	return true;
 }
@@ -74,11 +143,7 @@ static bool may_be_steered(const struct sfit_pass *pass)
 static bool admits_on(const struct sfit_pass *like, const struct sfit_hardware *nodes,
 		      struct sfit_pass *pass)
 {
-	const enum sfit_chooser chooser = like->chooser; // `pass` may be `like`
-
-	sfit_pass_start(pass, like->decision, like->asked, like->partition, SFIT_SUBMIT);
-	pass->chooser = chooser;
-	pass->nodes_left = *nodes;
+	start_again(pass, like, (struct sfit_premises){0}, *nodes);
 	return sfit_pass_judge(pass);
 }
 

@@ -15,6 +15,7 @@ struct search {
 	const struct sfit_node_kind *kind; // NULL for the request as it is
 	bool is_for_most;		   // lay out the most that the job can get, or the least
 	struct sfit_layout low, high;	   // at both ends of the remaining node range
+	bool is_uneven;			   // lay out the most on one node
 	bool is_estimate;		   // add no faults, and narrow the range even in an update
 };
 
@@ -25,6 +26,8 @@ static void lay_out(const struct search *search, int64_t nodes, struct sfit_layo
 	sfit_spend(search->pass->decision, LAYOUT_EFFORT);
 	if (!search->kind)
 		sfit_lay_out(job, nodes, layout);
+	else if (search->is_uneven)
+		sfit_lay_out_fullest(job, nodes, search->kind, layout);
 	else if (search->is_for_most)
 		sfit_lay_out_most(job, nodes, search->kind, layout);
 	else
@@ -89,7 +92,8 @@ static void add_fault(struct search *search, const struct sfit_setting *limit,
 				   .limit = limit->amount,
 				   .value = value_at(search, limit, layout),
 				   .layout = *layout,
-				   .is_of_range = is_of_range};
+				   .is_of_range = is_of_range,
+				   .is_uneven = search->is_uneven};
 	struct sfit_fault *known = search->is_estimate ? NULL : sfit_add_fault(search->pass, fault);
 
 	if (known && is_worse(limit, fault.value, known->value)) {
@@ -347,6 +351,10 @@ static void check_each_kind(struct search *search)
 	for (size_t i = 0; i < found.count && sfit_ceiling_fields(&pass->terms) & NOT_NODES; i++)
 		check_ceilings(on_kind(search, &found.kinds[i]), NOT_NODES);
 	search->is_for_most = false;
+	// Whole nodes that only the policy gave the job meet no minimum.
+	for (size_t i = 0; i < found.count; i++)
+		found.kinds[i].is_whole &=
+			sfit_owner_is_exclusive(pass) || pass->slurm.unit == SFIT_UNIT_NODE;
 	for (size_t i = 0; i < found.count && pass->terms.bounded[SFIT_MIN] & NOT_NODES; i++)
 		check_minimums(on_kind(search, &found.kinds[i]), NOT_NODES);
 	for (size_t i = 0; i < found.count && has_multiples; i++)
@@ -413,8 +421,24 @@ void sfit_check_amounts(struct sfit_pass *pass)
 	int64_t anyway = sfit_larger(narrow(&search, true), open.low);
 
 	pass->range = range_left(&search);
+	pass->fewest_nodes = pass->range.low;
 	if (pass->range.low <= anyway)
 		pass->range.low = asked.low;
 	if (pass->range.high == open.high && pass->range.low == asked.low)
 		pass->range.high = asked.high;
+}
+
+// The fewer nodes the job has, the more one of them can get.
+void sfit_check_fullest_node(struct sfit_pass *pass)
+{
+	struct search search = {.pass = pass, .is_uneven = true};
+	struct sfit_node_kinds found;
+
+	if (pass->fewest_nodes < 2 || !(sfit_ceiling_fields(&pass->terms) & SFIT_NODE_AMOUNTS) ||
+	    !sfit_knows_slurm(pass))
+		return;
+	search.low.nodes = search.high.nodes = pass->fewest_nodes;
+	sfit_find_node_kinds(pass, false, &found);
+	for (size_t i = 0; i < found.count; i++)
+		check_ceilings(on_kind(&search, &found.kinds[i]), SFIT_NODE_AMOUNTS);
 }

@@ -55,7 +55,12 @@ bool sfit_owner_is_exclusive(const struct sfit_pass *pass)
 
 bool sfit_takes_whole_nodes(const struct sfit_pass *pass)
 {
-	return sfit_owner_is_exclusive(pass) || pass->slurm.unit == SFIT_UNIT_NODE;
+	return sfit_asked(&pass->job, SFIT_EXCLUSIVE) || pass->slurm.unit == SFIT_UNIT_NODE;
+}
+
+bool sfit_knows_slurm(const struct sfit_pass *pass)
+{
+	return pass->live || pass->terms.hardware_block;
 }
 
 bool sfit_has_open_gpus(const struct sfit_pass *pass)
@@ -226,17 +231,25 @@ void sfit_find_node_kinds(const struct sfit_pass *pass, bool any_size,
 {
 	const struct sfit_shape *shapes[SFIT_SHAPES_MAX];
 	size_t count = sfit_find_shapes(pass, any_size, shapes);
-	int64_t most_cpus = 0;
+	const struct sfit_live_partition *live = pass->terms.hardware_block ? NULL : pass->live;
+	struct sfit_resources most = {0};
 
 	found->count = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct sfit_node_kind kind = kind_of(pass, shapes[i]);
 
 		add_kind(found, &kind);
-		most_cpus = sfit_larger(most_cpus, shapes[i]->cpus);
+		most.cpus = sfit_larger(most.cpus, shapes[i]->cpus);
+		most.gpus = sfit_larger(most.gpus, shapes[i]->gpus);
+		most.mem = sfit_larger(most.mem, shapes[i]->mem);
 	}
 	if (!count)
 		add_kind(found, &(struct sfit_node_kind){.slurm = &pass->slurm});
-	for (size_t i = 0; i < found->count; i++)
-		found->kinds[i].most_cpus = most_cpus;
+	if (live && live->has_unknown_nodes)
+		return;
+	for (size_t i = 0; i < found->count; i++) {
+		found->kinds[i].most_cpus = most.cpus;
+		found->kinds[i].most_gpus = most.gpus;
+		found->kinds[i].most_mem = live && live->shares_memory ? 0 : most.mem;
+	}
 }

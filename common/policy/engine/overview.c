@@ -82,11 +82,14 @@ const struct sfit_hardware *sfit_overview_hardware(const struct sfit_overview *o
 
 int64_t sfit_overview_smallest_job(const struct sfit_overview *overview, enum sfit_field field)
 {
-	const struct sfit_pass *pass = PASS(overview);
+	struct sfit_pass copy = *PASS(overview), *pass = &copy;
 	struct sfit_node_kinds found;
 	struct sfit_layout layout;
 	int64_t most = 0;
 
+	sfit_job_set(&pass->job, SFIT_EXCLUSIVE,
+		     sfit_job_amount(&pass->terms.sets.job, SFIT_EXCLUSIVE,
+				     sfit_asked(&pass->terms.defaults.job, SFIT_EXCLUSIVE)));
 	sfit_find_node_kinds(pass, true, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		sfit_lay_out_most(&pass->job, 1, &found.kinds[i], &layout);
@@ -139,6 +142,8 @@ void sfit_overview_judge_defaults(struct sfit_overview *overview,
 	pass->is_rewritten = false;
 	sfit_rewrite_job(pass);
 	memcpy(pass->terms.bounded, bounded, sizeof(bounded));
+	// A default that is too large for whole nodes is lowered, and is no mistake in the file.
+	sfit_job_unset(&pass->job, SFIT_EXCLUSIVE);
 	sfit_check_amounts(pass);
 	sfit_check_demands(pass);
 	for (const struct sfit_fault *fault = pass->faults; fault; fault = fault->next) {

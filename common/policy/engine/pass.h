@@ -72,6 +72,17 @@ struct sfit_fault {
 	struct sfit_ratio value;
 	struct sfit_layout layout; // where the value was found
 	bool is_of_range;	   // only some counts of the node range break the limit
+	bool is_uneven;		   // only an uneven spread over the nodes breaks it
+};
+
+// What a pass takes over from an earlier pass over the same job.
+struct sfit_premises {
+	// The job gets this many nodes, and the same tasks and GPUs on each. 0 leaves that to
+	// Slurm.
+	int64_t even_nodes;
+	const struct sfit_setting *spread_by;
+	// For each amount that was unset when a rule tested it, what the job gets; may be NULL.
+	const struct sfit_ratio *filled_in;
 };
 
 struct sfit_pass {
@@ -84,6 +95,7 @@ struct sfit_pass {
 	struct sfit_slurm_settings slurm; // live->slurm plus decision->carried; all 0 if unknown
 	enum sfit_pass_mode mode;
 	enum sfit_chooser chooser;
+	struct sfit_premises premises;
 	bool is_tracing;
 	uint64_t open_fields; // these may have any value, so tests of them are undecided
 
@@ -97,6 +109,7 @@ struct sfit_pass {
 	struct sfit_job job;
 	const struct sfit_setting *changed_by[SFIT_FIELD_COUNT];
 	uint64_t defaulted;
+	uint64_t spread;	     // the fields that premises.even_nodes has changed
 	uint64_t lowered_from_slurm; // Slurm's defaults that a limit has lowered
 	bool is_rewritten;
 
@@ -110,11 +123,15 @@ struct sfit_pass {
 
 	// The outcome.
 	struct sfit_node_counts range;
+	int64_t fewest_nodes; // range.low, or more if the job does not fit on so few
 	struct sfit_fault *faults;
 	size_t fault_count;
 	const char *kept_off; // the hosts that the policy has excluded, or NULL
 	bool doubts_groups;   // a test needed the owner's name or groups, which are unknown
 	bool has_tested_gpus; // a test looked at the GPU types of the nodes
+	bool doubts_spread;   // a test was undecided about an amount on a node
+	const struct sfit_test **unset_tests; // of a time or memory that nothing had set
+	size_t unset_test_count;
 };
 
 // A string that lives as long as the verdict.
@@ -148,7 +165,8 @@ void sfit_tell_dropped(const struct sfit_pass *pass, enum sfit_field field, cons
 const struct sfit_hardware *sfit_hardware_of(const struct sfit_pass *pass);
 
 bool sfit_owner_is_exclusive(const struct sfit_pass *pass); // by the user, not the policy
-bool sfit_takes_whole_nodes(const struct sfit_pass *pass);  // by the user or by the partition
+bool sfit_takes_whole_nodes(const struct sfit_pass *pass);  // for whatever reason
+bool sfit_knows_slurm(const struct sfit_pass *pass);	    // else a job counts as what it asks for
 bool sfit_has_open_gpus(const struct sfit_pass *pass);	    // the job's GPU count is unknown
 
 // The shapes that the job could land on. With `any_size`, also those that are too small for it.
@@ -187,6 +205,8 @@ int64_t sfit_highest_input(const struct sfit_pass *pass, enum sfit_field input,
 struct sfit_node_counts sfit_likely_range(struct sfit_pass *pass);
 // Sets pass->range, and adds a fault for each limit that no node count meets.
 void sfit_check_amounts(struct sfit_pass *pass);
+// Call this after that. Adds a fault for each limit on a node that an uneven spread would break.
+void sfit_check_fullest_node(struct sfit_pass *pass);
 
 // view.c. The job's values as conditions see them, and the most that Slurm could allocate.
 const char *sfit_seen_word(struct sfit_pass *pass, enum sfit_field field); // NULL if unset
@@ -204,6 +224,9 @@ unsigned sfit_test_conditions(struct sfit_pass *pass, const struct sfit_conditio
 			      const struct sfit_condition *unless, uint64_t needed_fields);
 unsigned sfit_test_allowed(struct sfit_pass *pass, const struct sfit_setting *allow);
 
+// Once all rules are applied: the value for premises.filled_in, or NULL if it would change no test.
+const struct sfit_ratio *sfit_find_filled_in(struct sfit_pass *pass);
+
 // In an update, the fields whose value may come from `default` or `set` and not from the owner.
 uint64_t sfit_filled_in(const struct sfit_pass *pass);
 
@@ -216,7 +239,8 @@ void sfit_pass_apply_blocks(struct sfit_pass *pass, size_t count); // of the fir
 // demands.c. Adds the faults that do not depend on the node count.
 void sfit_check_demands(struct sfit_pass *pass);
 
-// judge.c. Returns whether the job has no fault.
+// judge.c. Returns whether the job has no fault. A new job is spread evenly over its nodes if only
+// that keeps it within the limits.
 bool sfit_pass_judge(struct sfit_pass *pass);
 
 // The same, but if the job has faults on only some shapes, excludes their nodes and accepts it.
@@ -256,11 +280,13 @@ bool sfit_decision_is_exempt(struct sfit_decision *decision);
 void sfit_decision_finish(struct sfit_decision *decision);
 
 // The partition that Slurm takes when none is named: the reservation's, the default one, or "".
-const char *sfit_default_partition(const struct sfit_decision *decision);
+const char *sfit_default_partition(const struct sfit_decision *decision,
+				   const struct sfit_job *job);
 
 // Steps through the partitions of the job's reservations, if it lists several: Slurm may move the
 // job to any of them. Start with *at = NULL. Returns NULL after the last.
-const char *sfit_next_reserved_partition(struct sfit_decision *decision, const char **at);
+const char *sfit_next_reserved_partition(struct sfit_decision *decision, const struct sfit_job *job,
+					 const char **at);
 
 // Slurm keeps one partition's defaults in a job that then runs in another partition. After this
 // call, every pass counts this partition's defaults too.

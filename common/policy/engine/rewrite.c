@@ -303,23 +303,60 @@ static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind
 	}
 }
 
-// Under a limit on GPUs, adds --gpus-per-node, so that more sockets cannot bring more GPUs.
+// Adds --gpus-per-node, so that more sockets cannot bring more GPUs, and their CPUs and memory.
 static void pin_socket_gpus(struct sfit_pass *pass)
 {
-	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, SFIT_GPUS);
+	uint64_t limited =
+		sfit_ceiling_fields(&pass->terms) &
+		(SFIT_GPU_FAMILY | SFIT_NODE_AMOUNTS | SFIT_BIT(SFIT_CPUS) | SFIT_HOURS_FIELDS);
 	struct sfit_job *job = &pass->job;
 
-	if (!limit)
-		limit = sfit_ceiling(&pass->terms, SFIT_GPUS_PER_NODE);
-	if (!limit || !sfit_has_open_sockets(job) ||
+	if (!limited || !sfit_has_open_sockets(job) ||
 	    !(lowerable(pass, SFIT_CLAMP) & SFIT_GPU_FAMILY))
 		return;
+	const struct sfit_setting *limit = sfit_ceiling(&pass->terms, sfit_next_field(&limited));
 	int64_t gpus = job->value[SFIT_GPUS_PER_SOCKET].amount *
 		       sfit_job_amount(job, SFIT_SOCKETS_PER_NODE, 1);
 
 	if (gpus <= sfit_fields[SFIT_GPUS_PER_NODE].largest &&
 	    sfit_asked(job, SFIT_GPUS) % gpus == 0)
 		change(pass, SFIT_GPUS_PER_NODE, gpus, limit);
+}
+
+static void pin(struct sfit_pass *pass, enum sfit_field field, int64_t amount)
+{
+	if (sfit_asked(&pass->job, field) == amount || amount > sfit_fields[field].largest)
+		return;
+	change(pass, field, amount, pass->premises.spread_by);
+	pass->spread |= SFIT_BIT(field);
+}
+
+// Slurm has no upper bound for a node, only an exact amount. So every node gets the CPUs for the
+// same number of tasks, rounded up, and the same number of GPUs, which cannot be rounded.
+static void spread_evenly(struct sfit_pass *pass)
+{
+	const struct sfit_job *job = &pass->job;
+	const int64_t nodes = pass->premises.even_nodes;
+	const struct sfit_node_counts range = sfit_node_counts(job);
+	const bool has_task_gpus = sfit_asked(job, SFIT_GPUS_PER_TASK);
+	// With --distribution=arbitrary, the node list places the tasks.
+	const bool has_placed_tasks =
+		sfit_asked(job, SFIT_OWN_DISTRIBUTION) && sfit_job_has(job, SFIT_NODELIST);
+	struct sfit_layout even;
+
+	if (nodes < range.low || nodes > range.high)
+		return;
+	sfit_lay_out(job, nodes, &even);
+	pin(pass, SFIT_NODES, nodes);
+	pin(pass, SFIT_MAX_NODES, nodes);
+	if (even.job.tasks > nodes && !has_placed_tasks && !sfit_asked(job, SFIT_NTASKS_PER_GPU) &&
+	    !(has_task_gpus && even.job.tasks % nodes))
+		pin(pass, SFIT_NTASKS_PER_NODE, even.node.tasks);
+	if (even.job.gpus > nodes && even.job.gpus % nodes == 0 && !has_task_gpus &&
+	    !sfit_gpus_on_each_node(job) && lowerable(pass, SFIT_CLAMP) & SFIT_BIT(SFIT_GPUS))
+		pin(pass, SFIT_GPUS_PER_NODE, even.node.gpus);
+	if (sfit_asked(job, SFIT_CPUS))
+		pin(pass, SFIT_CPUS_PER_NODE, even.node.cpus);
 }
 
 static void choose_gpu_type(struct sfit_pass *pass)
@@ -373,7 +410,7 @@ static void start_over(struct sfit_pass *pass)
 	memcpy(pass->job.value, pass->asked->value, SFIT_PARTITION * sizeof(union sfit_value));
 	memset(pass->changed_by, 0, SFIT_PARTITION * sizeof(const struct sfit_setting *));
 	pass->job.has = (pass->job.has & SFIT_WORD_FIELDS) | (pass->asked->has & ~SFIT_WORD_FIELDS);
-	pass->defaulted = pass->lowered_from_slurm = 0;
+	pass->defaulted = pass->lowered_from_slurm = pass->spread = 0;
 }
 
 static void change_amounts(struct sfit_pass *pass)
@@ -401,6 +438,8 @@ static void change_amounts(struct sfit_pass *pass)
 	if (tasks_are_implied)
 		restore_implied_tasks(pass);
 	pin_socket_gpus(pass);
+	if (pass->premises.even_nodes)
+		spread_evenly(pass);
 }
 
 void sfit_rewrite_job(struct sfit_pass *pass)

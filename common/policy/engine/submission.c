@@ -188,7 +188,9 @@ static void consider_routed(struct choice *choice, const char *partition)
 		choice->chooser = SFIT_USER_CHOSE;
 		consider(choice,
 			 sfit_cluster_destination(
-				 cluster, partition ? partition : sfit_default_partition(decision)),
+				 cluster,
+				 partition ? partition
+					   : sfit_default_partition(decision, &decision->asked)),
 			 partition);
 		return;
 	}
@@ -200,20 +202,32 @@ static void consider_routed(struct choice *choice, const char *partition)
 	follow_route(choice, route, SFIT_POLICY_CHOSE_AGAIN);
 }
 
-// Slurm may move a job without -p to the partition of any of its reservations, so check each one.
-static void consider_reservations(struct choice *choice)
+// Slurm may take the job to this partition, though another has decided its changes.
+static void recheck_in(struct choice *choice, const char *partition)
 {
-	const char *partition, *at = NULL;
 	struct sfit_pass pass;
 
-	while (choice->has_first && !choice->result.routed_by &&
-	       (partition = sfit_next_reserved_partition(choice->decision, &at))) {
-		if (judge(choice, &pass, &choice->first.job, partition, SFIT_RECHECK) &&
-		    intersect_range(choice, &pass, choice->explanation))
-			continue;
-		sfit_explain_faults(&pass, choice->explanation);
-		choice->has_first = false;
-	}
+	if (strcmp(partition, choice->first.partition) == 0 ||
+	    (judge(choice, &pass, &choice->first.job, partition, SFIT_RECHECK) &&
+	     intersect_range(choice, &pass, choice->explanation)))
+		return;
+	sfit_explain_faults(&pass, choice->explanation);
+	choice->has_first = false;
+}
+
+// A job without -p goes to the partition of its reservation, which the policy may have changed. If
+// it has several, Slurm may move it to the partition of any.
+static void consider_reservations(struct choice *choice)
+{
+	struct sfit_decision *decision = choice->decision;
+	const struct sfit_job *job = &choice->first.job;
+	const char *partition, *at = NULL;
+
+	if (choice->first.changed_by[SFIT_RESERVATION])
+		recheck_in(choice, sfit_cluster_destination(decision->request->cluster,
+							    sfit_default_partition(decision, job)));
+	while (choice->has_first && (partition = sfit_next_reserved_partition(decision, job, &at)))
+		recheck_in(choice, partition);
 }
 
 static void carry_from(struct sfit_decision *decision, const char *partition, bool is_listed)
@@ -256,8 +270,7 @@ static void choose(struct choice *choice, struct sfit_decision *decision,
 		while ((item = sfit_next_name(&decision->verdict->pool, &list)) &&
 		       sfit_spend(decision, 100))
 			consider_routed(choice, item);
-	if (!sfit_job_has(&decision->asked, SFIT_PARTITION) &&
-	    sfit_job_has(&decision->asked, SFIT_RESERVATION))
+	if (!list && choice->has_first && !choice->result.routed_by)
 		consider_reservations(choice);
 	decision->is_tracing = false; // a second call would repeat the trace
 }

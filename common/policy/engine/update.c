@@ -19,7 +19,7 @@ static const char *partitions_of(const struct sfit_decision *decision)
 {
 	const char *list = sfit_job_word(&decision->asked, SFIT_PARTITION);
 
-	return list ? list : sfit_default_partition(decision);
+	return list ? list : sfit_default_partition(decision, &decision->asked);
 }
 
 // Steps through the job's partitions. An unknown default partition is one step, named "".
@@ -229,7 +229,8 @@ static void judge_update(struct update *update)
 					 : partition);
 	at = NULL;
 	while (!update->after.verdict->exempt && update->typed & SFIT_BIT(SFIT_RESERVATION) &&
-	       (partition = sfit_next_reserved_partition(&update->after, &at)))
+	       (partition =
+			sfit_next_reserved_partition(&update->after, &update->after.asked, &at)))
 		judge_in(update, partition);
 }
 

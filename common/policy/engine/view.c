@@ -104,8 +104,9 @@ struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field fi
 	for (size_t i = 0; i < found.count; i++) {
 		for (int end = 0; end <= (pass->view[1].nodes != pass->view[0].nodes); end++) {
 			sfit_spend(pass->decision, 100);
-			sfit_lay_out_most(&pass->job, pass->view[end].nodes, &found.kinds[i],
-					  &layout);
+			(SFIT_BIT(field) & SFIT_NODE_AMOUNTS ? sfit_lay_out_fullest
+							     : sfit_lay_out_most)(
+				&pass->job, pass->view[end].nodes, &found.kinds[i], &layout);
 			struct sfit_ratio value = sfit_quantity(&pass->job, &layout, field);
 
 			if (value.per && (!most.per || sfit_is_more(value, most)))

@@ -72,6 +72,11 @@ struct sfit_layout {
 	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_ARRAY_SIZE) | SFIT_BIT(SFIT_ARRAY_THROTTLE) |         \
 	 SFIT_BIT(SFIT_TIME_MIN))
 
+// The amounts on one node that depend on how Slurm spreads the job.
+#define SFIT_NODE_AMOUNTS                                                                          \
+	(SFIT_BIT(SFIT_NTASKS_PER_NODE) | SFIT_BIT(SFIT_CPUS_PER_NODE) | SFIT_BIT(SFIT_MEM) |      \
+	 SFIT_BIT(SFIT_GPUS_PER_NODE))
+
 // The job's amount of a field, or 0 if the job does not have the field.
 static inline int64_t sfit_asked(const struct sfit_job *job, enum sfit_field field)
 {

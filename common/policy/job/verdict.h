@@ -74,6 +74,7 @@ struct sfit_verdict {
 	// names at most one type, which then goes for every spelling.
 	struct sfit_job job;
 	uint64_t changed;
+	uint64_t spread; // those changes that only spread the job evenly; its steps do not see them
 	struct sfit_variable *env;
 	enum sfit_sizing sizing;
 	int retry;
@@ -100,8 +101,9 @@ struct sfit_verdict {
 	struct sfit_pool pool;
 };
 
-// Whether the log should get a line: for a refusal, a change or a matching rule, also in warn or
-// log mode. A block or rule with its own mode is logged by its `outcome` instead.
+// Whether the log should get a line: for a refusal, a change or a matching rule, and for every
+// request while the policy is in warn or log mode. A block or rule with its own mode is logged by
+// its `outcome` instead.
 bool sfit_verdict_is_notable(const struct sfit_verdict *verdict);
 
 // Adds one line for the log: "refused in partition a64fx: max nodes (partition a64fx)" or

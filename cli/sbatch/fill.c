@@ -53,6 +53,8 @@ static int64_t number(struct reader *reader, enum sfit_option option, int64_t le
 	int64_t value = unset;
 	const char *problem = text ? sfit_parse_integer(text, &value) : NULL;
 
+	if (text && !problem && strchr(text, '.'))
+		problem = "is not a whole number";
 	if (text && !problem && (value < least || value > most))
 		problem = "is out of range";
 	refuse(reader, option, problem);
@@ -72,6 +74,10 @@ static uint32_t minutes(struct reader *reader, enum sfit_option option)
 	if (!text)
 		return NO_VAL;
 
+	// sbatch reads "2-" as two days.
+	if (*text && text[strlen(text) - 1] == '-')
+		text = sfit_pool_printf(reader->pool, "%s0", text);
+
 	const char *problem = sfit_parse_time(text, &value);
 
 	if (!problem && value != SFIT_UNLIMITED && text[strspn(text, DIGITS ":-")])
@@ -89,6 +95,8 @@ static uint64_t mebibytes(struct reader *reader, enum sfit_option option, uint64
 
 	if (!text)
 		return unset;
+
+	text += *text == '+';
 
 	const char *unit = text + strspn(text, DIGITS);
 	const char *problem = sfit_parse_size(text, &value);
@@ -212,11 +220,14 @@ static void fill_counts(struct reader *reader)
 	if (reader->value[SFIT_OPT_MEM_PER_CPU])
 		desc->pn_min_memory =
 			mebibytes(reader, SFIT_OPT_MEM_PER_CPU, NO_VAL64) | MEM_PER_CPU;
-	if (nice)
-		desc->nice =
-			NICE_OFFSET + (uint32_t)(*nice ? number(reader, SFIT_OPT_NICE,
-								3 - INT32_MAX, INT32_MAX - 2, 0)
-						       : 100);
+	if (!nice)
+		return;
+	// sbatch ignores whatever follows the number.
+	long long niceness = *nice ? strtoll(nice, NULL, 10) : 100;
+
+	if (niceness < 3 - INT32_MAX || niceness > INT32_MAX - 2)
+		refuse(reader, SFIT_OPT_NICE, "is out of range");
+	desc->nice = NICE_OFFSET + (uint32_t)niceness;
 }
 
 static void fill_flags(struct reader *reader)

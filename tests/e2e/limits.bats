@@ -95,7 +95,7 @@ output_of() {
 
 @test "a job that could overfill a node is spread evenly, and runs the tasks that it asked for" {
 	# shellcheck disable=SC2016 # expanded in the job
-	script='scontrol -d show job $SLURM_JOB_ID | grep -o " Mem=.*"; srun echo task | wc -l; srun -N 1 -n 2 echo few | wc -l'
+	script='scontrol -d show job $SLURM_JOB_ID | grep -o " Mem=.*"; srun echo task | wc -l; srun -n 2 echo few | wc -l'
 	for case in "-N 2 -n 60:3000:60" "-n 61:3100:61" "-N 2 -n 4 --gpus=4:200:4"; do
 		IFS=: read -r options mem tasks <<<"$case"
 		# shellcheck disable=SC2086 # several options

@@ -62,12 +62,18 @@ held() {
 }
 
 # Partitions for the example sites, on nodes that never come up but could hold any of their jobs.
+# Where a site gives whole nodes, they have its number of CPUs, since that counts for its limits.
 add_site_partitions() {
 	local name
 	echo "NodeName=big[1-64] NodeAddr=127.0.1.[1-64] CPUs=512 RealMemory=2000000 Features=intel" \
 		"Gres=gpu:rtx2080:16,gpu:rtx4090:16,gpu:h200:16,gpu:v100:16" >>"$SLURM_CONF"
-	for name in a64fx nvidia100_2 dual_a_max amd-milan-mi{100,250} medium xlarge gpu medusa \
+	for name in amd-milan-mi{100,250} medium xlarge gpu medusa \
 		express normal long zen4 gpu{express,4090,h200}; do
 		echo "PartitionName=$name Nodes=big[1-64]"
+	done >>"$SLURM_CONF"
+	for name in a64fx:48 nvidia100_2:80 dual_a_max:256; do
+		echo "NodeName=c${name#*:}-[1-64] NodeAddr=127.1.$((${name#*:} / 2)).[1-64] CPUs=${name#*:}" \
+			RealMemory=2000000
+		echo "PartitionName=${name%:*} Nodes=c${name#*:}-[1-64]"
 	done >>"$SLURM_CONF"
 }

@@ -45,7 +45,7 @@ logged() {
 		END
 	)"
 	run -0 as-user alice sfit limits
-	contains "$output" "(only a warning so far)"
+	contains "$(xargs -d '\n' <<<"$output" | tr -s ' ')" "(only a warning so far)"
 	lacks "$output" "cpus >2"
 }
 
@@ -56,17 +56,23 @@ logged() {
 	logged "job of user alice would have refused in partition main: max nodes (partition main); asked for --nodes=2"
 }
 
+has_ended() {
+	[[ $(sacct -XnP -j "$1" -o State) == COMPLETED ]]
+}
+
 @test "the manual's commands list the jobs on which a policy in log mode and the cluster differ" {
 	cd "$BATS_TEST_TMPDIR"
+	clusterctl set "SlurmctldLogFile=$SFIT_CLUSTER/tmp/slurmctld.log"
+	clusterctl restart slurmctld
 	use_policy <<<'{mode: log, rules: {when: {job-name: "differs-sfit*"}, reject: No}}'
 	held -J differs-not
 	held -J differs-not -a 1-3
 	held -J differs-sfit
-	wait_until 60 job_is "$(submit -J differs-not --wrap true)" COMPLETED
+	wait_until 60 has_ended "$(submit -J differs-not --wrap true)"
 	refused "Invalid feature" sbatch -J differs-slurm -C none --wrap true
 	wait_until 5 log_has slurmctld "; uid $(id -u alice); name differs-slurm"
 	# shellcheck disable=SC2016 # the fences of a block
-	run bash <(sed -n '/^day=/,/^```/{/^```/d; s|/var/log/slurm|$SFIT_CLUSTER/log|; p}' "$top/docs/policy.md")
+	run bash <(sed -n '/^day=/,/^```/{/^```/d; s|/var/log/slurm|$SFIT_CLUSTER/tmp|; p}' "$top/docs/policy.md")
 	equal "$(grep differs <<<"$output" | sort | xargs)" "< $(id -u alice)|differs-slurm > $(id -u alice)|differs-sfit"
 }
 

@@ -39,6 +39,7 @@ libcli_a_SOURCES = \
 	cli/doctor/spools.c \
 	cli/doctor/test_job.c \
 	cli/files/policy_file.c cli/files/policy_file.h \
+	cli/files/saved_cluster.c cli/files/saved_cluster.h \
 	cli/metrics/metrics.c \
 	cli/metrics/samples.c cli/metrics/samples.h \
 	cli/notify/gpus.c \
@@ -56,8 +57,10 @@ libcli_a_SOURCES = \
 	cli/output/progress.c cli/output/progress.h \
 	cli/output/terminal.c cli/output/terminal.h \
 	cli/policy/accounts.c cli/policy/accounts.h \
+	cli/policy/cases.c cli/policy/cases.h \
 	cli/policy/check.c \
 	cli/policy/compare.c cli/policy/compare.h \
+	cli/policy/describe.c \
 	cli/policy/init.c \
 	cli/policy/lending.c cli/policy/lending.h \
 	cli/policy/limits.c cli/policy/limits.h \
@@ -65,6 +68,7 @@ libcli_a_SOURCES = \
 	cli/policy/limits_text.c \
 	cli/policy/loopholes.c \
 	cli/policy/names.c \
+	cli/policy/test.c \
 	cli/policy/try.c cli/policy/try.h \
 	cli/policy/try_defaults.c \
 	cli/policy/try_json.c \
@@ -279,8 +283,10 @@ libpolicy_a_SOURCES = \
 	common/policy/config/conditions.c \
 	common/policy/config/config.c common/policy/config/config.h \
 	common/policy/config/contradictions.c \
+	common/policy/config/files.c common/policy/config/files.h \
 	common/policy/config/findings.c common/policy/config/findings.h \
 	common/policy/config/notify.c \
+	common/policy/config/parts.c \
 	common/policy/config/reader.c common/policy/config/reader.h \
 	common/policy/config/settings.c \
 	common/policy/config/shapes.c \
@@ -387,7 +393,9 @@ nobase_dist_doc_DATA = NEWS README.md docs/advice.md docs/architecture.md docs/b
 dist_pkgdata_DATA = etc/alerts.yml etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
 sitesdir = $(pkgdatadir)/sites
 dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \
-	etc/sites/tahoma.yaml etc/sites/teaching.yaml
+	etc/sites/tahoma.yaml etc/sites/teaching.yaml \
+	etc/sites/ftp.test.yaml etc/sites/medusa.test.yaml etc/sites/tahoma.test.yaml \
+	etc/sites/teaching.test.yaml
 completionsdir = $(datadir)/bash-completion/completions
 dist_completions_DATA = etc/completion/sfit
 
@@ -415,6 +423,7 @@ check_PROGRAMS = \
 	tests/unit/merge_test \
 	tests/unit/modes_test \
 	tests/unit/need_test \
+	tests/unit/parts_test \
 	tests/unit/property_test \
 	tests/unit/record_test \
 	tests/unit/release_test \
@@ -453,6 +462,7 @@ TOOLS = \
 	tests/jobdesc \
 	tests/workload
 FUZZERS = \
+	tests/fuzz/cases_fuzz \
 	tests/fuzz/config_fuzz \
 	tests/fuzz/description_fuzz \
 	tests/fuzz/dump_fuzz \

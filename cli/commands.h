@@ -14,6 +14,8 @@ int sfit_seff_main(int argc, char **argv);
 int sfit_try_main(int argc, char **argv);
 int sfit_replay_main(int argc, char **argv);
 int sfit_check_main(int argc, char **argv);
+int sfit_test_main(int argc, char **argv);
+int sfit_describe_main(int argc, char **argv);
 int sfit_limits_main(int argc, char **argv);
 int sfit_init_main(int argc, char **argv);
 int sfit_doctor_main(int argc, char **argv);

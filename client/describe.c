@@ -288,20 +288,29 @@ bool sfit_describe_cluster(struct sfit_describer *describer, struct sfit_text *t
 	return is_loaded && (!text->failed || sfit_fail(why, "out of memory"));
 }
 
-struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why)
+bool sfit_ask_description(struct sfit_text *text, struct sfit_text *why)
 {
 	struct sfit_describer describer = {0};
-	struct sfit_cluster *cluster = NULL;
-	sfit_auto_text text = {0};
 
 	if (!sfit_controller_answers())
-		sfit_fail(why, "no Slurm controller answers; see \"scontrol ping\"");
-	else if (sfit_describe_cluster(&describer, &text, why) &&
-		 !(cluster = sfit_description_read(text.data, text.length)))
-		sfit_fail(why, "cannot make sense of the controller's description of the cluster");
+		return sfit_fail(why, "no Slurm controller answers; see \"scontrol ping\"");
+
+	const bool is_described = sfit_describe_cluster(&describer, text, why);
+
 	if (describer.conf)
 		slurm_free_conf(describer.conf);
 	slurm_free_reservation_info_msg(describer.reservations);
 	sfit_node_shapes_free(&describer.shapes);
+	return is_described;
+}
+
+struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why)
+{
+	struct sfit_cluster *cluster = NULL;
+	sfit_auto_text text = {0};
+
+	if (sfit_ask_description(&text, why) &&
+	    !(cluster = sfit_description_read(text.data, text.length)))
+		sfit_fail(why, "cannot make sense of the controller's description of the cluster");
 	return cluster;
 }

@@ -21,5 +21,8 @@ struct sfit_describer {
 bool sfit_describe_cluster(struct sfit_describer *describer, struct sfit_text *text,
 			   struct sfit_text *why);
 
-// The same description, read as the plugin reads it. For sfit_cluster_free(); NULL on failure.
+// The same, once, and within two seconds if no controller answers.
+bool sfit_ask_description(struct sfit_text *text, struct sfit_text *why);
+
+// That description, read as the plugin reads it. For sfit_cluster_free(); NULL on failure.
 struct sfit_cluster *sfit_ask_cluster(struct sfit_text *why);

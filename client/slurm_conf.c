@@ -2,6 +2,7 @@
 #include "client/slurm_conf.h"
 
 #include "client/session.h"
+#include "common/policy/config/files.h"
 #include "common/util/file.h"
 
 #include <fcntl.h>
@@ -22,18 +23,9 @@ const char *sfit_find_slurm_conf(void)
 	return found ? found : "/etc/slurm/slurm.conf";
 }
 
-static void add_beside(const char *file, const char *name, struct sfit_text *path)
-{
-	const char *slash = strrchr(file, '/');
-
-	if (name[0] != '/' && slash)
-		sfit_text_add_bytes(path, file, slash + 1 - file);
-	sfit_text_add(path, name);
-}
-
 void sfit_beside_slurm_conf(const char *name, struct sfit_text *path)
 {
-	add_beside(sfit_find_slurm_conf(), name, path);
+	sfit_add_path_beside(path, sfit_find_slurm_conf(), name);
 }
 
 static void walk_file(const char *path, int depth, void (*visit)(char *, void *), void *context)
@@ -54,7 +46,7 @@ static void walk_file(const char *path, int depth, void (*visit)(char *, void *)
 			glob_t found = {0};
 
 			line += word + strspn(line + word, " \t");
-			add_beside(path, strsep(&line, " \t"), &pattern);
+			sfit_add_path_beside(&pattern, path, strsep(&line, " \t"));
 			if (depth < MAX_INCLUDE_DEPTH &&
 			    glob(sfit_text_str(&pattern), 0, NULL, &found) == 0)
 				for (size_t i = 0; i < found.gl_pathc; i++)

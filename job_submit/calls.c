@@ -101,6 +101,7 @@ static int answer_status(struct exchange *call)
 		[SFIT_FILE_UNREADABLE] = "rejected cause=unreadable",
 		[SFIT_FILE_UNSAFE] = "rejected cause=unsafe",
 		[SFIT_FILE_MISTAKEN] = "rejected cause=mistakes",
+		[SFIT_FILE_LOST] = "rejected cause=lost",
 	};
 	static const char *const clusters[] = {"missing", "ok", "stale", "damaged"};
 	const size_t node_count = (size_t)SFIT_NODE_COUNT;

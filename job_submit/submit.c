@@ -82,7 +82,7 @@ int sfit_handle_submission(job_desc_msg_t *desc, uint32_t submit_uid, char **err
 	sfit_complete_submit_line(desc);
 	if (reply.current->loaded) {
 		code = judge(&reply, desc, submit_uid);
-	} else if (reply.current->file_state != SFIT_FILE_MISSING) {
+	} else if (reply.current->file_state == SFIT_FILE_LOST) {
 		sfit_reply_tell(&reply,
 				"the cluster's job policy cannot be loaded, so no job is accepted; "
 				"ask an administrator to run \"sfit check\"");

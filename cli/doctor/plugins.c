@@ -143,6 +143,7 @@ static void check_plugstack(struct sfit_diagnosis *diagnosis)
 static void check_relay(struct sfit_diagnosis *diagnosis, bool is_controller)
 {
 	char path[] = SFIT_RELAY_PATH;
+	struct stat status;
 
 	if (access(path, X_OK) != 0) {
 		sfit_problem(
@@ -152,7 +153,7 @@ static void check_relay(struct sfit_diagnosis *diagnosis, bool is_controller)
 		return;
 	}
 	for (char *slash; is_controller && (slash = strrchr(path, '/')); *slash = '\0') {
-		if (sfit_mode_denies_slurm(path, S_IXOTH)) {
+		if (stat(path, &status) == 0 && sfit_is_closed_to_slurm(path, &status, X_OK)) {
 			sfit_problem(diagnosis, sfit_string("Run chmod a+rx %s.", path),
 				     "SlurmUser cannot run " SFIT_RELAY_PATH
 				     ", so records do not reach accounting.");

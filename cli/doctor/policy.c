@@ -8,35 +8,29 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 struct sfit_label sfit_doctor_check_policy_file(struct sfit_diagnosis *diagnosis,
 						struct sfit_loaded_policy *loaded)
 {
-	enum sfit_load_status status = sfit_load_policy(NULL, loaded);
+	enum sfit_load_status status = sfit_load_policy_as_controller(NULL, loaded);
 	const char *path = sfit_text_str(&loaded->path);
 	struct sfit_label digest = {""};
 	sfit_auto_text misnamed = {0};
-	struct stat file;
 
 	if (status == SFIT_LOAD_MISSING && sfit_find_misnamed_policy(path, &misnamed))
 		sfit_problem(diagnosis, "Rename it to " SFIT_CONFIG_NAME ".",
 			     "%s is not read, as it has the wrong name.", sfit_text_str(&misnamed));
 	else if (status == SFIT_LOAD_MISSING)
 		sfit_not_checked(diagnosis, "There is no %s on this host.", path);
+	else if (loaded->lacks_parts && !loaded->policy)
+		sfit_not_checked(diagnosis, "Some parts of %s cannot be read on this host.", path);
 	else if (status == SFIT_LOAD_UNREADABLE)
 		sfit_problem(diagnosis, "Let everyone read it: \"sfit try\" needs it too.", "%s",
 			     sfit_text_str(&loaded->why));
 	else if (status == SFIT_LOAD_MISTAKES)
 		sfit_problem(diagnosis, "Correct the mistakes until \"sfit check\" finds none.",
 			     "%s has mistakes:\n%s", path, sfit_text_str(&loaded->why));
-	else if (stat(path, &file) == 0 && (file.st_mode & S_IWOTH))
-		sfit_problem(diagnosis, "Run chmod o-w on it.",
-			     "Anyone can write to %s, so the plugin rejects it.", path);
-	else if (sfit_is_closed_to_slurm(path))
-		sfit_problem(diagnosis, "Run chmod a+r on it.",
-			     "SlurmUser cannot read %s, so the plugin rejects it.", path);
 	else
 		digest = loaded->digest;
 	return digest;
@@ -45,10 +39,13 @@ struct sfit_label sfit_doctor_check_policy_file(struct sfit_diagnosis *diagnosis
 static const char *fix_for_rejection(const struct sfit_status *status)
 {
 	if (sfit_status_is(status, "cause", "unreadable"))
-		return "SlurmUser cannot read it. On the controller, run chmod a+r on it, and a+x "
-		       "on its directory.";
+		return "SlurmUser cannot read it, or one of its parts. On the controller, run "
+		       "chmod "
+		       "a+r on the file, and a+x on its directory.";
 	if (sfit_status_is(status, "cause", "unsafe"))
-		return "It must be a regular file of at most 4 MiB that others cannot write to.";
+		return "It and each of its parts must be a regular file of at most 4 MiB that "
+		       "others "
+		       "cannot write to.";
 	return "Run \"sfit check\" on the controller, and see slurmctld's log.";
 }
 
@@ -60,7 +57,9 @@ static void check_in_force(struct sfit_diagnosis *diagnosis, const struct sfit_s
 	if (sfit_status_is(status, "file", "rejected"))
 		sfit_problem(diagnosis, fix_for_rejection(status),
 			     "slurmctld has rejected its sfit.yaml, and %s.",
-			     has_policy ? "still uses the last good one" : "refuses every job");
+			     has_policy ? "still uses the last good one"
+			     : sfit_status_is(status, "cause", "lost") ? "refuses every job"
+								       : "has no limits");
 	else if (sfit_status_is(status, "file", "missing") && has_policy)
 		sfit_problem(
 			diagnosis,
@@ -114,8 +113,12 @@ static void check_against_cluster(struct sfit_diagnosis *diagnosis,
 		sfit_compare_with_cluster(loaded->policy, cluster, &findings);
 		sfit_check_sizing(loaded->policy, cluster, &findings);
 	}
-	for (const struct sfit_finding *finding = findings.first; finding; finding = finding->next)
-		sfit_text_printf(&lines, "\nline %d: %s", finding->line, finding->text);
+	for (const struct sfit_finding *finding = findings.first; finding;
+	     finding = finding->next) {
+		sfit_text_add(&lines, "\n");
+		sfit_findings_name_line(&loaded->findings, finding->line, 1, &lines);
+		sfit_text_printf(&lines, ": %s", finding->text);
+	}
 	if (findings.first)
 		sfit_warning(diagnosis,
 			     "Change the policy or slurm.conf, unless that is what you want.",

@@ -4,11 +4,9 @@
 #include "client/slurm_conf.h"
 #include "client/compat.h"
 #include "client/controller.h"
-#include "common/util/file.h"
 #include "common/util/hash.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
 #include <pwd.h>
@@ -17,62 +15,115 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-// `error` is that of reading `content`, which this frees.
-static enum sfit_load_status parse(struct sfit_text *content, int error,
-				   struct sfit_loaded_policy *loaded)
+static bool is_member(const struct passwd *user, gid_t group)
+{
+	static gid_t groups[NGROUPS_MAX];
+	int count = NGROUPS_MAX;
+
+	getgrouplist(user->pw_name, user->pw_gid, groups, &count);
+	while (count--)
+		if (groups[count] == group)
+			return true;
+	return false;
+}
+
+bool sfit_is_closed_to_slurm(const char *path, const struct stat *status, int access)
+{
+	const struct passwd *user =
+		slurm_conf.slurm_user_id ? getpwuid(slurm_conf.slurm_user_id) : NULL;
+	mode_t granted = status->st_mode; // in the bits for others
+
+	if (!user || getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
+		return false;
+	if (status->st_uid == user->pw_uid)
+		granted >>= 6;
+	else if (is_member(user, status->st_gid))
+		granted >>= 3;
+	return (granted & access) != (mode_t)access;
+}
+
+static const char *why_controller_objects(const char *path, const struct stat *status, int access)
+{
+	if (!sfit_is_closed_to_slurm(path, status, access))
+		return sfit_why_unsafe(path, status, access);
+	return access == R_OK ? "SlurmUser cannot read it; chmod a+r it"
+			      : "SlurmUser cannot read it; chmod a+rx it";
+}
+
+// `first` is the lookup of sfit.yaml, if that was read from disk.
+static enum sfit_load_status explain(const struct sfit_lookup *first,
+				     struct sfit_loaded_policy *loaded)
 {
 	const char *path = sfit_text_str(&loaded->path);
+	const int error = first && first->error ? first->error : ENOMEM;
+	sfit_auto_text misnamed = {0};
 
-	if (error == EFBIG) {
-		sfit_findings_add(&loaded->findings, 1, false, SFIT_CONFIG_TOO_LARGE);
-	} else if (!error) {
-		loaded->policy =
-			sfit_config_read(content->data, content->length, &loaded->findings);
-		loaded->digest = sfit_digest(content->data, content->length);
-	}
-	sfit_text_free(content);
 	if (loaded->policy)
 		return SFIT_LOAD_OK;
+	if (first && first->problem && !first->error)
+		sfit_findings_add(&loaded->findings, 1, false,
+				  "slurmctld will not load this file: %s", first->problem);
 	if (loaded->findings.mistakes) {
 		sfit_findings_format(&loaded->findings, path, &loaded->why);
 		return SFIT_LOAD_MISTAKES;
 	}
-	sfit_text_printf(&loaded->why, "%s: %s", path, strerror(error ? error : ENOMEM));
-	if (error == ENOENT && sfit_find_misnamed_policy(path, content))
+	sfit_text_printf(&loaded->why, "%s: %s", path, strerror(error));
+	if (error == ENOENT && sfit_find_misnamed_policy(path, &misnamed))
 		sfit_text_printf(&loaded->why,
 				 "; there is a %s, but sfit reads only " SFIT_CONFIG_NAME,
-				 sfit_text_str(content));
+				 sfit_text_str(&misnamed));
 	sfit_text_add(&loaded->why, "\n");
-	sfit_text_free(content);
 	return error == ENOENT ? SFIT_LOAD_MISSING : SFIT_LOAD_UNREADABLE;
 }
 
-enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded)
+static enum sfit_load_status load(const char *path, sfit_objection_fn *objection,
+				  struct sfit_loaded_policy *loaded)
 {
-	struct sfit_text content = {0};
+	sfit_auto_files files = {.objection = objection, .may_block = true};
+	sfit_auto_text bundle = {0};
 
 	*loaded = (struct sfit_loaded_policy){0};
 	if (path)
 		sfit_text_add(&loaded->path, path);
 	else
 		sfit_beside_slurm_conf(SFIT_CONFIG_NAME, &loaded->path);
-	bool is_read = sfit_file_read(AT_FDCWD, sfit_text_str(&loaded->path), SFIT_CONFIG_MAX_BYTES,
-				      &content);
+	files.path = sfit_text_str(&loaded->path);
+	loaded->policy = sfit_config_read_files(&files, &loaded->findings);
+	if (loaded->policy) {
+		sfit_files_bundle(&files, &bundle);
+		loaded->digest = sfit_digest(bundle.data, bundle.length);
+	}
+	for (const struct sfit_lookup *lookup = files.lookups; lookup; lookup = lookup->next)
+		loaded->lacks_parts |=
+			*lookup->pattern && (lookup->error || (!lookup->problem && !lookup->count));
+	return explain(files.lookups, loaded);
+}
 
-	return parse(&content, is_read ? 0 : errno, loaded);
+enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded)
+{
+	return load(path, NULL, loaded);
+}
+
+enum sfit_load_status sfit_load_policy_as_controller(const char *path,
+						     struct sfit_loaded_policy *loaded)
+{
+	return load(path, why_controller_objects, loaded);
 }
 
 enum sfit_load_status sfit_load_site_policy(const char *path, struct sfit_loaded_policy *loaded)
 {
 	enum sfit_load_status status = sfit_load_policy(path, loaded);
-	sfit_auto_text content = {0};
+	sfit_auto_text bundle = {0};
 
-	if (path || status != SFIT_LOAD_MISSING || !sfit_controller_answers() ||
-	    sfit_controller_call(SFIT_CALL_policy, NULL, &content) != SFIT_ANSWER_STORED)
+	if (path || (status != SFIT_LOAD_MISSING && !loaded->lacks_parts) ||
+	    !sfit_controller_answers() ||
+	    sfit_controller_call(SFIT_CALL_policy, NULL, &bundle) != SFIT_ANSWER_STORED)
 		return status;
 	sfit_unload_policy(loaded);
 	sfit_text_add(&loaded->path, "the controller's " SFIT_CONFIG_NAME);
-	return parse(&content, 0, loaded);
+	loaded->policy = sfit_config_read_saved(bundle.data, bundle.length, &loaded->findings);
+	loaded->digest = sfit_digest(bundle.data, bundle.length);
+	return explain(NULL, loaded);
 }
 
 void sfit_unload_policy(struct sfit_loaded_policy *loaded)
@@ -96,37 +147,4 @@ bool sfit_find_misnamed_policy(const char *missing, struct sfit_text *path)
 		sfit_text_truncate(path, 0);
 	}
 	return false;
-}
-
-static bool is_member(const struct passwd *user, gid_t group)
-{
-	static gid_t groups[NGROUPS_MAX];
-	int count = NGROUPS_MAX;
-
-	getgrouplist(user->pw_name, user->pw_gid, groups, &count);
-	while (count--)
-		if (groups[count] == group)
-			return true;
-	return false;
-}
-
-bool sfit_mode_denies_slurm(const char *path, mode_t bit)
-{
-	const struct passwd *user = getpwuid(slurm_conf.slurm_user_id);
-	struct stat file;
-
-	if (!user || user->pw_uid == 0 || stat(path, &file) != 0 ||
-	    getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
-		return false;
-	if (file.st_uid == user->pw_uid)
-		return !(file.st_mode & bit << 6);
-	return !(file.st_mode & (is_member(user, file.st_gid) ? bit << 3 : bit));
-}
-
-bool sfit_is_closed_to_slurm(const char *path)
-{
-	struct stat file;
-
-	return stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-	       sfit_mode_denies_slurm(path, S_IROTH);
 }

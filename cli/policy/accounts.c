@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/policy/accounts.h"
 
+#include "cli/files/saved_cluster.h"
 #include "client/controller.h"
 #include "client/database.h"
 #include "common/policy/request/release.h"
@@ -12,6 +13,8 @@
 // With a user's name, the controller sends that user's associations and those of the accounts.
 static const assoc_mgr_info_msg_t *ask(struct sfit_known_accounts *known)
 {
+	if (sfit_saved_cluster())
+		return &sfit_saved_cluster()->accounts;
 	if (known->has_asked)
 		return known->answer;
 	known->has_asked = true;
@@ -33,8 +36,9 @@ static const slurmdb_assoc_rec_t *next_association(struct sfit_known_accounts *k
 {
 	const slurmdb_assoc_rec_t *assoc;
 
-	while ((assoc = sfit_list_next(ask(known) ? known->answer->assoc_list : NULL, each)))
-		if (assoc->acct && (assoc->user && *assoc->user) == of_user)
+	while ((assoc = sfit_list_next(ask(known) ? ask(known)->assoc_list : NULL, each)))
+		if (assoc->acct && (assoc->user && *assoc->user) == of_user &&
+		    (!of_user || strcasecmp(assoc->user, known->user) == 0))
 			break;
 	return assoc;
 }
@@ -106,7 +110,7 @@ bool sfit_list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct sfi
 	SFIT_LIST_ITERATOR *each = NULL;
 
 	for (const slurmdb_qos_rec_t *qos;
-	     (qos = sfit_list_next(ask(known) ? known->answer->qos_list : NULL, &each));) {
+	     (qos = sfit_list_next(ask(known) ? ask(known)->qos_list : NULL, &each));) {
 		SFIT_LIST_ITERATOR *each_id = NULL;
 		bool is_listed = !ids;
 
@@ -116,6 +120,23 @@ bool sfit_list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct sfi
 			sfit_text_printf(names, "%s%s", names->length ? "," : "", qos->name);
 	}
 	return names->length;
+}
+
+bool sfit_list_licenses(struct sfit_text *names)
+{
+	const struct sfit_saved_cluster *saved = sfit_saved_cluster();
+	license_info_msg_t *licenses;
+
+	if (saved) {
+		sfit_text_add(names, saved->licenses ? saved->licenses : "");
+		return true;
+	}
+	if (slurm_load_licenses(0, &licenses, SHOW_ALL) != SLURM_SUCCESS)
+		return false;
+	for (uint32_t i = 0; i < licenses->num_lic; i++)
+		sfit_text_printf(names, "%s%s", i ? "," : "", licenses->lic_array[i].name);
+	slurm_free_license_info_msg(licenses);
+	return true;
 }
 
 const char *sfit_next_own_account(struct sfit_known_accounts *known, SFIT_LIST_ITERATOR **each,

@@ -17,9 +17,10 @@ struct sfit_known_accounts {
 void sfit_known_accounts_start(struct sfit_known_accounts *known, const char *user);
 void sfit_known_accounts_free(struct sfit_known_accounts *known);
 
-// Both add a comma list to `names`, and return false if some names could not be fetched.
+// These add a comma list to `names`, and return false if some names could not be fetched.
 bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *names);
 bool sfit_list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct sfit_text *names);
+bool sfit_list_licenses(struct sfit_text *names);
 
 // Steps through the user's accounts as sfit_list_next() does. Unless `qos_list` is NULL, it gets
 // the QOS that the user may use with the account.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/policy/lending.h"
 
+#include "cli/files/saved_cluster.h"
 #include "cli/policy/compare.h"
 #include "client/controller.h"
 #include "client/session.h"
@@ -13,6 +14,7 @@ bool sfit_ask_nodes(struct sfit_heard_nodes *heard)
 {
 	struct sfit_text answer = {0};
 	const bool is_listed =
+		!sfit_saved_cluster() &&
 		sfit_controller_call(SFIT_CALL_nodes, NULL, &answer) == SFIT_ANSWER_STORED;
 
 	for (char *rest = answer.data, *line; (line = strsep(&rest, "\n"));) {

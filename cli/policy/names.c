@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Finds names in the policy that do not exist. A misspelled name silently switches a limit off.
+#include "cli/files/saved_cluster.h"
 #include "cli/policy/accounts.h"
 #include "cli/policy/compare.h"
 
@@ -48,18 +49,6 @@ static bool list_of_nodes(const struct sfit_cluster *cluster, enum sfit_field fi
 	return true;
 }
 
-static bool list_licenses(struct sfit_text *list)
-{
-	license_info_msg_t *licenses;
-
-	if (slurm_load_licenses(0, &licenses, SHOW_ALL) != SLURM_SUCCESS)
-		return false;
-	for (uint32_t i = 0; i < licenses->num_lic; i++)
-		sfit_text_printf(list, "%s,", licenses->lic_array[i].name);
-	slurm_free_license_info_msg(licenses);
-	return true;
-}
-
 static bool list_names(struct check *check, enum sfit_field field, struct sfit_text *list)
 {
 	switch (field) {
@@ -73,7 +62,7 @@ static bool list_names(struct check *check, enum sfit_field field, struct sfit_t
 	case SFIT_ACCOUNT_TREE:
 		return sfit_list_accounts(&check->accounts, list);
 	case SFIT_LICENSES:
-		return list_licenses(list);
+		return sfit_list_licenses(list);
 	default:
 		return list_of_nodes(check->cluster, field, list);
 	}
@@ -95,15 +84,23 @@ static const struct sfit_patterns *existing(struct check *check, enum sfit_field
 	return check->unknowable & SFIT_BIT(field) ? NULL : names;
 }
 
+static bool is_known(enum sfit_field field, const char *name)
+{
+	if (field == SFIT_USER)
+		return sfit_saved_cluster() ? !!sfit_saved_user(name) : !!getpwnam(name);
+	return sfit_saved_cluster() ? sfit_is_saved_group(name) : !!getgrnam(name);
+}
+
 // `value` may have several items, and counts, as a request may.
 static void check_value(struct check *check, enum sfit_field field, const char *value, int line)
 {
 	int64_t effort = INT32_MAX;
 
 	if (field == SFIT_USER || field == SFIT_GROUP) {
-		if (field == SFIT_USER ? !getpwnam(value) : !getgrnam(value))
-			sfit_warn(check->findings, line, "this host knows no %s %s", nouns[field],
-				  value);
+		if (!is_known(field, value))
+			sfit_warn(check->findings, line, "%s knows no %s %s",
+				  sfit_saved_cluster() ? "the cluster's description" : "this host",
+				  nouns[field], value);
 		return;
 	}
 	const struct sfit_patterns *names = existing(check, field);
@@ -133,7 +130,13 @@ static void check_patterns(struct check *check, enum sfit_field field,
 			   const struct sfit_patterns *patterns, int line)
 {
 	for (size_t i = 0; nouns[field] && i < patterns->count; i++) {
-		if (patterns->items[i].kind == SFIT_LITERAL)
+		const struct sfit_name_list *list = patterns->items[i].list;
+
+		if (list)
+			for (size_t k = 0; list->count <= SFIT_SHORT_LIST_MAX && k < list->count;
+			     k++)
+				check_value(check, field, list->names[k], line);
+		else if (patterns->items[i].kind == SFIT_LITERAL)
 			check_value(check, field, patterns->items[i].text, line);
 		else
 			check_glob(check, field, &patterns->items[i], line);

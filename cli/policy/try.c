@@ -4,11 +4,11 @@
 
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
+#include "cli/files/saved_cluster.h"
 #include "cli/policy/accounts.h"
 #include "cli/policy/lending.h"
 #include "cli/sbatch/sbatch.h"
 #include "client/controller.h"
-#include "client/describe.h"
 #include "common/sizing/history_file.h"
 #include "common/sizing/lenders.h"
 #include "common/util/file.h"
@@ -36,12 +36,14 @@ static const char usage[] =
 	"  --default-partition NAME  by default the one in slurm.conf\n"
 	"  --submit-host NAME        by default this host\n"
 	"  --spank PLUGIN_OPTION[=VALUE]  an option of a SPANK plugin; may be repeated\n"
+	"  --description FILE        from \"sfit describe\", in place of the running cluster\n"
 	"  --offline                 do not ask the controller about partitions and nodes\n"
 	"  --json                    for programs\n\n"
 	"Exits with 0 if accepted, 1 if refused, and 2 for a wrong call or config.\n";
 
 struct command {
-	const char *config, *user, *default_partition, *submit_host;
+	const char *config, *user, *default_partition, *submit_host, *saved_cluster;
+	const struct sfit_try_case *test; // NULL for sfit try itself
 	struct sfit_text spank;
 	struct sfit_text extra_groups; // ":GROUP:GROUP..."
 	bool interactive, json, help, is_offline;
@@ -52,7 +54,8 @@ struct command {
 	struct sfit_loaded_policy loaded;
 	struct sfit_submission submission;
 	struct sfit_owner *owner;
-	struct sfit_cluster *cluster;
+	const struct sfit_cluster *cluster;
+	struct sfit_request request; // of the first component
 	struct sfit_known_accounts accounts;
 	struct sfit_verdict verdicts[SFIT_MAX_COMPONENTS];
 	size_t verdict_count;
@@ -79,6 +82,7 @@ static bool read_own_options(struct command *command, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{"config", required_argument, NULL, 'c'},
+		{"description", required_argument, NULL, 'C'},
 		{"as", required_argument, NULL, 'u'},
 		{"group", required_argument, NULL, 'g'},
 		{"default-partition", required_argument, NULL, 'p'},
@@ -99,6 +103,8 @@ static bool read_own_options(struct command *command, int argc, char **argv)
 			return sfit_fail(&command->why, "%s needs a value", argv[word]);
 		if (code == 'c')
 			command->config = optarg;
+		else if (code == 'C')
+			command->saved_cluster = optarg;
 		else if (code == 'u')
 			command->user = optarg;
 		else if (code == 'g')
@@ -151,17 +157,21 @@ static bool read_script(struct command *command)
 static bool find_owner(struct command *command)
 {
 	const struct passwd *entry = command->user ? getpwnam(command->user) : getpwuid(getuid());
-	char *known = entry ? sfit_names_of(entry->pw_uid, true) : NULL;
-	const char *names = known ? known : command->user;
+	const char *user = command->user || !entry ? command->user : entry->pw_name;
+	const bool is_saved = sfit_saved_cluster();
+	char *looked_up = entry && !is_saved ? sfit_names_of(entry->pw_uid, true) : NULL;
+	const char *known = is_saved && user ? sfit_saved_user(user) : looked_up;
+	const char *names = known ? known : is_saved ? user : command->user;
 
-	if (!known && command->user && !command->extra_groups.length)
-		sfit_text_add(&command->notes,
-			      "this machine does not know that user, who counts as "
-			      "in no group\n");
+	if (!known && names && !command->extra_groups.length)
+		sfit_text_printf(&command->notes,
+				 "%s does not know that user, who counts as in no group\n",
+				 is_saved && command->cluster ? "the cluster's description"
+							      : "this machine");
 	command->owner = sfit_owner_parse(sfit_pool_printf(&command->submission.pool, "%s%s",
 							   names ? names : "",
 							   sfit_text_str(&command->extra_groups)));
-	free(known);
+	free(looked_up);
 	return command->owner || sfit_fail(&command->why, "out of memory");
 }
 
@@ -221,7 +231,8 @@ static int64_t smallest_lender(const struct sfit_cluster *cluster,
 static void try_sizing(struct command *command, const struct sfit_request *request)
 {
 	const struct passwd *owner = command->user ? getpwnam(command->user) : NULL;
-	const bool is_own = !command->user || (owner && owner->pw_uid == getuid());
+	const bool is_own =
+		!sfit_saved_cluster() && (!command->user || (owner && owner->pw_uid == getuid()));
 	struct sfit_sizing_trial *trial = &command->sizing;
 	struct sfit_history history = {0};
 	struct sfit_text line = {0};
@@ -278,18 +289,20 @@ static bool judge(struct command *command, job_desc_msg_t *desc)
 	if (command->interactive)
 		desc->script = NULL;
 	if (!desc->work_dir || *desc->work_dir != '/') {
-		char *here = get_current_dir_name();
+		char *here = command->test ? strdup("/") : get_current_dir_name();
 
-		desc->work_dir = (char *)sfit_pool_printf(pool, "%s%s%s", here ? here : "",
-							  desc->work_dir ? "/" : "",
-							  desc->work_dir ? desc->work_dir : "");
+		desc->work_dir =
+			(char *)sfit_pool_printf(pool, "%s%s%s", here ? here : "",
+						 desc->work_dir && !command->test ? "/" : "",
+						 desc->work_dir ? desc->work_dir : "");
 		free(here);
 	}
 	if (!sfit_job_from_desc(desc, &request.job, pool, &command->why))
 		return false;
 	const char *own_options = sfit_job_word(&request.job, SFIT_SPANK);
 
-	gethostname(host, sizeof(host) - 1);
+	if (!command->test && !sfit_saved_cluster())
+		gethostname(host, sizeof(host) - 1);
 	sfit_job_set_word(&request.job, SFIT_SUBMIT_HOST,
 			  command->submit_host ? command->submit_host
 					       : sfit_pool_copy(pool, host, strcspn(host, ".")));
@@ -305,7 +318,9 @@ static bool judge(struct command *command, job_desc_msg_t *desc)
 	struct sfit_verdict *verdict = &command->verdicts[command->verdict_count++];
 
 	sfit_decide(command->loaded.policy, &request, verdict);
-	if (verdict->accepted && command->verdict_count == 1)
+	if (command->verdict_count == 1)
+		command->request = request;
+	if (verdict->accepted && command->verdict_count == 1 && !command->test)
 		try_sizing(command, &request);
 	if (!verdict->partition && verdict->accepted && !verdict->exempt)
 		sfit_text_add(&command->notes,
@@ -350,7 +365,8 @@ static void add_notes(struct command *command)
 		sfit_text_add(&command->notes, "--clusters may send the job to another cluster; "
 					       "this is the verdict of this one\n");
 	note_other_plugins(&command->notes);
-	if (command->cluster && !command->config && !is_in_force(&command->loaded))
+	if (command->cluster && !command->config && !command->test && !sfit_saved_cluster() &&
+	    !is_in_force(&command->loaded))
 		sfit_text_add(
 			&command->notes,
 			"this host's sfit.yaml is not the policy in force on the controller\n");
@@ -360,23 +376,17 @@ static void add_notes(struct command *command)
 					       "so account-tree matches only its own\n");
 }
 
-static int run(struct command *command)
+static int try_request(struct command *command)
 {
-	if ((command->is_offline ? sfit_load_policy : sfit_load_site_policy)(
-		    command->config, &command->loaded) != SFIT_LOAD_OK) {
-		fputs(sfit_text_str(&command->loaded.why), stderr);
-		return SFIT_EXIT_TROUBLE;
-	}
 	if (!read_script(command) || !find_owner(command) ||
 	    !sfit_sbatch_read(&command->call, &command->submission, &command->why))
 		return SFIT_EXIT_TROUBLE;
 
-	if (!command->is_offline)
-		command->cluster = sfit_ask_cluster(NULL);
 	sfit_known_accounts_start(&command->accounts, command->owner->name);
 
-	struct sfit_trial trial = {command->verdicts, command->submission.count, true, NULL,
-				   &command->sizing};
+	struct sfit_trial trial = {
+		command->verdicts,	   command->submission.count, true, NULL, &command->sizing,
+		&command->loaded.findings, &command->request};
 
 	for (size_t i = 0; i < trial.count; i++) {
 		if (!judge(command, &command->submission.components[i]))
@@ -385,7 +395,9 @@ static int run(struct command *command)
 	}
 	add_notes(command);
 	trial.notes = sfit_text_str(&command->notes);
-	if (!command->json) {
+	if (command->test) {
+		command->test->check(&trial, command->test->context);
+	} else if (!command->json) {
 		sfit_try_print_text(&trial);
 	} else if (!sfit_try_print_json(&trial)) {
 		sfit_text_add(&command->why, "cannot write the JSON");
@@ -394,22 +406,55 @@ static int run(struct command *command)
 	return trial.accepted ? SFIT_EXIT_OK : SFIT_EXIT_NO;
 }
 
+static int run(struct command *command)
+{
+	struct sfit_cluster *cluster = NULL;
+	int status = SFIT_EXIT_TROUBLE;
+
+	if (command->saved_cluster) {
+		command->is_offline = false;
+		if (!sfit_use_saved_cluster(command->saved_cluster, &command->why))
+			return status;
+	}
+	if ((command->is_offline || command->saved_cluster
+		     ? sfit_load_policy
+		     : sfit_load_site_policy)(command->config, &command->loaded) != SFIT_LOAD_OK) {
+		fputs(sfit_text_str(&command->loaded.why), stderr);
+	} else {
+		command->cluster = cluster = command->is_offline ? NULL : sfit_find_cluster();
+		status = try_request(command);
+	}
+	sfit_cluster_free(cluster);
+	sfit_unload_policy(&command->loaded);
+	return status;
+}
+
 static void clean_up(struct command *command)
 {
 	for (size_t i = 0; i < command->verdict_count; i++)
 		sfit_verdict_free(&command->verdicts[i]);
 	sfit_known_accounts_free(&command->accounts);
-	sfit_cluster_free(command->cluster);
 	sfit_text_free(&command->spank);
 	free(command->owner);
 	sfit_pool_free(&command->submission.pool);
-	sfit_unload_policy(&command->loaded);
 	sfit_text_free(&command->extra_groups);
 	sfit_text_free(&command->script);
 	sfit_text_free(&command->sizing.lines);
 	sfit_text_free(&command->sizing.nodes);
 	sfit_text_free(&command->notes);
 	sfit_text_free(&command->why);
+}
+
+bool sfit_try_case(const struct sfit_try_case *test, struct sfit_text *why)
+{
+	struct command command = {.test = test, .loaded = *test->loaded, .cluster = test->cluster};
+	bool is_tried = read_own_options(&command, test->argc, test->argv);
+
+	command.call.environment = (char *[]){NULL};
+	is_tried = is_tried && try_request(&command) != SFIT_EXIT_TROUBLE;
+	sfit_text_add_bytes(why, command.why.data, command.why.length);
+	clean_up(&command);
+	return is_tried;
 }
 
 int sfit_try_main(int argc, char **argv)

@@ -2,6 +2,7 @@
 // The parts of "sfit try".
 #pragma once
 
+#include "cli/files/policy_file.h"
 #include "common/sizing/planning.h"
 
 // Start from {0}.
@@ -19,7 +20,22 @@ struct sfit_trial {
 	bool accepted;
 	const char *notes; // lines on what sfit had to assume, or what sbatch would object to
 	const struct sfit_sizing_trial *sizing; // of the first component
+	const struct sfit_findings *findings;	// of the policy, for the files of its lines
+	const struct sfit_request *request;	// of the first component
 };
+
+// One case of "sfit test". It depends on no variable, and not on the current directory or host.
+struct sfit_try_case {
+	int argc;
+	char **argv;
+	const struct sfit_loaded_policy *loaded;
+	const struct sfit_cluster *cluster; // may be NULL
+	void (*check)(const struct sfit_trial *trial, void *context);
+	void *context;
+};
+
+// Calls `check`, or else returns false.
+bool sfit_try_case(const struct sfit_try_case *test, struct sfit_text *why);
 
 void sfit_try_print_text(const struct sfit_trial *trial);
 bool sfit_try_print_json(const struct sfit_trial *trial);

@@ -2,6 +2,7 @@
 // The defaults that the plugin gets from slurmctld, as a command can find them.
 #include "cli/policy/try.h"
 
+#include "cli/files/saved_cluster.h"
 #include "client/slurm_conf.h"
 #include "client/database.h"
 #include "client/session.h"
@@ -34,7 +35,8 @@ const char *sfit_try_default_partition(struct sfit_pool *pool)
 {
 	struct search search = {.pool = pool};
 
-	sfit_each_config_line(sfit_find_slurm_conf(), search_line, &search);
+	if (!sfit_saved_cluster())
+		sfit_each_config_line(sfit_find_slurm_conf(), search_line, &search);
 	return search.found;
 }
 
@@ -84,6 +86,9 @@ static uint32_t choose_association(SFIT_LIST *assocs, struct sfit_request *reque
 	int best_rank = 0;
 
 	for (const slurmdb_assoc_rec_t *assoc; (assoc = sfit_list_next(assocs, &each));) {
+		if (!assoc->user ||
+		    strcasecmp(assoc->user, sfit_job_word(&request->job, SFIT_USER)) != 0)
+			continue;
 		if (assoc->is_def == 1)
 			request->default_account = sfit_pool_printf(pool, "%s", assoc->acct);
 		if (rank(assoc, request) > best_rank)
@@ -98,15 +103,23 @@ static uint32_t choose_association(SFIT_LIST *assocs, struct sfit_request *reque
 	return 0;
 }
 
-static void name_qos(struct sfit_database *database, uint32_t id, struct sfit_request *request,
+static void name_qos(SFIT_LIST *known, uint32_t id, struct sfit_request *request,
 		     struct sfit_pool *pool)
+{
+	SFIT_LIST_ITERATOR *each = NULL;
+
+	for (const slurmdb_qos_rec_t *qos; (qos = sfit_list_next(known, &each));)
+		if (qos->id == id && qos->name)
+			request->default_qos = sfit_pool_printf(pool, "%s", qos->name);
+}
+
+static void ask_for_qos(struct sfit_database *database, uint32_t id, struct sfit_request *request,
+			struct sfit_pool *pool)
 {
 	slurmdb_qos_cond_t condition = {.id_list = list_of(sfit_pool_printf(pool, "%u", id))};
 	SFIT_LIST *found = sfit_database_qos(database, &condition);
-	const slurmdb_qos_rec_t *qos = found ? first_of(found) : NULL;
 
-	if (qos)
-		request->default_qos = sfit_pool_printf(pool, "%s", qos->name);
+	name_qos(found, id, request, pool);
 	sfit_list_free(found);
 	sfit_list_free(condition.id_list);
 }
@@ -114,9 +127,16 @@ static void name_qos(struct sfit_database *database, uint32_t id, struct sfit_re
 bool sfit_try_find_association(struct sfit_request *request, struct sfit_pool *pool)
 {
 	const char *user = sfit_job_word(&request->job, SFIT_USER);
+	const struct sfit_saved_cluster *saved = sfit_saved_cluster();
 	struct sfit_database database;
 
 	request->default_qos = "normal";
+	if (user && saved) {
+		name_qos(saved->accounts.qos_list,
+			 choose_association(saved->accounts.assoc_list, request, pool), request,
+			 pool);
+		return saved->accounts.assoc_list;
+	}
 	if (!user || !sfit_client_init(NULL) || !sfit_database_open(&database, NULL))
 		return false;
 
@@ -127,7 +147,7 @@ bool sfit_try_find_association(struct sfit_request *request, struct sfit_pool *p
 	bool answered = assocs != NULL;
 
 	if (qos)
-		name_qos(&database, qos, request, pool);
+		ask_for_qos(&database, qos, request, pool);
 	sfit_list_free(assocs);
 	sfit_list_free(condition.user_list);
 	sfit_list_free(condition.cluster_list);

@@ -47,16 +47,20 @@ static void append_messages(json_t *array, const struct sfit_message *message)
 	}
 }
 
-static json_t *trace_json(const struct sfit_trace_step *step)
+static json_t *trace_json(const struct sfit_trace_step *step, const struct sfit_findings *findings)
 {
 	json_t *array = json_array();
 
-	for (; step; step = step->next)
+	for (; step; step = step->next) {
+		const struct sfit_place place = sfit_findings_place(findings, step->line);
+
 		json_array_append_new(array,
-				      json_pack("{so so si so}", "partition",
+				      json_pack("{so so si so so}", "partition",
 						sfit_json_text(step->partition), "origin",
-						sfit_json_text(step->origin), "line", step->line,
-						"text", sfit_json_text(step->text)));
+						sfit_json_text(step->origin), "line", place.line,
+						"text", sfit_json_text(step->text), "file",
+						sfit_json_text(*place.name ? place.name : NULL)));
+	}
 	return array;
 }
 
@@ -69,7 +73,8 @@ static json_t *packing_json(const struct sfit_packing *packing)
 			 "cpus", (json_int_t)packing->cpus);
 }
 
-static json_t *verdict_json(const struct sfit_verdict *verdict)
+static json_t *verdict_json(const struct sfit_verdict *verdict,
+			    const struct sfit_findings *findings)
 {
 	json_t *messages = json_array(), *env = json_object();
 
@@ -82,7 +87,7 @@ static json_t *verdict_json(const struct sfit_verdict *verdict)
 	return json_pack("{sb so so so sb so so so}", "accepted", verdict->accepted, "job",
 			 job_json(&verdict->job), "messages", messages, "env", env, "would-refuse",
 			 verdict->would_refuse, "judged-in", sfit_json_text(verdict->partition),
-			 "trace", trace_json(verdict->trace), "packing",
+			 "trace", trace_json(verdict->trace, findings), "packing",
 			 packing_json(&verdict->packing));
 }
 
@@ -92,7 +97,8 @@ static void add_components(json_t *root, const struct sfit_trial *trial)
 	json_t *components = json_array();
 
 	for (size_t i = 0; i < trial->count; i++) {
-		json_array_append_new(components, verdict_json(&trial->verdicts[i]));
+		json_array_append_new(components,
+				      verdict_json(&trial->verdicts[i], trial->findings));
 		if (i)
 			append_messages(json_object_get(root, "messages"),
 					trial->verdicts[i].messages);
@@ -133,7 +139,7 @@ static json_t *sizing_json(const struct sfit_sizing_trial *sizing)
 bool sfit_try_print_json(const struct sfit_trial *trial)
 {
 	json_auto_t *root = json_pack("{si}", "version", 1);
-	json_auto_t *first = verdict_json(trial->verdicts);
+	json_auto_t *first = verdict_json(trial->verdicts, trial->findings);
 	bool ok = json_object_update(root, first) == 0;
 
 	json_object_set_new(root, "notes", lines_json(trial->notes));

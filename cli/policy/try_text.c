@@ -66,7 +66,8 @@ static void add_job(struct sfit_text *out, const struct sfit_verdict *verdict)
 	}
 }
 
-static void add_trace(struct sfit_text *out, const struct sfit_trace_step *step)
+static void add_trace(struct sfit_text *out, const struct sfit_trace_step *step,
+		      const struct sfit_findings *findings)
 {
 	const char *partition = NULL;
 
@@ -80,8 +81,11 @@ static void add_trace(struct sfit_text *out, const struct sfit_trace_step *step)
 		}
 		partition = step->partition;
 		sfit_text_printf(out, "%*s%s", partition ? 4 : 2, "", step->origin);
-		if (step->line)
-			sfit_text_printf(out, " (line %d)", step->line);
+		if (step->line) {
+			sfit_text_add(out, " (");
+			sfit_findings_name_line(findings, step->line, 1, out);
+			sfit_text_add(out, ")");
+		}
 		sfit_text_printf(out, ": %s\n", step->text);
 	}
 }
@@ -141,7 +145,7 @@ void sfit_try_print_text(const struct sfit_trial *trial)
 			add_job(&out, verdict);
 		if (!i)
 			add_sizing(&out, trial->sizing);
-		add_trace(&out, verdict->trace);
+		add_trace(&out, verdict->trace, trial->findings);
 		add_packing(&out, &verdict->packing);
 	}
 	for (const char *note = trial->notes; *note; note += strcspn(note, "\n") + 1)

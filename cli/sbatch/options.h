@@ -94,6 +94,10 @@ void sfit_options_read_environment(struct sfit_options *options, char **environm
 // Forgets what one component of a heterogeneous job does not pass on to the next.
 void sfit_options_next_component(struct sfit_options *options);
 
+// Cuts off one word of an #SBATCH line, and removes its quotes and backslashes in place. Returns
+// what follows the word; NULL for an open quote.
+char *sfit_cut_word(char *word);
+
 /*
  * Reads #SBATCH lines from script->at, up to the first command or "hetjob" line, and cuts the text
  * into words in place. Afterwards script->at is NULL unless another component follows.

@@ -15,8 +15,7 @@ struct words {
 	int count;
 };
 
-// Removes quotes and backslashes in place. Returns what follows the word; NULL for an open quote.
-static char *cut_word(char *word)
+char *sfit_cut_word(char *word)
 {
 	char *from = word, *to = word;
 	char quote = 0;
@@ -43,7 +42,7 @@ static bool split_line(char *line, unsigned number, struct words *words, struct 
 	while (*(line += strspn(line, BLANKS))) {
 		char *word = line;
 
-		if (!(line = cut_word(word)))
+		if (!(line = sfit_cut_word(word)))
 			return sfit_fail(why, "line %u of the script has an unmatched quote",
 					 number);
 		if (*word && words->count == MOST_WORDS)

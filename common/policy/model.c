@@ -78,7 +78,9 @@ static void note_patterns(struct sfit_policy *policy, enum sfit_field field,
 	if (field != SFIT_USER && field != SFIT_GROUP)
 		return;
 	for (size_t i = 0; i < patterns->count; i++)
-		SFIT_APPEND(&policy->pool, names->items, names->count, patterns->items[i].text);
+		if (!patterns->items[i].list)
+			SFIT_APPEND(&policy->pool, names->items, names->count,
+				    patterns->items[i].text);
 }
 
 static void note_condition(struct sfit_policy *policy, const struct sfit_condition *condition)
@@ -108,7 +110,7 @@ static void note_setting(struct sfit_policy *policy, const struct sfit_setting *
 		policy->tested_fields |= SFIT_BIT(field);
 }
 
-static void sort_and_end(struct sfit_pool *pool, struct sfit_names *names)
+void sfit_sort_names(struct sfit_pool *pool, struct sfit_names *names)
 {
 	size_t kept = 0;
 
@@ -148,6 +150,17 @@ static void note_section(struct sfit_policy *policy, struct sfit_section *sectio
 	}
 }
 
+void sfit_policy_note_list(struct sfit_policy *policy, enum sfit_field field,
+			   const struct sfit_name_list *list)
+{
+	struct sfit_names *names = field == SFIT_USER ? &policy->users : &policy->groups;
+
+	if ((field != SFIT_USER && field != SFIT_GROUP) || list->count > SFIT_SHORT_LIST_MAX)
+		return;
+	for (size_t i = 0; i < list->count; i++)
+		SFIT_APPEND(&policy->pool, names->items, names->count, list->names[i]);
+}
+
 void sfit_policy_index(struct sfit_policy *policy)
 {
 	note_condition(policy, &policy->exempt);
@@ -163,8 +176,8 @@ void sfit_policy_index(struct sfit_policy *policy)
 	if (policy->tested_fields & SFIT_BIT(SFIT_ACCOUNT_TREE))
 		policy->tested_fields |= SFIT_BIT(SFIT_ACCOUNT);
 	policy->named_fields |= policy->tested_fields;
-	sort_and_end(&policy->pool, &policy->users);
-	sort_and_end(&policy->pool, &policy->groups);
+	sfit_sort_names(&policy->pool, &policy->users);
+	sfit_sort_names(&policy->pool, &policy->groups);
 }
 
 uint64_t sfit_policy_tested_fields(const struct sfit_policy *policy)

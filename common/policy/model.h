@@ -115,6 +115,9 @@ struct sfit_names {
 	size_t count;
 };
 
+// Sorts names from SFIT_APPEND, drops repeats, and adds the NULL.
+void sfit_sort_names(struct sfit_pool *pool, struct sfit_names *names);
+
 struct sfit_policy {
 	enum sfit_mode mode;
 	int mode_line;
@@ -141,6 +144,9 @@ struct sfit_policy {
 // "above", "below" or "at odds with" if a default or set breaks a limit on its field; else NULL.
 const char *sfit_breach(const struct sfit_setting *value, const struct sfit_setting *limit);
 
+// Call this once for each list from a file, for sfit_policy_names().
+void sfit_policy_note_list(struct sfit_policy *policy, enum sfit_field field,
+			   const struct sfit_name_list *list);
 // Call this once the blocks, rules and routes are read, to fill in the rest of the policy.
 void sfit_policy_index(struct sfit_policy *policy);
 // Whether a block names this partition without a wildcard.

@@ -15,6 +15,7 @@ enum sfit_file_state {
 	SFIT_FILE_UNREADABLE, // this and the rest are rejected
 	SFIT_FILE_UNSAFE,
 	SFIT_FILE_MISTAKEN,
+	SFIT_FILE_LOST, // there was a policy, but its saved copy is no good either
 };
 
 // What a block or rule has done, or would have.
@@ -25,7 +26,7 @@ struct sfit_counts {
 struct sfit_loaded {
 	struct sfit_policy *policy;
 	struct sfit_label digest;
-	struct sfit_text content; // empty unless everyone may read its file
+	struct sfit_text content; // its bundle; empty unless everyone may read its files
 	time_t since;
 	struct sfit_counts counts[]; // for each section
 };

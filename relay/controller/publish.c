@@ -69,9 +69,9 @@ static void read_settings(struct publisher *publisher)
 	}
 	if (sfit_is_same_file(&status, &publisher->policy_seen))
 		return;
-	if (sfit_file_read(AT_FDCWD, path, SFIT_CONFIG_MAX_BYTES, &content)) {
+	if (sfit_file_read(AT_FDCWD, path, SFIT_BUNDLE_MAX_BYTES, &content)) {
 		struct sfit_policy *policy =
-			sfit_config_read(sfit_text_str(&content), content.length, &findings);
+			sfit_config_read_saved(sfit_text_str(&content), content.length, &findings);
 
 		if (policy)
 			publisher->round.settings = sfit_policy_record(policy);

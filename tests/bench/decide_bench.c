@@ -12,11 +12,12 @@
 #define ROUNDS 21
 #define TARGET_MICROSECONDS 10.0
 #define SCALE 10
+#define LISTED_USERS 100000
 
 struct sample {
 	struct sfit_request request;
 	const char *groups[3];
-	char partition[32], account[16], group[16];
+	char partition[32], account[16], group[16], user[16];
 };
 
 struct figures {
@@ -54,7 +55,21 @@ static void add_rule(struct sfit_text *yaml, int i, int partitions)
 	}
 }
 
-static struct sfit_policy *make_policy(int partitions, int rules)
+// Replaces the policy by a bundle, with a further rule that looks the owner up in a list.
+static void add_list(struct sfit_text *yaml, int users)
+{
+	sfit_auto_text list = {0}, first = *yaml;
+
+	for (int i = 0; i < users; i++)
+		sfit_text_printf(&list, "user%d\n", 2 * i);
+	sfit_text_add(&first, "  - {when: {user: {file: users}}, max: {nodes: 24}}\n");
+	*yaml = (struct sfit_text){0};
+	sfit_text_printf(yaml,
+			 "%s%%find \n%%file %zu \n%s\n%%find users\n%%file %zu users\n%s\n%%end\n",
+			 SFIT_BUNDLE_HEADER, first.length, first.data, list.length, list.data);
+}
+
+static struct sfit_policy *make_policy(int partitions, int rules, int users)
 {
 	struct sfit_findings findings = {0};
 	struct sfit_text yaml = {0};
@@ -70,6 +85,8 @@ static struct sfit_policy *make_policy(int partitions, int rules)
 		      "routes: [{when: {gpus: '>0'}, to: [p1, p2]}, {to: [p3, p4]}]\nrules:\n");
 	for (int i = 0; i < rules; i++)
 		add_rule(&yaml, i, partitions);
+	if (users)
+		add_list(&yaml, users);
 
 	struct sfit_policy *policy = sfit_config_read(yaml.data, yaml.length, &findings);
 
@@ -119,10 +136,11 @@ static void make_sample(struct sample *sample, int i, int partitions, int rules)
 		 i * 7 % partitions);
 	snprintf(sample->account, sizeof(sample->account), "lab%d", i * 3 % rules);
 	snprintf(sample->group, sizeof(sample->group), "team%d", i * 11 % rules);
+	snprintf(sample->user, sizeof(sample->user), "user%d", i * 7919 % (2 * LISTED_USERS));
 	sample->groups[0] = "alice";
 	sample->groups[1] = "users";
 	sample->groups[2] = sample->group;
-	sfit_job_set_word(job, SFIT_USER, "alice");
+	sfit_job_set_word(job, SFIT_USER, sample->user);
 	sfit_job_set_word(job, SFIT_JOB_NAME, "simulation.sh");
 	sfit_job_set_word(job, SFIT_PARTITION, i % 7 ? sample->partition : NULL);
 	if (i % 3)
@@ -157,11 +175,11 @@ static double percentile(double *times, size_t count, size_t percent)
 	return times[count * percent / 100];
 }
 
-static struct figures measure(int partitions, int rules)
+static struct figures measure(int partitions, int rules, int users)
 {
 	static double all[REQUESTS * ROUNDS], refusals[REQUESTS * ROUNDS];
 	static struct sample samples[REQUESTS];
-	struct sfit_policy *policy = make_policy(partitions, rules);
+	struct sfit_policy *policy = make_policy(partitions, rules, users);
 	struct sfit_cluster *cluster = make_cluster(partitions);
 	size_t refused = 0;
 
@@ -186,22 +204,26 @@ static struct figures measure(int partitions, int rules)
 		percentile(all, SFIT_COUNT(all), 50), percentile(all, SFIT_COUNT(all), 99),
 		percentile(refusals, refused, 50), (int)(100 - 100 * refused / SFIT_COUNT(all))};
 
-	printf("%10d %6d %9.2f %9.2f %9.2f %8d%%\n", partitions, rules, figures.median, figures.p99,
-	       figures.refusal, figures.accepted);
+	printf("%10d %6d %7d %9.2f %9.2f %9.2f %8d%%\n", partitions, rules, users, figures.median,
+	       figures.p99, figures.refusal, figures.accepted);
 	return figures;
 }
 
 int main(void)
 {
 	puts("Microseconds for one decision\n"
-	     "partitions  rules    median       p99   refusal  accepted");
-	measure(1, 1);
+	     "partitions  rules  listed    median       p99   refusal  accepted");
+	measure(1, 1, 0);
 
-	struct figures usual = measure(100, 200), large = measure(100 * SCALE, 200 * SCALE);
+	struct figures usual = measure(100, 200, 0), listed = measure(100, 200, LISTED_USERS);
+	struct figures large = measure(100 * SCALE, 200 * SCALE, 0);
 	double growth = large.median / usual.median;
 
 	printf("median with 100 partitions and 200 rules: %.2f us (target: at most %.0f)\n"
 	       "with %d times that: %.1f times as long (target: at most %d)\n",
 	       usual.median, TARGET_MICROSECONDS, SCALE, growth, SCALE);
-	return usual.median > TARGET_MICROSECONDS || growth > SCALE;
+	printf("with a list of %d users: %.2f us (target: at most %.0f)\n", LISTED_USERS,
+	       listed.median, TARGET_MICROSECONDS);
+	return usual.median > TARGET_MICROSECONDS || listed.median > TARGET_MICROSECONDS ||
+	       growth > SCALE;
 }

@@ -127,7 +127,6 @@ groups_are_known() {
 		  - {when: {account-tree: [science, sciense], qos: [normal, "vip*"]}, allow: {gpu-type: [a100, h200]}}
 		  - {name: many, when: {array-size: ">9"}, max: {nice: 9}}
 	END
-	chmod 600 policy.yaml
 	run -0 sfit check policy.yaml
 	equal "$(sed 's/^policy.yaml//; s/ warning://' <<<"$output")" "$(
 		cat <<-'END'
@@ -145,8 +144,7 @@ groups_are_known() {
 			:8: the cluster has no QOS that matches vip*
 			:8: the cluster has no GPU type h200
 			:9: a job can bypass "array-size >9" in rule many: an update does not see the size of an array
-			: SlurmUser cannot read it, so slurmctld will not load it; run chmod a+r
-			 is good, with 15 warnings
+			 is good, with 14 warnings
 		END
 	)"
 }
@@ -158,20 +156,13 @@ groups_are_known() {
 		"the hardware is not that of partition main"
 	logs "is rejected" chmod 600 "$config"
 	run -1 sfit doctor
-	contains "$output" "SlurmUser cannot read $config" "SlurmUser cannot read it. On the controller"
+	contains "$output" "SlurmUser cannot read it; chmod a+r it" "SlurmUser cannot read it, or one of its parts"
 	logs "has vanished" mv "$config" /etc/slurm/sfit.yml
 	run -1 sfit doctor
 	contains "$output" "/etc/slurm/sfit.yml is not read, as it has the wrong name"
 	run -2 sfit check
 	contains "$output" "there is a /etc/slurm/sfit.yml"
 	rm /etc/slurm/sfit.yml
-}
-
-# Runs a command as on a configless login node, which has /etc/slurm but only Slurm's cached files.
-configless() {
-	mkdir -p /run/slurm/conf
-	cp "$SLURM_CONF" /run/slurm/conf
-	env -u SLURM_CONF unshare --mount sh -c 'mount -t tmpfs -o mode=755 tmpfs /etc/slurm && exec "$@"' - "$@"
 }
 
 @test "a host without sfit.yaml goes by the policy in force, unless that is private" {

@@ -168,7 +168,7 @@ build_for() {
 
 	echo 'version: 1' >/etc/slurm/sfit.yaml
 	chmod 666 /etc/slurm/sfit.yaml
-	finds 1 "Anyone can write to /etc/slurm/sfit.yaml"
+	finds 1 "/etc/slurm/sfit.yaml:1: slurmctld will not load this file: it is writable by others"
 
 	rm /etc/slurm/sfit.yaml
 	wait_until 10 says "sfit.yaml is gone, and the last one is still in force"

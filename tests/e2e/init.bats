@@ -109,7 +109,7 @@ all_are_accepted() {
 	run sfit check absent.yaml
 	equal "$status $output" '2 sfit: absent.yaml: No such file or directory'
 	run sfit check /dev/zero
-	equal "$status $output" '1 /dev/zero:1: the file is larger than 4 MiB'
+	equal "$status $output" '1 /dev/zero:1: slurmctld will not load this file: it is larger than 4 MiB'
 }
 
 @test "limits shows the policy beside slurm.conf, also as Markdown" {

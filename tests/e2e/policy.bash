@@ -61,6 +61,13 @@ held() {
 	as-user "${owner:-alice}" sbatch --parsable --hold --wrap true "$@"
 }
 
+# Runs a command as on a configless login node, which has /etc/slurm but only Slurm's cached files.
+configless() {
+	mkdir -p /run/slurm/conf
+	cp "$SLURM_CONF" /run/slurm/conf
+	env -u SLURM_CONF unshare --mount sh -c 'mount -t tmpfs -o mode=755 tmpfs /etc/slurm && exec "$@"' - "$@"
+}
+
 # Partitions for the example sites, on nodes that never come up but could hold any of their jobs.
 # Where a site gives whole nodes, they have its number of CPUs, since that counts for its limits.
 add_site_partitions() {

@@ -28,10 +28,21 @@ survives() {
 	status_has "policy=none file=missing"
 }
 
-@test "with a bad file and no good one ever, submissions are refused" {
-	logs "all submissions are refused" write_policy <<<'version: [1'
-	refused 'run "sfit check"' sbatch -H --wrap true
+@test "a first file that is bad or unreadable leaves the cluster without limits, and check fails" {
+	logs "jobs still have no limits" write_policy <<<'version: [1'
+	accepted sbatch -H -t 0 --wrap true
 	status_has "policy=none file=rejected"
+	run -1 sfit doctor
+	contains "$output" "has rejected its sfit.yaml, and has no limits"
+
+	(umask 077 && limit_time 10 | logs "cannot read $config: Permission denied" write_policy)
+	accepted sbatch -H -t 0 --wrap true
+	for option in --strict --offline; do
+		run -1 sfit check "$option"
+		equal "$output" "$config:1: slurmctld will not load this file: SlurmUser cannot read it; chmod a+r it"
+	done
+	logs "jobs still have no limits" clusterctl restart slurmctld
+	accepted sbatch -H -t 0 --wrap true
 }
 
 @test "a changed file takes effect without a restart, and is saved" {
@@ -60,6 +71,17 @@ survives() {
 	survives "$config is rejected" clusterctl restart slurmctld
 	scontrol reconfigure
 	refused "over the limit of 00:20:00" sbatch -H -t 21 --wrap true
+}
+
+@test "a saved policy with a tag, which 1.1 ignored, stays in force; a damaged one lifts no limit" {
+	clusterctl stop slurmctld
+	echo '{exempt: {user: !include staff.txt}, partitions: {main: {max: {time: 20}}}}' | tee "$saved" >"$config"
+	survives "$config:1: unknown tag !include" clusterctl start slurmctld
+	echo '[' >"$saved"
+	logs "all submissions are refused" clusterctl restart slurmctld
+	refused 'run "sfit check"' sbatch -H --wrap true
+	run -1 sfit doctor
+	contains "$output" "has rejected its sfit.yaml, and refuses every job"
 }
 
 @test "warn mode changes and refuses nothing, and says what would happen" {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Reads the input as a config, and holds requests with awkward values to any policy that results.
+// A form feed starts another file, with its name on the first line.
 #include "common/policy/config/config.h"
+#include "common/util/span.h"
 
 #include <stdlib.h>
 
@@ -81,14 +83,38 @@ static void try_request(const struct sfit_policy *policy, uint64_t *seed)
 	check_verdict(&updated, &verdict);
 }
 
+// Few mutations of a bundle itself would keep its lengths right.
+static struct sfit_policy *read_files(struct sfit_span rest, struct sfit_findings *findings)
+{
+	sfit_auto_text bundle = {0};
+	struct sfit_span name = {"", 0};
+
+	if (!memchr(rest.start, '\f', rest.length))
+		return sfit_config_read(rest.start, rest.length, findings);
+	sfit_text_add(&bundle, SFIT_BUNDLE_HEADER);
+	for (; rest.length; name = sfit_span_cut(&rest, '\n')) {
+		const struct sfit_span file = sfit_span_cut(&rest, '\f');
+
+		sfit_text_printf(&bundle, "%%find %.*s\n%%file %zu %.*s\n", (int)name.length,
+				 name.start, file.length, (int)name.length, name.start);
+		sfit_text_add_bytes(&bundle, file.start, file.length);
+		sfit_text_add(&bundle, "\n");
+	}
+	sfit_text_add(&bundle, "%end\n");
+	return sfit_config_read(bundle.data, bundle.length, findings);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct sfit_findings findings = {0};
-	struct sfit_policy *policy = sfit_config_read((const char *)data, size, &findings);
+	struct sfit_policy *policy =
+		read_files((struct sfit_span){size ? (const char *)data : "", size}, &findings);
+	sfit_auto_text lines = {0};
 	uint64_t seed = 0;
 
 	if (!policy != (findings.mistakes > 0))
 		abort();
+	sfit_findings_format(&findings, "etc/sfit.yaml", &lines);
 	for (size_t i = 0; i < size; i++)
 		seed = seed * 31 + data[i];
 	for (int i = 0; policy && i < REQUESTS; i++)

@@ -105,6 +105,11 @@ void sfit_description_seal(struct sfit_text *text)
 	sfit_text_printf(text, "end\t%s\n", sfit_digest(text->data, text->length).text);
 }
 
+void sfit_description_unseal(struct sfit_text *text)
+{
+	sfit_text_truncate(text, text->length - END_LINE_BYTES);
+}
+
 static bool is_sealed(const char *bytes, size_t length)
 {
 	size_t body = length - END_LINE_BYTES;

@@ -21,6 +21,8 @@
 
 // Adds the "end" line with the hash.
 void sfit_description_seal(struct sfit_text *text);
+// Removes it again, so that lines can be added.
+void sfit_description_unseal(struct sfit_text *text);
 
 // NULL if the text is damaged, or memory ran out.
 struct sfit_cluster *sfit_description_read(const char *bytes, size_t length);

@@ -71,6 +71,10 @@ static bool read_comparison(struct sfit_reader *reader, const struct sfit_entry 
 	const struct sfit_field_info *info = &sfit_fields[test->field];
 	int64_t flag;
 
+	if (info->type == SFIT_TYPE_WORD && sfit_is_empty_list(entry->value)) {
+		SFIT_ADD_TO(reader, test->patterns.items, test->patterns.count, sfit_empty_list);
+		return true;
+	}
 	if (info->type == SFIT_TYPE_WORD)
 		return sfit_read_patterns(reader, entry->key, entry->value, test->field,
 					  &test->patterns);
@@ -175,14 +179,15 @@ void sfit_read_exempt(struct sfit_reader *reader, const struct sfit_entry *entry
 	const struct sfit_node *map = entry->value;
 	struct sfit_keys keys = SFIT_KEYS(map, names);
 
-	reader->policy->exempt_line = map->line;
+	if (!reader->policy->exempt.count)
+		reader->policy->exempt_line = map->line;
 	if (!sfit_expect_map(reader, map, "exempt", "{user: [root], group: [admins]}"))
 		return;
 	while (sfit_next_key(reader, &keys)) {
 		const struct sfit_node *value = keys.entry->value;
 		struct sfit_test test = {.kind = SFIT_TEST_WORD, .field = fields[keys.index]};
 
-		if ((value->kind == SFIT_NODE_LIST && !value->count) ||
+		if (sfit_is_empty_list(value) ||
 		    !sfit_read_patterns(reader, keys.entry->key, value, test.field, &test.patterns))
 			continue;
 		test.text = describe(reader, names[keys.index], &test, value);

@@ -7,6 +7,7 @@
 
 // About a quarter of a second; see common/policy/job/pattern.h.
 #define CHECKING_EFFORT 250000000
+#define INCLUDE_DEPTH_MAX 8
 
 static void read_version(struct sfit_reader *reader, const struct sfit_entry *entry)
 {
@@ -58,9 +59,10 @@ static void read_partitions(struct sfit_reader *reader, const struct sfit_entry 
 	size_t names = 0;
 
 	if (!sfit_expect_map(reader, map, "partitions", "gpu: {max: {time: 4h}}") ||
-	    !has_room_for(reader, map->line, map->count) ||
-	    !SFIT_KEEP(reader, policy->blocks, map->count))
+	    !has_room_for(reader, map->line, map->count))
 		return;
+	for (size_t i = 0; i < policy->block_count; i++)
+		names += policy->blocks[i].partitions.count;
 	for (const struct sfit_entry *entry = map->entries; entry; entry = entry->next) {
 		struct sfit_section *block = &policy->blocks[policy->block_count];
 
@@ -69,8 +71,10 @@ static void read_partitions(struct sfit_reader *reader, const struct sfit_entry 
 					&block->partitions))
 			continue;
 		names += block->partitions.count;
-		if (!has_room_for(reader, entry->key->line, names))
+		if (!has_room_for(reader, entry->key->line, names)) {
+			block->partitions = (struct sfit_patterns){0};
 			return;
+		}
 		block->line = entry->key->line;
 		block->origin = sfit_keep_origin(reader, "partition", entry->key->text);
 		sfit_read_section(reader, entry->value, block);
@@ -82,8 +86,6 @@ static void read_rules(struct sfit_reader *reader, const struct sfit_entry *rule
 {
 	struct sfit_policy *policy = reader->policy;
 
-	if (!SFIT_KEEP(reader, policy->rules, sfit_larger((int64_t)rules->value->count, 1)))
-		return;
 	for (const struct sfit_entry *item = sfit_items(reader, rules->value); item;
 	     item = item->next) {
 		struct sfit_section *rule = &policy->rules[policy->rule_count++];
@@ -146,51 +148,173 @@ static void read_routes(struct sfit_reader *reader, const struct sfit_entry *rou
 	}
 }
 
-static void read_policy(struct sfit_reader *reader, const struct sfit_node *root)
-{
-	static const char *const names[] = {"version", "mode",	"exempt", "partitions",
-					    "routes",  "rules", "record", "notify"};
-	static void (*const readers[])(struct sfit_reader *, const struct sfit_entry *) = {
-		read_version, read_mode,  sfit_read_exempt, read_partitions,
-		read_routes,  read_rules, read_record,	    sfit_read_notify,
-	};
-	struct sfit_keys keys = SFIT_KEYS(root, names);
+enum { KEY_INCLUDE, KEY_VERSION, KEY_MODE, KEY_EXEMPT, KEY_PARTITIONS, KEY_ROUTES, KEY_RULES };
 
-	if (!sfit_expect_map(reader, root, "the file", "version: 1"))
+static const char *const key_names[] = {"include", "version", "mode",	"exempt", "partitions",
+					"routes",  "rules",   "record", "notify"};
+static void (*const key_readers[])(struct sfit_reader *, const struct sfit_entry *) = {
+	NULL,	     read_version, read_mode,	sfit_read_exempt, read_partitions,
+	read_routes, read_rules,   read_record, sfit_read_notify,
+};
+
+// The keys at the top of all files, with those of a part in the place of its `include`.
+struct top_keys {
+	struct top_key {
+		size_t index;
+		const struct sfit_entry *entry;
+	} * keys;
+	size_t count;
+	size_t blocks, rules; // at most
+};
+
+static void add_key(struct sfit_reader *reader, struct top_keys *top, struct top_key key)
+{
+	const struct sfit_node *name = key.entry->key;
+
+	// The keys up to `rules` add up, and the others are settings.
+	for (size_t i = 0; key.index > KEY_RULES && i < top->count; i++)
+		if (top->keys[i].index == key.index)
+			sfit_mistake(
+				reader, name->line, "duplicate key %s, first given on %s",
+				sfit_quoted(reader, name->text),
+				sfit_line_name(reader, top->keys[i].entry->key->line, name->line));
+	if (key.index == KEY_PARTITIONS)
+		top->blocks += key.entry->value->count;
+	else if (key.index == KEY_RULES)
+		top->rules += key.entry->value->count + 1;
+	SFIT_APPEND(&reader->scratch, top->keys, top->count, key);
+}
+
+static void gather_keys(struct sfit_reader *reader, const struct sfit_node *root, int depth,
+			struct top_keys *top);
+
+static void include(struct sfit_reader *reader, const struct sfit_node *name, int depth,
+		    struct top_keys *top)
+{
+	const struct sfit_lookup *lookup = NULL;
+
+	if (name->kind != SFIT_NODE_SCALAR || !*name->text)
+		sfit_mistake(reader, name->line,
+			     "include takes files or globs, as in [base.yaml, \"sfit.d/*.yaml\"]");
+	else if (depth > INCLUDE_DEPTH_MAX)
+		sfit_mistake(reader, name->line, "includes are nested more than %d deep",
+			     INCLUDE_DEPTH_MAX);
+	else
+		lookup = sfit_find_files(reader, name->text, name->line);
+	for (size_t i = 0; lookup && i < lookup->count; i++) {
+		if (!sfit_has_found_enough(reader->findings))
+			gather_keys(reader, sfit_parse_part(reader, &lookup->files[i], name->line),
+				    depth, top);
+	}
+}
+
+static void gather_keys(struct sfit_reader *reader, const struct sfit_node *root, int depth,
+			struct top_keys *top)
+{
+	struct sfit_keys keys = SFIT_KEYS(root, key_names);
+
+	if (!root || !sfit_expect_map(reader, root, "the file", "version: 1"))
 		return;
-	while (sfit_next_key(reader, &keys))
-		readers[keys.index](reader, keys.entry);
+	while (sfit_next_key(reader, &keys)) {
+		if (keys.index == KEY_INCLUDE)
+			for (const struct sfit_entry *item = sfit_items(reader, keys.entry->value);
+			     item; item = item->next)
+				include(reader, item->value, depth + 1, top);
+		else if (keys.index == KEY_MODE && depth)
+			sfit_mistake(reader, keys.entry->key->line,
+				     "this mode would be that of the whole policy; move it "
+				     "to " SFIT_CONFIG_NAME ", or into a block or rule");
+		else
+			add_key(reader, top, (struct top_key){keys.index, keys.entry});
+	}
 }
 
 static bool is_out_of_memory(const struct sfit_reader *reader)
 {
-	return reader->scratch.failed || reader->policy->pool.failed;
+	return reader->scratch.failed || reader->policy->pool.failed ||
+	       reader->findings->pool.failed;
 }
 
-struct sfit_policy *sfit_config_read(const char *bytes, size_t length,
+static void read_policy(struct sfit_reader *reader, const struct sfit_node *root)
+{
+	struct top_keys top = {0};
+
+	gather_keys(reader, root, 0, &top);
+	SFIT_KEEP(reader, reader->policy->blocks, top.blocks);
+	SFIT_KEEP(reader, reader->policy->rules, top.rules);
+	for (size_t i = 0; i < top.count && !is_out_of_memory(reader); i++)
+		key_readers[top.keys[i].index](reader, top.keys[i].entry);
+	if (!is_out_of_memory(reader))
+		sfit_policy_index(reader->policy);
+	if (!is_out_of_memory(reader))
+		sfit_find_contradictions(reader);
+}
+
+static struct sfit_policy *read_from(struct sfit_files *files, bool was_in_force,
 				     struct sfit_findings *findings)
 {
-	struct sfit_reader reader = {.findings = findings, .effort = CHECKING_EFFORT};
-	const struct sfit_node *root;
+	struct sfit_reader reader = {.policy = calloc(1, sizeof(*reader.policy)),
+				     .findings = findings,
+				     .effort = CHECKING_EFFORT,
+				     .files = files,
+				     .was_in_force = was_in_force};
 
-	if (length > SFIT_CONFIG_MAX_BYTES) {
-		sfit_mistake(&reader, 1, SFIT_CONFIG_TOO_LARGE);
-		return NULL;
-	}
-	reader.policy = calloc(1, sizeof(*reader.policy));
 	if (!reader.policy)
 		return NULL;
-	root = sfit_tree_parse(length ? bytes : "", length, &reader.scratch, findings);
+
+	const struct sfit_node *root = sfit_parse_part(&reader, files->lookups->files, 1);
+
 	if (root)
 		read_policy(&reader, root);
-	if (root && !is_out_of_memory(&reader))
-		sfit_policy_index(reader.policy);
-	if (root && !is_out_of_memory(&reader))
-		sfit_find_contradictions(&reader);
 	if (!root || findings->mistakes || is_out_of_memory(&reader)) {
 		sfit_policy_free(reader.policy);
 		reader.policy = NULL;
 	}
 	sfit_pool_free(&reader.scratch);
 	return reader.policy;
+}
+
+static bool is_bundle(const char *bytes, size_t length)
+{
+	return length >= strlen(SFIT_BUNDLE_HEADER) &&
+	       memcmp(bytes, SFIT_BUNDLE_HEADER, strlen(SFIT_BUNDLE_HEADER)) == 0;
+}
+
+static struct sfit_policy *read_text(const char *bytes, size_t length, bool was_in_force,
+				     struct sfit_findings *findings)
+{
+	sfit_auto_files files = {0};
+
+	if (length > (is_bundle(bytes, length) ? SFIT_BUNDLE_MAX_BYTES : SFIT_CONFIG_MAX_BYTES))
+		sfit_findings_add(findings, 1, false, "the file is larger than 4 MiB");
+	else if (sfit_files_unbundle(&files, length ? bytes : "", length))
+		return read_from(&files, was_in_force, findings);
+	else if (!files.pool.failed)
+		sfit_findings_add(findings, 1, false,
+				  "this copy of a policy in parts was edited, or is damaged");
+	return NULL;
+}
+
+struct sfit_policy *sfit_config_read(const char *bytes, size_t length,
+				     struct sfit_findings *findings)
+{
+	return read_text(bytes, length, false, findings);
+}
+
+struct sfit_policy *sfit_config_read_saved(const char *bytes, size_t length,
+					   struct sfit_findings *findings)
+{
+	return read_text(bytes, length, true, findings);
+}
+
+struct sfit_policy *sfit_config_read_files(struct sfit_files *files, struct sfit_findings *findings)
+{
+	const struct sfit_lookup *first = sfit_files_find(files, "");
+
+	if (!first || first->problem)
+		return NULL;
+	// The saved policy can take the place of a lost sfit.yaml.
+	if (is_bundle(first->files->bytes, first->files->length))
+		return sfit_config_read(first->files->bytes, first->files->length, findings);
+	return read_from(files, false, findings);
 }

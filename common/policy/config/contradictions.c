@@ -35,9 +35,10 @@ static void check_own_value(struct sfit_reader *reader, const struct sfit_settin
 			own_amount(value->section, kinds[i], value->field);
 
 		if (limit && sfit_breach(value, limit))
-			sfit_mistake(reader, value->line, "%s is %s %s on line %d",
+			sfit_mistake(reader, value->line, "%s is %s %s on %s",
 				     phrase(reader, value), sfit_breach(value, limit),
-				     phrase(reader, limit), limit->line);
+				     phrase(reader, limit),
+				     sfit_line_name(reader, limit->line, value->line));
 	}
 }
 
@@ -69,11 +70,11 @@ static void check_range(struct sfit_reader *reader, const struct sfit_terms *ter
 	    (min->section != max->section && may_be_lifted))
 		return;
 	if (min->section == section)
-		sfit_mistake(reader, min->line, "%s is above %s on line %d", phrase(reader, min),
-			     phrase(reader, max), max->line);
+		sfit_mistake(reader, min->line, "%s is above %s on %s", phrase(reader, min),
+			     phrase(reader, max), sfit_line_name(reader, max->line, min->line));
 	else
-		sfit_mistake(reader, max->line, "%s is below %s on line %d", phrase(reader, max),
-			     phrase(reader, min), min->line);
+		sfit_mistake(reader, max->line, "%s is below %s on %s", phrase(reader, max),
+			     phrase(reader, min), sfit_line_name(reader, min->line, max->line));
 }
 
 static void check_ranges(struct sfit_reader *reader, const struct sfit_terms *terms,
@@ -100,19 +101,20 @@ static void advise_on_looser_limits(struct sfit_reader *reader, const struct sfi
 		const struct sfit_setting *own = own_amount(block, SFIT_MAX, held->field);
 
 		if (own && own->amount > held->amount && block->partitions.count == 1)
-			sfit_caution(
-				reader, own->line,
-				"%s has no effect, as %s on line %d holds too; only none lifts "
-				"a limit",
-				phrase(reader, own), phrase(reader, held), held->line);
+			sfit_caution(reader, own->line,
+				     "%s has no effect, as %s on %s holds too; only none lifts "
+				     "a limit",
+				     phrase(reader, own), phrase(reader, held),
+				     sfit_line_name(reader, held->line, own->line));
 	}
 }
 
 static void report_contradiction(const struct sfit_setting *by, int limit_line, const char *why,
 				 void *reader)
 {
-	sfit_mistake((struct sfit_reader *)reader, by->line, "%s %s contradicts line %d: %s",
-		     sfit_setting_names[by->kind], by->name, limit_line, why);
+	sfit_mistake((struct sfit_reader *)reader, by->line, "%s %s contradicts %s: %s",
+		     sfit_setting_names[by->kind], by->name,
+		     sfit_line_name(reader, limit_line, by->line), why);
 }
 
 static struct sfit_overview *overview_of(struct sfit_reader *reader, const char *partition,
@@ -228,9 +230,9 @@ static void advise_on_routes(struct sfit_reader *reader)
 
 		if (takes_all && !(route->when.fields & SFIT_BIT(SFIT_PARTITION)))
 			sfit_caution(reader, route->line,
-				     "this route is never reached, as the one on line %d takes "
+				     "this route is never reached, as the one on %s takes "
 				     "every job",
-				     takes_all->line);
+				     sfit_line_name(reader, takes_all->line, route->line));
 		if (!takes_all && !route->when.count && !route->unless.count)
 			takes_all = route;
 	}

@@ -7,6 +7,9 @@
 #define QUOTED_MAX 60
 #define LISTED_MAX 20 // choices in one message
 #define BLANKS " \t\r\n"
+#define FIELDS_WITH_LISTS                                                                          \
+	(SFIT_BIT(SFIT_USER) | SFIT_BIT(SFIT_GROUP) | SFIT_BIT(SFIT_ACCOUNT) |                     \
+	 SFIT_BIT(SFIT_ACCOUNT_TREE))
 
 const char *sfit_keep_text(struct sfit_reader *reader, const char *text)
 {
@@ -43,6 +46,14 @@ const char *sfit_quoted(struct sfit_reader *reader, const char *text)
 	sfit_text_add_excerpt(&quoted, text, QUOTED_MAX);
 	sfit_text_add(&quoted, "\"");
 	return sfit_pool_take(&reader->scratch, &quoted);
+}
+
+const char *sfit_line_name(struct sfit_reader *reader, int line, int from)
+{
+	struct sfit_text name = {0};
+
+	sfit_findings_name_line(reader->findings, line, from, &name);
+	return sfit_pool_take(&reader->scratch, &name);
 }
 
 bool sfit_expect_map(struct sfit_reader *reader, const struct sfit_node *node, const char *what,
@@ -145,8 +156,7 @@ const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_nod
 }
 
 // A name with such characters is valid but matches nothing, which silently switches a limit off.
-static void check_name(struct sfit_reader *reader, int line, enum sfit_field field,
-		       const char *name)
+void sfit_check_name(struct sfit_reader *reader, int line, enum sfit_field field, const char *name)
 {
 	static const char *const pasted[] = {"\u2018", "\u2019", "\u201c", "\u201d", "\u00a0"};
 
@@ -172,9 +182,9 @@ static const char *as_spank_option(struct sfit_reader *reader, const char *patte
 	return sfit_pool_take(&reader->scratch, &text);
 }
 
-bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
-			const struct sfit_node *value, enum sfit_field field,
-			struct sfit_patterns *patterns)
+static bool read_globs(struct sfit_reader *reader, const struct sfit_node *key,
+		       const struct sfit_node *value, enum sfit_field field,
+		       struct sfit_patterns *patterns)
 {
 	bool may_hold_commas =
 		field == SFIT_JOB_NAME || field == SFIT_COMMENT || field == SFIT_CHDIR;
@@ -182,7 +192,7 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 	const char **words = sfit_expect_words(reader, key, value, !may_hold_commas, &count);
 
 	for (size_t i = 0; words && i < count; i++) {
-		check_name(reader, value->line, field, words[i]);
+		sfit_check_name(reader, value->line, field, words[i]);
 		if (field == SFIT_SPANK)
 			words[i] = as_spank_option(reader, words[i]);
 		SFIT_ADD_TO(reader, patterns->items, patterns->count,
@@ -192,13 +202,32 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 	return words;
 }
 
+bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
+			const struct sfit_node *value, enum sfit_field field,
+			struct sfit_patterns *patterns)
+{
+	const struct sfit_entry *item = sfit_items(reader, value);
+	bool is_good = true;
+
+	if (!item || !(SFIT_BIT(field) & FIELDS_WITH_LISTS))
+		return read_globs(reader, key, value, field, patterns);
+	for (; item; item = item->next) {
+		if (item->value->kind == SFIT_NODE_MAP)
+			is_good &= sfit_read_list(reader, item->value, field, patterns);
+		else
+			is_good &= read_globs(reader, key, item->value, field, patterns);
+	}
+	return is_good;
+}
+
 static void report_repeat(struct sfit_reader *reader, const struct sfit_entry *entry,
 			  const struct sfit_entry *first, const char *what)
 {
 	if (!entry->is_merged)
 		sfit_mistake(reader, entry->key->line,
-			     "duplicate %s %s, first given on line %d; keep one or merge the two",
-			     what, sfit_quoted(reader, entry->key->text), first->key->line);
+			     "duplicate %s %s, first given on %s; keep one or merge the two", what,
+			     sfit_quoted(reader, entry->key->text),
+			     sfit_line_name(reader, first->key->line, entry->key->line));
 }
 
 bool sfit_is_new_key(struct sfit_reader *reader, const struct sfit_node *map,

@@ -3,6 +3,7 @@
 // could not read, and goes on, so that one run finds them all.
 #pragma once
 
+#include "common/policy/config/files.h"
 #include "common/policy/config/tree.h"
 #include "common/policy/model.h"
 
@@ -14,6 +15,12 @@ struct sfit_reader {
 	struct sfit_findings *findings;
 	int64_t effort;		  // what is left for comparing blocks with each other
 	struct sfit_pool scratch; // for the tree, and texts that do not outlive the reading
+
+	// For parts.c.
+	struct sfit_files *files;
+	bool was_in_force; // perhaps under an earlier release
+	struct sfit_used_file *used;
+	size_t used_count, values;
 };
 
 #define sfit_mistake(reader, line, ...)                                                            \
@@ -40,6 +47,9 @@ const char *sfit_keep_origin(struct sfit_reader *reader, const char *what, const
 // The text for a message: in quotes, escaped, and shortened if it is long.
 const char *sfit_quoted(struct sfit_reader *reader, const char *text);
 
+// "line 3" or "line 3 of FILE", for a message about the line `from`.
+const char *sfit_line_name(struct sfit_reader *reader, int line, int from);
+
 // Whether the node is a map. Reports a mistake if the node is neither a map nor empty.
 bool sfit_expect_map(struct sfit_reader *reader, const struct sfit_node *node, const char *what,
 		     const char *example);
@@ -65,7 +75,11 @@ const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfi
 const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_node *key,
 			       const struct sfit_node *value, bool splits_at_commas, size_t *count);
 
-// Reads those texts as names or globs for a field. False after a mistake.
+// Reports characters that a name gets by mistake.
+void sfit_check_name(struct sfit_reader *reader, int line, enum sfit_field field, const char *name);
+
+// Reads those texts as names or globs for a field, and any {file: FILE} among them. False after a
+// mistake.
 bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 			const struct sfit_node *value, enum sfit_field field,
 			struct sfit_patterns *patterns);
@@ -104,6 +118,19 @@ void sfit_unknown_name(struct sfit_reader *reader, int line, const char *what, c
 // that messages show for it.
 uint64_t sfit_spellings_of(size_t name);
 enum sfit_field sfit_field_of(size_t name);
+
+// parts.c
+// The files of a name or glob on that line; none after a mistake. NULL if the reading is to end.
+const struct sfit_lookup *sfit_find_files(struct sfit_reader *reader, const char *pattern,
+					  int line);
+
+// The tree of sfit.yaml, or of a part that `line` includes. NULL after a mistake.
+const struct sfit_node *sfit_parse_part(struct sfit_reader *reader, const struct sfit_file *file,
+					int line);
+
+// Reads {file: FILE}, and adds a pattern for each file. False after a mistake.
+bool sfit_read_list(struct sfit_reader *reader, const struct sfit_node *map, enum sfit_field field,
+		    struct sfit_patterns *patterns);
 
 // conditions.c
 void sfit_read_condition(struct sfit_reader *reader, const struct sfit_entry *entry,

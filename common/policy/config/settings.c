@@ -34,6 +34,9 @@ static void read_additions(struct sfit_reader *reader, struct sfit_section *sect
 			   const struct sfit_entry *entry, struct sfit_setting *setting)
 {
 	size_t count;
+
+	if (sfit_is_empty_list(entry->value))
+		return;
 	const char **words = sfit_expect_words(reader, entry->key, entry->value, true, &count);
 
 	for (size_t i = 0; words && i < count; i++)
@@ -184,10 +187,15 @@ static bool read_single_value(struct sfit_reader *reader, const struct sfit_entr
 {
 	const char *text = sfit_expect_text(reader, entry), *rest;
 	enum sfit_field field;
+	int64_t flag;
 
 	if (!text)
 		return false;
-	if (setting->kind == SFIT_SIZING) {
+	// A tool that reads YAML 1.1, such as Ansible, takes off for a flag and writes it as false.
+	if ((setting->kind == SFIT_SIZING || setting->kind == SFIT_RETRY) &&
+	    !sfit_field_parse(SFIT_HOLD, text, &flag) && !flag) {
+		setting->text = setting->kind == SFIT_SIZING ? "off" : "0";
+	} else if (setting->kind == SFIT_SIZING) {
 		setting->amount =
 			sfit_expect_choice(reader, entry, sfit_sizing_names, SFIT_SIZING_COUNT,
 					   "sizing is " SFIT_SIZING_CHOICES);

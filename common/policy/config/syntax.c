@@ -71,13 +71,13 @@ static const char *usual_cause(struct line line)
 	return NULL;
 }
 
-static void explain_encoding(const yaml_parser_t *parser, const char *bytes, size_t length,
+static void explain_encoding(const yaml_parser_t *parser, const struct sfit_yaml *yaml,
 			     struct sfit_findings *findings)
 {
-	int line = 1;
+	int line = yaml->base + 1;
 
-	for (size_t i = 0; i < parser->problem_offset && i < length; i++)
-		line += bytes[i] == '\n';
+	for (size_t i = 0; i < parser->problem_offset && i < yaml->length; i++)
+		line += yaml->bytes[i] == '\n';
 	sfit_findings_add(findings, line, false, "this is not text in UTF-8 (%s); save it as UTF-8",
 			  parser->problem);
 }
@@ -98,34 +98,35 @@ static int line_with_hard_space(const char *bytes, size_t length, size_t last_in
 	return 0;
 }
 
-void sfit_explain_syntax(const yaml_parser_t *parser, const char *bytes, size_t length,
+void sfit_explain_syntax(const yaml_parser_t *parser, const struct sfit_yaml *yaml,
 			 struct sfit_findings *findings)
 {
 	if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
 		return;
 	if (parser->error == YAML_READER_ERROR) {
-		explain_encoding(parser, bytes, length, findings);
+		explain_encoding(parser, yaml, findings);
 		return;
 	}
-	struct line line = line_at(bytes, length, parser->problem_mark.line);
+	struct line line = line_at(yaml->bytes, yaml->length, parser->problem_mark.line);
+	const int at = yaml->base + line.number;
 	int start = (int)parser->context_mark.line + 1;
-	int hard_space = line_with_hard_space(bytes, length, parser->problem_mark.line);
+	int hard_space = line_with_hard_space(yaml->bytes, yaml->length, parser->problem_mark.line);
 
 	if (usual_cause(line))
-		sfit_findings_add(findings, line.number, false, "%s", usual_cause(line));
+		sfit_findings_add(findings, at, false, "%s", usual_cause(line));
 	else if (strcmp(parser->problem, "found unexpected ':'") == 0)
-		sfit_findings_add(findings, line.number, false, SFIT_QUOTE_COLONS);
+		sfit_findings_add(findings, at, false, SFIT_QUOTE_COLONS);
 	else if (hard_space)
 		sfit_findings_add(
-			findings, hard_space, false,
+			findings, yaml->base + hard_space, false,
 			"this line has a no-break space, as pasted from a web page; retype it");
 	else if (parser->context && start != line.number)
-		sfit_findings_add(findings, line.number, false,
+		sfit_findings_add(findings, at, false,
 				  "this is not valid YAML: %s %s that starts on line %d; check "
 				  "indentation, brackets and quotes",
 				  parser->problem, parser->context, start);
 	else
-		sfit_findings_add(findings, line.number, false,
+		sfit_findings_add(findings, at, false,
 				  "this is not valid YAML: %s; check the indentation, and put "
 				  "quotes around a value with any of : , [ ] { } # in it",
 				  parser->problem);

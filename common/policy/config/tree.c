@@ -13,8 +13,7 @@ struct anchor {
 struct builder {
 	yaml_parser_t parser;
 	yaml_event_t event;
-	const char *bytes;
-	size_t length;
+	const struct sfit_yaml *yaml;
 	struct sfit_pool *pool;
 	struct sfit_findings *findings;
 	struct anchor *anchors;
@@ -28,7 +27,7 @@ struct builder {
 
 static int line_of(const struct builder *builder)
 {
-	return (int)builder->event.start_mark.line + 1;
+	return builder->yaml->base + (int)builder->event.start_mark.line + 1;
 }
 
 static bool advance(struct builder *builder)
@@ -36,16 +35,14 @@ static bool advance(struct builder *builder)
 	yaml_event_delete(&builder->event);
 	if (yaml_parser_parse(&builder->parser, &builder->event))
 		return !builder->pool->failed;
-	sfit_explain_syntax(&builder->parser, builder->bytes, builder->length, builder->findings);
+	sfit_explain_syntax(&builder->parser, builder->yaml, builder->findings);
 	return false;
 }
 
 static bool count_values(struct builder *builder, size_t weight)
 {
 	builder->weight += weight;
-	return builder->weight <= SFIT_TREE_VALUES_MAX ||
-	       refuse(builder, "with its aliases written out, the file has more than %d values",
-		      SFIT_TREE_VALUES_MAX);
+	return builder->weight <= SFIT_TREE_VALUES_MAX || refuse(builder, SFIT_TOO_MANY_VALUES);
 }
 
 static bool find_alias(struct builder *builder, const struct sfit_node **node)
@@ -60,6 +57,26 @@ static bool find_alias(struct builder *builder, const struct sfit_node **node)
 	}
 	return refuse(builder, "no anchor &%.40s is complete before this line; " SFIT_QUOTE_GLOBS,
 		      name);
+}
+
+// A tag would change the meaning of a value, and libyaml does not apply it.
+static void check_tag(struct builder *builder, const yaml_char_t *tag)
+{
+	static const char *const harmless[] = {YAML_STR_TAG,  YAML_INT_TAG, YAML_FLOAT_TAG,
+					       YAML_BOOL_TAG, YAML_SEQ_TAG, YAML_MAP_TAG,
+					       YAML_NULL_TAG};
+	sfit_auto_text name = {0};
+
+	if (!tag || builder->yaml->ignores_tags)
+		return;
+	for (size_t i = 0; i < SFIT_COUNT(harmless); i++)
+		if (strcmp((const char *)tag, harmless[i]) == 0)
+			return;
+	sfit_text_add_excerpt(&name, (const char *)tag, 60);
+	sfit_findings_add(builder->findings, line_of(builder), false,
+			  "unknown tag %s; to read a file, use include: FILE or {file: FILE}, and "
+			  "for the opposite, use unless",
+			  sfit_text_str(&name));
 }
 
 static bool read_scalar(struct builder *builder, struct sfit_node *node)
@@ -164,12 +181,15 @@ static bool read_node(struct builder *builder, int depth, const struct sfit_node
 	*node = (struct sfit_node){.line = line_of(builder), .text = ""};
 	if (event->type == YAML_SCALAR_EVENT) {
 		anchor = event->data.scalar.anchor;
+		check_tag(builder, event->data.scalar.tag);
 	} else if (event->type == YAML_SEQUENCE_START_EVENT) {
 		anchor = event->data.sequence_start.anchor;
+		check_tag(builder, event->data.sequence_start.tag);
 		has_brackets = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
 		node->kind = SFIT_NODE_LIST;
 	} else {
 		anchor = event->data.mapping_start.anchor;
+		check_tag(builder, event->data.mapping_start.tag);
 		has_brackets = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
 		node->kind = SFIT_NODE_MAP;
 	}
@@ -190,19 +210,20 @@ static bool read_node(struct builder *builder, int depth, const struct sfit_node
 
 static bool read_stream(struct builder *builder, const struct sfit_node **root)
 {
+	static const struct sfit_node empty = {.text = ""};
 	const struct sfit_node *node;
 
-	*root = NULL;
+	*root = &empty;
 	while (advance(builder)) {
 		if (builder->event.type == YAML_STREAM_END_EVENT)
-			return *root ||
+			return *root != &empty || builder->yaml->may_be_empty ||
 			       refuse_at(builder, 1,
 					 "the file is empty; for no limits, write version: 1");
 		if (builder->event.type != YAML_DOCUMENT_START_EVENT)
 			continue;
 		if (!advance(builder) || !read_node(builder, 0, &node))
 			return false;
-		if (node->kind != SFIT_NODE_NULL && *root)
+		if (node->kind != SFIT_NODE_NULL && *root != &empty)
 			return refuse_at(builder, node->line,
 					 "a second YAML document starts here; remove the --- line");
 		if (node->kind != SFIT_NODE_NULL)
@@ -222,24 +243,26 @@ static size_t count_directives(const char *bytes, size_t length)
 	return count;
 }
 
-const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct sfit_pool *pool,
-					struct sfit_findings *findings)
+const struct sfit_node *sfit_tree_parse(const struct sfit_yaml *yaml, size_t *values,
+					struct sfit_pool *pool, struct sfit_findings *findings)
 {
 	struct builder builder = {
-		.bytes = bytes, .length = length, .pool = pool, .findings = findings};
+		.yaml = yaml, .pool = pool, .findings = findings, .weight = *values};
 	const struct sfit_node *root;
 
-	if (count_directives(bytes, length) > SFIT_TREE_DIRECTIVES_MAX) {
-		sfit_findings_add(findings, 1, false,
+	if (count_directives(yaml->bytes, yaml->length) > SFIT_TREE_DIRECTIVES_MAX) {
+		sfit_findings_add(findings, yaml->base + 1, false,
 				  "the file has more than %d lines that start with %%",
 				  SFIT_TREE_DIRECTIVES_MAX);
 		return NULL;
 	}
 	if (!yaml_parser_initialize(&builder.parser))
 		return NULL;
-	yaml_parser_set_input_string(&builder.parser, (const unsigned char *)bytes, length);
+	yaml_parser_set_input_string(&builder.parser, (const unsigned char *)yaml->bytes,
+				     yaml->length);
 	if (!read_stream(&builder, &root))
 		root = NULL;
+	*values = builder.weight;
 	yaml_event_delete(&builder.event);
 	yaml_parser_delete(&builder.parser);
 	return root;

@@ -34,10 +34,24 @@ struct sfit_node {
 	size_t weight; // the values in it, as SFIT_TREE_VALUES_MAX counts them
 };
 
-// The tree lives in `pool`. Returns NULL on failure, and adds a mistake unless memory ran out.
-const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct sfit_pool *pool,
-					struct sfit_findings *findings);
+static inline bool sfit_is_empty_list(const struct sfit_node *node)
+{
+	return node->kind == SFIT_NODE_LIST && !node->count;
+}
 
+struct sfit_yaml {
+	const char *bytes;
+	size_t length;
+	int base; // is added to its line numbers
+	bool may_be_empty, ignores_tags;
+};
+
+// The tree lives in `pool`. Returns NULL on failure, and adds a mistake unless memory ran out.
+// Adds to `values`, so that several files share SFIT_TREE_VALUES_MAX.
+const struct sfit_node *sfit_tree_parse(const struct sfit_yaml *yaml, size_t *values,
+					struct sfit_pool *pool, struct sfit_findings *findings);
+
+#define SFIT_TOO_MANY_VALUES "with its aliases written out, the file has more than 500000 values"
 #define SFIT_QUOTE_BOUNDS "a value that starts with > needs quotes, as in gpus: \">0\""
 #define SFIT_QUOTE_GLOBS "a name that starts with * needs quotes, as in \"*\""
 #define SFIT_QUOTE_COLONS                                                                          \
@@ -45,5 +59,5 @@ const struct sfit_node *sfit_tree_parse(const char *bytes, size_t length, struct
 	"the libyaml of EL8 rejects the file"
 
 // syntax.c. Reports a syntax error from libyaml, with its likely cause.
-void sfit_explain_syntax(const yaml_parser_t *parser, const char *bytes, size_t length,
+void sfit_explain_syntax(const yaml_parser_t *parser, const struct sfit_yaml *yaml,
 			 struct sfit_findings *findings);

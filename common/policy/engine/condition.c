@@ -29,8 +29,10 @@ static unsigned test_groups(struct sfit_pass *pass, const struct sfit_patterns *
 	for (size_t i = 0; i < request->group_count; i++)
 		if (sfit_patterns_match(patterns, request->groups[i], pass->effort))
 			return SFIT_TRUE;
-	pass->doubts_groups |= !request->groups_known;
-	return request->groups_known ? SFIT_FALSE : SFIT_POSSIBLE;
+	if (request->groups_known || sfit_patterns_are_empty(patterns))
+		return SFIT_FALSE;
+	pass->doubts_groups = true;
+	return SFIT_POSSIBLE;
 }
 
 static void find_accounts(struct sfit_decision *decision, const char *account)
@@ -129,8 +131,10 @@ static unsigned test_asked_word(struct sfit_pass *pass, enum sfit_field field,
 	const char *word = word_to_test(pass, field);
 
 	if (!word) {
-		pass->doubts_groups |= field == SFIT_USER;
-		return field == SFIT_USER ? SFIT_POSSIBLE : SFIT_FALSE;
+		bool is_unknown = field == SFIT_USER && !sfit_patterns_are_empty(patterns);
+
+		pass->doubts_groups |= is_unknown;
+		return is_unknown ? SFIT_POSSIBLE : SFIT_FALSE;
 	}
 	if (!(pass->is_list & SFIT_BIT(field)))
 		return truth_of(sfit_patterns_match(patterns, word, pass->effort));
@@ -317,7 +321,9 @@ static unsigned run_test(struct sfit_pass *pass, const struct sfit_test *test)
 {
 	sfit_spend(pass->decision, test->kind == SFIT_TEST_WORD ? 5 : 15);
 	if (pass->open_fields & SFIT_BIT(test->field))
-		return SFIT_POSSIBLE;
+		return test->kind == SFIT_TEST_WORD && sfit_patterns_are_empty(&test->patterns)
+			       ? SFIT_FALSE
+			       : SFIT_POSSIBLE;
 	switch (test->kind) {
 	case SFIT_TEST_WORD:
 		return test_word(pass, test->field, &test->patterns);

@@ -45,6 +45,8 @@ static const char *explain_allow(struct sfit_pass *pass, const struct sfit_setti
 		return sfit_phrase(
 			pass, "only %s %s%s may run jobs %s", sfit_fields[field].option, allowed,
 			field == SFIT_ACCOUNT_TREE ? " and its sub-accounts" : "", place);
+	if (allow->patterns.items->list)
+		allowed = sfit_phrase(pass, "one %s", allowed);
 	return sfit_phrase(pass, "%s%s is not allowed %s; use %s",
 			   seen.value[field].word
 				   ? sfit_option_text(pass->pool, &seen, field)

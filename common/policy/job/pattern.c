@@ -4,6 +4,7 @@
 #include "common/policy/job/hosts.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -11,12 +12,52 @@
 
 struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case)
 {
-	struct sfit_pattern pattern = {text, SFIT_LITERAL, strcspn(text, "*?[\\"), ignores_case};
+	struct sfit_pattern pattern = {text, SFIT_LITERAL, strcspn(text, "*?[\\"), ignores_case,
+				       NULL};
 
 	if (text[pattern.plain_length])
 		pattern.kind =
 			strcmp(text + pattern.plain_length, "*") == 0 ? SFIT_PREFIX : SFIT_GLOB;
 	return pattern;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int compare_without_case(const void *a, const void *b)
+{
+	return strcasecmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct sfit_pattern sfit_pattern_of_list(const char *text, struct sfit_name_list *list,
+					 bool ignores_case)
+{
+	if (list->count)
+		qsort(list->names, list->count, sizeof(*list->names),
+		      ignores_case ? compare_without_case : compare_names);
+	return (struct sfit_pattern){text, SFIT_NAME_LIST, 0, ignores_case, list};
+}
+
+static const struct sfit_name_list no_names;
+const struct sfit_pattern sfit_empty_list = {"listed nowhere", SFIT_NAME_LIST, 0, false, &no_names};
+
+bool sfit_patterns_are_empty(const struct sfit_patterns *patterns)
+{
+	for (size_t i = 0; i < patterns->count; i++)
+		if (!patterns->items[i].list || patterns->items[i].list->count)
+			return false;
+	return true;
+}
+
+static bool is_listed(const struct sfit_pattern *pattern, const char *text, int64_t *effort)
+{
+	const struct sfit_name_list *list = pattern->list;
+
+	*effort -= 200;
+	return list->count && bsearch(&text, list->names, list->count, sizeof(*list->names),
+				      pattern->ignores_case ? compare_without_case : compare_names);
 }
 
 bool sfit_patterns_match(const struct sfit_patterns *patterns, const char *text, int64_t *effort)
@@ -27,6 +68,8 @@ bool sfit_patterns_match(const struct sfit_patterns *patterns, const char *text,
 
 		*effort -= 2 + (int64_t)length / 16;
 		if ((pattern->ignores_case ? strncasecmp : strncmp)(pattern->text, text, length))
+			continue;
+		if (pattern->kind == SFIT_NAME_LIST && !is_listed(pattern, text, effort))
 			continue;
 		if (pattern->kind != SFIT_GLOB)
 			return true;

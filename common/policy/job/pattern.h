@@ -22,13 +22,23 @@ enum sfit_pattern_kind {
 	SFIT_LITERAL,
 	SFIT_PREFIX, // a literal and one final *
 	SFIT_GLOB,
+	SFIT_NAME_LIST, // the text only describes it
 };
+
+struct sfit_name_list {
+	const char **names; // sorted
+	size_t count;
+};
+
+// The names of a longer list are not looked up one by one, in the name service or in accounting.
+#define SFIT_SHORT_LIST_MAX 2000
 
 struct sfit_pattern {
 	const char *text;
 	enum sfit_pattern_kind kind;
 	size_t plain_length; // of the text before the first wildcard
 	bool ignores_case;
+	const struct sfit_name_list *list;
 };
 
 struct sfit_patterns {
@@ -37,6 +47,14 @@ struct sfit_patterns {
 };
 
 struct sfit_pattern sfit_pattern_of(const char *text, bool ignores_case);
+// Sorts the list.
+struct sfit_pattern sfit_pattern_of_list(const char *text, struct sfit_name_list *list,
+					 bool ignores_case);
+extern const struct sfit_pattern sfit_empty_list;
+
+// Whether they are all empty lists, which not even an unknown word can match.
+bool sfit_patterns_are_empty(const struct sfit_patterns *patterns);
+
 // Whether any of the patterns matches the whole text.
 bool sfit_patterns_match(const struct sfit_patterns *patterns, const char *text, int64_t *effort);
 

@@ -162,7 +162,8 @@ TEST(a_node_is_known_by_its_last_status_until_it_misses_three_calls)
 	struct sfit_node_status status;
 	struct sfit_text listed = {0};
 
-	said = (struct sfit_node_status){"1.2.0", {.records = true, .why_not_lend = "cgroup v1"}};
+	said = (struct sfit_node_status){
+		"1.2.0", {.records = true, .why_not_lend = "cgroup v1"}, 0};
 	post(1, "", 2, &slot);
 	assert_true(sfit_live_table_node(&table, "n1", now, &status));
 	assert_memory_equal(&status, &said, sizeof(said));

@@ -40,12 +40,10 @@ static const char *fix_for_rejection(const struct sfit_status *status)
 {
 	if (sfit_status_is(status, "cause", "unreadable"))
 		return "SlurmUser cannot read it, or one of its parts. On the controller, run "
-		       "chmod "
-		       "a+r on the file, and a+x on its directory.";
+		       "chmod a+r on the file, and a+x on its directory.";
 	if (sfit_status_is(status, "cause", "unsafe"))
 		return "It and each of its parts must be a regular file of at most 4 MiB that "
-		       "others "
-		       "cannot write to.";
+		       "others cannot write to.";
 	return "Run \"sfit check\" on the controller, and see slurmctld's log.";
 }
 

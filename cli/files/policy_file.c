@@ -4,6 +4,7 @@
 #include "client/slurm_conf.h"
 #include "client/compat.h"
 #include "client/controller.h"
+#include "common/util/file.h"
 #include "common/util/hash.h"
 
 #include <errno.h>
@@ -14,6 +15,11 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#define WILL_NOT_LOAD "slurmctld will not load %s: %s"
+
+// What a mode that slurmctld objects to counts as.
+enum bad_mode { NOTHING, WARNING, MISTAKE };
 
 static bool is_member(const struct passwd *user, gid_t group)
 {
@@ -50,6 +56,25 @@ static const char *why_controller_objects(const char *path, const struct stat *s
 			      : "SlurmUser cannot read it; chmod a+rx it";
 }
 
+// A copy may get other modes when it is installed.
+static void warn_of_modes(const struct sfit_files *files, struct sfit_findings *findings)
+{
+	for (const struct sfit_lookup *lookup = files->lookups; lookup; lookup = lookup->next) {
+		for (size_t i = 0; i < lookup->count; i++) {
+			const char *name = lookup->files[i].name, *why;
+			sfit_auto_text path = {0};
+			struct stat status;
+
+			sfit_add_path_beside(&path, files->path,
+					     *name ? name : basename(files->path));
+			if (stat(sfit_text_str(&path), &status) == 0 && S_ISREG(status.st_mode) &&
+			    (why = why_controller_objects(path.data, &status, R_OK)))
+				sfit_findings_add(findings, 1, true, WILL_NOT_LOAD,
+						  *name ? name : "this file", why);
+		}
+	}
+}
+
 // `first` is the lookup of sfit.yaml, if that was read from disk.
 static enum sfit_load_status explain(const struct sfit_lookup *first,
 				     struct sfit_loaded_policy *loaded)
@@ -61,8 +86,8 @@ static enum sfit_load_status explain(const struct sfit_lookup *first,
 	if (loaded->policy)
 		return SFIT_LOAD_OK;
 	if (first && first->problem && !first->error)
-		sfit_findings_add(&loaded->findings, 1, false,
-				  "slurmctld will not load this file: %s", first->problem);
+		sfit_findings_add(&loaded->findings, 1, false, WILL_NOT_LOAD, "this file",
+				  first->problem);
 	if (loaded->findings.mistakes) {
 		sfit_findings_format(&loaded->findings, path, &loaded->why);
 		return SFIT_LOAD_MISTAKES;
@@ -76,10 +101,11 @@ static enum sfit_load_status explain(const struct sfit_lookup *first,
 	return error == ENOENT ? SFIT_LOAD_MISSING : SFIT_LOAD_UNREADABLE;
 }
 
-static enum sfit_load_status load(const char *path, sfit_objection_fn *objection,
+static enum sfit_load_status load(const char *path, enum bad_mode bad_mode,
 				  struct sfit_loaded_policy *loaded)
 {
-	sfit_auto_files files = {.objection = objection, .may_block = true};
+	sfit_auto_files files = {.objection = bad_mode == MISTAKE ? why_controller_objects : NULL,
+				 .may_block = true};
 	sfit_auto_text bundle = {0};
 
 	*loaded = (struct sfit_loaded_policy){0};
@@ -89,6 +115,8 @@ static enum sfit_load_status load(const char *path, sfit_objection_fn *objection
 		sfit_beside_slurm_conf(SFIT_CONFIG_NAME, &loaded->path);
 	files.path = sfit_text_str(&loaded->path);
 	loaded->policy = sfit_config_read_files(&files, &loaded->findings);
+	if (bad_mode == WARNING)
+		warn_of_modes(&files, &loaded->findings);
 	if (loaded->policy) {
 		sfit_files_bundle(&files, &bundle);
 		loaded->digest = sfit_digest(bundle.data, bundle.length);
@@ -101,13 +129,23 @@ static enum sfit_load_status load(const char *path, sfit_objection_fn *objection
 
 enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded)
 {
-	return load(path, NULL, loaded);
+	return load(path, NOTHING, loaded);
+}
+
+static bool is_installed(const char *path)
+{
+	sfit_auto_text installed = {0};
+	struct stat a, b;
+
+	sfit_beside_slurm_conf(SFIT_CONFIG_NAME, &installed);
+	return stat(path, &a) == 0 && stat(sfit_text_str(&installed), &b) == 0 &&
+	       sfit_is_same_file(&a, &b);
 }
 
 enum sfit_load_status sfit_load_policy_as_controller(const char *path,
 						     struct sfit_loaded_policy *loaded)
 {
-	return load(path, why_controller_objects, loaded);
+	return load(path, !path || is_installed(path) ? MISTAKE : WARNING, loaded);
 }
 
 enum sfit_load_status sfit_load_site_policy(const char *path, struct sfit_loaded_policy *loaded)

@@ -26,8 +26,8 @@ struct sfit_loaded_policy {
 // status, the result is for sfit_unload_policy().
 enum sfit_load_status sfit_load_policy(const char *path, struct sfit_loaded_policy *loaded);
 
-// The same, but a file that slurmctld would not use is a mistake. What SlurmUser can read is known
-// only after sfit_client_init().
+// The same, but a file that slurmctld would not use is a mistake, or in a copy of the installed
+// policy a warning. What SlurmUser can read is known only after sfit_client_init().
 enum sfit_load_status sfit_load_policy_as_controller(const char *path,
 						     struct sfit_loaded_policy *loaded);
 

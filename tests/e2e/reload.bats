@@ -41,6 +41,10 @@ survives() {
 		run -1 sfit check "$option"
 		equal "$output" "$config:1: slurmctld will not load this file: SlurmUser cannot read it; chmod a+r it"
 	done
+	run -1 sfit check "$config"
+	install -m 600 "$config" "$BATS_TEST_TMPDIR/copy.yaml"
+	run -0 sfit check "$BATS_TEST_TMPDIR/copy.yaml"
+	contains "$output" "copy.yaml:1: warning: slurmctld will not load this file: SlurmUser cannot read it"
 	logs "jobs still have no limits" clusterctl restart slurmctld
 	accepted sbatch -H -t 0 --wrap true
 }

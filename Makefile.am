@@ -387,7 +387,7 @@ dist_man_MANS = docs/man/job_submit_sfit.8 docs/man/sfit.1 docs/man/sfit.yaml.5 
 nobase_dist_doc_DATA = NEWS README.md docs/advice.md docs/architecture.md docs/benchmarks.md \
 	docs/contributing.md docs/delivery.md docs/gpus.md docs/guide-admins.md \
 	docs/guide-researchers.md docs/install.md docs/lending.md docs/policy.md \
-	docs/monitoring.md docs/notify.md \
+	docs/monitoring.md docs/notify.md docs/parts.md \
 	docs/record.md docs/replay.md docs/reports.md docs/retry.md docs/sizing.md \
 	docs/submit.md
 dist_pkgdata_DATA = etc/alerts.yml etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml

@@ -3,7 +3,7 @@
 
 load ../harness/helpers
 
-commands=(report top try replay limits check init doctor notify metrics)
+commands=(report top try replay limits check test describe init doctor notify metrics)
 
 # completes WORD...: what bash offers for the last word.
 completes() {
@@ -43,7 +43,7 @@ completes() {
 }
 
 @test "bash completes commands, options and their values" {
-	equal "$(completes t)" "top try"
+	equal "$(completes t)" "test top try"
 	equal "$(completes doctor --te)" --test-job
 	equal "$(completes 17 --js)" --json
 	equal "$(completes top --user = ali)" alice

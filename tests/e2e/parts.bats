@@ -38,6 +38,17 @@ without_slurm() {
 	((count >= 4))
 }
 
+@test "the manual's example is good, and prints what the manual shows" {
+	local manual=$sites/../../docs/parts.md
+	mkdir -p manual/sfit.d && cd manual
+	awk '/^```/ { file = ""; is_next = /yml/; next } is_next { file = $2; is_next = 0 } file { print >file }' "$manual"
+	sfit check --strict --offline sfit.yaml
+	equal "$(sfit test --offline --config sfit.yaml sfit.test.yaml)" "$(grep -E '^(1\.\.|ok )' "$manual")"
+	chmod o+w sfit.d/gpu-users.txt
+	run -1 sfit check --strict --offline sfit.yaml
+	contains "$output" "warning: slurmctld will not load sfit.d/gpu-users.txt: it is writable by others"
+}
+
 @test "a change to any part or list reloads the policy" {
 	mkdir -m 755 "$parts"
 	put banned.txt '# nobody yet'

@@ -304,8 +304,9 @@ setup() {
 
 @test "doctor warns of retry beside another plugin, and with JobRequeue=0" {
 	restart_with JobSubmitPlugins=sfit,require_timelimit JobRequeue=0
-	use_policy <<<$'version: 1\npartitions: {"*": {retry: 1}}'
-	contains "$(sfit doctor)" "with JobRequeue=0, retry applies only to jobs that have --requeue" \
+	echo 'partitions: {"*": {retry: 1}}' >/etc/slurm/retry.yaml
+	use_policy <<<'include: retry.yaml'
+	contains "$(sfit doctor)" "line 1 of retry.yaml: with JobRequeue=0, retry applies only to jobs that have --requeue" \
 		"JobSubmitPlugins=sfit,require_timelimit may refuse"
 }
 

@@ -150,6 +150,10 @@ headers_of() {
 	done
 	notify_is 'unused-gib-hours: 30' 'exempt: {group: lab}'
 	equal "$(recipients)" bob
+	echo 'notify: {to: "${user}@localhost", unused-gib-hours: 30, exempt: {user: {file: quiet.txt}}}' >/etc/slurm/mail.yaml
+	echo bob >/etc/slurm/quiet.txt
+	echo 'include: mail.yaml' >/etc/slurm/sfit.yaml
+	equal "$(recipients)" alice
 	notify_is 'unused-gib-hours: 30' 'exempt: {partition: main}'
 	equal "$(recipients)" ""
 

@@ -61,8 +61,9 @@ TEST(parts_count_in_the_place_of_their_include_and_in_the_order_of_their_names)
 {
 	put("sfit.yaml", "rules: [{set: {nice: 1, comment: a}}]\ninclude: [d/*.yaml]\n"
 			 "routes: [{to: last}]\nexempt: {user: root}");
-	put("d/B.yaml", "rules: [{set: {nice: 2, wckey: b}}]\ninclude: more");
-	put("d/a.yaml", "rules: {set: {nice: 3}}\npartitions: {gpu: {max: {nodes: 2}}}");
+	put("d/B.yaml", "rules: [{when: {gpus: 0}, set: {nice: 2, wckey: b}}]\ninclude: more");
+	put("d/a.yaml",
+	    "rules: {when: {gpus: 0}, set: {nice: 3}}\npartitions: {gpu: {max: {nodes: 2}}}");
 	put("d/more", "routes: [{when: {gpus: '>0'}, to: gpu}]\nexempt: {user: bob}\n"
 		      "partitions: {gpu: {max: {gpus: 3}}}");
 	put("d/empty.yaml", "# a template had nothing to say\n");
@@ -85,6 +86,9 @@ TEST(a_mistake_names_its_file_and_line)
 		 "d/a:1: min nodes 3 is above max nodes 2 on line 2 of sfit.yaml\n"},
 		{"record: {format: js1}",
 		 "d/a:1: duplicate key \"record\", first given on line 1 of sfit.yaml\n"},
+		{"rules: {set: {nice: 2}}", "sfit.yaml:3: warning: set nice 1 has no effect, as "
+					    "set nice 2 on line 1 of d/a comes later"},
+		{"notify: {evry: 7d}", "d/a:1: unknown key \"evry\""},
 		{"mode: warn", "d/a:1: this mode would be that of the whole policy"},
 		{"include: b", "d/a:1: cannot use \"d/b\": No such file or directory\n"},
 		{"include: e/*", "d/a:1: cannot use \"d/e/\": No such file or directory\n"},
@@ -103,7 +107,8 @@ TEST(a_mistake_names_its_file_and_line)
 		{"exempt: !!map {user: !!seq [!!str 12]}", ""},
 	};
 
-	put("sfit.yaml", "record: {}\npartitions: {p: {max: {nodes: 2}}}\ninclude: d/a");
+	put("sfit.yaml", "record: {}\npartitions: {p: {max: {nodes: 2}}}\nrules: {set: {nice: "
+			 "1}}\ninclude: d/a");
 	for (size_t i = 0; i < SFIT_COUNT(cases); i++) {
 		put("d/a", cases[i][0]);
 		expect(cases[i][1]);

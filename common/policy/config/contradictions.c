@@ -310,8 +310,9 @@ static void advise_on_replaced(struct sfit_reader *reader, const struct sfit_set
 		by = find_replacement(reader, setting, &names->items[i]);
 	if (by && !setting->is_none && setting->section->mode == SFIT_ENFORCE)
 		sfit_caution(reader, setting->line,
-			     "%s has no effect, as %s on line %d comes later and replaces it",
-			     phrase(reader, setting), phrase(reader, by), by->line);
+			     "%s has no effect, as %s on %s comes later and replaces it",
+			     phrase(reader, setting), phrase(reader, by),
+			     sfit_line_name(reader, by->line, setting->line));
 }
 
 void sfit_find_contradictions(struct sfit_reader *reader)

@@ -168,7 +168,7 @@ headers_of() {
 	as-user slurm sfit notify
 	equal "$(mails)" "1 0"
 	contains "$(headers_of alice)" 'From: HPC <help@localhost>' 'Auto-Submitted: auto-generated'
-	equal "$(headers_of alice | sed -n 's/.*=?UTF-8?B?\(.*\)?=$/\1/p' | base64 -d)" "${subject%$*}alice"
+	equal "$(headers_of alice | sed -n 's/.*=?UTF-8?B?\(.*\)?=$/\1/p' | base64 -d)" "${subject%,*}, alice"
 	contains "$(</var/mail/alice)" $'Grüß Gott, alice.\n.\nIn the last' "* align" $'\nIhr Team'
 }
 

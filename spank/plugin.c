@@ -218,7 +218,8 @@ static void end_step(void)
 	if (tally && step.batch && (options.summary || summary_asked))
 		sfit_end_log(tally, step.job_id, task_status);
 	sfit_attempt_step_ends(tally);
-	if (spank_context() == S_CTX_REMOTE && sfit_slurmd_runs_extern_step() &&
+	// The slurmstepd of 23.02 and 23.11 is not told of PrologFlags.
+	if ((step.id == SLURM_EXTERN_CONT || (tally && tally->has_extern > 0)) &&
 	    !sfit_sampler_has_stalled())
 		sfit_finish_if_last_step(&step, tally, &options);
 }

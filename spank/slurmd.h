@@ -22,7 +22,8 @@ const char *sfit_slurmd_conf_path(void);
 // The path of this node's spool; empty if Slurm has not told it.
 const char *sfit_slurmd_spool_path(void);
 
-// With PrologFlags=Contain every node of a job runs a step.
+// With PrologFlags=Contain every node of a job runs a step. Always false in the slurmstepd of
+// 23.02 and 23.11.
 bool sfit_slurmd_runs_extern_step(void);
 
 // From Slurm 24.11, a thread of the extern step calls seteuid() to end X11 forwarding, just as the

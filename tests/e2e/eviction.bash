@@ -33,9 +33,9 @@ borrow() {
 	wait_until 60 test -e "$1.up"
 }
 
-# A job that then uses nearly all of its own full reservation. It must come to no harm.
+# crowd_out [WORKLOAD]: a job that then uses nearly all of its own full reservation. It must come to no harm.
 crowd_out() {
-	here full --sfit-sizing=off --mem=500 --wrap 'workload hold 470 write full.up 0 await go'
+	here full --sfit-sizing=off --mem=500 --wrap "workload ${1:-hold 470} write full.up 0 await go"
 	wait_until 60 test -e full.up
 }
 

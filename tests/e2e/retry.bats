@@ -279,7 +279,7 @@ has 160"
 	went "$id" "REQUEUED:40M COMPLETED:80M"
 	first_is_recorded() { [[ $(sacct -j "$id" -D -X -n -P -o AdminComment) == sfit1* ]]; }
 	wait_until 60 first_is_recorded
-	between "$(sfit "$id" | awk '$3 == "REQUEUED" { print $4 + 0 }')" 3 60
+	between "$(sfit "$id" -o state,elapsed --json | jq '.jobs[0].elapsed')" 3 60
 }
 
 @test "no node was drained, and nothing was logged as a fault" {

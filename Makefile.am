@@ -383,7 +383,7 @@ nobase_dist_doc_DATA = NEWS README.md docs/advice.md docs/architecture.md docs/b
 	docs/guide-researchers.md docs/install.md docs/lending.md docs/policy.md \
 	docs/monitoring.md docs/notify.md \
 	docs/record.md docs/replay.md docs/reports.md docs/retry.md docs/sizing.md \
-	docs/submit.md
+	docs/submit.md docs/top.png
 dist_pkgdata_DATA = etc/alerts.yml etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
 sitesdir = $(pkgdatadir)/sites
 dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \

@@ -31,6 +31,7 @@ epilogs_run_on() {
 	submit --array=1-6 -N 2 -o /dev/null --wrap true
 	wait_until 60 records_written 6
 	equal "$(sql "select count(*) from test_job_table where admin_comment like '% nodes=2/2 %'")" 6
+	refute log_has n1 "left this node without a report"
 }
 
 @test "a user cannot reach the agent" {

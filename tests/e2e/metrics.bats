@@ -40,8 +40,7 @@ END
 
 @test "promtool tests the rules, which use only metrics that exist" {
 	promtool test rules "$BATS_TEST_DIRNAME/alerts_test.yml"
-	local name
-	for name in $(grep -oE 'sfit_\w+' /usr/share/sfit/alerts.yml | sort -u); do
+	grep -oE 'sfit_\w+' /usr/share/sfit/alerts.yml | sort -u | while read -r name; do
 		grep -qw "$name" /usr/bin/sfit || fail "sfit has no $name"
 	done
 }

@@ -19,6 +19,7 @@ put() {
 
 # Runs a command where there is no slurm.conf, no daemon, and no user but root.
 without_slurm() {
+	# shellcheck disable=SC2016 # for the inner shell
 	env -u SLURM_CONF unshare --mount --net sh -ec '
 		mount -t tmpfs tmpfs /etc/slurm
 		for file in passwd group; do

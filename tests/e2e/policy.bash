@@ -73,14 +73,14 @@ configless() {
 add_site_partitions() {
 	local name
 	echo "NodeName=big[1-64] NodeAddr=127.0.1.[1-64] CPUs=512 RealMemory=2000000 Features=intel" \
-		"Gres=gpu:rtx2080:16,gpu:rtx4090:16,gpu:h200:16,gpu:v100:16" >>"$SLURM_CONF"
+		"Gres=gpu:rtx2080:16,gpu:rtx4090:16,gpu:h200:16,gpu:v100:16"
 	for name in amd-milan-mi{100,250} medium xlarge gpu medusa \
 		express normal long zen4 gpu{express,4090,h200}; do
 		echo "PartitionName=$name Nodes=big[1-64]"
-	done >>"$SLURM_CONF"
+	done
 	for name in a64fx:48 nvidia100_2:80 dual_a_max:256; do
 		echo "NodeName=c${name#*:}-[1-64] NodeAddr=127.1.$((${name#*:} / 2)).[1-64] CPUs=${name#*:}" \
 			RealMemory=2000000
 		echo "PartitionName=${name%:*} Nodes=c${name#*:}-[1-64]"
-	done >>"$SLURM_CONF"
-}
+	done
+} >>"$SLURM_CONF"

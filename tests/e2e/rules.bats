@@ -72,7 +72,7 @@ has_ended() {
 	refused "Invalid feature" sbatch -J differs-slurm -C none --wrap true
 	wait_until 5 log_has slurmctld "; uid $(id -u alice); name differs-slurm"
 	# shellcheck disable=SC2016 # the fences of a block
-	run bash <(sed -n '/^day=/,/^```/{/^```/d; s|/var/log/slurm|$SFIT_CLUSTER/tmp|; p}' "$top/docs/policy.md")
+	run bash <(sed -n '/^day=/,/^```/{/^```/d; s|/var/log/slurm|$SFIT_CLUSTER/tmp|; p}' "$BATS_TEST_DIRNAME/../../docs/policy.md")
 	equal "$(grep differs <<<"$output" | sort | xargs)" "< $(id -u alice)|differs-slurm > $(id -u alice)|differs-sfit"
 }
 

@@ -306,9 +306,8 @@ static void lower_other_spellings(struct sfit_pass *pass, enum sfit_setting_kind
 // Adds --gpus-per-node, so that more sockets cannot bring more GPUs, and their CPUs and memory.
 static void pin_socket_gpus(struct sfit_pass *pass)
 {
-	uint64_t limited =
-		sfit_ceiling_fields(&pass->terms) &
-		(SFIT_GPU_FAMILY | SFIT_NODE_AMOUNTS | SFIT_BIT(SFIT_CPUS) | SFIT_HOURS_FIELDS);
+	const uint64_t totals = SFIT_GPU_FAMILY | SFIT_BIT(SFIT_CPUS) | SFIT_HOURS_FIELDS;
+	uint64_t limited = sfit_ceiling_fields(&pass->terms) & (totals | SFIT_NODE_AMOUNTS);
 	struct sfit_job *job = &pass->job;
 
 	if (!limited || !sfit_has_open_sockets(job) ||

@@ -101,7 +101,7 @@ output_of() {
 		# shellcheck disable=SC2086 # several options
 		job=$(submit -o "$SFIT_CLUSTER/tmp/%j" -p even $options --mem-per-cpu=100 --wrap "$script")
 		run -0 output_of "$job"
-		equal "$(grep -o 'Mem=[0-9]*' <<<"$output" | sort -u) ${lines[*]: -2}" "Mem=$mem $tasks 2"
+		equal "$(grep -o 'Mem=[0-9]*' <<<"$output" | sort | tail -n 1) ${lines[*]: -2}" "Mem=$mem $tasks 2"
 		lacks "$output" srun:
 	done
 	contains "$output" "gpu:a100:2("

@@ -52,7 +52,7 @@ static json_t *trace_json(const struct sfit_trace_step *step, const struct sfit_
 	json_t *array = json_array();
 
 	for (; step; step = step->next) {
-		const struct sfit_place place = sfit_findings_place(findings, step->line);
+		const struct sfit_file_line place = sfit_findings_place(findings, step->line);
 
 		json_array_append_new(array,
 				      json_pack("{so so si so so}", "partition",

@@ -13,7 +13,7 @@ static void add_hours(struct sfit_hours *hours, double allocated, double unused)
 	hours->unused += unused;
 }
 
-static void add_sized(struct sfit_sized *sized, const struct sfit_run *run, bool failed)
+static void add_sized(struct sfit_sized_runs *sized, const struct sfit_run *run, bool failed)
 {
 	const double gib_hours = fmax(run->mem_allocated / 1024 * (run->elapsed / 3600), 0);
 
@@ -84,7 +84,8 @@ double sfit_usage_net_gib_hours(const struct sfit_usage *usage)
 }
 
 // Ends the line with what the failed attempts cost, and prints it.
-static void print_sized(struct sfit_text *line, const char *which, const struct sfit_sized *sized)
+static void print_sized(struct sfit_text *line, const char *which,
+			const struct sfit_sized_runs *sized)
 {
 	if (sized->core_hours_lost > 0)
 		sfit_text_printf(line, "%s took %s core-hours and %s GiB-hours", which,
@@ -98,7 +99,7 @@ static void print_sized(struct sfit_text *line, const char *which, const struct 
 
 static void print_lending(const struct sfit_usage *usage)
 {
-	const struct sfit_sized *loans = &usage->loans;
+	const struct sfit_sized_runs *loans = &usage->loans;
 	const char *line =
 		sfit_string("Lending gained a net %s GiB-hours on %s; %s lost %s core-hours.",
 			    sfit_say_number(sfit_usage_net_gib_hours(usage)).text,

@@ -15,7 +15,7 @@ struct sfit_hours {
 };
 
 // What `sizing: auto` or `retry` did.
-struct sfit_sized {
+struct sfit_sized_runs {
 	size_t attempts, failed, completed;
 	double core_hours_lost, gib_hours_lost; // by those that failed
 	double gib_hours_saved;			// by the others
@@ -29,7 +29,7 @@ struct sfit_usage {
 	size_t gpu_jobs;
 	size_t billed_jobs;
 	double billing_hours;
-	struct sfit_sized loans, cuts, retries; // the cuts are release 1.1's lower limits
+	struct sfit_sized_runs loans, cuts, retries; // the cuts are release 1.1's lower limits
 };
 
 // The job must have ended.

@@ -47,27 +47,27 @@ void sfit_findings_add(struct sfit_findings *findings, int line, bool is_warning
 
 int sfit_findings_add_file(struct sfit_findings *findings, const char *name, size_t length)
 {
-	const struct sfit_place file = {sfit_pool_copy(&findings->pool, name, strlen(name)),
-					findings->lines};
+	const struct sfit_file_line file = {sfit_pool_copy(&findings->pool, name, strlen(name)),
+					    findings->lines};
 
 	SFIT_APPEND(&findings->pool, findings->files, findings->file_count, file);
 	findings->lines += (int)length + 2; // libyaml can report the line after the last
 	return file.line;
 }
 
-struct sfit_place sfit_findings_place(const struct sfit_findings *findings, int line)
+struct sfit_file_line sfit_findings_place(const struct sfit_findings *findings, int line)
 {
 	for (size_t i = findings->file_count; i--;)
 		if (findings->files[i].line < line)
-			return (struct sfit_place){findings->files[i].name,
-						   line - findings->files[i].line};
-	return (struct sfit_place){"", line};
+			return (struct sfit_file_line){findings->files[i].name,
+						       line - findings->files[i].line};
+	return (struct sfit_file_line){"", line};
 }
 
 void sfit_findings_name_line(const struct sfit_findings *findings, int line, int from,
 			     struct sfit_text *text)
 {
-	const struct sfit_place place = sfit_findings_place(findings, line);
+	const struct sfit_file_line place = sfit_findings_place(findings, line);
 
 	sfit_text_printf(text, "line %d", place.line);
 	if (strcmp(place.name, sfit_findings_place(findings, from).name) == 0)
@@ -79,7 +79,7 @@ void sfit_findings_name_line(const struct sfit_findings *findings, int line, int
 void sfit_finding_format(const struct sfit_findings *findings, const struct sfit_finding *finding,
 			 const char *path, struct sfit_text *line)
 {
-	const struct sfit_place place = sfit_findings_place(findings, finding->line);
+	const struct sfit_file_line place = sfit_findings_place(findings, finding->line);
 
 	sfit_add_path_beside(line, path, *place.name ? place.name : basename(path));
 	sfit_text_printf(line, ":%d: %s%s", place.line, finding->is_warning ? "warning: " : "",

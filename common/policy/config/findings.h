@@ -8,14 +8,14 @@
 
 struct sfit_finding {
 	struct sfit_finding *next;
-	int line;	  // see struct sfit_place
+	int line;	  // see struct sfit_file_line
 	bool is_warning;  // a warning does not keep the policy from loading
 	const char *text; // one line
 };
 
 // The lines of all of a policy's files are numbered in one series, which starts with sfit.yaml. So
 // the `line` of a finding, setting or rule also tells its file.
-struct sfit_place {
+struct sfit_file_line {
 	const char *name; // as in struct sfit_file, so "" for sfit.yaml
 	int line;
 };
@@ -24,7 +24,7 @@ struct sfit_place {
 struct sfit_findings {
 	struct sfit_finding *first; // in the order of their lines
 	size_t mistakes, warnings;
-	struct sfit_place *files; // each with the number before that of its first line
+	struct sfit_file_line *files; // each with the number before that of its first line
 	size_t file_count;
 	int lines; // that the series has used up
 	struct sfit_pool pool;
@@ -37,7 +37,7 @@ void sfit_findings_add(struct sfit_findings *findings, int line, bool is_warning
 int sfit_findings_add_file(struct sfit_findings *findings, const char *name, size_t length);
 
 // The file of a line in the series, and the line's number in that file.
-struct sfit_place sfit_findings_place(const struct sfit_findings *findings, int line);
+struct sfit_file_line sfit_findings_place(const struct sfit_findings *findings, int line);
 
 // Adds "line 3", or "line 3 of FILE" if that is not the file of the line `from`.
 void sfit_findings_name_line(const struct sfit_findings *findings, int line, int from,

@@ -22,8 +22,10 @@ sized() {
 	as-user alice env -C "$project" PATH="$cache/tools/bin:$PATH" timeout 400 "$@"
 }
 
+# A short job's row may not be in accounting yet.
 all_have_records() {
-	queue_is_empty && ! sacct -a -X -n -P -o AdminComment | grep -qv '^sfit1 '
+	queue_is_empty && ! sacct -a -X -n -P -o AdminComment | grep -qv '^sfit1 ' &&
+		[[ -z $(comm -23 <(squeue -h -r -t all -o %A | sort) <(sacct -a -X -n -P -o JobIDRaw | sort)) ]]
 }
 
 # kinds NAME JQ-FILTER: of each kind of that name.

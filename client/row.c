@@ -220,7 +220,8 @@ static double wait_of(const slurmdb_job_rec_t *row, const struct sfit_attempt *j
 }
 
 // An update of a requeued job that is still completing rewrites the row of its last attempt. If
-// backfill has run since the requeue, it has cleared the job's start time, and the row loses it too.
+// backfill has run since the requeue, it has cleared the job's start time, and the row loses it
+// too.
 static bool has_lost_start(const slurmdb_job_rec_t *row)
 {
 	return row->state & JOB_REQUEUE && !time_or_zero(row->start) && time_or_zero(row->end) &&

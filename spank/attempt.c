@@ -204,8 +204,8 @@ void sfit_attempt_begin(spank_t spank, struct sfit_step *step,
 		begin_batch_step(spank, step);
 	else if (step->has_tasks)
 		begin_later_step(spank);
-	if ((watch->job.has_retry || attempt.put_back_to) && !sfit_watcher_start(watch) &&
-	    attempt.put_back_to)
+	if ((watch->job.has_retry || watch->job.limit > 0 || attempt.put_back_to) &&
+	    !sfit_watcher_start(watch) && attempt.put_back_to)
 		attempt.stopped = SFIT_STOPPED_AT_START;
 	if (attempt.put_back_to)
 		step->sized = (struct sfit_sized){.asked = attempt.put_back_to * SFIT_MIB,

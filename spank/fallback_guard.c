@@ -21,7 +21,7 @@ static struct {
 	pthread_mutex_t looking;
 } guard = {.looking = PTHREAD_MUTEX_INITIALIZER};
 
-static int look(void)
+int sfit_fallback_guard_look(void)
 {
 	sfit_auto_text log = {0};
 
@@ -52,7 +52,7 @@ static void *run(void *unused __attribute__((unused)))
 			poll(&(struct pollfd){.fd = agent, .events = POLLIN}, 1, -1);
 			close(agent);
 		}
-		sfit_clock_pause(look());
+		sfit_clock_pause(sfit_fallback_guard_look());
 	}
 	return NULL;
 }

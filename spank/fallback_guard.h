@@ -9,5 +9,8 @@
 bool sfit_fallback_guard_start(int jobs, const struct sfit_watched_job *job,
 			       const char *spool_path);
 
+// One look of the guard, on the caller's thread. Returns the milliseconds until the next is due.
+int sfit_fallback_guard_look(void);
+
 // After sfit_watched_remove(). Lets the thread finish an eviction, and keeps it from another.
 void sfit_fallback_guard_end(int jobs);

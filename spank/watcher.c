@@ -63,12 +63,14 @@ static void begin(pid_t task)
 }
 
 // On cgroup v1 the event comes before the kill, and also for an OOM of a parent cgroup, whose kill
-// may hit another job. So the job is paused until that is known.
+// may hit another job. So the job is paused until that is known. Each step of a lowered job does
+// this, since a step's count of kills goes with its cgroup.
 static void handle_oom_event(pid_t task)
 {
 	const struct sfit_watched_job *job = &watcher.watch.job;
 	const enum sfit_oom_cause cause = sfit_oom_events_cause(&watcher.events);
-	const bool may_stop = job->stops_at_oom || (guards() && cause == SFIT_OOM_OF_NODE);
+	const bool may_be_evicted = job->limit > 0 && cause == SFIT_OOM_OF_NODE;
+	const bool may_stop = job->stops_at_oom || may_be_evicted;
 
 	if (cause == SFIT_NO_OOM)
 		return;
@@ -76,11 +78,14 @@ static void handle_oom_event(pid_t task)
 		kill(-task, SIGSTOP);
 		sfit_signal_job(job, SIGSTOP);
 	}
-	if (guards() && cause == SFIT_OOM_OF_NODE)
+	if (may_be_evicted)
 		sfit_guard_lift_limit(watcher.jobs);
 
 	const bool was_hit = sfit_oom_events_await_kill(&watcher.events);
 
+	// Without the limit the kernel may have killed nothing, and the guard is evidently late.
+	if (!was_hit && may_be_evicted && guards() && !watcher.stopped)
+		sfit_fallback_guard_look();
 	if (was_hit && may_stop)
 		sfit_stop_job(watcher.jobs, job,
 			      cause == SFIT_OOM_OF_NODE ? SFIT_STOPPED_AT_NODE_OOM

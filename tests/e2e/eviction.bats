@@ -12,7 +12,7 @@ load eviction
 setup_file() {
 	allow_quick_requeues
 	use_small_nodes
-	learn --mem=600 borrower elder modest no_agent no_guard in_shm no_controller suspended
+	learn --mem=600 borrower elder modest no_agent no_guard in_step in_shm no_controller suspended
 }
 
 @test "the borrower with the least work done gives way, and nobody sees it fail" {
@@ -76,21 +76,30 @@ setup_file() {
 	ends_well no_agent
 }
 
-@test "while the guard hangs, the kernel's limit holds, and the borrower alone is hit" {
+# outlives_hung_guard NAME COMMAND
+outlives_hung_guard() {
 	local guard
 	guard=$(wait_until 30 process_of n1 sfit-guard)
-	borrow no_guard "workload hold 400"
+	borrow "$1" "$2"
 	kill -STOP "$guard"
 	here full --sfit-sizing=off --mem=500 --wrap 'workload hold 470 write full.up 0 await go'
 	# On v1 the kernel's OOM event wakes the batch step. On v2 the jobs are slowed down.
 	if [[ -e $(pool_of n1)/memory.high ]]; then
 		wait_until 60 grep -q '^high [1-9]' "$(pool_of n1)/memory.events.local"
 	else
-		wait_until 60 is_requeued no_guard
+		wait_until 60 is_requeued "$1"
 	fi
 	kill -CONT "$guard"
-	ends_well no_guard
-	log_has n1 "sfit: job $(named no_guard) is evicted, as the node is short of memory"
+	ends_well "$1"
+	log_has n1 "sfit: job $(named "$1") is evicted, as the node is short of memory"
+}
+
+@test "while the guard hangs, the kernel's limit holds, and the borrower alone is hit" {
+	outlives_hung_guard no_guard "workload hold 400"
+}
+
+@test "the same, if the memory is a step's" {
+	outlives_hung_guard in_step "srun workload hold 400"
 }
 
 @test "while slurmctld is away the memory is freed, and the job is requeued when it is back" {

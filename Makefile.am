@@ -314,6 +314,8 @@ libpolicy_a_SOURCES = \
 	common/policy/job/field.c common/policy/job/field.h \
 	common/policy/job/hosts.c common/policy/job/hosts.h \
 	common/policy/job/job.c common/policy/job/job.h \
+	common/policy/job/licenses.c common/policy/job/licenses.h \
+	common/policy/job/part.c common/policy/job/part.h \
 	common/policy/job/pattern.c common/policy/job/pattern.h \
 	common/policy/job/pool.c common/policy/job/pool.h \
 	common/policy/job/quantity.c common/policy/job/quantity.h \
@@ -326,6 +328,7 @@ libpolicy_a_SOURCES = \
 	common/policy/policy.h \
 	common/policy/request/count.c common/policy/request/count.h \
 	common/policy/request/desc.c common/policy/request/desc.h \
+	common/policy/request/mail.c common/policy/request/mail.h \
 	common/policy/request/owner.c common/policy/request/owner.h \
 	common/policy/request/release.h \
 	common/policy/request/tres.c common/policy/request/tres.h \
@@ -432,6 +435,7 @@ check_PROGRAMS = \
 	tests/unit/request_test \
 	tests/unit/retry_test \
 	tests/unit/rules_test \
+	tests/unit/words_test \
 	tests/unit/sbatch_test \
 	tests/unit/scarcity_test \
 	tests/unit/spank_test \

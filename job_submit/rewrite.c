@@ -4,6 +4,7 @@
 #include "common/policy/job/quantity.h"
 #include "common/policy/request/count.h"
 #include "common/policy/request/desc.h"
+#include "common/policy/request/mail.h"
 #include "common/policy/request/tres.h"
 #include "job_submit/environment.h"
 
@@ -104,6 +105,11 @@ static void write_plain_fields(const struct edit *edit)
 	write16(edit, SFIT_REQUEUE, &desc->requeue);
 	if (changed(edit, SFIT_HOLD))
 		desc->priority = sfit_job_amount(edit->job, SFIT_HOLD, 0) ? 0 : NO_VAL;
+	if (changed(edit, SFIT_MAIL_TYPE))
+		desc->mail_type =
+			sfit_job_has(edit->job, SFIT_MAIL_TYPE)
+				? sfit_mail_type_bits(sfit_job_word(edit->job, SFIT_MAIL_TYPE))
+				: 0;
 	if (changed(edit, SFIT_NICE))
 		desc->nice = (uint32_t)(NICE_OFFSET + sfit_job_amount(edit->job, SFIT_NICE, 0));
 	if (changed(edit, SFIT_EXCLUSIVE)) {
@@ -434,6 +440,10 @@ void sfit_rewrite(job_desc_msg_t *desc, const struct sfit_verdict *verdict)
 	write_memory(&edit);
 	if (edit.changed & TRES_FIELDS)
 		write_tres(&edit);
+	// The job's list of licenses has those of its tasks too, which must not count twice.
+	if (changed(&edit, SFIT_LICENSES) &&
+	    sfit_tres_total(desc->tres_per_task, SFIT_TRES_LICENSE))
+		drop_items(&desc->tres_per_task, SFIT_TRES_LICENSE);
 	if (edit.changed & SFIT_WORD_FIELDS)
 		write_words(&edit);
 }

@@ -66,9 +66,12 @@ static const struct member members[] = {
 	MEMBER(ntasks_per_tres, NTASKS_PER_GPU),
 	MEMBER(name, JOB_NAME),
 	MEMBER(work_dir, CHDIR),
+	MEMBER(std_err, ERROR),
+	MEMBER(std_out, OUTPUT),
 	MEMBER(wckey, WCKEY),
 	MEMBER(ntasks_per_socket, NTASKS_PER_SOCKET),
 	MEMBER(licenses, LICENSES),
+	MEMBER(mail_type, MAIL_TYPE),
 	MEMBER(mail_user, MAIL_USER),
 };
 
@@ -86,7 +89,8 @@ static size_t next_set(const job_desc_msg_t *changes, size_t index)
 // The fields that the update may change. Hold and release change none.
 static uint64_t changed_fields(const job_desc_msg_t *update)
 {
-	uint64_t fields = update->tres_per_task ? SFIT_BIT(SFIT_LICENSES) : 0;
+	uint64_t fields =
+		update->tres_per_task || update->num_tasks != NO_VAL ? SFIT_BIT(SFIT_LICENSES) : 0;
 
 	for (size_t i = next_set(update, 0); i < SFIT_COUNT(members); i = next_set(update, i + 1))
 		fields |= SFIT_BIT(members[i].field);
@@ -97,6 +101,12 @@ static uint64_t changed_fields(const job_desc_msg_t *update)
 static char *unless_default(char *per_gpu)
 {
 	return per_gpu && strncmp(per_gpu, "gpu:", strlen("gpu:")) == 0 ? NULL : per_gpu;
+}
+
+// Later releases write the default name of the output into the job.
+static bool is_default_output(const char *path)
+{
+	return path && (!strcmp(path, "slurm-%j.out") || !strcmp(path, "slurm-%A_%a.out"));
 }
 
 // The copy starts from zeros, not from NO_VAL, and includes what Slurm filled in by itself.
@@ -117,6 +127,8 @@ static job_desc_msg_t as_requested(const job_desc_msg_t *copy)
 		job.cpus_per_task = NO_VAL16;
 	if (job.bitflags & SFIT_IMPLICIT_MAX_NODES)
 		job.max_nodes = NO_VAL;
+	if (is_default_output(job.std_out))
+		job.std_out = NULL;
 	if (job.nice == NICE_OFFSET)
 		job.nice = NO_VAL;
 	return job;
@@ -174,7 +186,7 @@ static bool may_stop_halfway(const job_desc_msg_t *changes, const job_desc_msg_t
 	       changes->contiguous != NO_VAL16 || changes->core_spec != NO_VAL16 ||
 	       changes->ntasks_per_node != NO_VAL16 || changes->features || changes->prefer ||
 	       changes->cluster_features || changes->clusters || changes->wckey ||
-	       changes->dependency || changes->std_out || (sizes && *sizes);
+	       changes->dependency || changes->std_out || changes->std_err || (sizes && *sizes);
 }
 
 // A lowered job is judged at its request, so putting it back to that changes nothing.

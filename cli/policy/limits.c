@@ -190,10 +190,16 @@ static void add_routes(struct view *view, struct sfit_overview *anywhere)
 		if (limits->user && !sfit_overview_test(anywhere, &route->when, &route->unless))
 			continue;
 		usable.to = (struct sfit_patterns){0};
-		for (size_t k = 0; k < route->to.count; k++)
-			if (is_usable(view, route->to.items[k].text))
+		// Without a cluster, a glob is shown as it is.
+		struct sfit_patterns targets =
+			view->cluster ? sfit_route_targets(policy, route, view->cluster,
+							   &view->pool, &(int64_t){INT64_MAX})
+				      : route->to;
+
+		for (size_t k = 0; k < targets.count; k++)
+			if (is_usable(view, targets.items[k].text))
 				SFIT_APPEND(&view->pool, usable.to.items, usable.to.count,
-					    route->to.items[k]);
+					    targets.items[k]);
 		SFIT_APPEND(&view->pool, limits->routes, limits->route_count, usable);
 	}
 }

@@ -146,9 +146,8 @@ static void check_patterns(struct check *check, enum sfit_field field,
 static void check_condition(struct check *check, const struct sfit_condition *condition, int line)
 {
 	for (size_t i = 0; i < condition->count; i++)
-		if (condition->tests[i].kind == SFIT_TEST_WORD)
-			check_patterns(check, condition->tests[i].field,
-				       &condition->tests[i].patterns, line);
+		check_patterns(check, condition->tests[i].field, &condition->tests[i].patterns,
+			       line);
 }
 
 static void check_section(struct check *check, const struct sfit_section *section)

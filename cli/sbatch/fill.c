@@ -264,8 +264,13 @@ static void fill_flags(struct reader *reader)
 
 static void fill_words(struct reader *reader)
 {
+	static char no_file[] = "/dev/null";
 	job_desc_msg_t *desc = reader->desc;
 
+	if (reader->value[SFIT_OPT_OUTPUT] && !strcasecmp(reader->value[SFIT_OPT_OUTPUT], "none"))
+		reader->value[SFIT_OPT_OUTPUT] = no_file;
+	if (reader->value[SFIT_OPT_ERROR] && !strcasecmp(reader->value[SFIT_OPT_ERROR], "none"))
+		reader->value[SFIT_OPT_ERROR] = no_file;
 	// Each of these fields has the name of its option.
 	for (size_t i = 0; i < SFIT_WORD_MEMBER_COUNT; i++)
 		for (enum sfit_option option = 0; option < SFIT_OPT_COUNT; option++)
@@ -373,6 +378,9 @@ bool sfit_sbatch_fill(struct sfit_options *options, job_desc_msg_t *desc, struct
 	fill_counts(&reader);
 	fill_flags(&reader);
 	fill_words(&reader);
+	desc->mail_type = options->mail_type;
+	if (desc->mail_type == INFINITE16)
+		refuse(&reader, SFIT_OPT_MAIL_TYPE, "names no event, such as END or FAIL");
 	fill_tres(&reader);
 	fill_own_options(&reader);
 	return !reader.failed;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/sbatch/options.h"
 
+#include "common/policy/request/mail.h"
 #include "common/policy/request/release.h"
 
 #include <getopt.h>
@@ -43,13 +44,13 @@ static const struct definition definitions[] = {
 	OTHER("bbf", 0, VALUE), OTHER("begin", 'b', VALUE), OTHER("cluster-constraint", 0, VALUE),
 	OTHER("container", 0, VALUE), OTHER("context", 0, VALUE), OTHER("contiguous", 0, FLAG),
 	OTHER("cpu-freq", 0, VALUE), OTHER("delay-boot", 0, VALUE),
-	OTHER("dependency", 'd', VALUE), OTHER("error", 'e', VALUE), OTHER("export", 0, VALUE),
+	OTHER("dependency", 'd', VALUE), OTHER("export", 0, VALUE),
 	OTHER("export-file", 0, VALUE), OTHER("get-user-env", 0, OPTIONAL), OTHER("gid", 0, VALUE),
 	OTHER("gpu-bind", 0, VALUE), OTHER("gpu-freq", 0, VALUE), OTHER("gres-flags", 0, VALUE),
 	OTHER("ignore-pbs", 0, FLAG), OTHER("input", 'i', VALUE),
-	OTHER("kill-on-invalid-dep", 0, VALUE), OTHER("mail-type", 0, VALUE),
+	OTHER("kill-on-invalid-dep", 0, VALUE),
 	OTHER("mcs-label", 0, VALUE), OTHER("mem-bind", 0, VALUE), OTHER("network", 0, VALUE),
-	OTHER("no-kill", 'k', OPTIONAL), OTHER("open-mode", 0, VALUE), OTHER("output", 'o', VALUE),
+	OTHER("no-kill", 'k', OPTIONAL), OTHER("open-mode", 0, VALUE),
 	OTHER("parsable", 0, FLAG), OTHER("priority", 0, VALUE), OTHER("profile", 0, VALUE),
 	OTHER("propagate", 0, OPTIONAL), OTHER("quiet", 'Q', FLAG), OTHER("reboot", 0, FLAG),
 	OTHER("sfit-summary", 0, OPTIONAL), OTHER("signal", 0, VALUE), OTHER("spread-job", 0, FLAG),
@@ -78,6 +79,12 @@ static void set(struct sfit_options *options, enum sfit_option option, char *val
 {
 	if (option == IGNORED)
 		return;
+	if (option == SFIT_OPT_MAIL_TYPE) {
+		if (options->mail_type == INFINITE16)
+			return; // keep the bad value for the message
+		options->mail_type = sfit_mail_type_bits(value) |
+				     (SFIT_SLURM_SINCE(25, 5) ? 0 : options->mail_type);
+	}
 	options->value[option] = value;
 	options->from_environment[option] = from_environment;
 	if (option == SFIT_OPT_REQUEUE)
@@ -172,7 +179,8 @@ void sfit_options_next_component(struct sfit_options *options)
 		SFIT_OPT_EXCLUDE, SFIT_OPT_JOB_NAME,	SFIT_OPT_MEM,	SFIT_OPT_NICE,
 		SFIT_OPT_PREFER,  SFIT_OPT_NO_REQUEUE,	SFIT_OPT_QOS,	SFIT_OPT_REQUEUE,
 		SFIT_OPT_TIME,	  SFIT_OPT_RESERVATION, SFIT_OPT_WCKEY, SFIT_OPT_TIME_MIN,
-		SFIT_OPT_WRAP,	  SFIT_OPT_CLUSTERS,	SFIT_OPT_HOLD,
+		SFIT_OPT_WRAP,	  SFIT_OPT_CLUSTERS,	SFIT_OPT_HOLD,	SFIT_OPT_OUTPUT,
+		SFIT_OPT_ERROR,
 	};
 	struct sfit_options next = {0};
 

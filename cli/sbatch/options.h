@@ -4,6 +4,8 @@
 
 #include "common/util/text.h"
 
+#include <stdint.h>
+
 // The options that matter to a policy: each one's name, letter, argument and variable. options.c
 // has their aliases, and the options that are accepted and ignored.
 // clang-format off
@@ -20,6 +22,7 @@
 	X(CPUS_PER_TASK, "cpus-per-task", 'c', VALUE, NULL) \
 	X(DEADLINE, "deadline", 0, VALUE, NULL) \
 	X(DISTRIBUTION, "distribution", 'm', VALUE, "SBATCH_DISTRIBUTION") \
+	X(ERROR, "error", 'e', VALUE, "SBATCH_ERROR") \
 	X(EXCLUDE, "exclude", 'x', VALUE, NULL) \
 	X(EXCLUSIVE, "exclusive", 0, OPTIONAL, "SBATCH_EXCLUSIVE") \
 	X(EXTRA_NODE_INFO, "extra-node-info", 'B', VALUE, NULL) \
@@ -32,6 +35,7 @@
 	X(HOLD, "hold", 'H', FLAG, NULL) \
 	X(JOB_NAME, "job-name", 'J', VALUE, "SBATCH_JOB_NAME") \
 	X(LICENSES, "licenses", 'L', VALUE, NULL) \
+	X(MAIL_TYPE, "mail-type", 0, VALUE, NULL) \
 	X(MAIL_USER, "mail-user", 0, VALUE, NULL) \
 	X(MEM, "mem", 0, VALUE, "SBATCH_MEM_PER_NODE") \
 	X(MEM_PER_CPU, "mem-per-cpu", 0, VALUE, "SBATCH_MEM_PER_CPU") \
@@ -48,6 +52,7 @@
 	X(NTASKS_PER_GPU, "ntasks-per-gpu", 0, VALUE, NULL) \
 	X(NTASKS_PER_NODE, "ntasks-per-node", 0, VALUE, NULL) \
 	X(NTASKS_PER_SOCKET, "ntasks-per-socket", 0, VALUE, NULL) \
+	X(OUTPUT, "output", 'o', VALUE, "SBATCH_OUTPUT") \
 	X(OVERCOMMIT, "overcommit", 'O', FLAG, "SBATCH_OVERCOMMIT") \
 	X(OVERSUBSCRIBE, "oversubscribe", 's', FLAG, NULL) \
 	X(PARTITION, "partition", 'p', VALUE, "SBATCH_PARTITION") \
@@ -77,6 +82,7 @@ enum sfit_option { SFIT_OPTIONS(SFIT_OPTION_ID) SFIT_OPT_COUNT };
 struct sfit_options {
 	char *value[SFIT_OPT_COUNT];
 	bool from_environment[SFIT_OPT_COUNT];
+	uint16_t mail_type; // as Slurm's bits, since several --mail-type may add up
 };
 
 const char *sfit_option_name(enum sfit_option option);

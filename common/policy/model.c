@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/model.h"
 
+#include "common/policy/job/part.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,30 +44,37 @@ const char *sfit_find_placeholder(const char *text, enum sfit_field *field, cons
 
 	if (!start)
 		return NULL;
-	size_t length = strcspn(start + 2, "}");
-	bool is_closed = start[2 + length];
+	size_t length = strcspn(start + 2, ":}");
+	const char *end = strchrnul(start, '}');
 
-	if (is_closed && length < sizeof(name))
+	if (*end && length < sizeof(name))
 		memcpy(name, start + 2, length);
 	*field = sfit_field_find(name);
-	*rest = start + 2 + length + is_closed;
+	*rest = *end ? end + 1 : end;
 	return start;
+}
+
+struct sfit_span sfit_placeholder_glob(const char *start, const char *rest)
+{
+	const char *colon = memchr(start, ':', (size_t)(rest - start));
+
+	return colon ? (struct sfit_span){colon + 1, (size_t)(rest - colon - 2)}
+		     : (struct sfit_span){0};
 }
 
 const char *sfit_find_message_placeholder(const char *text, enum sfit_field *field,
 					  const char **rest)
 {
-	for (const char *start; (start = strstr(text, "${")); text = start + 2) {
-		for (*field = 0; *field < SFIT_GROUP; ++*field) {
-			const char *name = sfit_field_names[*field];
-			size_t length = name ? strlen(name) : 0;
+	for (const char *start; (start = sfit_find_placeholder(text, field, rest));
+	     text = start + 2) {
+		if (*field >= SFIT_GROUP)
+			continue;
+		const char *name = sfit_field_names[*field];
+		struct sfit_span glob = sfit_placeholder_glob(start, *rest);
 
-			if (name && strncmp(start + 2, name, length) == 0 &&
-			    start[2 + length] == '}') {
-				*rest = start + length + 3;
-				return start;
-			}
-		}
+		if (strncmp(start + 2, name, strlen(name)) == 0 &&
+		    (!glob.start || sfit_marks_part(glob)))
+			return start;
 	}
 	return NULL;
 }
@@ -130,6 +139,39 @@ bool sfit_policy_names_partition(const struct sfit_policy *policy, const char *n
 		if (strcmp(policy->partitions[i].name, name) == 0)
 			return true;
 	return false;
+}
+
+struct sfit_patterns sfit_route_targets(const struct sfit_policy *policy,
+					const struct sfit_route *route,
+					const struct sfit_cluster *cluster, struct sfit_pool *pool,
+					int64_t *effort)
+{
+	const size_t count = cluster ? cluster->partition_count : policy->partition_count;
+	struct sfit_patterns targets = {0};
+
+	if (!route->has_globs)
+		return route->to;
+	for (size_t i = 0; i < route->to.count; i++) {
+		const struct sfit_patterns own = {&route->to.items[i], 1};
+		const struct sfit_patterns earlier = {route->to.items, i};
+
+		if (own.items->kind == SFIT_LITERAL) {
+			if (!sfit_patterns_match(&targets, own.items->text, effort))
+				SFIT_APPEND(pool, targets.items, targets.count, *own.items);
+			continue;
+		}
+		for (size_t k = 0; k < count && *effort >= 0; k++) {
+			const char *name =
+				cluster ? cluster->partitions[k].name : policy->partitions[k].name;
+
+			if (!(cluster && cluster->partitions[k].is_hidden) &&
+			    sfit_patterns_match(&own, name, effort) &&
+			    !sfit_patterns_match(&earlier, name, effort))
+				SFIT_APPEND(pool, targets.items, targets.count,
+					    sfit_pattern_of(name, false));
+		}
+	}
+	return targets;
 }
 
 static void note_section(struct sfit_policy *policy, struct sfit_section *section, size_t index)
@@ -232,7 +274,8 @@ void sfit_policy_free(struct sfit_policy *policy)
 
 void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *setting)
 {
-	if (setting->is_none) {
+	if (setting->is_none ||
+	    (setting->field == SFIT_MAIL_TYPE && setting->text && !*setting->text)) {
 		sfit_text_add(text, "none");
 	} else if (setting->kind == SFIT_ENV) {
 		sfit_text_add_escaped(text, setting->text);

@@ -6,9 +6,12 @@
 #include "common/policy/job/pattern.h"
 #include "common/policy/notify.h"
 #include "common/policy/policy.h"
+#include "common/util/span.h"
 
 enum sfit_test_kind {
 	SFIT_TEST_WORD,
+	SFIT_TEST_LISTED, // any partition of the job's list, whichever is being judged
+	SFIT_TEST_LICENSE_COUNT,
 	SFIT_TEST_GIVEN,
 	SFIT_TEST_MISSING,
 	SFIT_TEST_FLAG,
@@ -24,8 +27,8 @@ struct sfit_bounds {
 struct sfit_test {
 	enum sfit_test_kind kind;
 	enum sfit_field field;
+	struct sfit_patterns patterns; // none in a test of an amount or a flag
 	union {
-		struct sfit_patterns patterns;
 		uint64_t spellings; // the job gives the field if it has any of these
 		bool flag;
 		struct sfit_bounds bounds;
@@ -98,7 +101,8 @@ struct sfit_section {
 
 struct sfit_route {
 	struct sfit_condition when, unless;
-	struct sfit_patterns to; // literals
+	struct sfit_patterns to; // see sfit_route_targets()
+	bool has_globs;
 	bool picks_all;
 	const char *origin;
 	int line;
@@ -152,6 +156,13 @@ void sfit_policy_index(struct sfit_policy *policy);
 // Whether a block names this partition without a wildcard.
 bool sfit_policy_names_partition(const struct sfit_policy *policy, const char *name);
 
+// The partitions of a route's `to`. A glob stands for the cluster's partitions that match and are
+// not hidden, by name; without a cluster, for those that the blocks name.
+struct sfit_patterns sfit_route_targets(const struct sfit_policy *policy,
+					const struct sfit_route *route,
+					const struct sfit_cluster *cluster, struct sfit_pool *pool,
+					int64_t *effort);
+
 static inline size_t sfit_section_count(const struct sfit_policy *policy)
 {
 	return policy->block_count + policy->rule_count;
@@ -173,13 +184,16 @@ static inline bool sfit_is_rule(const struct sfit_section *section)
 const struct sfit_setting *sfit_section_find(const struct sfit_section *section,
 					     enum sfit_setting_kind kind, enum sfit_field field);
 
-// Finds the next "${field}". Returns its start, or NULL, and sets `rest` to the text after it.
-// `field` is SFIT_NO_FIELD if the name is unknown or the brace is never closed.
+// Finds the next "${field}" or "${field:glob}". Returns its start, or NULL, and sets `rest` to the
+// text after it. `field` is SFIT_NO_FIELD if the name is unknown or the brace is never closed.
 const char *sfit_find_placeholder(const char *text, enum sfit_field *field, const char **rest);
 
 // The same in a message, where anything but a field's exact name, such as ${HOME}, is plain text.
 const char *sfit_find_message_placeholder(const char *text, enum sfit_field *field,
 					  const char **rest);
+
+// The glob of a placeholder that one of these has found. Its start is NULL if there is none.
+struct sfit_span sfit_placeholder_glob(const char *start, const char *rest);
 
 // For people: "time=4h", "gpus >0 and qos urgent", "default time=1h; max nodes=8".
 void sfit_describe_value(struct sfit_text *text, const struct sfit_setting *setting);

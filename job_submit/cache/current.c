@@ -32,15 +32,27 @@ static void list_names(const struct sfit_policy *policy, enum sfit_field field,
 		sfit_text_printf(lines, "%s\n", *name);
 }
 
-static void list_allowed_groups(const struct sfit_cluster *cluster, const char *partition,
-				struct sfit_text *lines)
+// The AllowGroups of each partition that a route may choose.
+static void list_allowed_groups(const struct sfit_policy *policy,
+				const struct sfit_cluster *cluster, struct sfit_text *lines)
 {
-	const struct sfit_live_partition *live = sfit_cluster_partition(cluster, partition);
-	const char *list = live ? live->allow_groups : NULL, *group;
-	size_t length;
+	struct sfit_pool pool = {0};
 
-	while (list && (group = sfit_next_item(&list, &length)))
-		sfit_text_printf(lines, "%.*s\n", (int)length, group);
+	for (size_t i = 0; cluster && i < policy->route_count; i++) {
+		struct sfit_patterns targets = sfit_route_targets(
+			policy, &policy->routes[i], cluster, &pool, &(int64_t){INT64_MAX});
+
+		for (size_t k = 0; k < targets.count; k++) {
+			const struct sfit_live_partition *live =
+				sfit_cluster_partition(cluster, targets.items[k].text);
+			const char *list = live ? live->allow_groups : NULL, *group;
+			size_t length;
+
+			while (list && (group = sfit_next_item(&list, &length)))
+				sfit_text_printf(lines, "%.*s\n", (int)length, group);
+		}
+	}
+	sfit_pool_free(&pool);
 }
 
 // Has the users and groups that the policy tests looked up before their first job.
@@ -55,10 +67,7 @@ static void expect_owners(void)
 
 		list_names(policy, SFIT_USER, &users);
 		list_names(policy, SFIT_GROUP, &groups);
-		for (size_t i = 0; i < policy->route_count; i++)
-			for (size_t k = 0; k < policy->routes[i].to.count; k++)
-				list_allowed_groups(current.cluster,
-						    policy->routes[i].to.items[k].text, &groups);
+		list_allowed_groups(policy, current.cluster, &groups);
 		if (groups.length || policy->tested_fields & SFIT_BIT(SFIT_GROUP))
 			depth = SFIT_NAMES_AND_GROUPS;
 		else if (policy->tested_fields & SFIT_BIT(SFIT_USER))

@@ -67,11 +67,13 @@ TEST(no_text_of_a_request_is_read_to_its_end)
 {
 	static const char *const settings[] = {
 		"",
-		"{when: {@: x}, warn: a}",
-		"{unless: {@: '*x*y'}, warn: '${@}'}",
-		"{allow: {@: 'x*'}}",
+		"{when: {@: 'e*'}, warn: a}",
+		"{unless: {@: '*e*d'}, warn: '${@}'}",
+		"{allow: {@: 'e*'}}",
 		"{add: {constraint: x, prefer: x, licenses: x}}",
 		"{set: {wckey: '${job-name}${comment}'}}",
+		"{when: {licenses: {x: 1}, partition: {listed: x}}, warn: a}",
+		"{add: {exclude: [x, '${comment}'], prefer: '${output:*(x)}'}}",
 		"{forbid: [comment, exclude, qos, nodelist]}",
 		"{mode: warn, set: {comment: a, qos: a, exclude: a}}",
 	};

@@ -100,6 +100,53 @@ static const char *describe(struct sfit_reader *reader, const char *name,
 			: value->text);
 }
 
+// Reads `licenses: {NAME: BOUNDS}`. The name may be a glob, or several with commas.
+static bool read_license_count(struct sfit_reader *reader, const struct sfit_entry *entry,
+			       struct sfit_test *test)
+{
+	const char *bounds = sfit_expect_text(reader, entry);
+
+	if (!bounds || !read_bounds(reader, entry->value->line, bounds, test))
+		return false;
+	test->kind = SFIT_TEST_LICENSE_COUNT;
+	test->text = sfit_keep_origin(
+		reader, "licenses",
+		sfit_pool_printf(&reader->scratch, "%s %s", entry->key->text, bounds));
+	return sfit_read_patterns(reader, entry->key, entry->key, test->field, &test->patterns);
+}
+
+// Reads `partition: {listed: GLOBS}`.
+static bool read_listed(struct sfit_reader *reader, const struct sfit_node *map,
+			struct sfit_test *test)
+{
+	static const char *const names[] = {"listed"};
+	struct sfit_keys keys = SFIT_KEYS(map, names);
+
+	if (!sfit_next_key(reader, &keys) ||
+	    !sfit_read_patterns(reader, keys.entry->key, keys.entry->value, test->field,
+				&test->patterns))
+		return false;
+	test->kind = SFIT_TEST_LISTED;
+	test->text =
+		sfit_keep_origin(reader, "--partition includes",
+				 sfit_join_patterns(&reader->scratch, &test->patterns, " or "));
+	return true;
+}
+
+static bool read_map(struct sfit_reader *reader, const struct sfit_node *map,
+		     struct sfit_test *test)
+{
+	const bool is_count = test->field == SFIT_LICENSES;
+
+	if (map->count == 1)
+		return is_count ? read_license_count(reader, map->entries, test)
+				: read_listed(reader, map, test);
+	sfit_mistake(reader, map->line, "%s takes one key here, as in %s",
+		     sfit_fields[test->field].name,
+		     is_count ? "{matlab: \">2\"}" : "{listed: gpu}");
+	return false;
+}
+
 static bool read_test(struct sfit_reader *reader, const struct sfit_keys *keys,
 		      struct sfit_test *test)
 {
@@ -108,6 +155,9 @@ static bool read_test(struct sfit_reader *reader, const struct sfit_keys *keys,
 	bool is_given = sfit_name_is(value->text, "given");
 
 	*test = (struct sfit_test){.kind = SFIT_TEST_WORD, .field = sfit_field_of(keys->index)};
+	if (value->kind == SFIT_NODE_MAP &&
+	    (test->field == SFIT_LICENSES || test->field == SFIT_PARTITION))
+		return read_map(reader, value, test);
 	if (is_given || sfit_name_is(value->text, "missing")) {
 		test->kind = is_given ? SFIT_TEST_GIVEN : SFIT_TEST_MISSING;
 		test->spellings = sfit_spellings_of(keys->index);

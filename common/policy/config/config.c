@@ -101,10 +101,7 @@ static void read_targets(struct sfit_reader *reader, const struct sfit_entry *en
 {
 	sfit_read_patterns(reader, entry->key, entry->value, SFIT_PARTITION, &route->to);
 	for (size_t i = 0; i < route->to.count; i++)
-		if (route->to.items[i].kind != SFIT_LITERAL)
-			sfit_mistake(reader, entry->value->line,
-				     "to takes the names of partitions, but %s is a glob",
-				     sfit_quoted(reader, route->to.items[i].text));
+		route->has_globs |= route->to.items[i].kind != SFIT_LITERAL;
 }
 
 static void read_route(struct sfit_reader *reader, const struct sfit_node *map,

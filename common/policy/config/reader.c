@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/config/reader.h"
 
+#include "common/policy/request/mail.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -170,6 +172,19 @@ void sfit_check_name(struct sfit_reader *reader, int line, enum sfit_field field
 			     sfit_quoted(reader, name));
 }
 
+// ALL and NONE are no items of a job's mail-type, so they would match nothing.
+static void check_mail_type(struct sfit_reader *reader, int line, const char *glob)
+{
+	struct sfit_pattern pattern = sfit_pattern_of(glob, true);
+
+	for (size_t i = 0; i < SFIT_MAIL_TYPE_COUNT; i++)
+		if (sfit_patterns_match(&(struct sfit_patterns){&pattern, 1},
+					sfit_mail_type_names[i], &(int64_t){INT64_MAX}))
+			return;
+	sfit_unknown_name(reader, line, "mail-type", glob, sfit_mail_type_names,
+			  SFIT_MAIL_TYPE_COUNT);
+}
+
 // Slurm passes on the name of a SPANK option with _ for each -.
 static const char *as_spank_option(struct sfit_reader *reader, const char *pattern)
 {
@@ -186,13 +201,15 @@ static bool read_globs(struct sfit_reader *reader, const struct sfit_node *key,
 		       const struct sfit_node *value, enum sfit_field field,
 		       struct sfit_patterns *patterns)
 {
-	bool may_hold_commas =
-		field == SFIT_JOB_NAME || field == SFIT_COMMENT || field == SFIT_CHDIR;
+	bool may_hold_commas = field == SFIT_JOB_NAME || field == SFIT_COMMENT ||
+			       field == SFIT_CHDIR || SFIT_BIT(field) & SFIT_LOG_FILES;
 	size_t count;
 	const char **words = sfit_expect_words(reader, key, value, !may_hold_commas, &count);
 
 	for (size_t i = 0; words && i < count; i++) {
 		sfit_check_name(reader, value->line, field, words[i]);
+		if (field == SFIT_MAIL_TYPE)
+			check_mail_type(reader, value->line, words[i]);
 		if (field == SFIT_SPANK)
 			words[i] = as_spank_option(reader, words[i]);
 		SFIT_ADD_TO(reader, patterns->items, patterns->count,

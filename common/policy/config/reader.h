@@ -148,6 +148,9 @@ bool sfit_read_value(struct sfit_reader *reader, const struct sfit_entry *entry,
 bool sfit_read_addition(struct sfit_reader *reader, const char *text, struct sfit_setting *setting);
 bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *setting);
 
+// What is wrong with the glob of a closed placeholder, or NULL.
+const char *sfit_part_problem(const char *start, const char *rest);
+
 // Why a kind of setting cannot name the field, or NULL if it can.
 const char *sfit_misuse(enum sfit_setting_kind kind, enum sfit_field field);
 

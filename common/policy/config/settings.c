@@ -33,11 +33,12 @@ static bool may_name(struct sfit_reader *reader, const struct sfit_setting *sett
 static void read_additions(struct sfit_reader *reader, struct sfit_section *section,
 			   const struct sfit_entry *entry, struct sfit_setting *setting)
 {
+	const bool splits = setting->field != SFIT_EXCLUDE; // as n[1,3] is one item
 	size_t count;
 
 	if (sfit_is_empty_list(entry->value))
 		return;
-	const char **words = sfit_expect_words(reader, entry->key, entry->value, true, &count);
+	const char **words = sfit_expect_words(reader, entry->key, entry->value, splits, &count);
 
 	for (size_t i = 0; words && i < count; i++)
 		if (sfit_read_addition(reader, words[i], setting))
@@ -80,6 +81,8 @@ static void read_field_map(struct sfit_reader *reader, struct sfit_section *sect
 
 		if (!may_name(reader, &setting))
 			continue;
+		// This is sbatch's --mail-type=NONE.
+		setting.is_none &= kind != SFIT_SET || setting.field != SFIT_MAIL_TYPE;
 		check_rivals(reader, &setting, &given);
 		if (kind == SFIT_ADD && !setting.is_none)
 			read_additions(reader, section, keys.entry, &setting);
@@ -173,12 +176,16 @@ static void check_unfilled(struct sfit_reader *reader, const struct sfit_setting
 	const char *start, *at = message->text;
 	enum sfit_field field;
 
-	while ((start = sfit_find_placeholder(at, &field, &at)))
-		if (field >= SFIT_GROUP && start[2] >= 'a' && start[2] <= 'z')
-			sfit_caution(reader, message->line,
-				     "%s is no field with a single value, so users see it as it is",
+	while ((start = sfit_find_placeholder(at, &field, &at))) {
+		const char *problem = field >= SFIT_GROUP ? "is no field with a single value"
+							  : sfit_part_problem(start, at);
+
+		if (problem && start[2] >= 'a' && start[2] <= 'z')
+			sfit_caution(reader, message->line, "%s %s, so users see it as it is",
 				     sfit_quoted(reader, sfit_pool_copy(&reader->scratch, start,
-									at - start)));
+									at - start)),
+				     problem);
+	}
 }
 
 // Reads `sizing`, `retry`, `reject`, `warn` or `hint`, which name no field.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Tests `when` and `unless`. A result may be undecided: see enum sfit_truth.
 #include "common/policy/engine/pass.h"
+#include "common/policy/job/licenses.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -298,6 +299,31 @@ static unsigned test_bounds(struct sfit_pass *pass, const struct sfit_test *test
 	return may_enter ? SFIT_POSSIBLE : UNSURE_YES;
 }
 
+static unsigned test_license_count(struct sfit_pass *pass, const struct sfit_test *test)
+{
+	const char *list = word_to_test(pass, SFIT_LICENSES);
+	int64_t count = list ? sfit_count_licenses(&test->patterns, list, pass->effort) : 0;
+	int most = compare_with_bounds((struct sfit_ratio){count, 1}, &test->bounds);
+
+	if (!list || !strchr(list, '|'))
+		return truth_of(most == 0);
+	// Slurm picks one license of a|b, so the job may get none of those that were counted.
+	int least = compare_with_bounds((struct sfit_ratio){0, 1}, &test->bounds);
+
+	if (most == 0)
+		return least == 0 ? SFIT_TRUE : UNSURE_YES;
+	return least == most ? SFIT_FALSE : SFIT_POSSIBLE;
+}
+
+static unsigned test_listed(struct sfit_pass *pass, const struct sfit_patterns *patterns)
+{
+	const char *list = sfit_job_word(&pass->decision->asked, SFIT_PARTITION);
+
+	if (list && sfit_match_items(patterns, SFIT_PARTITION, list, pass->effort).any)
+		return SFIT_TRUE;
+	return test_asked_word(pass, SFIT_PARTITION, patterns);
+}
+
 uint64_t sfit_filled_in(const struct sfit_pass *pass)
 {
 	const struct sfit_job *defaults = &pass->terms.defaults.job, *sets = &pass->terms.sets.job;
@@ -327,6 +353,10 @@ static unsigned run_test(struct sfit_pass *pass, const struct sfit_test *test)
 	switch (test->kind) {
 	case SFIT_TEST_WORD:
 		return test_word(pass, test->field, &test->patterns);
+	case SFIT_TEST_LISTED:
+		return test_listed(pass, &test->patterns);
+	case SFIT_TEST_LICENSE_COUNT:
+		return test_license_count(pass, test);
 	case SFIT_TEST_GIVEN:
 		return test_given(pass, test->spellings);
 	case SFIT_TEST_MISSING:

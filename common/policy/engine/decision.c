@@ -183,6 +183,12 @@ const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const c
 	return NULL;
 }
 
+struct sfit_patterns sfit_targets_of(struct sfit_decision *decision, const struct sfit_route *route)
+{
+	return sfit_route_targets(decision->policy, route, decision->request->cluster,
+				  &decision->verdict->pool, &decision->question->effort);
+}
+
 void sfit_decision_finish(struct sfit_decision *decision)
 {
 	struct sfit_verdict *verdict = decision->verdict;

@@ -11,7 +11,8 @@ static bool does_not_apply(const struct sfit_pass *pass, enum sfit_field field)
 	if (field == SFIT_ARRAY_THROTTLE)
 		return !sfit_job_has(&pass->job, SFIT_ARRAY_SIZE) &&
 		       !sfit_job_has(&pass->job, field);
-	return field == SFIT_HOLD && pass->mode == SFIT_UPDATE;
+	return sfit_is_only_for_batch(pass, field) ||
+	       (field == SFIT_HOLD && pass->mode == SFIT_UPDATE);
 }
 
 static void check_listed(struct sfit_pass *pass, const struct sfit_setting *setting)
@@ -25,7 +26,8 @@ static void check_listed(struct sfit_pass *pass, const struct sfit_setting *sett
 	else if (setting->kind == SFIT_REQUIRE)
 		is_broken = !given && !does_not_apply(pass, field);
 	else if (setting->kind == SFIT_ADD && pass->mode != SFIT_SUBMIT)
-		is_broken = !sfit_word_includes(field, sfit_seen_word(pass, field), setting->text);
+		is_broken = !sfit_word_includes(pass, field, sfit_seen_word(pass, field),
+						setting->text);
 	else if (setting->kind == SFIT_FORBID)
 		for (given &= ~sfit_filled_in(pass); given;)
 			sfit_add_setting_fault(pass, setting, sfit_next_field(&given));
@@ -44,7 +46,7 @@ static bool word_is_as_set(struct sfit_pass *pass, enum sfit_field field)
 	if (!word)
 		return !*wanted;
 	if (sfit_find_listed(&pass->terms, SFIT_ADD, field))
-		return sfit_word_includes(field, word, wanted) ||
+		return sfit_word_includes(pass, field, word, wanted) ||
 		       strncmp(word + (*word == '('), wanted, strlen(wanted)) == 0;
 	if (sfit_fields[field].traits & SFIT_IGNORES_CASE)
 		return strcasecmp(word, wanted) == 0;

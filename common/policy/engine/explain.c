@@ -9,7 +9,8 @@ static const char *fault_code(const struct sfit_fault *fault)
 	static const char *const codes[] = {[SFIT_FAULT_HARDWARE] = "hardware",
 					    [SFIT_FAULT_ACCESS] = "access",
 					    [SFIT_FAULT_INTERACTIVE] = "interactive",
-					    [SFIT_FAULT_NO_USER] = "unknown-owner"};
+					    [SFIT_FAULT_NO_USER] = "unknown-owner",
+					    [SFIT_FAULT_NO_NAME] = "add"};
 
 	return codes[fault->kind] ? codes[fault->kind] : sfit_setting_names[fault->setting->kind];
 }
@@ -92,6 +93,8 @@ static const char *explain_setting(struct sfit_pass *pass, const struct sfit_fau
 		wanted.value[fault->field] = setting->kind == SFIT_ADD
 						     ? (union sfit_value){.word = setting->text}
 						     : pass->terms.sets.job.value[fault->field];
+		if (SFIT_BIT(fault->field) & SFIT_WORD_FIELDS && !*wanted.value[fault->field].word)
+			return sfit_phrase(pass, "jobs cannot have %s %s", option, place);
 		return sfit_phrase(pass, "jobs must have %s %s",
 				   sfit_option_text(pass->pool, &wanted, fault->field), place);
 	case SFIT_REJECT:
@@ -116,6 +119,13 @@ const char *sfit_explain_fault(struct sfit_pass *pass, const struct sfit_fault *
 			sfit_option_text(pass->pool, pass->asked, fault->field),
 			sfit_place_text(pass, fault->setting->section),
 			replacement(pass->pool, &pass->job, fault->field, "none"));
+	case SFIT_FAULT_NO_NAME:
+		return sfit_phrase(pass,
+				   "%s becomes part of %s %s, so it may have only letters, digits "
+				   "and " SFIT_NAME_PUNCTUATION,
+				   sfit_fields[fault->field].option,
+				   sfit_fields[fault->setting->field].option,
+				   sfit_place_text(pass, fault->setting->section));
 	case SFIT_FAULT_NO_USER:
 		return "your user name is not known yet; try again in a few seconds";
 	default:

@@ -108,6 +108,25 @@ static void gather_listed(struct sfit_pass *pass, const struct sfit_setting *set
 		invalidate_amounts(pass, setting->field);
 }
 
+// Fills in ${field} now, as `set` does. What comes out may be a list: each item is added alone.
+static void gather_filled_addition(struct sfit_pass *pass, const struct sfit_setting *setting)
+{
+	const char *list = sfit_expand(pass, setting);
+
+	while (list && *(list += strspn(list, ",")) && sfit_spend(pass->decision, 100)) {
+		struct sfit_setting *filled = sfit_pool_array(pass->pool, 1, sizeof(*filled));
+
+		if (!filled)
+			return;
+		size_t length = setting->field == SFIT_EXCLUDE ? strlen(list) : strcspn(list, ",");
+
+		*filled = *setting;
+		filled->text = sfit_pool_copy(pass->pool, list, length);
+		gather_listed(pass, filled);
+		list += length;
+	}
+}
+
 // A condition may be undecided, as `nodes: ">4"` is for -N 1-20. The rule's limits then apply, its
 // changes apply only if the condition holds on the fewest nodes, and its `none` does not apply.
 static unsigned truth_needed(const struct sfit_setting *setting)
@@ -153,6 +172,8 @@ void sfit_pass_apply(struct sfit_pass *pass, const struct sfit_section *section,
 			gather_bound(pass, setting);
 		else if (setting->kind == SFIT_DEFAULT || setting->kind == SFIT_SET)
 			gather_value(pass, setting);
+		else if (setting->kind == SFIT_ADD && setting->has_placeholders)
+			gather_filled_addition(pass, setting);
 		else
 			gather_listed(pass, setting);
 	}

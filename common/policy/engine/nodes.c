@@ -30,7 +30,9 @@ static bool excludes(const struct sfit_pass *pass, const char *list, const struc
 
 void sfit_heed_exclusion(struct sfit_pass *pass)
 {
-	const char *list = sfit_job_word(&pass->job, SFIT_EXCLUDE);
+	// A later rule's `none` may take back what a block has added.
+	const bool is_final = !(pass->decision->policy->lifted_fields & SFIT_BIT(SFIT_EXCLUDE));
+	const char *list = sfit_job_word(is_final ? &pass->job : pass->asked, SFIT_EXCLUDE);
 	enum { LONGEST = 16384 };
 
 	if (!list || pass->nodes_left.count || !sfit_has_choice_of_shapes(pass) ||

@@ -10,7 +10,8 @@
 #include "common/policy/terms.h"
 
 #define SFIT_NODE_KINDS_MAX 8
-#define SFIT_FAULTS_MAX 64 // in one pass
+#define SFIT_NAME_PUNCTUATION "_-.:@," // what `add` takes from a field, with letters and digits
+#define SFIT_FAULTS_MAX 64	       // in one pass
 
 // What all decisions about one request share: the real one, and each trial of a block or rule.
 struct sfit_question {
@@ -61,6 +62,7 @@ enum sfit_fault_kind {
 	SFIT_FAULT_ACCESS,	// Slurm would not run the job; `limit` is an sfit_obstacle
 	SFIT_FAULT_INTERACTIVE, // the setting would change what srun or salloc goes on using
 	SFIT_FAULT_NO_USER,	// the setting needs the owner's name
+	SFIT_FAULT_NO_NAME,	// `add` would take more than names from the fault's field
 };
 
 struct sfit_fault {
@@ -190,8 +192,11 @@ void sfit_heed_exclusion(struct sfit_pass *pass);
 // words.c
 // Works out a word of the job again, from the request and the terms.
 void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field);
-// Whether a constraint or a list of licenses already has what `add` would append.
-bool sfit_word_includes(enum sfit_field field, const char *word, const char *addition);
+// Whether the word already has what `add` would append.
+bool sfit_word_includes(struct sfit_pass *pass, enum sfit_field field, const char *word,
+			const char *addition);
+// srun and salloc do not send the files for their output, and would ignore them in the job.
+bool sfit_is_only_for_batch(const struct sfit_pass *pass, enum sfit_field field);
 
 // rewrite.c. Applies the terms to the job's amounts and flags, unless they are current.
 void sfit_rewrite_job(struct sfit_pass *pass);
@@ -214,8 +219,8 @@ struct sfit_ratio sfit_seen_amount(struct sfit_pass *pass, enum sfit_field field
 struct sfit_ratio sfit_most_allocated(struct sfit_pass *pass, enum sfit_field field);
 
 bool sfit_seen_flag(struct sfit_pass *pass, enum sfit_field field);
-// The setting's text with each ${field} filled in. NULL if a value needs the owner's name and that
-// is unknown; never NULL for a message.
+// The setting's text with each ${field} filled in. NULL if a ${field:glob} does not match, or after
+// a fault; never NULL for a message.
 const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting);
 
 // condition.c. The tests return sfit_truth bits. A clause of `when` counts only if it tests all of
@@ -294,6 +299,10 @@ void sfit_carry_defaults(struct sfit_decision *decision, const char *partition);
 
 // The first route that matches, or NULL. `partition` is NULL for a job without -p.
 const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const char *partition);
+
+// The route's partitions, with its globs expanded.
+struct sfit_patterns sfit_targets_of(struct sfit_decision *decision,
+				     const struct sfit_route *route);
 
 // submission.c and update.c. They judge by the enforced blocks and rules, and leave the mode of the
 // whole policy to the caller.

@@ -160,15 +160,30 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 	return true;
 }
 
+static void tell_no_targets(const struct sfit_decision *decision, const struct sfit_route *route)
+{
+	struct sfit_pool *pool = &decision->verdict->pool;
+
+	sfit_tell(decision->verdict, SFIT_REFUSAL, "access", SFIT_PARTITION, route->origin,
+		  sfit_pool_printf(pool, "%s leads to %s, but %s", route->origin,
+				   sfit_join_patterns(pool, &route->to, " or "),
+				   decision->request->cluster
+					   ? "the cluster has no such partition"
+					   : "the cluster's partitions are not known yet"));
+}
+
 static bool follow_route(struct choice *choice, const struct sfit_route *route,
 			 enum sfit_chooser chooser)
 {
 	const struct sfit_cluster *cluster = choice->decision->request->cluster;
+	const struct sfit_patterns targets = sfit_targets_of(choice->decision, route);
 	bool has_found = false;
 
+	if (!targets.count && choice->explanation == SFIT_EXPLAIN_REFUSAL)
+		tell_no_targets(choice->decision, route);
 	choice->chooser = chooser;
-	for (size_t i = 0; i < route->to.count && (route->picks_all || !has_found); i++) {
-		const char *name = route->to.items[i].text;
+	for (size_t i = 0; i < targets.count && (route->picks_all || !has_found); i++) {
+		const char *name = targets.items[i].text;
 
 		if (chooser == SFIT_POLICY_CHOSE_AGAIN)
 			name = sfit_cluster_destination(cluster, name);
@@ -237,10 +252,12 @@ static void carry_from(struct sfit_decision *decision, const char *partition, bo
 	if (!route && is_listed)
 		sfit_carry_defaults(
 			decision, sfit_cluster_destination(decision->request->cluster, partition));
-	for (size_t i = 0; route && (is_listed || route->picks_all) && i < route->to.count &&
-			   sfit_spend(decision, 100);
-	     i++)
-		sfit_carry_defaults(decision, route->to.items[i].text);
+	if (!route || !(is_listed || route->picks_all))
+		return;
+	const struct sfit_patterns targets = sfit_targets_of(decision, route);
+
+	for (size_t i = 0; i < targets.count && sfit_spend(decision, 100); i++)
+		sfit_carry_defaults(decision, targets.items[i].text);
 }
 
 static void carry_from_all(struct sfit_decision *decision)

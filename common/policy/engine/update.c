@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-#define LABELS (SFIT_BIT(SFIT_JOB_NAME) | SFIT_BIT(SFIT_COMMENT) | SFIT_BIT(SFIT_MAIL_USER))
+#define LABELS                                                                                     \
+	(SFIT_BIT(SFIT_JOB_NAME) | SFIT_BIT(SFIT_COMMENT) | SFIT_BIT(SFIT_MAIL_USER) |             \
+	 SFIT_BIT(SFIT_MAIL_TYPE))
 
 struct update {
 	struct sfit_decision before, after;
@@ -95,15 +97,22 @@ static bool is_no_worse(const struct update *update, const struct sfit_fault *be
 	return !sfit_is_more(after->value, before->value);
 }
 
+// Each pass has its own copies of an `add` with ${field}.
+static bool is_same_setting(const struct sfit_setting *a, const struct sfit_setting *b)
+{
+	return a == b || (a && b && a->kind == SFIT_ADD && b->kind == SFIT_ADD &&
+			  a->section == b->section && strcmp(a->text, b->text) == 0);
+}
+
 static void drop_old_faults(const struct update *update, const struct sfit_pass *old,
 			    struct sfit_pass *new)
 {
 	for (struct sfit_fault **at = &new->faults; *at;) {
 		const struct sfit_fault *after = *at, *before = old->faults;
 
-		while (before &&
-		       (before->kind != after->kind || before->setting != after->setting ||
-			(before->field != after->field && after->setting)))
+		while (before && (before->kind != after->kind ||
+				  !is_same_setting(before->setting, after->setting) ||
+				  (before->field != after->field && after->setting)))
 			before = before->next;
 		if (before && is_no_worse(update, before, after))
 			*at = after->next;
@@ -145,14 +154,20 @@ static void check_route(struct update *update, const char *partition, bool was_t
 	const struct sfit_route *route = sfit_find_route(&update->after, partition);
 	struct sfit_verdict *verdict = update->after.verdict;
 
-	if (!route || sfit_patterns_match(&route->to, partition, &update->after.question->effort) ||
+	if (!route)
+		return;
+	const struct sfit_patterns targets = sfit_targets_of(&update->after, route);
+
+	if (sfit_patterns_match(&targets, partition, &update->after.question->effort) ||
 	    (was_there && sfit_find_route(&update->before, partition) == route))
 		return;
 	sfit_tell(verdict, SFIT_REFUSAL, "route", SFIT_PARTITION, route->origin,
 		  sfit_pool_printf(&verdict->pool,
 				   "a job like this cannot be in partition %s; move it to %s",
 				   sfit_users_text(&verdict->pool, partition),
-				   sfit_join_patterns(&verdict->pool, &route->to, " or ")));
+				   sfit_join_patterns(&verdict->pool,
+						      targets.count ? &targets : &route->to,
+						      " or ")));
 	verdict->partition = partition;
 	verdict->accepted = false;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The values of a job as conditions and ${field} see them, whichever options gave them.
 #include "common/policy/engine/pass.h"
+#include "common/policy/job/part.h"
 
 #include <inttypes.h>
 
@@ -132,7 +133,11 @@ static const char *value_text(struct sfit_pass *pass, enum sfit_field field, boo
 		const char *word = field == SFIT_GRES ? sfit_job_word(&pass->job, field)
 						      : sfit_seen_word(pass, field);
 
-		return !word ? "" : in_message ? sfit_users_text(pass->pool, word) : word;
+		// An update changes no word, but one `set` may build on the value of another.
+		if (!in_message && pass->mode != SFIT_SUBMIT &&
+		    sfit_job_has(&pass->terms.sets.job, field))
+			return pass->terms.sets.job.value[field].word;
+		return word ? word : "";
 	}
 	if (sfit_fields[field].type == SFIT_TYPE_FLAG)
 		return sfit_seen_flag(pass, field) ? "true" : "false";
@@ -145,6 +150,33 @@ static const char *value_text(struct sfit_pass *pass, enum sfit_field field, boo
 		return sfit_phrase(pass, "%" PRId64, value.total / value.per);
 	return sfit_phrase(pass, "%s",
 			   sfit_field_format(field, sfit_divide_up(value.total, value.per)).text);
+}
+
+// NULL if the placeholder's glob does not match.
+static const char *part_of(struct sfit_pass *pass, const char *value, struct sfit_span glob)
+{
+	struct sfit_span part;
+
+	if (!glob.start)
+		return value;
+	if (!sfit_match_part(glob, value, &part, pass->effort))
+		return NULL;
+	return sfit_pool_copy(pass->pool, part.start, part.length);
+}
+
+// With an operator such as |, a user's text could undo what else the policy adds.
+static bool has_only_names(const char *text)
+{
+	while (isalnum((unsigned char)*text) || (*text && strchr(SFIT_NAME_PUNCTUATION, *text)))
+		text++;
+	return !*text;
+}
+
+static const char *fail_to_expand(struct sfit_pass *pass, const struct sfit_setting *setting,
+				  enum sfit_fault_kind kind, enum sfit_field field)
+{
+	sfit_add_fault(pass, (struct sfit_fault){.kind = kind, .field = field, .setting = setting});
+	return NULL;
 }
 
 const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setting)
@@ -160,14 +192,18 @@ const char *sfit_expand(struct sfit_pass *pass, const struct sfit_setting *setti
 	       (start = (is_message ? sfit_find_message_placeholder
 				    : sfit_find_placeholder)(at, &field, &rest));
 	     at = rest) {
-		if (!is_message && field == SFIT_USER && !sfit_job_has(&pass->job, field)) {
-			sfit_add_fault(pass, (struct sfit_fault){.kind = SFIT_FAULT_NO_USER,
-								 .field = field,
-								 .setting = setting});
+		if (!is_message && field == SFIT_USER && !sfit_job_has(&pass->job, field))
+			return fail_to_expand(pass, setting, SFIT_FAULT_NO_USER, field);
+		const char *value = part_of(pass, value_text(pass, field, is_message),
+					    sfit_placeholder_glob(start, rest));
+
+		if (value ? !*value && setting->kind == SFIT_ADD : !is_message)
 			return NULL;
-		}
+		if (setting->kind == SFIT_ADD && !has_only_names(value))
+			return fail_to_expand(pass, setting, SFIT_FAULT_NO_NAME, field);
 		sfit_text_add_bytes(&text, at, start - at);
-		sfit_text_add(&text, value_text(pass, field, is_message));
+		if (value)
+			(is_message ? sfit_add_users_text : sfit_text_add)(&text, value);
 		sfit_spend(pass->decision, is_message ? 0 : (int64_t)text.length);
 	}
 	sfit_text_add(&text, at);

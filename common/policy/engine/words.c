@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Applies `default`, `set` and `add` to the text fields of a job.
 #include "common/policy/engine/pass.h"
+#include "common/policy/job/hosts.h"
+#include "common/policy/job/licenses.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,38 +31,55 @@ static bool features_include(const char *features, const char *term)
 	return is_included;
 }
 
-static long license_count(const char *after_name)
+static bool licenses_include(struct sfit_pass *pass, const char *licenses, const char *license)
 {
-	return *after_name == ':' ? strtol(after_name + 1, NULL, 10) : 1;
+	struct sfit_pattern name =
+		sfit_pattern_of(sfit_pool_copy(pass->pool, license, strcspn(license, ":=")), false);
+	const struct sfit_patterns names = {&name, 1};
+
+	return !strchr(licenses, '|') && sfit_count_licenses(&names, licenses, pass->effort) >=
+						 sfit_count_licenses(&names, license, pass->effort);
 }
 
-static bool licenses_include(const char *licenses, const char *license)
+// Slurm sorts a job's hosts, merges their ranges and drops repeats. So a new job can do with a
+// repeat, and only an update needs the hosts compared. Lists too long for that count as different.
+static bool hosts_include(struct sfit_pass *pass, const char *hosts, const char *addition)
 {
-	size_t name_length = strcspn(license, ":"), length;
-	const char *item;
+	const char *at = strstr(hosts, addition);
 
-	while ((item = sfit_next_item(&licenses, &length)))
-		if (strcspn(item, ":,") == name_length &&
-		    strncmp(item, license, name_length) == 0 && !memchr(item, '|', length) &&
-		    license_count(item + name_length) >= license_count(license + name_length))
-			return true;
-	return false;
+	if (at && (at == hosts || at[-1] == ',') && strchr(",", at[strlen(addition)]))
+		return true;
+	if (pass->mode == SFIT_SUBMIT)
+		return false;
+	int64_t allowed = *pass->effort / 8, left = allowed;
+	bool includes = sfit_hosts_include(hosts, addition, pass->pool, &left);
+
+	sfit_spend(pass->decision, allowed - left);
+	return includes;
 }
 
-bool sfit_word_includes(enum sfit_field field, const char *word, const char *addition)
+bool sfit_word_includes(struct sfit_pass *pass, enum sfit_field field, const char *word,
+			const char *addition)
 {
 	if (!word)
 		return false;
-	return (field == SFIT_LICENSES ? licenses_include : features_include)(word, addition);
+	if (field == SFIT_LICENSES)
+		return licenses_include(pass, word, addition);
+	return field == SFIT_EXCLUDE ? hosts_include(pass, word, addition)
+				     : features_include(word, addition);
+}
+
+bool sfit_is_only_for_batch(const struct sfit_pass *pass, enum sfit_field field)
+{
+	return SFIT_BIT(field) & SFIT_LOG_FILES && sfit_asked(pass->asked, SFIT_INTERACTIVE);
 }
 
 static const char *append(struct sfit_pass *pass, enum sfit_field field, const char *word,
 			  const char *addition)
 {
-
 	if (!word)
 		return addition;
-	if (field == SFIT_LICENSES)
+	if (field == SFIT_LICENSES || field == SFIT_EXCLUDE)
 		return sfit_phrase(pass, "%s,%s", word, addition);
 	// Slurm refuses nested parentheses. It reads from the left, so the result is the same
 	// without.
@@ -74,7 +93,7 @@ void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field)
 	const char *word = sfit_job_word(pass->asked, field);
 	const struct sfit_values *source = NULL;
 
-	if (pass->mode != SFIT_SUBMIT)
+	if (pass->mode != SFIT_SUBMIT || sfit_is_only_for_batch(pass, field))
 		return;
 	if (sfit_job_has(&pass->terms.sets.job, field))
 		source = &pass->terms.sets;
@@ -93,7 +112,7 @@ void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field)
 			continue;
 		if (word && !sfit_spend_on_text(pass->effort, word, 15))
 			break;
-		if (!sfit_word_includes(field, word, add->text)) {
+		if (!sfit_word_includes(pass, field, word, add->text)) {
 			word = append(pass, field, word, add->text);
 			pass->changed_by[field] = add;
 		}

@@ -85,13 +85,18 @@
 	  "Node features that the job needs") \
 	X(SFIT_PREFER, "prefer", "--prefer", WORD, SET | LIST | ADDED, 0, \
 	  "Node features that the job would like") \
-	X(SFIT_LICENSES, "licenses", "--licenses", WORD, SET | LIST | ADDED, 0, "Licenses") \
+	X(SFIT_LICENSES, "licenses", "--licenses", WORD, SET | LIST | ADDED, MAX_32, \
+	  "Licenses") \
 	X(SFIT_GRES, "gres", "--gres", WORD, SET | LIST, 0, "Generic resources on a node") \
 	X(SFIT_GPU_TYPE, "gpu-type", "GPU type", WORD, SET | LIST | KEPT, 0, \
 	  "Type in any request for GPUs") \
 	X(SFIT_NODELIST, "nodelist", "--nodelist", WORD, SET | LIST, 0, "Nodes asked for by name") \
-	X(SFIT_EXCLUDE, "exclude", "--exclude", WORD, SET | LIST, 0, "Nodes to avoid") \
+	X(SFIT_EXCLUDE, "exclude", "--exclude", WORD, SET | LIST | ADDED, 0, "Nodes to avoid") \
 	X(SFIT_CHDIR, "chdir", "--chdir", WORD, SET, 0, "Working directory") \
+	X(SFIT_OUTPUT, "output", "--output", WORD, SET, 0, "File for a batch job's output") \
+	X(SFIT_ERROR, "error", "--error", WORD, SET, 0, "File for a batch job's errors") \
+	X(SFIT_MAIL_TYPE, "mail-type", "--mail-type", WORD, SET | LIST | ANY_CASE, 0, \
+	  "Events that cause a mail") \
 	X(SFIT_MAIL_USER, "mail-user", "--mail-user", WORD, SET | LIST, 0, "Mail address") \
 	X(SFIT_SPANK, "spank", "SPANK option", WORD, TESTED | LIST, 0, \
 	  "Options of SPANK plugins, as PLUGIN_OPTION=VALUE") \
@@ -127,6 +132,7 @@ enum sfit_field {
 	 SFIT_BIT(SFIT_CPUS_PER_GPU) | SFIT_BIT(SFIT_NTASKS_PER_GPU) |                             \
 	 SFIT_BIT(SFIT_NTASKS_PER_SOCKET))
 #define SFIT_NODE_RANGE (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES))
+#define SFIT_LOG_FILES (SFIT_BIT(SFIT_OUTPUT) | SFIT_BIT(SFIT_ERROR))
 #define SFIT_HOURS_FIELDS (SFIT_BIT(SFIT_CPU_HOURS) | SFIT_BIT(SFIT_GPU_HOURS))
 
 // Removes the first field from a set that is not empty: while (set) use(sfit_next_field(&set)).
@@ -170,6 +176,7 @@ extern const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT];
 // The name of each field, or NULL if a policy cannot name the field; then the names of families.
 enum { SFIT_NAME_MEMORY = SFIT_FIELD_COUNT, SFIT_NAME_TASKS, SFIT_NAME_COUNT };
 extern const char *const sfit_field_names[SFIT_NAME_COUNT];
+_Static_assert(SFIT_NAME_COUNT <= 64, "sets of fields and of names are 64 bits");
 
 // Whether a key is this name, given that case is ignored and '_' equals '-'.
 bool sfit_name_is(const char *key, const char *name);

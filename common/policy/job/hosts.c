@@ -84,3 +84,42 @@ bool sfit_each_host(const char *list, bool (*visit)(const char *host, size_t len
 	}
 	return true;
 }
+
+struct host_set {
+	const char **names;
+	size_t count;
+	struct sfit_pool *pool;
+	int64_t *effort;
+};
+
+static int compare_hosts(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool add_host(const char *host, size_t length, void *context)
+{
+	struct host_set *set = context;
+
+	SFIT_APPEND(set->pool, set->names, set->count, sfit_pool_copy(set->pool, host, length));
+	return (*set->effort -= 250 + (int64_t)length) >= 0;
+}
+
+static bool has_host(const char *host, size_t length, void *context)
+{
+	struct host_set *set = context;
+
+	return (*set->effort -= 150 + (int64_t)length) >= 0 &&
+	       bsearch(&host, set->names, set->count, sizeof(host), compare_hosts);
+}
+
+bool sfit_hosts_include(const char *list, const char *wanted, struct sfit_pool *pool,
+			int64_t *effort)
+{
+	struct host_set set = {.pool = pool, .effort = effort};
+
+	if (!sfit_each_host(list, add_host, &set) || !set.count)
+		return false;
+	qsort(set.names, set.count, sizeof(*set.names), compare_hosts);
+	return sfit_each_host(wanted, has_host, &set);
+}

@@ -4,8 +4,10 @@
 #include "common/policy/job/pattern.h"
 #include "common/policy/job/quantity.h"
 #include "common/policy/request/count.h"
+#include "common/policy/request/mail.h"
 #include "common/policy/request/tres.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define MEMBER(name) offsetof(job_desc_msg_t, name)
@@ -30,6 +32,7 @@ const job_desc_msg_t sfit_empty_desc = {
 	.core_spec = NO_VAL16,
 	.shared = NO_VAL16,
 	.requeue = NO_VAL16,
+	.mail_type = NO_VAL16,
 	.overcommit = NO_VAL8,
 	.nice = NO_VAL,
 	.priority = NO_VAL,
@@ -53,6 +56,7 @@ const struct sfit_word_member sfit_word_members[] = {
 	{SFIT_PREFER, MEMBER(prefer)},	     {SFIT_LICENSES, MEMBER(licenses)},
 	{SFIT_NODELIST, MEMBER(req_nodes)},  {SFIT_EXCLUDE, MEMBER(exc_nodes)},
 	{SFIT_CHDIR, MEMBER(work_dir)},	     {SFIT_MAIL_USER, MEMBER(mail_user)},
+	{SFIT_OUTPUT, MEMBER(std_out)},	     {SFIT_ERROR, MEMBER(std_err)},
 };
 
 static bool malformed(struct sfit_text *why, const char *value, const char *problem)
@@ -228,7 +232,16 @@ static void add_item(struct sfit_text *list, const char *start, size_t length)
 	sfit_text_add_bytes(list, start, length);
 }
 
-static void gather_items(const char *tres, struct lists *lists)
+// Slurm takes licenses only from --tres-per-task, and multiplies them by the tasks.
+static void add_license(struct sfit_text *list, const struct sfit_tres_item *item, int64_t tasks)
+{
+	int64_t each = item->count > INT32_MAX ? INT32_MAX : (int64_t)item->count;
+
+	sfit_text_printf(list, "%s%.*s:%" PRId64, list->length ? "," : "", (int)item->name.length,
+			 item->name.start, sfit_smaller(sfit_times(each, tasks), INT32_MAX));
+}
+
+static void gather_items(const char *tres, int64_t tasks, struct lists *lists)
 {
 	struct sfit_tres_item item;
 
@@ -240,16 +253,19 @@ static void gather_items(const char *tres, struct lists *lists)
 		else if (item.kind == SFIT_TRES_GRES)
 			add_item(&lists->gres, item.name.start, unprefixed);
 		else if (item.kind == SFIT_TRES_LICENSE)
-			add_item(&lists->licenses, item.name.start, unprefixed);
+			add_license(&lists->licenses, &item, tasks);
 	}
 }
 
 static void read_lists(const job_desc_msg_t *desc, struct sfit_job *job, struct sfit_pool *pool)
 {
+	int64_t tasks = sfit_job_amount(job, SFIT_NTASKS,
+					sfit_times(sfit_larger(sfit_asked(job, SFIT_NODES), 1),
+						   sfit_job_amount(job, SFIT_NTASKS_PER_NODE, 1)));
 	struct lists lists = {0};
 
 	for (size_t i = 0; i < SFIT_GPU_SPELLING_COUNT; i++)
-		gather_items(*sfit_desc_string(desc, sfit_gpu_spellings[i].offset), &lists);
+		gather_items(*sfit_desc_string(desc, sfit_gpu_spellings[i].offset), tasks, &lists);
 	sfit_job_set_word(job, SFIT_GPU_TYPE, sfit_pool_take(pool, &lists.gpu_types));
 	sfit_job_set_word(job, SFIT_GRES, sfit_pool_take(pool, &lists.gres));
 	if (lists.licenses.length || lists.licenses.failed) {
@@ -358,6 +374,7 @@ bool sfit_job_from_desc(const job_desc_msg_t *desc, struct sfit_job *job, struct
 		sfit_job_set_word(job, sfit_word_members[i].field,
 				  *sfit_desc_string(desc, sfit_word_members[i].offset));
 	sfit_job_set_word(job, SFIT_SUBMIT_HOST, desc->alloc_node);
+	sfit_job_set_word(job, SFIT_MAIL_TYPE, sfit_mail_type_word(desc->mail_type, pool));
 	read_amounts(desc, job);
 	read_flags(desc, job);
 	if (!read_array(desc->array_inx, job, why) || !read_node_list(desc, job, why) ||

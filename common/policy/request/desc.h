@@ -24,7 +24,7 @@ struct sfit_word_member {
 	size_t offset;
 };
 
-#define SFIT_WORD_MEMBER_COUNT 14
+#define SFIT_WORD_MEMBER_COUNT 16
 extern const struct sfit_word_member sfit_word_members[SFIT_WORD_MEMBER_COUNT];
 
 // The string member at an offset from either table.

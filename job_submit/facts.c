@@ -58,6 +58,33 @@ static bool may_charge(const struct sfit_accounts *accounts, const char *account
 	return found;
 }
 
+// Call with the locks held. Slurm fills in the user and the account of `wanted`.
+static const char *find_default_qos(slurmdb_assoc_rec_t *wanted, struct sfit_pool *pool)
+{
+	slurmdb_assoc_rec_t *found = NULL;
+	slurmdb_qos_rec_t qos = {0};
+
+	assoc_mgr_fill_in_assoc(acct_db_conn, wanted, 0, &found, true);
+	assoc_mgr_get_default_qos_info(found, &qos);
+	if (qos.id)
+		assoc_mgr_fill_in_qos(acct_db_conn, &qos, 0, NULL, true);
+	return copy(pool, qos.name);
+}
+
+static const char *default_qos(const struct sfit_accounts *accounts, const char *account,
+			       const char *partition, struct sfit_pool *pool)
+{
+	slurmdb_assoc_rec_t wanted = {.uid = ((const struct sfit_facts *)accounts)->uid,
+				      .acct = (char *)account,
+				      .partition = (char *)partition};
+	struct sfit_assoc_locks locks = read_locks;
+
+	assoc_mgr_lock(&locks);
+	const char *qos = find_default_qos(&wanted, pool);
+	assoc_mgr_unlock(&locks);
+	return qos;
+}
+
 // Slurm takes the association of the first partition in a list.
 static char *association_partition(const struct sfit_request *request, struct sfit_pool *pool)
 {
@@ -71,22 +98,15 @@ static void add_association(struct sfit_facts *facts, struct sfit_request *reque
 {
 	struct sfit_pool *pool = &facts->pool;
 	struct sfit_assoc_locks locks = read_locks;
-	slurmdb_assoc_rec_t *found = NULL,
-			    wanted = {
-				    .uid = facts->uid,
-				    .acct = (char *)copy(
-					    pool, sfit_job_word(&request->job, SFIT_ACCOUNT)),
-				    .partition = association_partition(request, pool),
-			    };
-	slurmdb_qos_rec_t qos = {0};
+	slurmdb_assoc_rec_t wanted = {
+		.uid = facts->uid,
+		.acct = (char *)copy(pool, sfit_job_word(&request->job, SFIT_ACCOUNT)),
+		.partition = association_partition(request, pool),
+	};
 
 	assoc_mgr_lock(&locks);
-	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);
-	assoc_mgr_get_default_qos_info(found, &qos);
-	if (qos.id)
-		assoc_mgr_fill_in_qos(acct_db_conn, &qos, 0, NULL, true);
+	request->default_qos = find_default_qos(&wanted, pool);
 	request->default_account = copy(pool, wanted.acct);
-	request->default_qos = copy(pool, qos.name);
 	if (!sfit_job_has(&request->job, SFIT_USER))
 		sfit_job_set_word(&request->job, SFIT_USER, copy(pool, wanted.user));
 	assoc_mgr_unlock(&locks);
@@ -105,7 +125,7 @@ void sfit_add_facts(struct sfit_facts *facts, struct sfit_request *request,
 	uint64_t wanted = policy->tested_fields &
 			  (SFIT_BIT(SFIT_ACCOUNT) | SFIT_BIT(SFIT_QOS) | SFIT_BIT(SFIT_USER));
 
-	facts->accounts = (struct sfit_accounts){parent_of, may_charge};
+	facts->accounts = (struct sfit_accounts){parent_of, may_charge, default_qos};
 	request->accounts = &facts->accounts;
 	request->default_partition = default_part_name;
 	if (facts->uid == 0)

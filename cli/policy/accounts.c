@@ -79,9 +79,46 @@ static bool may_charge(const struct sfit_accounts *accounts, const char *account
 	return may || !sees_any;
 }
 
+uint32_t sfit_default_qos_id(const slurmdb_assoc_rec_t *assoc)
+{
+	SFIT_LIST_ITERATOR *each = NULL;
+	uint32_t only = 0;
+
+	if (assoc->def_qos_id && assoc->def_qos_id != NO_VAL)
+		return assoc->def_qos_id;
+	for (const char *id; (id = sfit_list_next(assoc->qos_list, &each));)
+		if (slurm_list_count(assoc->qos_list) == 1)
+			only = (uint32_t)strtoul(id, NULL, 10);
+	return only;
+}
+
+// An association for the partition comes before one for all partitions.
+static const char *default_qos(const struct sfit_accounts *accounts, const char *account,
+			       const char *partition, struct sfit_pool *pool __attribute__((unused)))
+{
+	struct sfit_known_accounts *known = (struct sfit_known_accounts *)accounts;
+	const slurmdb_assoc_rec_t *assoc, *best = NULL;
+	SFIT_LIST_ITERATOR *each = NULL;
+	const char *name = "normal";
+
+	while (known->user && (assoc = next_association(known, &each, true)))
+		if (strcasecmp(assoc->acct, account) == 0 &&
+		    (assoc->partition && *assoc->partition
+			     ? partition && strcasecmp(assoc->partition, partition) == 0
+			     : !best))
+			best = assoc;
+	if (!best)
+		return NULL;
+	each = NULL;
+	for (const slurmdb_qos_rec_t *qos; (qos = sfit_list_next(ask(known)->qos_list, &each));)
+		if (qos->id == sfit_default_qos_id(best))
+			name = qos->name;
+	return name;
+}
+
 void sfit_known_accounts_start(struct sfit_known_accounts *known, const char *user)
 {
-	*known = (struct sfit_known_accounts){.for_engine = {parent_of, may_charge}, .user = user};
+	*known = (struct sfit_known_accounts){.for_engine = {parent_of, may_charge, default_qos}, .user = user};
 }
 
 void sfit_known_accounts_free(struct sfit_known_accounts *known)

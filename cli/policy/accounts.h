@@ -17,6 +17,9 @@ struct sfit_known_accounts {
 void sfit_known_accounts_start(struct sfit_known_accounts *known, const char *user);
 void sfit_known_accounts_free(struct sfit_known_accounts *known);
 
+// The ID of the QOS that a job gets if it names none, or 0 for "normal".
+uint32_t sfit_default_qos_id(const slurmdb_assoc_rec_t *assoc);
+
 // These add a comma list to `names`, and return false if some names could not be fetched.
 bool sfit_list_accounts(struct sfit_known_accounts *known, struct sfit_text *names);
 bool sfit_list_qos(struct sfit_known_accounts *known, SFIT_LIST *ids, struct sfit_text *names);

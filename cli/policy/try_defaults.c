@@ -3,11 +3,11 @@
 #include "cli/policy/try.h"
 
 #include "cli/files/saved_cluster.h"
+#include "cli/policy/accounts.h"
 #include "client/slurm_conf.h"
 #include "client/database.h"
 #include "client/session.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -48,15 +48,6 @@ static SFIT_LIST *list_of(const char *item)
 	return list;
 }
 
-static void *first_of(SFIT_LIST *list)
-{
-	SFIT_LIST_ITERATOR *iterator = slurm_list_iterator_create(list);
-	void *first = slurm_list_next(iterator);
-
-	slurm_list_iterator_destroy(iterator);
-	return first;
-}
-
 // An association for the job's partition comes before one for all partitions.
 static int rank(const slurmdb_assoc_rec_t *assoc, const struct sfit_request *request)
 {
@@ -94,13 +85,7 @@ static uint32_t choose_association(SFIT_LIST *assocs, struct sfit_request *reque
 		if (rank(assoc, request) > best_rank)
 			best_rank = rank(best = assoc, request);
 	}
-	if (!best)
-		return 0;
-	if (best->def_qos_id && best->def_qos_id != NO_VAL)
-		return best->def_qos_id;
-	if (best->qos_list && slurm_list_count(best->qos_list) == 1)
-		return (uint32_t)strtoul(first_of(best->qos_list), NULL, 10);
-	return 0;
+	return best ? sfit_default_qos_id(best) : 0;
 }
 
 static void name_qos(SFIT_LIST *known, uint32_t id, struct sfit_request *request,

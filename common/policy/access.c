@@ -18,6 +18,17 @@ const char *sfit_next_account(const struct sfit_request *request, const char *ac
 	return request->accounts->parent_of(request->accounts, account, pool);
 }
 
+const char *sfit_default_qos(const struct sfit_request *request, const struct sfit_job *job,
+			     const char *partition, struct sfit_pool *pool)
+{
+	const char *account = sfit_job_word(job, SFIT_ACCOUNT), *qos = NULL;
+
+	if (request->accounts && account && account != sfit_job_word(&request->job, SFIT_ACCOUNT) &&
+	    strnlen(account, NAME_BYTES_MAX) < NAME_BYTES_MAX)
+		qos = request->accounts->default_qos(request->accounts, account, partition, pool);
+	return qos ? qos : request->default_qos;
+}
+
 static bool lists(const char *list, const char *name, size_t length)
 {
 	const char *item;
@@ -107,7 +118,7 @@ enum sfit_obstacle sfit_find_obstacle(const struct sfit_request *request,
 	const struct sfit_live_partition *live =
 		sfit_cluster_partition(request->cluster, partition);
 	const char *account = name_or(job, SFIT_ACCOUNT, request->default_account);
-	const char *qos = name_or(job, SFIT_QOS, request->default_qos);
+	const char *qos = name_or(job, SFIT_QOS, sfit_default_qos(request, job, partition, pool));
 	const char *host = name_or(job, SFIT_SUBMIT_HOST, NULL);
 	const char *user = sfit_job_word(job, SFIT_USER);
 	bool is_root = user && strcmp(user, "root") == 0;

@@ -33,6 +33,10 @@ enum sfit_obstacle sfit_find_obstacle(const struct sfit_request *request,
 // The words after "partition NAME" in a message, such as "is only for root".
 const char *sfit_obstacle_text(enum sfit_obstacle obstacle);
 
+// The QOS that Slurm gives `job` if it names none. The policy may have changed the account.
+const char *sfit_default_qos(const struct sfit_request *request, const struct sfit_job *job,
+			     const char *partition, struct sfit_pool *pool);
+
 // Returns the parent of an account, or NULL at the top. Start `depth` from 0.
 const char *sfit_next_account(const struct sfit_request *request, const char *account, int *depth,
 			      struct sfit_pool *pool);

@@ -65,6 +65,13 @@ static bool may_charge(const struct sfit_accounts *accounts __attribute__((unuse
 	return strcmp(account, "foreign") != 0;
 }
 
+static const char *default_qos(const struct sfit_accounts *accounts __attribute__((unused)),
+			       const char *account, const char *partition __attribute__((unused)),
+			       struct sfit_pool *pool __attribute__((unused)))
+{
+	return strcmp(account, "guests") == 0 ? "low" : NULL;
+}
+
 static void set_amount(struct sfit_job *job, enum sfit_field field, const char *text)
 {
 	int64_t amount = 0;
@@ -106,7 +113,7 @@ static void set_groups(struct test_request *result, char *list)
 
 void request_from(const char *text, struct test_request *result)
 {
-	static const struct sfit_accounts accounts = {parent_of, may_charge};
+	static const struct sfit_accounts accounts = {parent_of, may_charge, default_qos};
 	struct sfit_request *request = &result->request;
 	char *rest = result->words;
 

@@ -40,6 +40,20 @@ TEST(a_placeholder_takes_a_part_of_a_word)
 	expect_finding("rules: {warn: '${chdir:*}'}", "so users see it as it is");
 }
 
+TEST(the_default_qos_is_that_of_the_account_that_the_policy_sets)
+{
+	const char *policy = "rules: [{when: {qos: low}, warn: early},"
+			     " {set: {account: '${comment:(?*)}'}}, {when: {qos: low}, max: {time: 1h}}]";
+
+	expect_verdict(policy, "default-qos=high time=2h comment=guests", "refused | --time=...");
+	expect_verdict(policy, "default-qos=high time=2h comment=lab", "ok account=lab");
+	expect_verdict(policy, "qos=high time=2h comment=guests", "ok account=guests");
+	use_cluster("partition name=a deny_qos=low\npartition name=b\n");
+	expect_verdict("routes: {to: [a, b]}\nrules: {set: {account: guests}}", "default-qos=high",
+		       "ok partition=b account=guests");
+	use_cluster(NULL);
+}
+
 static void add_random(char *text, uint64_t *seed, const char *const *pieces, uint32_t count)
 {
 	for (uint32_t left = random_below(seed, 4); left; left--)
@@ -234,6 +248,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_placeholder_takes_a_part_of_a_word),
+		cmocka_unit_test(the_default_qos_is_that_of_the_account_that_the_policy_sets),
 		cmocka_unit_test(a_part_is_found_where_fnmatch_matches),
 		cmocka_unit_test(one_set_builds_on_another_in_an_update_too),
 		cmocka_unit_test(add_fills_in_names_and_no_operators),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The values of a job as conditions and ${field} see them, whichever options gave them.
+#include "common/policy/access.h"
 #include "common/policy/engine/pass.h"
 #include "common/policy/job/part.h"
 
@@ -40,7 +41,9 @@ static const char *word_of(struct sfit_pass *pass, enum sfit_field field)
 		return pass->job.value[field].word;
 	if (field == SFIT_ACCOUNT)
 		return request->default_account;
-	return field == SFIT_QOS ? request->default_qos : NULL;
+	if (field != SFIT_QOS || (pass->changed_by[SFIT_ACCOUNT] && !sfit_spend(pass->decision, 1000)))
+		return NULL;
+	return sfit_default_qos(request, &pass->job, pass->partition, pass->pool);
 }
 
 // Charges the word's length to the effort. Returns "" if the effort is used up.

@@ -119,4 +119,6 @@ void sfit_refresh_word(struct sfit_pass *pass, enum sfit_field field)
 	}
 	sfit_job_set_word(&pass->job, field, word);
 	pass->has_word &= ~SFIT_BIT(field);
+	if (field == SFIT_ACCOUNT) // which has its own default QOS
+		pass->has_word &= ~SFIT_BIT(SFIT_QOS);
 }

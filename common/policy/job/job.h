@@ -43,6 +43,9 @@ struct sfit_accounts {
 	// Whether Slurm lets the job's owner use this account in that partition.
 	bool (*may_charge)(const struct sfit_accounts *, const char *account,
 			   const char *partition);
+	// The owner's default QOS with this account in that partition, or NULL if it is unknown.
+	const char *(*default_qos)(const struct sfit_accounts *, const char *account,
+				   const char *partition, struct sfit_pool *pool);
 };
 
 struct sfit_cluster;

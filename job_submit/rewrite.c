@@ -112,10 +112,13 @@ static void write_plain_fields(const struct edit *edit)
 				: 0;
 	if (changed(edit, SFIT_NICE))
 		desc->nice = (uint32_t)(NICE_OFFSET + sfit_job_amount(edit->job, SFIT_NICE, 0));
-	if (changed(edit, SFIT_EXCLUSIVE)) {
+	if (edit->changed & SFIT_SHARING) {
 		bool exclusive = sfit_job_amount(edit->job, SFIT_EXCLUSIVE, 0);
 
-		desc->shared = exclusive ? JOB_SHARED_NONE : NO_VAL16;
+		if (sfit_job_amount(edit->job, SFIT_OVERSUBSCRIBE, 0))
+			desc->shared = JOB_SHARED_OK;
+		else
+			desc->shared = exclusive ? JOB_SHARED_NONE : NO_VAL16;
 		if (!exclusive)
 			desc->core_spec = NO_VAL16;
 	}

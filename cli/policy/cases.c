@@ -210,7 +210,7 @@ static void read_case(struct sfit_reader *reader, const struct sfit_node *map,
 		read_request(reader, request, test);
 	if (mistakes != reader->findings->mistakes)
 		return;
-	if (!request || !(keys.seen & SFIT_BIT(KEY_EXPECT)))
+	if (!request || !keys.seen[KEY_EXPECT])
 		sfit_mistake(reader, map->line, "a case needs request and expect, as in %s",
 			     "- {request: \"-p gpu --gpus=5\", expect: refuse}");
 	else if (!test->is_accepted && !test->update.fields && (test->job.fields || test->env))

@@ -113,7 +113,7 @@ static void check_glob(struct check *check, enum sfit_field field, struct sfit_p
 		       int line)
 {
 	// Users and groups cannot be listed, and a glob with a count matches no bare name.
-	if (field == SFIT_USER || field == SFIT_GROUP || strpbrk(glob->text, ":=&|"))
+	if (field == SFIT_USER || field == SFIT_GROUP || strpbrk(glob->text, ":=&|,"))
 		return;
 	const struct sfit_patterns *names = existing(check, field);
 

@@ -280,6 +280,16 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	sfit_text_free(&line);
 }
 
+// sbatch puts the working directory before a relative path. srun and salloc send no path.
+static char *as_sent(struct command *command, const job_desc_msg_t *desc, char *path)
+{
+	if (command->interactive)
+		return NULL;
+	if (!path || *path == '/')
+		return path;
+	return (char *)sfit_pool_printf(&command->submission.pool, "%s/%s", desc->work_dir, path);
+}
+
 static bool judge(struct command *command, job_desc_msg_t *desc)
 {
 	struct sfit_request request = {.cluster = command->cluster, .wants_trace = true};
@@ -297,6 +307,8 @@ static bool judge(struct command *command, job_desc_msg_t *desc)
 						 desc->work_dir ? desc->work_dir : "");
 		free(here);
 	}
+	desc->std_out = as_sent(command, desc, desc->std_out);
+	desc->std_err = as_sent(command, desc, desc->std_err);
 	if (!sfit_job_from_desc(desc, &request.job, pool, &command->why))
 		return false;
 	const char *own_options = sfit_job_word(&request.job, SFIT_SPANK);

@@ -149,6 +149,31 @@ TEST(an_exclusion_that_a_rule_takes_back_hides_no_nodes)
 	use_cluster(NULL);
 }
 
+TEST(a_glob_can_look_for_a_comma)
+{
+	const char *policy = "rules: {when: {constraint: 'x, *\\,*'}, reject: No}";
+
+	expect_verdict(policy, "constraint=a,b", "refused | No");
+	expect_verdict(policy, "constraint=a&x", "refused | No");
+	expect_verdict(policy, "constraint=a&b", "ok");
+}
+
+TEST(a_job_is_never_both_exclusive_and_oversubscribed)
+{
+	const char *const whole = "exclusive oversubscribe=0", *const shared = "exclusive=0 oversubscribe";
+
+	expect_verdict("rules: {set: {oversubscribe: true}}", whole,
+		       "ok exclusive=false oversubscribe=true |...");
+	expect_verdict("rules: {set: {exclusive: true}}", shared,
+		       "ok exclusive=true oversubscribe=false |...");
+	expect_verdict("rules: [{set: {oversubscribe: true}}, {set: {exclusive: true}}]", "",
+		       "ok exclusive=true");
+	expect_verdict("rules: {default: {oversubscribe: true}}", whole, "ok");
+	expect_verdict("rules: {set: {oversubscribe: false}}", whole, "ok");
+	expect_verdict("rules: {forbid: oversubscribe}", whole, "ok");
+	expect_verdict("rules: {forbid: oversubscribe}", shared, "refused | --oversubscribe...");
+}
+
 TEST(mail_types_are_sbatchs)
 {
 	expect_verdict("rules: {default: {mail-type: [fail, End]}}", "", "ok mail-type=END,FAIL");
@@ -254,6 +279,8 @@ int main(void)
 		cmocka_unit_test(add_fills_in_names_and_no_operators),
 		cmocka_unit_test(add_excludes_nodes),
 		cmocka_unit_test(an_exclusion_that_a_rule_takes_back_hides_no_nodes),
+		cmocka_unit_test(a_glob_can_look_for_a_comma),
+		cmocka_unit_test(a_job_is_never_both_exclusive_and_oversubscribed),
 		cmocka_unit_test(mail_types_are_sbatchs),
 		cmocka_unit_test(only_batch_jobs_have_output_files),
 		cmocka_unit_test(licenses_are_counted_as_slurm_counts_them),

@@ -123,7 +123,7 @@ static void read_route(struct sfit_reader *reader, const struct sfit_node *map,
 		else if (sfit_expect_text(reader, keys.entry))
 			route->origin = sfit_keep_origin(reader, "route", keys.entry->value->text);
 	}
-	if (!(keys.seen & SFIT_BIT(TO)))
+	if (!keys.seen[TO])
 		sfit_mistake(reader, map->line,
 			     "a route needs its partitions, as in to: [short, long]");
 }

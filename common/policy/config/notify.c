@@ -197,7 +197,7 @@ void sfit_read_notify(struct sfit_reader *reader, const struct sfit_entry *entry
 				      keys.index == GPU_MAIL ? &notify->gpu_mail
 							     : &notify->waste_mail);
 	}
-	if (!(keys.seen & (SFIT_BIT(EVERY) - 1)))
+	if (!memchr(keys.seen, true, EVERY))
 		sfit_caution(reader, entry->key->line,
 			     "notify sends nothing without a threshold, such as unused-core-hours");
 }

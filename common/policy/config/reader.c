@@ -131,6 +131,16 @@ const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfi
 	return only;
 }
 
+// A comma after a backslash belongs to the glob.
+static size_t length_to_comma(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] && text[length] != ',')
+		length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+	return length;
+}
+
 const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_node *key,
 			       const struct sfit_node *value, bool splits_at_commas, size_t *count)
 {
@@ -144,7 +154,7 @@ const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_nod
 
 		is_good &= text[strspn(text, skipped)] != '\0';
 		for (size_t length; *(text += strspn(text, skipped)); text += length) {
-			length = strcspn(text, splits_at_commas ? "," : "");
+			length = splits_at_commas ? length_to_comma(text) : strlen(text);
 			while (strchr(BLANKS, text[length - 1]))
 				length--;
 			SFIT_APPEND(&reader->scratch, words, *count,
@@ -276,8 +286,8 @@ static bool take_key(struct sfit_reader *reader, struct sfit_keys *keys)
 					  keys->count);
 		return false;
 	}
-	if (!(keys->seen & SFIT_BIT(keys->index))) {
-		keys->seen |= SFIT_BIT(keys->index);
+	if (!keys->seen[keys->index]) {
+		keys->seen[keys->index] = true;
 		return true;
 	}
 	while (!entry->is_merged && !sfit_name_is(first->key->text, keys->names[keys->index]))

@@ -84,7 +84,7 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 			const struct sfit_node *value, enum sfit_field field,
 			struct sfit_patterns *patterns);
 
-// Steps through a map whose keys come from a list of at most 64 names, and reports unknown and
+// Steps through a map whose keys come from a list of at most SFIT_NAME_COUNT names, and reports unknown and
 // repeated keys: keys = SFIT_KEYS(map, names); while (sfit_next_key(reader, &keys)).
 struct sfit_keys {
 	const struct sfit_node *map;
@@ -94,7 +94,7 @@ struct sfit_keys {
 
 	const struct sfit_entry *entry;
 	size_t index; // in `names`
-	uint64_t seen;
+	bool seen[SFIT_NAME_COUNT];
 };
 
 #define SFIT_KEYS(node, list)                                                                      \

@@ -77,6 +77,8 @@ static void gather_value(struct sfit_pass *pass, const struct sfit_setting *sett
 	// A value per GPU leaves the earlier one in place for jobs without GPUs.
 	if (field == SFIT_MEM_PER_GPU || field == SFIT_CPUS_PER_GPU)
 		replaced = SFIT_BIT(field);
+	if (SFIT_BIT(field) & SFIT_SHARING && !setting->is_none && value.amount)
+		replaced = SFIT_SHARING;
 	values->job.has &= ~replaced;
 	if (!setting->is_none) {
 		values->job.has |= SFIT_BIT(field);

@@ -32,7 +32,11 @@ static void take(struct sfit_pass *pass, const struct sfit_values *values, uint6
 			sfit_job_unset(&pass->job, rival);
 			pass->changed_by[rival] = values->by[field];
 		}
-		if ((field != SFIT_EXCLUSIVE && field != SFIT_HOLD) || amount ||
+		if (amount && SFIT_BIT(field) & SFIT_SHARING) {
+			lower(pass, SFIT_EXCLUSIVE, 0, values->by[field]);
+			lower(pass, SFIT_OVERSUBSCRIBE, 0, values->by[field]);
+		}
+		if (!(SFIT_BIT(field) & (SFIT_SHARING | SFIT_BIT(SFIT_HOLD))) || amount ||
 		    sfit_job_has(&pass->job, field))
 			change(pass, field, amount, values->by[field]);
 		if (field == SFIT_NODES)

@@ -70,6 +70,8 @@
 	X(SFIT_UNCOUNTED_NODES, "uncounted-nodes", "--nodelist", FLAG, SFIT_NOT_OPTION, 1, \
 	  "There is no telling how many nodes the node list names") \
 	X(SFIT_EXCLUSIVE, "exclusive", "--exclusive", FLAG, SET, 1, "Whole nodes") \
+	X(SFIT_OVERSUBSCRIBE, "oversubscribe", "--oversubscribe", FLAG, SET, 1, \
+	  "May share its CPUs with other jobs") \
 	X(SFIT_REQUEUE, "requeue", "--requeue", FLAG, SET, 1, "May be requeued") \
 	X(SFIT_HOLD, "hold", "--hold", FLAG, SET, 1, "Submitted in a held state") \
 	X(SFIT_INTERACTIVE, "interactive", "srun or salloc", FLAG, FACT, 1, "From srun or salloc") \
@@ -132,6 +134,8 @@ enum sfit_field {
 	 SFIT_BIT(SFIT_CPUS_PER_GPU) | SFIT_BIT(SFIT_NTASKS_PER_GPU) |                             \
 	 SFIT_BIT(SFIT_NTASKS_PER_SOCKET))
 #define SFIT_NODE_RANGE (SFIT_BIT(SFIT_NODES) | SFIT_BIT(SFIT_MAX_NODES))
+// Slurm keeps these in one member, so a job cannot have both true.
+#define SFIT_SHARING (SFIT_BIT(SFIT_EXCLUSIVE) | SFIT_BIT(SFIT_OVERSUBSCRIBE))
 #define SFIT_LOG_FILES (SFIT_BIT(SFIT_OUTPUT) | SFIT_BIT(SFIT_ERROR))
 #define SFIT_HOURS_FIELDS (SFIT_BIT(SFIT_CPU_HOURS) | SFIT_BIT(SFIT_GPU_HOURS))
 
@@ -176,7 +180,7 @@ extern const struct sfit_field_info sfit_fields[SFIT_FIELD_COUNT];
 // The name of each field, or NULL if a policy cannot name the field; then the names of families.
 enum { SFIT_NAME_MEMORY = SFIT_FIELD_COUNT, SFIT_NAME_TASKS, SFIT_NAME_COUNT };
 extern const char *const sfit_field_names[SFIT_NAME_COUNT];
-_Static_assert(SFIT_NAME_COUNT <= 64, "sets of fields and of names are 64 bits");
+_Static_assert(SFIT_FIELD_COUNT < 64, "a set of fields has 64 bits, one of them for no field");
 
 // Whether a key is this name, given that case is ignored and '_' equals '-'.
 bool sfit_name_is(const char *key, const char *name);

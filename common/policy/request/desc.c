@@ -118,8 +118,10 @@ static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
 	bool whole_nodes = desc->shared == JOB_SHARED_NONE || desc->shared == SFIT_SHARED_TOPO ||
 			   desc->core_spec != NO_VAL16;
 
-	if (whole_nodes || desc->shared != NO_VAL16)
+	if (whole_nodes || desc->shared != NO_VAL16) {
 		sfit_job_set(job, SFIT_EXCLUSIVE, whole_nodes);
+		sfit_job_set(job, SFIT_OVERSUBSCRIBE, !whole_nodes && desc->shared == JOB_SHARED_OK);
+	}
 	if (desc->requeue != NO_VAL16)
 		sfit_job_set(job, SFIT_REQUEUE, desc->requeue != 0);
 	if (desc->overcommit && desc->overcommit != NO_VAL8)

@@ -94,7 +94,8 @@ uint32_t sfit_default_qos_id(const slurmdb_assoc_rec_t *assoc)
 
 // An association for the partition comes before one for all partitions.
 static const char *default_qos(const struct sfit_accounts *accounts, const char *account,
-			       const char *partition, struct sfit_pool *pool __attribute__((unused)))
+			       const char *partition,
+			       struct sfit_pool *pool __attribute__((unused)))
 {
 	struct sfit_known_accounts *known = (struct sfit_known_accounts *)accounts;
 	const slurmdb_assoc_rec_t *assoc, *best = NULL;
@@ -118,7 +119,8 @@ static const char *default_qos(const struct sfit_accounts *accounts, const char 
 
 void sfit_known_accounts_start(struct sfit_known_accounts *known, const char *user)
 {
-	*known = (struct sfit_known_accounts){.for_engine = {parent_of, may_charge, default_qos}, .user = user};
+	*known = (struct sfit_known_accounts){.for_engine = {parent_of, may_charge, default_qos},
+					      .user = user};
 }
 
 void sfit_known_accounts_free(struct sfit_known_accounts *known)

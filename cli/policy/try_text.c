@@ -47,6 +47,9 @@ static void add_job(struct sfit_text *out, const struct sfit_verdict *verdict)
 			  ((SFIT_BIT(SFIT_JOB_NAME) | SFIT_BIT(SFIT_CHDIR)) & ~verdict->changed);
 	uint64_t fields = verdict->job.has & ~hidden;
 
+	// Any --exclusive rules it out, which needs no line.
+	if (!sfit_job_amount(&verdict->job, SFIT_OVERSUBSCRIBE, 0))
+		fields &= ~SFIT_BIT(SFIT_OVERSUBSCRIBE) | verdict->changed;
 	if (fields || verdict->env)
 		sfit_text_add(out, "\nThe job\n");
 	while (fields) {

@@ -230,10 +230,11 @@ uint64_t sfit_policy_tested_fields(const struct sfit_policy *policy)
 bool sfit_policy_can_judge(const struct sfit_policy *policy, uint64_t fields)
 {
 	// Each of these fields can change the others, or the nodes that the job can get.
-	const uint64_t sizes =
-		(~SFIT_WORD_FIELDS & ~SFIT_PLAIN_AMOUNTS & SFIT_ALL_FIELDS &
-		 ~SFIT_BIT(SFIT_OVERSUBSCRIBE) & ~SFIT_BIT(SFIT_REQUEUE) & ~SFIT_BIT(SFIT_HOLD) & ~SFIT_BIT(SFIT_INTERACTIVE)) |
-		SFIT_BIT(SFIT_THREADS_PER_CORE) | SFIT_BIT(SFIT_GRES) | SFIT_BIT(SFIT_GPU_TYPE);
+	const uint64_t sizes = (~SFIT_WORD_FIELDS & ~SFIT_PLAIN_AMOUNTS & SFIT_ALL_FIELDS &
+				~SFIT_BIT(SFIT_OVERSUBSCRIBE) & ~SFIT_BIT(SFIT_REQUEUE) &
+				~SFIT_BIT(SFIT_HOLD) & ~SFIT_BIT(SFIT_INTERACTIVE)) |
+			       SFIT_BIT(SFIT_THREADS_PER_CORE) | SFIT_BIT(SFIT_GRES) |
+			       SFIT_BIT(SFIT_GPU_TYPE);
 	uint64_t judged = policy->named_fields;
 
 	if (judged & sizes)

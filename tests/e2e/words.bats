@@ -22,12 +22,12 @@ setup_file() {
 
 # tried FIELD SBATCH-OPTION...: what "sfit try" gives the job.
 tried() {
-	as-user alice sfit try --json -- "${@:2}" | jq -r --arg field "$1" '.components[0].job[$field]'
+	as-user alice sfit try --json -- "${@:2}" | jq -r --arg field "$1" '.job[$field]'
 }
 
-# not_updated TEXT SETTING...: Slurm 22.05 does not show the user why, so look in the log.
+# not_updated CAUSE SETTING...: the cause is from the log, as Slurm 22.05 does not show the user one.
 not_updated() {
-	logs "$1" refused "" scontrol update "${@:2}"
+	logs ": $1 (" refused "" scontrol update "${@:2}"
 }
 
 @test "a job writes to the files that the policy gives it, and cannot be moved off them" {
@@ -44,14 +44,14 @@ not_updated() {
 	equal "$(tried output -o none)" /dev/null
 	accepted srun -o x.txt true
 	job=$(held)
-	not_updated "--output=/tmp/x.txt is not allowed" "job=$job" StdOut=/tmp/x.txt
+	not_updated "allow output" "job=$job" StdOut=/tmp/x.txt
 	accepted scontrol update "job=$job" StdOut=/tmp/x.log
 }
 
 @test "the name that Slurm gives the output does not count as the user's" {
 	use_policy <<<'partitions: {cpu-a: {forbid: output}}'
 	accepted scontrol update "job=$(held)" Partition=cpu-a
-	not_updated "--output=/tmp/x is not allowed" "job=$(held -o /tmp/x)" Partition=cpu-a
+	not_updated "forbid output" "job=$(held -o /tmp/x)" Partition=cpu-a
 }
 
 @test "mail-type is filled in, tested and cleared" {
@@ -64,7 +64,7 @@ not_updated() {
 	equal "$(job_field "$(held)" MailType)" FAIL,TIME_LIMIT_80
 	equal "$(job_field "$(held -J quiet --mail-type=ALL | tail -n 1)" MailType)" ""
 	refused "No END,ARRAY_TASKS" sbatch --mail-type=array_tasks,end --wrap true
-	not_updated "No ARRAY_TASKS" "job=$(held)" MailType=ARRAY_TASKS
+	not_updated "reject" "job=$(held)" MailType=ARRAY_TASKS
 	twice=(--mail-type=BEGIN --mail-type=END)
 	equal "$(tried mail-type "${twice[@]}")" "$(job_field "$(held "${twice[@]}")" MailType)"
 	refused "--mail-type=never names no event" sfit try -- --mail-type=never
@@ -79,7 +79,7 @@ not_updated() {
 	job=$(held -p cpu-a -C big -D /groups/lab/tmp02/run/tmp01)
 	equal "$(job_field "$job" Account) $(job_field "$job" Features)" "lab big&tmp02"
 	equal "$(job_field "$(held)" Account)" other
-	not_updated "jobs must have --constraint=tmp02" "job=$job" Features=big
+	not_updated "add constraint" "job=$job" Features=big
 	accepted scontrol update "job=$job" Features=tmp02
 }
 
@@ -111,9 +111,9 @@ not_updated() {
 @test "added nodes stay excluded, however Slurm writes the list" {
 	use_policy <<<'rules: {add: {exclude: ["g00[1,3]", n1]}}'
 	job=$(held -p cpu-a -x g002)
-	equal "$(scontrol show hostlistsorted "$(job_field "$job" ExcNodeList)")" "g[001-003],n1"
+	equal "$(scontrol show hostnames "$(job_field "$job" ExcNodeList)" | sort | xargs)" "g001 g002 g003 n1"
 	accepted scontrol update "job=$job" "ExcNodeList=n[1-2],g003,g001"
-	not_updated "jobs must have --exclude=g00[1,3]" "job=$job" "ExcNodeList=n1,g001"
+	not_updated "add exclude" "job=$job" "ExcNodeList=n1,g001"
 	equal "$(as-user alice srun printenv SLURMD_NODENAME)" n2
 }
 
@@ -125,7 +125,7 @@ not_updated() {
 	END
 	job=$(held -L common:2,matlab:5)
 	refused "Two at most" sbatch -L 'common:2,matlab;common' --wrap true
-	not_updated "Two at most" "job=$job" Licenses=common:3
+	not_updated "reject" "job=$job" Licenses=common:3
 	(($(slurm_release) >= 2302)) || return 0
 	refused "Two at most" sbatch -n 3 --tres-per-task=license/common:1 --wrap true
 	job=$(held -J more -n 2 --tres-per-task=license/common:1)

@@ -37,7 +37,7 @@ static void judge(const struct sfit_policy *policy, const job_desc_msg_t *desc)
 		sfit_verdict_summarize(&verdict, &said);
 		sfit_verdict_free(&verdict);
 	}
-	assert_in_range(said.length, 1, 20000);
+	assert_in_range(said.length, 1, 1000 * __builtin_popcountll(SFIT_WORD_FIELDS));
 	sfit_text_free(&said);
 	sfit_pool_free(&pool);
 }

@@ -53,7 +53,7 @@ static void check_arguments(const char *arguments, const char *expected)
 TEST(options_are_read_in_all_of_getopts_forms)
 {
 	check_arguments("-N2-4 -t 1-0 --part a --mem=4gb -Hv -o log",
-			"--time=1-00:00:00 --nodes=2-4 --mem=4G --hold --partition=a");
+			"--time=1-00:00:00 --nodes=2-4 --mem=4G --hold --partition=a --output=log");
 	check_arguments("-c 2 -c 4 --nice", "--cpus-per-task=4 --nice=100");
 	check_arguments("-c 2 dir/job.sh -c 4", "--cpus-per-task=2 --job-name=job.sh");
 	check_arguments("--nodes=-4", "--nodes=1-4");

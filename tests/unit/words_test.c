@@ -42,8 +42,9 @@ TEST(a_placeholder_takes_a_part_of_a_word)
 
 TEST(the_default_qos_is_that_of_the_account_that_the_policy_sets)
 {
-	const char *policy = "rules: [{when: {qos: low}, warn: early},"
-			     " {set: {account: '${comment:(?*)}'}}, {when: {qos: low}, max: {time: 1h}}]";
+	const char *policy =
+		"rules: [{when: {qos: low}, warn: early},"
+		" {set: {account: '${comment:(?*)}'}}, {when: {qos: low}, max: {time: 1h}}]";
 
 	expect_verdict(policy, "default-qos=high time=2h comment=guests", "refused | --time=...");
 	expect_verdict(policy, "default-qos=high time=2h comment=lab", "ok account=lab");
@@ -160,10 +161,12 @@ TEST(a_glob_can_look_for_a_comma)
 
 TEST(a_job_is_never_both_exclusive_and_oversubscribed)
 {
-	const char *const whole = "exclusive oversubscribe=0", *const shared = "exclusive=0 oversubscribe";
+	const char *const whole = "exclusive oversubscribe=0", *const shared =
+								       "exclusive=0 oversubscribe";
 
 	expect_verdict("rules: {set: {oversubscribe: true}}", whole,
-		       "ok exclusive=false oversubscribe=true |...");
+		       "ok exclusive=false oversubscribe=true | --exclusive was changed to no "
+		       "--exclusive by rule 1");
 	expect_verdict("rules: {set: {exclusive: true}}", shared,
 		       "ok exclusive=true oversubscribe=false |...");
 	expect_verdict("rules: [{set: {oversubscribe: true}}, {set: {exclusive: true}}]", "",

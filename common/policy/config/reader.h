@@ -84,8 +84,8 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 			const struct sfit_node *value, enum sfit_field field,
 			struct sfit_patterns *patterns);
 
-// Steps through a map whose keys come from a list of at most SFIT_NAME_COUNT names, and reports unknown and
-// repeated keys: keys = SFIT_KEYS(map, names); while (sfit_next_key(reader, &keys)).
+// Steps through a map whose keys come from a list of at most SFIT_NAME_COUNT names, and reports
+// unknown and repeated keys: keys = SFIT_KEYS(map, names); while (sfit_next_key(reader, &keys)).
 struct sfit_keys {
 	const struct sfit_node *map;
 	const char *const *names;

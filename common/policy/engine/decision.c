@@ -14,8 +14,8 @@
 	 SFIT_BIT(SFIT_SOCKETS_PER_NODE) | SFIT_BIT(SFIT_ARRAY_SIZE) |                             \
 	 SFIT_BIT(SFIT_ARRAY_THROTTLE) | SFIT_BIT(SFIT_NTASKS_PER_CORE))
 #define ZERO_IS_NOT_GIVEN                                                                          \
-	(SFIT_GPU_FAMILY | SFIT_SHARING | SFIT_BIT(SFIT_INTERACTIVE) |                 \
-	 SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_HOLD))
+	(SFIT_GPU_FAMILY | SFIT_SHARING | SFIT_BIT(SFIT_INTERACTIVE) | SFIT_BIT(SFIT_NICE) |       \
+	 SFIT_BIT(SFIT_HOLD))
 #define DERIVED                                                                                    \
 	(SFIT_BIT(SFIT_ALL_MEMORY) | SFIT_BIT(SFIT_GROUP) | SFIT_BIT(SFIT_ACCOUNT_TREE) |          \
 	 SFIT_HOURS_FIELDS)

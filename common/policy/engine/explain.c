@@ -210,6 +210,10 @@ void sfit_explain_changes(struct sfit_verdict *verdict, const struct sfit_job *a
 			verdict->changed_by[SFIT_NODES] = verdict->changed_by[SFIT_MAX_NODES];
 		typed = (typed | SFIT_BIT(SFIT_NODES)) & ~SFIT_BIT(SFIT_MAX_NODES);
 	}
+	// A job that trades one of these for the other hears only of the one that it had.
+	if ((typed & SFIT_SHARING) == SFIT_SHARING)
+		typed &= ~SFIT_BIT(sfit_asked(asked, SFIT_EXCLUSIVE) ? SFIT_OVERSUBSCRIBE
+								     : SFIT_EXCLUSIVE);
 	while (typed)
 		explain_change(verdict, asked, sfit_next_field(&typed));
 }

@@ -41,7 +41,8 @@ static const char *word_of(struct sfit_pass *pass, enum sfit_field field)
 		return pass->job.value[field].word;
 	if (field == SFIT_ACCOUNT)
 		return request->default_account;
-	if (field != SFIT_QOS || (pass->changed_by[SFIT_ACCOUNT] && !sfit_spend(pass->decision, 1000)))
+	if (field != SFIT_QOS ||
+	    (pass->changed_by[SFIT_ACCOUNT] && !sfit_spend(pass->decision, 1000)))
 		return NULL;
 	return sfit_default_qos(request, &pass->job, pass->partition, pass->pool);
 }

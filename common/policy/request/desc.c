@@ -120,7 +120,8 @@ static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
 
 	if (whole_nodes || desc->shared != NO_VAL16) {
 		sfit_job_set(job, SFIT_EXCLUSIVE, whole_nodes);
-		sfit_job_set(job, SFIT_OVERSUBSCRIBE, !whole_nodes && desc->shared == JOB_SHARED_OK);
+		sfit_job_set(job, SFIT_OVERSUBSCRIBE,
+			     !whole_nodes && desc->shared == JOB_SHARED_OK);
 	}
 	if (desc->requeue != NO_VAL16)
 		sfit_job_set(job, SFIT_REQUEUE, desc->requeue != 0);

@@ -57,8 +57,9 @@ TEST(the_default_qos_is_that_of_the_account_that_the_policy_sets)
 
 static void add_random(char *text, uint64_t *seed, const char *const *pieces, uint32_t count)
 {
+	text += strlen(text);
 	for (uint32_t left = random_below(seed, 4); left; left--)
-		strcat(text, pieces[random_below(seed, count)]);
+		text = stpcpy(text, pieces[random_below(seed, count)]);
 }
 
 TEST(a_part_is_found_where_fnmatch_matches)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/config/reader.h"
 
+#include "common/policy/request/mail.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -129,6 +131,16 @@ const struct sfit_entry *sfit_items(struct sfit_reader *reader, const struct sfi
 	return only;
 }
 
+// A comma after a backslash belongs to the glob.
+static size_t length_to_comma(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] && text[length] != ',')
+		length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+	return length;
+}
+
 const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_node *key,
 			       const struct sfit_node *value, bool splits_at_commas, size_t *count)
 {
@@ -142,7 +154,7 @@ const char **sfit_expect_words(struct sfit_reader *reader, const struct sfit_nod
 
 		is_good &= text[strspn(text, skipped)] != '\0';
 		for (size_t length; *(text += strspn(text, skipped)); text += length) {
-			length = strcspn(text, splits_at_commas ? "," : "");
+			length = splits_at_commas ? length_to_comma(text) : strlen(text);
 			while (strchr(BLANKS, text[length - 1]))
 				length--;
 			SFIT_APPEND(&reader->scratch, words, *count,
@@ -170,6 +182,19 @@ void sfit_check_name(struct sfit_reader *reader, int line, enum sfit_field field
 			     sfit_quoted(reader, name));
 }
 
+// ALL and NONE are no items of a job's mail-type, so they would match nothing.
+static void check_mail_type(struct sfit_reader *reader, int line, const char *glob)
+{
+	struct sfit_pattern pattern = sfit_pattern_of(glob, true);
+
+	for (size_t i = 0; i < SFIT_MAIL_TYPE_COUNT; i++)
+		if (sfit_patterns_match(&(struct sfit_patterns){&pattern, 1},
+					sfit_mail_type_names[i], &(int64_t){INT64_MAX}))
+			return;
+	sfit_unknown_name(reader, line, "mail-type", glob, sfit_mail_type_names,
+			  SFIT_MAIL_TYPE_COUNT);
+}
+
 // Slurm passes on the name of a SPANK option with _ for each -.
 static const char *as_spank_option(struct sfit_reader *reader, const char *pattern)
 {
@@ -186,13 +211,15 @@ static bool read_globs(struct sfit_reader *reader, const struct sfit_node *key,
 		       const struct sfit_node *value, enum sfit_field field,
 		       struct sfit_patterns *patterns)
 {
-	bool may_hold_commas =
-		field == SFIT_JOB_NAME || field == SFIT_COMMENT || field == SFIT_CHDIR;
+	bool may_hold_commas = field == SFIT_JOB_NAME || field == SFIT_COMMENT ||
+			       field == SFIT_CHDIR || SFIT_BIT(field) & SFIT_LOG_FILES;
 	size_t count;
 	const char **words = sfit_expect_words(reader, key, value, !may_hold_commas, &count);
 
 	for (size_t i = 0; words && i < count; i++) {
 		sfit_check_name(reader, value->line, field, words[i]);
+		if (field == SFIT_MAIL_TYPE)
+			check_mail_type(reader, value->line, words[i]);
 		if (field == SFIT_SPANK)
 			words[i] = as_spank_option(reader, words[i]);
 		SFIT_ADD_TO(reader, patterns->items, patterns->count,
@@ -259,8 +286,8 @@ static bool take_key(struct sfit_reader *reader, struct sfit_keys *keys)
 					  keys->count);
 		return false;
 	}
-	if (!(keys->seen & SFIT_BIT(keys->index))) {
-		keys->seen |= SFIT_BIT(keys->index);
+	if (!keys->seen[keys->index]) {
+		keys->seen[keys->index] = true;
 		return true;
 	}
 	while (!entry->is_merged && !sfit_name_is(first->key->text, keys->names[keys->index]))

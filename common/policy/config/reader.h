@@ -84,8 +84,8 @@ bool sfit_read_patterns(struct sfit_reader *reader, const struct sfit_node *key,
 			const struct sfit_node *value, enum sfit_field field,
 			struct sfit_patterns *patterns);
 
-// Steps through a map whose keys come from a list of at most 64 names, and reports unknown and
-// repeated keys: keys = SFIT_KEYS(map, names); while (sfit_next_key(reader, &keys)).
+// Steps through a map whose keys come from a list of at most SFIT_NAME_COUNT names, and reports
+// unknown and repeated keys: keys = SFIT_KEYS(map, names); while (sfit_next_key(reader, &keys)).
 struct sfit_keys {
 	const struct sfit_node *map;
 	const char *const *names;
@@ -94,7 +94,7 @@ struct sfit_keys {
 
 	const struct sfit_entry *entry;
 	size_t index; // in `names`
-	uint64_t seen;
+	bool seen[SFIT_NAME_COUNT];
 };
 
 #define SFIT_KEYS(node, list)                                                                      \
@@ -147,6 +147,9 @@ bool sfit_read_value(struct sfit_reader *reader, const struct sfit_entry *entry,
 		     struct sfit_setting *setting);
 bool sfit_read_addition(struct sfit_reader *reader, const char *text, struct sfit_setting *setting);
 bool sfit_read_placeholders(struct sfit_reader *reader, struct sfit_setting *setting);
+
+// What is wrong with the glob of a closed placeholder, or NULL.
+const char *sfit_part_problem(const char *start, const char *rest);
 
 // Why a kind of setting cannot name the field, or NULL if it can.
 const char *sfit_misuse(enum sfit_setting_kind kind, enum sfit_field field);

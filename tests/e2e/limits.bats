@@ -20,7 +20,7 @@ setup_file() {
 	END
 	sed -i -e "s/n\[1-2\] Port=\[17001-17002\]/n[1-$last] Port=[17001-1700$last] Features=any/" \
 		-e '/^PartitionName/d' "$SLURM_CONF"
-	for name in main a64fx tasks cpus gpus small nogpu frozen wide even; do
+	for name in main a64fx tasks cpus gpus small nogpu frozen wide even odd; do
 		echo "PartitionName=$name Nodes=n[1-$last]"
 	done | sed '1s/$/ Default=YES/' >>"$SLURM_CONF"
 	write_policy <<-'END'
@@ -43,6 +43,8 @@ setup_file() {
 		    max: {time: 1h, nodes: 2, ntasks: 8, cpus: 16, mem: 4G, gpus: 2, array-size: 5}
 		  even:
 		    max: {mem: 3200, gpus-per-node: 2}
+		  odd:
+		    max: {gpus-per-node: 3}
 		  nogpu:
 		    max: {gpus: 0}
 		  wide:
@@ -110,6 +112,14 @@ output_of() {
 	equal "$(grep '^n[0-9]' <<<"$output" | sort | uniq -c | awk '{ print $1 }' | xargs)" "30 30"
 	job=$(held -p even -N 2 -n 4 --mem-per-cpu=100)
 	refused "" scontrol update "JobId=$job" NumTasks=60
+}
+
+@test "GPUs that do not divide by the nodes are rounded up, if one node could get too many" {
+	# shellcheck disable=SC2016 # expanded in the job
+	run -0 as-user alice sbatch --parsable -o "$SFIT_CLUSTER/tmp/%j" -p odd -N 2 --gpus=5 --mem=100 \
+		--wrap 'scontrol -d show job $SLURM_JOB_ID | grep -o "gpu:a100:.(IDX" | sort -u; srun true && echo ran'
+	contains "$output" --gpus=5 --gpus=6 --gpus-per-node=3
+	equal "$(output_of "${lines[-1]}" | xargs)" "gpu:a100:3(IDX ran"
 }
 
 @test "a memory variable left by an outer job does not kill srun" {

@@ -293,7 +293,7 @@ TEST(a_job_is_spread_evenly_only_if_a_node_could_be_over_a_limit)
 		"--ntasks-per-node (partition main)");
 }
 
-TEST(gpus_are_spread_evenly_where_they_divide)
+TEST(gpus_are_spread_evenly_and_rounded_up_as_a_last_resort)
 {
 	const char *limits = "max: {gpus-per-node: 3}";
 
@@ -302,7 +302,8 @@ TEST(gpus_are_spread_evenly_where_they_divide)
 	expect_under(limits, "partition=gpu gpus=5", "ok nodes=3 max-nodes=3 |...");
 	expect_under(limits, "partition=gpu nodes=2 ntasks=6 gpus-per-task=1",
 		     "ok ntasks-per-node=3 |...");
-	expect_under(limits, "partition=a100 nodes=2 gpus=5",
+	expect_under(limits, "partition=a100 nodes=2 gpus=5", "ok gpus=6 gpus-per-node=3 |...");
+	expect_under("max: {gpus-per-node: 3, gpus: 5}", "partition=a100 nodes=2 gpus=5",
 		     "refused | --gpus=5 on 2 nodes can be 4 GPUs per node if Slurm spreads it "
 		     "unevenly, over the limit of 3; submit the job with --nodes and "
 		     "--gpus-per-node...");
@@ -472,7 +473,7 @@ int main(void)
 		cmocka_unit_test(an_allocation_can_leave_a_condition_that_the_request_meets),
 		cmocka_unit_test(a_default_that_comes_after_a_rule_meets_its_condition),
 		cmocka_unit_test(a_job_is_spread_evenly_only_if_a_node_could_be_over_a_limit),
-		cmocka_unit_test(gpus_are_spread_evenly_where_they_divide),
+		cmocka_unit_test(gpus_are_spread_evenly_and_rounded_up_as_a_last_resort),
 		cmocka_unit_test(whole_nodes_from_the_policy_count_for_a_maximum_only),
 		cmocka_unit_test(a_job_is_judged_where_it_will_run),
 		cmocka_unit_test(the_lines_of_a_refusal_advise_amounts_that_pass_together),

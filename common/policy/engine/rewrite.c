@@ -335,13 +335,16 @@ static void pin(struct sfit_pass *pass, enum sfit_field field, int64_t amount)
 }
 
 // Slurm has no upper bound for a node, only an exact amount. So every node gets the CPUs for the
-// same number of tasks, rounded up, and the same number of GPUs, which cannot be rounded.
+// same number of tasks, rounded up, and the same number of GPUs. Those are rounded up only if the
+// job can have no other node count, and if its tasks do not follow from them.
 static void spread_evenly(struct sfit_pass *pass)
 {
 	const struct sfit_job *job = &pass->job;
 	const int64_t nodes = pass->premises.even_nodes;
 	const struct sfit_node_counts range = sfit_node_counts(job);
 	const bool has_task_gpus = sfit_asked(job, SFIT_GPUS_PER_TASK);
+	const bool may_round_gpus =
+		range.low == range.high && !sfit_asked(job, SFIT_NTASKS_PER_GPU);
 	// With --distribution=arbitrary, the node list places the tasks.
 	const bool has_placed_tasks =
 		sfit_asked(job, SFIT_OWN_DISTRIBUTION) && sfit_job_has(job, SFIT_NODELIST);
@@ -355,9 +358,13 @@ static void spread_evenly(struct sfit_pass *pass)
 	if (even.job.tasks > nodes && !has_placed_tasks && !sfit_asked(job, SFIT_NTASKS_PER_GPU) &&
 	    !(has_task_gpus && even.job.tasks % nodes))
 		pin(pass, SFIT_NTASKS_PER_NODE, even.node.tasks);
-	if (even.job.gpus > nodes && even.job.gpus % nodes == 0 && !has_task_gpus &&
-	    !sfit_gpus_on_each_node(job) && lowerable(pass, SFIT_CLAMP) & SFIT_BIT(SFIT_GPUS))
+	if (even.job.gpus > nodes && (even.job.gpus % nodes == 0 || may_round_gpus) &&
+	    !has_task_gpus && !sfit_gpus_on_each_node(job) &&
+	    lowerable(pass, SFIT_CLAMP) & SFIT_BIT(SFIT_GPUS)) {
 		pin(pass, SFIT_GPUS_PER_NODE, even.node.gpus);
+		if (even.job.gpus % nodes)
+			pin(pass, SFIT_GPUS, even.node.gpus * nodes);
+	}
 	if (sfit_asked(job, SFIT_CPUS))
 		pin(pass, SFIT_CPUS_PER_NODE, even.node.cpus);
 }

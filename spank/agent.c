@@ -32,8 +32,9 @@ static void *supervise(void *unused)
 	for (;;) {
 		const int socket = supervisor.child.socket;
 
+		// The agent detaches from the child that was started, which must be reaped.
 		poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1,
-		     socket < 0 ? STOPPED_POLL_MS : -1);
+		     socket < 0 || supervisor.child.pid ? STOPPED_POLL_MS : -1);
 		sfit_supervisor_tend(&supervisor, argv, slurm_conf_path);
 	}
 	return unused;

@@ -8,6 +8,7 @@
 #include "common/util/clock.h"
 #include "common/util/file.h"
 #include "common/util/spawn.h"
+#include "relay/background.h"
 #include "relay/log.h"
 #include "relay/node/gpu/reader.h"
 #include "relay/node/lending.h"
@@ -233,6 +234,8 @@ int sfit_agent(int count, char **arguments)
 	node.spool_path = arguments[0];
 	node.name = arguments[1];
 	sfit_spank_options_parse(count - 2, arguments + 2, &node.options, NULL);
+	// A slurmd that re-executes itself would never reap the agent that it had started before.
+	sfit_detach(EXIT_SUCCESS);
 	wait_for_earlier_agent();
 	sfit_gpu_files_find_devices(node.spool_path, &node.gpu_devices);
 	inotify_fd = inotify_init1(IN_CLOEXEC);

@@ -72,6 +72,7 @@ epilogs_run_on() {
 	scontrol reconfigure
 	record_of "$(run_job)"
 	wait_until 30 has_new_agent n1 0
+	wait_until 10 refute pgrep --runstates Z --parent "$(clusterctl pid n1)" sfit-relay
 }
 
 @test "an agent that failed to deliver keeps trying" {

@@ -39,9 +39,9 @@ pool_holds_under() {
 	(($(cat "$(pool_of "$1")"/memory.{usage_in_bytes,current} 2>/dev/null) < $2 << 20))
 }
 
-# would_be_lowered NAME: after a restart, that takes until each node has said that it lends.
+# would_be_lowered NAME: after a restart, that takes until the cluster is described and each node lends.
 would_be_lowered() {
-	[[ $(as-user alice sfit try -J "$1" --sfit-sizing=auto --mem=600 --wrap true 2>&1) == *reserving* ]]
+	[[ $(as-user alice sbatch --test-only -J "$1" --sfit-sizing=auto --mem=600 --wrap true 2>&1) == *reserving* ]]
 }
 
 # limit_pool NODE BYTES|none: a site's own limit on all of the node's jobs.

@@ -14,6 +14,10 @@ setup_file() {
 	make_limits_script
 }
 
+is_alone_and_waits() {
+	[[ $(squeue -h -o '%i %t') == "$1 PD" ]]
+}
+
 # lends_under NAME SETTING...: a job has its limit, is evicted with its files in /dev/shm, and runs again.
 lends_under() {
 	clusterctl set "${@:2}"
@@ -26,6 +30,10 @@ lends_under() {
 	equal "$(cut -d ' ' -f 1 limits | xargs)" "600 600"
 	crowd_out
 	wait_until 10 pool_holds_under n1 600
+	# These settings need the prolog, so the next attempt must start on a quiet node.
+	touch go
+	wait_until 60 is_alone_and_waits "$(named "$1")"
+	hurry_requeued "$(named "$1")"
 	ends_well "$1"
 	rm -f /dev/shm/*
 }

@@ -108,7 +108,7 @@ setup_file() {
 	for node in n1 n2; do wait_until 30 pool_limit_is $node none; done
 	equal "$(find /run/sfit-*/jobs -mindepth 1)" ""
 	no_node_drained
-	refute grep -hE 'error: sfit|sfit: .*cannot' "$SFIT_CLUSTER"/log/{slurmctld,n1,n2}.log
+	equal "$(faults_logged 'error: sfit|sfit: .*cannot')" ""
 }
 
 @test "without the job_submit plugin, a forged plan gives no limit above the reservation" {

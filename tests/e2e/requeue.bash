@@ -61,6 +61,14 @@ went() {
 		fail "job $1 went \"$(attempts "$1")\", not \"$2\": $(tail -n 20 "$(job_field "$1" StdOut)")"
 }
 
+# faults_logged REGEX: the daemons' lines that match. With dozens of jobs, an emulated machine can
+# keep a thread waiting for longer than sfit does, and sfit rightly logs that.
+faults_logged() {
+	local overload='^$'
+	((!${SFIT_EMULATED:-0})) || overload='is stale$|does not answer'
+	grep -hE "$1" "$SFIT_CLUSTER"/log/{slurmctld,n?}.log | grep -vE "$overload" || true
+}
+
 # named NAME: the ID of the last job of that name.
 named() {
 	squeue -h -t all -n "$1" -o %F | sort -n | tail -n 1

@@ -76,8 +76,10 @@ setup_file() {
 	job signalled --mem=40 --wrap 'scancel -f -s KILL $SLURM_JOB_ID; sleep 60'
 	job appending --open-mode=append --mem=40 --wrap 'echo "has $SLURM_MEM_PER_NODE"; workload hold 60'
 	local trace='echo "$SLURM_MEM_PER_NODE $1" >>'$out/'$SLURM_JOB_NAME.trace'
-	job goes_on --mem=40 --wrap "note() { $trace; }; trap 'note trap' TERM EXIT; workload hold 60; note next"
-	job step_goes_on --mem=40 --wrap "note() { $trace; }; srun workload hold 60; note next"
+	# Only on cgroup v2 does the kernel kill the script together with its child.
+	local moment='[ -e /sys/fs/cgroup/cgroup.controllers ] || workload sleep 5'
+	job goes_on --mem=40 --wrap "note() { $trace; }; trap 'note trap' TERM EXIT; workload hold 60; $moment; note next"
+	job step_goes_on --mem=40 --wrap "note() { $trace; }; srun workload hold 60; $moment; note next"
 	job hangs --mem=40 --wrap 'workload hold 60 || sleep 600'
 	job hangs_far -p main -N 2 --mem=40 --wrap 'srun sh -c "workload on n2 hold 60 || sleep 600"'
 	SFIT_PLAN='sfit-plan1 option=0 asked=9000 retries=5 may_be_cut=1' \
@@ -284,5 +286,5 @@ has 160"
 
 @test "no node was drained, and nothing was logged as a fault" {
 	no_node_drained
-	refute grep -h 'error: sfit' "$SFIT_CLUSTER"/log/{slurmctld,n1,n2,n3}.log
+	equal "$(faults_logged 'error: sfit')" ""
 }

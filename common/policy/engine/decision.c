@@ -168,6 +168,8 @@ const struct sfit_route *sfit_find_route(struct sfit_decision *decision, const c
 	const struct sfit_policy *policy = decision->policy;
 	struct sfit_pass pass;
 
+	if (!policy->route_count)
+		return NULL;
 	sfit_pass_start(&pass, decision, &decision->asked, partition, SFIT_SUBMIT);
 	for (size_t i = 0; i < policy->route_count && sfit_spend(decision, 20); i++) {
 		const struct sfit_route *route = &policy->routes[i];

@@ -91,7 +91,7 @@ static bool depends_on_nodes(const struct sfit_fault *fault)
 }
 
 // Takes the fewest nodes on which the job has no fault when it is spread evenly.
-static bool spread_evenly(struct sfit_pass *pass)
+SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass)
 {
 	struct sfit_premises premises = {pass->fewest_nodes, pass->faults->setting, NULL};
 	int64_t most =
@@ -192,13 +192,8 @@ static bool are_enough(const struct sfit_pass *pass, const struct sfit_hardware 
 	return fits.low <= fits.high;
 }
 
-bool sfit_judge_or_steer(struct sfit_pass *pass)
+SFIT_OWN_FRAME static bool steer(struct sfit_pass *pass)
 {
-	if (sfit_pass_judge(pass))
-		return true;
-	if (!may_be_steered(pass))
-		return false;
-
 	const struct sfit_setting *cause = pass->faults->setting;
 	struct sfit_hardware good = {0};
 	struct sfit_text list = {0};
@@ -217,4 +212,9 @@ bool sfit_judge_or_steer(struct sfit_pass *pass)
 			  typed ? sfit_phrase(pass, "%s,%s", typed, hosts) : hosts);
 	pass->changed_by[SFIT_EXCLUDE] = cause;
 	return true;
+}
+
+bool sfit_judge_or_steer(struct sfit_pass *pass)
+{
+	return sfit_pass_judge(pass) || (may_be_steered(pass) && steer(pass));
 }

@@ -136,6 +136,11 @@ struct sfit_pass {
 	size_t unset_test_count;
 };
 
+// A pass takes 5 KiB. slurmctld starts a thread for each RPC, and glibc keeps only 16 KiB of a
+// stack for the next thread, so each further page is a page fault under slurmctld's locks. Mark a
+// function that has a pass and that few requests reach, so that its caller's frame stays small.
+#define SFIT_OWN_FRAME __attribute__((noinline))
+
 // A string that lives as long as the verdict.
 #define sfit_phrase(pass, ...) sfit_pool_printf((pass)->pool, __VA_ARGS__)
 

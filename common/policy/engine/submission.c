@@ -118,9 +118,9 @@ static bool admits_too(struct choice *choice, struct sfit_pass *pass, const char
 	       intersect_range(choice, pass, explanation);
 }
 
-static bool consider(struct choice *choice, const char *partition, bool is_typed)
+static bool consider_with(struct choice *choice, struct sfit_pass *pass, const char *partition,
+			  bool is_typed)
 {
-	struct sfit_pass further, *pass = choice->has_first ? &further : &choice->first;
 	struct sfit_decision *decision = choice->decision;
 	enum sfit_explanation explanation = choice->explanation;
 
@@ -158,6 +158,20 @@ static bool consider(struct choice *choice, const char *partition, bool is_typed
 		choice->result.narrowed_by = range_origin(pass);
 	}
 	return true;
+}
+
+SFIT_OWN_FRAME static bool consider_further(struct choice *choice, const char *partition,
+					    bool is_typed)
+{
+	struct sfit_pass pass;
+
+	return consider_with(choice, &pass, partition, is_typed);
+}
+
+static bool consider(struct choice *choice, const char *partition, bool is_typed)
+{
+	return choice->has_first ? consider_further(choice, partition, is_typed)
+				 : consider_with(choice, &choice->first, partition, is_typed);
 }
 
 static void tell_no_targets(const struct sfit_decision *decision, const struct sfit_route *route)
@@ -218,7 +232,7 @@ static void consider_routed(struct choice *choice, const char *partition)
 }
 
 // Slurm may take the job to this partition, though another has decided its changes.
-static void recheck_in(struct choice *choice, const char *partition)
+SFIT_OWN_FRAME static void recheck_in(struct choice *choice, const char *partition)
 {
 	struct sfit_pass pass;
 
@@ -318,7 +332,7 @@ static bool is_hidden_or_closed(struct sfit_decision *decision, const char *part
 				  &decision->verdict->pool);
 }
 
-static void suggest_elsewhere(struct sfit_decision *decision)
+SFIT_OWN_FRAME static void suggest_elsewhere(struct sfit_decision *decision)
 {
 	const struct sfit_policy *policy = decision->policy;
 	struct sfit_text text = {0};

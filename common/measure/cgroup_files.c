@@ -196,11 +196,16 @@ double sfit_cgroup_oom_kills(int parent, const char *path, bool unified)
 	return kills;
 }
 
-// A counter that the kernel lacks counts as a hit.
+// A counter that the kernel lacks counts as a hit. The limit with swap goes by its peak, since some
+// kernels, such as Linux 6.18, leave memory.memsw.failcnt at 0. A charge that causes an OOM kill is
+// at most eight pages, so the peak can be that much below the limit.
 static bool has_failed_a_charge(int directory)
 {
+	const double room = sfit_cgroup_number(directory, "memory.memsw.limit_in_bytes") -
+			    sfit_cgroup_number(directory, "memory.memsw.max_usage_in_bytes");
+
 	return sfit_cgroup_number(directory, "memory.failcnt") != 0 ||
-	       sfit_cgroup_number(directory, "memory.memsw.failcnt") > 0;
+	       room < 8.0 * (double)sysconf(_SC_PAGESIZE);
 }
 
 bool sfit_cgroup_hit_own_limit(int job, int step, bool unified)

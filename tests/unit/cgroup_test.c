@@ -95,6 +95,32 @@ TEST(v1_without_cpuacct_or_a_limit)
 	assert_figure(sample.peak, 1000 * MIB);
 }
 
+static bool v1_kill_is_own(const char *peak_with_swap)
+{
+	struct sfit_cgroup *cgroup;
+	double kills;
+	bool is_own;
+
+	put_file("v1/memory" V1_JOB "/memory.memsw.max_usage_in_bytes", peak_with_swap);
+	cgroup = open_capture("v1");
+	sfit_cgroup_step_oom(cgroup, &kills, &is_own);
+	sfit_cgroup_close(cgroup);
+	assert_figure(kills, 1);
+	return is_own;
+}
+
+TEST(v1_tells_whose_limit_killed_where_the_kernel_counts_no_failed_charge)
+{
+	mirror_captures();
+	put_file("v1/memory" V1_JOB "/memory.failcnt", "0\n");
+	put_file("v1/memory" V1_JOB "/step_batch/memory.failcnt", "0\n");
+	put_file("v1/memory" V1_JOB "/memory.memsw.failcnt", "0\n");
+	put_file("v1/memory" V1_JOB "/memory.memsw.limit_in_bytes", "104857600\n");
+	assert_true(v1_kill_is_own("104857600\n"));
+	assert_true(v1_kill_is_own("104853504\n"));
+	assert_false(v1_kill_is_own("94371840\n"));
+}
+
 TEST(v1_cpuacct_is_found_when_made_later_or_anew)
 {
 	static const char usage[] = "v1/cpuacct" V1_JOB "/cpuacct.usage";
@@ -253,6 +279,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCRATCH_TEST(v1_is_read),
 		SCRATCH_TEST(v1_without_cpuacct_or_a_limit),
+		SCRATCH_TEST(v1_tells_whose_limit_killed_where_the_kernel_counts_no_failed_charge),
 		SCRATCH_TEST(v1_cpuacct_is_found_when_made_later_or_anew),
 		SCRATCH_TEST(v2_is_read),
 		SCRATCH_TEST(v2_without_memory_peak_or_pressure_or_a_limit),

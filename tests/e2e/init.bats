@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # sfit init, check and limits against a running cluster.
 
+bats_require_minimum_version 1.5.0
 load ../harness/helpers
 load policy
 

@@ -124,6 +124,7 @@ no_walker() {
 	echo "NodeName=n2 BasePath=$disks/n2" >>/etc/slurm/job_container.conf
 	echo "optional spank_sfit.so scratch=$base/%j/.%j" >/etc/slurm/plugstack.conf
 	wait_until 60 queue_is_empty
+	allow_job_containers
 	clusterctl set JobContainerType=job_container/tmpfs
 	clusterctl restart slurmctld n1 n2
 	job=$(submit -w n1 -D /tmp -o /dev/null --wrap 'workload sleep 1 write /tmp/x 100')

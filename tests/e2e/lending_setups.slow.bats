@@ -44,6 +44,7 @@ lends_under() {
 	(($(slurm_release) < 2405)) || settings+=("SlurmdParameters=config_overrides,contain_spank")
 	printf 'AutoBasePath=true\nNodeName=%s BasePath=%s\n' n1 "$SFIT_CLUSTER/ns1" n2 \
 		"$SFIT_CLUSTER/ns2" >/etc/slurm/job_container.conf
+	allow_job_containers
 	lends_under contained "${settings[@]}"
 }
 

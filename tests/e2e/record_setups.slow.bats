@@ -32,6 +32,7 @@ is_recorded() {
 @test "jobs in a mount namespace of their own, with hooks contained where Slurm can" {
 	local file=job_container.conf setting=JobContainerType=job_container/tmpfs
 	(($(slurm_release) < 2511)) || setting=NamespaceType=namespace/tmpfs
+	allow_job_containers
 	printf 'AutoBasePath=true\nNodeName=%s BasePath=%s\n' n1 "$SFIT_CLUSTER/ns1" n2 \
 		"$SFIT_CLUSTER/ns2" >"/etc/slurm/$file"
 	(($(slurm_release) < 2405)) || clusterctl set SlurmdParameters=config_overrides,contain_spank

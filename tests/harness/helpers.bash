@@ -58,6 +58,22 @@ job_is() {
 	[[ $(job_field "$1" JobState) == "$2" ]]
 }
 
+# Call before using job_container/tmpfs, which binds each job's mount namespace to a file. The kernel
+# allows that only if the namespace has a higher ID than the cluster's own, and Linux 6.18 gives each
+# CPU its IDs in batches of 4,096. So use up the lower ones.
+allow_job_containers() {
+	local cpu cpus directory=/run/namespace-probe
+	mkdir -p "$directory" && mount --make-private -t tmpfs tmpfs "$directory" && touch "$directory/ns" || return
+	cpus=$(nproc --all)
+	for ((cpu = 0; cpu < cpus; cpu++)); do
+		taskset -c "$cpu" true 2>/dev/null || continue
+		# shellcheck disable=SC2016 # sh expands it
+		taskset -c "$cpu" timeout 300 sh -c 'until unshare --mount="$0" true 2>/dev/null; do :; done' "$directory/ns" &&
+			umount "$directory/ns" || fail "cannot bind a mount namespace on CPU $cpu" || return
+	done
+	umount "$directory"
+}
+
 # Before 23.02, slurmd forgets earlier attempts at most every 2 s. If that comes between a requeued
 # job's prolog and its script, the job is held. Without PrologFlags the script waits for no prolog.
 slurmd_forgets_late() {

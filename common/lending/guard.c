@@ -73,6 +73,32 @@ static void lift_limit(const struct pool *pool)
 	sfit_cgroup_write(pool->directory, limit_file(pool), pool->own_limit);
 }
 
+static double held_in(int parent, const char *path, bool unified)
+{
+	const int directory = sfit_cgroup_open_directory(parent, path);
+	char stat[STAT_SIZE];
+
+	sfit_cgroup_read(directory, "memory.stat", stat, sizeof(stat));
+	sfit_close(directory);
+	return fmax(sfit_cgroup_held(stat, unified), 0);
+}
+
+// The kernel cannot kill a job that is already dying. If the pool filled while such a job still has
+// borrowed memory, the victim could be a job that has its full reservation.
+static bool is_stopped_job_borrowing(int jobs)
+{
+	struct sfit_watched_job *lowered;
+	const size_t count = sfit_watched_list_lowered(jobs, SIZE_MAX, &lowered);
+	bool found = false;
+
+	for (size_t i = 0; i < count && !found; i++)
+		found = sfit_watched_stopped(jobs, lowered[i].job_id) &&
+			held_in(AT_FDCWD, lowered[i].cgroup, false) >
+				(double)lowered[i].reservation * SFIT_MIB;
+	free(lowered);
+	return found;
+}
+
 // A step that is starting has a read lock on jobs/.
 static bool may_have_limit(int jobs, const struct pool *pool)
 {
@@ -90,7 +116,7 @@ static void set_limit(int jobs, const struct pool *pool)
 	char bytes[32];
 
 	if (sfit_cgroup_number(pool->directory, limit_file(pool)) == pool->size ||
-	    !may_have_limit(jobs, pool))
+	    !may_have_limit(jobs, pool) || (!pool->unified && is_stopped_job_borrowing(jobs)))
 		return;
 	snprintf(bytes, sizeof(bytes), "%.0f", pool->size);
 	sfit_cgroup_write(pool->directory, limit_file(pool), bytes);
@@ -168,16 +194,6 @@ void sfit_guard_end_if_unused(int jobs)
 	}
 	free(lowered);
 	sfit_close(locked);
-}
-
-static double held_in(int parent, const char *path, bool unified)
-{
-	const int directory = sfit_cgroup_open_directory(parent, path);
-	char stat[STAT_SIZE];
-
-	sfit_cgroup_read(directory, "memory.stat", stat, sizeof(stat));
-	sfit_close(directory);
-	return fmax(sfit_cgroup_held(stat, unified), 0);
 }
 
 static void evict(int jobs, const struct sfit_watched_job *job, double held, struct sfit_text *log)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/sampler.h"
 
+#include "common/measure/cgroup_files.h"
 #include "common/measure/gpu_files.h"
 #include "common/measure/walker.h"
 #include "common/util/thread.h"
@@ -40,6 +41,7 @@ static struct {
 	bool measuring;
 	bool written; // the last sample reached the tally
 	bool complained;
+	bool has_left_limit;
 } sampler = {.mutex = PTHREAD_MUTEX_INITIALIZER, .asked = -1, .done = -1};
 
 // Waits until `*phase` is past `known`. False if the time ran out first.
@@ -68,6 +70,10 @@ static void take_sample(enum sfit_phase phase, double interval)
 		sfit_meter_open(&sampler.meter, &sampler.step, sampler.spool_path,
 				sampler.options.cgroup_root, &why);
 		sampler.measuring = true;
+	}
+	if (phase == SFIT_STEP_RUNS && !sampler.has_left_limit) {
+		sfit_cgroup_leave_memory_limit(sampler.options.cgroup_root);
+		sampler.has_left_limit = true;
 	}
 	if (phase == SFIT_TASKS_ENDED)
 		sampler.meter.step.sized = sampler.sized;

@@ -3,6 +3,7 @@
 
 #include "common/lending/guard.h"
 #include "common/lending/stop.h"
+#include "common/measure/cgroup_files.h"
 #include "common/util/clock.h"
 #include "common/util/file.h"
 #include "common/util/thread.h"
@@ -74,12 +75,13 @@ static void handle_oom_event(pid_t task)
 
 	if (cause == SFIT_NO_OOM)
 		return;
-	if (may_stop) {
+	if (may_stop)
 		kill(-task, SIGSTOP);
-		sfit_signal_job(job, SIGSTOP);
-	}
+	// At once: if a kill frees too little, as of files in /dev/shm, the kernel kills again.
 	if (may_be_evicted)
 		sfit_guard_lift_limit(watcher.jobs);
+	if (may_stop)
+		sfit_signal_job(job, SIGSTOP);
 
 	const bool was_hit = sfit_oom_events_await_kill(&watcher.events);
 
@@ -118,6 +120,7 @@ static void *run(void *unused)
 
 	if (TEMP_FAILURE_RETRY(read(watcher.thread_end, &task, sizeof(task))) > 0 &&
 	    task != TASKS_ENDED) {
+		sfit_cgroup_leave_memory_limit(watcher.watch.cgroup_root);
 		begin(task);
 		answer(task);
 		watch_tasks(task);

@@ -123,6 +123,14 @@ bool sfit_cgroup_write(int directory, const char *path, const char *text)
 	return is_written;
 }
 
+void sfit_cgroup_leave_memory_limit(const char *cgroup_root)
+{
+	const int root = sfit_cgroup_open_directory(AT_FDCWD, cgroup_root);
+
+	sfit_cgroup_write(root, "memory/tasks", "0");
+	sfit_close(root);
+}
+
 double sfit_cgroup_held(const char *stat, bool unified)
 {
 	static const char *const in_some_kernels[] = {

@@ -485,7 +485,7 @@ TSAN_TESTS = \
 	tests/tsan/reload_stress \
 	tests/tsan/sampler_stress
 EXTRA_PROGRAMS = $(TOOLS) $(FUZZERS) $(TSAN_TESTS)
-CLEANFILES = $(EXTRA_PROGRAMS) $(TEST_NVML)
+CLEANFILES = $(EXTRA_PROGRAMS) $(TEST_NVML) test-shelter.so
 
 tests_tsan_intake_stress_SOURCES = tests/tsan/intake_stress.c tests/tsan/slurmctld.c \
 	job_submit/plugin.c
@@ -503,13 +503,17 @@ $(TEST_NVML): tests/nvml/library.c relay/node/gpu/nvml.h
 	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(top_srcdir) -std=c11 $(WARNING_CFLAGS) $(CFLAGS) -shared \
 		-fPIC $(if $(findstring old,$@),-DOLD_DRIVER) -o $@ $<
 
-tools: $(TOOLS) $(TEST_NVML)
+test-shelter.so: tests/harness/spank_shelter.c
+	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE $(SLURM_CPPFLAGS) -std=c11 $(WARNING_CFLAGS) $(CFLAGS) -shared \
+		-fPIC -o $@ $<
+
+tools: $(TOOLS) $(TEST_NVML) test-shelter.so
 fuzzers: $(FUZZERS)
 $(FUZZERS): private LDFLAGS += -fsanitize=fuzzer
 
 install-tools: tools
 	$(INSTALL_PROGRAM) $(TOOLS) $(DESTDIR)$(bindir)
-	$(INSTALL_DATA) $(TEST_NVML) $(DESTDIR)$(pkglibexecdir)
+	$(INSTALL_DATA) $(TEST_NVML) test-shelter.so $(DESTDIR)$(pkglibexecdir)
 
 # Older sanitizers cannot map their memory under the address randomisation of newer kernels.
 check-tsan: $(TSAN_TESTS)
@@ -527,7 +531,7 @@ check-warnings:
 # Packages, from the dist tarball into packages/
 
 EXTRA_DIST = job_submit/plugin.map spank/plugin.map client/exports.list debian rpm/sfit.spec \
-	tests/data tests/fuzz/seeds tests/nvml
+	tests/data tests/fuzz/seeds tests/harness/spank_shelter.c tests/nvml
 
 deb: dist
 	rm -rf packages/$(distdir) packages/*.deb

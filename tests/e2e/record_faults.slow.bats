@@ -38,6 +38,10 @@ covers() {
 	[[ $(records_of "$1") == *" nodes=$2 "* ]]
 }
 
+accounting_has_start() {
+	[[ $(sacct -j "$1" -X -n -P -o State) == RUNNING ]]
+}
+
 started_twice() {
 	(($(log_count slurmctld " JobId=$1 NodeList=") > 1))
 }
@@ -166,7 +170,7 @@ no_tallies() {
 	job=$(begin -N 2 --no-kill --wrap 'srun -N 1 -n 1 -w n2 workload hold 100; touch ready
 		workload await go')
 	# Slurm 22.05 tells slurmdbd of a start up to 5 s late, and with the nodes that are left by then.
-	wait_until 30 accounting_has "$job" RUNNING
+	wait_until 30 accounting_has_start "$job"
 	scontrol update NodeName=n2 State=DOWN Reason=test
 	touch go
 	wait_until 90 covers "$job" 2/2

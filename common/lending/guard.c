@@ -73,14 +73,17 @@ static void lift_limit(const struct pool *pool)
 	sfit_cgroup_write(pool->directory, limit_file(pool), pool->own_limit);
 }
 
+// memory.stat can be 2 s late and the usage cannot, so the usage is taken as an upper bound.
 static double held_in(int parent, const char *path, bool unified)
 {
 	const int directory = sfit_cgroup_open_directory(parent, path);
+	const double usage =
+		sfit_cgroup_number(directory, unified ? "memory.current" : "memory.usage_in_bytes");
 	char stat[STAT_SIZE];
 
 	sfit_cgroup_read(directory, "memory.stat", stat, sizeof(stat));
 	sfit_close(directory);
-	return fmax(sfit_cgroup_held(stat, unified), 0);
+	return fmin(fmax(sfit_cgroup_held(stat, unified), 0), usage);
 }
 
 // The kernel cannot kill a job that is already dying. If the pool filled while such a job still has

@@ -25,7 +25,8 @@ setup_file() {
 	job after_ok --mem=50 -d "afterok:$id" --wrap true
 	job after_failure --mem=50 -d "afternotok:$id" --kill-on-invalid-dep=yes --wrap true
 	# On cgroup v1, a job that grows faster than the guard looks leaves the choice to the kernel.
-	crowd_out "hold 290 $(printf 'sleep 0.5 hold 30 %.0s' {1..6})"
+	# The guard reads memory.stat, which can be 2 s late.
+	crowd_out "hold 290 $(printf 'sleep 2.5 hold 30 %.0s' {1..6})"
 	ends_well borrower
 	went "$(named elder)" "COMPLETED:[1-2]??M"
 	went "$(named after_ok)" COMPLETED:50M

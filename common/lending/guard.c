@@ -73,7 +73,8 @@ static void lift_limit(const struct pool *pool)
 	sfit_cgroup_write(pool->directory, limit_file(pool), pool->own_limit);
 }
 
-// memory.stat can be 2 s late and the usage cannot, so the usage is taken as an upper bound.
+// The bytes of a cgroup that the kernel cannot drop. memory.stat can be 2 s old, so they are capped
+// at memory.current or memory.usage_in_bytes, which are up to date.
 static double held_in(int parent, const char *path, bool unified)
 {
 	const int directory = sfit_cgroup_open_directory(parent, path);

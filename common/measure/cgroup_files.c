@@ -204,9 +204,9 @@ double sfit_cgroup_oom_kills(int parent, const char *path, bool unified)
 	return kills;
 }
 
-// A counter that the kernel lacks counts as a hit. The limit with swap goes by its peak, since some
-// kernels, such as Linux 6.18, leave memory.memsw.failcnt at 0. A charge that causes an OOM kill is
-// at most eight pages, so the peak can be that much below the limit.
+// Whether a cgroup of v1 has reached its limit; also true if memory.failcnt is missing. Linux 6.18
+// leaves memory.memsw.failcnt at 0, so the peak with swap is compared with its limit. A charge that
+// causes an OOM kill is at most eight pages, so the peak can be that much below the limit.
 static bool has_failed_a_charge(int directory)
 {
 	const double room = sfit_cgroup_number(directory, "memory.memsw.limit_in_bytes") -

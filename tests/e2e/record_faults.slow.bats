@@ -167,7 +167,8 @@ no_tallies() {
 }
 
 @test "a job goes on without a node that is set down" {
-	job=$(begin -N 2 --no-kill --wrap 'srun -N 1 -n 1 -w n2 workload hold 100; touch ready
+	# Slurm overwrites the job's first row if it loses the node in the second of its submission.
+	job=$(begin -N 2 --no-kill --wrap 'srun -N 1 -n 1 -w n2 workload hold 100 sleep 1; touch ready
 		workload await go')
 	# Slurm 22.05 tells slurmdbd of a start up to 5 s late, and with the nodes that are left by then.
 	wait_until 30 accounting_has_start "$job"

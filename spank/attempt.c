@@ -35,7 +35,7 @@ static struct {
 	struct sfit_watch watch;
 	const char *node;
 	int jobs; // see watched.h
-	atomic_bool has_asked_for_retry;
+	atomic_bool has_asked_for_retry, has_answer_on_retry;
 
 	// The rest is only the batch step's.
 	struct sfit_plan plan;
@@ -70,8 +70,9 @@ static void run_relay(const char *what, int wait_ms, struct sfit_text *said)
 	sfit_spawn_and_wait(argv, sfit_slurmd_conf_path(), wait_ms, said);
 }
 
-// Nothing else would requeue the job, so a relay that is killed is started again.
-static void requeue(const char *what, int wait_ms)
+// Nothing else would requeue the job, so a relay that is killed is started again. False if none has
+// finished in time.
+static bool requeue(const char *what, int wait_ms)
 {
 	const int64_t deadline = sfit_clock_ms() + wait_ms;
 	bool is_done = false;
@@ -89,12 +90,13 @@ static void requeue(const char *what, int wait_ms)
 			slurm_spank_log("sfit: %.*s", length, text);
 		sfit_text_free(&said);
 	}
+	return is_done;
 }
 
 static void ask_for_retry(void)
 {
 	if (!atomic_exchange(&attempt.has_asked_for_retry, true))
-		requeue("more", SHORT_WAIT_MS);
+		attempt.has_answer_on_retry = requeue("more", SHORT_WAIT_MS);
 }
 
 static double value_given(spank_t spank, double on_node)
@@ -344,10 +346,9 @@ void sfit_attempt_step_ends(const struct sfit_tally *tally)
 	} else if (has_retry && was_hit_by_node && attempt.restarts < MOST_RESTARTS) {
 		slurm_spank_log("sfit: the job is requeued, as its node ran out of memory");
 		requeue("same", LONG_WAIT_MS);
-	} else if (attempt.stopped == SFIT_STOPPED_AT_OWN_OOM) {
+	} else if (attempt.stopped == SFIT_STOPPED_AT_OWN_OOM ||
+		   (has_retry && tally && tally->oom > 0 && !attempt.has_answer_on_retry)) {
 		requeue("more", LONG_WAIT_MS);
-	} else if (has_retry && tally && tally->oom > 0) {
-		ask_for_retry();
 	}
 	sfit_watcher_finish();
 }

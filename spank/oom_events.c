@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/oom_events.h"
 
+#include "common/lending/stop.h"
 #include "common/measure/cgroup_files.h"
 #include "common/util/clock.h"
 #include "common/util/file.h"
@@ -42,7 +43,8 @@ bool sfit_oom_events_open(struct sfit_oom_events *events, pid_t task, const char
 	struct sfit_place place;
 	char step[64] = "";
 
-	*events = (struct sfit_oom_events){.job = -1, .step = -1, .fd = -1, .above = -1};
+	*events = (struct sfit_oom_events){
+		.job = -1, .step = -1, .fd = -1, .above = -1, .freezer = -1};
 	if (sfit_cgroup_membership(task, &membership, NULL) &&
 	    sfit_cgroup_find_place(sfit_text_str(&membership), &place)) {
 		snprintf(job->cgroup, sizeof(job->cgroup), "%s%s%.*s", cgroup_root,
@@ -61,6 +63,7 @@ bool sfit_oom_events_open(struct sfit_oom_events *events, pid_t task, const char
 	} else {
 		events->above = listen_v1(events->job, "..");
 		events->fd = listen_v1(events->step, ".");
+		events->freezer = sfit_open_freezer(job, step);
 	}
 	events->kills = count_kills(events);
 	return !isnan(events->kills);
@@ -72,6 +75,7 @@ void sfit_oom_events_close(struct sfit_oom_events *events)
 	sfit_close(events->step);
 	sfit_close(events->fd);
 	sfit_close(events->above);
+	sfit_close(events->freezer);
 }
 
 // Only the step's tasks are in "user". slurmstepd is beside them.

@@ -12,6 +12,7 @@ struct sfit_oom_events {
 	int job, step; // their memory cgroups
 	int fd; // v1: an eventfd, for an OOM of the step or above it; v2: the job's memory.events
 	int above;	 // v1: an eventfd, for an OOM above the job
+	int freezer;	 // v1: the step's freezer.state
 	double kills;	 // that have been dealt with
 	double own_ooms; // v2: likewise
 };

@@ -72,7 +72,7 @@ static void take_sample(enum sfit_phase phase, double interval)
 		sampler.measuring = true;
 	}
 	if (phase == SFIT_STEP_RUNS && !sampler.has_left_limit) {
-		sfit_cgroup_leave_memory_limit(sampler.options.cgroup_root);
+		sfit_cgroup_leave_limits(sampler.options.cgroup_root);
 		sampler.has_left_limit = true;
 	}
 	if (phase == SFIT_TASKS_ENDED)

@@ -66,6 +66,9 @@ static void begin(pid_t task)
 // On cgroup v1 the event comes before the kill, and also for an OOM of a parent cgroup, whose kill
 // may hit another job. So the job is paused until that is known. Each step of a lowered job does
 // this, since a step's count of kills goes with its cgroup.
+//
+// The kernel does not wait for this thread. oom_kill_disable would make it wait, but also makes
+// system calls fail with ENOMEM or EFAULT at the limit, with no event.
 static void handle_oom_event(pid_t task)
 {
 	const struct sfit_watched_job *job = &watcher.watch.job;
@@ -77,11 +80,17 @@ static void handle_oom_event(pid_t task)
 		return;
 	if (may_stop)
 		kill(-task, SIGSTOP);
+
+	// For processes outside the task's process group, as under timeout(1).
+	const bool is_frozen = may_stop && sfit_freeze(watcher.events.freezer);
+
 	// At once: if a kill frees too little, as of files in /dev/shm, the kernel kills again.
 	if (may_be_evicted)
 		sfit_guard_lift_limit(watcher.jobs);
 	if (may_stop)
 		sfit_signal_job(job, SIGSTOP);
+	if (is_frozen)
+		sfit_thaw(watcher.events.freezer);
 
 	const bool was_hit = sfit_oom_events_await_kill(&watcher.events);
 
@@ -120,7 +129,7 @@ static void *run(void *unused)
 
 	if (TEMP_FAILURE_RETRY(read(watcher.thread_end, &task, sizeof(task))) > 0 &&
 	    task != TASKS_ENDED) {
-		sfit_cgroup_leave_memory_limit(watcher.watch.cgroup_root);
+		sfit_cgroup_leave_limits(watcher.watch.cgroup_root);
 		begin(task);
 		answer(task);
 		watch_tasks(task);

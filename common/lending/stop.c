@@ -60,6 +60,43 @@ pid_t sfit_signal_job(const struct sfit_watched_job *job, int signal)
 	}
 }
 
+// The job's cgroup in v1's freezer hierarchy, or `step` below it. -1 on cgroup v2.
+static int open_freezer_cgroup(const struct sfit_watched_job *job, const char *step)
+{
+	static const char memory[] = "/memory/";
+	const char *controller = job->unified ? NULL : strstr(job->cgroup, memory);
+	char path[2 * SFIT_CGROUP_PATH_SIZE];
+
+	if (!controller)
+		return -1;
+	snprintf(path, sizeof(path), "%.*s/freezer/%s/%s", (int)(controller - job->cgroup),
+		 job->cgroup, controller + strlen(memory), step);
+	return sfit_cgroup_open_directory(AT_FDCWD, path);
+}
+
+int sfit_open_freezer(const struct sfit_watched_job *job, const char *step)
+{
+	const int directory = open_freezer_cgroup(job, step);
+	const int freezer = openat(directory, "freezer.state", O_RDWR | O_CLOEXEC);
+
+	sfit_close(directory);
+	return freezer;
+}
+
+bool sfit_freeze(int freezer)
+{
+	char state[16];
+
+	sfit_cgroup_read_fd(freezer, state, sizeof(state));
+	return strcmp(state, "THAWED\n") == 0 &&
+	       sfit_file_write_fd(freezer, "FROZEN", strlen("FROZEN"));
+}
+
+void sfit_thaw(int freezer)
+{
+	sfit_file_write_fd(freezer, "THAWED", strlen("THAWED"));
+}
+
 static void thaw(int directory, void *unused __attribute__((unused)))
 {
 	sfit_cgroup_write(directory, "freezer.state", "THAWED");
@@ -68,15 +105,10 @@ static void thaw(int directory, void *unused __attribute__((unused)))
 // On cgroup v1, the processes of a suspended job die only once they are thawed.
 static void thaw_job(const struct sfit_watched_job *job)
 {
-	static const char memory[] = "/memory/";
-	const char *controller = job->unified ? NULL : strstr(job->cgroup, memory);
-	char path[SFIT_CGROUP_PATH_SIZE + sizeof("/freezer/")];
+	const int directory = open_freezer_cgroup(job, ".");
 
-	if (!controller)
-		return;
-	snprintf(path, sizeof(path), "%.*s/freezer/%s", (int)(controller - job->cgroup),
-		 job->cgroup, controller + strlen(memory));
-	sfit_cgroup_walk(AT_FDCWD, path, thaw, NULL);
+	sfit_cgroup_walk(directory, ".", thaw, NULL);
+	sfit_close(directory);
 }
 
 // With job_container/tmpfs, a job has a /dev/shm of its own. A process shows it while it lives.

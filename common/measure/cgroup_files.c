@@ -123,11 +123,12 @@ bool sfit_cgroup_write(int directory, const char *path, const char *text)
 	return is_written;
 }
 
-void sfit_cgroup_leave_memory_limit(const char *cgroup_root)
+void sfit_cgroup_leave_limits(const char *cgroup_root)
 {
 	const int root = sfit_cgroup_open_directory(AT_FDCWD, cgroup_root);
 
 	sfit_cgroup_write(root, "memory/tasks", "0");
+	sfit_cgroup_write(root, "cpu/tasks", "0");
 	sfit_close(root);
 }
 

@@ -38,9 +38,10 @@ double sfit_cgroup_value(int directory, const char *path, const char *key);
 
 bool sfit_cgroup_write(int directory, const char *path, const char *text);
 
-// On cgroup v1, moves the calling thread to the root of the memory hierarchy. slurmstepd is in its
-// step's cgroup, so when that is full, the kernel's buffer for a read would cause an OOM kill.
-void sfit_cgroup_leave_memory_limit(const char *cgroup_root);
+// On cgroup v1, moves the calling thread to the roots of the memory and cpu hierarchies. slurmstepd
+// is in its step's memory cgroup, so when that is full, the kernel's buffer for a read would cause
+// an OOM kill. And with CONFIG_RT_GROUP_SCHED, as on EL8, a new cpu cgroup refuses SCHED_FIFO.
+void sfit_cgroup_leave_limits(const char *cgroup_root);
 
 // From the text of memory.stat: the bytes in RAM that the kernel cannot drop, as it can file cache.
 double sfit_cgroup_held(const char *stat, bool unified);

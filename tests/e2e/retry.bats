@@ -76,10 +76,9 @@ setup_file() {
 	job signalled --mem=40 --wrap 'scancel -f -s KILL $SLURM_JOB_ID; sleep 60'
 	job appending --open-mode=append --mem=40 --wrap 'echo "has $SLURM_MEM_PER_NODE"; workload hold 60'
 	local trace='echo "$SLURM_MEM_PER_NODE $1" >>'$out/'$SLURM_JOB_NAME.trace'
-	# Only on cgroup v2 does the kernel kill the script together with its child.
-	local moment='[ -e /sys/fs/cgroup/cgroup.controllers ] || workload sleep 5'
-	job goes_on --mem=40 --wrap "note() { $trace; }; trap 'note trap' TERM EXIT; workload hold 60; $moment; note next"
-	job step_goes_on --mem=40 --wrap "note() { $trace; }; srun workload hold 60; $moment; note next"
+	job goes_on --mem=40 --wrap "note() { $trace; }; trap 'note trap' TERM EXIT; workload hold 60; note next"
+	job step_goes_on --mem=40 --wrap "note() { $trace; }; srun workload hold 60; note next"
+	job other_group --mem=40 --wrap "timeout 600 sh -c 'workload hold 60; echo \$SLURM_MEM_PER_NODE >>$out/other_group.trace'"
 	job hangs --mem=40 --wrap 'workload hold 60 || sleep 600'
 	job hangs_far -p main -N 2 --mem=40 --wrap 'srun sh -c "workload on n2 hold 60 || sleep 600"'
 	SFIT_PLAN='sfit-plan1 option=0 asked=9000 retries=5 may_be_cut=1' \
@@ -110,6 +109,7 @@ has 160"
 @test "the script is stopped with the process that is killed, and a job that would hang runs again" {
 	equal "$(xargs <"$out/goes_on.trace")" "80 next 80 trap"
 	equal "$(xargs <"$out/step_goes_on.trace")" "80 next"
+	equal "$(xargs <"$out/other_group.trace")" 80
 	went "$(named hangs)" "REQUEUED:40M COMPLETED:80M"
 	went "$(named hangs_far)" "REQUEUED:80M COMPLETED:160M"
 }
@@ -229,6 +229,21 @@ has 160"
 	touch "$out/late.go"
 	drain_queue
 	went "$id" "REQUEUED:80M COMPLETED:80M"
+}
+
+@test "at the highest amount, the log says so also if slurmctld is slow to answer" {
+	local id
+	id=$(job slow_answer -p per_node --mem=53 --wrap "cd $out; workload write slow.ready 0 await slow.grow hold 200")
+	wait_until 60 test -e "$out/slow.ready"
+	clusterctl stop slurmctld
+	touch "$out/slow.grow"
+	wait_until 30 pgrep -P 1 -f "^$relay requeue $id "
+	# Longer than a step waits while its job runs on.
+	sleep 11
+	clusterctl start slurmctld
+	drain_queue
+	went "$id" OUT_OF_MEMORY:53M
+	contains "$(log_of slow_answer)" "is not run again, as it may have no more than --mem=53M"
 }
 
 @test "a job whose update Lua would refuse fails once, and its log and doctor say why" {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Which runs are the same thing. The controller asks of a job description and the reports of an
-// accounting row, so only what both have is read. docs/advice.md has the rules.
+// accounting row, so only what both have is read. docs/internals/kinds.md has the rules.
 #pragma once
 
 #include <stdbool.h>

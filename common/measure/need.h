@@ -3,7 +3,7 @@
 //
 // A sample splits the cgroup's usage into held memory and reclaimable cache, but misses a spike
 // between two samples. The kernel's peak catches every spike, but includes cache. So the need is
-// the largest of four estimates, numbered as in docs/record.md:
+// the largest of four estimates, numbered as in docs/internals/measuring.md:
 // 1. The most held memory that a sample saw.
 // 2. The kernel's peak between two samples, minus the larger of the two samples' caches.
 // 3. If usage reached the limit and the cache shrank: the peak minus the cache that is left.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Memory need, CPU use and GPU use over time. A run is divided into equal steps of time (these are
 // not Slurm's job steps), and each value is stored as one character. The tally, the node report and
-// the record share this form, which docs/record.md describes:
+// the record share this form, which docs/internals/record-format.md describes:
 //
 //	curves=LENGTH/NEAR_PEAK/UNIT:LEVELS/UNIT:LEVELS/UNIT:LEVELS
 #pragma once

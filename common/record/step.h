@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What single job steps used. A job can have any number of steps, so a list keeps those that matter
-// most. The tally, the node report and the record share this form, which docs/record.md describes:
+// most. The tally, the node report and the record share this form, which
+// docs/internals/record-format.md describes:
 //
 //	step.ID=NEED/CPUTIME/CPUS/START/SECONDS/OOM/FLOOR
 #pragma once

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The table of metrics, and their samples in Prometheus' text format. docs/monitoring.md lists
-// them.
+// The table of metrics, and their samples in Prometheus' text format. sfit(1) lists them.
 #pragma once
 
 #include "common/util/text.h"

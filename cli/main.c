@@ -15,19 +15,19 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{"report", sfit_report_main, "what jobs used, and what to ask for next time (the default)"},
-	{"top", sfit_top_main, "where the unused core-, GiB- and GPU-hours are"},
-	{"seff", sfit_seff_main, "one job in seff's own lines"},
-	{"try", sfit_try_main, "the verdict that a request would get, and why"},
+	{"top", sfit_top_main, "who leaves the most CPUs, memory and GPUs unused"},
+	{"seff", sfit_seff_main, "one job, in the format of Slurm's seff"},
+	{"try", sfit_try_main, "whether the policy would accept a request, and why"},
 	{"replay", sfit_replay_main, "what a policy would have done to past jobs"},
 	{"limits", sfit_limits_main, "the site's limits as a table"},
-	{"check", sfit_check_main, "every mistake in a config"},
-	{"test", sfit_test_main, "whether a policy gives the verdicts that a file expects"},
+	{"check", sfit_check_main, "every mistake in a policy"},
+	{"test", sfit_test_main, "whether a policy passes the test cases in a file"},
 	{"describe", sfit_describe_main,
-	 "the cluster as a file, for test, check and try without Slurm"},
+	 "the cluster as a file, to run test, check and try without Slurm"},
 	{"init", sfit_init_main, "a first sfit.yaml, from the running cluster"},
-	{"doctor", sfit_doctor_main, "checks an installation, and says how to fix it"},
-	{"notify", sfit_notify_main, "mails users about unused memory, cores and GPUs; for cron"},
-	{"metrics", sfit_metrics_main, "figures for Prometheus; for cron"},
+	{"doctor", sfit_doctor_main, "problems of the installation, and how to fix them"},
+	{"notify", sfit_notify_main, "mail to users about unused memory, cores and GPUs"},
+	{"metrics", sfit_metrics_main, "metrics for Prometheus"},
 };
 
 const char *sfit_nearest_command(const char *word)
@@ -46,8 +46,8 @@ static int show_help(void)
 {
 	puts("Usage: sfit [JOBID...] [OPTION...]\n"
 	     "       sfit COMMAND [OPTION...]\n\n"
-	     "With one job, a page with advice. With several, an array or none, a table.\n"
-	     "With --kinds, what to ask for each kind of job that you run.\n\n"
+	     "For one job, shows a report with advice. For several jobs or none, a table.\n"
+	     "With --kinds, shows what each kind of job that you run should ask for.\n\n"
 	     "Commands:");
 	for (size_t i = 0; i < SFIT_COUNT(commands); i++)
 		printf("  %-8s %s\n", commands[i].name, commands[i].summary);

@@ -13,13 +13,13 @@ enum { DEFAULT_WAIT_SECONDS = 120, MAX_WAIT_SECONDS = 86400 };
 
 static const char usage[] =
 	"Usage: sfit doctor [OPTION...] [-- SBATCH-OPTION...]\n\n"
-	"Checks sfit's installation, and says how to fix what it finds. Files and spools\n"
-	"are those of this host, so run it as root on the controller and on a node.\n\n"
-	"  -t, --test-job      also send a tiny job through, with the sbatch options given\n"
-	"  -w, --wait=SECONDS  how long that job and its record may take (120)\n"
+	"Checks sfit's installation, and says how to fix each problem. It sees only the\n"
+	"files of this host, so run it as root on the controller and on a node.\n\n"
+	"  -t, --test-job      also submit a tiny job, with the given sbatch options\n"
+	"  -w, --wait=SECONDS  wait this long for that job's record (default 120)\n"
 	"  -v, --verbose       also list the checks that pass, and count what each rule did\n"
-	"      --json          print the findings for a program\n\n"
-	"Exits with 0 if there is no problem, warnings aside, and with 1 if there is one.\n";
+	"      --json          print the findings as JSON\n\n"
+	"Exits with 1 if there is a problem, and otherwise with 0. Warnings do not count.\n";
 
 struct options {
 	bool test_job;

@@ -24,7 +24,7 @@ static const char usage[] =
 	"Usage: sfit metrics [-o FILE]\n\n"
 	"Prints metrics in Prometheus' text format: verdicts, backlog, nodes, lending, and\n"
 	"use against request. Run it as root or SlurmUser.\n\n"
-	"  -o, --output=FILE  replace this file in one step, for node_exporter's textfile\n"
+	"  -o, --output=FILE  replace this file atomically, for node_exporter's textfile\n"
 	"                     collector\n";
 
 static void gather_status(const struct sfit_status *status)

@@ -14,13 +14,13 @@
 
 static const char usage[] =
 	"Usage: sfit notify [OPTION...]\n\n"
-	"Mails users whose jobs leave much unused, or whose GPUs are idle, as the key\n"
-	"notify in sfit.yaml says. Run it from cron, as root or SlurmUser. It remembers\n"
-	"whom it has told, and cancels nothing.\n\n"
-	"  -n, --dry-run      print the mails; send and remember nothing\n"
-	"      --only=TOPIC   waste or gpus\n"
-	"  -c, --config=FILE  take notify from this file\n"
-	"      --state=DIR    where to remember (sfit/notified in StateSaveLocation)\n\n"
+	"Mails users whose jobs leave much unused, or whose GPUs are idle. The key notify\n"
+	"in sfit.yaml has the settings. Run this from cron, as root or SlurmUser. It\n"
+	"remembers which mails it has sent, and cancels no job.\n\n"
+	"  -n, --dry-run      print the mails, and do not send them\n"
+	"      --only=TOPIC   send only the mails on this topic: waste or gpus\n"
+	"  -c, --config=FILE  read the key notify from this file\n"
+	"      --state=DIR    list of sent mails (default StateSaveLocation/sfit/notified)\n\n"
 	"Exits with 2 if a mail could not be sent. The next run tries it again.\n";
 
 struct options {

@@ -16,13 +16,13 @@
 
 static const char usage[] =
 	"Usage: sfit check [OPTION...] [FILE]\n\n"
-	"Lists every mistake in a config, by default the sfit.yaml beside slurm.conf. If a\n"
-	"controller answers, also warns where the config disagrees with the cluster, and\n"
+	"Lists every mistake in a policy, by default the sfit.yaml beside slurm.conf. If a\n"
+	"controller answers, also warns where the policy disagrees with the cluster, and\n"
 	"where a job can bypass a limit.\n\n"
-	"  --description FILE  from \"sfit describe\", in place of the running cluster\n"
+	"  --description FILE  use a file from \"sfit describe\", not the running cluster\n"
 	"  --offline           do not ask a controller\n"
-	"  --strict            fail on warnings too\n\n"
-	"Exits with 1 if there are mistakes, or with --strict warnings, and else with 0.\n";
+	"  --strict            exit with 1 for warnings too\n\n"
+	"Exits with 1 if there are mistakes, and otherwise with 0.\n";
 
 struct check {
 	const char *saved_cluster;

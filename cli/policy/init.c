@@ -16,7 +16,7 @@
 static const char usage[] =
 	"Usage: sfit init [--output FILE]\n\n"
 	"Prints a first sfit.yaml, with a block for each partition of the running cluster.\n"
-	"Until it is edited, every job gets what it would without sfit.\n\n"
+	"This policy changes no job until you edit it.\n\n"
 	"  -o, --output FILE  write it to FILE, which must not exist yet\n";
 
 static void add_name(struct sfit_text *yaml, const char *name)

@@ -23,11 +23,11 @@ static const char usage[] =
 	"Usage: sfit limits [OPTION...] [PARTITION...]\n\n"
 	"Shows the site's defaults, limits, routes and rules, for the partitions that you can "
 	"use.\n\n"
-	"  --as USER      for that user, with the rules for their groups worked in\n"
-	"  --config FILE  instead of the sfit.yaml beside slurm.conf\n"
-	"  --offline      do not ask the controller, and so show every partition\n"
-	"  --markdown     for a site's own documentation\n"
-	"  --json         for programs\n";
+	"  --as USER      show this user's limits, with the rules for their groups\n"
+	"  --config FILE  the policy; by default sfit.yaml beside slurm.conf\n"
+	"  --offline      do not ask the controller; show every partition\n"
+	"  --markdown     print Markdown, for the site's own documentation\n"
+	"  --json         print JSON\n";
 
 struct view {
 	const char *config;

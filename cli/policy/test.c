@@ -21,9 +21,9 @@ static const char usage[] =
 	"  - {request: \"-p gpu --gpus=1\", expect: accept, job: {time: 1h}}\n"
 	"  - {request: \"-p gpu --gpus=1\", update: {gpus: 5}, expect: refuse}\n\n"
 	"  --config FILE       the policy; by default sfit.yaml beside slurm.conf\n"
-	"  --description FILE  from \"sfit describe\"; by default the running cluster\n"
-	"  --offline           know no cluster, and no user's groups or accounts\n\n"
-	"Exits with 0 if all cases pass, 1 if one fails, and 2 for a wrong call or file.\n";
+	"  --description FILE  use a file from \"sfit describe\", not the running cluster\n"
+	"  --offline           do not look up the cluster, or users' groups and accounts\n\n"
+	"Exits with 0 if all cases pass, 1 if one fails, and 2 for a bad option or file.\n";
 
 struct run {
 	const char *path, *config, *saved_cluster;

@@ -28,18 +28,18 @@
 
 static const char usage[] =
 	"Usage: sfit try [OPTION...] [--] [SBATCH-OPTION...] [SCRIPT]\n\n"
-	"Shows the verdict that a request would get, and why. Submits nothing.\n\n"
+	"Shows whether the policy would accept a request, and why. Submits nothing.\n\n"
 	"  --config FILE             the policy; by default sfit.yaml beside slurm.conf\n"
 	"  --as USER                 the job's owner; by default you\n"
-	"  --group GROUP             counts the owner as in this group too; may be repeated\n"
-	"  --interactive             as srun or salloc, not sbatch\n"
+	"  --group GROUP             assume the owner is in this group; may be repeated\n"
+	"  --interactive             treat the request as from srun or salloc\n"
 	"  --default-partition NAME  by default the one in slurm.conf\n"
 	"  --submit-host NAME        by default this host\n"
 	"  --spank PLUGIN_OPTION[=VALUE]  an option of a SPANK plugin; may be repeated\n"
-	"  --description FILE        from \"sfit describe\", in place of the running cluster\n"
+	"  --description FILE        use a file from \"sfit describe\" as the cluster\n"
 	"  --offline                 do not ask the controller about partitions and nodes\n"
-	"  --json                    for programs\n\n"
-	"Exits with 0 if accepted, 1 if refused, and 2 for a wrong call or config.\n";
+	"  --json                    print JSON\n\n"
+	"Exits with 0 if accepted, 1 if refused, and 2 for a bad option or policy.\n";
 
 struct command {
 	const char *config, *user, *default_partition, *submit_host, *saved_cluster;

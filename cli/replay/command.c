@@ -28,9 +28,9 @@ struct command {
 static void print_help(void)
 {
 	puts("Usage: sfit replay [--config FILE] [--from DUMP] [OPTION...]\n\n"
-	     "Shows which past jobs a policy would have refused or changed, and whether jobs\n"
-	     "would have waited less under sizing: auto, and at what cost. It reads 30 days of\n"
-	     "accounting, or a dump, and changes nothing.\n");
+	     "Shows which past jobs a policy would have refused or changed. Also estimates\n"
+	     "the gain and the cost of sizing: auto. Reads 30 days of accounting, or a dump\n"
+	     "from sacct, and changes nothing.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_REPLAY);
 	puts("\nTo make a dump:\n  " SFIT_SACCT_COMMAND);
 }

@@ -52,7 +52,7 @@ SFIT_CELL(saved_billing_hours, .number = row->saved_billing_hours)
 SFIT_CELL(with_mapped, .number = row->with_mapped)
 
 const struct sfit_column sfit_kind_columns[] = {
-	SFIT_COLUMN(kind, "KIND", LONG_TEXT, "what the runs share"),
+	SFIT_COLUMN(kind, "KIND", LONG_TEXT, "the kind of job"),
 	SFIT_COLUMN(user, "USER", WORD, "their owner"),
 	SFIT_COLUMN(cluster, "CLUSTER", WORD, "cluster"),
 	SFIT_COLUMN(last_job, "LAST", WORD, "the run that ended last, whose request is shown"),
@@ -66,14 +66,14 @@ const struct sfit_column sfit_kind_columns[] = {
 	SFIT_COLUMN(time_limit, "TIME", SECONDS, "time limit"),
 	SFIT_COLUMN(elapsed, "TOOK", SECONDS, "the longest run time"),
 	SFIT_COLUMN(advice, "ADVICE", OPTIONS, "what to ask for"),
-	SFIT_COLUMN(advice_runs, "BASIS", COUNT, "how many runs that rests on"),
+	SFIT_COLUMN(advice_runs, "BASIS", COUNT, "runs that the advice is based on"),
 	SFIT_COLUMN(ask_cpus, "ASK_CPUS", COUNT, "the CPUs in the advice"),
 	SFIT_COLUMN(ask_mem, "ASK_MEM", MIB, "the memory in the advice"),
 	SFIT_COLUMN(mem_option, "MEM_OPTION", WORD, "its option: mem, mem-per-cpu or mem-per-gpu"),
 	SFIT_COLUMN(ask_time, "ASK_TIME", SECONDS, "the time in the advice"),
 	SFIT_COLUMN(billing_hours, "BILLING_H", NUMBER, "billing hours that the runs were charged"),
 	SFIT_COLUMN(saved_core_hours, "SAVED_CORE_H", NUMBER, "core-hours that the advice saves on as many runs"),
-	SFIT_COLUMN(saved_gib_hours, "SAVED_GIB_H", NUMBER, "GiB-hours, likewise"),
+	SFIT_COLUMN(saved_gib_hours, "SAVED_GIB_H", NUMBER, "GiB-hours saved in the same way"),
 	SFIT_COLUMN(saved_billing_hours, "SAVED_BILLING_H", NUMBER, "billing hours, where the partition has weights"),
 	SFIT_COLUMN(with_mapped, "+MAPPED", MIB, "the largest need with the run's mapped files, as sbatch gives it"),
 	{0},

@@ -36,9 +36,9 @@ struct report {
 static void print_help(bool of_kinds)
 {
 	puts("Usage: sfit [report] [JOB...] [OPTION...]\n\n"
-	     "Shows what jobs asked for beside what they used: a page with advice for one job,\n"
+	     "Shows what jobs asked for and what they used: a report with advice for one job,\n"
 	     "a table for several. A JOB is 123, 123_7, 123_[1-5], 123+1, last, or a file such\n"
-	     "as slurm-123.out; 123.0 is one step. With none, your jobs of the last week.\n");
+	     "as slurm-123.out; 123.0 is one step. The default is your last week's jobs.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_REPORT);
 	sfit_columns_print_help(of_kinds ? sfit_kind_columns : sfit_job_columns());
 	if (!of_kinds)

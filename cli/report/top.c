@@ -86,8 +86,8 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(saved_gib_hours, "SAVED_GIB_H", NUMBER, "GiB-hours that the others did not reserve"),
 	SFIT_COLUMN(raised, "RAISED", COUNT, "attempts that a retry gave more memory"),
 	SFIT_COLUMN(rescued, "RESCUED", COUNT, "of those, completed"),
-	SFIT_COLUMN(lost_core_hours, "LOST_CORE_H", NUMBER, "of those that ran again, and retries that failed"),
-	SFIT_COLUMN(lost_gib_hours, "LOST_GIB_H", NUMBER, "GiB-hours, likewise"),
+	SFIT_COLUMN(lost_core_hours, "LOST_CORE_H", NUMBER, "core-hours of ran_again, and of retries that failed"),
+	SFIT_COLUMN(lost_gib_hours, "LOST_GIB_H", NUMBER, "GiB-hours of the same attempts"),
 	SFIT_COLUMN(gpu_hours, "GPU_H", NUMBER, "GPU-hours that were measured"),
 	SFIT_COLUMN(unused_gpu_hours, "UNUSED_GPU_H", NUMBER, "of those, not used"),
 	SFIT_COLUMN(gpu, "GPU%", SHARE, "the share that was used"),
@@ -119,9 +119,9 @@ struct top {
 static void print_help(void)
 {
 	puts("Usage: sfit top [OPTION...]\n\n"
-	     "Shows who or what left the most core-hours, GiB-hours and GPU-hours unused, over\n"
-	     "all users' jobs that ended in the period, and what sizing and retries saved and\n"
-	     "cost.\n");
+	     "Shows who or what left the most core-hours, GiB-hours and GPU-hours unused. It\n"
+	     "covers all users' jobs that ended in the period. It also shows what sizing and\n"
+	     "retries saved and cost.\n");
 	sfit_report_options_print_help(SFIT_COMMAND_TOP);
 	sfit_columns_print_help(columns);
 }

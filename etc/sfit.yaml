@@ -1,23 +1,25 @@
 # The job policy of sfit; see sfit.yaml(5). Keep it beside slurm.conf.
 #
 # This example sets no limits. "sfit init" writes one that lists your partitions.
-# After a change, run "sfit check"; the controller picks the file up within seconds.
+# After a change, run "sfit check". slurmctld loads a changed file within two seconds.
 version: 1
 
-# With "warn", users are told what would happen, but nothing is refused or changed. With "log",
-# only the log says so. A block or rule can have a mode of its own.
+# With "warn", no job is refused or changed, but users and slurmctld's log are told what would
+# happen. With "log", only the log is told. A block or rule can have its own mode.
 mode: enforce
 
-## Owners whose jobs are left alone.
+## The policy does not apply to the jobs of these users and groups.
 #exempt: {user: [root], group: [admins]}
 
-## Names or globs. Every block that matches applies, in this order, and limits add up.
+## Each block is for a partition name or a glob. Every block that matches applies, in this order.
+## A job must meet the limits of all of them.
 partitions:
   "*":
-    # sbatch says what the user's earlier runs needed, and warns of a request that recently ended in an
-    # OOM kill or a time-out.
-    # With "auto", Slurm reserves only about as much memory as those runs needed, and the job keeps the
-    # limit that it asked for. "sfit replay" shows what that would have done.
+    # With "advise", sbatch says what the user's earlier runs needed, and warns of a request that
+    # recently ended in an OOM kill or a time-out.
+    # With "auto", Slurm reserves only about as much memory as those runs needed, and the job keeps
+    # the limit that it asked for. It is requeued if it uses more than is reserved and its node runs
+    # short of memory. "sfit replay --sizing auto" estimates the gain and the cost.
     sizing: advise
 #    retry: 2
 #    default: {time: 1h, mem-per-cpu: 2G}
@@ -31,13 +33,13 @@ partitions:
 #    max: {time: 2d, cpus-per-gpu: 8}
 #    hint: See https://hpc.example.org/gpu
 
-## Partitions for jobs that name none. The first route that matches decides.
+## Routes choose the partition of a job without -p. The first route that matches decides.
 #routes:
 #  - when: {gpus: ">0"}
 #    to: [gpu]
 #  - to: [short, long]
 
-## These apply after the partition blocks, in this order.
+## Rules apply after the partition blocks, in this order, if their conditions hold.
 #rules:
 #  - name: interactive
 #    when: {interactive: true}

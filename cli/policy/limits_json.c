@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The limits for programs. docs/submit.md describes the format.
+// The limits for programs. sfit.yaml(5) describes the format.
 #include "cli/output/export.h"
 #include "cli/policy/limits.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A verdict for programs. docs/submit.md describes the format.
+// A verdict for programs. sfit.yaml(5) describes the format.
 #include "cli/output/export.h"
 #include "cli/policy/try.h"
 

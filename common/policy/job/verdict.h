@@ -13,7 +13,7 @@ enum sfit_severity {
 struct sfit_message {
 	struct sfit_message *next;
 	enum sfit_severity severity;
-	const char *code;      // listed in docs/policy.md
+	const char *code;      // listed in sfit.yaml(5)
 	enum sfit_field field; // may be SFIT_NO_FIELD
 	const char *origin;    // "partition gpu*", "rule interactive", "route 2"; may be NULL
 	const char *text;      // one line, with users' text escaped

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs past jobs on nodes, under a simple scheduler and the guard. docs/replay.md has the rules.
+// Runs past jobs on nodes, under a simple scheduler and the guard.
+// docs/internals/replay.md has the rules.
 #pragma once
 
 #include "cli/replay/joblog.h"

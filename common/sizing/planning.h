@@ -44,8 +44,9 @@ int sfit_retries_of(const struct sfit_verdict *verdict);
 bool sfit_make_plan(const struct sfit_candidate *candidate, struct sfit_planning *planning,
 		    struct sfit_text *lines);
 
-// How little memory Slurm would have to reserve for the job; docs/replay.md has the rule. Returns
-// NULL, or why the job gets no lower reservation. A job gets one only if it can be requeued and put
-// back to its request. Does not look at the `sizing` setting, changes nothing, takes bounded time.
+// How little memory Slurm would have to reserve for the job; docs/internals/replay.md has the rule.
+// Returns NULL, or why the job gets no lower reservation. A job gets one only if it can be requeued
+// and put back to its request. Does not look at the `sizing` setting, changes nothing, takes
+// bounded time.
 const char *sfit_find_reservation(const struct sfit_candidate *candidate,
 				  struct sfit_lowered *reservation);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A step's part in `sizing: auto` and `retry`: it acts on the job's plan, and has an attempt that
-// sfit has stopped requeued. docs/lending.md and docs/retry.md have the whole. Each function is for
+// sfit has stopped requeued. See lending.md and retry.md in docs/internals. Each function is for
 // one hook, and does nothing for a job without a plan.
 #pragma once
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Gives a job whose reservation is lowered the memory limit that it asked for, in each of its
-// steps. docs/lending.md has the whole.
+// steps. See docs/internals/lending.md.
 #pragma once
 
 #include "common/lending/watched.h"

@@ -34,6 +34,15 @@ steps_left() {
 	find "$BATS_FILE_TMPDIR" -name "$guide.*.command" -o -name "$guide.*.yaml" | sort
 }
 
+# edit_policy FILE: a block that starts with "rules:" replaces only the rules. Any other is the whole policy.
+edit_policy() {
+	if [[ $(head -n 1 "$1") == rules: ]]; then
+		sed -i '/^rules:/,$d' sfit.yaml && cat "$1" >>sfit.yaml
+	else
+		cp "$1" sfit.yaml
+	fi
+}
+
 # next TEXT: takes the guide's next step, which must have that text. A command must succeed, and print
 # the lines that the guide shows. What it printed is in $output.
 next() {
@@ -41,7 +50,7 @@ next() {
 	step=$(steps_left | head -n 1)
 	contains "$(<"$step")" "$1" || return
 	mv "$step" "$step.done"
-	[[ $step == *.command ]] || { cp "$step.done" sfit.yaml && return; }
+	[[ $step == *.command ]] || { edit_policy "$step.done" && return; }
 	run -0 "${reader[@]}" bash -e -c "$(<"$step.done")"
 	[[ -f ${step%command}shown ]] || return 0
 	printed=$(wording <<<"$output")
@@ -79,6 +88,11 @@ has_lua() {
 
 accounting_has_running() {
 	[[ $(sacct -j "$1" -X -n -P -o State) == RUNNING ]]
+}
+
+# sweep_is_lowered [SBATCH-OPTION...]
+sweep_is_lowered() {
+	[[ $(as-user alice sbatch --test-only --mem=4G "$@" sweep.sh 2>&1) == *reserving* ]]
 }
 
 setup_file() {
@@ -201,7 +215,27 @@ setup_file() {
 	next 'retry: 2'
 	next_installs
 	contains "$(as-user alice sfit try --mem=4G sweep.sh)" 'up to 2 times'
+	refused 'over the limit' sbatch --time=3-0 --wrap true
+}
+
+@test "admins: memory is lent once Lua is off the list" {
+	as_admin
+	next 'sizing: auto'
+	if has_lua; then
+		contains "$(sfit check sfit.yaml 2>&1)" 'sizing: auto lowers nothing: sfit is not the last'
+		clusterctl set JobSubmitPlugins=sfit
+		clusterctl restart slurmctld
+	fi
+	wait_until 120 sweep_is_lowered --sfit-sizing=auto
+	refute sweep_is_lowered
+	next_installs
+	lacks "$(sfit check sfit.yaml 2>&1)" 'lowers nothing'
+	sweep_is_lowered --account=lab
+	refute sweep_is_lowered --no-requeue
+	job sweep.sh --mem=4G --wrap 'workload hold 50'
+	contains "$(said sweep.sh)" 'limit is still 4G'
+	wait_until 60 has_record "$(named sweep.sh)"
 	next 'sfit top'
-	contains "$output" 'Retries gave 1 attempt'
+	contains "$output" 'Retries gave 1 attempt' 'Lending gained'
 	equal "$(steps_left)" ""
 }

@@ -387,12 +387,18 @@ sfit_relay_LDFLAGS = $(PROGRAM_LINK_FLAGS)
 
 dist_man_MANS = docs/man/job_submit_sfit.8 docs/man/sfit.1 docs/man/sfit.yaml.5 \
 	docs/man/spank_sfit.8
-nobase_dist_doc_DATA = NEWS README.md docs/advice.md docs/architecture.md docs/benchmarks.md \
-	docs/contributing.md docs/delivery.md docs/gpus.md docs/guide-admins.md \
-	docs/guide-researchers.md docs/install.md docs/lending.md docs/policy.md \
-	docs/monitoring.md docs/notify.md docs/parts.md \
+nobase_dist_doc_DATA = NEWS README.md \
+	docs/advice.md docs/architecture.md docs/benchmarks.md docs/glossary.md docs/gpus.md \
+	docs/guide-admins.md docs/guide-researchers.md docs/install.md docs/lending.md \
+	docs/monitoring.md docs/notify.md docs/operations.md docs/parts.md docs/policy.md \
 	docs/record.md docs/replay.md docs/reports.md docs/retry.md docs/sizing.md \
-	docs/submit.md docs/top.png
+	docs/slurm-faults.md docs/submit.md docs/top.png \
+	docs/internals/README.md docs/internals/cluster-description.md \
+	docs/internals/contributing.md docs/internals/delivery.md docs/internals/design.md \
+	docs/internals/gpus.md docs/internals/kinds.md docs/internals/lending.md \
+	docs/internals/measuring.md docs/internals/policy-engine.md \
+	docs/internals/record-format.md docs/internals/replay.md docs/internals/reports.md \
+	docs/internals/retry.md docs/internals/sizing.md
 dist_pkgdata_DATA = etc/alerts.yml etc/plugstack.conf etc/sfit.schema.json etc/sfit.yaml
 sitesdir = $(pkgdatadir)/sites
 dist_sites_DATA = etc/sites/ftp-as-published.yaml etc/sites/ftp.yaml etc/sites/medusa.yaml \

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Takes the nodes' reports. A thread writes them to the journal, and keeps a publisher running.
-// See docs/delivery.md.
+// See docs/internals/delivery.md.
 #pragma once
 
 #include "job_submit/thread/worker.h"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The shape of the source, as docs/architecture.md describes it. Needs the build of the stage "unit".
+# The shape of the source, as docs/internals/design.md describes it. Needs the build of the stage "unit".
 load harness/helpers
 
 setup() {

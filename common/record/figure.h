@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The table of figures. The tally, the node report, the merge, the record and the command's columns
-// are all built from it. docs/record.md defines each figure; docs/contributing.md shows how to add
-// one.
+// are all built from it. docs/internals/record-format.md defines each figure;
+// docs/internals/contributing.md shows how to add one.
 #pragma once
 
 #include "common/util/line.h"

@@ -75,6 +75,7 @@ libcli_a_SOURCES = \
 	cli/policy/try_text.c \
 	cli/replay/command.c \
 	cli/replay/dump.c \
+	cli/replay/events.c cli/replay/events.h \
 	cli/replay/holding.c cli/replay/holding.h \
 	cli/replay/joblog.c cli/replay/joblog.h \
 	cli/replay/lines.c \
@@ -111,6 +112,7 @@ libcli_a_SOURCES = \
 	cli/report/trend.c \
 	cli/report/usage.c cli/report/usage.h \
 	cli/report/verdict.c \
+	cli/report/waits.h \
 	cli/report/wasters.c cli/report/wasters.h \
 	cli/report/workflows.c cli/report/workflows.h \
 	cli/sbatch/fill.c \

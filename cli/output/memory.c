@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define FIRST_CAPACITY 100
+
 static struct sfit_pool pool;
 
 void sfit_check_memory(bool succeeded)
@@ -23,6 +25,15 @@ void *sfit_alloc(size_t count, size_t size)
 	void *array = sfit_pool_array(&pool, count, size);
 
 	sfit_check_memory(array);
+	return array;
+}
+
+void *sfit_with_room(void *array, size_t count, size_t *capacity, size_t size)
+{
+	if (count == *capacity) {
+		*capacity = 2 * count + FIRST_CAPACITY;
+		sfit_check_memory((array = reallocarray(array, *capacity, size)));
+	}
 	return array;
 }
 

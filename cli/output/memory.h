@@ -8,6 +8,9 @@
 // For an allocation that was made elsewhere: exits unless it succeeded.
 void sfit_check_memory(bool succeeded);
 
+// The array, with room for one more item. Unlike the rest, it is for free().
+void *sfit_with_room(void *array, size_t count, size_t *capacity, size_t size);
+
 void *sfit_alloc(size_t count, size_t size); // zeroed
 const char *sfit_string(const char *format, ...) SFIT_PRINTF(1, 2);
 const char *sfit_keep(struct sfit_text *text);	 // also frees the text

@@ -5,6 +5,7 @@
 
 #include "cli/output/memory.h"
 #include "cli/output/progress.h"
+#include "cli/replay/events.h"
 #include "common/sizing/victim.h"
 #include "common/util/units.h"
 
@@ -45,26 +46,16 @@ struct attempt {
 	struct sfit_node_share on[];
 };
 
-// Events of one moment happen in this order.
-enum event_type { ATTEMPT_ENDS, GUARD_CHECKS, JOB_RETURNS };
-
-struct event {
-	int64_t time;
-	enum event_type type;
-	void *subject; // an attempt, which the event owns; a node; or a job
-};
-
 struct simulation {
 	struct sfit_replay_queue *queue;
 	enum sfit_replay_pass pass;
 	struct line *lines;   // one for each partition
 	struct line **active; // those of the group
 	size_t active_count;
-	struct event *events; // a heap, with the earliest first
-	size_t event_count, event_capacity;
+	struct sfit_events events;
 	struct sfit_borrower *jobs_on_node; // that the guard is checking
 	size_t jobs_on_node_capacity;
-	float *waits; // of all jobs, for sorting
+	double *waits; // of all jobs, for sorting
 	size_t finished;
 
 	int64_t now, last_end;
@@ -72,50 +63,6 @@ struct simulation {
 	int64_t waiting, memory_bound; // of that time
 	double work;		       // CPUs times counted time, of the attempts that finished
 };
-
-// The array, with room for one more item.
-static void *with_room(void *array, size_t count, size_t *capacity, size_t size)
-{
-	if (count == *capacity) {
-		*capacity = 2 * count + QUEUE_DEPTH;
-		sfit_check_memory((array = reallocarray(array, *capacity, size)));
-	}
-	return array;
-}
-
-static bool is_before(const struct event *a, const struct event *b)
-{
-	return a->time != b->time ? a->time < b->time : a->type < b->type;
-}
-
-static void add_event(struct simulation *sim, struct event event)
-{
-	struct event *heap =
-		with_room(sim->events, sim->event_count, &sim->event_capacity, sizeof(event));
-	size_t at = sim->event_count;
-
-	for (; at && is_before(&event, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = event;
-	sim->events = heap;
-	sim->event_count++;
-}
-
-static struct event take_event(struct simulation *sim)
-{
-	struct event *heap = sim->events;
-	const struct event first = heap[0], last = heap[--sim->event_count];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < sim->event_count; at = child) {
-		child += child + 1 < sim->event_count && is_before(&heap[child + 1], &heap[child]);
-		if (!is_before(&heap[child], &last))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = last;
-	return first;
-}
 
 static int64_t arrival_of(const struct simulation *sim, const struct sfit_logged_job *job)
 {
@@ -152,7 +99,7 @@ static struct candidate *add_candidate(struct simulation *sim, struct line *line
 	struct candidate new = {job, share_of(job, sim->pass == SFIT_SIZED && !job->is_evicted),
 				job->run.nodes, job->run.nodes};
 	struct candidate *at =
-		with_room(line->candidates, line->count, &line->capacity, sizeof(new));
+		sfit_with_room(line->candidates, line->count, &line->capacity, sizeof(new));
 
 	for (size_t i = 0; i < line->partition->node_count; i++) {
 		new.nodes_lacking -= sfit_fits_node(new.share, line->partition->nodes[i]->free);
@@ -203,7 +150,7 @@ static void plan_check(struct simulation *sim, struct sfit_replay_node *node, in
 	if (sim->pass == SFIT_SIZED && (double)node->mib_needed > mib_usable(node) &&
 	    time < node->next_check) {
 		node->next_check = time;
-		add_event(sim, (struct event){time, GUARD_CHECKS, node});
+		sfit_events_add(&sim->events, (struct sfit_event){time, SFIT_GUARD_CHECKS, node});
 	}
 }
 
@@ -215,8 +162,9 @@ static void start(struct simulation *sim, struct line *line, struct candidate *c
 	struct sfit_replay_node **node = line->partition->nodes;
 
 	sfit_check_memory(attempt);
-	add_event(sim, (struct event){sim->now + job->run.seconds * INT64_C(1000), ATTEMPT_ENDS,
-				      attempt});
+	sfit_events_add(&sim->events,
+			(struct sfit_event){sim->now + job->run.seconds * INT64_C(1000),
+					    SFIT_ATTEMPT_ENDS, attempt});
 	*attempt = (struct attempt){job, candidate->share, sim->now, sim->counted, false};
 	job->wait[sim->pass] = (float)(sim->now - arrival_of(sim, job)) / 1000;
 	line->count--;
@@ -259,7 +207,8 @@ static void evict(struct simulation *sim, struct attempt *attempt)
 	leave_nodes(sim, attempt);
 	attempt->was_evicted = attempt->job->is_evicted = true;
 	attempt->job->seconds_lost = (float)(sim->now - attempt->start) / 1000;
-	add_event(sim, (struct event){sim->now + REQUEUE_DELAY, JOB_RETURNS, attempt->job});
+	sfit_events_add(&sim->events, (struct sfit_event){sim->now + REQUEUE_DELAY,
+							  SFIT_JOB_RETURNS, attempt->job});
 }
 
 // The attempt that the guard would evict now. If there is none, this plans the next check.
@@ -276,8 +225,8 @@ static struct attempt *find_victim(struct simulation *sim, struct sfit_replay_no
 		const int64_t elapsed = sim->now - attempt->start;
 		const double held = (double)need_of(attempt) *
 				    sfit_share_held(&job->curve, &job->run, elapsed, &rise);
-		struct sfit_borrower *jobs = with_room(sim->jobs_on_node, count,
-						       &sim->jobs_on_node_capacity, sizeof(*jobs));
+		struct sfit_borrower *jobs = sfit_with_room(
+			sim->jobs_on_node, count, &sim->jobs_on_node_capacity, sizeof(*jobs));
 
 		// A job at its own request never borrows, so it is never chosen.
 		jobs[count++] = (struct sfit_borrower){held, (double)attempt->share.mib,
@@ -307,12 +256,11 @@ static void guard(struct simulation *sim, struct sfit_replay_node *node)
 		evict(sim, victim);
 }
 
-static void handle(struct simulation *sim, struct event event)
+static void handle(struct simulation *sim, struct sfit_event event)
 {
-	if (event.type == ATTEMPT_ENDS) {
-		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): an event leaves the heap only once
+	if (event.type == SFIT_ATTEMPT_ENDS) {
 		finish(sim, event.subject);
-	} else if (event.type == GUARD_CHECKS) {
+	} else if (event.type == SFIT_GUARD_CHECKS) {
 		guard(sim, event.subject);
 	} else {
 		struct sfit_logged_job *job = event.subject;
@@ -360,7 +308,7 @@ static bool start_oldest_that_fits(struct simulation *sim)
 // Goes on to the next event or arrival. False if there is none.
 static bool let_time_pass(struct simulation *sim)
 {
-	int64_t next = sim->event_count ? sim->events[0].time : SFIT_NEVER;
+	int64_t next = sim->events.count ? sim->events.heap[0].time : SFIT_NEVER;
 	bool any_waits = false, any_waits_for_memory = false;
 
 	for (size_t i = 0; i < sim->active_count; i++) {
@@ -402,8 +350,8 @@ static int64_t simulate_group(struct simulation *sim, size_t group)
 		}
 	}
 	while (let_time_pass(sim)) {
-		while (sim->event_count && sim->events[0].time == sim->now)
-			handle(sim, take_event(sim));
+		while (sim->events.count && sim->events.heap[0].time == sim->now)
+			handle(sim, sfit_events_take(&sim->events));
 		while (start_oldest_that_fits(sim))
 			;
 	}
@@ -430,22 +378,6 @@ static int64_t line_up(struct simulation *sim)
 	return first;
 }
 
-static int compare_waits(const void *left, const void *right)
-{
-	const float a = *(const float *)left, b = *(const float *)right;
-
-	return (a > b) - (a < b);
-}
-
-// Of `sim->waits`, which this sorts.
-static struct sfit_waits summarize_waits(const struct simulation *sim)
-{
-	const size_t count = sim->queue->count;
-
-	qsort(sim->waits, count, sizeof(*sim->waits), compare_waits);
-	return (struct sfit_waits){sim->waits[(count - 1) / 2], sim->waits[(count * 9 - 1) / 10]};
-}
-
 static struct sfit_waits real_waits(const struct simulation *sim)
 {
 	for (size_t i = 0; i < sim->queue->count; i++) {
@@ -454,7 +386,7 @@ static struct sfit_waits real_waits(const struct simulation *sim)
 		sim->waits[i] = (float)sfit_larger(
 			(int64_t)job->run.end - job->run.seconds - job->eligible, 0);
 	}
-	return summarize_waits(sim);
+	return sfit_waits_of(sim->waits, sim->queue->count);
 }
 
 static int compare_places_in_line(const void *left, const void *right)
@@ -496,7 +428,7 @@ static void simulate_pass(struct simulation *sim)
 		result->requeued += job->is_evicted;
 		result->core_hours_lost += job->run.cpus * (double)job->seconds_lost / 3600;
 	}
-	result->waits = summarize_waits(sim);
+	result->waits = sfit_waits_of(sim->waits, queue->count);
 }
 
 void sfit_queue_simulate(struct sfit_replay_queue *queue)
@@ -517,7 +449,7 @@ void sfit_queue_simulate(struct sfit_replay_queue *queue)
 		simulate_pass(&sim);
 	for (size_t i = 0; i < partitions; i++)
 		free(sim.lines[i].candidates);
-	free(sim.events);
+	free(sim.events.heap);
 	free(sim.jobs_on_node);
 }
 

@@ -4,10 +4,7 @@
 
 #include "cli/replay/joblog.h"
 #include "cli/replay/nodes.h"
-
-struct sfit_waits {
-	double median, percentile_90;
-};
+#include "cli/report/waits.h"
 
 // Shares are from 0 to 1, and times are seconds. NAN if there is nothing to divide by.
 struct sfit_queue_result {

@@ -5,6 +5,7 @@
 #include "cli/output/html.h"
 #include "cli/output/progress.h"
 #include "cli/report/usage.h"
+#include "cli/report/waits.h"
 #include "cli/report/wasters.h"
 #include "common/policy/job/pool.h"
 
@@ -21,8 +22,8 @@
 // The jobs that ended in some stretch of time.
 struct stretch {
 	struct sfit_usage usage;
-	double median_wait, long_wait; // the second is the 90th percentile
-	double *waits;
+	struct sfit_waits wait;
+	double *waits; // of each job
 	size_t wait_count;
 };
 
@@ -56,12 +57,7 @@ static void add_to(struct stretch *stretch, const struct sfit_attempt *job)
 
 static void sum_up_waits(struct stretch *stretch)
 {
-	const size_t count = stretch->wait_count;
-
-	if (count)
-		sfit_sort_numbers(stretch->waits, count);
-	stretch->median_wait = count ? stretch->waits[(count - 1) / 2] : NAN;
-	stretch->long_wait = count ? stretch->waits[(count * 9 - 1) / 10] : NAN;
+	stretch->wait = sfit_waits_of(stretch->waits, stretch->wait_count);
 }
 
 // Slots are local days, as with `--by day`; or hours, weeks or more, so that they fit in a chart.
@@ -260,14 +256,15 @@ static void print_waits(const struct sfit_period *period)
 	chart.part_name = "Median wait";
 	chart.whole_name = "90th percentile";
 	for (size_t i = 0; i < chart.count; i++) {
-		chart.bar[i].part = period->slot[i].median_wait;
-		chart.bar[i].whole = period->slot[i].long_wait;
+		chart.bar[i].part = period->slot[i].wait.median;
+		chart.bar[i].whole = period->slot[i].wait.percentile_90;
 	}
 	begin_panel("Waits in the queue");
 	print_tile("Jobs", SFIT_COLUMN_COUNT, (double)now->usage.jobs,
 		   sfit_positive((double)before->usage.jobs));
-	print_tile(chart.part_name, chart.kind, now->median_wait, before->median_wait);
-	print_tile(chart.whole_name, chart.kind, now->long_wait, before->long_wait);
+	print_tile(chart.part_name, chart.kind, now->wait.median, before->wait.median);
+	print_tile(chart.whole_name, chart.kind, now->wait.percentile_90,
+		   before->wait.percentile_90);
 	end_panel(&chart);
 }
 

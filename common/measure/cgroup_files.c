@@ -27,7 +27,7 @@ bool sfit_cgroup_membership(pid_t pid, struct sfit_text *membership, struct sfit
 
 static bool starts_with(struct sfit_span name, const char *prefix)
 {
-	return name.length > strlen(prefix) && memcmp(name.start, prefix, strlen(prefix)) == 0;
+	return sfit_span_skip(&name, prefix) && name.length;
 }
 
 // The last "step_" is Slurm's: the name of a node, which may start likewise, comes earlier.

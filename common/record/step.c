@@ -94,7 +94,7 @@ void sfit_steps_add(struct sfit_text *line, const struct sfit_steps *steps, size
 
 bool sfit_is_step_key(struct sfit_span key)
 {
-	return key.length > strlen(KEY) && memcmp(key.start, KEY, strlen(KEY)) == 0;
+	return sfit_span_skip(&key, KEY) && key.length;
 }
 
 bool sfit_steps_parse(struct sfit_span key, struct sfit_span value, struct sfit_steps *steps)

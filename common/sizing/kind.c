@@ -83,62 +83,10 @@ static bool is_between_words(char c)
 	return !is_in_word(c);
 }
 
-static struct sfit_span bounded(const char *text, size_t most)
-{
-	return (struct sfit_span){text ? text : "", text ? strnlen(text, most) : 0};
-}
-
-static struct sfit_span take(struct sfit_span *rest, size_t length)
-{
-	rest->start += length;
-	rest->length -= length;
-	return (struct sfit_span){rest->start - length, length};
-}
-
-static inline struct sfit_span take_while(struct sfit_span *rest, bool (*wanted)(char))
-{
-	size_t length = 0;
-
-	while (length < rest->length && wanted(rest->start[length]))
-		length++;
-	return take(rest, length);
-}
-
-static bool take_prefix(struct sfit_span *rest, const char *prefix)
-{
-	size_t length = strlen(prefix);
-
-	return rest->length >= length && memcmp(rest->start, prefix, length) == 0 &&
-	       take(rest, length).length;
-}
-
-// Drops all up to the end of the first `marker`. False if there is no marker.
-static bool take_through(struct sfit_span *rest, const char *marker)
-{
-	const char *found = memmem(rest->start, rest->length, marker, strlen(marker));
-
-	return found && take(rest, (size_t)(found - rest->start) + strlen(marker)).length;
-}
-
-static struct sfit_span before(struct sfit_span text, const char *marker)
-{
-	const char *found = memmem(text.start, text.length, marker, strlen(marker));
-
-	return found ? take(&text, (size_t)(found - text.start)) : text;
-}
-
 static bool take_option(struct sfit_span *line, const char *option)
 {
-	return take_through(line, option) && (take_prefix(line, " ") || take_prefix(line, "="));
-}
-
-static struct sfit_span without_directory(struct sfit_span path)
-{
-	const char *slash = memrchr(path.start, '/', path.length);
-
-	if (slash)
-		take(&path, (size_t)(slash + 1 - path.start));
-	return path;
+	return sfit_span_skip_past(line, option) &&
+	       (sfit_span_skip(line, " ") || sfit_span_skip(line, "="));
 }
 
 static bool starts_with_uuid(struct sfit_span text)
@@ -175,11 +123,11 @@ static bool is_no_name(struct sfit_span word)
 static bool is_generic(struct sfit_span text)
 {
 	while (text.length) {
-		const struct sfit_span word = take_while(&text, is_in_word);
+		const struct sfit_span word = sfit_span_take_while(&text, is_in_word);
 
 		if (word.length && !is_listed(word, generic_words) && !is_no_name(word))
 			return false;
-		take_while(&text, is_between_words);
+		sfit_span_take_while(&text, is_between_words);
 	}
 	return true;
 }
@@ -192,7 +140,8 @@ static void add(struct draft *draft, struct sfit_span text)
 
 static bool is_hash(struct sfit_span word)
 {
-	return word.length >= SHORTEST_HASH && take_while(&word, is_hex).length && !word.length;
+	return word.length >= SHORTEST_HASH && sfit_span_take_while(&word, is_hex).length &&
+	       !word.length;
 }
 
 // A word that is only a number is dropped, with the punctuation before it. `joint` comes before
@@ -203,18 +152,18 @@ static void add_without_numbers(struct draft *draft, struct sfit_span text, cons
 
 	while (text.length) {
 		const size_t undone = draft->length;
-		struct sfit_span gap = take_while(&text, is_between_words);
+		struct sfit_span gap = sfit_span_take_while(&text, is_between_words);
 
 		if (starts_with_uuid(text)) {
-			take(&text, UUID_LENGTH);
+			sfit_span_take(&text, UUID_LENGTH);
 			continue;
 		}
 
-		struct sfit_span word = take_while(&text, is_in_word);
+		struct sfit_span word = sfit_span_take_while(&text, is_in_word);
 		if (is_hash(word))
 			continue;
 		if (draft->length)
-			add(draft, draft->length > start ? gap : bounded(joint, 1));
+			add(draft, draft->length > start ? gap : sfit_span_bounded(joint, 1));
 
 		const size_t joined = draft->length;
 		for (size_t i = 0; i < word.length; i++)
@@ -228,7 +177,7 @@ static void add_without_numbers(struct draft *draft, struct sfit_span text, cons
 // 4G or 500mb, but not 01_sort.sh.
 static bool is_amount(struct sfit_span word)
 {
-	return take_while(&word, is_digit).length && word.length <= 2;
+	return sfit_span_take_while(&word, is_digit).length && word.length <= 2;
 }
 
 // The line has lost its quotes, so sbatch's own options may follow the command. All options and
@@ -239,7 +188,7 @@ static void add_command(struct draft *draft, struct sfit_span command)
 		struct sfit_span word = sfit_span_cut(&command, ' ');
 
 		if (word.length && word.start[0] != '-' && !is_amount(word))
-			add_without_numbers(draft, without_directory(word), " ");
+			add_without_numbers(draft, sfit_span_basename(word), " ");
 	}
 }
 
@@ -256,7 +205,7 @@ static bool is_between_commands(char c)
 static bool is_preparation(struct sfit_span command)
 {
 	for (const char *const *start = preparations; *start; start++)
-		if (take_prefix(&command, *start))
+		if (sfit_span_skip(&command, *start))
 			return true;
 	return false;
 }
@@ -264,9 +213,9 @@ static bool is_preparation(struct sfit_span command)
 static void add_commands(struct draft *draft, struct sfit_span rest)
 {
 	for (size_t room = LONGEST_COMMAND; rest.length && room;) {
-		take_while(&rest, is_between_commands);
+		sfit_span_take_while(&rest, is_between_commands);
 
-		struct sfit_span command = take_while(&rest, is_in_command);
+		struct sfit_span command = sfit_span_take_while(&rest, is_in_command);
 		if (rest.length && is_preparation(command))
 			continue;
 		if (command.length >= room)
@@ -280,21 +229,22 @@ static void add_commands(struct draft *draft, struct sfit_span rest)
 static void add_path(struct draft *draft, struct sfit_span path)
 {
 	if (path.length > LONGEST_PATH)
-		take(&path, path.length - LONGEST_PATH);
+		sfit_span_take(&path, path.length - LONGEST_PATH);
 	while (path.length) {
 		struct sfit_span name = sfit_span_cut(&path, '/');
 
 		for (const size_t start = draft->length; name.length;) {
-			const struct sfit_span gap = take_while(&name, is_between_words);
+			const struct sfit_span gap = sfit_span_take_while(&name, is_between_words);
 			const bool is_uuid = starts_with_uuid(name);
 			const struct sfit_span word =
-				is_uuid ? take(&name, UUID_LENGTH) : take_while(&name, is_in_word);
+				is_uuid ? sfit_span_take(&name, UUID_LENGTH)
+					: sfit_span_take_while(&name, is_in_word);
 			struct sfit_span rest = word;
 
 			if (is_uuid || is_hash(word) ||
-			    take_while(&rest, is_digit).length == word.length)
+			    sfit_span_take_while(&rest, is_digit).length == word.length)
 				continue;
-			add(draft, draft->length > start ? gap : bounded("/", 1));
+			add(draft, draft->length > start ? gap : sfit_span_bounded("/", 1));
 			add(draft, word);
 		}
 	}
@@ -305,10 +255,10 @@ static void add_place(struct draft *draft, struct sfit_span script, const char *
 {
 	const size_t unplaced = draft->length;
 
-	script.length -= without_directory(script).length;
-	add(draft, bounded(SFIT_KIND_PLACE, LONGEST_NAME));
+	script.length -= sfit_span_basename(script).length;
+	add(draft, sfit_span_bounded(SFIT_KIND_PLACE, LONGEST_NAME));
 	if (!script.length || script.start[0] != '/')
-		add_path(draft, bounded(work_dir, LONGEST_LINE));
+		add_path(draft, sfit_span_bounded(work_dir, LONGEST_LINE));
 	add_path(draft, script);
 	if (draft->length == unplaced + strlen(SFIT_KIND_PLACE))
 		draft->length = unplaced;
@@ -323,7 +273,7 @@ static bool find_program(struct sfit_span *line, struct sfit_span program)
 		*line = rest;
 
 		struct sfit_span word = sfit_span_cut(&rest, ' ');
-		struct sfit_span file = without_directory(word);
+		struct sfit_span file = sfit_span_basename(word);
 		if (file.length == program.length && word.start[0] != '-' &&
 		    memcmp(file.start, program.start, file.length) == 0 &&
 		    !sfit_span_is(last, "-J") && !sfit_span_is(last, "--job-name"))
@@ -337,7 +287,7 @@ static bool find_program(struct sfit_span *line, struct sfit_span program)
 static struct sfit_span add_work(struct draft *draft, struct sfit_span name,
 				 const char *submit_line)
 {
-	const struct sfit_span line = bounded(submit_line, LONGEST_LINE), none = {"", 0};
+	const struct sfit_span line = sfit_span_bounded(submit_line, LONGEST_LINE), none = {"", 0};
 	const bool is_launcher = is_listed(text_of(draft), launchers);
 	struct sfit_span wrapped = line, launched = line;
 
@@ -360,15 +310,15 @@ static struct sfit_span add_work(struct draft *draft, struct sfit_span name,
 		is_named_after_program ? launched : sfit_submit_line_command(submit_line);
 	struct sfit_span rest = command;
 	const struct sfit_span script = sfit_span_cut(&rest, ' ');
-	struct sfit_span file = without_directory(script);
+	struct sfit_span file = sfit_span_basename(script);
 
 	// A temporary file has another name each time.
-	if (take_prefix(&file, "tmp"))
+	if (sfit_span_skip(&file, "tmp"))
 		return none;
 
 	// Also with a version, as in "python3".
 	struct sfit_span version = file;
-	const struct sfit_span program = take_while(&version, is_letter);
+	const struct sfit_span program = sfit_span_take_while(&version, is_letter);
 
 	if (is_listed(program, launchers) && (!version.length || is_digit(version.start[0]))) {
 		add_commands(draft, command);
@@ -382,13 +332,14 @@ static struct sfit_span add_work(struct draft *draft, struct sfit_span name,
 // "job" and an MD5 sum.
 static bool take_batchtools_name(struct sfit_span *text)
 {
-	return take_prefix(text, "job") && take_while(text, is_hex).length >= MD5_DIGITS;
+	return sfit_span_skip(text, "job") &&
+	       sfit_span_take_while(text, is_hex).length >= MD5_DIGITS;
 }
 
 bool sfit_is_from_batchtools(const char *submit_line)
 {
-	const struct sfit_span line = bounded(submit_line, LONGEST_COMMAND);
-	struct sfit_span file = without_directory(line);
+	const struct sfit_span line = sfit_span_bounded(submit_line, LONGEST_COMMAND);
+	struct sfit_span file = sfit_span_basename(line);
 
 	return line.length < LONGEST_COMMAND && take_batchtools_name(&file);
 }
@@ -399,7 +350,8 @@ static void draft_plain(struct draft *draft, struct sfit_span name, const char *
 	struct sfit_span script = {"", 0}, sum = name;
 	const bool is_batchtools = take_batchtools_name(&sum) && !sum.length;
 
-	add_without_numbers(draft, is_batchtools ? bounded("batchtools", LONGEST_NAME) : name, "");
+	add_without_numbers(
+		draft, is_batchtools ? sfit_span_bounded("batchtools", LONGEST_NAME) : name, "");
 	if (sfit_span_is(name, "submitit")) {
 		// The script is in the executor's folder.
 		struct sfit_span command = sfit_submit_line_command(submit_line);
@@ -419,40 +371,40 @@ static void draft_plain(struct draft *draft, struct sfit_span name, const char *
 
 static struct sfit_span rule_in_comment(struct sfit_span comment)
 {
-	if (!take_prefix(&comment, "rule_"))
+	if (!sfit_span_skip(&comment, "rule_"))
 		return (struct sfit_span){0};
-	return before(take_while(&comment, is_in_identifier), "_wildcards_");
+	return sfit_span_before(sfit_span_take_while(&comment, is_in_identifier), "_wildcards_");
 }
 
 // The Slurm executor names all the jobs of a run after its UUID. Accounting may not keep the
 // comment, so the line comes first. Early releases have the rule only in the log's path.
 static struct sfit_span rule_of_executor(const char *comment, const char *submit_line)
 {
-	const struct sfit_span line = bounded(submit_line, LONGEST_LINE);
+	const struct sfit_span line = sfit_span_bounded(submit_line, LONGEST_LINE);
 	struct sfit_span option = line, log = line, rule = {0};
 
 	if (take_option(&option, " --comment"))
 		rule = rule_in_comment(option);
-	if (!rule.length && take_through(&log, "/slurm_logs/rule_"))
-		rule = take_while(&log, is_in_identifier);
-	return rule.length ? rule : rule_in_comment(bounded(comment, LONGEST_NAME));
+	if (!rule.length && sfit_span_skip_past(&log, "/slurm_logs/rule_"))
+		rule = sfit_span_take_while(&log, is_in_identifier);
+	return rule.length ? rule : rule_in_comment(sfit_span_bounded(comment, LONGEST_NAME));
 }
 
 static struct sfit_span snakemake_rule(struct sfit_span name, const char *comment,
 				       const char *submit_line)
 {
-	if (take_prefix(&name, "snakejob.") || take_prefix(&name, "smk-"))
-		return take_while(&name, is_in_identifier);
-	if (take_prefix(&name, "snakejob_")) {
-		struct sfit_span rule = take_while(&name, is_in_identifier);
+	if (sfit_span_skip(&name, "snakejob.") || sfit_span_skip(&name, "smk-"))
+		return sfit_span_take_while(&name, is_in_identifier);
+	if (sfit_span_skip(&name, "snakejob_")) {
+		struct sfit_span rule = sfit_span_take_while(&name, is_in_identifier);
 		const char *number = memrchr(rule.start, '_', rule.length);
 
 		return number && number + 1 < name.start && is_digit(number[1])
-			       ? take(&rule, (size_t)(number - rule.start))
+			       ? sfit_span_take(&rule, (size_t)(number - rule.start))
 			       : rule;
 	}
 	if (name.length > UUID_LENGTH)
-		take(&name, name.length - UUID_LENGTH);
+		sfit_span_take(&name, name.length - UUID_LENGTH);
 	return starts_with_uuid(name) ? rule_of_executor(comment, submit_line)
 				      : (struct sfit_span){0};
 }
@@ -462,10 +414,10 @@ static struct sfit_span nextflow_process(struct sfit_span name)
 {
 	struct sfit_span none = {0};
 
-	if (!take_prefix(&name, "nf-"))
+	if (!sfit_span_skip(&name, "nf-"))
 		return none;
 
-	struct sfit_span process = take_while(&name, is_in_identifier);
+	struct sfit_span process = sfit_span_take_while(&name, is_in_identifier);
 	if (!name.length)
 		return process;
 	if (name.start[0] != '(' || !process.length || process.start[--process.length] != '_')
@@ -506,23 +458,24 @@ struct sfit_kind sfit_kind_of(const char *job_name, const char *comment, const c
 			      const char *work_dir)
 {
 	const struct sfit_span label = sfit_submit_line_option(submit_line, "--sfit-kind");
-	struct sfit_span name = bounded(job_name, LONGEST_NAME), start = name, found;
-	struct sfit_kind kind = {.is_dask = before(name, "dask-worker").length < name.length,
+	struct sfit_span name = sfit_span_bounded(job_name, LONGEST_NAME), start = name, found;
+	struct sfit_kind kind = {.is_dask =
+					 sfit_span_before(name, "dask-worker").length < name.length,
 				 .is_label = sfit_is_label(label.start, label.length)};
 	struct draft draft;
 
 	// As in "parsl.htex.block-0.1767225600.25".
-	kind.is_worker =
-		kind.is_dask || (take_prefix(&start, "parsl.") && take_through(&start, ".block-"));
+	kind.is_worker = kind.is_dask || (sfit_span_skip(&start, "parsl.") &&
+					  sfit_span_skip_past(&start, ".block-"));
 	if ((found = nextflow_process(name)).length) {
 		kind.workflow = SFIT_NEXTFLOW;
 	} else if ((found = snakemake_rule(name, comment, submit_line)).length) {
 		kind.workflow = SFIT_SNAKEMAKE;
 	} else {
 		// As in "ondemand/sys/dashboard/sys/jupyter".
-		kind.is_session = take_through(&name, "sys/dashboard");
+		kind.is_session = sfit_span_skip_past(&name, "sys/dashboard");
 		if (kind.is_session)
-			take_prefix(&name, "/sys/");
+			sfit_span_skip(&name, "/sys/");
 		draft.length = 0;
 		draft_plain(&draft, name, submit_line, work_dir, kind.is_worker);
 		found = text_of(&draft);

@@ -22,14 +22,6 @@ static const char switches[] =
 	"--requeue,--resv-ports,--send-libs,--sfit-summary,--spread-job,--spread-segments,"
 	"--stepmgr,--test-only,--unbuffered,--use-min-nodes,--verbose,--wait,--whole,--x11";
 
-static struct sfit_span without_directory(struct sfit_span word)
-{
-	const char *slash = memrchr(word.start, '/', word.length);
-	size_t skipped = slash ? (size_t)(slash + 1 - word.start) : 0;
-
-	return (struct sfit_span){word.start + skipped, word.length - skipped};
-}
-
 static bool takes_next_word(struct sfit_span option)
 {
 	if (option.length > 2 && option.start[1] == '-')
@@ -86,7 +78,7 @@ static void read_options(struct sfit_span *rest, struct sfit_submit_line *line)
 // "bash -l", but not "bash job.sh".
 static bool starts_a_shell(struct sfit_span command)
 {
-	struct sfit_span program = without_directory(sfit_span_cut(&command, ' '));
+	struct sfit_span program = sfit_span_basename(sfit_span_cut(&command, ' '));
 
 	if (!sfit_list_has(shells, program.start, program.length))
 		return false;
@@ -98,7 +90,7 @@ static bool starts_a_shell(struct sfit_span command)
 struct sfit_submit_line sfit_submit_line_read(const char *line)
 {
 	struct sfit_span rest = {line, strlen(line)};
-	struct sfit_span name = without_directory(sfit_span_cut(&rest, ' '));
+	struct sfit_span name = sfit_span_basename(sfit_span_cut(&rest, ' '));
 	const char *program = sfit_span_is(name, "salloc") ? "salloc"
 			      : sfit_span_is(name, "srun") ? "srun"
 							   : NULL;
@@ -116,7 +108,7 @@ struct sfit_submit_line sfit_submit_line_read(const char *line)
 
 static struct sfit_span arguments_of(const char *line)
 {
-	struct sfit_span rest = {line ? line : "", line ? strnlen(line, LONGEST_OPTIONS) : 0};
+	struct sfit_span rest = sfit_span_bounded(line, LONGEST_OPTIONS);
 
 	sfit_span_cut(&rest, ' ');
 	return rest;

@@ -138,12 +138,9 @@ bool sfit_keys_parse(const struct sfit_key *table, struct sfit_span key, struct 
 unsigned sfit_line_version(struct sfit_span line, const char *format)
 {
 	struct sfit_span word = sfit_span_cut(&line, ' ');
-	size_t length = strlen(format);
 	uint64_t version = 0;
 
-	if (word.length <= length || word.length > length + 4 ||
-	    memcmp(word.start, format, length) != 0 ||
-	    !append_digits((struct sfit_span){word.start + length, word.length - length}, &version))
+	if (!sfit_span_skip(&word, format) || word.length > 4 || !append_digits(word, &version))
 		return 0;
 	return (unsigned)version;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Part of a text, borrowed and not terminated.
+// Part of a text, borrowed and not terminated, and taking one apart. Nothing here allocates.
 #pragma once
 
 #include <ctype.h>
@@ -10,6 +10,12 @@ struct sfit_span {
 	const char *start;
 	size_t length;
 };
+
+// At most the first `most` bytes of a string, which may be NULL.
+static inline struct sfit_span sfit_span_bounded(const char *string, size_t most)
+{
+	return (struct sfit_span){string ? string : "", string ? strnlen(string, most) : 0};
+}
 
 static inline bool sfit_span_is(struct sfit_span span, const char *string)
 {
@@ -25,14 +31,64 @@ static inline struct sfit_span sfit_span_trim(struct sfit_span span)
 	return span;
 }
 
+// `rest` must have that many bytes.
+static inline struct sfit_span sfit_span_take(struct sfit_span *rest, size_t length)
+{
+	rest->start += length;
+	rest->length -= length;
+	return (struct sfit_span){rest->start - length, length};
+}
+
 // Takes from `rest` what comes before the first `separator`, or all of it, and drops the separator.
 static inline struct sfit_span sfit_span_cut(struct sfit_span *rest, char separator)
 {
 	const char *found = memchr(rest->start, separator, rest->length);
 	struct sfit_span head = {rest->start, found ? (size_t)(found - rest->start) : rest->length};
-	size_t taken = head.length + (found != NULL);
 
-	rest->start += taken;
-	rest->length -= taken;
+	sfit_span_take(rest, head.length + (found != NULL));
 	return head;
+}
+
+static inline struct sfit_span sfit_span_take_while(struct sfit_span *rest, bool (*wanted)(char))
+{
+	size_t length = 0;
+
+	while (length < rest->length && wanted(rest->start[length]))
+		length++;
+	return sfit_span_take(rest, length);
+}
+
+// Drops the prefix. False if `rest` does not start with it.
+static inline bool sfit_span_skip(struct sfit_span *rest, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return rest->length >= length && memcmp(rest->start, prefix, length) == 0 &&
+	       sfit_span_take(rest, length).length;
+}
+
+// Drops all up to the end of the first `marker`. False if there is no marker.
+static inline bool sfit_span_skip_past(struct sfit_span *rest, const char *marker)
+{
+	const char *found = memmem(rest->start, rest->length, marker, strlen(marker));
+
+	return found && sfit_span_take(rest, (size_t)(found - rest->start) + strlen(marker)).length;
+}
+
+// All of the text if it has no such marker.
+static inline struct sfit_span sfit_span_before(struct sfit_span text, const char *marker)
+{
+	const char *found = memmem(text.start, text.length, marker, strlen(marker));
+
+	return found ? sfit_span_take(&text, (size_t)(found - text.start)) : text;
+}
+
+// What follows the last slash.
+static inline struct sfit_span sfit_span_basename(struct sfit_span path)
+{
+	const char *slash = memrchr(path.start, '/', path.length);
+
+	if (slash)
+		sfit_span_take(&path, (size_t)(slash + 1 - path.start));
+	return path;
 }

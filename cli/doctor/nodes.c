@@ -53,13 +53,12 @@ static void add_host(const char *name, void *hosts)
 static void name_nodes(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *fix,
 		       const char *finding, SFIT_HOSTLIST *hosts)
 {
-	struct sfit_text names = {0};
+	sfit_auto_text names = {0};
 
 	sfit_add_hosts(&names, hosts);
 	if (slurm_hostlist_count(hosts))
 		sfit_diagnose(grade, diagnosis, fix, "%d node(s) %s: %s",
 			      slurm_hostlist_count(hosts), finding, sfit_text_str(&names));
-	sfit_text_free(&names);
 }
 
 // Gives one finding for each reason.

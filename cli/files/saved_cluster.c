@@ -77,24 +77,19 @@ static void read_association(const char *line)
 	append(&saved.accounts.assoc_list, into);
 }
 
-static bool starts_with(const char *line, const char *word)
-{
-	return strncmp(line, word, strlen(word)) == 0;
-}
-
 static void read_line(const char *line)
 {
 	const char *name;
 
-	if (starts_with(line, "conf\t"))
+	if (sfit_after(line, "conf\t"))
 		read_conf(line, &slurm_conf);
-	else if (starts_with(line, "qos\t"))
+	else if (sfit_after(line, "qos\t"))
 		read_qos(line);
-	else if (starts_with(line, "association\t"))
+	else if (sfit_after(line, "association\t"))
 		read_association(line);
-	else if (starts_with(line, "user\t") && (name = text_of(line, "names")))
+	else if (sfit_after(line, "user\t") && (name = text_of(line, "names")))
 		SFIT_APPEND(&saved.pool, saved.users, saved.user_count, name);
-	else if (starts_with(line, "group\t") && (name = text_of(line, "name")))
+	else if (sfit_after(line, "group\t") && (name = text_of(line, "name")))
 		SFIT_APPEND(&saved.pool, saved.groups, saved.group_count, name);
 }
 
@@ -108,7 +103,7 @@ static bool read_lines(const char *path)
 
 	char *rest = content.data;
 
-	if (rest && starts_with(rest, BOM))
+	if (rest && sfit_after(rest, BOM))
 		rest += strlen(BOM);
 	for (const char *line; (line = strsep(&rest, "\r\n"));) {
 		if (*line)
@@ -149,7 +144,7 @@ struct sfit_cluster *sfit_find_cluster(void)
 const char *sfit_saved_user(const char *user)
 {
 	for (size_t i = 0; i < saved.user_count; i++)
-		if (starts_with(saved.users[i], user) && strchr(":", saved.users[i][strlen(user)]))
+		if (sfit_after(saved.users[i], user) && strchr(":", saved.users[i][strlen(user)]))
 			return saved.users[i];
 	return NULL;
 }

@@ -22,8 +22,7 @@ static const char *filled_in(const char *text, const char *user, const char *job
 	struct sfit_text result = {0};
 
 	for (const char *at; (at = strstr(text, "${")); text = strchrnul(at, '}') + 1) {
-		const bool is_user =
-			strncmp(at, SFIT_USER_PLACEHOLDER, strlen(SFIT_USER_PLACEHOLDER)) == 0;
+		const bool is_user = sfit_after(at, SFIT_USER_PLACEHOLDER);
 
 		sfit_text_printf(&result, "%.*s%s", (int)(at - text), text, is_user ? user : jobs);
 	}

@@ -76,8 +76,7 @@ void sfit_sent_forget(const struct sfit_sent *sent, const char *prefix, time_t s
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 
-		if (strncmp(name, prefix, strlen(prefix)) == 0 &&
-		    !sfit_sent_within(sent, name, seconds))
+		if (sfit_after(name, prefix) && !sfit_sent_within(sent, name, seconds))
 			unlinkat(sent->directory, name, 0);
 		free(entries[i]);
 	}

@@ -80,7 +80,7 @@ static bool agrees(const struct sfit_hardware *stated, const struct sfit_hardwar
 static void check_hardware(const struct sfit_overview *overview, const struct sfit_hardware *live,
 			   struct sfit_findings *findings)
 {
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 
 	if (overview->terms->hardware_block &&
 	    !agrees(&overview->terms->hardware_block->hardware, live)) {
@@ -89,7 +89,6 @@ static void check_hardware(const struct sfit_overview *overview, const struct sf
 			  "the hardware is not that of partition %s, whose nodes are %s; leave it "
 			  "out, and sfit takes them from Slurm",
 			  overview->partition, sfit_text_str(&text));
-		sfit_text_free(&text);
 	}
 	int64_t largest = sfit_hardware_extent(live, NULL).mem;
 

@@ -12,7 +12,7 @@
 
 bool sfit_ask_nodes(struct sfit_heard_nodes *heard)
 {
-	struct sfit_text answer = {0};
+	sfit_auto_text answer = {0};
 	const bool is_listed =
 		!sfit_saved_cluster() &&
 		sfit_controller_call(SFIT_CALL_nodes, NULL, &answer) == SFIT_ANSWER_STORED;
@@ -22,11 +22,9 @@ bool sfit_ask_nodes(struct sfit_heard_nodes *heard)
 		struct sfit_heard_node node = {
 			.name = sfit_pool_copy(&heard->pool, name, strlen(name))};
 
-		if (line &&
-		    sfit_node_status_parse((struct sfit_span){line, strlen(line)}, &node.status))
+		if (line && sfit_node_status_parse(sfit_span_of(line), &node.status))
 			SFIT_APPEND(&heard->pool, heard->nodes, heard->count, node);
 	}
-	sfit_text_free(&answer);
 	if (heard->count)
 		qsort(heard->nodes, heard->count, sizeof(*heard->nodes), sfit_compare_names);
 	return is_listed && !heard->pool.failed;
@@ -138,7 +136,7 @@ static void check_partitions(const struct sfit_policy *policy, const struct sfit
 		const struct sfit_setting *setting =
 			first_setting(policy, SFIT_SIZING, SFIT_SIZING_AUTO, partition->name);
 		const char *why_not = sfit_why_partition_cannot_lend(partition);
-		struct sfit_text lines = {0};
+		sfit_auto_text lines = {0};
 
 		if (setting && why_not)
 			sfit_text_printf(&lines, "%s\n", why_not);
@@ -148,7 +146,6 @@ static void check_partitions(const struct sfit_policy *policy, const struct sfit
 			sfit_warn(findings, setting->line,
 				  "sizing: auto lowers nothing in partition %s: %s",
 				  partition->name, strsep(&rest, "\n"));
-		sfit_text_free(&lines);
 	}
 	sfit_pool_free(&heard.pool);
 }

@@ -148,7 +148,7 @@ static bool read_script(struct command *command)
 			      "sbatch will refuse the script: it has DOS line ends\n");
 	command->is_from_snakemake_7 = sfit_is_from_snakemake_7(text);
 	call->script = command->script.data;
-	if (!strncmp(text, bom, strlen(bom)))
+	if (sfit_after(text, bom))
 		call->script += strlen(bom);
 	return true;
 }
@@ -235,7 +235,7 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 		!sfit_saved_cluster() && (!command->user || (owner && owner->pw_uid == getuid()));
 	struct sfit_sizing_trial *trial = &command->sizing;
 	struct sfit_history history = {0};
-	struct sfit_text line = {0};
+	sfit_auto_text line = {0};
 
 	const char *label = sfit_own_option(command->verdicts, "sfit_sfit_kind=");
 
@@ -277,7 +277,6 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	if (past && !is_told_nothing && !trial->planning.reservation.value)
 		sfit_hint(&candidate.accepted, past, list_running, &trial->lines);
 	sfit_history_free(&history);
-	sfit_text_free(&line);
 }
 
 // sbatch puts the working directory before a relative path. srun and salloc send no path.

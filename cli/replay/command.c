@@ -86,7 +86,7 @@ static bool read_dump(struct command *command)
 	const char *path = command->options.from;
 	const bool is_input = strcmp(path, "-") == 0;
 	const int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	struct sfit_text why = {0};
+	sfit_auto_text why = {0};
 	bool ok = fd >= 0 || sfit_fail(&why, "%m");
 
 	sfit_progress_start();
@@ -96,7 +96,6 @@ static bool read_dump(struct command *command)
 		sfit_text_add_escaped(&command->why, is_input ? "standard input" : path);
 		sfit_fail(&command->why, ": %s", sfit_text_str(&why));
 	}
-	sfit_text_free(&why);
 	return ok;
 }
 

@@ -23,7 +23,7 @@ static void drop_bom(struct sfit_text *line)
 {
 	static const char bom[] = "\xef\xbb\xbf";
 
-	if (strncmp(line->data, bom, strlen(bom)) != 0)
+	if (!sfit_after(line->data, bom))
 		return;
 	memmove(line->data, line->data + strlen(bom), line->length - strlen(bom));
 	sfit_text_truncate(line, line->length - strlen(bom));
@@ -67,7 +67,7 @@ bool sfit_lines_next(struct sfit_lines *lines, struct sfit_text *line, struct sf
 	if (why->length || !line->length)
 		return false;
 	if (lines->number == 1 &&
-	    (!strncmp(line->data, "\xff\xfe", 2) || !strncmp(line->data, "\xfe\xff", 2)))
+	    (sfit_after(line->data, "\xff\xfe") || sfit_after(line->data, "\xfe\xff")))
 		return sfit_fail(why, "it is UTF-16; convert it with: iconv -f UTF-16 -t UTF-8");
 	drop_bom(line);
 	return true;

@@ -97,17 +97,15 @@ static void blame(struct state *state, const char *origin, bool has_refused, con
 
 static void find_refusals(struct state *state)
 {
-	static const char prefix[] = "would be refused: ";
 	const struct sfit_verdict *verdict = &state->verdict;
 
 	for (const struct sfit_message *said = verdict->unsaid ? verdict->unsaid
 							       : verdict->messages;
 	     said; said = said->next) {
-		bool is_warning = strncmp(said->text, prefix, strlen(prefix)) == 0;
+		const char *warning = sfit_after(said->text, "would be refused: ");
 
-		if ((said->severity == SFIT_REFUSAL || is_warning) && !sfit_is_aside(said))
-			blame(state, said->origin, true,
-			      said->text + (is_warning ? strlen(prefix) : 0));
+		if ((said->severity == SFIT_REFUSAL || warning) && !sfit_is_aside(said))
+			blame(state, said->origin, true, warning ? warning : said->text);
 	}
 	for (size_t i = 0; i < verdict->match_count; i++)
 		if (verdict->matches[i].outcome && verdict->matches[i].effects[SFIT_REFUSED])
@@ -121,7 +119,7 @@ static void find_changes(struct state *state)
 	const struct sfit_verdict *verdict = &state->verdict;
 	const struct sfit_job *decided =
 		verdict->decided_job ? verdict->decided_job : &verdict->job;
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 
 	for (uint64_t fields = verdict->decided; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);
@@ -136,7 +134,6 @@ static void find_changes(struct state *state)
 		}
 		blame(state, verdict->changed_by[field], false, sfit_text_str(&text));
 	}
-	sfit_text_free(&text);
 	for (size_t i = 0; i < verdict->match_count; i++)
 		if (verdict->matches[i].outcome && verdict->matches[i].effects[SFIT_CHANGED])
 			blame(state, verdict->matches[i].origin, false,

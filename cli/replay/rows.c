@@ -115,10 +115,8 @@ static bool find_delimiter(struct rows *rows, const char *header)
 
 	const size_t length = strcspn(header, ALPHANUMERIC " \"");
 
-	if (!length || length >= sizeof(rows->delimiter))
-		return false;
-	*(char *)mempcpy(rows->delimiter, header, length) = '\0';
-	return true;
+	return length && sfit_span_copy((struct sfit_span){header, length}, rows->delimiter,
+					sizeof(rows->delimiter));
 }
 
 static bool take_header(struct rows *rows)

@@ -175,8 +175,5 @@ bool sfit_span_parse(enum sfit_value_type type, struct sfit_span text, double *n
 {
 	char copy[256];
 
-	if (text.length >= sizeof(copy))
-		return false;
-	*(char *)mempcpy(copy, text.start, text.length) = '\0';
-	return sfit_value_parse(type, copy, number);
+	return sfit_span_copy(text, copy, sizeof(copy)) && sfit_value_parse(type, copy, number);
 }

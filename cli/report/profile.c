@@ -16,7 +16,7 @@ static const char *const memory_resources[] = {"mem", "mem_mb", "mem_mib", NULL}
 
 bool sfit_profile_read(yaml_document_t *profile, const char *path, struct sfit_text *why)
 {
-	struct sfit_text content = {0};
+	sfit_auto_text content = {0};
 	yaml_parser_t parser;
 
 	if (!sfit_file_read(AT_FDCWD, path, PROFILE_BYTES_MAX, &content))
@@ -35,7 +35,6 @@ bool sfit_profile_read(yaml_document_t *profile, const char *path, struct sfit_t
 		yaml_document_delete(profile);
 	}
 	yaml_parser_delete(&parser);
-	sfit_text_free(&content);
 	return ok;
 }
 
@@ -118,7 +117,7 @@ static void drop_items(yaml_document_t *profile, int list, const char *start)
 	yaml_node_item_t *kept = items->start;
 
 	for (const yaml_node_item_t *item = items->start; item < items->top; item++)
-		if (strncmp(text_of(profile, *item), start, strlen(start)) != 0)
+		if (!sfit_after(text_of(profile, *item), start))
 			*kept++ = *item;
 	items->top = kept;
 }

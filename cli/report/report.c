@@ -84,7 +84,7 @@ static bool needs_column(const struct report *report, const char *start)
 
 	for (size_t choice = 0; choice < SFIT_COUNT(choices); choice++) {
 		for (size_t i = 0; i < choices[choice]->count; i++) {
-			if (strncmp(choices[choice]->column[i]->name, start, strlen(start)) == 0)
+			if (sfit_after(choices[choice]->column[i]->name, start))
 				return true;
 		}
 	}

@@ -95,7 +95,7 @@ static void take_lines(struct sfit_attempt *job, const struct line *lines, size_
 void sfit_running_fetch(const struct sfit_jobs *jobs)
 {
 	struct sfit_jobs running = {0};
-	struct sfit_text answer = {0};
+	sfit_auto_text answer = {0};
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		if (jobs->job[i]->run.outcome == SFIT_RUNNING && sfit_ran_here(jobs->job[i]))
@@ -125,5 +125,4 @@ void sfit_running_fetch(const struct sfit_jobs *jobs)
 		if (count)
 			take_lines(running.job[i], line, count);
 	}
-	sfit_text_free(&answer);
 }

@@ -54,11 +54,6 @@ static bool split_line(char *line, unsigned number, struct words *words, struct 
 	return true;
 }
 
-static char *after_prefix(char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
-
 static bool starts_component(const char *directive)
 {
 	directive += strspn(directive, BLANKS);
@@ -73,12 +68,12 @@ static bool gather_words(struct sfit_script *script, struct words *words, struct
 {
 	while (script->at) {
 		char *line = strsep(&script->at, "\n");
-		char *directive = after_prefix(line, "#SBATCH");
+		char *directive = (char *)sfit_after(line, "#SBATCH");
 		char first = line[strspn(line, BLANKS)];
 
 		script->line++;
 		if (!directive)
-			directive = after_prefix(line, "#SLURM");
+			directive = (char *)sfit_after(line, "#SLURM");
 		if (directive && starts_component(directive))
 			break;
 		if (directive && !split_line(directive, script->line, words, why))

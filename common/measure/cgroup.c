@@ -124,13 +124,12 @@ static double load_number(struct sfit_cgroup *cgroup, enum file file)
 static double load_cpuacct(struct sfit_cgroup *cgroup)
 {
 	double usage = load_number(cgroup, CPU);
-	int directory = sfit_known(usage) ? -1 : open_path(&cgroup->cpuacct_path);
+	sfit_auto_fd directory = sfit_known(usage) ? -1 : open_path(&cgroup->cpuacct_path);
 
 	if (directory < 0)
 		return usage;
 	sfit_close(cgroup->fds[CPU]);
 	open_controller(cgroup, directory, CPUACCT);
-	close(directory);
 	return load_number(cgroup, CPU);
 }
 
@@ -256,13 +255,12 @@ struct process_walk {
 static void add_processes(int directory, void *context)
 {
 	struct process_walk *walk = context;
-	struct sfit_text pids = {0};
+	sfit_auto_text pids = {0};
 
 	sfit_file_read(directory, "cgroup.procs", MAX_PROCESSES * sizeof("4194304"), &pids);
 	for (char *rest = pids.data, *pid;
 	     walk->count < MAX_PROCESSES && (pid = strsep(&rest, "\n")) && rest; walk->count++)
 		sfit_processes_add(&walk->processes, "/proc", pid);
-	sfit_text_free(&pids);
 }
 
 void sfit_cgroup_sample_processes(const struct sfit_cgroup *cgroup, struct sfit_sample *sample)
@@ -292,14 +290,11 @@ static void add_job_path(struct sfit_text *path, const char *root, const struct 
 static int open_directory(const char *root, const struct sfit_place *place,
 			  enum controller controller, struct sfit_span below)
 {
-	struct sfit_text path = {0};
-	int fd;
+	sfit_auto_text path = {0};
 
 	add_job_path(&path, root, place, controller);
 	sfit_text_add_bytes(&path, below.start, below.length);
-	fd = open_path(&path);
-	sfit_text_free(&path);
-	return fd;
+	return open_path(&path);
 }
 
 static struct sfit_cgroup *open_place(const char *root, struct sfit_place place,

@@ -59,7 +59,7 @@ bool sfit_cgroup_find_place(const char *membership, struct sfit_place *place)
 	while (rest.length && !place->step.length)
 		find_in_line(sfit_span_cut(&rest, '\n'), place);
 	if (!place->step.length)
-		place->step = (struct sfit_span){SFIT_EXTERN_STEP, strlen(SFIT_EXTERN_STEP)};
+		place->step = sfit_span_of(SFIT_EXTERN_STEP);
 	return place->job.length;
 }
 
@@ -77,10 +77,9 @@ void sfit_cgroup_read_fd(int fd, char *content, size_t size)
 
 void sfit_cgroup_read(int directory, const char *path, char *content, size_t size)
 {
-	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	sfit_auto_fd fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
 
 	sfit_cgroup_read_fd(fd, content, size);
-	sfit_close(fd);
 }
 
 double sfit_number_at(const char *text)
@@ -116,19 +115,16 @@ double sfit_cgroup_value(int directory, const char *path, const char *key)
 
 bool sfit_cgroup_write(int directory, const char *path, const char *text)
 {
-	const int fd = openat(directory, path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-	const bool is_written = fd >= 0 && sfit_file_write_fd(fd, text, strlen(text));
+	sfit_auto_fd fd = openat(directory, path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 
-	sfit_close(fd);
-	return is_written;
+	return fd >= 0 && sfit_file_write_fd(fd, text, strlen(text));
 }
 
 void sfit_cgroup_leave_memory_limit(const char *cgroup_root)
 {
-	const int root = sfit_cgroup_open_directory(AT_FDCWD, cgroup_root);
+	sfit_auto_fd root = sfit_cgroup_open_directory(AT_FDCWD, cgroup_root);
 
 	sfit_cgroup_write(root, "memory/tasks", "0");
-	sfit_close(root);
 }
 
 double sfit_cgroup_held(const char *stat, bool unified)
@@ -193,14 +189,13 @@ static void add_kills(int directory, void *sum)
 // v1 counts a kill only in the cgroup of the killed process, and v2 also in its parents.
 double sfit_cgroup_oom_kills(int parent, const char *path, bool unified)
 {
-	const int directory = unified ? sfit_cgroup_open_directory(parent, path) : -1;
+	sfit_auto_fd directory = unified ? sfit_cgroup_open_directory(parent, path) : -1;
 	double kills = NAN;
 
 	if (unified)
 		kills = sfit_cgroup_value(directory, "memory.events", "oom_kill");
 	else
 		sfit_cgroup_walk(parent, path, add_kills, &kills);
-	sfit_close(directory);
 	return kills;
 }
 

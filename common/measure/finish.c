@@ -92,19 +92,15 @@ static void report_idle(const struct sfit_spool *spool, struct sfit_node_report 
 
 static bool write_report(const struct sfit_spool *spool, const struct sfit_node_report *report)
 {
-	struct sfit_text line = {0};
+	sfit_auto_text line = {0};
 	char name[64];
 
 	snprintf(name, sizeof(name), "%u.%lld", report->job_id, llround(report->ended * 1e3));
 	sfit_node_report_format(report, &line);
 	sfit_text_add(&line, "\n");
 	errno = ENOMEM;
-
-	const bool is_written = !line.failed && sfit_file_replace(spool->outbox_fd, name, 0600,
-								  line.data, line.length);
-
-	sfit_text_free(&line);
-	return is_written;
+	return !line.failed &&
+	       sfit_file_replace(spool->outbox_fd, name, 0600, line.data, line.length);
 }
 
 static bool write_report_or_fall_back(const struct sfit_spool *spool,
@@ -129,9 +125,8 @@ bool sfit_finish_job(const struct sfit_spool *spool, struct sfit_node_report *re
 	const uint32_t job_id = report->job_id;
 	const struct job_files flags =
 		find_files(AT_FDCWD, flags_directory(spool).text, job_id, false);
-	const int gpus = sfit_gpu_files_open(spool);
+	sfit_auto_fd gpus = sfit_gpu_files_open(spool);
 	struct sfit_tally tally;
-	bool is_written;
 
 	sfit_gpu_files_stop(gpus, job_id);
 	report->began = flags.count ? fmin((double)flags.latest, report->ended) : report->ended;
@@ -146,13 +141,11 @@ bool sfit_finish_job(const struct sfit_spool *spool, struct sfit_node_report *re
 		sfit_tally_report(&tally, report);
 		sfit_gpu_files_report(gpus, &tally, report);
 	}
-	is_written = write_report_or_fall_back(spool, report, why);
-	if (is_written) {
-		sfit_gpu_files_forget(gpus, job_id);
-		forget_job(spool, job_id);
-	}
-	sfit_close(gpus);
-	return is_written;
+	if (!write_report_or_fall_back(spool, report, why))
+		return false;
+	sfit_gpu_files_forget(gpus, job_id);
+	forget_job(spool, job_id);
+	return true;
 }
 
 // When a step of the job last wrote the tally or a gap flag; 0 if there is neither.

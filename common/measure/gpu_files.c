@@ -42,7 +42,7 @@ static void find_amd(struct sfit_text *list)
 
 void sfit_gpu_files_find_devices(const char *spool_path, struct sfit_text *list)
 {
-	struct sfit_text path = {0};
+	sfit_auto_text path = {0};
 
 	// Beside NVIDIA's, a card of AMD's is most likely the processor's own graphics.
 	find_nvidia(list);
@@ -51,7 +51,6 @@ void sfit_gpu_files_find_devices(const char *spool_path, struct sfit_text *list)
 	sfit_text_printf(&path, "%s/" DEVICES_PATH, spool_path);
 	if (!list->length)
 		unlink(sfit_text_str(&path));
-	sfit_text_free(&path);
 }
 
 bool sfit_gpu_files_list_devices(const struct sfit_spool *spool, const struct sfit_text *list,
@@ -90,7 +89,7 @@ struct sfit_spool_name sfit_gpu_tally_name(uint32_t job_id)
 bool sfit_gpu_files_request(int directory, uint32_t job_id, const struct sfit_text *devices)
 {
 	const struct sfit_spool_name request = sfit_tally_name(job_id);
-	struct sfit_text named = {0}, more = {0};
+	sfit_auto_text named = {0}, more = {0};
 	bool ok;
 
 	ok = mknodat(directory, sfit_gpu_tally_name(job_id).text, S_IFREG | 0600, 0) == 0 ||
@@ -103,26 +102,23 @@ bool sfit_gpu_files_request(int directory, uint32_t job_id, const struct sfit_te
 			sfit_text_printf(&more, "%.*s\n", (int)path.length, path.start);
 	}
 	if (ok && more.length) {
-		int fd = openat(directory, request.text,
-				O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+		sfit_auto_fd fd =
+			openat(directory, request.text,
+			       O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 
 		ok = fd >= 0 && sfit_file_write_fd(fd, sfit_text_str(&more), more.length);
-		sfit_close(fd);
 	}
-	sfit_text_free(&named);
-	sfit_text_free(&more);
 	return ok;
 }
 
 static bool load(int directory, uint32_t job_id, struct sfit_gpu_tally *gpus)
 {
-	struct sfit_text line = {0};
+	sfit_auto_text line = {0};
 	bool found = directory >= 0 && sfit_file_read(directory, sfit_gpu_tally_name(job_id).text,
 						      SFIT_GPU_TALLY_MAX_LENGTH, &line);
 
 	if (found)
 		sfit_gpu_tally_parse((struct sfit_span){sfit_text_str(&line), line.length}, gpus);
-	sfit_text_free(&line);
 	return found;
 }
 
@@ -150,13 +146,8 @@ void sfit_gpu_files_report(int directory, const struct sfit_tally *tally,
 // The GPU reader that has locked the job's GPU tally, or 0.
 static pid_t reader_of(int directory, uint32_t job_id)
 {
-	int fd = openat(directory, sfit_gpu_tally_name(job_id).text,
-			O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-	struct flock lock = {.l_type = F_WRLCK};
-	bool is_held = fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-
-	sfit_close(fd);
-	return is_held ? lock.l_pid : 0;
+	return sfit_lock_holder(directory, sfit_gpu_tally_name(job_id).text,
+				(struct flock){.l_type = F_WRLCK});
 }
 
 void sfit_gpu_files_refresh(int directory, uint32_t job_id)

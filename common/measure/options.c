@@ -32,11 +32,10 @@ static bool take_yes_or_no(const char *value, bool *flag)
 
 static bool take_pattern(const char *value, const char **pattern)
 {
-	struct sfit_text path = {0};
+	sfit_auto_text path = {0};
 
 	if (sfit_scratch_path(value, &(struct sfit_scratch_names){.user = "", .node = ""}, &path))
 		*pattern = value;
-	sfit_text_free(&path);
 	return *pattern == value;
 }
 

@@ -38,7 +38,7 @@ static bool describe(int outbox, const char *name, struct sfit_outbox_report *re
 
 bool sfit_outbox_list(int directory, const char *path, struct sfit_outbox *outbox)
 {
-	int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	sfit_auto_fd fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct dirent **entries = NULL;
 	int count = fd < 0 ? -1 : scandirat(fd, ".", &entries, NULL, NULL);
 
@@ -54,7 +54,6 @@ bool sfit_outbox_list(int directory, const char *path, struct sfit_outbox *outbo
 		free(entries[i]);
 	}
 	free(entries);
-	sfit_close(fd);
 	if (outbox->reports)
 		qsort(outbox->reports, outbox->count, sizeof(*outbox->reports), by_age);
 	errno = error;

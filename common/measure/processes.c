@@ -50,12 +50,12 @@ static double cputime_in(const char *stat)
 // the rest of the CPU time equally. That can only overstate how many threads worked.
 void sfit_processes_add(struct sfit_processes *processes, const char *proc, const char *pid)
 {
-	struct sfit_text content = {0};
+	sfit_auto_text content = {0};
 	const char *status = load(&content, proc, pid, "", "status");
 	double others = value_after(status, "\nThreads:") - 1;
 	double mapped = 1024 * value_after(status, "\nRssFile:");
 	// Skip slurmstepd's I/O: it includes that of ended tasks, which the tally already has.
-	bool is_slurmstepd = strncmp(status, SLURMSTEPD, strlen(SLURMSTEPD)) == 0;
+	bool is_slurmstepd = sfit_after(status, SLURMSTEPD);
 	double whole = cputime_in(load(&content, proc, pid, "", "stat"));
 	double first = others > 0 ? cputime_in(load(&content, proc, pid, pid, "stat")) : whole;
 
@@ -65,7 +65,6 @@ void sfit_processes_add(struct sfit_processes *processes, const char *proc, cons
 		processes->read += value_after(io, "\nread_bytes:");
 		processes->written += value_after(io, "\nwrite_bytes:");
 	}
-	sfit_text_free(&content);
 	processes->most_mapped = fmax(processes->most_mapped, mapped);
 	processes->cputime += fmax(whole, first);
 	processes->busiest =

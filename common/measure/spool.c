@@ -49,8 +49,7 @@ static int open_private(int parent, const char *shown_parent, const char *name,
 	if (fd < 0 && errno == ENOENT && (mkdirat(parent, name, 0700) == 0 || errno == EEXIST))
 		fd = openat(parent, name, flags);
 	if (fd < 0) {
-		sfit_fail(why, "cannot open the spool %s%s%s: %s", shown_parent, slash, name,
-			  strerror(errno));
+		sfit_fail(why, "cannot open the spool %s%s%s: %m", shown_parent, slash, name);
 		return -1;
 	}
 	if (fstat(fd, &status) || status.st_uid != getuid() ||
@@ -156,13 +155,11 @@ int sfit_spool_connect(const char *spool_path, const char *socket_name)
 
 bool sfit_spool_call_agent(const char *spool_path, int timeout_ms)
 {
-	const int fd = sfit_spool_connect(spool_path, SFIT_SOCKET_SEND);
+	sfit_auto_fd fd = sfit_spool_connect(spool_path, SFIT_SOCKET_SEND);
 
-	if (fd < 0)
-		return false;
-	poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms);
-	close(fd);
-	return true;
+	if (fd >= 0)
+		poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms);
+	return fd >= 0;
 }
 
 int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struct sfit_text *why)
@@ -171,20 +168,18 @@ int sfit_spool_open_tally(const struct sfit_spool *spool, uint32_t job_id, struc
 			O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 
 	if (fd < 0)
-		sfit_fail(why, "cannot write to the spool %s: %s", sfit_text_str(&spool->path),
-			  strerror(errno));
+		sfit_fail(why, "cannot write to the spool %s: %m", sfit_text_str(&spool->path));
 	return fd;
 }
 
 // The first 32 bits of the kernel's random boot ID.
 double sfit_this_boot(void)
 {
-	struct sfit_text id = {0};
+	sfit_auto_text id = {0};
 	double boot = NAN;
 
 	if (sfit_file_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", 64, &id))
 		boot = (double)strtoul(sfit_text_str(&id), NULL, 16);
-	sfit_text_free(&id);
 	return boot;
 }
 
@@ -195,7 +190,7 @@ static bool read_tally(int fd, bool may_be_new, struct sfit_tally *tally, struct
 	size_t reason_start = why ? why->length : 0;
 
 	if (length < 0)
-		return sfit_fail(why, "cannot read its tally in the spool: %s", strerror(errno));
+		return sfit_fail(why, "cannot read its tally in the spool: %m");
 	if (length == 0 && may_be_new) {
 		sfit_tally_init(tally, sfit_moment_now());
 		tally->boot = sfit_this_boot();
@@ -212,17 +207,13 @@ static bool read_tally(int fd, bool may_be_new, struct sfit_tally *tally, struct
 // This is one write within one disk block, so a crash leaves either the old line or the new.
 static bool write_tally(int fd, const struct sfit_tally *tally, struct sfit_text *why)
 {
-	struct sfit_text line = {0};
-	bool written;
+	sfit_auto_text line = {0};
 
 	sfit_tally_format(tally, &line);
 	errno = line.failed ? ENOMEM : ENOSPC;
-	written = !line.failed &&
-		  TEMP_FAILURE_RETRY(pwrite(fd, line.data, line.length, 0)) == (ssize_t)line.length;
-	if (!written)
-		sfit_fail(why, "cannot write to the spool: %s", strerror(errno));
-	sfit_text_free(&line);
-	return written;
+	return (!line.failed && TEMP_FAILURE_RETRY(pwrite(fd, line.data, line.length, 0)) ==
+					(ssize_t)line.length) ||
+	       sfit_fail(why, "cannot write to the spool: %m");
 }
 
 bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, void *context),
@@ -232,7 +223,7 @@ bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, vo
 	bool ok;
 
 	if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)))
-		return sfit_fail(why, "cannot lock its tally in the spool: %s", strerror(errno));
+		return sfit_fail(why, "cannot lock its tally in the spool: %m");
 	ok = read_tally(fd, true, &tally, why) &&
 	     (!change(&tally, context) || write_tally(fd, &tally, why));
 	flock(fd, LOCK_UN);
@@ -242,13 +233,10 @@ bool sfit_spool_update_tally(int fd, bool (*change)(struct sfit_tally *tally, vo
 bool sfit_spool_load_tally(const struct sfit_spool *spool, uint32_t job_id,
 			   struct sfit_tally *tally, struct sfit_text *why)
 {
-	int fd = openat(spool->running_fd, sfit_tally_name(job_id).text,
-			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	bool loaded;
+	sfit_auto_fd fd = openat(spool->running_fd, sfit_tally_name(job_id).text,
+				 O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd < 0)
-		return sfit_fail(why, "cannot open its tally in the spool: %s", strerror(errno));
-	loaded = read_tally(fd, false, tally, why);
-	close(fd);
-	return loaded;
+		return sfit_fail(why, "cannot open its tally in the spool: %m");
+	return read_tally(fd, false, tally, why);
 }

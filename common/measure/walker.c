@@ -22,12 +22,9 @@ bool sfit_walker_lock(const struct sfit_spool *spool, uint32_t job_id)
 
 static bool send_signal(const struct sfit_spool *spool, uint32_t job_id, int signal)
 {
-	const int fd = openat(spool->fd, SFIT_SPOOL_WALKERS, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-	struct flock lock = byte_of(job_id);
-	const bool is_held = fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+	const pid_t walker = sfit_lock_holder(spool->fd, SFIT_SPOOL_WALKERS, byte_of(job_id));
 
-	sfit_close(fd);
-	return is_held && lock.l_pid > 0 && kill(lock.l_pid, signal) == 0;
+	return walker > 0 && kill(walker, signal) == 0;
 }
 
 bool sfit_walker_signal(const char *spool_path, uint32_t job_id, int signal)

@@ -36,19 +36,12 @@ void sfit_send_slot_format(struct sfit_send_slot slot, struct sfit_text *line)
 	sfit_keys_add(line, slot_keys, &slot);
 }
 
-static bool take_slot_word(struct sfit_span key, struct sfit_span value, void *slot)
-{
-	return sfit_keys_parse(slot_keys, key, value, slot);
-}
-
 bool sfit_send_slot_parse(struct sfit_span line, struct sfit_send_slot *slot)
 {
-	static const struct sfit_syntax syntax = {SLOT_WORD, SFIT_SEND_SLOT_MAX_LENGTH,
-						  take_slot_word};
 	struct sfit_send_slot read = {-1, -1};
 
-	if (sfit_line_parse(&syntax, line, &read, NULL) != SFIT_LINE_OK || read.at < 0 ||
-	    read.at > read.round || read.round > LONGEST_ROUND_MS)
+	if (!sfit_keys_read(line, SLOT_WORD, SFIT_SEND_SLOT_MAX_LENGTH, slot_keys, &read) ||
+	    read.at < 0 || read.at > read.round || read.round > LONGEST_ROUND_MS)
 		return false;
 	*slot = read;
 	return true;
@@ -84,18 +77,12 @@ void sfit_node_status_format(const struct sfit_node_status *status, struct sfit_
 	sfit_text_add_escaped(line, status->can.why_not_lend);
 }
 
-// Cuts off what does not fit.
-static void copy(char *text, size_t size, struct sfit_span span)
-{
-	snprintf(text, size, "%.*s", (int)span.length, span.start);
-}
-
 static bool take_status_word(struct sfit_span key, struct sfit_span value, void *object)
 {
 	struct sfit_node_status *status = object;
 
 	if (sfit_span_is(key, "version"))
-		copy(status->version, sizeof(status->version), value);
+		sfit_span_copy(value, status->version, sizeof(status->version));
 	return sfit_keys_parse(ability_keys, key, value, &status->can) &&
 	       sfit_keys_parse(lent_key, key, value, status);
 }
@@ -106,7 +93,7 @@ bool sfit_node_status_parse(struct sfit_span line, struct sfit_node_status *stat
 	const struct sfit_span words = sfit_span_cut(&line, '\t');
 
 	*status = (struct sfit_node_status){0};
-	copy(status->can.why_not_lend, sizeof(status->can.why_not_lend), line);
+	sfit_span_copy(line, status->can.why_not_lend, sizeof(status->can.why_not_lend));
 	return sfit_line_parse(&syntax, words, status, NULL) == SFIT_LINE_OK;
 }
 
@@ -126,10 +113,9 @@ bool sfit_update_heading_take(struct sfit_span *update, struct sfit_update_headi
 	// A node that sends no status has its jobs' figures from a spool, so it records.
 	*heading = (struct sfit_update_heading){.status.can.records = true};
 	sfit_span_cut(&node, ' ');
-	copy(heading->node, sizeof(heading->node), node);
+	sfit_span_copy(node, heading->node, sizeof(heading->node));
 	if (!*heading->node || !sfit_send_slot_parse(sfit_span_cut(update, '\n'), &heading->slot))
 		return false;
-	return update->length < strlen(STATUS_WORD) ||
-	       memcmp(update->start, STATUS_WORD, strlen(STATUS_WORD)) != 0 ||
+	return !sfit_span_skip(&(struct sfit_span){update->start, update->length}, STATUS_WORD) ||
 	       sfit_node_status_parse(sfit_span_cut(update, '\n'), &heading->status);
 }

@@ -5,7 +5,7 @@
 
 static enum sfit_record_format format_of(const char *line)
 {
-	if (line && strncmp(line, SFIT_JS1_PREFIX, strlen(SFIT_JS1_PREFIX)) == 0)
+	if (line && sfit_after(line, SFIT_JS1_PREFIX))
 		return SFIT_FORMAT_JS1;
 	if (line && sfit_line_version((struct sfit_span){line, strcspn(line, " \t\r\n")}, "sfit"))
 		return SFIT_FORMAT_SFIT;

@@ -142,7 +142,7 @@ static json_t *unpack(struct sfit_span blob, struct sfit_text *why)
 	char *encoded = strndup(blob.start, blob.length);
 	unsigned char packed[MAX_GZIP_LENGTH + 3];
 	int length = encoded ? b64_pton(encoded, packed, sizeof(packed)) : -1;
-	struct sfit_text text = {0};
+	sfit_auto_text text = {0};
 	json_t *job = NULL;
 
 	if (length < 0) {
@@ -152,7 +152,6 @@ static json_t *unpack(struct sfit_span blob, struct sfit_text *why)
 		if (!job)
 			sfit_fail(why, "it does not hold JSON");
 	}
-	sfit_text_free(&text);
 	free(encoded);
 	return job;
 }
@@ -194,7 +193,7 @@ static bool take_gpus(const json_t *stored, struct sfit_record_node *node,
 
 		if (gpu.use > 100)
 			gpu.use = NAN;
-		sfit_gpu_id_parse((struct sfit_span){key, strlen(key)}, &gpu.id);
+		sfit_gpu_id_parse(sfit_span_of(key), &gpu.id);
 		if (!sfit_record_add_gpu(record, &gpu))
 			return false;
 	}

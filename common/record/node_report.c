@@ -76,15 +76,11 @@ static bool take_word(struct sfit_span key, struct sfit_span value, void *object
 	double id;
 
 	if (sfit_span_is(key, "job")) {
-		if (!sfit_number_parse(value, (struct sfit_unit){"", 0}, &id) || id != floor(id) ||
-		    id > UINT32_MAX)
+		if (!sfit_figure_parse_whole(value, UINT32_MAX, &id))
 			return false;
 		report->job_id = (uint32_t)id;
 	} else if (sfit_span_is(key, "node")) {
-		if (value.length >= sizeof(report->node))
-			return false;
-		memcpy(report->node, value.start, value.length);
-		report->node[value.length] = '\0';
+		return sfit_span_copy(value, report->node, sizeof(report->node));
 	} else if (sfit_span_is(key, "accuracy")) {
 		report->accuracy = sfit_accuracy_parse(value);
 	} else if (sfit_span_is(key, SFIT_CURVES_KEY)) {

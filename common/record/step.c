@@ -102,10 +102,8 @@ bool sfit_steps_parse(struct sfit_span key, struct sfit_span value, struct sfit_
 	struct sfit_step_use use = {0};
 
 	sfit_span_cut(&key, '.');
-	if (key.length >= sizeof(use.id))
-		return false;
-	memcpy(use.id, key.start, key.length);
-	if (use.id[strspn(use.id, "0123456789abcdefghijklmnopqrstuvwxyz")] ||
+	if (!sfit_span_copy(key, use.id, sizeof(use.id)) ||
+	    use.id[strspn(use.id, "0123456789abcdefghijklmnopqrstuvwxyz")] ||
 	    !sfit_parts_parse(value, use.part, units, SFIT_STEP_PARTS))
 		return false;
 	sfit_steps_put(steps, &use);

@@ -44,19 +44,14 @@ void sfit_ending_format(const struct sfit_ending *ending, struct sfit_text *line
 		sfit_text_printf(line, " hosts=%s", ending->hosts);
 }
 
-static bool take_text(struct sfit_span value, char *text, size_t size)
-{
-	return (size_t)snprintf(text, size, "%.*s", (int)value.length, value.start) < size;
-}
-
 static bool take_ending(struct sfit_span key, struct sfit_span value, void *object)
 {
 	struct sfit_ending *ending = object;
 
 	if (sfit_span_is(key, "partition"))
-		return take_text(value, ending->partition, sizeof(ending->partition));
+		return sfit_span_copy(value, ending->partition, sizeof(ending->partition));
 	if (sfit_span_is(key, "hosts"))
-		return take_text(value, ending->hosts, sizeof(ending->hosts));
+		return sfit_span_copy(value, ending->hosts, sizeof(ending->hosts));
 	return sfit_keys_parse(ending_keys, key, value, ending);
 }
 
@@ -72,11 +67,9 @@ bool sfit_ending_parse(const char *line, struct sfit_ending *ending)
 
 	*ending = (struct sfit_ending){0};
 	sfit_keys_clear(ending_keys, ending);
-	return line &&
-	       sfit_line_parse(&syntax, (struct sfit_span){line, strnlen(line, MAX_LENGTH + 1)},
-			       ending, NULL) == SFIT_LINE_OK &&
+	return sfit_line_parse(&syntax, sfit_span_bounded(line, MAX_LENGTH + 1), ending, NULL) ==
+		       SFIT_LINE_OK &&
 	       is_within(ending->job_id, 1) && is_within(ending->restarts, 0) &&
-
 	       sfit_is_memory_option(size->option) && is_within(size->value, 1) &&
 	       is_within(size->nodes, 1);
 }
@@ -87,18 +80,10 @@ void sfit_next_memory_format(const struct sfit_next_memory *next, struct sfit_te
 	sfit_keys_add(line, next_keys, next);
 }
 
-static bool take_next(struct sfit_span key, struct sfit_span value, void *next)
-{
-	return sfit_keys_parse(next_keys, key, value, next);
-}
-
 bool sfit_next_memory_parse(const char *line, struct sfit_next_memory *next)
 {
-	static const struct sfit_syntax syntax = {NEXT_MEMORY, MAX_LENGTH, take_next};
-
 	*next = SFIT_NO_NEXT_MEMORY;
-	return sfit_line_parse(&syntax, (struct sfit_span){line, strlen(line)}, next, NULL) ==
-	       SFIT_LINE_OK;
+	return sfit_keys_read(sfit_span_of(line), NEXT_MEMORY, MAX_LENGTH, next_keys, next);
 }
 
 static const struct sfit_key loan_keys[] = {
@@ -114,18 +99,11 @@ void sfit_loan_answer_format(const struct sfit_loan_answer *answer, struct sfit_
 	sfit_keys_add(line, loan_keys, answer);
 }
 
-static bool take_loan(struct sfit_span key, struct sfit_span value, void *answer)
-{
-	return sfit_keys_parse(loan_keys, key, value, answer);
-}
-
 bool sfit_loan_answer_parse(const char *line, struct sfit_loan_answer *answer)
 {
-	static const struct sfit_syntax syntax = {LOAN, MAX_LENGTH, take_loan};
-
 	sfit_keys_clear(loan_keys, answer);
-	return sfit_line_parse(&syntax, (struct sfit_span){line, strcspn(line, "\n")}, answer,
-			       NULL) == SFIT_LINE_OK;
+	return sfit_keys_read((struct sfit_span){line, strcspn(line, "\n")}, LOAN, MAX_LENGTH,
+			      loan_keys, answer);
 }
 
 static const struct sfit_key question_keys[] = {
@@ -145,20 +123,13 @@ void sfit_advice_question_format(const struct sfit_advice_question *question,
 	sfit_keys_add(line, question_keys, question);
 }
 
-static bool take_question(struct sfit_span key, struct sfit_span value, void *question)
-{
-	return sfit_keys_parse(question_keys, key, value, question);
-}
-
 bool sfit_advice_question_parse(const char *line, struct sfit_advice_question *question)
 {
-	static const struct sfit_syntax syntax = {SFIT_NODE_REPORT_PREFIX, MAX_LENGTH,
-						  take_question};
 	const size_t length = strnlen(line, MAX_LENGTH + 1);
 
 	sfit_keys_clear(question_keys, question);
 	return sfit_node_report_parse(line, length, &question->report, NULL) == SFIT_LINE_OK &&
-	       sfit_line_parse(&syntax, (struct sfit_span){line, length}, question, NULL) ==
-		       SFIT_LINE_OK &&
+	       sfit_keys_read((struct sfit_span){line, length}, SFIT_NODE_REPORT_PREFIX, MAX_LENGTH,
+			      question_keys, question) &&
 	       is_within(question->nodes, 1) && is_within(question->cpus, 1);
 }

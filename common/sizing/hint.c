@@ -178,12 +178,11 @@ void sfit_hint(const struct sfit_accepted_job *job, struct sfit_past_kind *kind,
 		return;
 
 	struct sfit_request request = *job->request;
-	struct sfit_text reports = {0};
+	sfit_auto_text reports = {0};
 
 	if (list_running)
 		list_running(kind->uid, &reports);
 	heed_running(&comparison, &reports, &mem, &time);
-	sfit_text_free(&reports);
 	sfit_fit_lower(job, &request, false, &mem);
 	sfit_fit_lower(job, &request, false, &time);
 	if (mem.value || time.value)

@@ -101,15 +101,15 @@ void sfit_history_format(const struct sfit_history *history, time_t reaches_back
 
 static bool read_header(const char *line, struct sfit_history_reader *reader)
 {
-	const bool is_old = strncmp(line, HEADER_WORD_OF_1_1, strlen(HEADER_WORD)) == 0;
+	const char *old = sfit_after(line, HEADER_WORD_OF_1_1);
+	const char *numbers = old ? old : sfit_after(line, HEADER_WORD);
 	uint64_t header[HEADER_NUMBERS];
 
-	if ((!is_old && strncmp(line, HEADER_WORD, strlen(HEADER_WORD)) != 0) ||
-	    !read_numbers(line + strlen(HEADER_WORD), header, HEADER_NUMBERS))
+	if (!numbers || !read_numbers(numbers, header, HEADER_NUMBERS))
 		return false;
 	// Release 1.1 gave some jobs other kinds. Its runs count, and the backfill reads them
 	// again.
-	reader->reaches_back = (uint32_t)header[is_old ? 2 : 0];
+	reader->reaches_back = (uint32_t)header[old ? 2 : 0];
 	reader->promised_runs = header[1];
 	reader->written = (uint32_t)header[2];
 	return true;

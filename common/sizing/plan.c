@@ -28,19 +28,11 @@ void sfit_plan_format(const struct sfit_plan *plan, struct sfit_text *text)
 	sfit_keys_add(text, keys, plan);
 }
 
-static bool take(struct sfit_span key, struct sfit_span value, void *plan)
-{
-	return sfit_keys_parse(keys, key, value, plan);
-}
-
 bool sfit_plan_parse(const char *text, struct sfit_plan *plan)
 {
-	static const struct sfit_syntax syntax = {FORMAT, MAX_LENGTH, take};
-
 	*plan = (struct sfit_plan){.option = NAN, .asked = NAN, .reserved = NAN, .ceiling = NAN};
-	return text &&
-	       sfit_line_parse(&syntax, (struct sfit_span){text, strnlen(text, MAX_LENGTH + 1)},
-			       plan, NULL) == SFIT_LINE_OK &&
+	return sfit_keys_read(sfit_span_bounded(text, MAX_LENGTH + 1), FORMAT, MAX_LENGTH, keys,
+			      plan) &&
 	       (sfit_is_memory_option(plan->option) ? plan->asked > 0 : isnan(plan->asked));
 }
 

@@ -18,7 +18,8 @@ static struct sfit_request request_with(const struct sfit_room *room, double val
 	return request;
 }
 
-bool sfit_policy_allows(const struct sfit_room *room, double from, double to)
+// Whether the owner's update from one value to the other would be accepted.
+static bool policy_allows(const struct sfit_room *room, double from, double to)
 {
 	struct sfit_request before = request_with(room, from), after = request_with(room, to);
 	struct sfit_verdict verdict;
@@ -108,7 +109,7 @@ static bool is_allowed(int64_t value, void *context)
 	const struct sfit_room *room = context;
 
 	return sfit_slurm_allows(room, (double)value) &&
-	       sfit_policy_allows(room, room->size.value, (double)value);
+	       policy_allows(room, room->size.value, (double)value);
 }
 
 double sfit_most_allowed(const struct sfit_room *room, double wanted, int64_t most_trials)

@@ -31,12 +31,9 @@ struct sfit_room {
 	double unused_minutes;
 };
 
-// Whether the owner's update from one value to the other would be accepted.
-bool sfit_policy_allows(const struct sfit_room *room, double from, double to);
-
 // Whether Slurm would start the job, with no more CPUs than it has.
 bool sfit_slurm_allows(const struct sfit_room *room, double value);
 
-// The highest value up to `wanted` that both allow; the present one if there is none above that.
-// After `most_trials` it settles for the best value so far.
+// The highest value up to `wanted` that Slurm and the policy allow; the present one if there is
+// none above that. After `most_trials` it settles for the best value so far.
 double sfit_most_allowed(const struct sfit_room *room, double wanted, int64_t most_trials);

@@ -15,6 +15,13 @@ bool sfit_is_same_file(const struct stat *a, const struct stat *b)
 	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
+pid_t sfit_lock_holder(int directory, const char *path, struct flock lock)
+{
+	sfit_auto_fd fd = openat(directory, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+
+	return fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
+}
+
 void sfit_close(int fd)
 {
 	if (fd >= 0)

@@ -5,6 +5,7 @@
 
 #include "common/util/text.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 // Appends the rest of the file to `content`. EFBIG if that is more than `limit` bytes.
@@ -20,6 +21,9 @@ bool sfit_file_replace(int directory, const char *path, mode_t mode, const void 
 
 // Whether a file was neither replaced nor written between two calls of stat().
 bool sfit_is_same_file(const struct stat *a, const struct stat *b);
+
+// The process whose lock on the file is in the way of `lock`, or 0.
+pid_t sfit_lock_holder(int directory, const char *path, struct flock lock);
 
 // Closes `fd`, unless it is -1.
 void sfit_close(int fd);

@@ -184,3 +184,22 @@ enum sfit_line_status sfit_line_parse(const struct sfit_syntax *syntax, struct s
 	}
 	return take_words(syntax, line, object, why) ? SFIT_LINE_OK : SFIT_LINE_DAMAGED;
 }
+
+struct keyed_object {
+	const struct sfit_key *table;
+	void *object;
+};
+
+static bool take_key(struct sfit_span key, struct sfit_span value, void *context)
+{
+	const struct keyed_object *keyed = context;
+
+	return sfit_keys_parse(keyed->table, key, value, keyed->object);
+}
+
+bool sfit_keys_read(struct sfit_span line, const char *format, size_t max_length,
+		    const struct sfit_key *table, void *object)
+{
+	return sfit_line_parse(&(struct sfit_syntax){format, max_length, take_key}, line,
+			       &(struct keyed_object){table, object}, NULL) == SFIT_LINE_OK;
+}

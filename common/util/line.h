@@ -79,3 +79,7 @@ struct sfit_syntax {
 // Hands each word to `syntax->take`. White space may end the line.
 enum sfit_line_status sfit_line_parse(const struct sfit_syntax *syntax, struct sfit_span line,
 				      void *object, struct sfit_text *why);
+
+// Reads a line of which only the keys of one table matter. The rest is as in sfit_syntax.
+bool sfit_keys_read(struct sfit_span line, const char *format, size_t max_length,
+		    const struct sfit_key *table, void *object);

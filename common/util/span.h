@@ -11,6 +11,11 @@ struct sfit_span {
 	size_t length;
 };
 
+static inline struct sfit_span sfit_span_of(const char *string)
+{
+	return (struct sfit_span){string, strlen(string)};
+}
+
 // At most the first `most` bytes of a string, which may be NULL.
 static inline struct sfit_span sfit_span_bounded(const char *string, size_t most)
 {
@@ -21,6 +26,15 @@ static inline bool sfit_span_is(struct sfit_span span, const char *string)
 {
 	return span.length && strlen(string) == span.length &&
 	       memcmp(span.start, string, span.length) == 0;
+}
+
+// Makes a string of the span. False if that had to be cut short to fit in `size` bytes.
+static inline bool sfit_span_copy(struct sfit_span span, char *string, size_t size)
+{
+	const size_t length = span.length < size ? span.length : size - 1;
+
+	*(char *)mempcpy(string, span.start, length) = '\0';
+	return length == span.length;
 }
 
 // Without the white space at its end.

@@ -58,20 +58,15 @@ static void note_exit(struct sfit_supervisor *supervisor)
 	sfit_text_free(&supervisor->last_words);
 }
 
-static const char *after(const char *line, const char *prefix)
-{
-	return strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix) : NULL;
-}
-
 // Lines without a prefix are libslurm's, which repeats itself at every retry.
 static void log_line(struct sfit_supervisor *supervisor, const char *line)
 {
 	const char *text;
 
 	sfit_text_truncate(&supervisor->last_words, 0);
-	if ((text = after(line, SFIT_LOG_ERROR))) {
+	if ((text = sfit_after(line, SFIT_LOG_ERROR))) {
 		slurm_error("sfit: %s", text);
-	} else if ((text = after(line, SFIT_LOG_INFO))) {
+	} else if ((text = sfit_after(line, SFIT_LOG_INFO))) {
 		slurm_info("sfit: %s", text);
 	} else {
 		slurm_debug("sfit: %s: %s", supervisor->command, line);

@@ -131,6 +131,11 @@ void sfit_text_free(struct sfit_text *text)
 	*text = (struct sfit_text){0};
 }
 
+const char *sfit_after(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0 ? string + strlen(prefix) : NULL;
+}
+
 // Insertions, deletions, replacements and swaps of neighbours.
 static size_t edit_distance(const char *a, const char *b)
 {

@@ -45,6 +45,9 @@ void sfit_text_free(struct sfit_text *text);
 // The type for a local text that is freed at the end of its block: `sfit_auto_text why = {0};`
 #define sfit_auto_text __attribute__((cleanup(sfit_text_free))) struct sfit_text
 
+// What follows the prefix, or NULL if the string does not start with it.
+const char *sfit_after(const char *string, const char *prefix);
+
 // The name that `text` was probably meant to be, or NULL. A typo counts as nearer than a word that
 // contains the name, such as "walltime". Names have at most 32 bytes; NULL names are skipped.
 const char *sfit_nearest_name(const char *text, const char *const *names, size_t count);

@@ -73,12 +73,11 @@ static void note_failure(struct sfit_keeper *keeper, const char *why)
 // Renames the backfill's file into place, after copying the lines that were appended meanwhile.
 static bool replace_history(const struct sfit_keeper *keeper, int directory)
 {
-	int fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	sfit_auto_fd fd = openat(directory, SFIT_HISTORY_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	sfit_auto_text tail = {0};
 
 	if (fd >= 0 && lseek(fd, keeper->backfilled_size, SEEK_SET) >= 0)
 		sfit_file_read_fd(fd, TAIL_BYTES_MAX, &tail);
-	sfit_close(fd);
 	return append(directory, SFIT_BACKFILLED_NAME, &tail) &&
 	       renameat(directory, SFIT_BACKFILLED_NAME, directory, SFIT_HISTORY_NAME) == 0;
 }

@@ -90,8 +90,9 @@ libcli_a_SOURCES = \
 	cli/report/assessment.c cli/report/assessment.h \
 	cli/report/curves.c \
 	cli/report/earlier_runs.c cli/report/earlier_runs.h \
+	cli/report/grouping.c cli/report/grouping.h \
 	cli/report/job_columns.c cli/report/job_columns.h \
-	cli/report/json.c cli/report/json.h \
+	cli/report/json.c \
 	cli/report/kinds.c cli/report/kinds.h \
 	cli/report/named.c cli/report/named.h \
 	cli/report/nodes.c cli/report/nodes.h \

@@ -17,6 +17,15 @@
 #define SFIT_LIST_ITERATOR struct listIterator
 #define SFIT_HOSTLIST struct hostlist
 
+// A list of one item, which it borrows.
+static inline SFIT_LIST *sfit_list_of(const void *item)
+{
+	SFIT_LIST *list = slurm_list_create(NULL);
+
+	slurm_list_append(list, (void *)item);
+	return list;
+}
+
 static inline void sfit_list_free(SFIT_LIST *list)
 {
 	if (list)

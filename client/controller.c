@@ -105,13 +105,3 @@ const char *sfit_controller_explain(int answer)
 		return slurm_strerror(answer);
 	}
 }
-
-enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text *why)
-{
-	const int code = sfit_controller_call(SFIT_CALL_status, NULL, words);
-
-	if (code == SFIT_ANSWER_STORED)
-		return SFIT_PROBE_ANSWERED;
-	sfit_fail(why, "%s", sfit_controller_explain(code));
-	return code == SFIT_ANSWER_NO_PLUGIN ? SFIT_PROBE_NO_PLUGIN : SFIT_PROBE_FAILED;
-}

@@ -14,13 +14,7 @@ int sfit_controller_call(enum sfit_call call, const char *payload, struct sfit_t
 // What an answer other than SFIT_ANSWER_STORED means, for a log.
 const char *sfit_controller_explain(int answer);
 
-enum sfit_probe {
-	SFIT_PROBE_ANSWERED,
-	SFIT_PROBE_NO_PLUGIN,
-	SFIT_PROBE_FAILED, // no controller answers, or a plugin listed before ours refused the call
-};
-
-// Asks how the plugin is doing, which any user may. Adds these words, or else the reason to `why`:
+// The call `status`, which any user may make, is answered with these words:
 //
 //	version=1.1.0
 //	journal=ok        or "full", "failing" (cannot be written) or "off" (no slurmdbd)
@@ -38,4 +32,3 @@ enum sfit_probe {
 //	mode=enforce      with a policy: or "warn" or "log"
 //	since=SECONDS     with a policy: when it was loaded
 //	kinds=N runs=N    in the history
-enum sfit_probe sfit_controller_status(struct sfit_text *words, struct sfit_text *why);

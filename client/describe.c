@@ -89,12 +89,6 @@ static bool load_nodes(struct sfit_describer *describer, const partition_info_ms
 	return true;
 }
 
-static void add_number(struct sfit_text *line, const char *key, int64_t value)
-{
-	if (value)
-		sfit_text_printf(line, "\t%s=%" PRId64, key, value);
-}
-
 static void add_list(struct sfit_text *line, const char *key, const char *list)
 {
 	if (list && *list && strcasecmp(list, "ALL") != 0)
@@ -111,11 +105,11 @@ static enum sfit_partition_state state_of(const partition_info_t *info)
 static void add_access(struct sfit_text *line, const slurm_conf_t *conf,
 		       const partition_info_t *info)
 {
-	add_number(line, "state", state_of(info));
-	add_number(line, "is_default", (info->flags & PART_FLAG_DEFAULT) != 0);
-	add_number(line, "is_hidden", (info->flags & PART_FLAG_HIDDEN) != 0);
-	add_number(line, "is_for_root", (info->flags & PART_FLAG_ROOT_ONLY) != 0);
-	add_number(line, "needs_reservation", (info->flags & PART_FLAG_REQ_RESV) != 0);
+	sfit_add_number(line, "state", state_of(info));
+	sfit_add_number(line, "is_default", (info->flags & PART_FLAG_DEFAULT) != 0);
+	sfit_add_number(line, "is_hidden", (info->flags & PART_FLAG_HIDDEN) != 0);
+	sfit_add_number(line, "is_for_root", (info->flags & PART_FLAG_ROOT_ONLY) != 0);
+	sfit_add_number(line, "needs_reservation", (info->flags & PART_FLAG_REQ_RESV) != 0);
 	sfit_add_item(line, "alternate", info->alternate);
 	add_list(line, "allow_groups", info->allow_groups);
 	add_list(line, "allow_qos", info->allow_qos);
@@ -126,7 +120,7 @@ static void add_access(struct sfit_text *line, const slurm_conf_t *conf,
 		return;
 	add_list(line, "allow_accounts", info->allow_accounts);
 	add_list(line, "deny_accounts", info->deny_accounts);
-	add_number(line, "includes_subaccounts", SFIT_ACCOUNT_LISTS_ARE_TREES);
+	sfit_add_number(line, "includes_subaccounts", SFIT_ACCOUNT_LISTS_ARE_TREES);
 }
 
 static void add_limits(struct sfit_text *line, const slurm_conf_t *conf,
@@ -135,19 +129,19 @@ static void add_limits(struct sfit_text *line, const slurm_conf_t *conf,
 	bool has_default = info->default_time && info->default_time != NO_VAL;
 	uint32_t minutes = has_default ? info->default_time : info->max_time;
 
-	add_number(line, "max_time", info->max_time < NO_VAL ? info->max_time : 0);
-	add_number(line, "max_nodes", info->max_nodes < NO_VAL ? info->max_nodes : 0);
-	add_number(line, "min_nodes",
-		   info->min_nodes > 1 && info->min_nodes < NO_VAL ? info->min_nodes : 0);
-	add_number(line, "over_time_limit",
-		   info->over_time_limit == NO_VAL16 ? conf->over_time_limit
-						     : info->over_time_limit);
+	sfit_add_number(line, "max_time", info->max_time < NO_VAL ? info->max_time : 0);
+	sfit_add_number(line, "max_nodes", info->max_nodes < NO_VAL ? info->max_nodes : 0);
+	sfit_add_number(line, "min_nodes",
+			info->min_nodes > 1 && info->min_nodes < NO_VAL ? info->min_nodes : 0);
+	sfit_add_number(line, "over_time_limit",
+			info->over_time_limit == NO_VAL16 ? conf->over_time_limit
+							  : info->over_time_limit);
 	sfit_add_item(line, "qos", info->qos_char);
-	add_number(line, "charges_memory",
-		   info->billing_weights_str && strcasestr(info->billing_weights_str, "mem="));
-	add_number(line, "has_default_time", has_default);
-	add_number(line, "slurm.default_time",
-		   minutes && minutes < NO_VAL ? minutes : SFIT_UNLIMITED);
+	sfit_add_number(line, "charges_memory",
+			info->billing_weights_str && strcasestr(info->billing_weights_str, "mem="));
+	sfit_add_number(line, "has_default_time", has_default);
+	sfit_add_number(line, "slurm.default_time",
+			minutes && minutes < NO_VAL ? minutes : SFIT_UNLIMITED);
 }
 
 // The partition's own DefCpuPerGPU or DefMemPerGPU, or else the cluster's.
@@ -188,24 +182,26 @@ static void add_sizing(struct sfit_text *line, const slurm_conf_t *conf,
 
 	if (info->cr_type && flags & units)
 		flags = (flags & ~units & ~(unsigned)SFIT_SELECT(MEMORY)) | info->cr_type;
-	add_number(line, "slurm.unit", unit_of(conf, info, flags));
-	add_number(line, "slurm.one_task_per_core", (flags & SFIT_SELECT(ONE_TASK_PER_CORE)) != 0);
-	add_number(line, "shares_memory", !(flags & SFIT_SELECT(MEMORY)));
+	sfit_add_number(line, "slurm.unit", unit_of(conf, info, flags));
+	sfit_add_number(line, "slurm.one_task_per_core",
+			(flags & SFIT_SELECT(ONE_TASK_PER_CORE)) != 0);
+	sfit_add_number(line, "shares_memory", !(flags & SFIT_SELECT(MEMORY)));
 	if (usual & ~MEM_PER_CPU)
-		add_number(line,
-			   usual & MEM_PER_CPU ? "slurm.default_mem_per_cpu" : "slurm.default_mem",
-			   (int64_t)(usual & ~MEM_PER_CPU));
+		sfit_add_number(line,
+				usual & MEM_PER_CPU ? "slurm.default_mem_per_cpu"
+						    : "slurm.default_mem",
+				(int64_t)(usual & ~MEM_PER_CPU));
 	else if (flags & SFIT_SELECT(MEMORY))
-		add_number(line, "slurm.default_mem", SFIT_UNLIMITED);
-	add_number(line, "slurm.default_mem_per_gpu",
-		   default_per_gpu(conf, info, JOB_DEF_MEM_PER_GPU));
-	add_number(line, "slurm.default_cpus_per_gpu",
-		   default_per_gpu(conf, info, JOB_DEF_CPU_PER_GPU));
+		sfit_add_number(line, "slurm.default_mem", SFIT_UNLIMITED);
+	sfit_add_number(line, "slurm.default_mem_per_gpu",
+			default_per_gpu(conf, info, JOB_DEF_MEM_PER_GPU));
+	sfit_add_number(line, "slurm.default_cpus_per_gpu",
+			default_per_gpu(conf, info, JOB_DEF_CPU_PER_GPU));
 	if (most & MEM_PER_CPU)
-		add_number(line, "slurm.max_mem_per_cpu", (int64_t)(most & ~MEM_PER_CPU));
+		sfit_add_number(line, "slurm.max_mem_per_cpu", (int64_t)(most & ~MEM_PER_CPU));
 	else if (most < INT64_MAX)
-		add_number(line, "max_mem", (int64_t)most);
-	add_number(line, "slurm.raises_each_task", SFIT_MEMORY_RAISES_EACH_TASK);
+		sfit_add_number(line, "max_mem", (int64_t)most);
+	sfit_add_number(line, "slurm.raises_each_task", SFIT_MEMORY_RAISES_EACH_TASK);
 }
 
 static void add_shapes(struct sfit_text *line, const struct sfit_node_shapes *shapes,
@@ -232,8 +228,8 @@ static void add_shapes(struct sfit_text *line, const struct sfit_node_shapes *sh
 			before = ",";
 		}
 	}
-	add_number(line, "has_unknown_nodes", has_unknown);
-	add_number(line, "shares_gpus", shares_gpus);
+	sfit_add_number(line, "has_unknown_nodes", has_unknown);
+	sfit_add_number(line, "shares_gpus", shares_gpus);
 	free(counts);
 }
 

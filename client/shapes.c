@@ -21,6 +21,12 @@ void sfit_add_item(struct sfit_text *line, const char *key, const char *value)
 		sfit_text_printf(line, "\t%s=%.*s", key, (int)strcspn(value, "\t\n"), value);
 }
 
+void sfit_add_number(struct sfit_text *line, const char *key, int64_t value)
+{
+	if (value)
+		sfit_text_printf(line, "\t%s=%" PRId64, key, value);
+}
+
 // One item of "gpu:a100:4(S:0,1),shard:8", without its sockets.
 static void add_gpus(struct sfit_text *list, struct sfit_pool *pool, const char *item,
 		     size_t length)

@@ -21,5 +21,6 @@ struct sfit_node_shapes {
 bool sfit_sort_nodes(const node_info_msg_t *nodes, struct sfit_node_shapes *shapes);
 void sfit_node_shapes_free(struct sfit_node_shapes *shapes);
 
-// Adds "\tKEY=VALUE" to a line of a description, unless the value is NULL.
+// These add "\tKEY=VALUE" to a line of a description, unless the value is NULL or 0.
 void sfit_add_item(struct sfit_text *line, const char *key, const char *value);
+void sfit_add_number(struct sfit_text *line, const char *key, int64_t value);

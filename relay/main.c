@@ -37,17 +37,19 @@ static int deliver(const char *outbox)
 
 static int print_status(void)
 {
-	struct sfit_text words = {0}, why = {0};
-	bool answered = sfit_client_init(&why) &&
-			sfit_controller_status(&words, &why) == SFIT_PROBE_ANSWERED;
+	sfit_auto_text words = {0}, why = {0};
 
-	if (answered)
-		puts(sfit_text_str(&words));
-	else
-		fprintf(stderr, "sfit-relay: %s\n", sfit_text_str(&why));
-	sfit_text_free(&words);
-	sfit_text_free(&why);
-	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (sfit_client_init(&why)) {
+		const int answer = sfit_controller_call(SFIT_CALL_status, NULL, &words);
+
+		if (answer == SFIT_ANSWER_STORED) {
+			puts(sfit_text_str(&words));
+			return EXIT_SUCCESS;
+		}
+		sfit_fail(&why, "%s", sfit_controller_explain(answer));
+	}
+	fprintf(stderr, "sfit-relay: %s\n", sfit_text_str(&why));
+	return EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)

@@ -46,14 +46,14 @@ bool sfit_nodes_have_cgroup_v2(void);
 // sfit.yaml, and the status of the plugin in slurmctld. Returns the file's record settings.
 struct sfit_record_settings sfit_doctor_check_controller(struct sfit_diagnosis *diagnosis);
 
-// The key=value words of sfit_controller_status(). A key that is missing gives "" or 0.
+// The key=value words that client/controller.h lists. A key that is missing gives "" or 0.
 struct sfit_status {
 	char *words; // an envz vector
 	size_t length;
 };
 
-// As sfit_controller_status(). Replaces `status`, whose words are for free().
-enum sfit_probe sfit_status_ask(struct sfit_status *status, struct sfit_text *why);
+// Returns as sfit_controller_call(). Replaces `status`, whose words are for free().
+int sfit_status_ask(struct sfit_status *status);
 
 const char *sfit_status_value(const struct sfit_status *status, const char *key);
 long long sfit_status_number(const struct sfit_status *status, const char *key);

@@ -28,33 +28,32 @@ bool sfit_status_is(const struct sfit_status *status, const char *key, const cha
 	return strcmp(sfit_status_value(status, key), value) == 0;
 }
 
-enum sfit_probe sfit_status_ask(struct sfit_status *status, struct sfit_text *why)
+int sfit_status_ask(struct sfit_status *status)
 {
 	sfit_auto_text words = {0};
-	const enum sfit_probe probe = sfit_controller_status(&words, why);
+	const int answer = sfit_controller_call(SFIT_CALL_status, NULL, &words);
 
 	free(status->words);
 	*status = (struct sfit_status){0};
 	argz_create_sep(sfit_text_str(&words), ' ', &status->words, &status->length);
-	return probe;
+	return answer;
 }
 
 // False, after a problem has been noted, if the plugin does not answer.
 static bool ask_status(struct sfit_diagnosis *diagnosis, struct sfit_status *status)
 {
-	sfit_auto_text why = {0};
-	const enum sfit_probe probe = sfit_status_ask(status, &why);
+	const int answer = sfit_status_ask(status);
 
-	if (probe == SFIT_PROBE_NO_PLUGIN)
+	if (answer == SFIT_ANSWER_NO_PLUGIN)
 		sfit_problem(diagnosis, "Restart slurmctld, with sfit first in JobSubmitPlugins.",
 			     "The running slurmctld has not loaded sfit.");
-	else if (probe == SFIT_PROBE_FAILED)
+	else if (answer != SFIT_ANSWER_STORED)
 		sfit_problem(
 			diagnosis,
 			"See that slurmctld runs, with sfit first in JobSubmitPlugins; its log "
 			"says why not.",
-			"sfit's plugin does not answer: %s", sfit_text_str(&why));
-	return probe == SFIT_PROBE_ANSWERED;
+			"sfit's plugin does not answer: %s", sfit_controller_explain(answer));
+	return answer == SFIT_ANSWER_STORED;
 }
 
 static void check_journal(struct sfit_diagnosis *diagnosis, const struct sfit_status *status)

@@ -127,5 +127,4 @@ void sfit_doctor_check_nodes(struct sfit_diagnosis *diagnosis, const struct sfit
 		sfit_not_checked(diagnosis, "The controller does not list its nodes.");
 	}
 	slurm_hostlist_destroy(silent);
-	sfit_pool_free(&heard.pool);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/files/saved_cluster.h"
 
+#include "cli/output/memory.h"
 #include "client/describe.h"
 #include "common/policy/cluster/description.h"
 #include "common/policy/job/pattern.h"
@@ -22,7 +23,7 @@ static char *text_of(const char *line, const char *key)
 	const int length = snprintf(start, sizeof(start), "\t%s=", key);
 	const char *value = strstr(line, start);
 
-	return value ? (char *)sfit_pool_copy(&saved.pool, value + length,
+	return value ? (char *)sfit_pool_copy(&sfit_lasting, value + length,
 					      strcspn(value + length, "\t"))
 		     : NULL;
 }
@@ -54,10 +55,8 @@ static void read_conf(const char *line, slurm_conf_t *into)
 
 static void read_qos(const char *line)
 {
-	slurmdb_qos_rec_t *into = sfit_pool_array(&saved.pool, 1, sizeof(*into));
+	slurmdb_qos_rec_t *into = sfit_alloc(1, sizeof(*into));
 
-	if (!into)
-		return;
 	READ_NUMBER(id)
 	READ_TEXT(name)
 	append(&saved.accounts.qos_list, into);
@@ -65,14 +64,12 @@ static void read_qos(const char *line)
 
 static void read_association(const char *line)
 {
-	slurmdb_assoc_rec_t *into = sfit_pool_array(&saved.pool, 1, sizeof(*into));
+	slurmdb_assoc_rec_t *into = sfit_alloc(1, sizeof(*into));
 	const char *ids = text_of(line, "qos_list");
 
-	if (!into)
-		return;
 	SFIT_SAVED_ASSOC_NUMBERS(READ_NUMBER)
 	SFIT_SAVED_ASSOC_TEXTS(READ_TEXT)
-	for (const char *id; ids && (id = sfit_next_name(&saved.pool, &ids));)
+	for (const char *id; ids && (id = sfit_next_name(&sfit_lasting, &ids));)
 		append(&into->qos_list, id);
 	append(&saved.accounts.assoc_list, into);
 }
@@ -88,9 +85,9 @@ static void read_line(const char *line)
 	else if (sfit_after(line, "association\t"))
 		read_association(line);
 	else if (sfit_after(line, "user\t") && (name = text_of(line, "names")))
-		SFIT_APPEND(&saved.pool, saved.users, saved.user_count, name);
+		SFIT_PUSH(saved.users, saved.user_count, name);
 	else if (sfit_after(line, "group\t") && (name = text_of(line, "name")))
-		SFIT_APPEND(&saved.pool, saved.groups, saved.group_count, name);
+		SFIT_PUSH(saved.groups, saved.group_count, name);
 }
 
 // git and editors change the ends of lines, which must not count as damage.
@@ -121,7 +118,7 @@ bool sfit_use_saved_cluster(const char *path, struct sfit_text *why)
 	if (!read_lines(path))
 		return sfit_fail(why, "cannot read %s: %m", path);
 
-	struct sfit_cluster *cluster = saved.pool.failed ? NULL : sfit_find_cluster();
+	struct sfit_cluster *cluster = sfit_lasting.failed ? NULL : sfit_find_cluster();
 	const bool is_good = cluster;
 
 	sfit_cluster_free(cluster);

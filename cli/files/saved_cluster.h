@@ -23,7 +23,6 @@ struct sfit_saved_cluster {
 	const char *licenses;	       // a comma list
 	const char **users, **groups;  // as in their lines
 	size_t user_count, group_count;
-	struct sfit_pool pool;
 };
 
 // From now on, the file stands for the controller, slurmdbd, slurm.conf and the name service. With

@@ -105,7 +105,6 @@ static bool gather_nodes(const struct sfit_status *status)
 			SFIT_SAMPLE(nodes, 0, "state", states[i]);
 		SFIT_SAMPLE(lent_memory_bytes, (double)lent * SFIT_MIB, NULL);
 	}
-	sfit_pool_free(&heard.pool);
 	return is_listed;
 }
 
@@ -113,8 +112,8 @@ static bool gather_controller(void)
 {
 	struct sfit_status status = {0};
 	const bool answers = sfit_controller_answers() &&
-			     sfit_status_ask(&status, NULL) == SFIT_PROBE_ANSWERED &&
-			     gather_rules() && gather_nodes(&status);
+			     sfit_status_ask(&status) == SFIT_ANSWER_STORED && gather_rules() &&
+			     gather_nodes(&status);
 
 	if (answers)
 		gather_status(&status);

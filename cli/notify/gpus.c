@@ -91,7 +91,7 @@ static void notice_user(struct sfit_notifier *notifier, struct sfit_attempt *con
 		sfit_text_printf(&lines, "\n  and %zu more", idle - JOBS_LISTED);
 	notice.jobs = sfit_keep(&lines);
 	sfit_check_memory(sfit_strings_add(&notice.files, users_file, NULL));
-	SFIT_APPEND(&notifier->pool, notifier->notices, notifier->count, notice);
+	SFIT_PUSH(notifier->notices, notifier->count, notice);
 }
 
 static int compare_owners(const struct sfit_attempt *a, const struct sfit_attempt *b)

@@ -160,7 +160,6 @@ static bool notify(const struct options *options, struct sfit_text *why)
 	if (!options->skips_waste && !sfit_notice_waste(&notifier, why))
 		ok = sfit_fail(why, "\n");
 	sfit_accounting_close(notifier.accounting);
-	sfit_check_memory(!notifier.pool.failed);
 	if (!options->is_dry_run)
 		return send_all(&notifier, why) && ok;
 	print_all(&notifier);

@@ -22,7 +22,6 @@ struct sfit_notifier {
 	struct sfit_accounting *accounting;
 	struct sfit_notice *notices;
 	size_t count;
-	struct sfit_pool pool; // of the notices
 };
 
 // The files for jobs start so. The others are one for each user and topic.

@@ -41,7 +41,6 @@ struct survey {
 	void *tree;   // of the users, by uid
 	struct user **users;
 	size_t count;
-	struct sfit_pool pool;
 };
 
 static const char *file_of(const char *user)
@@ -102,8 +101,7 @@ static struct user *user_of(struct survey *survey, const struct sfit_attempt *jo
 	user->was_told = sfit_sent_within(&notifier->sent, file_of(name),
 					  sfit_pause_seconds(notifier->settings->every_minutes));
 	sfit_check_memory(tsearch(user, &survey->tree, compare_uids));
-	SFIT_APPEND(&survey->pool, survey->users, survey->count, user);
-	sfit_check_memory(!survey->pool.failed);
+	SFIT_PUSH(survey->users, survey->count, user);
 	return user;
 }
 
@@ -299,8 +297,7 @@ bool sfit_notice_waste(struct sfit_notifier *notifier, struct sfit_text *why)
 	for (size_t i = 0; ok && i < survey.count; i++) {
 		const struct sfit_notice notice = notice_for(&survey, &site, survey.users[i]);
 
-		SFIT_APPEND(&notifier->pool, notifier->notices, notifier->count, notice);
+		SFIT_PUSH(notifier->notices, notifier->count, notice);
 	}
-	sfit_pool_free(&survey.pool);
 	return ok;
 }

@@ -211,7 +211,7 @@ static void add_heading(struct sfit_grid *grid, const struct sfit_column *column
 					   : SCOLS_FL_RIGHT);
 }
 
-bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count)
+void sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count)
 {
 	struct sfit_grid grid = {0};
 
@@ -223,5 +223,4 @@ bool sfit_print_table(const struct sfit_columns *columns, const void *const *row
 			add_cell(&grid, columns->column[i], rows[row], i + 1 == columns->count);
 	}
 	sfit_grid_print(&grid);
-	return true;
 }

@@ -84,5 +84,4 @@ struct sfit_phrase sfit_say_figure(enum sfit_column_kind kind, double figure);
 struct sfit_phrase sfit_say_grouped(enum sfit_column_kind kind, double figure); // 1,234,567
 struct sfit_phrase sfit_say_date(time_t date); // in local time: 2025-01-31T08:00:00
 
-// Returns true.
-bool sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count);
+void sfit_print_table(const struct sfit_columns *columns, const void *const *rows, size_t count);

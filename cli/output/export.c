@@ -45,10 +45,18 @@ json_t *sfit_json_text(const char *text)
 	return string ? string : json_string(sfit_escaped(text));
 }
 
-json_t *sfit_json_append(json_t *array, json_t *value)
+json_t *sfit_json_lines(const char *lines)
+{
+	json_t *array = json_array();
+
+	for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
+		json_array_append_new(array, json_stringn(lines, (size_t)(end - lines)));
+	return array;
+}
+
+void sfit_json_append(json_t *array, json_t *value)
 {
 	sfit_check_memory(json_array_append_new(array, value) == 0);
-	return array;
 }
 
 void sfit_json_set(json_t *object, const char *key, json_t *value)

@@ -16,7 +16,7 @@ bool sfit_print_json(const char *key, const struct sfit_columns *columns, const 
 		     size_t count, json_t *rest);
 
 // These take over the value, and exit if jansson ran out of memory while it was being built.
-json_t *sfit_json_append(json_t *array, json_t *value); // returns the array
+void sfit_json_append(json_t *array, json_t *value);
 void sfit_json_set(json_t *object, const char *key, json_t *value);
 
 // An object with a member for each column.
@@ -27,3 +27,6 @@ json_t *sfit_json_figure(enum sfit_column_kind kind, double figure);
 
 // A user's text; null if it is empty or NULL.
 json_t *sfit_json_text(const char *text);
+
+// An array of the lines, each of which ends with a newline.
+json_t *sfit_json_lines(const char *lines);

@@ -2,7 +2,6 @@
 #include "cli/output/memory.h"
 
 #include "cli/commands.h"
-#include "common/policy/job/pool.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -10,7 +9,7 @@
 
 #define FIRST_CAPACITY 100
 
-static struct sfit_pool pool;
+struct sfit_pool sfit_lasting;
 
 void sfit_check_memory(bool succeeded)
 {
@@ -22,7 +21,7 @@ void sfit_check_memory(bool succeeded)
 
 void *sfit_alloc(size_t count, size_t size)
 {
-	void *array = sfit_pool_array(&pool, count, size);
+	void *array = sfit_pool_array(&sfit_lasting, count, size);
 
 	sfit_check_memory(array);
 	return array;
@@ -39,9 +38,9 @@ void *sfit_with_room(void *array, size_t count, size_t *capacity, size_t size)
 
 const char *sfit_keep(struct sfit_text *text)
 {
-	const char *string = sfit_pool_take(&pool, text);
+	const char *string = sfit_pool_take(&sfit_lasting, text);
 
-	sfit_check_memory(!pool.failed);
+	sfit_check_memory(!sfit_lasting.failed);
 	return string;
 }
 

@@ -91,43 +91,12 @@ void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone ton
 	}
 }
 
-SFIT_PRINTF(2, 0) static void print_as(const char *tag, const char *format, va_list args)
+void sfit_print_as(const char *tag, const char *line)
 {
-	sfit_auto_text line = {0};
-
-	sfit_text_vprintf(&line, format, args);
-	sfit_check_memory(!line.failed);
 	if (sfit_html_is_open())
-		sfit_html_element(tag, "", sfit_text_str(&line));
+		sfit_html_element(tag, "", line);
 	else
-		puts(sfit_text_str(&line));
-}
-
-void sfit_print_line(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	print_as("p", format, args);
-	va_end(args);
-}
-
-void sfit_print_heading(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	print_as("h2", format, args);
-	va_end(args);
-}
-
-void sfit_print_code(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	print_as("pre", format, args);
-	va_end(args);
+		puts(line);
 }
 
 static bool has_blocks(void)

@@ -22,9 +22,10 @@ enum sfit_tone sfit_tone_of(enum sfit_fit fit);
 void sfit_print_wrapped(const char *prefix, const char *text, enum sfit_tone tone);
 
 // One line of our own text, which is not broken. The format has no newline.
-void sfit_print_line(const char *format, ...) SFIT_PRINTF(1, 2);
-void sfit_print_heading(const char *format, ...) SFIT_PRINTF(1, 2);
-void sfit_print_code(const char *format, ...) SFIT_PRINTF(1, 2); // to be pasted
+#define sfit_print_line(...) sfit_print_as("p", sfit_string(__VA_ARGS__))
+#define sfit_print_heading(...) sfit_print_as("h2", sfit_string(__VA_ARGS__))
+#define sfit_print_code(...) sfit_print_as("pre", sfit_string(__VA_ARGS__)) // to be pasted
+void sfit_print_as(const char *tag, const char *line);
 
 // Only as text. Empty if the share is unknown. `with_track` also draws the part that is not filled.
 const char *sfit_bar(double share, bool with_track);

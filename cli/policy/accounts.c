@@ -20,11 +20,10 @@ static const assoc_mgr_info_msg_t *ask(struct sfit_known_accounts *known)
 	known->has_asked = true;
 	if (!sfit_controller_answers() || !sfit_database_configured())
 		return NULL;
-	assoc_mgr_info_request_msg_t request = {.flags = ASSOC_MGR_INFO_FLAG_ASSOC |
-							 ASSOC_MGR_INFO_FLAG_QOS,
-						.user_list = slurm_list_create(NULL)};
+	assoc_mgr_info_request_msg_t request = {
+		.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS,
+		.user_list = sfit_list_of(known->user ? known->user : "root")};
 
-	slurm_list_append(request.user_list, (char *)(known->user ? known->user : "root"));
 	if (slurm_load_assoc_mgr_info(&request, &known->answer) != SLURM_SUCCESS)
 		known->answer = NULL;
 	sfit_list_free(request.user_list);

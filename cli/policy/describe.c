@@ -2,6 +2,7 @@
 // sfit describe: all that a verdict depends on besides the policy; see cli/files/saved_cluster.h.
 #include "cli/commands.h"
 #include "cli/files/saved_cluster.h"
+#include "cli/output/memory.h"
 #include "cli/policy/accounts.h"
 #include "client/database.h"
 #include "client/describe.h"
@@ -27,23 +28,15 @@ static const char usage[] =
 struct description {
 	struct sfit_text text, why;
 	struct sfit_names users, groups;
-	struct sfit_pool pool;
 };
 
-static void add_number(struct sfit_text *line, const char *key, uint64_t value)
-{
-	if (value)
-		sfit_text_printf(line, "\t%s=%" PRIu64, key, value);
-}
-
-static void add_name(struct description *all, struct sfit_names *names, const char *name)
+static void add_name(struct sfit_names *names, const char *name)
 {
 	if (name && *name)
-		SFIT_APPEND(&all->pool, names->items, names->count,
-			    sfit_pool_copy(&all->pool, name, strlen(name)));
+		SFIT_PUSH(names->items, names->count, sfit_string("%s", name));
 }
 
-#define ADD_NUMBER(member) add_number(&all->text, #member, from->member);
+#define ADD_NUMBER(member) sfit_add_number(&all->text, #member, from->member);
 #define ADD_TEXT(member) sfit_add_item(&all->text, #member, from->member);
 
 static bool add_conf(struct description *all, const slurm_conf_t *from)
@@ -73,7 +66,7 @@ static void add_association(struct description *all, const slurmdb_assoc_rec_t *
 		sfit_text_printf(&ids, "%s%s", ids.length ? "," : "", id);
 	sfit_add_item(&all->text, "qos_list", ids.data);
 	sfit_text_add(&all->text, "\n");
-	add_name(all, &all->users, from->user);
+	add_name(&all->users, from->user);
 }
 
 static bool add_accounting(struct description *all)
@@ -84,10 +77,7 @@ static bool add_accounting(struct description *all)
 	if (!sfit_database_open(&database, &all->why))
 		return false;
 
-	slurmdb_assoc_cond_t condition = {.cluster_list = slurm_list_create(NULL)};
-
-	slurm_list_append(condition.cluster_list, slurm_conf.cluster_name);
-
+	slurmdb_assoc_cond_t condition = {.cluster_list = sfit_list_of(slurm_conf.cluster_name)};
 	SFIT_LIST *qos = sfit_database_qos(&database, &(slurmdb_qos_cond_t){0});
 	SFIT_LIST *assocs = qos ? sfit_database_associations(&database, &condition) : NULL;
 	const bool answered =
@@ -125,7 +115,7 @@ static bool add_user(struct description *all, const char *user)
 		return !entry || sfit_fail(&all->why, "cannot look up the groups of %s", user);
 	add_line(all, "user", "names", names);
 	for (strsep(&rest, ":"); rest;)
-		add_name(all, &all->groups, strsep(&rest, ":"));
+		add_name(&all->groups, strsep(&rest, ":"));
 	free(names);
 	return true;
 }
@@ -135,17 +125,17 @@ static bool add_users(struct description *all, char **named)
 	for (; *named; named++) {
 		if (!getpwnam(*named))
 			return sfit_fail(&all->why, "this host knows no user %s", *named);
-		add_name(all, &all->users, *named);
+		add_name(&all->users, *named);
 	}
 	for (const struct passwd *user; (user = getpwent());)
-		add_name(all, &all->users, user->pw_name);
+		add_name(&all->users, user->pw_name);
 	for (const struct group *group; (group = getgrent());)
-		add_name(all, &all->groups, group->gr_name);
-	sfit_sort_names(&all->pool, &all->users);
+		add_name(&all->groups, group->gr_name);
+	sfit_sort_names(&sfit_lasting, &all->users);
 	for (size_t i = 0; i < all->users.count; i++)
 		if (!add_user(all, all->users.items[i]))
 			return false;
-	sfit_sort_names(&all->pool, &all->groups);
+	sfit_sort_names(&sfit_lasting, &all->groups);
 	for (size_t i = 0; i < all->groups.count; i++)
 		add_line(all, "group", "name", all->groups.items[i]);
 	return true;
@@ -160,28 +150,23 @@ static bool describe(struct description *all, char **users)
 	    !add_users(all, users))
 		return false;
 	sfit_description_seal(&all->text);
-	return !(all->text.failed || all->pool.failed) || sfit_fail(&all->why, "out of memory");
+	return !(all->text.failed || sfit_lasting.failed) || sfit_fail(&all->why, "out of memory");
 }
 
 int sfit_describe_main(int argc, char **argv)
 {
 	static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
 	const int option = getopt_long(argc, argv, "h", options, NULL);
-	struct description all = {0};
+	static struct description all;
 
 	if (option != -1) {
 		fputs(usage, option == 'h' ? stdout : stderr);
 		return option == 'h' ? SFIT_EXIT_OK : SFIT_EXIT_TROUBLE;
 	}
-
-	const bool is_described = describe(&all, argv + optind);
-
-	if (is_described)
-		fputs(all.text.data, stdout);
-	else
+	if (!describe(&all, argv + optind)) {
 		fprintf(stderr, "sfit describe: %s\n", sfit_text_str(&all.why));
-	sfit_text_free(&all.text);
-	sfit_text_free(&all.why);
-	sfit_pool_free(&all.pool);
-	return is_described ? SFIT_EXIT_OK : SFIT_EXIT_TROUBLE;
+		return SFIT_EXIT_TROUBLE;
+	}
+	fputs(all.text.data, stdout);
+	return SFIT_EXIT_OK;
 }

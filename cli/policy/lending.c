@@ -2,6 +2,7 @@
 #include "cli/policy/lending.h"
 
 #include "cli/files/saved_cluster.h"
+#include "cli/output/memory.h"
 #include "cli/policy/compare.h"
 #include "client/controller.h"
 #include "client/session.h"
@@ -19,15 +20,14 @@ bool sfit_ask_nodes(struct sfit_heard_nodes *heard)
 
 	for (char *rest = answer.data, *line; (line = strsep(&rest, "\n"));) {
 		const char *name = strsep(&line, " ");
-		struct sfit_heard_node node = {
-			.name = sfit_pool_copy(&heard->pool, name, strlen(name))};
+		struct sfit_heard_node node = {.name = sfit_string("%s", name)};
 
 		if (line && sfit_node_status_parse(sfit_span_of(line), &node.status))
-			SFIT_APPEND(&heard->pool, heard->nodes, heard->count, node);
+			SFIT_PUSH(heard->nodes, heard->count, node);
 	}
 	if (heard->count)
 		qsort(heard->nodes, heard->count, sizeof(*heard->nodes), sfit_compare_names);
-	return is_listed && !heard->pool.failed;
+	return is_listed;
 }
 
 const struct sfit_heard_node *sfit_find_heard(const struct sfit_heard_nodes *heard,
@@ -46,7 +46,6 @@ struct objections {
 		SFIT_HOSTLIST *hosts;
 	} * list;
 	size_t count;
-	struct sfit_pool pool;
 };
 
 static bool last_said(const char *name, struct sfit_node_status *status, void *objections)
@@ -67,11 +66,9 @@ static void note_objection(const char *node, const char *why, void *context)
 	while (at < objections->count && strcmp(objections->list[at].why, why) != 0)
 		at++;
 	if (at == objections->count)
-		SFIT_APPEND(&objections->pool, objections->list, objections->count,
-			    (struct objection){sfit_pool_copy(&objections->pool, why, strlen(why)),
-					       slurm_hostlist_create(NULL)});
-	if (at < objections->count)
-		slurm_hostlist_push_host(objections->list[at].hosts, node);
+		SFIT_PUSH(objections->list, objections->count,
+			  (struct objection){sfit_string("%s", why), slurm_hostlist_create(NULL)});
+	slurm_hostlist_push_host(objections->list[at].hosts, node);
 }
 
 void sfit_add_hosts(struct sfit_text *text, SFIT_HOSTLIST *hosts)
@@ -101,7 +98,6 @@ int64_t sfit_explain_lenders(const struct sfit_cluster *cluster,
 		sfit_text_add(lines, "\n");
 		slurm_hostlist_destroy(objections.list[i].hosts);
 	}
-	sfit_pool_free(&objections.pool);
 	return smallest;
 }
 
@@ -147,7 +143,6 @@ static void check_partitions(const struct sfit_policy *policy, const struct sfit
 				  "sizing: auto lowers nothing in partition %s: %s",
 				  partition->name, strsep(&rest, "\n"));
 	}
-	sfit_pool_free(&heard.pool);
 }
 
 static void check_requeue(const struct sfit_setting *setting, const char *name,

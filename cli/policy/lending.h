@@ -8,14 +8,13 @@
 #include "common/policy/model.h"
 #include "common/protocol/update.h"
 
-// The nodes that are not silent, sorted by name. Start from {0}, and free the pool.
+// The nodes that are not silent, sorted by name. Start from {0}.
 struct sfit_heard_nodes {
 	struct sfit_heard_node {
 		const char *name;
 		struct sfit_node_status status;
 	} * nodes;
 	size_t count;
-	struct sfit_pool pool;
 };
 
 // False if the controller does not list its nodes to this user.

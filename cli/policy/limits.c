@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/files/policy_file.h"
+#include "cli/output/memory.h"
 #include "cli/policy/accounts.h"
 #include "client/describe.h"
 #include "common/policy/request/owner.h"
@@ -40,7 +41,6 @@ struct view {
 	struct sfit_request request; // the owner's job with no options
 	bool *depends_on_job;	     // for each rule: whether it matches only some jobs
 	int64_t effort;
-	struct sfit_pool pool;
 };
 
 bool sfit_shown_default(const struct sfit_overview *overview, enum sfit_field field,
@@ -72,7 +72,7 @@ static enum sfit_obstacle obstacle_with(struct view *view, const char *partition
 	sfit_job_set_word(&job, SFIT_ACCOUNT, account);
 	sfit_job_set_word(&job, SFIT_QOS, qos_list);
 	sfit_job_set_word(&job, SFIT_RESERVATION, "any");
-	return sfit_find_obstacle(&view->request, &job, partition, &view->pool);
+	return sfit_find_obstacle(&view->request, &job, partition, &sfit_lasting);
 }
 
 // The mildest obstacle over all of the user's accounts. For root, accounts are not checked.
@@ -141,13 +141,9 @@ static void add_partition(struct view *view, const char *name, enum sfit_obstacl
 		sfit_overview_new(limits->policy, &view->request, name,
 				  shows_policy(view) ? limits->policy->block_count : 0);
 
-	view->pool.failed |= !overview;
-	SFIT_APPEND(&view->pool, limits->partitions, limits->partition_count,
-		    (struct sfit_shown_partition){overview, obstacle});
-	if (!overview || view->pool.failed) {
-		sfit_overview_free(overview);
-		return;
-	}
+	sfit_check_memory(overview);
+	SFIT_PUSH(limits->partitions, limits->partition_count,
+		  (struct sfit_shown_partition){overview, obstacle});
 	if (limits->user && shows_policy(view))
 		add_rules(view, overview);
 	view->effort -=
@@ -193,14 +189,13 @@ static void add_routes(struct view *view, struct sfit_overview *anywhere)
 		// Without a cluster, a glob is shown as it is.
 		struct sfit_patterns targets =
 			view->cluster ? sfit_route_targets(policy, route, view->cluster,
-							   &view->pool, &(int64_t){INT64_MAX})
+							   &sfit_lasting, &(int64_t){INT64_MAX})
 				      : route->to;
 
 		for (size_t k = 0; k < targets.count; k++)
 			if (is_usable(view, targets.items[k].text))
-				SFIT_APPEND(&view->pool, usable.to.items, usable.to.count,
-					    targets.items[k]);
-		SFIT_APPEND(&view->pool, limits->routes, limits->route_count, usable);
+				SFIT_PUSH(usable.to.items, usable.to.count, targets.items[k]);
+		SFIT_PUSH(limits->routes, limits->route_count, usable);
 	}
 }
 
@@ -217,7 +212,7 @@ static void list_rules(struct view *view)
 				: section->mode == SFIT_WARN_ONLY;
 
 		if (is_listed && section->mode != SFIT_LOG_ONLY)
-			SFIT_APPEND(&view->pool, limits->rules, limits->rule_count, section);
+			SFIT_PUSH(limits->rules, limits->rule_count, section);
 	}
 }
 
@@ -262,15 +257,15 @@ static void gather(struct view *view, char **partitions)
 	const struct sfit_policy *policy = view->limits.policy;
 	struct sfit_overview *anywhere = sfit_overview_new(policy, &view->request, "", 0);
 
-	view->depends_on_job = sfit_pool_array(&view->pool, policy->rule_count, sizeof(bool));
-	view->pool.failed |= !anywhere;
-	view->limits.is_exempt = anywhere && view->limits.user && policy->exempt.count &&
+	view->depends_on_job = sfit_alloc(policy->rule_count, sizeof(bool));
+	sfit_check_memory(anywhere);
+	view->limits.is_exempt = view->limits.user && policy->exempt.count &&
 				 sfit_overview_test(anywhere, &policy->exempt, NULL) == SFIT_TRUE;
 	if (!*partitions)
 		add_all_partitions(view);
 	for (; *partitions; partitions++)
 		add_partition(view, *partitions, obstacle_in(view, *partitions));
-	if (shows_policy(view) && !view->pool.failed) {
+	if (shows_policy(view)) {
 		add_routes(view, anywhere);
 		list_rules(view);
 	}
@@ -284,45 +279,39 @@ static int show(struct view *view, char **partitions)
 	if (!find_owner(view))
 		return SFIT_EXIT_TROUBLE;
 	gather(view, partitions);
-	if (view->effort <= 0)
+	if (view->effort <= 0) {
 		fputs("sfit limits: the policy has too many globs to show at once; name the "
 		      "partitions\n",
 		      stderr);
-	else if (view->pool.failed ||
-		 !(view->as_json ? sfit_limits_print_json(&view->limits)
-				 : sfit_limits_print_text(&view->limits, view->as_markdown)))
-		fputs("sfit: out of memory\n", stderr);
-	else
-		return SFIT_EXIT_OK;
-	return SFIT_EXIT_TROUBLE;
+		return SFIT_EXIT_TROUBLE;
+	}
+	sfit_check_memory(!sfit_lasting.failed);
+	sfit_check_memory(view->as_json ? sfit_limits_print_json(&view->limits)
+					: sfit_limits_print_text(&view->limits, view->as_markdown));
+	return SFIT_EXIT_OK;
 }
 
 static int load_and_show(struct view *view, char **partitions)
 {
 	static const char no_limits[] = "version: 1";
-	struct sfit_loaded_policy loaded;
+	static struct sfit_loaded_policy loaded;
 	enum sfit_load_status loading =
 		(view->is_offline ? sfit_load_policy : sfit_load_site_policy)(view->config,
 									      &loaded);
 	bool has_none = loading == SFIT_LOAD_MISSING && !view->config;
-	int status = SFIT_EXIT_OK;
 
 	if (has_none && view->as_json)
 		loaded.policy = sfit_config_read(no_limits, strlen(no_limits), &loaded.findings);
 	view->limits.policy = loaded.policy;
-	if (loaded.policy) {
-		status = show(view, partitions);
-	} else if (has_none) {
+	if (loaded.policy)
+		return show(view, partitions);
+	if (has_none) {
 		printf("There is no %s, so sfit sets no limits that this machine knows of.\n",
 		       sfit_text_str(&loaded.path));
-	} else {
-		fputs(sfit_text_str(&loaded.why), stderr);
-		status = loading == SFIT_LOAD_MISTAKES ? SFIT_EXIT_NO : SFIT_EXIT_TROUBLE;
+		return SFIT_EXIT_OK;
 	}
-	for (size_t i = 0; i < view->limits.partition_count; i++)
-		sfit_overview_free(view->limits.partitions[i].overview);
-	sfit_unload_policy(&loaded);
-	return status;
+	fputs(sfit_text_str(&loaded.why), stderr);
+	return loading == SFIT_LOAD_MISTAKES ? SFIT_EXIT_NO : SFIT_EXIT_TROUBLE;
 }
 
 int sfit_limits_main(int argc, char **argv)
@@ -334,7 +323,7 @@ int sfit_limits_main(int argc, char **argv)
 						{"json", no_argument, NULL, 'j'},
 						{"help", no_argument, NULL, 'h'},
 						{0}};
-	struct view view = {.effort = EFFORT_MAX};
+	static struct view view = {.effort = EFFORT_MAX};
 
 	for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
 		if (option == 'h' || option == '?') {
@@ -347,11 +336,5 @@ int sfit_limits_main(int argc, char **argv)
 		view.as_markdown |= option == 'm';
 		view.as_json |= option == 'j';
 	}
-	int status = load_and_show(&view, argv + optind);
-
-	sfit_known_accounts_free(&view.accounts);
-	sfit_cluster_free(view.cluster);
-	sfit_pool_free(&view.pool);
-	free(view.owner);
-	return status;
+	return load_and_show(&view, argv + optind);
 }

@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The limits for programs. docs/submit.md describes the format.
 #include "cli/output/export.h"
+#include "cli/output/memory.h"
 #include "cli/policy/limits.h"
 
 #include <stdio.h>
-
-// Frees the text.
-static json_t *text_json(struct sfit_text *text)
-{
-	json_t *json = sfit_json_text(sfit_text_str(text));
-
-	sfit_text_free(text);
-	return json;
-}
 
 static json_t *value_json(const struct sfit_setting *setting)
 {
@@ -78,14 +70,15 @@ static json_t *partition_json(const struct sfit_shown_partition *shown)
 
 	for (size_t i = 0; i < overview->terms->listed_count; i++) {
 		sfit_describe_settings(&text, overview->terms->listed[i], 1);
-		json_array_append_new(others, text_json(&text));
+		json_array_append_new(others, sfit_json_text(sfit_keep(&text)));
 	}
 	if (overview->live)
 		sfit_describe_slurm_settings(&text, overview->live);
 	return json_pack("{so so so so so ss?}", "name", sfit_json_text(overview->partition),
 			 "limits", fields_json(shown->overview), "also", others, "hardware",
-			 hardware_json(sfit_overview_hardware(overview)), "slurm", text_json(&text),
-			 "obstacle", shown->obstacle ? sfit_obstacle_text(shown->obstacle) : NULL);
+			 hardware_json(sfit_overview_hardware(overview)), "slurm",
+			 sfit_json_text(sfit_keep(&text)), "obstacle",
+			 shown->obstacle ? sfit_obstacle_text(shown->obstacle) : NULL);
 }
 
 static json_t *condition_json(const struct sfit_condition *condition)
@@ -93,7 +86,7 @@ static json_t *condition_json(const struct sfit_condition *condition)
 	struct sfit_text text = {0};
 
 	sfit_describe_condition(&text, condition);
-	return text_json(&text);
+	return sfit_json_text(sfit_keep(&text));
 }
 
 static json_t *route_json(const struct sfit_route *route)
@@ -114,7 +107,8 @@ static json_t *rule_json(const struct sfit_section *rule)
 	sfit_describe_section(&text, rule);
 	return json_pack("{so ss so so so}", "origin", sfit_json_text(rule->origin), "mode",
 			 sfit_mode_names[rule->mode], "when", condition_json(&rule->when), "unless",
-			 condition_json(&rule->unless), "settings", text_json(&text));
+			 condition_json(&rule->unless), "settings",
+			 sfit_json_text(sfit_keep(&text)));
 }
 
 bool sfit_limits_print_json(const struct sfit_limits *limits)

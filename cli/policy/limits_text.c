@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The limits for people: a table, then lists.
+#include "cli/output/memory.h"
 #include "cli/policy/limits.h"
 
 #include <libsmartcols.h>
@@ -17,7 +18,6 @@ struct page {
 	bool is_markdown;
 	struct libscols_table *table;
 	size_t rows;
-	struct sfit_pool cells;
 	struct sfit_text notes; // the list under the table
 };
 
@@ -37,7 +37,7 @@ static const char *in_words(struct page *page, const char *text)
 					 sfit_fields[field].name);
 	}
 	sfit_text_add(&words, text);
-	return sfit_pool_take(&page->cells, &words);
+	return sfit_keep(&words);
 }
 
 static void print_markdown(const char *text)
@@ -130,7 +130,7 @@ static const char *cell(struct page *page, const struct sfit_setting *setting)
 			     : setting->kind == SFIT_CLAMP ? "cut to "
 							   : "");
 	sfit_describe_value(&text, setting);
-	return in_words(page, sfit_pool_take(&page->cells, &text));
+	return in_words(page, sfit_keep(&text));
 }
 
 static void add_partition_notes(struct page *page, const struct sfit_shown_partition *shown)
@@ -156,7 +156,7 @@ static void add_partition_notes(struct page *page, const struct sfit_shown_parti
 		sfit_text_add(&line, "; ");
 		sfit_describe_settings(&line, setting, 1);
 	}
-	const char *notes = sfit_pool_take(&page->cells, &line);
+	const char *notes = sfit_keep(&line);
 
 	if (*notes)
 		sfit_text_printf(&page->notes, "%s:%s\n", overview->partition, notes + 1);
@@ -218,7 +218,7 @@ static void print_routes_and_rules(struct page *page)
 				 : route->to.count == 1 ? ""
 				 : route->picks_all	? "all that fit of "
 							: "the first that fits of ",
-				 sfit_join_patterns(&page->cells, &route->to, ", "));
+				 sfit_join_patterns(&sfit_lasting, &route->to, ", "));
 	}
 	print_notes(page, "Partitions chosen for you (the first line that matches)");
 	for (size_t i = 0; i < limits->rule_count; i++)
@@ -259,10 +259,9 @@ static bool print_page(struct page *page)
 bool sfit_limits_print_text(const struct sfit_limits *limits, bool as_markdown)
 {
 	struct page page = {.limits = limits, .is_markdown = as_markdown};
-	bool is_printed = print_page(&page) && !page.cells.failed;
+	bool is_printed = print_page(&page) && !sfit_lasting.failed;
 
 	scols_unref_table(page.table);
 	sfit_text_free(&page.notes);
-	sfit_pool_free(&page.cells);
 	return is_printed;
 }

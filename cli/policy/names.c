@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Finds names in the policy that do not exist. A misspelled name silently switches a limit off.
 #include "cli/files/saved_cluster.h"
+#include "cli/output/memory.h"
 #include "cli/policy/accounts.h"
 #include "cli/policy/compare.h"
 
@@ -14,7 +15,6 @@ struct check {
 	struct sfit_known_accounts accounts;
 	uint64_t listed, unknowable;
 	struct sfit_patterns names[SFIT_FIELD_COUNT]; // the names that exist
-	struct sfit_pool pool;
 };
 
 static const char *const nouns[SFIT_FIELD_COUNT] = {
@@ -78,9 +78,9 @@ static const struct sfit_patterns *existing(struct check *check, enum sfit_field
 		check->unknowable |= SFIT_BIT(field);
 	check->listed |= SFIT_BIT(field);
 	for (const char *at = sfit_text_str(&list), *name;
-	     (name = sfit_next_name(&check->pool, &at));)
-		SFIT_APPEND(&check->pool, names->items, names->count,
-			    sfit_pattern_of(name, sfit_fields[field].traits & SFIT_IGNORES_CASE));
+	     (name = sfit_next_name(&sfit_lasting, &at));)
+		SFIT_PUSH(names->items, names->count,
+			  sfit_pattern_of(name, sfit_fields[field].traits & SFIT_IGNORES_CASE));
 	return check->unknowable & SFIT_BIT(field) ? NULL : names;
 }
 
@@ -186,5 +186,4 @@ void sfit_check_names(const struct sfit_policy *policy, const struct sfit_cluste
 		check.unknowable &= ~SFIT_BIT(SFIT_PARTITION);
 	}
 	sfit_known_accounts_free(&check.accounts);
-	sfit_pool_free(&check.pool);
 }

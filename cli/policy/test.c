@@ -2,6 +2,7 @@
 // sfit test: puts each case of a file to "sfit try", and prints the results as TAP.
 #include "cli/commands.h"
 #include "cli/files/saved_cluster.h"
+#include "cli/output/memory.h"
 #include "cli/policy/cases.h"
 #include "cli/policy/try.h"
 #include "common/util/file.h"
@@ -41,8 +42,7 @@ struct attempt {
 };
 
 // The value that a case is compared with. NULL for none.
-static const char *value_text(const struct sfit_job *job, enum sfit_field field,
-			      struct sfit_pool *pool)
+static const char *value_text(const struct sfit_job *job, enum sfit_field field)
 {
 	const enum sfit_field_type type = sfit_fields[field].type;
 
@@ -58,9 +58,8 @@ static const char *value_text(const struct sfit_job *job, enum sfit_field field,
 		field, type == SFIT_TYPE_TIME && !amount ? SFIT_UNLIMITED : amount);
 
 	if (field == SFIT_NODES && most != amount)
-		return sfit_pool_printf(pool, "%s-%s", label.text,
-					sfit_field_format(field, most).text);
-	return sfit_pool_printf(pool, "%s", label.text);
+		return sfit_string("%s-%s", label.text, sfit_field_format(field, most).text);
+	return sfit_string("%s", label.text);
 }
 
 static void compare(struct attempt *attempt, const char *name, const char *got, const char *wanted)
@@ -89,13 +88,12 @@ static void check_job(struct attempt *attempt, const struct sfit_verdict *verdic
 {
 	const struct sfit_case *test = attempt->test;
 	const struct sfit_job job = job_of(verdict);
-	struct sfit_pool pool = {0};
 
 	for (uint64_t fields = test->job.fields; fields;) {
 		const enum sfit_field field = sfit_next_field(&fields);
 
-		compare(attempt, sfit_fields[field].name, value_text(&job, field, &pool),
-			value_text(&test->job.job, field, &pool));
+		compare(attempt, sfit_fields[field].name, value_text(&job, field),
+			value_text(&test->job.job, field));
 	}
 	for (size_t i = 0; i < test->variable_count; i++) {
 		const struct sfit_variable *variable = verdict->env;
@@ -105,8 +103,6 @@ static void check_job(struct attempt *attempt, const struct sfit_verdict *verdic
 		compare(attempt, test->env[i].name, variable ? variable->value : NULL,
 			test->env[i].value);
 	}
-	attempt->faults.failed |= pool.failed;
-	sfit_pool_free(&pool);
 }
 
 static void add_messages(struct sfit_text *said, const struct sfit_verdict *verdict)
@@ -297,7 +293,7 @@ int sfit_test_main(int argc, char **argv)
 						{"offline", no_argument, NULL, 'o'},
 						{"help", no_argument, NULL, 'h'},
 						{0}};
-	struct run run = {0};
+	static struct run run;
 	int option;
 
 	while ((option = getopt_long(argc, argv, "h", options, NULL)) > 0 &&
@@ -316,9 +312,5 @@ int sfit_test_main(int argc, char **argv)
 
 	if (run.why.length)
 		fprintf(stderr, "sfit test: %s\n", sfit_text_str(&run.why));
-	sfit_text_free(&run.why);
-	sfit_cluster_free(run.cluster);
-	sfit_unload_policy(&run.loaded);
-	sfit_pool_free(&run.cases.pool);
 	return status;
 }

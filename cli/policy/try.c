@@ -223,7 +223,6 @@ static int64_t smallest_lender(const struct sfit_cluster *cluster,
 				 "the controller does not list its nodes, so those of partition %s "
 				 "count as lending memory\n",
 				 partition->name);
-	sfit_pool_free(&heard.pool);
 	return smallest;
 }
 
@@ -343,10 +342,9 @@ static bool judge(struct command *command, job_desc_msg_t *desc)
 static bool is_in_force(const struct sfit_loaded_policy *loaded)
 {
 	sfit_auto_text words = {0};
-	bool is_other = sfit_controller_status(&words, NULL) == SFIT_PROBE_ANSWERED &&
-			!strstr(sfit_text_str(&words), loaded->digest.text);
 
-	return !is_other;
+	return sfit_controller_call(SFIT_CALL_status, NULL, &words) != SFIT_ANSWER_STORED ||
+	       strstr(sfit_text_str(&words), loaded->digest.text);
 }
 
 // sbatch runs its filters before it sends the request, and slurmctld its other plugins after sfit.

@@ -40,14 +40,6 @@ const char *sfit_try_default_partition(struct sfit_pool *pool)
 	return search.found;
 }
 
-static SFIT_LIST *list_of(const char *item)
-{
-	SFIT_LIST *list = slurm_list_create(NULL);
-
-	slurm_list_append(list, (char *)item);
-	return list;
-}
-
 // An association for the job's partition comes before one for all partitions.
 static int rank(const slurmdb_assoc_rec_t *assoc, const struct sfit_request *request)
 {
@@ -101,7 +93,7 @@ static void name_qos(SFIT_LIST *known, uint32_t id, struct sfit_request *request
 static void ask_for_qos(struct sfit_database *database, uint32_t id, struct sfit_request *request,
 			struct sfit_pool *pool)
 {
-	slurmdb_qos_cond_t condition = {.id_list = list_of(sfit_pool_printf(pool, "%u", id))};
+	slurmdb_qos_cond_t condition = {.id_list = sfit_list_of(sfit_pool_printf(pool, "%u", id))};
 	SFIT_LIST *found = sfit_database_qos(database, &condition);
 
 	name_qos(found, id, request, pool);
@@ -125,8 +117,8 @@ bool sfit_try_find_association(struct sfit_request *request, struct sfit_pool *p
 	if (!user || !sfit_client_init(NULL) || !sfit_database_open(&database, NULL))
 		return false;
 
-	slurmdb_assoc_cond_t condition = {.user_list = list_of(user),
-					  .cluster_list = list_of(slurm_conf.cluster_name)};
+	slurmdb_assoc_cond_t condition = {.user_list = sfit_list_of(user),
+					  .cluster_list = sfit_list_of(slurm_conf.cluster_name)};
 	SFIT_LIST *assocs = slurmdb_associations_get(database.connection, &condition);
 	uint32_t qos = assocs ? choose_association(assocs, request, pool) : 0;
 	bool answered = assocs != NULL;

@@ -107,15 +107,6 @@ static void add_components(json_t *root, const struct sfit_trial *trial)
 	json_object_set_new(root, "components", components);
 }
 
-static json_t *lines_json(const char *lines)
-{
-	json_t *array = json_array();
-
-	for (; *lines; lines += strcspn(lines, "\n") + 1)
-		json_array_append_new(array, json_stringn(lines, strcspn(lines, "\n")));
-	return array;
-}
-
 static json_t *reservation_json(const struct sfit_lowered *lowered)
 {
 	if (!lowered->value)
@@ -133,7 +124,7 @@ static json_t *sizing_json(const struct sfit_sizing_trial *sizing)
 			 (int)planning->plan.retries, "cut",
 			 reservation_json(&planning->reservation), "why-not-cut",
 			 planning->why_not_lowered, "not-lending",
-			 lines_json(sfit_text_str(&sizing->nodes)));
+			 sfit_json_lines(sfit_text_str(&sizing->nodes)));
 }
 
 bool sfit_try_print_json(const struct sfit_trial *trial)
@@ -142,7 +133,7 @@ bool sfit_try_print_json(const struct sfit_trial *trial)
 	json_auto_t *first = verdict_json(trial->verdicts, trial->findings);
 	bool ok = json_object_update(root, first) == 0;
 
-	json_object_set_new(root, "notes", lines_json(trial->notes));
+	json_object_set_new(root, "notes", sfit_json_lines(trial->notes));
 	json_object_set_new(root, "sizing", sizing_json(trial->sizing));
 	if (trial->count > 1)
 		add_components(root, trial);

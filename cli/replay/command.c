@@ -18,7 +18,6 @@ struct command {
 	struct sfit_report_options options;
 	struct sfit_loaded_policy loaded;
 	struct sfit_accounting *accounting;
-	struct sfit_cluster *cluster;
 	partition_info_msg_t *partitions;
 	struct sfit_known_accounts accounts;
 	struct sfit_replay replay;
@@ -39,17 +38,13 @@ static bool read_groupings(struct command *command)
 {
 	struct sfit_replay *replay = &command->replay;
 
-	if (command->options.by && !sfit_columns_add(&replay->by, sfit_replay_groupings,
-						     command->options.by, false, &command->why)) {
-		sfit_text_truncate(&command->why, 0);
-		return sfit_fail(&command->why, "--by takes user, account, partition, name, kind, "
-						"qos or day, or several with commas");
-	}
+	if (command->options.by &&
+	    !sfit_groupings_read(&replay->by, command->options.by, &command->why))
+		return false;
 	for (size_t i = 0; i < replay->by.count; i++) {
-		if (replay->by.column[i] == &sfit_replay_groupings[SFIT_BY_NAME])
+		if (replay->by.column[i] == &sfit_groupings[SFIT_BY_NAME])
 			replay->joblog.tested_fields |= SFIT_BIT(SFIT_JOB_NAME);
-		replay->joblog.keeps_kinds |=
-			replay->by.column[i] == &sfit_replay_groupings[SFIT_BY_KIND];
+		replay->joblog.keeps_kinds |= replay->by.column[i] == &sfit_groupings[SFIT_BY_KIND];
 	}
 	return true;
 }
@@ -134,8 +129,8 @@ static bool read_accounting(struct command *command)
 		return sfit_fail(&command->why, "\n--from reads a dump, and needs no cluster");
 	// This forks, so it comes before the thread that shows progress.
 	if (!filter->all_clusters && !filter->clusters.length)
-		command->replay.cluster = command->cluster = sfit_ask_cluster(NULL);
-	if (command->cluster &&
+		command->replay.cluster = sfit_ask_cluster(NULL);
+	if (command->replay.cluster &&
 	    slurm_load_partitions(0, &command->partitions, SHOW_ALL) == SLURM_SUCCESS)
 		command->replay.queue.nodes.members = command->partitions;
 	command->replay.accounts = &command->accounts.for_engine;
@@ -255,19 +250,13 @@ static int run(struct command *command, int argc, char **argv)
 
 int sfit_replay_main(int argc, char **argv)
 {
-	struct command command = {.replay.options = &command.options};
+	static struct command command = {.replay.options = &command.options};
 
 	sfit_known_accounts_start(&command.accounts, NULL);
 
 	int status = run(&command, argc, argv);
 
 	sfit_replay_free(&command.replay);
-	sfit_known_accounts_free(&command.accounts);
-	slurm_free_partition_info_msg(command.partitions);
-	sfit_cluster_free(command.cluster);
 	sfit_accounting_close(command.accounting);
-	sfit_unload_policy(&command.loaded);
-	sfit_report_options_free(&command.options);
-	sfit_text_free(&command.tres);
 	return sfit_report_exit(status, &command.why);
 }

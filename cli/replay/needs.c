@@ -91,7 +91,7 @@ static uint64_t columns_for_groups(const struct sfit_columns *by)
 	uint64_t columns = 0;
 
 	for (size_t i = 0; i < by->count; i++)
-		columns |= behind[by->column[i] - sfit_replay_groupings];
+		columns |= behind[by->column[i] - sfit_groupings];
 	return columns;
 }
 

@@ -31,7 +31,7 @@ static const char *id_of(const struct sfit_logged_job *job)
 	X(origin_count, message, "MESSAGE", LONG_TEXT, .text = row->message)
 
 #define TOTALS(X) \
-	X(totals, key, "KEY", LONG_TEXT, .text = row->key) \
+	X(totals, key, "KEY", LONG_TEXT, .text = row->group.key) \
 	X(totals, jobs, "JOBS", COUNT, .number = (double)row->jobs) \
 	X(totals, refused, "REFUSED", COUNT, .number = (double)row->refused) \
 	X(totals, changed, "CHANGED", COUNT, .number = (double)row->changed) \
@@ -108,28 +108,28 @@ static bool would_lose(const struct sfit_totals *group)
 }
 
 static struct table rows_that(bool (*passes)(const struct sfit_totals *), const struct table *all,
-			      const struct sfit_columns *by, struct sfit_pool *pool)
+			      const struct sfit_columns *by)
 {
 	struct table table = {.columns = *by};
 
 	for (size_t i = 0; i < all->count; i++)
 		if (passes(all->rows[i]))
-			SFIT_APPEND(pool, table.rows, table.count, all->rows[i]);
+			SFIT_PUSH(table.rows, table.count, all->rows[i]);
 	return table;
 }
 
 static struct table group_jobs(struct sfit_replay *replay, const struct sfit_columns *by)
 {
-	struct table table = {0};
+	const struct sfit_groups groups = sfit_group_jobs(&replay->joblog, by);
 
-	table.rows = (void *)sfit_group_jobs(&replay->joblog, by, &replay->pool, &table.count);
-	return complete(table, total_columns, NULL, "-refused,-changed,-gib_hours_saved,key");
+	return complete((struct table){.rows = groups.rows, .count = groups.count}, total_columns,
+			NULL, "-refused,-changed,-gib_hours_saved,key");
 }
 
 static void make_tables(struct sfit_replay *replay, struct tables *tables)
 {
-	static const struct sfit_columns by_user = {
-		.count = 1, .column = {&sfit_replay_groupings[SFIT_BY_USER]}};
+	static const struct sfit_columns by_user = {.count = 1,
+						    .column = {&sfit_groupings[SFIT_BY_USER]}};
 	const struct sfit_columns *by = replay->by.count ? &replay->by : &by_user;
 	struct table *groups = &tables->groups;
 
@@ -141,12 +141,11 @@ static void make_tables(struct sfit_replay *replay, struct tables *tables)
 		decision_columns, NULL, NULL);
 	*groups = group_jobs(replay, by);
 	if (!sfit_is_for_programs(replay->options)) {
-		tables->losers =
-			complete(rows_that(would_lose, groups, by, &replay->pool), total_columns,
-				 "jobs,retried,requeued,core_hours_lost,hours_gained",
-				 "hours_gained,-core_hours_lost,key");
+		tables->losers = complete(rows_that(would_lose, groups, by), total_columns,
+					  "jobs,retried,requeued,core_hours_lost,hours_gained",
+					  "hours_gained,-core_hours_lost,key");
 		*groups = complete(
-			rows_that(is_touched, groups, by, &replay->pool), total_columns,
+			rows_that(is_touched, groups, by), total_columns,
 			sfit_replay_shows_sizing(replay)
 				? "jobs,refused,changed,cut,gib_hours_saved,requeued,hours_gained"
 				: "jobs,refused,changed",
@@ -370,7 +369,7 @@ static json_t *table_json(const struct table *table)
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < table->count; i++)
-		rows = sfit_json_append(rows, sfit_json_row(&table->columns, table->rows[i]));
+		sfit_json_append(rows, sfit_json_row(&table->columns, table->rows[i]));
 	return rows;
 }
 
@@ -379,21 +378,12 @@ static json_t *skipped_json(const struct sfit_joblog *joblog)
 	json_t *list = json_array();
 
 	for (const struct sfit_skipped *skipped = joblog->skipped; skipped->reason; skipped++)
-		list = sfit_json_append(
+		sfit_json_append(
 			list,
 			json_pack("{s:s,s:I,s:o}", "reason", skipped->reason, "rows",
 				  (json_int_t)skipped->rows, "first_line",
 				  sfit_json_figure(SFIT_COLUMN_COUNT,
 						   sfit_positive((double)skipped->first_line))));
-	return list;
-}
-
-static json_t *notes_json(const char *notes)
-{
-	json_t *list = json_array();
-
-	for (const char *end; (end = strchr(notes, '\n')); notes = end + 1)
-		list = sfit_json_append(list, json_stringn(notes, (size_t)(end - notes)));
 	return list;
 }
 
@@ -449,7 +439,8 @@ static void print_json(const struct sfit_replay *replay, const struct tables *ta
 		COUNT(&replay->all, changed), "rules", table_json(&tables->origins), "sizing",
 		sizing_json(replay->skips_sizing ? &(struct sfit_totals){0} : &replay->all),
 		"queue", queue_json(&replay->queue), "skipped_by_reason",
-		skipped_json(&replay->joblog), "notes", notes_json(sfit_text_str(&replay->notes)));
+		skipped_json(&replay->joblog), "notes",
+		sfit_json_lines(sfit_text_str(&replay->notes)));
 
 	if (wanted[1])
 		sfit_json_set(rest, "by", sfit_json_text(replay->options->by));
@@ -466,7 +457,6 @@ void sfit_replay_print(struct sfit_replay *replay)
 	const struct table *csv = replay->options->lists_jobs ? &tables.decisions : &tables.groups;
 
 	make_tables(replay, &tables);
-	sfit_check_memory(!replay->pool.failed);
 	if (replay->options->output == SFIT_OUTPUT_JSON)
 		print_json(replay, &tables);
 	else if (replay->options->output == SFIT_OUTPUT_CSV)

@@ -29,7 +29,7 @@ struct sfit_replay {
 	const struct sfit_policy *policy;
 	const struct sfit_cluster *cluster;   // may be NULL
 	const struct sfit_accounts *accounts; // likewise
-	struct sfit_columns by;		      // of sfit_replay_groupings; none without --by
+	struct sfit_columns by;		      // of sfit_groupings; none without --by
 	struct sfit_joblog joblog;
 	struct sfit_replay_queue queue;
 	bool skips_sizing;

@@ -53,3 +53,6 @@ void sfit_print_page(const struct sfit_jobs *attempts, const struct sfit_assessm
 void sfit_print_summary(const struct sfit_assessment *assessment);
 
 void sfit_print_notes(const struct sfit_notes *notes);
+
+// json.c: the members that follow "jobs".
+json_t *sfit_assessment_json(const struct sfit_assessment *assessment);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/report/json.h"
+// A report as JSON.
+#include "cli/report/assessment.h"
 
 #include <string.h>
 
@@ -84,9 +85,8 @@ static json_t *notes_json(const struct sfit_notes *notes)
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < notes->count; i++)
-		sfit_json_append(array,
-				 json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
-					   sfit_json_text(sfit_text_str(&notes->note[i].text))));
+		sfit_json_append(array, json_pack("{s:s, s:o}", "code", notes->note[i].code, "text",
+						  sfit_json_text(notes->note[i].text)));
 	return array;
 }
 

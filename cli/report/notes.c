@@ -9,25 +9,10 @@
 #define NOTABLE_RATIO 1.5
 #define BARELY_BUSY 0.1
 
-void sfit_notes_add(struct sfit_notes *notes, const char *code, const char *format, ...)
+void sfit_notes_put(struct sfit_notes *notes, const char *code, const char *text)
 {
-	va_list args;
-
-	if (notes->count == SFIT_MAX_NOTES)
-		return;
-
-	struct sfit_note *note = &notes->note[notes->count++];
-	*note = (struct sfit_note){.code = code};
-	va_start(args, format);
-	sfit_text_vprintf(&note->text, format, args);
-	va_end(args);
-	sfit_check_memory(!note->text.failed);
-}
-
-void sfit_notes_free(struct sfit_notes *notes)
-{
-	while (notes->count)
-		sfit_text_free(&notes->note[--notes->count].text);
+	if (notes->count < SFIT_MAX_NOTES)
+		notes->note[notes->count++] = (struct sfit_note){code, text};
 }
 
 static bool notably_more(double more, double less)
@@ -278,7 +263,7 @@ static void note_unused_gpus(struct sfit_notes *notes, const struct sfit_run *ru
 				 ". Ask for %.0f%s, or tell the program to use them all: most use "
 				 "only the first.",
 				 had - unused, run->nodes > 1 ? " in all" : "");
-	sfit_notes_add(notes, "unused-gpus", "%s", sfit_keep(&text));
+	sfit_notes_put(notes, "unused-gpus", sfit_keep(&text));
 }
 
 static void note_opened_gpus(struct sfit_notes *notes, const struct sfit_run *run)

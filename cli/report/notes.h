@@ -2,6 +2,7 @@
 // What the figures and the advice mean, in plain language.
 #pragma once
 
+#include "cli/output/memory.h"
 #include "common/sizing/advice.h"
 #include "common/sizing/phrase.h"
 
@@ -9,7 +10,7 @@
 
 struct sfit_note {
 	const char *code; // stable, for scripts; the text is not
-	struct sfit_text text;
+	const char *text;
 };
 
 // Start from {0}.
@@ -28,9 +29,8 @@ struct sfit_named_nodes {
 	double most_need, least_need;
 };
 
-void sfit_notes_add(struct sfit_notes *notes, const char *code, const char *format, ...)
-	SFIT_PRINTF(3, 4);
-void sfit_notes_free(struct sfit_notes *notes);
+#define sfit_notes_add(notes, code, ...) sfit_notes_put(notes, code, sfit_string(__VA_ARGS__))
+void sfit_notes_put(struct sfit_notes *notes, const char *code, const char *text);
 
 // Adds notes on a run that has ended, the most serious first.
 void sfit_note_run(struct sfit_notes *notes, const struct sfit_run *run,

@@ -318,13 +318,6 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 	return true;
 }
 
-void sfit_report_options_free(struct sfit_report_options *options)
-{
-	sfit_filter_free(&options->filter);
-	free(options->jobs.argz);
-	free(options->users.argz);
-}
-
 bool sfit_is_for_programs(const struct sfit_report_options *options)
 {
 	return options->output == SFIT_OUTPUT_JSON || options->output == SFIT_OUTPUT_CSV;

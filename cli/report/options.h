@@ -54,7 +54,6 @@ bool sfit_report_options_parse(struct sfit_report_options *options,
 			       enum sfit_report_command command, int argc, char **argv,
 			       struct sfit_text *why);
 void sfit_report_options_print_help(enum sfit_report_command command);
-void sfit_report_options_free(struct sfit_report_options *options);
 
 // Whether the output is JSON or CSV.
 bool sfit_is_for_programs(const struct sfit_report_options *options);

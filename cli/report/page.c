@@ -284,7 +284,7 @@ void sfit_print_notes(const struct sfit_notes *notes)
 	if (notes->count)
 		putchar('\n');
 	for (size_t i = 0; i < notes->count; i++)
-		sfit_print_wrapped("* ", sfit_text_str(&notes->note[i].text), SFIT_PLAIN);
+		sfit_print_wrapped("* ", notes->note[i].text, SFIT_PLAIN);
 }
 
 static void print_advice(const struct sfit_assessment *assessment, const char *lead_in)

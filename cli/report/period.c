@@ -47,12 +47,9 @@ struct sfit_period {
 
 static void add_to(struct stretch *stretch, const struct sfit_attempt *job)
 {
-	static struct sfit_pool pool;
-
 	sfit_usage_add(&stretch->usage, job);
 	if (sfit_known(job->wait))
-		SFIT_APPEND(&pool, stretch->waits, stretch->wait_count, job->wait);
-	sfit_check_memory(!pool.failed);
+		SFIT_PUSH(stretch->waits, stretch->wait_count, job->wait);
 }
 
 static void sum_up_waits(struct stretch *stretch)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // `sfit JOBID...` and `sfit [filters]`: a page for one job, a table for several.
 #include "cli/commands.h"
+#include "cli/report/assessment.h"
 #include "cli/report/job_columns.h"
-#include "cli/report/json.h"
 #include "cli/report/kinds.h"
 #include "cli/report/named.h"
 #include "common/util/clock.h"

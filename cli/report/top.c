@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // `sfit top`: where the unused core-hours, GiB-hours and GPU-hours are. Only the sums are kept.
 #include "cli/commands.h"
+#include "cli/report/grouping.h"
 #include "cli/report/period.h"
 #include "cli/report/usage.h"
 #include "common/util/units.h"
@@ -11,13 +12,9 @@
 
 #define ROWS_IN_A_TABLE 20
 
-enum grouping { BY_USER, BY_ACCOUNT, BY_PARTITION, BY_NAME, BY_KIND, BY_QOS, BY_DAY, GROUPINGS };
-
 struct group {
-	const char *key;	     // its parts, with slashes between them
-	const char *part[GROUPINGS]; // "" for those that do not group
+	struct sfit_group by;
 	struct sfit_usage usage;
-	struct group *next;
 };
 
 #define SFIT_ROW struct group
@@ -28,7 +25,7 @@ struct group {
 #define LOST(hours) (LOWER(hours##_lost) + row->usage.retries.hours##_lost)
 
 // clang-format off
-SFIT_CELL(key, .text = row->key)
+SFIT_CELL(key, .text = row->by.key)
 SFIT_CELL(jobs, .number = (double)row->usage.jobs)
 SFIT_CELL(core_hours, ALLOCATED(cores))
 SFIT_CELL(unused_core_hours, UNUSED(cores))
@@ -51,24 +48,6 @@ SFIT_CELL(gpu, USED(gpus))
 SFIT_CELL(waste, .number = sfit_usage_waste(&row->usage))
 SFIT_CELL(evicted, .number = (double)row->usage.loans.failed)
 SFIT_CELL(net_gib_hours, .number = sfit_usage_net_gib_hours(&row->usage))
-SFIT_CELL(user, .text = row->part[BY_USER])
-SFIT_CELL(account, .text = row->part[BY_ACCOUNT])
-SFIT_CELL(partition, .text = row->part[BY_PARTITION])
-SFIT_CELL(name, .text = row->part[BY_NAME])
-SFIT_CELL(kind, .text = row->part[BY_KIND])
-SFIT_CELL(qos, .text = row->part[BY_QOS])
-SFIT_CELL(day, .text = row->part[BY_DAY])
-
-// If --by names several, these are added to the other columns.
-static const struct sfit_column groupings[GROUPINGS + 1] = {
-	[BY_USER] = SFIT_COLUMN(user, "USER", WORD, ""),
-	[BY_ACCOUNT] = SFIT_COLUMN(account, "ACCOUNT", LONG_TEXT, ""),
-	[BY_PARTITION] = SFIT_COLUMN(partition, "PARTITION", LONG_TEXT, ""),
-	[BY_NAME] = SFIT_COLUMN(name, "NAME", LONG_TEXT, ""),
-	[BY_KIND] = SFIT_COLUMN(kind, "KIND", LONG_TEXT, ""),
-	[BY_QOS] = SFIT_COLUMN(qos, "QOS", LONG_TEXT, ""),
-	[BY_DAY] = SFIT_COLUMN(day, "DAY", WORD, ""),
-};
 
 static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 	SFIT_COLUMN(key, "KEY", LONG_TEXT, "what --by names; several also get a column each"),
@@ -102,15 +81,12 @@ static struct sfit_column columns[SFIT_MAX_COLUMNS] = {
 struct top {
 	struct sfit_report_options options;
 	struct sfit_accounting *accounting;
-	struct sfit_columns by;	   // of `groupings`
+	struct sfit_groups groups;
 	struct sfit_text by_names; // with commas between them
 	bool is_weighted;	   // some job was not billed by its CPUs
 	int64_t limit;		   // 0 for none
 	struct sfit_columns shown;
 	struct sfit_columns sort_keys;
-	void *tree; // of the groups, by key
-	struct group *groups;
-	size_t group_count;
 	struct group total;
 	struct sfit_period *period; // only for a page of HTML
 	struct sfit_text why;
@@ -126,27 +102,30 @@ static void print_help(void)
 	sfit_columns_print_help(columns);
 }
 
+// If --by names several, they are added to the other columns.
 static bool read_groupings(struct top *top)
 {
+	const struct sfit_columns *by = &top->groups.by;
 	const char *list = top->options.by ? top->options.by : "user";
 	struct sfit_column *next = columns;
 
-	if (!sfit_columns_add(&top->by, groupings, list, false, &top->why)) {
-		sfit_text_truncate(&top->why, 0);
-		return sfit_fail(&top->why, "--by takes user, account, partition, name, kind, qos "
-					    "or day, or several with commas");
-	}
+	if (!sfit_groupings_read(&top->groups.by, list, &top->why))
+		return false;
 	while (next->name)
 		next++;
 	next -= COLUMNS_AFTER_GROUPINGS;
-	if (top->by.count > 1)
-		memmove(next + top->by.count, next, COLUMNS_AFTER_GROUPINGS * sizeof(*next));
-	for (size_t i = 0; i < top->by.count; i++) {
-		sfit_text_printf(&top->by_names, "%s%s", i ? "," : "", top->by.column[i]->name);
-		if (top->by.count > 1)
-			*next++ = *top->by.column[i];
-		else
-			columns[0].heading = top->by.column[i]->heading;
+	if (by->count > 1)
+		memmove(next + by->count, next, COLUMNS_AFTER_GROUPINGS * sizeof(*next));
+	for (size_t i = 0; i < by->count; i++) {
+		sfit_text_printf(&top->by_names, "%s%s", i ? "," : "", by->column[i]->name);
+		if (by->count == 1) {
+			columns[0].heading = by->column[i]->heading;
+			continue;
+		}
+		*next = *by->column[i];
+		if (by->column[i] == &sfit_groupings[SFIT_BY_USER])
+			next->kind = SFIT_COLUMN_WORD; // as in the table of jobs
+		next++;
 	}
 	return true;
 }
@@ -156,7 +135,7 @@ static bool choose_columns(struct top *top)
 {
 	const char *usual = sfit_string(
 		"%s,jobs,core_hours,unused_core_hours,cpu,gib_hours,unused_gib_hours,mem%s%s",
-		top->by.count > 1 ? sfit_text_str(&top->by_names) : "key",
+		top->groups.by.count > 1 ? sfit_text_str(&top->by_names) : "key",
 		top->total.usage.gpus.jobs ? ",gpu_hours,unused_gpu_hours,gpu" : "",
 		top->is_weighted ? ",billing_hours" : "");
 
@@ -178,76 +157,40 @@ static bool read_call(struct top *top)
 	       sfit_columns_add(&top->sort_keys, columns, "key", true, &top->why);
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-	const struct group *a = left, *b = right;
-	int order = 0;
-
-	for (size_t i = 0; i < GROUPINGS && !order; i++)
-		order = a->part[i] == b->part[i] ? 0 : strcmp(a->part[i], b->part[i]);
-	return order;
-}
-
-static struct group *group_for(struct top *top, const struct group *model)
-{
-	struct group **found = tfind(model, &top->tree, compare_keys);
-
-	if (found)
-		return *found;
-
-	struct group *group = sfit_alloc(1, sizeof(*group));
-	*group = *model;
-	group->next = top->groups;
-	for (size_t i = 0; i < top->by.count; i++) {
-		const char **part = &group->part[top->by.column[i] - groupings];
-
-		*part = sfit_string("%s", *part);
-		group->key = i ? sfit_string("%s/%s", group->key, *part) : *part;
-	}
-	sfit_check_memory(tsearch(group, &top->tree, compare_keys));
-	top->group_count++;
-	return top->groups = group;
-}
-
-static const char *part_of(const struct top *top, enum grouping by, const struct sfit_attempt *job,
-			   struct sfit_phrase *day)
+static const char *part_of(const struct top *top, enum sfit_grouping by,
+			   const struct sfit_attempt *job, struct sfit_phrase *day)
 {
 	const char *const parts[] = {
-		[BY_USER] = job->user, [BY_ACCOUNT] = job->account, [BY_PARTITION] = job->partition,
-		[BY_NAME] = job->name, [BY_KIND] = job->kind.name,
+		[SFIT_BY_USER] = job->user,	      [SFIT_BY_ACCOUNT] = job->account,
+		[SFIT_BY_PARTITION] = job->partition, [SFIT_BY_NAME] = job->name,
+		[SFIT_BY_KIND] = job->kind.name,
 	};
 
-	if (by == BY_QOS)
+	if (by == SFIT_BY_QOS)
 		return sfit_accounting_qos_name(top->accounting, job->qos_id);
-	if (by != BY_DAY)
+	if (by != SFIT_BY_DAY)
 		return parts[by];
 	*day = sfit_say("%.10s", sfit_say_date(job->end).text);
 	return day->text;
 }
 
-static struct group empty_group(void)
-{
-	struct group group = {0};
-
-	for (size_t i = 0; i < GROUPINGS; i++)
-		group.part[i] = "";
-	return group;
-}
-
 static bool add_job(const struct sfit_attempt *job, void *context)
 {
 	struct top *top = context;
-	struct group model = empty_group();
+	struct sfit_group model = {0};
 	struct sfit_phrase day;
 
 	if (!sfit_run_ended(&job->run))
 		return true;
-	for (size_t i = 0; i < top->by.count; i++) {
-		const enum grouping by = (enum grouping)(top->by.column[i] - groupings);
+	for (size_t i = 0; i < top->groups.by.count; i++) {
+		const enum sfit_grouping by = top->groups.by.column[i] - sfit_groupings;
 
 		model.part[by] = part_of(top, by, job, &day);
 	}
-	sfit_usage_add(&group_for(top, &model)->usage, job);
+
+	struct group *group = sfit_group_for(&top->groups, &model, sizeof(*group));
+
+	sfit_usage_add(&group->usage, job);
 	sfit_usage_add(&top->total.usage, job);
 	if (top->period)
 		sfit_period_add(top->period, job);
@@ -259,8 +202,8 @@ static bool add_up(struct top *top)
 {
 	const struct sfit_visitor visitor = {.visit = add_job, .context = top};
 
-	top->total = empty_group();
-	top->total.key = top->total.part[top->by.column[0] - groupings] = "(total)";
+	top->total.by.key = top->total.by.part[top->groups.by.column[0] - sfit_groupings] =
+		"(total)";
 	if (top->options.output == SFIT_OUTPUT_HTML &&
 	    !(top->period = sfit_period_begin(&top->options, &top->why)))
 		return false;
@@ -292,10 +235,10 @@ static void print_text(const struct top *top, const void **rows, size_t count)
 		printf("Jobs that ended %s\n\n", sfit_say_period(&top->options.filter).text);
 	}
 	rows[count] = total;
-	sfit_print_table(&top->shown, rows, count + (top->group_count > 1));
-	if (count < top->group_count)
+	sfit_print_table(&top->shown, rows, count + (top->groups.count > 1));
+	if (count < top->groups.count)
 		sfit_print_line("The total includes %zu more rows, which --limit 0 shows.",
-				top->group_count - count);
+				top->groups.count - count);
 	if (!top->period)
 		sfit_print_sizing(&total->usage);
 	sfit_print_gaps(&total->usage);
@@ -303,12 +246,12 @@ static void print_text(const struct top *top, const void **rows, size_t count)
 
 static void print(const struct top *top)
 {
-	const void **rows = sfit_alloc(top->group_count + 1, sizeof(*rows));
+	const void **rows = sfit_alloc(top->groups.count + 1, sizeof(*rows));
 	json_t *rest = json_pack("{s:s}", "by", sfit_text_str(&top->by_names));
-	size_t count = 0;
+	size_t count = top->groups.count;
 
-	for (const struct group *group = top->groups; group; group = group->next)
-		rows[count++] = group;
+	for (size_t i = 0; i < count; i++)
+		rows[i] = top->groups.rows[i];
 	sfit_sort_rows(&top->sort_keys, rows, count);
 	if (top->limit && (size_t)top->limit < count)
 		count = (size_t)top->limit;
@@ -327,7 +270,7 @@ static int run(struct top *top, int argc, char **argv)
 	if (!read_call(top) || !add_up(top))
 		return SFIT_EXIT_TROUBLE;
 	print(top);
-	if (top->group_count)
+	if (top->groups.count)
 		return SFIT_EXIT_OK;
 	sfit_fail(&top->why, "no such jobs ended %s", sfit_say_period(&top->options.filter).text);
 	return SFIT_EXIT_NO;

@@ -74,15 +74,11 @@ static void print_profile(FILE *out, const struct sfit_advised_kind *kinds, size
 	      "its settings.\n",
 	      out);
 	for (const struct sfit_advised_kind *rule = kinds; rule < kinds + count; rule++) {
-		if (rule->kind->workflow != SFIT_SNAKEMAKE)
-			continue;
 		print_entry(out, &resources, rule, memory_resource(rule), rule_settings(rule).mib);
 		print_entry(out, &resources, rule, "runtime", rule_settings(rule).minutes);
 	}
-	for (const struct sfit_advised_kind *rule = kinds; rule < kinds + count; rule++) {
-		if (rule->kind->workflow == SFIT_SNAKEMAKE)
-			print_entry(out, &threads, rule, "", rule_settings(rule).cpus);
-	}
+	for (const struct sfit_advised_kind *rule = kinds; rule < kinds + count; rule++)
+		print_entry(out, &threads, rule, "", rule_settings(rule).cpus);
 	// A profile that is only a comment is refused.
 	if (*resources && *threads)
 		fputs("{}\n", out);
@@ -161,21 +157,13 @@ static void print_config(FILE *out, const struct sfit_advised_kind *kinds, size_
 	fputs("// From sfit. Save as sfit.config, and add -c sfit.config to nextflow run\n"
 	      "process {\n",
 	      out);
-	for (size_t i = 0; i < count; i++) {
-		if (kinds[i].kind->workflow == SFIT_NEXTFLOW)
-			print_process(out, &kinds[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		print_process(out, &kinds[i]);
 	fputs("}\n", out);
 }
 
-size_t sfit_print_workflow_settings(FILE *out, enum sfit_workflow workflow,
-				    const struct sfit_advised_kind *kinds, size_t count)
+void sfit_print_workflow_settings(FILE *out, enum sfit_workflow workflow,
+				  const struct sfit_advised_kind *kinds, size_t count)
 {
-	size_t own = 0;
-
-	for (size_t i = 0; i < count; i++)
-		own += kinds[i].kind->workflow == workflow;
-	if (own)
-		(workflow == SFIT_SNAKEMAKE ? print_profile : print_config)(out, kinds, count);
-	return own;
+	(workflow == SFIT_SNAKEMAKE ? print_profile : print_config)(out, kinds, count);
 }

@@ -14,10 +14,9 @@ struct sfit_advised_kind {
 	const struct sfit_run *last; // the run whose request the advice changes
 };
 
-// Prints the settings for those of the kinds that are that workflow manager's, and returns how many
-// those are. With none it prints nothing. They should be one user's, so that no name comes twice.
-size_t sfit_print_workflow_settings(FILE *out, enum sfit_workflow workflow,
-				    const struct sfit_advised_kind *kinds, size_t count);
+// The kinds must be that workflow manager's, and one user's, so that no name comes twice.
+void sfit_print_workflow_settings(FILE *out, enum sfit_workflow workflow,
+				  const struct sfit_advised_kind *kinds, size_t count);
 
 // Prints the Snakemake profile in `path`, with the settings for the kinds in place of its own
 // amounts. The kinds must be Snakemake's.

@@ -11,16 +11,13 @@
 // Every attempt of the selected jobs and no other component, as they are stored and without steps.
 static slurmdb_job_cond_t new_condition(void)
 {
-	slurmdb_job_cond_t condition = {
-		.cluster_list = slurm_list_create(NULL),
+	return (slurmdb_job_cond_t){
+		.cluster_list = sfit_list_of(slurm_conf.cluster_name),
 		.step_list = slurm_list_create(NULL),
 		.db_flags = SLURMDB_JOB_FLAG_NOTSET,
 		.flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC |
 			 JOBCOND_FLAG_NO_WHOLE_HETJOB | JOBCOND_FLAG_NO_DEFAULT_USAGE,
 	};
-
-	slurm_list_append(condition.cluster_list, slurm_conf.cluster_name);
-	return condition;
 }
 
 static void free_condition(slurmdb_job_cond_t *condition)
@@ -88,8 +85,7 @@ int sfit_accounting_write(struct sfit_database *database, const struct sfit_atte
 
 	snprintf(state, sizeof(state), "%u", row->state_code);
 	slurm_list_append(condition.step_list, &selected);
-	condition.state_list = slurm_list_create(NULL);
-	slurm_list_append(condition.state_list, state);
+	condition.state_list = sfit_list_of(state);
 	condition.usage_start = condition.usage_end = row->end;
 	*(to_system_comment ? &change.system_comment : &change.admin_comment) = (char *)content;
 

@@ -38,7 +38,6 @@ static void show(struct sfit_span listed)
 	if (sfit_record_parse(text.data, text.length, &record, NULL) != SFIT_LINE_OK)
 		abort();
 	sfit_record_free(&record);
-	sfit_notes_free(&notes);
 	sfit_text_free(&text);
 }
 

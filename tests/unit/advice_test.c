@@ -80,7 +80,6 @@ static const char *note_codes(const struct sfit_run *run)
 	sfit_note_run(&notes, run, &(struct sfit_named_nodes){.idle = "n2"});
 	for (size_t i = 0; i < notes.count; i++)
 		end = stpcpy(stpcpy(end, i ? " " : ""), notes.note[i].code);
-	sfit_notes_free(&notes);
 	return codes;
 }
 

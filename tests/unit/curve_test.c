@@ -95,8 +95,7 @@ static const char *notes_on_curves(const struct sfit_run *run, const struct sfit
 	sfit_note_trends(&notes, run, curves);
 	for (size_t i = 0; i < notes.count; i++)
 		length += snprintf(said + length, sizeof(said) - (size_t)length, "%s: %s",
-				   notes.note[i].code, notes.note[i].text.data);
-	sfit_notes_free(&notes);
+				   notes.note[i].code, notes.note[i].text);
 	return said;
 }
 

@@ -178,7 +178,6 @@ static void expect_advice(struct sfit_run earlier, struct sfit_run last, enum sf
 	assert_int_equal(change.amount, mib);
 	sfit_note_scratch(&notes, &last);
 	assert_string_equal(notes.count ? notes.note[0].code : "", code);
-	sfit_notes_free(&notes);
 }
 
 TEST(tmp_is_advised_only_to_jobs_that_name_it)

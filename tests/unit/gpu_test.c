@@ -325,9 +325,8 @@ static const char *said_of(struct sfit_run earlier, struct sfit_run last, double
 	sfit_say_verdict(&text, "It", &advice);
 	sfit_note_run(&notes, &last, &names);
 	for (size_t i = 0; i < notes.count; i++)
-		sfit_text_printf(&text, " %s", notes.note[i].text.data);
+		sfit_text_printf(&text, " %s", notes.note[i].text);
 	snprintf(all, sizeof(all), "%s", text.data);
-	sfit_notes_free(&notes);
 	sfit_text_free(&text);
 	return all;
 }

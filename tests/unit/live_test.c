@@ -333,8 +333,7 @@ static void expect_idle(double second_gpu_until, double seconds, const char *not
 	assert_int_equal(sfit_gpus_are_idle(&run), note != NULL);
 	sfit_note_trends(&notes, &run, &record.curves);
 	assert_int_equal(notes.count, note != NULL);
-	assert_true(!note || strstr(notes.note[0].text.data, note));
-	sfit_notes_free(&notes);
+	assert_true(!note || strstr(notes.note[0].text, note));
 
 	// Where only the GPUs' curve ends early, they were no longer read.
 	sfit_curve_set(&record.curves, SFIT_CURVE_CPU, 30, 200);

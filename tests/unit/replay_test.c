@@ -182,13 +182,11 @@ TEST(a_job_that_was_really_cut_counts_once_and_as_it_asked)
 
 static const struct sfit_totals *user_totals(size_t index)
 {
-	const struct sfit_columns by = {.count = 1,
-					.column = {&sfit_replay_groupings[SFIT_BY_USER]}};
-	size_t count;
-	struct sfit_totals **users = sfit_group_jobs(&replay.joblog, &by, &replay.pool, &count);
+	const struct sfit_columns by = {.count = 1, .column = {&sfit_groupings[SFIT_BY_USER]}};
+	const struct sfit_groups users = sfit_group_jobs(&replay.joblog, &by);
 
-	assert_true(index < count);
-	return users[index];
+	assert_true(index < users.count);
+	return users.rows[index];
 }
 
 #define ON(hardware) "partitions: {'*': {sizing: auto, hardware: [" hardware "]}}"

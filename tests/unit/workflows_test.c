@@ -66,7 +66,6 @@ TEST(an_amount_that_fits_is_kept_and_one_that_is_not_known_is_left_out)
 	advice.mem = advice.time;
 	assert_string_equal(settings_for(SFIT_SNAKEMAKE, "snakejob.align.1.sh"), "{}\n");
 	assert_string_equal(settings_for(SFIT_NEXTFLOW, "nf-ALIGN"), "process {\n}\n");
-	assert_string_equal(settings_for(SFIT_NEXTFLOW, "snakejob.align.1.sh"), "");
 }
 
 TEST(a_config_gives_a_process_its_whole_memory)

@@ -3,8 +3,6 @@
 
 #include "cli/output/export.h"
 
-#include <string.h>
-
 #define ROW(name, type, help) {"sfit_" #name, #type, help},
 static const struct {
 	const char *name, *type, *help;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Warns the owners of running jobs whose GPUs are idle.
 #include "cli/notify/topics.h"
-#include "cli/output/export.h"
+#include "cli/output/memory.h"
 #include "client/controller.h"
+#include "common/sizing/phrase.h"
 
 #define JOBS_LISTED 10
 #define NAME_BYTES 200	    // so that a line of the mail is short enough, also when escaped

@@ -2,9 +2,10 @@
 // Tells users whose unused hours pass a threshold, with their worst kinds and what to ask for. The
 // hours are those of `sfit top`, and the advice is that of `sfit --kinds`.
 #include "cli/notify/topics.h"
-#include "cli/output/export.h"
+#include "cli/output/memory.h"
 #include "cli/report/notes.h"
 #include "cli/report/site.h"
+#include "common/sizing/phrase.h"
 
 #include <search.h>
 

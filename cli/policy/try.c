@@ -3,7 +3,6 @@
 #include "cli/policy/try.h"
 
 #include "cli/commands.h"
-#include "cli/files/policy_file.h"
 #include "cli/files/saved_cluster.h"
 #include "cli/policy/accounts.h"
 #include "cli/policy/lending.h"

@@ -4,7 +4,6 @@
 #include "cli/policy/try.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static json_t *value_json(const struct sfit_job *job, enum sfit_field field)
 {

@@ -2,7 +2,6 @@
 #include "cli/report/job_columns.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/report/notes.h"
 
-#include "cli/output/memory.h"
-
 #define NOTABLE_SCRATCH_MIB 1024
 #define NOTABLE_MIB 100
 #define NOTABLE_SECONDS 60

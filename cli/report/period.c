@@ -7,7 +7,6 @@
 #include "cli/report/usage.h"
 #include "cli/report/waits.h"
 #include "cli/report/wasters.h"
-#include "common/policy/job/pool.h"
 
 #include <signal.h>
 #include <stdio.h>

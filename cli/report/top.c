@@ -6,7 +6,6 @@
 #include "cli/report/usage.h"
 #include "common/util/units.h"
 
-#include <search.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/record/node_report.h"
 
-#include "common/record/record.h"
-
 #include <string.h>
 
 #define FIGURE(name, key, unit, ...) SFIT_NODE_KEY(struct sfit_node_report, name, key, unit, 3)

@@ -4,7 +4,6 @@
 #include "common/util/line.h"
 
 #include <stddef.h>
-#include <stdio.h>
 #include <string.h>
 
 #define ENDING "sfit-ending"

@@ -5,7 +5,6 @@
 #include "common/util/units.h"
 
 #include <stddef.h>
-#include <string.h>
 
 #define FORMAT "sfit-plan"
 #define MAX_LENGTH 256

@@ -2,7 +2,6 @@
 #include "common/util/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>

@@ -75,6 +75,7 @@ libcli_a_SOURCES = \
 	cli/policy/try_text.c \
 	cli/replay/command.c \
 	cli/replay/dump.c \
+	cli/replay/events.c cli/replay/events.h \
 	cli/replay/holding.c cli/replay/holding.h \
 	cli/replay/joblog.c cli/replay/joblog.h \
 	cli/replay/lines.c \
@@ -89,8 +90,9 @@ libcli_a_SOURCES = \
 	cli/report/assessment.c cli/report/assessment.h \
 	cli/report/curves.c \
 	cli/report/earlier_runs.c cli/report/earlier_runs.h \
+	cli/report/grouping.c cli/report/grouping.h \
 	cli/report/job_columns.c cli/report/job_columns.h \
-	cli/report/json.c cli/report/json.h \
+	cli/report/json.c \
 	cli/report/kinds.c cli/report/kinds.h \
 	cli/report/named.c cli/report/named.h \
 	cli/report/nodes.c cli/report/nodes.h \
@@ -111,6 +113,7 @@ libcli_a_SOURCES = \
 	cli/report/trend.c \
 	cli/report/usage.c cli/report/usage.h \
 	cli/report/verdict.c \
+	cli/report/waits.h \
 	cli/report/wasters.c cli/report/wasters.h \
 	cli/report/workflows.c cli/report/workflows.h \
 	cli/sbatch/fill.c \

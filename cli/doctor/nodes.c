@@ -53,13 +53,12 @@ static void add_host(const char *name, void *hosts)
 static void name_nodes(enum sfit_grade grade, struct sfit_diagnosis *diagnosis, const char *fix,
 		       const char *finding, SFIT_HOSTLIST *hosts)
 {
-	struct sfit_text names = {0};
+	sfit_auto_text names = {0};
 
 	sfit_add_hosts(&names, hosts);
 	if (slurm_hostlist_count(hosts))
 		sfit_diagnose(grade, diagnosis, fix, "%d node(s) %s: %s",
 			      slurm_hostlist_count(hosts), finding, sfit_text_str(&names));
-	sfit_text_free(&names);
 }
 
 // Gives one finding for each reason.
@@ -128,5 +127,4 @@ void sfit_doctor_check_nodes(struct sfit_diagnosis *diagnosis, const struct sfit
 		sfit_not_checked(diagnosis, "The controller does not list its nodes.");
 	}
 	slurm_hostlist_destroy(silent);
-	sfit_pool_free(&heard.pool);
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Warns the owners of running jobs whose GPUs are idle.
 #include "cli/notify/topics.h"
-#include "cli/output/export.h"
+#include "cli/output/memory.h"
 #include "client/controller.h"
+#include "common/sizing/phrase.h"
 
 #define JOBS_LISTED 10
 #define NAME_BYTES 200	    // so that a line of the mail is short enough, also when escaped
@@ -91,7 +92,7 @@ static void notice_user(struct sfit_notifier *notifier, struct sfit_attempt *con
 		sfit_text_printf(&lines, "\n  and %zu more", idle - JOBS_LISTED);
 	notice.jobs = sfit_keep(&lines);
 	sfit_check_memory(sfit_strings_add(&notice.files, users_file, NULL));
-	SFIT_APPEND(&notifier->pool, notifier->notices, notifier->count, notice);
+	SFIT_PUSH(notifier->notices, notifier->count, notice);
 }
 
 static int compare_owners(const struct sfit_attempt *a, const struct sfit_attempt *b)

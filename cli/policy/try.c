@@ -3,7 +3,6 @@
 #include "cli/policy/try.h"
 
 #include "cli/commands.h"
-#include "cli/files/policy_file.h"
 #include "cli/files/saved_cluster.h"
 #include "cli/policy/accounts.h"
 #include "cli/policy/lending.h"
@@ -148,7 +147,7 @@ static bool read_script(struct command *command)
 			      "sbatch will refuse the script: it has DOS line ends\n");
 	command->is_from_snakemake_7 = sfit_is_from_snakemake_7(text);
 	call->script = command->script.data;
-	if (!strncmp(text, bom, strlen(bom)))
+	if (sfit_after(text, bom))
 		call->script += strlen(bom);
 	return true;
 }
@@ -223,7 +222,6 @@ static int64_t smallest_lender(const struct sfit_cluster *cluster,
 				 "the controller does not list its nodes, so those of partition %s "
 				 "count as lending memory\n",
 				 partition->name);
-	sfit_pool_free(&heard.pool);
 	return smallest;
 }
 
@@ -235,7 +233,7 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 		!sfit_saved_cluster() && (!command->user || (owner && owner->pw_uid == getuid()));
 	struct sfit_sizing_trial *trial = &command->sizing;
 	struct sfit_history history = {0};
-	struct sfit_text line = {0};
+	sfit_auto_text line = {0};
 
 	const char *label = sfit_own_option(command->verdicts, "sfit_sfit_kind=");
 
@@ -277,7 +275,6 @@ static void try_sizing(struct command *command, const struct sfit_request *reque
 	if (past && !is_told_nothing && !trial->planning.reservation.value)
 		sfit_hint(&candidate.accepted, past, list_running, &trial->lines);
 	sfit_history_free(&history);
-	sfit_text_free(&line);
 }
 
 // sbatch puts the working directory before a relative path. srun and salloc send no path.
@@ -344,10 +341,9 @@ static bool judge(struct command *command, job_desc_msg_t *desc)
 static bool is_in_force(const struct sfit_loaded_policy *loaded)
 {
 	sfit_auto_text words = {0};
-	bool is_other = sfit_controller_status(&words, NULL) == SFIT_PROBE_ANSWERED &&
-			!strstr(sfit_text_str(&words), loaded->digest.text);
 
-	return !is_other;
+	return sfit_controller_call(SFIT_CALL_status, NULL, &words) != SFIT_ANSWER_STORED ||
+	       strstr(sfit_text_str(&words), loaded->digest.text);
 }
 
 // sbatch runs its filters before it sends the request, and slurmctld its other plugins after sfit.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // `sfit JOBID...` and `sfit [filters]`: a page for one job, a table for several.
 #include "cli/commands.h"
+#include "cli/report/assessment.h"
 #include "cli/report/job_columns.h"
-#include "cli/report/json.h"
 #include "cli/report/kinds.h"
 #include "cli/report/named.h"
 #include "common/util/clock.h"
@@ -84,7 +84,7 @@ static bool needs_column(const struct report *report, const char *start)
 
 	for (size_t choice = 0; choice < SFIT_COUNT(choices); choice++) {
 		for (size_t i = 0; i < choices[choice]->count; i++) {
-			if (strncmp(choices[choice]->column[i]->name, start, strlen(start)) == 0)
+			if (sfit_after(choices[choice]->column[i]->name, start))
 				return true;
 		}
 	}

@@ -138,12 +138,9 @@ bool sfit_keys_parse(const struct sfit_key *table, struct sfit_span key, struct 
 unsigned sfit_line_version(struct sfit_span line, const char *format)
 {
 	struct sfit_span word = sfit_span_cut(&line, ' ');
-	size_t length = strlen(format);
 	uint64_t version = 0;
 
-	if (word.length <= length || word.length > length + 4 ||
-	    memcmp(word.start, format, length) != 0 ||
-	    !append_digits((struct sfit_span){word.start + length, word.length - length}, &version))
+	if (!sfit_span_skip(&word, format) || word.length > 4 || !append_digits(word, &version))
 		return 0;
 	return (unsigned)version;
 }
@@ -186,4 +183,23 @@ enum sfit_line_status sfit_line_parse(const struct sfit_syntax *syntax, struct s
 		return SFIT_LINE_NEWER;
 	}
 	return take_words(syntax, line, object, why) ? SFIT_LINE_OK : SFIT_LINE_DAMAGED;
+}
+
+struct keyed_object {
+	const struct sfit_key *table;
+	void *object;
+};
+
+static bool take_key(struct sfit_span key, struct sfit_span value, void *context)
+{
+	const struct keyed_object *keyed = context;
+
+	return sfit_keys_parse(keyed->table, key, value, keyed->object);
+}
+
+bool sfit_keys_read(struct sfit_span line, const char *format, size_t max_length,
+		    const struct sfit_key *table, void *object)
+{
+	return sfit_line_parse(&(struct sfit_syntax){format, max_length, take_key}, line,
+			       &(struct keyed_object){table, object}, NULL) == SFIT_LINE_OK;
 }

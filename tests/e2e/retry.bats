@@ -26,6 +26,8 @@ set_up_limits() {
 setup_file() {
 	allow_quick_requeues
 	set_up_limits >/dev/null
+	# An emulated machine cannot start 40 jobs at once within Slurm's time-outs.
+	((!${SFIT_EMULATED:-0})) || sacctmgr -i modify account root set GrpJobs=8 >/dev/null
 	clusterctl set AccountingStorageEnforce=limits,qos,safe DefMemPerCPU=40 PriorityType=priority/multifactor \
 		DependencyParameters=kill_invalid_depend
 	cat >>"$SLURM_CONF" <<-END

@@ -39,20 +39,35 @@ int sfit_status_ask(struct sfit_status *status)
 	return answer;
 }
 
+static bool follows_another_plugin(void)
+{
+	const char *list = slurm_conf.job_submit_plugins;
+	const char *others = list ? strchr(list, ',') : NULL;
+
+	return others && strstr(others, "sfit");
+}
+
 // False, after a problem has been noted, if the plugin does not answer.
 static bool ask_status(struct sfit_diagnosis *diagnosis, struct sfit_status *status)
 {
 	const int answer = sfit_status_ask(status);
 
-	if (answer == SFIT_ANSWER_NO_PLUGIN)
-		sfit_problem(diagnosis, "Restart slurmctld, with sfit first in JobSubmitPlugins.",
-			     "The running slurmctld has not loaded sfit.");
-	else if (answer != SFIT_ANSWER_STORED)
+	if (answer != SFIT_ANSWER_STORED && follows_another_plugin())
 		sfit_problem(
 			diagnosis,
-			"See that slurmctld runs, with sfit first in JobSubmitPlugins; its log "
-			"says why not.",
-			"sfit's plugin does not answer: %s", sfit_controller_explain(answer));
+			"Put sfit first, or begin slurm_job_submit() in job_submit.lua with: if "
+			"job_desc.array_inx and not job_desc.script then return slurm.SUCCESS end",
+			"sfit's plugin does not answer: %s. A plugin before it in "
+			"JobSubmitPlugins=%s may refuse or change sfit's calls.",
+			sfit_controller_explain(answer), slurm_conf.job_submit_plugins);
+	else if (answer == SFIT_ANSWER_NO_PLUGIN)
+		sfit_problem(diagnosis, "Restart slurmctld, with sfit in JobSubmitPlugins.",
+			     "The running slurmctld has not loaded sfit.");
+	else if (answer != SFIT_ANSWER_STORED)
+		sfit_problem(diagnosis,
+			     "See that slurmctld runs, with sfit in JobSubmitPlugins; its log "
+			     "says why not.",
+			     "sfit's plugin does not answer: %s", sfit_controller_explain(answer));
 	return answer == SFIT_ANSWER_STORED;
 }
 

@@ -75,35 +75,19 @@ static bool is_controller_host(void)
 	return false;
 }
 
-// The plugin's place in JobSubmitPlugins, from 0, or -1.
-static int place_in_list(const char *list)
-{
-	const char *name;
-	size_t length;
-
-	for (int place = 0; (name = sfit_next_item(&list, &length)); place++)
-		if (sfit_list_has("sfit,job_submit/sfit", name, length))
-			return place;
-	return -1;
-}
-
+// If a plugin before sfit refuses sfit's calls, controller.c finds that.
 static void check_submit_list(struct sfit_diagnosis *diagnosis)
 {
-	static const char fix[] =
-		"Put sfit first in JobSubmitPlugins in slurm.conf, and restart slurmctld.";
 	const char *list = slurm_conf.job_submit_plugins ? slurm_conf.job_submit_plugins : "";
-	int place = place_in_list(list);
 
-	if (place < 0)
-		sfit_problem(diagnosis, fix,
-			     "JobSubmitPlugins lacks sfit: there are no limits and no records.");
-	else if (place > 0)
-		sfit_problem(diagnosis, fix,
-			     "sfit is not first in JobSubmitPlugins=%s. A plugin before it sees "
-			     "the nodes' reports as jobs, and may refuse them.",
-			     list);
+	if (sfit_list_has(list, "sfit", strlen("sfit")) ||
+	    sfit_list_has(list, "job_submit/sfit", strlen("job_submit/sfit")))
+		sfit_passed(diagnosis, "sfit is in JobSubmitPlugins.");
 	else
-		sfit_passed(diagnosis, "sfit is first in JobSubmitPlugins.");
+		sfit_problem(
+			diagnosis,
+			"Put sfit first in JobSubmitPlugins in slurm.conf, and restart slurmctld.",
+			"JobSubmitPlugins lacks sfit: there are no limits and no records.");
 }
 
 static void check_plugstack(struct sfit_diagnosis *diagnosis)

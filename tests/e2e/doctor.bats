@@ -46,7 +46,7 @@ build_for() {
 	wait_until 10 says "No problems found."
 	equal "$(sfit doctor 2>&1)" "No problems found."
 	equal "$(as-user alice sfit doctor 2>&1)" "No problems found."
-	contains "$(sfit doctor --verbose)" "ok:      sfit is first" "sfit.yaml is in force"
+	contains "$(sfit doctor --verbose)" "ok:      sfit is in JobSubmitPlugins" "sfit.yaml is in force"
 }
 
 @test "a test job goes through the whole path" {
@@ -83,9 +83,13 @@ build_for() {
 	finds 1 "spank_sfit.so was built for Slurm 21.08.1" "job_submit_sfit.so is not a Slurm plugin"
 }
 
-@test "sfit is not first in JobSubmitPlugins" {
-	clusterctl set JobSubmitPlugins=lua,sfit
-	finds 1 "sfit is not first in JobSubmitPlugins=lua,sfit"
+@test "a plugin before sfit refuses its calls" {
+	clusterctl set JobSubmitPlugins=require_timelimit,sfit
+	clusterctl restart slurmctld
+	finds 1 "A plugin before it in JobSubmitPlugins=require_timelimit,sfit may refuse"
+	clusterctl set JobSubmitPlugins=sfit
+	clusterctl restart slurmctld
+	wait_until 30 says "No problems found."
 }
 
 @test "the plugstack line is missing, doubled, required, or in an included file" {

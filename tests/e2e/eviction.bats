@@ -12,7 +12,7 @@ load eviction
 setup_file() {
 	allow_quick_requeues
 	use_small_nodes
-	learn --mem=600 borrower elder modest no_agent no_guard in_step in_shm no_controller suspended
+	learn --mem=600 borrower elder modest no_agent no_guard in_step in_shm no_controller suspended after_lua
 }
 
 @test "the borrower with the least work done gives way, and nobody sees it fail" {
@@ -113,4 +113,19 @@ outlives_hung_guard() {
 	sleep 3
 	clusterctl start slurmctld
 	ends_well no_controller
+}
+
+@test "after a Lua script that bars owners' updates, an evicted job still gets its request back" {
+	cat >/etc/slurm/job_submit.lua <<-END
+		function slurm_job_submit(job, partitions, uid) return slurm.SUCCESS end
+		function slurm_job_modify(changes, job, partitions, uid)
+			return uid == 0 and slurm.SUCCESS or slurm.ERROR
+		end
+	END
+	clusterctl set JobSubmitPlugins=lua,sfit
+	clusterctl restart slurmctld n1 n2
+	wait_until 60 would_be_lowered after_lua
+	borrow after_lua "workload hold 400"
+	crowd_out
+	ends_well after_lua
 }

@@ -7,7 +7,7 @@ load policy
 load requeue
 
 # Writes each fenced block of a guide to its own files: NAME.N.yaml, or NAME.N.command for each "$ "
-# line and NAME.N.shown for the output below it.
+# line and NAME.N.shown for the output below it; or NAME.lua.
 split_guide() {
 	awk -v to="$BATS_FILE_TMPDIR/$1" '
 		function begin(suffix) { file = sprintf("%s.%02d.%s", to, ++n, suffix) }
@@ -15,7 +15,8 @@ split_guide() {
 		/^```/ {
 			language = substr($0, 4)
 			if (language == "yaml") begin("yaml")
-			else if (language != "console") { print FILENAME ":" NR ": not yaml or console"; exit 1 }
+			else if (language == "lua") file = to ".lua"
+			else if (language != "console") { print FILENAME ":" NR ": not yaml, lua or console"; exit 1 }
 			next
 		}
 		!language { next }
@@ -171,8 +172,8 @@ setup_file() {
 	as_admin
 	if has_lua; then
 		cat >/etc/slurm/job_submit.lua <<-END
-			function slurm_job_submit(job)
-				if job.name ~= "banned" then return slurm.SUCCESS end
+			function slurm_job_submit(job_desc)
+				if job_desc.name ~= "banned" and job_desc.work_dir then return slurm.SUCCESS end
 				slurm.log_user("the script says no")
 				return slurm.ERROR
 			end
@@ -218,18 +219,24 @@ setup_file() {
 	refused 'over the limit' sbatch --time=3-0 --wrap true
 }
 
-@test "admins: memory is lent once Lua is off the list" {
+@test "admins: memory is lent once Lua comes first, and lets sfit's calls pass" {
 	as_admin
 	next 'sizing: auto'
 	if has_lua; then
 		contains "$(sfit check sfit.yaml 2>&1)" 'sizing: auto lowers nothing: sfit is not the last'
-		clusterctl set JobSubmitPlugins=sfit
+		clusterctl set JobSubmitPlugins=lua,sfit
 		clusterctl restart slurmctld
+		run -1 sfit doctor
+		contains "$(xargs -d '\n' <<<"$output" | tr -s ' ')" "$(xargs <"$BATS_FILE_TMPDIR/admins.lua")"
+		sed -i "/slurm_job_submit/r $BATS_FILE_TMPDIR/admins.lua" /etc/slurm/job_submit.lua
+		clusterctl restart slurmctld n1 n2
+		refused 'the script says no' sbatch -J banned --wrap true
 	fi
 	wait_until 120 sweep_is_lowered --sfit-sizing=auto
 	refute sweep_is_lowered
 	next_installs
 	lacks "$(sfit check sfit.yaml 2>&1)" 'lowers nothing'
+	next 'sfit doctor'
 	sweep_is_lowered --account=lab
 	refute sweep_is_lowered --no-requeue
 	job sweep.sh --mem=4G --wrap 'workload hold 50'

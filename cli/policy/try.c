@@ -424,10 +424,18 @@ static int run(struct command *command)
 		if (!sfit_use_saved_cluster(command->saved_cluster, &command->why))
 			return status;
 	}
-	if ((command->is_offline || command->saved_cluster
-		     ? sfit_load_policy
-		     : sfit_load_site_policy)(command->config, &command->loaded) != SFIT_LOAD_OK) {
+
+	const enum sfit_load_status loading =
+		(command->is_offline || command->saved_cluster
+			 ? sfit_load_policy
+			 : sfit_load_site_policy)(command->config, &command->loaded);
+
+	if (loading != SFIT_LOAD_OK) {
 		fputs(sfit_text_str(&command->loaded.why), stderr);
+		if (loading == SFIT_LOAD_MISSING && !command->config)
+			fputs("Without that file sfit has no policy to try, and leaves every "
+			      "request as it is.\n",
+			      stderr);
 	} else {
 		command->cluster = cluster = command->is_offline ? NULL : sfit_find_cluster();
 		status = try_request(command);

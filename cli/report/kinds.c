@@ -72,7 +72,7 @@ const struct sfit_column sfit_kind_columns[] = {
 	SFIT_COLUMN(mem_option, "MEM_OPTION", WORD, "its option: mem, mem-per-cpu or mem-per-gpu"),
 	SFIT_COLUMN(ask_time, "ASK_TIME", SECONDS, "the time in the advice"),
 	SFIT_COLUMN(billing_hours, "BILLING_H", NUMBER, "billing hours that the runs were charged"),
-	SFIT_COLUMN(saved_core_hours, "SAVED_CORE_H", NUMBER, "core-hours that the advice saves on as many runs"),
+	SFIT_COLUMN(saved_core_hours, "SAVED_CORE_H", NUMBER, "core-hours that the advice would have saved on these runs"),
 	SFIT_COLUMN(saved_gib_hours, "SAVED_GIB_H", NUMBER, "GiB-hours saved in the same way"),
 	SFIT_COLUMN(saved_billing_hours, "SAVED_BILLING_H", NUMBER, "billing hours, where the partition has weights"),
 	SFIT_COLUMN(with_mapped, "+MAPPED", MIB, "the largest need with the run's mapped files, as sbatch gives it"),
@@ -203,16 +203,17 @@ static void print_footnotes(const struct kinds *kinds)
 	putchar('\n');
 	sfit_print_line("CPUS, LIMIT and TIME are the last request. NEED and TOOK are the most of "
 			"any run.");
-	sfit_print_line("+MAPPED is NEED with mapped files. The advice, and sbatch, go by that.");
+	sfit_print_line("+MAPPED is NEED with mapped files. The advice is based on that.");
 	if (changed)
 		sfit_print_line("For %s, LIMIT is what sfit changed the last request to.",
 				sfit_say_count(changed, "kind").text);
 	if (!advice_rests_on_all_runs(kinds))
-		sfit_print_line("The advice rests on BASIS runs: not on those that failed or were "
-				"cancelled.");
+		sfit_print_line(
+			"The advice is based on BASIS runs: not on those that failed or were "
+			"cancelled.");
 	if (cores > 0 || gib > 0)
 		sfit_print_line(
-			"On as many runs, the advice saves %s GiB-hours%s%s.",
+			"For the same number of runs, the advice saves %s GiB-hours%s%s.",
 			sfit_say_number(gib).text,
 			cores > 0 ? sfit_say(", %s core-hours", sfit_say_number(cores).text).text
 				  : "",

@@ -164,7 +164,7 @@ bool sfit_named_check(const struct sfit_named *named, const struct sfit_jobs *jo
 	bool ok = !named->has_no_last;
 
 	if (!ok)
-		sfit_text_add(lines, "there is no last job: none has ended lately\n");
+		sfit_text_add(lines, "there is no last job: none has ended recently\n");
 	for (const struct sfit_jobid *id = named->id; id < named->id + named->count; id++) {
 		const char *job = sfit_jobid_format(id);
 

@@ -247,11 +247,12 @@ void sfit_remark_on_evidence(struct sfit_assessment *assessment, const struct sf
 	if (evidence->count == 1 || !advice->runs) {
 		if (advice->runs && *sfit_say_options(advice))
 			sfit_notes_add(notes, "runs",
-				       "The advice rests on 1 run; the next may differ.");
+				       "The advice is based on 1 run; the next may differ.");
 		return;
 	}
 	note_others(notes, evidence, shown);
-	sfit_text_printf(&text, "The advice rests on %s", sfit_say_count(advice->runs, "run").text);
+	sfit_text_printf(&text, "The advice is based on %s",
+			 sfit_say_count(advice->runs, "run").text);
 	if (*kind && sfit_jobs_share(evidence, sfit_same_kind))
 		sfit_text_printf(&text, " of \"%s\"", sfit_escaped(kind));
 	add_use(&text, evidence);

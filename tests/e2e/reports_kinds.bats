@@ -54,7 +54,7 @@ rows() {
 }
 
 @test "a page advises from the owner's last 50 runs of the kind, and says so" {
-	contains "$(sfit 1060 | paste -s -d ' ')" 'rests on 50 runs of "align", which needed 850M to 1.4G'
+	contains "$(sfit 1060 | paste -s -d ' ')" 'based on 50 runs of "align", which needed 850M to 1.4G'
 	between "$(json .advice.mem.ask 1060)" 1500 2000
 	equal "$(json .advice.runs 1060)" 50
 	equal "$(json '.advice | [.runs, .mem.fit] | join(" ")' 1061)" '1 fits'
@@ -69,10 +69,10 @@ rows() {
 		where id_job = 2601; update test_job_table set admin_comment = null where id_job = 2602"
 	contains "$(json '.advice.verdict, .notes[].text' 2603)" 'Runs of this kind ran out of memory' \
 		'1 other run kept reading the same pages for lack of memory: 2601.' \
-		'rests on 3 runs' '1 of them counts only for time'
+		'based on 3 runs' '1 of them counts only for time'
 	contains "$(json '.notes[].text' 1130_2)" '3 other runs ran out of memory: 1130_23, 1130_19, 1130_7.'
 	contains "$(json '.advice.verdict, .notes[].text' 1072)" 'Runs of this kind asked for more' \
-		'no ground for a cut' 'rests on 2 runs'
+		'no ground for a cut' 'based on 2 runs'
 }
 
 @test "a rare kind's runs are found behind a thousand other jobs" {

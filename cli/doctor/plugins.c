@@ -84,10 +84,9 @@ static void check_submit_list(struct sfit_diagnosis *diagnosis)
 	    sfit_list_has(list, "job_submit/sfit", strlen("job_submit/sfit")))
 		sfit_passed(diagnosis, "sfit is in JobSubmitPlugins.");
 	else
-		sfit_problem(
-			diagnosis,
-			"Put sfit first in JobSubmitPlugins in slurm.conf, and restart slurmctld.",
-			"JobSubmitPlugins lacks sfit: there are no limits and no records.");
+		sfit_problem(diagnosis,
+			     "Add sfit to JobSubmitPlugins in slurm.conf, and restart slurmctld.",
+			     "JobSubmitPlugins lacks sfit: there are no limits and no records.");
 }
 
 static void check_plugstack(struct sfit_diagnosis *diagnosis)

@@ -155,7 +155,7 @@ static void check_requeue(const struct sfit_setting *setting, const char *name,
 			  "with JobRequeue=0, %s applies only to jobs that have --requeue", name);
 	if (setting && plugins && strchr(plugins, ','))
 		sfit_warn(findings, setting->line,
-			  "%s needs owners to be able to update their jobs' memory, which another "
+			  "%s updates the memory of a requeued job, which another "
 			  "plugin in JobSubmitPlugins=%s may refuse",
 			  name, plugins);
 }

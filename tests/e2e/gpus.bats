@@ -126,7 +126,7 @@ idle_for() {
 	contains "$record" " nodes=2/2 "
 	between "$(word "$record" need)" 100 120
 	lacks "$record" gpu
-	job_is "$job" COMPLETED
+	wait_until 30 job_is "$job" COMPLETED
 	no_reader_is_left
 	contains "$(sfit "$job")" "not measured"
 	contains "$(sfit doctor | squeezed)" "job $job: nvmlInit_v2 fails: no driver (9)"

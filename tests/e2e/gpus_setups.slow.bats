@@ -36,7 +36,7 @@ is_unharmed() {
 	touch "$stop"
 	record=$(record_of "$1")
 	rm "$stop"
-	job_is "$1" COMPLETED && between "$(word "$record" need)" 100 120 && lacks "$record" gpu=
+	wait_until 30 job_is "$1" COMPLETED && between "$(word "$record" need)" 100 120 && lacks "$record" gpu=
 }
 
 # measure NODE SBATCH-OPTION...: prints the ID of a job that has ended, after eight seconds of readings.

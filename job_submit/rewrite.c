@@ -245,6 +245,24 @@ static void write_tasks(const struct edit *edit)
 			export_amount(edit, variables[i].name, variables[i].field);
 }
 
+// Keeps Slurm to a --ntasks-per-node that only spreads the job.
+static void write_spread(const struct edit *edit)
+{
+	job_desc_msg_t *desc = edit->desc;
+
+	if (!(edit->spread & SFIT_BIT(SFIT_NTASKS_PER_NODE)))
+		return;
+	// Slurm 22.05 would fill all the room with tasks, if they only follow from the GPUs.
+	if (sfit_job_has(edit->job, SFIT_NTASKS) && sfit_asked(edit->job, SFIT_GPUS_PER_TASK)) {
+		export_amount(edit, "SLURM_NTASKS", SFIT_NTASKS);
+		export_amount(edit, "SLURM_NPROCS", SFIT_NTASKS);
+	}
+	// Before 24.05, planes can leave a node too few CPUs and GPUs. Steps still deal planes.
+	if ((desc->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE)
+		desc->task_dist =
+			(desc->task_dist & ~SLURM_DIST_STATE_BASE) | SLURM_DIST_BLOCK_BLOCK;
+}
+
 static int64_t within(int64_t value, int64_t least, int64_t most)
 {
 	return sfit_smaller(sfit_larger(value, least), most);
@@ -323,6 +341,11 @@ static void write_gpus(const struct edit *edit, const struct sfit_gpu_spelling *
 			sfit_environment_get(edit->desc, spelling->variable);
 	const char *comma = drop_items(tres, SFIT_TRES_GPU);
 
+	// Slurm 22.05 refuses a rounded total beside --gpus-per-task. The count for a node gives
+	// it.
+	if (edit->spread & SFIT_BIT(spelling->field) & SFIT_BIT(SFIT_GPUS) &&
+	    sfit_asked(edit->job, SFIT_GPUS_PER_TASK))
+		return;
 	if (count) {
 		slurm_xstrfmtcat(tres, "%s%sgpu%s%s%c%" PRId64, comma, SFIT_GRES_PREFIX,
 				 type ? ":" : "", type ? type : "",
@@ -439,6 +462,7 @@ void sfit_rewrite(job_desc_msg_t *desc, const struct sfit_verdict *verdict)
 	write_throttle(&edit);
 	write_nodes(&edit);
 	write_tasks(&edit);
+	write_spread(&edit);
 	write_cpus(&edit);
 	write_memory(&edit);
 	if (edit.changed & TRES_FIELDS)

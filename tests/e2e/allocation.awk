@@ -1,29 +1,55 @@
 # Prints `count` requests for the cluster of allocation.bats. Goes after random.awk.
 
-# Prints a request that Slurm may spread unevenly. Returns the same, spread evenly if that can be.
-function uneven(    nodes, tasks, gpus, line) {
+# Each of these prints a request that Slurm may spread unevenly. It returns one with room for at
+# least as much, and the same on each node.
+function uneven_tasks(    nodes, tasks, line) {
 	nodes = one_of("2|2|2|3")
-	if (below(100) < 65) {
-		tasks = one_of("4|5|6|9|10|12|15|16|20|24")
-		line = "-p spread " one_of("-N |-N |-N 1-|")
-		line = (line ~ /N/ ? line nodes : line) " -n " tasks maybe(25, "-c ", "2|3") \
-			maybe(60, "--mem", "=2G|-per-cpu=500|-per-cpu=1500") \
-			maybe(25, "", "--hint=nomultithread|-m cyclic|-m plane=4|-O|--ntasks-per-core=1")
-		print line
-		return line " -N " nodes " --ntasks-per-node=" int((tasks + nodes - 1) / nodes)
-	}
-	gpus = one_of("2|3|4|4|4|5|6")
-	line = "-p spreadgpu" maybe(70, "-N ", "2") " --gpus=" gpus \
-		maybe(60, "", "-n 4|-n 7|-n 12|--gpus-per-task=1|--ntasks-per-gpu=2|--cpus-per-gpu=4") \
-		maybe(50, "--mem-per-gpu=", "2G|5000")
+	tasks = one_of("4|5|6|8|9|10|12|15|16|20|24")
+	line = "-p " one_of("spread|spread|spread|main") " " one_of("-N |-N |-N 1-|")
+	line = (line ~ /N/ ? line nodes : line) " -n " tasks maybe(25, "-c ", "2|3") \
+		maybe(60, "--mem", "=2G|-per-cpu=500|-per-cpu=1500") \
+		maybe(35, "", "--hint=nomultithread|-m cyclic|-m plane=4|-m plane=4 -w n[1-2]|-O|" \
+			"--ntasks-per-core=1")
 	print line
-	return line " -N 2 --gpus-per-node=" int((gpus + 1) / 2) (line ~ /-n 12/ ? " --ntasks-per-node=6" : "")
+	return line " -N " nodes " --ntasks-per-node=" int((tasks + nodes - 1) / nodes)
+}
+
+function listed_tasks(    first, second, hosts, line, i) {
+	first = 1 + below(12)
+	second = 1 + below(12)
+	for (i = 0; i < first + second; i++)
+		hosts = hosts (i ? "," : "") (i < first ? "n1" : "n2")
+	line = "-p spread" maybe(40, "--mem-per-cpu=", "500|1500")
+	print line " -m arbitrary -w " hosts
+	return line " -N 2 --ntasks-per-node=" (first > second ? first : second)
+}
+
+function uneven_gpus(    gpus, each, line) {
+	gpus = one_of("2|3|4|4|5|5|5|6|6") + 0
+	each = int((gpus + 1) / 2)
+	line = "-p " one_of("spreadgpu|oddgpu|oddgpu") maybe(70, "-N ", "2") \
+		maybe(50, "--mem-per-gpu=", "2G|5000")
+	if (below(100) < 35) {
+		line = line " --gpus-per-task=1" maybe(40, "", "-c 2|-m plane=4")
+		print line (line ~ /-N/ || below(2) ? " -n " : " --gpus=") gpus
+		return line " -N 2 --ntasks-per-node=" each
+	}
+	if (below(100) < 40) {
+		line = line " --ntasks-per-gpu=" one_of("1|2|3")
+		print line (below(2) ? " --gpus=" gpus : " -n " gpus * substr(line, length(line)))
+		return line " -N 2 --gpus-per-node=" each
+	}
+	line = line maybe(60, "", "-n 4|-n 7|-n 12|--cpus-per-gpu=4")
+	print line " --gpus=" gpus
+	return line " -N 2 --gpus-per-node=" each (line ~ /-n 12/ ? " --ntasks-per-node=6" : "")
 }
 
 BEGIN {
 	for (i = 0; i < count; i++) {
 		if (i + 1 < count && below(100) < 20) {
-			print uneven()
+			kind = below(100)
+			line = kind < 40 ? uneven_tasks() : kind < 50 ? listed_tasks() : uneven_gpus()
+			print line " --comment=even"
 			i++
 			continue
 		}

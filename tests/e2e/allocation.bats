@@ -27,6 +27,7 @@ make_cluster() {
 		PartitionName=short Nodes=n[1-3] DefMemPerNode=3000 DefaultTime=20 MaxTime=120 MaxNodes=2
 		PartitionName=spread Nodes=n[1-3] DefMemPerCPU=1000
 		PartitionName=spreadgpu Nodes=n[4-5] DefMemPerCPU=500
+		PartitionName=oddgpu Nodes=n[4-5] DefMemPerCPU=500
 		PartitionName=alone Nodes=n[1-2],n4 DefMemPerCPU=1000
 		PartitionName=booked Nodes=n7 DefMemPerCPU=1500
 	END
@@ -90,8 +91,9 @@ only_stuck_jobs_are_left() {
 		quiet_since=$SECONDS
 	elif ((SECONDS - quiet_since > 5)); then
 		# A job with several partitions may show the last one's reason, "Nodes required for job are ...".
-		# shellcheck disable=SC2046 # several jobs
-		scancel $(sort -n <<<"$stuck" | awk '$3 == "Resources" || ($3 == "Nodes" && !n++) { print $1 }') 2>/dev/null
+		# Only the oldest is sure to be stuck: it also holds up other partitions on its nodes.
+		sort -n <<<"$stuck" | awk '($3 == "Resources" || $3 == "Nodes") && !n++ { print $1 }' |
+			xargs -r scancel 2>/dev/null
 	fi
 	! grep -qvE '^$| PD (Partition|MaxMem|BadConstraints|Reservation|ReqNodeNotAvail)' <<<"$stuck"
 }
@@ -138,6 +140,7 @@ write_limits() {
 		sockets: {max: {cpus: 24, "cpus-per-node": 12}},
 		spread: {max: {mem: 8000, "cpus-per-node": 10}},
 		spreadgpu: {max: {"gpus-per-node": 2, "cpus-per-node": 8, mem: 10000}},
+		oddgpu: {max: {"gpus-per-node": 3, "cpus-per-node": 12, mem: 15000}},
 		alone: {set: {exclusive: true}, max: {cpus: 48, mem: 30000}},
 		short: {max: {time: 60, cpus: 6}},
 		booked: {max: {time: 60, cpus: 4, mem: 8000}}},
@@ -197,5 +200,11 @@ none() {
 
 @test "each job runs that is within the limits when it is spread evenly" {
 	between "$(ask '100 * ([fit_evenly] | length) / '"$count")" 2 50
-	none 'fit_evenly | select([.limited | job] == []) | "\(.request): \(.limited)"'
+	none 'fit_evenly | select([.limited | job] == [])
+		| select(has_odd_gpus_with_tasks and (.limited | test("submit the job with [24] GPUs")) | not)
+		| "\(.request): \(.limited)"'
+}
+
+@test "a job that is spread evenly gets no fewer GPUs than without sfit" {
+	none 'fit_evenly | select((.limited | job.gpus) < (.plain | job.gpus)) | "\(.request): \(.limited)"'
 }

@@ -45,11 +45,16 @@ def refused_though_within:
 # Slurm has no choice of shape, spread or sockets for these, so there is nothing to be cautious about.
 def has_one_allocation: (.plain | job | .nodes == 1) and (.request | test("mixed|gpu|whole|sockets|alone") | not);
 
-# The next request is the same but spread evenly, and without sfit it kept every limit.
+def keeps_limits: [job | [excesses] == []] == [true];
+
+# Without sfit the request ran, and either it or the next, which is the same spread evenly, kept every limit.
 def fit_evenly:
 	[trials] | range(length - 1) as $i | .[$i] as $trial | .[$i + 1]
-	| select(.request | startswith($trial.request + " -N "))
-	| select([.plain | job | [excesses] == []] == [true] and [$trial.plain | job] != []) | $trial;
+	| select(.request | endswith("--comment=even"))
+	| select([$trial.plain | job] != [] and any($trial.plain, .plain; keeps_limits)) | $trial;
+
+# Slurm cannot bound a node's share of these, and a further GPU would bring further tasks.
+def has_odd_gpus_with_tasks: (.request | test("--ntasks-per-gpu")) and (.plain | job | .gpus % 2 == 1);
 
 def tally:
 	[trials] | {requests: length, ran: map(.plain | job) | length,

@@ -20,7 +20,7 @@ setup_file() {
 	END
 	sed -i -e "s/n\[1-2\] Port=\[17001-17002\]/n[1-$last] Port=[17001-1700$last] Features=any/" \
 		-e '/^PartitionName/d' "$SLURM_CONF"
-	for name in main a64fx tasks cpus gpus small nogpu frozen wide even odd; do
+	for name in main a64fx tasks cpus gpus small nogpu frozen wide even odd pair; do
 		echo "PartitionName=$name Nodes=n[1-$last]"
 	done | sed '1s/$/ Default=YES/' >>"$SLURM_CONF"
 	write_policy <<-'END'
@@ -45,6 +45,8 @@ setup_file() {
 		    max: {mem: 3200, gpus-per-node: 2}
 		  odd:
 		    max: {gpus-per-node: 3}
+		  pair:
+		    max: {gpus-per-node: 3, nodes: 2}
 		  nogpu:
 		    max: {gpus: 0}
 		  wide:
@@ -117,9 +119,66 @@ output_of() {
 @test "GPUs that do not divide by the nodes are rounded up, if one node could get too many" {
 	# shellcheck disable=SC2016 # expanded in the job
 	run -0 as-user alice sbatch --parsable -o "$SFIT_CLUSTER/tmp/%j" -p odd -N 2 --gpus=5 --mem=100 \
-		--wrap 'scontrol -d show job $SLURM_JOB_ID | grep -o "gpu:a100:.(IDX" | sort -u; srun true && echo ran'
+		--wrap 'scontrol -d show job $SLURM_JOB_ID | grep -o "gpu:a100:[0-9](IDX" | sort -u; srun true && echo ran'
 	contains "$output" --gpus=5 --gpus=6 --gpus-per-node=3
 	equal "$(output_of "${lines[-1]}" | xargs)" "gpu:a100:3(IDX ran"
+}
+
+# steps_of COMMAND OPTION...: the most that a node gave the job, then what two of its steps got.
+steps_of() {
+	local out=$SFIT_CLUSTER/tmp/steps.out
+	case $1 in
+	sbatch) output_of "$(submit -o "$SFIT_CLUSTER/tmp/%j" "${@:2}" "$SFIT_CLUSTER/tmp/steps" 2>/dev/null)" ;;
+	salloc) as-user alice timeout 60 salloc -Q "${@:2}" "$SFIT_CLUSTER/tmp/steps" 2>&1 ;;
+	esac >"$out"
+	grep -v '^salloc:' "$out"
+}
+
+@test "a job whose tasks have GPUs, or lie in planes, is spread and its steps get what they would without" {
+	local options command spread
+	cat >"$SFIT_CLUSTER/tmp/steps" <<-'END'
+		#!/bin/bash
+		shown=$(scontrol -d show job "$SLURM_JOB_ID")
+		for amount in ' Mem=' 'gpu:a100:'; do
+			grep CPU_IDs <<<"$shown" | grep -oP "$amount\K\d+" | sort -n | tail -n 1
+		done | xargs
+		task='echo $SLURM_NTASKS tasks with $(echo $CUDA_VISIBLE_DEVICES | tr , " " | wc -w) GPUs'
+		srun sh -c "$task" 2>&1 | sort | uniq -c
+		[[ -n $SLURM_GPUS$SLURM_NTASKS_PER_GPU ]] || srun -n 2 sh -c "$task" 2>&1 | sort | uniq -c
+	END
+	chmod 755 "$SFIT_CLUSTER/tmp/steps"
+	while IFS=: read -r partition options fullest; do
+		for command in sbatch salloc; do
+			# shellcheck disable=SC2086 # several options
+			spread=$(steps_of $command -p "$partition" $options --mem-per-cpu=400 </dev/null)
+			equal "$command $options: ${spread%%$'\n'*}" "$command $options: $fullest"
+			contains "$spread" "tasks with"
+			lacks "$spread" srun:
+			# shellcheck disable=SC2086 # several options
+			equal "$command $options: ${spread#*$'\n'}" \
+				"$command $options: $(steps_of $command $options --mem-per-cpu=400 </dev/null | sed 1d)"
+		done
+	done <<-'END'
+		odd:-N 2 -n 5 --gpus-per-task=1:1200 3
+		odd:-N 2 -n 5 --gpus-per-task=1 -c 2 -m plane=4:2400 3
+		odd:-N 2 -n 5 --gpus=5 --gpus-per-task=1:1200 3
+		pair:--gpus=5 --gpus-per-task=1:1200 3
+		odd:-N 2 -n 18 --ntasks-per-gpu=3:3600 3
+		even:-N 2 -n 14 -m plane=4 -w n[1-2]:2800
+	END
+}
+
+@test "srun launches its tasks in a job whose GPUs are rounded up, or whose hosts are listed" {
+	run -0 as-user alice timeout 60 srun -p odd -N 2 -n 5 --gpus-per-task=1 printenv SLURMD_NODENAME
+	equal "$(grep '^n[0-9]' <<<"$output" | sort | uniq -c | awk '{ print $1 }' | sort | xargs)" "2 3"
+	run -0 as-user alice timeout 60 srun -p odd -N 2 --gpus=5 printenv SLURMD_NODENAME
+	equal "$(grep -c '^n[0-9]' <<<"$output")" 2
+	run -0 as-user alice timeout 60 srun -p odd -N 2 -n 18 --ntasks-per-gpu=3 printenv SLURMD_NODENAME
+	equal "$(grep '^n[0-9]' <<<"$output" | sort | uniq -c | awk '{ print $1 }' | xargs)" "9 9"
+	hosts=n1,n1,n1,n1,n2,n2,n2,n2,n2,n2,n2,n2
+	run -0 as-user alice timeout 60 srun -p even --mem-per-cpu=400 -m arbitrary -w $hosts printenv SLURMD_NODENAME
+	equal "$(grep '^n[0-9]' <<<"$output" | sort | paste -sd ,)" $hosts
+	refused "submit the job with 4 GPUs" sbatch -p odd -N 2 -n 10 --ntasks-per-gpu=2 --wrap true
 }
 
 @test "a memory variable left by an outer job does not kill srun" {

@@ -67,7 +67,10 @@ TEST(limits_hold_for_whole_cores)
 	expect_under(limits, "partition=cores nodes=1 ntasks=5", "refused...");
 	expect_under(limits, "partition=cores nodes=1 ntasks=8 multithread", "ok");
 	expect_under(limits, "partition=main nodes=2 ntasks=8", "ok");
-	expect_under(limits, "partition=main nodes=2 ntasks=8 own-distribution", "refused...");
+	expect_under(limits, "partition=main nodes=2 ntasks=8 plane=3",
+		     "ok ntasks-per-node=4 | the job gets --ntasks-per-node=4, so that it stays "
+		     "within a limit (partition *)");
+	expect_under("max: {cpus: 6}", "partition=main nodes=2 ntasks=6 plane=3", "refused...");
 	expect_under("max: {cpus: 4}", "partition=main ntasks=4 nodes=1 max-nodes=2",
 		     "ok max-nodes=1...");
 	expect_under("max: {nodes: 2}", "partition=main ntasks=1 uncounted-nodes",
@@ -279,10 +282,6 @@ TEST(a_job_is_spread_evenly_only_if_a_node_could_be_over_a_limit)
 	expect_under(limits, "partition=main nodes=2 ntasks=90 mem=32G", "ok");
 	expect_under(limits, "partition=cloud nodes=2 ntasks=90 mem-per-cpu=500",
 		     "ok ntasks-per-node=45 |...");
-	expect_under(
-		limits,
-		"partition=main nodes=2 ntasks=60 mem-per-cpu=1G own-distribution nodelist=s1,s2",
-		"refused...");
 	expect_verdict("rules: {when: {mem: '>32G'}, reject: large}",
 		       "partition=main nodes=2 ntasks=60 mem-per-cpu=1G",
 		       "ok ntasks-per-node=30 |...");
@@ -305,8 +304,89 @@ TEST(gpus_are_spread_evenly_and_rounded_up_as_a_last_resort)
 	expect_under(limits, "partition=a100 nodes=2 gpus=5", "ok gpus=6 gpus-per-node=3 |...");
 	expect_under("max: {gpus-per-node: 3, gpus: 5}", "partition=a100 nodes=2 gpus=5",
 		     "refused | --gpus=5 on 2 nodes can be 4 GPUs per node if Slurm spreads it "
-		     "unevenly, over the limit of 3; submit the job with --nodes and "
-		     "--gpus-per-node...");
+		     "unevenly, over the limit of 3; submit the job with 4 GPUs, which divide by "
+		     "its nodes (partition a100)");
+	expect_under(limits, "partition=a100 gpus=5",
+		     "ok nodes=2 gpus=6 gpus-per-node=3 max-nodes=2 |...");
+	expect_under(limits, "partition=a100 nodes=2 gpus=5 interactive",
+		     "ok gpus=6 gpus-per-node=3 |...");
+	expect_under("max: {cpus-per-node: 12}", "partition=a100 gpus=6 cpus-per-gpu=4",
+		     "ok nodes=2 gpus-per-node=3 max-nodes=2 |...");
+	expect_under("max: {ntasks-per-node: 4}", "partition=a100 nodes=2 ntasks=8 gpus=3",
+		     "ok ntasks-per-node=4 |...");
+}
+
+TEST(tasks_with_gpus_of_their_own_get_room_for_the_same_number_on_each_node)
+{
+	const char *limits = "max: {gpus-per-node: 3}";
+	const char *request = "partition=a100 nodes=2 ntasks=5 gpus-per-task=1";
+
+	expect_under(limits, request,
+		     "ok ntasks-per-node=3 gpus-per-node=3 | the job gets --ntasks-per-node=3 "
+		     "--gpus-per-node=3, so that no node is over a limit (partition *)");
+	expect_under(limits, "partition=a100 ntasks=5 gpus=5 gpus-per-task=1",
+		     "ok nodes=2 ntasks-per-node=3 gpus=6 gpus-per-node=3 max-nodes=2 |...");
+	expect_under(limits, "partition=gpu ntasks=5 gpus-per-task=1",
+		     "ok nodes=3 max-nodes=3 |...");
+	expect_under(
+		"max: {gpus-per-node: 3, gpus: 5}", request,
+		"refused | --ntasks=5 with --gpus-per-task=1 on 2 nodes can be 4 GPUs per node "
+		"if Slurm spreads it unevenly, over the limit of 3; submit the job with 4 "
+		"tasks, which divide by its nodes (partition a100)");
+	expect_under("max: {gpus: 5}",
+		     "partition=a100 nodes=2 ntasks=5 ntasks-per-node=3 gpus-per-task=1",
+		     "refused...");
+}
+
+TEST(gpus_that_bring_tasks_are_never_rounded_up)
+{
+	const char *limits = "max: {gpus-per-node: 3}";
+
+	expect_under(limits, "partition=a100 nodes=2 ntasks=18 ntasks-per-gpu=3",
+		     "ok ntasks-per-node=9 gpus-per-node=3 |...");
+	expect_under(limits, "partition=a100 nodes=2 gpus=6 ntasks-per-gpu=3",
+		     "ok ntasks-per-node=9 gpus-per-node=3 |...");
+	expect_under(limits, "partition=gpu gpus=5 ntasks-per-gpu=2",
+		     "ok nodes=3 max-nodes=3 |...");
+	expect_under(limits, "partition=a100 nodes=2 gpus=5 ntasks-per-gpu=2",
+		     "refused | --gpus=5 with --ntasks-per-gpu=2 on 2 nodes can be 4 GPUs per node "
+		     "if Slurm spreads it unevenly, over the limit of 3; submit the job with 4 "
+		     "GPUs, which divide by its nodes (partition a100)");
+}
+
+#define TWO_NAMED "partition=main nodes=2 nodelist=s1,s2 "
+
+TEST(planes_are_spread_evenly_but_fill_the_cores_of_a_node)
+{
+	const char *limits = "max: {ntasks-per-node: 5}";
+
+	expect_under("max: {cpus-per-node: 10}", TWO_NAMED "ntasks=20 plane=4",
+		     "ok ntasks-per-node=10 |...");
+	expect_under("max: {cpus-per-node: 6}", TWO_NAMED "ntasks=10 plane=4",
+		     "ok ntasks-per-node=5 |...");
+	expect_under(limits, TWO_NAMED "ntasks=10 plane=5", "ok ntasks-per-node=5 |...");
+	expect_under(limits, TWO_NAMED "ntasks=10 plane=4 cpus-per-task=2",
+		     "ok ntasks-per-node=5 |...");
+	expect_under(
+		limits, TWO_NAMED "ntasks=10 plane=4",
+		"refused | --ntasks=10 on 2 nodes can be 9 tasks per node if Slurm spreads it "
+		"unevenly, over the limit of 5; use a plane size that divides 5 (partition main)");
+	expect_under(limits, TWO_NAMED "ntasks=10 ntasks-per-node=5 plane=4", "refused...");
+}
+
+TEST(a_list_of_hosts_for_the_tasks_decides_the_fullest_node)
+{
+	const char *limits = "max: {cpus-per-node: 8}";
+
+	expect_under(limits, TWO_NAMED "ntasks=12 arbitrary=12:8", "ok");
+	expect_under(limits, TWO_NAMED "ntasks=12 arbitrary=12:9",
+		     "refused | --ntasks=12 on 2 nodes can be 10 CPUs per node if Slurm spreads it "
+		     "unevenly, over the limit of 8; name the hosts of --nodelist equally often "
+		     "(partition main)");
+	expect_under(limits, TWO_NAMED "ntasks=12 arbitrary=2:0", "ok ntasks-per-node=6 |...");
+	expect_under("max: {ntasks-per-node: 8}", TWO_NAMED "ntasks=12 arbitrary=2:0",
+		     "refused...");
+	expect_under(limits, TWO_NAMED "ntasks=14 arbitrary=12:8", "refused...");
 }
 
 TEST(whole_nodes_from_the_policy_count_for_a_maximum_only)
@@ -474,6 +554,11 @@ int main(void)
 		cmocka_unit_test(a_default_that_comes_after_a_rule_meets_its_condition),
 		cmocka_unit_test(a_job_is_spread_evenly_only_if_a_node_could_be_over_a_limit),
 		cmocka_unit_test(gpus_are_spread_evenly_and_rounded_up_as_a_last_resort),
+		cmocka_unit_test(
+			tasks_with_gpus_of_their_own_get_room_for_the_same_number_on_each_node),
+		cmocka_unit_test(gpus_that_bring_tasks_are_never_rounded_up),
+		cmocka_unit_test(planes_are_spread_evenly_but_fill_the_cores_of_a_node),
+		cmocka_unit_test(a_list_of_hosts_for_the_tasks_decides_the_fullest_node),
 		cmocka_unit_test(whole_nodes_from_the_policy_count_for_a_maximum_only),
 		cmocka_unit_test(a_job_is_judged_where_it_will_run),
 		cmocka_unit_test(the_lines_of_a_refusal_advise_amounts_that_pass_together),

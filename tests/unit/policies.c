@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct sfit_policy *policy_from(const char *yaml)
@@ -111,6 +112,22 @@ static void set_groups(struct test_request *result, char *list)
 		result->groups[result->request.group_count++] = strsep(&list, ",");
 }
 
+// "plane=SIZE", or "arbitrary=HOSTS:MOST-ON-ONE" with 0 where Slurm does not allocate by the list.
+static void set_distribution(struct sfit_job *job, const char *name, char *value)
+{
+	struct sfit_own_distribution *own = &job->distribution;
+	uint32_t first = (uint32_t)strtoul(value, &value, 10);
+
+	sfit_job_set(job, SFIT_OWN_DISTRIBUTION, 1);
+	if (strcmp(name, "plane") == 0) {
+		own->plane_size = first;
+		return;
+	}
+	own->listed = first;
+	own->most_on_a_host = (uint32_t)strtoul(value + 1, NULL, 10);
+	own->allocates_as_listed = own->most_on_a_host;
+}
+
 void request_from(const char *text, struct test_request *result)
 {
 	static const struct sfit_accounts accounts = {parent_of, may_charge, default_qos};
@@ -137,6 +154,8 @@ void request_from(const char *text, struct test_request *result)
 			request->default_partition = value;
 		else if (strcmp(name, "stale") == 0)
 			request->cluster_is_stale = true;
+		else if (strcmp(name, "plane") == 0 || strcmp(name, "arbitrary") == 0)
+			set_distribution(&request->job, name, value);
 		else if (*name)
 			set_field(&request->job, name, value);
 	}

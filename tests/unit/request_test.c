@@ -99,6 +99,10 @@ TEST(arrays_and_host_lists_are_counted_without_expanding)
 	assert_int_equal(counted(sfit_count_hosts, "n[1,3,5-6] m1"), 5);
 	assert_int_equal(counted(sfit_count_hosts, "n[1-2"), -1);
 	assert_int_equal(counted(sfit_count_hosts, "a[1-99999]b[1-99999]c[1-99999]"), -1);
+	assert_int_equal(sfit_most_mentions("n1,n[1-2],n2,n[3,2]"), 3);
+	assert_int_equal(sfit_most_mentions("n[1-9]"), 1);
+	assert_int_equal(sfit_most_mentions("n[1-9000],n1"), 0);
+	assert_int_equal(sfit_most_mentions("n[1-2"), 0);
 }
 
 static struct sfit_pool pool;

@@ -213,8 +213,7 @@ static void take_cores(const struct sfit_job *job, const struct sfit_node_kind *
 	if (kind->most_cpus)
 		in_all = sfit_smaller(in_all, sfit_times(nodes, kind->most_cpus));
 	layout->job.cpus = sfit_larger(layout->job.cpus, in_all);
-	layout->node.cpus = sfit_larger(sfit_times(on_node, cores.threads),
-					sfit_divide_up(layout->job.cpus, nodes));
+	layout->node.cpus = sfit_times(on_node, cores.threads);
 }
 
 // Slurm may put each task of a node on a different socket, and places --mincpus like tasks.
@@ -377,6 +376,20 @@ static int64_t room_for_tasks(const struct sfit_job *job, const struct sfit_node
 	return at_most(room, sfit_times(gpus, sfit_asked(job, SFIT_NTASKS_PER_GPU)));
 }
 
+// A step deals whole planes to a node while it has CPUs and GPUs, whatever --ntasks-per-node says.
+static int64_t tasks_in_planes(const struct sfit_job *job, int64_t size,
+			       const struct sfit_layout *layout)
+{
+	const int64_t gpus_per_task = sfit_asked(job, SFIT_GPUS_PER_TASK);
+	int64_t tasks = sfit_smaller(sfit_times(sfit_divide_up(layout->node.tasks, size), size),
+				     layout->job.tasks - (layout->nodes - 1));
+
+	if (!sfit_asked(job, SFIT_OVERCOMMIT))
+		tasks = sfit_smaller(tasks, layout->cpus_with_memory /
+						    sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1));
+	return gpus_per_task ? sfit_smaller(tasks, layout->node.gpus / gpus_per_task) : tasks;
+}
+
 // Slurm gives each node one task and one GPU, and may put all the rest on one node.
 void sfit_lay_out_fullest(const struct sfit_job *job, int64_t nodes,
 			  const struct sfit_node_kind *kind, struct sfit_layout *layout)
@@ -386,13 +399,15 @@ void sfit_lay_out_fullest(const struct sfit_job *job, int64_t nodes,
 		sfit_larger(sfit_asked(job, SFIT_CPUS_PER_NODE),
 			    sfit_times(sfit_job_amount(job, SFIT_CPUS_PER_TASK, 1),
 				       sfit_job_amount(job, SFIT_NTASKS_PER_NODE, 1)));
+	const struct sfit_own_distribution own = sfit_distribution_of(job);
 	struct sfit_resources *node = &layout->node;
 
 	sfit_lay_out(job, nodes, layout);
 	if (!gpus_per_task && !has_even_gpus(job, layout))
 		node->gpus = sfit_larger(node->gpus,
 					 at_most(layout->job.gpus - others, kind->most_gpus));
-	if (!has_even_tasks(job, layout))
+	node->tasks = sfit_larger(node->tasks, own.most_on_a_host);
+	if (!has_even_tasks(job, layout) && !own.most_on_a_host)
 		node->tasks = sfit_larger(node->tasks,
 					  sfit_smaller(layout->job.tasks - others,
 						       room_for_tasks(job, kind, node->gpus)));
@@ -401,6 +416,12 @@ void sfit_lay_out_fullest(const struct sfit_job *job, int64_t nodes,
 		node->cpus, at_most(sfit_asked(job, SFIT_CPUS) - sfit_times(others, least_cpus),
 				    kind->most_cpus));
 	allocate(job, kind, layout);
+	// A step follows the list also where the allocation does not.
+	if (own.listed && !own.most_on_a_host)
+		node->tasks = sfit_larger(node->tasks, layout->job.tasks - others);
+	if (own.plane_size)
+		node->tasks =
+			sfit_larger(node->tasks, tasks_in_planes(job, own.plane_size, layout));
 	node->cpus = at_most(node->cpus, kind->most_cpus);
 	node->mem = at_most(node->mem, kind->most_mem);
 }

@@ -100,10 +100,14 @@ static void tell_changes(const struct sfit_pass *pass, bool is_routed)
 	if (verdict->spread & ~asked->has) {
 		struct sfit_text options = {0};
 		uint64_t fields = verdict->spread & ~asked->has;
+		const enum sfit_field limited = pass->premises.spread_by->field;
+		const bool is_for_total =
+			limited < SFIT_AMOUNT_COUNT && !(SFIT_BIT(limited) & SFIT_NODE_AMOUNTS);
 
 		sfit_job_add_options(&options, "gets", &verdict->job, fields);
 		tell_change(pass, sfit_next_field(&fields), sfit_pool_take(pass->pool, &options),
-			    "so that no node is over a limit");
+			    is_for_total ? "so that it stays within a limit"
+					 : "so that no node is over a limit");
 	}
 	for (uint64_t fields = pass->live ? pass->lowered_from_slurm : 0; fields;) {
 		enum sfit_field field = sfit_next_field(&fields);

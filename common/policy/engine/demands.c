@@ -96,6 +96,9 @@ static void check_interactive(struct sfit_pass *pass)
 {
 	uint64_t altered = sfit_job_difference(pass->asked, &pass->job) & pass->asked->has;
 
+	// The steps that were typed still fit if the GPUs were only rounded up.
+	if (sfit_asked(&pass->job, SFIT_GPUS) > sfit_asked(pass->asked, SFIT_GPUS))
+		altered &= ~(pass->spread & SFIT_BIT(SFIT_GPUS));
 	while (altered) {
 		enum sfit_field field = sfit_next_field(&altered);
 

@@ -314,12 +314,28 @@ static const char *advise_multiple(const struct sfit_pass *pass, const struct sf
 
 static const char *advise_even(const struct sfit_pass *pass, const struct sfit_fault *fault)
 {
+	const struct sfit_own_distribution own = sfit_distribution_of(&pass->job);
+	const int64_t nodes = fault->layout.nodes;
+	const bool has_task_gpus = sfit_asked(&pass->job, SFIT_GPUS_PER_TASK);
 	struct sfit_layout even;
 
-	sfit_lay_out(&pass->job, fault->layout.nodes, &even);
-	bool is_of_gpus = fault->layout.node.gpus > even.node.gpus &&
-			  !sfit_asked(&pass->job, SFIT_GPUS_PER_TASK);
+	sfit_lay_out(&pass->job, nodes, &even);
+	bool is_of_gpus = !has_task_gpus && (fault->layout.node.gpus > even.node.gpus ||
+					     sfit_asked(&pass->job, SFIT_NTASKS_PER_GPU));
+	int64_t total = is_of_gpus ? even.job.gpus : even.job.tasks;
 
+	if (own.listed && !own.most_on_a_host)
+		return "; use another --distribution";
+	if (own.most_on_a_host > even.node.tasks)
+		return "; name the hosts of --nodelist equally often";
+	if ((is_of_gpus || has_task_gpus) && total > nodes && total % nodes)
+		return sfit_phrase(
+			pass, "; submit the job with %" PRId64 "%s, which divide by its nodes",
+			total - total % nodes, units[is_of_gpus ? SFIT_GPUS : SFIT_NTASKS].several);
+	if (own.plane_size && fault->field == SFIT_NTASKS_PER_NODE &&
+	    even.node.tasks % own.plane_size)
+		return sfit_phrase(pass, "; use a plane size that divides %" PRId64,
+				   even.node.tasks);
 	return sfit_phrase(
 		pass, "; submit the job with --nodes and %s",
 		sfit_fields[is_of_gpus ? SFIT_GPUS_PER_NODE : SFIT_NTASKS_PER_NODE].option);

@@ -91,9 +91,10 @@ static bool depends_on_nodes(const struct sfit_fault *fault)
 }
 
 // Takes the fewest nodes on which the job has no fault when it is spread evenly.
-SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass)
+SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass, bool rounds_gpus)
 {
-	struct sfit_premises premises = {pass->fewest_nodes, pass->faults->setting, NULL};
+	struct sfit_premises premises = {pass->fewest_nodes, pass->faults->setting, NULL,
+					 rounds_gpus};
 	int64_t most =
 		sfit_smaller(pass->range.high, pass->fewest_nodes + EVEN_COUNTS_TRIED_MAX - 1);
 	struct sfit_pass trial;
@@ -113,12 +114,29 @@ SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass)
 	return false;
 }
 
+// Whether only the idle threads of cores break the limit. An even spread may leave fewer of them.
+static bool may_be_of_idle_threads(const struct sfit_pass *pass, const struct sfit_fault *fault)
+{
+	struct sfit_layout asked;
+
+	if (fault->layout.nodes < 2 || !(fault->layout.growth & SFIT_GROWS_TO_CORES) ||
+	    !depends_on_nodes(fault) || SFIT_BIT(fault->field) & SFIT_NODE_AMOUNTS)
+		return false;
+	sfit_lay_out(&pass->job, fault->layout.nodes, &asked);
+	return sfit_compare(sfit_quantity(&pass->job, &asked, fault->field), fault->limit) <= 0;
+}
+
 bool sfit_pass_judge(struct sfit_pass *pass)
 {
 	if (judge_as_filled_in(pass))
 		return true;
-	return pass->mode == SFIT_SUBMIT && pass->faults->kind == SFIT_FAULT_SETTING &&
-	       (pass->faults->is_uneven || pass->doubts_spread) && spread_evenly(pass);
+	if (pass->mode != SFIT_SUBMIT || pass->faults->kind != SFIT_FAULT_SETTING ||
+	    !(pass->faults->is_uneven || pass->doubts_spread ||
+	      may_be_of_idle_threads(pass, pass->faults)))
+		return false;
+	// GPUs that the job did not ask for are the last resort.
+	return spread_evenly(pass, false) ||
+	       (sfit_wants_gpus(&pass->job) && spread_evenly(pass, true));
 }
 
 // Whether the faults might disappear on some of the partition's shapes.

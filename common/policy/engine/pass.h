@@ -85,6 +85,7 @@ struct sfit_premises {
 	const struct sfit_setting *spread_by;
 	// For each amount that was unset when a rule tested it, what the job gets; may be NULL.
 	const struct sfit_ratio *filled_in;
+	bool rounds_gpus; // up, if they do not divide by even_nodes
 };
 
 struct sfit_pass {

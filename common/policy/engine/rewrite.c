@@ -264,14 +264,20 @@ static void lower_inputs(struct sfit_pass *pass, const struct sfit_setting *limi
 	pass->job = before;
 }
 
-// The fields that this kind of limit may lower. With several GPU types, sfit cannot choose which to
-// lower.
-static uint64_t lowerable(const struct sfit_pass *pass, enum sfit_setting_kind kind)
+// With several GPU types, sfit cannot choose which count to change.
+static bool has_mixed_gpus(const struct sfit_pass *pass)
 {
 	const char *types = sfit_job_word(pass->asked, SFIT_GPU_TYPE);
+
+	return types && strchr(types, ',');
+}
+
+// The fields that this kind of limit may lower.
+static uint64_t lowerable(const struct sfit_pass *pass, enum sfit_setting_kind kind)
+{
 	uint64_t fields = kind == SFIT_CLAMP ? pass->job.has : pass->defaulted & pass->job.has;
 
-	return types && strchr(types, ',') ? fields & ~SFIT_GPU_FAMILY : fields;
+	return has_mixed_gpus(pass) ? fields & ~SFIT_GPU_FAMILY : fields;
 }
 
 static void lower_own_fields(struct sfit_pass *pass, enum sfit_setting_kind kind)
@@ -334,37 +340,55 @@ static void pin(struct sfit_pass *pass, enum sfit_field field, int64_t amount)
 	pass->spread |= SFIT_BIT(field);
 }
 
+// Gives each node that many GPUs, and returns whether it did. --ntasks-per-gpu would turn further
+// GPUs into further tasks, and so would --gpus-per-task without --ntasks.
+static bool pin_gpus(struct sfit_pass *pass, const struct sfit_layout *even)
+{
+	const struct sfit_job *job = &pass->job;
+	const int64_t in_all = sfit_times(even->node.gpus, even->nodes);
+	const bool adds_tasks =
+		sfit_asked(job, SFIT_NTASKS_PER_GPU) ||
+		(sfit_asked(job, SFIT_GPUS_PER_TASK) && !sfit_asked(job, SFIT_NTASKS));
+
+	if (even->job.gpus <= even->nodes || sfit_gpus_on_each_node(job) || has_mixed_gpus(pass) ||
+	    (in_all > even->job.gpus && (!pass->premises.rounds_gpus || adds_tasks)))
+		return false;
+	pin(pass, SFIT_GPUS_PER_NODE, even->node.gpus);
+	if (sfit_asked(job, SFIT_GPUS))
+		pin(pass, SFIT_GPUS, in_all);
+	return true;
+}
+
 // Slurm has no upper bound for a node, only an exact amount. So every node gets the CPUs for the
-// same number of tasks, rounded up, and the same number of GPUs. Those are rounded up only if the
-// job can have no other node count, and if its tasks do not follow from them.
+// same number of tasks, rounded up, and the same number of GPUs.
 static void spread_evenly(struct sfit_pass *pass)
 {
 	const struct sfit_job *job = &pass->job;
 	const int64_t nodes = pass->premises.even_nodes;
+	const int64_t gpus_per_task = sfit_asked(job, SFIT_GPUS_PER_TASK);
 	const struct sfit_node_counts range = sfit_node_counts(job);
-	const bool has_task_gpus = sfit_asked(job, SFIT_GPUS_PER_TASK);
-	const bool may_round_gpus =
-		range.low == range.high && !sfit_asked(job, SFIT_NTASKS_PER_GPU);
-	// With --distribution=arbitrary, the node list places the tasks.
-	const bool has_placed_tasks =
-		sfit_asked(job, SFIT_OWN_DISTRIBUTION) && sfit_job_has(job, SFIT_NODELIST);
+	const struct sfit_own_distribution own = sfit_distribution_of(job);
+	// A job whose list places its tasks would never start with room for more.
+	bool pins_tasks = !own.allocates_as_listed;
 	struct sfit_layout even;
 
-	if (nodes < range.low || nodes > range.high)
+	if (nodes < range.low || nodes > (own.listed ? range.low : range.high))
 		return;
 	sfit_lay_out(job, nodes, &even);
+	const bool has_spare_room = sfit_times(even.node.tasks, nodes) > even.job.tasks;
+
 	pin(pass, SFIT_NODES, nodes);
 	pin(pass, SFIT_MAX_NODES, nodes);
-	if (even.job.tasks > nodes && !has_placed_tasks && !sfit_asked(job, SFIT_NTASKS_PER_GPU) &&
-	    !(has_task_gpus && even.job.tasks % nodes))
+	// With spare room but no count of GPUs for a node, Slurm 26.05 may never start the job.
+	if (!gpus_per_task)
+		pin_gpus(pass, &even);
+	else if (pins_tasks && has_spare_room)
+		pins_tasks = pin_gpus(pass, &even);
+	if (sfit_asked(job, SFIT_NTASKS_PER_GPU))
+		pins_tasks &=
+			!has_spare_room && (sfit_gpus_on_each_node(job) || even.job.gpus == nodes);
+	if (pins_tasks && even.job.tasks > nodes)
 		pin(pass, SFIT_NTASKS_PER_NODE, even.node.tasks);
-	if (even.job.gpus > nodes && (even.job.gpus % nodes == 0 || may_round_gpus) &&
-	    !has_task_gpus && !sfit_gpus_on_each_node(job) &&
-	    lowerable(pass, SFIT_CLAMP) & SFIT_BIT(SFIT_GPUS)) {
-		pin(pass, SFIT_GPUS_PER_NODE, even.node.gpus);
-		if (even.job.gpus % nodes)
-			pin(pass, SFIT_GPUS, even.node.gpus * nodes);
-	}
 	if (sfit_asked(job, SFIT_CPUS))
 		pin(pass, SFIT_CPUS_PER_NODE, even.node.cpus);
 }

@@ -11,6 +11,14 @@ union sfit_value {
 	const char *word; // borrowed, never NULL
 };
 
+// Where --distribution puts the tasks. Read it with the functions of quantity.h.
+struct sfit_own_distribution {
+	uint32_t plane_size;	  // 0 for arbitrary
+	uint32_t listed;	  // arbitrary: the hosts of --nodelist, one for each task
+	uint32_t most_on_a_host;  // of those; 0 if unknown, as without allocates_as_listed
+	bool allocates_as_listed; // else only the job's steps follow the list
+};
+
 // Start from {0}. A field is in `has` only if the request holds it; the engine counts the rest as
 // Slurm would. Any values are safe: the engine refuses those that are out of range.
 //
@@ -33,6 +41,7 @@ union sfit_value {
 struct sfit_job {
 	uint64_t has;
 	union sfit_value value[SFIT_FIELD_COUNT];
+	struct sfit_own_distribution distribution; // valid only with own-distribution
 };
 
 // What the engine may ask of accounting. Each function gets this struct back, and must not block.

@@ -4,6 +4,17 @@
 #define TASK_OPTIONS                                                                               \
 	(SFIT_BIT(SFIT_NTASKS) | SFIT_BIT(SFIT_NTASKS_PER_NODE) | SFIT_BIT(SFIT_NTASKS_PER_GPU))
 
+struct sfit_own_distribution sfit_distribution_of(const struct sfit_job *job)
+{
+	struct sfit_own_distribution distribution = {0};
+
+	if (sfit_asked(job, SFIT_OWN_DISTRIBUTION))
+		distribution = job->distribution;
+	if (distribution.listed != sfit_asked(job, SFIT_NTASKS))
+		distribution.most_on_a_host = 0;
+	return distribution;
+}
+
 int64_t sfit_gpus_on_each_node(const struct sfit_job *job)
 {
 	return sfit_larger(sfit_asked(job, SFIT_GPUS_PER_NODE),
@@ -78,14 +89,16 @@ static void lay_out_tasks_and_gpus(const struct sfit_job *job, struct sfit_layou
 	int64_t per_gpu = sfit_asked(job, SFIT_NTASKS_PER_GPU);
 	int64_t gpus = sfit_larger(sfit_asked(job, SFIT_GPUS),
 				   sfit_times(sfit_gpus_on_each_node(job), nodes));
+	int64_t room = sfit_times(sfit_asked(job, SFIT_NTASKS_PER_NODE), nodes);
 	int64_t tasks = sfit_asked(job, SFIT_NTASKS);
 
 	if (!tasks)
-		tasks = sfit_times(sfit_asked(job, SFIT_NTASKS_PER_NODE), nodes);
+		tasks = room;
 	if (!tasks && per_task)
 		tasks = gpus / per_task;
 	tasks = sfit_larger(sfit_larger(tasks, nodes), sfit_times(per_gpu, gpus));
-	gpus = sfit_larger(gpus, sfit_times(per_task, tasks));
+	// Each node gets the GPUs for --ntasks-per-node, even if --ntasks leaves it fewer tasks.
+	gpus = sfit_larger(gpus, sfit_times(per_task, sfit_larger(tasks, room)));
 	if (per_gpu)
 		gpus = sfit_larger(gpus, sfit_divide_up(tasks, per_gpu));
 

@@ -83,6 +83,10 @@ static inline int64_t sfit_asked(const struct sfit_job *job, enum sfit_field fie
 	return sfit_job_amount(job, field, 0);
 }
 
+// The job's distribution if that is plane or arbitrary, and else all 0. A list that does not have a
+// host for each task tells nothing of the fullest node.
+struct sfit_own_distribution sfit_distribution_of(const struct sfit_job *job);
+
 // From --gpus-per-node or --gpus-per-socket.
 int64_t sfit_gpus_on_each_node(const struct sfit_job *job);
 // The node counts that Slurm could give the job.

@@ -109,10 +109,15 @@ bool sfit_count_hosts(const char *hostlist, uint32_t *count)
 	return true;
 }
 
+struct seen_host {
+	uint64_t hash; // 0 in a free slot
+	uint32_t mentions;
+};
+
 struct seen_hosts {
-	uint64_t *hashes; // 0 in a free slot
+	struct seen_host *hosts;
 	size_t slots;
-	uint32_t count;
+	uint32_t count, most_mentions;
 	int64_t work_left;
 };
 
@@ -122,24 +127,45 @@ static bool see_host(const char *host, size_t length, void *context)
 	uint64_t hash = sfit_hash(host, length) | 1;
 	size_t slot = (hash ^ hash >> 32) % seen->slots;
 
-	for (; seen->hashes[slot] && seen->hashes[slot] != hash; seen->work_left--)
+	for (; seen->hosts[slot].hash && seen->hosts[slot].hash != hash; seen->work_left--)
 		slot = (slot + 1) % seen->slots;
-	seen->count += !seen->hashes[slot];
-	seen->hashes[slot] = hash;
+	seen->count += !seen->hosts[slot].hash;
+	seen->hosts[slot].hash = hash;
+	if (++seen->hosts[slot].mentions > seen->most_mentions)
+		seen->most_mentions++;
 	return (seen->work_left -= (int64_t)length) > 0;
+}
+
+// False if the list, which has `count` hosts, is too long for that.
+static bool see_hosts(const char *hostlist, uint32_t count, struct seen_hosts *seen)
+{
+	if (count > COMPARED_HOSTS_MAX)
+		return false;
+	*seen = (struct seen_hosts){.slots = 2 * (size_t)count + 1, .work_left = 200000};
+	seen->hosts = calloc(seen->slots, sizeof(*seen->hosts));
+	bool has_seen_all = seen->hosts && sfit_each_host(hostlist, see_host, seen);
+
+	free(seen->hosts);
+	return has_seen_all;
 }
 
 bool sfit_count_distinct_hosts(const char *hostlist, uint32_t *count)
 {
+	struct seen_hosts seen;
+
 	if (!sfit_count_hosts(hostlist, count))
 		return false;
-	if (*count < 2 || *count > COMPARED_HOSTS_MAX || !strpbrk(hostlist, ", \t\n"))
-		return true;
-	struct seen_hosts seen = {.slots = 2 * (size_t)*count + 1, .work_left = 200000};
-
-	seen.hashes = calloc(seen.slots, sizeof(*seen.hashes));
-	if (seen.hashes && sfit_each_host(hostlist, see_host, &seen))
+	if (*count > 1 && strpbrk(hostlist, ", \t\n") && see_hosts(hostlist, *count, &seen))
 		*count = seen.count;
-	free(seen.hashes);
 	return true;
+}
+
+uint32_t sfit_most_mentions(const char *hostlist)
+{
+	struct seen_hosts seen;
+	uint32_t count;
+
+	if (!sfit_count_hosts(hostlist, &count) || !see_hosts(hostlist, count, &seen))
+		return 0;
+	return seen.most_mentions;
 }

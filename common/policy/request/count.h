@@ -19,3 +19,6 @@ bool sfit_count_hosts(const char *hostlist, uint32_t *count);
 
 // The same, but counts a repeated host once, unless the list has more than 8,192 hosts.
 bool sfit_count_distinct_hosts(const char *hostlist, uint32_t *count);
+
+// How often the list names its most frequent host. 0 if it is malformed or has over 8,192 hosts.
+uint32_t sfit_most_mentions(const char *hostlist);

@@ -113,7 +113,6 @@ static void read_amounts(const job_desc_msg_t *desc, struct sfit_job *job)
 
 static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
 {
-	uint32_t distribution = desc->task_dist & SLURM_DIST_STATE_BASE;
 	// --core-spec and --thread-spec imply --exclusive.
 	bool whole_nodes = desc->shared == JOB_SHARED_NONE || desc->shared == SFIT_SHARED_TOPO ||
 			   desc->core_spec != NO_VAL16;
@@ -131,8 +130,6 @@ static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
 		sfit_job_set(job, SFIT_USE_MIN_NODES, 1);
 	if (desc->ntasks_per_core == INFINITE16)
 		sfit_job_set(job, SFIT_MULTITHREAD, 1);
-	if (distribution == SLURM_DIST_PLANE || distribution == SLURM_DIST_ARBITRARY)
-		sfit_job_set(job, SFIT_OWN_DISTRIBUTION, 1);
 	if (desc->priority == 0)
 		sfit_job_set(job, SFIT_HOLD, 1);
 	if (!desc->script && !desc->script_buf)
@@ -142,6 +139,26 @@ static void read_flags(const job_desc_msg_t *desc, struct sfit_job *job)
 static bool is_too_long_to_count(const char *list)
 {
 	return strnlen(list, SFIT_COUNTED_BYTES_MAX) == SFIT_COUNTED_BYTES_MAX;
+}
+
+static void read_distribution(const job_desc_msg_t *desc, struct sfit_job *job)
+{
+	const uint32_t kind = desc->task_dist & SLURM_DIST_STATE_BASE;
+	const char *list = desc->req_nodes;
+	struct sfit_own_distribution *own = &job->distribution;
+
+	*own = (struct sfit_own_distribution){0};
+	if (kind != SLURM_DIST_PLANE && kind != SLURM_DIST_ARBITRARY)
+		return;
+	sfit_job_set(job, SFIT_OWN_DISTRIBUTION, 1);
+	if (kind == SLURM_DIST_PLANE) {
+		own->plane_size = desc->plane_size;
+		return;
+	}
+	own->allocates_as_listed = SFIT_ALLOCATES_AS_LISTED;
+	if (list && !is_too_long_to_count(list) && !strchr(list, '{') &&
+	    sfit_count_hosts(list, &own->listed) && own->allocates_as_listed)
+		own->most_on_a_host = sfit_most_mentions(list);
 }
 
 static bool read_array(const char *indexes, struct sfit_job *job, struct sfit_text *why)
@@ -380,6 +397,7 @@ bool sfit_job_from_desc(const job_desc_msg_t *desc, struct sfit_job *job, struct
 	sfit_job_set_word(job, SFIT_MAIL_TYPE, sfit_mail_type_word(desc->mail_type, pool));
 	read_amounts(desc, job);
 	read_flags(desc, job);
+	read_distribution(desc, job);
 	if (!read_array(desc->array_inx, job, why) || !read_node_list(desc, job, why) ||
 	    !read_tres(desc, job, pool, why) || !read_spank_options(desc, job, pool, why))
 		return false;

@@ -24,6 +24,9 @@
 // A --nodelist longer than --nodes is a pool to choose from, and no longer raises the count.
 #define SFIT_NODELIST_MAY_BE_POOL SFIT_SLURM_SINCE(23, 2)
 
+// Under --distribution=arbitrary, a node gets CPUs and GPUs for the tasks that --nodelist gives it.
+#define SFIT_ALLOCATES_AS_LISTED SFIT_SLURM_SINCE(23, 11)
+
 // MaxMemPerCPU raises --cpus-per-task also for --mem with --ntasks.
 #define SFIT_MEMORY_RAISES_EACH_TASK SFIT_SLURM_SINCE(24, 11)
 

@@ -90,6 +90,25 @@ static bool depends_on_nodes(const struct sfit_fault *fault)
 	return fault->field < SFIT_AMOUNT_COUNT && !(SFIT_BIT(fault->field) & SFIT_PLAIN_AMOUNTS);
 }
 
+// Whether a node would still be over a block's limit. This saves going through the rules again.
+static bool stays_uneven(const struct sfit_pass *pass, struct sfit_premises premises,
+			 struct sfit_pass *trial)
+{
+	*trial = *pass;
+	trial->premises = premises;
+	trial->is_rewritten = false;
+	trial->fewest_nodes = premises.even_nodes;
+	trial->faults = NULL;
+	trial->fault_count = 0;
+	sfit_rewrite_job(trial);
+	sfit_check_fullest_node(trial);
+	for (const struct sfit_fault *fault = trial->faults; fault; fault = fault->next)
+		if (!sfit_is_rule(fault->setting->section) &&
+		    !(pass->decision->policy->lifted_fields & SFIT_BIT(fault->field)))
+			return true;
+	return false;
+}
+
 // Takes the fewest nodes on which the job has no fault when it is spread evenly.
 SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass, bool rounds_gpus)
 {
@@ -103,6 +122,8 @@ SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass, bool rounds_gpu
 		most = sfit_smaller(most, pass->live->max_nodes);
 	for (; premises.even_nodes <= most && sfit_spend(pass->decision, 0);
 	     premises.even_nodes++) {
+		if (stays_uneven(pass, premises, &trial))
+			continue;
 		start_again(&trial, pass, premises, pass->nodes_left);
 		if (judge_as_filled_in(&trial)) {
 			*pass = trial;
@@ -136,7 +157,8 @@ bool sfit_pass_judge(struct sfit_pass *pass)
 		return false;
 	// GPUs that the job did not ask for are the last resort.
 	return spread_evenly(pass, false) ||
-	       (sfit_wants_gpus(&pass->job) && spread_evenly(pass, true));
+	       (sfit_wants_gpus(&pass->job) && !sfit_asked(&pass->job, SFIT_NTASKS_PER_GPU) &&
+		spread_evenly(pass, true));
 }
 
 // Whether the faults might disappear on some of the partition's shapes.

@@ -240,7 +240,7 @@ static void fill_flags(struct reader *reader)
 		desc->task_dist = SLURM_DIST_ARBITRARY;
 	else if (distribution && !strncasecmp(distribution, "plane", strlen("plane")))
 		desc->task_dist = SLURM_DIST_PLANE;
-	if (desc->task_dist == SLURM_DIST_PLANE && strchr(distribution, '='))
+	if (distribution && desc->task_dist == SLURM_DIST_PLANE && strchr(distribution, '='))
 		desc->plane_size = (uint16_t)strtoul(strchr(distribution, '=') + 1, NULL, 10);
 	if (reader->value[SFIT_OPT_HOLD])
 		desc->priority = 0;

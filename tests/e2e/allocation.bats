@@ -95,7 +95,8 @@ only_stuck_jobs_are_left() {
 		sort -n <<<"$stuck" | awk '($3 == "Resources" || $3 == "Nodes") && !n++ { print $1 }' |
 			xargs -r scancel 2>/dev/null
 	fi
-	! grep -qvE '^$| PD (Partition|MaxMem|BadConstraints|Reservation|ReqNodeNotAvail)' <<<"$stuck"
+	# Slurm 23.11 holds a job when it fails to pick its cores, as with --hint=nomultithread on a busy node.
+	! grep -qvE '^$| PD (Partition|MaxMem|BadConstraints|Reservation|ReqNodeNotAvail|JobHeldAdmin)' <<<"$stuck"
 }
 
 all_nodes_are_idle() {

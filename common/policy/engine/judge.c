@@ -90,10 +90,30 @@ static bool depends_on_nodes(const struct sfit_fault *fault)
 	return fault->field < SFIT_AMOUNT_COUNT && !(SFIT_BIT(fault->field) & SFIT_PLAIN_AMOUNTS);
 }
 
-// Takes the fewest nodes on which the job has no fault when it is spread evenly.
-SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass)
+// Whether a node would still be over a block's limit. This saves going through the rules again.
+static bool stays_uneven(const struct sfit_pass *pass, struct sfit_premises premises,
+			 struct sfit_pass *trial)
 {
-	struct sfit_premises premises = {pass->fewest_nodes, pass->faults->setting, NULL};
+	*trial = *pass;
+	trial->premises = premises;
+	trial->is_rewritten = false;
+	trial->fewest_nodes = premises.even_nodes;
+	trial->faults = NULL;
+	trial->fault_count = 0;
+	sfit_rewrite_job(trial);
+	sfit_check_fullest_node(trial);
+	for (const struct sfit_fault *fault = trial->faults; fault; fault = fault->next)
+		if (!sfit_is_rule(fault->setting->section) &&
+		    !(pass->decision->policy->lifted_fields & SFIT_BIT(fault->field)))
+			return true;
+	return false;
+}
+
+// Takes the fewest nodes on which the job has no fault when it is spread evenly.
+SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass, bool rounds_gpus)
+{
+	struct sfit_premises premises = {pass->fewest_nodes, pass->faults->setting, NULL,
+					 rounds_gpus};
 	int64_t most =
 		sfit_smaller(pass->range.high, pass->fewest_nodes + EVEN_COUNTS_TRIED_MAX - 1);
 	struct sfit_pass trial;
@@ -102,6 +122,8 @@ SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass)
 		most = sfit_smaller(most, pass->live->max_nodes);
 	for (; premises.even_nodes <= most && sfit_spend(pass->decision, 0);
 	     premises.even_nodes++) {
+		if (stays_uneven(pass, premises, &trial))
+			continue;
 		start_again(&trial, pass, premises, pass->nodes_left);
 		if (judge_as_filled_in(&trial)) {
 			*pass = trial;
@@ -113,12 +135,30 @@ SFIT_OWN_FRAME static bool spread_evenly(struct sfit_pass *pass)
 	return false;
 }
 
+// Whether only the idle threads of cores break the limit. An even spread may leave fewer of them.
+static bool may_be_of_idle_threads(const struct sfit_pass *pass, const struct sfit_fault *fault)
+{
+	struct sfit_layout asked;
+
+	if (fault->layout.nodes < 2 || !(fault->layout.growth & SFIT_GROWS_TO_CORES) ||
+	    !depends_on_nodes(fault) || SFIT_BIT(fault->field) & SFIT_NODE_AMOUNTS)
+		return false;
+	sfit_lay_out(&pass->job, fault->layout.nodes, &asked);
+	return sfit_compare(sfit_quantity(&pass->job, &asked, fault->field), fault->limit) <= 0;
+}
+
 bool sfit_pass_judge(struct sfit_pass *pass)
 {
 	if (judge_as_filled_in(pass))
 		return true;
-	return pass->mode == SFIT_SUBMIT && pass->faults->kind == SFIT_FAULT_SETTING &&
-	       (pass->faults->is_uneven || pass->doubts_spread) && spread_evenly(pass);
+	if (pass->mode != SFIT_SUBMIT || pass->faults->kind != SFIT_FAULT_SETTING ||
+	    !(pass->faults->is_uneven || pass->doubts_spread ||
+	      may_be_of_idle_threads(pass, pass->faults)))
+		return false;
+	// GPUs that the job did not ask for are the last resort.
+	return spread_evenly(pass, false) ||
+	       (sfit_wants_gpus(&pass->job) && !sfit_asked(&pass->job, SFIT_NTASKS_PER_GPU) &&
+		spread_evenly(pass, true));
 }
 
 // Whether the faults might disappear on some of the partition's shapes.

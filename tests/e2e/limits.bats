@@ -116,6 +116,16 @@ output_of() {
 	refused "" scontrol update "JobId=$job" NumTasks=60
 }
 
+@test "the script of a spread job has a SLURM_TASKS_PER_NODE from which mpirun takes the right count" {
+	local options
+	for options in "-p even -n 61:31,30" "-p odd -N 2 -n 5 --gpus-per-task=1:3,2"; do
+		# shellcheck disable=SC2016,SC2086 # expanded in the job; several options
+		job=$(submit -o "$SFIT_CLUSTER/tmp/%j" ${options%:*} --mem-per-cpu=100 \
+			--wrap 'echo "$SLURM_TASKS_PER_NODE$SFIT_TASKS_PER_NODE"')
+		equal "$(output_of "$job" | sed 's/(x1)//g')" "${options#*:}"
+	done
+}
+
 @test "GPUs that do not divide by the nodes are rounded up, if one node could get too many" {
 	# shellcheck disable=SC2016 # expanded in the job
 	run -0 as-user alice sbatch --parsable -o "$SFIT_CLUSTER/tmp/%j" -p odd -N 2 --gpus=5 --mem=100 \

@@ -167,7 +167,7 @@ setup() {
 	IFS=: read -r _ minutes seconds < <(sacct -j "$suspended" -X -n -P -o Suspended)
 	paused=$((10#$minutes * 60 + 10#$seconds))
 	between "$paused" 4 600
-	ran=$(($(tail -n 1 suspended.out) - $(head -n 1 suspended.out) - paused))
+	ran=$(($(job_output suspended.out | tail -n 1) - $(head -n 1 suspended.out) - paused))
 	between "$runtime" $((ran - 1)) $((ran + (${SFIT_EMULATED:-0} ? 4 : 2)))
 }
 
@@ -206,7 +206,7 @@ setup() {
 	about "$(sed -nE 's/^  Memory \(MiB\)[a-z, ]* ([0-9]+) +1000 +1000$/\1/p' spike.out)" "${need%M}"
 	record_of "$cancelled"
 	contains "$(<cancelled.out)" "Job $cancelled on node n"
-	equal "$(<load.out)" ""
+	equal "$(job_output load.out)" ""
 }
 
 @test "a job that timed out" {

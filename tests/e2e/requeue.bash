@@ -15,7 +15,7 @@ said() {
 
 # log_of NAME [TASK]
 log_of() {
-	cat "$out/$1.${2:-4294967294}"
+	job_output "$out/$1.${2:-4294967294}"
 }
 
 # For a file that has several jobs run again at once. Call it before any job.

@@ -56,12 +56,13 @@ is_alike() {
 	for user in bob alice; do
 		wait_until 90 have_ended_so $user "$1" "$2" || fail "$(rows_of $user "$1" State,ExitCode,AdminComment)"
 	done
-	diff -r -x logs -x '.*' "$SFIT_CLUSTER"/home/{alice,bob}/"$1"
+	# shellcheck disable=SC2154 # set in helpers.bash
+	diff -r -I "$slurms_cgroup_time_out" -x logs -x '.*' "$SFIT_CLUSTER"/home/{alice,bob}/"$1"
 	equal "$(borrowers_of alice "$1") $(borrowers_of bob "$1")" "${3:-1} 0" ||
 		fail "$(rows_of alice "$1" AllocTRES,AdminComment)"
 }
 
 # left CASE FILE: the words in alice's file.
 left() {
-	xargs <"$SFIT_CLUSTER/home/alice/$1/$2"
+	job_output "$SFIT_CLUSTER/home/alice/$1/$2" | xargs
 }

@@ -175,7 +175,7 @@ setup_file() {
 }
 
 @test "the jobs' standard error differs only in IDs and times" {
-	errors_of() { (cd "$SFIT_CLUSTER/home/$1" && grep '' ./*/logs/stderr | tr -d 0-9); }
+	errors_of() { (cd "$SFIT_CLUSTER/home/$1" && grep -v "$slurms_cgroup_time_out" ./*/logs/stderr | tr -d 0-9); }
 	contains "$(errors_of alice)" "no-such-command: command not found"
 	equal "$(errors_of alice)" "$(errors_of bob)"
 	no_node_drained

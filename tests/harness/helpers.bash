@@ -49,6 +49,15 @@ submit() {
 	as-user alice sbatch --parsable "$@"
 }
 
+# On cgroup v2, slurmstepd writes this into a job's output if its own cgroup is not empty within a
+# second, or becomes empty just before slurmstepd starts to watch it.
+slurms_cgroup_time_out='error: Timeout waiting for .*/slurm/cgroup.events'
+
+# job_output FILE: without that line.
+job_output() {
+	sed "\\|$slurms_cgroup_time_out|d" "$1"
+}
+
 # job_field JOB KEY: a value from "scontrol show job".
 job_field() {
 	scontrol -o show job "$1" | tr ' ' '\n' | sed -n "s|^$2=||p" | head -n 1

@@ -76,11 +76,9 @@ static int open_freezer_cgroup(const struct sfit_watched_job *job, const char *s
 
 int sfit_open_freezer(const struct sfit_watched_job *job, const char *step)
 {
-	const int directory = open_freezer_cgroup(job, step);
-	const int freezer = openat(directory, "freezer.state", O_RDWR | O_CLOEXEC);
+	sfit_auto_fd directory = open_freezer_cgroup(job, step);
 
-	sfit_close(directory);
-	return freezer;
+	return openat(directory, "freezer.state", O_RDWR | O_CLOEXEC);
 }
 
 bool sfit_freeze(int freezer)
@@ -105,10 +103,9 @@ static void thaw(int directory, void *unused __attribute__((unused)))
 // On cgroup v1, the processes of a suspended job die only once they are thawed.
 static void thaw_job(const struct sfit_watched_job *job)
 {
-	const int directory = open_freezer_cgroup(job, ".");
+	sfit_auto_fd directory = open_freezer_cgroup(job, ".");
 
 	sfit_cgroup_walk(directory, ".", thaw, NULL);
-	sfit_close(directory);
 }
 
 // With job_container/tmpfs, a job has a /dev/shm of its own. A process shows it while it lives.

@@ -10,9 +10,9 @@
 // Signals the job's processes on this node, but for Slurm's own. Returns one of them, or 0.
 pid_t sfit_signal_job(const struct sfit_watched_job *job, int signal);
 
-// sfit_signal_job() takes milliseconds. On cgroup v1, a step's freezer.state stops all of the
-// step's processes in one write. Open it in advance; -1 if there is none. sfit_freeze() is false if
-// it has changed nothing, as for a suspended job, which must not be thawed.
+// sfit_signal_job() takes milliseconds. On cgroup v1, one write to a step's freezer.state stops all
+// of the step's processes. sfit_open_freezer() opens that file in advance, or returns -1. Call
+// sfit_thaw() only if sfit_freeze() returned true: Slurm itself freezes a suspended job.
 int sfit_open_freezer(const struct sfit_watched_job *job, const char *step);
 bool sfit_freeze(int freezer);
 void sfit_thaw(int freezer);

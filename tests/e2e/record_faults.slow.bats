@@ -42,8 +42,9 @@ accounting_has_start() {
 	[[ $(sacct -j "$1" -X -n -P -o State) == RUNNING ]]
 }
 
+# The main scheduler and the backfill scheduler each log a start in their own words.
 started_twice() {
-	(($(log_count slurmctld " JobId=$1 NodeList=") > 1))
+	(($(grep -cE "(Allocate|Started) JobId=$1 " "$SFIT_CLUSTER/log/slurmctld.log") > 1))
 }
 
 no_tallies() {
@@ -197,14 +198,13 @@ no_tallies() {
 	wait_until 60 started_twice "$job"
 	touch go
 	wait_until 60 covers "$job" 2/2
-	scancel "$job" || true
-	for node in $(sinfo -h -N -t drain -o %N); do scontrol update NodeName="$node" State=RESUME; done
 }
 
 @test "without an extern step, a node whose only step was not measured is not idle" {
 	wait_until 60 queue_is_empty
 	clusterctl set PrologFlags=
 	clusterctl restart slurmctld n1 n2
+	for node in $(sinfo -h -N -t drain -o %N); do scontrol update NodeName="$node" State=RESUME; done
 	break_spool n1 read-only
 	as-user alice salloc -J unseen -w n1 --mem=500 sh -c 'srun workload hold 300; touch ready
 		workload await go' 3>&- &

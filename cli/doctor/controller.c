@@ -2,6 +2,7 @@
 // Asks the plugin in slurmctld for its status, and runs the checks that need the answer.
 #include "cli/doctor/checks.h"
 #include "client/controller.h"
+#include "common/policy/cluster/cluster.h"
 #include "common/util/clock.h"
 
 #include <envz.h>
@@ -42,9 +43,8 @@ int sfit_status_ask(struct sfit_status *status)
 static bool follows_another_plugin(void)
 {
 	const char *list = slurm_conf.job_submit_plugins;
-	const char *others = list ? strchr(list, ',') : NULL;
 
-	return others && strstr(others, "sfit");
+	return list && sfit_plugins_after_sfit(strchr(list, ','));
 }
 
 // False, after a problem has been noted, if the plugin does not answer.

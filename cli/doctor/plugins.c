@@ -4,7 +4,7 @@
 #include "cli/output/memory.h"
 #include "client/compat.h"
 #include "client/plugins.h"
-#include "common/policy/job/pattern.h"
+#include "common/policy/cluster/cluster.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -78,10 +78,7 @@ static bool is_controller_host(void)
 // If a plugin before sfit refuses sfit's calls, controller.c finds that.
 static void check_submit_list(struct sfit_diagnosis *diagnosis)
 {
-	const char *list = slurm_conf.job_submit_plugins ? slurm_conf.job_submit_plugins : "";
-
-	if (sfit_list_has(list, "sfit", strlen("sfit")) ||
-	    sfit_list_has(list, "job_submit/sfit", strlen("job_submit/sfit")))
+	if (sfit_plugins_after_sfit(slurm_conf.job_submit_plugins))
 		sfit_passed(diagnosis, "sfit is in JobSubmitPlugins.");
 	else
 		sfit_problem(diagnosis,

@@ -88,18 +88,14 @@ static void check_rules_for_large_arrays(const struct check *check)
 
 static void check_later_plugins(struct sfit_findings *findings)
 {
-	const char *list = slurm_conf.job_submit_plugins, *name;
-	bool is_after_sfit = false;
+	const char *list = sfit_plugins_after_sfit(slurm_conf.job_submit_plugins), *name;
 	size_t length;
 
-	while (list && (name = sfit_next_item(&list, &length))) {
-		if (is_after_sfit)
-			sfit_warn(findings, 1,
-				  "a job can bypass any limit if %.*s changes it, as that comes "
-				  "after sfit in JobSubmitPlugins",
-				  (int)length, name);
-		is_after_sfit |= length >= 4 && strncmp(name + length - 4, "sfit", 4) == 0;
-	}
+	while (list && (name = sfit_next_item(&list, &length)))
+		sfit_warn(findings, 1,
+			  "a job can bypass any limit if %.*s changes it, as that comes after sfit "
+			  "in JobSubmitPlugins",
+			  (int)length, name);
 }
 
 void sfit_find_loopholes(const struct sfit_policy *policy, const struct sfit_cluster *cluster,

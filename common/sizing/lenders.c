@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/sizing/lenders.h"
 
-#include <string.h>
-
-// Slurm accepts a plugin's name with its type in front, as in "job_submit/sfit".
-static bool is_sfit_last(const char *plugins)
-{
-	const char *name = plugins + strlen(plugins);
-
-	while (name > plugins && !strchr(",/", name[-1]))
-		name--;
-	return strcmp(name, "sfit") == 0;
-}
-
 const char *sfit_why_site_cannot_lend(const slurm_conf_t *conf)
 {
+	const char *later_plugins = sfit_plugins_after_sfit(conf->job_submit_plugins);
+
 	if (conf->job_acct_oom_kill || conf->vsize_factor)
 		return "OverMemoryKill or VSizeFactor in slurm.conf would hold a job to its "
 		       "reservation";
-	if (!conf->job_submit_plugins || !is_sfit_last(conf->job_submit_plugins))
+	if (!later_plugins || *later_plugins)
 		return "sfit is not the last of JobSubmitPlugins, so another plugin would judge "
 		       "the lower amount";
 	return NULL;

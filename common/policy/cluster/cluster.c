@@ -2,6 +2,7 @@
 #include "common/policy/cluster/cluster.h"
 
 #include "common/policy/job/hosts.h"
+#include "common/policy/job/pattern.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,4 +127,16 @@ void sfit_cluster_free(struct sfit_cluster *cluster)
 		return;
 	sfit_pool_free(&cluster->pool);
 	free(cluster);
+}
+
+// Slurm accepts a plugin's name with its type in front.
+const char *sfit_plugins_after_sfit(const char *plugins)
+{
+	const char *name;
+	size_t length;
+
+	while (plugins && (name = sfit_next_item(&plugins, &length)))
+		if (sfit_list_has("sfit,job_submit/sfit", name, length))
+			return plugins + strspn(plugins, ",");
+	return NULL;
 }

@@ -85,3 +85,6 @@ void sfit_describe_slurm_settings(struct sfit_text *text, const struct sfit_live
 
 // Takes NULL.
 void sfit_cluster_free(struct sfit_cluster *cluster);
+
+// The names that follow sfit in a value of JobSubmitPlugins. NULL if it lacks sfit. Takes NULL.
+const char *sfit_plugins_after_sfit(const char *plugins);

@@ -425,6 +425,7 @@ check_PROGRAMS = \
 	tests/unit/engine_test \
 	tests/unit/finish_test \
 	tests/unit/gpu_test \
+	tests/unit/guard_test \
 	tests/unit/history_test \
 	tests/unit/journal_index_test \
 	tests/unit/journal_test \
@@ -462,6 +463,7 @@ LDADD = libtest.a libcli.a librelay.a libspank.a $(PROGRAM_LIBS) $(SMARTCOLS_LIB
 	$(CMOCKA_LIBS)
 TESTS = $(check_PROGRAMS)
 tests_unit_finish_test_LDFLAGS = -Wl,--wrap=getrandom,--wrap=nanosleep,--wrap=sfit_spool_call_agent
+tests_unit_guard_test_LDFLAGS = -Wl,--wrap=sfit_stop_job
 tests_unit_scarcity_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=realloc
 
 # Built on request: `make tools` for the test cluster's PATH, `make fuzzers` with --enable-fuzzers,

@@ -73,9 +73,12 @@ static void lift_limit(const struct pool *pool)
 	sfit_cgroup_write(pool->directory, limit_file(pool), pool->own_limit);
 }
 
-// The bytes of a cgroup that the kernel cannot drop. memory.stat can be 2 s old, so they are capped
-// at memory.current or memory.usage_in_bytes, which are up to date.
-static double held_in(int parent, const char *path, bool unified)
+struct bytes {
+	double held;  // what the kernel cannot drop. It is from memory.stat, which can be 2 s old
+	double usage; // with file cache, and up to date
+};
+
+static struct bytes bytes_in(int parent, const char *path, bool unified)
 {
 	const int directory = sfit_cgroup_open_directory(parent, path);
 	const double usage =
@@ -84,7 +87,12 @@ static double held_in(int parent, const char *path, bool unified)
 
 	sfit_cgroup_read(directory, "memory.stat", stat, sizeof(stat));
 	sfit_close(directory);
-	return fmin(fmax(sfit_cgroup_held(stat, unified), 0), usage);
+	return (struct bytes){fmin(fmax(sfit_cgroup_held(stat, unified), 0), usage), usage};
+}
+
+static double held_in(int parent, const char *path, bool unified)
+{
+	return bytes_in(parent, path, unified).held;
 }
 
 // The kernel cannot kill a job that is already dying. If the pool filled while such a job still has
@@ -216,21 +224,25 @@ static void make_room(int jobs, const struct pool *pool, double most_held, struc
 	struct sfit_watched_job *lowered;
 	const size_t count = sfit_watched_list_lowered(jobs, SIZE_MAX, &lowered);
 	struct sfit_borrower *borrowers = calloc(count + 1, sizeof(*borrowers));
-	double leaving = 0;
+	struct bytes leaving = {0};
 
 	for (size_t i = 0; borrowers && i < count; i++) {
 		const struct sfit_watched_job *job = &lowered[i];
-		const double held = held_in(AT_FDCWD, job->cgroup, job->unified);
+		const struct bytes own = bytes_in(AT_FDCWD, job->cgroup, job->unified);
 
-		if (sfit_watched_stopped(jobs, job->job_id))
-			leaving += held;
-		else
+		if (sfit_watched_stopped(jobs, job->job_id)) {
+			leaving.held += own.held;
+			leaving.usage += fmax(own.usage, 0);
+		} else {
 			borrowers[i] = (struct sfit_borrower){
-				held, (double)job->reservation * SFIT_MIB,
+				own.held, (double)job->reservation * SFIT_MIB,
 				(double)job->cpus * (double)(sfit_clock_ms() - job->began_ms)};
+		}
 	}
-	// The pool is read last, so that memory which has come free meanwhile is not counted.
-	double shortfall = held_in(pool->directory, ".", pool->unified) - leaving - most_held;
+	// The pool is read last, so that memory which has come free meanwhile is not counted. Its
+	// memory.stat may still count what that of a stopped job has lost.
+	const struct bytes all = bytes_in(pool->directory, ".", pool->unified);
+	double shortfall = fmin(all.held - leaving.held, all.usage - leaving.usage) - most_held;
 
 	for (size_t victim; borrowers && shortfall > 0 &&
 			    (victim = sfit_choose_victim(borrowers, count, shortfall)) < count;) {

@@ -192,6 +192,7 @@ libjob_submit_a_SOURCES = \
 	job_submit/rewrite.c job_submit/rewrite.h \
 	job_submit/sizing.c job_submit/sizing.h \
 	job_submit/slurmctld.h \
+	job_submit/spread.c job_submit/spread.h \
 	job_submit/submit.c job_submit/submit.h \
 	job_submit/submit_line.c job_submit/submit_line.h \
 	job_submit/thread/worker.c job_submit/thread/worker.h \

@@ -7,6 +7,7 @@
 #include "common/policy/request/mail.h"
 #include "common/policy/request/tres.h"
 #include "job_submit/environment.h"
+#include "job_submit/spread.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -245,29 +246,15 @@ static void write_tasks(const struct edit *edit)
 			export_amount(edit, variables[i].name, variables[i].field);
 }
 
-// As "3(x2),2(x1)" for 8 tasks on 3 nodes.
-static void export_tasks_per_node(const struct edit *edit)
-{
-	const int64_t tasks = sfit_asked(edit->job, SFIT_NTASKS);
-	const int64_t nodes = sfit_asked(edit->job, SFIT_NODES);
-	char value[96];
-
-	if (!nodes || tasks % nodes == 0)
-		return;
-	snprintf(value, sizeof(value), "%" PRId64 "(x%" PRId64 "),%" PRId64 "(x%" PRId64 ")",
-		 tasks / nodes + 1, tasks % nodes, tasks / nodes, nodes - tasks % nodes);
-	sfit_environment_set(edit->desc, SFIT_TASKS_VARIABLE, value);
-}
-
 // Keeps Slurm to a --ntasks-per-node that only spreads the job.
 static void write_spread(const struct edit *edit)
 {
 	job_desc_msg_t *desc = edit->desc;
 
+	if (edit->spread)
+		sfit_mark_spread(desc, edit->job, edit->spread);
 	if (!(edit->spread & SFIT_BIT(SFIT_NTASKS_PER_NODE)))
 		return;
-	if (SFIT_COUNTS_ROOM_AS_TASKS)
-		export_tasks_per_node(edit);
 	// Slurm 22.05 would fill all the room with tasks, if they only follow from the GPUs.
 	if (sfit_job_has(edit->job, SFIT_NTASKS) && sfit_asked(edit->job, SFIT_GPUS_PER_TASK)) {
 		export_amount(edit, "SLURM_NTASKS", SFIT_NTASKS);

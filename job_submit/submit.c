@@ -7,6 +7,7 @@
 #include "job_submit/reply.h"
 #include "job_submit/rewrite.h"
 #include "job_submit/sizing.h"
+#include "job_submit/spread.h"
 #include "job_submit/submit_line.h"
 
 #include <string.h>
@@ -79,6 +80,7 @@ int sfit_handle_submission(job_desc_msg_t *desc, uint32_t submit_uid, char **err
 	int code = SLURM_SUCCESS;
 
 	sfit_drop_plan(desc);
+	sfit_drop_spread_mark(desc);
 	sfit_complete_submit_line(desc);
 	if (reply.current->loaded) {
 		code = judge(&reply, desc, submit_uid);

@@ -6,6 +6,7 @@
 #include "job_submit/environment.h"
 #include "job_submit/put_back.h"
 #include "job_submit/reply.h"
+#include "job_submit/spread.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -337,6 +338,12 @@ static int handle(struct sfit_reply *reply, job_desc_msg_t *desc, void *job_reco
 	if (refusal) {
 		sfit_reply_tell(reply, refusal);
 		code = ESLURM_JOB_NOT_PENDING;
+	} else if (!has_started && sfit_breaks_spread(desc, update.copy)) {
+		sfit_reply_tell(reply,
+				"the job was spread evenly to keep within the limits on a node, so "
+				"its nodes, tasks and GPUs cannot be changed; submit it anew");
+		sfit_reply_log(reply, "refused: the job was spread evenly over its nodes");
+		code = ESLURM_BAD_DIST;
 	} else if (is_judged) {
 		begin_update(&update, desc, has_started);
 		if (!is_complete(&update))

@@ -104,15 +104,15 @@ static void offer_options(spank_t spank)
 	spank_option_register(spank, &retry);
 }
 
-// See SFIT_COUNTS_ROOM_AS_TASKS.
-static void correct_tasks_per_node(spank_t spank)
+static void take_spread_mark(spank_t spank)
 {
 	char value[96];
 
-	if (spank_getenv(spank, SFIT_TASKS_VARIABLE, value, sizeof(value)) != ESPANK_SUCCESS)
+	if (spank_getenv(spank, SFIT_SPREAD_VARIABLE, value, sizeof(value)) != ESPANK_SUCCESS)
 		return;
-	spank_setenv(spank, "SLURM_TASKS_PER_NODE", value, 1);
-	spank_unsetenv(spank, SFIT_TASKS_VARIABLE);
+	if (*value)
+		spank_setenv(spank, "SLURM_TASKS_PER_NODE", value, 1);
+	spank_unsetenv(spank, SFIT_SPREAD_VARIABLE);
 }
 
 // Neither accounting nor a SPANK item has this. Slurm itself sets the first variable, as "4,2(x3)",
@@ -143,8 +143,8 @@ static void begin_step(spank_t spank)
 
 	snprintf(step.node, sizeof(step.node), "%s", sfit_slurmd_node_name());
 	step.batch = step.id == SLURM_BATCH_SCRIPT;
-	if (SFIT_COUNTS_ROOM_AS_TASKS && step.batch)
-		correct_tasks_per_node(spank);
+	if (step.batch)
+		take_spread_mark(spank);
 	step.has_tasks = step.id != SLURM_EXTERN_CONT;
 	step.may_be_first = step.batch || !step.has_tasks || !sfit_slurmd_runs_extern_step();
 	step.names_gpus = step.has_tasks && sfit_job_variable(spank, "SLURM_GPUS_ON_NODE") > 0;

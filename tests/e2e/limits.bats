@@ -113,7 +113,7 @@ output_of() {
 	contains "$output" "srun: the job gets --ntasks-per-node=30, so that no node is over a limit"
 	equal "$(grep '^n[0-9]' <<<"$output" | sort | uniq -c | awk '{ print $1 }' | xargs)" "30 30"
 	job=$(held -p even -N 2 -n 4 --mem-per-cpu=100)
-	refused "" scontrol update "JobId=$job" NumTasks=60
+	barred "$job" Memory NumTasks=60
 }
 
 @test "the script of a spread job has a SLURM_TASKS_PER_NODE from which mpirun takes the right count" {
@@ -121,9 +121,24 @@ output_of() {
 	for options in "-p even -n 61:31,30" "-p odd -N 2 -n 5 --gpus-per-task=1:3,2"; do
 		# shellcheck disable=SC2016,SC2086 # expanded in the job; several options
 		job=$(submit -o "$SFIT_CLUSTER/tmp/%j" ${options%:*} --mem-per-cpu=100 \
-			--wrap 'echo "$SLURM_TASKS_PER_NODE$SFIT_TASKS_PER_NODE"')
+			--wrap 'echo "$SLURM_TASKS_PER_NODE${SFIT_SPREAD+ marked}"')
 		equal "$(output_of "$job" | sed 's/(x1)//g')" "${options#*:}"
 	done
+}
+
+@test "nobody can change the counts from which a waiting job's spread was made" {
+	local change
+	# shellcheck disable=SC2016 # expanded in the job
+	job=$(submit --hold -o "$SFIT_CLUSTER/tmp/%j" -p even -n 61 --mem-per-cpu=100 --wrap 'echo $SLURM_TASKS_PER_NODE')
+	for change in NumNodes=3-3 NumNodes=2-3 NumTasks=4 TasksPerNode=32 TresPerJob=gres/gpu:2; do
+		barred "$job" distribution "$change"
+		run -1 scontrol update job "$job" "$change"
+		contains "$output" distribution
+	done
+	accepted scontrol update job "$job" NumNodes=2-2 Comment=kept MinMemoryCPU=90
+	accepted scontrol release "$job"
+	equal "$(output_of "$job" | sed 's/(x1)//g')" 31,30
+	accepted scontrol update job "$(SFIT_SPREAD=9 held -p main -N 1)" NumNodes=2-2
 }
 
 @test "GPUs that do not divide by the nodes are rounded up, if one node could get too many" {

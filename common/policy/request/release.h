@@ -19,10 +19,12 @@
 #define SFIT_SBATCH_DERIVES_TASKS (!SFIT_SLURM_SINCE(23, 2))
 
 // A batch script's SLURM_TASKS_PER_NODE has --ntasks-per-node for each node, even if --ntasks is
-// less. mpirun would start that many ranks. So where sfit has added --ntasks-per-node, it puts the
-// right value into the variable below, and the SPANK plugin copies that.
+// less. mpirun would start that many ranks.
 #define SFIT_COUNTS_ROOM_AS_TASKS (!SFIT_SLURM_SINCE(23, 2))
-#define SFIT_TASKS_VARIABLE "SFIT_TASKS_PER_NODE"
+
+// Marks a job that sfit has spread. It is empty, or else has the right SLURM_TASKS_PER_NODE, which
+// the SPANK plugin copies.
+#define SFIT_SPREAD_VARIABLE "SFIT_SPREAD"
 
 // sbatch turns --ntasks with --ntasks-per-node into a least number of nodes.
 #define SFIT_SBATCH_DERIVES_NODES SFIT_SLURM_SINCE(23, 11)

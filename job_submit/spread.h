@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What a batch job carries because the policy has spread it evenly over its nodes.
+#pragma once
+
+#include "common/policy/job/verdict.h"
+#include "job_submit/slurmctld.h"
+
+// Removes the mark that a new job may have inherited from the job that submits it.
+void sfit_drop_spread_mark(job_desc_msg_t *desc);
+
+// Marks a job that has been spread. `spread` is that of the verdict.
+void sfit_mark_spread(job_desc_msg_t *desc, const struct sfit_job *job, uint64_t spread);
+
+// Whether the job is marked, and the update changes the counts from which its spread was made.
+bool sfit_breaks_spread(const job_desc_msg_t *update, const job_desc_msg_t *job);

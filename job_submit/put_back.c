@@ -2,6 +2,7 @@
 #include "job_submit/put_back.h"
 
 #include "common/policy/job/field.h"
+#include "common/protocol/protocol.h"
 #include "common/sizing/plan.h"
 #include "job_submit/environment.h"
 
@@ -26,9 +27,11 @@ void sfit_forget_put_back(job_desc_msg_t *update)
 	}
 }
 
-// Whether the update bears on where the job runs, or on whether it can run again.
+// Whether the update asks for it, or bears on where the job runs or on whether it can run again.
 static bool needs_full_request(const job_desc_msg_t *update, uint64_t fields)
 {
+	if (update->submit_line && strcmp(update->submit_line, SFIT_ASK_PUT_BACK) == 0)
+		return true;
 	return fields & ~HARMLESS_FIELDS || !update->requeue || update->deadline ||
 	       update->shared != NO_VAL16 || update->core_spec != NO_VAL16 ||
 	       update->contiguous != NO_VAL16 || update->ntasks_per_node != NO_VAL16 ||

@@ -58,6 +58,11 @@ extern const struct sfit_call_row {
 #define SFIT_CALL_ARRAY "0"
 #define SFIT_ANSWER_NO_PLUGIN ESLURM_INVALID_ARRAY
 
+// The submit line of an update that changes nothing else, and asks the plugin to give a lowered job
+// its request back. The plugins before sfit accepted that amount at submission, and do not see it
+// again. Slurm ignores an update's submit line.
+#define SFIT_ASK_PUT_BACK "sfit-ask-put-back1"
+
 // Success. For a report it means "in the journal", not yet "in accounting".
 #define SFIT_ANSWER_STORED ESLURM_ALREADY_DONE
 #define SFIT_ANSWER_ASK_AGAIN ESLURM_TRANSITION_STATE_NO_UPDATE

@@ -115,11 +115,12 @@ outlives_hung_guard() {
 	ends_well no_controller
 }
 
-@test "after a Lua script that bars owners' updates, an evicted job still gets its request back" {
+@test "after a Lua script that bars owners' updates and any of memory, an evicted job still gets its request back" {
 	cat >/etc/slurm/job_submit.lua <<-END
 		function slurm_job_submit(job, partitions, uid) return slurm.SUCCESS end
 		function slurm_job_modify(changes, job, partitions, uid)
-			return uid == 0 and slurm.SUCCESS or slurm.ERROR
+			local sets_memory = changes.min_mem_per_node or changes.min_mem_per_cpu
+			return uid == 0 and not sets_memory and slurm.SUCCESS or slurm.ERROR
 		end
 	END
 	clusterctl set JobSubmitPlugins=lua,sfit

@@ -185,6 +185,15 @@ int sfit_release(const char *jobs)
 	return update(jobs, &changes);
 }
 
+int sfit_ask_put_back(const char *jobs)
+{
+	job_desc_msg_t changes;
+
+	slurm_init_job_desc_msg(&changes);
+	changes.submit_line = (char *)SFIT_ASK_PUT_BACK;
+	return update(jobs, &changes);
+}
+
 // From "cpu=2,mem=1.50G,billing=2", with sizes in MiB.
 static double amount_in(const char *tres, const char *key)
 {

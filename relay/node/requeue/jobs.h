@@ -38,6 +38,7 @@ struct sfit_job_name sfit_job_name(const slurm_job_info_t *job);
 int sfit_requeue(const char *jobs, bool only_if_running);
 int sfit_forbid_requeue(const char *jobs);
 int sfit_release(const char *jobs);
+int sfit_ask_put_back(const char *jobs);
 
 // Of the memory option that `like` has.
 int sfit_set_memory(const char *jobs, const slurm_job_info_t *like, double value);

@@ -158,6 +158,8 @@ static bool update_job(const slurm_job_info_t *job, const struct requeue *requeu
 
 	if (error && requeue->is_put_back)
 		error = sfit_set_memory(sfit_job_name(job).text, job, requeue->value);
+	if (error && requeue->is_put_back)
+		error = sfit_ask_put_back(sfit_job_name(job).text);
 	if (!error)
 		return true;
 	if (!requeue->is_put_back)

@@ -105,12 +105,17 @@ static void add_ranges(struct sfit_text *line, const char *names)
 	slurm_hostlist_destroy(hosts);
 }
 
+// A node that is out of service, but whose slurmd answers, gets waiting jobs as soon as it is
+// resumed.
 static bool is_unusable(const node_info_t *node)
 {
 	const uint32_t state = node->node_state & NODE_STATE_BASE;
+	const bool is_out_of_service =
+		state == NODE_STATE_DOWN || node->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL);
 
-	return state == NODE_STATE_DOWN || state == NODE_STATE_FUTURE ||
-	       node->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL);
+	return state == NODE_STATE_FUTURE ||
+	       (is_out_of_service &&
+		node->node_state & (NODE_STATE_NO_RESPOND | NODE_STATE_POWERED_DOWN));
 }
 
 // Writes the line for the nodes from `first` on that share its key, and returns their number.

@@ -166,7 +166,7 @@ setup() {
 	is_lowered "$(known --wrap "$command --nolock")"
 }
 
-@test "one usable node that does not lend stops all lowering, and is named" {
+@test "one node that does not lend stops all lowering, also if it is only drained, and is named" {
 	node_says n2 lends=0 "ConstrainRAMSpace is off"
 	is_whole "$(known)"
 	contains "$(try)" "not every usable node" "n2: ConstrainRAMSpace is off"
@@ -174,9 +174,13 @@ setup() {
 	for command in check doctor; do
 		contains "$(sfit $command)" "lowers nothing in partition main: n2: ConstrainRAMSpace is off"
 	done
-	changes_cluster scontrol update nodename=n2 state=drain reason=test
+	scontrol update nodename=n2 state=drain reason=test
+	contains "$(try)" "n2: ConstrainRAMSpace is off"
+	kill -STOP "$(clusterctl pid n2)"
+	changes_cluster scontrol update nodename=n2 state=noresp
 	is_lowered "$(known)"
 	changes_cluster scontrol update nodename=n2 state=resume
+	kill -CONT "$(clusterctl pid n2)"
 	is_whole "$(known)"
 	node_says n1 lends=0 "ConstrainRAMSpace is off"
 	contains "$(try)" "n[1-2]: ConstrainRAMSpace is off"

@@ -42,7 +42,7 @@ static inline bool sfit_may_fit_more(const struct sfit_live_partition *live)
 struct sfit_live_node {
 	const char *name;
 	const struct sfit_shape *shape;
-	bool is_unusable; // down, drained or FUTURE. A node that is only powered down is usable
+	bool is_unusable; // FUTURE; or down or drained, and its slurmd does not answer
 };
 
 struct sfit_live_reservation {

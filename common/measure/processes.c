@@ -52,19 +52,20 @@ void sfit_processes_add(struct sfit_processes *processes, const char *proc, cons
 {
 	sfit_auto_text content = {0};
 	const char *status = load(&content, proc, pid, "", "status");
+
+	// On cgroup v2 slurmstepd is in the job's cgroup. Its CPU time and libraries are not the
+	// job's, and its I/O includes that of ended tasks, which the tally already has.
+	if (sfit_after(status, SLURMSTEPD))
+		return;
+
 	double others = value_after(status, "\nThreads:") - 1;
 	double mapped = 1024 * value_after(status, "\nRssFile:");
-	// Skip slurmstepd's I/O: it includes that of ended tasks, which the tally already has.
-	bool is_slurmstepd = sfit_after(status, SLURMSTEPD);
 	double whole = cputime_in(load(&content, proc, pid, "", "stat"));
 	double first = others > 0 ? cputime_in(load(&content, proc, pid, pid, "stat")) : whole;
+	const char *io = load(&content, proc, pid, "", "io");
 
-	if (!is_slurmstepd) {
-		const char *io = load(&content, proc, pid, "", "io");
-
-		processes->read += value_after(io, "\nread_bytes:");
-		processes->written += value_after(io, "\nwrite_bytes:");
-	}
+	processes->read += value_after(io, "\nread_bytes:");
+	processes->written += value_after(io, "\nwrite_bytes:");
 	processes->most_mapped = fmax(processes->most_mapped, mapped);
 	processes->cputime += fmax(whole, first);
 	processes->busiest =

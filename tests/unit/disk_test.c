@@ -10,7 +10,7 @@
 
 #include <unistd.h>
 
-TEST(slurmstepds_traffic_is_not_counted_twice)
+TEST(slurmstepd_is_not_one_of_the_jobs_processes)
 {
 	static const char io[] = "rchar: 9000\nwchar: 9000\nread_bytes: 4096\nwrite_bytes: 8192\n"
 				 "cancelled_write_bytes: 512\n";
@@ -18,12 +18,15 @@ TEST(slurmstepds_traffic_is_not_counted_twice)
 
 	assert_int_equal(chdir(scratch) | mkdir("7", 0700), 0);
 	put_file("7/io", io);
-	put_file("7/status", "Name:\tslurmstepd\nThreads:\t1\n");
+	put_file("7/stat", "7 (any) S 1 1 1 0 0 0 0 0 0 0 900 100\n");
+	put_file("7/status", "Name:\tslurmstepd\nRssFile:\t9000 kB\nThreads:\t1\n");
 	sfit_processes_add(&processes, ".", "7");
-	put_file("7/status", "Name:\tsort\nThreads:\t1\n");
+	put_file("7/status", "Name:\tsort\nRssFile:\t2 kB\nThreads:\t1\n");
 	sfit_processes_add(&processes, ".", "7");
 	assert_figure(processes.read, 4096);
 	assert_figure(processes.written, 8192);
+	assert_figure(processes.most_mapped, 2048);
+	assert_figure(sfit_processes_threads(&processes), 1);
 }
 
 TEST(steps_add_up_and_what_a_sample_saw_is_not_lost)
@@ -208,7 +211,7 @@ TEST(a_floor_can_raise_tmp_but_never_lower_it)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SCRATCH_TEST(slurmstepds_traffic_is_not_counted_twice),
+		SCRATCH_TEST(slurmstepd_is_not_one_of_the_jobs_processes),
 		cmocka_unit_test(steps_add_up_and_what_a_sample_saw_is_not_lost),
 		cmocka_unit_test(a_pattern_names_one_job),
 		SCRATCH_TEST(links_and_holes_add_nothing),

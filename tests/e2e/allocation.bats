@@ -4,7 +4,7 @@
 load ../harness/helpers
 load policy
 
-count=${SFIT_REQUESTS:-$((${SFIT_EMULATED:-0} ? 30 : 500))}
+count=${SFIT_REQUESTS:-$((${SFIT_EMULATED:-0} ? 70 : 500))}
 nodes=(n1 n2 n3 n4 n5 n6 n7)
 
 make_cluster() {

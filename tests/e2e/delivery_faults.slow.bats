@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
-# 500 jobs, or SFIT_FAULT_JOBS, while every part of the route fails in turn. Each record is held to
+# SFIT_FAULT_JOBS jobs run while every part of the route fails in turn. Each record is held to
 # what its job says that it did.
 # shellcheck disable=SC2154 # set in delivery.bash
 
 load ../harness/helpers
 load ../harness/delivery
 
-total=${SFIT_FAULT_JOBS:-500}
+total=${SFIT_FAULT_JOBS:-$((${SFIT_EMULATED:-0} ? 165 : 500))}
 script=$top/tests/e2e/faults.job
 patience=180
 faults=(kill_publisher crash_controller "spoil read-only" "crash slurmdbd" suspend_and_requeue

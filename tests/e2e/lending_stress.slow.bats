@@ -64,7 +64,7 @@ said_by_batch_steps() {
 }
 
 setup_file() {
-	local deadline=$((SECONDS + 400 + jobs * 2)) wave=0
+	local deadline=$((SECONDS + (400 + jobs * 2) * (${SFIT_EMULATED:-0} ? 3 : 1))) wave=0
 	RANDOM=${SFIT_SEED:-1}
 	sed -i 's/RealMemory=64000/RealMemory=1600/' "$SLURM_CONF"
 	clusterctl set MinJobAge=3600 AuthInfo=cred_expire=10

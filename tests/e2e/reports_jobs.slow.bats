@@ -53,7 +53,7 @@ setup_file() {
 	start starved '--mem=100 --time=60' 'exec workload hold 150'
 	start sharing '--mem=2G' 'workload shm 100 share 100 fork 4 touch meet'
 	start rereading '--mem=200' 'workload write reread 260 read reread read reread delete reread'
-	start lopsided '--nodes=2' 'workload burn 1.5'
+	start lopsided '--nodes=2' "workload burn $((SFIT_EMULATED ? 10 : 1)).5"
 	# shellcheck disable=SC2016 # for the job's shell
 	start array '--array=1-5 --mem=1G' 'workload hold $((SLURM_ARRAY_TASK_ID == 3 ? 200 : 40))'
 	start requeued '--requeue' 'test -e once || { touch once; sleep 600; }'

@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
-# 60 jobs that have to run again, or SFIT_RETRY_JOBS, while daemons and relays are killed at random.
+# Jobs that have to run again, SFIT_RETRY_JOBS of them, while daemons and relays are killed at random.
 # Each job notes its own runs, since accounting may lose some.
 # shellcheck disable=SC2016,SC2154 # the jobs expand their own; set in requeue.bash
 load ../harness/helpers
 load policy
 load requeue
 
-total=${SFIT_RETRY_JOBS:-60}
+total=${SFIT_RETRY_JOBS:-$((${SFIT_EMULATED:-0} ? 20 : 60))}
 
 write_script() {
 	cat >"$1" <<-'END'

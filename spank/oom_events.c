@@ -14,6 +14,7 @@
 
 // Between v1's event and the kill, the kernel writes a report to its log and console.
 #define KILL_WAIT_MS 2000
+#define EVENTS_SIZE 256
 
 // See "OOM Control" in the kernel's Documentation/admin-guide/cgroup-v1/memory.rst.
 static int listen_v1(int parent, const char *path)
@@ -30,10 +31,32 @@ static int listen_v1(int parent, const char *path)
 	return fd;
 }
 
-static double count_kills(const struct sfit_oom_events *events)
+// On cgroup v2 this thread is in the job's cgroup, which is full at an OOM kill. An open() there
+// can make the kernel kill a second process. So the files stay open, and are read once beforehand.
+static double kills_outside_extern_v2(struct sfit_oom_events *events, const char *jobs_events)
 {
-	return sfit_cgroup_oom_kills(events->job, ".", events->unified) -
-	       fmax(sfit_cgroup_oom_kills(events->job, SFIT_EXTERN_STEP, events->unified), 0);
+	static const char path[] = SFIT_EXTERN_STEP "/memory.events";
+	char content[EVENTS_SIZE];
+
+	if (events->of_extern < 0 && faccessat(events->job, path, F_OK, 0) == 0)
+		events->of_extern = openat(events->job, path, O_RDONLY | O_CLOEXEC);
+	sfit_cgroup_read_fd(events->of_extern, content, sizeof(content));
+	return sfit_value_of(jobs_events, "oom_kill") - fmax(sfit_value_of(content, "oom_kill"), 0);
+}
+
+// The job is read before its extern step, so a kill there in between is not taken for the job's.
+static double count_kills(struct sfit_oom_events *events)
+{
+	char content[EVENTS_SIZE];
+
+	if (events->unified) {
+		sfit_cgroup_read_fd(events->fd, content, sizeof(content));
+		return kills_outside_extern_v2(events, content);
+	}
+
+	const double in_job = sfit_cgroup_oom_kills(events->job, ".", false);
+
+	return in_job - fmax(sfit_cgroup_oom_kills(events->job, SFIT_EXTERN_STEP, false), 0);
 }
 
 bool sfit_oom_events_open(struct sfit_oom_events *events, pid_t task, const char *cgroup_root,
@@ -44,7 +67,7 @@ bool sfit_oom_events_open(struct sfit_oom_events *events, pid_t task, const char
 	char step[64] = "";
 
 	*events = (struct sfit_oom_events){
-		.job = -1, .step = -1, .fd = -1, .above = -1, .freezer = -1};
+		.job = -1, .step = -1, .fd = -1, .of_extern = -1, .above = -1, .freezer = -1};
 	if (sfit_cgroup_membership(task, &membership, NULL) &&
 	    sfit_cgroup_find_place(sfit_text_str(&membership), &place)) {
 		snprintf(job->cgroup, sizeof(job->cgroup), "%s%s%.*s", cgroup_root,
@@ -74,6 +97,7 @@ void sfit_oom_events_close(struct sfit_oom_events *events)
 	sfit_close(events->job);
 	sfit_close(events->step);
 	sfit_close(events->fd);
+	sfit_close(events->of_extern);
 	sfit_close(events->above);
 	sfit_close(events->freezer);
 }
@@ -101,11 +125,10 @@ static bool take_event(int fd)
 static enum sfit_oom_cause cause_v2(struct sfit_oom_events *events)
 {
 	const double own_ooms_before = events->own_ooms;
-	char content[256];
+	char content[EVENTS_SIZE];
 
 	sfit_cgroup_read_fd(events->fd, content, sizeof(content));
-	if (!(sfit_value_of(content, "oom_kill") > events->kills &&
-	      count_kills(events) > events->kills))
+	if (!(kills_outside_extern_v2(events, content) > events->kills))
 		return SFIT_NO_OOM;
 	events->own_ooms = sfit_value_of(content, "oom");
 	return events->own_ooms > own_ooms_before ? SFIT_OOM_OF_JOB : SFIT_OOM_OF_NODE;

@@ -11,6 +11,7 @@ struct sfit_oom_events {
 	bool unified;
 	int job, step; // their memory cgroups
 	int fd; // v1: an eventfd, for an OOM of the step or above it; v2: the job's memory.events
+	int of_extern;	 // v2: the extern step's memory.events
 	int above;	 // v1: an eventfd, for an OOM above the job
 	int freezer;	 // v1: the step's freezer.state
 	double kills;	 // that have been dealt with

@@ -8,24 +8,12 @@
 
 #include <string.h>
 
-// The submit line of an update whose memory this file has set. Slurm ignores an update's submit
-// line.
-#define PUT_BACK "sfit-put-back"
-
 // These have no bearing on where a job runs. Memory and Requeue go by their value.
 #define HARMLESS_FIELDS                                                                            \
 	(SFIT_BIT(SFIT_ARRAY_THROTTLE) | SFIT_BIT(SFIT_COMMENT) | SFIT_BIT(SFIT_TIME) |            \
 	 SFIT_BIT(SFIT_TIME_MIN) | SFIT_BIT(SFIT_NICE) | SFIT_BIT(SFIT_JOB_NAME) |                 \
 	 SFIT_BIT(SFIT_CHDIR) | SFIT_BIT(SFIT_WCKEY) | SFIT_BIT(SFIT_MAIL_USER) |                  \
 	 SFIT_BIT(SFIT_MAIL_TYPE) | SFIT_LOG_FILES | SFIT_BIT(SFIT_MEM) | SFIT_BIT(SFIT_REQUEUE))
-
-void sfit_forget_put_back(job_desc_msg_t *update)
-{
-	if (update->submit_line && strcmp(update->submit_line, PUT_BACK) == 0) {
-		slurm_xfree((void **)&update->submit_line);
-		update->pn_min_memory = NO_VAL64;
-	}
-}
 
 // Whether the update asks for it, or bears on where the job runs or on whether it can run again.
 static bool needs_full_request(const job_desc_msg_t *update, uint64_t fields)
@@ -84,10 +72,7 @@ const char *sfit_put_back(job_desc_msg_t *update, uint64_t fields, const job_des
 	if (sets_memory && !plan.may_be_cut && is_lowered_at(&plan, update->pn_min_memory))
 		update->pn_min_memory++;
 	if (!sets_memory && !has_started && needs_full_request(update, fields) &&
-	    is_lowered_at(&plan, job->pn_min_memory)) {
+	    is_lowered_at(&plan, job->pn_min_memory))
 		update->pn_min_memory = asked_in(&plan);
-		slurm_xfree((void **)&update->submit_line);
-		update->submit_line = slurm_xstrdup(PUT_BACK);
-	}
 	return NULL;
 }

@@ -8,10 +8,6 @@
 
 #include <stdint.h>
 
-// Slurm passes one update to each record of an array in turn. Call this first for each record: it
-// takes out the memory that was put in for the record before.
-void sfit_forget_put_back(job_desc_msg_t *update);
-
 // Whether sfit_put_back() could act on this update. `fields` are those that the update sets.
 bool sfit_may_end_lowering(const job_desc_msg_t *update, uint64_t fields);
 

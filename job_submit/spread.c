@@ -38,18 +38,36 @@ static bool changes_tres(const char *update, const char *old)
 	return update && strcmp(update, old ? old : "") != 0;
 }
 
+// NumNodes=ALL only asks for the job's size.
+static bool changes_layout(const job_desc_msg_t *update, const job_desc_msg_t *job)
+{
+	return (update->min_nodes != INFINITE &&
+		changes_count(update->min_nodes, job->min_nodes)) ||
+	       changes_count(update->max_nodes, job->max_nodes) ||
+	       changes_count(update->num_tasks, job->num_tasks) ||
+	       (update->ntasks_per_node != NO_VAL16 &&
+		update->ntasks_per_node != job->ntasks_per_node) ||
+	       changes_tres(update->tres_per_job, job->tres_per_job) ||
+	       changes_tres(update->tres_per_task, job->tres_per_task);
+}
+
 // The job would keep its added --ntasks-per-node or --gpus-per-node. On more nodes, its
 // SLURM_TASKS_PER_NODE would then have more tasks than it asked for, and mpirun would start them.
-// NumNodes=ALL only asks for the job's size.
 bool sfit_breaks_spread(const job_desc_msg_t *update, const job_desc_msg_t *job)
 {
-	return sfit_environment_get(job, SFIT_SPREAD_VARIABLE) &&
-	       ((update->min_nodes != INFINITE &&
-		 changes_count(update->min_nodes, job->min_nodes)) ||
-		changes_count(update->max_nodes, job->max_nodes) ||
-		changes_count(update->num_tasks, job->num_tasks) ||
-		(update->ntasks_per_node != NO_VAL16 &&
-		 update->ntasks_per_node != job->ntasks_per_node) ||
-		changes_tres(update->tres_per_job, job->tres_per_job) ||
-		changes_tres(update->tres_per_task, job->tres_per_task));
+	return changes_layout(update, job) && sfit_environment_get(job, SFIT_SPREAD_VARIABLE);
+}
+
+// This does not go by the mark, since a job of srun or salloc has no environment to hold one.
+bool sfit_keep_task_count(job_desc_msg_t *update, const job_desc_msg_t *job, bool has_started)
+{
+	const bool has_spare_room =
+		job->num_tasks && job->ntasks_per_node != NO_VAL16 &&
+		job->num_tasks < (uint64_t)job->min_nodes * job->ntasks_per_node;
+
+	if (!has_spare_room || update->num_tasks != NO_VAL ||
+	    (!has_started && changes_layout(update, job)))
+		return false;
+	update->num_tasks = job->num_tasks;
+	return true;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a batch job carries because the policy has spread it evenly over its nodes.
+// Keeps a job that the policy has spread evenly at the tasks that it asked for.
 #pragma once
 
 #include "common/policy/job/verdict.h"
@@ -13,3 +13,7 @@ void sfit_mark_spread(job_desc_msg_t *desc, const struct sfit_job *job, uint64_t
 
 // Whether the job is marked, and the update changes the counts from which its spread was made.
 bool sfit_breaks_spread(const job_desc_msg_t *update, const job_desc_msg_t *job);
+
+// Puts the job's task count into an update that would otherwise raise it as a side effect, or fail
+// for that reason because the job is running. Returns whether it did.
+bool sfit_keep_task_count(job_desc_msg_t *update, const job_desc_msg_t *job, bool has_started);

@@ -324,12 +324,29 @@ static int judge(struct sfit_reply *reply, struct update *update)
 	return code;
 }
 
+// Slurm passes one update to each record of an array or a heterogeneous job in turn. What sfit adds
+// for one record is named in the update's submit line, which Slurm ignores.
+#define ADDED_MEMORY " sfit-added-memory"
+#define ADDED_TASKS " sfit-added-tasks"
+
+static void forget_added(job_desc_msg_t *desc)
+{
+	if (!desc->submit_line || !strstr(desc->submit_line, " sfit-added-"))
+		return;
+	if (strstr(desc->submit_line, ADDED_MEMORY))
+		desc->pn_min_memory = NO_VAL64;
+	if (strstr(desc->submit_line, ADDED_TASKS))
+		desc->num_tasks = NO_VAL;
+	slurm_xfree((void **)&desc->submit_line);
+}
+
 static int handle(struct sfit_reply *reply, job_desc_msg_t *desc, void *job_record, bool is_judged)
 {
 	struct update update = {.copy = copy_job_record_to_job_desc(job_record)};
 	// Slurm clears JOB_WAS_RUNNING when a job first shrinks.
 	const bool has_started =
 		update.copy->bitflags & JOB_WAS_RUNNING || test_job_nodes_ready(job_record);
+	const bool sets_memory = desc->pn_min_memory != NO_VAL64;
 	const char *refusal = sfit_put_back(desc, changed_fields(desc), update.copy, has_started);
 	int code = SLURM_SUCCESS;
 
@@ -349,23 +366,30 @@ static int handle(struct sfit_reply *reply, job_desc_msg_t *desc, void *job_reco
 		if (!is_complete(&update))
 			code = judge(reply, &update);
 	}
+	if (!sets_memory && desc->pn_min_memory != NO_VAL64)
+		slurm_xstrcat(&desc->submit_line, ADDED_MEMORY);
+	if (sfit_keep_task_count(desc, update.copy, has_started))
+		slurm_xstrcat(&desc->submit_line, ADDED_TASKS);
 	sfit_job_copy_free(update.copy);
 	return code;
 }
 
 int sfit_handle_update(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg)
 {
-	sfit_forget_put_back(desc);
+	forget_added(desc);
 
 	const uint64_t fields = changed_fields(desc);
 	const bool is_users = fields && !validate_operator(submit_uid);
 	struct sfit_reply reply = {.current = sfit_current_hold(), .err_msg = err_msg};
 	const struct sfit_loaded *loaded = reply.current->loaded;
 	const bool is_judged = is_users && loaded && sfit_policy_can_judge(loaded->policy, fields);
+	const bool may_add_tasks =
+		SFIT_ANY_UPDATE_DERIVES_TASKS && loaded &&
+		sfit_policy_can_judge(loaded->policy, SFIT_BIT(SFIT_NTASKS_PER_NODE));
 	int code = SLURM_SUCCESS;
 
 	// Slurm reads the job's script from disk to copy it, under the write lock.
-	if (is_judged || sfit_may_end_lowering(desc, fields))
+	if (is_judged || may_add_tasks || sfit_may_end_lowering(desc, fields))
 		code = handle(&reply, desc, job_record, is_judged);
 	sfit_facts_free(&reply.facts);
 	sfit_current_release();

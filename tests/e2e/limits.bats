@@ -129,7 +129,8 @@ output_of() {
 @test "nobody can change the counts from which a waiting job's spread was made" {
 	local change
 	# shellcheck disable=SC2016 # expanded in the job
-	job=$(submit --hold -o "$SFIT_CLUSTER/tmp/%j" -p even -n 61 --mem-per-cpu=100 --wrap 'echo $SLURM_TASKS_PER_NODE')
+	job=$(submit --hold -o "$SFIT_CLUSTER/tmp/%j" -p even -n 61 --mem-per-cpu=100 \
+		--wrap 'echo $SLURM_NTASKS $SLURM_TASKS_PER_NODE')
 	for change in NumNodes=3-3 NumNodes=2-3 NumTasks=4 TasksPerNode=32 TresPerJob=gres/gpu:2; do
 		barred "$job" distribution "$change"
 		run -1 scontrol update job "$job" "$change"
@@ -137,8 +138,24 @@ output_of() {
 	done
 	accepted scontrol update job "$job" NumNodes=2-2 Comment=kept MinMemoryCPU=90
 	accepted scontrol release "$job"
-	equal "$(output_of "$job" | sed 's/(x1)//g')" 31,30
+	equal "$(output_of "$job" | sed 's/(x1)//g')" "61 31,30"
 	accepted scontrol update job "$(SFIT_SPREAD=9 held -p main -N 1)" NumNodes=2-2
+}
+
+@test "other updates leave a spread job its tasks, also in an array and while the job runs" {
+	job=$(held -p even -n 61 --mem-per-cpu=100 -a 1-3)
+	scontrol update job "${job}_2" Comment=alone
+	scontrol update job "$job" Comment=all
+	equal "$(squeue -h -r -j "$job" -O NumTasks,Comment | xargs)" "61 all 61 all 61 all"
+	job=$(held -p main -N 2 -n 3 --ntasks-per-node=2 -a 1-2)
+	scontrol update job "${job}_2" NumTasks=4
+	scontrol update job "$job" Comment=all
+	equal "$(squeue -h -r -j "$job" -O NumTasks | sort | xargs)" "3 4"
+	job=$(as-user alice salloc --no-shell -p even -n 61 --mem-per-cpu=100 -t 5 2>&1 | sed -n 's/.*Granted job allocation //p')
+	tasks=$(job_field "$job" NumTasks) # 22.05 shows the room of a running job
+	scontrol update job "$job" TimeLimit=9
+	equal "$(job_field "$job" NumTasks) $(job_field "$job" TimeLimit)" "$tasks 00:09:00"
+	scancel "$job"
 }
 
 @test "GPUs that do not divide by the nodes are rounded up, if one node could get too many" {

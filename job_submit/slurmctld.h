@@ -62,9 +62,11 @@ int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid SFIT_
 
 /*
  * An update sets a job's task count to its nodes times --ntasks-per-node, even if it has --ntasks.
- * From 25.05 only an update that names nodes or tasks does.
+ * From 25.05.3 only an update that names nodes or tasks does.
  */
-#define SFIT_ANY_UPDATE_DERIVES_TASKS (!SFIT_SLURM_SINCE(25, 5))
+#define SFIT_UPDATE_DERIVES_TASKS SFIT_SLURM_SINCE(23, 2)
+#define SFIT_ANY_UPDATE_DERIVES_TASKS                                                              \
+	(SFIT_UPDATE_DERIVES_TASKS && !SFIT_SLURM_SINCE_PATCH(25, 5, 3))
 
 /* An update that leaves no GRES at all clears only the strings, and the job keeps what it had. */
 #define SFIT_UPDATE_KEEPS_LAST_GRES SFIT_SLURM_SINCE(23, 2)

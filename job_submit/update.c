@@ -368,7 +368,7 @@ static int handle(struct sfit_reply *reply, job_desc_msg_t *desc, void *job_reco
 	}
 	if (!sets_memory && desc->pn_min_memory != NO_VAL64)
 		slurm_xstrcat(&desc->submit_line, ADDED_MEMORY);
-	if (sfit_keep_task_count(desc, update.copy, has_started))
+	if (SFIT_UPDATE_DERIVES_TASKS && sfit_keep_task_count(desc, update.copy, has_started))
 		slurm_xstrcat(&desc->submit_line, ADDED_TASKS);
 	sfit_job_copy_free(update.copy);
 	return code;

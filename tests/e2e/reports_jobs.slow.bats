@@ -7,6 +7,9 @@ load ../harness/helpers
 load ../harness/cgroups
 load history
 
+# Seconds. On cgroup v2 an idle node has the CPU time of its slurmstepd, which emulation makes long.
+burnt=$((SFIT_EMULATED ? 10 : 1))
+
 # start NAME SBATCH-OPTIONS COMMAND: the job's ID goes into the variable of that name.
 start() {
 	local script=$SFIT_CLUSTER/home/alice/$1.sh
@@ -53,7 +56,7 @@ setup_file() {
 	start starved '--mem=100 --time=60' 'exec workload hold 150'
 	start sharing '--mem=2G' 'workload shm 100 share 100 fork 4 touch meet'
 	start rereading '--mem=200' 'workload write reread 260 read reread read reread delete reread'
-	start lopsided '--nodes=2' "workload burn $((SFIT_EMULATED ? 10 : 1)).5"
+	start lopsided '--nodes=2' "workload burn $burnt.5"
 	# shellcheck disable=SC2016 # for the job's shell
 	start array '--array=1-5 --mem=1G' 'workload hold $((SLURM_ARRAY_TASK_ID == 3 ? 200 : 40))'
 	start requeued '--requeue' 'test -e once || { touch once; sleep 600; }'
@@ -205,7 +208,7 @@ fits_closely() {
 	run -0 sfit "$lopsided"
 	contains "$output" 'before sfit' "Slurm's own" '~'
 	lacks "$output" '--mem' '--cpus'
-	between "$(field "$lopsided" '.jobs[0] | select(.source == "slurm").cputime')" 1.4 3
+	between "$(field "$lopsided" '.jobs[0] | select(.source == "slurm").cputime')" "$burnt.4" $((burnt + 2))
 }
 
 @test "seff has the record's memory, also through a link, and seff's exit codes" {

@@ -15,7 +15,8 @@
 	 SFIT_BIT(SFIT_CHDIR) | SFIT_BIT(SFIT_WCKEY) | SFIT_BIT(SFIT_MAIL_USER) |                  \
 	 SFIT_BIT(SFIT_MAIL_TYPE) | SFIT_LOG_FILES | SFIT_BIT(SFIT_MEM) | SFIT_BIT(SFIT_REQUEUE))
 
-// Whether the update asks for it, or bears on where the job runs or on whether it can run again.
+// Whether the update is sfit-relay's SFIT_ASK_PUT_BACK, or can change where the job runs or whether
+// Slurm can requeue it.
 static bool needs_full_request(const job_desc_msg_t *update, uint64_t fields)
 {
 	if (update->submit_line && strcmp(update->submit_line, SFIT_ASK_PUT_BACK) == 0)

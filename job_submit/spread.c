@@ -58,7 +58,7 @@ bool sfit_breaks_spread(const job_desc_msg_t *update, const job_desc_msg_t *job)
 	return changes_layout(update, job) && sfit_environment_get(job, SFIT_SPREAD_VARIABLE);
 }
 
-// This does not go by the mark, since a job of srun or salloc has no environment to hold one.
+// Does not look for SFIT_SPREAD, as slurmctld has no environment for a job of srun or salloc.
 bool sfit_keep_task_count(job_desc_msg_t *update, const job_desc_msg_t *job, bool has_started)
 {
 	const bool has_spare_room =

@@ -11,7 +11,8 @@ void sfit_drop_spread_mark(job_desc_msg_t *desc);
 // Marks a job that has been spread. `spread` is that of the verdict.
 void sfit_mark_spread(job_desc_msg_t *desc, const struct sfit_job *job, uint64_t spread);
 
-// Whether the job is marked, and the update changes the counts from which its spread was made.
+// Whether the job has SFIT_SPREAD in its environment, and the update changes its count of nodes,
+// tasks or GPUs.
 bool sfit_breaks_spread(const job_desc_msg_t *update, const job_desc_msg_t *job);
 
 // Puts the job's task count into an update that would otherwise raise it as a side effect, or fail
